@@ -1,0 +1,90 @@
+// The errors that Lakelet throws, sorted by what the caller should do next.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace lakelet {
+
+/// `what()` names the thing at fault; `hint()` says what to do about it.
+class LakeletError : public std::runtime_error {
+ public:
+  LakeletError(const std::string& message, std::string hint) : std::runtime_error(message), hint_(std::move(hint)) {}
+
+  const std::string& hint() const { return hint_; }
+
+  /// Puts `place` (a file, a view) in front of the message while the error travels up, keeping its class.
+  void locate(const std::string& place) { std::runtime_error::operator=(std::runtime_error(place + ": " + what())); }
+
+ private:
+  std::string hint_;
+};
+
+/// Fix the input.
+class InvalidInputError : public LakeletError {
+  using LakeletError::LakeletError;
+};
+class DeltaError : public InvalidInputError {
+  using InvalidInputError::InvalidInputError;
+};
+class CheckError : public InvalidInputError {
+  using InvalidInputError::InvalidInputError;
+};
+class LateRowError : public InvalidInputError {
+  using InvalidInputError::InvalidInputError;
+};
+class LimitError : public InvalidInputError {
+  using InvalidInputError::InvalidInputError;
+};
+
+/// Fix the name, or wait.
+class NotFoundError : public LakeletError {
+  using LakeletError::LakeletError;
+};
+class MissingSourceAsset : public NotFoundError {
+  using NotFoundError::NotFoundError;
+};
+
+/// Retry.
+class ConflictError : public LakeletError {
+  using LakeletError::LakeletError;
+};
+class ConcurrentWriteError : public ConflictError {
+  using ConflictError::ConflictError;
+};
+
+/// The commit may or may not have happened. Every file that it wrote is kept.
+class AmbiguousCommitError : public LakeletError {
+ public:
+  AmbiguousCommitError(const std::string& message, std::string hint, std::string receipt)
+      : LakeletError(message, std::move(hint)), receipt_(std::move(receipt)) {}
+
+  const std::string& receipt() const { return receipt_; }
+
+ private:
+  std::string receipt_;
+};
+
+/// Repair the storage.
+class StorageError : public LakeletError {
+  using LakeletError::LakeletError;
+};
+class CorruptDataError : public LakeletError {
+  using LakeletError::LakeletError;
+};
+class GarbageCollectionAborted : public LakeletError {
+  using LakeletError::LakeletError;
+};
+
+/// Do it another way, or upgrade.
+class UnsupportedError : public LakeletError {
+  using LakeletError::LakeletError;
+};
+
+/// `Options::should_cancel` stopped the call. What it had not committed is gone.
+class CancelledError : public LakeletError {
+  using LakeletError::LakeletError;
+};
+
+}  // namespace lakelet

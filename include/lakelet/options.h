@@ -1,0 +1,108 @@
+// The optional arguments of Lakelet's calls.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "lakelet/arrow.h"
+
+namespace lakelet {
+
+/// A commit's number. They count from 1 across the whole lake; 0 is the empty lake.
+using Version = std::uint64_t;
+using Timestamp = std::chrono::sys_time<std::chrono::microseconds>;
+
+struct Options {
+  std::string branch = "main";
+  /// Whether to start a new lake where there is none.
+  bool create = true;
+  bool read_only = false;
+  /// Settings of the object store. A local folder takes none.
+  std::map<std::string, std::string> storage_options{};
+  /// By default, one for each core.
+  std::optional<unsigned> threads{};
+  /// Such as "2GB". Work that needs more spills to temporary files. By default, 80% of the machine's memory.
+  std::optional<std::string> memory_limit{};
+  /// Asked every few milliseconds of long work, on the thread that made the call. Answering true ends the call
+  /// with CancelledError, unless its commit has already been sent.
+  std::function<bool()> should_cancel{};
+};
+
+struct Column {
+  std::string name;
+  /// As written in DuckDB's SQL, such as "DECIMAL(12,2)".
+  std::string type;
+  bool nullable = true;
+
+  bool operator==(const Column&) const = default;
+};
+
+/// A value for a `?` in SQL; the first alternative is NULL.
+using Parameter = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
+
+struct SqlInputs {
+  /// Parameters of any type, as one row. Its columns are named "1", "2", ... for `?` and `$1`, or after `$name`.
+  ArrowStream params{};
+  /// Tables that only this call sees.
+  std::map<std::string, ArrowStream> tables{};
+};
+
+struct TableOptions {
+  /// The columns, given as SQL types or as the schema of a stream whose rows are not read. By default, the data's.
+  std::variant<std::monostate, std::vector<Column>, ArrowStream> schema{};
+  /// Enforced: unique and not NULL.
+  std::vector<std::string> pk{};
+  bool if_not_exists = false;
+};
+
+/// A point in a lake's history; by default, now.
+struct AsOf {
+  std::optional<Version> version{};
+  std::optional<Timestamp> timestamp{};
+};
+
+struct ScanOptions {
+  /// By default, all that are not hidden.
+  std::optional<std::vector<std::string>> columns{};
+  /// A SQL expression.
+  std::optional<std::string> filter{};
+  /// Whether to add the column `_row_id`.
+  bool row_ids = false;
+};
+
+enum class RefreshPolicy : std::uint8_t {
+  /// Incremental where the query allows it; the report gives the reason where it does not.
+  automatic,
+  /// Always incremental. A query that cannot be is refused.
+  incremental,
+  /// Recomputed whenever an input changed.
+  full,
+};
+
+/// Reads "auto", "incremental" or "full"; anything else is an InvalidInputError.
+RefreshPolicy parse_refresh_policy(const std::string& text);
+std::string to_string(RefreshPolicy policy);
+
+struct ViewOptions {
+  RefreshPolicy refresh = RefreshPolicy::automatic;
+  bool replace = false;
+};
+
+struct RefreshOptions {
+  /// These and what they read; by default, everything.
+  std::vector<std::string> names{};
+  bool full = false;
+  /// What `now()` means; by default, the time of the call.
+  std::optional<Timestamp> at{};
+};
+
+/// Reads an ISO 8601 date or time, such as "2013-12-01" or "2013-12-01 08:00:00+01". Without an offset it is UTC.
+Timestamp parse_timestamp(const std::string& text);
+
+}  // namespace lakelet

@@ -1,0 +1,19 @@
+// A project: a folder with `lakelet.toml` and `models/*.sql`.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "lakelet/options.h"
+#include "lakelet/report.h"
+
+namespace lakelet {
+
+/// Makes the project's lake match its files and models, in one commit or not at all.
+/// `refresh.names` selects models; those that they read come along.
+Report run_project(const std::filesystem::path& project, const RefreshOptions& refresh = {}, Options options = {});
+
+/// The lake that `place` stands for: a project's own if `place` is a project folder, else `place` itself.
+std::string locate_lake(const std::string& place);
+
+}  // namespace lakelet

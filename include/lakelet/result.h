@@ -1,0 +1,60 @@
+// The rows that a query or a scan gives.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lakelet/arrow.h"
+#include "lakelet/options.h"
+
+namespace lakelet {
+
+enum class ArrowTypes : std::uint8_t {
+  /// The types that Arrow libraries compute with, as DuckDB gives them: HUGEINT is decimal128(38, 0), UUID a string.
+  /// TIMETZ, which has no such type that holds its offset, is a string.
+  plain,
+  /// Extension types wherever those are needed to bring the DuckDB type back.
+  exact,
+};
+
+enum class TextStyle : std::uint8_t {
+  /// As a cast to VARCHAR spells each value.
+  sql,
+  /// Each value as JSON.
+  json,
+};
+
+/// Cheap to copy, readable any number of times, and valid after its lake is closed.
+class Result {
+ public:
+  class Rows;
+  /// One cell for each column; NULL has no value.
+  using TextRow = std::span<const std::optional<std::string>>;
+
+  explicit Result(std::shared_ptr<const Rows> rows);
+
+  std::vector<Column> columns() const;
+  /// False for a statement that gives no rows by its nature, such as CREATE or INSERT. Its result may hold a count.
+  bool is_query() const;
+
+  /// Each batch but the last has `batch_size` rows.
+  ArrowStream to_arrow(ArrowTypes types = ArrowTypes::plain, std::size_t batch_size = 122'880) const;
+  void for_each_row(const std::function<void(TextRow)>& visit, TextStyle style = TextStyle::sql) const;
+
+ private:
+  std::shared_ptr<const Rows> rows_;
+};
+
+/// A Result that reads its table as it is consumed, in bounded memory.
+class Scan : public Result {
+ public:
+  using Result::Result;
+};
+
+}  // namespace lakelet
