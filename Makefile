@@ -1,0 +1,45 @@
+# Every target sets up what it needs. CONTRIBUTING.md describes them.
+PYTHON ?= python3
+PREFIX ?= $(HOME)/.local
+BIN := build/env/bin
+
+export AWS_EC2_METADATA_DISABLED := true
+
+.PHONY: build ninja test test-cpp test-python test-long lint format demo bench install clean
+.NOTPARALLEL:
+
+build:
+	@$(PYTHON) tools/build.py
+
+ninja:
+	@$(PYTHON) tools/build.py $(ARGS)
+
+test: test-cpp test-python
+
+test-cpp:
+	@$(PYTHON) tools/build.py lakelet_tests
+	build/cmake/bin/lakelet_tests --gtest_brief=1 $(ARGS)
+
+test-python: build
+	$(BIN)/python -m pytest -m "not long" $(ARGS)
+
+test-long: build
+	$(BIN)/python -m pytest -m long $(ARGS)
+
+lint:
+	@$(PYTHON) tools/lint.py $(ARGS)
+
+format:
+	@$(PYTHON) tools/lint.py --format $(ARGS)
+
+demo: build
+	$(BIN)/python examples/flights/demo.py
+
+bench: build
+	$(BIN)/python bench/refresh.py $(ARGS)
+
+install: build
+	build/toolchain/bin/cmake --install build/cmake --strip --prefix "$(PREFIX)"
+
+clean:
+	rm -rf build

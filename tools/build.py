@@ -1,0 +1,74 @@
+"""Sets up whatever is missing or out of date under build/, then runs ninja.
+
+Usage: build.py [TARGET | SOURCE_FILE | NINJA_OPTION]...
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+from cache import fill_once, fingerprint, locked
+from pypi import PINS, create_environment, pip
+from toolchain import build_variables, provide_toolchain
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+ENVIRONMENT = CHECKOUT / "build/env"
+CMAKE_FOLDER = CHECKOUT / "build/cmake"
+
+
+def prepare() -> Path:
+    """Installs the toolchain and build/env, configures build/cmake, and gives the toolchain's folder."""
+    _check_python()
+    toolchain = provide_toolchain()
+    interpreter = Path(sys.executable).resolve()
+    python_pins = fingerprint([PINS / "python.txt", PINS / "data.txt"])
+    fill_once(ENVIRONMENT, f"{CHECKOUT} {interpreter} {python_pins}", _fill_environment)
+
+    warnings_as_errors = os.environ.get("LAKELET_WERROR", "OFF")
+    key = f"{CHECKOUT} {interpreter} {toolchain} {warnings_as_errors}"
+    fill_once(CMAKE_FOLDER, key, lambda folder: _configure(folder, toolchain, warnings_as_errors))
+    return toolchain
+
+
+def _check_python() -> None:
+    if sys.version_info < (3, 10):  # noqa: UP036
+        sys.exit("error: Lakelet needs Python 3.10 or later\nhint:  name one with `make PYTHON=python3.12 ...`")
+    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+        sys.exit(f"error: {sys.executable} has no C headers\nhint:  on Debian, install python3-dev and python3-venv")
+
+
+def _fill_environment(folder: Path) -> None:
+    print(f"Installing Python packages into {folder}", file=sys.stderr)
+    create_environment(folder, PINS / "python.txt")
+    pip(folder, "install", PINS / "data.txt", "--no-build-isolation", "--use-pep517")
+    (site_packages,) = folder.glob("lib/python*/site-packages")
+    (site_packages / "lakelet.pth").write_text(f"{CMAKE_FOLDER / 'python'}\n")
+    command = folder / "bin/lakelet"
+    command.write_text(f'#!/bin/sh\nexec {shlex.quote(str(folder / "bin/python"))} -I -m lakelet "$@"\n')
+    command.chmod(0o755)
+
+
+def _configure(folder: Path, toolchain: Path, warnings_as_errors: str) -> None:
+    link = CHECKOUT / "build/toolchain"
+    link.unlink(missing_ok=True)
+    link.symlink_to(toolchain)
+    options = [f"-DPython_EXECUTABLE={ENVIRONMENT / 'bin/python'}", f"-DLAKELET_WERROR={warnings_as_errors}"]
+    command = ["cmake", "-S", str(CHECKOUT), "-B", str(folder), "-G", "Ninja", "--log-level=WARNING", *options]
+    subprocess.run(command, env=os.environ | build_variables(toolchain), check=True)
+
+
+def main(arguments: list[str]) -> int:
+    toolchain = prepare()
+    # To ninja, "file^" is whatever is built from that file.
+    targets = [f"{Path(name).resolve()}^" if name.endswith(".cpp") else name for name in arguments]
+    # Ninja's own default is two more than the cores, which only makes compilers compete for them.
+    jobs = f"-j{len(os.sched_getaffinity(0))}"
+    with locked(CMAKE_FOLDER):
+        return subprocess.call([toolchain / "bin/ninja", "-C", CMAKE_FOLDER, jobs, *targets])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,36 @@
+# The libraries that Lakelet uses. The shared ones are the copies that tools/private_libraries.py made.
+
+set(lakelet_private "${LAKELET_TOOLCHAIN}/private")
+
+add_library(cxx_runtime INTERFACE)
+target_link_libraries(cxx_runtime INTERFACE "${lakelet_private}/libstdc++-lakelet.so" pthread dl)
+target_link_options(cxx_runtime INTERFACE -nostdlib++)
+
+# CLI11, fmt, nlohmann_json, toml++ and xxHash.
+add_library(header_libraries INTERFACE)
+target_include_directories(header_libraries SYSTEM INTERFACE "${LAKELET_TOOLCHAIN}/include")
+target_compile_definitions(header_libraries INTERFACE FMT_HEADER_ONLY XXH_INLINE_ALL)
+
+add_library(roaring INTERFACE)
+target_link_libraries(roaring INTERFACE header_libraries "${lakelet_private}/libroaring-lakelet.so")
+
+# third_party/fmt is left out: it is an old fmt in another namespace, and would hide the real <fmt/format.h>.
+set(duckdb_headers
+    src/include
+    extension/core_functions/include
+    extension/json/include
+    extension/parquet/include
+    third_party/concurrentqueue
+    third_party/fast_float
+    third_party/fastpforlib
+    third_party/mbedtls/include
+    third_party/parquet
+    third_party/re2
+    third_party/thrift
+    third_party/utf8proc/include
+    third_party/yyjson/include
+    third_party/zstd/include)
+list(TRANSFORM duckdb_headers PREPEND "${LAKELET_TOOLCHAIN}/duckdb/")
+add_library(duckdb INTERFACE)
+target_include_directories(duckdb SYSTEM INTERFACE ${duckdb_headers})
+target_link_libraries(duckdb INTERFACE "${lakelet_private}/libduckdb-lakelet.so")

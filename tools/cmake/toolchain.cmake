@@ -1,0 +1,22 @@
+# Selects the pinned compiler, linker and libraries that tools/toolchain.py installed. Included before project().
+
+set(LAKELET_TOOLCHAIN "$ENV{LAKELET_TOOLCHAIN}" CACHE PATH "The folder that tools/toolchain.py filled")
+if(NOT EXISTS "${LAKELET_TOOLCHAIN}/private")
+  message(FATAL_ERROR "Lakelet builds with its own pinned toolchain. Use `make build`, `make install` or `pip install .`")
+endif()
+
+set(CMAKE_CXX_COMPILER "${LAKELET_TOOLCHAIN}/bin/x86_64-conda-linux-gnu-g++")
+set(CMAKE_PREFIX_PATH "${LAKELET_TOOLCHAIN}")
+
+# One set of flags for every build, so that they share compiled files. NDEBUG changes the layout of DuckDB's classes,
+# and libduckdb was built with it. -g1 gives backtraces their line numbers.
+set(CMAKE_BUILD_TYPE Release)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
+
+# With base_dir, ccache makes paths relative, so checkouts in different folders find each other's results.
+cmake_path(GET LAKELET_TOOLCHAIN PARENT_PATH lakelet_cache)
+set(CMAKE_CXX_COMPILER_LAUNCHER
+    "${LAKELET_TOOLCHAIN}/bin/ccache" "cache_dir=${lakelet_cache}/ccache" "base_dir=${CMAKE_SOURCE_DIR}" hash_dir=false
+    inode_cache=true sloppiness=pch_defines,time_macros,include_file_ctime,include_file_mtime)
+
+add_link_options("-B${LAKELET_TOOLCHAIN}/bin" -fuse-ld=mold)

@@ -1,0 +1,33 @@
+"""Gathers the licence texts of everything that Lakelet bundles or compiles in. THIRD_PARTY.md lists the same."""
+
+import json
+import shutil
+from pathlib import Path
+
+_CONDA_PACKAGES = ("cli11", "croaring", "fmt", "icu", "libduckdb", "nlohmann_json", "tomlplusplus", "xxhash")
+
+# In DuckDB's source package, but not in its library.
+_NOT_IN_LIBDUCKDB = {"catch", "imdb", "tpcds", "tpch"}
+
+
+def collect_notices(prefix: Path) -> None:
+    """Fills `prefix/notices` with a folder for each component."""
+    notices = prefix / "notices"
+    for package in _CONDA_PACKAGES:
+        shutil.copytree(_licences(prefix, package), notices / package)
+
+    # libstdc++'s package holds only its exception to the GPL. The linker's package holds the GPL itself.
+    shutil.copytree(prefix / "share/licenses/libstdc++", notices / "libstdc++")
+    shutil.copy(_licences(prefix, "ld_impl_linux-64") / "COPYING3", notices / "libstdc++")
+
+    for name in ("LICENSE", "NOTICES"):
+        for text in (prefix / "duckdb").rglob(name):
+            path = text.relative_to(prefix / "duckdb")
+            if _NOT_IN_LIBDUCKDB.isdisjoint(path.parts):
+                (notices / "libduckdb" / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(text, notices / "libduckdb" / path)
+
+
+def _licences(prefix: Path, package: str) -> Path:
+    (record,) = (prefix / "conda-meta").glob(f"{package}-[0-9]*.json")
+    return Path(json.loads(record.read_text())["extracted_package_dir"]) / "info/licenses"

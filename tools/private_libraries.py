@@ -1,0 +1,55 @@
+"""Copies of the shared libraries that Lakelet needs, changed so that they never mix with other copies.
+
+A process loads one library for each name. Python may already hold an older libstdc++, or another libduckdb, when
+Lakelet is imported. Every build links these copies, so what the tests run is what a wheel ships.
+"""
+
+import struct
+import subprocess
+from pathlib import Path
+
+_LIBRARIES = ("libduckdb.so", "libicudata.so", "libicui18n.so", "libicuuc.so", "libroaring.so", "libstdc++.so")
+
+_SHT_DYNSYM = 11
+_STB_WEAK = 2
+_STB_GNU_UNIQUE = 10
+
+
+def make_private_libraries(prefix: Path) -> None:
+    """Fills `prefix/private` with `libduckdb-lakelet.so` and so on, which find each other in their own folder."""
+
+    def patchelf(*arguments: str | Path) -> str:
+        return subprocess.check_output([prefix / "bin/patchelf", *arguments], text=True).strip()
+
+    originals = {name.replace(".so", "-lakelet.so"): prefix / "lib" / name for name in _LIBRARIES}
+    private_names = {patchelf("--print-soname", original): name for name, original in originals.items()}
+    (prefix / "private").mkdir()
+    for name, original in originals.items():
+        copy = prefix / "private" / name
+        subprocess.run([prefix / "bin/x86_64-conda-linux-gnu-strip", "--strip-debug", "-o", copy, original], check=True)
+        _weaken_unique_symbols(copy)
+        patchelf("--set-soname", name, copy)
+        for needed in patchelf("--print-needed", copy).split():
+            if needed in private_names:
+                patchelf("--replace-needed", needed, private_names[needed], copy)
+        # An RPATH, unlike a RUNPATH, comes before LD_LIBRARY_PATH.
+        patchelf("--force-rpath", "--set-rpath", "$ORIGIN", copy)
+
+
+def _weaken_unique_symbols(library: Path) -> None:
+    """The loader shares a "unique" symbol across the whole process, whatever its library's name.
+
+    Two copies of libstdc++ would then share some of the numbers of their locale facets but not the others, and
+    crash on formatting a number.
+    """
+    image = bytearray(library.read_bytes())
+    (section_table,) = struct.unpack_from("<Q", image, 0x28)
+    header_size, section_count = struct.unpack_from("<HH", image, 0x3A)
+    for header in range(section_table, section_table + section_count * header_size, header_size):
+        kind, start, size, symbol_size = struct.unpack_from("<4xI16xQQ16xQ", image, header)
+        if kind != _SHT_DYNSYM:
+            continue
+        for info in range(start + 4, start + size, symbol_size):
+            if image[info] >> 4 == _STB_GNU_UNIQUE:
+                image[info] = _STB_WEAK << 4 | image[info] & 0xF
+    library.write_bytes(image)

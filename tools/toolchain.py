@@ -1,0 +1,82 @@
+"""Installs the pinned compiler, build tools and C++ libraries into the cache folder, without root."""
+
+import os
+import platform
+import shutil
+import sys
+import tarfile
+import tempfile
+from pathlib import Path, PurePosixPath
+
+from cache import cache_folder, fill_once, fingerprint
+from notices import collect_notices
+from private_libraries import make_private_libraries
+from pypi import PINS, create_environment, pip, run_python
+
+TOOLS = Path(__file__).resolve().parent
+
+
+def provide_toolchain() -> Path:
+    """Gives a conda prefix that also has `duckdb/` (headers), `private/` (libraries to bundle) and `notices/`."""
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        sys.exit(f"error: Lakelet builds on Linux x86_64, and this is {platform.system()} {platform.machine()}")
+    recipe = [PINS / "toolchain.txt", PINS / "duckdb.txt", TOOLS / "private_libraries.py", TOOLS / "notices.py"]
+    key = fingerprint(recipe)
+    return fill_once(cache_folder() / f"toolchain-{key}", key, _install_toolchain)
+
+
+def provide_clang() -> Path:
+    """Gives a conda prefix with clang-format and clang-tidy."""
+    pins = PINS / "clang.txt"
+    key = fingerprint([pins])
+    return fill_once(cache_folder() / f"clang-{key}", key, lambda prefix: _conda_install(pins, prefix))
+
+
+def build_variables(toolchain: Path) -> dict[str, str]:
+    """Gives the environment variables under which CMake configures Lakelet with that toolchain."""
+    return {
+        "LAKELET_TOOLCHAIN": str(toolchain),
+        "PATH": f"{toolchain / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+    }
+
+
+def _install_toolchain(prefix: Path) -> None:
+    _conda_install(PINS / "toolchain.txt", prefix)
+    _unpack_duckdb(prefix / "duckdb")
+    make_private_libraries(prefix)
+    collect_notices(prefix)
+
+
+def _bootstrap_environment() -> Path:
+    pins = PINS / "bootstrap.txt"
+    folder = cache_folder() / f"bootstrap-{fingerprint([pins])}-{sys.implementation.cache_tag}"
+    interpreter = str(Path(sys.executable).resolve())
+    return fill_once(folder, interpreter, lambda empty: create_environment(empty, pins))
+
+
+def _conda_install(pins: Path, prefix: Path) -> None:
+    print(f"Installing the packages of {pins.name} into {prefix}", file=sys.stderr)
+    python = _bootstrap_environment() / "bin/python"
+    run_python(python, TOOLS / "conda_install.py", pins, prefix, cache_folder() / "conda")
+
+
+def _unpack_duckdb(folder: Path) -> None:
+    """conda-forge's libduckdb has no headers, so they come from the same release's source package."""
+    with tempfile.TemporaryDirectory() as downloads:
+        options = ["--no-binary=duckdb", "--no-build-isolation", "--dest", downloads]
+        # pip asks the package for its metadata, which would otherwise look for CMake.
+        pip(_bootstrap_environment(), "download", PINS / "duckdb.txt", *options, SKBUILD_WHEEL_CMAKE="false")
+        with tarfile.open(next(Path(downloads).iterdir())) as archive:
+            for member in archive:
+                path = PurePosixPath(member.name.partition("/external/duckdb/")[2])
+                if _is_kept(path) and (source := archive.extractfile(member)):
+                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                    with (folder / path).open("wb") as copy:
+                        shutil.copyfileobj(source, copy)
+
+
+def _is_kept(path: PurePosixPath) -> bool:
+    if path.parent.name == "queries":
+        return path.parts[0] == "extension"
+    in_library = len(path.parts) > 1 and path.parts[0] in ("src", "extension", "third_party")
+    return in_library and (path.suffix in (".h", ".hpp", ".tcc") or path.name in ("LICENSE", "NOTICES"))
