@@ -13,10 +13,7 @@ set(CMAKE_PREFIX_PATH "${LAKELET_TOOLCHAIN}")
 set(CMAKE_BUILD_TYPE Release)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
 
-# With base_dir, ccache makes paths relative, so checkouts in different folders find each other's results.
-cmake_path(GET LAKELET_TOOLCHAIN PARENT_PATH lakelet_cache)
 set(CMAKE_CXX_COMPILER_LAUNCHER
-    "${LAKELET_TOOLCHAIN}/bin/ccache" "cache_dir=${lakelet_cache}/ccache" "base_dir=${CMAKE_SOURCE_DIR}" hash_dir=false
-    inode_cache=true sloppiness=pch_defines,time_macros,include_file_ctime,include_file_mtime)
+    sh "${CMAKE_CURRENT_LIST_DIR}/cached_compile.sh" "${LAKELET_TOOLCHAIN}" "${CMAKE_SOURCE_DIR}")
 
 add_link_options("-B${LAKELET_TOOLCHAIN}/bin" -fuse-ld=mold)
