@@ -1,4 +1,54 @@
 // DuckDB's headers. This file is precompiled, so a header that many files need belongs here.
 #pragma once
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <duckdb.hpp>
+#include <duckdb/common/types/column/column_data_collection.hpp>
+#include <duckdb/execution/expression_executor.hpp>
+#include <duckdb/main/client_context.hpp>
+#include <duckdb/planner/expression/bound_reference_expression.hpp>
+#include <duckdb/planner/table_filter.hpp>
+#include <nlohmann/json.hpp>
+
+namespace lakelet {
+
+using duckdb::DataChunk;
+using duckdb::LogicalType;
+using duckdb::LogicalTypeId;
+using duckdb::PhysicalType;
+using duckdb::Vector;
+using Json = nlohmann::json;
+using Types = duckdb::vector<LogicalType>;
+using ExpressionPtr = duckdb::unique_ptr<duckdb::Expression>;
+
+/// The most rows in a DataChunk.
+constexpr idx_t chunk_rows = STANDARD_VECTOR_SIZE;
+
+/// A DataChunk with buffers of its own.
+class OwnedChunk : public DataChunk {
+ public:
+  explicit OwnedChunk(const Types& types) { Initialize(duckdb::Allocator::DefaultAllocator(), types); }
+};
+
+/// A DataChunk that refers to other chunks' columns.
+class BorrowedChunk : public DataChunk {
+ public:
+  explicit BorrowedChunk(idx_t rows) { SetCardinality(rows); }
+  /// The first `columns` columns of `chunk`.
+  BorrowedChunk(DataChunk& chunk, idx_t columns) : BorrowedChunk(chunk.size()) {
+    for (idx_t i = 0; i < columns; ++i) add(chunk.data[i]);
+  }
+
+  void add(Vector& column) { data.emplace_back(column); }
+};
+
+/// The values of a column of a fixed-width type, in row order.
+template <class T>
+T* flat_values(Vector& column, idx_t rows) {
+  column.Flatten(rows);
+  return duckdb::FlatVector::GetData<T>(column);
+}
+
+}  // namespace lakelet

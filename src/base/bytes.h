@@ -1,0 +1,138 @@
+// Byte strings, and the integer encodings that the stored formats are made of.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace lakelet {
+
+static_assert(std::endian::native == std::endian::little, "the stored formats are read in place");
+
+using Bytes = std::string;
+using ByteView = std::string_view;
+__extension__ using Int128 = __int128;
+__extension__ using UInt128 = unsigned __int128;
+
+template <class T>
+T load(const char* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+inline std::uint64_t load_big_endian(const char* from) { return __builtin_bswap64(load<std::uint64_t>(from)); }
+
+inline void store_big_endian(std::uint64_t value, char* to) {
+  value = __builtin_bswap64(value);
+  std::memcpy(to, &value, sizeof value);
+}
+
+/// The order of memcmp, without its call for the short keys that fill an index.
+inline int compare_bytes(ByteView left, ByteView right) {
+  const std::size_t shared = std::min(left.size(), right.size());
+  std::size_t at = 0;
+  for (; at + 8 <= shared; at += 8) {
+    const std::uint64_t a = load_big_endian(left.data() + at);
+    const std::uint64_t b = load_big_endian(right.data() + at);
+    if (a != b) return a < b ? -1 : 1;
+  }
+  for (; at < shared; ++at) {
+    if (left[at] != right[at]) return static_cast<std::uint8_t>(left[at]) - static_cast<std::uint8_t>(right[at]);
+  }
+  return static_cast<int>(left.size() > shared) - static_cast<int>(right.size() > shared);
+}
+
+/// Grows without zeroing, and keeps spare bytes past its end so that codecs can load and store whole words.
+class ByteBuffer {
+ public:
+  static constexpr std::size_t spare_bytes = 32;
+
+  ByteBuffer() = default;
+  ByteBuffer(ByteBuffer&& other) noexcept { *this = std::move(other); }
+  ByteBuffer& operator=(ByteBuffer&& other) noexcept {
+    data_ = std::move(other.data_);
+    size_ = std::exchange(other.size_, 0);
+    capacity_ = std::exchange(other.capacity_, 0);
+    return *this;
+  }
+
+  char* data() { return data_.get(); }
+  const char* data() const { return data_.get(); }
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  ByteView view() const { return {data_.get(), size_}; }
+  void clear() { size_ = 0; }
+
+  /// Makes room for `count` more bytes and the spare ones, and says where they go. Follow with `advance`.
+  char* room(std::size_t count = 0) {
+    if (size_ + count + spare_bytes > capacity_) [[unlikely]] {
+      grow(count);
+    }
+    return data_.get() + size_;
+  }
+  void advance(std::size_t count) { size_ += count; }
+  char* extend(std::size_t count) {
+    char* at = room(count);
+    size_ += count;
+    return at;
+  }
+
+  void append(ByteView bytes) { std::copy(bytes.begin(), bytes.end(), extend(bytes.size())); }
+  void assign(ByteView bytes) {
+    clear();
+    append(bytes);
+  }
+  void append_byte(std::uint8_t byte) { *extend(1) = static_cast<char>(byte); }
+  template <class T>
+  void append_fixed(T value) {
+    std::memcpy(extend(sizeof value), &value, sizeof value);
+  }
+  void append_big_endian(std::uint64_t value) { store_big_endian(value, extend(8)); }
+  void append_varint(std::uint64_t value) {
+    char* at = room(10);
+    for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
+    *at++ = static_cast<char>(value);
+    size_ = static_cast<std::size_t>(at - data_.get());
+  }
+  void append_signed_varint(std::int64_t value) {
+    append_varint((static_cast<std::uint64_t>(value) << 1) ^ static_cast<std::uint64_t>(value >> 63));
+  }
+
+ private:
+  void grow(std::size_t count);
+
+  std::unique_ptr<char[]> data_;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+/// These read bytes that passed their checksum, and move `at` past them.
+inline std::uint64_t read_varint(const char*& at) {
+  std::uint64_t value = 0;
+  for (int shift = 0;; shift += 7) {
+    const auto byte = static_cast<std::uint8_t>(*at++);
+    value |= static_cast<std::uint64_t>(byte & 0x7F) << shift;
+    if (byte < 0x80) return value;
+  }
+}
+inline std::int64_t read_signed_varint(const char*& at) {
+  const std::uint64_t value = read_varint(at);
+  return static_cast<std::int64_t>((value >> 1) ^ (0 - (value & 1)));
+}
+template <class T>
+T read_fixed(const char*& at) {
+  return load<T>(std::exchange(at, at + sizeof(T)));
+}
+
+std::string to_hex(ByteView bytes);
+/// Throws std::invalid_argument for anything but pairs of hex digits.
+Bytes from_hex(std::string_view text);
+
+}  // namespace lakelet

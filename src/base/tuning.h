@@ -1,0 +1,38 @@
+// The sizes that shape a lake's files. No reader depends on them, so tests shrink them to reach every path.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace lakelet {
+
+struct Tuning {
+  /// How much data may travel inside a commit's record; the rest gets objects of its own.
+  std::uint64_t record_bytes = 4 << 20;
+  /// More rows than this are written as Parquet.
+  std::uint64_t packed_rows = 16'384;
+  std::uint64_t row_group_rows = 122'880;
+  std::uint64_t fragment_rows = 983'040;
+  /// What one probe of a run reads.
+  std::uint64_t block_bytes = 2048;
+  /// A larger run is split by key range.
+  std::uint64_t segment_bytes = 64 << 20;
+  /// How many runs or fragments of one size pile up before they are merged.
+  std::uint64_t merge_fan_in = 4;
+  /// How much of a large merge one commit takes on, at least.
+  std::uint64_t merge_step_bytes = 2 << 20;
+  /// What an operator may buffer without asking the memory budget.
+  std::uint64_t buffer_bytes = 1 << 20;
+  /// A sort spills past this, whatever the budget allows.
+  std::uint64_t sort_bytes = 512 << 20;
+  /// An edit of more rows, and of over an eighth of its table, keeps no old values: the older version has them.
+  std::uint64_t image_rows = 65'536;
+  /// Tables with fewer rows never make a view choose its join order again.
+  std::uint64_t replan_rows = 10'000;
+  std::uint64_t checkpoint_commits = 64;
+
+  /// Reads "name=number,name=number", the form of the variable LAKELET_TUNING.
+  static Tuning parse(std::string_view text);
+};
+
+}  // namespace lakelet

@@ -1,0 +1,50 @@
+#include "columnar/arrow_reader.h"
+
+#include "lakelet/error.h"
+
+namespace lakelet {
+
+ArrowReader::ArrowReader(duckdb::ClientContext& context, ArrowStream stream)
+    : context_(context), stream_(std::move(stream)) {
+  if (!stream_) throw InvalidInputError("the Arrow stream has already been released", "pass a new stream");
+  ArrowSchema& schema = schema_.arrow_schema;
+  check(stream_.get()->get_schema(stream_.get(), &schema));
+  if (std::string_view(schema.format) != "+s") {
+    throw InvalidInputError("the data is a single column, not a table", "give the column a name in a table");
+  }
+  duckdb::case_insensitive_set_t names;
+  for (const ArrowSchema* column : std::span(schema.children, static_cast<std::size_t>(schema.n_children))) {
+    if (column->name != nullptr && !names.insert(column->name).second) {
+      throw InvalidInputError(fmt::format("the data has two columns named {}", column->name), "rename one of them");
+    }
+  }
+  duckdb::ArrowTableFunction::PopulateArrowTableSchema(context, columns_, schema);
+  for (idx_t i = 0; i < columns_.GetNames().size(); ++i) {
+    fields_.push_back({static_cast<FieldId>(i + 1), columns_.GetNames()[i], columns_.GetTypes()[i]});
+  }
+  chunk_.Initialize(context, columns_.GetTypes());
+}
+
+void ArrowReader::check(int status) {
+  if (status == 0) return;
+  const char* reason = stream_.get()->get_last_error(stream_.get());
+  throw InvalidInputError(fmt::format("the data could not be read: {}", reason != nullptr ? reason : "no reason given"),
+                          "fix what produces it; none of it was written");
+}
+
+DataChunk* ArrowReader::next() {
+  const auto rows_left = [&] { return static_cast<idx_t>(batch_->chunk->arrow_array.length) - batch_->chunk_offset; };
+  while (!batch_ || rows_left() == 0) {
+    auto array = duckdb::make_uniq<duckdb::ArrowArrayWrapper>();
+    check(stream_.get()->get_next(stream_.get(), &array->arrow_array));
+    if (array->arrow_array.release == nullptr) return nullptr;
+    batch_ = std::make_unique<duckdb::ArrowScanLocalState>(std::move(array), context_);
+  }
+  chunk_.Reset();
+  chunk_.SetCardinality(std::min(rows_left(), chunk_rows));
+  duckdb::ArrowTableFunction::ArrowToDuckDB(*batch_, columns_.GetColumns(), chunk_);
+  batch_->chunk_offset += chunk_.size();
+  return &chunk_;
+}
+
+}  // namespace lakelet

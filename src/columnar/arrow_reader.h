@@ -1,0 +1,33 @@
+// Reads a user's Arrow stream as DuckDB chunks.
+#pragma once
+
+#include <duckdb/function/table/arrow.hpp>
+
+#include "columnar/field.h"
+#include "lakelet/arrow.h"
+
+namespace lakelet {
+
+class ArrowReader {
+ public:
+  ArrowReader(duckdb::ClientContext& context, ArrowStream stream);
+
+  /// Numbered from 1. Two columns with one name are an InvalidInputError.
+  const Fields& fields() const { return fields_; }
+
+  /// Good until the next call; null at the end.
+  DataChunk* next();
+
+ private:
+  void check(int status);
+
+  duckdb::ClientContext& context_;
+  ArrowStream stream_;
+  duckdb::ArrowSchemaWrapper schema_;
+  duckdb::ArrowTableSchema columns_;
+  Fields fields_;
+  std::unique_ptr<duckdb::ArrowScanLocalState> batch_;
+  DataChunk chunk_;
+};
+
+}  // namespace lakelet

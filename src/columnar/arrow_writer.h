@@ -1,0 +1,23 @@
+// Gives DuckDB chunks to a user as an Arrow stream.
+#pragma once
+
+#include "columnar/field.h"
+#include "lakelet/result.h"
+
+namespace lakelet {
+
+/// One pass over some rows.
+class ChunkStream {
+ public:
+  virtual ~ChunkStream() = default;
+
+  /// It has an open transaction.
+  virtual duckdb::ClientContext& context() = 0;
+  /// Good until the next call; null at the end.
+  virtual DataChunk* next() = 0;
+};
+
+ArrowStream write_arrow(std::unique_ptr<ChunkStream> chunks, const Fields& fields, ArrowTypes types,
+                        std::size_t batch_rows);
+
+}  // namespace lakelet

@@ -1,0 +1,56 @@
+#include "columnar/duckdb_errors.h"
+
+namespace lakelet {
+namespace {
+
+using Kind = duckdb::ExceptionType;
+
+std::string describe(const duckdb::ErrorData& error, const SqlText& sql) {
+  // DuckDB appends the line with a caret to some messages and not to others.
+  std::string message = error.RawMessage().substr(0, error.RawMessage().find("\n\nLINE "));
+  duckdb::StringUtil::RTrim(message);
+  std::string place = sql.origin;
+  if (const auto found = error.ExtraInfo().find("position"); found != error.ExtraInfo().end() && !sql.text.empty()) {
+    const std::string before = sql.text.substr(0, std::stoull(found->second));
+    const std::size_t line = sql.first_line + static_cast<std::size_t>(std::ranges::count(before, '\n'));
+    if (!place.empty() || line > 1) place += fmt::format("{}line {}", place.empty() ? "" : ", ", line);
+  }
+  return place.empty() ? message : place + ": " + message;
+}
+
+}  // namespace
+
+void throw_duckdb_error(const duckdb::ErrorData& error, const SqlText& sql) {
+  const std::string message = describe(error, sql);
+  const auto subtype = error.ExtraInfo().find("error_subtype");
+  if (subtype != error.ExtraInfo().end() && subtype->second == "MISSING_ENTRY") {
+    throw NotFoundError(message, "check the name; SHOW TABLES lists the tables and views");
+  }
+  switch (error.Type()) {
+    case Kind::PARSER:
+    case Kind::SYNTAX:
+    case Kind::BINDER:
+    case Kind::CATALOG:
+      throw InvalidInputError(message, "fix the SQL, which is DuckDB's dialect");
+    case Kind::NOT_IMPLEMENTED:
+    case Kind::PERMISSION:
+    case Kind::MISSING_EXTENSION:
+    case Kind::AUTOLOAD:
+      throw UnsupportedError(message, "write it another way; Lakelet has DuckDB's core, Parquet, JSON and ICU only");
+    case Kind::IO:
+      if (error.RawMessage().starts_with("No files found")) throw NotFoundError(message, "check the path");
+      throw StorageError(message, "check that the file is there and can be used");
+    case Kind::OUT_OF_MEMORY:
+      throw LimitError(message.substr(0, message.find("\n\nPossible solutions")), "raise memory_limit, or lower threads");
+    case Kind::INTERRUPT:
+      throw CancelledError("cancelled", "what was not yet committed has been discarded");
+    case Kind::INTERNAL:
+    case Kind::FATAL:
+    case Kind::INVALID:
+      throw LakeletError("internal error: " + message, "nothing was committed; please report this with its cause");
+    default:
+      throw InvalidInputError(message, "fix the data or the query; TRY_CAST and TRY turn a bad value into NULL");
+  }
+}
+
+}  // namespace lakelet

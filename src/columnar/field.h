@@ -1,0 +1,39 @@
+// A column as storage knows it: by an id that no rename changes and no other column of its table ever takes.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "columnar/duckdb.h"
+
+namespace lakelet {
+
+/// From 1.
+using FieldId = std::int32_t;
+
+struct Field {
+  FieldId id = 0;
+  std::string name;
+  LogicalType type;
+  bool nullable = true;
+  /// A SQL expression; empty for NULL.
+  std::string default_sql{};
+};
+
+using Fields = std::vector<Field>;
+
+inline Types types_of(const Fields& fields) {
+  Types types;
+  for (const Field& field : fields) types.push_back(field.type);
+  return types;
+}
+
+/// The column in which a file stores its row ids. The id is the one that Iceberg reserves for them.
+inline Field row_id_field() { return {2'147'483'540, "_row_id", LogicalType::UBIGINT, false}; }
+
+inline Fields with_row_id(Fields fields) {
+  fields.push_back(row_id_field());
+  return fields;
+}
+
+}  // namespace lakelet

@@ -1,0 +1,25 @@
+// What one call needs to read and write a lake's data. It owns none of it.
+#pragma once
+
+#include "base/cache.h"
+#include "base/cancellation.h"
+#include "base/memory_budget.h"
+#include "base/tuning.h"
+#include "store/staging.h"
+
+namespace duckdb {
+class ClientContext;
+}
+
+namespace lakelet {
+
+struct Workspace {
+  duckdb::ClientContext& context;
+  Staging& staging;
+  Cache& cache;
+  MemoryBudget& memory;
+  Cancellation& cancellation;
+  const Tuning& tuning;
+};
+
+}  // namespace lakelet

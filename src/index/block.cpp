@@ -1,0 +1,60 @@
+#include "index/block.h"
+
+namespace lakelet {
+
+void BlockBuilder::finish(ByteBuffer& out) {
+  offsets_.push_back(static_cast<std::uint32_t>(offsets_.size()));
+  const bool wide = size_bytes() > UINT16_MAX;
+  out.append(bytes_.view());
+  for (const std::uint32_t offset : offsets_) {
+    if (wide) {
+      out.append_fixed(offset);
+    } else {
+      out.append_fixed(static_cast<std::uint16_t>(offset));
+    }
+  }
+  bytes_.clear();
+  offsets_.clear();
+}
+
+std::size_t Block::lower_bound(ByteView key, std::size_t first) const {
+  std::size_t end = count_;
+  // Sorted probes mostly land just past the previous one.
+  for (std::size_t step = 1; first != 0 && first + step <= end; step *= 4) {
+    if (compare_bytes(this->key(first + step - 1), key) >= 0) {
+      end = first + step - 1;
+      break;
+    }
+    first += step;
+  }
+  while (first < end) {
+    const std::size_t middle = first + (end - first) / 2;
+    if (compare_bytes(this->key(middle), key) < 0) {
+      first = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return first;
+}
+
+void Block::resolve_row_ids(char* block, std::size_t size_bytes, RowId base) {
+  const Block parsed({block, size_bytes});
+  for (std::size_t i = 0; i < parsed.count(); ++i) {
+    const ByteView key = parsed.key(i);
+    store_big_endian(resolve_row_id(row_id_of(key), base), block + (key.data() - block) + key.size() - sizeof(RowId));
+  }
+}
+
+void write_pointer(const BlockPointer& pointer, ByteBuffer& out) {
+  out.append_varint(pointer.offset);
+  out.append_varint(pointer.size_bytes);
+  out.append_fixed(pointer.checksum);
+}
+
+BlockPointer read_pointer(ByteView value) {
+  const char* at = value.data();
+  return {read_varint(at), read_varint(at), read_fixed<Checksum>(at)};
+}
+
+}  // namespace lakelet

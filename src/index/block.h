@@ -1,0 +1,94 @@
+// The unit in which a run is read and checksummed:
+//
+//   block = entry* offset* count      offsets and count are 16 bits wide, or 32 in a block of over 65,535 bytes
+//   entry = varint(key size * 2 + has value) key signed_varint(weight) [varint(value size) value]
+#pragma once
+
+#include <vector>
+
+#include "index/run.h"
+
+namespace lakelet {
+
+inline void write_entry(const Entry& entry, ByteBuffer& out) {
+  out.append_varint(entry.key.size() * 2 + (entry.value.empty() ? 0 : 1));
+  out.append(entry.key);
+  out.append_signed_varint(entry.weight);
+  if (entry.value.empty()) return;
+  out.append_varint(entry.value.size());
+  out.append(entry.value);
+}
+
+inline ByteView read_key(const char* at) {
+  const std::uint64_t header = read_varint(at);
+  return {at, header / 2};
+}
+
+inline Entry read_entry(const char* at) {
+  const std::uint64_t header = read_varint(at);
+  Entry entry{.key = {at, header / 2}, .value = {}};
+  at += entry.key.size();
+  entry.weight = read_signed_varint(at);
+  if (header % 2 != 0) {
+    const std::uint64_t size = read_varint(at);
+    entry.value = {at, size};
+  }
+  return entry;
+}
+
+class BlockBuilder {
+ public:
+  void add(const Entry& entry) {
+    offsets_.push_back(static_cast<std::uint32_t>(bytes_.size()));
+    write_entry(entry, bytes_);
+  }
+
+  std::size_t count() const { return offsets_.size(); }
+  std::size_t size_bytes() const { return bytes_.size() + 2 * offsets_.size(); }
+  ByteView last_key() const { return read_key(bytes_.data() + offsets_.back()); }
+
+  /// Appends the block to `out` and starts a new one.
+  void finish(ByteBuffer& out);
+
+ private:
+  ByteBuffer bytes_;
+  std::vector<std::uint32_t> offsets_;
+};
+
+/// Reads a block in place.
+class Block {
+ public:
+  Block() = default;
+  explicit Block(ByteView bytes) : data_(bytes.data()), wide_(bytes.size() > UINT16_MAX) {
+    const std::size_t width = wide_ ? 4 : 2;
+    offsets_ = bytes.data() + bytes.size() - width;
+    count_ = offset(0);
+    offsets_ -= count_ * width;
+  }
+
+  std::size_t count() const { return count_; }
+  ByteView key(std::size_t index) const { return read_key(data_ + offset(index)); }
+  Entry entry(std::size_t index) const { return read_entry(data_ + offset(index)); }
+
+  /// The first entry from `first` on whose key is not below `key`, or `count()`.
+  std::size_t lower_bound(ByteView key, std::size_t first) const;
+
+  /// Gives provisional row ids at the ends of the keys their real values. Order is kept.
+  static void resolve_row_ids(char* block, std::size_t size_bytes, RowId base);
+
+ private:
+  std::size_t offset(std::size_t index) const {
+    return wide_ ? load<std::uint32_t>(offsets_ + 4 * index) : load<std::uint16_t>(offsets_ + 2 * index);
+  }
+
+  const char* data_ = nullptr;
+  const char* offsets_ = nullptr;
+  std::size_t count_ = 0;
+  bool wide_ = false;
+};
+
+/// An entry of an inner block has a key not below any in its child, and this value.
+void write_pointer(const BlockPointer& pointer, ByteBuffer& out);
+BlockPointer read_pointer(ByteView value);
+
+}  // namespace lakelet

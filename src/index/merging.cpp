@@ -1,0 +1,102 @@
+#include "index/merging.h"
+
+#include "index/index_cursor.h"
+#include "index/run_writer.h"
+
+namespace lakelet {
+namespace {
+
+/// What is left of `run` from `floor` on.
+RunPtr raise_floor(const Run& run, const Bytes& floor) {
+  auto rest = std::make_shared<Run>(run);
+  std::vector<Segment>& segments = rest->segments;
+  while (segments.size() > 1 && segments[1].floor <= floor) segments.erase(segments.begin());
+  segments.front().floor = std::max(segments.front().floor, floor);
+  return rest;
+}
+
+/// Moves the lowest keys of the runs that feed `index[output]` into it.
+void step(Workspace& workspace, Index& index, std::size_t output, MergeRule rule, std::uint64_t added_bytes) {
+  auto merged = std::make_shared<Run>(*index[output]);
+  const auto first_input = index.begin() + static_cast<std::ptrdiff_t>(output) + 1;
+  const Index inputs(first_input, first_input + merged->merging);
+
+  std::uint64_t input_bytes = 0;
+  std::uint64_t input_entries = 0;
+  for (const RunPtr& input : inputs) {
+    input_bytes += input->size_bytes();
+    input_entries += input->entries();
+  }
+  // A large merge takes longer steps, or it would leave too many segments.
+  const Tuning& tuning = workspace.tuning;
+  const std::uint64_t step_bytes = std::max({tuning.merge_step_bytes, 2 * tuning.merge_fan_in * added_bytes,
+                                             std::min(input_bytes / 64, tuning.segment_bytes / 4)});
+  const std::uint64_t step_entries =
+      input_bytes <= step_bytes ? UINT64_MAX : 1 + step_bytes / (input_bytes / input_entries);
+
+  const bool has_row_ids = inputs.front()->segments.front().row_id_base.has_value();
+  RunWriter writer(workspace.staging, tuning, has_row_ids ? KeyEnding::row_id : KeyEnding::plain);
+  IndexCursor cursor(workspace, inputs, rule);
+  cursor.show_tombstones();
+  cursor.scan_all();
+  std::optional<Bytes> first_key;
+  for (; cursor.valid() && (!first_key || cursor.entries_read() <= step_entries); cursor.next()) {
+    if (!first_key) first_key = cursor.entry().key;
+    // Beneath the oldest run there is nothing for a tombstone to hide.
+    if (cursor.entry().weight != 0 || output != 0) writer.add(cursor.entry());
+  }
+  if (const RunPtr written = writer.finish()) {
+    const std::size_t first_new = merged->segments.size();
+    merged->segments.insert(merged->segments.end(), written->segments.begin(), written->segments.end());
+    if (first_new != 0) merged->segments[first_new].floor = *first_key;
+  }
+
+  if (cursor.valid()) {
+    const Bytes floor(cursor.entry().key);
+    std::ranges::transform(inputs, first_input, [&](const RunPtr& input) { return raise_floor(*input, floor); });
+  } else {
+    index.erase(first_input, first_input + std::exchange(merged->merging, 0));
+  }
+  index[output] = std::move(merged);
+}
+
+}  // namespace
+
+std::size_t due_for_merging(std::span<const std::uint64_t> sizes, std::uint64_t fan_in) {
+  std::size_t due = 0;
+  std::uint64_t total = 0;
+  std::uint64_t largest = 0;
+  for (std::size_t count = 1; count <= sizes.size(); ++count) {
+    total += sizes[sizes.size() - count];
+    largest = std::max(largest, sizes[sizes.size() - count]);
+    if (count >= fan_in && total >= largest * std::max<std::uint64_t>(fan_in - 1, 2)) due = count;
+  }
+  return due;
+}
+
+Index merge_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_t added_bytes) {
+  // Runs smaller than this cost the same to probe, so they count as equal.
+  constexpr std::uint64_t least_bytes = 4 << 10;
+  std::vector<std::uint64_t> idle_sizes;
+  for (std::size_t i = 0; i < index.size(); i += 1 + index[i]->merging) {
+    idle_sizes.push_back(std::max(index[i]->size_bytes(), least_bytes));
+    if (index[i]->merging != 0) idle_sizes.clear();
+  }
+  if (const std::size_t due = due_for_merging(idle_sizes, workspace.tuning.merge_fan_in)) {
+    index.insert(index.end() - static_cast<std::ptrdiff_t>(due),
+                 std::make_shared<const Run>(Run{{}, static_cast<unsigned>(due)}));
+  }
+  for (std::size_t i = 0; i < index.size(); i += 1 + index[i]->merging) {
+    if (index[i]->merging != 0) step(workspace, index, i, rule, added_bytes);
+  }
+  std::erase_if(index, [](const RunPtr& run) { return run->segments.empty() && run->merging == 0; });
+  return index;
+}
+
+void add_run(Workspace& workspace, Index& index, MergeRule rule, RunPtr run) {
+  if (!run) return;
+  index = merge_some(workspace, std::move(index), rule, run->size_bytes());
+  index.push_back(std::move(run));
+}
+
+}  // namespace lakelet

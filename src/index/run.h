@@ -1,0 +1,66 @@
+// Immutable sorted runs of entries, and an index made of several. They hold key indexes, edits and view state alike.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/row_id.h"
+#include "store/extent.h"
+
+namespace lakelet {
+
+/// Ordered by the bytes of its key, which appears once in a run.
+struct Entry {
+  ByteView key;
+  ByteView value;
+  std::int64_t weight = 0;
+};
+
+/// What several runs' entries with one key amount to.
+enum class MergeRule : std::uint8_t {
+  /// Their weights add up, and a total of 0 is no entry.
+  sum,
+  /// The newest counts. With a weight of 0 it is a tombstone, which hides the older ones.
+  latest,
+};
+
+struct BlockPointer {
+  std::uint64_t offset = 0;
+  std::uint64_t size_bytes = 0;
+  Checksum checksum = 0;
+};
+
+/// One key range of a run: a tree of blocks whose leaves hold the entries.
+struct Segment {
+  Extent extent;
+  BlockPointer root;
+  /// 0 if the root is the only leaf.
+  unsigned height = 0;
+  std::uint64_t entries = 0;
+  /// Entries below this key belong to the previous segment, or have been merged away.
+  Bytes floor;
+  /// Set if each key ends in a big-endian row id: what the first provisional id stands for.
+  std::optional<RowId> row_id_base;
+};
+
+struct Run {
+  std::vector<Segment> segments;
+  /// While a merge is under way, this run is its output so far and the next `merging` runs are the rest of its input.
+  unsigned merging = 0;
+
+  std::uint64_t size_bytes() const;
+  std::uint64_t entries() const;
+};
+
+using RunPtr = std::shared_ptr<const Run>;
+
+/// Oldest first.
+using Index = std::vector<RunPtr>;
+
+/// The id at the end of a key.
+inline RowId row_id_of(ByteView key) { return load_big_endian(key.data() + key.size() - sizeof(RowId)); }
+inline ByteView without_row_id(ByteView key) { return key.substr(0, key.size() - sizeof(RowId)); }
+
+}  // namespace lakelet

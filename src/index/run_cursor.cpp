@@ -1,0 +1,123 @@
+#include "index/run_cursor.h"
+
+namespace lakelet {
+
+void RunCursor::seek(ByteView key) {
+  const std::vector<Segment>& segments = run_->segments;
+  if (segments.empty()) return;
+  const auto after = std::partition_point(segments.begin() + 1, segments.end(),
+                                          [&](const Segment& next) { return compare_bytes(next.floor, key) <= 0; });
+  open_segment(static_cast<std::size_t>(after - segments.begin()) - 1);
+  descend(0, segment().root, std::max<ByteView>(key, segment().floor));
+}
+
+void RunCursor::advance_past_current(ByteView key) {
+  position_ = leaf_.lower_bound(key, position_ + 1);
+  if (position_ < leaf_.count()) {
+    entry_ = leaf_.entry(position_);
+    return;
+  }
+  for (std::size_t level = path_.size(); level-- > 0;) {
+    Level& parent = path_[level];
+    if (compare_bytes(parent.block.key(parent.block.count() - 1), key) < 0) continue;
+    parent.position = parent.block.lower_bound(key, parent.position);
+    descend(level + 1, read_pointer(parent.block.entry(parent.position).value), key);
+    return;
+  }
+  seek(key);
+}
+
+void RunCursor::open_segment(std::size_t segment) {
+  if (segment == segment_) return;
+  segment_ = segment;
+  reader_.reset();
+  path_.assign(this->segment().height, {});
+  window_.clear();
+  leaf_offset_.reset();
+}
+
+void RunCursor::descend(std::size_t level, BlockPointer pointer, ByteView key) {
+  for (; level < path_.size(); ++level) {
+    Level& inner = path_[level];
+    load_inner(inner, pointer);
+    inner.position = inner.block.lower_bound(key, 0);
+    if (inner.position == inner.block.count()) {
+      next_segment();  // Only at the root: a parent's key is that of its child's last entry.
+      return;
+    }
+    pointer = read_pointer(inner.block.entry(inner.position).value);
+  }
+  load_leaf(pointer);
+  position_ = key.empty() ? 0 : leaf_.lower_bound(key, 0);
+  valid_ = true;
+  if (position_ < leaf_.count()) {
+    entry_ = leaf_.entry(position_);
+  } else {
+    next_leaf();
+  }
+}
+
+void RunCursor::next_leaf() {
+  for (std::size_t level = path_.size(); level-- > 0;) {
+    Level& parent = path_[level];
+    if (parent.position + 1 == parent.block.count()) continue;
+    descend(level + 1, read_pointer(parent.block.entry(++parent.position).value), {});
+    return;
+  }
+  next_segment();
+}
+
+void RunCursor::next_segment() {
+  valid_ = segment_ + 1 < run_->segments.size();
+  if (!valid_) return;
+  open_segment(segment_ + 1);
+  descend(0, segment().root, segment().floor);
+}
+
+const ExtentReader& RunCursor::reader() {
+  if (!reader_) reader_ = extents_->open(segment().extent);
+  return *reader_;
+}
+
+void RunCursor::load_inner(Level& level, const BlockPointer& pointer) {
+  if (level.bytes && level.offset == pointer.offset) return;
+  const std::optional<RowId> base = segment().row_id_base;
+  level.bytes = cache_->find<ByteBuffer>(pointer.checksum, base.value_or(UINT64_MAX));
+  if (!level.bytes) {
+    ByteBuffer bytes = reader().read(pointer.offset, pointer.size_bytes, pointer.checksum);
+    if (base) Block::resolve_row_ids(bytes.data(), bytes.size(), *base);
+    level.bytes = std::make_shared<const ByteBuffer>(std::move(bytes));
+    cache_->insert(pointer.checksum, base.value_or(UINT64_MAX), level.bytes, pointer.size_bytes);
+  }
+  level.offset = pointer.offset;
+  level.block = Block(level.bytes->view());
+}
+
+void RunCursor::load_leaf(const BlockPointer& pointer) {
+  constexpr std::size_t most_ahead_bytes = 64 << 10;
+  if (leaf_offset_ == pointer.offset) return;
+  const std::uint64_t window_end = window_offset_ + window_.size();
+  if (pointer.offset < window_offset_ || pointer.offset + pointer.size_bytes > window_end) {
+    cancellation_->check();
+    const bool sequential = pointer.offset >= window_offset_ && pointer.offset <= window_end + pointer.size_bytes;
+    sequential_bytes_ = sequential ? sequential_bytes_ + window_.size() : 0;
+    // Reading ahead by half of what was read in a row bounds the waste when the streak ends.
+    const std::size_t blocks_ahead = std::min(sequential_bytes_ / 2, most_ahead_bytes) / pointer.size_bytes;
+    const std::size_t size_bytes = std::max(
+        pointer.size_bytes, std::min((blocks_ahead + 1) * pointer.size_bytes, reader().size_bytes() - pointer.offset));
+    window_.clear();
+    window_offset_ = pointer.offset;
+    reader().read_unchecked(pointer.offset, size_bytes, window_.extend(size_bytes));
+  }
+  ByteView bytes = window_.view().substr(pointer.offset - window_offset_, pointer.size_bytes);
+  reader().verify(bytes, pointer.checksum);
+  if (const std::optional<RowId> base = segment().row_id_base; base && *base != first_provisional_row_id) {
+    resolved_leaf_.assign(bytes);
+    Block::resolve_row_ids(resolved_leaf_.data(), bytes.size(), *base);
+    bytes = resolved_leaf_.view();
+  }
+  leaf_ = Block(bytes);
+  leaf_offset_ = pointer.offset;
+}
+
+}  // namespace lakelet

@@ -1,0 +1,75 @@
+// Reads one run in key order. It opens nothing until it is positioned, and then only the blocks on its path.
+#pragma once
+
+#include "base/cache.h"
+#include "base/cancellation.h"
+#include "index/block.h"
+
+namespace lakelet {
+
+class RunCursor {
+ public:
+  /// `cache` keeps inner blocks. Leaves are left to the operating system's cache.
+  RunCursor(RunPtr run, Extents& extents, Cache& cache, Cancellation& cancellation)
+      : run_(std::move(run)), extents_(&extents), cache_(&cache), cancellation_(&cancellation) {}
+
+  /// Moves to the first entry whose key is not below `key`.
+  void seek(ByteView key);
+  /// The same for a cursor that has been positioned, but never backward. Much cheaper over a short distance.
+  void advance_to(ByteView key) {
+    if (valid_ && compare_bytes(entry_.key, key) < 0) advance_past_current(key);
+  }
+  void next() {
+    if (++position_ < leaf_.count()) {
+      entry_ = leaf_.entry(position_);
+    } else {
+      next_leaf();
+    }
+  }
+
+  bool valid() const { return valid_; }
+  /// Good until the cursor moves.
+  const Entry& entry() const { return entry_; }
+
+ private:
+  struct Level {
+    std::shared_ptr<const ByteBuffer> bytes;
+    std::uint64_t offset = 0;
+    Block block;
+    std::size_t position = 0;
+  };
+
+  const Segment& segment() const { return run_->segments[segment_]; }
+  void advance_past_current(ByteView key);
+  void open_segment(std::size_t segment);
+  void descend(std::size_t level, BlockPointer pointer, ByteView key);
+  void next_leaf();
+  void next_segment();
+  void load_inner(Level& level, const BlockPointer& pointer);
+  void load_leaf(const BlockPointer& pointer);
+  const ExtentReader& reader();
+
+  RunPtr run_;
+  Extents* extents_;
+  Cache* cache_;
+  Cancellation* cancellation_;
+
+  std::size_t segment_ = SIZE_MAX;
+  std::optional<ExtentReader> reader_;
+  /// From the root down.
+  std::vector<Level> path_;
+
+  /// Bytes read ahead of the leaf, more of them the longer that reading stays sequential.
+  ByteBuffer window_;
+  std::uint64_t window_offset_ = 0;
+  std::size_t sequential_bytes_ = 0;
+
+  std::optional<std::uint64_t> leaf_offset_;
+  ByteBuffer resolved_leaf_;
+  Block leaf_;
+  std::size_t position_ = 0;
+  Entry entry_;
+  bool valid_ = false;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,81 @@
+#include "index/run_writer.h"
+
+#include "base/errors.h"
+
+namespace lakelet {
+
+void RunWriter::start_leaf(ByteView next_key) {
+  const ByteView last_key = leaf_.last_key();
+  invariant(compare_bytes(last_key, next_key) < 0, "a run's keys ascend");
+  // The shortest bound that parts the two leaves keeps inner blocks small. A row id must stay whole to be resolved.
+  const auto shared = static_cast<std::size_t>(std::ranges::mismatch(last_key, next_key).in2 - next_key.begin());
+  const bool shorten = ending_ == KeyEnding::plain && shared + 1 < next_key.size();
+  finish_leaf(Bytes(shorten ? next_key.substr(0, shared + 1) : last_key));
+  if (offset_ >= tuning_.segment_bytes) {
+    finish_segment();
+    segment_.floor = ending_ == KeyEnding::plain ? next_key.substr(0, shared + 1) : next_key;
+  }
+}
+
+void RunWriter::finish_leaf(ByteView bound) {
+  segment_.entries += leaf_.count();
+  link(0, bound, write_block(leaf_));
+}
+
+BlockPointer RunWriter::write_block(BlockBuilder& block) {
+  constexpr std::size_t write_bytes = 256 << 10;
+  const std::size_t start = unwritten_.size();
+  block.finish(unwritten_);
+  const ByteView bytes = unwritten_.view().substr(start);
+  const BlockPointer pointer{offset_, bytes.size(), checksum(bytes)};
+  offset_ += bytes.size();
+  if (unwritten_.size() >= write_bytes) flush();
+  return pointer;
+}
+
+void RunWriter::link(std::size_t level, ByteView bound, const BlockPointer& child) {
+  if (level == inner_.size()) inner_.emplace_back();
+  BlockBuilder& block = inner_[level];
+  // With at least two children to a block, the tree narrows however long the keys are.
+  if (block.count() >= 2 && block.size_bytes() >= tuning_.block_bytes) {
+    const Bytes last_key(block.last_key());
+    link(level + 1, last_key, write_block(block));
+  }
+  ByteBuffer value;
+  write_pointer(child, value);
+  block.add({bound, value.view(), 0});
+}
+
+void RunWriter::finish_segment() {
+  std::size_t level = 0;
+  for (; level + 1 < inner_.size() || inner_[level].count() > 1; ++level) {
+    const Bytes last_key(inner_[level].last_key());
+    link(level + 1, last_key, write_block(inner_[level]));
+  }
+  ByteBuffer top;
+  inner_[level].finish(top);
+  segment_.root = read_pointer(Block(top.view()).entry(0).value);
+  segment_.height = static_cast<unsigned>(level);
+  if (ending_ == KeyEnding::row_id) segment_.row_id_base = first_provisional_row_id;
+  flush();
+  segment_.extent = writer_->finish();
+  run_.segments.push_back(std::exchange(segment_, {}));
+  writer_.reset();
+  inner_.clear();
+  offset_ = 0;
+}
+
+void RunWriter::flush() {
+  if (!writer_) writer_ = extents_.create(".run");
+  writer_->append(unwritten_.view());
+  unwritten_.clear();
+}
+
+RunPtr RunWriter::finish() {
+  if (leaf_.count() == 0) return nullptr;
+  finish_leaf(Bytes(leaf_.last_key()));
+  finish_segment();
+  return std::make_shared<const Run>(std::move(run_));
+}
+
+}  // namespace lakelet

@@ -1,0 +1,33 @@
+#include "store/extent.h"
+
+#include "base/errors.h"
+
+namespace lakelet {
+
+void ExtentReader::read_unchecked(std::uint64_t offset, std::size_t size_bytes, char* out) const {
+  if (offset > size_bytes_ || size_bytes > size_bytes_ - offset) throw_damaged(address_, "it points past its own end");
+  object_->read(offset_ + offset, size_bytes, out);
+}
+
+void ExtentReader::verify(ByteView bytes, Checksum expected) const {
+  if (checksum(bytes) != expected) throw_damaged(address_, "a checksum does not match");
+}
+
+ByteBuffer ExtentReader::read(std::uint64_t offset, std::size_t size_bytes, Checksum expected) const {
+  ByteBuffer bytes;
+  read_unchecked(offset, size_bytes, bytes.extend(size_bytes));
+  verify(bytes.view(), expected);
+  return bytes;
+}
+
+ByteBuffer Extents::read(const CheckedExtent& checked) {
+  return open(checked.extent).read(0, checked.extent.size_bytes, checked.checksum);
+}
+
+CheckedExtent Extents::write(ByteView bytes, const std::string& suffix) {
+  const std::unique_ptr<ExtentWriter> writer = create(suffix);
+  writer->append(bytes);
+  return {writer->finish(), checksum(bytes)};
+}
+
+}  // namespace lakelet

@@ -1,0 +1,41 @@
+// An open local file, with failures turned into StorageErrors that name it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "store/object_store.h"
+
+namespace lakelet {
+
+class File final : public ObjectReader {
+ public:
+  /// None if it, or a folder on the way to it, does not exist.
+  static std::optional<File> open(const std::string& path);
+  /// None if its folder does not exist. The file itself must not.
+  static std::optional<File> create(const std::string& path);
+  /// Has no name, so the system reclaims it even if the process is killed.
+  static File create_temporary();
+
+  File(File&& other) noexcept;
+  File& operator=(File&&) = delete;
+  ~File() override;
+
+  std::uint64_t size_bytes() const override;
+  void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override;
+  void append(ByteView bytes);
+  /// Works on a folder too.
+  void sync();
+
+ private:
+  File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {}
+  static std::optional<File> open(const std::string& path, int flags, const char* action);
+
+  int descriptor_;
+  std::string path_;
+};
+
+/// Describes `errno`. `action` completes "cannot ... <path>".
+[[noreturn]] void throw_file_error(const char* action, const std::string& path);
+
+}  // namespace lakelet

@@ -1,0 +1,145 @@
+#include "store/local_store.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/errors.h"
+
+namespace lakelet {
+namespace {
+
+std::string folder_of(const std::string& path) { return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1)); }
+
+void sync_folder_of(const std::string& path) {
+  std::optional<File> folder = File::open(folder_of(path));
+  if (!folder) throw_file_error("sync", folder_of(path));
+  folder->sync();
+}
+
+void make_folder(const std::string& path) {
+  if (mkdir(path.c_str(), 0777) != 0 && errno == ENOENT) {
+    make_folder(folder_of(path));
+    mkdir(path.c_str(), 0777);
+  }
+  const int reason = errno;
+  if (access(path.c_str(), F_OK) != 0) {
+    errno = reason;
+    throw_file_error("create the folder", path);
+  }
+  // Also when it was there: whoever made it may have died before syncing.
+  sync_folder_of(path);
+}
+
+class LocalWriter final : public ObjectWriter {
+ public:
+  LocalWriter(File file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
+  LocalWriter(const LocalWriter&) = delete;
+  LocalWriter& operator=(const LocalWriter&) = delete;
+  ~LocalWriter() override {
+    if (!finished_) unlink(path_.c_str());
+  }
+
+  void append(ByteView bytes) override { file_.append(bytes); }
+  void sync_contents() { file_.sync(); }
+  void finish() override {
+    sync_contents();
+    sync_folder_of(path_);
+    finished_ = true;
+  }
+
+ private:
+  File file_;
+  std::string path_;
+  bool finished_ = false;
+};
+
+}  // namespace
+
+LocalStore::LocalStore(const std::filesystem::path& root, Environment environment)
+    : root_(std::filesystem::absolute(root)), environment_(std::move(environment)) {
+  while (root_.size() > 1 && root_.ends_with('/')) root_.pop_back();
+}
+
+std::string LocalStore::address(const std::string& key) const { return key.empty() ? root_ : root_ + "/" + key; }
+
+// Keys come from stored metadata, which must never lead outside the lake.
+std::string LocalStore::path_of(const std::string& key) const {
+  const std::string parts = "/" + key + "/";
+  for (const ByteView forbidden : {ByteView("//"), ByteView("/./"), ByteView("/../"), ByteView("\0", 1)}) {
+    if (parts.find(forbidden) != std::string::npos) {
+      throw_damaged(root_, fmt::format("it refers to {:?}, which is not a path inside the lake", key));
+    }
+  }
+  return address(key);
+}
+
+void LocalStore::prepare_folder_of(const std::string& path) {
+  const std::string folder = folder_of(path);
+  const std::scoped_lock lock(mutex_);
+  if (durable_folders_.contains(folder)) return;
+  make_folder(folder);
+  durable_folders_.insert(folder);
+}
+
+File LocalStore::create_file(const std::string& path) {
+  prepare_folder_of(path);
+  std::optional<File> file = File::create(path);
+  if (!file) throw_file_error("create", path);
+  return std::move(*file);
+}
+
+std::unique_ptr<ObjectReader> LocalStore::open(const std::string& key) {
+  std::optional<File> file = File::open(path_of(key));
+  return file ? std::make_unique<File>(std::move(*file)) : nullptr;
+}
+
+std::unique_ptr<ObjectWriter> LocalStore::put(const std::string& key) {
+  const std::string path = path_of(key);
+  return std::make_unique<LocalWriter>(create_file(path), path);
+}
+
+PutOutcome LocalStore::put_if_absent(const std::string& key, ByteView bytes) {
+  const std::string path = path_of(key);
+  prepare_folder_of(path);
+  // Never finished, so its own name goes away. The contents are durable before they get the name that counts.
+  const std::string draft_path = address("tmp/" + environment_.new_id());
+  LocalWriter draft(create_file(draft_path), draft_path);
+  draft.append(bytes);
+  draft.sync_contents();
+  if (link(draft_path.c_str(), path.c_str()) != 0) {
+    if (errno == EEXIST) return PutOutcome::exists;
+    if (errno == EIO) return PutOutcome::unknown;
+    throw_file_error("create", path);
+  }
+  try {
+    sync_folder_of(path);
+  } catch (const StorageError&) {
+    return PutOutcome::unknown;
+  }
+  return PutOutcome::created;
+}
+
+void LocalStore::confirm(const std::string& key) { sync_folder_of(path_of(key)); }
+
+std::vector<std::string> LocalStore::list(const std::string& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator at(path_of(folder), error), end; !error && at != end; at.increment(error)) {
+    names.push_back(at->path().filename());
+  }
+  if (error && error != std::errc::no_such_file_or_directory) {
+    errno = error.value();
+    throw_file_error("list", address(folder));
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+void LocalStore::remove(const std::string& key) {
+  if (unlink(path_of(key).c_str()) != 0 && errno != ENOENT) throw_file_error("delete", address(key));
+}
+
+}  // namespace lakelet

@@ -1,0 +1,38 @@
+// An object store in a local folder: one file for each object.
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+#include <set>
+
+#include "base/environment.h"
+#include "store/file.h"
+#include "store/object_store.h"
+
+namespace lakelet {
+
+class LocalStore final : public ObjectStore {
+ public:
+  /// Creates nothing until the first write.
+  LocalStore(const std::filesystem::path& root, Environment environment);
+
+  std::unique_ptr<ObjectReader> open(const std::string& key) override;
+  std::unique_ptr<ObjectWriter> put(const std::string& key) override;
+  PutOutcome put_if_absent(const std::string& key, ByteView bytes) override;
+  void confirm(const std::string& key) override;
+  std::vector<std::string> list(const std::string& folder) override;
+  void remove(const std::string& key) override;
+  std::string address(const std::string& key) const override;
+
+ private:
+  std::string path_of(const std::string& key) const;
+  File create_file(const std::string& path);
+  void prepare_folder_of(const std::string& path);
+
+  std::string root_;
+  Environment environment_;
+  std::mutex mutex_;
+  std::set<std::string> durable_folders_;
+};
+
+}  // namespace lakelet

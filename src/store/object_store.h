@@ -1,0 +1,61 @@
+// What a lake needs of the place where it lives: immutable objects under relative keys such as "log/7".
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace lakelet {
+
+/// An open object. Thread-safe.
+class ObjectReader {
+ public:
+  virtual ~ObjectReader() = default;
+
+  virtual std::uint64_t size_bytes() const = 0;
+  /// Reads exactly that range; an object that ends before it is a CorruptDataError.
+  virtual void read(std::uint64_t offset, std::size_t size_bytes, char* out) const = 0;
+};
+
+/// Streams a new object. One that is dropped unfinished leaves nothing behind.
+class ObjectWriter {
+ public:
+  virtual ~ObjectWriter() = default;
+
+  virtual void append(ByteView bytes) = 0;
+  /// The object is durable when this returns.
+  virtual void finish() = 0;
+};
+
+enum class PutOutcome : std::uint8_t {
+  created,
+  exists,
+  /// The request may have taken effect, as when its reply was lost.
+  unknown,
+};
+
+/// Thread-safe. Failures are StorageErrors.
+class ObjectStore {
+ public:
+  virtual ~ObjectStore() = default;
+
+  /// Null if there is no such object.
+  virtual std::unique_ptr<ObjectReader> open(const std::string& key) = 0;
+  /// For a key that no one else uses, such as a random one.
+  virtual std::unique_ptr<ObjectWriter> put(const std::string& key) = 0;
+  /// Atomic, and durable once `created`. It throws only if the object was certainly not created.
+  virtual PutOutcome put_if_absent(const std::string& key, ByteView bytes) = 0;
+  /// Makes an object durable that was found after an `unknown` outcome.
+  virtual void confirm(const std::string& key) = 0;
+  /// The names of the objects in `folder`, sorted.
+  virtual std::vector<std::string> list(const std::string& folder) = 0;
+  virtual void remove(const std::string& key) = 0;
+
+  /// Where a user finds that object, for messages.
+  virtual std::string address(const std::string& key) const = 0;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,65 @@
+// Writes one change to a table: new rows, deletes and patches, with the constraints checked. It publishes nothing.
+#pragma once
+
+#include "base/row_id_set.h"
+#include "table/fragment_writer.h"
+#include "table/key_index.h"
+
+namespace lakelet {
+
+struct WriteTarget {
+  /// For messages.
+  std::string name;
+  TablePtr table;
+  /// The fields that views read, whose old values are kept beside an edit. None if no view reads the table.
+  std::optional<FieldIds> watched;
+  /// The first of the provisional ids that are still free.
+  RowId next_row_id = first_provisional_row_id;
+};
+
+/// Only the first delete or patch of a row counts.
+class ChangeWriter {
+ public:
+  ChangeWriter(Workspace& workspace, WriteTarget target);
+
+  const WriteTarget& target() const { return target_; }
+
+  /// All the table's fields.
+  void insert(DataChunk& rows);
+  /// The ids are those of live rows, here and below.
+  void erase(const RowId* ids, idx_t count);
+  /// For a caller that has the rows, all fields and then the ids, which saves reading them back.
+  void erase_rows(DataChunk& rows);
+  /// The new values of `fields`, then the row ids. The fields are the same in every call.
+  void patch(const Fields& fields, DataChunk& rows);
+
+  /// InvalidInputError names a duplicate key.
+  Change finish();
+
+ private:
+  void check_not_null(const Fields& fields, DataChunk& rows) const;
+  bool mark_deleted(RowId id);
+  void read_edited_rows(Change& change);
+  void write_image(std::optional<FragmentWriter>& image, DataChunk& rows, const Fields& fields);
+
+  Workspace& workspace_;
+  WriteTarget target_;
+  const Schema& schema_;
+  RowId next_row_id_;
+
+  FragmentWriter added_;
+  KeyWriter keys_;
+  Sorter edits_;
+  ByteBuffer key_;
+
+  RowIdSet edited_;
+  /// Those whose old values have yet to be read.
+  RowIdSet unread_;
+  std::uint64_t deleted_ = 0;
+  std::uint64_t patched_ = 0;
+  bool patched_key_ = false;
+  std::optional<FragmentWriter> before_;
+  std::optional<FragmentWriter> after_;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,69 @@
+#include "table/key_index.h"
+
+#include "base/errors.h"
+#include "columnar/row_decoder.h"
+#include "columnar/row_encoder.h"
+
+namespace lakelet {
+namespace {
+
+std::string describe_key(const Schema& schema, ByteView key) {
+  const Fields fields = schema.key_fields();
+  std::vector<std::string> names;
+  for (const Field& field : fields) names.push_back(field.name);
+  const std::string columns = names.size() == 1 ? names[0] : fmt::format("({})", fmt::join(names, ", "));
+  return columns + " = " + describe_row(key, types_of(fields));
+}
+
+}  // namespace
+
+void KeyWriter::add(DataChunk& rows, const Fields& fields, Weight weight) {
+  if (schema_->key_kind == KeyKind::none) return;
+  const bool by_row = schema_->key_kind == KeyKind::row;
+  RowEncoder encoder;
+  for (const Field& field : schema_->key_fields()) {
+    const auto column = std::ranges::find(fields, field.id, &Field::id);
+    invariant(column != fields.end(), "the rows include their key");
+    encoder.add(rows, static_cast<idx_t>(column - fields.begin()), by_row ? Equality::exact : Equality::sql);
+  }
+  const RowId* ids = row_ids_of(rows);
+  ByteBuffer key;
+  for (idx_t row = 0; row < rows.size(); ++row) {
+    key.clear();
+    encoder.encode(row, key);
+    if (by_row) {
+      const auto hash = fingerprint(key.view());
+      key.assign({hash.data(), hash.size()});
+    }
+    key.append_big_endian(ids[row]);
+    sorter_.add({key.view(), {}, weight});
+  }
+}
+
+std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableVersion& table, const RunPtr& added) {
+  if (table.schema->key_kind != KeyKind::primary || !added) return std::nullopt;
+  RunCursor inserted(added, workspace.staging, workspace.cache, workspace.cancellation);
+  IndexCursor holders(workspace, table.keys, MergeRule::sum);
+  for (inserted.seek({}); inserted.valid(); inserted.next()) {
+    if (inserted.entry().weight < 0) continue;
+    const ByteView key = without_row_id(inserted.entry().key);
+    holders.scan_prefix(key);
+    if (holders.valid()) holders.next();
+    if (holders.valid()) return describe_key(*table.schema, key);
+  }
+  return std::nullopt;
+}
+
+void RowFinder::find(ByteView row) {
+  const auto hash = fingerprint(row);
+  cursor_.scan_prefix({hash.data(), hash.size()});
+}
+
+std::optional<RowId> RowFinder::next() {
+  if (!cursor_.valid()) return std::nullopt;
+  const RowId id = row_id_of(cursor_.entry().key);
+  cursor_.next();
+  return id;
+}
+
+}  // namespace lakelet

@@ -1,0 +1,88 @@
+// Reads fragments with their edits applied, skipping what statistics and row ids rule out.
+#pragma once
+
+#include <mutex>
+
+#include "columnar/column_file.h"
+#include "table/edits.h"
+#include "table/table_version.h"
+
+namespace lakelet {
+
+struct ScanRequest {
+  Fields fields;
+  /// By position in `fields`; one past the last is the row id. Like the sets, they must outlive the scan.
+  ColumnFilters filters{};
+  /// Needs fragments whose row ids ascend, as a table's do.
+  const RowIdSet* only = nullptr;
+  const RowIdSet* except = nullptr;
+};
+
+/// Hands out the work of one scan, a row group at a time.
+class TableScan {
+ public:
+  class Part;
+
+  TableScan(Workspace& workspace, Fragments fragments, Index edits, ScanRequest request);
+
+  /// Thread-safe. Null at the end.
+  std::unique_ptr<Part> next_part();
+
+  /// Reads everything on this thread. No chunk is empty.
+  void for_each(const std::function<void(DataChunk&)>& visit);
+
+ private:
+  bool may_match(const Fragment& fragment) const;
+
+  Workspace& workspace_;
+  Fragments fragments_;
+  Index edits_;
+  ScanRequest request_;
+
+  std::mutex mutex_;
+  std::size_t next_fragment_ = 0;
+  std::shared_ptr<const ColumnFile> file_;
+  std::size_t next_row_group_ = 0;
+  std::size_t parts_ = 0;
+};
+
+/// It must not outlive its scan.
+class TableScan::Part {
+ public:
+  Part(const TableScan& scan, const Fragment& fragment, std::size_t number, RowId first, RowId last);
+
+  /// Parts are numbered in the table's order.
+  std::size_t number() const { return number_; }
+
+  /// The fields asked for, then the row ids. Never empty, and good until the next call; null at the end.
+  DataChunk* next();
+
+ private:
+  friend class TableScan;
+
+  void open();
+  void attach_row_ids(DataChunk& stored);
+  void select_by_row_id();
+
+  const TableScan& scan_;
+  const Fragment& fragment_;
+  std::size_t number_;
+  RowId first_;
+  RowId last_;
+  std::shared_ptr<const ColumnFile> file_;
+  std::size_t row_group_ = 0;
+
+  std::optional<EditOverlay> overlay_;
+  std::unique_ptr<RowGroupReader> reader_;
+  /// The filters that the file did not apply.
+  ExpressionPtr predicate_;
+  std::optional<duckdb::ExpressionExecutor> executor_;
+  Vector row_ids_{LogicalType::UBIGINT};
+  DataChunk rows_;
+};
+
+/// Every row of `table` that `request` selects.
+void scan_table(Workspace& workspace, const TableVersion& table, ScanRequest request,
+                const std::function<void(DataChunk&)>& visit);
+
+}  // namespace lakelet
