@@ -1,0 +1,40 @@
+// Rows in aligned columns, for people to read.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/terminal.h"
+#include "lakelet/result.h"
+
+namespace lakelet::cli {
+
+/// The first rows decide the columns' widths, so that a result of any size prints in bounded memory.
+class AlignedTable {
+ public:
+  AlignedTable(const std::vector<Column>& columns, Output& output);
+
+  void add(Result::TextRow row);
+  /// Prints what is held back, and the number of rows.
+  void finish();
+
+ private:
+  using Cells = std::vector<std::string>;
+
+  struct Layout {
+    std::size_t width = 0;
+    bool to_the_right = false;
+  };
+
+  void print_held_rows();
+  void print(const Cells& cells);
+
+  Output& output_;
+  std::vector<Layout> layouts_;
+  /// The header and the first rows; empty once they are printed.
+  std::vector<Cells> held_;
+  std::uint64_t row_count_ = 0;
+};
+
+}  // namespace lakelet::cli

@@ -1,0 +1,31 @@
+#include "cli/signals.h"
+
+#include <atomic>
+#include <csignal>
+
+#include "lakelet/error.h"
+
+namespace lakelet::cli {
+namespace {
+
+// A signal handler can reach nothing but a global.
+std::atomic<bool> interrupt_seen = false;
+
+}  // namespace
+
+void handle_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupt_seen = true; };
+  // No SA_RESTART: a read or write that is waiting on a pipe or terminal must return.
+  action.sa_flags = SA_RESETHAND;
+  sigaction(SIGINT, &action, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+bool interrupted() { return interrupt_seen; }
+
+void check_interrupt() {
+  if (interrupted()) throw CancelledError("cancelled", "");
+}
+
+}  // namespace lakelet::cli

@@ -1,0 +1,42 @@
+import pytest
+
+import lakelet as ll
+
+COMMANDS = ["run", "sql", "explain", "verify"]
+
+
+def test_version(lakelet):
+    assert lakelet("--version").stdout == f"lakelet {ll.__version__}\n"
+
+
+def test_help_lists_the_commands(lakelet):
+    assert set(COMMANDS) <= set(lakelet("--help").stdout.split())
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_help_with_an_example(lakelet, command):
+    text = lakelet(command, "--help").stdout
+    assert f"Example:\n  lakelet {command} " in text
+    assert {"--branch", "--threads", "--memory-limit"} <= set(text.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ([], "no command"),
+        (["rnu"], "rnu"),
+        (["sql"], "LAKE"),
+        (["explain", "lake"], "VIEW"),
+        (["sql", "lake", "SELECT 1", "--format", "xml"], "xml"),
+        (["run", "--threads", "0"], "--threads"),
+        (["run", "--at", "teatime"], "teatime"),
+        (["run", "--fast"], "--fast"),
+    ],
+)
+def test_wrong_usage_names_the_mistake(lakelet, arguments, named):
+    outcome = lakelet(*arguments, status=2)
+    error, hint = outcome.stderr.splitlines()
+    assert error.startswith("error: ")
+    assert named in error
+    assert hint.startswith("hint:  ")
+    assert outcome.stdout == ""
