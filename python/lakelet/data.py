@@ -1,0 +1,87 @@
+"""The kinds of data that Lakelet takes, and how each becomes an Arrow C stream."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from lakelet.errors import InvalidInputError, LakeletError
+from lakelet.result import Result
+from lakelet.table import Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class ArrowData(Protocol):
+    """A PyArrow table or reader, a pandas or Polars DataFrame, a DuckDB relation, a Lakelet result, and the like."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Data: TypeAlias = ArrowData | Table | Sequence[Mapping[str, Any]]
+
+
+class Streams:
+    """Makes the streams for one call into the engine, which belongs inside the `with` block."""
+
+    def __init__(self) -> None:
+        self._interrupt: BaseException | None = None
+
+    def __enter__(self) -> Streams:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._interrupt is not None:
+            raise self._interrupt from None
+
+    def of(self, data: Data, target: Callable[[], pa.Schema | None] = lambda: None) -> object:
+        """Gives a stream capsule. `target` gives the schema that the rows are meant for, if one is known."""
+        if isinstance(data, Table):
+            data = data.scan()
+        if isinstance(data, Result):
+            return data._exact_stream()
+        try:
+            return self._to_arrow(data, target).__arrow_c_stream__()
+        except (LakeletError, MemoryError):
+            raise
+        except Exception as error:
+            hint = "check that it can be converted to a PyArrow table"
+            raise InvalidInputError(f"cannot read the {type(data).__name__} as rows: {error}", hint) from error
+
+    def _to_arrow(self, data: object, target: Callable[[], pa.Schema | None]) -> Any:
+        if _is_instance(data, "pandas", "DataFrame"):
+            from lakelet._frames import from_frame
+
+            return from_frame(data, target)
+        if _is_instance(data, "pyarrow", "RecordBatchReader"):
+            return self._watch(data)
+        if hasattr(data, "__arrow_c_stream__"):
+            return data
+        if isinstance(data, list | tuple):
+            from lakelet._python_to_arrow import from_records
+
+            return from_records(data, target)
+        raise InvalidInputError(
+            f"a {type(data).__name__} is not data",
+            "give a list of dicts, a DataFrame, or anything with __arrow_c_stream__",
+        )
+
+    def _watch(self, reader: pa.RecordBatchReader) -> pa.RecordBatchReader:
+        """A reader may run Python code. Ctrl-C there would reach the engine as mere text, and look like bad input."""
+        import pyarrow as pa
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            try:
+                yield from reader
+            except (KeyboardInterrupt, SystemExit) as interrupt:
+                self._interrupt = interrupt
+                raise
+
+        return pa.RecordBatchReader.from_batches(reader.schema, batches())
+
+
+def _is_instance(value: object, module: str, name: str) -> bool:
+    """A module that nobody has imported has no instances, so it need not be imported to ask."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))

@@ -1,0 +1,120 @@
+"""What refreshing, explaining and verifying views tell their caller."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from lakelet.result import Result
+
+RefreshPolicy = Literal["auto", "incremental", "full"]
+
+
+@dataclass(frozen=True)
+class ViewReport:
+    """What a refresh did to one view.
+
+    `reason` says why it was recomputed, and is always set for "full". `rows_read` counts tables and state alike.
+    """
+
+    name: str
+    mode: Literal["incremental", "full", "unchanged"]
+    reason: str | None
+    inserted: int
+    deleted: int
+    rows_read: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class SourceReport:
+    """What a refresh pulled from one source. `notices` holds what the reader decided that its user should know."""
+
+    name: str
+    inserted: int
+    deleted: int
+    new_files: list[str]
+    edited_files: list[str]
+    removed_files: list[str]
+    notices: list[str]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a refresh did; `str()` gives a line for each source and view.
+
+    `version` is the lake's version afterwards. Each view comes after those that it reads.
+    """
+
+    version: int
+    sources: dict[str, SourceReport]
+    views: dict[str, ViewReport]
+    dropped: list[str]
+    _text: str = field(repr=False, compare=False)
+    writes: list[object] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return self._text.rstrip("\n")
+
+
+@dataclass(frozen=True)
+class ExplainedOperator:
+    """One operator of a view. The one at `depth` 0 gives the view's rows; its inputs follow it, one level deeper."""
+
+    depth: int
+    kind: str
+    detail: str
+    strategy: str
+    state_rows: int
+    state_bytes: int
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """How a change reaches a view; `str()` draws it.
+
+    `reason` is set when `mode` is "full". `inputs` gives the version of each input that the view reflects. `epsilon`
+    is the relative bound within which a rerun reproduces doubles: 0 for the same bits, None if it cannot.
+    """
+
+    name: str
+    query: str
+    refresh: RefreshPolicy
+    mode: Literal["incremental", "full"]
+    reason: str | None
+    operators: list[ExplainedOperator]
+    inputs: dict[str, int]
+    epsilon: float | None
+    _text: str = field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return self._text.rstrip("\n")
+
+
+@dataclass(frozen=True)
+class Verification:
+    """Whether views equal their recomputed queries. It is true when `ok` is.
+
+    `differences` has an entry for each view that is wrong: rows with a `_weight`, positive where the view holds too
+    many and negative where it lacks some. `skipped` says why a view could not be compared.
+    """
+
+    ok: bool
+    differences: dict[str, Result]
+    skipped: dict[str, str]
+    _text: str = field(repr=False, compare=False)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return self._text.rstrip("\n")
+
+
+@dataclass(frozen=True)
+class StoreCounts:
+    """Requests that a Lake has made to its store since it was opened. Each write is one durable object."""
+
+    reads: int
+    bytes_read: int
+    writes: int
+    bytes_written: int

@@ -1,0 +1,93 @@
+"""The rows that a query or a scan gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from lakelet import _core
+from lakelet._arguments import at_least
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+
+class Result:
+    """Rows that can be read any number of times, even after their lake is closed."""
+
+    def __init__(self, rows: _core.Result) -> None:
+        self._rows = rows
+
+    def to_arrow(self) -> pa.Table:
+        """Gives all rows, in the Arrow types that DuckDB would give."""
+        return _read_all(self._rows.to_arrow(exact=False))
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Gives all rows. Integers stay exact: a column of them that holds NULLs takes a nullable dtype."""
+        from lakelet._frames import to_frame
+
+        return to_frame(self.to_arrow(), [column.type for column in self._rows.columns()])
+
+    def records(self) -> list[dict[str, Any]]:
+        """Gives a dict for each row, with Python's own types: `int` for HUGEINT, `uuid.UUID` for UUID, and so on."""
+        from lakelet._arrow_to_python import to_records
+
+        return to_records(_read_all(self._rows.to_arrow(exact=True)))
+
+    def iter_batches(self, batch_size: int = 10_000) -> Iterator[pa.RecordBatch]:
+        """Gives the rows in batches, each but the last of `batch_size` rows."""
+        stream = self._rows.to_arrow(exact=False, batch_size=at_least(1, batch_size, "batch_size"))
+        return _Reader(stream).batches()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Lets PyArrow, Polars, DuckDB and others read the rows. They cast to `requested_schema` themselves."""
+        return self._rows.to_arrow(exact=False)
+
+    def __repr__(self) -> str:
+        columns = ", ".join(f"{column.name} {column.type}" for column in self._rows.columns())
+        return f"<lakelet.{type(self).__name__} ({columns})>"
+
+    def _schema(self) -> pa.Schema:
+        return _Reader(self._rows.to_arrow(exact=False)).schema()
+
+    def _exact_stream(self) -> object:
+        return self._rows.to_arrow(exact=True)
+
+
+class Scan(Result):
+    """A Result that reads its table only as it is consumed. `iter_batches` needs bounded memory."""
+
+
+class _Reader:
+    """Feeds a stream to PyArrow a batch at a time, so that errors keep their class and Ctrl-C is heard."""
+
+    def __init__(self, stream: object) -> None:
+        self._reader = _core.read(stream)
+        self._batch: object = None
+
+    def schema(self) -> pa.Schema:
+        import pyarrow as pa
+
+        return pa.schema(self)
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        import pyarrow as pa
+
+        while (batch := self._reader.next_batch()) is not None:
+            self._batch = batch
+            yield pa.record_batch(self)
+
+    def __arrow_c_schema__(self) -> object:
+        return self._reader.schema()
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return self._reader.schema(), self._batch
+
+
+def _read_all(stream: object) -> pa.Table:
+    import pyarrow as pa
+
+    reader = _Reader(stream)
+    schema = reader.schema()
+    return pa.Table.from_batches(list(reader.batches()), schema)

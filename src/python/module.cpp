@@ -1,0 +1,29 @@
+#include "cli/command_line.h"
+#include "lakelet/lake.h"
+#include "python/bindings.h"
+#include "python/gil.h"
+
+namespace lakelet::python {
+namespace {
+
+int run_command_line(const std::vector<nb::bytes>& arguments) {
+  std::vector<std::string> texts;
+  texts.reserve(arguments.size());
+  for (const nb::bytes& argument : arguments) texts.emplace_back(argument.c_str(), argument.size());
+  return without_gil([&] { return cli::run_command_line(texts); });
+}
+
+}  // namespace
+}  // namespace lakelet::python
+
+NB_MODULE(_core, module) {
+  using namespace lakelet::python;
+  // Objects that a daemon thread or a traceback still holds at exit are not leaks.
+  nb::set_leak_warnings(false);
+  bind_errors();
+  bind_streams(module);
+  bind_tables(module);
+  bind_lake(module);
+  module.def("library_version", &lakelet::library_version);
+  module.def("run_command_line", &run_command_line);
+}

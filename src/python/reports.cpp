@@ -1,0 +1,109 @@
+#include "python/reports.h"
+
+#include "python/gil.h"
+
+namespace lakelet::python {
+namespace {
+
+nb::list to_texts(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(to_text(text));
+  return list;
+}
+
+nb::dict to_fields(const SourceReport& source) {
+  nb::dict fields;
+  fields["name"] = source.name;
+  fields["inserted"] = source.inserted;
+  fields["deleted"] = source.deleted;
+  fields["new_files"] = to_texts(source.new_files);
+  fields["edited_files"] = to_texts(source.edited_files);
+  fields["removed_files"] = to_texts(source.removed_files);
+  fields["notices"] = to_texts(source.notices);
+  fields["seconds"] = source.seconds;
+  return fields;
+}
+
+nb::dict to_fields(const ViewReport& view) {
+  nb::dict fields;
+  fields["name"] = view.name;
+  fields["mode"] = to_string(view.mode);
+  fields["reason"] = view.reason;
+  fields["inserted"] = view.inserted;
+  fields["deleted"] = view.deleted;
+  fields["rows_read"] = view.rows_read;
+  fields["seconds"] = view.seconds;
+  return fields;
+}
+
+nb::dict to_fields(const ExplainedOperator& explained) {
+  nb::dict fields;
+  fields["depth"] = explained.depth;
+  fields["kind"] = explained.kind;
+  fields["detail"] = explained.detail;
+  fields["strategy"] = explained.strategy;
+  fields["state_rows"] = explained.state_rows;
+  fields["state_bytes"] = explained.state_bytes;
+  return fields;
+}
+
+template <class Item>
+nb::list fields_of_each(const std::vector<Item>& items) {
+  nb::list list;
+  for (const Item& item : items) list.append(to_fields(item));
+  return list;
+}
+
+}  // namespace
+
+nb::dict to_fields(const Report& report) {
+  nb::dict fields;
+  fields["version"] = report.version;
+  fields["sources"] = fields_of_each(report.sources);
+  fields["views"] = fields_of_each(report.views);
+  fields["dropped"] = report.dropped;
+  fields["_text"] = to_text(to_string(report));
+  return fields;
+}
+
+nb::dict to_fields(const Explanation& explanation) {
+  nb::dict inputs;
+  for (const ExplainedInput& input : explanation.inputs) inputs[to_text(input.name)] = input.version;
+  nb::dict fields;
+  fields["name"] = explanation.name;
+  fields["query"] = explanation.query;
+  fields["refresh"] = to_string(explanation.refresh);
+  fields["mode"] = to_string(explanation.mode);
+  fields["reason"] = explanation.reason;
+  fields["operators"] = fields_of_each(explanation.operators);
+  fields["inputs"] = inputs;
+  fields["epsilon"] = explanation.epsilon;
+  fields["_text"] = to_text(to_string(explanation));
+  return fields;
+}
+
+nb::dict to_fields(const Verification& verification) {
+  nb::dict differences;
+  nb::dict skipped;
+  for (const ViewVerification& view : verification.views) {
+    if (view.differences) differences[to_text(view.name)] = hold(*view.differences);
+    if (view.skipped) skipped[to_text(view.name)] = *view.skipped;
+  }
+  nb::dict fields;
+  fields["ok"] = verification.ok();
+  fields["differences"] = differences;
+  fields["skipped"] = skipped;
+  fields["_text"] = to_text(to_string(verification));
+  return fields;
+}
+
+nb::dict to_fields(const StoreCounts& counts) {
+  nb::dict fields;
+  fields["reads"] = counts.reads;
+  fields["bytes_read"] = counts.bytes_read;
+  fields["writes"] = counts.writes;
+  fields["bytes_written"] = counts.bytes_written;
+  return fields;
+}
+
+}  // namespace lakelet::python
