@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 4.2)
 include(tools/cmake/toolchain.cmake)
-project(lakelet VERSION 0.1.0 LANGUAGES CXX)
+
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(lakelet VERSION ${version} LANGUAGES CXX)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pyproject.toml)
 
 option(LAKELET_WERROR "Treat warnings as errors" OFF)
 
@@ -44,11 +48,43 @@ target_compile_features(lakelet PUBLIC cxx_std_20)
 target_link_options(lakelet PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/tools/cmake/exports.map"
                     LINKER:--no-undefined LINKER:-Bsymbolic-functions)
 
+# The two fronts, which see the public API alone.
+glob_layers(cli_sources cli)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(cli OBJECT ${cli_sources})
+target_include_directories(cli PUBLIC src)
+target_link_libraries(cli PUBLIC lakelet cxx_runtime PRIVATE header_libraries)
+set_target_properties(cli PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+add_executable(lakelet_command src/cli/main.cpp)
+target_link_libraries(lakelet_command PRIVATE cli)
+set_target_properties(lakelet_command PROPERTIES OUTPUT_NAME lakelet)
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+glob_layers(python_sources python)
+nanobind_add_module(_core NB_DOMAIN lakelet NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP ${python_sources})
+target_link_libraries(_core PRIVATE cli)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY python/lakelet)
+
+include(tools/cmake/install.cmake)
+
 if(NOT SKBUILD)
+  # build/env imports the package from here: the module beside links to the checkout's Python files.
+  file(GLOB package_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" python/lakelet/*.py python/lakelet/*.pyi
+       python/lakelet/py.typed)
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/python/lakelet")
+  foreach(path IN LISTS package_files)
+    file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${path}" "${PROJECT_BINARY_DIR}/${path}" SYMBOLIC)
+  endforeach()
+
   find_package(GTest CONFIG REQUIRED)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*_test.cpp)
   add_executable(lakelet_tests EXCLUDE_FROM_ALL ${test_sources})
   target_include_directories(lakelet_tests PRIVATE tests)
   target_link_libraries(lakelet_tests PRIVATE engine GTest::gtest_main GTest::gmock)
+  set_target_properties(lakelet_tests PROPERTIES BUILD_RPATH "${LAKELET_TOOLCHAIN}/lib")
   target_precompile_headers(lakelet_tests REUSE_FROM engine)
 endif()

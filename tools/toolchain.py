@@ -20,8 +20,8 @@ def provide_toolchain() -> Path:
     """Gives a conda prefix that also has `duckdb/` (headers), `private/` (libraries to bundle) and `notices/`."""
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         sys.exit(f"error: Lakelet builds on Linux x86_64, and this is {platform.system()} {platform.machine()}")
-    recipe = [PINS / "toolchain.txt", PINS / "duckdb.txt", TOOLS / "private_libraries.py", TOOLS / "notices.py"]
-    key = fingerprint(recipe)
+    recipe = [TOOLS / name for name in ("toolchain.py", "private_libraries.py", "notices.py")]
+    key = fingerprint([PINS / "toolchain.txt", PINS / "duckdb.txt", *recipe])
     return fill_once(cache_folder() / f"toolchain-{key}", key, _install_toolchain)
 
 
@@ -42,6 +42,7 @@ def build_variables(toolchain: Path) -> dict[str, str]:
 
 def _install_toolchain(prefix: Path) -> None:
     _conda_install(PINS / "toolchain.txt", prefix)
+    _remove_automatic_rpath(prefix)
     _unpack_duckdb(prefix / "duckdb")
     make_private_libraries(prefix)
     collect_notices(prefix)
@@ -58,6 +59,12 @@ def _conda_install(pins: Path, prefix: Path) -> None:
     print(f"Installing the packages of {pins.name} into {prefix}", file=sys.stderr)
     python = _bootstrap_environment() / "bin/python"
     run_python(python, TOOLS / "conda_install.py", pins, prefix, cache_folder() / "conda")
+
+
+def _remove_automatic_rpath(prefix: Path) -> None:
+    """conda-forge's GCC makes everything that it links look for libraries in `prefix`, even once installed."""
+    (specs,) = prefix.glob("lib/gcc/*/*/specs")
+    specs.write_text(specs.read_text().replace(f"%{{!static:-rpath {prefix}/lib}}", ""))
 
 
 def _unpack_duckdb(folder: Path) -> None:

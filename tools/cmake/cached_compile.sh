@@ -4,7 +4,7 @@ set -eu
 toolchain=$1 checkout=$2
 shift 2
 
-# ccache would count the old precompiled header among the inputs of the new one, which no other checkout could then find.
+# ccache would count the old precompiled header as an input of the new one, and other checkouts would then miss it.
 for argument; do
   case $argument in *.gch) rm -f -- "$argument" ;; esac
 done

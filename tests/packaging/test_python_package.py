@@ -1,0 +1,125 @@
+import os
+import shutil
+import subprocess
+import sys
+from itertools import permutations
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+TOOLCHAIN = (CHECKOUT / "build/toolchain").resolve()
+
+USE_ALL_THREE = """
+import tempfile
+with tempfile.TemporaryDirectory() as folder, lakelet.open(folder) as lake:
+    lake.create_table("orders", duckdb.sql("SELECT 30.5::DOUBLE AS amount, now() AS at"))
+    lake.create_view("revenue", "SELECT sum(amount) AS total FROM orders")
+    lake.append("orders", pyarrow.table({"amount": [12.0]}))
+    lake.refresh()
+    revenue = lake.table("revenue").scan()
+    assert duckdb.sql("SELECT total FROM revenue").fetchall() == [(42.5,)]
+    assert "42.5" in str(pyarrow.table(revenue))
+    for library, error in [(lake, lakelet.InvalidInputError), (duckdb, duckdb.ParserException)]:
+        try:
+            library.sql("SELEC 1")
+        except error:
+            continue
+        raise AssertionError(library)
+print(open("/proc/self/maps").read())
+"""
+
+
+def run(*command, **options):
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, **options).stdout
+
+
+def install(folder, *packages, **options):
+    """Makes a plain virtual environment that holds `packages` beside duckdb and pyarrow."""
+    run(sys.executable, "-m", "venv", folder)
+    pip = [folder / "bin/python", "-m", "pip", "install", "--disable-pip-version-check", "--no-compile"]
+    run(*pip, "--constraint", CHECKOUT / "tools/pins/python.txt", "duckdb", *packages, **options)
+    return folder
+
+
+def check_it_works(environment, order=("lakelet", "duckdb", "pyarrow")):
+    script = f"import {', '.join(order)}\n{USE_ALL_THREE}"
+    loaded = run(environment / "bin/python", "-c", script, cwd=environment)
+    assert "liblakelet.so" in loaded
+    assert f"{CHECKOUT}/" not in loaded
+    assert str(TOOLCHAIN) not in loaded
+
+
+def check_the_command_works(environment):
+    statements = "CREATE TABLE t AS SELECT 42 AS n; FROM t"
+    assert run(environment / "bin/lakelet", "sql", environment / "lake", statements, "--format", "csv") == "n\n42\n"
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "pip", "wheel", "--disable-pip-version-check", "--no-deps", "-w", folder, CHECKOUT)
+    yield next(folder.glob("*.whl"))
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="module")
+def environment(wheel, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("environment")
+    yield install(folder, wheel)
+    shutil.rmtree(folder)
+
+
+@pytest.mark.parametrize("order", list(permutations(["lakelet", "duckdb", "pyarrow"])), ids="-".join)
+def test_the_wheel_works_in_any_import_order(environment, order):
+    check_it_works(environment, order)
+
+
+def test_the_wheel_installs_the_command(environment):
+    check_the_command_works(environment)
+
+
+def test_without_pandas_only_to_pandas_fails(environment):
+    script = """
+import lakelet
+result = lakelet.open("never_written").sql("FROM given", tables={"given": [{"n": 1}]})
+try:
+    result.to_pandas()
+except lakelet.UnsupportedError as error:
+    print(result.records(), error)
+"""
+    assert run(environment / "bin/python", "-c", script, cwd=environment) == "[{'n': 1}] pandas is not installed\n"
+
+
+def test_the_wheels_libraries_look_for_others_only_inside_it(environment):
+    (package,) = environment.glob("lib/python*/site-packages/lakelet")
+    paths = {run(TOOLCHAIN / "bin/patchelf", "--print-rpath", library).strip() for library in package.rglob("*.so")}
+    assert paths == {"$ORIGIN", "$ORIGIN/lib"}
+
+
+def test_the_wheel_carries_its_types_and_notices(wheel):
+    with ZipFile(wheel) as archive:
+        names = archive.namelist()
+    assert {"lakelet/py.typed", "lakelet/_core.pyi"} <= set(names)
+    notices = {name.partition(".dist-info/licenses/")[2] for name in names}
+    assert {"LICENSE", "THIRD_PARTY.md", "third_party/libduckdb/third_party/re2/LICENSE"} <= notices
+    bundled = {"libduckdb", "icu", "croaring", "libstdc++"}
+    compiled_in = {"cli11", "fmt", "nlohmann_json", "tomlplusplus", "xxhash", "nanobind", "robin_map"}
+    assert {name.split("/")[1] for name in notices if name.startswith("third_party/")} == bundled | compiled_in
+
+
+@pytest.mark.long
+def test_pip_installs_the_checkout(tmp_path):
+    environment = install(tmp_path, ".", cwd=CHECKOUT)
+    check_it_works(environment)
+    check_the_command_works(environment)
+
+
+@pytest.mark.long
+def test_pip_installs_from_git_on_a_new_machine_and_needs_no_toolchain_afterwards(tmp_path):
+    variables = os.environ | {"LAKELET_CACHE_DIR": str(tmp_path / "cache")}
+    environment = install(tmp_path / "environment", "--no-cache-dir", f"git+{CHECKOUT.as_uri()}", env=variables)
+    shutil.rmtree(tmp_path / "cache")
+    check_it_works(environment)
+    check_the_command_works(environment)
