@@ -22,6 +22,8 @@ struct Options {
   std::string branch = "main";
   /// Whether to start a new lake where there is none.
   bool create = true;
+  /// With `create`: write nothing until the first commit, so that a call that fails or only reads leaves no lake.
+  bool create_lazily = false;
   bool read_only = false;
   /// Settings of the object store. A local folder takes none.
   std::map<std::string, std::string> storage_options{};

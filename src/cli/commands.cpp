@@ -40,7 +40,9 @@ ExitStatus execute(const RunCommand& command, const Options& options, Output& ou
 
 ExitStatus execute(const SqlCommand& command, const Options& options, Output& output) {
   const std::string text = command.text ? *command.text : read_standard_input();
-  Lake lake = open(locate_lake(command.lake), options);
+  Options lazy = options;
+  lazy.create_lazily = true;
+  Lake lake = open(locate_lake(command.lake), lazy);
   const Result result = lake.version() > 0 ? lake.sql(text) : sql_on_new_lake(lake, text);
   if (result.is_query()) print_rows(result, command.format, output);
   return ExitStatus::done;

@@ -25,6 +25,14 @@ ArrowReader::ArrowReader(duckdb::ClientContext& context, ArrowStream stream)
   chunk_.Initialize(context, columns_.GetTypes());
 }
 
+Fields ArrowReader::declared_fields() const {
+  Fields fields = fields_;
+  for (idx_t i = 0; i < fields.size(); ++i) {
+    fields[i].nullable = (schema_.arrow_schema.children[i]->flags & ARROW_FLAG_NULLABLE) != 0;
+  }
+  return fields;
+}
+
 void ArrowReader::check(int status) {
   if (status == 0) return;
   const char* reason = stream_.get()->get_last_error(stream_.get());

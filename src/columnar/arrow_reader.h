@@ -14,6 +14,8 @@ class ArrowReader {
 
   /// Numbered from 1. Two columns with one name are an InvalidInputError.
   const Fields& fields() const { return fields_; }
+  /// The same, but NOT NULL where the stream says so. Only a schema that a user wrote down means that as a rule.
+  Fields declared_fields() const;
 
   /// Good until the next call; null at the end.
   DataChunk* next();

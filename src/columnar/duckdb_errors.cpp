@@ -41,7 +41,8 @@ void throw_duckdb_error(const duckdb::ErrorData& error, const SqlText& sql) {
       if (error.RawMessage().starts_with("No files found")) throw NotFoundError(message, "check the path");
       throw StorageError(message, "check that the file is there and can be used");
     case Kind::OUT_OF_MEMORY:
-      throw LimitError(message.substr(0, message.find("\n\nPossible solutions")), "raise memory_limit, or lower threads");
+      throw LimitError(message.substr(0, message.find("\n\nPossible solutions")),
+                       "raise memory_limit, or lower threads");
     case Kind::INTERRUPT:
       throw CancelledError("cancelled", "what was not yet committed has been discarded");
     case Kind::INTERNAL:

@@ -46,7 +46,8 @@ class ReadingFileSystem final : public duckdb::FileSystem {
     if (!file.extended_info || !file.extended_info->options.contains(reader_option)) {
       throw duckdb::IOException("No files found that match the pattern \"%s\"", file.path);
     }
-    const auto* reader = std::bit_cast<const CheckedFileReader*>(file.extended_info->options[reader_option].GetPointer());
+    const auto* reader =
+        std::bit_cast<const CheckedFileReader*>(file.extended_info->options[reader_option].GetPointer());
     return duckdb::make_uniq<ReadingHandle>(*this, flags, *reader);
   }
 };

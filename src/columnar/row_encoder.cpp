@@ -68,6 +68,12 @@ void encode_interval(const duckdb::interval_t& value, Equality equality, ByteBuf
 
 }  // namespace
 
+void encode_int128(Int128 value, ByteBuffer& out) { encode_wide(static_cast<UInt128>(value), value < 0, out); }
+
+void encode_double(double value, ByteBuffer& out) {
+  encode_float<std::uint64_t>(value, value_tag::float64, Equality::exact, out);
+}
+
 bool has_one_equality(const LogicalType& type) {
   return !duckdb::TypeVisitor::Contains(type, [](const LogicalType& part) {
     const PhysicalType physical = part.InternalType();

@@ -45,6 +45,9 @@ inline void encode_signed(std::int64_t value, ByteBuffer& out) {
   out.advance(1 + size);
 }
 
+void encode_int128(Int128 value, ByteBuffer& out);
+void encode_double(double value, ByteBuffer& out);
+
 /// Reads one column of a chunk, which must outlive it.
 class ValueEncoder {
  public:

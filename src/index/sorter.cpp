@@ -121,7 +121,8 @@ void Sorter::spill() {
   spilled_.push_back(writer.finish());
 
   // Merging like the digits of a counter bounds both the open cursors and how often an entry is rewritten.
-  for (std::size_t count = ++spills_; count % most_merged == 0 && spilled_.size() >= most_merged; count /= most_merged) {
+  for (std::size_t count = ++spills_; count % most_merged == 0 && spilled_.size() >= most_merged;
+       count /= most_merged) {
     const std::size_t first = spilled_.size() - most_merged;
     RunWriter merged(*spill_file_, workspace_.tuning, KeyEnding::plain);
     for (IndexCursor cursor = read_spilled(first); cursor.valid(); cursor.next()) merged.add(cursor.entry());

@@ -21,7 +21,8 @@ struct Fragment {
   /// The least and the greatest.
   RowId first_row_id = 0;
   RowId last_row_id = 0;
-  /// Set if the file stores its row ids: what the first provisional id stands for. If not, they count up from the first.
+  /// Set if the file stores its row ids: what the first provisional id stands for. If not, they count up from the
+  /// first.
   std::optional<RowId> row_id_base;
   /// Parquet only.
   std::map<FieldId, Statistics> statistics;

@@ -91,8 +91,8 @@ void TableScan::Part::open() {
   ColumnFilters early;
   ColumnFilters late;
   for (const auto& [column, filter] : scan_.request_.filters) {
-    const bool waits = column == fields.size() || overlay_->patches(column) ||
-                       (overlay_->deletes() && can_fail(*filter));
+    const bool waits =
+        column == fields.size() || overlay_->patches(column) || (overlay_->deletes() && can_fail(*filter));
     (waits ? late : early).emplace(column, filter);
   }
   reader_ = file_->read(row_group_, fragment_.row_id_base ? with_row_id(fields) : fields, early);

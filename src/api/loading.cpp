@@ -1,0 +1,90 @@
+#include "api/loading.h"
+
+#include "base/overloaded.h"
+#include "columnar/arrow_reader.h"
+#include "columnar/column_matcher.h"
+#include "query/definitions.h"
+
+namespace lakelet {
+namespace {
+
+void insert_all(Session& session, const std::string& name, ArrowReader& reader) {
+  ChangeWriter writer(session.workspace(), user_write_target(session, name));
+  ColumnMatcher matcher(session.user_connection().context(), reader.fields(), writer.target().table->schema->fields,
+                        writer.target().name);
+  while (DataChunk* rows = reader.next()) writer.insert(matcher.match(*rows));
+  session.writable_transaction().write(writer);
+}
+
+}  // namespace
+
+void create_table_from(Session& session, const std::string& name, ArrowStream data, TableOptions options) {
+  duckdb::ClientContext& context = session.user_connection().context();
+  std::optional<ArrowReader> reader;
+  if (data) reader.emplace(context, std::move(data));
+  Fields fields;
+  if (const auto* columns = std::get_if<std::vector<Column>>(&options.schema)) {
+    for (const Column& column : *columns) {
+      const auto parse = [&] { return duckdb::TransformStringToLogicalType(column.type, context); };
+      fields.push_back({0, column.name, with_lakelet_errors(parse, {"", "column " + column.name}), column.nullable});
+    }
+  } else if (auto* stream = std::get_if<ArrowStream>(&options.schema)) {
+    fields = ArrowReader(context, std::move(*stream)).declared_fields();
+  } else if (reader) {
+    fields = reader->fields();
+  }
+  const IfExists if_exists = options.if_not_exists ? IfExists::keep : IfExists::fail;
+  const Schema schema = make_schema(name, std::move(fields), options.pk);
+  if (!create_table(session, name, schema, if_exists)) return;
+  if (reader) insert_all(session, name, *reader);
+  try {
+    session.commit("create");
+  } catch (const ConflictError&) {
+    // The stream cannot be read again. But if the conflict was over this name, its rows are not needed.
+    session.roll_back();
+    if (session.snapshot().find(name) == nullptr) throw;
+    create_table(session, name, schema, if_exists);
+  }
+}
+
+void append_to(Session& session, const std::string& name, ArrowStream data) {
+  ArrowReader reader(session.user_connection().context(), std::move(data));
+  insert_all(session, name, reader);
+  session.commit("append");
+}
+
+BufferedRows buffer_stream(Session& session, ArrowStream data) {
+  duckdb::ClientContext& context = session.user_connection().context();
+  ArrowReader reader(context, std::move(data));
+  if (reader.fields().empty()) throw InvalidInputError("the data has no columns", "pass a table with a schema");
+  BufferedRows buffered = make_buffered_rows(context, reader.fields());
+  while (DataChunk* rows = reader.next()) {
+    session.workspace().cancellation.check();
+    buffered.rows->Append(*rows);
+  }
+  return buffered;
+}
+
+Parameters to_parameters(const std::vector<Parameter>& values) {
+  const Overloaded convert{[](std::monostate) { return duckdb::Value(); },
+                           [](bool value) { return duckdb::Value::BOOLEAN(value); },
+                           [](const auto& value) { return duckdb::Value(value); }};
+  Parameters parameters;
+  for (const Parameter& value : values) {
+    parameters.emplace(std::to_string(parameters.size() + 1), duckdb::BoundParameterData(std::visit(convert, value)));
+  }
+  return parameters;
+}
+
+Parameters to_parameters(Session& session, ArrowStream row) {
+  const BufferedRows buffered = buffer_stream(session, std::move(row));
+  if (buffered.rows->Count() != 1) throw InvalidInputError("the parameters are not one row", "pass exactly one");
+  const duckdb::ColumnDataRowCollection values = buffered.rows->GetRows();
+  Parameters parameters;
+  for (const Field& field : buffered.fields) {
+    parameters.emplace(field.name, duckdb::BoundParameterData(values.GetValue(parameters.size(), 0)));
+  }
+  return parameters;
+}
+
+}  // namespace lakelet

@@ -1,0 +1,19 @@
+// A caller's Arrow data, on its way into a table or a query.
+#pragma once
+
+#include "lakelet/options.h"
+#include "query/session.h"
+
+namespace lakelet {
+
+void create_table_from(Session& session, const std::string& name, ArrowStream data, TableOptions options);
+void append_to(Session& session, const std::string& name, ArrowStream data);
+
+/// Reads the whole stream, so that a query can use it several times, and again after a conflict.
+BufferedRows buffer_stream(Session& session, ArrowStream data);
+
+Parameters to_parameters(const std::vector<Parameter>& values);
+/// From a stream of one row.
+Parameters to_parameters(Session& session, ArrowStream row);
+
+}  // namespace lakelet

@@ -1,0 +1,133 @@
+// Reports as text and as JSON.
+#include "lakelet/report.h"
+
+#include "catalog/names.h"
+#include "lakelet/error.h"
+
+namespace lakelet {
+namespace {
+
+/// With thousands marks.
+std::string number(std::uint64_t value) { return fmt::format("{}", fmt::group_digits(value)); }
+
+std::string count(std::uint64_t value, const char* noun) {
+  return fmt::format("{} {}{}", number(value), noun, value == 1 ? "" : "s");
+}
+
+std::string effect(std::uint64_t inserted, std::uint64_t deleted, double seconds) {
+  const std::string time = seconds >= 1 ? fmt::format("{:.1f} s", seconds)
+                                        : fmt::format("{:.{}f} ms", seconds * 1000, seconds < 0.00095 ? 1 : 0);
+  return fmt::format("+{} -{} rows, {}", number(inserted), number(deleted), time);
+}
+
+std::string size(std::uint64_t bytes) {
+  if (bytes < 1000) return count(bytes, "byte");
+  const auto value = static_cast<double>(bytes);
+  return bytes < 1'000'000 ? fmt::format("{:.1f} kB", value / 1e3) : fmt::format("{:.1f} MB", value / 1e6);
+}
+
+std::string line_of(const SourceReport& source) {
+  std::vector<std::string> parts;
+  const auto add = [&](const std::vector<std::string>& files, const char* noun) {
+    if (!files.empty()) parts.push_back(count(files.size(), noun));
+  };
+  add(source.new_files, "new file");
+  add(source.edited_files, "edited file");
+  add(source.removed_files, "removed file");
+  const bool unchanged = parts.empty() && source.inserted == 0 && source.deleted == 0;
+  parts.push_back(unchanged ? "unchanged" : effect(source.inserted, source.deleted, source.seconds));
+  std::string line = fmt::format("{}: {}", source.name, fmt::join(parts, ", "));
+  for (const std::string& notice : source.notices) line += "\n  note: " + notice;
+  return line;
+}
+
+std::string line_of(const ViewReport& view) {
+  if (view.mode == RefreshMode::unchanged) return view.name + ": unchanged";
+  return fmt::format("{}: {}{}, {}", view.name, to_string(view.mode), view.reason ? " (" + *view.reason + ")" : "",
+                     effect(view.inserted, view.deleted, view.seconds));
+}
+
+std::string join_lines(const std::vector<std::string>& lines, const char* if_none) {
+  return lines.empty() ? if_none : fmt::to_string(fmt::join(lines, "\n"));
+}
+
+}  // namespace
+
+std::string to_string(RefreshMode mode) {
+  if (mode == RefreshMode::unchanged) return "unchanged";
+  return mode == RefreshMode::incremental ? "incremental" : "full";
+}
+
+const ViewReport& Report::view(const std::string& name) const {
+  for (const ViewReport& report : views) {
+    if (duckdb::StringUtil::CIEquals(report.name, canonical_name(name))) return report;
+  }
+  throw NotFoundError(fmt::format("the refresh did not cover a view named {}", name), "check the name");
+}
+
+std::string to_string(const Report& report) {
+  std::vector<std::string> lines;
+  for (const std::string& name : report.dropped) lines.push_back(name + ": dropped");
+  for (const SourceReport& source : report.sources) lines.push_back(line_of(source));
+  for (const ViewReport& view : report.views) lines.push_back(line_of(view));
+  return join_lines(lines, "nothing to refresh");
+}
+
+std::string to_json(const Report& report) {
+  using Object = nlohmann::ordered_json;
+  Object json{{"version", report.version},
+              {"sources", Object::object()},
+              {"views", Object::object()},
+              {"writes", Object::array()},
+              {"dropped", report.dropped}};
+  for (const SourceReport& source : report.sources) {
+    json["sources"][source.name] = {{"inserted", source.inserted},
+                                    {"deleted", source.deleted},
+                                    {"new_files", source.new_files},
+                                    {"edited_files", source.edited_files},
+                                    {"removed_files", source.removed_files},
+                                    {"notices", source.notices},
+                                    {"seconds", source.seconds}};
+  }
+  for (const ViewReport& view : report.views) {
+    json["views"][view.name] = {
+        {"mode", to_string(view.mode)}, {"reason", view.reason ? Object(*view.reason) : Object()},
+        {"inserted", view.inserted},    {"deleted", view.deleted},
+        {"rows_read", view.rows_read},  {"seconds", view.seconds}};
+  }
+  return json.dump(2, ' ', false, Object::error_handler_t::replace);
+}
+
+std::string to_string(const Explanation& explanation) {
+  std::vector<std::string> inputs;
+  for (const auto& [name, version] : explanation.inputs) inputs.push_back(fmt::format("{}@v{}", name, version));
+  std::vector<std::string> lines{fmt::format("{}: {}{}", explanation.name, to_string(explanation.mode),
+                                             explanation.reason ? " (" + *explanation.reason + ")" : ""),
+                                 "inputs: " + (inputs.empty() ? "none" : fmt::to_string(fmt::join(inputs, ", "))),
+                                 "epsilon: " + (explanation.epsilon ? fmt::to_string(*explanation.epsilon) : "none"),
+                                 ""};
+  for (const ExplainedOperator& step : explanation.operators) {
+    const std::string state =
+        step.state_rows == 0 ? ""
+                             : fmt::format("; state: {}, {}", count(step.state_rows, "row"), size(step.state_bytes));
+    lines.push_back(fmt::format("{:{}}{}{}{}  [{}{}]", "", 2 * step.depth, step.kind, step.detail.empty() ? "" : " ",
+                                step.detail, step.strategy, state));
+  }
+  return join_lines(lines, "");
+}
+
+bool Verification::ok() const {
+  return std::ranges::none_of(views, [](const ViewVerification& view) { return view.differences.has_value(); });
+}
+
+std::string to_string(const Verification& verification) {
+  std::vector<std::string> lines;
+  for (const ViewVerification& view : verification.views) {
+    std::string outcome = view.skipped ? "not checked, because " + *view.skipped : "ok";
+    if (view.differences) outcome = "differs from its query in " + count(view.differing_rows, "row");
+    lines.push_back(view.name + ": " + outcome);
+  }
+  return join_lines(lines, "no views to verify");
+}
+
+}  // namespace lakelet

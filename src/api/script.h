@@ -1,0 +1,12 @@
+// Runs the SQL of one call. A statement is one commit, and so is everything from BEGIN to COMMIT.
+#pragma once
+
+#include "lakelet/result.h"
+#include "query/session.h"
+
+namespace lakelet {
+
+/// Gives the last statement's result. Syntax is checked before anything runs.
+Result run_script(Session& session, const std::string& text, const Parameters& parameters);
+
+}  // namespace lakelet

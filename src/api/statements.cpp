@@ -1,0 +1,174 @@
+#include "api/statements.h"
+
+#include <duckdb/parser/parser.hpp>
+#include <span>
+
+#include "catalog/names.h"
+
+namespace lakelet {
+namespace {
+
+using duckdb::SimplifiedToken;
+using duckdb::StringUtil;
+
+bool is_word_letter(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '$' ||
+         (letter & 0x80) != 0;
+}
+
+/// Reads the tokens of one statement. DuckDB's tokenizer says only where each starts.
+class Reader {
+ public:
+  Reader(const std::string& text, std::span<const SimplifiedToken> tokens, std::size_t end, std::size_t line)
+      : text_(text), tokens_(tokens), start_(tokens.front().start), end_(end), line_(line) {}
+
+  Statement read() {
+    Statement statement{{text_.substr(start_, end_ - start_), "", line_}, {}, StringUtil::Lower(peek())};
+    if (accept({"begin"}) || accept({"start"})) {
+      statement.kind = transaction(TransactionStatement::begin);
+    } else if (accept({"commit"}) || accept({"end"})) {
+      statement.kind = transaction(TransactionStatement::commit);
+    } else if (accept({"rollback"}) || accept({"abort"})) {
+      statement.kind = transaction(TransactionStatement::roll_back);
+    } else if (accept({"create", "materialized", "view"})) {
+      statement.kind = create_view(false);
+    } else if (accept({"create", "or", "replace", "materialized", "view"})) {
+      statement.kind = create_view(true);
+    } else if (accept({"refresh"})) {
+      statement.kind = refresh();
+    } else if (const auto all = tokens_; accept({"drop", "materialized", "view"})) {
+      constexpr std::string_view word = "materialized";
+      statement.sql.text.replace(all[1].start - start_, word.size(), word.size(), ' ');
+    }
+    return statement;
+  }
+
+ private:
+  /// A quoted token comes with its quotes.
+  std::string peek(std::size_t ahead = 0) const {
+    if (ahead >= tokens_.size()) return "";
+    const std::size_t first = tokens_[ahead].start;
+    const char quote = text_[first];
+    std::size_t end = first + 1;
+    if (quote == '"' || quote == '\'') {
+      for (bool open = true; end < end_ && (open || text_[end] == quote); ++end) open = open != (text_[end] == quote);
+    } else if (is_word_letter(quote)) {
+      while (end < end_ && is_word_letter(text_[end])) ++end;
+    }
+    return text_.substr(first, end - first);
+  }
+
+  bool accept(std::initializer_list<const char*> words) {
+    std::size_t ahead = 0;
+    if (!std::ranges::all_of(words, [&](const char* word) { return StringUtil::CIEquals(peek(ahead++), word); })) {
+      return false;
+    }
+    tokens_ = tokens_.subspan(words.size());
+    return true;
+  }
+
+  void expect(bool found, const std::string& wanted) const {
+    if (found) return;
+    throw InvalidInputError(
+        fmt::format("{}syntax error: expected {} but found {}", line_ > 1 ? fmt::format("line {}: ", line_) : "",
+                    wanted, tokens_.empty() ? "the end of the statement" : peek()),
+        "write " + form_);
+  }
+
+  std::string word(const std::string& wanted) {
+    std::string token = peek();
+    expect(!token.empty() && (is_word_letter(token[0]) || token.size() > 1), wanted);
+    tokens_ = tokens_.subspan(1);
+    if (is_word_letter(token[0])) return token;
+    const std::string quote = token.substr(0, 1);
+    return StringUtil::Replace(token.substr(1, token.size() - 2), quote + quote, quote);
+  }
+
+  std::string name() {
+    std::vector<std::string> parts;
+    do {
+      check_name_part(parts.emplace_back(word("a name")));
+    } while (accept({"."}));
+    if (parts.size() > 1 && StringUtil::CIEquals(parts[0], catalog_name)) parts.erase(parts.begin());
+    return canonical_name(fmt::to_string(fmt::join(parts, ".")));
+  }
+
+  TransactionStatement transaction(TransactionStatement kind) {
+    form_ = "BEGIN, COMMIT or ROLLBACK";
+    if (!accept({"transaction"})) accept({"work"});
+    expect(tokens_.empty(), "the end of the statement");
+    return kind;
+  }
+
+  CreateViewStatement create_view(bool replace) {
+    form_ = "CREATE [OR REPLACE] MATERIALIZED VIEW name [WITH (refresh = 'incremental')] AS SELECT ...";
+    CreateViewStatement view;
+    view.options.replace = replace;
+    view.if_not_exists = !replace && accept({"if", "not", "exists"});
+    view.name = name();
+    if (accept({"with", "("})) {
+      expect(accept({"refresh", "="}), "refresh =");
+      view.options.refresh = parse_refresh_policy(word("'auto', 'incremental' or 'full'"));
+      expect(accept({")"}), ")");
+    }
+    expect(accept({"as"}), "AS");
+    expect(!tokens_.empty(), "a query");
+    view.query = text_.substr(tokens_.front().start, end_ - tokens_.front().start);
+    StringUtil::RTrim(view.query);
+    return view;
+  }
+
+  RefreshStatement refresh() {
+    form_ = "REFRESH MATERIALIZED VIEW name";
+    expect(accept({"materialized", "view"}), "MATERIALIZED VIEW");
+    RefreshStatement statement;
+    do {
+      statement.names.push_back(name());
+    } while (accept({","}));
+    expect(tokens_.empty(), "the end of the statement");
+    return statement;
+  }
+
+  const std::string& text_;
+  std::span<const SimplifiedToken> tokens_;
+  std::size_t start_;
+  std::size_t end_;
+  std::size_t line_;
+  std::string form_;
+};
+
+}  // namespace
+
+std::vector<Statement> split_statements(const std::string& text) {
+  if (text.find('\0') != std::string::npos) {
+    throw InvalidInputError("the SQL holds a NUL character", "write it as chr(0), or pass it as a parameter");
+  }
+  // The semicolon that is added is the last token, unless the tokenizer gave up before it.
+  std::vector<SimplifiedToken> tokens = duckdb::Parser::Tokenize(text + "\n;");
+  std::erase_if(tokens,
+                [](const auto& token) { return token.type == duckdb::SimplifiedTokenType::SIMPLIFIED_TOKEN_COMMENT; });
+  const bool complete = !tokens.empty() && tokens.back().start == text.size() + 1;
+
+  std::vector<Statement> statements;
+  std::size_t line = 1;
+  std::size_t counted = 0;
+  auto first = tokens.begin();
+  for (auto token = tokens.begin(); token != tokens.end(); ++token) {
+    if (token->start < text.size() && text[token->start] != ';') continue;
+    if (token != first) {
+      line += static_cast<std::size_t>(std::count(&text[counted], &text[first->start], '\n'));
+      counted = first->start;
+      statements.push_back(Reader(text, {first, token}, std::min<std::size_t>(token->start, text.size()), line).read());
+    }
+    first = token + 1;
+  }
+  if (!complete) {
+    // DuckDB's parser has the words for what is wrong, such as a quote that is never closed.
+    const std::size_t rest = first == tokens.begin() ? 0 : first[-1].start + 1;
+    line += static_cast<std::size_t>(std::count(&text[counted], &text[rest], '\n'));
+    statements.push_back({{text.substr(rest), "", line}, {}, "sql"});
+  }
+  return statements;
+}
+
+}  // namespace lakelet

@@ -1,0 +1,36 @@
+#include "catalog/names.h"
+
+#include <utf8proc_wrapper.hpp>
+
+#include "lakelet/error.h"
+
+namespace lakelet {
+
+void check_name_part(const std::string& part) {
+  const auto is_forbidden = [](unsigned char letter) { return letter == '.' || letter < ' ' || letter == 0x7F; };
+  if (part.empty() || std::ranges::any_of(part, is_forbidden) || !duckdb::Utf8Proc::IsValid(part.data(), part.size())) {
+    throw InvalidInputError(fmt::format("{:?} cannot be the name of a table or a schema", part),
+                            "use table or schema.table, with no other dot and no control character");
+  }
+}
+
+QualifiedName QualifiedName::parse(const std::string& name) {
+  const std::size_t dot = name.find('.');
+  QualifiedName parts{default_schema, name};
+  if (dot != std::string::npos) parts = {name.substr(0, dot), name.substr(dot + 1)};
+  check_name_part(parts.schema);
+  check_name_part(parts.table);
+  return parts;
+}
+
+std::string QualifiedName::text() const {
+  return duckdb::StringUtil::CIEquals(schema, default_schema) ? table : schema + "." + table;
+}
+
+std::string QualifiedName::sql() const { return quote_identifier(schema) + "." + quote_identifier(table); }
+
+std::string quote_identifier(const std::string& name) { return duckdb::KeywordHelper::WriteQuoted(name, '"'); }
+
+std::string quote_text(const std::string& text) { return duckdb::KeywordHelper::WriteQuoted(text, '\''); }
+
+}  // namespace lakelet

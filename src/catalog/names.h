@@ -1,0 +1,39 @@
+// Names of tables, views and sources: "orders" in the schema main, or "sales.orders". Letter case does not count.
+#pragma once
+
+#include <string>
+
+#include "columnar/duckdb.h"
+
+namespace lakelet {
+
+/// What SQL calls the lake itself, as in lakelet.main.orders.
+constexpr const char* catalog_name = "lakelet";
+constexpr const char* default_schema = "main";
+
+struct NameOrder {
+  bool operator()(const std::string& a, const std::string& b) const { return duckdb::StringUtil::CILessThan(a, b); }
+};
+
+struct QualifiedName {
+  std::string schema;
+  std::string table;
+
+  /// InvalidInputError for an empty part or a second dot.
+  static QualifiedName parse(const std::string& name);
+
+  /// The form in which the catalog knows it.
+  std::string text() const;
+  /// Quoted, to be written into SQL.
+  std::string sql() const;
+};
+
+inline std::string canonical_name(const std::string& name) { return QualifiedName::parse(name).text(); }
+
+/// Refuses what cannot be a schema's or a table's own name.
+void check_name_part(const std::string& part);
+
+std::string quote_identifier(const std::string& name);
+std::string quote_text(const std::string& text);
+
+}  // namespace lakelet

@@ -1,0 +1,30 @@
+// The envelope of a commit's record and of a checkpoint:
+//
+//   "LAKELET\n"  checksum  format version (32 bits)  metadata size (32 bits)  write id (16 bytes)  metadata  payload
+//
+// The checksum covers everything from the format version to the end of the metadata, which is JSON. The payload holds
+// small extents, each checked by whatever refers to it.
+#pragma once
+
+#include <optional>
+
+#include "columnar/duckdb.h"
+#include "store/object_store.h"
+
+namespace lakelet {
+
+struct Record {
+  std::string key;
+  /// In hex. Unique to one attempt to commit, so that a writer can recognise its own record.
+  std::string write_id;
+  Json metadata;
+  std::uint64_t payload_offset = 0;
+};
+
+/// The bytes up to the payload. Sets `payload_offset`.
+ByteBuffer start_record(Record& record);
+
+/// None if there is no such object. UnsupportedError for a format or a feature that this release does not know.
+std::optional<Record> read_record(ObjectStore& store, const std::string& key);
+
+}  // namespace lakelet

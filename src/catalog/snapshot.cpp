@@ -1,0 +1,61 @@
+#include "catalog/snapshot.h"
+
+#include "lakelet/error.h"
+
+namespace lakelet {
+
+const char* Relation::kind() const {
+  if (view) return "view";
+  return source ? "source" : "table";
+}
+
+const Relation* Snapshot::find(const std::string& name) const {
+  const auto found = relations.find(name);
+  return found == relations.end() ? nullptr : &found->second;
+}
+
+const Relation& Snapshot::at(const std::string& name) const {
+  if (const Relation* relation = find(name)) return *relation;
+  duckdb::vector<std::string> names;
+  for (const auto& [known, relation] : relations) names.push_back(known);
+  const auto similar = duckdb::StringUtil::TopNJaroWinkler(names, name, 1);
+  throw NotFoundError(fmt::format("there is no table or view named {}", name),
+                      similar.empty() ? "create it first" : fmt::format("did you mean {}?", similar[0]));
+}
+
+const Relation& relation_as_of(const Snapshot& snapshot, const std::string& name) {
+  if (const Relation* relation = snapshot.find(name)) return *relation;
+  throw NotFoundError(fmt::format("there was no table or view named {} at version {}", name, snapshot.version),
+                      "check the name, or ask for a version at which it existed");
+}
+
+const Relation& Snapshot::view_at(const std::string& name) const {
+  const Relation& relation = at(name);
+  if (relation.view) return relation;
+  throw InvalidInputError(fmt::format("{} is a {}, not a view", relation.name, relation.kind()), "name a view");
+}
+
+std::vector<std::string> Snapshot::readers_of(const std::string& name) const {
+  const auto is_it = [&](const ViewInput& input) { return duckdb::StringUtil::CIEquals(input.name, name); };
+  std::vector<std::string> readers;
+  for (const auto& [reader, relation] : relations) {
+    if (relation.view && std::ranges::any_of(relation.view->definition->inputs, is_it)) readers.push_back(reader);
+  }
+  return readers;
+}
+
+std::optional<FieldIds> Snapshot::watched_fields(const TableVersion& table) const {
+  std::optional<std::set<FieldId>> watched;
+  for (const auto& [name, relation] : relations) {
+    if (!relation.view || !relation.view->definition->plan) continue;
+    for (const ViewInput& input : relation.view->definition->inputs) {
+      if (input.table_id != table.id) continue;
+      if (!watched) watched.emplace();
+      watched->insert(input.fields.begin(), input.fields.end());
+    }
+  }
+  if (!watched) return std::nullopt;
+  return FieldIds(watched->begin(), watched->end());
+}
+
+}  // namespace lakelet

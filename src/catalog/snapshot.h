@@ -1,0 +1,117 @@
+// Everything that a lake holds at one version. Snapshots share whatever did not change between them.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "catalog/names.h"
+#include "table/table_version.h"
+
+namespace lakelet {
+
+/// What a view's rows depend on besides its inputs.
+enum class Stability : std::uint8_t { inputs_only, time, unrepeatable };
+
+struct ViewInput {
+  std::string name;
+  std::string table_id;
+  /// Those that the incremental plan reads.
+  FieldIds fields{};
+  /// Its size when the join order was chosen.
+  std::uint64_t planned_rows = 0;
+
+  bool operator==(const ViewInput&) const = default;
+};
+
+/// What a user says about a view.
+struct ViewSettings {
+  std::string query;
+  RefreshPolicy refresh = RefreshPolicy::automatic;
+  std::string time_zone{};
+  /// Whether a project made it, and so drops it when its model is gone.
+  bool from_project = false;
+
+  bool operator==(const ViewSettings&) const = default;
+};
+
+/// A view as planned. It stays the same from refresh to refresh.
+struct ViewDefinition {
+  ViewSettings settings;
+  std::vector<ViewInput> inputs;
+  Stability stability = Stability::inputs_only;
+  /// The plan and the state mean something only to the engine that wrote them.
+  std::string engine;
+  /// None for a view that is recomputed, and then `full_reason` says why.
+  std::optional<CheckedExtent> plan;
+  std::string full_reason;
+};
+
+/// How much of a table has been read.
+struct ReadPosition {
+  Version version = 0;
+  /// With `pending_version`: how many of the open transaction's changes.
+  std::size_t changes = 0;
+
+  bool operator==(const ReadPosition&) const = default;
+};
+
+struct View {
+  std::shared_ptr<const ViewDefinition> definition;
+  /// One for each input.
+  std::vector<ReadPosition> positions;
+  /// What `now()` meant.
+  Timestamp refreshed_at;
+  /// Numbered by the plan.
+  std::vector<Index> state;
+};
+
+struct Source {
+  /// Which connector reads it, such as "files".
+  std::string kind;
+  Json settings;
+  bool from_project = false;
+  /// The connector's own record of what it has read. MergeRule::latest.
+  Index position{};
+};
+
+/// A table; a view or a source is one that only a refresh writes.
+struct Relation {
+  std::string name;
+  TablePtr table;
+  std::shared_ptr<const View> view{};
+  std::shared_ptr<const Source> source{};
+  /// The last commit that changed anything about it.
+  Version version = pending_version;
+
+  /// "table", "view" or "source".
+  const char* kind() const;
+};
+
+using Relations = std::map<std::string, Relation, NameOrder>;
+
+struct Snapshot {
+  Version version = 0;
+  Timestamp time{};
+  RowId next_row_id = 0;
+  /// Besides the default one.
+  std::set<std::string, NameOrder> schemas;
+  Relations relations;
+
+  /// Names are canonical.
+  const Relation* find(const std::string& name) const;
+  /// NotFoundError suggests a similar name.
+  const Relation& at(const std::string& name) const;
+  const Relation& view_at(const std::string& name) const;
+
+  /// The views that read it directly.
+  std::vector<std::string> readers_of(const std::string& name) const;
+  /// The fields of it that incremental views read; none if there is no such view.
+  std::optional<FieldIds> watched_fields(const TableVersion& table) const;
+};
+
+/// Like `at`, for a snapshot of the past: the error names its version.
+const Relation& relation_as_of(const Snapshot& snapshot, const std::string& name);
+
+using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+}  // namespace lakelet

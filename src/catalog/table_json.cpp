@@ -1,0 +1,224 @@
+#include "catalog/table_json.h"
+
+#include "catalog/choice_json.h"
+#include "columnar/type_json.h"
+
+namespace lakelet {
+namespace {
+
+constexpr std::array key_kinds{"none", "primary", "row"};
+constexpr std::array formats{"packed", "parquet"};
+
+template <class Item, class Encode>
+Json encode_list(const std::vector<Item>& items, const std::vector<Item>& previous, Encode encode) {
+  Json json = Json::array();
+  auto next_old = previous.begin();
+  for (auto item = items.begin(); item != items.end();) {
+    // Kept items stay in order, so the search goes on from the last one found.
+    const auto old = std::find(next_old, previous.end(), *item);
+    if (old == previous.end()) {
+      json.push_back(encode(**item++));
+      continue;
+    }
+    std::tie(item, next_old) = std::mismatch(item, items.end(), old, previous.end());
+    json.push_back({old - previous.begin(), next_old - old});
+  }
+  return json;
+}
+
+template <class Item, class Decode>
+std::vector<Item> decode_list(const Json& json, const std::vector<Item>& previous, Decode decode) {
+  std::vector<Item> items;
+  for (const Json& item : json) {
+    if (item.is_object()) {
+      items.push_back(decode(item));
+      continue;
+    }
+    const auto first = item.at(0).get<std::size_t>();
+    for (std::size_t i = 0; i < item.at(1).get<std::size_t>(); ++i) items.push_back(previous.at(first + i));
+  }
+  return items;
+}
+
+Json encode_extent(const Extent& extent) { return {extent.key, extent.offset, extent.size_bytes}; }
+
+Json encode_schema(const Schema& schema) {
+  Json fields = Json::array();
+  for (const Field& field : schema.fields) {
+    Json json{{"id", field.id}, {"name", field.name}, {"type", type_to_json(field.type)}, {"nullable", field.nullable}};
+    if (!field.default_sql.empty()) json["default"] = field.default_sql;
+    fields.push_back(std::move(json));
+  }
+  return {{"fields", std::move(fields)},
+          {"key", choice_to_json(schema.key_kind, key_kinds)},
+          {"pk", schema.pk},
+          {"next_field_id", schema.next_field_id}};
+}
+
+SchemaPtr decode_schema(const Json& json) {
+  Schema schema{{}, choice_from_json<KeyKind>(json.at("key"), key_kinds), json.at("pk"), json.at("next_field_id")};
+  for (const Json& field : json.at("fields")) {
+    schema.fields.push_back({field.at("id"), field.at("name"), type_from_json(field.at("type")), field.at("nullable"),
+                             field.value("default", "")});
+  }
+  return std::make_shared<const Schema>(std::move(schema));
+}
+
+}  // namespace
+
+Json TableEncoder::checked(const CheckedExtent& checked) {
+  Json json = encode_extent(checked.extent);
+  json.push_back(checked.checksum);
+  return json;
+}
+
+Extent TableDecoder::extent(const Json& json) const {
+  Extent extent{json.at(0), json.at(1), json.at(2)};
+  if (!extent.key.empty()) return extent;
+  return {record_.key, record_.payload_offset + extent.offset, extent.size_bytes};
+}
+
+CheckedExtent TableDecoder::checked(const Json& json) const { return {extent(json), json.at(3)}; }
+
+Json TableEncoder::run(const Run& run) const {
+  Json segments = Json::array();
+  for (const Segment& segment : run.segments) {
+    Json json = Json::object();
+    json["at"] = encode_extent(segment.extent);
+    json["root"] = {segment.root.offset, segment.root.size_bytes, segment.root.checksum, segment.height};
+    json["entries"] = segment.entries;
+    Bytes floor = segment.floor;
+    if (segment.row_id_base) {
+      json["row_id_base"] = resolve_row_id(*segment.row_id_base, row_id_base_);
+      if (!floor.empty()) store_big_endian(resolve_row_id(row_id_of(floor), row_id_base_), &floor.end()[-8]);
+    }
+    if (!floor.empty()) json["floor"] = to_hex(floor);
+    segments.push_back(std::move(json));
+  }
+  Json json = Json::object();
+  json["segments"] = std::move(segments);
+  if (run.merging != 0) json["merging"] = run.merging;
+  return json;
+}
+
+RunPtr TableDecoder::run(const Json& json) const {
+  Run run{{}, json.value("merging", 0U)};
+  for (const Json& item : json.at("segments")) {
+    const Json& root = item.at("root");
+    Segment& segment = run.segments.emplace_back();
+    segment.extent = extent(item.at("at"));
+    segment.root = {root.at(0), root.at(1), root.at(2)};
+    segment.height = root.at(3);
+    segment.entries = item.at("entries");
+    segment.floor = from_hex(item.value("floor", ""));
+    if (item.contains("row_id_base")) segment.row_id_base = item.at("row_id_base").get<RowId>();
+  }
+  return std::make_shared<const Run>(std::move(run));
+}
+
+Json TableEncoder::index(const Index& index, const Index& previous) const {
+  return encode_list(index, previous, [&](const Run& item) { return run(item); });
+}
+
+Index TableDecoder::index(const Json& json, const Index& previous) const {
+  return decode_list(json, previous, [&](const Json& item) { return run(item); });
+}
+
+Json TableEncoder::fragment(const Fragment& fragment) const {
+  Json json = Json::object();
+  json["format"] = choice_to_json(fragment.format, formats);
+  json["at"] = encode_extent(fragment.file.data);
+  json["checksums"] = checked(fragment.file.checksums);
+  json["rows"] = fragment.rows;
+  json["row_ids"] = {resolve_row_id(fragment.first_row_id, row_id_base_),
+                     resolve_row_id(fragment.last_row_id, row_id_base_)};
+  if (fragment.row_id_base) json["row_id_base"] = resolve_row_id(*fragment.row_id_base, row_id_base_);
+  for (const auto& [field, statistics] : fragment.statistics) {
+    json["statistics"].push_back({field, statistics.nulls, to_hex(statistics.min), to_hex(statistics.max)});
+  }
+  return json;
+}
+
+FragmentPtr TableDecoder::fragment(const Json& json) const {
+  Fragment fragment;
+  fragment.format = choice_from_json<FragmentFormat>(json.at("format"), formats);
+  fragment.file = {extent(json.at("at")), checked(json.at("checksums"))};
+  fragment.rows = json.at("rows");
+  fragment.first_row_id = json.at("row_ids").at(0);
+  fragment.last_row_id = json.at("row_ids").at(1);
+  if (json.contains("row_id_base")) fragment.row_id_base = json.at("row_id_base").get<RowId>();
+  if (const auto statistics = json.find("statistics"); statistics != json.end()) {
+    for (const Json& item : *statistics) {
+      fragment.statistics[item.at(0)] = {item.at(1), from_hex(item.at(2).get<std::string>()),
+                                         from_hex(item.at(3).get<std::string>())};
+    }
+  }
+  return std::make_shared<const Fragment>(std::move(fragment));
+}
+
+Json TableEncoder::fragments(const Fragments& fragments, const Fragments& previous) const {
+  return encode_list(fragments, previous, [&](const Fragment& item) { return fragment(item); });
+}
+
+Fragments TableDecoder::fragments(const Json& json, const Fragments& previous) const {
+  return decode_list(json, previous, [&](const Json& item) { return fragment(item); });
+}
+
+Json TableEncoder::change(const Change& change) const {
+  Json json = Json::object();
+  json["added"] = fragments(change.added, {});
+  json["deleted"] = change.deleted;
+  json["patched"] = change.patched;
+  if (change.edits) json["edits"] = run(*change.edits);
+  if (change.keys) json["keys"] = run(*change.keys);
+  if (change.images) {
+    Json& images = json["images"];
+    images["fields"] = change.images->fields;
+    images["before"] = fragments(change.images->before, {});
+    images["after"] = fragments(change.images->after, {});
+  }
+  return json;
+}
+
+Change TableDecoder::change(const Json& json) const {
+  Change change;
+  change.added = fragments(json.at("added"), {});
+  change.deleted = json.at("deleted");
+  change.patched = json.at("patched");
+  if (json.contains("edits")) change.edits = run(json.at("edits"));
+  if (json.contains("keys")) change.keys = run(json.at("keys"));
+  if (const auto images = json.find("images"); images != json.end()) {
+    change.images = {images->at("fields"), fragments(images->at("before"), {}), fragments(images->at("after"), {})};
+  }
+  return change;
+}
+
+Json TableEncoder::table(const TableVersion& table, const TableVersion* previous) const {
+  const TableVersion none;
+  const TableVersion& old = previous != nullptr && previous->id == table.id ? *previous : none;
+  Json json = Json::object();
+  json["id"] = table.id;
+  json["version"] = version(table.version);
+  if (table.schema != old.schema) json["schema"] = encode_schema(*table.schema);
+  json["fragments"] = fragments(table.fragments, old.fragments);
+  json["edits"] = index(table.edits, old.edits);
+  json["keys"] = index(table.keys, old.keys);
+  json["rows"] = table.row_count;
+  json["edited_rows"] = table.edited_rows;
+  return json;
+}
+
+TableVersion TableDecoder::table(const Json& json, const TableVersion* previous) const {
+  const TableVersion none;
+  const TableVersion& old = previous != nullptr && json.at("id") == previous->id ? *previous : none;
+  return {.id = json.at("id"),
+          .version = json.at("version"),
+          .schema = json.contains("schema") || !old.schema ? decode_schema(json.at("schema")) : old.schema,
+          .fragments = fragments(json.at("fragments"), old.fragments),
+          .edits = index(json.at("edits"), old.edits),
+          .keys = index(json.at("keys"), old.keys),
+          .row_count = json.at("rows"),
+          .edited_rows = json.at("edited_rows")};
+}
+
+}  // namespace lakelet

@@ -1,0 +1,31 @@
+// Filter.
+//
+// Rule:  Δ(σ A) = σ(ΔA)
+// State: none.
+// Cost:  the predicate on each changed row.
+#include "dataflow/dataflow.h"
+
+namespace lakelet {
+
+void run_filter(Dataflow& flow, const Node& node, const FilterNode& filter, const ChangeSink& sink) {
+  // Set up on the first chunk: in most refreshes, most operators get none.
+  std::optional<duckdb::ExpressionExecutor> executor;
+  std::vector<Weight> passed_weights;
+  flow.run(node.inputs[0], [&](DataChunk& rows, const Weight* weights) {
+    if (!executor) executor.emplace(flow.workspace.context, *filter.predicate);
+    duckdb::SelectionVector passed(rows.size());
+    const idx_t count = executor->SelectExpression(rows, passed);
+    if (count == 0) return;
+    if (count == rows.size()) {
+      sink(rows, weights);
+      return;
+    }
+    passed_weights.resize(count);
+    for (idx_t i = 0; i < count; ++i) passed_weights[i] = weights[passed[i]];
+    BorrowedChunk selected(rows, rows.ColumnCount());
+    selected.Slice(passed, count);
+    sink(selected, passed_weights.data());
+  });
+}
+
+}  // namespace lakelet

@@ -1,0 +1,34 @@
+// Gathers the encoded rows that an operator makes one at a time, and passes them on as chunks.
+#pragma once
+
+#include "base/cancellation.h"
+#include "columnar/row_decoder.h"
+#include "columnar/weights.h"
+
+namespace lakelet {
+
+class Output {
+ public:
+  Output(const Types& types, const ChangeSink& sink, Cancellation& cancellation)
+      : rows_(types), sink_(sink), cancellation_(cancellation) {}
+
+  /// The row is `left` followed by `right`.
+  void add(ByteView left, ByteView right, Weight weight) {
+    weights_[rows_.size()] = weight;
+    rows_.add(left, right);
+    if (rows_.full()) flush();
+  }
+
+  void flush() {
+    cancellation_.check();
+    if (rows_.size() != 0) sink_(rows_.decode(), weights_.data());
+  }
+
+ private:
+  RowBuffer rows_;
+  std::vector<Weight> weights_ = std::vector<Weight>(chunk_rows);
+  const ChangeSink& sink_;
+  Cancellation& cancellation_;
+};
+
+}  // namespace lakelet

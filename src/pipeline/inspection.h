@@ -1,0 +1,15 @@
+// Looking at a view without changing it: how it is kept up to date, and whether its rows are right.
+#pragma once
+
+#include "lakelet/report.h"
+#include "query/session.h"
+
+namespace lakelet {
+
+Explanation explain_view(Session& session, const Relation& view);
+
+/// Recomputes the view in DuckDB, at the versions of its inputs and the time that it reflects. Gives the rows that
+/// differ, each with a `_weight`: how many too many the view has.
+BufferedRows find_wrong_rows(const DatabasePtr& database, const Snapshot& snapshot, const Relation& view);
+
+}  // namespace lakelet

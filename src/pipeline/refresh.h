@@ -1,0 +1,34 @@
+// One refresh: it pulls sources, then brings views up to date, each after those that it reads. All of that goes into
+// the session's transaction, and the caller commits.
+#pragma once
+
+#include "lakelet/report.h"
+#include "pipeline/view_refresh.h"
+
+namespace lakelet {
+
+/// Brings the named source's table up to date in the session's transaction. With `full`, it reads everything again.
+using PullSource = std::function<SourceReport(Session& session, const std::string& name, bool full)>;
+
+struct RefreshRequest {
+  RefreshOptions options{};
+  /// Those that differ from the lake's views, or are new, are built if the refresh reaches them. They may read each
+  /// other, in any order. Naming a table or a source is an error.
+  std::vector<ViewSpecification> views{};
+  /// Sources that need not exist yet: `pull` creates them.
+  std::vector<std::string> sources{};
+  /// If it is empty, sources stay as they are.
+  PullSource pull{};
+};
+
+/// The report lacks its version, which the commit gives.
+Report refresh(Session& session, const RefreshRequest& request);
+
+/// Creates or replaces one view, and fills it from its inputs as they are.
+void define_view(Session& session, ViewSpecification view, bool replace);
+
+/// To be called before the commit of a transaction that dropped, replaced or wrote tables after defining views.
+/// It catches up the views that read the transaction's own writes, and refuses to leave one that no longer binds.
+void settle_views(Session& session);
+
+}  // namespace lakelet

@@ -1,0 +1,197 @@
+#include "pipeline/view_refresh.h"
+
+#include "base/stopwatch.h"
+#include "dataflow/dataflow.h"
+#include "pipeline/view_planning.h"
+#include "plan/stored_plan.h"
+#include "table/row_difference.h"
+
+namespace lakelet {
+namespace {
+
+class ViewRefresh {
+ public:
+  ViewRefresh(Session& session, const ViewSpecification& view, Timestamp now)
+      : session_(session), workspace_(session.workspace()), view_(view), now_(now), report_{view.name} {
+    if (const Relation* relation = session.snapshot().find(view.name)) stored_ = relation->view;
+  }
+
+  ViewReport run(bool full) {
+    if (std::optional<std::string> reason = reason_to_rebuild(full)) {
+      rebuild(plan(), *reason);
+    } else if (!is_stale()) {
+      return report_;
+    } else if (!stored_->definition->plan) {
+      rebuild(plan(), "");
+    } else {
+      try {
+        advance();
+      } catch (const CorruptDataError& error) {
+        // State is only a cache. If the damage is in an input, building meets it again and fails.
+        rebuild(plan(), fmt::format("its state was built again, because {}", error.what()));
+      }
+    }
+    return report_;
+  }
+
+ private:
+  std::optional<std::string> reason_to_rebuild(bool full) const {
+    if (!stored_) return "first build";
+    if (!is_defined_as(session_.snapshot(), view_)) return "its definition changed";
+    if (full) return "a full refresh was asked for";
+    for (const ViewInput& input : stored_->definition->inputs) {
+      const Relation* relation = session_.snapshot().find(input.name);
+      if (relation == nullptr || relation->table->id != input.table_id) return input.name + " was replaced";
+    }
+    if (stored_->definition->engine != engine_version()) return "another release of Lakelet planned it";
+    return std::nullopt;
+  }
+
+  std::vector<ReadPosition> positions_of(const ViewDefinition& definition) const {
+    std::vector<ReadPosition> positions;
+    for (const ViewInput& input : definition.inputs) positions.push_back(session_.transaction().position(input.name));
+    return positions;
+  }
+
+  bool is_stale() const {
+    const Stability stability = stored_->definition->stability;
+    return positions_of(*stored_->definition) != stored_->positions || stability == Stability::unrepeatable ||
+           (stability == Stability::time && now_ != stored_->refreshed_at);
+  }
+
+  PlannedView plan() {
+    use_settings_of(view_.settings, now_, session_.connection());
+    return plan_view(session_, view_);
+  }
+
+  /// Gives the rows of `fill` to the view's table, and says whether that changed it.
+  bool write(const std::function<void(RowDifference&)>& fill) {
+    Transaction& transaction = session_.writable_transaction();
+    ChangeWriter writer(workspace_, transaction.write_target(view_.name));
+    RowDifference difference(workspace_, writer);
+    fill(difference);
+    difference.finish();
+    const ChangePtr change = transaction.write(writer);
+    report_.inserted += change->inserted();
+    report_.deleted += change->deleted;
+    return !change->empty();
+  }
+
+  /// Errors that arise from the view's own expressions name it.
+  void run_plan(const Plan& plan, Dataflow& flow, RowDifference& difference) {
+    try {
+      with_lakelet_errors(
+          [&] { flow.run(plan.root, [&](DataChunk& rows, const Weight* weights) { difference.add(rows, weights); }); });
+    } catch (InvalidInputError& error) {
+      error.locate(view_.sql().origin);
+      throw;
+    }
+    report_.rows_read += flow.rows_read;
+  }
+
+  void rebuild(PlannedView planned, const std::string& reason) {
+    Transaction& transaction = session_.writable_transaction();
+    const Relation* old = session_.snapshot().find(view_.name);
+    // With the same columns the table stays, so that its readers get only the difference.
+    const bool replaces_table = old == nullptr || !same_columns(*old->table->schema, planned.schema);
+    if (replaces_table) {
+      if (old != nullptr) report_.deleted = old->table->row_count;
+      transaction.create_table(view_.name, std::move(planned.schema));
+    }
+    ViewDefinition& definition = planned.definition;
+    View view{nullptr, positions_of(definition), now_, {}};
+    const bool changed = write([&](RowDifference& difference) {
+      difference.replace_all();
+      if (planned.plan) {
+        definition.plan = workspace_.staging.write(planned.plan_bytes, ".plan");
+        view.state = build_state(*planned.plan, definition, difference);
+      } else {
+        recompute(difference);
+      }
+    });
+    report_.mode = RefreshMode::full;
+    report_.reason = fmt::format("{}{}{}", reason, reason.empty() || planned.plan ? "" : "; ", definition.full_reason);
+
+    const bool same_definition = reason.empty() && !planned.plan && definition.inputs == stored_->definition->inputs;
+    if (same_definition && !replaces_table && !changed && view.positions == stored_->positions) return;
+    view.definition = same_definition ? stored_->definition : std::make_shared<const ViewDefinition>(definition);
+    transaction.set_view(view_.name, std::move(view));
+  }
+
+  std::vector<Index> build_state(const Plan& plan, const ViewDefinition& definition, RowDifference& difference) {
+    const auto read_input = [&](const ScanNode& scan, const ChangeSink& sink) {
+      read_all_rows(workspace_, *session_.snapshot().at(definition.inputs[scan.input].name).table, scan.fields, sink);
+    };
+    Dataflow flow{workspace_, read_input, true, std::vector<Index>(plan.state_count)};
+    run_plan(plan, flow, difference);
+    return std::move(flow.state);
+  }
+
+  void recompute(RowDifference& difference) {
+    Connection& connection = session_.connection();
+    const std::uint64_t scanned_before = connection.rows_scanned;
+    connection.start(view_.sql());
+    while (DataChunk* rows = connection.fetch()) difference.add(*rows);
+    report_.rows_read += connection.rows_scanned - scanned_before;
+  }
+
+  void advance() {
+    use_settings_of(view_.settings, now_, session_.connection());
+    View view = *stored_;
+    const Plan stored_plan = read_plan(workspace_.context, workspace_.staging.read(*view.definition->plan).view());
+    if (has_outgrown_plan(session_, *view.definition, stored_plan)) {
+      PlannedView planned = plan();
+      if (!planned.plan || !has_same_join_order(*planned.plan, stored_plan)) {
+        reorder(std::move(planned));
+        return;
+      }
+      planned.definition.plan = view.definition->plan;
+      view.definition = std::make_shared<const ViewDefinition>(std::move(planned.definition));
+    }
+
+    std::vector<TableHistory> histories;
+    for (const ViewInput& input : view.definition->inputs) {
+      histories.push_back(session_.transaction().history_since(input.name, view.positions[histories.size()]));
+    }
+    const auto read_input = [&](const ScanNode& scan, const ChangeSink& sink) {
+      read_net_change(workspace_, histories[scan.input], scan.fields, sink);
+    };
+    Dataflow flow{workspace_, read_input, false, std::move(view.state)};
+    write([&](RowDifference& difference) { run_plan(stored_plan, flow, difference); });
+    view.state = std::move(flow.state);
+    view.positions = positions_of(*view.definition);
+    view.refreshed_at = now_;
+    session_.writable_transaction().set_view(view_.name, std::move(view));
+    report_.mode = RefreshMode::incremental;
+  }
+
+  void reorder(PlannedView planned) {
+    rebuild(std::move(planned), "its inputs have grown, so its joins were ordered again");
+    // The growth since the last planning pays for this, so the work still follows the change, as that policy promises.
+    if (view_.settings.refresh == RefreshPolicy::incremental) report_.mode = RefreshMode::incremental;
+  }
+
+  Session& session_;
+  Workspace& workspace_;
+  const ViewSpecification& view_;
+  Timestamp now_;
+  /// Null for a new view.
+  std::shared_ptr<const View> stored_;
+  ViewReport report_;
+};
+
+}  // namespace
+
+bool is_defined_as(const Snapshot& snapshot, const ViewSpecification& view) {
+  const Relation* relation = snapshot.find(view.name);
+  return relation != nullptr && relation->view && relation->view->definition->settings == view.settings;
+}
+
+ViewReport refresh_view(Session& session, const ViewSpecification& view, Timestamp now, bool full) {
+  const Stopwatch stopwatch;
+  ViewReport report = ViewRefresh(session, view, now).run(full);
+  report.seconds = stopwatch.seconds();
+  return report;
+}
+
+}  // namespace lakelet

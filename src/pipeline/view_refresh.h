@@ -1,0 +1,28 @@
+// Brings one view up to date with its inputs as they are in the session's transaction.
+#pragma once
+
+#include "lakelet/report.h"
+#include "query/session.h"
+
+namespace lakelet {
+
+/// A view as it should be from now on.
+struct ViewSpecification {
+  std::string name;
+  /// An empty time zone keeps the view's own, or for a new view takes the machine's.
+  ViewSettings settings;
+  /// Where the query was written, such as "models/revenue.sql", for errors.
+  std::string origin{};
+
+  /// The query, with a place for errors to name.
+  SqlText sql() const { return {settings.query, origin.empty() ? "view " + name : origin}; }
+};
+
+/// Whether the lake has that view with just that definition.
+bool is_defined_as(const Snapshot& snapshot, const ViewSpecification& view);
+
+/// Builds the view if it is new or must be planned again; else applies its inputs' changes, or recomputes it, as its
+/// plan allows. `view` has its time zone. `now` is what now() means.
+ViewReport refresh_view(Session& session, const ViewSpecification& view, Timestamp now, bool full);
+
+}  // namespace lakelet

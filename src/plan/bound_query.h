@@ -1,0 +1,26 @@
+// A view's SELECT, parsed and bound by DuckDB on a session's snapshot, and what its rows depend on.
+#pragma once
+
+#include <duckdb/planner/binder.hpp>
+
+#include "query/connection.h"
+
+namespace lakelet {
+
+struct BoundQuery {
+  duckdb::shared_ptr<duckdb::Binder> binder;
+  /// As bound: no optimizer has yet folded today's data or time into it.
+  duckdb::unique_ptr<duckdb::LogicalOperator> plan;
+  Fields columns;
+  std::vector<ViewInput> inputs{};
+  Stability stability = Stability::inputs_only;
+  /// Unless it depends on its inputs only, the construct to blame, such as "random()".
+  std::string unstable_construct{};
+  /// Whether it has an aggregate of doubles, such as stddev, whose rounding follows the order of its rows.
+  bool rounds_by_order = false;
+};
+
+/// InvalidInputError unless the text is one SELECT.
+BoundQuery bind_query(Connection& connection, const SqlText& sql);
+
+}  // namespace lakelet

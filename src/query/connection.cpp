@@ -1,0 +1,190 @@
+#include "query/connection.h"
+
+#include <duckdb/main/client_context_state.hpp>
+#include <duckdb/main/client_data.hpp>
+#include <duckdb/main/stream_query_result.hpp>
+#include <duckdb/transaction/meta_transaction.hpp>
+#include <thread>
+
+#include "base/errors.h"
+#include "query/session.h"
+
+namespace lakelet {
+namespace {
+
+constexpr const char* link_name = "lakelet";
+
+struct Link final : duckdb::ClientContextState {
+  explicit Link(Connection& owner) : connection(owner) {}
+
+  Connection& connection;
+};
+
+// DuckDB's own wait returns at once while other threads hold all the tasks, which would spin a core that they need.
+void wait_for_workers() { std::this_thread::sleep_for(std::chrono::microseconds(20)); }
+
+Fields fields_of(const duckdb::BaseQueryResult& result) {
+  Fields fields;
+  for (idx_t i = 0; i < result.names.size(); ++i) {
+    fields.push_back({static_cast<FieldId>(i + 1), result.names[i], result.types[i]});
+  }
+  return fields;
+}
+
+}  // namespace
+
+Connection::Connection(Session& session, Scope scope)
+    : session_(session), scope_(scope), connection_(session.database().duckdb()) {
+  context().registered_state->Insert(link_name, duckdb::make_shared_ptr<Link>(*this));
+  if (scope == Scope::user) {
+    duckdb::ClientData::Get(context()).temporary_objects = session.database().temporary_catalog();
+  }
+  begin();
+  if (scope == Scope::user) {
+    Database::UserSettings settings = session.database().user_settings();
+    context().config.user_variables = std::move(settings.variables);
+    if (settings.time_zone) set_time_zone(*settings.time_zone);
+  }
+}
+
+void Connection::stop() {
+  streamed_chunk_.reset();
+  stream_.reset();
+  context().Interrupt();
+  context().CancelTransaction();
+}
+
+Connection& Connection::of(duckdb::ClientContext& context) {
+  const auto link = context.registered_state->Get<Link>(link_name);
+  invariant(link != nullptr, "the lake is read through a session");
+  return link->connection;
+}
+
+void Connection::begin() {
+  context().transaction.SetAutoCommit(false);
+  set_time(session_.database().environment().now());
+}
+
+void Connection::commit() {
+  context().transaction.Commit();
+  begin();
+}
+
+void Connection::roll_back() {
+  stop();
+  if (context().transaction.HasActiveTransaction()) context().transaction.Rollback(nullptr);
+  kept_error_ = nullptr;
+  begin();
+}
+
+void Connection::set_time(Timestamp time) {
+  duckdb::MetaTransaction::Get(context()).start_timestamp = duckdb::timestamp_t(time.time_since_epoch().count());
+}
+
+std::string Connection::time_zone() {
+  duckdb::Value zone;
+  context().TryGetCurrentSetting("TimeZone", zone);
+  return zone.ToString();
+}
+
+void Connection::set_time_zone(const std::string& name) {
+  if (name != time_zone()) execute({"SET TimeZone = " + quote_text(name)});
+}
+
+void Connection::refuse(const std::string& what, const std::string& hint) {
+  const std::scoped_lock lock(mutex_);
+  kept_error_ = std::make_exception_ptr(UnsupportedError("a lake does not support " + what, hint));
+  std::rethrow_exception(kept_error_);
+}
+
+void Connection::fail(const duckdb::ErrorData& error, const SqlText& sql) {
+  session_.workspace().cancellation.check();
+  if (!kept_error_) throw_duckdb_error(error, sql);
+  try {
+    std::rethrow_exception(std::exchange(kept_error_, nullptr));
+  } catch (LakeletError& kept) {
+    if (!sql.origin.empty()) kept.locate(sql.origin);
+    throw;
+  }
+}
+
+duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>> Connection::parse(const SqlText& sql) {
+  try {
+    return connection_.ExtractStatements(sql.text);
+  } catch (const std::exception& error) {
+    fail(duckdb::ErrorData(error), sql);
+  }
+}
+
+duckdb::unique_ptr<duckdb::SQLStatement> Connection::parse_one(const SqlText& sql) {
+  auto statements = parse(sql);
+  invariant(statements.size() == 1, "the text is one statement");
+  return std::move(statements[0]);
+}
+
+void Connection::interrupt_if_cancelled() {
+  if (session_.workspace().cancellation.requested()) context().Interrupt();
+}
+
+duckdb::unique_ptr<duckdb::QueryResult> Connection::run(duckdb::unique_ptr<duckdb::SQLStatement> statement,
+                                                        const SqlText& sql, Parameters parameters, bool streaming) {
+  using Step = duckdb::PendingExecutionResult;
+  duckdb::QueryParameters manner(streaming);
+  if (!streaming) manner.memory_type = duckdb::QueryResultMemoryType::BUFFER_MANAGED;
+  kept_error_ = nullptr;
+  const auto pending = context().PendingQuery(std::move(statement), parameters, manner);
+  while (!pending->HasError()) {
+    interrupt_if_cancelled();
+    const Step step = pending->ExecuteTask();
+    if (duckdb::PendingQueryResult::IsResultReady(step)) break;
+    if (step == Step::BLOCKED || step == Step::NO_TASKS_AVAILABLE) wait_for_workers();
+  }
+  if (pending->HasError()) fail(pending->GetErrorObject(), sql);
+  auto result = pending->Execute();
+  if (result->HasError()) fail(result->GetErrorObject(), sql);
+  return result;
+}
+
+BufferedRows Connection::execute(duckdb::unique_ptr<duckdb::SQLStatement> statement, const SqlText& sql,
+                                 Parameters parameters) {
+  const auto result = run(std::move(statement), sql, std::move(parameters), false);
+  return {fields_of(*result), std::shared_ptr<duckdb::ColumnDataCollection>(
+                                  result->Cast<duckdb::MaterializedQueryResult>().TakeCollection().release())};
+}
+
+BufferedRows Connection::execute(const SqlText& sql) { return execute(parse_one(sql), sql); }
+
+Fields Connection::start(const SqlText& sql) {
+  streamed_sql_ = sql;
+  stream_ = run(parse_one(sql), sql, {}, true);
+  return fields_of(*stream_);
+}
+
+DataChunk* Connection::fetch() {
+  using Step = duckdb::StreamExecutionResult;
+  if (!stream_) return nullptr;
+  if (stream_->type == duckdb::QueryResultType::STREAM_RESULT) {
+    auto& stream = stream_->Cast<duckdb::StreamQueryResult>();
+    try {
+      while (true) {
+        interrupt_if_cancelled();
+        const Step step = stream.ExecuteTask();
+        if (duckdb::StreamQueryResult::IsChunkReady(step)) break;
+        if (step == Step::BLOCKED || step == Step::NO_TASKS_AVAILABLE) wait_for_workers();
+      }
+    } catch (const std::exception& error) {
+      fail(duckdb::ErrorData(error), streamed_sql_);
+    }
+  }
+  duckdb::ErrorData error;
+  if (stream_->HasError() || !stream_->TryFetch(streamed_chunk_, error)) {
+    fail(stream_->HasError() ? stream_->GetErrorObject() : error, streamed_sql_);
+  }
+  if (streamed_chunk_ && streamed_chunk_->size() != 0) return streamed_chunk_.get();
+  // An interrupted stream just ends.
+  session_.workspace().cancellation.check();
+  stream_.reset();
+  return nullptr;
+}
+
+}  // namespace lakelet

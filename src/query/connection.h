@@ -1,0 +1,108 @@
+// A DuckDB connection whose catalog is a session's transaction. DuckDB never commits to the lake: the session does.
+#pragma once
+
+#include <duckdb/planner/expression/bound_parameter_data.hpp>
+#include <mutex>
+
+#include "catalog/snapshot.h"
+#include "columnar/buffered_rows.h"
+#include "columnar/duckdb_errors.h"
+
+namespace lakelet {
+
+class Session;
+
+using Parameters = duckdb::case_insensitive_map_t<duckdb::BoundParameterData>;
+
+class Connection {
+ public:
+  enum class Scope : std::uint8_t { lake, user };
+
+  Connection(Session& session, Scope scope);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() = default;
+
+  static Connection& of(duckdb::ClientContext& context);
+
+  Session& session() { return session_; }
+  Scope scope() const { return scope_; }
+  /// It always has an open transaction.
+  duckdb::ClientContext& context() { return *connection_.context; }
+
+  /// DuckDB expands some statements, such as PIVOT and PRAGMA, into others.
+  duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>> parse(const SqlText& sql);
+
+  /// Runs one statement to its end.
+  BufferedRows execute(duckdb::unique_ptr<duckdb::SQLStatement> statement, const SqlText& sql,
+                       Parameters parameters = {});
+  BufferedRows execute(const SqlText& sql);
+
+  /// Starts one query whose rows are then taken with `fetch`, in bounded memory. Gives its columns.
+  Fields start(const SqlText& sql);
+  /// Good until the next call; null at the end.
+  DataChunk* fetch();
+
+  std::string time_zone();
+  void set_time_zone(const std::string& name);
+  /// What `now()` means from here on.
+  void set_time(Timestamp time);
+
+  /// Ends a query that is under way, and waits for its tasks.
+  void stop();
+  /// These end DuckDB's own transaction, which covers only TEMP objects, and begin the next.
+  void commit();
+  void roll_back();
+
+  /// DuckDB reduces an exception to text. What it calls back runs through this, so that our errors keep their class.
+  template <class Work>
+  decltype(auto) keep_errors(Work&& work) {
+    try {
+      return work();
+    } catch (const LakeletError&) {
+      const std::scoped_lock lock(mutex_);
+      if (!kept_error_) kept_error_ = std::current_exception();
+      throw;
+    }
+  }
+  /// For a callback: throws UnsupportedError about `what`, and keeps it.
+  [[noreturn]] void refuse(const std::string& what, const std::string& hint);
+  /// Throws the error that was kept, or else DuckDB's.
+  [[noreturn]] void fail(const duckdb::ErrorData& error, const SqlText& sql);
+
+  /// Tables that only this connection sees. They hide the lake's.
+  std::map<std::string, BufferedRows, NameOrder> private_tables;
+  /// The names that binding has asked the lake for, found or not.
+  std::set<std::string, NameOrder> requested_names;
+  /// How many rows its scans of the lake have given.
+  std::atomic<std::uint64_t> rows_scanned = 0;
+
+  /// Keeps a catalog entry for as long as DuckDB may refer to it.
+  template <class Entry, class Make>
+  Entry& entry(const std::string& key, Make make) {
+    const std::scoped_lock lock(mutex_);
+    auto& slot = entries_[key];
+    if (!slot) slot = make();
+    return static_cast<Entry&>(*slot);
+  }
+
+ private:
+  duckdb::unique_ptr<duckdb::QueryResult> run(duckdb::unique_ptr<duckdb::SQLStatement> statement, const SqlText& sql,
+                                              Parameters parameters, bool streaming);
+  duckdb::unique_ptr<duckdb::SQLStatement> parse_one(const SqlText& sql);
+  void interrupt_if_cancelled();
+  void begin();
+
+  Session& session_;
+  Scope scope_;
+  std::mutex mutex_;
+  std::exception_ptr kept_error_;
+  std::map<std::string, std::unique_ptr<duckdb::CatalogEntry>> entries_;
+  duckdb::Connection connection_;
+
+  SqlText streamed_sql_;
+  duckdb::unique_ptr<duckdb::QueryResult> stream_;
+  duckdb::unique_ptr<DataChunk> streamed_chunk_;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,118 @@
+#include "query/database.h"
+
+#include <unistd.h>
+
+#include <duckdb/main/client_data.hpp>
+#include <duckdb/storage/buffer_manager.hpp>
+#include <filesystem>
+
+#include "columnar/duckdb_errors.h"
+#include "columnar/file_system.h"
+#include "query/exact_sums.h"
+#include "query/lake_catalog.h"
+
+namespace lakelet {
+namespace {
+
+/// Takes its memory out of DuckDB's, so that both keep to one limit, and leaves DuckDB at least half.
+class SharedBudget final : public MemoryBudget {
+ public:
+  explicit SharedBudget(duckdb::BufferManager& buffers) : buffers_(buffers) {}
+
+  bool try_take(std::size_t bytes) override {
+    bool granted = (taken_bytes_ += bytes) <= buffers_.GetMaxMemory() / 2;
+    try {
+      if (granted) buffers_.ReserveMemory(bytes);
+    } catch (const duckdb::OutOfMemoryException&) {
+      granted = false;
+    }
+    if (!granted) taken_bytes_ -= bytes;
+    return granted;
+  }
+
+  void give_back(std::size_t bytes) override {
+    buffers_.FreeReservedMemory(bytes);
+    taken_bytes_ -= bytes;
+  }
+
+ private:
+  duckdb::BufferManager& buffers_;
+  std::atomic<std::size_t> taken_bytes_ = 0;
+};
+
+idx_t parse_memory_limit(const std::string& text) {
+  constexpr idx_t least_bytes = 16'000'000;
+  idx_t bytes = 0;
+  try {
+    bytes = duckdb::DBConfig::ParseMemoryLimit(text);
+  } catch (const duckdb::Exception&) {
+    bytes = 0;
+  }
+  if (bytes >= least_bytes && bytes != duckdb::DConstants::INVALID_INDEX) return bytes;
+  throw InvalidInputError(fmt::format("memory_limit cannot be {:?}", text),
+                          R"(give a size such as "2GB", from 16MB up)");
+}
+
+std::unique_ptr<duckdb::DuckDB> start_duckdb(const Options& options, const Environment& environment) {
+  duckdb::DBConfig config;
+  for (const char* setting : {"autoinstall_known_extensions", "autoload_known_extensions", "allow_persistent_secrets",
+                              "enable_external_file_cache"}) {
+    config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
+  }
+  if (options.threads == 0U) throw InvalidInputError("threads cannot be 0", "give 1 or more, or leave it out");
+  if (options.threads) config.options.maximum_threads = *options.threads;
+  if (options.memory_limit) config.options.maximum_memory = parse_memory_limit(*options.memory_limit);
+  config.options.temporary_directory = std::filesystem::temp_directory_path() / ("lakelet-" + environment.new_id());
+  use_lake_catalog(config);
+
+  auto instance = std::make_unique<duckdb::DuckDB>(catalog_name, &config);
+  instance->GetFileSystem().RegisterSubSystem(make_reading_file_system());
+  register_exact_sums(*instance->instance);
+  return instance;
+}
+
+std::size_t cache_bytes(duckdb::DuckDB& instance) {
+  return std::min<std::size_t>(instance.instance->GetBufferManager().GetMaxMemory() / 16, 256 << 20);
+}
+
+}  // namespace
+
+std::shared_ptr<Database> Database::open(std::shared_ptr<ObjectStore> store, Options options, Environment environment) {
+  return with_lakelet_errors([&] {
+    return std::shared_ptr<Database>(new Database(std::move(store), std::move(options), std::move(environment)),
+                                     [](Database* database) {
+                                       // A child would wait for threads that it does not have.
+                                       if (!database->is_forked()) delete database;
+                                     });
+  });
+}
+
+Database::Database(std::shared_ptr<ObjectStore> store, Options options, Environment environment)
+    : options_(std::move(options)),
+      environment_(std::move(environment)),
+      process_(getpid()),
+      duckdb_(start_duckdb(options_, environment_)),
+      temporary_catalog_(duckdb::ClientData::Get(*duckdb::Connection(*duckdb_).context).temporary_objects),
+      memory_(std::make_unique<SharedBudget>(duckdb_->instance->GetBufferManager())),
+      store_(std::move(store)),
+      cache_(cache_bytes(*duckdb_)),
+      log_(store_, environment_, cache_) {}
+
+bool Database::is_forked() const { return getpid() != process_; }
+
+void Database::check_process() const {
+  if (!is_forked()) return;
+  throw UnsupportedError("this lake was opened before the process forked", "open it again in the child process");
+}
+
+Database::UserSettings Database::user_settings() {
+  const std::scoped_lock lock(mutex_);
+  return user_settings_;
+}
+
+void Database::set_user_settings(UserSettings settings) {
+  const std::scoped_lock lock(mutex_);
+  user_settings_ = std::move(settings);
+}
+
+}  // namespace lakelet

@@ -1,0 +1,25 @@
+// Creating and dropping tables and schemas, with the checks that SQL and the API share.
+#pragma once
+
+#include "query/session.h"
+
+namespace duckdb {
+struct CreateTableInfo;
+}
+
+namespace lakelet {
+
+enum class IfExists : std::uint8_t { fail, keep, replace };
+
+/// False if it kept the one that was there.
+bool create_table(Session& session, const std::string& name, Schema schema, IfExists if_exists);
+/// The same from a CREATE TABLE statement. A constraint that the lake would not enforce is refused.
+bool create_table(Session& session, const std::string& schema_name, const duckdb::CreateTableInfo& statement);
+
+void drop_relation(Session& session, const std::string& name, bool cascade);
+void drop_schema(Session& session, const std::string& name, bool cascade);
+
+/// For a user's own write, which a view or a source refuses.
+WriteTarget user_write_target(Session& session, const std::string& name);
+
+}  // namespace lakelet

@@ -1,0 +1,176 @@
+#include "query/lake_table.h"
+
+#include <duckdb/function/table_function.hpp>
+#include <duckdb/planner/operator/logical_get.hpp>
+#include <duckdb/storage/statistics/node_statistics.hpp>
+
+#include "query/session.h"
+#include "table/table_scan.h"
+
+namespace lakelet {
+namespace {
+
+using duckdb::ClientContext;
+using duckdb::column_t;
+
+constexpr const char* scan_name = "lakelet_scan";
+
+// Hidden columns are DuckDB's virtual ones: the row id, then each hidden field by its id.
+column_t row_id_column() { return duckdb::VIRTUAL_COLUMN_START + 100; }
+
+struct Binding final : duckdb::TableFunctionData {
+  explicit Binding(LakeTable& entry) : table(entry) {}
+
+  LakeTable& table;
+};
+
+struct SharedScan final : duckdb::GlobalTableFunctionState {
+  SharedScan(ClientContext& context, const duckdb::TableFunctionInitInput& input);
+
+  idx_t MaxThreads() const override { return threads; }
+
+  Connection& connection;
+  /// For each column of the output, its place in what the scan gives; none for the stand-in.
+  std::vector<std::optional<idx_t>> sources;
+  std::optional<TableScan> scan;
+  idx_t threads = 1;
+};
+
+SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitInput& input)
+    : connection(Connection::of(context)) {
+  const LakeTable& entry = input.bind_data->Cast<Binding>().table;
+  ScanRequest request;
+  std::vector<std::optional<idx_t>> places(input.column_ids.size());
+  for (idx_t i = 0; i < places.size(); ++i) {
+    if (const Field* field = entry.field(input.column_ids[i])) {
+      places[i] = request.fields.size();
+      request.fields.push_back(*field);
+    }
+  }
+  for (idx_t i = 0; i < places.size(); ++i) {
+    if (LakeTable::is_row_id(input.column_ids[i])) places[i] = request.fields.size();
+  }
+  if (input.filters) {
+    for (const auto& [column, filter] : input.filters->filters)
+      request.filters[places.at(column).value()] = filter.get();
+  }
+  if (input.projection_ids.empty()) sources = places;
+  for (const idx_t column : input.projection_ids) sources.push_back(places[column]);
+
+  const TableVersion& table = *entry.relation().table;
+  Workspace& workspace = connection.session().workspace();
+  threads = 1 + table.row_count / workspace.tuning.row_group_rows;
+  scan.emplace(workspace, table.fragments, table.edits, std::move(request));
+}
+
+struct ThreadScan final : duckdb::LocalTableFunctionState {
+  std::unique_ptr<TableScan::Part> part;
+};
+
+void read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChunk& out) {
+  auto& shared = input.global_state->Cast<SharedScan>();
+  std::unique_ptr<TableScan::Part>& part = input.local_state->Cast<ThreadScan>().part;
+  DataChunk* rows = shared.connection.keep_errors([&]() -> DataChunk* {
+    if (!part) part = shared.scan->next_part();
+    for (; part; part = shared.scan->next_part()) {
+      if (DataChunk* next = part->next()) return next;
+    }
+    return nullptr;
+  });
+  if (rows == nullptr) return;
+  shared.connection.rows_scanned += rows->size();
+  for (idx_t i = 0; i < out.ColumnCount(); ++i) {
+    if (shared.sources[i]) {
+      out.data[i].Reference(rows->data[*shared.sources[i]]);
+    } else {
+      out.data[i].Reference(duckdb::Value(out.data[i].GetType()));
+    }
+  }
+  out.SetCardinality(rows->size());
+}
+
+duckdb::TableFunction scan_function() {
+  duckdb::TableFunction function(scan_name, {}, read);
+  function.projection_pushdown = true;
+  function.filter_pushdown = true;
+  function.filter_prune = true;
+  function.init_global = [](ClientContext& context, duckdb::TableFunctionInitInput& input) {
+    return duckdb::unique_ptr<duckdb::GlobalTableFunctionState>(duckdb::make_uniq<SharedScan>(context, input));
+  };
+  function.init_local = [](duckdb::ExecutionContext&, duckdb::TableFunctionInitInput&,
+                           duckdb::GlobalTableFunctionState*) {
+    return duckdb::unique_ptr<duckdb::LocalTableFunctionState>(duckdb::make_uniq<ThreadScan>());
+  };
+  // Numbered parts let DuckDB scan in parallel and still keep the table's order.
+  function.get_partition_data = [](ClientContext&, duckdb::TableFunctionGetPartitionInput& input) {
+    const auto& part = input.local_state->Cast<ThreadScan>().part;
+    return duckdb::OperatorPartitionData(part ? part->number() : 0);
+  };
+  function.cardinality = [](ClientContext&, const duckdb::FunctionData* data) {
+    const idx_t rows = data->Cast<Binding>().table.relation().table->row_count;
+    return duckdb::make_uniq<duckdb::NodeStatistics>(rows, rows);
+  };
+  function.get_bind_info = [](duckdb::optional_ptr<duckdb::FunctionData> data) {
+    return duckdb::BindInfo(data->Cast<Binding>().table);
+  };
+  function.to_string = [](duckdb::TableFunctionToStringInput& input) {
+    duckdb::InsertionOrderPreservingMap<std::string> lines;
+    lines["Table"] = input.bind_data->Cast<Binding>().table.relation().name;
+    return lines;
+  };
+  forbid_copying(function);
+  return function;
+}
+
+}  // namespace
+
+LakeTable::LakeTable(duckdb::SchemaCatalogEntry& parent, Relation relation, bool pinned)
+    : TableEntry(parent, QualifiedName::parse(relation.name).table, *relation.table->schema),
+      relation_(std::move(relation)),
+      pinned_(pinned) {}
+
+const LakeTable* LakeTable::of(const duckdb::LogicalGet& scan) {
+  return scan.function.name == scan_name ? &scan.bind_data->Cast<Binding>().table : nullptr;
+}
+
+bool LakeTable::is_row_id(column_t column) { return column == row_id_column(); }
+
+const Field* LakeTable::field(column_t column) const {
+  const Schema& stored = *relation_.table->schema;
+  if (!duckdb::IsVirtualColumn(column)) return &stored.fields.at(column);
+  if (is_row_id(column) || column == duckdb::COLUMN_IDENTIFIER_EMPTY) return nullptr;
+  return &stored.field(static_cast<FieldId>(column - row_id_column()));
+}
+
+duckdb::TableFunction LakeTable::GetScanFunction(ClientContext& /*context*/,
+                                                 duckdb::unique_ptr<duckdb::FunctionData>& binding) {
+  binding = duckdb::make_uniq<Binding>(*this);
+  return scan_function();
+}
+
+duckdb::TableStorageInfo LakeTable::GetStorageInfo(ClientContext& context) {
+  duckdb::TableStorageInfo info = TableEntry::GetStorageInfo(context);
+  info.cardinality = relation_.table->row_count;
+  return info;
+}
+
+duckdb::virtual_column_map_t LakeTable::GetVirtualColumns() const {
+  duckdb::virtual_column_map_t hidden;
+  hidden[duckdb::COLUMN_IDENTIFIER_EMPTY] = {"", LogicalType::BOOLEAN};
+  hidden[row_id_column()] = {row_id_field().name, row_id_field().type};
+  for (const Field& field : relation_.table->schema->fields) {
+    if (is_reserved_column(field.name)) hidden[row_id_column() + field.id] = {field.name, field.type};
+  }
+  return hidden;
+}
+
+duckdb::vector<column_t> LakeTable::GetRowIdColumns() const { return {row_id_column()}; }
+
+LakeTable& table_entry(Connection& connection, duckdb::SchemaCatalogEntry& parent, const Relation& relation,
+                       bool pinned) {
+  // The entry keeps its table alive, so no other can come to have that address.
+  return connection.entry<LakeTable>(fmt::format("table {} {}", fmt::ptr(relation.table.get()), pinned),
+                                     [&] { return std::make_unique<LakeTable>(parent, relation, pinned); });
+}
+
+}  // namespace lakelet

@@ -1,0 +1,60 @@
+// One call's work on a lake: a transaction, and the DuckDB connections through which SQL sees it.
+#pragma once
+
+#include <optional>
+
+#include "catalog/transaction.h"
+#include "query/connection.h"
+#include "query/database.h"
+
+namespace lakelet {
+
+/// For one thread at a time.
+class Session {
+ public:
+  /// On the given snapshot; by default, the latest.
+  explicit Session(DatabasePtr database, SnapshotPtr snapshot = nullptr);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  Database& database() { return *database_; }
+  const DatabasePtr& shared_database() const { return database_; }
+  Workspace& workspace() { return attempt_->workspace; }
+  const Snapshot& snapshot() const { return attempt_->transaction.snapshot(); }
+  /// The snapshot on which the transaction began.
+  const SnapshotPtr& base() const { return attempt_->transaction.base(); }
+  const Transaction& transaction() const { return attempt_->transaction; }
+  /// InvalidInputError if the lake is read-only.
+  Transaction& writable_transaction();
+
+  /// Sees the lake and nothing else, so that what it computes does not depend on who asks.
+  Connection& connection() { return connection_; }
+  /// Also sees the TEMP objects and settings of the user's earlier SQL.
+  Connection& user_connection();
+
+  /// Commits, and goes on with a new transaction on the resulting snapshot.
+  void commit(const std::string& operation);
+  /// Goes on with a new transaction on the latest snapshot.
+  void roll_back();
+
+  /// Runs `work` and commits. After a conflict it runs `work` again on a fresh snapshot, with backoff.
+  void transact(const std::string& operation, const std::function<void()>& work);
+
+ private:
+  struct Attempt {
+    Attempt(Session& session, SnapshotPtr snapshot);
+
+    Staging staging;
+    Workspace workspace;
+    Transaction transaction;
+  };
+
+  DatabasePtr database_;
+  Cancellation cancellation_;
+  Connection connection_;
+  std::optional<Connection> user_connection_;
+  std::optional<Attempt> attempt_;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,153 @@
+#include "query/write_operators.h"
+
+#include <duckdb/execution/operator/projection/physical_projection.hpp>
+#include <duckdb/planner/operator/logical_create_table.hpp>
+#include <duckdb/planner/operator/logical_delete.hpp>
+#include <duckdb/planner/operator/logical_insert.hpp>
+#include <duckdb/planner/operator/logical_update.hpp>
+
+#include "query/definitions.h"
+#include "query/lake_table.h"
+
+namespace lakelet {
+namespace {
+
+using duckdb::PhysicalOperator;
+using duckdb::PhysicalPlanGenerator;
+
+struct WritePlan {
+  const char* name;
+  /// New rows are stored in the order in which the query gives them.
+  bool keeps_order;
+  /// Names the table, after creating it if need be.
+  std::function<std::string(Session&)> start;
+  std::function<void(ChangeWriter&, DataChunk&)> write;
+};
+
+class WriteOperator final : public PhysicalOperator {
+ public:
+  WriteOperator(duckdb::PhysicalPlan& physical_plan, WritePlan plan, PhysicalOperator& rows)
+      : PhysicalOperator(physical_plan, duckdb::PhysicalOperatorType::EXTENSION, {LogicalType::BIGINT}, 1),
+        plan_(std::move(plan)) {
+    children.push_back(rows);
+  }
+
+  std::string GetName() const override { return plan_.name; }
+  bool IsSource() const override { return true; }
+  bool IsSink() const override { return true; }
+  bool ParallelSink() const override { return !plan_.keeps_order; }
+  bool SinkOrderDependent() const override { return plan_.keeps_order; }
+
+  duckdb::unique_ptr<duckdb::GlobalSinkState> GetGlobalSinkState(duckdb::ClientContext& context) const override {
+    auto state = duckdb::make_uniq<State>(Connection::of(context));
+    Session& session = state->connection.session();
+    state->connection.keep_errors(
+        [&] { state->writer.emplace(session.workspace(), user_write_target(session, plan_.start(session))); });
+    return state;
+  }
+
+  duckdb::SinkResultType Sink(duckdb::ExecutionContext& /*context*/, DataChunk& rows,
+                              duckdb::OperatorSinkInput& input) const override {
+    auto& state = input.global_state.Cast<State>();
+    const std::scoped_lock lock(state.mutex);
+    state.connection.keep_errors([&] { plan_.write(*state.writer, rows); });
+    return duckdb::SinkResultType::NEED_MORE_INPUT;
+  }
+
+  duckdb::SinkFinalizeType Finalize(duckdb::Pipeline& /*pipeline*/, duckdb::Event& /*event*/,
+                                    duckdb::ClientContext& /*context*/,
+                                    duckdb::OperatorSinkFinalizeInput& input) const override {
+    auto& state = input.global_state.Cast<State>();
+    const ChangePtr change = state.connection.keep_errors(
+        [&] { return state.connection.session().writable_transaction().write(*state.writer); });
+    state.rows = change->inserted() + change->deleted + change->patched;
+    state.writer.reset();
+    return duckdb::SinkFinalizeType::READY;
+  }
+
+ protected:
+  duckdb::SourceResultType GetDataInternal(duckdb::ExecutionContext& /*context*/, DataChunk& out,
+                                           duckdb::OperatorSourceInput& /*input*/) const override {
+    out.SetValue(0, 0, duckdb::Value::BIGINT(static_cast<std::int64_t>(sink_state->Cast<State>().rows)));
+    out.SetCardinality(1);
+    return duckdb::SourceResultType::FINISHED;
+  }
+
+ private:
+  struct State final : duckdb::GlobalSinkState {
+    explicit State(Connection& owner) : connection(owner) {}
+
+    Connection& connection;
+    std::mutex mutex;
+    std::optional<ChangeWriter> writer;
+    std::uint64_t rows = 0;
+  };
+
+  WritePlan plan_;
+};
+
+const LakeTable& target_of(const duckdb::TableCatalogEntry& entry, bool returning) {
+  const auto* table = dynamic_cast<const LakeTable*>(&entry);
+  if (table == nullptr || table->pinned()) {
+    throw InvalidInputError(fmt::format("{} can only be read here", entry.name), "write to a table of the lake");
+  }
+  if (returning) throw UnsupportedError("a lake does not support RETURNING", "SELECT the rows in the same transaction");
+  return *table;
+}
+
+auto existing(const LakeTable& table) {
+  return [name = table.relation().name](Session& /*session*/) { return name; };
+}
+
+void insert(ChangeWriter& writer, DataChunk& rows) { writer.insert(rows); }
+
+}  // namespace
+
+PhysicalOperator& plan_create_table_as(PhysicalPlanGenerator& planner, duckdb::LogicalCreateTable& statement,
+                                       PhysicalOperator& rows) {
+  const std::shared_ptr<duckdb::BoundCreateTableInfo> info(statement.info.release());
+  const auto create = [info, schema = statement.schema.name](Session& session) {
+    create_table(session, schema, info->Base());
+    return QualifiedName{schema, info->Base().table}.text();
+  };
+  return planner.Make<WriteOperator>(WritePlan{"CREATE_TABLE_AS", true, create, insert}, rows);
+}
+
+PhysicalOperator& plan_insert(PhysicalPlanGenerator& planner, duckdb::LogicalInsert& statement,
+                              PhysicalOperator& rows) {
+  const LakeTable& table = target_of(statement.table, statement.return_chunk);
+  PhysicalOperator& complete =
+      statement.column_index_map.empty() ? rows : planner.ResolveDefaultsProjection(statement, rows);
+  return planner.Make<WriteOperator>(WritePlan{"INSERT", true, existing(table), insert}, complete);
+}
+
+PhysicalOperator& plan_delete(PhysicalPlanGenerator& planner, duckdb::LogicalDelete& statement,
+                              PhysicalOperator& rows) {
+  const LakeTable& table = target_of(statement.table, statement.return_chunk);
+  const idx_t column = statement.expressions.at(0)->Cast<duckdb::BoundReferenceExpression>().index;
+  const auto erase = [column](ChangeWriter& writer, DataChunk& chunk) {
+    writer.erase(flat_values<RowId>(chunk.data[column], chunk.size()), chunk.size());
+  };
+  return planner.Make<WriteOperator>(WritePlan{"DELETE", false, existing(table), erase}, rows);
+}
+
+PhysicalOperator& plan_update(PhysicalPlanGenerator& planner, duckdb::LogicalUpdate& statement,
+                              PhysicalOperator& rows) {
+  const LakeTable& table = target_of(statement.table, statement.return_chunk);
+  Fields fields;
+  duckdb::vector<ExpressionPtr> values;
+  for (idx_t i = 0; i < statement.columns.size(); ++i) {
+    const idx_t column = statement.columns[i].index;
+    fields.push_back(*table.field(column));
+    const bool is_default = statement.expressions[i]->GetExpressionType() == duckdb::ExpressionType::VALUE_DEFAULT;
+    values.push_back(std::move(is_default ? statement.bound_defaults[column] : statement.expressions[i]));
+  }
+  values.push_back(duckdb::make_uniq<duckdb::BoundReferenceExpression>(row_id_field().type, rows.types.size() - 1));
+  PhysicalOperator& patches = planner.Make<duckdb::PhysicalProjection>(types_of(with_row_id(fields)), std::move(values),
+                                                                       rows.estimated_cardinality);
+  patches.children.push_back(rows);
+  const auto patch = [fields](ChangeWriter& writer, DataChunk& chunk) { writer.patch(fields, chunk); };
+  return planner.Make<WriteOperator>(WritePlan{"UPDATE", false, existing(table), patch}, patches);
+}
+
+}  // namespace lakelet
