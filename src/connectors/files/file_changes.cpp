@@ -1,0 +1,58 @@
+#include "connectors/files/file_changes.h"
+
+namespace lakelet {
+
+bool FileChanges::any() const {
+  return !removed.empty() || !dropped.empty() ||
+         std::ranges::any_of(files, [](const ComparedFile& one) { return one.status != FileStatus::unchanged; });
+}
+
+std::map<std::string, FileRecord> FileChanges::records() const {
+  std::map<std::string, FileRecord> all = kept;
+  for (const ComparedFile& one : files) all.emplace(one.file.name, FileRecord{one.content});
+  return all;
+}
+
+FileChanges compare_files(std::vector<SourceFile> files, const FilePosition& position, bool keep_removed,
+                          bool distrust_stamps, Cancellation& cancellation) {
+  // Hashing this much takes about as long as a commit, and opening a file as long as hashing the other figure.
+  constexpr std::uint64_t commit_cost_bytes = 16 << 20;
+  constexpr std::uint64_t open_cost_bytes = 64 << 10;
+
+  FileChanges changes;
+  std::map<std::string, FileRecord> unseen = position.files;
+  std::multiset<std::array<char, 16>> arrivals;
+  std::uint64_t touched_bytes = 0;
+  for (SourceFile& file : files) {
+    const auto known = unseen.extract(file.name);
+    if (known.empty()) {
+      const FileContent content = hash_file(file, cancellation);
+      arrivals.insert(content.hash);
+      changes.files.push_back({std::move(file), content, FileStatus::added});
+      continue;
+    }
+    const FileRecord& record = known.mapped();
+    const bool touched = record.content.stamp != file.stamp;
+    if (touched) touched_bytes += file.stamp.size_bytes + open_cost_bytes;
+    const FileContent content =
+        touched || record.content.racy || distrust_stamps ? hash_file(file, cancellation) : record.content;
+    const bool same = content.hash == record.content.hash && !record.gone;
+    changes.files.push_back({std::move(file), content, same ? FileStatus::unchanged : FileStatus::edited});
+  }
+  changes.has_stale_stamps = touched_bytes >= commit_cost_bytes;
+
+  for (const auto& [name, record] : unseen) {
+    if (!record.gone) changes.removed.push_back(name);
+    // A file that was renamed was not removed: keeping its rows would double them.
+    const auto renamed = record.gone ? arrivals.end() : arrivals.find(record.content.hash);
+    if (keep_removed && renamed == arrivals.end()) {
+      changes.kept.emplace(name, FileRecord{record.content, true});
+      continue;
+    }
+    if (renamed != arrivals.end()) arrivals.erase(renamed);
+    changes.dropped.insert(name);
+  }
+  return changes;
+}
+
+}  // namespace lakelet

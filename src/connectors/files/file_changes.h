@@ -1,0 +1,36 @@
+// Compares a source's files with what it has read of them.
+#pragma once
+
+#include "connectors/files/file_position.h"
+
+namespace lakelet {
+
+enum class FileStatus : std::uint8_t { unchanged, added, edited };
+
+struct ComparedFile {
+  SourceFile file;
+  FileContent content;
+  FileStatus status;
+};
+
+struct FileChanges {
+  /// All that are there now, in the order of their names.
+  std::vector<ComparedFile> files{};
+  /// Those that have gone since the last pull.
+  std::vector<std::string> removed{};
+  /// The files that are not there and whose rows are to stay, and those whose rows are to go.
+  std::map<std::string, FileRecord> kept{};
+  std::set<std::string> dropped{};
+  /// So many files were hashed only to find them touched that saving their new stamps is worth a commit.
+  bool has_stale_stamps = false;
+
+  bool any() const;
+  /// What the position holds once these changes are in the table.
+  std::map<std::string, FileRecord> records() const;
+};
+
+/// Hashes only the files whose stamps do not vouch for them, unless `distrust_stamps`.
+FileChanges compare_files(std::vector<SourceFile> files, const FilePosition& position, bool keep_removed,
+                          bool distrust_stamps, Cancellation& cancellation);
+
+}  // namespace lakelet

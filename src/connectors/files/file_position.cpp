@@ -1,0 +1,70 @@
+// An entry's key is "f" and a file's name, or "u" and the path of an undecided column. A file's value is its size,
+// modification time and change time as 64-bit integers, its 16-byte hash, and a byte each for racy and gone.
+#include "connectors/files/file_position.h"
+
+#include "index/merging.h"
+#include "index/sorter.h"
+
+namespace lakelet {
+namespace {
+
+constexpr char file_mark = 'f';
+constexpr char undecided_mark = 'u';
+
+Bytes encode(const FileRecord& record) {
+  ByteBuffer out;
+  out.append_fixed(record.content.stamp.size_bytes);
+  out.append_fixed(record.content.stamp.modified_nanos);
+  out.append_fixed(record.content.stamp.changed_nanos);
+  out.append_fixed(record.content.hash);
+  out.append_fixed(record.content.racy);
+  out.append_fixed(record.gone);
+  return Bytes(out.view());
+}
+
+FileRecord decode(const char* at) {
+  FileRecord record;
+  record.content.stamp.size_bytes = read_fixed<std::uint64_t>(at);
+  record.content.stamp.modified_nanos = read_fixed<std::int64_t>(at);
+  record.content.stamp.changed_nanos = read_fixed<std::int64_t>(at);
+  record.content.hash = read_fixed<std::array<char, 16>>(at);
+  record.content.racy = read_fixed<bool>(at);
+  record.gone = read_fixed<bool>(at);
+  return record;
+}
+
+std::map<Bytes, Bytes> entries_of(const FilePosition& position) {
+  std::map<Bytes, Bytes> entries;
+  for (const auto& [name, record] : position.files) entries.emplace(file_mark + name, encode(record));
+  for (const std::string& path : position.undecided) entries.emplace(undecided_mark + path, "");
+  return entries;
+}
+
+}  // namespace
+
+FilePosition FilePosition::read(Workspace& workspace, const Index& index) {
+  FilePosition position;
+  IndexCursor cursor(workspace, index, MergeRule::latest);
+  for (cursor.scan_all(); cursor.valid(); cursor.next()) {
+    const Entry& entry = cursor.entry();
+    if (entry.key[0] == file_mark) {
+      position.files.emplace_hint(position.files.end(), entry.key.substr(1), decode(entry.value.data()));
+    } else {
+      position.undecided.emplace(entry.key.substr(1));
+    }
+  }
+  return position;
+}
+
+void FilePosition::write(Workspace& workspace, const FilePosition& earlier, Index& index) const {
+  Sorter changes(workspace, MergeRule::latest);
+  std::map<Bytes, Bytes> unmatched = entries_of(earlier);
+  for (const auto& [key, value] : entries_of(*this)) {
+    const auto before = unmatched.extract(key);
+    if (before.empty() || before.mapped() != value) changes.add({key, value, 1});
+  }
+  for (const auto& [key, value] : unmatched) changes.add({key, {}, 0});
+  add_run(workspace, index, MergeRule::latest, changes.write_run());
+}
+
+}  // namespace lakelet

@@ -1,0 +1,80 @@
+#include "connectors/files/file_reader.h"
+
+#include <duckdb/common/vector_operations/vector_operations.hpp>
+
+#include "connectors/files/cell_writer.h"
+#include "connectors/files/format_reader.h"
+#include "lakelet/error.h"
+#include "table/schema.h"
+
+namespace lakelet {
+namespace {
+
+std::unique_ptr<FormatReader> open_reader(const ReadingContext& context, const SourceFile& file) {
+  if (file.format == FileFormat::parquet) return open_parquet_reader(context, file);
+  return file.format == FileFormat::csv ? open_csv_reader(context, file) : open_json_reader(context, file);
+}
+
+bool has_value(const ReadingContext& context, const std::string& partition) {
+  return !partition.empty() && !context.spelling.is_null(partition);
+}
+
+/// A row that has a value of its own keeps it.
+void fill_partitions(const ReadingContext& context, const SourceFile& file, const Fields& columns, DataChunk& rows) {
+  const CellWriter writer(context.workspace.context, context.spelling);
+  for (const auto& [name, text] : file.partitions) {
+    const auto column = std::ranges::find_if(columns, [&](const Field& field) { return same_name(field.name, name); });
+    if (column == columns.end() || !has_value(context, text)) continue;
+    Vector& values = rows.data[static_cast<idx_t>(column - columns.begin())];
+    if (duckdb::VectorOperations::HasNotNull(values, rows.size())) continue;
+    Vector value(column->type, 1);
+    if (!writer.write(text, value, 0)) throw_misfit(context.settings, file.name, text, column->name, column->type);
+    values.Reference(value.GetValue(0));
+  }
+}
+
+void check_key(const FileSettings& settings, const SourceFile& file, const Fields& columns, DataChunk& rows,
+               std::span<const std::uint64_t> lines) {
+  for (idx_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].nullable || !duckdb::VectorOperations::HasNull(rows.data[i], rows.size())) continue;
+    idx_t row = 0;
+    while (!rows.GetValue(i, row).IsNull()) ++row;
+    throw InvalidInputError(fmt::format("{}: column {} is NULL, and is part of the primary key of {}",
+                                        file.place(lines[row]), columns[i].name, settings.name),
+                            fmt::format("give every row a value there, or change pk in {}", settings.section()));
+  }
+}
+
+}  // namespace
+
+Shape survey_file(const ReadingContext& context, const SourceFile& file, Notices& notices) {
+  if (file.stamp.size_bytes == 0) return {};
+  Shape row = open_reader(context, file)->survey(notices);
+  if (row.members.empty()) return row;
+  for (const auto& [name, text] : file.partitions) {
+    if (row.find(name) != nullptr) continue;
+    Shape& column = row.member(name);
+    if (has_value(context, text)) column.see(context.spelling.look_of(text), text, file, 0);
+  }
+  for (const Shape& column : row.members) {
+    if (!column.name.empty() && !is_reserved_column(column.name)) continue;
+    throw InvalidInputError(fmt::format("{}: a column cannot be named {:?}", file.name, column.name),
+                            "rename it: _row_id, _weight, _freshness, _change_kind and _file are reserved");
+  }
+  return row;
+}
+
+void read_file(const ReadingContext& context, const SourceFile& file, const Fields& columns, const RowVisitor& visit) {
+  if (file.stamp.size_bytes == 0) return;
+  Vector name{duckdb::Value(file.name)};
+  open_reader(context, file)->read(columns, [&](DataChunk& own, std::span<const std::uint64_t> lines) {
+    context.workspace.cancellation.check();
+    BorrowedChunk rows(own, columns.size());
+    rows.add(name);
+    fill_partitions(context, file, columns, rows);
+    check_key(context.settings, file, columns, rows, lines);
+    visit(rows, lines);
+  });
+}
+
+}  // namespace lakelet

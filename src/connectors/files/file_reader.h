@@ -1,0 +1,31 @@
+// Reads a source's files in two passes: a survey of every value, from which types are chosen, and then the rows.
+#pragma once
+
+#include <span>
+
+#include "columnar/field.h"
+#include "columnar/workspace.h"
+#include "connectors/files/shape.h"
+
+namespace lakelet {
+
+using Notices = std::vector<std::string>;
+
+/// Takes rows, which are good until it returns, and the line that each starts on; in Parquet, its number.
+using RowVisitor = std::function<void(DataChunk& rows, std::span<const std::uint64_t> lines)>;
+
+/// What reading any of one source's files takes.
+struct ReadingContext {
+  Workspace& workspace;
+  const FileSettings& settings;
+  Spelling spelling{settings};
+};
+
+/// A file with no header and no rows has no column.
+Shape survey_file(const ReadingContext& context, const SourceFile& file, Notices& notices);
+
+/// Gives rows of `columns` and then `_file`, in the file's order. A column that the file lacks is NULL.
+/// `columns` includes all that the survey found.
+void read_file(const ReadingContext& context, const SourceFile& file, const Fields& columns, const RowVisitor& visit);
+
+}  // namespace lakelet

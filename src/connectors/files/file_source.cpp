@@ -1,0 +1,210 @@
+#include "connectors/files/file_source.h"
+
+#include "base/stopwatch.h"
+#include "connectors/files/file_listing.h"
+#include "connectors/files/source_rows.h"
+#include "connectors/files/source_schema.h"
+
+namespace lakelet {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string lake_address(Session& session) {
+  const std::string address = session.database().store().address("");
+  return address.find("://") == std::string::npos ? fs::weakly_canonical(address).string() : address;
+}
+
+/// "a, b, c and 7 more".
+std::string list_some(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 3;
+  if (names.size() <= most) return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("{} and {} more", fmt::join(std::span(names).first(most), ", "), names.size() - most);
+}
+
+class Pull {
+ public:
+  Pull(Session& session, const FileSettings& settings, const fs::path& project, bool from_project)
+      : session_(session),
+        context_{session.workspace(), settings},
+        project_(project),
+        source_{file_source_kind,
+                {{"options", settings.to_json()}, {"project", project.string()}, {"lake", lake_address(session)}},
+                from_project},
+        report_{settings.name} {
+    const Relation* relation = session.snapshot().find(settings.name);
+    if (relation == nullptr) return;
+    earlier_table_ = relation->table;
+    earlier_settings_ = relation->source->settings;
+    source_.position = relation->source->position;
+    position_ = FilePosition::read(context_.workspace, source_.position);
+    columns_ = {earlier_table_->schema, position_.undecided};
+  }
+
+  SourceReport run(bool full) {
+    const FileSettings& settings = context_.settings;
+    Cancellation& cancellation = context_.workspace.cancellation;
+    FileListing listing = list_files(settings, project_, source_.settings["lake"], cancellation);
+    if (!listing.skipped.empty()) {
+      report_.notices.push_back("skipped for the name, which starts with _ or has another format's extension: " +
+                                list_some(listing.skipped));
+    }
+    changes_ = compare_files(std::move(listing.files), position_, settings.keep_removed, full, cancellation);
+    report_files();
+
+    const bool resettled = earlier_table_ && earlier_settings_["options"] != source_.settings["options"];
+    if (resettled) report_.notices.emplace_back("its settings changed, so every file was read again");
+    const bool reads_all = full || resettled || !earlier_table_;
+    if (reads_all || changes_.any()) update_table(reads_all);
+    if (session_.snapshot().at(settings.name).table != earlier_table_ || changes_.any() || changes_.has_stale_stamps ||
+        earlier_settings_ != source_.settings || columns_.undecided != position_.undecided) {
+      FilePosition{changes_.records(), columns_.undecided}.write(context_.workspace, position_, source_.position);
+      session_.writable_transaction().set_source(settings.name, source_);
+    }
+    shorten_notices();
+    report_.seconds = stopwatch_.seconds();
+    return std::move(report_);
+  }
+
+ private:
+  void report_files() {
+    for (const ComparedFile& one : changes_.files) {
+      if (one.status == FileStatus::added) report_.new_files.push_back(one.file.name);
+      if (one.status == FileStatus::edited) report_.edited_files.push_back(one.file.name);
+    }
+    report_.removed_files = changes_.removed;
+  }
+
+  void shorten_notices() {
+    constexpr std::size_t most = 20;
+    const std::size_t count = report_.notices.size();
+    if (count <= most) return;
+    report_.notices.resize(most);
+    report_.notices.push_back(fmt::format("and {} more notices", count - most));
+  }
+
+  void update_table(bool reads_all) {
+    const FileSettings& settings = context_.settings;
+    RowUpdate update{.replaced = changes_.dropped};
+    std::vector<ComparedFile*> others;
+    for (ComparedFile& one : changes_.files) {
+      const bool is_read = reads_all || one.status != FileStatus::unchanged;
+      (is_read ? update.files : others).push_back(&one);
+      if (is_read && one.status != FileStatus::added) update.replaced.insert(one.file.name);
+    }
+
+    Shape row;
+    for (ComparedFile* file : update.files) survey(*file, row, true);
+    if (!reads_all && !others.empty()) check_files_belong();
+    if (reads_all || !keeps_schema(settings, row, columns_) || (others.empty() && lost_column(row))) {
+      Shape all;
+      for (ComparedFile* file : others) survey(*file, all, false);
+      all.merge(row);
+      const EarlierColumns earlier{columns_, !reads_all, !changes_.kept.empty()};
+      columns_ = choose_schema(context_, std::move(all), earlier, report_.notices);
+    }
+    Transaction& transaction = session_.writable_transaction();
+    if (!earlier_table_ || !same_columns(*earlier_table_->schema, *columns_.schema)) update = start_table(transaction);
+    check_missing_columns();
+
+    const ChangePtr change = write_source_rows(context_, transaction, update);
+    report_.inserted = change->inserted();
+    report_.deleted += change->deleted;
+  }
+
+  void survey(ComparedFile& file, Shape& row, bool is_reported) {
+    Notices notices;
+    Shape own;
+    read_unchanged(file.file, file.content, context_.workspace.cancellation,
+                   [&] { own = survey_file(context_, file.file, notices); });
+    row.merge(own);
+    if (!is_reported) return;
+    report_.notices.insert(report_.notices.end(), notices.begin(), notices.end());
+    for (const Shape& column : own.members) surveyed_[file.file.name].insert(column.name);
+  }
+
+  void check_files_belong() const {
+    for (const auto& [file, names] : surveyed_) {
+      const auto is_in_file = [&](const Field& column) { return names.contains(column.name); };
+      if (std::ranges::any_of(columns_.schema->fields, is_in_file)) continue;
+      throw InvalidInputError(
+          fmt::format("{} has none of the columns of {}", file, context_.settings.name),
+          fmt::format("give it a header like the other files', or move it; else narrow path in {}, or run with --full",
+                      context_.settings.section()));
+    }
+  }
+
+  /// For a survey of all the files.
+  bool lost_column(const Shape& row) const {
+    const auto is_lost = [&](const Field& field) { return row.find(field.name) == nullptr; };
+    return !row.members.empty() && changes_.kept.empty() &&
+           std::ranges::any_of(columns_.schema->visible_fields(), is_lost);
+  }
+
+  RowUpdate start_table(Transaction& transaction) {
+    RowUpdate update{.earlier_table = earlier_table_};
+    for (ComparedFile& one : changes_.files) update.files.push_back(&one);
+    for (const auto& [name, record] : changes_.kept) update.carried.insert(name);
+    if (earlier_table_) {
+      report_.deleted = earlier_table_->row_count;
+      report_.notices.push_back("built again from all its files, because " +
+                                list_some(describe_differences(*earlier_table_->schema, *columns_.schema)));
+    }
+    transaction.create_table(context_.settings.name, *columns_.schema);
+    // A new table shares nothing with the one that it replaces.
+    source_.position = {};
+    position_ = {};
+    return update;
+  }
+
+  void check_missing_columns() {
+    for (const Field& column : columns_.schema->visible_fields()) {
+      std::vector<std::string> files;
+      for (const auto& [file, names] : surveyed_) {
+        if (!names.contains(column.name)) files.push_back(file);
+      }
+      if (files.empty()) continue;
+      report_.notices.push_back(
+          fmt::format("column {} is not in {}, and is NULL there", column.name, list_some(files)));
+    }
+  }
+
+  Stopwatch stopwatch_;
+  Session& session_;
+  ReadingContext context_;
+  const fs::path& project_;
+  Source source_;
+  SourceReport report_;
+
+  /// Null for a new source.
+  TablePtr earlier_table_;
+  Json earlier_settings_;
+  FilePosition position_;
+
+  FileChanges changes_;
+  SourceSchema columns_;
+  /// The columns of each file that was read for its own sake and has any.
+  std::map<std::string, duckdb::case_insensitive_set_t> surveyed_;
+};
+
+}  // namespace
+
+SourceReport pull_project_files(Session& session, const FileSettings& settings, const fs::path& project, bool full) {
+  return Pull(session, settings, project, true).run(full);
+}
+
+SourceReport pull_remembered_files(Session& session, const std::string& name, bool full) {
+  const Relation relation = session.snapshot().at(name);
+  const Json& remembered = relation.source->settings;
+  // Neither the old folder nor the one beside the new place is surely the right one, and the wrong one changes rows.
+  if (remembered.at("lake") != lake_address(session)) {
+    throw InvalidInputError(fmt::format("the lake has moved from {} since the source {} was last read",
+                                        remembered.at("lake").get<std::string>(), relation.name),
+                            "run its project with `lakelet run`, which tells the lake where the files are now");
+  }
+  const FileSettings settings = FileSettings::from_json(relation.name, remembered.at("options"));
+  const fs::path project = remembered.at("project").get<std::string>();
+  return Pull(session, settings, project, relation.source->from_project).run(full);
+}
+
+}  // namespace lakelet

@@ -1,0 +1,27 @@
+// A source whose table holds the rows of its CSV, JSON and Parquet files as they are now.
+//
+// Rule:  Δ = rows(new files) + rows(edited files) − stored rows(edited and removed files), consolidated.
+// State: each file's stamp and hash; each row's file, in the column `_file`.
+// Cost:  a stat for each file, plus two passes over those that changed. Values that the columns cannot hold make it
+//        choose the columns again from all the files, and build a new table.
+#pragma once
+
+#include <filesystem>
+
+#include "connectors/files/file_settings.h"
+#include "lakelet/report.h"
+#include "query/session.h"
+
+namespace lakelet {
+
+constexpr const char* file_source_kind = "files";
+
+/// Creates the source if need be. Other settings than last time make it read everything again, as `full` does; another
+/// `project` folder does not. The name is canonical, and not that of a table or a view.
+SourceReport pull_project_files(Session& session, const FileSettings& settings, const std::filesystem::path& project,
+                                bool full);
+
+/// With the settings and the folder that the lake remembers. InvalidInputError if the lake has moved since.
+SourceReport pull_remembered_files(Session& session, const std::string& name, bool full);
+
+}  // namespace lakelet

@@ -1,0 +1,150 @@
+#include "connectors/files/source_rows.h"
+
+#include <duckdb/planner/filter/conjunction_filter.hpp>
+#include <duckdb/planner/filter/constant_filter.hpp>
+
+#include "columnar/column_matcher.h"
+#include "columnar/row_decoder.h"
+#include "columnar/row_encoder.h"
+#include "table/row_difference.h"
+#include "table/table_scan.h"
+
+namespace lakelet {
+namespace {
+
+using ChunkVisitor = std::function<void(DataChunk&)>;
+
+/// Reads `_file` alone, and only in the row groups whose bounds allow one of the names.
+RowIdSet rows_of_files(Workspace& workspace, const TableVersion& table, const FileNames& names) {
+  using duckdb::ExpressionType;
+  RowIdSet ids;
+  if (names.empty()) return ids;
+  duckdb::ConjunctionAndFilter range;
+  range.child_filters.push_back(duckdb::make_uniq<duckdb::ConstantFilter>(ExpressionType::COMPARE_GREATERTHANOREQUALTO,
+                                                                          duckdb::Value(*names.begin())));
+  range.child_filters.push_back(duckdb::make_uniq<duckdb::ConstantFilter>(ExpressionType::COMPARE_LESSTHANOREQUALTO,
+                                                                          duckdb::Value(*names.rbegin())));
+  std::string current;
+  bool wanted = false;
+  scan_table(workspace, table, {.fields = {table.schema->fields.back()}, .filters = {{0, &range}}},
+             [&](DataChunk& rows) {
+               const auto* files = flat_values<duckdb::string_t>(rows.data[0], rows.size());
+               const RowId* row_ids = row_ids_of(rows);
+               for (idx_t row = 0; row < rows.size(); ++row) {
+                 if (const ByteView file(files[row].GetData(), files[row].GetSize()); file != current) {
+                   current = file;
+                   wanted = names.contains(current);
+                 }
+                 if (wanted) ids.add(row_ids[row]);
+               }
+             });
+  return ids;
+}
+
+std::string describe_key(const Schema& schema, ByteView key) {
+  std::vector<std::string> names;
+  for (const Field& field : schema.key_fields()) names.push_back(field.name);
+  return fmt::format("{} = {}", names.size() == 1 ? names[0] : fmt::format("({})", fmt::join(names, ", ")),
+                     describe_row(key, types_of(schema.key_fields())));
+}
+
+class RowWriter {
+ public:
+  RowWriter(const ReadingContext& context, WriteTarget target, const RowUpdate& update)
+      : context_(context),
+        workspace_(context.workspace),
+        update_(update),
+        table_(target.table),
+        writer_(workspace_, std::move(target)),
+        replaced_(rows_of_files(workspace_, *table_, update.replaced)) {}
+
+  ChangePtr write(Transaction& transaction) {
+    RowDifference difference(workspace_, writer_);
+    if (!replaced_.empty()) {
+      scan_table(workspace_, *table_, {.fields = table_->schema->fields, .only = &replaced_},
+                 [&](DataChunk& rows) { difference.replace(rows); });
+    }
+    for_carried_rows([&](DataChunk& rows) { writer_.insert(rows); });
+    for (ComparedFile* file : update_.files) {
+      const bool is_stored = update_.replaced.contains(file->file.name);
+      read(*file, [&](DataChunk& rows, auto /*lines*/) { is_stored ? difference.add(rows) : writer_.insert(rows); });
+    }
+    difference.finish();
+    try {
+      return transaction.write(writer_);
+    } catch (const InvalidInputError&) {
+      if (!table_->schema->pk.empty()) locate_duplicate_key();
+      throw;
+    }
+  }
+
+ private:
+  void read(ComparedFile& file, const RowVisitor& visit) const {
+    read_unchanged(file.file, file.content, workspace_.cancellation,
+                   [&] { read_file(context_, file.file, table_->schema->visible_fields(), visit); });
+  }
+
+  void for_carried_rows(const ChunkVisitor& visit) const {
+    if (update_.carried.empty()) return;
+    const TableVersion& earlier = *update_.earlier_table;
+    const RowIdSet ids = rows_of_files(workspace_, earlier, update_.carried);
+    ColumnMatcher matcher(workspace_.context, earlier.schema->fields, table_->schema->fields, context_.settings.name);
+    scan_table(workspace_, earlier, {.fields = earlier.schema->fields, .only = &ids},
+               [&](DataChunk& rows) { visit(matcher.match(rows)); });
+  }
+
+  // The key index knows rows only by id, so the places are found by going through the rows once more.
+  void locate_duplicate_key() const {
+    const Schema& schema = *table_->schema;
+    Sorter places(workspace_, MergeRule::latest);
+    std::uint64_t rows_seen = 0;
+    const auto add = [&](DataChunk& rows, const std::function<std::string(idx_t)>& place_of) {
+      RowEncoder encoder;
+      for (const FieldId id : schema.pk)
+        encoder.add(rows, static_cast<idx_t>(&schema.field(id) - schema.fields.data()), Equality::sql);
+      ByteBuffer key;
+      for (idx_t row = 0; row < rows.size(); ++row) {
+        key.clear();
+        encoder.encode(row, key);
+        key.append_big_endian(rows_seen++);
+        places.add({key.view(), place_of(row), 1});
+      }
+    };
+    const auto add_stored = [&](DataChunk& rows) {
+      add(rows, [&](idx_t row) { return rows.GetValue(schema.fields.size() - 1, row).ToString(); });
+    };
+    scan_table(workspace_, *table_, {.fields = schema.fields, .except = &replaced_}, add_stored);
+    for_carried_rows(add_stored);
+    for (ComparedFile* file : update_.files) {
+      read(*file,
+           [&](DataChunk& rows, auto lines) { add(rows, [&](idx_t row) { return file->file.place(lines[row]); }); });
+    }
+
+    Bytes last_key;
+    std::string last_place;
+    places.drain([&](const Entry& entry) {
+      if (without_row_id(entry.key) == last_key) {
+        throw InvalidInputError(fmt::format("{}: duplicate key {} in {}, also in {}", entry.value,
+                                            describe_key(schema, last_key), context_.settings.name, last_place),
+                                fmt::format("remove one of the rows, or change pk in {}", context_.settings.section()));
+      }
+      last_key = without_row_id(entry.key);
+      last_place = entry.value;
+    });
+  }
+
+  const ReadingContext& context_;
+  Workspace& workspace_;
+  const RowUpdate& update_;
+  TablePtr table_;
+  ChangeWriter writer_;
+  RowIdSet replaced_;
+};
+
+}  // namespace
+
+ChangePtr write_source_rows(const ReadingContext& context, Transaction& transaction, const RowUpdate& update) {
+  return RowWriter(context, transaction.write_target(context.settings.name), update).write(transaction);
+}
+
+}  // namespace lakelet

@@ -1,0 +1,25 @@
+// Writes the rows of a source's files to its table, as the smallest change.
+#pragma once
+
+#include "catalog/transaction.h"
+#include "connectors/files/file_changes.h"
+#include "connectors/files/file_reader.h"
+
+namespace lakelet {
+
+using FileNames = std::set<std::string>;
+
+struct RowUpdate {
+  /// The files to read.
+  std::vector<ComparedFile*> files{};
+  /// Those whose stored rows go, unless `files` give them again.
+  FileNames replaced{};
+  /// For a table that is being built again: the one before it, and the files whose rows are taken over from that.
+  TablePtr earlier_table{};
+  FileNames carried{};
+};
+
+/// InvalidInputError names a duplicate key and both places that hold it.
+ChangePtr write_source_rows(const ReadingContext& context, Transaction& transaction, const RowUpdate& update);
+
+}  // namespace lakelet

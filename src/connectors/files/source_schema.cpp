@@ -1,0 +1,142 @@
+#include "connectors/files/source_schema.h"
+
+#include "columnar/duckdb_errors.h"
+#include "columnar/type_json.h"
+
+namespace lakelet {
+namespace {
+
+using duckdb::StringUtil;
+
+const Field* find_column(const Fields& columns, const std::string& name) {
+  const auto found = std::ranges::find_if(columns, [&](const Field& field) { return same_name(field.name, name); });
+  return found == columns.end() ? nullptr : &*found;
+}
+
+const std::pair<const std::string, std::string>* declared_type(const FileSettings& settings,
+                                                               const std::string& column) {
+  const auto found =
+      std::ranges::find_if(settings.types, [&](const auto& one) { return same_name(one.first, column); });
+  return found == settings.types.end() ? nullptr : &*found;
+}
+
+LogicalType parse_type(const ReadingContext& context, const std::string& column, const std::string& text) {
+  try {
+    return type_from_json(type_to_json(duckdb::TransformStringToLogicalType(text, context.workspace.context)));
+  } catch (const std::exception&) {
+    throw InvalidInputError(fmt::format("{}: {:?} is not a type", context.settings.origin("types." + column), text),
+                            R"-(use one of DuckDB's, such as "VARCHAR", "DECIMAL(12,2)" or "DATE")-");
+  }
+}
+
+void check_named_column(const FileSettings& settings, const Shape& row, const char* setting, const std::string& name) {
+  if (row.find(name) != nullptr) return;
+  std::vector<std::string> names;
+  for (const Shape& column : row.members) names.push_back(column.name);
+  throw InvalidInputError(fmt::format("{}: {} names the column {}, which no file of {} has", settings.origin(setting),
+                                      setting, name, settings.name),
+                          fmt::format("its columns are {}", fmt::join(names, ", ")));
+}
+
+bool has_values(const Shape& column) {
+  return !column.stated.empty() || std::ranges::any_of(column.sightings, &Sightings::count);
+}
+
+/// The earlier columns first and in their order, so that a file that lists them otherwise changes nothing.
+Shape with_earlier_columns(const Shape& row, const EarlierColumns& earlier) {
+  Shape merged;
+  for (const Field& field : earlier.table.schema->visible_fields()) {
+    const Shape* found = row.find(field.name);
+    if (found == nullptr && !earlier.keeps_rows && !row.members.empty()) continue;
+    Shape& column = merged.member(field.name);
+    if (earlier.table.undecided.contains(StringUtil::Lower(field.name))) continue;
+    if (earlier.keeps_rows || found == nullptr || !has_values(*found)) {
+      column.stated.push_back({field.type, "the earlier rows"});
+    }
+  }
+  merged.merge(row);
+  return merged;
+}
+
+LogicalType type_of_column(const ReadingContext& context, const Shape& column, const EarlierColumns& earlier,
+                           ColumnPaths& undecided, Notices& notices) {
+  const FileSettings& settings = context.settings;
+  if (const auto* declared = declared_type(settings, column.name)) {
+    return parse_type(context, declared->first, declared->second);
+  }
+  const std::string path = StringUtil::Lower(column.name);
+  const Field* field = earlier.keeps_types ? find_column(earlier.table.schema->fields, column.name) : nullptr;
+  if (field != nullptr && keeps_type(settings, column, field->type, earlier.table.undecided)) {
+    for (const std::string& inner : earlier.table.undecided) {
+      if (inner == path || inner.starts_with(path + ".") || inner.starts_with(path + "[]")) undecided.insert(inner);
+    }
+    return field->type;
+  }
+  LogicalType type = choose_type(settings, column, undecided, notices);
+  if (undecided.contains(path)) {
+    notices.push_back(
+        fmt::format("column {} has no value that shows its type, and is {} until it has one; to choose, {}",
+                    column.name, type.ToString(), settings.type_advice(column.name, "...")));
+  }
+  return type;
+}
+
+}  // namespace
+
+SourceSchema choose_schema(const ReadingContext& context, Shape row, const EarlierColumns& earlier, Notices& notices) {
+  const FileSettings& settings = context.settings;
+  if (earlier.table.schema) row = with_earlier_columns(row, earlier);
+  if (row.members.empty()) {
+    for (const auto& [name, type] : settings.types) row.member(name);
+  }
+  if (row.members.empty()) {
+    throw NotFoundError(
+        fmt::format(
+            "{}: {} has no CSV, JSON or Parquet file with a header or a row, so the columns of {} are not known",
+            settings.origin("path"), settings.path, settings.name),
+        fmt::format("add a file; for files with another extension set format, or list the columns under types, in {}",
+                    settings.section()));
+  }
+  for (const auto& [name, type] : settings.types) check_named_column(settings, row, "types", name);
+  for (const std::string& name : settings.pk) check_named_column(settings, row, "pk", name);
+
+  ColumnPaths undecided;
+  Fields columns;
+  for (const Shape& column : row.members) {
+    columns.push_back({0, column.name, type_of_column(context, column, earlier, undecided, notices)});
+  }
+  Schema schema = make_schema(settings.name, std::move(columns), settings.pk);
+  schema.fields.push_back({schema.next_field_id++, std::string(file_column), LogicalType::VARCHAR, false});
+  return {std::make_shared<const Schema>(std::move(schema)), std::move(undecided)};
+}
+
+bool keeps_schema(const FileSettings& settings, const Shape& row, const SourceSchema& table) {
+  // Every column is looked at, since a stray value in one must not slip in while another is widened.
+  bool keeps = true;
+  for (const Shape& column : row.members) {
+    const Field* field = find_column(table.schema->fields, column.name);
+    if (field != nullptr && declared_type(settings, column.name) != nullptr) continue;
+    keeps = field != nullptr && keeps_type(settings, column, field->type, table.undecided) && keeps;
+  }
+  return keeps;
+}
+
+std::vector<std::string> describe_differences(const Schema& before, const Schema& after) {
+  std::vector<std::string> differences;
+  for (const Field& field : after.fields) {
+    const Field* old = find_column(before.fields, field.name);
+    if (old == nullptr) {
+      differences.push_back(fmt::format("column {} is new", field.name));
+    } else if (!same_type(old->type, field.type)) {
+      differences.push_back(
+          fmt::format("column {} went from {} to {}", field.name, old->type.ToString(), field.type.ToString()));
+    }
+  }
+  for (const Field& field : before.fields) {
+    if (find_column(after.fields, field.name) == nullptr) differences.push_back("column " + field.name + " is gone");
+  }
+  if (differences.empty()) differences.emplace_back("its primary key changed");
+  return differences;
+}
+
+}  // namespace lakelet

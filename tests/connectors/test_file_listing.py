@@ -1,0 +1,109 @@
+"""Which files a source's path stands for."""
+
+import pytest
+
+
+def files(project):
+    return [name for (name,) in project.rows("SELECT DISTINCT _file FROM t ORDER BY ALL")]
+
+
+def test_a_folder_is_read_at_any_depth_without_its_clutter(project):
+    clutter = [".hidden.csv", ".git/a.csv", "_SUCCESS", "_temporary/0/a.csv", "a.csv~", "~$a.csv", "README.md"]
+    for name in [*clutter, "b.csv.part", "b.csv.crdownload", "b.csv.tmp", "a.csv", "2024/01/B.CSV"]:
+        project.write(f"data/{name}", "n\n1\n")
+    assert project.pull()["notices"] == []
+    assert files(project) == ["data/2024/01/B.CSV", "data/a.csv"]
+
+
+def test_a_skipped_file_that_may_hold_data_is_named(project):
+    for name in ["a.csv", "march.xlsx", "_old.csv"]:
+        project.write(f"data/{name}", "n\n1\n")
+    (notice,) = project.pull()["notices"]
+    assert "data/_old.csv, data/march.xlsx" in notice
+
+
+def test_format_covers_files_whose_extension_says_nothing(project):
+    project.write("data/a.txt", "n\n1\n")
+    project.fails("lakelet.toml, line 2", "set format")
+    project.configure(path="data/a.txt")
+    project.fails("data/a.txt", "set format")
+    project.write("data/b.json", '{"n": 2}')
+    project.configure('format = "csv"')
+    project.run()
+    assert files(project) == ["data/a.txt"]
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("data/*.csv", ["data/a1.csv", "data/b.csv"]),
+        ("./data/[ab]?.csv", ["data/a1.csv"]),
+        ("data/**/*.csv", ["data/a1.csv", "data/b.csv", "data/x/c.csv", "data/x/y/d.csv"]),
+        ("d*/x/*.csv", ["data/x/c.csv"]),
+        ("data/x*", ["data/x/c.csv", "data/x/y/d.csv"]),
+        ("data/x/", ["data/x/c.csv", "data/x/y/d.csv"]),
+    ],
+)
+def test_globs(project, path, expected):
+    for name in ["a1.csv", "b.csv", "x/c.csv", "x/y/d.csv"]:
+        project.write(f"data/{name}", "n\n1\n")
+    project.configure(path=path)
+    project.run()
+    assert files(project) == expected
+
+
+@pytest.mark.parametrize("extension", ["csv", "json", "parquet"])
+def test_names_with_glob_characters_and_quotes_stay_text(project, extension):
+    names = sorted(f"data/{stem}.{extension}" for stem in ["a1", "a[1]", "a*", "a?", 'it\'s "so"', "剑 é"])
+    for number, name in enumerate(names):
+        project.write(name, [{"n": number}])
+    project.run()
+    assert project.rows("SELECT n, _file FROM t ORDER BY n") == list(enumerate(names))
+    project.configure(path=f"data/a*.{extension}")
+    project.run()
+    assert files(project) == [f"data/a*.{extension}"]
+
+
+def test_a_path_outside_the_project(project, tmp_path):
+    project.write("../outside/a.csv", "n\n1\n")
+    project.configure(path="../outside")
+    project.run()
+    assert files(project) == ["../outside/a.csv"]
+    project.configure(path=tmp_path / "outside")
+    project.run()
+    assert files(project) == [str(tmp_path / "outside/a.csv")]
+
+
+def test_a_source_never_reads_the_lake(project):
+    project.configure(path="**/*.parquet")
+    project.write("data/a.parquet", [{"n": n} for n in range(20_000)])
+    project.run()
+    project.write("lake/stray.parquet", [{"n": 1}])
+    assert project.pull()["new_files"] == []
+
+
+def test_links_are_followed_once_and_a_broken_one_is_an_error(project):
+    project.write("other/a.csv", "n\n1\n")
+    (project.folder / "data/link.csv").symlink_to("../other/a.csv")
+    (project.folder / "data/loop").symlink_to(".")
+    project.run()
+    assert files(project) == ["data/link.csv"]
+    project.remove("other/a.csv")
+    project.fails("data/link.csv is a link")
+
+
+def test_partition_folders_give_columns(project):
+    project.write("data/year=2023/city=New%20York/a.parquet", [{"n": 1}])
+    project.write("data/year=2024/city=__HIVE_DEFAULT_PARTITION__/a.parquet", [{"n": 2}])
+    project.run()
+    assert project.rows() == [(1, 2023, "New York"), (2, 2024, None)]
+    project.configure("hive_partitioning = false")
+    project.run()
+    assert project.rows() == [(1,), (2,)]
+
+
+@pytest.mark.parametrize(("name", "kind"), [("_delta_log/0.json", "Delta"), ("metadata/v1.metadata.json", "Iceberg")])
+def test_a_table_format_is_not_read_as_plain_files(project, name, kind):
+    project.write("data/a.parquet", [{"n": 1}])
+    project.write(f"data/{name}", "{}")
+    project.fails("lakelet.toml, line 2", kind)
