@@ -1,0 +1,110 @@
+#include "project/project.h"
+
+#include "project/models.h"
+#include "project/project_text.h"
+#include "project/source_settings.h"
+
+namespace lakelet {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_settings(const fs::path& folder) {
+  std::error_code problem;
+  return fs::exists(fs::symlink_status(folder / settings_file, problem));
+}
+
+fs::path project_folder(const fs::path& given) {
+  std::error_code problem;
+  const fs::path folder = fs::canonical(given.empty() ? "." : given, problem);
+  if (!problem && is_project(folder)) return folder;
+  throw NotFoundError(fmt::format("there is no project in {}", (problem ? given : folder).string()),
+                      "name a folder that holds lakelet.toml or models/");
+}
+
+toml::table read_settings(const fs::path& folder) {
+  if (has_settings(folder)) return parse_settings(read_project_text(folder, settings_file));
+  std::error_code problem;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, problem)) {
+    const std::string name = entry.path().filename();
+    const std::string lower = duckdb::StringUtil::Lower(name);
+    if (lower != settings_file && lower != "lakelet.toml.txt") continue;
+    throw InvalidInputError(fmt::format("{} is not read under that name", name), "rename it lakelet.toml");
+  }
+  return {};
+}
+
+std::string lake_of(const SettingsTable& settings, const fs::path& folder) {
+  settings.allow_only({"lake", "sources", "views"}, {"sinks"});
+  const std::string lake = settings.text("lake").value_or("lake");
+  if (lake.find("://") != std::string::npos) return lake;
+  const fs::path path = (folder / checked_path(settings, "lake", lake) / "").lexically_normal().parent_path();
+  if (path == folder) {
+    settings.fail("lake", "the lake cannot be the project's own folder", R"(give it its own, as in lake = "lake")");
+  }
+  return path;
+}
+
+void check_names(const Project& project) {
+  std::map<std::string, std::string, NameOrder> origins;
+  const auto claim = [&](const std::string& name, const std::string& origin) {
+    const auto [first, is_new] = origins.emplace(name, origin);
+    if (is_new) return;
+    throw InvalidInputError(fmt::format("{}: the name {} is already taken by {}", origin, name, first->second),
+                            "rename one of them; letter case and a model's folder do not count");
+  };
+  for (const FileSettings& source : project.sources) claim(source.name, source.origin());
+  for (const ViewSpecification& model : project.models) claim(model.name, model.origin);
+}
+
+void read_view_settings(const SettingsTable& views, std::vector<ViewSpecification>& models) {
+  std::vector<std::string> names;
+  for (const ViewSpecification& model : models) names.push_back(model.name);
+  std::set<std::string, NameOrder> seen;
+  for (const std::string& name : views.keys()) {
+    const SettingsTable table = views.table(name).value();
+    const auto model = std::ranges::find_if(
+        models, [&](const ViewSpecification& one) { return duckdb::StringUtil::CIEquals(one.name, name); });
+    if (model == models.end()) {
+      views.fail(name, fmt::format("there is no model named {}", name),
+                 suggest(name, names, fmt::format("write models/{}.sql, or remove these settings", name)));
+    }
+    if (!seen.insert(name).second) views.fail(name, fmt::format("{} has settings twice", model->name), "join them");
+    table.allow_only({"refresh"}, {"arrives_within", "shard_by"});
+    const std::optional<std::string> refresh = table.text("refresh");
+    try {
+      if (refresh) model->settings.refresh = parse_refresh_policy(*refresh);
+    } catch (LakeletError& error) {
+      error.locate(table.origin("refresh"));
+      throw;
+    }
+  }
+}
+
+}  // namespace
+
+bool is_project(const fs::path& folder) {
+  std::error_code problem;
+  return has_settings(folder) || fs::is_directory(folder / models_folder, problem);
+}
+
+std::string lake_of_project(const fs::path& folder) {
+  const fs::path absolute = project_folder(folder);
+  return lake_of(SettingsTable(read_settings(absolute), ""), absolute);
+}
+
+Project load_project(const fs::path& folder) {
+  const fs::path absolute = project_folder(folder);
+  const toml::table document = read_settings(absolute);
+  const SettingsTable settings(document, "");
+  Project project{absolute, lake_of(settings, absolute)};
+  if (const auto sources = settings.table("sources")) {
+    for (const std::string& name : sources->keys()) project.sources.push_back(read_source_settings(*sources, name));
+  }
+  project.models = read_models(absolute);
+  check_names(project);
+  if (const auto views = settings.table("views")) read_view_settings(*views, project.models);
+  return project;
+}
+
+}  // namespace lakelet

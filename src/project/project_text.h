@@ -1,0 +1,12 @@
+// Reads a file that a person wrote, however their editor saved it.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace lakelet {
+
+/// UTF-8 with no byte-order mark, and with LF line ends. `name` is relative to `folder`, and errors start with it.
+std::string read_project_text(const std::filesystem::path& folder, const std::string& name);
+
+}  // namespace lakelet

@@ -1,0 +1,109 @@
+#include "project/settings_table.h"
+
+#include "columnar/duckdb.h"
+#include "lakelet/error.h"
+
+namespace lakelet {
+namespace {
+
+std::string place_of(const toml::source_region& region) {
+  return fmt::format("{}, line {}", settings_file, region.begin.line);
+}
+
+}  // namespace
+
+toml::table parse_settings(const std::string& text) {
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw InvalidInputError(fmt::format("{}: {}", place_of(error.source()), error.description()),
+                            R"(fix the TOML; text goes in straight quotes, as in path = "data/orders")");
+  }
+}
+
+std::string suggest(const std::string& word, const std::vector<std::string>& known, const std::string& otherwise) {
+  constexpr double least_similarity = 0.75;
+  const auto similar = duckdb::StringUtil::TopNJaroWinkler({known.begin(), known.end()}, word, 1, least_similarity);
+  const bool is_close = !similar.empty() && duckdb::StringUtil::SimilarityRating(similar[0], word) >= least_similarity;
+  return is_close ? fmt::format("did you mean {}?", similar[0]) : otherwise;
+}
+
+void SettingsTable::allow_only(const std::vector<std::string>& known, const std::vector<std::string>& reserved) const {
+  const std::string where = path_.empty() ? "at the top" : fmt::format("in [{}]", path_);
+  for (const std::string& key : keys()) {
+    if (std::ranges::count(known, key) != 0) continue;
+    if (std::ranges::count(reserved, key) != 0) {
+      throw UnsupportedError(fmt::format("{}: this release does not support {}", origin(key), key), "remove it");
+    }
+    fail(key, fmt::format("there is no setting {} {}", key, where),
+         suggest(key, known, fmt::format("the settings {} are {}", where, fmt::join(known, ", "))));
+  }
+}
+
+std::vector<std::string> SettingsTable::keys() const {
+  std::vector<std::string> names;
+  for (const auto& [key, value] : table_) names.emplace_back(key.str());
+  std::ranges::stable_sort(names, {}, [&](const std::string& key) { return table_.get(key)->source().begin.line; });
+  return names;
+}
+
+std::optional<std::string> SettingsTable::text(const std::string& key) const {
+  const toml::node* value = table_.get(key);
+  if (value == nullptr) return std::nullopt;
+  if (!value->is_string()) fail_type(key, "text in quotes", key + R"( = "...")");
+  const std::string& text = value->as_string()->get();
+  if (text.find('\0') != std::string::npos) fail(key, key + " holds a NUL character", "remove it");
+  return text;
+}
+
+std::optional<bool> SettingsTable::flag(const std::string& key) const {
+  const toml::node* value = table_.get(key);
+  if (value == nullptr) return std::nullopt;
+  if (!value->is_boolean()) fail_type(key, "true or false, with no quotes", key + " = true");
+  return value->as_boolean()->get();
+}
+
+std::optional<std::uint64_t> SettingsTable::count(const std::string& key) const {
+  const toml::node* value = table_.get(key);
+  if (value == nullptr) return std::nullopt;
+  if (!value->is_integer() || value->as_integer()->get() < 0) fail_type(key, "a whole number from 0 up", key + " = 2");
+  return value->as_integer()->get();
+}
+
+std::optional<std::vector<std::string>> SettingsTable::texts(const std::string& key) const {
+  const toml::node* value = table_.get(key);
+  if (value == nullptr) return std::nullopt;
+  if (value->is_string()) return std::vector{value->as_string()->get()};
+  const toml::array* items = value->as_array();
+  if (items == nullptr || (!items->empty() && !items->is_homogeneous<std::string>())) {
+    fail_type(key, "a list of texts in quotes", key + R"( = ["a", "b"])");
+  }
+  std::vector<std::string> texts;
+  for (const toml::node& item : *items) texts.push_back(item.as_string()->get());
+  return texts;
+}
+
+std::optional<SettingsTable> SettingsTable::table(const std::string& key) const {
+  const toml::node* value = table_.get(key);
+  if (value == nullptr) return std::nullopt;
+  const std::string path = path_.empty() ? key : path_ + "." + key;
+  if (!value->is_table()) {
+    const bool lacks_name = path_ == "sources" || path_ == "views";
+    fail_type(key, "a table",
+              fmt::format("[{}{}] on a line above its settings", lacks_name ? path_ : path,
+                          lacks_name || path_.empty() ? ".NAME" : ""));
+  }
+  return SettingsTable(*value->as_table(), path);
+}
+
+std::string SettingsTable::origin(const std::string& key) const { return place_of(table_.get(key)->source()); }
+
+void SettingsTable::fail(const std::string& key, const std::string& problem, const std::string& hint) const {
+  throw InvalidInputError(origin(key) + ": " + problem, hint);
+}
+
+void SettingsTable::fail_type(const std::string& key, const char* expected, const std::string& example) const {
+  fail(key, fmt::format("{} must be {}", key, expected), "write it as " + example);
+}
+
+}  // namespace lakelet

@@ -1,0 +1,47 @@
+// One table of lakelet.toml, read strictly: every error names its line, and no key goes unnoticed.
+#pragma once
+
+#include <toml++/toml.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lakelet {
+
+constexpr const char* settings_file = "lakelet.toml";
+
+toml::table parse_settings(const std::string& text);
+
+/// The table must outlive it. A key that is not there gives nothing; a value of another type is an error.
+class SettingsTable {
+ public:
+  /// `path` is such as "sources.orders", and empty at the top.
+  SettingsTable(const toml::table& table, std::string path) : table_(table), path_(std::move(path)) {}
+
+  /// Refuses any other key, suggesting one of `known`. Those in `reserved` belong to features that are not built.
+  void allow_only(const std::vector<std::string>& known, const std::vector<std::string>& reserved = {}) const;
+
+  std::vector<std::string> keys() const;
+  std::optional<std::string> text(const std::string& key) const;
+  std::optional<bool> flag(const std::string& key) const;
+  std::optional<std::uint64_t> count(const std::string& key) const;
+  /// One text stands for a list of one.
+  std::optional<std::vector<std::string>> texts(const std::string& key) const;
+  std::optional<SettingsTable> table(const std::string& key) const;
+
+  /// "lakelet.toml, line 4", for a key that is there.
+  std::string origin(const std::string& key) const;
+  [[noreturn]] void fail(const std::string& key, const std::string& problem, const std::string& hint) const;
+
+ private:
+  [[noreturn]] void fail_type(const std::string& key, const char* expected, const std::string& example) const;
+
+  const toml::table& table_;
+  std::string path_;
+};
+
+/// "did you mean x?" if one of `known` is close to `word`, else `otherwise`.
+std::string suggest(const std::string& word, const std::vector<std::string>& known, const std::string& otherwise);
+
+}  // namespace lakelet
