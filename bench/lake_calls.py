@@ -1,0 +1,61 @@
+"""The work that a LakeProcess is given. Each call times itself, which leaves out the exchange between processes."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from change import Change
+
+import lakelet as ll
+
+
+@dataclass(frozen=True)
+class Refresh:
+    """One `lake.refresh()`, with its durable commit. The bytes are counted at the store."""
+
+    seconds: float
+    mode: str
+    reason: str | None
+    rows_read: int
+    bytes_read: int
+    bytes_written: int
+
+
+def load(lake: ll.Lake, table: str, file: Path, pk: Sequence[str]) -> None:
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(file) as rows:
+        lake.create_table(table, pa.RecordBatchReader.from_batches(rows.schema_arrow, rows.iter_batches()), pk=pk)
+
+
+def build(lake: ll.Lake, view: str, query: str) -> float:
+    start = time.perf_counter()
+    lake.create_view(view, query, refresh="incremental")
+    return time.perf_counter() - start
+
+
+def write(lake: ll.Lake, change: Change) -> float:
+    sql = change.sql
+    start = time.perf_counter()
+    lake.sql(sql, tables=change.inputs)
+    return time.perf_counter() - start
+
+
+def refresh(lake: ll.Lake, view: str) -> Refresh:
+    before = lake.store_counts()
+    start = time.perf_counter()
+    report = lake.refresh()
+    seconds = time.perf_counter() - start
+    after, done = lake.store_counts(), report.views[view]
+    bytes_read, bytes_written = after.bytes_read - before.bytes_read, after.bytes_written - before.bytes_written
+    return Refresh(seconds, done.mode, done.reason, done.rows_read, bytes_read, bytes_written)
+
+
+def rows(lake: ll.Lake, view: str) -> pa.Table:
+    return lake.table(view).to_arrow()
+
+
+def state_bytes(lake: ll.Lake, view: str) -> int:
+    return sum(operator.state_bytes for operator in lake.explain(view).operators)

@@ -1,0 +1,84 @@
+"""A lake that is open in a process of its own, so that its memory and caches are not mixed with a peer's."""
+
+from __future__ import annotations
+
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+import lakelet as ll
+
+MEMORY_LIMIT = "2GB"
+
+Arguments = ParamSpec("Arguments")
+Outcome = TypeVar("Outcome")
+
+
+class LakeProcess:
+    """`open_seconds` is the time that `ll.open` took, after Python had started."""
+
+    def __init__(self, folder: Path) -> None:
+        command = [sys.executable, __file__, str(folder)]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.open_seconds: float = self._receive()
+
+    def call(
+        self,
+        function: Callable[Concatenate[ll.Lake, Arguments], Outcome],
+        *arguments: Arguments.args,
+        **keywords: Arguments.kwargs,
+    ) -> Outcome:
+        """Runs `function(lake, ...)` in the process, which imports the function's module."""
+        assert self._process.stdin
+        pickle.dump((function, arguments, keywords), self._process.stdin)
+        self._process.stdin.flush()
+        return cast(Outcome, self._receive())
+
+    def peak_memory_bytes(self) -> int:
+        """Gives the most that was ever resident, Python and the libraries included."""
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+
+    def __enter__(self) -> LakeProcess:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._process.communicate()
+
+    def _receive(self) -> Any:
+        assert self._process.stdout
+        try:
+            outcome = pickle.load(self._process.stdout)
+        except EOFError:
+            raise ChildProcessError(f"the lake's process ended with status {self._process.wait()}") from None
+        if isinstance(outcome, ll.LakeletError):
+            raise outcome
+        return outcome
+
+
+def _send(outcome: object) -> None:
+    pickle.dump(outcome, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+
+
+def _serve(folder: str) -> None:
+    start = time.perf_counter()
+    with ll.open(folder, memory_limit=MEMORY_LIMIT) as lake:
+        _send(time.perf_counter() - start)
+        while True:
+            try:
+                function, arguments, keywords = pickle.load(sys.stdin.buffer)
+            except EOFError:
+                return
+            try:
+                _send(function(lake, *arguments, **keywords))
+            except ll.LakeletError as error:
+                _send(error)
+
+
+if __name__ == "__main__":
+    _serve(sys.argv[1])
