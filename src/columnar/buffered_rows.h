@@ -12,7 +12,8 @@ struct BufferedRows {
 };
 
 inline BufferedRows make_buffered_rows(duckdb::ClientContext& context, const Fields& fields) {
-  return {fields, std::make_shared<duckdb::ColumnDataCollection>(context, types_of(fields))};
+  // The instance's buffers, since a connection's own go away with it.
+  return {fields, std::make_shared<duckdb::ColumnDataCollection>(context.db->GetBufferManager(), types_of(fields))};
 }
 
 }  // namespace lakelet

@@ -1,0 +1,116 @@
+// Runs, cursors, the sorter and stepwise merging, against a std::map.
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "index/merging.h"
+#include "index/sorter.h"
+#include "scratch_lake.h"
+
+namespace lakelet {
+namespace {
+
+using Model = std::map<Bytes, std::pair<Bytes, Weight>>;
+
+Model read(IndexCursor& cursor) {
+  Model entries;
+  for (; cursor.valid(); cursor.next()) {
+    EXPECT_TRUE(entries.empty() || entries.rbegin()->first < cursor.entry().key);
+    entries[Bytes(cursor.entry().key)] = {Bytes(cursor.entry().value), cursor.entry().weight};
+  }
+  return entries;
+}
+
+Bytes random_key(std::mt19937_64& random) {
+  Bytes key(random() % 50 == 0 ? 300 : random() % 3 * 7, 'k');
+  for (auto letters = random() % 6; letters > 0; --letters) key += "\0\1a\xff"[random() % 4];
+  return key;
+}
+
+RunPtr random_run(Workspace& workspace, MergeRule rule, std::mt19937_64& random, Model& model) {
+  Sorter sorter(workspace, rule);
+  std::set<Bytes> used;
+  for (auto count = random() % 10 == 0 ? 3000 : random() % 40; count > 0; --count) {
+    const Bytes key = random_key(random);
+    if (rule == MergeRule::latest && !used.insert(key).second) continue;
+    const Weight weight =
+        rule == MergeRule::sum ? static_cast<Weight>(random() % 3) - 1 : static_cast<Weight>(random() % 2);
+    const Bytes value = rule == MergeRule::sum ? "" : std::to_string(random());
+    sorter.add({key, value, weight});
+    model[key] = {value, weight + (rule == MergeRule::sum ? model[key].second : 0)};
+    if (model[key].second == 0) model.erase(key);
+  }
+  return sorter.write_run();
+}
+
+class IndexTest : public testing::TestWithParam<std::tuple<MergeRule, const char*>> {};
+
+TEST_P(IndexTest, AgreesWithAMapWhileItMerges) {
+  const auto [rule, tuning] = GetParam();
+  const ScratchFolder folder;
+  Session session(ScratchLake(folder, fmt::format("record_bytes=1000000000,{}", tuning)).database);
+  std::mt19937_64 random(7);
+  Index index;
+  Model model;
+  for (int round = 0; round < 200; ++round) {
+    add_run(session.workspace(), index, rule, random_run(session.workspace(), rule, random, model));
+    ASSERT_LT(index.size(), 40);
+    IndexCursor cursor(session.workspace(), index, rule);
+    cursor.scan_all();
+    ASSERT_EQ(read(cursor), model);
+
+    // First in any order, then ascending, which takes the cursors' short cuts.
+    std::vector<Bytes> prefixes(12);
+    std::ranges::generate(prefixes, [&] { return random_key(random); });
+    std::sort(prefixes.begin() + 4, prefixes.end());
+    for (const Bytes& prefix : prefixes) {
+      Model expected = model;
+      std::erase_if(expected, [&](const auto& entry) { return !entry.first.starts_with(prefix); });
+      cursor.scan_prefix(prefix);
+      ASSERT_EQ(read(cursor), expected);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Tunings, IndexTest,
+                         testing::Combine(testing::Values(MergeRule::sum, MergeRule::latest),
+                                          testing::Values("", "block_bytes=40,segment_bytes=300,merge_step_bytes=50",
+                                                          "merge_fan_in=2,sort_bytes=200,block_bytes=100")));
+
+TEST(Index, HoldsEntriesLargerThanABlock) {
+  const ScratchFolder folder;
+  Session session(ScratchLake(folder).database);
+  Sorter sorter(session.workspace(), MergeRule::sum);
+  Model model;
+  const Bytes stem(100'000, 'k');
+  for (char last = 'a'; last <= 'z'; ++last) model[stem + last] = {"", 1};
+  for (const auto& [key, entry] : model) sorter.add({key, {}, 1});
+  IndexCursor cursor(session.workspace(), {sorter.write_run()}, MergeRule::sum);
+  cursor.scan_all();
+  EXPECT_EQ(read(cursor), model);
+  cursor.scan_prefix(stem + 'q');
+  EXPECT_EQ(read(cursor).size(), 1);
+}
+
+TEST(Index, OneCommitDoesABoundedShareOfALargeMerge) {
+  const ScratchFolder folder;
+  Session session(ScratchLake(folder, "record_bytes=1000000000,merge_step_bytes=20000").database);
+  Workspace& workspace = session.workspace();
+  Index index;
+  for (int run = 0; run < 4; ++run) {
+    Sorter sorter(workspace, MergeRule::sum);
+    for (int i = 0; i < 20'000; ++i) sorter.add({std::to_string(4 * i + run), {}, 1});
+    index.push_back(sorter.write_run());
+  }
+  int steps = 0;
+  for (; index.size() > 1; ++steps) {
+    const std::uint64_t before = workspace.staging.payload_bytes();
+    index = merge_some(workspace, index, MergeRule::sum, 0);
+    ASSERT_LT(workspace.staging.payload_bytes() - before, 30'000);
+  }
+  EXPECT_GT(steps, 20);
+  EXPECT_EQ(index.at(0)->entries(), 80'000);
+}
+
+}  // namespace
+}  // namespace lakelet
