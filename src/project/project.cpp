@@ -36,7 +36,7 @@ toml::table read_settings(const fs::path& folder) {
 
 std::string lake_of(const SettingsTable& settings, const fs::path& folder) {
   settings.allow_only({"lake", "sources", "views"}, {"sinks"});
-  const std::string lake = settings.text("lake").value_or("lake");
+  std::string lake = settings.text("lake").value_or("lake");
   if (lake.find("://") != std::string::npos) return lake;
   const fs::path path = (folder / checked_path(settings, "lake", lake) / "").lexically_normal().parent_path();
   if (path == folder) {
@@ -59,6 +59,7 @@ void check_names(const Project& project) {
 
 void read_view_settings(const SettingsTable& views, std::vector<ViewSpecification>& models) {
   std::vector<std::string> names;
+  names.reserve(models.size());
   for (const ViewSpecification& model : models) names.push_back(model.name);
   std::set<std::string, NameOrder> seen;
   for (const std::string& name : views.keys()) {

@@ -22,7 +22,8 @@ Bytes encode(const FileRecord& record) {
   return Bytes(out.view());
 }
 
-FileRecord decode(const char* at) {
+FileRecord decode(ByteView value) {
+  const char* at = value.data();
   FileRecord record;
   record.content.stamp.size_bytes = read_fixed<std::uint64_t>(at);
   record.content.stamp.modified_nanos = read_fixed<std::int64_t>(at);
@@ -48,7 +49,7 @@ FilePosition FilePosition::read(Workspace& workspace, const Index& index) {
   for (cursor.scan_all(); cursor.valid(); cursor.next()) {
     const Entry& entry = cursor.entry();
     if (entry.key[0] == file_mark) {
-      position.files.emplace_hint(position.files.end(), entry.key.substr(1), decode(entry.value.data()));
+      position.files.emplace_hint(position.files.end(), entry.key.substr(1), decode(entry.value));
     } else {
       position.undecided.emplace(entry.key.substr(1));
     }

@@ -32,6 +32,7 @@ LogicalType parse_type(const ReadingContext& context, const std::string& column,
 void check_named_column(const FileSettings& settings, const Shape& row, const char* setting, const std::string& name) {
   if (row.find(name) != nullptr) return;
   std::vector<std::string> names;
+  names.reserve(row.members.size());
   for (const Shape& column : row.members) names.push_back(column.name);
   throw InvalidInputError(fmt::format("{}: {} names the column {}, which no file of {} has", settings.origin(setting),
                                       setting, name, settings.name),

@@ -20,7 +20,7 @@ bool is_one_of(ByteView text, std::initializer_list<ByteView> words) {
 ByteView take_digits(ByteView& text) {
   std::size_t count = 0;
   while (count < text.size() && is_digit(text[count])) ++count;
-  const ByteView digits(text.data(), count);
+  const ByteView digits = text.substr(0, count);
   text.remove_prefix(count);
   return digits;
 }

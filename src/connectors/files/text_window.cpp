@@ -55,7 +55,8 @@ void TextWindow::extend() {
 
 void TextWindow::consume(std::size_t count, std::uint64_t line_ends) {
   std::size_t offset = 0;
-  if (duckdb::Utf8Proc::Analyze(text().data(), count, nullptr, &offset) == duckdb::UnicodeType::INVALID) {
+  const ByteView taken = text().substr(0, count);
+  if (duckdb::Utf8Proc::Analyze(taken.data(), taken.size(), nullptr, &offset) == duckdb::UnicodeType::INVALID) {
     fail(offset, "the text is not UTF-8", "save the file as UTF-8; it may be in Windows-1252 or Latin-1");
   }
   start_ += count;
