@@ -1,5 +1,6 @@
 """The `duckdb` package, which recomputes what Lakelet maintains."""
 
+import os
 import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -60,6 +61,8 @@ class ChangedTables:
         files = {table: self._folder / f"{table}.parquet" for table in self._tables}
         for table, file in files.items():
             self.database.table(table).write_parquet(str(file))
+            # DuckDB does not trust what it has cached of a file that is only seconds old.
+            os.utime(file, (time.time() - 3600,) * 2)
         return connect_to_parquet(files)
 
     def _write(self, change: Change) -> float:

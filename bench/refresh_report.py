@@ -64,10 +64,16 @@ def _cell(figures: Figures, name: str) -> str:
     if "seconds" in name:
         return f"{value * 1000:,.{1 if value < 0.1 else 0}f} ms"
     if "bytes" in name:
-        return f"{value / 1e3:,.1f} kB" if value < 1e6 else f"{value / 1e6:,.1f} MB"
+        return _size_text(value)
     if "rows" in name:
         return f"{value:,.0f}"
     return f"{value:,.{2 if value < 1 else 1}f}×"
+
+
+def _size_text(size_bytes: float) -> str:
+    if size_bytes < 1e3:
+        return f"{size_bytes:.0f} B"
+    return f"{size_bytes / 1e3:.1f} kB" if size_bytes < 1e6 else f"{size_bytes / 1e6:,.1f} MB"
 
 
 def _verdict(summary: Summary) -> str:
