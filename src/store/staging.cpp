@@ -3,6 +3,30 @@
 #include "base/errors.h"
 
 namespace lakelet {
+namespace {
+
+std::unique_ptr<ObjectReader> open_existing(ObjectStore& store, const std::string& key) {
+  std::unique_ptr<ObjectReader> object = store.open(key);
+  if (!object) throw_damaged(store.address(key), "it is missing");
+  return object;
+}
+
+/// Holds nothing open between reads.
+class ReopeningReader final : public ObjectReader {
+ public:
+  ReopeningReader(ObjectStore& store, std::string key) : store_(store), key_(std::move(key)) {}
+
+  std::uint64_t size_bytes() const override { return open_existing(store_, key_)->size_bytes(); }
+  void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override {
+    open_existing(store_, key_)->read(offset, size_bytes, out);
+  }
+
+ private:
+  ObjectStore& store_;
+  std::string key_;
+};
+
+}  // namespace
 
 class Staging::Piece final : public ObjectReader {
  public:
@@ -81,9 +105,25 @@ ExtentReader Staging::open(const Extent& extent) {
     const std::scoped_lock lock(mutex_);
     return {pieces_by_offset_.at(extent.offset), "an uncommitted write", 0, extent.size_bytes};
   }
-  std::shared_ptr<const ObjectReader> object = store_.open(extent.key);
-  if (!object) throw_damaged(store_.address(extent.key), "it is missing");
-  return {std::move(object), store_.address(extent.key), extent.offset, extent.size_bytes};
+  return {open_object(extent.key), store_.address(extent.key), extent.offset, extent.size_bytes};
+}
+
+// A long transaction leaves a run for each statement, and a cursor opens them all. A process may hold only so many
+// files, so readers of one object share it, and those beyond a limit do without.
+std::shared_ptr<const ObjectReader> Staging::open_object(const std::string& key) {
+  constexpr std::size_t most_open_objects = 128;
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = open_objects_.find(key); found != open_objects_.end()) {
+      if (auto object = found->second.lock()) return object;
+    }
+    std::erase_if(open_objects_, [](const auto& entry) { return entry.second.expired(); });
+    if (open_objects_.size() >= most_open_objects) return std::make_shared<ReopeningReader>(store_, key);
+  }
+  std::shared_ptr<const ObjectReader> object = open_existing(store_, key);
+  const std::scoped_lock lock(mutex_);
+  open_objects_.insert_or_assign(key, object);
+  return object;
 }
 
 std::unique_ptr<ExtentWriter> Staging::create(const std::string& suffix) {

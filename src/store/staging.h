@@ -36,6 +36,8 @@ class Staging final : public Extents {
   class Writer;
   class Piece;
 
+  std::shared_ptr<const ObjectReader> open_object(const std::string& key);
+
   ObjectStore& store_;
   const Environment& environment_;
   bool keep_objects_ = false;
@@ -44,6 +46,7 @@ class Staging final : public Extents {
   std::map<std::uint64_t, std::shared_ptr<const Piece>> pieces_by_offset_;
   std::uint64_t payload_bytes_ = 0;
   std::vector<std::string> object_keys_;
+  std::map<std::string, std::weak_ptr<const ObjectReader>> open_objects_;
 };
 
 }  // namespace lakelet
