@@ -1,5 +1,7 @@
 #include "columnar/arrow_reader.h"
 
+#include "columnar/arrow_checks.h"
+#include "columnar/duckdb_errors.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
@@ -13,10 +15,13 @@ ArrowReader::ArrowReader(duckdb::ClientContext& context, ArrowStream stream)
     throw InvalidInputError("the data is a single column, not a table", "give the column a name in a table");
   }
   duckdb::case_insensitive_set_t names;
-  for (const ArrowSchema* column : std::span(schema.children, static_cast<std::size_t>(schema.n_children))) {
+  for (ArrowSchema* column : std::span(schema.children, static_cast<std::size_t>(schema.n_children))) {
     if (column->name != nullptr && !names.insert(column->name).second) {
       throw InvalidInputError(fmt::format("the data has two columns named {}", column->name), "rename one of them");
     }
+    // DuckDB's error about a type does not say whose it is.
+    with_lakelet_errors([&] { duckdb::ArrowType::GetArrowLogicalType(context, *column); },
+                        {"", fmt::format("column {}", column->name != nullptr ? column->name : "")});
   }
   duckdb::ArrowTableFunction::PopulateArrowTableSchema(context, columns_, schema);
   for (idx_t i = 0; i < columns_.GetNames().size(); ++i) {
@@ -40,18 +45,35 @@ void ArrowReader::check(int status) {
                           "fix what produces it; none of it was written");
 }
 
+void ArrowReader::refuse(idx_t column, idx_t row, const char* problem, const char* hint) const {
+  throw InvalidInputError(fmt::format("column {} (row {}) has {}", fields_[column].name, rows_done_ + row + 1, problem),
+                          hint);
+}
+
 DataChunk* ArrowReader::next() {
   const auto rows_left = [&] { return static_cast<idx_t>(batch_->chunk->arrow_array.length) - batch_->chunk_offset; };
   while (!batch_ || rows_left() == 0) {
     auto array = duckdb::make_uniq<duckdb::ArrowArrayWrapper>();
     check(stream_.get()->get_next(stream_.get(), &array->arrow_array));
     if (array->arrow_array.release == nullptr) return nullptr;
+    for (idx_t i = 0; i < fields_.size(); ++i) {
+      if (const auto row = find_lost_nanoseconds(*schema_.arrow_schema.children[i], *array->arrow_array.children[i])) {
+        refuse(i, *row, "nanoseconds, and its type holds only microseconds",
+               "round it to microseconds first; a timestamp without a time zone can keep nanoseconds");
+      }
+    }
     batch_ = std::make_unique<duckdb::ArrowScanLocalState>(std::move(array), context_);
   }
   chunk_.Reset();
   chunk_.SetCardinality(std::min(rows_left(), chunk_rows));
   duckdb::ArrowTableFunction::ArrowToDuckDB(*batch_, columns_.GetColumns(), chunk_);
+  for (idx_t i = 0; i < fields_.size(); ++i) {
+    if (const auto row = find_invalid_text(chunk_.data[i], chunk_.size())) {
+      refuse(i, *row, "text that is not UTF-8", "decode it from its own encoding, or pass it as binary");
+    }
+  }
   batch_->chunk_offset += chunk_.size();
+  rows_done_ += chunk_.size();
   return &chunk_;
 }
 

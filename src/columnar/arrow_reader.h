@@ -17,11 +17,12 @@ class ArrowReader {
   /// The same, but NOT NULL where the stream says so. Only a schema that a user wrote down means that as a rule.
   Fields declared_fields() const;
 
-  /// Good until the next call; null at the end.
+  /// Good until the next call; null at the end. InvalidInputError names a value that a table cannot hold.
   DataChunk* next();
 
  private:
   void check(int status);
+  [[noreturn]] void refuse(idx_t column, idx_t row, const char* problem, const char* hint) const;
 
   duckdb::ClientContext& context_;
   ArrowStream stream_;
@@ -30,6 +31,7 @@ class ArrowReader {
   Fields fields_;
   std::unique_ptr<duckdb::ArrowScanLocalState> batch_;
   DataChunk chunk_;
+  std::uint64_t rows_done_ = 0;
 };
 
 }  // namespace lakelet
