@@ -47,6 +47,8 @@ LogicalType witness_type(const LogicalType& from, const LogicalType& to) {
   return approximates || from.id() == Id::SQLNULL || from.IsNested() || to.IsNested() ? to : from;
 }
 
+}  // namespace
+
 ExpressionPtr bind_default(duckdb::ClientContext& context, const Field& field) {
   auto parsed = duckdb::Parser::ParseExpressionList(field.default_sql.empty() ? "NULL" : field.default_sql);
   const auto binder = duckdb::Binder::CreateBinder(context);
@@ -54,8 +56,6 @@ ExpressionPtr bind_default(duckdb::ClientContext& context, const Field& field) {
   constant.target_type = field.type;
   return constant.Bind(parsed.at(0));
 }
-
-}  // namespace
 
 ColumnMatcher::ColumnMatcher(duckdb::ClientContext& context, const Fields& data, Fields table,
                              const std::string& table_name)

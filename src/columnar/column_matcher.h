@@ -7,6 +7,9 @@
 
 namespace lakelet {
 
+/// The field's default, or NULL, in its type. `context` needs an open transaction.
+ExpressionPtr bind_default(duckdb::ClientContext& context, const Field& field);
+
 class ColumnMatcher {
  public:
   /// Refuses a column of `data` that `table` lacks. One that `data` lacks takes its default. `table_name` is for

@@ -4,6 +4,8 @@
 #include <duckdb/parser/constraints/unique_constraint.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
 
+#include "columnar/column_matcher.h"
+
 namespace lakelet {
 namespace {
 
@@ -36,6 +38,19 @@ Schema schema_of(const std::string& name, const duckdb::CreateTableInfo& stateme
   return make_schema(name, std::move(fields), pk);
 }
 
+/// Every write binds the defaults, so one that needs a TEMP object would leave the table unwritable to all others.
+void check_defaults(Session& session, const std::string& name, const Schema& schema) {
+  for (const Field& field : schema.fields) {
+    try {
+      if (!field.default_sql.empty()) bind_default(session.connection().context(), field);
+    } catch (const duckdb::Exception&) {
+      throw UnsupportedError(fmt::format("the default {} of column {} in {} uses a TEMP object, which is not stored",
+                                         field.default_sql, field.name, name),
+                             "write the default with built-in functions and types only");
+    }
+  }
+}
+
 }  // namespace
 
 bool create_table(Session& session, const std::string& name, Schema schema, IfExists if_exists) {
@@ -56,7 +71,9 @@ bool create_table(Session& session, const std::string& schema_name, const duckdb
   IfExists if_exists = IfExists::fail;
   if (statement.on_conflict == duckdb::OnCreateConflict::IGNORE_ON_CONFLICT) if_exists = IfExists::keep;
   if (statement.on_conflict == duckdb::OnCreateConflict::REPLACE_ON_CONFLICT) if_exists = IfExists::replace;
-  return create_table(session, name, schema_of(name, statement), if_exists);
+  Schema schema = schema_of(name, statement);
+  check_defaults(session, name, schema);
+  return create_table(session, name, std::move(schema), if_exists);
 }
 
 void drop_relation(Session& session, const std::string& name, bool cascade) {
