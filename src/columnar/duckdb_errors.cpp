@@ -23,7 +23,10 @@ std::string describe(const duckdb::ErrorData& error, const SqlText& sql) {
 void throw_duckdb_error(const duckdb::ErrorData& error, const SqlText& sql) {
   const std::string message = describe(error, sql);
   const auto subtype = error.ExtraInfo().find("error_subtype");
-  if (subtype != error.ExtraInfo().end() && subtype->second == "MISSING_ENTRY") {
+  // DuckDB gives no subtype to its error about a table in a missing schema.
+  const bool missing_schema =
+      error.Type() == Kind::CATALOG && error.RawMessage().find("does not exist because schema") != std::string::npos;
+  if (missing_schema || (subtype != error.ExtraInfo().end() && subtype->second == "MISSING_ENTRY")) {
     throw NotFoundError(message, "check the name; SHOW TABLES lists the tables and views");
   }
   switch (error.Type()) {
