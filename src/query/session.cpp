@@ -45,9 +45,18 @@ Connection& Session::user_connection() {
 }
 
 void Session::commit(const std::string& operation) {
+  const bool has_writes = attempt_->transaction.has_writes();
   SnapshotPtr committed = attempt_->transaction.commit(operation);
   attempt_.emplace(*this, std::move(committed));
-  if (user_connection_) user_connection_->commit();
+  try {
+    if (user_connection_) user_connection_->commit();
+  } catch (const duckdb::Exception& error) {
+    if (!has_writes) throw;
+    // TEMP objects have a commit of their own, which can clash with another thread's once ours cannot be undone.
+    throw LakeletError(fmt::format("version {} was committed, but its changes to TEMP objects were not: {}",
+                                   base()->version, duckdb::ErrorData(error).RawMessage()),
+                       "do not repeat its writes to the lake; give each thread TEMP objects of its own");
+  }
 }
 
 void Session::roll_back() {
