@@ -45,8 +45,8 @@ void Log::check_for_gap() {
 
 bool Log::exists() {
   const std::scoped_lock lock(mutex_);
-  if (!head_) head_ = newest_checkpoint(pending_version);
-  return head_ != nullptr;
+  if (!head_.snapshot) head_ = newest_checkpoint(pending_version);
+  return head_.snapshot != nullptr;
 }
 
 void Log::create() {
@@ -56,7 +56,11 @@ void Log::create() {
   if (!exists()) throw StorageError("cannot create " + store_.address(record.key), "check the storage and try again");
 }
 
-SnapshotPtr Log::newest_checkpoint(Version at_most) {
+Log::Loaded Log::loaded(const Record& record, Snapshot snapshot) {
+  return {std::make_shared<const Snapshot>(std::move(snapshot)), record.key, record.write_id};
+}
+
+Log::Loaded Log::newest_checkpoint(Version at_most) {
   for (const std::vector<std::string> names = store_.list("checkpoints");
        const auto& name : names | std::views::reverse) {
     Version version = 0;
@@ -64,16 +68,15 @@ SnapshotPtr Log::newest_checkpoint(Version at_most) {
     if (version > at_most || checkpoint_key(version) != "checkpoints/" + name) continue;
     try {
       if (const std::optional<Record> record = read_record(store_, checkpoint_key(version))) {
-        return std::make_shared<const Snapshot>(
-            decode_record(store_, *record, version, [&] { return decode_checkpoint(*record); }));
+        return loaded(*record, decode_record(store_, *record, version, [&] { return decode_checkpoint(*record); }));
       }
     } catch (const CorruptDataError&) {
       continue;  // The log holds the same facts.
     }
   }
   const std::optional<Record> first = read_record(store_, commit_key(0));
-  if (!first) return nullptr;
-  return std::make_shared<const Snapshot>(Snapshot{.time = remember(*first, 0)->time, .schemas = {}, .relations = {}});
+  if (!first) return {};
+  return loaded(*first, {.time = remember(*first, 0)->time, .schemas = {}, .relations = {}});
 }
 
 std::shared_ptr<const Commit> Log::remember(const Record& record, Version version) {
@@ -90,20 +93,25 @@ std::shared_ptr<const Commit> Log::read_commit(Version version) {
   return remember(*record, version);
 }
 
-SnapshotPtr Log::read_next(const Snapshot& parent) {
+Log::Loaded Log::read_next(const Snapshot& parent) {
   const Version version = parent.version + 1;
   const std::optional<Record> record = read_record(store_, commit_key(version));
-  if (!record) return nullptr;
+  if (!record) return {};
   const std::shared_ptr<const Commit> commit = remember(*record, version);
-  return std::make_shared<const Snapshot>(
-      decode_record(store_, *record, version, [&] { return apply_commit(*record, *commit, parent); }));
+  return loaded(*record,
+                decode_record(store_, *record, version, [&] { return apply_commit(*record, *commit, parent); }));
 }
 
 SnapshotPtr Log::head() {
   if (!exists()) return std::make_shared<const Snapshot>();
   const std::scoped_lock lock(mutex_);
-  while (SnapshotPtr next = read_next(*head_)) head_ = std::move(next);
-  return head_;
+  // Another lake in this place numbers its commits alike. Reading one would give wrong rows, and adding one ruin it.
+  if (!has_write_id(store_, head_.key, head_.write_id)) {
+    throw StorageError(fmt::format("the lake at {} was deleted or replaced after it was opened", store_.address("")),
+                       "open it again");
+  }
+  for (Loaded next; (next = read_next(*head_.snapshot)).snapshot;) head_ = std::move(next);
+  return head_.snapshot;
 }
 
 SnapshotPtr Log::snapshot_at(const AsOf& as_of) {
@@ -122,9 +130,9 @@ SnapshotPtr Log::snapshot_at(const AsOf& as_of) {
   if (version == snapshot->version) return snapshot;
   if (SnapshotPtr known = cache_.find<Snapshot>(version, 0)) return known;
 
-  snapshot = newest_checkpoint(version);
+  snapshot = newest_checkpoint(version).snapshot;
   for (Version next = snapshot ? snapshot->version + 1 : 0; !snapshot || next <= version; ++next) {
-    if (snapshot) snapshot = read_next(*snapshot);
+    if (snapshot) snapshot = read_next(*snapshot).snapshot;
     if (!snapshot) throw_damaged(store_.address(commit_key(next)), "it is missing");
   }
   constexpr std::size_t bytes_per_relation = 32 << 10;
@@ -188,7 +196,7 @@ SnapshotPtr Log::try_append(const Proposal& proposal, const Snapshot& parent, co
   cache_.insert(version, 0, commit, 2 * record.payload_offset);
   {
     const std::scoped_lock lock(mutex_);
-    if (head_->version < version) head_ = snapshot;
+    if (head_.snapshot->version < version) head_ = {snapshot, record.key, write_id};
   }
   if (version % environment_.tuning.checkpoint_commits == 0) write_checkpoint(*snapshot);
   return snapshot;

@@ -20,7 +20,8 @@ class Log {
   /// Marks the place as a lake, unless it is one.
   void create();
 
-  /// Has every commit that finished before the call, from any process.
+  /// Has every commit that finished before the call, from any process. StorageError if the lake that was opened is
+  /// no longer there.
   SnapshotPtr head();
   /// NotFoundError for a version that is yet to come, or a time before the lake's first commit.
   SnapshotPtr snapshot_at(const AsOf& as_of);
@@ -37,9 +38,17 @@ class Log {
   std::unique_lock<std::mutex> take_turn() { return std::unique_lock(turn_); }
 
  private:
-  SnapshotPtr newest_checkpoint(Version at_most);
-  /// Null if there is no such commit yet.
-  SnapshotPtr read_next(const Snapshot& parent);
+  /// A snapshot, and the commit's record or the checkpoint that gave it.
+  struct Loaded {
+    SnapshotPtr snapshot;
+    std::string key;
+    std::string write_id;
+  };
+
+  static Loaded loaded(const Record& record, Snapshot snapshot);
+  Loaded newest_checkpoint(Version at_most);
+  /// Has no snapshot if there is no such commit yet.
+  Loaded read_next(const Snapshot& parent);
   std::shared_ptr<const Commit> read_commit(Version version);
   std::shared_ptr<const Commit> remember(const Record& record, Version version);
   void check_for_gap();
@@ -51,8 +60,8 @@ class Log {
   Cache& cache_;
   std::mutex turn_;
   std::mutex mutex_;
-  /// Null until the lake exists.
-  SnapshotPtr head_;
+  /// Has no snapshot until the lake exists.
+  Loaded head_;
 };
 
 }  // namespace lakelet

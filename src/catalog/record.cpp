@@ -64,4 +64,12 @@ std::optional<Record> read_record(ObjectStore& store, const std::string& key) {
   return record;
 }
 
+bool has_write_id(ObjectStore& store, const std::string& key, const std::string& write_id) {
+  const std::unique_ptr<ObjectReader> object = store.open(key);
+  if (!object) return false;
+  Bytes found(write_id_bytes, '\0');
+  object->read(header_bytes - write_id_bytes, found.size(), found.data());
+  return to_hex(found) == write_id;
+}
+
 }  // namespace lakelet
