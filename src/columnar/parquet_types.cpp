@@ -83,6 +83,8 @@ LogicalType parquet_type(const LogicalType& type) {
       return LogicalType::DECIMAL(38, 0);  // The same 16 bytes, even where they need a 39th digit.
     case Id::TIME_TZ:
       return LogicalType::UBIGINT;
+    case Id::TIME_NS:
+      return LogicalType::BIGINT;
     case Id::TIMESTAMP_SEC:
     case Id::TIMESTAMP_MS:
       return LogicalType::TIMESTAMP;
