@@ -1,0 +1,37 @@
+"""The ways to open a lake under which every script must give the same answers."""
+
+import os
+from dataclasses import dataclass
+from unittest import mock
+
+import lakelet as ll
+
+# Every row is in Parquet, and nothing travels in a commit's record.
+PARQUET = "record_bytes=0,packed_rows=0,row_group_rows=2,fragment_rows=8"
+# A few rows are enough to split, spill, merge, compact, plan again and write checkpoints.
+TINY = (
+    "block_bytes=32,segment_bytes=128,merge_fan_in=2,merge_step_bytes=64,buffer_bytes=64,sort_bytes=256,"
+    "image_rows=0,replan_rows=0,checkpoint_commits=3,packed_rows=63"
+)
+
+
+@dataclass(frozen=True)
+class Configuration:
+    name: str
+    tuning: str = ""
+    reopens: bool = False
+
+
+PLAIN = Configuration("plain")
+CONFIGURATIONS = [
+    PLAIN,
+    Configuration("reopened", reopens=True),
+    Configuration("parquet", PARQUET),
+    Configuration("tiny", TINY),
+]
+
+
+def open_tuned(folder, tuning, **options):
+    """`tuning` sets the sizes of src/base/tuning.h."""
+    with mock.patch.dict(os.environ, LAKELET_TUNING=tuning):
+        return ll.open(folder, **options)
