@@ -1,0 +1,52 @@
+"""Work that is several times larger than `memory_limit` spills, and is right."""
+
+import pytest
+
+import lakelet as ll
+
+
+@pytest.fixture
+def lake(tmp_path):
+    with ll.open(tmp_path / "lake", memory_limit="64MB", threads=2) as opened:
+        yield opened
+
+
+def refreshed(lake):
+    view = lake.refresh().views["v"]
+    return view.mode, view.inserted, view.deleted
+
+
+def one_row(lake, query):
+    (record,) = lake.sql(query).records()
+    return tuple(record.values())
+
+
+def test_one_row_fans_out_to_more_than_fits(lake):
+    rows = 600_000
+    lake.sql(f"CREATE TABLE facts AS SELECT i AS id, 1 AS k FROM range({rows}) r(i)")
+    lake.sql("CREATE TABLE labels (k INTEGER, label VARCHAR)")
+    lake.create_view("v", "SELECT id, label FROM facts JOIN labels USING (k)")
+    lake.sql("INSERT INTO labels VALUES (1, repeat('a', 200))")
+    assert refreshed(lake) == ("incremental", rows, 0)
+    lake.sql("UPDATE labels SET label = repeat('b', 200)")
+    assert refreshed(lake) == ("incremental", rows, rows)
+    assert one_row(lake, "SELECT count(*), sum(id), min(label) FROM v") == (rows, rows * (rows - 1) // 2, "b" * 200)
+
+
+def test_more_groups_than_fit(lake):
+    groups = 400_000
+    lake.sql("CREATE TABLE t (k VARCHAR, x DOUBLE)")
+    lake.create_view("v", "SELECT k, count(*) AS n, sum(x) AS total FROM t GROUP BY k")
+    lake.sql(f"INSERT INTO t SELECT repeat(md5((i % {groups})::VARCHAR), 4), i FROM range({2 * groups}) r(i)")
+    assert refreshed(lake) == ("incremental", groups, 0)
+    assert one_row(lake, "SELECT min(n), max(n), sum(total) FROM v") == (2, 2, groups * (2 * groups - 1))
+    lake.sql(f"DELETE FROM t WHERE x >= {groups}")
+    assert refreshed(lake) == ("incremental", groups, groups)
+    assert one_row(lake, "SELECT min(n), max(n), sum(total) FROM v") == (1, 1, groups * (groups - 1) // 2)
+
+
+def test_more_keys_than_fit(lake):
+    lake.sql("CREATE TABLE t (k VARCHAR PRIMARY KEY)")
+    with pytest.raises(ll.InvalidInputError, match="duplicate key"):
+        lake.sql("INSERT INTO t SELECT repeat(md5((i % 799999)::VARCHAR), 4) FROM range(800000) r(i)")
+    assert lake.table("t").row_count() == 0
