@@ -1,0 +1,65 @@
+"""Each folder of src/ includes only those that it is built on."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+ENGINE = [
+    "base",
+    "store",
+    "columnar",
+    "index",
+    "table",
+    "catalog",
+    "query",
+    "plan",
+    "dataflow",
+    "pipeline",
+    "connectors",
+    "project",
+    "api",
+]
+ALLOWED = {layer: ENGINE[: position + 1] for position, layer in enumerate(ENGINE)} | {
+    "cli": ["cli"],
+    "python": ["cli", "python"],
+}
+
+
+def sources(folder):
+    files = [file for file in (CHECKOUT / folder).rglob("*") if file.suffix in (".h", ".cpp")]
+    assert files
+    return files
+
+
+def includes(file):
+    """Gives each include with its opening quote or bracket."""
+    return re.findall(r'^\s*#\s*include\s*(["<])([^">]+)', file.read_text(), flags=re.MULTILINE)
+
+
+def test_every_folder_is_a_known_layer():
+    assert {path.name for path in (CHECKOUT / "src").iterdir()} == set(ALLOWED)
+
+
+@pytest.mark.parametrize("layer", ALLOWED)
+def test_a_layer_includes_only_those_it_is_built_on(layer):
+    offences = [
+        f"{file.name} includes {header}"
+        for file in sources(f"src/{layer}")
+        for quote, header in includes(file)
+        if quote == '"' or header.partition("/")[0] in ALLOWED
+        if header.partition("/")[0] not in [*ALLOWED[layer], "lakelet"] or ".." in header
+    ]
+    assert offences == []
+
+
+@pytest.mark.parametrize("folder", ["include", "src/cli", "src/python"])
+def test_the_public_api_and_its_fronts_show_no_duckdb_type(folder):
+    code = {file.name: re.sub(r"//.*", "", file.read_text()) for file in sources(folder)}
+    assert [name for name, text in code.items() if re.search(r"\bduckdb(\b|_)", text)] == []
+
+
+def test_public_headers_need_only_each_other_and_the_standard_library():
+    headers = {header for file in sources("include") for _, header in includes(file)}
+    assert [header for header in headers if not re.fullmatch(r"lakelet/\w+\.h|\w+|std\w+\.h", header)] == []
