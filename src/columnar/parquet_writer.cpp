@@ -6,36 +6,87 @@
 
 #include "columnar/file_system.h"
 #include "columnar/parquet_types.h"
+#include "columnar/row_encoder.h"
 
 namespace lakelet {
+namespace {
 
-ParquetWriter::ParquetWriter(Workspace& workspace, const Fields& fields)
-    : workspace_(workspace),
-      file_(workspace.staging, workspace.staging.create_object(".parquet")),
-      file_system_(make_writing_file_system(file_)) {
+/// With no `dictionary_limit`, DuckDB chooses one.
+std::unique_ptr<duckdb::ParquetWriter> make_writer(duckdb::ClientContext& context, duckdb::FileSystem& file_system,
+                                                   const Fields& fields, duckdb::optional_idx dictionary_limit) {
   duckdb::vector<std::string> names;
   duckdb::ChildFieldIDs ids;
   for (const Field& field : fields) {
-    stored_types_.push_back(parquet_type(field.type));
     names.push_back(field.name);
     ids.ids->emplace(field.name, duckdb::FieldID(field.id));
   }
   constexpr idx_t dictionary_page_bytes = 1 << 20;
-  writer_ = std::make_unique<duckdb::ParquetWriter>(
-      workspace.context, *file_system_, "fragment", stored_types_, names, duckdb_parquet::CompressionCodec::SNAPPY,
+  return std::make_unique<duckdb::ParquetWriter>(
+      context, file_system, "fragment", types_of(fields), names, duckdb_parquet::CompressionCodec::SNAPPY,
       std::move(ids), duckdb::ShreddingType(), duckdb::vector<std::pair<std::string, std::string>>(), nullptr,
-      duckdb::optional_idx(), dictionary_page_bytes, /*enable_bloom_filters=*/false, 0.01, /*compression_level=*/0,
+      dictionary_limit, dictionary_page_bytes, /*enable_bloom_filters=*/false, 0.01, /*compression_level=*/0,
       duckdb::ParquetVersion::V1, duckdb::GeoParquetVersion::NONE);
+}
+
+template <class Float, class Bits>
+bool has_twin(Vector& column, idx_t rows) {
+  const auto* values = flat_values<Float>(column, rows);
+  const auto usual_nan = std::bit_cast<Bits>(std::numeric_limits<Float>::quiet_NaN());
+  for (idx_t row = 0; row < rows; ++row) {
+    if (duckdb::FlatVector::IsNull(column, row)) continue;
+    const Float value = values[row];
+    if (value == 0 ? std::signbit(value) : std::isnan(value) && std::bit_cast<Bits>(value) != usual_nan) return true;
+  }
+  return false;
+}
+
+/// Whether it has, at any depth, a number that equals another with other bits: -0.0, or an unusual NaN.
+bool has_twin(Vector& column, idx_t rows) {
+  switch (column.GetType().InternalType()) {
+    case PhysicalType::FLOAT:
+      return has_twin<float, std::uint32_t>(column, rows);
+    case PhysicalType::DOUBLE:
+      return has_twin<double, std::uint64_t>(column, rows);
+    case PhysicalType::LIST:
+      return has_twin(duckdb::ListVector::GetEntry(column), duckdb::ListVector::GetListSize(column));
+    case PhysicalType::STRUCT:
+      return std::ranges::any_of(duckdb::StructVector::GetEntries(column),
+                                 [&](const auto& member) { return has_twin(*member, rows); });
+    default:
+      return false;
+  }
+}
+
+bool has_twin(const duckdb::ColumnDataCollection& rows) {
+  for (duckdb::column_t column = 0; column < rows.ColumnCount(); ++column) {
+    if (has_one_equality(rows.Types()[column])) continue;
+    for (DataChunk& chunk : rows.Chunks({column})) {
+      if (has_twin(chunk.data[0], chunk.size())) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+ParquetWriter::ParquetWriter(Workspace& workspace, const Fields& fields)
+    : workspace_(workspace),
+      stored_fields_(fields),
+      file_(workspace.staging, workspace.staging.create_object(".parquet")),
+      file_system_(make_writing_file_system(file_)) {
+  for (Field& field : stored_fields_) field.type = parquet_type(field.type);
+  writer_ = make_writer(workspace.context, *file_system_, stored_fields_, {});
 }
 
 ParquetWriter::~ParquetWriter() = default;
 
 void ParquetWriter::append(DataChunk& rows) {
   BorrowedChunk stored(rows.size());
-  for (idx_t i = 0; i < stored_types_.size(); ++i) {
-    stored.data.push_back(convert_stored(rows.data[i], stored_types_[i], rows.size()));
+  for (idx_t i = 0; i < stored_fields_.size(); ++i) {
+    stored.data.push_back(convert_stored(rows.data[i], stored_fields_[i].type, rows.size()));
   }
-  if (!row_group_) row_group_ = std::make_unique<duckdb::ColumnDataCollection>(workspace_.context, stored_types_);
+  if (!row_group_)
+    row_group_ = std::make_unique<duckdb::ColumnDataCollection>(workspace_.context, types_of(stored_fields_));
   row_group_->Append(stored);
 
   // Two row groups and one's encoded pages are in memory at once.
@@ -46,17 +97,29 @@ void ParquetWriter::append(DataChunk& rows) {
   }
 }
 
+void ParquetWriter::encode(duckdb::ColumnDataCollection& rows) {
+  duckdb::unique_ptr<duckdb::ParquetWriteTransformData> transform;
+  if (rows.Count() == 0 || !has_twin(rows)) {
+    writer_->Flush(rows, transform);
+    return;
+  }
+  // A dictionary would keep only one of two equal numbers, and DuckDB turns dictionaries off only for a whole writer.
+  // So a second one encodes this row group. It is dropped unfinished, and none of its own bytes reach the file.
+  const auto plain = make_writer(workspace_.context, *file_system_, stored_fields_, 0);
+  duckdb::PreparedRowGroup prepared;
+  plain->PrepareRowGroup(rows, prepared, transform);
+  writer_->InitializeSchemaElements();
+  writer_->FlushRowGroup(prepared);
+}
+
 void ParquetWriter::write_row_group(bool in_background) {
   if (encoding_.valid()) encoding_.get();
   if (!row_group_) return;
-  auto encode = [writer = writer_.get(), rows = std::move(row_group_)] {
-    duckdb::unique_ptr<duckdb::ParquetWriteTransformData> transform;
-    writer->Flush(*rows, transform);
-  };
+  auto work = [this, rows = std::move(row_group_)] { encode(*rows); };
   if (in_background) {
-    encoding_ = std::async(std::launch::async, std::move(encode));
+    encoding_ = std::async(std::launch::async, std::move(work));
   } else {
-    encode();
+    work();
   }
 }
 

@@ -24,10 +24,11 @@ class ParquetWriter {
   CheckedFile finish();
 
  private:
+  void encode(duckdb::ColumnDataCollection& rows);
   void write_row_group(bool in_background);
 
   Workspace& workspace_;
-  Types stored_types_;
+  Fields stored_fields_;
   CheckedFileWriter file_;
   std::unique_ptr<duckdb::FileSystem> file_system_;
   std::unique_ptr<duckdb::ParquetWriter> writer_;
