@@ -1,10 +1,30 @@
 #include "columnar/arrow_reader.h"
 
 #include "columnar/arrow_checks.h"
+#include "columnar/arrow_dictionaries.h"
 #include "columnar/duckdb_errors.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
+namespace {
+
+/// Puts in place of `batch` one without nested dictionaries, which releases it in turn.
+void expand_dictionaries(const ArrowSchema& table, ArrowArray& batch) {
+  struct Owner {
+    duckdb::ArrowArrayWrapper original;
+    ExpandedDictionaries copies;
+  };
+  auto owner = std::make_unique<Owner>();
+  owner->original.arrow_array = std::exchange(batch, {});
+  batch = owner->copies.expand(table, owner->original.arrow_array);
+  batch.private_data = owner.release();
+  batch.release = [](ArrowArray* self) {
+    const std::unique_ptr<Owner> released(static_cast<Owner*>(self->private_data));
+    self->release = nullptr;
+  };
+}
+
+}  // namespace
 
 ArrowReader::ArrowReader(duckdb::ClientContext& context, ArrowStream stream)
     : context_(context), stream_(std::move(stream)) {
@@ -23,7 +43,8 @@ ArrowReader::ArrowReader(duckdb::ClientContext& context, ArrowStream stream)
     with_lakelet_errors([&] { duckdb::ArrowType::GetArrowLogicalType(context, *column); },
                         {"", fmt::format("column {}", column->name != nullptr ? column->name : "")});
   }
-  duckdb::ArrowTableFunction::PopulateArrowTableSchema(context, columns_, schema);
+  ExpandedDictionaries copies;
+  duckdb::ArrowTableFunction::PopulateArrowTableSchema(context, columns_, copies.expand(schema));
   for (idx_t i = 0; i < columns_.GetNames().size(); ++i) {
     fields_.push_back({static_cast<FieldId>(i + 1), columns_.GetNames()[i], columns_.GetTypes()[i]});
   }
@@ -62,6 +83,7 @@ DataChunk* ArrowReader::next() {
                "round it to microseconds first; a timestamp without a time zone can keep nanoseconds");
       }
     }
+    expand_dictionaries(schema_.arrow_schema, array->arrow_array);
     batch_ = std::make_unique<duckdb::ArrowScanLocalState>(std::move(array), context_);
   }
   chunk_.Reset();
