@@ -16,6 +16,7 @@ namespace {
 LogicalType exported_type(const LogicalType& type, ArrowTypes types) {
   return duckdb::TypeVisitor::VisitReplace(type, [&](const LogicalType& part) -> LogicalType {
     if (part.id() == LogicalTypeId::VARIANT) return LogicalType::JSON();
+    if (part.id() == LogicalTypeId::GEOMETRY && type.IsNested()) return LogicalType::VARCHAR;
     if (types == ArrowTypes::plain && part.id() == LogicalTypeId::TIME_TZ) return LogicalType::VARCHAR;
     return part;
   });
