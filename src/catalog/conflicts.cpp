@@ -49,6 +49,16 @@ void check_inputs(const Relation& view, const Uncommitted& transaction, const Sn
   }
 }
 
+/// Whether `name` reads `target`, however indirectly, once the transaction follows `head`.
+bool reaches(const std::string& name, const std::string& target, const Uncommitted& transaction, const Snapshot& head,
+             std::set<std::string, NameOrder>& seen) {
+  const Relation* relation = (transaction.drafts.contains(name) ? transaction.own : head).find(name);
+  if (relation == nullptr || !relation->view || !seen.insert(name).second) return false;
+  return std::ranges::any_of(relation->view->definition->inputs, [&](const ViewInput& input) {
+    return duckdb::StringUtil::CIEquals(input.name, target) || reaches(input.name, target, transaction, head, seen);
+  });
+}
+
 }  // namespace
 
 void check_conflicts(Workspace& workspace, Log& log, const Uncommitted& transaction, const Snapshot& head) {
@@ -56,6 +66,9 @@ void check_conflicts(Workspace& workspace, Log& log, const Uncommitted& transact
   for (const auto& [name, draft] : drafts) {
     if (const Relation* relation = own.find(name); relation != nullptr && relation->view) {
       check_inputs(*relation, transaction, head);
+      if (std::set<std::string, NameOrder> seen; reaches(name, name, transaction, head, seen)) {
+        throw_conflict("made a view read " + name);
+      }
     }
     // Dropping or replacing a table was checked against the views that read it then.
     if (!draft.table || draft.table->version == pending_version) {

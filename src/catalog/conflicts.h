@@ -16,7 +16,7 @@ struct Uncommitted {
 };
 
 /// Throws ConflictError if a commit up to `head` edited one of its rows, inserted one of its keys, redefined or
-/// refreshed something that it writes, or would leave a view without its input.
+/// refreshed something that it writes, or would leave a view without its input or in a cycle.
 void check_conflicts(Workspace& workspace, Log& log, const Uncommitted& transaction, const Snapshot& head);
 
 }  // namespace lakelet
