@@ -82,6 +82,19 @@ void rewrite_an_edited_fragment(Workspace& workspace, TableVersion& table) {
   table.edited_rows = counted;
 }
 
+// A rewrite buries edits under as many tombstones. Two runs of one size are never due to merge, and scans read both.
+void start_dropping_buried_edits(const Tuning& tuning, TableVersion& table) {
+  std::uint64_t entries = 0;
+  for (const RunPtr& run : table.edits) {
+    if (run->merging != 0) return;
+    entries += run->entries();
+  }
+  const std::uint64_t most_live = table.edited_rows * static_cast<std::uint64_t>(table.schema->next_field_id);
+  if (entries <= std::max(2 * most_live, tuning.packed_rows / 16)) return;
+  const auto count = static_cast<unsigned>(table.edits.size());
+  table.edits.insert(table.edits.begin(), std::make_shared<const Run>(Run{{}, count}));
+}
+
 }  // namespace
 
 TableVersion tidy_table(Workspace& workspace, TableVersion table, const Changes& coming) {
@@ -92,6 +105,7 @@ TableVersion tidy_table(Workspace& workspace, TableVersion table, const Changes&
     if (change->keys) key_bytes += change->keys->size_bytes();
   }
   if (!merge_small_fragments(workspace, table)) rewrite_an_edited_fragment(workspace, table);
+  start_dropping_buried_edits(workspace.tuning, table);
   table.edits = merge_some(workspace, std::move(table.edits), MergeRule::latest, edit_bytes);
   table.keys = merge_some(workspace, std::move(table.keys), MergeRule::sum, key_bytes);
   return table;
