@@ -42,7 +42,7 @@ def test_projection_and_filters_cut_the_bytes_read(wide, query):
 
 def test_a_row_count_reads_nothing(wide):
     with ll.open(wide) as lake:
-        cost, count = cost_of(lake, lambda: lake.table("t").row_count())
+        cost, count = cost_of(lake, lake.table("t").row_count)
     assert (count, cost.bytes_read) == (ROWS - ROWS // 1000, 0)
 
 
