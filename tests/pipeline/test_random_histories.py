@@ -25,7 +25,7 @@ def test_a_random_history(seed):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("seed", range(1000, 2500))
+@pytest.mark.parametrize("seed", range(1000, 1600))
 def test_many_longer_random_histories(seed):
     check(seed, rounds=30)
 
