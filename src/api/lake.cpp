@@ -85,7 +85,9 @@ Result Lake::sql(const std::string& text, SqlInputs inputs) {
       check_name_part(name);
       session.user_connection().private_tables[name] = buffer_stream(session, std::move(data));
     }
-    return run_script(session, text, inputs.params ? to_parameters(session, std::move(inputs.params)) : Parameters());
+    Parameters parameters;
+    if (inputs.params) parameters = to_parameters(session, std::move(inputs.params));
+    return run_script(session, text, parameters);
   });
 }
 

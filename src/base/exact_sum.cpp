@@ -12,6 +12,15 @@ constexpr int lowest_exponent = -1074;
 // Each addition moves a digit by less than 2^32, so this many cannot overflow one.
 constexpr std::uint32_t additions_between_carries = 1U << 30;
 
+/// A finite value as an integer, and the position of its lowest bit above 2^-1074.
+std::pair<std::int64_t, int> split(double value) {
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  const int exponent = static_cast<int>((bits >> 52) & 0x7FF);
+  auto mantissa = static_cast<std::int64_t>(bits & ((std::uint64_t{1} << 52) - 1));
+  if (exponent != 0) mantissa |= std::int64_t{1} << 52;
+  return {value < 0 ? -mantissa : mantissa, std::max(exponent - 1, 0)};
+}
+
 }  // namespace
 
 void ExactSum::add(double value, std::int64_t times) {
@@ -24,17 +33,37 @@ void ExactSum::add(double value, std::int64_t times) {
     return;
   }
   if (value == 0) return;
-  const auto bits = std::bit_cast<std::uint64_t>(value);
-  const int exponent = static_cast<int>((bits >> 52) & 0x7FF);
-  auto mantissa = static_cast<std::int64_t>(bits & ((std::uint64_t{1} << 52) - 1));
-  if (exponent != 0) mantissa |= std::int64_t{1} << 52;
-  if (value < 0) mantissa = -mantissa;
-  const int bit = std::max(exponent - 1, 0);
+  const auto [mantissa, bit] = split(value);
+  add_times(mantissa, times, bit);
+}
+
+void ExactSum::add_times(std::int64_t amount, std::int64_t times, int bit) {
   if (times == static_cast<std::int32_t>(times)) {
-    add_scaled(Int128{mantissa} * times, bit);
+    add_scaled(Int128{amount} * times, bit);
   } else {
-    add_scaled(Int128{mantissa} * (times & digit_mask), bit);
-    add_scaled(Int128{mantissa} * (times >> digit_bits), bit + digit_bits);
+    add_scaled(Int128{amount} * (times & digit_mask), bit);
+    add_scaled(Int128{amount} * (times >> digit_bits), bit + digit_bits);
+  }
+}
+
+void ExactSum::add_product(double a, double b, std::int64_t times) {
+  if (a == 0 || b == 0 || !std::isfinite(a) || !std::isfinite(b)) return;
+  const auto [first, first_bit] = split(a);
+  const auto [second, second_bit] = split(b);
+  const Int128 product = Int128{first} * second;
+  const int bit = first_bit + second_bit + lowest_exponent;
+  add_times(static_cast<std::int64_t>(product & ((Int128{1} << 53) - 1)), times, bit);
+  add_times(static_cast<std::int64_t>(product >> 53), times, bit + 53);
+}
+
+void ExactSum::add_product(ExactSum a, ExactSum b, int sign) {
+  a.carry();
+  b.carry();
+  for (int i = 0; i < std::ssize(a.digits_); ++i) {
+    for (int j = 0; j < std::ssize(b.digits_); ++j) {
+      add_scaled(Int128{a.digits_[i]} * b.digits_[j] * sign,
+                 (a.first_digit_ + i + b.first_digit_ + j) * digit_bits + lowest_exponent);
+    }
   }
 }
 
@@ -49,9 +78,9 @@ void ExactSum::add(const ExactSum& other) {
 
 // `amount` has at most 86 bits, so once shifted it fits four digits.
 void ExactSum::add_scaled(Int128 amount, int bit) {
-  const int digit = bit / digit_bits;
+  const int digit = bit >> 5;  // Rounds down: a product can lie below the lowest bit of a double.
   if (digit < first_digit_ || digit + 4 > first_digit_ + std::ssize(digits_)) cover(digit, digit + 4);
-  amount <<= bit % digit_bits;
+  amount <<= bit - digit * digit_bits;
   std::int64_t* at = &digits_[static_cast<std::size_t>(digit - first_digit_)];
   for (int i = 0; i < 3; ++i, amount >>= digit_bits) at[i] += static_cast<std::int64_t>(amount) & digit_mask;
   at[3] += static_cast<std::int64_t>(amount);
@@ -114,7 +143,7 @@ void ExactSum::write(ByteBuffer& out) const {
   carried.carry();
   for (const std::int64_t count : {nans_, positive_infinities_, negative_infinities_}) out.append_signed_varint(count);
   out.append_varint(carried.digits_.size());
-  if (!carried.digits_.empty()) out.append_varint(static_cast<std::uint64_t>(carried.first_digit_));
+  if (!carried.digits_.empty()) out.append_signed_varint(carried.first_digit_);
   for (const std::int64_t digit : carried.digits_) out.append_signed_varint(digit);
 }
 
@@ -124,7 +153,7 @@ ExactSum ExactSum::read(const char*& at) {
     *count = read_signed_varint(at);
   }
   sum.digits_.resize(read_varint(at));
-  if (!sum.digits_.empty()) sum.first_digit_ = static_cast<int>(read_varint(at));
+  if (!sum.digits_.empty()) sum.first_digit_ = static_cast<int>(read_signed_varint(at));
   for (std::int64_t& digit : sum.digits_) digit = read_signed_varint(at);
   return sum;
 }

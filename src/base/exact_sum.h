@@ -14,7 +14,11 @@ class ExactSum {
   /// Adds `value` `times` times; a negative count takes it out again. NaN and infinities are counted apart.
   void add(double value, std::int64_t times);
   void add(const ExactSum& other);
+  /// These leave out a product of anything that is not finite.
+  void add_product(double a, double b, std::int64_t times);
+  void add_product(ExactSum a, ExactSum b, int sign);
 
+  bool is_finite() const { return nans_ == 0 && positive_infinities_ == 0 && negative_infinities_ == 0; }
   /// The nearest double, ties to even.
   double rounded() const;
 
@@ -22,6 +26,7 @@ class ExactSum {
   static ExactSum read(const char*& at);
 
  private:
+  void add_times(std::int64_t amount, std::int64_t times, int bit);
   void add_scaled(Int128 amount, int bit);
   void cover(int first_digit, int end_digit);
   void carry();

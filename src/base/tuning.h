@@ -27,7 +27,7 @@ struct Tuning {
   std::uint64_t sort_bytes = 512 << 20;
   /// An edit of more rows, and of over an eighth of its table, keeps no old values: the older version has them.
   std::uint64_t image_rows = 65'536;
-  /// Tables with fewer rows never make a view choose its join order again.
+  /// Fewer rows than this never make a view choose its join order again, or choose to be recomputed.
   std::uint64_t replan_rows = 10'000;
   std::uint64_t checkpoint_commits = 64;
 

@@ -167,7 +167,7 @@ const char* skip_value(const char* at) {
 ByteView leading_values(ByteView row, std::size_t count) {
   const char* end = row.data();
   while (count-- > 0) end = skip_value(end);
-  return {row.data(), end};
+  return row.substr(0, static_cast<std::size_t>(end - row.data()));
 }
 
 void decode_values(const char*& at, Vector& column, idx_t first, idx_t count) {

@@ -20,6 +20,8 @@ struct Workspace {
   MemoryBudget& memory;
   Cancellation& cancellation;
   const Tuning& tuning;
+  /// Where runs are written and read. Work that makes many short-lived ones keeps them out of the lake.
+  Extents* runs = &staging;
 };
 
 }  // namespace lakelet

@@ -1,7 +1,7 @@
-// The count and the sum of one argument over a group's rows. Both are exact, so rows can be taken out again.
+// The count and the total of one argument over a group's rows. Both are exact, so rows can be taken out again.
 #pragma once
 
-#include "base/exact_sum.h"
+#include "base/moments.h"
 #include "columnar/weights.h"
 #include "plan/plan.h"
 
@@ -30,24 +30,44 @@ class IntegerSum {
   std::int64_t high_ = 0;
 };
 
-enum class SumKind : std::uint8_t { none, integer, real };
+/// The exclusive or of encoded values. When their weights add up to one, it is the value that is left.
+class OnlyValue {
+ public:
+  void add(ByteView value, Weight times);
+  void add(const OnlyValue& other) { mix(other.bytes_, other.size_); }
+  Bytes value() const;
 
-struct Accumulator {
-  /// Of the values that are not NULL.
-  Weight count = 0;
-  IntegerSum integer;
-  ExactSum real;
+  void write(ByteBuffer& out) const;
+  static OnlyValue read(const char*& at);
 
-  void write(SumKind kind, ByteBuffer& out) const;
+ private:
+  void mix(ByteView bytes, std::int64_t size);
+
+  /// Without trailing zeros, so that equal totals are written alike.
+  Bytes bytes_;
+  std::int64_t size_ = 0;
+};
+
+class Accumulator {
+ public:
+  explicit Accumulator(Total kind);
+
+  void write(ByteBuffer& out) const;
   /// Adds what `write` wrote.
-  void add_written(SumKind kind, const char*& at);
+  void add_written(const char*& at);
 
   /// Encodes the value that DuckDB gives for `function` over an argument of that type.
   void encode_result(AggregateFunction function, const LogicalType& argument, ByteBuffer& out) const;
-};
 
-/// Adds each row of `column`, with its weight, to the accumulator of its group.
-void accumulate(Vector& column, idx_t rows, SumKind kind, const Weight* weights, const std::uint32_t* groups,
-                Accumulator* accumulators);
+  /// Adds each row of `column`, with its weight, to the accumulator of its group.
+  static void accumulate(Vector& column, idx_t rows, Total kind, const Weight* weights, const std::uint32_t* groups,
+                         Accumulator* accumulators);
+
+ private:
+  /// Of the values that are not NULL.
+  Weight count_ = 0;
+  /// In the order of `Total`. The large one is on the heap.
+  std::variant<std::monostate, IntegerSum, ExactSum, std::vector<Moments>, OnlyValue> total_;
+};
 
 }  // namespace lakelet

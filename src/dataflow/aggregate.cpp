@@ -1,4 +1,4 @@
-// GROUP BY with count, sum and avg.
+// GROUP BY with count, sum, avg and the moments, and DISTINCT.
 //
 // Rule:  totals are linear, so a group's new totals are its old ones plus those of its changed rows. Its old output row
 //        is deleted and its new one inserted. Without GROUP BY, the one group has a row even when it is empty.
@@ -18,14 +18,10 @@ namespace lakelet {
 namespace {
 
 struct Layout {
-  Layout(const AggregateNode& node, const Types& input) : aggregate(node), input_types(input) {
-    sums.resize(input.size() - node.groups);
-    for (const auto& [function, argument] : node.calls) {
-      if (function != AggregateFunction::sum && function != AggregateFunction::avg) continue;
-      sums[argument] = argument_type(argument).id() == LogicalTypeId::DOUBLE ? SumKind::real : SumKind::integer;
-    }
-    has_spellings = !std::all_of(input.begin(), input.begin() + std::ssize(input) - std::ssize(sums), has_one_equality);
-  }
+  Layout(const AggregateNode& node, const Types& input)
+      : aggregate(node),
+        input_types(input),
+        has_spellings(!node.identical && !std::ranges::all_of(std::span(input).first(node.groups), has_one_equality)) {}
 
   const LogicalType& argument_type(std::size_t argument) const { return input_types[aggregate.groups + argument]; }
   /// A key is the group's values as SQL compares them, followed, if there are spellings, by their exact form.
@@ -34,9 +30,7 @@ struct Layout {
 
   const AggregateNode& aggregate;
   const Types& input_types;
-  /// For each argument.
-  std::vector<SumKind> sums;
-  bool has_spellings = false;
+  bool has_spellings;
 };
 
 /// Adds up the change by group in a hash table, and hands the partial totals to a sorter whenever memory runs out.
@@ -47,11 +41,11 @@ class PartialTotals {
         sorter_(sorter),
         reservation_(workspace.memory, workspace.tuning.buffer_bytes),
         most_bytes_(std::min<std::size_t>(workspace.tuning.sort_bytes, 64 << 20)),
-        accumulators_(layout.sums.size()) {}
+        accumulators_(layout.aggregate.arguments.size()) {}
 
   void add(DataChunk& rows, const Weight* weights) {
     const idx_t groups = layout_.aggregate.groups;
-    RowEncoder encoder(rows, groups, Equality::sql);
+    RowEncoder encoder(rows, groups, layout_.aggregate.identical ? Equality::exact : Equality::sql);
     for (idx_t i = 0; layout_.has_spellings && i < groups; ++i) encoder.add(rows, i, Equality::exact);
     numbers_.assign(rows.size(), 0);
     for (idx_t row = 0; row < (groups == 0 ? 1 : rows.size()); ++row) {
@@ -63,9 +57,10 @@ class PartialTotals {
     for (idx_t row = 0; row < rows.size(); ++row)
       rows_[numbers_[row]] = add_weights(rows_[numbers_[row]], weights[row]);
     for (std::size_t i = 0; i < accumulators_.size(); ++i) {
-      accumulators_[i].resize(keys_.size());
-      accumulate(rows.data[groups + i], rows.size(), layout_.sums[i], weights, numbers_.data(),
-                 accumulators_[i].data());
+      const Total kind = layout_.aggregate.arguments[i];
+      if (accumulators_[i].size() < keys_.size()) accumulators_[i].resize(keys_.size(), Accumulator(kind));
+      Accumulator::accumulate(rows.data[groups + i], rows.size(), kind, weights, numbers_.data(),
+                              accumulators_[i].data());
     }
     // Doubled for the slack of growing vectors and the digits of exact sums.
     const std::size_t bytes = 2 * (keys_.size_bytes() + keys_.size() * accumulators_.size() * sizeof(Accumulator));
@@ -80,7 +75,7 @@ class PartialTotals {
       key_.append_big_endian(flushes_);
       value.clear();
       value.append_signed_varint(rows_[group]);
-      for (std::size_t i = 0; i < accumulators_.size(); ++i) accumulators_[i][group].write(layout_.sums[i], value);
+      for (const auto& column : accumulators_) column[group].write(value);
       sorter_.add({key_.view(), value.view(), 1});
     }
     ++flushes_;
@@ -105,21 +100,22 @@ class PartialTotals {
 
 class Totals {
  public:
-  explicit Totals(const Layout& layout) : layout_(layout), accumulators_(layout.sums.size()) {}
+  explicit Totals(const Layout& layout) : layout_(layout) { clear(); }
 
   Weight rows() const { return rows_; }
   void clear() {
     rows_ = 0;
-    std::ranges::fill(accumulators_, Accumulator());
+    accumulators_.clear();
+    for (const Total kind : layout_.aggregate.arguments) accumulators_.emplace_back(kind);
   }
   void add(ByteView written) {
     const char* at = written.data();
     rows_ = add_weights(rows_, read_signed_varint(at));
-    for (std::size_t i = 0; i < accumulators_.size(); ++i) accumulators_[i].add_written(layout_.sums[i], at);
+    for (Accumulator& accumulator : accumulators_) accumulator.add_written(at);
   }
   void write(ByteBuffer& out) const {
     out.append_signed_varint(rows_);
-    for (std::size_t i = 0; i < accumulators_.size(); ++i) accumulators_[i].write(layout_.sums[i], out);
+    for (const Accumulator& accumulator : accumulators_) accumulator.write(out);
   }
   void encode_results(ByteBuffer& out) const {
     for (const auto& [function, argument] : layout_.aggregate.calls) {
@@ -145,7 +141,7 @@ class GroupUpdater {
         output_(output),
         first_build_(flow.first_build),
         stored_(flow.workspace, flow.state[layout.aggregate.state], MergeRule::latest),
-        writer_(flow.workspace.staging, flow.workspace.tuning, KeyEnding::plain),
+        writer_(*flow.workspace.runs, flow.workspace.tuning, KeyEnding::plain),
         entry_(layout),
         before_(layout),
         after_(layout) {}
@@ -254,7 +250,7 @@ class GroupUpdater {
 
 }  // namespace
 
-void run_aggregate(Dataflow& flow, const Node& node, const AggregateNode& aggregate, const ChangeSink& sink) {
+void run_operator(Dataflow& flow, const Node& node, const AggregateNode& aggregate, const ChangeSink& sink) {
   const Layout layout(aggregate, node.inputs[0].types);
   Sorter sorter(flow.workspace, MergeRule::latest);
   PartialTotals partials(flow.workspace, layout, sorter);

@@ -18,10 +18,8 @@ void Dataflow::run(const Node& node, const ChangeSink& sink) {
                  [&](const UnionNode&) {
                    for (const Node& input : node.inputs) run(input, sink);
                  },
-                 [&](const FilterNode& filter) { run_filter(*this, node, filter, sink); },
-                 [&](const ProjectNode& project) { run_project(*this, node, project, sink); },
-                 [&](const JoinNode& join) { run_join(*this, node, join, sink); },
-                 [&](const AggregateNode& aggregate) { run_aggregate(*this, node, aggregate, sink); },
+                 [&](const FeedNode& feed) { read_feed(feed.feed, sink); },
+                 [&](const auto& operation) { run_operator(*this, node, operation, sink); },
              },
              node.operation);
 }

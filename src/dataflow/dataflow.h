@@ -6,28 +6,46 @@
 #include "columnar/workspace.h"
 #include "index/run.h"
 #include "plan/plan.h"
+#include "query/connection.h"
 
 namespace lakelet {
 
 struct Dataflow {
+  const Plan& plan;
   Workspace& workspace;
+  /// For subplans.
+  Connection& connection;
   /// Gives the change of an input.
   std::function<void(const ScanNode& scan, const ChangeSink& sink)> read_input;
   /// Whether the state is empty and each input's change is all its rows.
   bool first_build = false;
   /// Each operator replaces its own indexes.
-  std::vector<Index> state;
+  std::vector<Index>& state;
   /// From inputs and state alike.
   std::uint64_t rows_read = 0;
+  /// The changes of the shared subplans that have run, each row followed by its weight.
+  std::map<std::size_t, BufferedRows> shared_changes{};
+  /// Within a recursion: gives this round's change of a feed.
+  std::function<void(std::size_t feed, const ChangeSink& sink)> read_feed{};
 
   /// Gives `sink` the change of the node's rows. No chunk is empty. A row may come several times with weights that
-  /// cancel, but never one that is in neither the old result nor the new.
+  /// cancel, but never one that is in neither the old result nor the new. An operator always runs all its inputs.
   void run(const Node& node, const ChangeSink& sink);
 };
 
-void run_filter(Dataflow& flow, const Node& node, const FilterNode& filter, const ChangeSink& sink);
-void run_project(Dataflow& flow, const Node& node, const ProjectNode& project, const ChangeSink& sink);
-void run_join(Dataflow& flow, const Node& node, const JoinNode& join, const ChangeSink& sink);
-void run_aggregate(Dataflow& flow, const Node& node, const AggregateNode& aggregate, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const ClockNode& clock, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const SharedNode& shared, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const FilterNode& filter, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const ProjectNode& project, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const RepeatNode& repeat, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const JoinNode& join, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const RangeJoinNode& join, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const ThresholdNode& threshold, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const AggregateNode& aggregate, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const TopNode& top, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const RowwiseNode& rowwise, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const RegroupNode& regroup, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const NeighboursNode& window, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const RecursionNode& recursion, const ChangeSink& sink);
 
 }  // namespace lakelet

@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-void run_filter(Dataflow& flow, const Node& node, const FilterNode& filter, const ChangeSink& sink) {
+void run_operator(Dataflow& flow, const Node& node, const FilterNode& filter, const ChangeSink& sink) {
   // Set up on the first chunk: in most refreshes, most operators get none.
   std::optional<duckdb::ExpressionExecutor> executor;
   std::vector<Weight> passed_weights;

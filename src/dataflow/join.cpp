@@ -1,41 +1,15 @@
-// Inner join.
+// Join on a key: inner, left, right and full.
 //
 // Rule:  for rows a and b with one key, Δ(a ⋈ b) = new(a) · new(b) − old(a) · old(b), where old and new are weights.
 //        A pair that never coexisted gets 0 and is never formed. The shorter textbook form would form it, and a later
-//        expression could throw on it.
+//        expression could throw on it. A kept row's padded form is there just while the other side lacks its key.
 // State: each side's rows, ordered by join key. A row with a NULL key is not kept: it can never match.
 // Cost:  one probe for each changed key, plus the output.
 #include "base/errors.h"
-#include "columnar/row_encoder.h"
-#include "dataflow/dataflow.h"
-#include "dataflow/output.h"
-#include "index/merging.h"
-#include "index/sorter.h"
+#include "dataflow/keyed_input.h"
 
 namespace lakelet {
 namespace {
-
-/// Runs one input and stores its change as a run, sorted and consolidated. Null if nothing changed.
-RunPtr sort_change(Dataflow& flow, const Node& input, const JoinNode& join) {
-  const idx_t key_columns = join.nulls_match.size();
-  Sorter sorter(flow.workspace, MergeRule::sum);
-  ByteBuffer bytes;
-  flow.run(input, [&](DataChunk& rows, const Weight* weights) {
-    RowEncoder encoder;
-    std::vector<idx_t> null_checks;
-    for (idx_t i = 0; i < rows.ColumnCount(); ++i) {
-      encoder.add(rows, i, i < key_columns ? Equality::sql : Equality::exact);
-      if (i < key_columns && !join.nulls_match[i]) null_checks.push_back(i);
-    }
-    for (idx_t row = 0; row < rows.size(); ++row) {
-      if (std::ranges::any_of(null_checks, [&](idx_t i) { return encoder.column(i).is_null(row); })) continue;
-      bytes.clear();
-      encoder.encode(row, bytes);
-      sorter.add({bytes.view(), {}, weights[row]});
-    }
-  });
-  return sorter.write_run();
-}
 
 /// One side's rows under one key, a bounded batch at a time: a key may have millions.
 class Side {
@@ -47,17 +21,11 @@ class Side {
     Weight after;
   };
 
-  Side(Workspace& workspace, const Index& stored, const RunPtr& change)
-      : most_bytes_(workspace.tuning.buffer_bytes),
-        stored_(workspace, stored, MergeRule::sum),
-        change_(workspace, {change}, MergeRule::sum) {
+  Side(Workspace& workspace, KeyedInput& input)
+      : most_bytes_(workspace.tuning.buffer_bytes), stored_(input.before()), change_(input.change()) {
     change_.scan_all();
   }
 
-  /// The first changed row that has not been passed.
-  std::optional<ByteView> next_change() const {
-    return change_.valid() ? std::optional(change_.entry().key) : std::nullopt;
-  }
   bool changes(ByteView key) const { return change_.valid() && change_.entry().key.starts_with(key); }
 
   /// Loads the first batch. Unless the other side changed too, only the differences of weights matter, and
@@ -88,7 +56,6 @@ class Side {
   const std::vector<Row>& rows() const { return rows_; }
   const std::vector<Row>& changed_rows() const { return changed_rows_; }
   ByteView bytes(const Row& row) const { return {bytes_.data() + row.offset, row.size}; }
-  std::uint64_t stored_rows_read() const { return stored_.entries_read(); }
 
  private:
   bool has_stored() const { return with_stored_ && stored_.valid(); }
@@ -117,8 +84,8 @@ class Side {
   }
 
   std::size_t most_bytes_;
-  IndexCursor stored_;
-  IndexCursor change_;
+  IndexCursor& stored_;
+  IndexCursor& change_;
   ByteView key_;
   bool with_stored_ = false;
   bool is_first_batch_ = true;
@@ -156,30 +123,56 @@ void join_key(ByteView key, Side& left, Side& right, Output& output) {
   } while (left.next_batch());
 }
 
+/// How many rows there are under the key, counted as far as `enough`.
+Weight count_rows(IndexCursor& rows, ByteView key, Weight enough) {
+  Weight count = 0;
+  for (rows.scan_prefix(key); rows.valid() && (count += rows.entry().weight) < enough;) rows.next();
+  return count;
+}
+
+/// Gives the change in `own`'s rows that have no partner in `other`.
+template <class Emit>
+void pad_unmatched(KeyedInput& own, KeyedInput& other, bool single, Emit emit) {
+  IndexCursor& own_before = own.before();
+  IndexCursor& own_after = own.after();
+  IndexCursor& own_change = own.change();
+  IndexCursor& other_before = other.before();
+  IndexCursor& other_after = other.after();
+  for_each_changed_key({&own, &other}, [&](ByteView key) {
+    const bool was_alone = count_rows(other_before, key, 1) == 0;
+    const Weight partners = count_rows(other_after, key, single ? 2 : 1);
+    if (single && partners > 1 && count_rows(own_after, key, 1) > 0) {
+      throw InvalidInputError("More than one row returned by a subquery used as an expression",
+                              "make the subquery give one row, with an aggregate or with ORDER BY and LIMIT 1");
+    }
+    if (!was_alone && partners != 0) return;
+    IndexCursor& rows = partners != 0 ? own_before : (was_alone ? own_change : own_after);
+    for (rows.scan_prefix(key); rows.valid(); rows.next()) {
+      emit(rows.entry().key, partners != 0 ? -rows.entry().weight : rows.entry().weight);
+    }
+  });
+}
+
 }  // namespace
 
-void run_join(Dataflow& flow, const Node& node, const JoinNode& join, const ChangeSink& sink) {
-  const RunPtr left_change = sort_change(flow, node.inputs[0], join);
-  const RunPtr right_change = sort_change(flow, node.inputs[1], join);
-  if (!left_change && !right_change) return;
-
-  Index& left_state = flow.state[join.state];
-  Index& right_state = flow.state[join.state + 1];
-  Side left(flow.workspace, left_state, left_change);
-  Side right(flow.workspace, right_state, right_change);
+void run_operator(Dataflow& flow, const Node& node, const JoinNode& join, const ChangeSink& sink) {
   Output output(node.types, sink, flow.workspace.cancellation);
-  ByteBuffer key;
-  while (left.next_change() || right.next_change()) {
-    const auto a = left.next_change();
-    const auto b = right.next_change();
-    key.assign(leading_values(!b || (a && compare_bytes(*a, *b) < 0) ? *a : *b, join.nulls_match.size()));
-    join_key(key.view(), left, right, output);
+  const Bytes no_left(node.inputs[0].types.size(), static_cast<char>(value_tag::null));
+  const Bytes no_right(node.inputs[1].types.size(), static_cast<char>(value_tag::null));
+  const RowSink left_alone = [&](ByteView row, Weight weight) { output.add(row, no_right, weight); };
+  const RowSink right_alone = [&](ByteView row, Weight weight) { output.add(no_left, row, weight); };
+  KeyedInput left(flow, node.inputs[0], join.state, {join.key}, join.keeps_left ? left_alone : nullptr);
+  KeyedInput right(flow, node.inputs[1], join.state + 1, {join.key}, join.keeps_right ? right_alone : nullptr);
+  if (left.changed() || right.changed()) {
+    Side left_side(flow.workspace, left);
+    Side right_side(flow.workspace, right);
+    for_each_changed_key({&left, &right}, [&](ByteView key) { join_key(key, left_side, right_side, output); });
+    if (join.keeps_left) pad_unmatched(left, right, join.single, left_alone);
+    if (join.keeps_right) pad_unmatched(right, left, false, right_alone);
   }
   output.flush();
-
-  flow.rows_read += left.stored_rows_read() + right.stored_rows_read();
-  add_run(flow.workspace, left_state, MergeRule::sum, left_change);
-  add_run(flow.workspace, right_state, MergeRule::sum, right_change);
+  left.finish();
+  right.finish();
 }
 
 }  // namespace lakelet

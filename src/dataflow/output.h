@@ -10,23 +10,31 @@ namespace lakelet {
 class Output {
  public:
   Output(const Types& types, const ChangeSink& sink, Cancellation& cancellation)
-      : rows_(types), sink_(sink), cancellation_(cancellation) {}
+      : types_(types), sink_(sink), cancellation_(cancellation) {}
 
   /// The row is `left` followed by `right`.
   void add(ByteView left, ByteView right, Weight weight) {
-    weights_[rows_.size()] = weight;
-    rows_.add(left, right);
-    if (rows_.full()) flush();
+    if (!rows_) start();
+    weights_[rows_->size()] = weight;
+    rows_->add(left, right);
+    if (rows_->full()) flush();
   }
 
   void flush() {
     cancellation_.check();
-    if (rows_.size() != 0) sink_(rows_.decode(), weights_.data());
+    if (rows_ && rows_->size() != 0) sink_(rows_->decode(), weights_.data());
   }
 
  private:
-  RowBuffer rows_;
-  std::vector<Weight> weights_ = std::vector<Weight>(chunk_rows);
+  // In most refreshes, most operators give nothing.
+  void start() {
+    rows_ = std::make_unique<RowBuffer>(types_);
+    weights_.resize(chunk_rows);
+  }
+
+  const Types& types_;
+  std::unique_ptr<RowBuffer> rows_;
+  std::vector<Weight> weights_;
   const ChangeSink& sink_;
   Cancellation& cancellation_;
 };

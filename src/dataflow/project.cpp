@@ -49,7 +49,7 @@ class Projection {
 
 }  // namespace
 
-void run_project(Dataflow& flow, const Node& node, const ProjectNode& project, const ChangeSink& sink) {
+void run_operator(Dataflow& flow, const Node& node, const ProjectNode& project, const ChangeSink& sink) {
   std::optional<Projection> projection;
   flow.run(node.inputs[0], [&](DataChunk& rows, const Weight* weights) {
     if (!projection) projection.emplace(flow.workspace.context, project);

@@ -9,7 +9,7 @@ namespace lakelet {
 class IndexCursor {
  public:
   IndexCursor(Workspace& workspace, const Index& index, MergeRule rule)
-      : IndexCursor(workspace, workspace.staging, index, rule) {}
+      : IndexCursor(workspace, *workspace.runs, index, rule) {}
   /// For runs that are not in the lake.
   IndexCursor(Workspace& workspace, Extents& extents, const Index& index, MergeRule rule);
 

@@ -35,7 +35,7 @@ void step(Workspace& workspace, Index& index, std::size_t output, MergeRule rule
       input_bytes <= step_bytes ? UINT64_MAX : 1 + step_bytes / (input_bytes / input_entries);
 
   const bool has_row_ids = inputs.front()->segments.front().row_id_base.has_value();
-  RunWriter writer(workspace.staging, tuning, has_row_ids ? KeyEnding::row_id : KeyEnding::plain);
+  RunWriter writer(*workspace.runs, tuning, has_row_ids ? KeyEnding::row_id : KeyEnding::plain);
   IndexCursor cursor(workspace, inputs, rule);
   cursor.show_tombstones();
   cursor.scan_all();

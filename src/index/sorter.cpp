@@ -140,7 +140,7 @@ IndexCursor Sorter::read_spilled(std::size_t first) {
 }
 
 RunPtr Sorter::write_run(KeyEnding ending) {
-  RunWriter writer(workspace_.staging, workspace_.tuning, ending);
+  RunWriter writer(*workspace_.runs, workspace_.tuning, ending);
   drain([&](const Entry& entry) { writer.add(entry); });
   return writer.finish();
 }

@@ -8,19 +8,21 @@ namespace {
 
 /// Fills in the plan, or gives what stands in its way.
 std::optional<std::string> try_incremental(duckdb::ClientContext& context, BoundQuery& query, PlannedView& planned) {
-  if (query.stability == Stability::time) return query.unstable_construct + " depends on the time";
   if (query.stability == Stability::unrepeatable) return query.unstable_construct + " can differ from run to run";
-  Plan plan;
   try {
-    plan = plan_incrementally(context, query, types_of(planned.schema.fields));
+    auto [plan, unordered] = plan_incrementally(context, query, types_of(planned.schema.fields));
+    // Recomputing gives the rows that DuckDB would. Whoever insists on a plan gets others that are just as valid.
+    if (!unordered.empty() && planned.definition.settings.refresh == RefreshPolicy::automatic) {
+      return unordered + " depends on the order of the rows";
+    }
+    planned.plan_bytes = write_plan(std::move(plan));
+    planned.plan = read_plan(context, planned.plan_bytes);
   } catch (const NoDeltaRule& construct) {
     return fmt::format("there is no incremental rule for {}", construct.what());
-  }
-  try {
-    planned.plan_bytes = write_plan(plan);
-    planned.plan = read_plan(context, planned.plan_bytes);
-  } catch (const duckdb::Exception& error) {
-    return "one of its expressions cannot be stored: " + duckdb::ErrorData(error).RawMessage();
+  } catch (const duckdb::NotImplementedException& error) {
+    return "a part of its plan cannot be stored: " + duckdb::ErrorData(error).RawMessage();
+  } catch (const duckdb::SerializationException& error) {
+    return "a part of its plan cannot be stored: " + duckdb::ErrorData(error).RawMessage();
   }
   return std::nullopt;
 }
@@ -69,9 +71,22 @@ bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const
     return rows > growth * input.planned_rows && rows >= session.workspace().tuning.replan_rows;
   };
   // A single join is symmetric, so it has no order to choose.
-  return std::ranges::any_of(definition.inputs, has_grown) && count_joins(plan.root) > 1;
+  return std::ranges::any_of(definition.inputs, has_grown) && (!plan.shared.empty() || count_joins(plan.root) > 1);
 }
 
-bool has_same_join_order(const Plan& a, const Plan& b) { return join_order(a.root) == join_order(b.root); }
+std::optional<std::string> reason_to_recompute(Session& session, const std::vector<TableHistory>& histories) {
+  std::uint64_t changed = 0;
+  std::uint64_t present = 0;
+  for (const TableHistory& history : histories) {
+    present += history.later->row_count;
+    for (const ChangePtr& change : history.changes)
+      changed += change->inserted() + change->deleted + 2 * change->patched;
+  }
+  // A build reads each row once, but must also compare the view's old rows with the new.
+  if (changed < session.workspace().tuning.replan_rows || 2 * changed <= 3 * present) return std::nullopt;
+  return fmt::format("recomputing is cheaper: the change has {} rows, and the inputs have {}", changed, present);
+}
+
+bool has_same_join_order(const Plan& a, const Plan& b) { return join_order(a) == join_order(b); }
 
 }  // namespace lakelet

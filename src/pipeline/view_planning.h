@@ -25,4 +25,7 @@ PlannedView plan_view(Session& session, const ViewSpecification& view);
 bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const Plan& plan);
 bool has_same_join_order(const Plan& a, const Plan& b);
 
+/// Set if the inputs have changed so much that building the view again is clearly less work.
+std::optional<std::string> reason_to_recompute(Session& session, const std::vector<TableHistory>& histories);
+
 }  // namespace lakelet

@@ -78,10 +78,11 @@ class ViewRefresh {
   }
 
   /// Errors that arise from the view's own expressions name it.
-  void run_plan(const Plan& plan, Dataflow& flow, RowDifference& difference) {
+  void run_plan(Dataflow& flow, RowDifference& difference) {
     try {
-      with_lakelet_errors(
-          [&] { flow.run(plan.root, [&](DataChunk& rows, const Weight* weights) { difference.add(rows, weights); }); });
+      with_lakelet_errors([&] {
+        flow.run(flow.plan.root, [&](DataChunk& rows, const Weight* weights) { difference.add(rows, weights); });
+      });
     } catch (InvalidInputError& error) {
       error.locate(view_.sql().origin);
       throw;
@@ -122,9 +123,10 @@ class ViewRefresh {
     const auto read_input = [&](const ScanNode& scan, const ChangeSink& sink) {
       read_all_rows(workspace_, *session_.snapshot().at(definition.inputs[scan.input].name).table, scan.fields, sink);
     };
-    Dataflow flow{workspace_, read_input, true, std::vector<Index>(plan.state_count)};
-    run_plan(plan, flow, difference);
-    return std::move(flow.state);
+    std::vector<Index> state(plan.state_count);
+    Dataflow flow{plan, workspace_, session_.connection(), read_input, true, state};
+    run_plan(flow, difference);
+    return state;
   }
 
   void recompute(RowDifference& difference) {
@@ -153,13 +155,19 @@ class ViewRefresh {
     for (const ViewInput& input : view.definition->inputs) {
       histories.push_back(session_.transaction().history_since(input.name, view.positions[histories.size()]));
     }
+    const std::optional<std::string> reason = reason_to_recompute(session_, histories);
+    if (reason && view_.settings.refresh == RefreshPolicy::automatic) {
+      rebuild(plan(), *reason);
+      return;
+    }
     const auto read_input = [&](const ScanNode& scan, const ChangeSink& sink) {
       read_net_change(workspace_, histories[scan.input], scan.fields, sink);
     };
-    Dataflow flow{workspace_, read_input, false, std::move(view.state)};
-    write([&](RowDifference& difference) { run_plan(stored_plan, flow, difference); });
-    view.state = std::move(flow.state);
+    Dataflow flow{stored_plan, workspace_, session_.connection(), read_input, false, view.state};
+    write([&](RowDifference& difference) { run_plan(flow, difference); });
     view.positions = positions_of(*view.definition);
+    // Only the time has moved, and not enough to change what the view makes of it.
+    if (view.positions == stored_->positions && view.state == stored_->state) return;
     view.refreshed_at = now_;
     session_.writable_transaction().set_view(view_.name, std::move(view));
     report_.mode = RefreshMode::incremental;

@@ -15,25 +15,6 @@ bool is_one_of(const std::string& name, std::initializer_list<std::string_view> 
   return std::ranges::find(names, name) != names.end();
 }
 
-Stability stability_of(const duckdb::BoundFunctionExpression& call) {
-  const std::string& name = call.function.name;
-  // DuckDB marks `error` volatile only to keep it from being folded, and marks the next ones consistent.
-  if (name == "error") return Stability::inputs_only;
-  if (is_one_of(name, {"current_localtime", "current_localtimestamp"}) ||
-      (name == "age" && call.children.size() == 1)) {
-    return Stability::time;
-  }
-  if (is_one_of(name, {"current_setting", "getvariable"})) return Stability::unrepeatable;
-  switch (call.function.stability) {
-    case duckdb::FunctionStability::VOLATILE:
-      return Stability::unrepeatable;
-    case duckdb::FunctionStability::CONSISTENT_WITHIN_QUERY:
-      return Stability::time;
-    default:
-      return Stability::inputs_only;
-  }
-}
-
 class Dependencies final : public duckdb::LogicalOperatorVisitor {
  public:
   explicit Dependencies(BoundQuery& query) : query_(query) {}
@@ -48,8 +29,10 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
   using LogicalOperatorVisitor::VisitReplace;
   ExpressionPtr VisitReplace(duckdb::BoundFunctionExpression& call, ExpressionPtr* /*slot*/) override {
     note(stability_of(call), (call.function.name == "get_current_timestamp" ? "now" : call.function.name) + "()");
-    auto* lambda = dynamic_cast<duckdb::ListLambdaBindData*>(call.bind_info.get());
-    if (lambda != nullptr && lambda->lambda_expr) VisitExpression(&lambda->lambda_expr);
+    if (const duckdb::Expression* lambda = lambda_of(call)) {
+      ExpressionPtr body = lambda->Copy();
+      VisitExpression(&body);
+    }
     return nullptr;
   }
   ExpressionPtr VisitReplace(duckdb::BoundAggregateExpression& call, ExpressionPtr* /*slot*/) override {
@@ -63,8 +46,11 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
 
  private:
   void note_aggregate(const duckdb::AggregateFunction& function) {
-    const bool exact = is_one_of(function.name, {"sum", "avg", "mean", "min", "max", "median", "quantile_cont",
-                                                 "quantile_disc", "first", "last", "any_value", "arg_min", "arg_max"});
+    const bool exact =
+        is_one_of(function.name, {"sum",           "avg",           "mean",       "min",      "max",       "median",
+                                  "quantile_cont", "quantile_disc", "first",      "last",     "any_value", "arg_min",
+                                  "arg_max",       "var_pop",       "var_samp",   "variance", "stddev",    "stddev_pop",
+                                  "stddev_samp",   "covar_pop",     "covar_samp", "corr"});
     if (function.return_type.IsFloating() && !exact) query_.rounds_by_order = true;
   }
 
@@ -115,6 +101,30 @@ duckdb::unique_ptr<duckdb::SQLStatement> parse_select(duckdb::ClientContext& con
 }
 
 }  // namespace
+
+Stability stability_of(const duckdb::BoundFunctionExpression& call) {
+  const std::string& name = call.function.name;
+  // DuckDB marks `error` volatile only to keep it from being folded, and marks the next ones consistent.
+  if (name == "error") return Stability::inputs_only;
+  if (is_one_of(name, {"current_localtime", "current_localtimestamp"}) ||
+      (name == "age" && call.children.size() == 1)) {
+    return Stability::time;
+  }
+  if (is_one_of(name, {"current_setting", "getvariable"})) return Stability::unrepeatable;
+  switch (call.function.stability) {
+    case duckdb::FunctionStability::VOLATILE:
+      return Stability::unrepeatable;
+    case duckdb::FunctionStability::CONSISTENT_WITHIN_QUERY:
+      return Stability::time;
+    default:
+      return Stability::inputs_only;
+  }
+}
+
+duckdb::Expression* lambda_of(const duckdb::BoundFunctionExpression& call) {
+  auto* lambda = dynamic_cast<duckdb::ListLambdaBindData*>(call.bind_info.get());
+  return lambda != nullptr ? lambda->lambda_expr.get() : nullptr;
+}
 
 BoundQuery bind_query(Connection& connection, const SqlText& sql) {
   try {

@@ -16,9 +16,13 @@ struct BoundQuery {
   Stability stability = Stability::inputs_only;
   /// Unless it depends on its inputs only, the construct to blame, such as "random()".
   std::string unstable_construct{};
-  /// Whether it has an aggregate of doubles, such as stddev, whose rounding follows the order of its rows.
+  /// Whether it has an aggregate of doubles, such as skewness, whose rounding follows the order of its rows.
   bool rounds_by_order = false;
 };
+
+Stability stability_of(const duckdb::BoundFunctionExpression& call);
+/// The body of its lambda, which is not among its children. Null if it has none.
+duckdb::Expression* lambda_of(const duckdb::BoundFunctionExpression& call);
 
 /// InvalidInputError unless the text is one SELECT.
 BoundQuery bind_query(Connection& connection, const SqlText& sql);

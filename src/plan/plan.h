@@ -1,9 +1,13 @@
 // A view's incremental plan: a tree of the few operators that have a delta rule. Expressions are DuckDB's, and refer
-// to an input's columns by position.
+// to an input's columns by position. Each operator's file in dataflow/ gives its rule, state and cost.
+//
+// An operator with a key takes inputs that start with the key's columns. `state` is the first of its indexes.
+// `members` lists what is stored.
 #pragma once
 
 #include <variant>
 
+#include "base/bytes.h"
 #include "base/overloaded.h"
 #include "table/schema.h"
 
@@ -13,58 +17,232 @@ namespace lakelet {
 struct ScanNode {
   std::size_t input = 0;
   FieldIds fields;
+
+  auto members() { return std::tie(input, fields); }
 };
 
 /// One row with no columns, or no row at all.
 struct ConstantNode {
   bool has_row = false;
+
+  auto members() { return std::tie(has_row); }
+};
+
+/// One row, of expressions that depend on the time alone.
+struct ClockNode {
+  std::vector<ExpressionPtr> expressions;
+  std::size_t state = 0;
+
+  auto members() { return std::tie(expressions, state); }
+};
+
+/// Some columns of a subplan that is computed once for all its uses.
+struct SharedNode {
+  std::size_t shared = 0;
+  std::vector<std::size_t> columns;
+
+  auto members() { return std::tie(shared, columns); }
 };
 
 struct FilterNode {
   ExpressionPtr predicate;
+
+  auto members() { return std::tie(predicate); }
 };
 
 struct ProjectNode {
   std::vector<ExpressionPtr> expressions;
+
+  auto members() { return std::tie(expressions); }
 };
 
-struct UnionNode {};
+struct UnionNode {
+  static auto members() { return std::tie(); }
+};
 
-/// Both inputs start with the key's columns. The output is all the left's columns, then all the right's.
+/// Gives each row as many times as its last column says, without that column.
+struct RepeatNode {
+  static auto members() { return std::tie(); }
+};
+
+enum class KeyMatch : std::uint8_t {
+  equal,
+  not_distinct,
+  /// Bit for bit, for finding a row again.
+  identical,
+};
+
+/// The output is all the left's columns, then all the right's.
 struct JoinNode {
-  /// For each column of the key: whether it is compared with IS NOT DISTINCT FROM, not `=`.
-  std::vector<bool> nulls_match;
-  /// The left side's index; the right side's is the next.
+  std::vector<KeyMatch> key;
+  /// Whether that side's rows without a partner come out, padded with NULLs.
+  bool keeps_left = false;
+  bool keeps_right = false;
+  /// Whether a second partner for a left row is an error, as in a scalar subquery.
+  bool single = false;
   std::size_t state = 0;
+
+  auto members() { return std::tie(key, keeps_left, keeps_right, single, state); }
 };
 
-enum class AggregateFunction : std::uint8_t { count_rows, count, sum, avg };
+/// After its key, each row has a point, then the least and the greatest point of a partner (NULL for no bound).
+/// It gives at least the pairs that are within each other's bounds; a filter above applies the exact condition.
+struct RangeJoinNode {
+  std::vector<KeyMatch> key;
+  /// Whether the right's rows are intervals that do not overlap, with their upper ends as points.
+  bool disjoint = false;
+  std::size_t state = 0;
+
+  auto members() { return std::tie(key, disjoint, state); }
+};
+
+/// After its key, each row has a point. Gives a left row once for each right row that its point compares so with.
+struct ThresholdNode {
+  std::vector<KeyMatch> key;
+  duckdb::ExpressionType comparison{};
+  std::size_t state = 0;
+
+  auto members() { return std::tie(key, comparison, state); }
+};
+
+enum class AggregateFunction : std::uint8_t {
+  count_rows,
+  count,
+  sum,
+  avg,
+  /// The value of the one row of the group that has one.
+  only,
+  /// From here on, in the order of `Statistic`.
+  var_pop,
+  var_samp,
+  stddev_pop,
+  stddev_samp,
+  /// These take a struct of two doubles.
+  covar_pop,
+  covar_samp,
+  corr,
+};
+
+/// What is kept of an argument besides its count.
+enum class Total : std::uint8_t { none, integer, real, moments, value };
 
 struct AggregateCall {
   AggregateFunction function = AggregateFunction::count_rows;
   /// Counted from the end of the groups.
   std::size_t argument = 0;
+
+  auto members() { return std::tie(function, argument); }
 };
 
 /// The input has the group's columns, then the arguments. The output has the group's, then one for each call.
 struct AggregateNode {
   std::size_t groups = 0;
+  /// Whether groups are told apart bit for bit.
+  bool identical = false;
+  std::vector<Total> arguments;
   std::vector<AggregateCall> calls;
   std::size_t state = 0;
+
+  auto members() { return std::tie(groups, identical, arguments, calls, state); }
 };
 
+/// After its key, each row has what it is sorted by. Gives the first rows of each group.
+struct TopNode {
+  std::size_t groups = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t limit = 0;
+  /// Whether to add each row's number in its group.
+  bool numbered = false;
+  std::size_t state = 0;
+
+  auto members() { return std::tie(groups, offset, limit, numbered, state); }
+};
+
+/// A logical plan for DuckDB to run. Its leaves stand for the rows that the operator hands it.
+struct Subplan {
+  Bytes plan;
+  /// The table index of the leaf for each input.
+  std::vector<std::size_t> leaves;
+
+  auto members() { return std::tie(plan, leaves); }
+};
+
+/// A subplan whose output for a row depends on that row alone. Without an input, it is a constant.
+struct RowwiseNode {
+  Subplan subplan;
+
+  auto members() { return std::tie(subplan); }
+};
+
+/// A subplan whose output for a group depends on that group alone, and starts with its key.
+struct RegroupNode {
+  std::size_t groups = 0;
+  Subplan subplan;
+  std::size_t state = 0;
+
+  auto members() { return std::tie(groups, subplan, state); }
+};
+
+/// Window functions that look a bounded number of rows back and ahead. After its key, each row has what it is sorted
+/// by. The subplan gets stretches of rows, each followed by the stretch's number, its position, and whether it is
+/// wanted.
+struct NeighboursNode {
+  std::size_t groups = 0;
+  std::uint64_t back = 0;
+  std::uint64_t ahead = 0;
+  Subplan subplan;
+  std::size_t state = 0;
+
+  auto members() { return std::tie(groups, back, ahead, subplan, state); }
+};
+
+/// The inputs are the base, the step, and then what the step reads besides the rows so far. The step is monotone.
+struct RecursionNode {
+  bool distinct = false;
+  std::size_t state = 0;
+
+  auto members() { return std::tie(distinct, state); }
+};
+
+/// A leaf of a recursion's step: 0 for the rows so far, and from 1 on the recursion's further inputs.
+struct FeedNode {
+  std::size_t feed = 0;
+
+  auto members() { return std::tie(feed); }
+};
+
+using Operation = std::variant<ScanNode, ConstantNode, ClockNode, SharedNode, FilterNode, ProjectNode, UnionNode,
+                               RepeatNode, JoinNode, RangeJoinNode, ThresholdNode, AggregateNode, TopNode, RowwiseNode,
+                               RegroupNode, NeighboursNode, RecursionNode, FeedNode>;
+
 struct Node {
-  std::variant<ScanNode, ConstantNode, FilterNode, ProjectNode, UnionNode, JoinNode, AggregateNode> operation;
+  Operation operation;
   Types types;
   std::vector<Node> inputs{};
   /// The operation in the query's own words, for `explain`.
   std::string detail{};
+
+  auto members() { return std::tie(operation, types, inputs, detail); }
 };
 
 struct Plan {
   Node root;
+  std::vector<Node> shared{};
   /// How many indexes its operators keep.
   std::size_t state_count = 0;
+
+  auto members() { return std::tie(root, shared, state_count); }
 };
+
+/// How many indexes an operator keeps, from its `state` on.
+inline std::size_t index_count(const Operation& operation, std::size_t inputs) {
+  return std::visit(
+      Overloaded{[](const ClockNode&) -> std::size_t { return 1; },
+                 [](const AggregateNode&) -> std::size_t { return 1; }, [](const TopNode&) -> std::size_t { return 1; },
+                 [](const NeighboursNode&) -> std::size_t { return 3; },
+                 [&](const RegroupNode&) -> std::size_t { return inputs + 1; },
+                 [](const auto& other) -> std::size_t { return requires { other.state; } ? 2 : 0; }},
+      operation);
+}
 
 }  // namespace lakelet

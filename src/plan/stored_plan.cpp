@@ -3,116 +3,120 @@
 #include <duckdb/common/serializer/binary_deserializer.hpp>
 #include <duckdb/common/serializer/binary_serializer.hpp>
 #include <duckdb/common/serializer/memory_stream.hpp>
+#include <duckdb/planner/logical_operator.hpp>
 
 namespace lakelet {
 namespace {
 
-using Numbers = duckdb::vector<idx_t>;
-using Operation = decltype(Node::operation);
-
-/// Any operation, as the lists that DuckDB's serializer knows.
-struct Flat {
-  Numbers numbers;
-  duckdb::vector<ExpressionPtr> expressions{};
-};
-
-Flat flatten(const Operation& operation) {
-  Flat flat{{operation.index()}};
-  Numbers& numbers = flat.numbers;
-  std::visit(Overloaded{
-                 [&](const ScanNode& scan) {
-                   numbers.push_back(scan.input);
-                   numbers.insert(numbers.end(), scan.fields.begin(), scan.fields.end());
-                 },
-                 [&](const ConstantNode& constant) { numbers.push_back(constant.has_row ? 1 : 0); },
-                 [&](const FilterNode& filter) { flat.expressions.push_back(filter.predicate->Copy()); },
-                 [&](const ProjectNode& project) {
-                   for (const auto& expression : project.expressions) flat.expressions.push_back(expression->Copy());
-                 },
-                 [](const UnionNode&) {},
-                 [&](const JoinNode& join) {
-                   numbers.push_back(join.state);
-                   numbers.insert(numbers.end(), join.nulls_match.begin(), join.nulls_match.end());
-                 },
-                 [&](const AggregateNode& aggregate) {
-                   numbers.insert(numbers.end(), {aggregate.groups, aggregate.state});
-                   for (const auto& [function, argument] : aggregate.calls) {
-                     numbers.insert(numbers.end(), {static_cast<idx_t>(function), argument});
-                   }
-                 },
-             },
-             operation);
-  return flat;
-}
-
-template <class Alternative>
-bool is(const Flat& flat) {
-  return flat.numbers[0] == Operation(Alternative{}).index();
-}
-
-Operation unflatten(Flat flat) {
-  const Numbers& numbers = flat.numbers;
-  if (is<ScanNode>(flat)) return ScanNode{numbers[1], {numbers.begin() + 2, numbers.end()}};
-  if (is<ConstantNode>(flat)) return ConstantNode{numbers[1] != 0};
-  if (is<FilterNode>(flat)) return FilterNode{std::move(flat.expressions[0])};
-  if (is<ProjectNode>(flat)) return ProjectNode{std::move(flat.expressions)};
-  if (is<UnionNode>(flat)) return UnionNode{};
-  if (is<JoinNode>(flat)) return JoinNode{{numbers.begin() + 2, numbers.end()}, numbers[1]};
-  AggregateNode aggregate{numbers[1], {}, numbers[2]};
-  for (std::size_t i = 3; i < numbers.size(); i += 2) {
-    aggregate.calls.push_back({static_cast<AggregateFunction>(numbers[i]), numbers[i + 1]});
-  }
-  return aggregate;
-}
-
-void write_node(const Node& node, duckdb::Serializer& out) {
-  const Flat flat = flatten(node.operation);
-  out.WriteProperty(1, "numbers", flat.numbers);
-  out.WriteProperty(2, "expressions", flat.expressions);
-  out.WriteProperty(3, "types", node.types);
-  out.WriteProperty(4, "detail", node.detail);
-  out.WriteList(5, "inputs", node.inputs.size(), [&](duckdb::Serializer::List& list, idx_t i) {
-    list.WriteObject([&](duckdb::Serializer& object) { write_node(node.inputs[i], object); });
-  });
-}
-
-Node read_node(duckdb::Deserializer& in) {
-  Flat flat{in.ReadProperty<Numbers>(1, "numbers")};
-  in.ReadProperty(2, "expressions", flat.expressions);
-  Node node{unflatten(std::move(flat)), in.ReadProperty<Types>(3, "types")};
-  in.ReadProperty(4, "detail", node.detail);
-  in.ReadList(5, "inputs", [&](duckdb::Deserializer::List& list, idx_t /*i*/) {
-    list.ReadObject([&](duckdb::Deserializer& object) { node.inputs.push_back(read_node(object)); });
-  });
-  return node;
-}
-
-}  // namespace
-
-std::string engine_version() { return fmt::format("1 on DuckDB {}", duckdb::DuckDB::LibraryVersion()); }
-
-Bytes write_plan(const Plan& plan) {
+template <class Object>
+Bytes serialize(const Object& object) {
   duckdb::MemoryStream stream;
   duckdb::SerializationOptions options;
   options.serialization_compatibility = duckdb::SerializationCompatibility::Latest();
-  duckdb::BinarySerializer out(stream, options);
-  out.Begin();
-  out.WriteProperty<idx_t>(0, "state_count", plan.state_count);
-  write_node(plan.root, out);
-  out.End();
+  duckdb::BinarySerializer::Serialize(object, stream, options);
   return {reinterpret_cast<const char*>(stream.GetData()), stream.GetPosition()};
 }
 
-Plan read_plan(duckdb::ClientContext& context, ByteView bytes) {
-  Bytes copy(bytes);
-  duckdb::MemoryStream stream(duckdb::data_ptr_cast(copy.data()), copy.size());
+template <class Object>
+auto deserialize(duckdb::ClientContext& context, Bytes bytes) {
+  duckdb::MemoryStream stream(duckdb::data_ptr_cast(bytes.data()), bytes.size());
   duckdb::BinaryDeserializer in(stream);
+  duckdb::bound_parameter_map_t parameters;
   in.Set<duckdb::ClientContext&>(context);
+  in.Set<duckdb::bound_parameter_map_t&>(parameters);
   in.Begin();
-  const auto state_count = in.ReadProperty<idx_t>(0, "state_count");
-  Plan plan{read_node(in), state_count};
+  auto object = Object::Deserialize(in);
   in.End();
+  return object;
+}
+
+template <class T>
+concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
+
+struct Writer {
+  void write(Number auto number) { out.append_varint(static_cast<std::uint64_t>(number)); }
+  void write(const Bytes& bytes) {
+    write(bytes.size());
+    out.append(bytes);
+  }
+  void write(LogicalType& type) { write(serialize(type)); }
+  void write(ExpressionPtr& expression) { write(serialize(*expression)); }
+  void write(Operation& operation) {
+    write(operation.index());
+    std::visit([this](auto& alternative) { write(alternative); }, operation);
+  }
+  template <class Item>
+  void write(std::vector<Item>& items) {
+    write(items.size());
+    for (Item& item : items) write(item);
+  }
+  template <class Record>
+    requires requires(Record record) { record.members(); }
+  void write(Record& record) {
+    std::apply([&](auto&... members) { (write(members), ...); }, record.members());
+  }
+
+  ByteBuffer out;
+};
+
+struct Reader {
+  template <Number T>
+  void read(T& number) {
+    number = static_cast<T>(read_varint(at));
+  }
+  Bytes bytes() {
+    const std::size_t size = read_varint(at);
+    return {std::exchange(at, at + size), size};
+  }
+  void read(Bytes& text) { text = bytes(); }
+  void read(LogicalType& type) { type = deserialize<LogicalType>(context, bytes()); }
+  void read(ExpressionPtr& expression) { expression = deserialize<duckdb::Expression>(context, bytes()); }
+  void read(Operation& operation) {
+    const std::size_t wanted = read_varint(at);
+    [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      ((Index == wanted ? read(operation.emplace<Index>()) : void()), ...);
+    }(std::make_index_sequence<std::variant_size_v<Operation>>());
+  }
+  template <class Item>
+  void read(std::vector<Item>& items) {
+    items.resize(read_varint(at));
+    for (Item& item : items) read(item);
+  }
+  template <class Record>
+    requires requires(Record record) { record.members(); }
+  void read(Record& record) {
+    std::apply([&](auto&... members) { (read(members), ...); }, record.members());
+  }
+
+  duckdb::ClientContext& context;
+  const char* at;
+};
+
+}  // namespace
+
+std::string engine_version() { return fmt::format("2 on DuckDB {}", duckdb::DuckDB::LibraryVersion()); }
+
+Bytes write_plan(Plan plan) {
+  Writer writer;
+  writer.write(plan);
+  return Bytes(writer.out.view());
+}
+
+Plan read_plan(duckdb::ClientContext& context, ByteView bytes) {
+  Plan plan;
+  Reader{context, bytes.data()}.read(plan);
   return plan;
+}
+
+Subplan write_subplan(duckdb::ClientContext& context, const duckdb::LogicalOperator& plan,
+                      std::vector<std::size_t> leaves) {
+  Subplan subplan{serialize(plan), std::move(leaves)};
+  read_subplan(context, subplan);  // What cannot be read back must fail now, not at a refresh.
+  return subplan;
+}
+
+duckdb::unique_ptr<duckdb::LogicalOperator> read_subplan(duckdb::ClientContext& context, const Subplan& subplan) {
+  return deserialize<duckdb::LogicalOperator>(context, subplan.plan);
 }
 
 }  // namespace lakelet

@@ -2,20 +2,22 @@
 #pragma once
 
 #include "plan/bound_query.h"
-#include "plan/plan.h"
+#include "plan/builder.h"
 
 namespace lakelet {
 
-/// Names what stands in the way of an incremental plan, such as "a LEFT JOIN".
-struct NoDeltaRule : std::runtime_error {
-  using std::runtime_error::runtime_error;
+struct Translation {
+  Plan plan;
+  /// A construct whose result follows the order in which rows happen to come, such as "LIMIT without ORDER BY".
+  /// The plan gives one of its valid results, but not the one that DuckDB would.
+  std::string unordered_construct;
 };
 
 /// Optimises `query.plan` and translates it into a plan with the given column types. It notes in `query.inputs` which
 /// fields the plan reads. Throws NoDeltaRule.
-Plan plan_incrementally(duckdb::ClientContext& context, BoundQuery& query, const Types& types);
+Translation plan_incrementally(duckdb::ClientContext& context, BoundQuery& query, const Types& types);
 
 /// The same text for two plans whose joins pair the same things, whichever side each is on.
-std::string join_order(const Node& node);
+std::string join_order(const Plan& plan);
 
 }  // namespace lakelet

@@ -3,6 +3,7 @@
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/main/client_data.hpp>
 #include <duckdb/main/stream_query_result.hpp>
+#include <duckdb/parser/statement/logical_plan_statement.hpp>
 #include <duckdb/transaction/meta_transaction.hpp>
 #include <thread>
 
@@ -153,6 +154,14 @@ BufferedRows Connection::execute(duckdb::unique_ptr<duckdb::SQLStatement> statem
 }
 
 BufferedRows Connection::execute(const SqlText& sql) { return execute(parse_one(sql), sql); }
+
+BufferedRows Connection::execute(duckdb::unique_ptr<duckdb::LogicalOperator> plan) {
+  const auto restore = [](bool* enabled) { *enabled = true; };
+  const std::unique_ptr<bool, decltype(restore)> optimizer(&context().config.enable_optimizer);
+  *optimizer = false;
+  plan->ResolveOperatorTypes();
+  return execute(duckdb::make_uniq<duckdb::LogicalPlanStatement>(std::move(plan)), {});
+}
 
 Fields Connection::start(const SqlText& sql) {
   streamed_sql_ = sql;

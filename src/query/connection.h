@@ -37,6 +37,8 @@ class Connection {
   BufferedRows execute(duckdb::unique_ptr<duckdb::SQLStatement> statement, const SqlText& sql,
                        Parameters parameters = {});
   BufferedRows execute(const SqlText& sql);
+  /// Runs a logical plan as it is, without optimizers.
+  BufferedRows execute(duckdb::unique_ptr<duckdb::LogicalOperator> plan);
 
   /// Starts one query whose rows are then taken with `fetch`, in bounded memory. Gives its columns.
   Fields start(const SqlText& sql);

@@ -8,8 +8,8 @@
 
 #include "columnar/duckdb_errors.h"
 #include "columnar/file_system.h"
-#include "query/exact_sums.h"
 #include "query/lake_catalog.h"
+#include "query/view_semantics.h"
 
 namespace lakelet {
 namespace {
@@ -59,6 +59,8 @@ std::unique_ptr<duckdb::DuckDB> start_duckdb(const Options& options, const Envir
                               "enable_external_file_cache"}) {
     config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
   }
+  // DuckDB's other plan for a small ASOF JOIN reads freed memory.
+  config.SetOptionByName("asof_loop_join_threshold", duckdb::Value::UBIGINT(0));
   if (options.threads == 0U) throw InvalidInputError("threads cannot be 0", "give 1 or more, or leave it out");
   if (options.threads) config.options.maximum_threads = *options.threads;
   if (options.memory_limit) config.options.maximum_memory = parse_memory_limit(*options.memory_limit);
@@ -67,7 +69,7 @@ std::unique_ptr<duckdb::DuckDB> start_duckdb(const Options& options, const Envir
 
   auto instance = std::make_unique<duckdb::DuckDB>(catalog_name, &config);
   instance->GetFileSystem().RegisterSubSystem(make_reading_file_system());
-  register_exact_sums(*instance->instance);
+  use_view_semantics(*instance->instance);
   return instance;
 }
 

@@ -1,11 +1,13 @@
-// Exact sums of doubles inside DuckDB, so that recomputing a view rounds just as maintaining it does.
+// Exact sums and moments of doubles inside DuckDB, so that recomputing a view rounds just as maintaining it does.
 #pragma once
 
 #include "columnar/duckdb.h"
 
 namespace lakelet {
 
-/// From then on, `sum` and `avg` of doubles are exact on connections of Scope::lake. A user's queries keep DuckDB's.
 void register_exact_sums(duckdb::DatabaseInstance& instance);
+
+/// Puts them in place of DuckDB's `sum`, `avg`, variances, covariances and `corr`.
+void make_sums_exact(duckdb::LogicalOperator& plan);
 
 }  // namespace lakelet

@@ -5,7 +5,6 @@
 #include "columnar/row_encoder.h"
 
 namespace lakelet {
-namespace {
 
 std::string describe_key(const Schema& schema, ByteView key) {
   const Fields fields = schema.key_fields();
@@ -14,8 +13,6 @@ std::string describe_key(const Schema& schema, ByteView key) {
   const std::string columns = names.size() == 1 ? names[0] : fmt::format("({})", fmt::join(names, ", "));
   return columns + " = " + describe_row(key, types_of(fields));
 }
-
-}  // namespace
 
 void KeyWriter::add(DataChunk& rows, const Fields& fields, Weight weight) {
   if (schema_->key_kind == KeyKind::none) return;

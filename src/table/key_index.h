@@ -22,7 +22,10 @@ class KeyWriter {
   Sorter sorter_;
 };
 
-/// A primary key that `added` inserts and that more than one row of `table` has, as "id = 7". `table` includes `added`.
+/// An encoded primary key, as "id = 7".
+std::string describe_key(const Schema& schema, ByteView key);
+
+/// A primary key that `added` inserts and that more than one row of `table` has, described. `table` includes `added`.
 std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableVersion& table, const RunPtr& added);
 
 /// Finds the rows of a view by their value.

@@ -29,6 +29,8 @@ class Mirror:
         self._connection = connect_duckdb()
         # A lake shares DuckDB's optimizer, so a mistake made there would otherwise be made on both sides.
         self._connection.execute("PRAGMA disable_optimizer")
+        # DuckDB's other plan for a small ASOF JOIN reads freed memory.
+        self._connection.execute("SET asof_loop_join_threshold = 0")
 
     def run(self, text, *, queries=True):
         """Gives the last statement's rows, or None if it is of a kind that has none."""

@@ -59,7 +59,7 @@ class QueryMaker:
         """Compares an expression over each list of columns."""
         shared = [a.family for a in comparable(left) for b in right if a.family == b.family]
         family = self.rng.choice(shared or ["INTEGER"])
-        comparison = self.rng.choice(["="] * 7 + ["IS NOT DISTINCT FROM", "<", "<>"])
+        comparison = self.rng.choice(["="] * 7 + ["IS NOT DISTINCT FROM", "<", ">=", "<>"])
         return f"({expression(self.rng, left, family).text} {comparison} {expression(self.rng, right, family).text})"
 
 
@@ -93,7 +93,7 @@ def _join(maker, depth, kind="JOIN"):
 
 
 def _outer_join(maker, depth):
-    return _join(maker, depth, maker.rng.choice(["LEFT JOIN", "FULL JOIN"]))
+    return _join(maker, depth, maker.rng.choice(["LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]))
 
 
 def _aggregate_call(rng, columns, functions):
@@ -164,34 +164,173 @@ def _distinct(maker, depth):
     return f"{_select(outputs).replace('SELECT', 'SELECT DISTINCT', 1)} FROM {source.text}", outputs, [source], 1
 
 
-def _exists(maker, depth):
+def _subquery_test(maker, outer, inner):
+    """A predicate on the outer row that asks a subquery, which is often correlated."""
+    rng = maker.rng
+    correlation = [maker.condition(outer.columns, inner.columns) for _ in range(rng.choice([0, 1, 1, 2]))]
+    rest = f"FROM {inner.text}" + (f" WHERE {' AND '.join(correlation)}" if correlation else "")
+    own, other = (expression(rng, side.columns, "INTEGER").text for side in (outer, inner))
+    comparison = rng.choice(["=", "<", "<=", ">", ">=", "<>"])
+    return rng.choice(
+        [
+            f"{rng.choice(['EXISTS', 'NOT EXISTS'])} ({rest})",
+            f"{own} {rng.choice(['IN', 'NOT IN'])} (SELECT {other} {rest})",
+            f"{own} {comparison} {rng.choice(['ANY', 'ALL'])} (SELECT {other} {rest})",
+            f"{own} {comparison} (SELECT {rng.choice(['min', 'max', 'sum', 'count'])}({other}) {rest})",
+        ]
+    )
+
+
+def _subquery(maker, depth):
     outer, inner = maker.input(depth), maker.input(0)
-    outputs = maker.outputs(outer.columns)
-    keys = [expression(maker.rng, side.columns, "INTEGER").text for side in (outer, inner)]
-    test = f"{maker.rng.choice(['EXISTS', 'NOT EXISTS'])} (FROM {inner.text} WHERE {keys[0]} = {keys[1]})"
+    outputs, test = maker.outputs(outer.columns), _subquery_test(maker, outer, inner)
+    if maker.rng.random() < 0.4:
+        outputs, test = [*outputs, Expression(f"({test})", "BOOLEAN")], "true"
     return f"{_select(outputs)} FROM {outer.text} WHERE {test}", outputs, [outer, inner], outer.joined
 
 
-def _window(maker, depth):
+def _semi_join(maker, depth):
+    left, right = maker.input(depth), maker.input(depth)
+    outputs, kind = maker.outputs(left.columns), maker.rng.choice(["SEMI", "ANTI"])
+    conditions = [maker.condition(left.columns, right.columns) for _ in range(maker.rng.randint(1, 2))]
+    text = f"{_select(outputs)} FROM {left.text} {kind} JOIN {right.text} ON {' AND '.join(conditions)}"
+    return text, outputs, [left, right], left.joined + right.joined
+
+
+def _as_of_join(maker, depth):
+    """Of the right side it shows only the time, since any row of a tie may be the partner."""
+    rng, left, right = maker.rng, maker.input(depth), maker.input(depth)
+    own, other = (expression(rng, side.columns, "INTEGER") for side in (left, right))
+    times = [rng.choice([c for c in side.columns if c.family == "INTEGER"]) for side in (left, right)]
+    condition = f"{times[0].text} {rng.choice(['>=', '>', '<=', '<'])} {times[1].text}"
+    condition += f" AND {own.text} = {other.text}" if rng.random() < 0.6 and "." in own.text + other.text else ""
+    outputs = [*maker.outputs(left.columns), times[1]]
+    # DuckDB's ASOF JOIN sometimes finds a partner for a NULL time.
+    timed = f"(FROM {left.text} WHERE {times[0].text} IS NOT NULL) {left.text.split()[-1]}"
+    text = f"{_select(outputs)} FROM {timed} ASOF {rng.choice(['', 'LEFT '])}JOIN {right.text} ON {condition}"
+    return text, outputs, [left, right], left.joined + right.joined
+
+
+def _ordered_rows(maker, depth):
+    """A query whose rows are all alike where they tie, its columns, and an ORDER BY of them all."""
     source = maker.input(depth)
-    partition, order = (column.text for column in maker.rng.choices(comparable(source.columns), k=2))
-    rank = Expression(f"rank() OVER (PARTITION BY {partition} ORDER BY {order})", "INTEGER")
-    outputs = [*maker.outputs(source.columns), rank]
-    return f"{_select(outputs)} FROM {source.text}", outputs, [source], source.joined
+    outputs = [_one_zero(output) for output in maker.outputs(comparable(source.columns))]
+    columns = [Expression(f"c{index}", output.family) for index, output in enumerate(outputs)]
+    directions = ["", " DESC", " NULLS FIRST", " DESC NULLS FIRST"]
+    order = ", ".join(c.text + maker.rng.choice(directions) for c in maker.rng.sample(columns, len(columns)))
+    return source, f"({_select(outputs)} FROM {source.text})", columns, order
+
+
+def _first_rows(maker, depth):
+    rng = maker.rng
+    source, rows, columns, order = _ordered_rows(maker, depth)
+    key, count = rng.choice(columns).text, rng.randint(1, 4)
+    text = rng.choice(
+        [
+            f"FROM {rows} ORDER BY {order} LIMIT {count} OFFSET {rng.choice([0, 0, 1, 3])}",
+            f"SELECT DISTINCT ON ({key}) * FROM {rows} ORDER BY {order}",
+            f"FROM {rows} QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY {order}) {rng.choice('=<')} {count}",
+        ]
+    )
+    return text, columns, [source], source.joined
+
+
+def _window(maker, depth):
+    rng = maker.rng
+    source, rows, columns, order = _ordered_rows(maker, depth)
+    over = f"{rng.choice(['', f'PARTITION BY {rng.choice(columns).text}'])} ORDER BY {order}"
+    first, last = sorted(rng.choices(range(-2, 3), k=2))
+    edges = [f"{abs(n)} {'PRECEDING' if n < 0 else 'FOLLOWING'}" if n else "CURRENT ROW" for n in (first, last)]
+    calls = [
+        f"{rng.choice(['rank', 'dense_rank', 'row_number'])}() OVER ({over})",
+        f"{rng.choice(['lag', 'lead'])}(c0, {rng.randint(1, 3)}) OVER ({over})",
+        f"{rng.choice(['sum', 'min', 'first_value'])}(c0) OVER ({over} ROWS BETWEEN {edges[0]} AND {edges[1]})",
+        f"sum(c0) OVER ({over})",
+        f"count(*) OVER (PARTITION BY {rng.choice(columns).text} ORDER BY c0 RANGE 1 PRECEDING)",
+    ]
+    # Equal rows may trade places, so only one call may tell them apart.
+    outputs = [*columns, *(Expression(call, "INTEGER") for call in [rng.choice(calls), *calls[3 : rng.randint(3, 5)]])]
+    return f"{_select(outputs)} FROM {rows}", outputs, [source], source.joined
+
+
+def _other_aggregates(maker, depth):
+    rng = maker.rng
+    source, rows, columns, order = _ordered_rows(maker, depth)
+    key, value = rng.choice(columns), rng.choice(columns)
+    calls = [
+        Expression(f"count(DISTINCT {value.text})", "INTEGER"),
+        Expression("sum(DISTINCT c0) FILTER (WHERE c0 <> 2)", "INTEGER"),
+        Expression("quantile_disc(c0, 0.5)", "INTEGER"),
+        Expression(f"first({value.text} ORDER BY {order})", value.family),
+        Expression(f"list(c0::INTEGER ORDER BY {order})", "INTEGER[]"),
+        Expression("round(var_samp(c0) + 0.0000001, 4)", QUOTIENT),
+        Expression("round(covar_pop(c0, c0 % 2) + 0.0000001, 4)", QUOTIENT),
+    ]
+    outputs = [Expression("count(*)", "INTEGER"), *rng.sample(calls, 2)]
+    groups = rng.choice([None, key.text, f"ROLLUP ({key.text})", f"CUBE ({key.text}, c0 % 2)"])
+    outputs += [key, Expression(f"grouping({key.text})", "INTEGER")] if groups else []
+    return f"{_select(outputs)} FROM {rows}{f' GROUP BY {groups}' if groups else ''}", outputs, [source], source.joined
+
+
+def _set_operation(maker, depth):
+    inputs = [maker.input(depth) for _ in range(2)]
+    outputs = maker.outputs(comparable(inputs[0].columns))[:2]
+    left, right = (
+        f"{_select([_one_zero(expression(maker.rng, side.columns, o.family)) for o in outputs])} FROM {side.text}"
+        for side in inputs
+    )
+    operation = maker.rng.choice(["UNION", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"])
+    return f"{left} {operation} {right}", outputs, inputs, max(source.joined for source in inputs)
+
+
+def _unnest(maker, depth):
+    source = maker.input(depth)
+    items = ", ".join(expression(maker.rng, source.columns, "INTEGER").text for _ in range(2))
+    if maker.rng.random() < 0.5:
+        outputs = [*maker.outputs(source.columns), Expression(f"unnest([{items}])", "INTEGER")]
+        return f"{_select(outputs)} FROM {source.text}", outputs, [source], source.joined + 1
+    name = maker.new_name()
+    outputs = [*maker.outputs(source.columns), Expression(f"{name}.item", "INTEGER")]
+    return (
+        f"{_select(outputs)} FROM {source.text}, unnest([{items}]) {name}(item)",
+        outputs,
+        [source],
+        source.joined + 1,
+    )
+
+
+def _reachable(maker, depth):
+    """Follows edges between a few numbers, which are bound to form cycles."""
+    rng, edges, name = maker.rng, maker.input(depth), maker.new_name()
+    start, end = (f"({expression(rng, edges.columns, 'INTEGER').text} % 5)::BIGINT" for _ in range(2))
+    union, depth_step = rng.choice([("UNION", "0"), ("UNION", "0"), ("UNION ALL", "1")])
+    text = (
+        f"WITH RECURSIVE {name}(c0, c1, c2) AS (SELECT {start}, {end}, 0 FROM {edges.text}{maker.where(edges.columns)} "
+        f"{union} SELECT {name}.c0, {end}, {name}.c2 + {depth_step} FROM {name} JOIN {edges.text} "
+        f"ON {name}.c1 = {start} WHERE {name}.c2 < 2) FROM {name}"
+    )
+    return text, [Expression(f"c{index}", "INTEGER") for index in range(3)], [edges], 3 * edges.joined
 
 
 # Each gives its text, output expressions, inputs, and how many tables it multiplies.
 # Beside it: how often it is chosen, and whether it must be refreshed incrementally.
 CONSTRUCTS = [
-    (_filter_and_project, 3, True),
-    (_join, 6, True),
-    (_aggregate, 6, True),
-    (_union_all, 2, True),
+    (_filter_and_project, 2, True),
+    (_join, 5, True),
+    (_aggregate, 4, True),
+    (_union_all, 1, True),
     (_join_with_values, 1, True),
     (_cte_used_twice, 1, True),
-    (_outer_join, 6, False),
-    (_extremes, 6, False),
-    (_distinct, 6, False),
-    (_exists, 6, False),
-    (_window, 6, False),
+    (_outer_join, 4, True),
+    (_extremes, 2, True),
+    (_distinct, 1, True),
+    (_subquery, 5, True),
+    (_semi_join, 1, True),
+    (_as_of_join, 2, True),
+    (_first_rows, 3, True),
+    (_window, 4, True),
+    (_other_aggregates, 3, True),
+    (_set_operation, 2, True),
+    (_unnest, 1, True),
+    (_reachable, 2, True),
 ]

@@ -12,7 +12,7 @@ from harness.mirror import Mirror
 from harness.rows import describe_difference, rows_of
 from harness.script import NO_ROWS, Step
 
-_REORDERED = "joins were ordered again"
+_CHOICES = ("joins were ordered again", "recomputing is cheaper")
 
 
 class ScriptFailure(AssertionError):
@@ -123,10 +123,11 @@ class _Runner:
         for view in self._lake.refresh(*names, full=full, at=at).views.values():
             if view.mode == "full" and not view.reason:
                 raise ScriptFailure("no reason", f"{view.name} was recomputed without one")
-            # Where tuning makes a handful of rows count as growth, any view with joins may be planned again.
-            mode = "incremental" if "replan_rows" in self._tuning and _REORDERED in (view.reason or "") else view.mode
-            lines.append(f"{view.name}: {mode} +{view.inserted} -{view.deleted} {view.reason or ''}")
+            # Where tuning makes a handful of rows count as growth, a view may choose to be built again.
+            chosen = "replan_rows" in self._tuning and any(words in (view.reason or "") for words in _CHOICES)
             announced = full or any(phrase.startswith(f"{view.name}: full") for phrase in step.phrases)
+            mode = "incremental" if chosen and not announced else view.mode
+            lines.append(f"{view.name}: {mode} +{view.inserted} -{view.deleted} {view.reason or ''}")
             if mode == "full" and not announced and self._lake.explain(view.name).mode == "incremental":
                 raise ScriptFailure("not incremental", lines[-1])
             self._compare_with_mirror("a view differs from DuckDB's", view.name)

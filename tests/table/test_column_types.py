@@ -121,13 +121,8 @@ def test_stored_then_patched_then_compacted(sample):
     sample.assert_intact("patched", first_row=1)
 
 
-def is_group_key(column, sql_type):
-    """DuckDB gives a collated key, as it treats the first two, by way of first(), which has no incremental rule."""
-    return sql_type not in ("INTERVAL", "TIME WITH TIME ZONE") and "VARIANT" not in sql_type and column != "nocase"
-
-
 def test_through_views_and_their_state(sample):
-    keys = [column for column, sql_type in sample.types.items() if is_group_key(column, sql_type)]
+    keys = [column for column, sql_type in sample.types.items() if "VARIANT" not in sql_type]
     listed = ", ".join(f'"{key}"' for key in keys)
     sample.lake.sql("CREATE TABLE late AS FROM t WHERE n = 0; CREATE TABLE numbers (n INTEGER)")
     sample.lake.create_view("copied", "FROM late", refresh="incremental")
@@ -149,6 +144,8 @@ def test_through_views_and_their_state(sample):
     assert sample.lake.verify().ok
 
 
+# A VARIANT has no Arrow form, and travels as JSON.
+@pytest.mark.parametrize("sample", [name for name in QUERIES if name != "VARIANT"], indirect=True)
 @pytest.mark.parametrize("tuning", [""], ids=["packed"])
 def test_through_arrow(sample):
     # Arrow cannot tell a union that is NULL from one whose member is, as in that sample's first row.

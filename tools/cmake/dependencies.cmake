@@ -3,7 +3,7 @@
 set(lakelet_private "${LAKELET_TOOLCHAIN}/private")
 
 add_library(cxx_runtime INTERFACE)
-target_link_libraries(cxx_runtime INTERFACE "${lakelet_private}/libstdc++-lakelet.so" pthread dl)
+target_link_libraries(cxx_runtime INTERFACE "${lakelet_private}/libstdc++-lakelet.so" pthread dl m)
 target_link_options(cxx_runtime INTERFACE -nostdlib++)
 
 # CLI11, fmt, nlohmann_json, toml++ and xxHash.
@@ -24,6 +24,7 @@ set(duckdb_headers
     third_party/fast_float
     third_party/fastpforlib
     third_party/mbedtls/include
+    third_party/miniz
     third_party/parquet
     third_party/re2
     third_party/thrift

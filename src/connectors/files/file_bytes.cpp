@@ -1,7 +1,6 @@
 #include "connectors/files/file_bytes.h"
 
-// DuckDB's copy, which lies beside the folders of its other libraries.
-#include <../miniz/miniz.hpp>
+#include <miniz.hpp>
 
 #include "lakelet/error.h"
 #include "store/file.h"

@@ -41,13 +41,6 @@ RowIdSet rows_of_files(Workspace& workspace, const TableVersion& table, const Fi
   return ids;
 }
 
-std::string describe_key(const Schema& schema, ByteView key) {
-  std::vector<std::string> names;
-  for (const Field& field : schema.key_fields()) names.push_back(field.name);
-  return fmt::format("{} = {}", names.size() == 1 ? names[0] : fmt::format("({})", fmt::join(names, ", ")),
-                     describe_row(key, types_of(schema.key_fields())));
-}
-
 class RowWriter {
  public:
   RowWriter(const ReadingContext& context, WriteTarget target, const RowUpdate& update)

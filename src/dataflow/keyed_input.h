@@ -1,0 +1,81 @@
+// An input that an operator keeps in its state, ordered by key: its stored rows, and their change in this refresh.
+#pragma once
+
+#include <deque>
+
+#include "dataflow/dataflow.h"
+#include "dataflow/output.h"
+#include "index/index_cursor.h"
+
+namespace lakelet {
+
+using RowSink = std::function<void(ByteView row, Weight weight)>;
+
+struct RowOrder {
+  std::vector<KeyMatch> key;
+  /// How many columns after the key are also encoded as SQL compares them.
+  std::size_t sorted = 0;
+
+  static RowOrder by_group(std::size_t groups, std::size_t sorted = 0) {
+    return {std::vector(groups, KeyMatch::not_distinct), sorted};
+  }
+};
+
+/// Runs a node and gives its change as a run of encoded rows, sorted and consolidated; null if nothing changed.
+/// A row with a NULL where the key needs equality can match nothing. It goes to `unmatched`, if that is set.
+RunPtr sort_change(Dataflow& flow, const Node& input, const RowOrder& order, const RowSink& unmatched = nullptr);
+
+/// Passes on the entries of a run, which may be null, as rows.
+void emit_run(Workspace& workspace, const RunPtr& run, const Types& types, const ChangeSink& sink);
+
+class KeyedInput {
+ public:
+  KeyedInput(Dataflow& flow, const Node& input, std::size_t state, const RowOrder& order,
+             const RowSink& unmatched = nullptr)
+      : KeyedInput(flow, sort_change(flow, input, order, unmatched), state, order.key.size()) {}
+  KeyedInput(Dataflow& flow, RunPtr change, std::size_t state, std::size_t key_size)
+      : flow_(flow), stored_(flow.state[state]), change_(std::move(change)), key_size_(key_size) {}
+
+  bool changed() const { return change_ != nullptr; }
+  const RunPtr& change_run() const { return change_; }
+  ByteView key_of(ByteView row) const { return leading_values(row, key_size_); }
+
+  /// Each call makes another cursor, which lasts until `finish`.
+  IndexCursor& before() { return counted_.emplace_back(flow_.workspace, stored_, MergeRule::sum); }
+  IndexCursor& after();
+  IndexCursor& change() { return uncounted_.emplace_back(flow_.workspace, Index{change_}, MergeRule::sum); }
+
+  /// Adds the change to the state, and what was read to the count.
+  void finish();
+
+ private:
+  Dataflow& flow_;
+  Index& stored_;
+  RunPtr change_;
+  std::size_t key_size_;
+  std::deque<IndexCursor> counted_;
+  std::deque<IndexCursor> uncounted_;
+};
+
+/// Visits, in order, each key under which one of the inputs changed.
+template <class Visit>
+void for_each_changed_key(const std::vector<KeyedInput*>& inputs, Visit visit) {
+  std::vector<IndexCursor*> changes;
+  for (KeyedInput* input : inputs) changes.emplace_back(&input->change())->scan_all();
+  ByteBuffer key;
+  while (true) {
+    const IndexCursor* first = nullptr;
+    for (const IndexCursor* change : changes) {
+      if (change->valid() && (first == nullptr || compare_bytes(change->entry().key, first->entry().key) < 0))
+        first = change;
+    }
+    if (first == nullptr) return;
+    key.assign(inputs[0]->key_of(first->entry().key));
+    visit(key.view());
+    for (IndexCursor* change : changes) {
+      while (change->valid() && change->entry().key.starts_with(key.view())) change->next();
+    }
+  }
+}
+
+}  // namespace lakelet

@@ -1,0 +1,29 @@
+// A place for runs that are mostly merged away again before the commit, so that only the survivors reach the lake.
+#pragma once
+
+#include "index/run.h"
+#include "store/spill_file.h"
+
+namespace lakelet {
+
+/// It also reads the lake's extents. One run is written at a time.
+class ScratchRuns final : public Extents {
+ public:
+  explicit ScratchRuns(Extents& lake) : lake_(lake) {}
+
+  ExtentReader open(const Extent& extent) override;
+  std::unique_ptr<ExtentWriter> create(const std::string& suffix) override;
+
+  /// Copies into the lake those of the index's segments that are here.
+  void persist(Index& index);
+
+ private:
+  class Writer;
+
+  Extent copy_to_lake(const Extent& extent);
+
+  Extents& lake_;
+  std::optional<SpillFile> file_;
+};
+
+}  // namespace lakelet

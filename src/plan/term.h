@@ -1,0 +1,70 @@
+// DuckDB's bound expressions as values, for building plans. Columns are named by binding until a node is made.
+#pragma once
+
+#include <duckdb/planner/expression/list.hpp>
+
+#include "columnar/duckdb.h"
+
+namespace lakelet {
+
+using duckdb::ExpressionType;
+
+/// Immutable, and cheap to copy.
+class Term {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor): a term is just an expression.
+  template <class Kind>
+  Term(duckdb::unique_ptr<Kind> expression) : expression_(expression.release()) {}
+  Term(const duckdb::Expression& expression) : Term(expression.Copy()) {}
+  Term(duckdb::Value value) : Term(duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value))) {}
+  // NOLINTEND(google-explicit-constructor)
+  Term(const LogicalType& type, duckdb::ColumnBinding binding, std::string name = "")
+      : Term(duckdb::make_uniq<duckdb::BoundColumnRefExpression>(std::move(name), type, binding)) {}
+
+  const duckdb::Expression& operator*() const { return *expression_; }
+  const duckdb::Expression* operator->() const { return expression_.get(); }
+  ExpressionPtr copy() const { return expression_->Copy(); }
+  const LogicalType& type() const { return expression_->return_type; }
+
+  bool is_column() const { return expression_->GetExpressionClass() == duckdb::ExpressionClass::BOUND_COLUMN_REF; }
+  const duckdb::ColumnBinding& binding() const { return expression_->Cast<duckdb::BoundColumnRefExpression>().binding; }
+
+  bool operator==(const Term& other) const;
+
+ private:
+  std::shared_ptr<const duckdb::Expression> expression_;
+};
+
+using Terms = std::vector<Term>;
+
+Terms terms_of(const duckdb::vector<ExpressionPtr>& expressions);
+Terms operator+(Terms first, const Terms& second);
+inline bool contains(const Terms& terms, const Term& term) { return std::ranges::find(terms, term) != terms.end(); }
+/// Adds it unless it is there, and gives its position.
+std::size_t add_term(const Term& term, Terms& terms);
+/// The columns that they use, each once.
+Terms columns_in(const Terms& terms);
+Terms intersection(const Terms& terms, const Terms& others);
+Types types_of(const Terms& terms);
+std::string describe(const Terms& terms, const char* separator = ", ");
+
+/// Replaces each column by its position among `columns`.
+ExpressionPtr resolve(const Term& term, const Terms& columns);
+
+inline Term null_of(const LogicalType& type) { return duckdb::Value(type); }
+inline Term boolean(bool value) { return duckdb::Value::BOOLEAN(value); }
+inline Term bigint(std::int64_t value) { return duckdb::Value::BIGINT(value); }
+Term compare(ExpressionType comparison, const Term& left, const Term& right);
+Term is_null(const Term& term);
+Term is_not_null(const Term& term);
+Term all_of(const Terms& terms);
+Term any_of(const Terms& terms);
+Term if_then(const Term& condition, const Term& then, const Term& otherwise);
+Term call(duckdb::ClientContext& context, const std::string& function, const Terms& arguments);
+
+/// With the collation of its type applied, so that equal values have equal keys.
+Term collated(duckdb::ClientContext& context, const Term& term);
+/// A value whose encoding sorts as the ORDER BY does.
+Term sort_key(duckdb::ClientContext& context, const duckdb::vector<duckdb::BoundOrderByNode>& orders);
+
+}  // namespace lakelet

@@ -1,0 +1,190 @@
+#include "plan/translator.h"
+
+#include "plan/joins.h"
+#include "plan/sets.h"
+#include "query/lake_table.h"
+
+namespace lakelet {
+namespace {
+
+using duckdb::LogicalOperator;
+using Kind = duckdb::LogicalOperatorType;
+
+JoinRule rule_of(LogicalOperator& source) {
+  JoinRule rule{.as_of = source.type == Kind::LOGICAL_ASOF_JOIN};
+  if (source.type == Kind::LOGICAL_CROSS_PRODUCT) return rule;
+  const auto& join = source.Cast<duckdb::LogicalJoin>();
+  rule.type = join.join_type;
+  if (rule.type == duckdb::JoinType::MARK) rule.mark = Term(LogicalType::BOOLEAN, {join.mark_index, 0});
+  if (source.type == Kind::LOGICAL_ANY_JOIN) {
+    rule.predicates.emplace_back(*source.Cast<duckdb::LogicalAnyJoin>().condition);
+    return rule;
+  }
+  const auto& compared = source.Cast<duckdb::LogicalComparisonJoin>();
+  for (const duckdb::JoinCondition& condition : compared.conditions) {
+    rule.conditions.push_back({*condition.left, condition.comparison, *condition.right});
+  }
+  if (compared.predicate) rule.predicates.emplace_back(*compared.predicate);
+  return rule;
+}
+
+}  // namespace
+
+Terms columns_of(LogicalOperator& source) {
+  Terms columns;
+  for (const duckdb::ColumnBinding& binding : source.GetColumnBindings()) {
+    columns.emplace_back(source.types.at(columns.size()), binding);
+  }
+  return columns;
+}
+
+Rows Translator::translate(LogicalOperator& source, const Terms& needed) {
+  switch (source.type) {
+    case Kind::LOGICAL_GET:
+      return scan(source.Cast<duckdb::LogicalGet>(), needed);
+    case Kind::LOGICAL_FILTER:
+      return filter(source, needed);
+    case Kind::LOGICAL_PROJECTION:
+      return project(source.Cast<duckdb::LogicalProjection>(), needed);
+    case Kind::LOGICAL_EXPRESSION_GET:
+      return values(source.Cast<duckdb::LogicalExpressionGet>(), needed);
+    case Kind::LOGICAL_COMPARISON_JOIN:
+    case Kind::LOGICAL_DELIM_JOIN:
+    case Kind::LOGICAL_ASOF_JOIN:
+    case Kind::LOGICAL_ANY_JOIN:
+    case Kind::LOGICAL_CROSS_PRODUCT:
+      return join(source, needed);
+    case Kind::LOGICAL_DELIM_GET:
+      return {outer_rows_.back().use().node, columns_of(source)};
+    case Kind::LOGICAL_AGGREGATE_AND_GROUP_BY:
+      return aggregate(source.Cast<duckdb::LogicalAggregate>(), needed);
+    case Kind::LOGICAL_WINDOW:
+      return window(source.Cast<duckdb::LogicalWindow>(), needed, std::nullopt);
+    case Kind::LOGICAL_ORDER_BY:  // A view has no order of its own. What needs this one finds it by `inherited_order`.
+      return translate(*source.children[0], needed);
+    case Kind::LOGICAL_LIMIT:
+      return limit(source.Cast<duckdb::LogicalLimit>(), needed);
+    case Kind::LOGICAL_DISTINCT:
+      return distinct(source.Cast<duckdb::LogicalDistinct>(), needed);
+    case Kind::LOGICAL_UNION:
+    case Kind::LOGICAL_INTERSECT:
+    case Kind::LOGICAL_EXCEPT:
+      return set_operation(source.Cast<duckdb::LogicalSetOperation>(), needed);
+    case Kind::LOGICAL_MATERIALIZED_CTE:
+      return define_cte(source.Cast<duckdb::LogicalMaterializedCTE>(), needed);
+    case Kind::LOGICAL_CTE_REF:
+      return use_cte(source.Cast<duckdb::LogicalCTERef>(), needed);
+    case Kind::LOGICAL_RECURSIVE_CTE:
+      return recursive_cte(source.Cast<duckdb::LogicalRecursiveCTE>());
+    case Kind::LOGICAL_DUMMY_SCAN:
+      return builder_.project({{ConstantNode{true}, {}}, {}}, Terms(needed.size(), duckdb::Value(0)), needed);
+    case Kind::LOGICAL_EMPTY_RESULT:
+      return {{ConstantNode{false}, types_of(needed)}, needed};
+    case Kind::LOGICAL_UNNEST:
+      return unnest(source.Cast<duckdb::LogicalUnnest>(), needed);
+    case Kind::LOGICAL_PIVOT:
+    case Kind::LOGICAL_CHUNK_GET:
+      return row_by_row(source);
+    case Kind::LOGICAL_POSITIONAL_JOIN:
+      throw NoDeltaRule("a POSITIONAL JOIN, which depends on the order of the rows");
+    default:
+      return recompute(source);
+  }
+}
+
+Rows Translator::by_position(LogicalOperator& source, const Terms& names) {
+  const Terms columns = columns_of(source);
+  Terms picked;
+  for (const Term& name : names) picked.push_back(columns.at(name.binding().column_index));
+  return builder_.project(input(source, picked), picked, names);
+}
+
+Rows Translator::scan(duckdb::LogicalGet& source, const Terms& needed) {
+  const LakeTable* table = LakeTable::of(source);
+  if (table == nullptr) return row_by_row(source);
+  if (table->pinned()) throw NoDeltaRule(fmt::format("AT, to read a fixed version of {}", table->relation().name));
+  const auto& ids = source.GetColumnIds();
+  Terms predicates;
+  for (const auto& [id, pushed] : source.table_filters.filters) {
+    if (pushed->filter_type == duckdb::TableFilterType::OPTIONAL_FILTER) continue;
+    const auto position = std::ranges::find(ids, id, &duckdb::ColumnIndex::GetPrimaryIndex) - ids.begin();
+    const Field& field = *table->field(id);
+    predicates.emplace_back(
+        pushed->ToExpression(*Term(field.type, {source.table_index, static_cast<idx_t>(position)}, field.name)));
+  }
+  // A scan of no columns still has a binding, for a stand-in.
+  const Terms columns = ids.empty() ? Terms() : columns_in(needed + predicates);
+  const auto view_input = std::ranges::find(inputs_, table->relation().table->id, &ViewInput::table_id);
+  ScanNode node{static_cast<std::size_t>(view_input - inputs_.begin()), {}};
+  std::vector<std::string> names;
+  for (const Term& column : columns) {
+    const Field& field = *table->field(ids[column.binding().column_index].GetPrimaryIndex());
+    node.fields.push_back(field.id);
+    names.push_back(field.name);
+    if (std::ranges::count(view_input->fields, field.id) == 0) view_input->fields.push_back(field.id);
+  }
+  Rows rows = builder_.make(std::move(node), std::vector<Rows>(), columns,
+                            fmt::format("{}({})", view_input->name, fmt::join(names, ", ")));
+  if (ids.empty() && !needed.empty()) return builder_.project(std::move(rows), {null_of(needed[0].type())}, needed);
+  return builder_.filter(std::move(rows), predicates);
+}
+
+Rows Translator::project(duckdb::LogicalProjection& source, const Terms& needed) {
+  Terms computed;
+  for (const Term& column : needed) {
+    // A column from further down belongs to an inherited order, and passes through.
+    const bool own = column.binding().table_index == source.table_index;
+    computed.push_back(own ? Term(*source.expressions[column.binding().column_index]) : column);
+  }
+  return builder_.project(input(*source.children[0], computed), computed, needed);
+}
+
+Rows Translator::values(duckdb::LogicalExpressionGet& source, const Terms& needed) {
+  std::vector<Terms> rows;
+  Terms all;
+  for (const auto& row : source.expressions) {
+    rows.emplace_back();
+    for (const Term& column : needed) rows.back().emplace_back(*row[column.binding().column_index]);
+    all = columns_in(all + rows.back());
+  }
+  const SharedRows below = builder_.share(input(*source.children[0], all));
+  std::vector<Rows> parts;
+  for (const Terms& row : rows) parts.push_back(builder_.project(below.use(), row, needed));
+  return builder_.union_all(std::move(parts));
+}
+
+Rows Translator::join(LogicalOperator& source, const Terms& needed) {
+  const JoinRule rule = rule_of(source);
+  const bool correlated = source.type == Kind::LOGICAL_DELIM_JOIN;
+  const Terms outer =
+      correlated ? terms_of(source.Cast<duckdb::LogicalComparisonJoin>().duplicate_eliminated_columns) : Terms();
+  const Terms used = columns_in(needed + rule.terms() + outer);
+  const auto side = [&](std::size_t i) {
+    const Terms own = intersection(used, columns_of(*source.children[i]));
+    return builder_.keep(translate(*source.children[i], own), own);
+  };
+  Rows left = side(0);
+  if (correlated) {
+    const SharedRows shared = builder_.share(std::move(left));
+    left = shared.use();
+    outer_rows_.push_back(builder_.share(builder_.group(shared.use(), outer)));
+  }
+  Rows right = side(1);
+  if (correlated) outer_rows_.pop_back();
+  return lakelet::join(builder_, std::move(left), std::move(right), rule, needed);
+}
+
+Rows Translator::set_operation(duckdb::LogicalSetOperation& source, const Terms& needed) {
+  const bool is_union = source.type == Kind::LOGICAL_UNION;
+  const Terms columns = is_union && source.setop_all ? needed : columns_of(source);
+  std::vector<Rows> parts;
+  for (const auto& child : source.children) parts.push_back(by_position(*child, columns));
+  if (!is_union) {
+    return intersect_or_except(builder_, std::move(parts[0]), std::move(parts[1]),
+                               source.type == Kind::LOGICAL_INTERSECT, source.setop_all);
+  }
+  Rows all = builder_.union_all(std::move(parts));
+  return source.setop_all ? std::move(all) : distinct_rows(builder_, std::move(all));
+}
+
+}  // namespace lakelet

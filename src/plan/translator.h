@@ -1,0 +1,69 @@
+// Walks DuckDB's logical plan from the top, telling each operator which of its columns are needed.
+// Each translator*.cpp has a family of operators.
+#pragma once
+
+#include <duckdb/planner/operator/list.hpp>
+
+#include "catalog/snapshot.h"
+#include "plan/builder.h"
+
+namespace lakelet {
+
+/// All of an operator's columns.
+Terms columns_of(duckdb::LogicalOperator& source);
+
+class Translator {
+ public:
+  Translator(Builder& builder, std::vector<ViewInput>& inputs) : builder_(builder), inputs_(inputs) {}
+
+  /// Gives at least the columns `needed`, which are distinct. It leaves `source` as it was.
+  Rows translate(duckdb::LogicalOperator& source, const Terms& needed);
+
+  const std::string& unordered_construct() const { return unordered_construct_; }
+
+ private:
+  struct Cte {
+    std::size_t shared = 0;
+    /// The positions of the columns that its uses need, in the order in which they first asked.
+    std::vector<std::size_t> positions{};
+  };
+
+  /// With just what `terms` use.
+  Rows input(duckdb::LogicalOperator& source, const Terms& terms) { return translate(source, columns_in(terms)); }
+  /// The columns of `source` that stand where `names` do in their own operator, under those names.
+  Rows by_position(duckdb::LogicalOperator& source, const Terms& names);
+  /// The ORDER BY whose order `source` keeps, or null, in which case `construct` is noted as unordered.
+  const duckdb::vector<duckdb::BoundOrderByNode>* inherited_order(duckdb::LogicalOperator& source,
+                                                                  const std::string& construct);
+
+  Rows scan(duckdb::LogicalGet& source, const Terms& needed);
+  Rows filter(duckdb::LogicalOperator& source, const Terms& needed);
+  Rows project(duckdb::LogicalProjection& source, const Terms& needed);
+  Rows values(duckdb::LogicalExpressionGet& source, const Terms& needed);
+  Rows join(duckdb::LogicalOperator& source, const Terms& needed);
+  Rows aggregate(duckdb::LogicalAggregate& source, const Terms& needed);
+  Rows window(duckdb::LogicalWindow& source, const Terms& needed, std::optional<std::uint64_t> first_rows);
+  Rows limit(duckdb::LogicalLimit& source, const Terms& needed);
+  Rows distinct(duckdb::LogicalDistinct& source, const Terms& needed);
+  Rows set_operation(duckdb::LogicalSetOperation& source, const Terms& needed);
+  Rows define_cte(duckdb::LogicalMaterializedCTE& source, const Terms& needed);
+  Rows use_cte(duckdb::LogicalCTERef& source, const Terms& needed);
+  Rows recursive_cte(duckdb::LogicalRecursiveCTE& source);
+
+  Rows unnest(duckdb::LogicalUnnest& source, const Terms& needed);
+  /// For an operator with at most one input, whose columns it takes by position.
+  Rows row_by_row(duckdb::LogicalOperator& source);
+  /// The last resort: DuckDB recomputes the whole of `source` when any table under it changes.
+  Rows recompute(duckdb::LogicalOperator& source);
+
+  Builder& builder_;
+  std::vector<ViewInput>& inputs_;
+  std::map<idx_t, Cte> ctes_;
+  /// The distinct outer rows of each correlated subquery that is being translated, innermost last.
+  std::vector<SharedRows> outer_rows_;
+  /// The recursive CTE whose step is being translated.
+  std::optional<idx_t> recursion_;
+  std::string unordered_construct_;
+};
+
+}  // namespace lakelet

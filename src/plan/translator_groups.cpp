@@ -1,0 +1,190 @@
+// The operators of a logical plan that work on groups of rows, and the orders that those depend on.
+#include "plan/aggregates.h"
+#include "plan/joins.h"
+#include "plan/sets.h"
+#include "plan/translator.h"
+#include "plan/windows.h"
+
+namespace lakelet {
+namespace {
+
+using duckdb::LogicalOperator;
+using Kind = duckdb::LogicalOperatorType;
+using Orders = duckdb::vector<duckdb::BoundOrderByNode>;
+
+Orders copy_of(const Orders& orders) {
+  Orders copy;
+  for (const duckdb::BoundOrderByNode& order : orders) copy.push_back(order.Copy());
+  return copy;
+}
+
+/// The greatest value of `column` that the predicates let through, if they plainly say so.
+std::optional<std::uint64_t> upper_bound(const Term& column, const Terms& predicates) {
+  for (const Term& predicate : predicates) {
+    std::optional<Condition> bound;
+    if (predicate->GetExpressionClass() == duckdb::ExpressionClass::BOUND_COMPARISON) {
+      const auto& comparison = predicate->Cast<duckdb::BoundComparisonExpression>();
+      bound = {*comparison.left, comparison.GetExpressionType(), *comparison.right};
+      if (bound->right == column) bound = bound->flipped();
+    } else if (predicate->GetExpressionClass() == duckdb::ExpressionClass::BOUND_BETWEEN) {
+      const auto& range = predicate->Cast<duckdb::BoundBetweenExpression>();
+      bound = {*range.input, range.UpperComparisonType(), *range.upper};
+    }
+    const auto from_above = {ExpressionType::COMPARE_EQUAL, ExpressionType::COMPARE_LESSTHAN,
+                             ExpressionType::COMPARE_LESSTHANOREQUALTO};
+    if (!bound || bound->left != column || std::ranges::count(from_above, bound->comparison) == 0 ||
+        bound->right->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CONSTANT) {
+      continue;
+    }
+    const duckdb::Value& value = bound->right->Cast<duckdb::BoundConstantExpression>().value;
+    if (!value.IsNull()) return std::max<std::int64_t>(value.GetValue<std::int64_t>(), 0);
+  }
+  return std::nullopt;
+}
+
+/// DuckDB adds first() to collated keys, and to scalar subqueries on a column without a name. Any row will do there.
+bool is_duckdbs_own(const duckdb::BoundAggregateExpression& call) {
+  return call.GetAlias() == "__collated_group" ||
+         (call.function.name == "first" && Term(*call.children[0]).is_column() && !call.children[0]->HasAlias());
+}
+
+/// What GROUPING() gives: a bit for each of its arguments, set if the grouping set leaves that one out.
+Term grouping_value(const duckdb::unsafe_vector<idx_t>& arguments, const duckdb::GroupingSet& set) {
+  std::int64_t bits = 0;
+  for (const idx_t group : arguments) bits = 2 * bits + (set.contains(group) ? 0 : 1);
+  return bigint(bits);
+}
+
+}  // namespace
+
+const Orders* Translator::inherited_order(LogicalOperator& source, const std::string& construct) {
+  if (source.type == Kind::LOGICAL_ORDER_BY) return &source.Cast<duckdb::LogicalOrder>().orders;
+  if (source.type == Kind::LOGICAL_PROJECTION || source.type == Kind::LOGICAL_FILTER ||
+      source.type == Kind::LOGICAL_LIMIT) {
+    return inherited_order(*source.children[0], construct);
+  }
+  if (!construct.empty()) unordered_construct_ = construct;
+  return nullptr;
+}
+
+Rows Translator::filter(LogicalOperator& source, const Terms& needed) {
+  const Terms predicates = terms_of(source.expressions);
+  LogicalOperator& child = *source.children[0];
+  if (child.type != Kind::LOGICAL_WINDOW || child.expressions.size() != 1 ||
+      child.expressions[0]->GetExpressionType() != ExpressionType::WINDOW_ROW_NUMBER ||
+      !child.expressions[0]->Cast<duckdb::BoundWindowExpression>().arg_orders.empty()) {
+    return builder_.filter(input(child, needed + predicates), predicates);
+  }
+  const std::optional<std::uint64_t> first_rows = upper_bound(columns_of(child).back(), predicates);
+  return builder_.filter(window(child.Cast<duckdb::LogicalWindow>(), columns_in(needed + predicates), first_rows),
+                         predicates);
+}
+
+Rows Translator::aggregate(duckdb::LogicalAggregate& source, const Terms& needed) {
+  const Terms groups = terms_of(source.groups);
+  Terms calls;
+  for (const Term& column : needed) {
+    if (column.binding().table_index != source.aggregate_index) continue;
+    ExpressionPtr expression = source.expressions[column.binding().column_index]->Copy();
+    auto& call = expression->Cast<duckdb::BoundAggregateExpression>();
+    const Terms arguments = columns_in(terms_of(call.children));
+    const bool is_constant = source.grouping_sets.size() <= 1 && intersection(arguments, groups) == arguments;
+    if (depends_on_row_order(call) && !is_duckdbs_own(call) && !is_constant) {
+      if (const Orders* orders = inherited_order(*source.children[0], call.function.name + "() without ORDER BY")) {
+        call.order_bys = duckdb::make_uniq<duckdb::BoundOrderModifier>();
+        call.order_bys->orders = copy_of(*orders);
+      }
+    }
+    calls.emplace_back(std::move(expression));
+  }
+  duckdb::vector<duckdb::GroupingSet> sets = source.grouping_sets;
+  for (idx_t group = 0; source.grouping_sets.empty() && group <= groups.size(); ++group) {
+    if (group == 0) sets.emplace_back();
+    if (group != 0) sets[0].insert(group - 1);
+  }
+  Rows rows = input(*source.children[0], groups + calls);
+  const std::optional<SharedRows> shared =
+      sets.size() > 1 ? std::optional(builder_.share(std::move(rows))) : std::nullopt;
+
+  std::vector<Rows> parts;
+  for (const duckdb::GroupingSet& set : sets) {
+    Terms key;
+    for (const idx_t group : set) key.push_back(groups[group]);
+    Rows part = lakelet::aggregate(builder_, shared ? shared->use() : std::exchange(rows, {}), key, calls);
+    Terms results;
+    std::size_t next_call = key.size();
+    for (const Term& column : needed) {
+      const auto [table, index] = column.binding();
+      if (table == source.aggregate_index) {
+        results.push_back(part.columns[next_call++]);
+      } else if (table != source.group_index) {
+        results.push_back(grouping_value(source.grouping_functions[index], set));
+      } else {
+        results.push_back(set.contains(index) ? part.columns[std::distance(set.begin(), set.find(index))]
+                                              : null_of(column.type()));
+      }
+    }
+    parts.push_back(builder_.project(std::move(part), results, needed));
+  }
+  return builder_.union_all(std::move(parts));
+}
+
+Rows Translator::window(duckdb::LogicalWindow& source, const Terms& needed, std::optional<std::uint64_t> first_rows) {
+  Terms calls;
+  Terms names;
+  Terms passed;
+  for (const Term& column : needed) {
+    if (column.binding().table_index != source.window_index) {
+      passed.push_back(column);
+      continue;
+    }
+    ExpressionPtr expression = source.expressions[column.binding().column_index]->Copy();
+    auto& call = expression->Cast<duckdb::BoundWindowExpression>();
+    // DuckDB numbers the outer rows of some correlated subqueries, just to tell them apart.
+    if (depends_on_row_order(call) && call.GetAlias() != "delim_index") {
+      const auto numbering = {ExpressionType::WINDOW_ROW_NUMBER, ExpressionType::WINDOW_LAG,
+                              ExpressionType::WINDOW_LEAD};
+      const std::string construct = "a window function without ORDER BY";
+      const Orders* orders = inherited_order(*source.children[0], construct);
+      // For any other function, an ORDER BY would also change the frame or the peers.
+      if (orders != nullptr && std::ranges::count(numbering, call.GetExpressionType()) != 0) {
+        call.orders = copy_of(*orders);
+      } else {
+        unordered_construct_ = construct;
+      }
+    }
+    calls.emplace_back(std::move(expression));
+    names.push_back(column);
+  }
+  Rows rows = input(*source.children[0], passed + calls);
+  if (first_rows) return add_row_number(builder_, std::move(rows), calls[0], names[0], passed, *first_rows);
+  return add_windows(builder_, std::move(rows), calls, names, passed);
+}
+
+Rows Translator::limit(duckdb::LogicalLimit& source, const Terms& needed) {
+  const auto rows_of = [](const duckdb::BoundLimitNode& node, std::uint64_t if_unset) -> std::optional<std::uint64_t> {
+    if (node.Type() == duckdb::LimitNodeType::UNSET) return if_unset;
+    return node.Type() == duckdb::LimitNodeType::CONSTANT_VALUE ? std::optional(node.GetConstantValue()) : std::nullopt;
+  };
+  const std::optional<std::uint64_t> offset = rows_of(source.offset_val, 0);
+  const std::optional<std::uint64_t> count = rows_of(source.limit_val, INT64_MAX);
+  // Under EXISTS, which needs no column, any rows will do.
+  const Orders* orders = inherited_order(*source.children[0], needed.empty() ? "" : "LIMIT without ORDER BY");
+  if (!offset || !count) return recompute(source);
+  const Term order = orders != nullptr ? sort_key(builder_.context(), *orders) : boolean(true);
+  return builder_.top(input(*source.children[0], needed + Terms{order}), {}, order, needed,
+                      {.offset = *offset, .limit = *count});
+}
+
+Rows Translator::distinct(duckdb::LogicalDistinct& source, const Terms& needed) {
+  const Terms key = terms_of(source.distinct_targets);
+  const Orders* orders = source.order_by ? &source.order_by->orders : nullptr;
+  if (orders == nullptr && source.distinct_type == duckdb::DistinctType::DISTINCT_ON) {
+    const bool picks = intersection(needed, key).size() != needed.size();
+    orders = inherited_order(*source.children[0], picks ? "DISTINCT ON without ORDER BY" : "");
+  }
+  const Term order = orders != nullptr ? sort_key(builder_.context(), *orders) : boolean(true);
+  return distinct_on(builder_, input(*source.children[0], needed + key + Terms{order}), key, order, needed);
+}
+
+}  // namespace lakelet

@@ -1,0 +1,182 @@
+#include "plan/windows.h"
+
+#include <duckdb/planner/operator/logical_filter.hpp>
+#include <duckdb/planner/operator/logical_projection.hpp>
+#include <duckdb/planner/operator/logical_window.hpp>
+
+#include "plan/subplans.h"
+
+namespace lakelet {
+namespace {
+
+using Call = duckdb::BoundWindowExpression;
+using duckdb::WindowBoundary;
+
+/// How many rows before and after its own a result depends on.
+struct Reach {
+  std::int64_t back = 0;
+  std::int64_t ahead = 0;
+
+  void include(std::int64_t offset) {
+    back = std::max(back, -offset);
+    ahead = std::max(ahead, offset);
+  }
+};
+
+std::optional<std::int64_t> constant_rows(duckdb::ClientContext& context, const ExpressionPtr& expression) {
+  constexpr std::int64_t most_rows = 100'000;
+  duckdb::Value value;
+  if (!expression->IsFoldable() || !duckdb::ExpressionExecutor::TryEvaluateScalar(context, *expression, value) ||
+      value.IsNull() || !value.DefaultTryCastAs(LogicalType::BIGINT)) {
+    return std::nullopt;
+  }
+  const auto rows = value.GetValue<std::int64_t>();
+  return rows >= -most_rows && rows <= most_rows ? std::optional(rows) : std::nullopt;
+}
+
+/// None if it is not a fixed number of rows.
+std::optional<Reach> reach_of(duckdb::ClientContext& context, const Call& call) {
+  Reach reach;
+  const auto include = [&](const ExpressionPtr& rows, bool ahead) {
+    const std::optional<std::int64_t> count = rows ? constant_rows(context, rows) : 1;
+    if (count) reach.include(ahead ? *count : -*count);
+    return count.has_value();
+  };
+  const auto include_edge = [&](WindowBoundary edge, const ExpressionPtr& rows) {
+    if (edge == WindowBoundary::CURRENT_ROW_ROWS) return true;
+    const bool ahead = edge == WindowBoundary::EXPR_FOLLOWING_ROWS;
+    return (ahead || edge == WindowBoundary::EXPR_PRECEDING_ROWS) && include(rows, ahead);
+  };
+  bool bounded = false;
+  switch (call.GetExpressionType()) {
+    case ExpressionType::WINDOW_LAG:
+    case ExpressionType::WINDOW_LEAD:
+      bounded = !call.ignore_nulls && call.arg_orders.empty() &&
+                include(call.offset_expr, call.GetExpressionType() == ExpressionType::WINDOW_LEAD);
+      break;
+    case ExpressionType::WINDOW_AGGREGATE:
+    case ExpressionType::WINDOW_FIRST_VALUE:
+    case ExpressionType::WINDOW_LAST_VALUE:
+    case ExpressionType::WINDOW_NTH_VALUE:
+      bounded = call.exclude_clause <= duckdb::WindowExcludeMode::CURRENT_ROW &&
+                include_edge(call.start, call.start_expr) && include_edge(call.end, call.end_expr);
+      break;
+    default:
+      break;
+  }
+  return bounded ? std::optional(reach) : std::nullopt;
+}
+
+/// Calls that one operator computes together.
+struct Family {
+  Terms partition;
+  /// Both are set if the calls need only each row's neighbours.
+  std::optional<Term> order;
+  Reach reach;
+  Terms calls{};
+  Terms names{};
+};
+
+Rows recompute_partitions(Builder& builder, Rows input, const Family& family, const Terms& needed) {
+  Arrangement arrangement(family.partition, needed);
+  if (arrangement.terms().empty()) arrangement.add(boolean(true));
+  auto window = duckdb::make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
+  for (const Term& call : family.calls) window->expressions.push_back(with_arguments_in(call, arrangement));
+  RegroupNode node{family.partition.size(), finish_subplan(builder, std::move(window), types_of(arrangement.terms()))};
+  input = builder.arrange(std::move(input), arrangement);
+  const Terms columns = input.columns + family.names;
+  return builder.make(std::move(node), std::move(input), columns, describe(family.calls));
+}
+
+Rows recompute_neighbours(Builder& builder, Rows input, const Family& family, const Terms& needed) {
+  Arrangement arrangement(family.partition + Terms{*family.order}, needed);
+  auto window = duckdb::make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
+  for (const Term& call : family.calls) {
+    ExpressionPtr unordered = call.copy();
+    unordered->Cast<Call>().partitions.clear();
+    unordered->Cast<Call>().orders.clear();
+    window->expressions.push_back(with_arguments_in(std::move(unordered), arrangement));
+  }
+  Types types = types_of(arrangement.terms());
+  const std::size_t width = types.size();
+  duckdb::vector<ExpressionPtr> results;
+  for (const LogicalType& type : types) results.push_back(column_at(results.size(), type));
+  types.insert(types.end(), {LogicalType::BIGINT, LogicalType::BIGINT, LogicalType::BOOLEAN});
+  for (const ExpressionPtr& expression : window->expressions) {
+    auto& call = expression->Cast<Call>();
+    call.partitions.push_back(column_at(width, LogicalType::BIGINT));
+    call.orders.emplace_back(duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_LAST,
+                             column_at(width + 1, LogicalType::BIGINT));
+    results.push_back(column_at(results.size() + 3, call.return_type));
+  }
+  OperatorPtr root =
+      stack(duckdb::make_uniq<duckdb::LogicalFilter>(column_at(width + 2, LogicalType::BOOLEAN)), std::move(window));
+  root = stack(duckdb::make_uniq<duckdb::LogicalProjection>(builder.fresh_table_index(), std::move(results)),
+               std::move(root));
+
+  NeighboursNode node{family.partition.size(), static_cast<std::uint64_t>(family.reach.back),
+                      static_cast<std::uint64_t>(family.reach.ahead), finish_subplan(builder, std::move(root), types)};
+  input = builder.arrange(std::move(input), arrangement);
+  const Terms columns = input.columns + family.names;
+  return builder.make(std::move(node), std::move(input), columns, describe(family.calls));
+}
+
+}  // namespace
+
+bool depends_on_row_order(const Call& call) {
+  if (!call.orders.empty() || !call.arg_orders.empty()) return false;
+  const auto counts_rows = [](WindowBoundary edge) {
+    return edge >= WindowBoundary::CURRENT_ROW_ROWS && edge <= WindowBoundary::EXPR_FOLLOWING_ROWS;
+  };
+  const auto ordered = {"first", "last", "arbitrary", "any_value", "list", "array_agg", "string_agg"};
+  return !call.aggregate || counts_rows(call.start) || counts_rows(call.end) ||
+         std::ranges::find(ordered, call.aggregate->name) != ordered.end();
+}
+
+Rows add_windows(Builder& builder, Rows input, const Terms& calls, const Terms& names, const Terms& needed) {
+  std::vector<Family> families;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    const auto& call = calls[i]->Cast<Call>();
+    const std::optional<Reach> reach = reach_of(builder.context(), call);
+    const Family own{
+        terms_of(call.partitions), reach ? std::optional(sort_key(builder.context(), call.orders)) : std::nullopt, {}};
+    auto family = std::ranges::find_if(
+        families, [&](const Family& other) { return other.partition == own.partition && other.order == own.order; });
+    if (family == families.end()) family = families.insert(family, own);
+    if (reach) family->reach = {std::max(family->reach.back, reach->back), std::max(family->reach.ahead, reach->ahead)};
+    family->calls.push_back(calls[i]);
+    family->names.push_back(names[i]);
+  }
+  for (auto family = families.begin(); family != families.end(); ++family) {
+    Terms later = needed + names;
+    for (auto next = family + 1; next != families.end(); ++next) later = later + next->calls;
+    later = intersection(columns_in(later), input.columns);
+    input = family->order ? recompute_neighbours(builder, std::move(input), *family, later)
+                          : recompute_partitions(builder, std::move(input), *family, later);
+  }
+  return input;
+}
+
+Rows add_row_number(Builder& builder, Rows input, const Term& call, const Term& name, const Terms& needed,
+                    std::uint64_t limit) {
+  const auto& window = call->Cast<Call>();
+  const Terms kept = intersection(needed, input.columns);
+  Rows first = builder.top(std::move(input), terms_of(window.partitions), sort_key(builder.context(), window.orders),
+                           kept, {.limit = limit, .numbered = true});
+  first.columns.back() = name;
+  return first;
+}
+
+Rows add_neighbour(Builder& builder, Rows input, const Terms& partition, const Term& value, bool next, const Term& name,
+                   const Terms& needed) {
+  auto call = duckdb::make_uniq<Call>(next ? ExpressionType::WINDOW_LEAD : ExpressionType::WINDOW_LAG, value.type(),
+                                      nullptr, nullptr);
+  call->start = WindowBoundary::UNBOUNDED_PRECEDING;
+  call->end = WindowBoundary::CURRENT_ROW_RANGE;
+  call->children.push_back(value.copy());
+  for (const Term& term : partition) call->partitions.push_back(term.copy());
+  call->orders.emplace_back(duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_LAST, value.copy());
+  return add_windows(builder, std::move(input), {std::move(call)}, {name}, needed);
+}
+
+}  // namespace lakelet
