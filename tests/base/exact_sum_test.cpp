@@ -48,7 +48,7 @@ TEST(ExactSum, TakesNaNAndInfinitiesOutAgain) {
 
 // One IEEE addition or multiplication is itself exact and then rounded once.
 TEST(ExactSum, AgreesWithOneOperationAfterNoiseAndStorage) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   const auto any = [&] {
     return std::ldexp(static_cast<double>(static_cast<std::int64_t>(random())), random() % 140 - 70);
   };

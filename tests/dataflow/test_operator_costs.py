@@ -29,7 +29,7 @@ VIEWS = {
     "rolled_up": "SELECT big, small, sum(x) AS total FROM t GROUP BY ROLLUP (big, small)",
     "medians": "SELECT small, median(x) AS middle FROM t GROUP BY small",
     "ranks": "SELECT id, rank() OVER (PARTITION BY small ORDER BY x) AS place FROM t",
-    "neighbours": "SELECT id, lag(x) OVER w AS a, sum(x) OVER (w ROWS 3 PRECEDING) AS b FROM t WINDOW w AS (ORDER BY id)",
+    "neighbours": "SELECT id, lag(x) OVER w a, sum(x) OVER (w ROWS 3 PRECEDING) b FROM t WINDOW w AS (ORDER BY id)",
     "latest": "FROM t QUALIFY row_number() OVER (PARTITION BY big ORDER BY id DESC) = 1",
     "top_ten": "FROM t ORDER BY x DESC, id LIMIT 10 OFFSET 2",
     "distinct_on": "SELECT DISTINCT ON (big) big, id FROM t ORDER BY big, id",

@@ -49,7 +49,7 @@ TEST_P(IndexTest, AgreesWithAMapWhileItMerges) {
   const auto [rule, tuning] = GetParam();
   const ScratchFolder folder;
   Session session(ScratchLake(folder, fmt::format("record_bytes=1000000000,{}", tuning)).database);
-  std::mt19937_64 random(7);
+  std::mt19937_64 random(7);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   Index index;
   Model model;
   for (int round = 0; round < 200; ++round) {
