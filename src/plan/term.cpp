@@ -108,10 +108,7 @@ Term if_then(const Term& condition, const Term& then, const Term& otherwise) {
 
 Term call(duckdb::ClientContext& context, const std::string& function, const Terms& arguments) {
   duckdb::vector<ExpressionPtr> children;
-  for (const Term& argument : arguments) {
-    children.push_back(argument.copy());
-    children.back()->ClearAlias();
-  }
+  for (const Term& argument : arguments) children.push_back(argument.copy());
   duckdb::ErrorData error;
   ExpressionPtr bound =
       duckdb::FunctionBinder(context).BindScalarFunction("main", function, std::move(children), error);
