@@ -1,6 +1,9 @@
 #include "query/lake_table.h"
 
 #include <duckdb/function/table_function.hpp>
+#include <duckdb/planner/filter/conjunction_filter.hpp>
+#include <duckdb/planner/filter/constant_filter.hpp>
+#include <duckdb/planner/filter/optional_filter.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/storage/statistics/node_statistics.hpp>
 
@@ -24,6 +27,38 @@ struct Binding final : duckdb::TableFunctionData {
   LakeTable& table;
 };
 
+/// DuckDB offers `x < 1 OR x IS DISTINCT FROM 5` as a hint for pruning, and then checks it against bounds as if no NULL
+/// could pass. It applies such a predicate above the scan anyway.
+bool prunes_nulls_wrongly(const duckdb::TableFilter& filter, bool is_hint = false) {
+  switch (filter.filter_type) {
+    case duckdb::TableFilterType::OPTIONAL_FILTER: {
+      const auto& hint = static_cast<const duckdb::OptionalFilter&>(filter).child_filter;
+      return hint && prunes_nulls_wrongly(*hint, true);
+    }
+    case duckdb::TableFilterType::CONJUNCTION_OR:
+      return std::ranges::any_of(filter.Cast<duckdb::ConjunctionOrFilter>().child_filters,
+                                 [&](const auto& child) { return prunes_nulls_wrongly(*child, is_hint); });
+    case duckdb::TableFilterType::CONSTANT_COMPARISON:
+      return is_hint &&
+             filter.Cast<duckdb::ConstantFilter>().comparison_type == duckdb::ExpressionType::COMPARE_DISTINCT_FROM;
+    default:
+      return false;
+  }
+}
+
+/// A copy without such hints, which may be among a column's other filters. Null if nothing is left.
+duckdb::unique_ptr<duckdb::TableFilter> without_wrong_hints(const duckdb::TableFilter& filter) {
+  if (prunes_nulls_wrongly(filter)) return nullptr;
+  if (filter.filter_type != duckdb::TableFilterType::CONJUNCTION_AND) return filter.Copy();
+  auto all = duckdb::make_uniq<duckdb::ConjunctionAndFilter>();
+  for (const auto& child : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters) {
+    if (auto kept = without_wrong_hints(*child)) all->child_filters.push_back(std::move(kept));
+  }
+  if (all->child_filters.size() == 1) return std::move(all->child_filters[0]);
+  if (all->child_filters.empty()) return nullptr;
+  return all;
+}
+
 struct SharedScan final : duckdb::GlobalTableFunctionState {
   SharedScan(ClientContext& context, const duckdb::TableFunctionInitInput& input);
 
@@ -32,6 +67,7 @@ struct SharedScan final : duckdb::GlobalTableFunctionState {
   Connection& connection;
   /// For each column of the output, its place in what the scan gives; none for the stand-in.
   std::vector<std::optional<idx_t>> sources;
+  std::vector<duckdb::unique_ptr<duckdb::TableFilter>> filters;
   std::optional<TableScan> scan;
   idx_t threads = 1;
 };
@@ -51,8 +87,11 @@ SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitIn
     if (LakeTable::is_row_id(input.column_ids[i])) places[i] = request.fields.size();
   }
   if (input.filters) {
-    for (const auto& [column, filter] : input.filters->filters)
-      request.filters[places.at(column).value()] = filter.get();
+    for (const auto& [column, filter] : input.filters->filters) {
+      if (const auto& kept = filters.emplace_back(without_wrong_hints(*filter))) {
+        request.filters[places.at(column).value()] = kept.get();
+      }
+    }
   }
   if (input.projection_ids.empty()) sources = places;
   for (const idx_t column : input.projection_ids) sources.push_back(places[column]);
