@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -42,9 +43,9 @@ def test_a_program_finds_and_uses_it(prefix, tmp_path):
 
 def test_the_library_exports_only_its_own_namespace(prefix):
     nm = TOOLCHAIN / "bin/x86_64-conda-linux-gnu-nm"
-    symbols = run(nm, "--dynamic", "--defined-only", "--demangle", "--just-symbols", prefix / "lib/liblakelet.so")
-    names = {symbol.split("::")[0].rpartition(" for ")[2] for symbol in symbols.splitlines()}
-    assert names == {"lakelet"}
+    symbols = run(nm, "--dynamic", "--defined-only", "--just-symbols", prefix / "lib/liblakelet.so")
+    # Mangled, since a template's readable name starts with its return type.
+    assert {re.sub(r"^_Z(NK?|T[ISV]N)", "", symbol)[:8] for symbol in symbols.splitlines()} == {"7lakelet"}
 
 
 def test_it_carries_the_notices(prefix):
