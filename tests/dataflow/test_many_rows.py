@@ -1,6 +1,7 @@
 """Changes, groups and matches that span several vectors of 2,048 rows, several row groups and several blocks."""
 
 import random
+import re
 
 import pytest
 
@@ -51,7 +52,9 @@ def edit(rng):
 @pytest.mark.parametrize("tuning", TUNINGS)
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 30))])
 def test_views_equal_duckdb_after_large_changes(seed, tuning):
-    rng, texts = random.Random(seed), [*SETUP]
+    # Changes this large would make a view choose to be recomputed.
+    texts = [re.sub(r"(MATERIALIZED VIEW \w+) AS", r"\1 WITH (refresh = 'incremental') AS", text) for text in SETUP]
+    rng = random.Random(seed)
     for number in range(6):
         texts += [insert(rng, number), *(edit(rng) for _ in range(rng.randint(1, 4))), ".refresh"]
     run_script(Script(f"seed {seed}", [*map(Step, texts)]), Configuration(tuning, TUNINGS[tuning]))
