@@ -98,7 +98,8 @@ SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitIn
 
   const TableVersion& table = *entry.relation().table;
   Workspace& workspace = connection.session().workspace();
-  threads = 1 + table.row_count / workspace.tuning.row_group_rows;
+  // As in DuckDB's own tables, so that a small one gives its rows in order even to an aggregate such as list().
+  threads = 1 + table.row_count / DEFAULT_ROW_GROUP_SIZE;
   scan.emplace(workspace, table.fragments, table.edits, std::move(request));
 }
 
