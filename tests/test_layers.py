@@ -14,6 +14,8 @@ ENGINE = [
     "table",
     "catalog",
     "query",
+    "editing",
+    "upkeep",
     "plan",
     "dataflow",
     "pipeline",

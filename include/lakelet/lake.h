@@ -9,7 +9,7 @@
 #include "lakelet/options.h"
 #include "lakelet/report.h"
 #include "lakelet/result.h"
-#include "lakelet/table.h"
+#include "lakelet/transaction.h"
 
 namespace lakelet {
 
@@ -22,7 +22,8 @@ class Lake {
   explicit Lake(std::shared_ptr<State> state);
 
   const std::string& uri() const;
-  /// The latest commit.
+  const std::string& branch() const;
+  /// The branch's latest commit.
   Version version() const;
 
   /// Runs one or more statements and gives the last one's result. Parameters belong to the last statement.
@@ -31,14 +32,46 @@ class Lake {
 
   /// `data` may be an empty ArrowStream when `options` has a schema.
   Table create_table(const std::string& name, ArrowStream data, TableOptions options = {});
+  /// The SQL types that a stream's columns would have in a table.
+  std::vector<Column> sql_columns(ArrowStream data) const;
   Table table(const std::string& name, const AsOf& as_of = {}) const;
   /// Matches columns by name, commits, and gives the table's new version.
   Table append(const std::string& name, ArrowStream data);
+  /// Publishes drafts of any number of tables as one commit, and gives its number. It follows commits that changed
+  /// other tables, appended, edited other rows or compacted; any other is a ConflictError, and nothing is published.
+  Version commit(const std::vector<Table>& drafts, const std::optional<std::string>& message = {});
+  Transaction transaction();
+  /// Makes the commit of an AmbiguousCommitError happen exactly once, and gives its number.
+  Version recover_write(const std::string& receipt);
   /// Sorted names. Sources count as tables.
   std::vector<std::string> tables() const;
   std::vector<std::string> views() const;
   /// Dropping what a view reads needs `cascade`, which drops that view too.
   void drop(const std::string& name, bool cascade = false);
+  /// Refused while a view reads it.
+  void rename(const std::string& name, const std::string& new_name);
+
+  /// At a version of this branch; by default, its latest. No data is copied.
+  void create_branch(const std::string& name, std::optional<Version> version = {});
+  void create_tag(const std::string& name, std::optional<Version> version = {});
+  std::vector<std::string> branches() const;
+  std::vector<std::string> tags() const;
+  void drop_branch(const std::string& name);
+  void drop_tag(const std::string& name);
+  /// Publishes that branch's changes here in one commit, and gives the version afterwards. ConflictError if both
+  /// changed one table, or one view's definition.
+  Version merge_branch(const std::string& name);
+  /// Brings the table back as it was, in a new commit.
+  Table restore(const std::string& name, Version version);
+  /// The branch's retained commits, newest first.
+  std::vector<CommitInfo> history() const;
+
+  /// Forgets older versions on every branch, but none that a branch or a tag is at. Says how many.
+  std::uint64_t expire_snapshots(const Cutoff& older_than);
+  /// Deletes what no retained version needs. GarbageCollectionAborted, and nothing deleted, if metadata is unreadable.
+  Collected garbage_collect(const CollectionOptions& options = {});
+  /// Reads and checksums everything that is reachable, and describes each problem.
+  std::vector<std::string> check() const;
 
   /// Defines the view and fills it, in one commit.
   Table create_view(const std::string& name, const std::string& query, const ViewOptions& options = {});
@@ -50,7 +83,8 @@ class Lake {
 
   StoreCounts store_counts() const;
 
-  /// Later calls fail. Calls under way finish, and Tables and Results stay readable.
+  /// Later calls fail. It waits for background maintenance. Calls under way finish, and Tables and Results stay
+  /// readable.
   void close();
 
  private:

@@ -19,6 +19,7 @@ using Version = std::uint64_t;
 using Timestamp = std::chrono::sys_time<std::chrono::microseconds>;
 
 struct Options {
+  /// Or a tag, which is read-only.
   std::string branch = "main";
   /// Whether to start a new lake where there is none.
   bool create = true;
@@ -60,6 +61,14 @@ struct TableOptions {
   std::variant<std::monostate, std::vector<Column>, ArrowStream> schema{};
   /// Enforced: unique and not NULL.
   std::vector<std::string> pk{};
+  /// Each combination of their values gets its own files.
+  std::vector<std::string> partition_by{};
+  /// The order into which `Table::maintain` brings the rows; by default, that of `pk`.
+  std::vector<std::string> cluster_by{};
+  /// Whether two or more such columns are ordered along a Hilbert curve, and not one after another.
+  bool interleave = true;
+  /// The curve has 2 to this power of cells. By default, enough to make them slightly smaller than row groups.
+  std::optional<std::int64_t> cluster_bits{};
   bool if_not_exists = false;
 };
 
@@ -67,15 +76,6 @@ struct TableOptions {
 struct AsOf {
   std::optional<Version> version{};
   std::optional<Timestamp> timestamp{};
-};
-
-struct ScanOptions {
-  /// By default, all that are not hidden.
-  std::optional<std::vector<std::string>> columns{};
-  /// A SQL expression.
-  std::optional<std::string> filter{};
-  /// Whether to add the column `_row_id`.
-  bool row_ids = false;
 };
 
 enum class RefreshPolicy : std::uint8_t {

@@ -47,14 +47,24 @@ class Result {
   ArrowStream to_arrow(ArrowTypes types = ArrowTypes::plain, std::size_t batch_size = 122'880) const;
   void for_each_row(const std::function<void(TextRow)>& visit, TextStyle style = TextStyle::sql) const;
 
- private:
+ protected:
   std::shared_ptr<const Rows> rows_;
+};
+
+/// A part of a scan. Its text can be stored, or sent to any process that reaches the lake.
+struct Split {
+  std::string text;
 };
 
 /// A Result that reads its table as it is consumed, in bounded memory.
 class Scan : public Result {
  public:
   using Result::Result;
+
+  /// Together they give each row once. The table must be committed.
+  std::vector<Split> splits() const;
+  /// Opens the split's lake by itself, read-only and on the split's branch, with the rest of `options`.
+  static Scan read(const Split& split, Options options = {});
 };
 
 }  // namespace lakelet

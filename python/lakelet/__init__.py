@@ -10,6 +10,8 @@
 """
 
 from lakelet import _core
+from lakelet.blobs import Blob, blob_type
+from lakelet.columns import AddColumn, DropColumn, MoveColumn, RenameColumn, SchemaChange, WidenColumn
 from lakelet.data import Data
 from lakelet.errors import (
     AmbiguousCommitError,
@@ -28,25 +30,42 @@ from lakelet.errors import (
     NotFoundError,
     StorageError,
     UnsupportedError,
+    UnusedDraftWarning,
 )
+from lakelet.filters import Filter
+from lakelet.history import ChangePlan, CommitInfo, FragmentChanges, TableSnapshot
 from lakelet.lake import Lake, open
 from lakelet.reports import ExplainedOperator, Explanation, Report, SourceReport, StoreCounts, Verification, ViewReport
-from lakelet.result import Result, Scan
-from lakelet.table import Table, TableIdentity
+from lakelet.result import Result, Scan, Split
+from lakelet.table import EditCounts, EditResult, Table, TableIdentity
+from lakelet.transaction import Transaction
+from lakelet.writers import ColumnWriter, Writer
 
 __version__ = _core.library_version()
 
+read = Scan.read
+
 __all__ = [
+    "AddColumn",
     "AmbiguousCommitError",
+    "Blob",
     "CancelledError",
+    "ChangePlan",
     "CheckError",
+    "ColumnWriter",
+    "CommitInfo",
     "ConcurrentWriteError",
     "ConflictError",
     "CorruptDataError",
     "Data",
     "DeltaError",
+    "DropColumn",
+    "EditCounts",
+    "EditResult",
     "ExplainedOperator",
     "Explanation",
+    "Filter",
+    "FragmentChanges",
     "GarbageCollectionAborted",
     "InvalidInputError",
     "Lake",
@@ -54,17 +73,28 @@ __all__ = [
     "LateRowError",
     "LimitError",
     "MissingSourceAsset",
+    "MoveColumn",
     "NotFoundError",
+    "RenameColumn",
     "Report",
     "Result",
     "Scan",
+    "SchemaChange",
     "SourceReport",
+    "Split",
     "StorageError",
     "StoreCounts",
     "Table",
     "TableIdentity",
+    "TableSnapshot",
+    "Transaction",
     "UnsupportedError",
+    "UnusedDraftWarning",
     "Verification",
     "ViewReport",
+    "WidenColumn",
+    "Writer",
+    "blob_type",
     "open",
+    "read",
 ]

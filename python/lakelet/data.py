@@ -7,20 +7,20 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from lakelet.errors import InvalidInputError, LakeletError
-from lakelet.result import Result
-from lakelet.table import Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from lakelet.table import Table
+
 
 class ArrowData(Protocol):
-    """A PyArrow table or reader, a pandas or Polars DataFrame, a DuckDB relation, a Lakelet result, and the like."""
+    """A PyArrow table or reader, a pandas or Polars DataFrame, a DuckDB relation, a Lakelet table or result."""
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
 
 
-Data: TypeAlias = ArrowData | Table | Sequence[Mapping[str, Any]]
+Data: TypeAlias = ArrowData | Sequence[Mapping[str, Any]]
 
 
 class Streams:
@@ -38,10 +38,8 @@ class Streams:
 
     def of(self, data: Data, target: Callable[[], pa.Schema | None] = lambda: None) -> object:
         """Gives a stream capsule. `target` gives the schema that the rows are meant for, if one is known."""
-        if isinstance(data, Table):
-            data = data.scan()
-        if isinstance(data, Result):
-            return data._exact_stream()
+        if hasattr(type(data), "_exact_stream"):
+            return data._exact_stream()  # type: ignore[union-attr]
         try:
             return self._to_arrow(data, target).__arrow_c_stream__()
         except (LakeletError, MemoryError):
@@ -49,6 +47,12 @@ class Streams:
         except Exception as error:
             hint = "check that it can be converted to a PyArrow table"
             raise InvalidInputError(f"cannot read the {type(data).__name__} as rows: {error}", hint) from error
+
+    def for_table(self, data: Data, table: Callable[[], Table]) -> object:
+        """The same for rows that go into a table, which lends an empty list its columns."""
+        if is_empty_list(data):
+            return self.of(table().scan(filter="false"))
+        return self.of(data, lambda: table().schema)
 
     def _to_arrow(self, data: object, target: Callable[[], pa.Schema | None]) -> Any:
         if _is_instance(data, "pandas", "DataFrame"):
@@ -80,6 +84,11 @@ class Streams:
                 raise
 
         return pa.RecordBatchReader.from_batches(reader.schema, batches())
+
+
+def is_empty_list(data: object) -> bool:
+    """Such data has no columns."""
+    return isinstance(data, list | tuple) and not data
 
 
 def _is_instance(value: object, module: str, name: str) -> bool:

@@ -48,7 +48,7 @@ class ConcurrentWriteError(ConflictError):
 
 
 class AmbiguousCommitError(LakeletError):
-    """The commit may or may not have happened. Every file that it wrote is kept, and `receipt` identifies it."""
+    """The commit may or may not have happened. Every file that it wrote is kept, and `recover_write` takes `receipt`."""
 
     receipt: str = ""
 
@@ -71,6 +71,10 @@ class UnsupportedError(LakeletError):
 
 class CancelledError(LakeletError):
     """The call was stopped, and what it had not committed is gone. Ctrl-C raises KeyboardInterrupt instead."""
+
+
+class UnusedDraftWarning(UserWarning):
+    """A write gave a draft that was never looked at, written to or committed, and so had no effect."""
 
 
 def _from_stream(text: str) -> LakeletError:

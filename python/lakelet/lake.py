@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from datetime import date
-from typing import TYPE_CHECKING, Any
+from datetime import date, timedelta
+from typing import TYPE_CHECKING
 
 from lakelet import _core
-from lakelet._arguments import at_least, name_list, time_text
-from lakelet.data import Data, Streams
+from lakelet._arguments import at_least, cutoff, microseconds, optional_names, optional_version, time_at, time_text
+from lakelet._sql import Parameters, run_sql
+from lakelet.columns import empty_reader, to_columns
+from lakelet.data import Data, Streams, is_empty_list
 from lakelet.errors import InvalidInputError
+from lakelet.history import CommitInfo
 from lakelet.reports import (
     ExplainedOperator,
     Explanation,
@@ -22,7 +25,8 @@ from lakelet.reports import (
     ViewReport,
 )
 from lakelet.result import Result
-from lakelet.table import Table
+from lakelet.table import EditResult, Table
+from lakelet.transaction import Transaction
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -42,7 +46,7 @@ def open(
 
     Args:
         uri: The lake's folder.
-        branch: The branch to read and write.
+        branch: The branch to read and write, or a tag to read.
         create: Whether to start a new lake where there is none. Nothing is written until its first commit.
         read_only: Whether to refuse every write.
         storage_options: Settings of the object store. A local folder takes none.
@@ -72,14 +76,19 @@ class Lake:
         return os.fsdecode(self._lake.uri())
 
     @property
+    def branch(self) -> str:
+        """The branch or tag that it is open on."""
+        return self._lake.branch()
+
+    @property
     def version(self) -> int:
-        """The number of the latest commit; 0 for an empty lake."""
+        """The number of the branch's latest commit; 0 for an empty lake."""
         return self._lake.version()
 
     def sql(
         self,
         text: str,
-        params: Sequence[Any] | Mapping[str, Any] | None = None,
+        params: Parameters | None = None,
         *,
         tables: Mapping[str, Data] | None = None,
     ) -> Result:
@@ -90,26 +99,19 @@ class Lake:
             params: Values for the last statement: a list for `?` and `$1`, or a dict for `$name`.
             tables: Data by name, which only this call sees.
         """
-        params = () if params is None else params
-        if isinstance(params, str | bytes) or not isinstance(params, Sequence | Mapping):
-            raise InvalidInputError(f"params is a {type(params).__name__}", "give a list or a dict, even of one value")
-        if not tables and isinstance(params, Sequence) and all(map(_is_plain, params)):
-            return Result(self._lake.sql(text, list(params)))
-
-        from lakelet._python_to_arrow import from_parameters
-
-        with Streams() as streams:
-            row = streams.of(from_parameters(params)) if params else None
-            inputs = {name: streams.of(data) for name, data in (tables or {}).items()}
-            return Result(self._lake.sql_with_streams(text, row, inputs))
+        return run_sql(self._lake, text, params, tables)
 
     def create_table(
         self,
         name: str,
         data: Data | None = None,
         *,
-        schema: pa.Schema | Mapping[str, str] | None = None,
+        schema: pa.Schema | Mapping[str, str | pa.DataType] | None = None,
         pk: str | Sequence[str] | None = None,
+        partition_by: str | Sequence[str] | None = None,
+        cluster_by: str | Sequence[str] | None = None,
+        interleave: bool = True,
+        cluster_bits: int | None = None,
         if_not_exists: bool = False,
     ) -> Table:
         """Creates a table and its first rows, in one commit.
@@ -117,22 +119,25 @@ class Lake:
         Args:
             name: The table's name, or `schema.table`.
             data: Its first rows. Of a pandas index, only named levels are stored.
-            schema: A PyArrow schema, or SQL types by column name. By default, the data's.
+            schema: A PyArrow schema, or SQL or PyArrow types by column name. By default, the data's.
             pk: The columns of its primary key, which is enforced: unique and not NULL.
+            partition_by: Columns whose values each get their own files.
+            cluster_by: The order into which `Table.maintain` brings the rows. By default, that of `pk`.
+            interleave: Whether two or more such columns are ordered along a Hilbert curve, and not in turn.
+            cluster_bits: The curve has 2**cluster_bits cells. By default they are slightly smaller than row groups.
             if_not_exists: Whether to give an existing table of that name instead of failing.
         """
+        columns = to_columns(self._lake, schema) if isinstance(schema, Mapping) else None
+        key, partitions, clustering = (optional_names(names) or [] for names in (pk, partition_by, cluster_by))
+        layout = (partitions, clustering, bool(interleave), cluster_bits)
         with Streams() as streams:
-            sql_schema = _sql_schema(schema) if isinstance(schema, Mapping) else None
-            arrow_schema = None if schema is None or sql_schema is not None else streams.of(_empty_reader(schema))
-            rows = None if data is None or _is_empty_list(data) else streams.of(data, lambda: self._to_arrow(schema))
-            key = name_list(() if pk is None else pk)
-            return Table(self._lake.create_table(name, rows, arrow_schema, sql_schema, key, bool(if_not_exists)))
+            arrow_schema = None if schema is None or columns is not None else streams.of(empty_reader(schema))
+            rows = None if data is None or is_empty_list(data) else streams.of(data, lambda: self._to_arrow(schema))
+            return Table(self._lake.create_table(name, rows, arrow_schema, columns, key, *layout, bool(if_not_exists)))
 
     def table(self, name: str, *, version: int | None = None, timestamp: date | str | None = None) -> Table:
         """Gives a table or a view's rows: now, or as of a commit or a time. A naive datetime means UTC."""
-        if version is not None:
-            version = at_least(0, version, "version")
-        return Table(self._lake.table(name, version, time_text(timestamp)))
+        return Table(self._lake.table(name, optional_version(version), time_text(timestamp)))
 
     def append(self, name: str, data: Data) -> Table:
         """Appends rows in one commit, and gives the table's new version.
@@ -140,11 +145,28 @@ class Lake:
         Columns are matched by name. A missing one reads NULL; an unknown one, or a cast that would change a value,
         is an InvalidInputError.
         """
-        if _is_empty_list(data):
-            # The engine still decides whether this table may be written.
-            data = self.table(name).scan(filter="false")
         with Streams() as streams:
-            return Table(self._lake.append(name, streams.of(data, lambda: self.table(name).schema)))
+            return Table(self._lake.append(name, streams.for_table(data, lambda: self.table(name))))
+
+    def commit(self, *tables: Table | EditResult, message: str | None = None) -> int:
+        """Publishes drafts of any number of tables as one commit, and gives its number.
+
+        It follows commits that changed other tables, appended, edited other rows or compacted. Any other is a
+        ConflictError, and nothing is published.
+        """
+        drafts = [table.table if isinstance(table, EditResult) else table for table in tables]
+        for draft in drafts:
+            if not isinstance(draft, Table):
+                raise InvalidInputError(f"a {type(draft).__name__} is not a draft", "pass what a Table's write gave")
+        return self._lake.commit([draft._table for draft in drafts], message)
+
+    def transaction(self) -> Transaction:
+        """Begins writes to any number of tables, which are made again if another writer gets in between."""
+        return Transaction(self._lake.transaction())
+
+    def recover_write(self, receipt: str) -> int:
+        """Makes the commit of an AmbiguousCommitError happen exactly once, and gives its number."""
+        return self._lake.recover_write(receipt)
 
     def tables(self) -> list[str]:
         """Gives the sorted names of the tables, sources among them."""
@@ -157,6 +179,61 @@ class Lake:
     def drop(self, name: str, *, cascade: bool = False) -> None:
         """Drops a table or view. Dropping what a view reads needs `cascade`, which drops that view too."""
         self._lake.drop(name, bool(cascade))
+
+    def rename(self, name: str, new_name: str) -> None:
+        """Renames a table or view that no view reads. It keeps its identity and history."""
+        self._lake.rename(name, new_name)
+
+    def create_branch(self, name: str, *, version: int | None = None) -> None:
+        """Starts a branch at a version of this one; by default, its latest. No data is copied."""
+        self._lake.create_branch(name, optional_version(version))
+
+    def create_tag(self, name: str, *, version: int | None = None) -> None:
+        """Names a version, and keeps it from expiring."""
+        self._lake.create_tag(name, optional_version(version))
+
+    def branches(self) -> list[str]:
+        """Gives the sorted names of the branches."""
+        return self._lake.branches()
+
+    def tags(self) -> list[str]:
+        """Gives the sorted names of the tags."""
+        return self._lake.tags()
+
+    def drop_branch(self, name: str) -> None:
+        """Drops a branch. Its files go once its versions have expired."""
+        self._lake.drop_branch(name)
+
+    def drop_tag(self, name: str) -> None:
+        """Drops a tag."""
+        self._lake.drop_tag(name)
+
+    def merge_branch(self, name: str) -> int:
+        """Publishes that branch's changes here in one commit, and gives the version afterwards.
+
+        It is a ConflictError if both changed one table, or one view's definition.
+        """
+        return self._lake.merge_branch(name)
+
+    def restore(self, name: str, *, version: int) -> Table:
+        """Brings a table back as it was, with its columns and row ids, in a new commit."""
+        return Table(self._lake.restore(name, at_least(0, version, "version")))
+
+    def history(self) -> list[CommitInfo]:
+        """Gives the branch's retained commits, newest first."""
+        return [CommitInfo(**commit | {"time": time_at(commit["time"])}) for commit in self._lake.history()]
+
+    def expire_snapshots(self, older_than: date | timedelta | str) -> int:
+        """Forgets the versions before a time or beyond an age, and says how many. Branch heads and tags stay."""
+        return self._lake.expire_snapshots(cutoff(older_than))
+
+    def garbage_collect(self, grace_period: timedelta = timedelta(hours=1), dry_run: bool = False) -> dict[str, int]:
+        """Deletes what has been unreachable for `grace_period`, and counts it by kind. `dry_run` only counts."""
+        return self._lake.garbage_collect(microseconds(grace_period, "grace_period"), bool(dry_run))
+
+    def check(self) -> list[str]:
+        """Reads and checksums everything that is reachable, and describes each problem."""
+        return self._lake.check()
 
     def create_view(self, name: str, query: str, *, refresh: RefreshPolicy = "auto", replace: bool = False) -> Table:
         """Defines a view and fills it, in one commit.
@@ -200,7 +277,7 @@ class Lake:
         return StoreCounts(**self._lake.store_counts())
 
     def close(self) -> None:
-        """Makes later calls fail. Calls under way finish, and Tables and Results stay readable."""
+        """Waits for maintenance, and makes later calls fail. Tables and Results stay readable."""
         self._lake.close()
 
     def __enter__(self) -> Lake:
@@ -212,36 +289,11 @@ class Lake:
     def __repr__(self) -> str:
         return f"<lakelet.Lake {self.uri!r}>"
 
-    def _to_arrow(self, schema: pa.Schema | Mapping[str, str] | None) -> pa.Schema | None:
+    def _to_arrow(self, schema: pa.Schema | Mapping[str, str | pa.DataType] | None) -> pa.Schema | None:
         import pyarrow as pa
 
         if not isinstance(schema, Mapping):
             return None if schema is None else pa.schema(schema)
-        nulls = ", ".join(f"CAST(NULL AS {sql_type})" for sql_type in schema.values())
+        nulls = ", ".join(f"CAST(NULL AS {column.type})" for column in to_columns(self._lake, schema))
         fields = self.sql(f"SELECT {nulls}")._schema()
         return pa.schema([field.with_name(name) for field, name in zip(fields, schema, strict=True)])
-
-
-def _is_plain(value: object) -> bool:
-    """Says whether a parameter can be passed without Arrow."""
-    return value is None or type(value) in (bool, float, str) or (type(value) is int and -(2**63) <= value < 2**63)
-
-
-def _is_empty_list(data: object) -> bool:
-    return isinstance(data, list | tuple) and not data
-
-
-def _sql_schema(schema: Mapping[str, str]) -> list[tuple[str, str]]:
-    for name, sql_type in schema.items():
-        if not isinstance(sql_type, str):
-            hint = 'give SQL text such as "BIGINT", or give the whole schema as a pyarrow.Schema'
-            raise InvalidInputError(f"the type of column {name!r} is a {type(sql_type).__name__}", hint)
-    return list(schema.items())
-
-
-def _empty_reader(schema: object) -> pa.RecordBatchReader:
-    import pyarrow as pa
-
-    if not hasattr(schema, "__arrow_c_schema__"):
-        raise InvalidInputError(f"schema is a {type(schema).__name__}", "give a pyarrow.Schema, or a dict of SQL types")
-    return pa.RecordBatchReader.from_batches(pa.schema(schema), [])

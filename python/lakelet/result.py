@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from lakelet import _core
 from lakelet._arguments import at_least
+from lakelet.errors import InvalidInputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,9 +27,7 @@ class Result:
 
     def to_pandas(self) -> pd.DataFrame:
         """Gives all rows. Integers stay exact: a column of them that holds NULLs takes a nullable dtype."""
-        from lakelet._frames import to_frame
-
-        return to_frame(self.to_arrow(), [column.type for column in self._rows.columns()])
+        return self._to_frame(self.to_arrow())
 
     def records(self) -> list[dict[str, Any]]:
         """Gives a dict for each row, with Python's own types: `int` for HUGEINT, `uuid.UUID` for UUID, and so on."""
@@ -48,6 +48,11 @@ class Result:
         columns = ", ".join(f"{column.name} {column.type}" for column in self._rows.columns())
         return f"<lakelet.{type(self).__name__} ({columns})>"
 
+    def _to_frame(self, table: pa.Table) -> pd.DataFrame:
+        from lakelet._frames import to_frame
+
+        return to_frame(table, [column.type for column in self._rows.columns()])
+
     def _schema(self) -> pa.Schema:
         return _Reader(self._rows.to_arrow(exact=False)).schema()
 
@@ -55,8 +60,44 @@ class Result:
         return self._rows.to_arrow(exact=True)
 
 
+@dataclass(frozen=True)
+class Split:
+    """A part of a scan. It can be pickled, and read by any process that reaches the lake."""
+
+    text: str
+
+
 class Scan(Result):
-    """A Result that reads its table only as it is consumed. `iter_batches` needs bounded memory."""
+    """A Result that reads its table only as it is consumed. The iterators need bounded memory."""
+
+    _rows: _core.Scan
+
+    def iter_records(self) -> Iterator[dict[str, Any]]:
+        """Gives a dict for each row, as `records` does."""
+        import pyarrow as pa
+
+        from lakelet._arrow_to_python import to_records
+
+        for batch in _Reader(self._rows.to_arrow(exact=True, batch_size=2048)).batches():
+            yield from to_records(pa.Table.from_batches([batch]))
+
+    def iter_pandas(self, chunksize: int = 50_000) -> Iterator[pd.DataFrame]:
+        """Gives the rows in DataFrames, each but the last of `chunksize` rows."""
+        import pyarrow as pa
+
+        batches = self.iter_batches(at_least(1, chunksize, "chunksize"))
+        return (self._to_frame(pa.Table.from_batches([batch])) for batch in batches)
+
+    def splits(self) -> list[Split]:
+        """Gives parts that together have each row once. The table must be committed."""
+        return [Split(text) for text in self._rows.splits()]
+
+    @staticmethod
+    def read(split: Split) -> Scan:
+        """Gives the rows of one split of any scan. It opens the lake by itself."""
+        if not isinstance(split, Split):
+            raise InvalidInputError(f"a {type(split).__name__} is not a split", "pass one that splits() gave")
+        return Scan(_core.Scan.read(split.text))
 
 
 class _Reader:

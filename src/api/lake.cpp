@@ -1,57 +1,20 @@
 #include "lakelet/lake.h"
 
+#include "api/drafts.h"
 #include "api/loading.h"
+#include "api/open_lake.h"
 #include "api/opening.h"
-#include "api/rows.h"
 #include "api/script.h"
+#include "api/transactions.h"
+#include "catalog/history.h"
+#include "catalog/recovery.h"
 #include "connectors/sources.h"
 #include "pipeline/inspection.h"
 #include "pipeline/refresh.h"
 #include "query/definitions.h"
 
 namespace lakelet {
-
-class Lake::State {
- public:
-  State(std::string uri, DatabasePtr database) : uri_(std::move(uri)), database_(std::move(database)) {}
-
-  const std::string& uri() const { return uri_; }
-
-  DatabasePtr database() {
-    const std::scoped_lock lock(mutex_);
-    if (!database_) throw InvalidInputError(fmt::format("the lake at {} is closed", uri_), "open it again");
-    database_->check_process();
-    return database_;
-  }
-  SnapshotPtr head() { return database()->log().head(); }
-
-  /// Runs one call in a session of its own.
-  template <class Work>
-  auto call(Work work) {
-    return with_lakelet_errors([&] {
-      Session session(database());
-      return work(session);
-    });
-  }
-
-  void close() {
-    DatabasePtr released;
-    const std::scoped_lock lock(mutex_);
-    released.swap(database_);
-  }
-
- private:
-  std::string uri_;
-  std::mutex mutex_;
-  DatabasePtr database_;
-};
-
 namespace {
-
-/// As the session's last commit left it.
-Table committed_table(Session& session, const std::string& name) {
-  return make_table(session.shared_database(), session.base(), name);
-}
 
 std::vector<std::string> names_in(const Snapshot& snapshot, bool views) {
   std::vector<std::string> names;
@@ -73,6 +36,8 @@ Lake::Lake(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
 const std::string& Lake::uri() const { return state_->uri(); }
 
+const std::string& Lake::branch() const { return state_->branch(); }
+
 Version Lake::version() const { return state_->head()->version; }
 
 Result Lake::sql(const std::string& text, const std::vector<Parameter>& params) {
@@ -81,13 +46,8 @@ Result Lake::sql(const std::string& text, const std::vector<Parameter>& params) 
 
 Result Lake::sql(const std::string& text, SqlInputs inputs) {
   return state_->call([&](Session& session) {
-    for (auto& [name, data] : inputs.tables) {
-      check_name_part(name);
-      session.user_connection().private_tables[name] = buffer_stream(session, std::move(data));
-    }
-    Parameters parameters;
-    if (inputs.params) parameters = to_parameters(session, std::move(inputs.params));
-    return run_script(session, text, parameters);
+    session.user_connection().private_tables = buffer_tables(session, std::move(inputs.tables));
+    return run_script(session, text, to_parameters(session, std::move(inputs.params)));
   });
 }
 
@@ -98,10 +58,14 @@ Table Lake::create_table(const std::string& name, ArrowStream data, TableOptions
   });
 }
 
+std::vector<Column> Lake::sql_columns(ArrowStream data) const {
+  return state_->call([&](Session& session) { return columns_of(session, std::move(data)); });
+}
+
 Table Lake::table(const std::string& name, const AsOf& as_of) const {
   if (as_of.version && as_of.timestamp) throw InvalidInputError("both a version and a time were given", "give one");
   const DatabasePtr database = state_->database();
-  const SnapshotPtr snapshot = database->log().snapshot_at(as_of);
+  const SnapshotPtr snapshot = snapshot_at(database->log(), as_of);
   if (as_of.version || as_of.timestamp) relation_as_of(*snapshot, canonical_name(name));
   return make_table(database, snapshot, canonical_name(name));
 }
@@ -113,6 +77,21 @@ Table Lake::append(const std::string& name, ArrowStream data) {
   });
 }
 
+Version Lake::commit(const std::vector<Table>& drafts, const std::optional<std::string>& message) {
+  std::vector<const Table::State*> states;
+  for (const Table& draft : drafts) states.push_back(draft.state_.get());
+  return state_->call([&](Session& session) { return commit_drafts(session, states, message); });
+}
+
+Transaction Lake::transaction() { return begin_transaction(state_->database()); }
+
+Version Lake::recover_write(const std::string& receipt) {
+  return state_->call([&](Session& session) {
+    session.database().check_writable();
+    return lakelet::recover_write(session.workspace(), session.database().log(), read_receipt(receipt));
+  });
+}
+
 std::vector<std::string> Lake::tables() const { return names_in(*state_->head(), false); }
 
 std::vector<std::string> Lake::views() const { return names_in(*state_->head(), true); }
@@ -120,6 +99,12 @@ std::vector<std::string> Lake::views() const { return names_in(*state_->head(), 
 void Lake::drop(const std::string& name, bool cascade) {
   state_->call([&](Session& session) {
     session.transact("drop", [&] { drop_relation(session, canonical_name(name), cascade); });
+  });
+}
+
+void Lake::rename(const std::string& name, const std::string& new_name) {
+  state_->call([&](Session& session) {
+    session.transact("rename", [&] { rename_relation(session, canonical_name(name), canonical_name(new_name)); });
   });
 }
 
@@ -157,10 +142,8 @@ Verification Lake::verify(const std::vector<std::string>& names) const {
   for (const std::string& name : names.empty() ? names_in(*snapshot, true) : names) {
     const Relation& view = snapshot->view_at(canonical_name(name));
     ViewVerification& outcome = verification.views.emplace_back(ViewVerification{view.name});
-    if (view.view->definition->stability == Stability::unrepeatable) {
-      outcome.skipped = "its query can give other rows each time that it runs";
-      continue;
-    }
+    outcome.skipped = reason_not_to_verify(database->log(), *snapshot, *view.view);
+    if (outcome.skipped) continue;
     BufferedRows wrong = with_lakelet_errors([&] { return find_wrong_rows(database, *snapshot, view); });
     outcome.differing_rows = wrong.rows->Count();
     if (outcome.differing_rows != 0) outcome.differences = make_result(database, std::move(wrong));

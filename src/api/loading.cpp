@@ -2,21 +2,12 @@
 
 #include "base/overloaded.h"
 #include "columnar/arrow_reader.h"
-#include "columnar/column_matcher.h"
+#include "editing/row_edits.h"
 #include "query/definitions.h"
+#include "query/row_expressions.h"
+#include "table/clustering.h"
 
 namespace lakelet {
-namespace {
-
-void insert_all(Session& session, const std::string& name, ArrowReader& reader) {
-  ChangeWriter writer(session.workspace(), user_write_target(session, name));
-  ColumnMatcher matcher(session.user_connection().context(), reader.fields(), writer.target().table->schema->fields,
-                        writer.target().name);
-  while (DataChunk* rows = reader.next()) writer.insert(matcher.match(*rows));
-  session.writable_transaction().write(writer);
-}
-
-}  // namespace
 
 void create_table_from(Session& session, const std::string& name, ArrowStream data, TableOptions options) {
   duckdb::ClientContext& context = session.user_connection().context();
@@ -24,19 +15,17 @@ void create_table_from(Session& session, const std::string& name, ArrowStream da
   if (data) reader.emplace(context, std::move(data));
   Fields fields;
   if (const auto* columns = std::get_if<std::vector<Column>>(&options.schema)) {
-    for (const Column& column : *columns) {
-      const auto parse = [&] { return duckdb::TransformStringToLogicalType(column.type, context); };
-      fields.push_back({0, column.name, with_lakelet_errors(parse, {"", "column " + column.name}), column.nullable});
-    }
+    fields = parse_columns(context, *columns);
   } else if (auto* stream = std::get_if<ArrowStream>(&options.schema)) {
     fields = ArrowReader(context, std::move(*stream)).declared_fields();
   } else if (reader) {
     fields = reader->fields();
   }
   const IfExists if_exists = options.if_not_exists ? IfExists::keep : IfExists::fail;
-  const Schema schema = make_schema(name, std::move(fields), options.pk);
+  Schema schema = make_schema(name, std::move(fields), options.pk);
+  schema.layout = make_layout(name, schema, options);
   if (!create_table(session, name, schema, if_exists)) return;
-  if (reader) insert_all(session, name, *reader);
+  if (reader) append_rows(session, name, *reader);
   try {
     session.commit("create");
   } catch (const ConflictError&) {
@@ -49,8 +38,10 @@ void create_table_from(Session& session, const std::string& name, ArrowStream da
 
 void append_to(Session& session, const std::string& name, ArrowStream data) {
   ArrowReader reader(session.user_connection().context(), std::move(data));
-  insert_all(session, name, reader);
-  session.commit("append");
+  session.blaming_collection([&] {
+    append_rows(session, name, reader);
+    session.commit("append");
+  });
 }
 
 BufferedRows buffer_stream(Session& session, ArrowStream data) {
@@ -61,6 +52,15 @@ BufferedRows buffer_stream(Session& session, ArrowStream data) {
   while (DataChunk* rows = reader.next()) {
     session.workspace().cancellation.check();
     buffered.rows->Append(*rows);
+  }
+  return buffered;
+}
+
+PrivateTables buffer_tables(Session& session, std::map<std::string, ArrowStream> tables) {
+  PrivateTables buffered;
+  for (auto& [name, data] : tables) {
+    check_name_part(name);
+    buffered[name] = buffer_stream(session, std::move(data));
   }
   return buffered;
 }
@@ -77,6 +77,7 @@ Parameters to_parameters(const std::vector<Parameter>& values) {
 }
 
 Parameters to_parameters(Session& session, ArrowStream row) {
+  if (!row) return {};
   const BufferedRows buffered = buffer_stream(session, std::move(row));
   if (buffered.rows->Count() != 1) throw InvalidInputError("the parameters are not one row", "pass exactly one");
   const duckdb::ColumnDataRowCollection values = buffered.rows->GetRows();

@@ -11,9 +11,10 @@ void append_to(Session& session, const std::string& name, ArrowStream data);
 
 /// Reads the whole stream, so that a query can use it several times, and again after a conflict.
 BufferedRows buffer_stream(Session& session, ArrowStream data);
+PrivateTables buffer_tables(Session& session, std::map<std::string, ArrowStream> tables);
 
 Parameters to_parameters(const std::vector<Parameter>& values);
-/// From a stream of one row.
+/// From a stream of one row, if there is one.
 Parameters to_parameters(Session& session, ArrowStream row);
 
 }  // namespace lakelet

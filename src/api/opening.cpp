@@ -33,10 +33,6 @@ DatabasePtr open_database(const std::string& uri, Options options) {
         fmt::format("a local lake has no storage option {}", options.storage_options.begin()->first),
         "leave storage_options out");
   }
-  if (options.branch != main_branch) {
-    throw NotFoundError(fmt::format("the lake at {} has no branch named {}", uri, options.branch),
-                        "its branch is main");
-  }
   const Environment environment = Environment::system();
   DatabasePtr database =
       Database::open(std::make_shared<LocalStore>(folder, environment), std::move(options), environment);

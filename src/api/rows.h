@@ -14,23 +14,40 @@ class Result::Rows {
   virtual ~Rows() = default;
 
   virtual std::unique_ptr<ChunkStream> open() const = 0;
+  /// Only a Scan has any.
+  virtual std::vector<Split> splits() const { return {}; }
 
   const DatabasePtr database;
   const Fields fields;
   const bool is_query;
 };
 
+/// The writes that lead from a committed table to a draft.
+struct DraftChain {
+  SnapshotPtr base;
+  Changes changes{};
+  /// For the commit's record.
+  std::string operation{};
+  std::uint64_t payload_bytes = 0;
+  /// Shared by all drafts that start with the same write, since only one of them can be committed.
+  std::shared_ptr<std::atomic<bool>> is_committed = std::make_shared<std::atomic<bool>>(false);
+};
+
 struct Table::State {
   DatabasePtr database;
   SnapshotPtr snapshot;
   const Relation& relation;
+  /// Also none for a transaction's uncommitted table, which can only be read.
+  std::optional<DraftChain> draft{};
+
+  bool is_committed() const { return relation.table->version != pending_version; }
 };
 
 Result make_result(DatabasePtr database, BufferedRows rows, bool is_query = true);
-/// `sql` is run on `snapshot` each time that the rows are read.
-Scan make_scan(DatabasePtr database, SnapshotPtr snapshot, Fields fields, std::string sql);
-Table make_table(DatabasePtr database, SnapshotPtr snapshot, const std::string& name);
+Table make_table(DatabasePtr database, SnapshotPtr snapshot, const std::string& name,
+                 std::optional<DraftChain> draft = {});
 
 std::vector<Column> columns_of(const Fields& fields);
+std::vector<Column> columns_of(Session& session, ArrowStream data);
 
 }  // namespace lakelet

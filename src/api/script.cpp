@@ -79,7 +79,16 @@ void check_supported(duckdb::SQLStatement& statement, const SqlText& sql) {
 
 class Script {
  public:
-  Script(Session& session, const Parameters& parameters) : session_(session), parameters_(parameters) {}
+  Script(Session& session, const std::vector<Statement>& statements, const Parameters& parameters)
+      : session_(session), parameters_(parameters) {
+    for (const Statement& statement : statements) {
+      if (std::holds_alternative<TransactionStatement>(statement.kind)) continue;
+      takes_parameters_ = std::holds_alternative<DuckDbStatement>(statement.kind) ? &statement : nullptr;
+    }
+    if (takes_parameters_ == nullptr && !parameters.empty()) {
+      throw InvalidInputError("the last statement takes no parameters", "write the values into it");
+    }
+  }
 
   void run(const Unit& unit) {
     const auto work = [&] {
@@ -101,9 +110,6 @@ class Script {
     return make_result(session_.shared_database(), std::move(*rows_), is_query_);
   }
 
-  const Statement* takes_parameters = nullptr;
-
- private:
   void run(const Statement& statement) {
     rows_.reset();
     is_query_ = false;
@@ -117,12 +123,14 @@ class Script {
     }
   }
 
+ private:
   void run_in_duckdb(duckdb::unique_ptr<duckdb::SQLStatement> part, const Statement& statement) {
     Connection& connection = session_.user_connection();
     const Type type = part->type;
     check_supported(*part, statement.sql);
-    rows_ =
-        connection.execute(std::move(part), statement.sql, &statement == takes_parameters ? parameters_ : Parameters());
+    connection.requested_names.clear();
+    rows_ = connection.execute(std::move(part), statement.sql,
+                               &statement == takes_parameters_ ? parameters_ : Parameters());
     is_query_ = type == Type::SELECT_STATEMENT || type == Type::EXPLAIN_STATEMENT || type == Type::CALL_STATEMENT;
     if (type == Type::SET_STATEMENT) {
       session_.database().set_user_settings({connection.time_zone(), connection.context().config.user_variables});
@@ -131,6 +139,7 @@ class Script {
 
   Session& session_;
   const Parameters& parameters_;
+  const Statement* takes_parameters_ = nullptr;
   std::optional<BufferedRows> rows_;
   bool is_query_ = false;
 };
@@ -140,20 +149,28 @@ class Script {
 Result run_script(Session& session, const std::string& text, const Parameters& parameters) {
   const std::vector<Statement> statements = split_statements(text);
   const std::vector<Unit> units = group_into_units(statements);
-  Script script(session, parameters);
+  Script script(session, statements, parameters);
   for (const Statement& statement : statements) {
-    if (std::holds_alternative<TransactionStatement>(statement.kind)) continue;
-    const bool for_duckdb = std::holds_alternative<DuckDbStatement>(statement.kind);
-    script.takes_parameters = for_duckdb ? &statement : nullptr;
-    if (for_duckdb && units.size() > 1) {
-      with_lakelet_errors([&] { duckdb::Parser().ParseQuery(statement.sql.text); }, statement.sql);
-    }
-  }
-  if (script.takes_parameters == nullptr && !parameters.empty()) {
-    throw InvalidInputError("the last statement takes no parameters", "write the values into it");
+    if (units.size() == 1 || !std::holds_alternative<DuckDbStatement>(statement.kind)) continue;
+    with_lakelet_errors([&] { duckdb::Parser().ParseQuery(statement.sql.text); }, statement.sql);
   }
   for (const Unit& unit : units) script.run(unit);
   return script.result();
+}
+
+ScriptOutcome run_within_transaction(Session& session, const std::string& text, const Parameters& parameters) {
+  const std::vector<Statement> statements = split_statements(text);
+  Script script(session, statements, parameters);
+  for (const Statement& statement : statements) {
+    if (std::holds_alternative<TransactionStatement>(statement.kind)) {
+      throw InvalidInputError(fmt::format("{} is within a transaction", statement.sql.text),
+                              "call its commit() or rollback()");
+    }
+    script.run(statement);
+  }
+  ScriptOutcome outcome{script.result(), {}};
+  if (outcome.result.is_query()) outcome.tables_shown = session.user_connection().requested_names;
+  return outcome;
 }
 
 }  // namespace lakelet

@@ -9,4 +9,13 @@ namespace lakelet {
 /// Gives the last statement's result. Syntax is checked before anything runs.
 Result run_script(Session& session, const std::string& text, const Parameters& parameters);
 
+struct ScriptOutcome {
+  Result result;
+  /// Those that the result's rows come from.
+  std::set<std::string, NameOrder> tables_shown;
+};
+
+/// The same, but it commits nothing, and refuses BEGIN, COMMIT and ROLLBACK.
+ScriptOutcome run_within_transaction(Session& session, const std::string& text, const Parameters& parameters);
+
 }  // namespace lakelet

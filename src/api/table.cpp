@@ -1,40 +1,65 @@
+// What a Table says about itself, its blobs and its maintenance. Scans and writes have files of their own.
 #include "lakelet/table.h"
 
-#include <duckdb/parser/parser.hpp>
+#include <future>
 
 #include "api/rows.h"
+#include "catalog/history.h"
+#include "table/blobs.h"
+#include "table/change_plan.h"
+#include "upkeep/maintenance.h"
 
 namespace lakelet {
+
+struct MaintenanceTask::State {
+  std::shared_future<std::vector<Version>> versions;
+  std::function<bool()> should_cancel;
+};
+
 namespace {
 
-Fields select_fields(const Relation& relation, const ScanOptions& options) {
-  const Schema& schema = *relation.table->schema;
-  Fields fields = options.columns ? Fields() : schema.visible_fields();
-  const Fields known = with_row_id(schema.fields);
-  for (const std::string& name : options.columns.value_or(std::vector<std::string>())) {
-    const auto found =
-        std::ranges::find_if(known, [&](const Field& field) { return duckdb::StringUtil::CIEquals(field.name, name); });
-    if (found == known.end()) {
-      throw InvalidInputError(fmt::format("{} has no column named {}", relation.name, name), "see its schema");
-    }
-    fields.push_back(*found);
-  }
-  if (options.row_ids && std::ranges::count(fields, row_id_field().id, &Field::id) == 0) {
-    fields.push_back(row_id_field());
-  }
-  if (fields.empty()) throw InvalidInputError("a scan needs at least one column", "to count rows, use row_count()");
-  return fields;
+std::vector<std::string> names_of(const Schema& schema, const FieldIds& ids) {
+  std::vector<std::string> names;
+  for (const Field& field : schema.select(ids)) names.push_back(field.name);
+  return names;
 }
 
+/// Keeps the lake open for as long as `Part`, which refers to it.
+template <class Part>
+struct WithDatabase {
+  DatabasePtr database;
+  Part part;
+};
+
 }  // namespace
+
+MaintenanceTask::MaintenanceTask(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+bool MaintenanceTask::wait_for(std::chrono::microseconds time) const {
+  constexpr std::chrono::microseconds interval(20'000);
+  for (Cancellation cancellation(state_->should_cancel);; time -= interval) {
+    if (state_->versions.wait_for(std::min(time, interval)) == std::future_status::ready) return true;
+    if (time <= interval) return false;
+    if (cancellation.requested()) throw CancelledError("cancelled", "the maintenance goes on in the background");
+  }
+}
+
+std::vector<Version> MaintenanceTask::result() const {
+  wait_for(std::chrono::microseconds::max());
+  return state_->versions.get();
+}
 
 Table::Table(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 std::string Table::name() const { return state_->relation.name; }
 
-std::optional<Version> Table::version() const { return state_->relation.table->version; }
+std::optional<Version> Table::version() const {
+  return state_->is_committed() ? std::optional(state_->relation.table->version) : std::nullopt;
+}
 
-std::optional<std::string> Table::address() const { return fmt::format("{}@v{}", name(), *version()); }
+std::optional<std::string> Table::address() const {
+  return state_->is_committed() ? std::optional(fmt::format("{}@v{}", name(), *version())) : std::nullopt;
+}
 
 TableIdentity Table::identity() const { return {state_->relation.table->id}; }
 
@@ -42,34 +67,91 @@ std::vector<Column> Table::schema() const { return columns_of(state_->relation.t
 
 std::vector<std::string> Table::pk() const {
   const Schema& schema = *state_->relation.table->schema;
-  std::vector<std::string> names;
-  for (const Field& field : schema.select(schema.pk)) names.push_back(field.name);
-  return names;
+  return names_of(schema, schema.pk);
+}
+
+std::vector<std::string> Table::partition_by() const {
+  const Schema& schema = *state_->relation.table->schema;
+  return names_of(schema, schema.layout.partition_by);
+}
+
+std::vector<std::string> Table::cluster_by() const {
+  const Schema& schema = *state_->relation.table->schema;
+  return names_of(schema, schema.cluster_by());
 }
 
 std::uint64_t Table::row_count() const { return state_->relation.table->row_count; }
+
+std::vector<std::string> Table::files() const {
+  std::vector<std::string> paths;
+  for (const FragmentPtr& fragment : state_->relation.table->fragments) {
+    paths.push_back(fragment_path(state_->database->store(), *fragment));
+  }
+  return paths;
+}
+
+bool Table::operator==(const Table& other) const {
+  return state_ == other.state_ ||
+         (state_->is_committed() && version() == other.version() && identity() == other.identity());
+}
 
 Table Table::latest() const {
   state_->database->check_process();
   return make_table(state_->database, state_->database->log().head(), name());
 }
 
-Scan Table::scan(const ScanOptions& options) const {
-  Fields fields = select_fields(state_->relation, options);
-  std::vector<std::string> columns;
-  for (const Field& field : fields) columns.push_back(quote_identifier(field.name));
-  std::string sql =
-      fmt::format("SELECT {} FROM {}.{}", fmt::join(columns, ", "), catalog_name, QualifiedName::parse(name()).sql());
-  if (options.filter) {
-    // Parsed alone first, so that it cannot reach out of its parentheses.
-    if (with_lakelet_errors([&] { return duckdb::Parser::ParseExpressionList(*options.filter).size(); }) != 1) {
-      throw InvalidInputError(fmt::format("the filter {:?} is not one expression", *options.filter),
-                              "join conditions with AND");
+std::vector<TableSnapshot> Table::snapshots() const {
+  state_->database->check_process();
+  const Relation* committed = state_->draft ? state_->draft->base->find(name()) : &state_->relation;
+  if (committed->table->version == pending_version) return latest().snapshots();
+  return list_table_versions(state_->database->log(), *committed->table);
+}
+
+std::vector<Column> Table::sql_columns(ArrowStream data) const {
+  return with_lakelet_errors([&] {
+    Session session(state_->database, state_->snapshot);
+    return columns_of(session, std::move(data));
+  });
+}
+
+Blob Table::write_blob(const std::string& media_type, std::uint64_t max_bytes, const ByteSource& source) const {
+  Session session(state_->database, state_->snapshot);
+  state_->database->check_writable();
+  Blob blob = lakelet::write_blob(session.workspace(), media_type, max_bytes, source);
+  using Held = WithDatabase<std::shared_ptr<const void>>;
+  blob.lease = std::make_shared<const Held>(Held{state_->database, std::move(blob.lease)});
+  return blob;
+}
+
+Blob Table::stat_blob(const Blob& blob) const {
+  read_blob(blob);
+  return blob;
+}
+
+BlobStream Table::read_blob(const Blob& blob, std::optional<ByteRange> range) const {
+  using Held = WithDatabase<BlobReader>;
+  auto held = std::make_shared<Held>(Held{state_->database, BlobReader(state_->database->store(), blob, range)});
+  return BlobStream([held](char* buffer, std::size_t size) { return held->part.read(buffer, size); });
+}
+
+std::optional<MaintenanceTask> Table::maintain() const {
+  const DatabasePtr& database = state_->database;
+  database->check_process();
+  database->check_writable();
+  auto outcome = std::make_shared<std::promise<std::vector<Version>>>();
+  MaintenanceTask task(
+      std::make_shared<MaintenanceTask::State>(outcome->get_future(), database->options().should_cancel));
+  const std::string id = identity().table_id;
+  const auto job = [held = database, id, outcome]() mutable {
+    try {
+      // The lake is let go before the result is given, so that its last owner is not this thread.
+      std::vector<Version> versions = maintain_table(std::exchange(held, nullptr), id);
+      outcome->set_value(std::move(versions));
+    } catch (...) {
+      outcome->set_exception(std::current_exception());
     }
-    sql += fmt::format(" WHERE ({}\n)", *options.filter);
-    Session(state_->database, state_->snapshot).user_connection().execute({"DESCRIBE " + sql});
-  }
-  return make_scan(state_->database, state_->snapshot, std::move(fields), std::move(sql));
+  };
+  return database->background().add(id, job) ? std::optional(std::move(task)) : std::nullopt;
 }
 
 }  // namespace lakelet

@@ -15,4 +15,17 @@ Checksum checksum(ByteView bytes);
 /// Wide enough to stand for the bytes themselves. Big-endian.
 std::array<char, 16> fingerprint(ByteView bytes);
 
+/// The `fingerprint` of bytes that come in pieces.
+class RunningFingerprint {
+ public:
+  RunningFingerprint();
+
+  void append(ByteView bytes);
+  std::string hex() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
 }  // namespace lakelet

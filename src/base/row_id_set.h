@@ -5,17 +5,34 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
+#include <vector>
 
+#include "base/bytes.h"
 #include "base/row_id.h"
 
 namespace lakelet {
 
 class RowIdSet {
  public:
+  RowIdSet() : ids_(roaring64_bitmap_create()) {}
+  RowIdSet(const RowIdSet& other) : ids_(roaring64_bitmap_copy(other.ids_.get())) {}
+  RowIdSet(RowIdSet&&) noexcept = default;
+  RowIdSet& operator=(RowIdSet&&) noexcept = default;
+
   /// Whether it was new.
   bool add(RowId id) { return roaring64_bitmap_add_checked(ids_.get(), id); }
   void add_range(RowId first, RowId last) { roaring64_bitmap_add_range_closed(ids_.get(), first, last); }
+  void add_all(std::span<const RowId> ids) { roaring64_bitmap_add_many(ids_.get(), ids.size(), ids.data()); }
   void add_all(const RowIdSet& other) { roaring64_bitmap_or_inplace(ids_.get(), other.ids_.get()); }
+
+  RowIdSet operator&(const RowIdSet& other) const {
+    return RowIdSet(roaring64_bitmap_and(ids_.get(), other.ids_.get()));
+  }
+  RowIdSet operator-(const RowIdSet& other) const {
+    return RowIdSet(roaring64_bitmap_andnot(ids_.get(), other.ids_.get()));
+  }
 
   bool contains(RowId id) const { return roaring64_bitmap_contains(ids_.get(), id); }
   bool intersects(const RowIdSet& other) const { return roaring64_bitmap_intersect(ids_.get(), other.ids_.get()); }
@@ -24,6 +41,11 @@ class RowIdSet {
   }
   bool empty() const { return roaring64_bitmap_is_empty(ids_.get()); }
   std::uint64_t size() const { return roaring64_bitmap_get_cardinality(ids_.get()); }
+  /// Of a set that is not empty.
+  RowId least() const { return roaring64_bitmap_minimum(ids_.get()); }
+  RowId greatest() const { return roaring64_bitmap_maximum(ids_.get()); }
+  /// In order.
+  std::vector<RowId> to_vector() const;
 
   /// Visits those from `first` to `last`, in order.
   template <class Visit>
@@ -35,12 +57,40 @@ class RowIdSet {
     }
   }
 
+  /// As varint(size), then Roaring's portable 64-bit format.
+  void write(ByteBuffer& out);
+  /// Moves `at` past it.
+  static RowIdSet read(const char*& at);
+
  private:
   struct Free {
     void operator()(roaring64_bitmap_t* ids) const { roaring64_bitmap_free(ids); }
     void operator()(roaring64_iterator_t* at) const { roaring64_iterator_free(at); }
   };
-  std::unique_ptr<roaring64_bitmap_t, Free> ids_{roaring64_bitmap_create()};
+
+  explicit RowIdSet(roaring64_bitmap_t* ids) : ids_(ids) {}
+
+  std::unique_ptr<roaring64_bitmap_t, Free> ids_;
+};
+
+/// Tests ids that come in no order against a set. Most of those that are not in it cost one bit test.
+class RowIdProbe {
+ public:
+  explicit RowIdProbe(const RowIdSet& ids);
+
+  /// In order.
+  const std::vector<RowId>& ids() const { return ids_; }
+  /// Its position in `ids()`.
+  std::optional<std::size_t> find(RowId id) const {
+    if (!maybe_[id & (maybe_.size() - 1)]) return std::nullopt;
+    const auto found = std::ranges::lower_bound(ids_, id);
+    if (found == ids_.end() || *found != id) return std::nullopt;
+    return static_cast<std::size_t>(found - ids_.begin());
+  }
+
+ private:
+  std::vector<RowId> ids_;
+  std::vector<bool> maybe_;
 };
 
 }  // namespace lakelet

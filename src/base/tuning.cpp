@@ -31,6 +31,7 @@ constexpr std::array settings{
     Setting{"image_rows", &Tuning::image_rows, 0},
     Setting{"replan_rows", &Tuning::replan_rows, 0},
     Setting{"checkpoint_commits", &Tuning::checkpoint_commits, 1},
+    Setting{"lease_milliseconds", &Tuning::lease_milliseconds, 1},
 };
 
 bool apply(std::string_view item, Tuning& tuning) {

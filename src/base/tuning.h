@@ -30,6 +30,8 @@ struct Tuning {
   /// Fewer rows than this never make a view choose its join order again, or choose to be recomputed.
   std::uint64_t replan_rows = 10'000;
   std::uint64_t checkpoint_commits = 64;
+  /// How long after its last renewal a lease still protects a write from garbage collection.
+  std::uint64_t lease_milliseconds = 600'000;
 
   /// Reads "name=number,name=number", the form of the variable LAKELET_TUNING.
   static Tuning parse(std::string_view text);

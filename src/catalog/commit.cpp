@@ -1,202 +1,203 @@
 #include "catalog/commit.h"
 
 #include "catalog/choice_json.h"
-#include "catalog/table_json.h"
+#include "catalog/relation_json.h"
 
 namespace lakelet {
 namespace {
 
-constexpr std::array stabilities{"inputs_only", "time", "unrepeatable"};
+constexpr std::array ref_kinds{"branch", "tag"};
 
-Json encode_time(Timestamp time) { return time.time_since_epoch().count(); }
-Timestamp decode_time(const Json& json) { return Timestamp(std::chrono::microseconds(json.get<std::int64_t>())); }
-
-Json encode_definition(const ViewDefinition& definition) {
-  Json json{{"query", definition.settings.query},
-            {"refresh", to_string(definition.settings.refresh)},
-            {"time_zone", definition.settings.time_zone},
-            {"from_project", definition.settings.from_project},
-            {"stability", choice_to_json(definition.stability, stabilities)},
-            {"engine", definition.engine},
-            {"full_reason", definition.full_reason},
-            {"inputs", Json::array()}};
-  if (definition.plan) json["plan"] = TableEncoder::checked(*definition.plan);
-  for (const ViewInput& input : definition.inputs) {
-    json["inputs"].push_back(
-        {{"name", input.name}, {"table_id", input.table_id}, {"fields", input.fields}, {"rows", input.planned_rows}});
-  }
-  return json;
-}
-
-std::shared_ptr<const ViewDefinition> decode_definition(const Json& json, const TableDecoder& decoder) {
-  ViewDefinition definition;
-  definition.settings = {json.at("query"), parse_refresh_policy(json.at("refresh")), json.at("time_zone"),
-                         json.at("from_project")};
-  definition.stability = choice_from_json<Stability>(json.at("stability"), stabilities);
-  definition.engine = json.at("engine");
-  definition.full_reason = json.at("full_reason");
-  if (json.contains("plan")) definition.plan = decoder.checked(json.at("plan"));
-  for (const Json& input : json.at("inputs")) {
-    definition.inputs.push_back({input.at("name"), input.at("table_id"), input.at("fields"), input.at("rows")});
-  }
-  return std::make_shared<const ViewDefinition>(std::move(definition));
-}
-
-Index earlier_state(const View* previous, std::size_t number) {
-  return previous != nullptr && number < previous->state.size() ? previous->state[number] : Index();
-}
-
-Json encode_view(const View& view, const View* previous, const TableEncoder& encoder) {
-  Json json = Json::object();
-  if (previous == nullptr || previous->definition != view.definition) {
-    json["definition"] = encode_definition(*view.definition);
-  }
-  json["time"] = encode_time(view.refreshed_at);
-  Json& versions = json["versions"] = Json::array();
-  for (const ReadPosition& position : view.positions) versions.push_back(encoder.version(position.version));
-  Json& state = json["state"] = Json::array();
-  for (const Index& index : view.state) state.push_back(encoder.index(index, earlier_state(previous, state.size())));
-  return json;
-}
-
-std::shared_ptr<const View> decode_view(const Json& json, const View* previous, const TableDecoder& decoder) {
-  View view;
-  view.definition = json.contains("definition") || previous == nullptr
-                        ? decode_definition(json.at("definition"), decoder)
-                        : previous->definition;
-  view.refreshed_at = decode_time(json.at("time"));
-  for (const Json& version : json.at("versions")) view.positions.push_back({version});
-  for (const Json& index : json.at("state")) {
-    view.state.push_back(decoder.index(index, earlier_state(previous, view.state.size())));
-  }
-  return std::make_shared<const View>(std::move(view));
-}
-
-Json encode_relation(const Relation& relation, const Relation* previous, const TableEncoder& encoder) {
-  const Relation none;
-  const Relation& old = previous != nullptr ? *previous : none;
-  Json json = Json::object();
-  json["version"] = encoder.version(relation.version);
-  if (relation.table != old.table) json["table"] = encoder.table(*relation.table, old.table.get());
-  if (relation.view) json["view"] = encode_view(*relation.view, old.view.get(), encoder);
-  if (const Source* source = relation.source.get()) {
-    json["source"] = {{"kind", source->kind},
-                      {"settings", source->settings},
-                      {"from_project", source->from_project},
-                      {"position", encoder.index(source->position, old.source ? old.source->position : Index())}};
-  }
-  return json;
-}
-
-Relation decode_relation(const std::string& name, const Json& json, const Relation* previous, const Commit& commit,
-                         const TableDecoder& decoder) {
-  const Relation none;
-  const Relation& old = previous != nullptr ? *previous : none;
-  Relation relation{.name = name, .table = old.table, .version = json.at("version")};
-  if (json.contains("table") || !old.table) {
-    TableVersion table = decoder.table(json.at("table"), old.table.get());
-    if (const auto step = commit.tables.find(table.id); step != commit.tables.end()) {
-      for (const ChangePtr& change : step->second.changes) apply_change(*change, table);
-    }
-    relation.table = std::make_shared<const TableVersion>(std::move(table));
-  }
-  if (json.contains("view")) relation.view = decode_view(json.at("view"), old.view.get(), decoder);
-  if (const auto source = json.find("source"); source != json.end()) {
-    relation.source = std::make_shared<const Source>(
-        Source{source->at("kind"), source->at("settings"), source->at("from_project"),
-               decoder.index(source->at("position"), old.source ? old.source->position : Index())});
-  }
-  return relation;
-}
-
-/// The fields that a commit shares with a branch in a checkpoint.
-Snapshot decode_snapshot(const Json& json, const Commit& commit, const Snapshot& parent, const TableDecoder& decoder) {
-  Snapshot snapshot = parent;
-  snapshot.version = json.at("version");
-  snapshot.time = decode_time(json.at("time"));
-  snapshot.next_row_id = json.at("next_row_id");
+void decode_relations(const Json& json, const Commit& commit, const TableDecoder& decoder, Snapshot& snapshot) {
   if (json.contains("schemas")) json.at("schemas").get_to(snapshot.schemas);
-  for (const auto& [name, relation] : json.at("relations").items()) {
-    snapshot.relations.erase(name);
-    if (relation.is_null()) continue;
-    snapshot.relations.emplace(name, decode_relation(name, relation, parent.find(name), commit, decoder));
+  if (json.contains("included")) json.at("included").get_to(snapshot.included);
+  for (const auto& [name, item] : json.at("relations").items()) {
+    const auto previous = snapshot.relations.extract(name);
+    if (item.is_null()) continue;
+    Relation relation = decode_relation(name, item, previous ? &previous.mapped() : nullptr, decoder);
+    if (const auto step = commit.tables.find(relation.table->id); step != commit.tables.end()) {
+      TableVersion table = *relation.table;
+      for (const ChangePtr& change : step->second.changes) apply_change(*change, table);
+      relation.table = std::make_shared<const TableVersion>(std::move(table));
+    }
+    snapshot.relations.emplace(name, std::move(relation));
   }
-  return snapshot;
+}
+
+Json encode_ref(const Ref& ref) {
+  Payload none;
+  const TableEncoder encoder(none, pending_version, first_provisional_row_id);
+  const Snapshot& head = *ref.head;
+  Json json{{"id", ref.id},
+            {"kind", choice_to_json(ref.is_tag, ref_kinds)},
+            {"ancestors", Json::array()},
+            {"version", head.version},
+            {"made_on", head.branch},
+            {"included", head.included},
+            {"schemas", head.schemas},
+            {"relations", Json::object()}};
+  for (const auto& [branch, until] : ref.ancestors) json["ancestors"].push_back({branch, until});
+  for (const auto& [name, relation] : head.relations)
+    json["relations"][name] = encode_relation(relation, nullptr, encoder);
+  return json;
+}
+
+Ref decode_ref(const Json& json, const TableDecoder& decoder) {
+  Snapshot head;
+  head.version = json.at("version");
+  head.branch = json.at("made_on");
+  decode_relations(json, {}, decoder, head);
+  Ref ref{json.at("id"),
+          choice_from_json<bool>(json.at("kind"), ref_kinds),
+          {},
+          std::make_shared<const Snapshot>(std::move(head))};
+  for (const Json& ancestor : json.at("ancestors")) ref.ancestors.push_back({ancestor.at(0), ancestor.at(1)});
+  return ref;
 }
 
 Json encode_heading(Version version, Timestamp time, RowId next_row_id) {
-  Json json = Json::object();
-  json["version"] = version;
-  json["time"] = encode_time(time);
-  json["next_row_id"] = next_row_id;
+  return {{"version", version}, {"time", encode_time(time)}, {"next_row_id", next_row_id}};
+}
+
+/// The fields that a commit shares with a checkpoint.
+void decode_lake(const Record& record, LakeState& lake) {
+  const Json& json = record.metadata;
+  lake.version = json.at("version");
+  lake.time = decode_time(json.at("time"));
+  lake.write_id = record.write_id;
+  lake.next_row_id = json.at("next_row_id");
+  lake.retained_from = json.value("retained_from", lake.retained_from);
+  lake.collected_before = json.value("collected_before", lake.collected_before);
+  if (!json.contains("refs")) return;
+  for (const auto& [name, ref] : json.at("refs").items()) {
+    lake.refs.erase(name);
+    if (!ref.is_null()) lake.refs.emplace(name, decode_ref(ref, TableDecoder(record)));
+  }
+}
+
+/// Each table's provisional ids start anew, so each gets a stretch of the counter.
+void encode_update(const BranchUpdate& update, const LakeState& lake, Payload& payload, Json& json) {
+  const Snapshot& parent = *lake.refs.at(update.branch).head;
+  json["branch"] = update.branch;
+  json["parent"] = parent.version;
+  if (update.schemas != parent.schemas) json["schemas"] = update.schemas;
+  if (!update.included.empty()) json["included"] = update.included;
   json["relations"] = Json::object();
-  return json;
+  RowId next_row_id = lake.next_row_id;
+  for (const auto& [name, relation, changes] : update.updates) {
+    Json& item = json["relations"][name];
+    if (!relation) continue;
+    const TableEncoder encoder(payload, lake.version + 1, next_row_id);
+    const Relation* previous = parent.find(name);
+    item = encode_relation(*relation, previous, encoder);
+    if (!item.contains("table")) continue;
+    if (previous == nullptr || previous->table->id != relation->table->id)
+      previous = parent.find_by_id(relation->table->id);
+    item["previous"] = previous != nullptr ? previous->table->version : 0;
+    item["previous_change"] = previous != nullptr ? previous->table->changed : 0;
+    Json& encoded = item["changes"] = Json::array();
+    for (const ChangePtr& change : changes) {
+      encoded.push_back(encoder.change(*change));
+      next_row_id += change->inserted();
+    }
+  }
+  json["next_row_id"] = next_row_id;
+}
+
+Commit::TableStep decode_step(const Json& relation, const TableDecoder& decoder) {
+  Commit::TableStep step{relation.at("previous"), relation.at("previous_change"), {}, relation.at("table").at("rows")};
+  for (const Json& item : relation.at("changes")) {
+    const Change& change = *step.changes.emplace_back(std::make_shared<const Change>(decoder.change(item)));
+    if (change.replacement) step.row_count = change.replacement->row_count;
+    step.row_count += change.inserted() - change.deleted;
+  }
+  return step;
 }
 
 }  // namespace
 
-Json encode_commit(const Proposal& proposal, const Snapshot& parent) {
-  const TableEncoder encoder(parent.version + 1, parent.next_row_id);
-  Json json = encode_heading(parent.version + 1, proposal.time, parent.next_row_id + proposal.row_ids);
-  json["branch"] = main_branch;
-  json["parent"] = parent.version;
+Json encode_commit(const Proposal& proposal, Timestamp time, const LakeState& parent, Payload& payload) {
+  Json json = encode_heading(parent.version + 1, time, parent.next_row_id);
   json["operation"] = proposal.operation;
-  if (proposal.schemas != parent.schemas) json["schemas"] = proposal.schemas;
-  for (const auto& [name, relation, changes] : proposal.updates) {
-    Json& item = json["relations"][name];
-    if (!relation) continue;
-    const Relation* previous = parent.find(name);
-    item = encode_relation(*relation, previous, encoder);
-    if (!item.contains("table")) continue;
-    item["previous"] = previous != nullptr && previous->table->id == relation->table->id ? previous->table->version : 0;
-    Json& encoded = item["changes"] = Json::array();
-    for (const ChangePtr& change : changes) encoded.push_back(encoder.change(*change));
+  if (proposal.message) json["message"] = *proposal.message;
+  if (proposal.update) encode_update(*proposal.update, parent, payload, json);
+  for (const auto& [name, ref] : proposal.refs) json["refs"][name] = ref ? encode_ref(*ref) : Json();
+  if (proposal.retained_from > parent.retained_from) json["retained_from"] = proposal.retained_from;
+  if (proposal.fence) {
+    json["fenced"] = proposal.fence->keys;
+    json["collected_before"] = proposal.fence->collected_before;
+    json["whole_records"] = proposal.fence->whole_records;
   }
   return json;
 }
 
 Json encode_first_commit(Timestamp time) {
   Json json = encode_heading(0, time, 0);
-  json["branch"] = main_branch;
   json["operation"] = "create lake";
   return json;
 }
 
-Commit decode_commit(const Record& record) {
-  if (record.metadata.at("branch") != main_branch) {
-    throw UnsupportedError("the lake has branches, which this release does not know", "upgrade Lakelet");
+Json encode_stub(const Json& metadata) {
+  Json stub = Json::object();
+  stub["stub"] = true;
+  for (const char* kept : {"version", "time", "operation", "message", "branch", "parent"}) {
+    if (metadata.contains(kept)) stub[kept] = metadata.at(kept);
   }
+  if (!metadata.contains("relations")) return stub;
+  for (const auto& [name, relation] : metadata.at("relations").items()) stub["names"].push_back(name);
+  return stub;
+}
+
+Commit decode_commit(const Record& record) {
+  const Json& json = record.metadata;
+  Commit commit;
+  commit.time = decode_time(json.at("time"));
+  commit.operation = json.at("operation");
+  if (json.contains("message")) commit.message = json.at("message").get<std::string>();
+  commit.branch = json.value("branch", "");
+  commit.parent = json.value("parent", Version{0});
+  commit.is_stub = json.value("stub", false);
+  if (json.contains("fenced"))
+    commit.fence = {json.at("fenced"), json.at("collected_before"), json.at("whole_records")};
+  if (json.contains("names")) json.at("names").get_to(commit.names);
+  if (!json.contains("relations")) return commit;
   const TableDecoder decoder(record);
-  Commit commit{decode_time(record.metadata.at("time")), {}};
-  for (const Json& relation : record.metadata.at("relations")) {
-    if (!relation.contains("table")) continue;
-    Commit::TableStep& step = commit.tables[relation.at("table").at("id")];
-    step.previous = relation.at("previous");
-    for (const Json& change : relation.at("changes")) {
-      step.changes.push_back(std::make_shared<const Change>(decoder.change(change)));
-    }
+  for (const auto& [name, relation] : json.at("relations").items()) {
+    commit.names.push_back(name);
+    if (relation.contains("table"))
+      commit.tables.emplace(relation.at("table").at("id"), decode_step(relation, decoder));
   }
   return commit;
 }
 
-Snapshot apply_commit(const Record& record, const Commit& commit, const Snapshot& parent) {
-  return decode_snapshot(record.metadata, commit, parent, TableDecoder(record));
+LakeState apply_commit(const Record& record, const Commit& commit, const LakeState& parent) {
+  LakeState lake = parent;
+  decode_lake(record, lake);
+  if (commit.fence) lake.fence = lake.version;
+  if (commit.branch.empty()) return lake;
+  Ref& branch = lake.refs.at(commit.branch);
+  Snapshot head = *branch.head;
+  decode_relations(record.metadata, commit, TableDecoder(record), head);
+  head.branch = branch.id;
+  head.version = head.included[branch.id] = lake.version;
+  branch.head = std::make_shared<const Snapshot>(std::move(head));
+  return lake;
 }
 
-Json encode_checkpoint(const Snapshot& snapshot) {
-  const TableEncoder encoder(snapshot.version, snapshot.next_row_id);
-  Json branch = encode_heading(snapshot.version, snapshot.time, snapshot.next_row_id);
-  branch["schemas"] = snapshot.schemas;
-  for (const auto& [name, relation] : snapshot.relations) {
-    branch["relations"][name] = encode_relation(relation, nullptr, encoder);
-  }
-  Json json{{"version", snapshot.version}};
-  json["branches"][main_branch] = std::move(branch);
+Json encode_checkpoint(const LakeState& lake) {
+  Json json = encode_heading(lake.version, lake.time, lake.next_row_id);
+  json["retained_from"] = lake.retained_from;
+  json["collected_before"] = lake.collected_before;
+  json["fence"] = lake.fence;
+  for (const auto& [name, ref] : lake.refs) json["refs"][name] = encode_ref(ref);
   return json;
 }
 
-Snapshot decode_checkpoint(const Record& record) {
-  return decode_snapshot(record.metadata.at("branches").at(main_branch), {}, {}, TableDecoder(record));
+LakeState decode_checkpoint(const Record& record) {
+  LakeState lake;
+  decode_lake(record, lake);
+  lake.fence = record.metadata.at("fence");
+  return lake;
 }
 
 }  // namespace lakelet

@@ -1,12 +1,11 @@
 // A commit and a checkpoint, and their JSON. docs/format.md describes the fields.
 #pragma once
 
+#include "catalog/lake_state.h"
 #include "catalog/record.h"
-#include "catalog/snapshot.h"
+#include "store/staged.h"
 
 namespace lakelet {
-
-constexpr const char* main_branch = "main";
 
 /// What a commit does to one name.
 struct RelationUpdate {
@@ -16,36 +15,67 @@ struct RelationUpdate {
   Changes changes{};
 };
 
+struct BranchUpdate {
+  std::string branch;
+  std::set<std::string, NameOrder> schemas;
+  /// Set by a merge.
+  std::map<Version, Version> included{};
+  std::vector<RelationUpdate> updates{};
+};
+
+/// Garbage collection's notice of what it is about to delete.
+struct Fence {
+  std::set<std::string> keys;
+  Version collected_before = 0;
+  /// The records before that one which were not yet stubs.
+  std::set<Version> whole_records;
+};
+
 /// A commit that is ready to follow one particular parent.
 struct Proposal {
   std::string operation;
-  Timestamp time;
-  /// How many provisional row ids it used.
-  std::uint64_t row_ids = 0;
-  std::set<std::string, NameOrder> schemas;
-  std::vector<RelationUpdate> updates;
+  std::optional<std::string> message{};
+  std::optional<BranchUpdate> update{};
+  /// Branches and tags to create, or with no value to drop.
+  std::map<std::string, std::optional<Ref>> refs{};
+  Version retained_from = 0;
+  std::optional<Fence> fence{};
 };
 
-/// What is remembered of a commit, to follow a table's history.
+/// What is remembered of a commit, to follow history.
 struct Commit {
   struct TableStep {
-    /// The table's version before; 0 if this commit created it.
+    /// The table's `version` and `changed` before; 0 if this commit created it.
     Version previous = 0;
+    Version previous_change = 0;
     Changes changes;
+    std::uint64_t row_count = 0;
   };
 
   Timestamp time;
+  std::string operation;
+  std::optional<std::string> message;
+  /// Empty if it moved no branch.
+  std::string branch;
+  Version parent = 0;
+  /// Whether this is all that is left of it.
+  bool is_stub = false;
+
+  std::vector<std::string> names;
   /// By table id.
   std::map<std::string, TableStep> tables;
+  std::optional<Fence> fence;
 };
 
-Json encode_commit(const Proposal& proposal, const Snapshot& parent);
+Json encode_commit(const Proposal& proposal, Timestamp time, const LakeState& parent, Payload& payload);
 /// The record of version 0, which marks a place as a lake.
 Json encode_first_commit(Timestamp time);
+/// What stays of an expired record.
+Json encode_stub(const Json& metadata);
 Commit decode_commit(const Record& record);
-Snapshot apply_commit(const Record& record, const Commit& commit, const Snapshot& parent);
+LakeState apply_commit(const Record& record, const Commit& commit, const LakeState& parent);
 
-Json encode_checkpoint(const Snapshot& snapshot);
-Snapshot decode_checkpoint(const Record& record);
+Json encode_checkpoint(const LakeState& lake);
+LakeState decode_checkpoint(const Record& record);
 
 }  // namespace lakelet

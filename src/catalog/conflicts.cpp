@@ -1,14 +1,12 @@
 #include "catalog/conflicts.h"
 
-#include "table/edits.h"
+#include "catalog/history.h"
+#include "columnar/row_encoder.h"
+#include "table/added_columns.h"
 #include "table/key_index.h"
 
 namespace lakelet {
 namespace {
-
-[[noreturn]] void throw_conflict(const std::string& what) {
-  throw ConflictError("another writer " + what + " in the meantime", "try again");
-}
 
 Version version_of(const Snapshot& snapshot, const std::string& name) {
   const Relation* relation = snapshot.find(name);
@@ -23,65 +21,111 @@ RowIdSet edited_rows(Workspace& workspace, const Changes& changes) {
   return ids;
 }
 
-void check_rows(Workspace& workspace, Log& log, const Draft& draft, const Relation& seen, const Relation& latest) {
-  const RowIdSet ours = edited_rows(workspace, draft.changes);
-  if (!ours.empty() && ours.intersects(edited_rows(workspace, log.changes_since(seen.table->version, *latest.table)))) {
-    throw_conflict("changed the same rows of " + latest.name);
+bool any(const Changes& changes, bool (*holds)(const Change&)) {
+  return std::ranges::any_of(changes, [&](const ChangePtr& change) { return holds(*change); });
+}
+
+bool replaces(const Change& change) { return change.replacement != nullptr; }
+bool edits(const Change& change) { return change.edits != nullptr; }
+bool fills_columns(const Change& change) { return !change.added_columns.empty(); }
+bool claims_keys(const Change& change) { return change.claim.has_value(); }
+
+/// Whether it asks something of every row that rows written under `earlier` need not meet.
+bool demands_more(const Schema& schema, const Schema& earlier) {
+  return std::ranges::any_of(schema.fields, [&](const Field& field) {
+    const Field* old = earlier.find(field.id);
+    if (old != nullptr) return old->nullable && !field.nullable;
+    return !field.nullable || !field.default_sql.empty() || earlier.find(field.name) != nullptr;
+  });
+}
+
+bool brings_claimed_key(Workspace& workspace, const KeyClaim& claim, const TableHistory& theirs) {
+  const Schema& schema = *theirs.later->schema;
+  if (claim.fields.empty() || !std::ranges::all_of(claim.fields, [&](FieldId id) { return schema.find(id); })) {
+    return any(theirs.changes, [](const Change& change) { return !change.added.empty() || replaces(change); });
   }
-  TableVersion rebased = *latest.table;
-  for (const ChangePtr& change : draft.changes) apply_change(*change, rebased);
-  for (const ChangePtr& change : draft.changes) {
-    if (const std::optional<std::string> key = find_duplicate_key(workspace, rebased, change->keys)) {
-      throw_conflict(fmt::format("inserted the key {} into {}", *key, latest.name));
+  IndexCursor claimed(workspace, {claim.keys}, MergeRule::sum);
+  bool found = false;
+  ByteBuffer key;
+  read_touched_rows(workspace, theirs, schema.select(claim.fields), [&](DataChunk& rows, Weight weight) {
+    const RowEncoder encoder(rows, claim.fields.size(), Equality::sql);
+    for (idx_t row = 0; row < rows.size() && weight > 0 && !found; ++row) {
+      key.clear();
+      encoder.encode(row, key);
+      claimed.scan_prefix(key.view());
+      found = claimed.valid();
+    }
+  });
+  return found;
+}
+
+void check_rows(Workspace& workspace, Log& log, const Changes& ours, const TableVersion& seen, const Relation& latest) {
+  const std::string& name = latest.name;
+  if (!same_rules(*seen.schema, *latest.table->schema)) throw_conflict("changed the columns of " + name);
+  for (const ChangePtr& change : ours) {
+    if (replaces(*change) || (change->schema && demands_more(*change->schema, *seen.schema))) {
+      throw_conflict("changed " + name);
+    }
+    // The id of a column that came and went is taken all the same.
+    if (change->schema && seen.schema->next_field_id != latest.table->schema->next_field_id) {
+      throw_conflict("changed the columns of " + name);
+    }
+  }
+  if (!any(ours, edits) && !any(ours, fills_columns) && !any(ours, claims_keys)) return;
+
+  const auto history = table_history(log, seen.changed, latest.table);
+  const auto* theirs = std::get_if<TableHistory>(&history);
+  if (theirs == nullptr || any(theirs->changes, replaces)) throw_conflict("changed " + name);
+  if ((any(ours, fills_columns) && any(theirs->changes, edits)) ||
+      edited_rows(workspace, ours).intersects(edited_rows(workspace, theirs->changes))) {
+    throw_conflict("changed the same rows of " + name);
+  }
+  for (const ChangePtr& change : ours) {
+    if (change->claim && brings_claimed_key(workspace, *change->claim, *theirs)) {
+      throw_conflict(fmt::format("gave {} a row that the merge may match", name));
     }
   }
 }
 
-void check_inputs(const Relation& view, const Uncommitted& transaction, const Snapshot& head) {
+void check_inputs(const Relation& view, const Snapshot& base, const Snapshot& head) {
   for (std::size_t i = 0; i < view.view->positions.size(); ++i) {
     const ViewInput& input = view.view->definition->inputs[i];
-    const bool moved = version_of(transaction.base, input.name) != version_of(head, input.name);
-    if (!moved) continue;
+    if (version_of(base, input.name) == version_of(head, input.name)) continue;
     // The view would claim a version of its input that includes rows it has not seen.
     if (view.view->positions[i].version == pending_version) throw_conflict("changed " + input.name);
     const Relation* latest = head.find(input.name);
     if (latest == nullptr || latest->table->id != input.table_id) throw_conflict("dropped " + input.name);
+    if (fingerprint_of(latest->table->schema->fields) != input.columns)
+      throw_conflict("changed the columns of " + input.name);
   }
 }
 
 /// Whether `name` reads `target`, however indirectly, once the transaction follows `head`.
-bool reaches(const std::string& name, const std::string& target, const Uncommitted& transaction, const Snapshot& head,
+bool reaches(const std::string& name, const std::string& target, const Writes& writes, const Snapshot& head,
              std::set<std::string, NameOrder>& seen) {
-  const Relation* relation = (transaction.drafts.contains(name) ? transaction.own : head).find(name);
+  const Relation* relation = (writes.drafts.contains(name) ? writes.own : head).find(name);
   if (relation == nullptr || !relation->view || !seen.insert(name).second) return false;
   return std::ranges::any_of(relation->view->definition->inputs, [&](const ViewInput& input) {
-    return duckdb::StringUtil::CIEquals(input.name, target) || reaches(input.name, target, transaction, head, seen);
+    return duckdb::StringUtil::CIEquals(input.name, target) || reaches(input.name, target, writes, head, seen);
   });
 }
 
-}  // namespace
-
-void check_conflicts(Workspace& workspace, Log& log, const Uncommitted& transaction, const Snapshot& head) {
-  const auto& [base, own, drafts] = transaction;
-  for (const auto& [name, draft] : drafts) {
-    if (const Relation* relation = own.find(name); relation != nullptr && relation->view) {
-      check_inputs(*relation, transaction, head);
-      if (std::set<std::string, NameOrder> seen; reaches(name, name, transaction, head, seen)) {
-        throw_conflict("made a view read " + name);
-      }
-    }
-    // Dropping or replacing a table was checked against the views that read it then.
-    if (!draft.table || draft.table->version == pending_version) {
-      for (const std::string& reader : head.readers_of(name)) {
-        if (version_of(base, reader) != version_of(head, reader)) throw_conflict("changed the view " + reader);
-      }
-    }
-    if (version_of(base, name) == version_of(head, name)) continue;
-    const Relation* latest = head.find(name);
-    if (draft.exclusive || latest == nullptr || latest->table->id != draft.table->id) throw_conflict("changed " + name);
-    check_rows(workspace, log, draft, base.at(name), *latest);
+/// Dropping, replacing or altering a table was checked against the views that read it then.
+void check_readers(const std::string& name, const Draft& draft, const Snapshot& base, const Snapshot& head) {
+  const Relation* old = base.find(name);
+  const bool alters = any(draft.changes, [](const Change& change) { return change.schema || change.replacement; });
+  if (draft.table && old != nullptr && draft.table->id == old->table->id && !alters) return;
+  for (const std::string& reader : head.readers_of(name)) {
+    const Relation* seen = base.find(reader);
+    const bool is_same = seen != nullptr && (alters ? seen->origin.changed == head.at(reader).origin.changed
+                                                    : seen->version == head.at(reader).version);
+    if (!is_same) throw_conflict("changed the view " + reader);
   }
+}
 
+void rebase_schemas(Writes& writes, const Snapshot& base, const Snapshot& head) {
+  Snapshot& own = writes.own;
+  const Drafts& drafts = writes.drafts;
   for (const auto& [name, relation] : own.relations) {
     const std::string schema = QualifiedName::parse(name).schema;
     if (drafts.contains(name) && base.schemas.contains(schema) && !head.schemas.contains(schema)) {
@@ -94,6 +138,67 @@ void check_conflicts(Workspace& workspace, Log& log, const Uncommitted& transact
       throw_conflict("created " + name);
     }
   }
+  std::set<std::string, NameOrder> schemas = head.schemas;
+  std::erase_if(schemas, [&](const auto& name) { return base.schemas.contains(name) && !own.schemas.contains(name); });
+  for (const std::string& name : own.schemas) {
+    if (!base.schemas.contains(name)) schemas.insert(name);
+  }
+  own.schemas = std::move(schemas);
+}
+
+}  // namespace
+
+void throw_conflict(const std::string& what) {
+  throw ConflictError("another writer " + what + " in the meantime", "try again");
+}
+
+Changes rebase_changes(Workspace& workspace, Log& log, const Changes& changes, const TableVersion& seen,
+                       const Relation& latest) {
+  if (seen.version == latest.table->version) return changes;
+  const bool has_changed = seen.changed != latest.table->changed;
+  if (has_changed) check_rows(workspace, log, changes, seen, latest);
+  TableVersion before = seen;
+  TableVersion after = *latest.table;
+  Changes rebased;
+  for (const ChangePtr& change : changes) {
+    apply_change(*rebased.emplace_back(rebase_added_columns(workspace, change, before, after)), after);
+    apply_change(*change, before);
+  }
+  for (auto change = changes.begin(); has_changed && change != changes.end(); ++change) {
+    if (const std::optional<std::string> key = find_duplicate_key(workspace, after, (*change)->keys)) {
+      throw_conflict(fmt::format("inserted the key {} into {}", *key, latest.name));
+    }
+  }
+  return rebased;
+}
+
+void check_observed(const std::set<std::string, NameOrder>& observed, const Snapshot& base, const Snapshot& head) {
+  for (const std::string& name : observed) {
+    const Relation* seen = base.find(name);
+    const Relation* latest = head.find(name);
+    const bool is_same = seen == nullptr || (latest != nullptr && seen->table->id == latest->table->id &&
+                                             seen->table->changed == latest->table->changed);
+    if (!is_same) throw_conflict(fmt::format("changed {}, whose rows this transaction has read,", name));
+  }
+}
+
+void rebase(Workspace& workspace, Log& log, Writes& writes, const Snapshot& base, const Snapshot& head) {
+  check_observed(writes.observed, base, head);
+  for (auto& [name, draft] : writes.drafts) {
+    if (const Relation* relation = writes.own.find(name); relation != nullptr && relation->view && draft.exclusive) {
+      check_inputs(*relation, base, head);
+      if (std::set<std::string, NameOrder> seen; reaches(name, name, writes, head, seen)) {
+        throw_conflict("made a view read " + name);
+      }
+    }
+    check_readers(name, draft, base, head);
+    if (version_of(base, name) == version_of(head, name)) continue;
+    const Relation* latest = head.find(name);
+    if (draft.exclusive || latest == nullptr || latest->table->id != draft.table->id) throw_conflict("changed " + name);
+    if (!draft.rearrange) draft.changes = rebase_changes(workspace, log, draft.changes, *draft.table, *latest);
+    draft.table = latest->table;
+  }
+  rebase_schemas(writes, base, head);
 }
 
 }  // namespace lakelet

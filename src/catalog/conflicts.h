@@ -7,16 +7,18 @@
 
 namespace lakelet {
 
-struct Uncommitted {
-  /// The snapshot on which it began.
-  const Snapshot& base;
-  /// Its own view of the lake, with its writes.
-  const Snapshot& own;
-  const Drafts& drafts;
-};
+/// Moves `writes` from `base` onto `head`. Throws ConflictError if a commit between them edited one of its rows,
+/// inserted one of its keys, changed what it observed, redefined or refreshed something that it writes, or would leave
+/// a view without its input or in a cycle.
+void rebase(Workspace& workspace, Log& log, Writes& writes, const Snapshot& base, const Snapshot& head);
 
-/// Throws ConflictError if a commit up to `head` edited one of its rows, inserted one of its keys, redefined or
-/// refreshed something that it writes, or would leave a view without its input or in a cycle.
-void check_conflicts(Workspace& workspace, Log& log, const Uncommitted& transaction, const Snapshot& head);
+/// The part of that for one table: `changes` follow `seen`, and the result follows `latest`.
+Changes rebase_changes(Workspace& workspace, Log& log, const Changes& changes, const TableVersion& seen,
+                       const Relation& latest);
+
+/// The part of that for what the caller has seen.
+void check_observed(const std::set<std::string, NameOrder>& observed, const Snapshot& base, const Snapshot& head);
+
+[[noreturn]] void throw_conflict(const std::string& what);
 
 }  // namespace lakelet

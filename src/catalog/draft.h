@@ -1,18 +1,36 @@
-// What an open transaction has done to one name.
+// What an open transaction has done so far.
 #pragma once
 
 #include "catalog/snapshot.h"
 
 namespace lakelet {
 
+/// To one name.
 struct Draft {
-  /// The table before `changes`: the one in the transaction's snapshot, or a new and empty one. Null once dropped.
+  /// The table before `changes`: the one in the transaction's snapshot, or a new one. Null once dropped.
   TablePtr table;
   Changes changes{};
-  /// Set by anything but edits of a plain table's rows. Then any other commit to that name is a conflict.
+  /// Set by anything but changes to a plain table. Then any other commit to that name is a conflict.
   bool exclusive = false;
+  /// Set by a merge.
+  std::optional<Origin> origin{};
+  /// For compaction, in place of changes: stores the latest version's rows another way, or throws ConflictError.
+  std::function<TableVersion(const TablePtr& latest)> rearrange{};
+
+  bool is_new() const { return table && table->version == pending_version; }
 };
 
 using Drafts = std::map<std::string, Draft, NameOrder>;
+
+struct Writes {
+  /// Its own view of the lake.
+  Snapshot own;
+  Drafts drafts{};
+  /// Tables whose rows the caller has seen, so that any change to them is a conflict.
+  std::set<std::string, NameOrder> observed{};
+  /// Whether it takes up files of an old version or another branch, which its own branch does not keep alive.
+  bool borrows = false;
+  Version retained_from = 0;
+};
 
 }  // namespace lakelet

@@ -4,12 +4,10 @@
 #include <ranges>
 
 #include "base/errors.h"
+#include "catalog/receipt.h"
 
 namespace lakelet {
 namespace {
-
-std::string commit_key(Version version) { return fmt::format("log/{:020}", version); }
-std::string checkpoint_key(Version version) { return fmt::format("checkpoints/{:020}", version); }
 
 /// Runs `decode` on a record that should be of `version`. Metadata that does not parse is damage, and names the file.
 template <class Decode>
@@ -24,17 +22,37 @@ auto decode_record(const ObjectStore& store, const Record& record, Version versi
   }
 }
 
+void keep_objects(const Payload& payload, bool kept) {
+  for (const auto& object : payload.objects()) object->keep(kept);
+}
+
+void for_each_lease(const Payload& payload, void (Lease::*action)()) {
+  for (const auto& object : payload.objects()) {
+    if (object->lease()) (*object->lease().*action)();
+  }
+}
+
 }  // namespace
 
-Log::Log(ObjectStore& store, const Environment& environment, Cache& cache)
-    : store_(store), environment_(environment), cache_(cache) {
+std::string commit_key(Version version) { return fmt::format("{}/{:020}", log_folder, version); }
+
+std::string checkpoint_key(Version version) { return fmt::format("{}/{:020}", checkpoint_folder, version); }
+
+std::optional<Version> version_named(const std::string& name) {
+  Version version = 0;
+  std::from_chars(name.data(), name.data() + name.size(), version);
+  return fmt::format("{:020}", version) == name ? std::optional(version) : std::nullopt;
+}
+
+Log::Log(ObjectStore& store, const Environment& environment, Cache& cache, std::string branch)
+    : store_(store), environment_(environment), cache_(cache), branch_(std::move(branch)) {
   check_for_gap();
 }
 
 // A lost record must not pass for the end of the log: readers would miss commits, and a writer would fill the hole.
 // A later checkpoint would have been listed, so only the records up to the next two can be past a gap.
 void Log::check_for_gap() {
-  const auto next_version = [&] { return exists() ? head()->version + 1 : 0; };
+  const auto next_version = [&] { return exists() ? latest()->version + 1 : 0; };
   const Version next = next_version();
   for (Version later = next + 1; later <= next + 2 * environment_.tuning.checkpoint_commits; ++later) {
     if (!store_.open(commit_key(later))) continue;
@@ -45,8 +63,10 @@ void Log::check_for_gap() {
 
 bool Log::exists() {
   const std::scoped_lock lock(mutex_);
-  if (!head_.snapshot) head_ = newest_checkpoint(pending_version);
-  return head_.snapshot != nullptr;
+  if (latest_) return true;
+  latest_ = newest_checkpoint(pending_version);
+  if (latest_) existing_record(latest_->version);
+  return latest_ != nullptr;
 }
 
 void Log::create() {
@@ -56,27 +76,32 @@ void Log::create() {
   if (!exists()) throw StorageError("cannot create " + store_.address(record.key), "check the storage and try again");
 }
 
-Log::Loaded Log::loaded(const Record& record, Snapshot snapshot) {
-  return {std::make_shared<const Snapshot>(std::move(snapshot)), record.key, record.write_id};
+LakePtr Log::read_checkpoint(Version version) {
+  const std::optional<Record> record = read_record(store_, checkpoint_key(version));
+  if (!record) return nullptr;
+  return std::make_shared<const LakeState>(
+      decode_record(store_, *record, version, [&] { return decode_checkpoint(*record); }));
 }
 
-Log::Loaded Log::newest_checkpoint(Version at_most) {
-  for (const std::vector<std::string> names = store_.list("checkpoints");
-       const auto& name : names | std::views::reverse) {
-    Version version = 0;
-    std::from_chars(name.data(), name.data() + name.size(), version);
-    if (version > at_most || checkpoint_key(version) != "checkpoints/" + name) continue;
+LakePtr Log::newest_checkpoint(Version at_most) {
+  for (const auto objects = store_.list(checkpoint_folder);
+       const ListedObject& object : objects | std::views::reverse) {
+    const std::optional<Version> version = version_named(object.name);
     try {
-      if (const std::optional<Record> record = read_record(store_, checkpoint_key(version))) {
-        return loaded(*record, decode_record(store_, *record, version, [&] { return decode_checkpoint(*record); }));
-      }
+      if (LakePtr lake = version && *version <= at_most ? read_checkpoint(*version) : nullptr) return lake;
     } catch (const CorruptDataError&) {
       continue;  // The log holds the same facts.
     }
   }
   const std::optional<Record> first = read_record(store_, commit_key(0));
-  if (!first) return {};
-  return loaded(*first, {.time = remember(*first, 0)->time, .schemas = {}, .relations = {}});
+  if (!first) return nullptr;
+  return std::make_shared<const LakeState>(LakeState{.time = remember(*first, 0)->time, .write_id = first->write_id});
+}
+
+Record Log::existing_record(Version version) {
+  std::optional<Record> record = read_record(store_, commit_key(version));
+  if (!record) throw_damaged(store_.address(commit_key(version)), "it is missing");
+  return std::move(*record);
 }
 
 std::shared_ptr<const Commit> Log::remember(const Record& record, Version version) {
@@ -88,127 +113,159 @@ std::shared_ptr<const Commit> Log::remember(const Record& record, Version versio
 
 std::shared_ptr<const Commit> Log::read_commit(Version version) {
   if (auto commit = cache_.find<Commit>(version, 0)) return commit;
-  const std::optional<Record> record = read_record(store_, commit_key(version));
-  if (!record) throw_damaged(store_.address(commit_key(version)), "it is missing");
-  return remember(*record, version);
+  return remember(existing_record(version), version);
 }
 
-Log::Loaded Log::read_next(const Snapshot& parent) {
-  const Version version = parent.version + 1;
-  const std::optional<Record> record = read_record(store_, commit_key(version));
-  if (!record) return {};
-  const std::shared_ptr<const Commit> commit = remember(*record, version);
-  return loaded(*record,
-                decode_record(store_, *record, version, [&] { return apply_commit(*record, *commit, parent); }));
+LakePtr Log::apply(const Record& record, const LakeState& parent) {
+  const std::shared_ptr<const Commit> commit = remember(record, parent.version + 1);
+  if (commit->is_stub) return nullptr;
+  return std::make_shared<const LakeState>(
+      decode_record(store_, record, parent.version + 1, [&] { return apply_commit(record, *commit, parent); }));
 }
 
-SnapshotPtr Log::head() {
-  if (!exists()) return std::make_shared<const Snapshot>();
+LakePtr Log::state_after(const LakeState& parent) { return apply(existing_record(parent.version + 1), parent); }
+
+LakePtr Log::known() {
+  const std::scoped_lock lock(mutex_);
+  return latest_ ? latest_ : std::make_shared<const LakeState>();
+}
+
+LakePtr Log::latest() {
+  if (!exists()) return std::make_shared<const LakeState>();
   const std::scoped_lock lock(mutex_);
   // Another lake in this place numbers its commits alike. Reading one would give wrong rows, and adding one ruin it.
-  if (!has_write_id(store_, head_.key, head_.write_id)) {
+  if (!has_write_id(store_, commit_key(latest_->version), latest_->write_id)) {
     throw StorageError(fmt::format("the lake at {} was deleted or replaced after it was opened", store_.address("")),
                        "open it again");
   }
-  for (Loaded next; (next = read_next(*head_.snapshot)).snapshot;) head_ = std::move(next);
-  return head_.snapshot;
+  while (const std::optional<Record> record = read_record(store_, commit_key(latest_->version + 1))) {
+    LakePtr next = apply(*record, *latest_);
+    if (!next) next = newest_checkpoint(pending_version);
+    if (!next || next->version <= latest_->version) {
+      throw_damaged(store_.address(checkpoint_folder),
+                    "the checkpoint that stands for the expired commits is unreadable");
+    }
+    latest_ = std::move(next);
+  }
+  return latest_;
 }
 
-SnapshotPtr Log::snapshot_at(const AsOf& as_of) {
-  SnapshotPtr snapshot = head();
-  Version version = as_of.version.value_or(snapshot->version);
-  if (version > snapshot->version) {
-    throw NotFoundError(fmt::format("the lake has no version {}", version),
-                        fmt::format("its latest is {}", snapshot->version));
+const Ref& Log::own_ref(const LakeState& lake) {
+  const auto found = lake.refs.find(branch_);
+  if (Version unset = pending_version; found != lake.refs.end()) {
+    if (branch_id_.compare_exchange_strong(unset, found->second.id) || unset == found->second.id) return found->second;
   }
-  if (as_of.timestamp) {
-    const auto versions = std::views::iota(Version{1}, version + 1);
-    const auto is_earlier = [&](Version candidate) { return read_commit(candidate)->time <= *as_of.timestamp; };
-    version = static_cast<Version>(std::ranges::partition_point(versions, is_earlier) - versions.begin());
-    if (version == 0) throw NotFoundError("the lake had no commit yet at that time", "ask for a later time");
+  if (branch_id_ != pending_version) {
+    throw NotFoundError(fmt::format("{} was dropped after the lake was opened on it", branch_), "open another branch");
   }
-  if (version == snapshot->version) return snapshot;
-  if (SnapshotPtr known = cache_.find<Snapshot>(version, 0)) return known;
+  throw NotFoundError(fmt::format("the lake at {} has no branch or tag named {}", store_.address(""), branch_),
+                      fmt::format("it has {}", fmt::join(std::views::keys(lake.refs), ", ")));
+}
 
-  snapshot = newest_checkpoint(version).snapshot;
-  for (Version next = snapshot ? snapshot->version + 1 : 0; !snapshot || next <= version; ++next) {
-    if (snapshot) snapshot = read_next(*snapshot).snapshot;
-    if (!snapshot) throw_damaged(store_.address(commit_key(next)), "it is missing");
+LakePtr Log::state_at(Version version) {
+  if (LakePtr newest = known(); version == newest->version) return newest;
+  if (LakePtr cached = cache_.find<LakeState>(version, 0)) return cached;
+  LakePtr lake = newest_checkpoint(version);
+  if (!lake) throw_damaged(store_.address(commit_key(0)), "it is missing");
+  while (lake && lake->version < version) lake = state_after(*lake);
+  if (!lake) {
+    const Version oldest = latest()->collected_before;
+    if (version < oldest) return nullptr;
+    throw_damaged(store_.address(checkpoint_key(oldest)), "it is unreadable, and stands for the expired commits");
   }
   constexpr std::size_t bytes_per_relation = 32 << 10;
-  cache_.insert(version, 0, snapshot, snapshot->relations.size() * bytes_per_relation);
-  return snapshot;
+  std::size_t relations = 0;
+  for (const auto& [name, ref] : lake->refs) relations += ref.head->relations.size();
+  cache_.insert(version, 0, lake, relations * bytes_per_relation);
+  return lake;
 }
 
-Changes Log::changes_since(Version since, const TableVersion& table) {
-  Changes changes;
-  Version version = table.version;
-  while (version > since) {
-    const std::shared_ptr<const Commit> commit = read_commit(version);
-    const auto step = commit->tables.find(table.id);
-    invariant(step != commit->tables.end() && step->second.previous < version, "a table's versions form a chain");
-    changes.insert(changes.end(), step->second.changes.rbegin(), step->second.changes.rend());
-    version = step->second.previous;
-  }
-  invariant(version == since, "changes are read from one of the table's own versions");
-  std::ranges::reverse(changes);
-  return changes;
+Attempt Log::prepare(const Proposal& proposal, const LakeState& parent) const {
+  Attempt attempt;
+  const Timestamp time = std::max(environment_.now(), parent.time + std::chrono::microseconds(1));
+  attempt.metadata = encode_commit(proposal, time, parent, attempt.payload);
+  return attempt;
 }
 
 // A retried put can collide with its own first attempt, so "exists" does not yet mean that we lost.
-bool Log::is_ours(const Record& record, PutOutcome outcome) {
+std::optional<Record> Log::find_own(const Attempt& attempt, const LakeState& parent, PutOutcome outcome) {
+  const std::string key = commit_key(parent.version + 1);
   try {
-    const std::optional<Record> found = read_record(store_, record.key);
+    std::optional<Record> found = read_record(store_, key);
     if (!found) {
       throw StorageError(outcome == PutOutcome::exists ? "it exists but cannot be found" : "no reply came", "");
     }
-    if (found->write_id != record.write_id) return false;
-    store_.confirm(record.key);
-    return true;
+    if (found->write_id != attempt.write_id) return std::nullopt;
+    store_.confirm(key);
+    return found;
   } catch (const UnsupportedError&) {
-    return false;  // We never write what we cannot read.
+    return std::nullopt;  // We never write what we cannot read.
   } catch (const LakeletError& error) {
-    throw AmbiguousCommitError(
-        fmt::format("cannot tell whether {} was written: {}", store_.address(record.key), error.what()),
-        "once the storage works again, look whether the change is in the lake before you repeat it",
-        fmt::format("{}:{}", record.metadata.at("version").get<Version>(), record.write_id));
+    for_each_lease(attempt.payload, &Lease::abandon);
+    throw AmbiguousCommitError(fmt::format("cannot tell whether {} was written: {}", store_.address(key), error.what()),
+                               "once the storage works again, pass this error's receipt to recover_write",
+                               write_receipt(attempt, parent, branch_));
   }
 }
 
-SnapshotPtr Log::try_append(const Proposal& proposal, const Snapshot& parent, const std::string& write_id,
-                            Staging& staging) {
+LakePtr Log::try_append(const Attempt& attempt, const LakeState& parent) {
   create();
-  const Version version = parent.version + 1;
-  Record record{commit_key(version), write_id, encode_commit(proposal, parent)};
+  Record record{commit_key(parent.version + 1), attempt.write_id, attempt.metadata};
   ByteBuffer bytes = start_record(record);
-  staging.append_payload(bytes);
-  // The writer learns the new snapshot as every reader will, and does so first, while failing is still harmless.
+  attempt.payload.append_to(bytes);
+  // The writer learns the new state as every reader will, and does so first, while failing is still harmless.
   const auto commit = std::make_shared<const Commit>(decode_commit(record));
-  auto snapshot = std::make_shared<const Snapshot>(apply_commit(record, *commit, parent));
+  LakePtr lake = std::make_shared<const LakeState>(apply_commit(record, *commit, parent));
 
   const PutOutcome outcome = store_.put_if_absent(record.key, bytes.view());
-  staging.keep_objects(true);
-  if (outcome != PutOutcome::created && !is_ours(record, outcome)) {
-    staging.keep_objects(false);
+  keep_objects(attempt.payload, true);
+  const std::optional<Record> found =
+      outcome == PutOutcome::created ? std::nullopt : find_own(attempt, parent, outcome);
+  if (outcome != PutOutcome::created && !found) {
+    keep_objects(attempt.payload, false);
     return nullptr;
   }
-
-  cache_.insert(version, 0, commit, 2 * record.payload_offset);
-  {
-    const std::scoped_lock lock(mutex_);
-    if (head_.snapshot->version < version) head_ = {snapshot, record.key, write_id};
-  }
-  if (version % environment_.tuning.checkpoint_commits == 0) write_checkpoint(*snapshot);
-  return snapshot;
+  for_each_lease(attempt.payload, &Lease::end);
+  // A recovery may have made the same transaction with other bytes. Then the next call reads what is there.
+  if (found && found->metadata != record.metadata) return lake;
+  cache_.insert(lake->version, 0, commit, 2 * record.payload_offset);
+  publish(lake);
+  return lake;
 }
 
-void Log::write_checkpoint(const Snapshot& snapshot) noexcept {
+LakePtr Log::append(const std::function<std::optional<Proposal>(const LakeState&)>& propose) {
+  const std::string write_id = environment_.new_id();
+  while (true) {
+    const auto turn = take_turn();
+    LakePtr parent = latest();
+    const std::optional<Proposal> proposal = propose(*parent);
+    if (!proposal) return parent;
+    Attempt attempt = prepare(*proposal, *parent);
+    attempt.write_id = write_id;
+    if (LakePtr lake = try_append(attempt, *parent)) return lake;
+  }
+}
+
+void Log::publish(const LakePtr& lake) noexcept {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (latest_->version < lake->version) latest_ = lake;
+  }
   try {
-    Record record{checkpoint_key(snapshot.version), environment_.new_id(), encode_checkpoint(snapshot)};
+    if (lake->version % environment_.tuning.checkpoint_commits != 0) return;
+    Record record{checkpoint_key(lake->version), lake->write_id, encode_checkpoint(*lake)};
     store_.put_if_absent(record.key, start_record(record).view());
   } catch (const std::exception&) {
     return;  // The commit stands. Without this checkpoint, opening reads more of the log until the next one.
   }
+}
+
+void Log::require_checkpoint(const LakeState& lake) {
+  Record record{checkpoint_key(lake.version), lake.write_id, encode_checkpoint(lake)};
+  const ByteBuffer bytes = start_record(record);
+  if (store_.put_if_absent(record.key, bytes.view()) == PutOutcome::created) return;
+  store_.replace(record.key, bytes.view());  // The one that is there may be damaged.
+  store_.confirm(record.key);
 }
 
 }  // namespace lakelet

@@ -15,7 +15,7 @@ namespace lakelet {
 
 struct Record {
   std::string key;
-  /// In hex. Unique to one attempt to commit, so that a writer can recognise its own record.
+  /// In hex. Unique to one transaction, so that a writer can recognise its own record. A checkpoint has its commit's.
   std::string write_id;
   Json metadata;
   std::uint64_t payload_offset = 0;

@@ -14,6 +14,17 @@ const Relation* Snapshot::find(const std::string& name) const {
   return found == relations.end() ? nullptr : &found->second;
 }
 
+const Relation* Snapshot::find_by_id(const std::string& table_id) const {
+  const auto found =
+      std::ranges::find_if(relations, [&](const auto& entry) { return entry.second.table->id == table_id; });
+  return found == relations.end() ? nullptr : &found->second;
+}
+
+bool Snapshot::includes(const Stamp& commit) const {
+  const auto newest = included.find(commit.branch);
+  return newest != included.end() && newest->second >= commit.version;
+}
+
 const Relation& Snapshot::at(const std::string& name) const {
   if (const Relation* relation = find(name)) return *relation;
   duckdb::vector<std::string> names;
@@ -55,6 +66,8 @@ std::optional<FieldIds> Snapshot::watched_fields(const TableVersion& table) cons
     }
   }
   if (!watched) return std::nullopt;
+  // A view has yet to notice that a column was replaced by another of the same name.
+  std::erase_if(*watched, [&](FieldId id) { return table.schema->find(id) == nullptr; });
   return FieldIds(watched->begin(), watched->end());
 }
 

@@ -1,4 +1,4 @@
-// Everything that a lake holds at one version. Snapshots share whatever did not change between them.
+// Everything that a branch holds at one version. Snapshots share whatever did not change between them.
 #pragma once
 
 #include <map>
@@ -19,6 +19,8 @@ struct ViewInput {
   FieldIds fields{};
   /// Its size when the join order was chosen.
   std::uint64_t planned_rows = 0;
+  /// `fingerprint_of` its fields when the query was last bound.
+  Checksum columns = 0;
 
   bool operator==(const ViewInput&) const = default;
 };
@@ -44,10 +46,13 @@ struct ViewDefinition {
   /// None for a view that is recomputed, and then `full_reason` says why.
   std::optional<CheckedExtent> plan;
   std::string full_reason;
+  /// Of the columns that the query names. While it stays the same, so does what the query means.
+  Checksum binding = 0;
 };
 
 /// How much of a table has been read.
 struct ReadPosition {
+  /// The table's `changed`.
   Version version = 0;
   /// With `pending_version`: how many of the open transaction's changes.
   std::size_t changes = 0;
@@ -63,6 +68,8 @@ struct View {
   Timestamp refreshed_at;
   /// Numbered by the plan.
   std::vector<Index> state;
+  /// Only the heads of branches keep their state, so one that starts from an older version has none.
+  bool has_state = true;
 };
 
 struct Source {
@@ -74,6 +81,22 @@ struct Source {
   Index position{};
 };
 
+/// A commit, and the id of the branch that it was made on.
+struct Stamp {
+  Version branch = 0;
+  Version version = 0;
+
+  bool operator==(const Stamp&) const = default;
+};
+
+/// Where a relation comes from, so that branches can be merged without their history.
+struct Origin {
+  /// Since when there has been something of its name.
+  Stamp created;
+  /// The last change to a table's contents, a view's definition or a source's settings. A merge keeps it.
+  Stamp changed;
+};
+
 /// A table; a view or a source is one that only a refresh writes.
 struct Relation {
   std::string name;
@@ -82,6 +105,7 @@ struct Relation {
   std::shared_ptr<const Source> source{};
   /// The last commit that changed anything about it.
   Version version = pending_version;
+  Origin origin{};
 
   /// "table", "view" or "source".
   const char* kind() const;
@@ -91,17 +115,22 @@ using Relations = std::map<std::string, Relation, NameOrder>;
 
 struct Snapshot {
   Version version = 0;
-  Timestamp time{};
-  RowId next_row_id = 0;
+  /// The id of the branch on which that commit was made.
+  Version branch = 0;
+  /// By branch id, the newest commit whose effects this has: from its own branch, its ancestors and merges.
+  std::map<Version, Version> included;
   /// Besides the default one.
   std::set<std::string, NameOrder> schemas;
   Relations relations;
 
   /// Names are canonical.
   const Relation* find(const std::string& name) const;
+  const Relation* find_by_id(const std::string& table_id) const;
   /// NotFoundError suggests a similar name.
   const Relation& at(const std::string& name) const;
   const Relation& view_at(const std::string& name) const;
+
+  bool includes(const Stamp& commit) const;
 
   /// The views that read it directly.
   std::vector<std::string> readers_of(const std::string& name) const;

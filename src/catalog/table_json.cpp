@@ -40,8 +40,6 @@ std::vector<Item> decode_list(const Json& json, const std::vector<Item>& previou
   return items;
 }
 
-Json encode_extent(const Extent& extent) { return {extent.key, extent.offset, extent.size_bytes}; }
-
 Json encode_schema(const Schema& schema) {
   Json fields = Json::array();
   for (const Field& field : schema.fields) {
@@ -49,10 +47,16 @@ Json encode_schema(const Schema& schema) {
     if (!field.default_sql.empty()) json["default"] = field.default_sql;
     fields.push_back(std::move(json));
   }
-  return {{"fields", std::move(fields)},
-          {"key", choice_to_json(schema.key_kind, key_kinds)},
-          {"pk", schema.pk},
-          {"next_field_id", schema.next_field_id}};
+  Json json{{"fields", std::move(fields)},
+            {"key", choice_to_json(schema.key_kind, key_kinds)},
+            {"pk", schema.pk},
+            {"next_field_id", schema.next_field_id}};
+  const Layout& layout = schema.layout;
+  if (!layout.partition_by.empty()) json["partition_by"] = layout.partition_by;
+  if (!layout.cluster_by.empty()) json["cluster_by"] = layout.cluster_by;
+  if (!layout.interleave) json["interleave"] = false;
+  if (layout.cluster_bits != 0) json["cluster_bits"] = layout.cluster_bits;
+  return json;
 }
 
 SchemaPtr decode_schema(const Json& json) {
@@ -61,22 +65,40 @@ SchemaPtr decode_schema(const Json& json) {
     schema.fields.push_back({field.at("id"), field.at("name"), type_from_json(field.at("type")), field.at("nullable"),
                              field.value("default", "")});
   }
+  schema.layout = {json.value("partition_by", FieldIds()), json.value("cluster_by", FieldIds()),
+                   json.value("interleave", true), json.value("cluster_bits", 0U)};
   return std::make_shared<const Schema>(std::move(schema));
+}
+
+FragmentId decode_id(const Json& json) { return {json.at(0), json.at(1)}; }
+
+/// The items of a list that is left out when it is empty.
+const Json& items_of(const Json& json, const char* name) {
+  static const Json none = Json::array();
+  const auto found = json.find(name);
+  return found == json.end() ? none : *found;
 }
 
 }  // namespace
 
-Json TableEncoder::checked(const CheckedExtent& checked) {
-  Json json = encode_extent(checked.extent);
+Json TableEncoder::extent(const Extent& extent) const {
+  const Extent placed = payload_.add(extent);
+  return {placed.key, placed.offset, placed.size_bytes};
+}
+
+Json TableEncoder::checked(const CheckedExtent& checked) const {
+  Json json = extent(checked.extent);
   json.push_back(checked.checksum);
   return json;
 }
 
-Extent TableDecoder::extent(const Json& json) const {
-  Extent extent{json.at(0), json.at(1), json.at(2)};
-  if (!extent.key.empty()) return extent;
-  return {record_.key, record_.payload_offset + extent.offset, extent.size_bytes};
-}
+TableDecoder::TableDecoder(const Record& record)
+    : locate_([&record](Extent extent) {
+        return extent.key.empty() ? Extent{record.key, record.payload_offset + extent.offset, extent.size_bytes}
+                                  : extent;
+      }) {}
+
+Extent TableDecoder::extent(const Json& json) const { return locate_({json.at(0), json.at(1), json.at(2)}); }
 
 CheckedExtent TableDecoder::checked(const Json& json) const { return {extent(json), json.at(3)}; }
 
@@ -84,7 +106,7 @@ Json TableEncoder::run(const Run& run) const {
   Json segments = Json::array();
   for (const Segment& segment : run.segments) {
     Json json = Json::object();
-    json["at"] = encode_extent(segment.extent);
+    json["at"] = extent(segment.extent);
     json["root"] = {segment.root.offset, segment.root.size_bytes, segment.root.checksum, segment.height};
     json["entries"] = segment.entries;
     Bytes floor = segment.floor;
@@ -124,10 +146,22 @@ Index TableDecoder::index(const Json& json, const Index& previous) const {
   return decode_list(json, previous, [&](const Json& item) { return run(item); });
 }
 
+Json TableEncoder::id(const FragmentId& id) const {
+  return {resolve_row_id(id.first_row_id, row_id_base_), id.checksum};
+}
+
+Json TableEncoder::added_columns(const AddedColumns& columns) const {
+  return {{"fields", columns.fields}, {"file", fragment(*columns.file)}};
+}
+
+AddedColumns TableDecoder::added_columns(const Json& json) const {
+  return {json.at("fields"), fragment(json.at("file"))};
+}
+
 Json TableEncoder::fragment(const Fragment& fragment) const {
   Json json = Json::object();
   json["format"] = choice_to_json(fragment.format, formats);
-  json["at"] = encode_extent(fragment.file.data);
+  json["at"] = extent(fragment.file.data);
   json["checksums"] = checked(fragment.file.checksums);
   json["rows"] = fragment.rows;
   json["row_ids"] = {resolve_row_id(fragment.first_row_id, row_id_base_),
@@ -136,6 +170,13 @@ Json TableEncoder::fragment(const Fragment& fragment) const {
   for (const auto& [field, statistics] : fragment.statistics) {
     json["statistics"].push_back({field, statistics.nulls, to_hex(statistics.min), to_hex(statistics.max)});
   }
+  if (fragment.row_id_sets) json["row_id_sets"] = checked(*fragment.row_id_sets);
+  if (!fragment.ids_ascend) json["ids_ascend"] = false;
+  for (const auto& [field, value] : fragment.partition) json["partition"].push_back({field, to_hex(value)});
+  if (!fragment.adopted.empty()) json["adopted"] = fragment.adopted;
+  for (const AddedColumns& columns : fragment.added_columns) json["added_columns"].push_back(added_columns(columns));
+  if (fragment.written_fields != 0) json["written_fields"] = fragment.written_fields;
+  if (fragment.clustered) json["clustered"] = true;
   return json;
 }
 
@@ -147,12 +188,18 @@ FragmentPtr TableDecoder::fragment(const Json& json) const {
   fragment.first_row_id = json.at("row_ids").at(0);
   fragment.last_row_id = json.at("row_ids").at(1);
   if (json.contains("row_id_base")) fragment.row_id_base = json.at("row_id_base").get<RowId>();
-  if (const auto statistics = json.find("statistics"); statistics != json.end()) {
-    for (const Json& item : *statistics) {
-      fragment.statistics[item.at(0)] = {item.at(1), from_hex(item.at(2).get<std::string>()),
-                                         from_hex(item.at(3).get<std::string>())};
-    }
+  for (const Json& item : items_of(json, "statistics")) {
+    fragment.statistics[item.at(0)] = {item.at(1), from_hex(item.at(2).get<std::string>()),
+                                       from_hex(item.at(3).get<std::string>())};
   }
+  if (json.contains("row_id_sets")) fragment.row_id_sets = checked(json.at("row_id_sets"));
+  fragment.ids_ascend = json.value("ids_ascend", true);
+  for (const Json& item : items_of(json, "partition"))
+    fragment.partition[item.at(0)] = from_hex(item.at(1).get<std::string>());
+  items_of(json, "adopted").get_to(fragment.adopted);
+  for (const Json& item : items_of(json, "added_columns")) fragment.added_columns.push_back(added_columns(item));
+  fragment.written_fields = json.value("written_fields", Checksum{0});
+  fragment.clustered = json.value("clustered", false);
   return std::make_shared<const Fragment>(std::move(fragment));
 }
 
@@ -166,6 +213,13 @@ Fragments TableDecoder::fragments(const Json& json, const Fragments& previous) c
 
 Json TableEncoder::change(const Change& change) const {
   Json json = Json::object();
+  if (change.replacement) json["replacement"] = table(*change.replacement, nullptr);
+  if (change.schema) json["schema"] = encode_schema(*change.schema);
+  for (const auto& [target, columns] : change.added_columns) {
+    json["added_columns"].emplace_back(added_columns(columns))["fragment"] = id(target);
+  }
+  for (const FragmentId& dropped : change.dropped) json["dropped"].push_back(id(dropped));
+  if (!change.patched_fields.empty()) json["patched_fields"] = change.patched_fields;
   json["added"] = fragments(change.added, {});
   json["deleted"] = change.deleted;
   json["patched"] = change.patched;
@@ -182,6 +236,15 @@ Json TableEncoder::change(const Change& change) const {
 
 Change TableDecoder::change(const Json& json) const {
   Change change;
+  if (json.contains("replacement")) {
+    change.replacement = std::make_shared<const TableVersion>(table(json.at("replacement"), nullptr));
+  }
+  if (json.contains("schema")) change.schema = decode_schema(json.at("schema"));
+  for (const Json& item : items_of(json, "added_columns")) {
+    change.added_columns.emplace(decode_id(item.at("fragment")), added_columns(item));
+  }
+  for (const Json& item : items_of(json, "dropped")) change.dropped.push_back(decode_id(item));
+  items_of(json, "patched_fields").get_to(change.patched_fields);
   change.added = fragments(json.at("added"), {});
   change.deleted = json.at("deleted");
   change.patched = json.at("patched");
@@ -199,6 +262,7 @@ Json TableEncoder::table(const TableVersion& table, const TableVersion* previous
   Json json = Json::object();
   json["id"] = table.id;
   json["version"] = version(table.version);
+  json["changed"] = version(table.changed);
   if (table.schema != old.schema) json["schema"] = encode_schema(*table.schema);
   json["fragments"] = fragments(table.fragments, old.fragments);
   json["edits"] = index(table.edits, old.edits);
@@ -213,6 +277,7 @@ TableVersion TableDecoder::table(const Json& json, const TableVersion* previous)
   const TableVersion& old = previous != nullptr && json.at("id") == previous->id ? *previous : none;
   return {.id = json.at("id"),
           .version = json.at("version"),
+          .changed = json.at("changed"),
           .schema = json.contains("schema") || !old.schema ? decode_schema(json.at("schema")) : old.schema,
           .fragments = fragments(json.at("fragments"), old.fragments),
           .edits = index(json.at("edits"), old.edits),

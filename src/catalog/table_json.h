@@ -5,27 +5,33 @@
 #pragma once
 
 #include "catalog/record.h"
+#include "store/staged.h"
 #include "table/table_version.h"
 
 namespace lakelet {
 
-/// Gives provisional row ids and `pending_version` their real values as it writes.
+/// Gives provisional row ids and `pending_version` their real values as it writes, and gathers the staged extents.
 class TableEncoder {
  public:
-  TableEncoder(Version commit, RowId row_id_base) : commit_(commit), row_id_base_(row_id_base) {}
+  TableEncoder(Payload& payload, Version commit, RowId row_id_base)
+      : payload_(payload), commit_(commit), row_id_base_(row_id_base) {}
 
   Version version(Version version) const { return version == pending_version ? commit_ : version; }
   /// `previous` may be null.
   Json table(const TableVersion& table, const TableVersion* previous) const;
   Json change(const Change& change) const;
   Json index(const Index& index, const Index& previous) const;
-  static Json checked(const CheckedExtent& checked);
+  Json checked(const CheckedExtent& checked) const;
 
  private:
+  Json extent(const Extent& extent) const;
+  Json id(const FragmentId& id) const;
+  Json added_columns(const AddedColumns& columns) const;
   Json fragments(const Fragments& fragments, const Fragments& previous) const;
   Json fragment(const Fragment& fragment) const;
   Json run(const Run& run) const;
 
+  Payload& payload_;
   Version commit_;
   RowId row_id_base_;
 };
@@ -33,7 +39,11 @@ class TableEncoder {
 /// Points the extents of the record's payload at the record as it reads.
 class TableDecoder {
  public:
-  explicit TableDecoder(const Record& record) : record_(record) {}
+  using Locate = std::function<Extent(Extent)>;
+
+  explicit TableDecoder(const Record& record);
+  /// For metadata that is not a record's. `locate` completes each extent.
+  explicit TableDecoder(Locate locate) : locate_(std::move(locate)) {}
 
   TableVersion table(const Json& json, const TableVersion* previous) const;
   Change change(const Json& json) const;
@@ -44,9 +54,10 @@ class TableDecoder {
   Extent extent(const Json& json) const;
   Fragments fragments(const Json& json, const Fragments& previous) const;
   FragmentPtr fragment(const Json& json) const;
+  AddedColumns added_columns(const Json& json) const;
   RunPtr run(const Json& json) const;
 
-  const Record& record_;
+  Locate locate_;
 };
 
 }  // namespace lakelet

@@ -3,22 +3,22 @@
 
 #include <duckdb/function/table/arrow.hpp>
 
-#include "columnar/field.h"
+#include "columnar/row_source.h"
 #include "lakelet/arrow.h"
 
 namespace lakelet {
 
-class ArrowReader {
+class ArrowReader final : public RowSource {
  public:
   ArrowReader(duckdb::ClientContext& context, ArrowStream stream);
 
   /// Numbered from 1. Two columns with one name are an InvalidInputError.
-  const Fields& fields() const { return fields_; }
+  const Fields& fields() const override { return fields_; }
   /// The same, but NOT NULL where the stream says so. Only a schema that a user wrote down means that as a rule.
   Fields declared_fields() const;
 
-  /// Good until the next call; null at the end. InvalidInputError names a value that a table cannot hold.
-  DataChunk* next();
+  /// InvalidInputError names a value that a table cannot hold.
+  DataChunk* next() override;
 
  private:
   void check(int status);

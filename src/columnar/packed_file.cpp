@@ -42,6 +42,19 @@ class PackedRows final : public RowGroupReader {
   OwnedChunk chunk_;
 };
 
+/// Calls `visit(field, read)` for each column, where `read()` gives its bytes.
+template <class Visit>
+void for_each_column(const ExtentReader& data, const ByteBuffer& directory, Visit visit) {
+  std::uint64_t offset = 0;
+  for (const char* at = directory.data(); at != directory.data() + directory.size();) {
+    const auto id = static_cast<FieldId>(read_varint(at));
+    const std::uint64_t size_bytes = read_varint(at);
+    const auto expected = read_fixed<Checksum>(at);
+    visit(id, [&] { return data.read(offset, size_bytes, expected); });
+    offset += size_bytes;
+  }
+}
+
 class PackedFile final : public ColumnFile {
  public:
   PackedFile(Extents& extents, const CheckedFile& file, std::uint64_t rows)
@@ -52,16 +65,11 @@ class PackedFile final : public ColumnFile {
   std::unique_ptr<RowGroupReader> read(std::size_t /*row_group*/, const Fields& fields,
                                        ColumnFilters& /*filters*/) const override {
     auto rows = std::make_unique<PackedRows>(fields, starts_.back());
-    std::uint64_t offset = 0;
-    for (const char* at = directory_.data(); at != directory_.data() + directory_.size();) {
-      const auto id = static_cast<FieldId>(read_varint(at));
-      const std::uint64_t size_bytes = read_varint(at);
-      const auto expected = read_fixed<Checksum>(at);
+    for_each_column(data_, directory_, [&](FieldId id, const auto& read_column) {
       for (idx_t i = 0; i < fields.size(); ++i) {
-        if (fields[i].id == id) rows->give(i, data_.read(offset, size_bytes, expected));
+        if (fields[i].id == id) rows->give(i, read_column());
       }
-      offset += size_bytes;
-    }
+    });
     return rows;
   }
 
@@ -103,6 +111,10 @@ CheckedFile PackedWriter::finish(Extents& extents) const {
     directory.append_fixed(checksum(columns_[i].view()));
   }
   return {data->finish(), extents.write(directory.view(), ".sums")};
+}
+
+void check_packed(Extents& extents, const CheckedFile& file) {
+  for_each_column(extents.open(file.data), extents.read(file.checksums), [](FieldId, const auto& read) { read(); });
 }
 
 std::unique_ptr<ColumnFile> open_packed(Workspace& workspace, const CheckedFile& file, std::uint64_t rows) {

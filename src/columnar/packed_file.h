@@ -28,6 +28,9 @@ class PackedWriter {
   std::uint64_t rows_ = 0;
 };
 
+/// Reads every column. CorruptDataError if one is damaged.
+void check_packed(Extents& extents, const CheckedFile& file);
+
 std::unique_ptr<ColumnFile> open_packed(Workspace& workspace, const CheckedFile& file, std::uint64_t rows);
 
 }  // namespace lakelet

@@ -7,6 +7,11 @@
 
 namespace lakelet {
 
-std::unique_ptr<ColumnFile> open_parquet(Workspace& workspace, const CheckedFile& file);
+/// `adopted` is for a file that another tool wrote: the field of each of its columns, or 0.
+std::unique_ptr<ColumnFile> open_parquet(Workspace& workspace, const CheckedFile& file,
+                                         const std::vector<FieldId>& adopted = {});
+
+/// The names and types of its columns.
+Fields parquet_columns(Workspace& workspace, const CheckedFile& file);
 
 }  // namespace lakelet

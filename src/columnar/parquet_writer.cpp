@@ -80,7 +80,7 @@ ParquetWriter::ParquetWriter(Workspace& workspace, const Fields& fields)
 
 ParquetWriter::~ParquetWriter() = default;
 
-void ParquetWriter::append(DataChunk& rows) {
+bool ParquetWriter::append(DataChunk& rows) {
   BorrowedChunk stored(rows.size());
   for (idx_t i = 0; i < stored_fields_.size(); ++i) {
     stored.data.push_back(convert_stored(rows.data[i], stored_fields_[i].type, rows.size()));
@@ -92,9 +92,9 @@ void ParquetWriter::append(DataChunk& rows) {
   // Two row groups and one's encoded pages are in memory at once.
   const idx_t most_bytes =
       std::min<idx_t>(duckdb::BufferManager::GetBufferManager(workspace_.context).GetMaxMemory() / 16, 128 << 20);
-  if (row_group_->Count() >= workspace_.tuning.row_group_rows || row_group_->SizeInBytes() >= most_bytes) {
-    write_row_group(duckdb::TaskScheduler::GetScheduler(workspace_.context).NumberOfThreads() > 1);
-  }
+  if (row_group_->Count() < workspace_.tuning.row_group_rows && row_group_->SizeInBytes() < most_bytes) return false;
+  write_row_group(duckdb::TaskScheduler::GetScheduler(workspace_.context).NumberOfThreads() > 1);
+  return true;
 }
 
 void ParquetWriter::encode(duckdb::ColumnDataCollection& rows) {

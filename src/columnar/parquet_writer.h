@@ -20,7 +20,8 @@ class ParquetWriter {
   ParquetWriter& operator=(const ParquetWriter&) = delete;
   ~ParquetWriter();
 
-  void append(DataChunk& rows);
+  /// Whether these rows ended a row group.
+  bool append(DataChunk& rows);
   CheckedFile finish();
 
  private:

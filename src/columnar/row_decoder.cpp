@@ -39,6 +39,14 @@ Bits decode_float(const char*& at) {
   return (ordered & sign) != 0 ? ordered ^ sign : static_cast<Bits>(~ordered);
 }
 
+/// The column may have been widened since the value was stored.
+std::uint64_t decode_double(const char*& at) {
+  if (tag_at(at) == value_tag::float64) return decode_float<std::uint64_t>(at);
+  return std::bit_cast<std::uint64_t>(tag_at(at) == value_tag::float32
+                                          ? std::bit_cast<float>(decode_float<std::uint32_t>(at))
+                                          : static_cast<double>(static_cast<std::int64_t>(decode_integer(at))));
+}
+
 duckdb::string_t decode_string(const char*& at, Vector& column) {
   const ByteView stored(at + 1);
   at = stored.data() + stored.size() + 1;
@@ -132,7 +140,7 @@ void decode_column(Position position, Vector& column, idx_t first, idx_t count) 
     case PhysicalType::FLOAT:
       return store_each([](const char*& at) { return decode_float<std::uint32_t>(at); });
     case PhysicalType::DOUBLE:
-      return store_each([](const char*& at) { return decode_float<std::uint64_t>(at); });
+      return store_each(decode_double);
     case PhysicalType::INTERVAL:
       return store_each(decode_interval);
     case PhysicalType::VARCHAR:
@@ -162,6 +170,15 @@ const char* skip_value(const char* at) {
     default:
       return at;
   }
+}
+
+duckdb::Value decode_value(ByteView value, const LogicalType& type) {
+  ByteBuffer bytes;
+  bytes.append(value);
+  Vector column(type, 1);
+  const char* at = bytes.data();
+  decode_values(at, column, 0, 1);
+  return column.GetValue(0);
 }
 
 ByteView leading_values(ByteView row, std::size_t count) {

@@ -19,6 +19,9 @@ ByteView leading_values(ByteView row, std::size_t count);
 /// The bytes must lie in a ByteBuffer, since whole words are loaded.
 void decode_values(const char*& at, Vector& column, idx_t first, idx_t count);
 
+/// One value, for where speed does not count.
+duckdb::Value decode_value(ByteView value, const LogicalType& type);
+
 /// Gathers encoded rows until there are enough to decode as one chunk.
 class RowBuffer {
  public:

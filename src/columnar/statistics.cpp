@@ -1,6 +1,10 @@
 #include "columnar/statistics.h"
 
 #include <duckdb/common/operator/comparison_operators.hpp>
+#include <duckdb/planner/filter/conjunction_filter.hpp>
+#include <duckdb/planner/filter/constant_filter.hpp>
+#include <duckdb/planner/filter/in_filter.hpp>
+#include <duckdb/planner/filter/optional_filter.hpp>
 #include <duckdb/storage/statistics/base_statistics.hpp>
 
 #include "columnar/row_decoder.h"
@@ -72,15 +76,6 @@ Extremes find_extremes(PhysicalType type, const duckdb::UnifiedVectorFormat& for
   }
 }
 
-duckdb::Value decode_bound(const Bytes& bound, const LogicalType& type) {
-  ByteBuffer bytes;
-  bytes.append(bound);
-  Vector column(type, 1);
-  const char* at = bytes.data();
-  decode_values(at, column, 0, 1);
-  return column.GetValue(0);
-}
-
 }  // namespace
 
 bool Statistics::kept_for(const LogicalType& type) {
@@ -120,15 +115,42 @@ bool Statistics::may_pass(const duckdb::TableFilter& filter, const LogicalType& 
   } else if (type.InternalType() == PhysicalType::VARCHAR) {
     std::array<char, 8> low{};
     std::array<char, 8> high{};
-    store_big_endian(decode_bound(min, LogicalType::UBIGINT).GetValue<std::uint64_t>(), low.data());
-    store_big_endian(decode_bound(max, LogicalType::UBIGINT).GetValue<std::uint64_t>(), high.data());
+    store_big_endian(decode_value(min, LogicalType::UBIGINT).GetValue<std::uint64_t>(), low.data());
+    store_big_endian(decode_value(max, LogicalType::UBIGINT).GetValue<std::uint64_t>(), high.data());
     duckdb::StringStats::SetMin(bounds, duckdb::string_t(low.data(), low.size()));
     duckdb::StringStats::SetMax(bounds, duckdb::string_t(high.data(), high.size()));
   } else {
-    duckdb::NumericStats::SetMin(bounds, decode_bound(min, type));
-    duckdb::NumericStats::SetMax(bounds, decode_bound(max, type));
+    duckdb::NumericStats::SetMin(bounds, decode_value(min, type));
+    duckdb::NumericStats::SetMax(bounds, decode_value(max, type));
   }
   return filter.CheckStatistics(bounds) != duckdb::FilterPropagateResult::FILTER_ALWAYS_FALSE;
+}
+
+bool value_may_pass(const duckdb::TableFilter& filter, const duckdb::Value& value) {
+  using Kind = duckdb::TableFilterType;
+  const auto passes = [&](const auto& child) { return !child || value_may_pass(*child, value); };
+  switch (filter.filter_type) {
+    case Kind::IS_NULL:
+      return value.IsNull();
+    case Kind::IS_NOT_NULL:
+      return !value.IsNull();
+    case Kind::CONSTANT_COMPARISON: {
+      const auto& comparison = filter.Cast<duckdb::ConstantFilter>();
+      if (comparison.comparison_type > duckdb::ExpressionType::COMPARE_GREATERTHANOREQUALTO) return true;
+      return !value.IsNull() && comparison.Compare(value);
+    }
+    case Kind::IN_FILTER:
+      return !value.IsNull() && std::ranges::any_of(filter.Cast<duckdb::InFilter>().values,
+                                                    [&](const duckdb::Value& listed) { return listed == value; });
+    case Kind::OPTIONAL_FILTER:
+      return passes(static_cast<const duckdb::OptionalFilter&>(filter).child_filter);
+    case Kind::CONJUNCTION_AND:
+      return std::ranges::all_of(filter.Cast<duckdb::ConjunctionAndFilter>().child_filters, passes);
+    case Kind::CONJUNCTION_OR:
+      return std::ranges::any_of(filter.Cast<duckdb::ConjunctionOrFilter>().child_filters, passes);
+    default:
+      return true;
+  }
 }
 
 }  // namespace lakelet

@@ -21,4 +21,7 @@ struct Statistics {
   bool may_pass(const duckdb::TableFilter& filter, const LogicalType& type) const;
 };
 
+/// For a column that holds just this value. False only if it cannot pass.
+bool value_may_pass(const duckdb::TableFilter& filter, const duckdb::Value& value);
+
 }  // namespace lakelet

@@ -17,8 +17,8 @@
 namespace lakelet {
 namespace {
 
-struct Layout {
-  Layout(const AggregateNode& node, const Types& input)
+struct StateLayout {
+  StateLayout(const AggregateNode& node, const Types& input)
       : aggregate(node),
         input_types(input),
         has_spellings(!node.identical && !std::ranges::all_of(std::span(input).first(node.groups), has_one_equality)) {}
@@ -36,7 +36,7 @@ struct Layout {
 /// Adds up the change by group in a hash table, and hands the partial totals to a sorter whenever memory runs out.
 class PartialTotals {
  public:
-  PartialTotals(Workspace& workspace, const Layout& layout, Sorter& sorter)
+  PartialTotals(Workspace& workspace, const StateLayout& layout, Sorter& sorter)
       : layout_(layout),
         sorter_(sorter),
         reservation_(workspace.memory, workspace.tuning.buffer_bytes),
@@ -86,7 +86,7 @@ class PartialTotals {
   }
 
  private:
-  const Layout& layout_;
+  const StateLayout& layout_;
   Sorter& sorter_;
   MemoryReservation reservation_;
   std::size_t most_bytes_;
@@ -100,7 +100,7 @@ class PartialTotals {
 
 class Totals {
  public:
-  explicit Totals(const Layout& layout) : layout_(layout) { clear(); }
+  explicit Totals(const StateLayout& layout) : layout_(layout) { clear(); }
 
   Weight rows() const { return rows_; }
   void clear() {
@@ -128,7 +128,7 @@ class Totals {
   }
 
  private:
-  const Layout& layout_;
+  const StateLayout& layout_;
   Weight rows_ = 0;
   std::vector<Accumulator> accumulators_;
 };
@@ -136,7 +136,7 @@ class Totals {
 /// Takes partial totals in key order, adds them to the stored ones, and gives the new state and the changed rows.
 class GroupUpdater {
  public:
-  GroupUpdater(Dataflow& flow, const Layout& layout, Output& output)
+  GroupUpdater(Dataflow& flow, const StateLayout& layout, Output& output)
       : layout_(layout),
         output_(output),
         first_build_(flow.first_build),
@@ -166,7 +166,7 @@ class GroupUpdater {
  private:
   /// A group's totals on one side of the change, and its output row.
   struct Version {
-    explicit Version(const Layout& layout) : totals(layout) {}
+    explicit Version(const StateLayout& layout) : totals(layout) {}
 
     void add(ByteView spelling, ByteView written) {
       if (totals.rows() == 0) row.assign(spelling);
@@ -230,7 +230,7 @@ class GroupUpdater {
     if (exists) output_.add(after_.row.view(), {}, 1);
   }
 
-  const Layout& layout_;
+  const StateLayout& layout_;
   Output& output_;
   bool first_build_;
   IndexCursor stored_;
@@ -251,7 +251,7 @@ class GroupUpdater {
 }  // namespace
 
 void run_operator(Dataflow& flow, const Node& node, const AggregateNode& aggregate, const ChangeSink& sink) {
-  const Layout layout(aggregate, node.inputs[0].types);
+  const StateLayout layout(aggregate, node.inputs[0].types);
   Sorter sorter(flow.workspace, MergeRule::latest);
   PartialTotals partials(flow.workspace, layout, sorter);
   bool changed = flow.first_build;

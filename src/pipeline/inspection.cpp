@@ -1,5 +1,6 @@
 #include "pipeline/inspection.h"
 
+#include "catalog/history.h"
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
 #include "index/sorter.h"
@@ -12,17 +13,37 @@
 namespace lakelet {
 namespace {
 
-/// The lake, with the view's inputs turned back to the versions that it has read.
+/// Null if that version has expired.
+TablePtr input_as_read(Log& log, const Snapshot& snapshot, const ViewInput& input, Version version) {
+  if (const Relation* relation = snapshot.find_by_id(input.table_id)) {
+    const auto found = table_history(log, version, relation->table);
+    const auto* history = std::get_if<TableHistory>(&found);
+    return history != nullptr ? history->earlier() : nullptr;
+  }
+  if (version < log.known()->retained_from) return nullptr;
+  return relation_as_of(*snapshot_at(log, {version}), input.name).table;
+}
+
+/// The lake, with the view's inputs turned back to the versions that it has read. Null if one has expired.
 SnapshotPtr snapshot_seen_by(Log& log, const Snapshot& snapshot, const View& view) {
   auto seen = std::make_shared<Snapshot>(snapshot);
   for (std::size_t i = 0; i < view.positions.size(); ++i) {
-    const std::string& name = view.definition->inputs[i].name;
-    seen->relations.insert_or_assign(name, relation_as_of(*log.snapshot_at({view.positions[i].version}), name));
+    const ViewInput& input = view.definition->inputs[i];
+    TablePtr table = input_as_read(log, snapshot, input, view.positions[i].version);
+    if (!table) return nullptr;
+    seen->relations.insert_or_assign(input.name, Relation{input.name, std::move(table)});
   }
   return seen;
 }
 
 }  // namespace
+
+std::optional<std::string> reason_not_to_verify(Log& log, const Snapshot& snapshot, const View& view) {
+  if (view.definition->stability == Stability::unrepeatable)
+    return "its query can give other rows each time that it runs";
+  if (!snapshot_seen_by(log, snapshot, view)) return "the versions of its inputs that it reflects have expired";
+  return std::nullopt;
+}
 
 Explanation explain_view(Session& session, const Relation& view) {
   const ViewDefinition& definition = *view.view->definition;
@@ -46,7 +67,10 @@ Explanation explain_view(Session& session, const Relation& view) {
 }
 
 BufferedRows find_wrong_rows(const DatabasePtr& database, const Snapshot& snapshot, const Relation& view) {
-  Session session(database, snapshot_seen_by(database->log(), snapshot, *view.view));
+  const SnapshotPtr seen = snapshot_seen_by(database->log(), snapshot, *view.view);
+  if (!seen)
+    throw ConflictError(fmt::format("the inputs of {} have just expired", view.name), "refresh it, and try again");
+  Session session(database, seen);
   const ViewSettings& settings = view.view->definition->settings;
   Fields fields = view.table->schema->fields;
   Sorter sorter(session.workspace(), MergeRule::sum);

@@ -8,6 +8,8 @@ namespace lakelet {
 
 Explanation explain_view(Session& session, const Relation& view);
 
+std::optional<std::string> reason_not_to_verify(Log& log, const Snapshot& snapshot, const View& view);
+
 /// Recomputes the view in DuckDB, at the versions of its inputs and the time that it reflects. Gives the rows that
 /// differ, each with a `_weight`: how many too many the view has.
 BufferedRows find_wrong_rows(const DatabasePtr& database, const Snapshot& snapshot, const Relation& view);

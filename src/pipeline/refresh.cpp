@@ -1,6 +1,6 @@
 #include "pipeline/refresh.h"
 
-#include "pipeline/view_planning.h"
+#include "pipeline/view_columns.h"
 #include "plan/bound_query.h"
 
 namespace lakelet {
@@ -145,25 +145,6 @@ bool has_read_some_writes(const Session& session, const View& view) {
   return false;
 }
 
-void check_still_binds(Session& session, const Relation& view) {
-  for (const ViewInput& input : view.view->definition->inputs) {
-    const Relation* relation = session.snapshot().find(input.name);
-    const bool intact =
-        relation != nullptr && (relation->table->id == input.table_id || relation->table->version != pending_version);
-    if (intact) continue;
-    try {
-      plan_view(session, specification_of(view));
-    } catch (const CancelledError&) {
-      throw;
-    } catch (const LakeletError& error) {
-      throw InvalidInputError(
-          fmt::format("{} {} would break {}", relation != nullptr ? "replacing" : "dropping", input.name, error.what()),
-          "change or drop that view too");
-    }
-    return;
-  }
-}
-
 }  // namespace
 
 Report refresh(Session& session, const RefreshRequest& request) { return Walk(session, request).run(); }
@@ -192,7 +173,7 @@ void settle_views(Session& session) {
     refresh_view(session, specification_of(view->second), view->second.view->refreshed_at, false);
   }
   for (const auto& [name, relation] : relations) {
-    if (relation.view) check_still_binds(session, relation);
+    if (relation.view) check_not_broken(session, relation);
   }
 }
 

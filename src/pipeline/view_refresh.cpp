@@ -2,6 +2,7 @@
 
 #include "base/stopwatch.h"
 #include "dataflow/dataflow.h"
+#include "pipeline/view_columns.h"
 #include "pipeline/view_planning.h"
 #include "plan/stored_plan.h"
 #include "table/row_difference.h"
@@ -61,12 +62,14 @@ class ViewRefresh {
 
   PlannedView plan() {
     use_settings_of(view_.settings, now_, session_.connection());
-    return plan_view(session_, view_);
+    PlannedView planned = plan_view(session_, view_);
+    note_columns(session_, view_, planned.definition);
+    return planned;
   }
 
   /// Gives the rows of `fill` to the view's table, and says whether that changed it.
   bool write(const std::function<void(RowDifference&)>& fill) {
-    Transaction& transaction = session_.writable_transaction();
+    PendingCommit& transaction = session_.writable_transaction();
     ChangeWriter writer(workspace_, transaction.write_target(view_.name));
     RowDifference difference(workspace_, writer);
     fill(difference);
@@ -91,7 +94,7 @@ class ViewRefresh {
   }
 
   void rebuild(PlannedView planned, const std::string& reason) {
-    Transaction& transaction = session_.writable_transaction();
+    PendingCommit& transaction = session_.writable_transaction();
     const Relation* old = session_.snapshot().find(view_.name);
     // With the same columns the table stays, so that its readers get only the difference.
     const bool replaces_table = old == nullptr || !same_columns(*old->table->schema, planned.schema);
@@ -137,9 +140,33 @@ class ViewRefresh {
     report_.rows_read += connection.rows_scanned - scanned_before;
   }
 
+  /// Gathers each input's changes, and notes its new columns. Or gives the reason why the state cannot follow them.
+  std::optional<std::string> catch_up_on_inputs(View& view, std::vector<TableHistory>& histories) {
+    if (!view.has_state) return "its branch started from an older version, whose state is not kept";
+    if (const ViewInput* altered = find_altered_input(session_.snapshot(), *view.definition)) {
+      ViewDefinition definition = *view.definition;
+      note_columns(session_, view_, definition);
+      if (definition.binding != view.definition->binding)
+        return fmt::format("the columns of {} changed", altered->name);
+      view.definition = std::make_shared<const ViewDefinition>(std::move(definition));
+    }
+    for (const ViewInput& input : view.definition->inputs) {
+      const ReadPosition& position = view.positions[histories.size()];
+      std::optional<TableHistory> history = session_.transaction().history_since(input.name, position);
+      if (!history) return fmt::format("the history of {} after version {} has expired", input.name, position.version);
+      histories.push_back(std::move(*history));
+    }
+    return std::nullopt;
+  }
+
   void advance() {
     use_settings_of(view_.settings, now_, session_.connection());
     View view = *stored_;
+    std::vector<TableHistory> histories;
+    if (const std::optional<std::string> obstacle = catch_up_on_inputs(view, histories)) {
+      rebuild(plan(), *obstacle);
+      return;
+    }
     const Plan stored_plan = read_plan(workspace_.context, workspace_.staging.read(*view.definition->plan).view());
     if (has_outgrown_plan(session_, *view.definition, stored_plan)) {
       PlannedView planned = plan();
@@ -151,10 +178,6 @@ class ViewRefresh {
       view.definition = std::make_shared<const ViewDefinition>(std::move(planned.definition));
     }
 
-    std::vector<TableHistory> histories;
-    for (const ViewInput& input : view.definition->inputs) {
-      histories.push_back(session_.transaction().history_since(input.name, view.positions[histories.size()]));
-    }
     const std::optional<std::string> reason = reason_to_recompute(session_, histories);
     if (reason && view_.settings.refresh == RefreshPolicy::automatic) {
       rebuild(plan(), *reason);

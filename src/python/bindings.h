@@ -17,7 +17,10 @@ namespace nb = nanobind;
 
 void bind_errors();
 void bind_streams(nb::module_& module);
+void bind_arguments(nb::module_& module);
 void bind_tables(nb::module_& module);
+void bind_blobs(nb::module_& module);
+void bind_transactions(nb::module_& module);
 void bind_lake(nb::module_& module);
 
 /// Unlike nanobind's own conversion, survives a file name or a value that is not UTF-8.

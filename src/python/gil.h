@@ -35,4 +35,35 @@ std::shared_ptr<Value> hold(Value value) {
   return {new Value(std::move(value)), [](Value* held) { clean_up_without_gil([held] { delete held; }); }};
 }
 
+/// Whether the last one of these to go may close a lake, which waits for its threads.
+template <class Value>
+constexpr bool owns_lake = requires { typename Value::State; } || requires { typename Value::Rows; };
+
+/// `without_gil` for any work, with `hold` where its result needs that.
+template <class Work>
+auto call_unlocked(Work work) {
+  using Value = std::invoke_result_t<Work>;
+  if constexpr (std::is_void_v<Value>) {
+    run_without_gil(work);
+  } else if constexpr (owns_lake<Value>) {
+    return hold(without_gil(work));
+  } else {
+    return without_gil(work);
+  }
+}
+
+/// A method to bind that runs without the lock. Its arguments and its result must not be Python's objects.
+template <class Result, class Self, class... Arguments>
+auto unlocked(Result (Self::*method)(Arguments...) const) {
+  return [method](const Self& self, Arguments... arguments) {
+    return call_unlocked([&] { return (self.*method)(arguments...); });
+  };
+}
+template <class Result, class Self, class... Arguments>
+auto unlocked(Result (Self::*method)(Arguments...)) {
+  return [method](Self& self, Arguments... arguments) {
+    return call_unlocked([&] { return (self.*method)(arguments...); });
+  };
+}
+
 }  // namespace lakelet::python

@@ -1,17 +1,11 @@
 // Binds `open` and Lake. Times arrive as ISO 8601 text, and data as stream capsules.
 #include "lakelet/lake.h"
 
-#include "python/bindings.h"
-#include "python/gil.h"
 #include "python/reports.h"
-#include "python/streams.h"
+#include "python/sql.h"
 
 namespace lakelet::python {
 namespace {
-
-using Names = std::vector<std::string>;
-using OptionalText = std::optional<std::string>;
-using OptionalStream = std::optional<nb::capsule>;
 
 std::optional<Timestamp> to_timestamp(const OptionalText& text) {
   if (!text) return std::nullopt;
@@ -32,27 +26,15 @@ std::shared_ptr<Lake> open_lake(const nb::bytes& uri, std::string branch, bool c
   return hold(without_gil([&] { return open(place, std::move(options)); }));
 }
 
-std::shared_ptr<Result> sql(Lake& lake, const std::string& text, const std::vector<Parameter>& params) {
-  return hold(without_gil([&] { return lake.sql(text, params); }));
-}
-
-std::shared_ptr<Result> sql_with_streams(Lake& lake, const std::string& text, const OptionalStream& params,
-                                         const std::map<std::string, nb::capsule>& tables) {
-  SqlInputs inputs{.params = take_stream(params)};
-  for (const auto& [name, data] : tables) inputs.tables.emplace(name, take_stream(data));
-  return hold(without_gil([&] { return lake.sql(text, std::move(inputs)); }));
-}
-
 std::shared_ptr<Table> create_table(Lake& lake, const std::string& name, const OptionalStream& data,
                                     const OptionalStream& arrow_schema,
-                                    const std::optional<std::vector<std::pair<std::string, std::string>>>& sql_schema,
-                                    Names pk, bool if_not_exists) {
-  TableOptions options{.pk = std::move(pk), .if_not_exists = if_not_exists};
+                                    const std::optional<std::vector<Column>>& sql_schema, Names pk, Names partition_by,
+                                    Names cluster_by, bool interleave, std::optional<std::int64_t> cluster_bits,
+                                    bool if_not_exists) {
+  TableOptions options{{},           std::move(pk), std::move(partition_by), std::move(cluster_by), interleave,
+                       cluster_bits, if_not_exists};
   if (arrow_schema) options.schema = take_stream(arrow_schema);
-  if (sql_schema) {
-    auto& columns = options.schema.emplace<std::vector<Column>>();
-    for (const auto& [column, type] : *sql_schema) columns.push_back({.name = column, .type = type});
-  }
+  if (sql_schema) options.schema = *sql_schema;
   ArrowStream rows = take_stream(data);
   return hold(without_gil([&] { return lake.create_table(name, std::move(rows), std::move(options)); }));
 }
@@ -66,10 +48,6 @@ std::shared_ptr<Table> table(const Lake& lake, const std::string& name, std::opt
 std::shared_ptr<Table> append(Lake& lake, const std::string& name, const nb::capsule& data) {
   ArrowStream rows = take_stream(data);
   return hold(without_gil([&] { return lake.append(name, std::move(rows)); }));
-}
-
-void drop(Lake& lake, const std::string& name, bool cascade) {
-  run_without_gil([&] { lake.drop(name, cascade); });
 }
 
 std::shared_ptr<Table> create_view(Lake& lake, const std::string& name, const std::string& query,
@@ -90,28 +68,62 @@ nb::dict verify(const Lake& lake, const Names& names) {
   return to_fields(without_gil([&] { return lake.verify(names); }));
 }
 
+nb::dict garbage_collect(Lake& lake, std::int64_t grace_micros, bool dry_run) {
+  return to_fields(
+      without_gil([&] { return lake.garbage_collect({std::chrono::microseconds(grace_micros), dry_run}); }));
+}
+
+void bind_history(nb::class_<Lake>& lake) {
+  using namespace nb::literals;
+  lake.def("create_branch", unlocked(&Lake::create_branch), "name"_a, "version"_a.none())
+      .def("create_tag", unlocked(&Lake::create_tag), "name"_a, "version"_a.none())
+      .def("branches", unlocked(&Lake::branches))
+      .def("tags", unlocked(&Lake::tags))
+      .def("drop_branch", unlocked(&Lake::drop_branch))
+      .def("drop_tag", unlocked(&Lake::drop_tag))
+      .def("merge_branch", unlocked(&Lake::merge_branch))
+      .def("restore", unlocked(&Lake::restore))
+      .def("history", [](const Lake& self) { return to_fields(without_gil([&] { return self.history(); })); })
+      .def("expire_snapshots",
+           [](Lake& self, const CutoffArgument& older_than) {
+             return without_gil([&] { return self.expire_snapshots(to_cutoff(older_than)); });
+           })
+      .def("garbage_collect", &garbage_collect)
+      .def("check", [](const Lake& self) { return to_texts(without_gil([&] { return self.check(); })); });
+}
+
 }  // namespace
 
 void bind_lake(nb::module_& module) {
   using namespace nb::literals;
-  nb::class_<Lake>(module, "Lake")
-      .def("uri", [](const Lake& lake) { return nb::bytes(lake.uri().data(), lake.uri().size()); })
-      .def("version", [](const Lake& lake) { return without_gil([&] { return lake.version(); }); })
-      .def("sql", &sql)
-      .def("sql_with_streams", &sql_with_streams, "text"_a, "params"_a.none(), "tables"_a)
+  nb::class_<Lake> lake_class(module, "Lake");
+  bind_sql(lake_class);
+  bind_history(lake_class);
+  lake_class.def("uri", [](const Lake& lake) { return to_path(lake.uri()); })
+      .def("branch", &Lake::branch)
+      .def("version", unlocked(&Lake::version))
       .def("create_table", &create_table, "name"_a, "data"_a.none(), "arrow_schema"_a.none(), "sql_schema"_a.none(),
-           "pk"_a, "if_not_exists"_a)
+           "pk"_a, "partition_by"_a, "cluster_by"_a, "interleave"_a, "cluster_bits"_a.none(), "if_not_exists"_a)
       .def("table", &table, "name"_a, "version"_a.none(), "timestamp"_a.none())
       .def("append", &append)
-      .def("tables", [](const Lake& lake) { return without_gil([&] { return lake.tables(); }); })
-      .def("views", [](const Lake& lake) { return without_gil([&] { return lake.views(); }); })
-      .def("drop", &drop)
+      .def("sql_columns",
+           [](const Lake& lake, const nb::capsule& data) {
+             ArrowStream rows = take_stream(data);
+             return without_gil([&] { return lake.sql_columns(std::move(rows)); });
+           })
+      .def("commit", unlocked(&Lake::commit), "drafts"_a, "message"_a.none())
+      .def("transaction", unlocked(&Lake::transaction))
+      .def("recover_write", unlocked(&Lake::recover_write))
+      .def("tables", unlocked(&Lake::tables))
+      .def("views", unlocked(&Lake::views))
+      .def("drop", unlocked(&Lake::drop))
+      .def("rename", unlocked(&Lake::rename))
       .def("create_view", &create_view)
       .def("refresh", &refresh, "names"_a, "full"_a, "at"_a.none())
       .def("explain", &explain)
       .def("verify", &verify)
       .def("store_counts", [](const Lake& lake) { return to_fields(without_gil([&] { return lake.store_counts(); })); })
-      .def("close", [](Lake& lake) { run_without_gil([&] { lake.close(); }); });
+      .def("close", unlocked(&Lake::close));
   module.def("open", &open_lake, "uri"_a, "branch"_a, "create"_a, "read_only"_a, "storage_options"_a,
              "threads"_a.none(), "memory_limit"_a.none());
 }

@@ -22,7 +22,10 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   bind_errors();
   bind_streams(module);
+  bind_arguments(module);
   bind_tables(module);
+  bind_blobs(module);
+  bind_transactions(module);
   bind_lake(module);
   module.def("library_version", &lakelet::library_version);
   module.def("run_command_line", &run_command_line);

@@ -1,15 +1,10 @@
 #include "python/reports.h"
 
+#include "python/arguments.h"
 #include "python/gil.h"
 
 namespace lakelet::python {
 namespace {
-
-nb::list to_texts(const std::vector<std::string>& texts) {
-  nb::list list;
-  for (const std::string& text : texts) list.append(to_text(text));
-  return list;
-}
 
 nb::dict to_fields(const SourceReport& source) {
   nb::dict fields;
@@ -44,6 +39,35 @@ nb::dict to_fields(const ExplainedOperator& explained) {
   fields["strategy"] = explained.strategy;
   fields["state_rows"] = explained.state_rows;
   fields["state_bytes"] = explained.state_bytes;
+  return fields;
+}
+
+nb::dict to_fields(const FragmentChanges& changes) {
+  nb::dict fields;
+  fields["path"] = to_path(changes.path);
+  fields["appended"] = changes.appended;
+  fields["carried"] = changes.carried;
+  fields["patched"] = changes.patched;
+  fields["deleted"] = changes.deleted;
+  return fields;
+}
+
+nb::dict to_fields(const CommitInfo& commit) {
+  nb::dict fields;
+  fields["version"] = commit.version;
+  fields["time"] = commit.time.time_since_epoch().count();
+  fields["operation"] = commit.operation;
+  fields["message"] = commit.message;
+  fields["tables"] = commit.tables;
+  return fields;
+}
+
+nb::dict to_fields(const TableSnapshot& snapshot) {
+  nb::dict fields;
+  fields["version"] = snapshot.version;
+  fields["timestamp"] = snapshot.timestamp.time_since_epoch().count();
+  fields["operation"] = snapshot.operation;
+  fields["row_count"] = snapshot.row_count;
   return fields;
 }
 
@@ -104,6 +128,34 @@ nb::dict to_fields(const StoreCounts& counts) {
   fields["writes"] = counts.writes;
   fields["bytes_written"] = counts.bytes_written;
   return fields;
+}
+
+nb::dict to_fields(const Collected& counts) {
+  nb::dict fields;
+  fields["data"] = counts.data;
+  fields["blobs"] = counts.blobs;
+  fields["records"] = counts.records;
+  fields["checkpoints"] = counts.checkpoints;
+  fields["leftovers"] = counts.leftovers;
+  return fields;
+}
+
+nb::dict to_fields(const ChangePlan& plan) {
+  nb::dict fields;
+  fields["kept"] = fields_of_each(plan.kept);
+  fields["added"] = fields_of_each(plan.added);
+  fields["removed"] = fields_of_each(plan.removed);
+  return fields;
+}
+
+nb::list to_fields(const std::vector<CommitInfo>& commits) { return fields_of_each(commits); }
+
+nb::list to_fields(const std::vector<TableSnapshot>& snapshots) { return fields_of_each(snapshots); }
+
+nb::list to_texts(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(to_text(text));
+  return list;
 }
 
 }  // namespace lakelet::python

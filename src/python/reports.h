@@ -1,6 +1,8 @@
-// Reports as dicts, with the fields of the dataclasses in python/lakelet/reports.py.
+// Reports as dicts, with the fields of the dataclasses in python/lakelet/reports.py and history.py.
 #pragma once
 
+#include "lakelet/edits.h"
+#include "lakelet/history.h"
 #include "lakelet/report.h"
 #include "python/bindings.h"
 
@@ -10,5 +12,12 @@ nb::dict to_fields(const Report& report);
 nb::dict to_fields(const Explanation& explanation);
 nb::dict to_fields(const Verification& verification);
 nb::dict to_fields(const StoreCounts& counts);
+nb::dict to_fields(const Collected& counts);
+nb::dict to_fields(const ChangePlan& plan);
+/// Times are in microseconds since 1970.
+nb::list to_fields(const std::vector<CommitInfo>& commits);
+nb::list to_fields(const std::vector<TableSnapshot>& snapshots);
+
+nb::list to_texts(const std::vector<std::string>& texts);
 
 }  // namespace lakelet::python

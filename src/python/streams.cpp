@@ -50,6 +50,12 @@ ArrowStream take_stream(const std::optional<nb::capsule>& capsule) {
   return ArrowStream(stream);
 }
 
+SqlInputs take_inputs(const std::optional<nb::capsule>& params, const std::map<std::string, nb::capsule>& tables) {
+  SqlInputs inputs{.params = take_stream(params)};
+  for (const auto& [name, data] : tables) inputs.tables.emplace(name, take_stream(data));
+  return inputs;
+}
+
 nb::capsule to_capsule(ArrowStream stream) {
   nb::capsule capsule = blank_capsule<ArrowArrayStream>(stream_name);
   std::move(stream).export_to(static_cast<ArrowArrayStream*>(capsule.data()));

@@ -3,13 +3,15 @@
 
 #include <optional>
 
-#include "lakelet/arrow.h"
+#include "lakelet/options.h"
 #include "python/bindings.h"
 
 namespace lakelet::python {
 
 /// Takes over the stream in what `__arrow_c_stream__` returned. No capsule gives an empty ArrowStream.
 ArrowStream take_stream(const std::optional<nb::capsule>& capsule);
+
+SqlInputs take_inputs(const std::optional<nb::capsule>& params, const std::map<std::string, nb::capsule>& tables);
 
 nb::capsule to_capsule(ArrowStream stream);
 

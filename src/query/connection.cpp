@@ -133,6 +133,7 @@ duckdb::unique_ptr<duckdb::QueryResult> Connection::run(duckdb::unique_ptr<duckd
   duckdb::QueryParameters manner(streaming);
   if (!streaming) manner.memory_type = duckdb::QueryResultMemoryType::BUFFER_MANAGED;
   kept_error_ = nullptr;
+  statement_type = statement->type;
   const auto pending = context().PendingQuery(std::move(statement), parameters, manner);
   while (!pending->HasError()) {
     interrupt_if_cancelled();

@@ -13,6 +13,7 @@ namespace lakelet {
 class Session;
 
 using Parameters = duckdb::case_insensitive_map_t<duckdb::BoundParameterData>;
+using PrivateTables = std::map<std::string, BufferedRows, NameOrder>;
 
 class Connection {
  public:
@@ -73,9 +74,13 @@ class Connection {
   [[noreturn]] void fail(const duckdb::ErrorData& error, const SqlText& sql);
 
   /// Tables that only this connection sees. They hide the lake's.
-  std::map<std::string, BufferedRows, NameOrder> private_tables;
+  PrivateTables private_tables;
   /// The names that binding has asked the lake for, found or not.
   std::set<std::string, NameOrder> requested_names;
+  /// The most threads for one scan of the lake.
+  idx_t scan_threads = SIZE_MAX;
+  /// Of the statement that is running.
+  duckdb::StatementType statement_type = duckdb::StatementType::INVALID_STATEMENT;
   /// How many rows its scans of the lake have given.
   std::atomic<std::uint64_t> rows_scanned = 0;
 

@@ -9,6 +9,7 @@
 #include "columnar/duckdb_errors.h"
 #include "columnar/file_system.h"
 #include "query/lake_catalog.h"
+#include "query/table_changes.h"
 #include "query/view_semantics.h"
 
 namespace lakelet {
@@ -70,6 +71,7 @@ std::unique_ptr<duckdb::DuckDB> start_duckdb(const Options& options, const Envir
   auto instance = std::make_unique<duckdb::DuckDB>(catalog_name, &config);
   instance->GetFileSystem().RegisterSubSystem(make_reading_file_system());
   use_view_semantics(*instance->instance);
+  register_table_changes(*instance->instance);
   return instance;
 }
 
@@ -98,7 +100,19 @@ Database::Database(std::shared_ptr<ObjectStore> store, Options options, Environm
       memory_(std::make_unique<SharedBudget>(duckdb_->instance->GetBufferManager())),
       store_(std::move(store)),
       cache_(cache_bytes(*duckdb_)),
-      log_(store_, environment_, cache_) {}
+      log_(store_, environment_, cache_, options_.branch),
+      is_on_tag_(log_.own_ref(*log_.known()).is_tag),
+      leases_(store_, environment_) {}
+
+void Database::check_writable() const {
+  if (is_on_tag_) {
+    throw InvalidInputError(fmt::format("{} is a tag, which is read-only", options_.branch),
+                            "create a branch at its version to write");
+  }
+  if (!options_.read_only) return;
+  throw InvalidInputError(fmt::format("the lake at {} is open read-only", store_.address("")),
+                          "open it without read_only to write");
+}
 
 bool Database::is_forked() const { return getpid() != process_; }
 

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "base/job_queue.h"
 #include "base/memory_budget.h"
 #include "catalog/log.h"
 #include "lakelet/options.h"
@@ -25,6 +26,8 @@ class Database {
   /// DuckDB's threads and our locks do not survive a fork, so a child that used them would hang.
   void check_process() const;
   bool is_forked() const;
+  /// InvalidInputError if it is read-only, or open on a tag.
+  void check_writable() const;
 
   const Options& options() const { return options_; }
   const Environment& environment() const { return environment_; }
@@ -32,6 +35,8 @@ class Database {
   Cache& cache() { return cache_; }
   MemoryBudget& memory() { return *memory_; }
   Log& log() { return log_; }
+  Leases& leases() { return leases_; }
+  JobQueue& background() { return background_; }
   duckdb::DuckDB& duckdb() { return *duckdb_; }
 
   /// Holds the TEMP objects.
@@ -51,6 +56,9 @@ class Database {
   CountingStore store_;
   Cache cache_;
   Log log_;
+  bool is_on_tag_;
+  Leases leases_;
+  JobQueue background_;
   std::mutex mutex_;
   UserSettings user_settings_;
 };

@@ -38,7 +38,8 @@ Schema schema_of(const std::string& name, const duckdb::CreateTableInfo& stateme
   return make_schema(name, std::move(fields), pk);
 }
 
-/// Every write binds the defaults, so one that needs a TEMP object would leave the table unwritable to all others.
+}  // namespace
+
 void check_defaults(Session& session, const std::string& name, const Schema& schema) {
   for (const Field& field : schema.fields) {
     try {
@@ -50,8 +51,6 @@ void check_defaults(Session& session, const std::string& name, const Schema& sch
     }
   }
 }
-
-}  // namespace
 
 bool create_table(Session& session, const std::string& name, Schema schema, IfExists if_exists) {
   if (const Relation* existing = session.snapshot().find(name)) {
@@ -87,6 +86,21 @@ void drop_relation(Session& session, const std::string& name, bool cascade) {
     if (session.snapshot().find(reader) != nullptr) drop_relation(session, reader, true);
   }
   session.writable_transaction().drop(found);
+}
+
+void rename_relation(Session& session, const std::string& name, const std::string& new_name) {
+  const Relation& relation = session.snapshot().at(name);
+  if (relation.name == new_name) return;
+  if (const Relation* taken = session.snapshot().find(new_name); taken != nullptr && taken != &relation) {
+    throw InvalidInputError(fmt::format("there is already a {} named {}", taken->kind(), taken->name),
+                            "choose another name, or drop it first");
+  }
+  if (const std::vector<std::string> readers = session.snapshot().readers_of(name); !readers.empty()) {
+    throw InvalidInputError(
+        fmt::format("renaming {} would break the view {}", relation.name, fmt::join(readers, " and the view ")),
+        "drop what reads it first, and create that again with the new name");
+  }
+  session.writable_transaction().rename(std::string(relation.name), new_name);
 }
 
 void drop_schema(Session& session, const std::string& name, bool cascade) {

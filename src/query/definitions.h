@@ -1,4 +1,4 @@
-// Creating and dropping tables and schemas, with the checks that SQL and the API share.
+// Creating, renaming and dropping tables and schemas, with the checks that SQL and the API share.
 #pragma once
 
 #include "query/session.h"
@@ -16,6 +16,10 @@ bool create_table(Session& session, const std::string& name, Schema schema, IfEx
 /// The same from a CREATE TABLE statement. A constraint that the lake would not enforce is refused.
 bool create_table(Session& session, const std::string& schema_name, const duckdb::CreateTableInfo& statement);
 
+/// Every write binds the defaults, so one that needs a TEMP object would leave the table unwritable to all others.
+void check_defaults(Session& session, const std::string& name, const Schema& schema);
+
+void rename_relation(Session& session, const std::string& name, const std::string& new_name);
 void drop_relation(Session& session, const std::string& name, bool cascade);
 void drop_schema(Session& session, const std::string& name, bool cascade);
 

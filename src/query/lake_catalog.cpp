@@ -1,6 +1,8 @@
 #include "query/lake_catalog.h"
 
 #include <duckdb/main/attached_database.hpp>
+#include <duckdb/parser/parsed_data/alter_table_info.hpp>
+#include <duckdb/parser/parsed_data/create_index_info.hpp>
 #include <duckdb/parser/parsed_data/create_schema_info.hpp>
 #include <duckdb/parser/parsed_data/drop_info.hpp>
 #include <duckdb/storage/database_size.hpp>
@@ -10,6 +12,7 @@
 
 #include "query/definitions.h"
 #include "query/lake_schema.h"
+#include "query/merge_operator.h"
 #include "query/write_operators.h"
 
 namespace lakelet {
@@ -82,9 +85,16 @@ class LakeCatalog final : public duckdb::Catalog {
                                PhysicalOperator& rows) override {
     return Connection::of(context).keep_errors([&]() -> auto& { return plan_update(planner, statement, rows); });
   }
-  PhysicalOperator& PlanMergeInto(ClientContext& context, PhysicalPlanGenerator& /*planner*/,
-                                  duckdb::LogicalMergeInto& /*statement*/, PhysicalOperator& /*rows*/) override {
-    Connection::of(context).refuse("MERGE INTO and ON CONFLICT", "use UPDATE and INSERT between BEGIN and COMMIT");
+  PhysicalOperator& PlanMergeInto(ClientContext& context, PhysicalPlanGenerator& planner,
+                                  duckdb::LogicalMergeInto& statement, PhysicalOperator& rows) override {
+    return Connection::of(context).keep_errors(
+        [&]() -> auto& { return plan_merge(context, planner, statement, rows); });
+  }
+  duckdb::unique_ptr<duckdb::LogicalOperator> BindAlterAddIndex(
+      duckdb::Binder& binder, duckdb::TableCatalogEntry& /*table*/,
+      duckdb::unique_ptr<duckdb::LogicalOperator> /*plan*/, duckdb::unique_ptr<duckdb::CreateIndexInfo> /*index*/,
+      duckdb::unique_ptr<duckdb::AlterTableInfo> /*alter*/) override {
+    Connection::of(binder.context).refuse("ADD PRIMARY KEY", "declare the key when you create the table");
   }
   duckdb::unique_ptr<duckdb::LogicalOperator> BindCreateIndex(
       duckdb::Binder& binder, duckdb::CreateStatement& /*statement*/, duckdb::TableCatalogEntry& /*table*/,

@@ -5,6 +5,8 @@
 #include <duckdb/planner/parsed_data/bound_create_table_info.hpp>
 #include <duckdb/planner/tableref/bound_at_clause.hpp>
 
+#include "catalog/history.h"
+#include "query/alter_statement.h"
 #include "query/definitions.h"
 #include "query/lake_table.h"
 #include "query/private_table.h"
@@ -52,7 +54,7 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
     }
     return connection_.keep_errors([&] {
       const AsOf as_of = parse_at_clause(transaction.GetContext(), *lookup.GetAtClause());
-      const SnapshotPtr snapshot = connection_.session().database().log().snapshot_at(as_of);
+      const SnapshotPtr snapshot = snapshot_at(connection_.session().database().log(), as_of);
       return &table_entry(connection_, *this, relation_as_of(*snapshot, table), true);
     });
   }
@@ -75,10 +77,7 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
 
   void DropEntry(ClientContext& /*context*/, duckdb::DropInfo& info) override {
     connection_.keep_errors([&] {
-      const std::string table = qualified(info.name);
-      if (connection_.private_tables.contains(table)) {
-        throw InvalidInputError(table + " was passed in tables=, and is not in the lake", "leave it out of tables=");
-      }
+      const std::string table = stored_name(info.name);
       const Relation& relation = connection_.session().snapshot().at(table);
       if ((info.type == CatalogType::VIEW_ENTRY) != (relation.view != nullptr)) {
         throw InvalidInputError(fmt::format("{} is a {}", relation.name, relation.kind()),
@@ -88,8 +87,8 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
     });
   }
 
-  void Alter(CatalogTransaction /*transaction*/, duckdb::AlterInfo& /*info*/) override {
-    connection_.refuse("ALTER", "use CREATE OR REPLACE TABLE ... AS SELECT");
+  void Alter(CatalogTransaction /*transaction*/, duckdb::AlterInfo& info) override {
+    connection_.keep_errors([&] { run_alter(connection_, stored_name(info.name), info); });
   }
   MaybeEntry CreateView(CatalogTransaction /*transaction*/, duckdb::CreateViewInfo& /*info*/) override {
     connection_.refuse("CREATE VIEW", "use CREATE MATERIALIZED VIEW, or CREATE TEMP VIEW for one that is not stored");
@@ -125,6 +124,10 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
  private:
   [[noreturn]] void refuse_entry() { connection_.refuse("this kind of object", "a lake stores tables and views"); }
   std::string qualified(const std::string& table) const { return QualifiedName{name, table}.text(); }
+  std::string stored_name(const std::string& table) const {
+    if (!connection_.private_tables.contains(qualified(table))) return qualified(table);
+    throw InvalidInputError(table + " was passed in tables=, and is not in the lake", "leave it out of tables=");
+  }
 
   Connection& connection_;
 };

@@ -99,7 +99,7 @@ SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitIn
   const TableVersion& table = *entry.relation().table;
   Workspace& workspace = connection.session().workspace();
   // As in DuckDB's own tables, so that a small one gives its rows in order even to an aggregate such as list().
-  threads = 1 + table.row_count / DEFAULT_ROW_GROUP_SIZE;
+  threads = std::min<idx_t>(1 + table.row_count / DEFAULT_ROW_GROUP_SIZE, connection.scan_threads);
   scan.emplace(workspace, table.fragments, table.edits, std::move(request));
 }
 

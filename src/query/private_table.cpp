@@ -65,7 +65,7 @@ class PrivateTable final : public TableEntry {
 
 TableEntry& private_table_entry(Connection& connection, duckdb::SchemaCatalogEntry& parent, const std::string& name,
                                 const BufferedRows& rows) {
-  return connection.entry<PrivateTable>("private " + name,
+  return connection.entry<PrivateTable>(fmt::format("private {} {}", fmt::ptr(rows.rows.get()), name),
                                         [&] { return std::make_unique<PrivateTable>(parent, name, rows); });
 }
 

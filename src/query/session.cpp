@@ -12,18 +12,25 @@ DatabasePtr usable(DatabasePtr database) {
 
 }  // namespace
 
-Session::Attempt::Attempt(Session& session, SnapshotPtr snapshot)
-    : staging(session.database().store(), session.database().environment()),
+Session::Attempt::Attempt(Session& session, SnapshotPtr snapshot, Version lake_version)
+    : staging(session.database().store(), session.database().environment(), session.database().leases(), lake_version),
       workspace{session.connection_.context(), staging,
                 session.database().cache(),    session.database().memory(),
                 session.cancellation_,         session.database().environment().tuning},
-      transaction(session.database().log(), session.database().environment(), workspace, std::move(snapshot)) {}
+      transaction(session.database().log(), session.database().environment(), workspace, std::move(snapshot),
+                  lake_version) {}
+
+void Session::begin(SnapshotPtr snapshot) {
+  Log& log = database_->log();
+  const LakePtr lake = snapshot ? log.known() : log.latest();
+  attempt_.emplace(*this, snapshot ? std::move(snapshot) : log.own_ref(*lake).head, lake->version);
+}
 
 Session::Session(DatabasePtr database, SnapshotPtr snapshot)
     : database_(usable(std::move(database))),
       cancellation_(database_->options().should_cancel),
       connection_(*this, Connection::Scope::lake) {
-  attempt_.emplace(*this, snapshot ? std::move(snapshot) : database_->log().head());
+  begin(std::move(snapshot));
 }
 
 Session::~Session() {
@@ -31,11 +38,8 @@ Session::~Session() {
   if (user_connection_) user_connection_->stop();
 }
 
-Transaction& Session::writable_transaction() {
-  if (database_->options().read_only) {
-    throw InvalidInputError(fmt::format("the lake at {} is open read-only", database_->store().address("")),
-                            "open it without read_only to write");
-  }
+PendingCommit& Session::writable_transaction() {
+  database_->check_writable();
   return attempt_->transaction;
 }
 
@@ -44,10 +48,9 @@ Connection& Session::user_connection() {
   return *user_connection_;
 }
 
-void Session::commit(const std::string& operation) {
+void Session::commit(const std::string& operation, const std::optional<std::string>& message) {
   const bool has_writes = attempt_->transaction.has_writes();
-  SnapshotPtr committed = attempt_->transaction.commit(operation);
-  attempt_.emplace(*this, std::move(committed));
+  begin(attempt_->transaction.commit(operation, message));
   try {
     if (user_connection_) user_connection_->commit();
   } catch (const duckdb::Exception& error) {
@@ -62,25 +65,41 @@ void Session::commit(const std::string& operation) {
 void Session::roll_back() {
   connection_.roll_back();
   if (user_connection_) user_connection_->roll_back();
-  attempt_.emplace(*this, database_->log().head());
+  begin(nullptr);
 }
 
-void Session::transact(const std::string& operation, const std::function<void()>& work) {
+void Session::all_or_nothing(const std::function<void()>& work) {
+  Writes before = attempt_->transaction.writes();
+  try {
+    with_lakelet_errors(work);
+  } catch (...) {
+    connection_.roll_back();
+    if (user_connection_) user_connection_->roll_back();
+    attempt_->transaction.return_to(std::move(before));
+    throw;
+  }
+}
+
+void Session::back_off(int attempt) {
   // Every conflict means that another writer succeeded, so the limit only ends a wait that has become absurd.
   constexpr int most_attempts = 500;
   constexpr std::uint64_t longest_wait_micros = 50'000;
+  if (attempt == most_attempts) throw;
+  const std::uint64_t wait_micros = std::min(std::uint64_t{250} << std::min(attempt, 16), longest_wait_micros);
+  std::this_thread::sleep_for(std::chrono::microseconds(database_->environment().random() % wait_micros));
+}
+
+void Session::transact(const std::string& operation, const std::function<void()>& work) {
   for (int attempt = 1;; ++attempt) {
     try {
-      with_lakelet_errors([&] {
+      blaming_collection([&] {
         work();
         commit(operation);
       });
       return;
     } catch (const ConflictError&) {
-      if (attempt == most_attempts) throw;
+      back_off(attempt);
     }
-    const std::uint64_t wait_micros = std::min(std::uint64_t{250} << std::min(attempt, 16), longest_wait_micros);
-    std::this_thread::sleep_for(std::chrono::microseconds(database_->environment().random() % wait_micros));
     roll_back();
   }
 }

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "catalog/transaction.h"
+#include "catalog/pending_commit.h"
 #include "query/connection.h"
 #include "query/database.h"
 
@@ -24,9 +24,11 @@ class Session {
   const Snapshot& snapshot() const { return attempt_->transaction.snapshot(); }
   /// The snapshot on which the transaction began.
   const SnapshotPtr& base() const { return attempt_->transaction.base(); }
-  const Transaction& transaction() const { return attempt_->transaction; }
+  const PendingCommit& transaction() const { return attempt_->transaction; }
   /// InvalidInputError if the lake is read-only.
-  Transaction& writable_transaction();
+  PendingCommit& writable_transaction();
+  /// The caller has seen rows of that table, so any change to it is a conflict.
+  void observe(const std::string& name) { attempt_->transaction.observe(name); }
 
   /// Sees the lake and nothing else, so that what it computes does not depend on who asks.
   Connection& connection() { return connection_; }
@@ -34,21 +36,39 @@ class Session {
   Connection& user_connection();
 
   /// Commits, and goes on with a new transaction on the resulting snapshot.
-  void commit(const std::string& operation);
+  void commit(const std::string& operation, const std::optional<std::string>& message = {});
   /// Goes on with a new transaction on the latest snapshot.
   void roll_back();
+
+  /// Runs `work`, so that whatever it throws is a LakeletError, and a file that garbage collection took from under it
+  /// a ConflictError.
+  template <class Work>
+  auto blaming_collection(Work work) {
+    try {
+      return with_lakelet_errors(work);
+    } catch (const CorruptDataError&) {
+      blame_collection(database_->log(), transaction().lake_version());
+      throw;
+    }
+  }
+  /// Undoes whatever `work` did to the transaction if it throws.
+  void all_or_nothing(const std::function<void()>& work);
+  /// Waits a little longer after each attempt, or rethrows the current ConflictError after very many.
+  void back_off(int attempt);
 
   /// Runs `work` and commits. After a conflict it runs `work` again on a fresh snapshot, with backoff.
   void transact(const std::string& operation, const std::function<void()>& work);
 
  private:
   struct Attempt {
-    Attempt(Session& session, SnapshotPtr snapshot);
+    Attempt(Session& session, SnapshotPtr snapshot, Version lake_version);
 
     Staging staging;
     Workspace workspace;
-    Transaction transaction;
+    PendingCommit transaction;
   };
+
+  void begin(SnapshotPtr snapshot);
 
   DatabasePtr database_;
   Cancellation cancellation_;

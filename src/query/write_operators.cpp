@@ -7,22 +7,12 @@
 #include <duckdb/planner/operator/logical_update.hpp>
 
 #include "query/definitions.h"
-#include "query/lake_table.h"
 
 namespace lakelet {
 namespace {
 
 using duckdb::PhysicalOperator;
 using duckdb::PhysicalPlanGenerator;
-
-struct WritePlan {
-  const char* name;
-  /// New rows are stored in the order in which the query gives them.
-  bool keeps_order;
-  /// Names the table, after creating it if need be.
-  std::function<std::string(Session&)> start;
-  std::function<void(ChangeWriter&, DataChunk&)> write;
-};
 
 class WriteOperator final : public PhysicalOperator {
  public:
@@ -46,11 +36,11 @@ class WriteOperator final : public PhysicalOperator {
     return state;
   }
 
-  duckdb::SinkResultType Sink(duckdb::ExecutionContext& /*context*/, DataChunk& rows,
+  duckdb::SinkResultType Sink(duckdb::ExecutionContext& context, DataChunk& rows,
                               duckdb::OperatorSinkInput& input) const override {
     auto& state = input.global_state.Cast<State>();
     const std::scoped_lock lock(state.mutex);
-    state.connection.keep_errors([&] { plan_.write(*state.writer, rows); });
+    state.connection.keep_errors([&] { plan_.write(context.client, *state.writer, rows); });
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
 
@@ -58,8 +48,12 @@ class WriteOperator final : public PhysicalOperator {
                                     duckdb::ClientContext& /*context*/,
                                     duckdb::OperatorSinkFinalizeInput& input) const override {
     auto& state = input.global_state.Cast<State>();
-    const ChangePtr change = state.connection.keep_errors(
-        [&] { return state.connection.session().writable_transaction().write(*state.writer); });
+    const ChangePtr change = state.connection.keep_errors([&] {
+      Change written = state.writer->finish();
+      if (plan_.claims_new_rows && !written.added.empty()) written.claim.emplace();
+      return state.connection.session().writable_transaction().add_change(state.writer->target().name,
+                                                                          std::move(written));
+    });
     state.rows = change->inserted() + change->deleted + change->patched;
     state.writer.reset();
     return duckdb::SinkFinalizeType::READY;
@@ -86,6 +80,10 @@ class WriteOperator final : public PhysicalOperator {
   WritePlan plan_;
 };
 
+void insert(duckdb::ClientContext& /*context*/, ChangeWriter& writer, DataChunk& rows) { writer.insert(rows); }
+
+}  // namespace
+
 const LakeTable& target_of(const duckdb::TableCatalogEntry& entry, bool returning) {
   const auto* table = dynamic_cast<const LakeTable*>(&entry);
   if (table == nullptr || table->pinned()) {
@@ -95,13 +93,13 @@ const LakeTable& target_of(const duckdb::TableCatalogEntry& entry, bool returnin
   return *table;
 }
 
-auto existing(const LakeTable& table) {
+std::function<std::string(Session&)> existing(const LakeTable& table) {
   return [name = table.relation().name](Session& /*session*/) { return name; };
 }
 
-void insert(ChangeWriter& writer, DataChunk& rows) { writer.insert(rows); }
-
-}  // namespace
+PhysicalOperator& plan_write(PhysicalPlanGenerator& planner, WritePlan plan, PhysicalOperator& rows) {
+  return planner.Make<WriteOperator>(std::move(plan), rows);
+}
 
 PhysicalOperator& plan_create_table_as(PhysicalPlanGenerator& planner, duckdb::LogicalCreateTable& statement,
                                        PhysicalOperator& rows) {
@@ -110,7 +108,7 @@ PhysicalOperator& plan_create_table_as(PhysicalPlanGenerator& planner, duckdb::L
     create_table(session, schema, info->Base());
     return QualifiedName{schema, info->Base().table}.text();
   };
-  return planner.Make<WriteOperator>(WritePlan{"CREATE_TABLE_AS", true, create, insert}, rows);
+  return plan_write(planner, {"CREATE_TABLE_AS", true, create, insert}, rows);
 }
 
 PhysicalOperator& plan_insert(PhysicalPlanGenerator& planner, duckdb::LogicalInsert& statement,
@@ -118,17 +116,17 @@ PhysicalOperator& plan_insert(PhysicalPlanGenerator& planner, duckdb::LogicalIns
   const LakeTable& table = target_of(statement.table, statement.return_chunk);
   PhysicalOperator& complete =
       statement.column_index_map.empty() ? rows : planner.ResolveDefaultsProjection(statement, rows);
-  return planner.Make<WriteOperator>(WritePlan{"INSERT", true, existing(table), insert}, complete);
+  return plan_write(planner, {"INSERT", true, existing(table), insert}, complete);
 }
 
 PhysicalOperator& plan_delete(PhysicalPlanGenerator& planner, duckdb::LogicalDelete& statement,
                               PhysicalOperator& rows) {
   const LakeTable& table = target_of(statement.table, statement.return_chunk);
   const idx_t column = statement.expressions.at(0)->Cast<duckdb::BoundReferenceExpression>().index;
-  const auto erase = [column](ChangeWriter& writer, DataChunk& chunk) {
+  const auto erase = [column](duckdb::ClientContext& /*context*/, ChangeWriter& writer, DataChunk& chunk) {
     writer.erase(flat_values<RowId>(chunk.data[column], chunk.size()), chunk.size());
   };
-  return planner.Make<WriteOperator>(WritePlan{"DELETE", false, existing(table), erase}, rows);
+  return plan_write(planner, {"DELETE", false, existing(table), erase}, rows);
 }
 
 PhysicalOperator& plan_update(PhysicalPlanGenerator& planner, duckdb::LogicalUpdate& statement,
@@ -146,8 +144,10 @@ PhysicalOperator& plan_update(PhysicalPlanGenerator& planner, duckdb::LogicalUpd
   PhysicalOperator& patches = planner.Make<duckdb::PhysicalProjection>(types_of(with_row_id(fields)), std::move(values),
                                                                        rows.estimated_cardinality);
   patches.children.push_back(rows);
-  const auto patch = [fields](ChangeWriter& writer, DataChunk& chunk) { writer.patch(fields, chunk); };
-  return planner.Make<WriteOperator>(WritePlan{"UPDATE", false, existing(table), patch}, patches);
+  const auto patch = [fields](duckdb::ClientContext& /*context*/, ChangeWriter& writer, DataChunk& chunk) {
+    writer.patch(fields, chunk);
+  };
+  return plan_write(planner, {"UPDATE", false, existing(table), patch}, patches);
 }
 
 }  // namespace lakelet

@@ -37,7 +37,9 @@ CheckedFile CheckedFileWriter::finish() {
 }
 
 CheckedFileReader::CheckedFileReader(Extents& extents, Cache& cache, const CheckedFile& file)
-    : data_(extents.open(file.data)), table_(cache.find<ByteBuffer>(file.checksums.checksum, file.data.size_bytes)) {
+    : data_(extents.open(file.data)),
+      verifies_(extents.verifies_files),
+      table_(cache.find<ByteBuffer>(file.checksums.checksum, file.data.size_bytes)) {
   if (!table_) {
     table_ = std::make_shared<const ByteBuffer>(extents.read(file.checksums));
     cache.insert(file.checksums.checksum, file.data.size_bytes, table_, table_->size());
@@ -70,7 +72,7 @@ void CheckedFileReader::read(std::uint64_t offset, std::size_t size_bytes, char*
 
 void CheckedFileReader::read_blocks(std::uint64_t offset, std::size_t size_bytes, char* out) const {
   data_.read_unchecked(offset, size_bytes, out);
-  for (std::size_t done = 0; done < size_bytes; done += block_bytes_) {
+  for (std::size_t done = 0; verifies_ && done < size_bytes; done += block_bytes_) {
     const auto expected = load<Checksum>(checksums_ + (offset + done) / block_bytes_ * sizeof(Checksum));
     data_.verify(ByteView(out, size_bytes).substr(done, block_bytes_), expected);
   }

@@ -38,6 +38,7 @@ class CheckedFileReader {
   void read_blocks(std::uint64_t offset, std::size_t size_bytes, char* out) const;
 
   ExtentReader data_;
+  bool verifies_;
   std::shared_ptr<const ByteBuffer> table_;
   const char* checksums_ = nullptr;
   std::size_t block_bytes_ = 0;

@@ -51,4 +51,10 @@ PutOutcome CountingStore::put_if_absent(const std::string& key, ByteView bytes) 
   return store_->put_if_absent(key, bytes);
 }
 
+void CountingStore::replace(const std::string& key, ByteView bytes) {
+  ++writes_;
+  bytes_written_ += bytes.size();
+  store_->replace(key, bytes);
+}
+
 }  // namespace lakelet

@@ -18,7 +18,8 @@ class CountingStore final : public ObjectStore {
   std::unique_ptr<ObjectWriter> put(const std::string& key) override;
   PutOutcome put_if_absent(const std::string& key, ByteView bytes) override;
   void confirm(const std::string& key) override { store_->confirm(key); }
-  std::vector<std::string> list(const std::string& folder) override { return store_->list(folder); }
+  void replace(const std::string& key, ByteView bytes) override;
+  std::vector<ListedObject> list(const std::string& folder) override { return store_->list(folder); }
   void remove(const std::string& key) override { store_->remove(key); }
   std::string address(const std::string& key) const override { return store_->address(key); }
 

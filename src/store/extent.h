@@ -10,11 +10,15 @@
 
 namespace lakelet {
 
+class Staged;
+
 struct Extent {
   /// Empty for bytes that will travel in the record of the commit being prepared.
   std::string key;
   std::uint64_t offset = 0;
   std::uint64_t size_bytes = 0;
+  /// Owns the bytes until a commit names them.
+  std::shared_ptr<Staged> staged{};
 };
 
 /// A small extent that is read whole.
@@ -66,6 +70,9 @@ class Extents {
 
   ByteBuffer read(const CheckedExtent& checked);
   CheckedExtent write(ByteView bytes, const std::string& suffix);
+
+  /// Whether Parquet files are checked as they are read. Everything else always is.
+  bool verifies_files = true;
 };
 
 }  // namespace lakelet

@@ -124,18 +124,33 @@ PutOutcome LocalStore::put_if_absent(const std::string& key, ByteView bytes) {
 
 void LocalStore::confirm(const std::string& key) { sync_folder_of(path_of(key)); }
 
-std::vector<std::string> LocalStore::list(const std::string& folder) {
-  std::vector<std::string> names;
+void LocalStore::replace(const std::string& key, ByteView bytes) {
+  const std::string path = path_of(key);
+  prepare_folder_of(path);
+  const std::string draft_path = address("tmp/" + environment_.new_id());
+  LocalWriter draft(create_file(draft_path), draft_path);
+  draft.append(bytes);
+  if (!bytes.empty()) draft.sync_contents();
+  if (rename(draft_path.c_str(), path.c_str()) != 0) throw_file_error("replace", path);
+}
+
+std::vector<ListedObject> LocalStore::list(const std::string& folder) {
+  std::vector<ListedObject> objects;
   std::error_code error;
   for (std::filesystem::directory_iterator at(path_of(folder), error), end; !error && at != end; at.increment(error)) {
-    names.push_back(at->path().filename());
+    struct stat status{};
+    if (stat(at->path().c_str(), &status) != 0 && errno != ENOENT) throw_file_error("list", at->path());
+    if (!S_ISREG(status.st_mode)) continue;
+    const auto since_1970 =
+        std::chrono::seconds(status.st_mtim.tv_sec) + std::chrono::microseconds(status.st_mtim.tv_nsec / 1000);
+    objects.push_back({at->path().filename(), Timestamp(since_1970)});
   }
   if (error && error != std::errc::no_such_file_or_directory) {
     errno = error.value();
     throw_file_error("list", address(folder));
   }
-  std::ranges::sort(names);
-  return names;
+  std::ranges::sort(objects, {}, &ListedObject::name);
+  return objects;
 }
 
 void LocalStore::remove(const std::string& key) {

@@ -20,7 +20,8 @@ class LocalStore final : public ObjectStore {
   std::unique_ptr<ObjectWriter> put(const std::string& key) override;
   PutOutcome put_if_absent(const std::string& key, ByteView bytes) override;
   void confirm(const std::string& key) override;
-  std::vector<std::string> list(const std::string& folder) override;
+  void replace(const std::string& key, ByteView bytes) override;
+  std::vector<ListedObject> list(const std::string& folder) override;
   void remove(const std::string& key) override;
   std::string address(const std::string& key) const override;
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "lakelet/options.h"
 
 namespace lakelet {
 
@@ -37,6 +38,12 @@ enum class PutOutcome : std::uint8_t {
   unknown,
 };
 
+struct ListedObject {
+  /// Within its folder.
+  std::string name;
+  Timestamp written_at;
+};
+
 /// Thread-safe. Failures are StorageErrors.
 class ObjectStore {
  public:
@@ -50,8 +57,10 @@ class ObjectStore {
   virtual PutOutcome put_if_absent(const std::string& key, ByteView bytes) = 0;
   /// Makes an object durable that was found after an `unknown` outcome.
   virtual void confirm(const std::string& key) = 0;
-  /// The names of the objects in `folder`, sorted.
-  virtual std::vector<std::string> list(const std::string& folder) = 0;
+  /// Creates the object or takes its place, atomically. A crash may undo it.
+  virtual void replace(const std::string& key, ByteView bytes) = 0;
+  /// Sorted by name.
+  virtual std::vector<ListedObject> list(const std::string& folder) = 0;
   virtual void remove(const std::string& key) = 0;
 
   /// Where a user finds that object, for messages.

@@ -1,6 +1,9 @@
 #include "store/staging.h"
 
+#include <fmt/format.h>
+
 #include "base/errors.h"
+#include "store/staged.h"
 
 namespace lakelet {
 namespace {
@@ -28,26 +31,13 @@ class ReopeningReader final : public ObjectReader {
 
 }  // namespace
 
-class Staging::Piece final : public ObjectReader {
- public:
-  explicit Piece(ByteBuffer bytes) : bytes_(std::move(bytes)) {}
-
-  ByteView bytes() const { return bytes_.view(); }
-  std::uint64_t size_bytes() const override { return bytes_.size(); }
-  void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override {
-    bytes().copy(out, size_bytes, offset);
-  }
-
- private:
-  ByteBuffer bytes_;
-};
-
 class Staging::Writer final : public ExtentWriter {
  public:
   Writer(Staging& staging, std::string suffix) : staging_(staging), suffix_(std::move(suffix)) {}
 
   void start_object() {
-    key_ = "data/" + staging_.environment_.new_id() + suffix_;
+    lease_ = staging_.lease();
+    key_ = fmt::format("{}/{}-{}{}", data_folder, lease_->id(), staging_.objects_++, suffix_);
     object_ = staging_.store_.put(key_);
   }
 
@@ -66,45 +56,33 @@ class Staging::Writer final : public ExtentWriter {
 
   Extent finish() override {
     invariant(size_bytes_ > 0, "an extent is not empty");
-    if (object_) {
-      object_->append(buffer_.view());
-      object_->finish();
+    if (!object_) {
+      staging_.payload_bytes_ += size_bytes_;
+      return {"", 0, size_bytes_, std::make_shared<Staged>(std::move(buffer_))};
     }
-    const std::scoped_lock lock(staging_.mutex_);
-    if (object_) {
-      staging_.object_keys_.push_back(key_);
-      return {key_, 0, size_bytes_};
-    }
-    const std::uint64_t offset = std::exchange(staging_.payload_bytes_, staging_.payload_bytes_ + size_bytes_);
-    staging_.pieces_by_offset_.emplace(offset, std::make_shared<Piece>(std::move(buffer_)));
-    return {"", offset, size_bytes_};
+    object_->append(buffer_.view());
+    object_->finish();
+    return {key_, 0, size_bytes_, std::make_shared<Staged>(staging_.store_, key_, staging_.version_, lease_)};
   }
 
  private:
   Staging& staging_;
   std::string suffix_;
+  std::shared_ptr<Lease> lease_;
   std::string key_;
   std::unique_ptr<ObjectWriter> object_;
   ByteBuffer buffer_;
   std::uint64_t size_bytes_ = 0;
 };
 
-Staging::~Staging() {
-  if (keep_objects_) return;
-  for (const std::string& key : object_keys_) {
-    try {
-      store_.remove(key);
-    } catch (const LakeletError&) {
-      return;  // No record names what is left, so it only takes up space.
-    }
-  }
+std::shared_ptr<Lease> Staging::lease() {
+  const std::scoped_lock lock(mutex_);
+  if (!lease_) lease_ = leases_.take();
+  return lease_;
 }
 
 ExtentReader Staging::open(const Extent& extent) {
-  if (extent.key.empty()) {
-    const std::scoped_lock lock(mutex_);
-    return {pieces_by_offset_.at(extent.offset), "an uncommitted write", 0, extent.size_bytes};
-  }
+  if (extent.key.empty()) return {extent.staged, "an uncommitted write", extent.offset, extent.size_bytes};
   return {open_object(extent.key), store_.address(extent.key), extent.offset, extent.size_bytes};
 }
 
@@ -134,17 +112,6 @@ std::unique_ptr<ExtentWriter> Staging::create_object(const std::string& suffix) 
   auto writer = std::make_unique<Writer>(*this, suffix);
   writer->start_object();
   return writer;
-}
-
-void Staging::append_payload(ByteBuffer& record) const {
-  const std::scoped_lock lock(mutex_);
-  record.room(payload_bytes_);
-  for (const auto& [offset, piece] : pieces_by_offset_) record.append(piece->bytes());
-}
-
-std::uint64_t Staging::payload_bytes() const {
-  const std::scoped_lock lock(mutex_);
-  return payload_bytes_;
 }
 
 }  // namespace lakelet

@@ -1,51 +1,56 @@
-// What one transaction has written before its commit. Small extents wait in memory to travel in the commit's record,
-// which makes a small commit one durable write. Large ones go to objects of their own at once.
+// Where one transaction writes before its commit. Small extents wait in memory to travel in the commit's record, which
+// makes a small commit one durable write. Large ones go to objects of their own at once, under a lease.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
-#include <vector>
 
 #include "base/environment.h"
 #include "store/extent.h"
 
 namespace lakelet {
 
+class Lease;
+class Leases;
+
+constexpr const char* data_folder = "data";
+
 /// Thread-safe. It also reads the extents of earlier commits.
 class Staging final : public Extents {
  public:
-  Staging(ObjectStore& store, const Environment& environment) : store_(store), environment_(environment) {}
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
-  /// Deletes its objects, unless they are kept.
-  ~Staging() override;
+  /// The lake has reached `version`.
+  Staging(ObjectStore& store, const Environment& environment, Leases& leases, Version version = 0)
+      : store_(store), environment_(environment), leases_(leases), version_(version) {}
 
   ExtentReader open(const Extent& extent) override;
   std::unique_ptr<ExtentWriter> create(const std::string& suffix) override;
   /// Gets its own object however small it is, so that other tools can read it.
   std::unique_ptr<ExtentWriter> create_object(const std::string& suffix);
 
-  /// Appends the bytes for the record. The offsets of their extents count from here.
-  void append_payload(ByteBuffer& record) const;
-  std::uint64_t payload_bytes() const;
+  /// What has been kept in memory so far.
+  std::uint64_t payload_bytes() const { return payload_bytes_; }
+  /// For a write that goes on from a draft, and so shares a record with it.
+  void add_payload_bytes(std::uint64_t size_bytes) { payload_bytes_ += size_bytes; }
 
-  /// Objects must be kept from the moment that a record which names them may exist.
-  void keep_objects(bool keep) { keep_objects_ = keep; }
+  ObjectStore& store() { return store_; }
+  Leases& leases() { return leases_; }
 
  private:
   class Writer;
-  class Piece;
 
   std::shared_ptr<const ObjectReader> open_object(const std::string& key);
+  std::shared_ptr<Lease> lease();
 
   ObjectStore& store_;
   const Environment& environment_;
-  bool keep_objects_ = false;
+  Leases& leases_;
+  Version version_;
+  std::atomic<std::uint64_t> payload_bytes_ = 0;
+  std::atomic<std::uint64_t> objects_ = 0;
 
-  mutable std::mutex mutex_;
-  std::map<std::uint64_t, std::shared_ptr<const Piece>> pieces_by_offset_;
-  std::uint64_t payload_bytes_ = 0;
-  std::vector<std::string> object_keys_;
+  std::mutex mutex_;
+  std::shared_ptr<Lease> lease_;
   std::map<std::string, std::weak_ptr<const ObjectReader>> open_objects_;
 };
 

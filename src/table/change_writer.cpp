@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "columnar/row_encoder.h"
+#include "table/blobs.h"
 #include "table/table_scan.h"
 
 namespace lakelet {
@@ -14,11 +15,14 @@ ChangeWriter::ChangeWriter(Workspace& workspace, WriteTarget target)
       target_(std::move(target)),
       schema_(*target_.table->schema),
       next_row_id_(target_.next_row_id),
-      added_(workspace, schema_.fields, RowIds::consecutive),
+      added_(workspace, schema_.fields, {.partition_by = schema_.layout.partition_by}),
       keys_(workspace, target_.table->schema),
-      edits_(workspace, MergeRule::latest) {}
+      edits_(workspace, MergeRule::latest) {
+  if (!schema_.layout.partition_by.empty()) unnumbered_.emplace(workspace, schema_.fields, schema_.layout.partition_by);
+}
 
-void ChangeWriter::check_not_null(const Fields& fields, DataChunk& rows) const {
+void ChangeWriter::check_values(const Fields& fields, DataChunk& rows) {
+  note_blob_uses(workspace_, fields, rows, blobs_);
   for (idx_t i = 0; i < fields.size(); ++i) {
     if (fields[i].nullable || !duckdb::VectorOperations::HasNull(rows.data[i], rows.size())) continue;
     const bool in_key = std::ranges::count(schema_.pk, fields[i].id) != 0;
@@ -29,13 +33,43 @@ void ChangeWriter::check_not_null(const Fields& fields, DataChunk& rows) const {
 }
 
 void ChangeWriter::insert(DataChunk& rows) {
-  check_not_null(schema_.fields, rows);
+  check_values(schema_.fields, rows);
+  inserted_ += rows.size();
+  if (unnumbered_) {
+    unnumbered_->add(rows);
+  } else {
+    number(rows);
+  }
+}
+
+void ChangeWriter::number(DataChunk& rows) {
   BorrowedChunk numbered(rows, schema_.fields.size());
   auto* ids = duckdb::FlatVector::GetData<RowId>(numbered.data.emplace_back(LogicalType::UBIGINT, rows.size()));
   std::iota(ids, ids + rows.size(), next_row_id_);
   next_row_id_ += rows.size();
   keys_.add(numbered, schema_.fields, 1);
   added_.append(numbered);
+}
+
+void ChangeWriter::adopt(Fragment fragment) {
+  fragment.first_row_id = std::exchange(next_row_id_, next_row_id_ + fragment.rows);
+  fragment.last_row_id = next_row_id_ - 1;
+  const FieldIds& partition_by = schema_.layout.partition_by;
+  TableScan scan(workspace_, {std::make_shared<const Fragment>(fragment)}, {}, {.fields = schema_.fields});
+  scan.for_each([&](DataChunk& rows) {
+    check_values(schema_.fields, rows);
+    keys_.add(rows, schema_.fields, 1);
+    add_statistics(schema_.fields, rows, fragment);
+    for (idx_t row = 0; row < rows.size() && !partition_by.empty(); ++row) {
+      std::map<FieldId, Bytes> partition = partition_of(rows, row, schema_.fields, partition_by);
+      if (!fragment.partition.empty() && partition != fragment.partition) {
+        throw InvalidInputError(fmt::format("its rows belong to several partitions of {}", target_.name),
+                                "append its rows instead, which splits them");
+      }
+      fragment.partition = std::move(partition);
+    }
+  });
+  adopted_.push_back(std::make_shared<const Fragment>(std::move(fragment)));
 }
 
 bool ChangeWriter::mark_deleted(RowId id) {
@@ -58,34 +92,45 @@ void ChangeWriter::erase_rows(DataChunk& rows) {
   write_image(before_, rows, schema_.fields);
 }
 
-void ChangeWriter::patch(const Fields& fields, DataChunk& rows) {
-  check_not_null(fields, rows);
-  for (const Field& field : schema_.key_fields()) {
-    patched_key_ = patched_key_ || std::ranges::count(fields, field.id, &Field::id) != 0;
-  }
+void ChangeWriter::patch(const Fields& fields, DataChunk& rows) { patch_values(fields, rows, nullptr); }
+
+void ChangeWriter::patch_differences(const Fields& fields, DataChunk& rows, DataChunk& old) {
+  patch_values(fields, rows, &old);
+}
+
+void ChangeWriter::patch_values(const Fields& fields, DataChunk& rows, DataChunk* old) {
+  check_values(fields, rows);
   const RowEncoder encoder(rows, fields.size(), Equality::exact);
+  const RowEncoder old_encoder = old != nullptr ? RowEncoder(*old, fields.size(), Equality::exact) : RowEncoder();
   const RowId* ids = row_ids_of(rows);
   ByteBuffer value;
+  ByteBuffer old_value;
   for (idx_t row = 0; row < rows.size(); ++row) {
-    if (!edited_.add(ids[row])) continue;
-    unread_.add(ids[row]);
-    ++patched_;
+    if (edited_.contains(ids[row])) continue;
+    bool differs = false;
     for (idx_t column = 0; column < fields.size(); ++column) {
-      write_edit_key(fields[column].id, ids[row], key_);
       value.clear();
       encoder.column(column).encode(row, value);
+      old_value.clear();
+      if (old != nullptr) old_encoder.column(column).encode(row, old_value);
+      if (value.view() == old_value.view()) continue;
+      differs = true;
+      patched_fields_.insert(fields[column].id);
+      write_edit_key(fields[column].id, ids[row], key_);
       edits_.add({key_.view(), value.view(), 1});
     }
+    if (!differs) continue;
+    edited_.add(ids[row]);
+    unread_.add(ids[row]);
+    ++patched_;
   }
 }
 
 void ChangeWriter::write_image(std::optional<FragmentWriter>& image, DataChunk& rows, const Fields& fields) {
   if (!target_.watched) return;
-  if (!image) image.emplace(workspace_, schema_.select(*target_.watched), RowIds::stored);
+  if (!image) image.emplace(workspace_, schema_.select(*target_.watched), FragmentStyle{RowIds::stored});
   BorrowedChunk watched(rows.size());
-  for (const FieldId id : *target_.watched) {
-    watched.add(rows.data[static_cast<idx_t>(std::ranges::find(fields, id, &Field::id) - fields.begin())]);
-  }
+  for (const idx_t column : positions_of(*target_.watched, fields)) watched.add(rows.data[column]);
   watched.add(rows.data.back());
   image->append(watched);
 }
@@ -95,7 +140,9 @@ void ChangeWriter::read_edited_rows(Change& change) {
   const TableVersion& table = *target_.table;
   const std::uint64_t count = unread_.size();
   if (count > workspace_.tuning.image_rows && count > table.row_count / 8) target_.watched.reset();
-  const bool moves_keys = schema_.key_kind != KeyKind::none && (deleted_ != 0 || patched_key_);
+  const auto alters = [&](const FieldIds& ids) { return deleted_ != 0 || overlap(change.patched_fields, ids); };
+  if (target_.watched && !alters(*target_.watched)) target_.watched.reset();
+  const bool moves_keys = schema_.key_kind != KeyKind::none && alters(ids_of(schema_.key_fields()));
   if (count == 0 || (!moves_keys && !target_.watched)) return;
 
   FieldIds ids = target_.watched.value_or(FieldIds());
@@ -103,23 +150,32 @@ void ChangeWriter::read_edited_rows(Change& change) {
     if (std::ranges::count(ids, field.id) == 0) ids.push_back(field.id);
   }
   const Fields fields = schema_.select(ids);
-  EditOverlay new_edits(workspace_, {change.edits}, fields, 0, UINT64_MAX);
+  EditIndex new_edits(workspace_, {change.edits});
   std::uint64_t found = 0;
-  scan_table(workspace_, table, {.fields = fields, .only = &unread_}, [&](DataChunk& rows) {
-    found += rows.size();
-    if (moves_keys) keys_.add(rows, fields, -1);
-    write_image(before_, rows, fields);
-    if (patched_ == 0) return;
-    new_edits.apply(rows);
-    if (moves_keys) keys_.add(rows, fields, 1);
-    write_image(after_, rows, fields);
-  });
+  TableScan scan(workspace_, table.fragments, table.edits, {.fields = fields, .only = &unread_});
+  while (const std::unique_ptr<TableScan::Part> part = scan.next_part()) {
+    std::optional<EditOverlay> overlay;
+    if (patched_ != 0) overlay.emplace(new_edits, fields, part->span());
+    while (DataChunk* rows = part->next()) {
+      found += rows->size();
+      if (moves_keys) keys_.add(*rows, fields, -1);
+      write_image(before_, *rows, fields);
+      if (!overlay) continue;
+      overlay->apply(*rows);
+      if (moves_keys) keys_.add(*rows, fields, 1);
+      write_image(after_, *rows, fields);
+    }
+  }
   invariant(found == count, "only live rows are edited");
 }
 
 Change ChangeWriter::finish() {
   Change change;
+  if (unnumbered_) unnumbered_->drain([&](DataChunk& rows) { number(rows); });
   change.added = added_.finish();
+  change.added.insert(change.added.end(), adopted_.begin(), adopted_.end());
+  change.blobs = std::move(blobs_);
+  change.patched_fields.assign(patched_fields_.begin(), patched_fields_.end());
   change.edits = edits_.write_run(KeyEnding::row_id);
   change.deleted = deleted_;
   change.patched = patched_;

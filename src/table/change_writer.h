@@ -4,6 +4,7 @@
 #include "base/row_id_set.h"
 #include "table/fragment_writer.h"
 #include "table/key_index.h"
+#include "table/partition_sorter.h"
 
 namespace lakelet {
 
@@ -30,14 +31,24 @@ class ChangeWriter {
   void erase(const RowId* ids, idx_t count);
   /// For a caller that has the rows, all fields and then the ids, which saves reading them back.
   void erase_rows(DataChunk& rows);
-  /// The new values of `fields`, then the row ids. The fields are the same in every call.
+  /// The new values of `fields`, then the row ids.
   void patch(const Fields& fields, DataChunk& rows);
+  /// The same, but it stores only the values that differ from those in `old`, which has `fields` too.
+  void patch_differences(const Fields& fields, DataChunk& rows, DataChunk& old);
+  /// Takes a file that is already in the lake as new rows. It needs only its format, `file`, `rows` and `adopted`.
+  void adopt(Fragment fragment);
+
+  std::uint64_t inserted() const { return inserted_; }
+  /// How many rows have been deleted or patched.
+  std::uint64_t edited() const { return deleted_ + patched_; }
 
   /// InvalidInputError names a duplicate key.
   Change finish();
 
  private:
-  void check_not_null(const Fields& fields, DataChunk& rows) const;
+  void check_values(const Fields& fields, DataChunk& rows);
+  void number(DataChunk& rows);
+  void patch_values(const Fields& fields, DataChunk& rows, DataChunk* old);
   bool mark_deleted(RowId id);
   void read_edited_rows(Change& change);
   void write_image(std::optional<FragmentWriter>& image, DataChunk& rows, const Fields& fields);
@@ -47,7 +58,11 @@ class ChangeWriter {
   const Schema& schema_;
   RowId next_row_id_;
 
+  /// Rows wait here so that each partition's get consecutive ids.
+  std::optional<PartitionSorter> unnumbered_;
   FragmentWriter added_;
+  Fragments adopted_;
+  BlobUses blobs_;
   KeyWriter keys_;
   Sorter edits_;
   ByteBuffer key_;
@@ -55,9 +70,10 @@ class ChangeWriter {
   RowIdSet edited_;
   /// Those whose old values have yet to be read.
   RowIdSet unread_;
+  std::uint64_t inserted_ = 0;
   std::uint64_t deleted_ = 0;
   std::uint64_t patched_ = 0;
-  bool patched_key_ = false;
+  std::set<FieldId> patched_fields_;
   std::optional<FragmentWriter> before_;
   std::optional<FragmentWriter> after_;
 };

@@ -1,114 +1,105 @@
 #include "table/compaction.h"
 
-#include "index/merging.h"
 #include "index/run_writer.h"
+#include "table/clustering.h"
 #include "table/fragment_writer.h"
 #include "table/table_scan.h"
 
 namespace lakelet {
 namespace {
 
-/// Visits the live edits of the rows from `first` to `last`, in key order.
-template <class Visit>
-void for_each_edit(Workspace& workspace, const TableVersion& table, RowId first, RowId last, Visit visit) {
-  FieldEdits edits(workspace, table.edits);
-  for (FieldId field = deleted_field; field < table.schema->next_field_id && !table.edits.empty(); ++field) {
-    for (edits.select(field, first, last); edits.valid(); edits.next()) visit(edits.entry().key);
-  }
-}
-
-/// Replaces `count` neighbouring fragments by their live rows, and buries the edits that are now part of those.
-void rewrite(Workspace& workspace, TableVersion& table, std::size_t first, std::size_t count) {
-  const auto begin = table.fragments.begin() + static_cast<std::ptrdiff_t>(first);
-  const auto end = begin + static_cast<std::ptrdiff_t>(count);
-  const RowId first_id = (*begin)->first_row_id;
-  const RowId last_id = end[-1]->last_row_id;
-
-  RunWriter tombstones(workspace.staging, workspace.tuning, KeyEnding::row_id);
-  RowIdSet edited;
-  for_each_edit(workspace, table, first_id, last_id, [&](ByteView key) {
-    tombstones.add({key, {}, 0});
-    edited.add(row_id_of(key));
+/// Whether their ids count up from the first row to the last, so that they need not be stored.
+bool are_consecutive(const Fragments& fragments) {
+  RowId next = fragments.front()->first_row_id;
+  return std::ranges::all_of(fragments, [&](const FragmentPtr& fragment) {
+    return !fragment->row_id_base && std::exchange(next, fragment->last_row_id + 1) == fragment->first_row_id;
   });
-  std::uint64_t rows = 0;
-  for (auto at = begin; at != end; ++at) rows += (*at)->rows;
-  const bool has_gaps = !edited.empty() || rows != last_id - first_id + 1;
-
-  FragmentWriter writer(workspace, table.schema->fields, has_gaps ? RowIds::stored : RowIds::consecutive);
-  TableScan(workspace, {begin, end}, table.edits, {.fields = table.schema->fields}).for_each([&](DataChunk& chunk) {
-    writer.append(chunk);
-  });
-  const Fragments written = writer.finish();
-  table.fragments.insert(table.fragments.erase(begin, end), written.begin(), written.end());
-  if (RunPtr run = tombstones.finish()) table.edits.push_back(std::move(run));
-  table.edited_rows -= std::min(table.edited_rows, edited.size());
 }
 
-bool merge_small_fragments(Workspace& workspace, TableVersion& table) {
-  // Fragments of fewer rows cost about the same to read, so they count as equal.
-  constexpr std::uint64_t least_rows = 64;
-  constexpr std::uint64_t large_bytes = 8 << 20;
-  const auto is_large = [&](const FragmentPtr& fragment) {
-    return fragment->rows > workspace.tuning.fragment_rows / 8 || fragment->file.data.size_bytes > large_bytes;
-  };
-  std::vector<std::uint64_t> sizes;
-  for (auto at = std::find_if(table.fragments.rbegin(), table.fragments.rend(), is_large).base();
-       at != table.fragments.end(); ++at) {
-    sizes.push_back(std::max((*at)->rows, least_rows));
-  }
-  const std::size_t due = due_for_merging(sizes, workspace.tuning.merge_fan_in);
-  if (due != 0) rewrite(workspace, table, table.fragments.size() - due, due);
-  return due != 0;
-}
-
-// It starts looking when half the rows may be edited and takes a fragment with a quarter, so a search that finds none
-// is paid for by the edits that must come before the next.
-void rewrite_an_edited_fragment(Workspace& workspace, TableVersion& table) {
-  std::uint64_t stored_rows = 0;
-  for (const FragmentPtr& fragment : table.fragments) stored_rows += fragment->rows;
-  if (table.edited_rows <= std::max(stored_rows / 2, workspace.tuning.packed_rows / 64)) return;
-  std::uint64_t counted = 0;
-  for (std::size_t i = 0; i < table.fragments.size(); ++i) {
-    const Fragment& fragment = *table.fragments[i];
-    RowIdSet edited;
-    for_each_edit(workspace, table, fragment.first_row_id, fragment.last_row_id,
-                  [&](ByteView key) { edited.add(row_id_of(key)); });
-    if (edited.size() * 4 >= fragment.rows) {
-      rewrite(workspace, table, i, 1);
-      return;
-    }
-    counted += edited.size();
-  }
-  table.edited_rows = counted;
-}
-
-// A rewrite buries edits under as many tombstones. Two runs of one size are never due to merge, and scans read both.
-void start_dropping_buried_edits(const Tuning& tuning, TableVersion& table) {
-  std::uint64_t entries = 0;
-  for (const RunPtr& run : table.edits) {
-    if (run->merging != 0) return;
-    entries += run->entries();
-  }
-  const std::uint64_t most_live = table.edited_rows * static_cast<std::uint64_t>(table.schema->next_field_id);
-  if (entries <= std::max(2 * most_live, tuning.packed_rows / 16)) return;
-  const auto count = static_cast<unsigned>(table.edits.size());
-  table.edits.insert(table.edits.begin(), std::make_shared<const Run>(Run{{}, count}));
+/// Columns that were added to it meanwhile would be lost with it.
+bool is_same(const Fragment& a, const Fragment& b) {
+  return a.id() == b.id() && a.added_columns.size() == b.added_columns.size();
 }
 
 }  // namespace
 
-TableVersion tidy_table(Workspace& workspace, TableVersion table, const Changes& coming) {
-  std::uint64_t edit_bytes = 0;
-  std::uint64_t key_bytes = 0;
-  for (const ChangePtr& change : coming) {
-    if (change->edits) edit_bytes += change->edits->size_bytes();
-    if (change->keys) key_bytes += change->keys->size_bytes();
+Compaction::Compaction(Workspace& workspace, const TableVersion& table, Fragments inputs, Rewrite manner)
+    : workspace_(workspace), inputs_(std::move(inputs)) {
+  const Schema& schema = *table.schema;
+  const RowIdSet ids = stored_row_ids(workspace, inputs_);
+  RunWriter tombstones(workspace.staging, workspace.tuning, KeyEnding::row_id);
+  FieldEdits edits(workspace, table.edits);
+  FieldIds edited_fields;
+  for (FieldId field = deleted_field; field < schema.next_field_id && !table.edits.empty(); ++field) {
+    for (edits.select(field, ids.least(), ids.greatest()); edits.valid(); edits.next()) {
+      if (!ids.contains(row_id_of(edits.entry().key))) continue;
+      tombstones.add({edits.entry().key, {}, 0});
+      buried_.add(row_id_of(edits.entry().key));
+      if (edited_fields.empty() || edited_fields.back() != field) edited_fields.push_back(field);
+    }
   }
-  if (!merge_small_fragments(workspace, table)) rewrite_an_edited_fragment(workspace, table);
-  start_dropping_buried_edits(workspace.tuning, table);
-  table.edits = merge_some(workspace, std::move(table.edits), MergeRule::latest, edit_bytes);
-  table.keys = merge_some(workspace, std::move(table.keys), MergeRule::sum, key_bytes);
-  return table;
+  tombstones_ = tombstones.finish();
+
+  const FieldIds& partition_by = schema.layout.partition_by;
+  const bool clusters = manner == Rewrite::finished && !schema.cluster_by().empty();
+  const bool sorts = clusters || overlap(edited_fields, partition_by);
+  const bool keeps_ids = !sorts && !contains(edited_fields, deleted_field) && are_consecutive(inputs_);
+  FragmentWriter writer(workspace, schema.fields,
+                        {keeps_ids ? RowIds::consecutive : RowIds::listed, partition_by, manner == Rewrite::finished});
+  const auto write = [&](DataChunk& rows) { writer.append(rows); };
+  TableScan scan(workspace, inputs_, table.edits, {.fields = schema.fields});
+  if (sorts) {
+    std::optional<ClusterOrder> order;
+    if (clusters) order.emplace(workspace, table, inputs_);
+    PartitionSorter sorter(workspace, with_row_id(schema.fields), partition_by);
+    scan.for_each([&](DataChunk& rows) { sorter.add(rows, order ? order->of(rows) : nullptr); });
+    sorter.drain(write);
+  } else {
+    scan.for_each(write);
+  }
+  outputs_ = writer.finish();
+}
+
+bool Compaction::follow(const Changes& changes) {
+  for (const ChangePtr& change : changes) {
+    if (change->replacement) return false;
+    if (change->edits) edited_again_.add_all(edited_row_ids(workspace_, change->edits) & buried_);
+  }
+  return true;
+}
+
+// A tombstone would also hide a newer edit of its row and field, so those rows' edits are written again above it.
+RunPtr Compaction::repeat_later_edits(const TableVersion& table) const {
+  const std::vector<RowId> ids = edited_again_.to_vector();
+  RunWriter writer(workspace_.staging, workspace_.tuning, KeyEnding::row_id);
+  FieldEdits edits(workspace_, table.edits);
+  for (FieldId field = deleted_field; field < table.schema->next_field_id && !ids.empty(); ++field) {
+    edits.select(field, ids.front(), ids.back());
+    edits.match(ids.data(), ids.size(), [&](idx_t /*row*/, ByteView /*value*/) { writer.add(edits.entry()); });
+  }
+  return writer.finish();
+}
+
+bool Compaction::apply(TableVersion& table) const {
+  std::map<FragmentId, const Fragment*> unmatched;
+  for (const FragmentPtr& input : inputs_) unmatched.emplace(input->id(), input.get());
+  Fragments fragments;
+  for (const FragmentPtr& fragment : table.fragments) {
+    const auto input = unmatched.find(fragment->id());
+    if (input == unmatched.end() || !is_same(*input->second, *fragment)) {
+      fragments.push_back(fragment);
+      continue;
+    }
+    if (unmatched.size() == inputs_.size()) fragments.insert(fragments.end(), outputs_.begin(), outputs_.end());
+    unmatched.erase(input);
+  }
+  if (!unmatched.empty()) return false;
+  table.fragments = std::move(fragments);
+  for (const RunPtr& run : {tombstones_, repeat_later_edits(table)}) {
+    if (run) table.edits.push_back(run);
+  }
+  table.edited_rows -= std::min(table.edited_rows, buried_.size());
+  return true;
 }
 
 }  // namespace lakelet

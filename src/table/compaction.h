@@ -1,13 +1,39 @@
-// The share of tidying that a commit does for each table that it changes. It alters no row and no row id.
+// Rewrites fragments as their live rows. That alters no row and no row id, so it can land beside other writers.
 #pragma once
 
+#include "base/row_id_set.h"
 #include "columnar/workspace.h"
 #include "table/table_version.h"
 
 namespace lakelet {
 
-/// Merges small fragments that have piled up, or else rewrites one that is mostly edited, and takes the merging of the
-/// table's runs a step further. `table` is a committed version, and `coming` what the commit is about to add to it.
-TableVersion tidy_table(Workspace& workspace, TableVersion table, const Changes& coming);
+enum class Rewrite : std::uint8_t {
+  /// The rows keep their order, and a few may stay packed.
+  as_they_are,
+  /// The table's clustering applies, and the result is always Parquet.
+  finished,
+};
+
+class Compaction {
+ public:
+  /// `inputs` are some of the fragments of `table`, a committed version, in its order.
+  Compaction(Workspace& workspace, const TableVersion& table, Fragments inputs, Rewrite manner);
+
+  /// Takes note of changes that were committed since. False if one of them replaced the table's contents.
+  bool follow(const Changes& changes);
+  /// For the version that those changes led to. False if another writer has rewritten one of the inputs.
+  bool apply(TableVersion& table) const;
+
+ private:
+  RunPtr repeat_later_edits(const TableVersion& table) const;
+
+  Workspace& workspace_;
+  Fragments inputs_;
+  Fragments outputs_;
+  /// Buries the edits that are now part of the outputs.
+  RunPtr tombstones_;
+  RowIdSet buried_;
+  RowIdSet edited_again_;
+};
 
 }  // namespace lakelet

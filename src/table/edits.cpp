@@ -8,7 +8,8 @@
 namespace lakelet {
 namespace {
 
-void drop_deleted(FieldEdits& deletes, DataChunk& rows) {
+template <class Edits>
+void drop_deleted(Edits& deletes, DataChunk& rows) {
   duckdb::SelectionVector kept;
   idx_t kept_count = 0;
   idx_t next_row = 0;
@@ -25,7 +26,8 @@ void drop_deleted(FieldEdits& deletes, DataChunk& rows) {
   rows.Slice(kept, kept_count);
 }
 
-void patch(FieldEdits& patches, const RowId* ids, idx_t count, Vector& column) {
+template <class Edits>
+void patch(Edits& patches, const RowId* ids, idx_t count, Vector& column) {
   // New values go after the stored ones in one vector, and a selection picks among them.
   duckdb::SelectionVector picked;
   ByteBuffer values;
@@ -54,6 +56,7 @@ void write_edit_key(FieldId field, RowId row_id, ByteBuffer& key) {
 RowIdSet edited_row_ids(Workspace& workspace, const RunPtr& edits) {
   RowIdSet ids;
   IndexCursor cursor(workspace, {edits}, MergeRule::latest);
+  cursor.show_tombstones();
   for (cursor.scan_all(); cursor.valid(); cursor.next()) ids.add(row_id_of(cursor.entry().key));
   return ids;
 }
@@ -67,22 +70,59 @@ bool FieldEdits::select(FieldId field, RowId first, RowId last) {
   return valid();
 }
 
-EditOverlay::EditOverlay(Workspace& workspace, const Index& edits, const Fields& fields, RowId first, RowId last) {
-  if (edits.empty()) return;
-  if (!deletes_.emplace(workspace, edits).select(deleted_field, first, last)) deletes_.reset();
+const RowIdSet& EditIndex::edited(FieldId field) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = edited_.find(field); known != edited_.end()) return known->second;
+  RowIdSet ids;
+  FieldEdits edits(workspace, runs);
+  for (edits.select(field, 0, UINT64_MAX); edits.valid(); edits.next()) ids.add(row_id_of(edits.entry().key));
+  return edited_.emplace(field, std::move(ids)).first->second;
+}
+
+bool EditIndex::may_touch(FieldId field, const RowSpan& rows) {
+  if (rows.scattered != nullptr) return edited(field).intersects(*rows.scattered);
+  return FieldEdits(workspace, runs).select(field, rows.first, rows.last);
+}
+
+std::optional<EditOverlay::Edits> EditOverlay::gather(EditIndex& edits, FieldId field, const RowIdSet& rows) {
+  const RowIdSet edited = edits.edited(field) & rows;
+  if (edited.empty()) return std::nullopt;
+  Gathered gathered{RowIdProbe(edited)};
+  const std::vector<RowId>& ids = gathered.rows.ids();
+  if (field == deleted_field) {
+    gathered.starts.resize(ids.size() + 1);
+    return gathered;
+  }
+  FieldEdits values(edits.workspace, edits.runs);
+  values.select(field, ids.front(), ids.back());
+  values.match(ids.data(), ids.size(), [&](idx_t /*row*/, ByteView value) {
+    gathered.values.append(value);
+    gathered.starts.push_back(gathered.values.size());
+  });
+  return gathered;
+}
+
+EditOverlay::EditOverlay(EditIndex& edits, const Fields& fields, const RowSpan& rows) {
+  if (edits.runs.empty()) return;
   // Most columns have no patch, so one cursor asks about each until it finds some.
   std::optional<FieldEdits> probe;
+  const auto find = [&](FieldId field) -> std::optional<Edits> {
+    if (rows.scattered != nullptr) return gather(edits, field, *rows.scattered);
+    if (!probe) probe.emplace(edits.workspace, edits.runs);
+    if (!probe->select(field, rows.first, rows.last)) return std::nullopt;
+    return *std::exchange(probe, std::nullopt);
+  };
+  deletes_ = find(deleted_field);
   for (idx_t column = 0; column < fields.size(); ++column) {
-    if (!probe) probe.emplace(workspace, edits);
-    if (!probe->select(fields[column].id, first, last)) continue;
-    patches_.emplace(column, std::move(*probe));
-    probe.reset();
+    if (std::optional<Edits> found = find(fields[column].id)) patches_.emplace(column, std::move(*found));
   }
 }
 
 void EditOverlay::apply(DataChunk& rows) {
-  if (deletes_) drop_deleted(*deletes_, rows);
-  for (auto& [column, patches] : patches_) patch(patches, row_ids_of(rows), rows.size(), rows.data[column]);
+  if (deletes_) std::visit([&](auto& edits) { drop_deleted(edits, rows); }, *deletes_);
+  for (auto& [column, patches] : patches_) {
+    std::visit([&](auto& edits) { patch(edits, row_ids_of(rows), rows.size(), rows.data[column]); }, patches);
+  }
 }
 
 }  // namespace lakelet

@@ -2,6 +2,9 @@
 // one; field 0 marks a delete. A scan therefore reads the edits of its own columns only.
 #pragma once
 
+#include <mutex>
+#include <variant>
+
 #include "base/row_id_set.h"
 #include "index/index_cursor.h"
 #include "table/fragment.h"
@@ -13,8 +16,34 @@ constexpr FieldId deleted_field = 0;
 /// Replaces what `key` held.
 void write_edit_key(FieldId field, RowId row_id, ByteBuffer& key);
 
-/// The rows that a run deletes or patches.
+/// The rows that a run deletes or patches, or whose edits it buries.
 RowIdSet edited_row_ids(Workspace& workspace, const RunPtr& edits);
+
+/// The ids of a fragment or a row group.
+struct RowSpan {
+  RowId first = 0;
+  RowId last = 0;
+  /// Set if they do not ascend. Then their range says little: after clustering, each may span the whole table.
+  const RowIdSet* scattered = nullptr;
+};
+
+/// A table's edits, as one scan asks about them. Thread-safe.
+class EditIndex {
+ public:
+  EditIndex(Workspace& owner, Index index) : workspace(owner), runs(std::move(index)) {}
+
+  /// Reads all the edits of that field, once.
+  const RowIdSet& edited(FieldId field);
+  /// False only if none of those rows has an edit of that field.
+  bool may_touch(FieldId field, const RowSpan& rows);
+
+  Workspace& workspace;
+  const Index runs;
+
+ private:
+  std::mutex mutex_;
+  std::map<FieldId, RowIdSet> edited_;
+};
 
 /// The live edits of one field within a range of rows, in row order.
 class FieldEdits {
@@ -51,21 +80,39 @@ class FieldEdits {
   ByteBuffer key_;
 };
 
-/// Brings the rows of one range up to date as they are read.
+/// Brings the rows of one span up to date as they are read.
 class EditOverlay {
  public:
-  EditOverlay(Workspace& workspace, const Index& edits, const Fields& fields, RowId first, RowId last);
+  EditOverlay(EditIndex& edits, const Fields& fields, const RowSpan& rows);
 
   bool deletes() const { return deletes_.has_value(); }
-  /// Whether any row of the range has a new value there, so that stored values and their bounds cannot be trusted.
+  /// Whether any row of the span has a new value there, so that stored values and their bounds cannot be trusted.
   bool patches(idx_t column) const { return patches_.contains(column); }
 
-  /// Drops the deleted rows and patches the others. The chunk has the fields, then ascending row ids.
+  /// Drops the deleted rows and patches the others. The chunk has the fields, then the row ids.
   void apply(DataChunk& rows);
 
  private:
-  std::optional<FieldEdits> deletes_;
-  std::map<idx_t, FieldEdits> patches_;
+  /// The edits of rows that come in no order, read beforehand.
+  struct Gathered {
+    RowIdProbe rows;
+    ByteBuffer values{};
+    std::vector<std::size_t> starts{0};
+
+    template <class Visit>
+    void match(const RowId* ids, idx_t count, Visit visit) {
+      for (idx_t row = 0; row < count; ++row) {
+        const std::optional<std::size_t> at = rows.find(ids[row]);
+        if (at) visit(row, values.view().substr(starts[*at], starts[*at + 1] - starts[*at]));
+      }
+    }
+  };
+  using Edits = std::variant<FieldEdits, Gathered>;
+
+  static std::optional<Edits> gather(EditIndex& edits, FieldId field, const RowIdSet& rows);
+
+  std::optional<Edits> deletes_;
+  std::map<idx_t, Edits> patches_;
 };
 
 }  // namespace lakelet

@@ -1,4 +1,4 @@
-// An immutable file of a table's rows.
+// An immutable file of a table's rows, and the files of columns that were added to them later.
 #pragma once
 
 #include <map>
@@ -6,13 +6,31 @@
 #include <optional>
 
 #include "base/row_id.h"
-#include "columnar/field.h"
 #include "columnar/statistics.h"
 #include "store/checked_file.h"
+#include "table/schema.h"
 
 namespace lakelet {
 
 enum class FragmentFormat : std::uint8_t { packed, parquet };
+
+struct Fragment;
+using FragmentPtr = std::shared_ptr<const Fragment>;
+using Fragments = std::vector<FragmentPtr>;
+
+/// Equal for fragments that have the same rows in the same order.
+struct FragmentId {
+  RowId first_row_id = 0;
+  Checksum checksum = 0;
+
+  auto operator<=>(const FragmentId&) const = default;
+};
+
+/// More columns for a fragment: a file with one row for each of its rows, deleted or not.
+struct AddedColumns {
+  FieldIds fields;
+  FragmentPtr file;
+};
 
 struct Fragment {
   FragmentFormat format = FragmentFormat::packed;
@@ -24,12 +42,30 @@ struct Fragment {
   /// Set if the file stores its row ids: what the first provisional id stands for. If not, they count up from the
   /// first.
   std::optional<RowId> row_id_base;
+  /// A table's fragment that stores its ids also lists them here, as one RowIdSet for each row group.
+  std::optional<CheckedExtent> row_id_sets;
+  bool ids_ascend = true;
   /// Parquet only.
   std::map<FieldId, Statistics> statistics;
-};
+  /// The encoded value that every stored row has in each partition column.
+  std::map<FieldId, Bytes> partition;
+  /// For a file that another tool wrote: the field of each of its columns, or 0.
+  FieldIds adopted;
+  std::vector<AddedColumns> added_columns;
+  /// Parquet only: `fingerprint_of` the fields that it was written with.
+  Checksum written_fields = 0;
+  /// Whether `maintain` ordered its rows.
+  bool clustered = false;
 
-using FragmentPtr = std::shared_ptr<const Fragment>;
-using Fragments = std::vector<FragmentPtr>;
+  FragmentId id() const { return {first_row_id, file.checksums.checksum}; }
+  /// Itself, or the file that was added for that field.
+  const Fragment& holder_of(FieldId field) const {
+    for (const AddedColumns& columns : added_columns) {
+      if (contains(columns.fields, field)) return *columns.file;
+    }
+    return *this;
+  }
+};
 
 /// The last column of a chunk that was read from a table, or is on its way into a fragment.
 inline RowId* row_ids_of(DataChunk& rows) { return flat_values<RowId>(rows.data.back(), rows.size()); }

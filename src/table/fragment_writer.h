@@ -1,33 +1,61 @@
 // Writes a stream of rows as fragments: one packed one if they are few, else Parquet files.
 #pragma once
 
+#include "base/row_id_set.h"
 #include "columnar/packed_file.h"
 #include "columnar/parquet_writer.h"
 #include "table/fragment.h"
 
 namespace lakelet {
 
-enum class RowIds : std::uint8_t { consecutive, stored };
+enum class RowIds : std::uint8_t {
+  consecutive,
+  stored,
+  /// Stored, and also listed beside the file. They are not provisional.
+  listed,
+};
+
+struct FragmentStyle {
+  RowIds row_ids = RowIds::consecutive;
+  /// No chunk may have two values of these, and a new value starts a new fragment.
+  FieldIds partition_by{};
+  /// For `maintain`: always Parquet, and marked as clustered.
+  bool finished = false;
+  /// However many rows there are.
+  bool one_file = false;
+};
 
 class FragmentWriter {
  public:
-  FragmentWriter(Workspace& workspace, const Fields& fields, RowIds row_ids);
+  FragmentWriter(Workspace& workspace, const Fields& fields, FragmentStyle style);
 
   /// The fields, then the row ids.
   void append(DataChunk& rows);
   Fragments finish();
 
  private:
+  void follow_partition(DataChunk& rows);
+  void note_row_ids(std::span<const RowId> ids);
   void append_parquet(DataChunk& rows);
+  void finish_row_id_set();
   void finish_fragment();
 
   Workspace& workspace_;
+  Fields fields_;
   Fields stored_fields_;
-  RowIds row_ids_;
+  FragmentStyle style_;
   Fragment fragment_;
+  std::map<FieldId, Bytes> partition_;
   std::optional<PackedWriter> packed_;
   std::optional<ParquetWriter> parquet_;
+  RowIdSet row_group_ids_;
+  ByteBuffer row_id_sets_;
   Fragments finished_;
 };
+
+/// Adds the bounds of those of `fields` that have any. They are the first columns of `rows`.
+void add_statistics(const Fields& fields, DataChunk& rows, Fragment& fragment);
+/// The partition of one of `rows`, which has `fields`.
+std::map<FieldId, Bytes> partition_of(DataChunk& rows, idx_t row, const Fields& fields, const FieldIds& partition_by);
 
 }  // namespace lakelet

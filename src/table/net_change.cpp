@@ -5,77 +5,132 @@
 namespace lakelet {
 namespace {
 
+using Visit = std::function<void(DataChunk&, Weight)>;
+
 void read_rows(Workspace& workspace, const Fragments& fragments, const Index& edits, ScanRequest request, Weight weight,
-               const ChangeSink& sink) {
+               const Visit& visit) {
   if (fragments.empty()) return;
-  const std::vector<Weight> weights(chunk_rows, weight);
-  TableScan(workspace, fragments, edits, std::move(request)).for_each([&](DataChunk& rows) {
+  TableScan(workspace, fragments, edits, std::move(request)).for_each([&](DataChunk& rows) { visit(rows, weight); });
+}
+
+Visit without_ids(const ChangeSink& sink) {
+  return [&sink, weights = std::vector<Weight>()](DataChunk& rows, Weight weight) mutable {
+    if (weights.empty() || weights.front() != weight) weights.assign(chunk_rows, weight);
     BorrowedChunk values(rows, rows.ColumnCount() - 1);
     sink(values, weights.data());
-  });
+  };
+}
+
+bool edits_any(const Change& change, const FieldIds& fields) {
+  return change.deleted != 0 || overlap(change.patched_fields, fields);
+}
+
+/// Whether it changes those fields in a way that its edits do not show.
+bool changes_files(const Change& change, const FieldIds& fields) {
+  return change.replacement ||
+         (!change.added_columns.empty() && overlap(change.added_columns.begin()->second.fields, fields));
 }
 
 bool has_images(const Change& change, const FieldIds& fields) {
-  if (!change.edits) return true;
-  return change.images &&
-         std::ranges::all_of(fields, [&](FieldId id) { return std::ranges::count(change.images->fields, id) != 0; });
+  if (changes_files(change, fields)) return false;
+  if (!edits_any(change, fields)) return true;
+  return change.images && std::ranges::all_of(fields, [&](FieldId id) { return contains(change.images->fields, id); });
 }
 
-void add_inserted(const Change& change, RowIdSet& ids) {
-  for (const FragmentPtr& fragment : change.added) ids.add_range(fragment->first_row_id, fragment->last_row_id);
-}
-
-void read_from_images(Workspace& workspace, const Changes& changes, const Fields& fields, const ChangeSink& sink) {
+void read_from_images(Workspace& workspace, const Changes& changes, const Fields& fields, const Visit& visit) {
+  const FieldIds ids = ids_of(fields);
   // With a single change, no row is touched twice.
   std::vector<RowIdSet> edited(changes.size());
   for (std::size_t i = 0; changes.size() > 1 && i < changes.size(); ++i) {
-    if (changes[i]->edits) edited[i] = edited_row_ids(workspace, changes[i]->edits);
+    if (edits_any(*changes[i], ids)) edited[i] = edited_row_ids(workspace, changes[i]->edits);
   }
   // A row's old value is the one before its first edit, unless it is new.
   RowIdSet touched_earlier;
   for (std::size_t i = 0; i < changes.size(); ++i) {
-    if (const auto& images = changes[i]->images) {
-      read_rows(workspace, images->before, {}, {.fields = fields, .except = &touched_earlier}, -1, sink);
+    if (edits_any(*changes[i], ids)) {
+      read_rows(workspace, changes[i]->images->before, {}, {.fields = fields, .except = &touched_earlier}, -1, visit);
     }
     touched_earlier.add_all(edited[i]);
-    add_inserted(*changes[i], touched_earlier);
+    touched_earlier.add_all(stored_row_ids(workspace, changes[i]->added));
   }
   // Its new value is the one that no later change edits.
   RowIdSet edited_later;
   for (std::size_t i = changes.size(); i-- > 0;) {
     const ScanRequest request{.fields = fields, .except = &edited_later};
-    read_rows(workspace, changes[i]->added, {}, request, 1, sink);
-    if (const auto& images = changes[i]->images) read_rows(workspace, images->after, {}, request, 1, sink);
+    read_rows(workspace, changes[i]->added, {}, request, 1, visit);
+    if (edits_any(*changes[i], ids)) read_rows(workspace, changes[i]->images->after, {}, request, 1, visit);
     edited_later.add_all(edited[i]);
   }
 }
 
-void read_from_versions(Workspace& workspace, const TableHistory& history, const Fields& fields,
-                        const ChangeSink& sink) {
-  RowIdSet touched;
-  for (const ChangePtr& change : history.changes) {
-    if (change->edits) touched.add_all(edited_row_ids(workspace, change->edits));
-    add_inserted(*change, touched);
-  }
-  const TablePtr earlier = history.earlier();
-  read_rows(workspace, earlier->fragments, earlier->edits, {.fields = fields, .only = &touched}, -1, sink);
-  read_rows(workspace, history.later->fragments, history.later->edits, {.fields = fields, .only = &touched}, 1, sink);
+bool same_run(const RunPtr& a, const RunPtr& b) {
+  return a == b || std::ranges::equal(a->segments, b->segments, [](const Segment& x, const Segment& y) {
+           return x.root.checksum == y.root.checksum && x.floor == y.floor && x.row_id_base == y.row_id_base;
+         });
+}
+
+/// The rows of the fragments of `table` that `other` lacks, or has with other files for `fields`.
+RowIdSet rows_of_own_files(Workspace& workspace, const TableVersion& table, const TableVersion& other,
+                           const FieldIds& fields) {
+  std::map<FragmentId, const Fragment*> others;
+  for (const FragmentPtr& fragment : other.fragments) others.emplace(fragment->id(), fragment.get());
+  Fragments own = table.fragments;
+  std::erase_if(own, [&](const FragmentPtr& fragment) {
+    const auto twin = others.find(fragment->id());
+    return twin != others.end() && std::ranges::all_of(fields, [&](FieldId field) {
+             return fragment->holder_of(field).id() == twin->second->holder_of(field).id();
+           });
+  });
+  return stored_row_ids(workspace, own);
+}
+
+/// Needs no history: a row is the same in both if they share its files and every run that edits it.
+RowIdSet rows_stored_differently(Workspace& workspace, const TableVersion& a, const TableVersion& b,
+                                 const FieldIds& fields) {
+  RowIdSet ids = rows_of_own_files(workspace, a, b, fields);
+  ids.add_all(rows_of_own_files(workspace, b, a, fields));
+  const auto [own_a, own_b] = std::ranges::mismatch(a.edits, b.edits, same_run);
+  Index runs(own_a, a.edits.end());
+  runs.insert(runs.end(), own_b, b.edits.end());
+  for (const RunPtr& run : runs) ids.add_all(edited_row_ids(workspace, run));
+  return ids;
 }
 
 }  // namespace
 
+RowIdSet touched_rows(Workspace& workspace, const TableHistory& history, const FieldIds& fields) {
+  const auto is_opaque = [&](const ChangePtr& change) { return changes_files(*change, fields); };
+  if (!history.is_complete || std::ranges::any_of(history.changes, is_opaque)) {
+    return rows_stored_differently(workspace, *history.earlier(), *history.later, fields);
+  }
+  RowIdSet touched;
+  for (const ChangePtr& change : history.changes) {
+    if (edits_any(*change, fields)) touched.add_all(edited_row_ids(workspace, change->edits));
+    touched.add_all(stored_row_ids(workspace, change->added));
+  }
+  return touched;
+}
+
+void read_touched_rows(Workspace& workspace, const TableHistory& history, const Fields& fields, const Visit& visit) {
+  const FieldIds ids = ids_of(fields);
+  const auto is_complete = [&](const ChangePtr& change) { return has_images(*change, ids); };
+  if (history.is_complete && std::ranges::all_of(history.changes, is_complete)) {
+    read_from_images(workspace, history.changes, fields, visit);
+    return;
+  }
+  const RowIdSet touched = touched_rows(workspace, history, ids);
+  const TablePtr earlier = history.earlier();
+  read_rows(workspace, earlier->fragments, earlier->edits, {.fields = fields, .only = &touched}, -1, visit);
+  read_rows(workspace, history.later->fragments, history.later->edits, {.fields = fields, .only = &touched}, 1, visit);
+}
+
 void read_net_change(Workspace& workspace, const TableHistory& history, const FieldIds& fields,
                      const ChangeSink& sink) {
-  const Fields selected = history.later->schema->select(fields);
-  if (std::ranges::all_of(history.changes, [&](const ChangePtr& change) { return has_images(*change, fields); })) {
-    read_from_images(workspace, history.changes, selected, sink);
-  } else {
-    read_from_versions(workspace, history, selected, sink);
-  }
+  read_touched_rows(workspace, history, history.later->schema->select(fields), without_ids(sink));
 }
 
 void read_all_rows(Workspace& workspace, const TableVersion& table, const FieldIds& fields, const ChangeSink& sink) {
-  read_rows(workspace, table.fragments, table.edits, {.fields = table.schema->select(fields)}, 1, sink);
+  read_rows(workspace, table.fragments, table.edits, {.fields = table.schema->select(fields)}, 1, without_ids(sink));
 }
 
 }  // namespace lakelet

@@ -2,6 +2,7 @@
 // appears, and neither does a value that was patched again: a view must not fail on data that is already gone.
 #pragma once
 
+#include "base/row_id_set.h"
 #include "columnar/weights.h"
 #include "columnar/workspace.h"
 #include "table/table_version.h"
@@ -14,7 +15,16 @@ struct TableHistory {
   /// Called only if an edit kept no old values of the fields that are read.
   std::function<TablePtr()> earlier;
   TablePtr later;
+  /// False if the changes have expired, and only the two versions are left to compare.
+  bool is_complete = true;
 };
+
+/// Includes every row that is in only one of the two versions, or differs there in one of `fields`. Reads no data file.
+RowIdSet touched_rows(Workspace& workspace, const TableHistory& history, const FieldIds& fields);
+
+/// The same rows, each with its id: as it was with weight -1, and as it is with weight 1.
+void read_touched_rows(Workspace& workspace, const TableHistory& history, const Fields& fields,
+                       const std::function<void(DataChunk& rows, Weight weight)>& visit);
 
 void read_net_change(Workspace& workspace, const TableHistory& history, const FieldIds& fields, const ChangeSink& sink);
 

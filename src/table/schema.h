@@ -4,6 +4,7 @@
 #include <memory>
 #include <string_view>
 
+#include "base/checksum.h"
 #include "columnar/field.h"
 
 namespace lakelet {
@@ -19,6 +20,16 @@ enum class KeyKind : std::uint8_t {
   row,
 };
 
+/// How a table's rows are spread over files, and ordered within them by `maintain`.
+struct Layout {
+  FieldIds partition_by{};
+  /// Empty for the primary key.
+  FieldIds cluster_by{};
+  bool interleave = true;
+  /// 0 to choose by the table's size.
+  unsigned cluster_bits = 0;
+};
+
 struct Schema {
   /// In column order, with hidden ones last.
   Fields fields;
@@ -26,12 +37,19 @@ struct Schema {
   FieldIds pk{};
   /// Above the id of every field that the table ever had.
   FieldId next_field_id = 1;
+  Layout layout{};
 
   const Field& field(FieldId id) const;
+  /// Both are null if there is none. Letter case does not count.
+  const Field* find(FieldId id) const;
+  const Field* find(const std::string& name) const;
+  /// InvalidInputError lists the columns of `table_name`.
+  const Field& named(const std::string& name, const std::string& table_name) const;
   Fields select(const FieldIds& ids) const;
   Fields visible_fields() const;
   /// Those that the key index is made from.
   Fields key_fields() const;
+  const FieldIds& cluster_by() const { return layout.cluster_by.empty() ? pk : layout.cluster_by; }
 };
 
 using SchemaPtr = std::shared_ptr<const Schema>;
@@ -45,9 +63,24 @@ bool is_reserved_column(const std::string& name);
 /// Numbers a user's columns, and checks them and the key. `table_name` is for messages.
 Schema make_schema(const std::string& table_name, Fields fields, const std::vector<std::string>& pk = {});
 
+/// Refuses one that is reserved or taken.
+void check_column_name(const std::string& table_name, const Schema& schema, const std::string& name);
+/// Checks a user's new column, gives it the next id, and puts it after the visible ones.
+const Field& add_field(const std::string& table_name, Schema& schema, Field field);
+
 /// The same names and types in the same order, with the same key.
 bool same_columns(const Schema& a, const Schema& b);
 
+/// Also with the same NOT NULL and DEFAULT.
+bool same_rules(const Schema& a, const Schema& b);
+
+/// Of their ids, names and types, in order.
+Checksum fingerprint_of(const Fields& fields);
+
 FieldIds ids_of(const Fields& fields);
+inline bool contains(const FieldIds& ids, FieldId id) { return std::ranges::find(ids, id) != ids.end(); }
+bool overlap(const FieldIds& a, const FieldIds& b);
+/// Where each of `ids` is among `fields`.
+std::vector<idx_t> positions_of(const FieldIds& ids, const Fields& fields);
 
 }  // namespace lakelet

@@ -3,8 +3,8 @@
 #include <duckdb/planner/expression/bound_conjunction_expression.hpp>
 #include <duckdb/planner/filter/conjunction_filter.hpp>
 
-#include "columnar/packed_file.h"
-#include "columnar/parquet_file.h"
+#include "columnar/row_decoder.h"
+#include "table/fragment_file.h"
 
 namespace lakelet {
 namespace {
@@ -32,43 +32,71 @@ bool can_fail(const duckdb::TableFilter& filter) {
                              [](const auto& child) { return can_fail(*child); });
 }
 
+bool may_hold_match(const Fragment& fragment, const Field& field, const duckdb::TableFilter& filter) {
+  if (const auto value = fragment.partition.find(field.id); value != fragment.partition.end()) {
+    if (!value_may_pass(filter, decode_value(value->second, field.type))) return false;
+  }
+  const auto& statistics = fragment.holder_of(field.id).statistics;
+  const auto bounds = statistics.find(field.id);
+  return bounds == statistics.end() || bounds->second.may_pass(filter, field.type);
+}
+
 }  // namespace
 
 TableScan::TableScan(Workspace& workspace, Fragments fragments, Index edits, ScanRequest request)
-    : workspace_(workspace), fragments_(std::move(fragments)), edits_(std::move(edits)), request_(std::move(request)) {}
+    : workspace_(workspace),
+      fragments_(std::move(fragments)),
+      edits_(workspace, std::move(edits)),
+      request_(std::move(request)) {}
 
-bool TableScan::may_match(const Fragment& fragment) const {
+bool TableScan::may_match(const Fragment& fragment) {
   if (request_.only != nullptr && !request_.only->intersects(fragment.first_row_id, fragment.last_row_id)) return false;
   return std::ranges::all_of(request_.filters, [&](const auto& column_filter) {
     const auto& [column, filter] = column_filter;
-    if (column == request_.fields.size()) return true;
-    const Field& field = request_.fields[column];
-    const auto statistics = fragment.statistics.find(field.id);
+    if (column == request_.fields.size() || may_hold_match(fragment, request_.fields[column], *filter)) return true;
     // A patch may have moved a value out of the bounds.
-    return statistics == fragment.statistics.end() || statistics->second.may_pass(*filter, field.type) ||
-           FieldEdits(workspace_, edits_).select(field.id, fragment.first_row_id, fragment.last_row_id);
+    const FieldId field = request_.fields[column].id;
+    if (!edits_.may_touch(field, {fragment.first_row_id, fragment.last_row_id})) return false;
+    const auto listed = listed_row_ids(workspace_, fragment);
+    return !listed || edits_.may_touch(field, {.scattered = &listed->all});
   });
+}
+
+bool TableScan::open_next_fragment() {
+  for (file_.reset(); next_fragment_ != fragments_.size();) {
+    const Fragment& fragment = *fragments_[next_fragment_++];
+    if (!may_match(fragment)) continue;
+    const bool needs_ids = request_.only != nullptr || (!fragment.ids_ascend && !edits_.runs.empty());
+    listed_ = needs_ids ? listed_row_ids(workspace_, fragment) : nullptr;
+    if (listed_ && request_.only != nullptr && !request_.only->intersects(listed_->all)) continue;
+    file_ = open_fragment(workspace_, fragment);
+    next_row_group_ = 0;
+    return true;
+  }
+  return false;
 }
 
 std::unique_ptr<TableScan::Part> TableScan::next_part() {
   const std::scoped_lock lock(mutex_);
   while (true) {
     while (!file_ || next_row_group_ + 1 == file_->row_group_starts().size()) {
-      file_.reset();
-      if (next_fragment_ == fragments_.size()) return nullptr;
-      const Fragment& fragment = *fragments_[next_fragment_++];
-      if (!may_match(fragment)) continue;
-      file_ = fragment.format == FragmentFormat::parquet ? open_parquet(workspace_, fragment.file)
-                                                         : open_packed(workspace_, fragment.file, fragment.rows);
-      next_row_group_ = 0;
+      if (!open_next_fragment()) return nullptr;
     }
     const Fragment& fragment = *fragments_[next_fragment_ - 1];
     const std::size_t row_group = next_row_group_++;
-    const RowId first = fragment.first_row_id + (fragment.row_id_base ? 0 : file_->row_group_starts()[row_group]);
-    const RowId last =
-        fragment.last_row_id - (fragment.row_id_base ? 0 : fragment.rows - file_->row_group_starts()[row_group + 1]);
-    if (request_.only != nullptr && !request_.only->intersects(first, last)) continue;
-    auto part = std::make_unique<Part>(*this, fragment, parts_++, first, last);
+    const std::vector<std::uint64_t>& starts = file_->row_group_starts();
+    if (starts[row_group] == starts[row_group + 1]) continue;
+    RowSpan span{fragment.first_row_id, fragment.last_row_id};
+    if (listed_) {
+      const RowIdSet& ids = listed_->by_row_group.at(row_group);
+      if (request_.only != nullptr && !request_.only->intersects(ids)) continue;
+      span = {ids.least(), ids.greatest(), fragment.ids_ascend ? nullptr : &ids};
+    } else if (!fragment.row_id_base) {
+      span = {span.first + starts[row_group], span.first + starts[row_group + 1] - 1};
+      if (request_.only != nullptr && !request_.only->intersects(span.first, span.last)) continue;
+    }
+    auto part = std::make_unique<Part>(*this, fragment, parts_++, span);
+    part->listed_ = listed_;
     part->file_ = file_;
     part->row_group_ = row_group;
     return part;
@@ -81,12 +109,15 @@ void TableScan::for_each(const std::function<void(DataChunk&)>& visit) {
   }
 }
 
-TableScan::Part::Part(const TableScan& scan, const Fragment& fragment, std::size_t number, RowId first, RowId last)
-    : scan_(scan), fragment_(fragment), number_(number), first_(first), last_(last) {}
+TableScan::Part::Part(TableScan& scan, const Fragment& fragment, std::size_t number, RowSpan rows)
+    : scan_(scan), fragment_(fragment), number_(number), span_(rows) {}
 
 void TableScan::Part::open() {
   const Fields& fields = scan_.request_.fields;
-  overlay_.emplace(scan_.workspace_, scan_.edits_, fields, first_, last_);
+  overlay_.emplace(scan_.edits_, fields, span_);
+  if (scan_.request_.only != nullptr && span_.scattered != nullptr) {
+    wanted_.emplace(*scan_.request_.only & *span_.scattered);
+  }
   // A filter that can fail must not see deleted rows, and none may see a value that has been patched.
   ColumnFilters early;
   ColumnFilters late;
@@ -119,7 +150,7 @@ DataChunk* TableScan::Part::next() {
   return nullptr;
 }
 
-// After the fields come the stored ids, if there are any, or else the positions.
+// After the fields come the stored ids, if there are any, and then the positions.
 void TableScan::Part::attach_row_ids(DataChunk& stored) {
   const idx_t field_count = scan_.request_.fields.size();
   const idx_t count = stored.size();
@@ -131,7 +162,10 @@ void TableScan::Part::attach_row_ids(DataChunk& stored) {
     std::transform(source, source + count, ids, [first = fragment_.first_row_id](RowId at) { return first + at; });
   }
   rows_.data.clear();
-  for (idx_t i = 0; i < field_count; ++i) rows_.data.emplace_back(stored.data[i]);
+  const FieldId position_id = position_field().id;
+  for (idx_t i = 0; i < field_count; ++i) {
+    rows_.data.emplace_back(scan_.request_.fields[i].id == position_id ? stored.data.back() : stored.data[i]);
+  }
   rows_.data.emplace_back(row_ids_);
   rows_.SetCardinality(count);
 }
@@ -139,12 +173,12 @@ void TableScan::Part::attach_row_ids(DataChunk& stored) {
 void TableScan::Part::select_by_row_id() {
   const RowIdSet* only = scan_.request_.only;
   const RowIdSet* except = scan_.request_.except;
-  if (except != nullptr && !except->intersects(first_, last_)) except = nullptr;
+  if (except != nullptr && !except->intersects(span_.first, span_.last)) except = nullptr;
   if (only == nullptr && except == nullptr) return;
   const RowId* ids = row_ids_of(rows_);
   duckdb::SelectionVector kept(rows_.size());
   idx_t count = 0;
-  if (only != nullptr) {
+  if (only != nullptr && !wanted_) {
     // The wanted ids are few beside the rows, so they are the ones to walk.
     const RowId* end = ids + rows_.size();
     const RowId* at = ids;
@@ -154,7 +188,8 @@ void TableScan::Part::select_by_row_id() {
     });
   } else {
     for (idx_t row = 0; row < rows_.size(); ++row) {
-      if (!except->contains(ids[row])) kept.set_index(count++, row);
+      if ((!wanted_ || wanted_->find(ids[row])) && (except == nullptr || !except->contains(ids[row])))
+        kept.set_index(count++, row);
     }
   }
   if (count != rows_.size()) rows_.Slice(kept, count);

@@ -5,15 +5,18 @@
 
 #include "columnar/column_file.h"
 #include "table/edits.h"
-#include "table/table_version.h"
+#include "table/row_ids.h"
 
 namespace lakelet {
+
+/// A scan can ask for this like a field: where each row lies in its fragment, from 0.
+inline Field position_field() { return {row_id_field().id + 1, "_position", LogicalType::UBIGINT, false}; }
 
 struct ScanRequest {
   Fields fields;
   /// By position in `fields`; one past the last is the row id. Like the sets, they must outlive the scan.
   ColumnFilters filters{};
-  /// Needs fragments whose row ids ascend, as a table's do.
+  /// For a table's own fragments.
   const RowIdSet* only = nullptr;
   const RowIdSet* except = nullptr;
 };
@@ -32,16 +35,18 @@ class TableScan {
   void for_each(const std::function<void(DataChunk&)>& visit);
 
  private:
-  bool may_match(const Fragment& fragment) const;
+  bool may_match(const Fragment& fragment);
+  bool open_next_fragment();
 
   Workspace& workspace_;
   Fragments fragments_;
-  Index edits_;
+  EditIndex edits_;
   ScanRequest request_;
 
   std::mutex mutex_;
   std::size_t next_fragment_ = 0;
   std::shared_ptr<const ColumnFile> file_;
+  std::shared_ptr<const ListedRowIds> listed_;
   std::size_t next_row_group_ = 0;
   std::size_t parts_ = 0;
 };
@@ -49,10 +54,11 @@ class TableScan {
 /// It must not outlive its scan.
 class TableScan::Part {
  public:
-  Part(const TableScan& scan, const Fragment& fragment, std::size_t number, RowId first, RowId last);
+  Part(TableScan& scan, const Fragment& fragment, std::size_t number, RowSpan rows);
 
   /// Parts are numbered in the table's order.
   std::size_t number() const { return number_; }
+  const RowSpan& span() const { return span_; }
 
   /// The fields asked for, then the row ids. Never empty, and good until the next call; null at the end.
   DataChunk* next();
@@ -64,14 +70,15 @@ class TableScan::Part {
   void attach_row_ids(DataChunk& stored);
   void select_by_row_id();
 
-  const TableScan& scan_;
+  TableScan& scan_;
   const Fragment& fragment_;
   std::size_t number_;
-  RowId first_;
-  RowId last_;
+  RowSpan span_;
+  std::shared_ptr<const ListedRowIds> listed_;
   std::shared_ptr<const ColumnFile> file_;
   std::size_t row_group_ = 0;
 
+  std::optional<RowIdProbe> wanted_;
   std::optional<EditOverlay> overlay_;
   std::unique_ptr<RowGroupReader> reader_;
   /// The filters that the file did not apply.

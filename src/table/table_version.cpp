@@ -9,11 +9,36 @@ std::uint64_t Change::inserted() const {
 }
 
 void apply_change(const Change& change, TableVersion& table) {
+  if (change.replacement) {
+    TableVersion replaced = std::exchange(table, *change.replacement);
+    table.id = std::move(replaced.id);
+    table.version = replaced.version;
+    table.changed = replaced.changed;
+  }
+  if (change.schema) table.schema = change.schema;
+  for (auto at = table.fragments.begin(); !change.added_columns.empty() && at != table.fragments.end(); ++at) {
+    const auto columns = change.added_columns.find((*at)->id());
+    if (columns == change.added_columns.end()) continue;
+    Fragment widened = **at;
+    widened.added_columns.push_back(columns->second);
+    *at = std::make_shared<const Fragment>(std::move(widened));
+  }
+  for (const FragmentId& id : change.dropped) {
+    std::erase_if(table.fragments, [&](const FragmentPtr& fragment) { return fragment->id() == id; });
+  }
   table.fragments.insert(table.fragments.end(), change.added.begin(), change.added.end());
   if (change.edits) table.edits.push_back(change.edits);
   if (change.keys) table.keys.push_back(change.keys);
   table.row_count += change.inserted() - change.deleted;
   table.edited_rows += change.deleted + change.patched;
+}
+
+Change replacement_by(const TableVersion& earlier, const TableVersion& table) {
+  TableVersion replacement = earlier;
+  Schema schema = *earlier.schema;
+  schema.next_field_id = std::max(schema.next_field_id, table.schema->next_field_id);
+  replacement.schema = std::make_shared<const Schema>(std::move(schema));
+  return {.replacement = std::make_shared<const TableVersion>(std::move(replacement))};
 }
 
 }  // namespace lakelet

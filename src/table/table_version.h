@@ -4,19 +4,22 @@
 #include "index/run.h"
 #include "lakelet/options.h"
 #include "table/fragment.h"
-#include "table/schema.h"
 
 namespace lakelet {
+
+class Lease;
 
 /// Stands for the commit that is being prepared.
 constexpr Version pending_version = UINT64_MAX;
 
 struct TableVersion {
   std::string id;
-  /// The commit that last changed it.
+  /// The commit that last touched it.
   Version version = pending_version;
+  /// The last one that did more than to rename or compact it.
+  Version changed = pending_version;
   SchemaPtr schema;
-  /// In the order of their row ids, which ascend within each and do not overlap.
+  /// Each row id is in at most one.
   Fragments fragments{};
   /// Deletes and patches; see edits.h. MergeRule::latest.
   Index edits{};
@@ -38,19 +41,42 @@ struct EditImages {
   Fragments after;
 };
 
-/// What one statement did to a table. It refers to rows only by id, so it applies on top of any commit that edited
-/// other rows, merged runs or compacted fragments.
+/// The keys that a merge looked for and did not find. Another writer that brings one in conflicts with it.
+struct KeyClaim {
+  /// None if the keys are not known, and then any new row counts.
+  FieldIds fields{};
+  RunPtr keys{};
+};
+
+/// By key, each with its lease if this process wrote it.
+using BlobUses = std::map<std::string, std::shared_ptr<Lease>>;
+
+/// What one statement did to a table. Its parts apply in the order in which they are listed. Edits refer to rows only
+/// by id, so they apply on top of any commit that edited other rows, merged runs or compacted fragments.
 struct Change {
-  Fragments added;
+  /// Takes the place of all that the table held, as in an overwrite or a restore.
+  TablePtr replacement{};
+  SchemaPtr schema{};
+  /// For fields that `schema` adds.
+  std::map<FragmentId, AddedColumns> added_columns{};
+  /// Fragments whose rows `edits` all deletes. One that compaction has since replaced is passed over.
+  std::vector<FragmentId> dropped{};
+  Fragments added{};
   /// Either may be null.
-  RunPtr edits;
-  RunPtr keys;
+  RunPtr edits{};
+  RunPtr keys{};
   std::uint64_t deleted = 0;
   std::uint64_t patched = 0;
-  std::optional<EditImages> images;
+  FieldIds patched_fields{};
+  std::optional<EditImages> images{};
 
+  /// These two matter only until it is committed.
+  std::optional<KeyClaim> claim{};
+  BlobUses blobs{};
+
+  /// How many new row ids it takes.
   std::uint64_t inserted() const;
-  bool empty() const { return added.empty() && !edits; }
+  bool empty() const { return added.empty() && !edits && !schema && !replacement; }
 };
 
 using ChangePtr = std::shared_ptr<const Change>;
@@ -58,5 +84,8 @@ using ChangePtr = std::shared_ptr<const Change>;
 using Changes = std::vector<ChangePtr>;
 
 void apply_change(const Change& change, TableVersion& table);
+
+/// A change that brings back what `earlier` held. No field id that `table` has used becomes free again.
+Change replacement_by(const TableVersion& earlier, const TableVersion& table);
 
 }  // namespace lakelet

@@ -69,7 +69,7 @@ TEST_F(CommitTest, ARebaseRewritesNothingAndKeepsRowIdsApart) {
   race(
       "BEGIN; INSERT INTO t VALUES (3, 0), (4, 0); UPDATE t SET n = 7 WHERE id = 4; DELETE FROM t WHERE id = 3; COMMIT",
       "INSERT INTO t VALUES (5, 0), (6, 0)");
-  EXPECT_EQ(lake.database->store().counts().writes - writes, 3) << "one Parquet file, and two tries at a record";
+  EXPECT_EQ(lake.database->store().counts().writes - writes, 4) << "a lease, a Parquet file, and two tries at a record";
   EXPECT_EQ(other.sql("SELECT id, n, _row_id FROM t WHERE id > 2 ORDER BY id"), "4 7 5 5 0 2 6 0 3");
   EXPECT_THROW(other.sql("INSERT INTO t VALUES (4, 0)"), InvalidInputError);
   other.sql("INSERT INTO t VALUES (3, 0)");

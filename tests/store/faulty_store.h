@@ -28,7 +28,8 @@ class FaultyStore final : public ObjectStore {
   }
   std::unique_ptr<ObjectWriter> put(const std::string& key) override { return store_.put(key); }
   void confirm(const std::string& key) override { store_.confirm(key); }
-  std::vector<std::string> list(const std::string& folder) override { return store_.list(folder); }
+  void replace(const std::string& key, ByteView bytes) override { store_.replace(key, bytes); }
+  std::vector<ListedObject> list(const std::string& folder) override { return store_.list(folder); }
   void remove(const std::string& key) override { store_.remove(key); }
   std::string address(const std::string& key) const override { return store_.address(key); }
 

@@ -7,6 +7,7 @@
 #include "lakelet/error.h"
 #include "scratch_folder.h"
 #include "store/checked_file.h"
+#include "store/leases.h"
 #include "store/staging.h"
 
 namespace lakelet {
@@ -41,7 +42,8 @@ TEST_F(LocalStoreTest, RefusesKeysThatLeaveTheLake) {
 }
 
 TEST_F(LocalStoreTest, ACheckedFileFailsOnlyWhereItIsDamaged) {
-  Staging staging(store, environment);
+  Leases leases(store, environment);
+  Staging staging(store, environment, leases);
   Cache cache(1 << 20);
   Bytes contents;
   while (contents.size() < 100'000) contents += std::to_string(contents.size());

@@ -103,7 +103,7 @@ class Pull {
       const EarlierColumns earlier{columns_, !reads_all, !changes_.kept.empty()};
       columns_ = choose_schema(context_, std::move(all), earlier, report_.notices);
     }
-    Transaction& transaction = session_.writable_transaction();
+    PendingCommit& transaction = session_.writable_transaction();
     if (!earlier_table_ || !same_columns(*earlier_table_->schema, *columns_.schema)) update = start_table(transaction);
     check_missing_columns();
 
@@ -141,7 +141,7 @@ class Pull {
            std::ranges::any_of(columns_.schema->visible_fields(), is_lost);
   }
 
-  RowUpdate start_table(Transaction& transaction) {
+  RowUpdate start_table(PendingCommit& transaction) {
     RowUpdate update{.earlier_table = earlier_table_};
     for (ComparedFile& one : changes_.files) update.files.push_back(&one);
     for (const auto& [name, record] : changes_.kept) update.carried.insert(name);

@@ -51,7 +51,7 @@ class RowWriter {
         writer_(workspace_, std::move(target)),
         replaced_(rows_of_files(workspace_, *table_, update.replaced)) {}
 
-  ChangePtr write(Transaction& transaction) {
+  ChangePtr write(PendingCommit& transaction) {
     RowDifference difference(workspace_, writer_);
     if (!replaced_.empty()) {
       scan_table(workspace_, *table_, {.fields = table_->schema->fields, .only = &replaced_},
@@ -136,7 +136,7 @@ class RowWriter {
 
 }  // namespace
 
-ChangePtr write_source_rows(const ReadingContext& context, Transaction& transaction, const RowUpdate& update) {
+ChangePtr write_source_rows(const ReadingContext& context, PendingCommit& transaction, const RowUpdate& update) {
   return RowWriter(context, transaction.write_target(context.settings.name), update).write(transaction);
 }
 

@@ -1,7 +1,7 @@
 // Writes the rows of a source's files to its table, as the smallest change.
 #pragma once
 
-#include "catalog/transaction.h"
+#include "catalog/pending_commit.h"
 #include "connectors/files/file_changes.h"
 #include "connectors/files/file_reader.h"
 
@@ -20,6 +20,6 @@ struct RowUpdate {
 };
 
 /// InvalidInputError names a duplicate key and both places that hold it.
-ChangePtr write_source_rows(const ReadingContext& context, Transaction& transaction, const RowUpdate& update);
+ChangePtr write_source_rows(const ReadingContext& context, PendingCommit& transaction, const RowUpdate& update);
 
 }  // namespace lakelet

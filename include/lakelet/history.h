@@ -1,0 +1,53 @@
+// What a lake tells about its past, and about forgetting it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "lakelet/options.h"
+
+namespace lakelet {
+
+struct CommitInfo {
+  Version version = 0;
+  Timestamp time;
+  /// Such as "append" or "refresh".
+  std::string operation;
+  std::optional<std::string> message;
+  /// The tables, views and sources that it touched.
+  std::vector<std::string> tables;
+};
+
+struct TableSnapshot {
+  Version version = 0;
+  Timestamp timestamp;
+  std::string operation;
+  std::uint64_t row_count = 0;
+};
+
+/// A time, or an age.
+using Cutoff = std::variant<Timestamp, std::chrono::microseconds>;
+
+struct CollectionOptions {
+  /// How long a file stays after it became unreachable, for the sake of readers that are still at it.
+  std::chrono::microseconds grace_period = std::chrono::hours(1);
+  /// Whether only to count.
+  bool dry_run = false;
+};
+
+/// How many objects of each kind were deleted.
+struct Collected {
+  /// Parquet files, runs and what goes with them.
+  std::uint64_t data = 0;
+  std::uint64_t blobs = 0;
+  /// Expired commits that were shrunk to a stub.
+  std::uint64_t records = 0;
+  std::uint64_t checkpoints = 0;
+  /// Leases and half-written records of processes that died.
+  std::uint64_t leftovers = 0;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,34 @@
+"""Passes a query's parameters and tables to a lake or a transaction."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from lakelet import _core
+from lakelet.data import Data, Streams
+from lakelet.errors import InvalidInputError
+from lakelet.result import Result
+
+Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
+
+
+def run_sql(
+    runner: _core.Lake | _core.Transaction, text: str, params: Parameters | None, tables: Mapping[str, Data] | None
+) -> Result:
+    """Gives the last statement's result."""
+    params = () if params is None else params
+    if isinstance(params, str | bytes) or not isinstance(params, Sequence | Mapping):
+        raise InvalidInputError(f"params is a {type(params).__name__}", "give a list or a dict, even of one value")
+    if not tables and isinstance(params, Sequence) and all(map(_is_plain, params)):
+        return Result(runner.sql(text, list(params)))
+
+    from lakelet._python_to_arrow import from_parameters
+
+    with Streams() as streams:
+        row = streams.of(from_parameters(params)) if params else None
+        inputs = {name: streams.of(data) for name, data in (tables or {}).items()}
+        return Result(runner.sql_with_streams(text, row, inputs))
+
+
+def _is_plain(value: object) -> bool:
+    """Says whether a parameter can be passed without Arrow."""
+    return value is None or type(value) in (bool, float, str) or (type(value) is int and -(2**63) <= value < 2**63)

@@ -1,0 +1,92 @@
+// The calls of a Lake about branches, tags, old versions and what those leave behind.
+#include "api/open_lake.h"
+#include "api/transactions.h"
+#include "catalog/history.h"
+#include "catalog/refs.h"
+#include "editing/row_edits.h"
+#include "pipeline/branch_merge.h"
+#include "pipeline/refresh.h"
+#include "upkeep/check.h"
+#include "upkeep/collection.h"
+
+namespace lakelet {
+namespace {
+
+void write_refs(const DatabasePtr& database, const std::function<void(Log&)>& work) {
+  database->check_writable();
+  with_lakelet_errors([&] { work(database->log()); });
+}
+
+}  // namespace
+
+void Lake::create_branch(const std::string& name, std::optional<Version> version) {
+  write_refs(state_->database(), [&](Log& log) { create_ref(log, RefKind::branch, name, version); });
+}
+
+void Lake::create_tag(const std::string& name, std::optional<Version> version) {
+  write_refs(state_->database(), [&](Log& log) { create_ref(log, RefKind::tag, name, version); });
+}
+
+std::vector<std::string> Lake::branches() const {
+  return list_refs(*state_->database()->log().latest(), RefKind::branch);
+}
+
+std::vector<std::string> Lake::tags() const { return list_refs(*state_->database()->log().latest(), RefKind::tag); }
+
+void Lake::drop_branch(const std::string& name) {
+  write_refs(state_->database(), [&](Log& log) { drop_ref(log, RefKind::branch, name); });
+}
+
+void Lake::drop_tag(const std::string& name) {
+  write_refs(state_->database(), [&](Log& log) { drop_ref(log, RefKind::tag, name); });
+}
+
+Version Lake::merge_branch(const std::string& name) {
+  return state_->call([&](Session& session) {
+    // Unlike a lost race, this conflict does not go away when the merge is tried again.
+    std::exception_ptr refusal;
+    session.transact("merge branch", [&] {
+      const SnapshotPtr theirs = ref_named(*session.database().log().latest(), RefKind::branch, name).head;
+      std::vector<std::string> names;
+      try {
+        names = names_to_merge(session.snapshot(), *theirs, name);
+      } catch (const ConflictError&) {
+        refusal = std::current_exception();
+      }
+      merge_names(session, *theirs, names);
+    });
+    if (refusal) std::rethrow_exception(refusal);
+    return session.base()->version;
+  });
+}
+
+Table Lake::restore(const std::string& name, Version version) {
+  return state_->call([&](Session& session) {
+    session.transact("restore", [&] {
+      restore_table(session, canonical_name(name), version);
+      settle_views(session);
+    });
+    return committed_table(session, canonical_name(name));
+  });
+}
+
+std::vector<CommitInfo> Lake::history() const { return list_commits(state_->database()->log()); }
+
+std::uint64_t Lake::expire_snapshots(const Cutoff& older_than) {
+  return state_->call([&](Session& session) {
+    const std::uint64_t count =
+        session.writable_transaction().expire(resolve_cutoff(older_than, session.database().environment()));
+    session.commit(expiry_operation);
+    return count;
+  });
+}
+
+Collected Lake::garbage_collect(const CollectionOptions& options) {
+  return state_->call([&](Session& session) { return collect_garbage(session, options); });
+}
+
+std::vector<std::string> Lake::check() const {
+  return state_->call([&](Session& session) { return check_lake(session); });
+}
+
+}  // namespace lakelet

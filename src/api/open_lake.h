@@ -1,0 +1,55 @@
+// What stands behind a Lake.
+#pragma once
+
+#include "api/rows.h"
+#include "lakelet/lake.h"
+
+namespace lakelet {
+
+class Lake::State {
+ public:
+  State(std::string uri, DatabasePtr database)
+      : uri_(std::move(uri)), branch_(database->options().branch), database_(std::move(database)) {}
+
+  const std::string& uri() const { return uri_; }
+  const std::string& branch() const { return branch_; }
+
+  DatabasePtr database() {
+    const std::scoped_lock lock(mutex_);
+    if (!database_) throw InvalidInputError(fmt::format("the lake at {} is closed", uri_), "open it again");
+    database_->check_process();
+    return database_;
+  }
+  SnapshotPtr head() { return database()->log().head(); }
+
+  /// Runs one call in a session of its own.
+  template <class Work>
+  auto call(Work work) {
+    return with_lakelet_errors([&] {
+      Session session(database());
+      return work(session);
+    });
+  }
+
+  void close() {
+    DatabasePtr released;
+    {
+      const std::scoped_lock lock(mutex_);
+      released.swap(database_);
+    }
+    if (released && !released->is_forked()) released->background().wait_until_idle();
+  }
+
+ private:
+  std::string uri_;
+  std::string branch_;
+  std::mutex mutex_;
+  DatabasePtr database_;
+};
+
+/// As the session's last commit left it.
+inline Table committed_table(Session& session, const std::string& name) {
+  return make_table(session.shared_database(), session.base(), name);
+}
+
+}  // namespace lakelet

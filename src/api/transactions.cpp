@@ -1,0 +1,239 @@
+// Each call is carried out at once, and remembered with its data, so that it can be made again after a conflict.
+#include "api/transactions.h"
+
+#include "api/loading.h"
+#include "api/rows.h"
+#include "api/script.h"
+#include "catalog/conflicts.h"
+#include "editing/file_edits.h"
+#include "editing/row_edits.h"
+#include "editing/row_merge.h"
+#include "pipeline/refresh.h"
+#include "query/schema_changes.h"
+
+namespace lakelet {
+
+class Transaction::State {
+ public:
+  using Step = std::function<void(Session&)>;
+
+  explicit State(const DatabasePtr& database) : database_(database), session_(std::in_place, database) {}
+
+  template <class Work>
+  auto call(Work work) {
+    const std::scoped_lock lock(mutex_);
+    if (!session_) throw InvalidInputError("this transaction has ended", "begin another");
+    database_->check_process();
+    return with_lakelet_errors([&] { return work(*session_); });
+  }
+
+  /// Within `call`. It is undone if it fails.
+  void run(Step step) {
+    session_->all_or_nothing([&] { run_once(step); });
+    steps_.push_back(std::move(step));
+  }
+
+  /// `work(session, name, rows, counts)` is given the data each time.
+  template <class Work>
+  EditCounts write(const std::string& name, std::optional<ArrowStream> data, Work work) {
+    return call([&](Session& session) {
+      const auto counts = std::make_shared<EditCounts>();
+      std::optional<BufferedRows> buffered;
+      if (data) buffered = buffer_stream(session, std::move(*data));
+      run([counts, buffered, work, table = canonical_name(name)](Session& current) {
+        std::optional<BufferedSource> rows(buffered);
+        work(current, table, rows, *counts);
+      });
+      return *counts;
+    });
+  }
+
+  Version commit(const std::optional<std::string>& message) {
+    return call([&](Session& session) {
+      const auto end = [this](void* /*self*/) { discard(); };
+      const std::unique_ptr<void, decltype(end)> ending(this, end);
+      const SnapshotPtr first_base = session.base();
+      const auto observed = session.transaction().writes().observed;
+      for (int attempt = 1; !try_commit(attempt, message); ++attempt) {
+        session.roll_back();
+        check_observed(observed, *first_base, *session.base());
+        for (const std::string& name : observed) session.observe(name);
+      }
+      return session.base()->version;
+    });
+  }
+
+  void roll_back() {
+    const std::scoped_lock lock(mutex_);
+    discard();
+  }
+
+  bool is_active() {
+    const std::scoped_lock lock(mutex_);
+    return session_.has_value();
+  }
+
+ private:
+  void run_once(const Step& step) {
+    session_->blaming_collection([&] {
+      step(*session_);
+      settle_views(*session_);
+    });
+  }
+
+  bool try_commit(int attempt, const std::optional<std::string>& message) {
+    try {
+      for (auto step = steps_.begin(); attempt > 1 && step != steps_.end(); ++step) run_once(*step);
+      session_->blaming_collection([&] { session_->commit("transaction", message); });
+      return true;
+    } catch (const ConflictError&) {
+      session_->back_off(attempt);
+      return false;
+    }
+  }
+
+  void discard() {
+    session_.reset();
+    steps_.clear();
+  }
+
+  /// The steps' data lies in its buffers.
+  DatabasePtr database_;
+  std::mutex mutex_;
+  std::vector<Step> steps_;
+  std::optional<Session> session_;
+};
+
+namespace {
+
+Result run_sql(Transaction::State& state, Session& session, const std::string& text, const Parameters& parameters,
+               const PrivateTables& tables) {
+  const auto outcome = std::make_shared<std::optional<ScriptOutcome>>();
+  state.run([=](Session& current) {
+    current.user_connection().private_tables = tables;
+    const auto clear = [](Session* owner) { owner->user_connection().private_tables.clear(); };
+    const std::unique_ptr<Session, decltype(clear)> clearing(&current, clear);
+    *outcome = run_within_transaction(current, text, parameters);
+  });
+  ScriptOutcome first = *std::exchange(*outcome, std::nullopt);
+  for (const std::string& name : first.tables_shown) session.observe(name);
+  return first.result;
+}
+
+}  // namespace
+
+Transaction begin_transaction(DatabasePtr database) {
+  return Transaction(with_lakelet_errors([&] { return std::make_shared<Transaction::State>(database); }));
+}
+
+Timestamp resolve_cutoff(const Cutoff& cutoff, const Environment& environment) {
+  const auto* age = std::get_if<std::chrono::microseconds>(&cutoff);
+  if (age == nullptr) return std::get<Timestamp>(cutoff);
+  if (age->count() < 0) throw InvalidInputError("older_than is a negative age", "give zero or more, or a time");
+  return environment.now() - *age;
+}
+
+Transaction::Transaction(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+Table Transaction::table(const std::string& name) {
+  return state_->call([&](Session& session) {
+    Table table = make_table(session.shared_database(), std::make_shared<const Snapshot>(session.snapshot()),
+                             canonical_name(name));
+    session.observe(table.name());
+    return table;
+  });
+}
+
+Table Transaction::describe(const std::string& name) {
+  return state_->call([&](Session& session) {
+    const Relation& relation = session.snapshot().at(canonical_name(name));
+    auto snapshot = std::make_shared<Snapshot>();
+    snapshot->schemas = session.snapshot().schemas;
+    const TableVersion empty{.id = relation.table->id, .schema = relation.table->schema};
+    snapshot->relations[relation.name] = {relation.name, std::make_shared<const TableVersion>(empty)};
+    return make_table(session.shared_database(), snapshot, relation.name);
+  });
+}
+
+Result Transaction::sql(const std::string& text, const std::vector<Parameter>& params) {
+  return state_->call([&](Session& session) { return run_sql(*state_, session, text, to_parameters(params), {}); });
+}
+
+Result Transaction::sql(const std::string& text, SqlInputs inputs) {
+  return state_->call([&](Session& session) {
+    const PrivateTables tables = buffer_tables(session, std::move(inputs.tables));
+    return run_sql(*state_, session, text, to_parameters(session, std::move(inputs.params)), tables);
+  });
+}
+
+void Transaction::append(const std::string& name, ArrowStream data, const PartitionValues& partition_values) {
+  state_->write(name, std::move(data), [=](Session& session, const std::string& table, auto& rows, EditCounts&) {
+    append_rows(session, table, *rows, partition_values);
+  });
+}
+
+void Transaction::overwrite(const std::string& name, ArrowStream data, const Filter& filter) {
+  state_->write(name, std::move(data), [=](Session& session, const std::string& table, auto& rows, EditCounts&) {
+    overwrite_rows(session, table, *rows, filter);
+  });
+}
+
+void Transaction::append_files(const std::string& name, const std::vector<std::string>& paths) {
+  state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts&) {
+    lakelet::append_files(session, table, paths);
+  });
+}
+
+void Transaction::delete_files(const std::string& name, const std::vector<std::string>& paths) {
+  state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts&) {
+    lakelet::delete_files(session, table, paths);
+  });
+}
+
+EditCounts Transaction::delete_rows(const std::string& name, const Filter& filter) {
+  return state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts& counts) {
+    counts.deleted = lakelet::delete_rows(session, table, filter);
+  });
+}
+
+EditCounts Transaction::patch_rows(const std::string& name, const Filter& filter, const Assignments& set) {
+  return state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts& counts) {
+    counts.updated = lakelet::patch_rows(session, table, filter, set);
+  });
+}
+
+EditCounts Transaction::merge_rows(const std::string& name, ArrowStream data, const std::vector<std::string>& on,
+                                   const MergeOptions& options) {
+  return state_->write(name, std::move(data),
+                       [=](Session& session, const std::string& table, auto& rows, EditCounts& counts) {
+                         counts = lakelet::merge_rows(session, table, *rows, on, options);
+                       });
+}
+
+void Transaction::add_columns(const std::string& name, const Assignments& columns) {
+  state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts&) {
+    lakelet::add_columns(session, table, columns);
+  });
+}
+
+void Transaction::alter_schema(const std::string& name, const std::vector<SchemaChange>& changes) {
+  state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts&) {
+    lakelet::alter_schema(session, table, changes);
+  });
+}
+
+void Transaction::expire_snapshots(const Cutoff& older_than) {
+  state_->call([&](Session& session) {
+    state_->run([time = resolve_cutoff(older_than, session.database().environment())](Session& current) {
+      current.writable_transaction().expire(time);
+    });
+  });
+}
+
+Version Transaction::commit(const std::optional<std::string>& message) { return state_->commit(message); }
+
+void Transaction::rollback() { state_->roll_back(); }
+
+bool Transaction::is_active() const { return state_->is_active(); }
+
+}  // namespace lakelet

@@ -1,0 +1,40 @@
+#include "base/job_queue.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+namespace lakelet {
+
+bool JobQueue::add(const std::string& name, std::function<void()> job) {
+  const std::scoped_lock lock(state_->mutex);
+  if (std::ranges::any_of(state_->waiting, [&](const auto& waiting) { return waiting.first == name; })) return false;
+  if (state_->is_running) {
+    state_->waiting.emplace_back(name, std::move(job));
+  } else {
+    std::thread(run, state_, std::move(job)).detach();
+    state_->is_running = true;
+  }
+  return true;
+}
+
+void JobQueue::run(const std::shared_ptr<State>& state, std::function<void()> job) {
+  while (true) {
+    std::exchange(job, nullptr)();
+    const std::scoped_lock lock(state->mutex);
+    if (state->waiting.empty()) {
+      state->is_running = false;
+      state->became_idle.notify_all();
+      return;
+    }
+    job = std::move(state->waiting.front().second);
+    state->waiting.pop_front();
+  }
+}
+
+void JobQueue::wait_until_idle() {
+  std::unique_lock lock(state_->mutex);
+  state_->became_idle.wait(lock, [&] { return !state_->is_running; });
+}
+
+}  // namespace lakelet

@@ -1,0 +1,33 @@
+// Runs jobs one after another on a thread that exists only while there are any.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+namespace lakelet {
+
+/// Thread-safe. A job may own the queue's owner, so the thread outlives it if need be.
+class JobQueue {
+ public:
+  /// False, and nothing added, if a job of that name has yet to start. A job must not throw.
+  bool add(const std::string& name, std::function<void()> job);
+  void wait_until_idle();
+
+ private:
+  struct State {
+    std::mutex mutex;
+    std::condition_variable became_idle;
+    bool is_running = false;
+    std::deque<std::pair<std::string, std::function<void()>>> waiting;
+  };
+
+  static void run(const std::shared_ptr<State>& state, std::function<void()> job);
+
+  std::shared_ptr<State> state_ = std::make_shared<State>();
+};
+
+}  // namespace lakelet

@@ -1,0 +1,26 @@
+// The past of the branch that a log is open on.
+#pragma once
+
+#include "catalog/log.h"
+#include "lakelet/history.h"
+#include "table/net_change.h"
+
+namespace lakelet {
+
+/// NotFoundError for a version that is yet to come or has expired, or a time before the lake's first commit.
+SnapshotPtr snapshot_at(Log& log, const AsOf& as_of);
+/// Whether that snapshot, of any branch, has not expired.
+bool is_retained(Log& log, const Snapshot& snapshot);
+/// The first version that was committed after `time`; one past the latest if there is none.
+Version first_version_after(Log& log, const LakeState& lake, Timestamp time);
+
+enum class Gap : std::uint8_t { expired, not_an_ancestor };
+
+/// What led to `table`, a committed version, from its version whose `changed` was `since`.
+std::variant<TableHistory, Gap> table_history(Log& log, Version since, const TablePtr& table);
+
+/// Both are newest first, and end where history has expired.
+std::vector<CommitInfo> list_commits(Log& log);
+std::vector<TableSnapshot> list_table_versions(Log& log, const TableVersion& table);
+
+}  // namespace lakelet

@@ -1,0 +1,43 @@
+// Everything that a lake holds at one version: each branch and tag, and how much history is left.
+#pragma once
+
+#include "catalog/snapshot.h"
+
+namespace lakelet {
+
+constexpr const char* main_branch = "main";
+
+/// A branch or a tag.
+struct Ref {
+  struct Ancestor {
+    Version branch = 0;
+    /// The last version that it shares.
+    Version until = 0;
+  };
+
+  /// The commit that created it; 0 for main.
+  Version id = 0;
+  bool is_tag = false;
+  /// The branch that it started from, then the one that that started from, and so on.
+  std::vector<Ancestor> ancestors{};
+  SnapshotPtr head = std::make_shared<const Snapshot>();
+};
+
+struct LakeState {
+  Version version = 0;
+  Timestamp time{};
+  /// Of that commit's record.
+  std::string write_id;
+  RowId next_row_id = 0;
+  std::map<std::string, Ref> refs{{main_branch, {}}};
+  /// Older versions have expired, except those that a branch or a tag is at.
+  Version retained_from = 0;
+  /// The last commit of a garbage collection, or 0.
+  Version fence = 0;
+  /// The files of older versions may be gone. It is never above `retained_from`.
+  Version collected_before = 0;
+};
+
+using LakePtr = std::shared_ptr<const LakeState>;
+
+}  // namespace lakelet

@@ -1,0 +1,209 @@
+#include "catalog/pending_commit.h"
+
+#include <ranges>
+
+#include "base/errors.h"
+#include "catalog/conflicts.h"
+#include "catalog/history.h"
+
+namespace lakelet {
+
+PendingCommit::PendingCommit(Log& log, const Environment& environment, Workspace& workspace, SnapshotPtr base,
+                             Version lake_version)
+    : log_(log),
+      environment_(environment),
+      workspace_(workspace),
+      base_(std::move(base)),
+      lake_version_(lake_version),
+      writes_{*base_} {}
+
+Draft& PendingCommit::draft(const std::string& name) {
+  const Relation* relation = snapshot().find(name);
+  return writes_.drafts.try_emplace(name, Draft{relation != nullptr ? relation->table : nullptr}).first->second;
+}
+
+Relation& PendingCommit::change_relation(const std::string& name) {
+  Relation& relation = writes_.own.relations.at(snapshot().at(name).name);
+  draft(name);
+  relation.version = pending_version;
+  return relation;
+}
+
+Relation& PendingCommit::place(const std::string& name, Relation relation, Draft new_draft) {
+  QualifiedName parts = QualifiedName::parse(name);
+  create_schema(parts.schema);
+  const auto& schemas = snapshot().schemas;
+  if (const auto known = schemas.find(parts.schema); known != schemas.end()) parts.schema = *known;
+  new_draft.exclusive = true;
+  draft(name) = std::move(new_draft);
+  writes_.own.relations.erase(name);
+  relation.name = parts.text();
+  relation.version = pending_version;
+  return writes_.own.relations.emplace(parts.text(), std::move(relation)).first->second;
+}
+
+void PendingCommit::create_table(const std::string& name, Schema schema) {
+  const auto table = std::make_shared<const TableVersion>(
+      TableVersion{.id = environment_.new_id(), .schema = std::make_shared<const Schema>(std::move(schema))});
+  place(name, {name, table}, {table});
+}
+
+void PendingCommit::borrow_table(const std::string& name, TableVersion table) {
+  table.version = table.changed = pending_version;
+  const auto shared = std::make_shared<const TableVersion>(std::move(table));
+  place(name, {name, shared}, {shared});
+  writes_.borrows = true;
+}
+
+void PendingCommit::borrow_contents(const std::string& name, const TableVersion& table) {
+  add_change(name, replacement_by(table, *snapshot().at(name).table));
+  writes_.borrows = true;
+}
+
+void PendingCommit::drop(const std::string& name) {
+  change_relation(name);
+  draft(name) = {nullptr, {}, true};
+  if (base_->find(name) == nullptr) writes_.drafts.erase(name);
+  writes_.own.relations.erase(std::string(name));
+}
+
+void PendingCommit::rename(const std::string& name, const std::string& new_name) {
+  Relation relation = snapshot().at(name);
+  Draft moved = draft(name);
+  drop(name);
+  place(new_name, std::move(relation), std::move(moved));
+}
+
+void PendingCommit::set_view(const std::string& name, View view) {
+  Relation& relation = change_relation(name);
+  relation.view = std::make_shared<const View>(std::move(view));
+  draft(name).exclusive = true;
+}
+
+void PendingCommit::set_source(const std::string& name, Source source) {
+  Relation& relation = change_relation(name);
+  relation.source = std::make_shared<const Source>(std::move(source));
+  draft(name).exclusive = true;
+}
+
+void PendingCommit::create_schema(const std::string& name) {
+  check_name_part(name);
+  for (const char* reserved : {"information_schema", "pg_catalog", "temp", "system", catalog_name}) {
+    if (!duckdb::StringUtil::CIEquals(name, reserved)) continue;
+    throw InvalidInputError(fmt::format("the schema name {} is reserved", name), "choose another");
+  }
+  if (!duckdb::StringUtil::CIEquals(name, default_schema)) writes_.own.schemas.insert(name);
+}
+
+void PendingCommit::drop_schema(const std::string& name) { writes_.own.schemas.erase(name); }
+
+WriteTarget PendingCommit::write_target(const std::string& name) const {
+  const Relation& relation = snapshot().at(name);
+  WriteTarget target{relation.name, relation.table, snapshot().watched_fields(*relation.table)};
+  if (const auto found = writes_.drafts.find(name); found != writes_.drafts.end()) {
+    for (const ChangePtr& change : found->second.changes) target.next_row_id += change->inserted();
+  }
+  return target;
+}
+
+ChangePtr PendingCommit::write(ChangeWriter& writer) {
+  invariant(writer.target().table == snapshot().at(writer.target().name).table, "one change is written at a time");
+  return add_change(writer.target().name, writer.finish());
+}
+
+ChangePtr PendingCommit::add_change(const std::string& name, Change change) {
+  auto shared = std::make_shared<const Change>(std::move(change));
+  if (!shared->empty()) append_change(name, shared);
+  return shared;
+}
+
+void PendingCommit::append_change(const std::string& name, const ChangePtr& change) {
+  Relation& relation = change_relation(name);
+  Draft& changed = draft(name);
+  changed.changes.push_back(change);
+  changed.exclusive = changed.exclusive || relation.view || relation.source;
+  TableVersion table = *relation.table;
+  apply_change(*change, table);
+  table.version = table.changed = pending_version;
+  relation.table = std::make_shared<const TableVersion>(std::move(table));
+}
+
+void PendingCommit::adopt(const std::string& name, const TableVersion& seen, const Changes& changes) {
+  const Relation* latest = snapshot().find(name);
+  if (latest == nullptr || latest->table->id != seen.id) throw_conflict("dropped, replaced or renamed " + name);
+  for (const ChangePtr& change : rebase_changes(workspace_, log_, changes, seen, *latest)) append_change(name, change);
+}
+
+void PendingCommit::rearrange(const std::string& name, std::function<TableVersion(const TablePtr&)> rearrange) {
+  draft(name).rearrange = std::move(rearrange);
+}
+
+void PendingCommit::set_origin(const std::string& name, const Origin& origin) {
+  change_relation(name);
+  draft(name).origin = origin;
+  draft(name).exclusive = true;
+}
+
+void PendingCommit::include(const Snapshot& merged) {
+  for (const auto& [branch, version] : merged.included) {
+    writes_.own.included[branch] = std::max(writes_.own.included[branch], version);
+  }
+}
+
+std::uint64_t PendingCommit::expire(Timestamp time) {
+  const LakePtr lake = log_.latest();
+  const Version oldest = std::max({lake->retained_from, writes_.retained_from, Version{1}});
+  const Version first = std::min(first_version_after(log_, *lake, time - std::chrono::microseconds(1)), lake->version);
+  if (first <= oldest) return 0;
+  // Expiry and collection are commits too. Were they worth expiring for their own sake, upkeep would never be done.
+  const auto counts = [&](Version version) {
+    const std::shared_ptr<const Commit> commit = log_.read_commit(version);
+    return commit->operation != expiry_operation && commit->operation != collection_operation;
+  };
+  const auto is_forgotten = [&](Version version) {
+    return counts(version) &&
+           std::ranges::none_of(lake->refs, [&](const auto& entry) { return entry.second.head->version == version; });
+  };
+  if (std::ranges::none_of(std::views::iota(oldest + 1, first + 1), counts)) return 0;
+  const auto count = static_cast<std::uint64_t>(std::ranges::count_if(std::views::iota(oldest, first), is_forgotten));
+  const LakePtr state = log_.state_at(first);
+  if (!state) return 0;
+  log_.require_checkpoint(*state);
+  writes_.retained_from = first;
+  return count;
+}
+
+ReadPosition PendingCommit::position(const std::string& name) const {
+  const auto found = writes_.drafts.find(name);
+  return {snapshot().at(name).table->changed, found == writes_.drafts.end() ? 0 : found->second.changes.size()};
+}
+
+std::optional<TableHistory> PendingCommit::history_since(const std::string& name, const ReadPosition& position) const {
+  const TablePtr later = snapshot().at(name).table;
+  const auto found = writes_.drafts.find(name);
+  const Draft own = found == writes_.drafts.end() ? Draft{later} : found->second;
+  if (position.version == pending_version) {
+    const auto unread = own.changes.begin() + static_cast<std::ptrdiff_t>(position.changes);
+    TableVersion earlier = *own.table;
+    std::for_each(own.changes.begin(), unread, [&](const ChangePtr& change) { apply_change(*change, earlier); });
+    return TableHistory{{unread, own.changes.end()},
+                        [table = std::make_shared<const TableVersion>(std::move(earlier))] { return table; },
+                        later};
+  }
+  if (own.is_new()) return std::nullopt;
+  auto committed = table_history(log_, position.version, own.table);
+  auto* history = std::get_if<TableHistory>(&committed);
+  if (history == nullptr) return std::nullopt;
+  history->changes.insert(history->changes.end(), own.changes.begin(), own.changes.end());
+  history->later = later;
+  return std::move(*history);
+}
+
+SnapshotPtr PendingCommit::commit(const std::string& operation, const std::optional<std::string>& message) {
+  if (!has_writes() && writes_.retained_from == 0) return base_;
+  return publish(
+      workspace_, log_,
+      {has_writes() ? operation : expiry_operation, message, environment_.new_id(), base_, lake_version_, writes_});
+}
+
+}  // namespace lakelet

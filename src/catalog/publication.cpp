@@ -1,0 +1,165 @@
+#include "catalog/publication.h"
+
+#include "catalog/conflicts.h"
+#include "catalog/recovery.h"
+#include "lakelet/error.h"
+#include "table/tidying.h"
+
+namespace lakelet {
+namespace {
+
+/// A share of tidying, good for as long as the version that it started from is the latest.
+struct Tidied {
+  Version from = 0;
+  TableVersion table;
+};
+
+/// Whether a merge would take them for the same.
+bool is_same_definition(const Relation& a, const Relation& b) {
+  if (a.view && b.view) return a.view->definition->settings == b.view->definition->settings;
+  if (a.source && b.source) return a.source->kind == b.source->kind && a.source->settings == b.source->settings;
+  return !a.view && !b.view && !a.source && !b.source && a.table->id == b.table->id &&
+         a.table->changed == b.table->changed;
+}
+
+class Publisher {
+ public:
+  Publisher(Workspace& workspace, Log& log, Publication publication)
+      : workspace_(workspace), log_(log), work_(std::move(publication)), writes_(work_.writes) {
+    for (const auto& [name, draft] : writes_.drafts) {
+      for (const ChangePtr& change : draft.changes) blobs_.insert(change->blobs.begin(), change->blobs.end());
+    }
+  }
+
+  SnapshotPtr run() {
+    tidy();
+    while (true) {
+      workspace_.cancellation.check_now();
+      const auto turn = log_.take_turn();
+      const LakePtr lake = log_.latest();
+      const Ref& branch = log_.own_ref(*lake);
+      if (work_.has_landed && work_.has_landed(*lake)) return branch.head;
+      if (branch.head->version != work_.base->version) rebase(workspace_, log_, writes_, *work_.base, *branch.head);
+      work_.base = branch.head;
+
+      Attempt attempt = log_.prepare(propose({branch.id, lake->version + 1}), *lake);
+      attempt.write_id = work_.write_id;
+      if (std::ranges::none_of(writes_.drafts, [](const auto& entry) { return entry.second.rearrange != nullptr; })) {
+        attempt.describe = [&](Payload& payload) { return describe_transaction(work_, payload); };
+      }
+      check_files_survive(*lake, attempt.payload);
+      if (const LakePtr committed = log_.try_append(attempt, *lake)) {
+        for (const auto& [key, lease] : blobs_) {
+          if (lease) lease->end();
+        }
+        return committed->refs.at(log_.branch()).head;
+      }
+    }
+  }
+
+ private:
+  void tidy() {
+    const LakePtr lake = log_.latest();
+    for (const auto& [name, draft] : writes_.drafts) {
+      const Relation* latest = log_.own_ref(*lake).head->find(name);
+      if (draft.changes.empty() || latest == nullptr || latest->table->id != draft.table->id) continue;
+      try {
+        tidied_.emplace(name, Tidied{latest->table->version, tidy_table(workspace_, *latest->table, draft.changes)});
+      } catch (const CorruptDataError&) {
+        if (log_.latest()->fence <= lake->version) throw;
+      }
+    }
+  }
+
+  /// The table to which the draft's changes apply, unless that is the one in `head` as it is.
+  std::optional<TableVersion> table_for(const std::string& name, const Draft& draft, const Relation& latest) const {
+    if (draft.rearrange) return draft.rearrange(latest.table);
+    if (draft.changes.empty()) return latest.name != name ? std::optional(*latest.table) : std::nullopt;
+    const auto share = tidied_.find(name);
+    TableVersion table =
+        share != tidied_.end() && share->second.from == latest.table->version ? share->second.table : *latest.table;
+    table.changed = pending_version;
+    return table;
+  }
+
+  RelationUpdate update_for(const Relation& own, const Draft& draft, const Stamp& commit) const {
+    const Snapshot& head = *work_.base;
+    const Relation* previous = head.find(own.name);
+    Relation relation = draft.exclusive ? own : *previous;
+    relation.version = pending_version;
+    relation.table = draft.table;
+    if (!draft.is_new()) {
+      const Relation& latest =
+          previous != nullptr && previous->table->id == draft.table->id ? *previous : *head.find_by_id(draft.table->id);
+      relation.table = latest.table;
+      if (std::optional<TableVersion> table = table_for(relation.name, draft, latest)) {
+        table->version = pending_version;
+        relation.table = std::make_shared<const TableVersion>(std::move(*table));
+      }
+    }
+    relation.origin = previous != nullptr ? previous->origin : Origin{commit, commit};
+    if (previous != nullptr && !is_same_definition(*previous, relation)) relation.origin.changed = commit;
+    relation.origin = draft.origin.value_or(relation.origin);
+    return {own.name, std::move(relation), draft.changes};
+  }
+
+  Proposal propose(const Stamp& commit) const {
+    const Snapshot& head = *work_.base;
+    Proposal proposal{.operation = work_.operation, .message = work_.message, .retained_from = writes_.retained_from};
+    if (work_.operation == expiry_operation) return proposal;
+    BranchUpdate& update = proposal.update.emplace(BranchUpdate{log_.branch(), writes_.own.schemas});
+    for (const auto& [branch, version] : writes_.own.included) {
+      if (head.includes({branch, version})) continue;
+      if (update.included.empty()) update.included = head.included;
+      update.included[branch] = version;
+    }
+    for (const auto& [name, draft] : writes_.drafts) {
+      const Relation* own = writes_.own.find(name);
+      update.updates.push_back(own != nullptr ? update_for(*own, draft, commit) : RelationUpdate{name, std::nullopt});
+    }
+    return proposal;
+  }
+
+  // Whatever any fence has named is either named by the last one too, or gone.
+  bool is_collected(const LakeState& lake, const std::string& key) {
+    return (lake.fence != 0 && log_.read_commit(lake.fence)->fence->keys.contains(key)) || !log_.store().open(key);
+  }
+
+  void check_files_survive(const LakeState& lake, const Payload& payload) {
+    if (writes_.borrows && lake.fence > work_.lake_version) throw_conflict("collected garbage");
+    for (const auto& object : payload.objects()) {
+      if (lake.fence <= object->written_after() || !is_collected(lake, object->key())) continue;
+      throw ConflictError(fmt::format("garbage collection took {}, because this write had stalled past its lease",
+                                      log_.store().address(object->key())),
+                          "nothing was committed; write it again");
+    }
+    if (std::exchange(blobs_checked_at_, lake.fence) == lake.fence) return;
+    for (const auto& [key, lease] : blobs_) {
+      if (!is_collected(lake, key)) continue;
+      throw InvalidInputError(fmt::format("a row refers to the blob {}, which this lake does not have", key),
+                              "it belongs to another lake or has been collected; write it again");
+    }
+  }
+
+  Workspace& workspace_;
+  Log& log_;
+  Publication work_;
+  Writes& writes_;
+  BlobUses blobs_;
+  std::optional<Version> blobs_checked_at_;
+  std::map<std::string, Tidied> tidied_;
+};
+
+}  // namespace
+
+SnapshotPtr publish(Workspace& workspace, Log& log, Publication publication) {
+  return Publisher(workspace, log, std::move(publication)).run();
+}
+
+void blame_collection(Log& log, Version lake_version) {
+  if (log.latest()->fence <= lake_version) return;
+  throw ConflictError("garbage collection took files of the version that this was reading",
+                      "try again, and give garbage_collect a grace_period that is longer than any call");
+}
+
+}  // namespace lakelet

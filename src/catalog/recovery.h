@@ -1,0 +1,15 @@
+// Finishes a commit whose outcome its writer could not learn.
+#pragma once
+
+#include "catalog/publication.h"
+#include "catalog/receipt.h"
+
+namespace lakelet {
+
+/// For a receipt: the writes against their base, with their row ids still provisional.
+Json describe_transaction(const Publication& publication, Payload& payload);
+
+/// Gives the commit's version. ConflictError if it has not happened, and no longer can.
+Version recover_write(Workspace& workspace, Log& log, const Receipt& receipt);
+
+}  // namespace lakelet

@@ -1,0 +1,17 @@
+// Creating and dropping branches and tags. Each is a commit of the lake that moves no branch.
+#pragma once
+
+#include "catalog/log.h"
+
+namespace lakelet {
+
+enum class RefKind : std::uint8_t { branch, tag };
+
+/// At a version of the log's own branch; by default, its latest.
+void create_ref(Log& log, RefKind kind, const std::string& name, std::optional<Version> version);
+void drop_ref(Log& log, RefKind kind, const std::string& name);
+std::vector<std::string> list_refs(const LakeState& lake, RefKind kind);
+/// NotFoundError lists those that there are.
+const Ref& ref_named(const LakeState& lake, RefKind kind, const std::string& name);
+
+}  // namespace lakelet

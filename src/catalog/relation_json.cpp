@@ -1,0 +1,122 @@
+#include "catalog/relation_json.h"
+
+#include "catalog/choice_json.h"
+
+namespace lakelet {
+namespace {
+
+constexpr std::array stabilities{"inputs_only", "time", "unrepeatable"};
+
+Json encode_definition(const ViewDefinition& definition, const TableEncoder& encoder) {
+  Json json{{"query", definition.settings.query},
+            {"refresh", to_string(definition.settings.refresh)},
+            {"time_zone", definition.settings.time_zone},
+            {"from_project", definition.settings.from_project},
+            {"stability", choice_to_json(definition.stability, stabilities)},
+            {"engine", definition.engine},
+            {"full_reason", definition.full_reason},
+            {"binding", definition.binding},
+            {"inputs", Json::array()}};
+  if (definition.plan) json["plan"] = encoder.checked(*definition.plan);
+  for (const ViewInput& input : definition.inputs) {
+    json["inputs"].push_back({{"name", input.name},
+                              {"table_id", input.table_id},
+                              {"fields", input.fields},
+                              {"rows", input.planned_rows},
+                              {"columns", input.columns}});
+  }
+  return json;
+}
+
+std::shared_ptr<const ViewDefinition> decode_definition(const Json& json, const TableDecoder& decoder) {
+  ViewDefinition definition;
+  definition.settings = {json.at("query"), parse_refresh_policy(json.at("refresh")), json.at("time_zone"),
+                         json.at("from_project")};
+  definition.stability = choice_from_json<Stability>(json.at("stability"), stabilities);
+  definition.engine = json.at("engine");
+  definition.full_reason = json.at("full_reason");
+  definition.binding = json.at("binding");
+  if (json.contains("plan")) definition.plan = decoder.checked(json.at("plan"));
+  for (const Json& input : json.at("inputs")) {
+    definition.inputs.push_back(
+        {input.at("name"), input.at("table_id"), input.at("fields"), input.at("rows"), input.at("columns")});
+  }
+  return std::make_shared<const ViewDefinition>(std::move(definition));
+}
+
+Index earlier_state(const View* previous, std::size_t number) {
+  return previous != nullptr && number < previous->state.size() ? previous->state[number] : Index();
+}
+
+Json encode_view(const View& view, const View* previous, const TableEncoder& encoder) {
+  Json json = Json::object();
+  if (previous == nullptr || previous->definition != view.definition) {
+    json["definition"] = encode_definition(*view.definition, encoder);
+  }
+  json["time"] = encode_time(view.refreshed_at);
+  if (!view.has_state) json["has_state"] = false;
+  Json& versions = json["versions"] = Json::array();
+  for (const ReadPosition& position : view.positions) versions.push_back(encoder.version(position.version));
+  Json& state = json["state"] = Json::array();
+  for (const Index& index : view.state) state.push_back(encoder.index(index, earlier_state(previous, state.size())));
+  return json;
+}
+
+std::shared_ptr<const View> decode_view(const Json& json, const View* previous, const TableDecoder& decoder) {
+  View view;
+  view.definition = json.contains("definition") || previous == nullptr
+                        ? decode_definition(json.at("definition"), decoder)
+                        : previous->definition;
+  view.refreshed_at = decode_time(json.at("time"));
+  view.has_state = json.value("has_state", true);
+  for (const Json& version : json.at("versions")) view.positions.push_back({version});
+  for (const Json& index : json.at("state")) {
+    view.state.push_back(decoder.index(index, earlier_state(previous, view.state.size())));
+  }
+  return std::make_shared<const View>(std::move(view));
+}
+
+}  // namespace
+
+Json encode_time(Timestamp time) { return time.time_since_epoch().count(); }
+
+Timestamp decode_time(const Json& json) { return Timestamp(std::chrono::microseconds(json.get<std::int64_t>())); }
+
+Json encode_relation(const Relation& relation, const Relation* previous, const TableEncoder& encoder) {
+  const Relation none;
+  const Relation& old = previous != nullptr ? *previous : none;
+  Json json = Json::object();
+  json["version"] = encoder.version(relation.version);
+  const auto& [created, changed] = relation.origin;
+  json["origin"] = {created.branch, created.version, changed.branch, changed.version};
+  if (relation.table != old.table) json["table"] = encoder.table(*relation.table, old.table.get());
+  if (relation.view) json["view"] = encode_view(*relation.view, old.view.get(), encoder);
+  if (const Source* source = relation.source.get()) {
+    json["source"] = {{"kind", source->kind},
+                      {"settings", source->settings},
+                      {"from_project", source->from_project},
+                      {"position", encoder.index(source->position, old.source ? old.source->position : Index())}};
+  }
+  return json;
+}
+
+Relation decode_relation(const std::string& name, const Json& json, const Relation* previous,
+                         const TableDecoder& decoder) {
+  const Relation none;
+  const Relation& old = previous != nullptr ? *previous : none;
+  Relation relation{.name = name, .table = old.table, .version = json.at("version")};
+  if (json.contains("table") || !old.table) {
+    relation.table = std::make_shared<const TableVersion>(decoder.table(json.at("table"), old.table.get()));
+  }
+  const Json& origin = json.at("origin");
+  relation.origin = {{origin.at(0), origin.at(1)}, {origin.at(2), origin.at(3)}};
+  if (json.contains("view")) relation.view = decode_view(json.at("view"), old.view.get(), decoder);
+  if (const auto source = json.find("source"); source != json.end()) {
+    relation.source = std::make_shared<const Source>(
+        Source{source->at("kind"), source->at("settings"), source->at("from_project"),
+               decoder.index(source->at("position"), old.source ? old.source->position : Index())});
+  }
+  return relation;
+}
+
+}  // namespace lakelet

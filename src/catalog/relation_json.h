@@ -1,0 +1,17 @@
+// A table, view or source as JSON, written against the one that it replaces. docs/format.md describes the fields.
+#pragma once
+
+#include "catalog/snapshot.h"
+#include "catalog/table_json.h"
+
+namespace lakelet {
+
+Json encode_time(Timestamp time);
+Timestamp decode_time(const Json& json);
+
+/// `previous` may be null.
+Json encode_relation(const Relation& relation, const Relation* previous, const TableEncoder& encoder);
+Relation decode_relation(const std::string& name, const Json& json, const Relation* previous,
+                         const TableDecoder& decoder);
+
+}  // namespace lakelet

@@ -1,0 +1,23 @@
+// A table's one-call writes of rows. Each adds its changes to the session's transaction.
+#pragma once
+
+#include "columnar/row_source.h"
+#include "lakelet/edits.h"
+#include "query/session.h"
+
+namespace lakelet {
+
+/// Matches the rows to the writer's table by name.
+void insert_rows(Session& session, ChangeWriter& writer, RowSource& rows, const PartitionValues& partition_values = {});
+
+void append_rows(Session& session, const std::string& name, RowSource& rows,
+                 const PartitionValues& partition_values = {});
+void overwrite_rows(Session& session, const std::string& name, RowSource& rows, const Filter& filter);
+/// Both say how many rows passed the filter.
+std::uint64_t delete_rows(Session& session, const std::string& name, const Filter& filter);
+std::uint64_t patch_rows(Session& session, const std::string& name, const Filter& filter, const Assignments& set);
+
+/// Brings back the table as it was, with its columns and row ids.
+void restore_table(Session& session, const std::string& name, Version version);
+
+}  // namespace lakelet

@@ -1,0 +1,192 @@
+#include "editing/row_merge.h"
+
+#include "columnar/column_matcher.h"
+#include "columnar/row_decoder.h"
+#include "columnar/row_encoder.h"
+#include "index/scratch_runs.h"
+#include "query/definitions.h"
+#include "table/table_scan.h"
+
+namespace lakelet {
+namespace {
+
+/// In the primary key's order, if they are its columns.
+FieldIds key_fields(const WriteTarget& target, const Fields& given, const std::vector<std::string>& on) {
+  if (on.empty()) throw InvalidInputError("the merge has no key", "name the columns on which rows pair");
+  const Schema& schema = *target.table->schema;
+  FieldIds ids;
+  for (const std::string& name : on) {
+    const FieldId id = schema.named(name, target.name).id;
+    if (Schema{given}.find(name) == nullptr) {
+      throw InvalidInputError(fmt::format("the data lacks the column {}, on which it is to be merged", name), "add it");
+    }
+    if (!contains(ids, id)) ids.push_back(id);
+  }
+  return std::ranges::is_permutation(ids, schema.pk) ? schema.pk : ids;
+}
+
+class Merge {
+ public:
+  Merge(Session& session, const std::string& name, RowSource& rows, const std::vector<std::string>& on,
+        const MergeOptions& options)
+      : session_(session),
+        options_(options),
+        writer_(session.workspace(), user_write_target(session, name)),
+        table_(*writer_.target().table),
+        fields_(table_.schema->fields),
+        key_(key_fields(writer_.target(), rows.fields(), on)),
+        scratch_runs_(session.workspace().staging),
+        scratch_(session.workspace()),
+        source_(scratch_, MergeRule::sum),
+        new_values_(scratch_, MergeRule::sum),
+        unpaired_(types_of(fields_)),
+        claimed_(session.workspace().staging, session.workspace().tuning, KeyEnding::plain) {
+    scratch_.runs = &scratch_runs_;
+    for (const Field& field : fields_) {
+      if (!contains(key_, field.id) && Schema{rows.fields()}.find(field.name) != nullptr) updated_.push_back(field);
+    }
+  }
+
+  EditCounts run(RowSource& rows) {
+    sort_source(rows);
+    pair_rows();
+    if (updates()) patch_paired();
+    if (options_.when_not_matched_by_source == WhenNotMatchedBySource::remove)
+      erase(live_row_ids(scratch_, table_) - paired_);
+    if (options_.when_matched == WhenMatched::remove) erase(paired_);
+    Change change = writer_.finish();
+    if (RunPtr keys = claimed_.finish()) change.claim = {key_, std::move(keys)};
+    const ChangePtr added = session_.writable_transaction().add_change(writer_.target().name, std::move(change));
+    return {added->inserted(), added->patched, added->deleted};
+  }
+
+ private:
+  bool inserts() const { return options_.when_not_matched == WhenNotMatched::insert; }
+  bool updates() const { return options_.when_matched == WhenMatched::update && !updated_.empty(); }
+  bool is_on_pk() const { return key_ == table_.schema->pk; }
+
+  /// False if a part of it is NULL.
+  bool encode_key(const RowEncoder& encoder, idx_t row, ByteBuffer& key) const {
+    key.clear();
+    encoder.encode(row, key);
+    for (idx_t i = 0; i < key_.size(); ++i) {
+      if (encoder.column(i).is_null(row)) return false;
+    }
+    return true;
+  }
+
+  void insert(ByteView row) {
+    if (!inserts()) return;
+    unpaired_.add(row);
+    if (unpaired_.full()) writer_.insert(unpaired_.decode());
+  }
+
+  void sort_source(RowSource& rows) {
+    ColumnMatcher matcher(session_.user_connection().context(), rows.fields(), fields_, writer_.target().name);
+    ByteBuffer key;
+    ByteBuffer value;
+    while (DataChunk* given = rows.next()) {
+      scratch_.cancellation.check();
+      DataChunk& chunk = matcher.match(*given);
+      RowEncoder keys;
+      for (const idx_t column : positions_of(key_, fields_)) keys.add(chunk, column, Equality::sql);
+      const RowEncoder values(chunk, fields_.size(), Equality::exact);
+      for (idx_t row = 0; row < chunk.size(); ++row) {
+        value.clear();
+        values.encode(row, value);
+        if (encode_key(keys, row, key)) {
+          source_.add({key.view(), value.view(), 1});
+        } else {
+          insert(value.view());
+        }
+      }
+    }
+  }
+
+  Index index_other_columns() {
+    Sorter sorter(scratch_, MergeRule::sum);
+    ByteBuffer key;
+    scan_table(session_.workspace(), table_, {.fields = table_.schema->select(key_)}, [&](DataChunk& rows) {
+      const RowEncoder keys(rows, key_.size(), Equality::sql);
+      const RowId* ids = row_ids_of(rows);
+      for (idx_t row = 0; row < rows.size(); ++row) {
+        if (!encode_key(keys, row, key)) continue;
+        key.append_big_endian(ids[row]);
+        sorter.add({key.view(), {}, 1});
+      }
+    });
+    return {sorter.write_run()};
+  }
+
+  void pair_rows() {
+    IndexCursor holders(scratch_, is_on_pk() ? table_.keys : index_other_columns(), MergeRule::sum);
+    source_.drain([&](const Entry& row) {
+      if (row.weight != 1) {
+        throw InvalidInputError(fmt::format("the data has the key {} more than once",
+                                            describe_key({fields_, KeyKind::primary, key_}, row.key)),
+                                "a merge takes one row for each key: keep the one that counts");
+      }
+      holders.scan_prefix(row.key);
+      if (!holders.valid()) {
+        insert(row.value);
+        // An inserted primary key claims itself.
+        if (!is_on_pk() || !inserts()) claimed_.add({row.key, {}, 1});
+      }
+      for (; holders.valid(); holders.next()) {
+        paired_.add(row_id_of(holders.entry().key));
+        if (updates()) new_values_.add({holders.entry().key.substr(row.key.size()), row.value, 1});
+      }
+    });
+    if (unpaired_.size() != 0) writer_.insert(unpaired_.decode());
+  }
+
+  void patch_paired() {
+    IndexCursor values(scratch_, {new_values_.write_run()}, MergeRule::sum);
+    RowBuffer rows(types_of(fields_));
+    ByteBuffer key;
+    scan_table(session_.workspace(), table_, {.fields = updated_, .only = &paired_}, [&](DataChunk& old) {
+      for (const RowId id : std::span(row_ids_of(old), old.size())) {
+        key.clear();
+        key.append_big_endian(id);
+        values.scan_prefix(key.view());
+        rows.add(values.entry().value);
+      }
+      DataChunk& whole = rows.decode();
+      BorrowedChunk patches(old.size());
+      for (const idx_t column : positions_of(ids_of(updated_), fields_)) patches.add(whole.data[column]);
+      patches.add(old.data.back());
+      writer_.patch_differences(updated_, patches, old);
+    });
+  }
+
+  void erase(const RowIdSet& ids) {
+    ids.for_each(0, UINT64_MAX, [&](RowId id) { writer_.erase(&id, 1); });
+  }
+
+  Session& session_;
+  const MergeOptions& options_;
+  ChangeWriter writer_;
+  const TableVersion& table_;
+  const Fields& fields_;
+  FieldIds key_;
+  Fields updated_;
+
+  ScratchRuns scratch_runs_;
+  /// Its runs stay out of the lake.
+  Workspace scratch_;
+  Sorter source_;
+  /// By the id of the row that takes them.
+  Sorter new_values_;
+  RowIdSet paired_;
+  RowBuffer unpaired_;
+  RunWriter claimed_;
+};
+
+}  // namespace
+
+EditCounts merge_rows(Session& session, const std::string& name, RowSource& rows, const std::vector<std::string>& on,
+                      const MergeOptions& options) {
+  return Merge(session, name, rows, on, options).run(rows);
+}
+
+}  // namespace lakelet

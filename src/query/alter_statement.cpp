@@ -1,0 +1,109 @@
+#include "query/alter_statement.h"
+
+#include <duckdb/parser/expression/cast_expression.hpp>
+#include <duckdb/parser/expression/columnref_expression.hpp>
+#include <duckdb/parser/parsed_data/alter_table_info.hpp>
+
+#include "columnar/widening.h"
+#include "query/definitions.h"
+#include "query/schema_changes.h"
+
+namespace lakelet {
+namespace {
+
+using Kind = duckdb::AlterTableType;
+
+[[noreturn]] void refuse(Connection& connection) {
+  connection.refuse("this form of ALTER",
+                    "it can rename a table, and add, drop, rename or retype a column or set its default or NOT NULL");
+}
+
+void rename(Session& session, const std::string& name, const std::string& table) {
+  check_name_part(table);
+  rename_relation(session, name, QualifiedName{QualifiedName::parse(name).schema, table}.text());
+}
+
+void add_column(SchemaEditor& editor, const duckdb::AddColumnInfo& statement) {
+  const duckdb::ColumnDefinition& column = statement.new_column;
+  if (statement.if_column_not_exists && editor.schema().find(column.Name()) != nullptr) return;
+  Field field{0, column.Name(), column.Type(), true, column.HasDefaultValue() ? column.DefaultValue().ToString() : ""};
+  if (field.default_sql == "NULL") field.default_sql.clear();
+  if (field.default_sql.empty()) {
+    editor.add(field);
+  } else {
+    editor.add_computed({field}, {field.default_sql});
+  }
+}
+
+/// Without USING, DuckDB fills in a cast of the column.
+bool only_casts(const duckdb::ChangeColumnTypeInfo& statement) {
+  if (statement.expression->GetExpressionClass() != duckdb::ExpressionClass::CAST) return false;
+  const duckdb::ParsedExpression& value = *statement.expression->Cast<duckdb::CastExpression>().child;
+  return statement.expression->GetQueryLocation() == duckdb::optional_idx() &&
+         value.Equals(duckdb::ColumnRefExpression(statement.column_name));
+}
+
+void change_type(SchemaEditor& editor, const std::string& name, const duckdb::ChangeColumnTypeInfo& statement) {
+  const Field& field = editor.schema().named(statement.column_name, name);
+  const LogicalType& type = statement.target_type;
+  if (only_casts(statement) && can_widen(field.type, type)) {
+    editor.widen(statement.column_name, type);
+  } else {
+    editor.recompute(statement.column_name, type.id() == LogicalTypeId::UNKNOWN ? LogicalType() : type,
+                     statement.expression->ToString());
+  }
+}
+
+void alter_columns(Connection& connection, const std::string& name, duckdb::AlterTableInfo& statement) {
+  SchemaEditor editor(connection.session(), name);
+  switch (statement.alter_table_type) {
+    case Kind::ADD_COLUMN:
+      add_column(editor, statement.Cast<duckdb::AddColumnInfo>());
+      break;
+    case Kind::REMOVE_COLUMN: {
+      const auto& drop = statement.Cast<duckdb::RemoveColumnInfo>();
+      if (!drop.if_column_exists || editor.schema().find(drop.removed_column) != nullptr) {
+        editor.apply(DropColumn{drop.removed_column});
+      }
+      break;
+    }
+    case Kind::RENAME_COLUMN: {
+      const auto& names = statement.Cast<duckdb::RenameColumnInfo>();
+      editor.apply(RenameColumn{names.old_name, names.new_name});
+      break;
+    }
+    case Kind::ALTER_COLUMN_TYPE:
+      change_type(editor, name, statement.Cast<duckdb::ChangeColumnTypeInfo>());
+      break;
+    case Kind::SET_DEFAULT: {
+      const auto& set = statement.Cast<duckdb::SetDefaultInfo>();
+      editor.set_default(set.column_name, set.expression ? set.expression->ToString() : "");
+      break;
+    }
+    case Kind::SET_NOT_NULL:
+      editor.set_nullable(statement.Cast<duckdb::SetNotNullInfo>().column_name, false);
+      break;
+    case Kind::DROP_NOT_NULL:
+      editor.set_nullable(statement.Cast<duckdb::DropNotNullInfo>().column_name, true);
+      break;
+    default:
+      refuse(connection);
+  }
+  editor.finish();
+}
+
+}  // namespace
+
+void run_alter(Connection& connection, const std::string& name, duckdb::AlterInfo& statement) {
+  if (statement.type == duckdb::AlterType::ALTER_VIEW) {
+    rename(connection.session(), name, statement.Cast<duckdb::RenameViewInfo>().new_view_name);
+  } else if (statement.type != duckdb::AlterType::ALTER_TABLE) {
+    refuse(connection);
+  } else if (auto& table = statement.Cast<duckdb::AlterTableInfo>(); table.alter_table_type == Kind::RENAME_TABLE) {
+    rename(connection.session(), name, table.Cast<duckdb::RenameTableInfo>().new_table_name);
+  } else {
+    alter_columns(connection, name, table);
+  }
+}
+
+}  // namespace lakelet

@@ -1,0 +1,158 @@
+#include "query/merge_operator.h"
+
+#include <duckdb/execution/operator/join/physical_comparison_join.hpp>
+#include <duckdb/planner/operator/logical_merge_into.hpp>
+
+#include "query/write_operators.h"
+
+namespace lakelet {
+namespace {
+
+using Kind = duckdb::MergeActionType;
+using Match = duckdb::MergeActionCondition;
+
+struct Action {
+  Kind kind;
+  /// Null for always.
+  ExpressionPtr condition;
+  /// What an update sets.
+  Fields fields{};
+  /// Those fields' values, a new row, or an error's text.
+  duckdb::vector<ExpressionPtr> values{};
+};
+
+Action make_action(duckdb::BoundMergeIntoAction& bound, duckdb::LogicalMergeInto& statement, const LakeTable& table) {
+  Action action{bound.action_type, std::move(bound.condition)};
+  const auto value_for = [&](idx_t column, idx_t given) {
+    const bool is_default = given == duckdb::DConstants::INVALID_INDEX ||
+                            bound.expressions[given]->GetExpressionType() == duckdb::ExpressionType::VALUE_DEFAULT;
+    return (is_default ? statement.bound_defaults[column] : bound.expressions[given])->Copy();
+  };
+  if (action.kind == Kind::MERGE_UPDATE) {
+    for (idx_t i = 0; i < bound.columns.size(); ++i) {
+      action.fields.push_back(*table.field(bound.columns[i].index));
+      action.values.push_back(value_for(bound.columns[i].index, i));
+    }
+  } else if (action.kind == Kind::MERGE_INSERT) {
+    for (idx_t column = 0; column < table.GetColumns().PhysicalColumnCount(); ++column) {
+      const auto& places = bound.column_index_map;
+      action.values.push_back(value_for(column, places.empty() ? column : places[duckdb::PhysicalIndex(column)]));
+    }
+  } else {
+    action.values = std::move(bound.expressions);
+  }
+  return action;
+}
+
+class Merge {
+ public:
+  Merge(duckdb::LogicalMergeInto& statement, const LakeTable& table)
+      : row_id_column_(statement.row_id_start), source_marker_(statement.source_marker) {
+    for (auto& [match, actions] : statement.actions) {
+      for (auto& bound : actions) actions_[match].push_back(make_action(*bound, statement, table));
+    }
+  }
+
+  /// Each row takes the first action of its kind of match whose condition it meets.
+  void write(duckdb::ClientContext& context, ChangeWriter& writer, DataChunk& rows) const {
+    rows.Flatten();
+    for (const auto& [match, actions] : actions_) {
+      duckdb::SelectionVector picked(rows.size());
+      idx_t count = 0;
+      for (idx_t row = 0; row < rows.size(); ++row) {
+        if (match_of(rows, row) == match) picked.set_index(count++, row);
+      }
+      BorrowedChunk remaining(rows, rows.ColumnCount());
+      remaining.Slice(picked, count);
+      for (auto action = actions.begin(); action != actions.end() && remaining.size() != 0; ++action) {
+        BorrowedChunk taken(remaining, remaining.ColumnCount());
+        split(context, *action, taken, remaining);
+        if (taken.size() != 0) apply(context, *action, writer, taken);
+      }
+    }
+  }
+
+ private:
+  Match match_of(DataChunk& rows, idx_t row) const {
+    if (source_marker_.IsValid() && duckdb::FlatVector::IsNull(rows.data[source_marker_.GetIndex()], row)) {
+      return Match::WHEN_NOT_MATCHED_BY_SOURCE;
+    }
+    return duckdb::FlatVector::IsNull(rows.data[row_id_column_], row) ? Match::WHEN_NOT_MATCHED_BY_TARGET
+                                                                      : Match::WHEN_MATCHED;
+  }
+
+  static void split(duckdb::ClientContext& context, const Action& action, DataChunk& taken, DataChunk& remaining) {
+    if (!action.condition) {
+      remaining.SetCardinality(0);
+      return;
+    }
+    duckdb::SelectionVector passed(taken.size());
+    duckdb::SelectionVector failed(taken.size());
+    const idx_t count = duckdb::ExpressionExecutor(context, *action.condition)
+                            .SelectExpression(taken, &passed, &failed, nullptr, taken.size());
+    remaining.Slice(failed, taken.size() - count);
+    taken.Slice(passed, count);
+  }
+
+  void apply(duckdb::ClientContext& context, const Action& action, ChangeWriter& writer, DataChunk& rows) const {
+    if (action.kind == Kind::MERGE_DO_NOTHING) return;
+    BorrowedChunk values(rows.size());
+    for (const ExpressionPtr& value : action.values) {
+      duckdb::ExpressionExecutor(context, *value).ExecuteExpression(rows, values.data.emplace_back(value->return_type));
+    }
+    if (action.kind == Kind::MERGE_ERROR) {
+      throw InvalidInputError(fmt::format("MERGE INTO {} reached its ERROR action{}", writer.target().name,
+                                          values.data.empty() ? "" : ": " + values.GetValue(0, 0).ToString()),
+                              "fix the rows that meet its condition");
+    }
+    if (action.kind == Kind::MERGE_INSERT) {
+      writer.insert(values);
+      return;
+    }
+    const std::uint64_t edited = writer.edited();
+    values.add(rows.data[row_id_column_]);
+    if (action.kind == Kind::MERGE_UPDATE) {
+      writer.patch(action.fields, values);
+    } else {
+      writer.erase(row_ids_of(values), values.size());
+    }
+    if (writer.edited() - edited == rows.size()) return;
+    throw InvalidInputError(fmt::format("several rows of the source match one row of {}", writer.target().name),
+                            "remove the duplicate keys from the source, as with DISTINCT ON");
+  }
+
+  idx_t row_id_column_;
+  duckdb::optional_idx source_marker_;
+  std::map<Match, std::vector<Action>> actions_;
+};
+
+/// Whether rows pair by the primary key, whose index then notices a concurrent insert by itself.
+bool pairs_by_key(const duckdb::PhysicalOperator& rows, const Schema& schema) {
+  if (rows.type == duckdb::PhysicalOperatorType::PROJECTION) return pairs_by_key(rows.children[0], schema);
+  if (rows.type != duckdb::PhysicalOperatorType::HASH_JOIN || schema.pk.empty()) return false;
+  const auto& conditions = rows.Cast<duckdb::PhysicalComparisonJoin>().conditions;
+  return std::ranges::all_of(schema.select(schema.pk), [&](const Field& field) {
+    const auto is_it = [&](const ExpressionPtr& side) {
+      return duckdb::StringUtil::CIEquals(side->GetAlias(), field.name);
+    };
+    return std::ranges::any_of(conditions, [&](const duckdb::JoinCondition& condition) {
+      return condition.comparison == duckdb::ExpressionType::COMPARE_EQUAL && is_it(condition.left) &&
+             is_it(condition.right);
+    });
+  });
+}
+
+}  // namespace
+
+duckdb::PhysicalOperator& plan_merge(duckdb::ClientContext& context, duckdb::PhysicalPlanGenerator& planner,
+                                     duckdb::LogicalMergeInto& statement, duckdb::PhysicalOperator& rows) {
+  const LakeTable& table = target_of(statement.table, statement.return_chunk);
+  const bool is_keyed = Connection::of(context).statement_type == duckdb::StatementType::INSERT_STATEMENT ||
+                        pairs_by_key(rows, *table.relation().table->schema);
+  const auto write = [merge = std::make_shared<const Merge>(statement, table)](auto&... arguments) {
+    merge->write(arguments...);
+  };
+  return plan_write(planner, {"MERGE_INTO", false, existing(table), write, !is_keyed}, rows);
+}
+
+}  // namespace lakelet

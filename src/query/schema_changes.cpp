@@ -1,0 +1,174 @@
+#include "query/schema_changes.h"
+
+#include <duckdb/common/vector_operations/vector_operations.hpp>
+#include <duckdb/planner/expression/bound_cast_expression.hpp>
+
+#include "base/overloaded.h"
+#include "columnar/type_json.h"
+#include "columnar/widening.h"
+#include "query/definitions.h"
+#include "query/row_expressions.h"
+#include "table/added_columns.h"
+
+namespace lakelet {
+namespace {
+
+ComputeColumns evaluator(duckdb::ClientContext& context, const RowExpressions& bound, const Fields& fields) {
+  auto executor = std::make_shared<duckdb::ExpressionExecutor>(context, bound.expressions);
+  return [executor, values = std::make_shared<OwnedChunk>(types_of(fields))](DataChunk& rows) -> DataChunk& {
+    values->Reset();
+    executor->Execute(rows, *values);
+    return *values;
+  };
+}
+
+}  // namespace
+
+SchemaEditor::SchemaEditor(Session& session, const std::string& table)
+    : session_(session),
+      table_(session.snapshot().at(user_write_target(session, table).name)),
+      schema_(*table_.table->schema) {}
+
+Fields::iterator SchemaEditor::find(const std::string& name) {
+  const Field& field = schema_.named(name, table_.name);
+  if (is_reserved_column(field.name)) {
+    throw InvalidInputError(fmt::format("the column {} of {} is the system's", field.name, table_.name),
+                            "leave it as it is");
+  }
+  return schema_.fields.begin() + (&field - schema_.fields.data());
+}
+
+const char* SchemaEditor::role_of(const Field& field) const {
+  if (contains(schema_.pk, field.id)) return "primary key";
+  if (contains(schema_.layout.partition_by, field.id)) return "partition_by";
+  return contains(schema_.layout.cluster_by, field.id) ? "cluster_by" : nullptr;
+}
+
+void SchemaEditor::apply(const SchemaChange& change) {
+  const auto type_of = [&](const auto& typed) {
+    return parse_type(session_.user_connection().context(), typed.type, typed.name);
+  };
+  std::visit(
+      Overloaded{[&](const AddColumn& added) { add({0, added.name, type_of(added)}); },
+                 [&](const RenameColumn& renamed) {
+                   Field& field = *find(renamed.name);
+                   field.name.clear();
+                   check_column_name(table_.name, schema_, renamed.new_name);
+                   field.name = renamed.new_name;
+                 },
+                 [&](const DropColumn& dropped) { drop(dropped.name); }, [&](const MoveColumn& moved) { move(moved); },
+                 [&](const WidenColumn& widened) { widen(widened.name, type_of(widened)); }},
+      change);
+}
+
+void SchemaEditor::drop(const std::string& name) {
+  const auto field = find(name);
+  if (const char* role = role_of(*field)) {
+    throw InvalidInputError(fmt::format("the column {} is in the {} of {}", field->name, role, table_.name),
+                            "to do without it or change its values' type, copy the rows into a new table");
+  }
+  if (schema_.visible_fields().size() == 1) {
+    throw InvalidInputError(fmt::format("{} is the last column of {}", field->name, table_.name),
+                            "drop the table instead");
+  }
+  schema_.fields.erase(field);
+}
+
+void SchemaEditor::move(const MoveColumn& change) {
+  const auto field = find(change.name);
+  if (change.after && find(*change.after) == field) {
+    throw InvalidInputError(fmt::format("the column {} cannot come after itself", field->name), "name another column");
+  }
+  Field moved = *field;
+  schema_.fields.erase(field);
+  schema_.fields.insert(change.after ? find(*change.after) + 1 : schema_.fields.begin(), std::move(moved));
+}
+
+void SchemaEditor::widen(const std::string& name, const LogicalType& type) {
+  Field& field = *find(name);
+  const bool is_compared = contains(schema_.pk, field.id) || contains(schema_.layout.partition_by, field.id);
+  if (!(is_compared ? widening_keeps_bytes : can_widen)(field.type, type)) {
+    throw InvalidInputError(fmt::format("the column {} of {} cannot be widened from {} to {}", field.name, table_.name,
+                                        field.type.ToString(), type.ToString()),
+                            "widen an integer, a FLOAT, or a DECIMAL's digits; ALTER TABLE ... ALTER ... TYPE writes a "
+                            "column anew in any type");
+  }
+  field.type = type;
+}
+
+void SchemaEditor::add_computed(Fields fields, const std::vector<std::string>& expressions) {
+  duckdb::ClientContext& context = session_.user_connection().context();
+  RowExpressions bound = bind_row_expressions(context, table_, expressions);
+  for (idx_t i = 0; i < fields.size(); ++i) {
+    ExpressionPtr& value = bound.expressions[i];
+    if (fields[i].type.id() == LogicalTypeId::INVALID) fields[i].type = value->return_type;
+    fields[i] = add(fields[i]);
+    value = duckdb::BoundCastExpression::AddCastToType(context, std::move(value), fields[i].type);
+  }
+  const TableVersion& table = *table_.table;
+  write_added_columns(session_.workspace(), table.fragments, table.edits,
+                      {fields, bound.inputs, [&] { return evaluator(context, bound, fields); }}, change_);
+}
+
+void SchemaEditor::recompute(const std::string& name, const LogicalType& type, const std::string& expression) {
+  const Field old = *find(name);
+  const auto place = find(name) - schema_.fields.begin();
+  // Under a name that no column can have, so that the old one is not the last.
+  schema_.fields.push_back({0, "", type});
+  drop(name);
+  schema_.fields.pop_back();
+  add_computed({{0, old.name, type, true, old.default_sql}}, {expression});
+  std::rotate(schema_.fields.begin() + place, find(name), find(name) + 1);
+  set_nullable(name, old.nullable);
+}
+
+TableVersion SchemaEditor::table_so_far() const {
+  TableVersion table = *table_.table;
+  apply_change(change_, table);
+  return table;
+}
+
+void SchemaEditor::set_nullable(const std::string& name, bool nullable) {
+  Field& field = *find(name);
+  if (nullable && contains(schema_.pk, field.id)) {
+    throw InvalidInputError(fmt::format("the column {} is in the primary key of {}", field.name, table_.name),
+                            "a key is never NULL");
+  }
+  if (std::exchange(field.nullable, nullable) == nullable || nullable) return;
+  scan_table(session_.workspace(), table_so_far(), {.fields = {field}}, [&](DataChunk& rows) {
+    if (!duckdb::VectorOperations::HasNull(rows.data[0], rows.size())) return;
+    throw InvalidInputError(
+        fmt::format("a row of {} has NULL in column {}, which is to be NOT NULL", table_.name, field.name),
+        "give every row a value there first");
+  });
+}
+
+void SchemaEditor::set_default(const std::string& name, const std::string& sql) { find(name)->default_sql = sql; }
+
+void SchemaEditor::finish(Change change) {
+  if (!same_rules(schema_, *table_.table->schema)) {
+    check_defaults(session_, table_.name, schema_);
+    change.schema = std::make_shared<const Schema>(std::move(schema_));
+  }
+  session_.writable_transaction().add_change(table_.name, std::move(change));
+}
+
+void alter_schema(Session& session, const std::string& name, const std::vector<SchemaChange>& changes) {
+  SchemaEditor editor(session, name);
+  for (const SchemaChange& change : changes) editor.apply(change);
+  editor.finish();
+}
+
+void add_columns(Session& session, const std::string& name, const Assignments& columns) {
+  SchemaEditor editor(session, name);
+  Fields fields;
+  std::vector<std::string> expressions;
+  for (const auto& [column, expression] : columns) {
+    fields.push_back({0, column, LogicalType()});
+    expressions.push_back(expression);
+  }
+  if (!columns.empty()) editor.add_computed(std::move(fields), expressions);
+  editor.finish();
+}
+
+}  // namespace lakelet

@@ -1,0 +1,77 @@
+#include "store/leases.h"
+
+#include <unistd.h>
+
+#include "lakelet/error.h"
+
+namespace lakelet {
+namespace {
+
+std::string key_of(const std::string& id) { return std::string(lease_folder) + "/" + id; }
+
+}  // namespace
+
+std::string lease_id_of(const std::string& key) {
+  const std::string name = key.substr(key.rfind('/') + 1);
+  return name.substr(0, name.find('-'));
+}
+
+bool Lease::is_in_own_process() const { return getpid() == leases_.process_; }
+
+void Lease::end() noexcept {
+  if (!is_in_own_process()) return;
+  const std::scoped_lock lock(leases_.mutex_);
+  try {
+    if (leases_.held_.erase(id_) != 0) leases_.store_.remove(key_of(id_));
+  } catch (const LakeletError&) {
+    return;  // It runs out by itself.
+  }
+}
+
+void Lease::abandon() noexcept {
+  const std::scoped_lock lock(leases_.mutex_);
+  leases_.held_.erase(id_);
+}
+
+Leases::Leases(ObjectStore& store, const Environment& environment)
+    : store_(store), environment_(environment), process_(getpid()) {}
+
+Leases::~Leases() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closed_ = true;
+  }
+  closing_.notify_all();
+  if (renewer_.joinable()) renewer_.join();
+}
+
+std::shared_ptr<Lease> Leases::take() {
+  auto lease = std::make_shared<Lease>(*this, environment_.new_id());
+  store_.replace(key_of(lease->id()), {});
+  const std::scoped_lock lock(mutex_);
+  held_.emplace(lease->id(), lease);
+  if (!renewer_.joinable()) renewer_ = std::thread([this] { keep_renewing(); });
+  return lease;
+}
+
+std::shared_ptr<Lease> Leases::find(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = held_.find(id);
+  return found == held_.end() ? nullptr : found->second.lock();
+}
+
+void Leases::keep_renewing() {
+  const std::chrono::microseconds interval(environment_.tuning.lease_milliseconds * 1000 / 4);
+  std::unique_lock lock(mutex_);
+  while (!closing_.wait_for(lock, interval, [&] { return closed_; })) {
+    for (const auto& [id, lease] : held_) {
+      try {
+        store_.replace(key_of(id), {});
+      } catch (const LakeletError&) {
+        continue;  // There are three more chances before it runs out.
+      }
+    }
+  }
+}
+
+}  // namespace lakelet

@@ -1,0 +1,35 @@
+// The order into which `maintain` brings a table's rows. Several columns are ordered along a Hilbert curve over each
+// one's quantile rank, so that skewed columns and text get as much of the curve as evenly spread numbers.
+#pragma once
+
+#include "lakelet/options.h"
+#include "table/partition_sorter.h"
+#include "table/table_version.h"
+
+namespace lakelet {
+
+/// Checks a user's choices against the table's columns. `table_name` is for messages.
+Layout make_layout(const std::string& table_name, const Schema& schema, const TableOptions& options);
+
+/// The place along the curve of a cell whose coordinates have `bits` each. Overwrites them.
+UInt128 hilbert_index(std::span<std::uint64_t> coordinates, unsigned bits);
+
+class ClusterOrder {
+ public:
+  /// For the rows of `fragments`, which it samples if it needs ranks.
+  ClusterOrder(Workspace& workspace, const TableVersion& table, const Fragments& fragments);
+
+  /// For a chunk of all the table's fields, which must outlive the result.
+  PartitionSorter::Order of(DataChunk& rows) const;
+
+ private:
+  std::uint64_t coordinate(std::size_t dimension, ByteView value) const;
+
+  std::vector<idx_t> columns_;
+  /// For each column; 0 without a curve.
+  unsigned bits_ = 0;
+  /// For each column, encoded values at even steps of rank.
+  std::vector<std::vector<Bytes>> quantiles_;
+};
+
+}  // namespace lakelet

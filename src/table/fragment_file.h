@@ -1,0 +1,13 @@
+// Opens a fragment's files as one, so that a reader need not know which columns were added later.
+#pragma once
+
+#include "columnar/column_file.h"
+#include "columnar/workspace.h"
+#include "table/fragment.h"
+
+namespace lakelet {
+
+/// Both must outlive the result, and that its readers.
+std::unique_ptr<ColumnFile> open_fragment(Workspace& workspace, const Fragment& fragment);
+
+}  // namespace lakelet

@@ -1,0 +1,97 @@
+#include "table/tidying.h"
+
+#include "index/merging.h"
+#include "table/compaction.h"
+#include "table/edits.h"
+#include "table/row_ids.h"
+
+namespace lakelet {
+namespace {
+
+using Partition = std::map<FieldId, Bytes>;
+
+void rewrite(Workspace& workspace, TableVersion& table, Fragments inputs) {
+  Compaction(workspace, table, std::move(inputs), Rewrite::as_they_are).apply(table);
+}
+
+bool merge_small_fragments(Workspace& workspace, TableVersion& table, const std::set<Partition>& partitions) {
+  // Fragments of fewer rows cost about the same to read, so they count as equal.
+  constexpr std::uint64_t least_rows = 64;
+  std::map<Partition, Fragments> tails;
+  for (const FragmentPtr& fragment : table.fragments) {
+    if (!partitions.contains(fragment->partition)) continue;
+    Fragments& tail = tails[fragment->partition];
+    tail.push_back(fragment);
+    if (is_large(*fragment, workspace.tuning)) tail.clear();
+  }
+  bool merged = false;
+  for (const auto& [partition, tail] : tails) {
+    std::vector<std::uint64_t> sizes;
+    for (const FragmentPtr& fragment : tail) sizes.push_back(std::max(fragment->rows, least_rows));
+    const auto due = static_cast<std::ptrdiff_t>(due_for_merging(sizes, workspace.tuning.merge_fan_in));
+    if (due != 0) rewrite(workspace, table, {tail.end() - due, tail.end()});
+    merged = merged || due != 0;
+  }
+  return merged;
+}
+
+// It starts looking when half the rows may be edited and takes a fragment with a quarter, so a search that finds none
+// is paid for by the edits that must come before the next.
+void rewrite_an_edited_fragment(Workspace& workspace, TableVersion& table) {
+  std::uint64_t stored_rows = 0;
+  for (const FragmentPtr& fragment : table.fragments) stored_rows += fragment->rows;
+  if (table.edited_rows <= std::max(stored_rows / 2, workspace.tuning.packed_rows / 64)) return;
+  EditIndex edits(workspace, table.edits);
+  RowIdSet edited;
+  for (FieldId field = deleted_field; field < table.schema->next_field_id; ++field) edited.add_all(edits.edited(field));
+  std::uint64_t counted = 0;
+  for (const FragmentPtr& fragment : table.fragments) {
+    const std::uint64_t count = (edited & stored_row_ids(workspace, {fragment})).size();
+    if (count * 4 >= fragment->rows) {
+      rewrite(workspace, table, {fragment});
+      return;
+    }
+    counted += count;
+  }
+  table.edited_rows = counted;
+}
+
+// A rewrite buries edits under as many tombstones. Two runs of one size are never due to merge, and scans read both.
+void start_dropping_buried_edits(const Tuning& tuning, TableVersion& table) {
+  std::uint64_t entries = 0;
+  for (const RunPtr& run : table.edits) {
+    if (run->merging != 0) return;
+    entries += run->entries();
+  }
+  const std::uint64_t most_live = table.edited_rows * static_cast<std::uint64_t>(table.schema->next_field_id);
+  if (entries <= std::max(2 * most_live, tuning.packed_rows / 16)) return;
+  const auto count = static_cast<unsigned>(table.edits.size());
+  table.edits.insert(table.edits.begin(), std::make_shared<const Run>(Run{{}, count}));
+}
+
+}  // namespace
+
+bool is_large(const Fragment& fragment, const Tuning& tuning) {
+  constexpr std::uint64_t large_bytes = 8 << 20;
+  return fragment.rows > tuning.fragment_rows / 8 || fragment.file.data.size_bytes > large_bytes;
+}
+
+TableVersion tidy_table(Workspace& workspace, TableVersion table, const Changes& coming) {
+  std::uint64_t edit_bytes = 0;
+  std::uint64_t key_bytes = 0;
+  std::set<Partition> partitions{{}};
+  for (const ChangePtr& change : coming) {
+    // A change of columns or of whole files reads no data, and may refer to the fragments as they are.
+    if (change->replacement || change->schema || !change->dropped.empty()) return table;
+    if (change->edits) edit_bytes += change->edits->size_bytes();
+    if (change->keys) key_bytes += change->keys->size_bytes();
+    for (const FragmentPtr& fragment : change->added) partitions.insert(fragment->partition);
+  }
+  if (!merge_small_fragments(workspace, table, partitions)) rewrite_an_edited_fragment(workspace, table);
+  start_dropping_buried_edits(workspace.tuning, table);
+  table.edits = merge_some(workspace, std::move(table.edits), MergeRule::latest, edit_bytes);
+  table.keys = merge_some(workspace, std::move(table.keys), MergeRule::sum, key_bytes);
+  return table;
+}
+
+}  // namespace lakelet

@@ -1,0 +1,16 @@
+// The share of compaction that a commit does for each table that it changes.
+#pragma once
+
+#include "columnar/workspace.h"
+#include "table/table_version.h"
+
+namespace lakelet {
+
+/// Merges small fragments that have piled up, or else rewrites one that is mostly edited, and takes the merging of the
+/// table's runs a step further. `table` is a committed version, and `coming` what the commit is about to add to it.
+TableVersion tidy_table(Workspace& workspace, TableVersion table, const Changes& coming);
+
+/// Whether tidying leaves it alone until it is edited.
+bool is_large(const Fragment& fragment, const Tuning& tuning);
+
+}  // namespace lakelet

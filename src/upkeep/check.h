@@ -1,0 +1,11 @@
+// Reads and checksums everything that is reachable.
+#pragma once
+
+#include "query/session.h"
+
+namespace lakelet {
+
+/// One line for each damaged or missing object.
+std::vector<std::string> check_lake(Session& session);
+
+}  // namespace lakelet

@@ -1,0 +1,56 @@
+// The one enumerator of what a lake still needs: the files of every retained version of every branch and tag, the
+// changes between those, the blobs that their rows hold, and the state of the branches' heads.
+#pragma once
+
+#include <unordered_set>
+
+#include "catalog/log.h"
+#include "columnar/workspace.h"
+#include "lakelet/blob.h"
+
+namespace lakelet {
+
+class Reachable {
+ public:
+  /// Each is called about once for each thing.
+  class Visitor {
+   public:
+    virtual ~Visitor() = default;
+
+    virtual void visit(const CheckedFile& file, FragmentFormat format) = 0;
+    virtual void visit(const RunPtr& run) = 0;
+    virtual void visit(const CheckedExtent& extent) = 0;
+    virtual void visit(const Blob& blob) = 0;
+    /// Runs `scan`, which reads rows to find their blobs.
+    virtual void read_rows(const std::function<void()>& scan) { scan(); }
+  };
+
+  /// Starts at the version `first`. State counts for the heads at `state_from` and after.
+  Reachable(Workspace& workspace, Log& log, Visitor& visitor, Version first, Version state_from)
+      : workspace_(workspace), log_(log), visitor_(visitor), first_(first), state_from_(state_from) {}
+
+  /// Goes on to that version. CorruptDataError if a record cannot be read.
+  void advance_to(Version version);
+
+ private:
+  void visit_state(const LakeState* previous);
+  void visit_relation(const Relation& relation, const Relation* previous);
+  void visit_blobs(const TablePtr& table, const TablePtr& previous);
+  void visit(const TableVersion& table);
+  void visit(const Change& change);
+  void visit(const Fragments& fragments);
+  void visit(const Index& index);
+
+  Workspace& workspace_;
+  Log& log_;
+  Visitor& visitor_;
+  Version first_;
+  Version state_from_;
+  LakePtr lake_;
+  /// Kept alive, so that nothing else comes to have their addresses.
+  std::unordered_set<std::shared_ptr<const void>> visited_;
+  /// Each table's id and `changed`.
+  std::set<std::pair<std::string, Version>> scanned_;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,80 @@
+"""A transaction is one commit, and is made again after a conflict unless its caller has seen rows that changed."""
+
+from datetime import timedelta
+
+import pyarrow as pa
+import pytest
+
+import lakelet as ll
+from harness.tuples import tuples
+
+
+def test_it_reads_its_own_writes_and_commits_once(lake, table):
+    with lake.transaction() as tx:
+        tx.append("t", [{"id": 4, "n": 40}])
+        assert tx.delete_rows("t", {"id": ("in", [1, 2])}).deleted == 2
+        tx.sql("CREATE TABLE u AS SELECT sum(n) AS total FROM t")
+        assert tuples(tx.sql("FROM u")) == [(70,)]
+        assert (tx.is_active, tx.table("t").version, lake.version) == (True, None, table.version)
+    assert (tx.is_active, lake.version) == (False, table.version + 1)
+    with pytest.raises(ll.InvalidInputError, match="has ended"):
+        tx.append("t", [{"id": 5}])
+
+
+def test_an_exception_rolls_it_back(lake, table):
+    with pytest.raises(KeyError), lake.transaction() as tx:
+        tx.delete_rows("t")
+        raise KeyError
+    assert (tx.is_active, lake.version) == (False, table.version)
+
+
+def test_a_failed_call_leaves_it_as_it_was(lake, table):
+    with lake.transaction() as tx:
+        tx.append("t", [{"id": 4}])
+        with pytest.raises(ll.InvalidInputError, match="duplicate key"):
+            tx.overwrite("t", [{"id": 1}], {"id": 2})
+        with pytest.raises(ll.InvalidInputError, match="oops"):
+            tx.sql("DELETE FROM t; SELECT error('oops')")
+        with pytest.raises(ll.InvalidInputError, match="within a transaction"):
+            tx.sql("COMMIT")
+        tx.sql("INSERT INTO t (id) FROM s", tables={"s": [{"id": 5}]})
+        tx.sql("INSERT INTO t (id) FROM s", tables={"s": [{"id": 6}]})
+    assert [row[0] for row in tuples(table.latest())] == [1, 2, 3, 4, 5, 6]
+
+
+def test_it_is_replayed_with_its_streamed_data(lake, table):
+    rows = pa.table({"id": [4], "n": [1]})
+    with lake.transaction() as tx:
+        tx.merge_rows("t", pa.RecordBatchReader.from_batches(rows.schema, iter(rows.to_batches())), "id")
+        tx.patch_rows("t", {"id": 1}, {"n": "n + 1"})
+        lake.sql("UPDATE t SET n = n + 100 WHERE id = 1; INSERT INTO t VALUES (4, 'east', 0)")
+    assert tuples(lake.sql("FROM t WHERE id IN (1, 4)")) == [(1, "north", 111), (4, "east", 1)]
+
+
+@pytest.mark.parametrize("read", [lambda tx: tx.sql("SELECT n FROM t"), lambda tx: tx.table("t").scan(["n"])])
+def test_rows_that_were_seen_must_not_change(lake, table, read):
+    lake.create_table("u", [{"n": 0}])
+    tx = lake.transaction()
+    tx.append("u", read(tx).records())
+    lake.sql("UPDATE t SET n = 0 WHERE id = 1")
+    with pytest.raises(ll.ConflictError, match="changed t"):
+        tx.commit()
+    assert (tx.is_active, lake.table("u").row_count()) == (False, 1)
+
+
+def test_compaction_and_other_tables_do_not_spoil_a_read(lake, table):
+    lake.create_table("u", [{"n": 0}])
+    with lake.transaction() as tx:
+        tx.sql("UPDATE u SET n = n + ?", [tx.sql("SELECT max(n) AS n FROM t").records()[0]["n"]])
+        table.maintain().result()
+        lake.sql("UPDATE u SET n = n + 1")
+    assert tuples(lake.table("u")) == [(31,)]
+
+
+def test_it_expires_versions_with_its_commit(lake, table):
+    lake.append("t", [{"id": 4}])
+    with lake.transaction() as tx:
+        tx.append("t", [{"id": 5}])
+        tx.expire_snapshots(timedelta(0))
+        assert lake.table("t", version=1).row_count() == 3
+    assert [commit.version for commit in lake.history()] == [3, 2]
