@@ -5,7 +5,7 @@ BIN := build/env/bin
 
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build ninja test test-cpp test-python test-long lint format demo bench install clean
+.PHONY: build ninja test test-cpp test-python test-long lint format demo bench bench-refresh bench-tables install clean
 .NOTPARALLEL:
 
 build:
@@ -35,8 +35,13 @@ format:
 demo: build
 	$(BIN)/python examples/flights/demo.py
 
-bench: build
+bench: bench-refresh bench-tables
+
+bench-refresh: build
 	$(BIN)/python bench/refresh.py $(ARGS)
+
+bench-tables: build
+	$(BIN)/python bench/tables.py $(ARGS)
 
 install: build
 	build/toolchain/bin/cmake --install build/cmake --strip --prefix "$(PREFIX)"
