@@ -9,6 +9,7 @@
 #include "lakelet/options.h"
 #include "lakelet/report.h"
 #include "lakelet/result.h"
+#include "lakelet/status.h"
 #include "lakelet/transaction.h"
 
 namespace lakelet {
@@ -78,6 +79,8 @@ class Lake {
   /// Pulls sources and brings views to one snapshot, in one commit or not at all.
   Report refresh(const RefreshOptions& options = {});
   Explanation explain(const std::string& name) const;
+  /// For each view, by name. It reads only metadata.
+  std::vector<ViewStatus> status() const;
   /// Recomputes the views (by default, all) in DuckDB at the versions that they reflect, and compares.
   Verification verify(const std::vector<std::string>& names = {}) const;
 

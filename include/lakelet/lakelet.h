@@ -12,5 +12,6 @@
 #include "lakelet/project.h"
 #include "lakelet/report.h"
 #include "lakelet/result.h"
+#include "lakelet/status.h"
 #include "lakelet/table.h"
 #include "lakelet/transaction.h"

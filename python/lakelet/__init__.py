@@ -35,7 +35,16 @@ from lakelet.errors import (
 from lakelet.filters import Filter
 from lakelet.history import ChangePlan, CommitInfo, FragmentChanges, TableSnapshot
 from lakelet.lake import Lake, open
-from lakelet.reports import ExplainedOperator, Explanation, Report, SourceReport, StoreCounts, Verification, ViewReport
+from lakelet.reports import (
+    ExplainedOperator,
+    Explanation,
+    Report,
+    SourceReport,
+    StoreCounts,
+    Verification,
+    ViewReport,
+    ViewStatus,
+)
 from lakelet.result import Result, Scan, Split
 from lakelet.table import EditCounts, EditResult, Table, TableIdentity
 from lakelet.transaction import Transaction
@@ -92,6 +101,7 @@ __all__ = [
     "UnusedDraftWarning",
     "Verification",
     "ViewReport",
+    "ViewStatus",
     "WidenColumn",
     "Writer",
     "blob_type",

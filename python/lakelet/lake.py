@@ -23,6 +23,7 @@ from lakelet.reports import (
     StoreCounts,
     Verification,
     ViewReport,
+    ViewStatus,
 )
 from lakelet.result import Result
 from lakelet.table import EditResult, Table
@@ -265,6 +266,10 @@ class Lake:
         fields = self._lake.explain(name)
         fields["operators"] = [ExplainedOperator(**operator) for operator in fields["operators"]]
         return Explanation(**fields)
+
+    def status(self) -> dict[str, ViewStatus]:
+        """Tells, by view name, which have yet to catch up. It reads only metadata."""
+        return {view["name"]: ViewStatus(**view) for view in self._lake.status()}
 
     def verify(self, *names: str) -> Verification:
         """Recomputes views (by default, all) in DuckDB at the versions that they reflect, and compares."""

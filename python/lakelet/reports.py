@@ -25,6 +25,15 @@ class ViewReport:
 
 
 @dataclass(frozen=True)
+class ViewStatus:
+    """`behind` names the inputs that are ahead of a view. It is also `stale` if a view that it reads is."""
+
+    name: str
+    stale: bool
+    behind: list[str]
+
+
+@dataclass(frozen=True)
 class SourceReport:
     """What a refresh pulled from one source. `notices` holds what the reader decided that its user should know."""
 

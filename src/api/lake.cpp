@@ -135,6 +135,8 @@ Explanation Lake::explain(const std::string& name) const {
       [&](Session& session) { return explain_view(session, session.snapshot().view_at(canonical_name(name))); });
 }
 
+std::vector<ViewStatus> Lake::status() const { return view_statuses(*state_->head()); }
+
 Verification Lake::verify(const std::vector<std::string>& names) const {
   const DatabasePtr database = state_->database();
   const SnapshotPtr snapshot = database->log().head();

@@ -2,17 +2,17 @@
 
 #include <filesystem>
 
+#include "columnar/column_matcher.h"
 #include "columnar/parquet_file.h"
+#include "columnar/parquet_types.h"
 #include "columnar/widening.h"
 #include "query/definitions.h"
 #include "store/file.h"
 #include "table/change_plan.h"
-#include "table/row_ids.h"
+#include "table/table_scan.h"
 
 namespace lakelet {
 namespace {
-
-constexpr const char* append_instead = "or append its rows, which casts them";
 
 CheckedFile copy_into_lake(Workspace& workspace, const std::string& path) {
   constexpr std::uint64_t piece_bytes = 1 << 20;
@@ -36,6 +36,10 @@ CheckedFile copy_into_lake(Workspace& workspace, const std::string& path) {
   return writer.finish();
 }
 
+bool always_fits(const LogicalType& type, const LogicalType& target) {
+  return type == target || type.id() == LogicalTypeId::SQLNULL || can_widen(type, target);
+}
+
 FieldIds match_columns(const Fields& columns, const WriteTarget& target) {
   const Schema& schema = *target.table->schema;
   FieldIds ids;
@@ -45,11 +49,10 @@ FieldIds match_columns(const Fields& columns, const WriteTarget& target) {
       continue;
     }
     const Field& field = schema.named(column.name, target.name);
-    if (column.type != field.type && column.type.id() != LogicalTypeId::SQLNULL &&
-        !can_widen(column.type, field.type)) {
+    if (!always_fits(column.type, field.type) && column.type != parquet_type(field.type)) {
       throw InvalidInputError(fmt::format("its column {} is a {}, but that of {} is a {}", column.name,
                                           column.type.ToString(), target.name, field.type.ToString()),
-                              fmt::format("write it with the table's types, {}", append_instead));
+                              "write it with the table's types, or append its rows, which casts them");
     }
     ids.push_back(field.id);
   }
@@ -61,6 +64,18 @@ FieldIds match_columns(const Fields& columns, const WriteTarget& target) {
   return ids;
 }
 
+/// Parquet has no type of its own for an ENUM, an ARRAY or a TIMESTAMP_MS, so there it depends on the values.
+void check_values_fit(Workspace& workspace, const WriteTarget& target, Fragment fragment, Fields columns) {
+  const Schema& schema = *target.table->schema;
+  std::erase_if(columns,
+                [&](const Field& one) { return one.id == 0 || always_fits(one.type, schema.field(one.id).type); });
+  if (columns.empty()) return;
+  fragment.last_row_id = fragment.rows - 1;
+  ColumnMatcher matcher(workspace.context, columns, schema.select(ids_of(columns)), target.name);
+  TableScan(workspace, {std::make_shared<const Fragment>(std::move(fragment))}, {}, {.fields = columns})
+      .for_each([&](DataChunk& rows) { matcher.match(rows); });
+}
+
 void adopt(Workspace& workspace, ChangeWriter& writer, const std::string& path) {
   Fragment fragment;
   fragment.format = FragmentFormat::parquet;
@@ -70,7 +85,9 @@ void adopt(Workspace& workspace, ChangeWriter& writer, const std::string& path) 
   for (idx_t i = 0; i < columns.size(); ++i) columns[i].id = fragment.adopted[i];
   fragment.written_fields = fingerprint_of(columns);
   fragment.rows = open_parquet(workspace, fragment.file)->row_group_starts().back();
-  if (fragment.rows != 0) writer.adopt(std::move(fragment));
+  if (fragment.rows == 0) return;
+  check_values_fit(workspace, writer.target(), fragment, columns);
+  writer.adopt(std::move(fragment));
 }
 
 }  // namespace

@@ -36,7 +36,33 @@ SnapshotPtr snapshot_seen_by(Log& log, const Snapshot& snapshot, const View& vie
   return seen;
 }
 
+using Statuses = std::map<std::string, ViewStatus, NameOrder>;
+
+const ViewStatus& status_of(const Snapshot& snapshot, const Relation& view, Statuses& known) {
+  const auto [place, is_new] = known.emplace(view.name, ViewStatus{view.name});
+  ViewStatus& status = place->second;
+  for (std::size_t i = 0; is_new && i < view.view->positions.size(); ++i) {
+    const ViewInput& input = view.view->definition->inputs[i];
+    const Relation& relation = snapshot.at(input.name);
+    if (relation.table->id != input.table_id || relation.table->changed != view.view->positions[i].version) {
+      status.behind.push_back(relation.name);
+    }
+    status.stale =
+        status.stale || !status.behind.empty() || (relation.view && status_of(snapshot, relation, known).stale);
+  }
+  return status;
+}
+
 }  // namespace
+
+std::vector<ViewStatus> view_statuses(const Snapshot& snapshot) {
+  Statuses known;
+  std::vector<ViewStatus> statuses;
+  for (const auto& [name, relation] : snapshot.relations) {
+    if (relation.view) statuses.push_back(status_of(snapshot, relation, known));
+  }
+  return statuses;
+}
 
 std::optional<std::string> reason_not_to_verify(Log& log, const Snapshot& snapshot, const View& view) {
   if (view.definition->stability == Stability::unrepeatable)

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "lakelet/report.h"
+#include "lakelet/status.h"
 #include "query/session.h"
 
 namespace lakelet {
+
+std::vector<ViewStatus> view_statuses(const Snapshot& snapshot);
 
 Explanation explain_view(Session& session, const Relation& view);
 

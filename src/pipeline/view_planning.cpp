@@ -79,8 +79,12 @@ std::optional<std::string> reason_to_recompute(Session& session, const std::vect
   std::uint64_t present = 0;
   for (const TableHistory& history : histories) {
     present += history.later->row_count;
-    for (const ChangePtr& change : history.changes)
+    bool was_emptied = false;
+    for (const ChangePtr& change : history.changes) {
       changed += change->inserted() + change->deleted + 2 * change->patched;
+      was_emptied = was_emptied || (change->replacement && change->replacement->row_count == 0);
+    }
+    if (was_emptied) changed += history.earlier()->row_count;
   }
   // A build reads each row once, but must also compare the view's old rows with the new.
   if (changed < session.workspace().tuning.replan_rows || 2 * changed <= 3 * present) return std::nullopt;

@@ -154,6 +154,7 @@ class ViewRefresh {
       const ReadPosition& position = view.positions[histories.size()];
       std::optional<TableHistory> history = session_.transaction().history_since(input.name, position);
       if (!history) return fmt::format("the history of {} after version {} has expired", input.name, position.version);
+      std::erase_if(history->changes, [&](const ChangePtr& change) { return !bears_on(*change, input.fields); });
       histories.push_back(std::move(*history));
     }
     return std::nullopt;

@@ -121,6 +121,7 @@ void bind_lake(nb::module_& module) {
       .def("create_view", &create_view)
       .def("refresh", &refresh, "names"_a, "full"_a, "at"_a.none())
       .def("explain", &explain)
+      .def("status", [](const Lake& lake) { return to_fields(without_gil([&] { return lake.status(); })); })
       .def("verify", &verify)
       .def("store_counts", [](const Lake& lake) { return to_fields(without_gil([&] { return lake.store_counts(); })); })
       .def("close", unlocked(&Lake::close));

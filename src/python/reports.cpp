@@ -71,6 +71,14 @@ nb::dict to_fields(const TableSnapshot& snapshot) {
   return fields;
 }
 
+nb::dict to_fields(const ViewStatus& status) {
+  nb::dict fields;
+  fields["name"] = status.name;
+  fields["stale"] = status.stale;
+  fields["behind"] = status.behind;
+  return fields;
+}
+
 template <class Item>
 nb::list fields_of_each(const std::vector<Item>& items) {
   nb::list list;
@@ -151,6 +159,8 @@ nb::dict to_fields(const ChangePlan& plan) {
 nb::list to_fields(const std::vector<CommitInfo>& commits) { return fields_of_each(commits); }
 
 nb::list to_fields(const std::vector<TableSnapshot>& snapshots) { return fields_of_each(snapshots); }
+
+nb::list to_fields(const std::vector<ViewStatus>& statuses) { return fields_of_each(statuses); }
 
 nb::list to_texts(const std::vector<std::string>& texts) {
   nb::list list;

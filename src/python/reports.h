@@ -4,6 +4,7 @@
 #include "lakelet/edits.h"
 #include "lakelet/history.h"
 #include "lakelet/report.h"
+#include "lakelet/status.h"
 #include "python/bindings.h"
 
 namespace lakelet::python {
@@ -17,6 +18,7 @@ nb::dict to_fields(const ChangePlan& plan);
 /// Times are in microseconds since 1970.
 nb::list to_fields(const std::vector<CommitInfo>& commits);
 nb::list to_fields(const std::vector<TableSnapshot>& snapshots);
+nb::list to_fields(const std::vector<ViewStatus>& statuses);
 
 nb::list to_texts(const std::vector<std::string>& texts);
 

@@ -98,6 +98,10 @@ RowIdSet rows_stored_differently(Workspace& workspace, const TableVersion& a, co
 
 }  // namespace
 
+bool bears_on(const Change& change, const FieldIds& fields) {
+  return !change.added.empty() || edits_any(change, fields) || changes_files(change, fields);
+}
+
 RowIdSet touched_rows(Workspace& workspace, const TableHistory& history, const FieldIds& fields) {
   const auto is_opaque = [&](const ChangePtr& change) { return changes_files(*change, fields); };
   if (!history.is_complete || std::ranges::any_of(history.changes, is_opaque)) {

@@ -19,6 +19,9 @@ struct TableHistory {
   bool is_complete = true;
 };
 
+/// Whether it can alter which rows there are, or their values in `fields`.
+bool bears_on(const Change& change, const FieldIds& fields);
+
 /// Includes every row that is in only one of the two versions, or differs there in one of `fields`. Reads no data file.
 RowIdSet touched_rows(Workspace& workspace, const TableHistory& history, const FieldIds& fields);
 

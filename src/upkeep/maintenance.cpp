@@ -50,7 +50,8 @@ class Planner {
 
  private:
   bool is_due(const FragmentPtr& fragment) const {
-    return fragment->written_fields != fields_ || !fragment->added_columns.empty() || (!table_.schema->cluster_by().empty() && !fragment->clustered) ||
+    return fragment->written_fields != fields_ || !fragment->added_columns.empty() ||
+           (!table_.schema->cluster_by().empty() && !fragment->clustered) ||
            edits_to_fold_.intersects(stored_row_ids(workspace_, {fragment}));
   }
   bool may_go(const FragmentPtr& fragment) const {

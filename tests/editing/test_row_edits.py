@@ -164,3 +164,20 @@ def test_a_file_that_does_not_fit_is_refused(lake, table, tmp_path, contents, me
     with pytest.raises(ll.InvalidInputError, match=message):
         table.append_files(path)
     assert list((tmp_path / "lake").rglob("*.parquet")) == []
+
+
+def test_a_file_has_the_types_that_its_writer_could_give_it(lake, tmp_path):
+    moment = datetime(2025, 1, 31, 8, 0, 0, 5000)
+    rows = pa.table(
+        {
+            "at": pa.array([moment], pa.timestamp("ms")),
+            "xy": pa.array([[1, 2]], pa.list_(pa.int8(), 2)),
+            "f": [float("nan")],
+        }
+    )
+    table = lake.create_table("u", schema=rows.schema)
+    pq.write_table(rows, tmp_path / "good.parquet")
+    assert tuples(table.append_files(tmp_path / "good.parquet").scan(["at", "xy"], "f > 5")) == [(moment, [1, 2])]
+    pq.write_table(pa.table({"at": [moment + timedelta(microseconds=1)]}), tmp_path / "finer.parquet")
+    with pytest.raises(ll.InvalidInputError, match=r"finer\.parquet.*does not fit the type TIMESTAMP_MS"):
+        table.append_files(tmp_path / "finer.parquet")
