@@ -16,24 +16,21 @@ class Relation:
     text: str
     columns: list[Expression]
     joined: int = 1
-    incremental: bool = True
 
 
 class QueryMaker:
-    def __init__(self, rng, relations, *, incremental_only):
+    def __init__(self, rng, relations):
         self.rng = rng
         self._relations = relations
-        self._constructs = [entry for entry in CONSTRUCTS if entry[2] or not incremental_only]
         self._numbers = itertools.count(1)
 
     def query(self, depth):
-        weights = [weight for _, weight, _ in self._constructs]
         while True:
-            ((construct, _, has_rule),) = self.rng.choices(self._constructs, weights)
-            text, outputs, inputs, joined = construct(self, depth - 1)
+            (construct,) = self.rng.choices(list(CONSTRUCTS), CONSTRUCTS.values())
+            text, outputs, joined = construct(self, depth - 1)
             if joined <= _MOST_JOINED:
                 columns = [Expression(f"c{index}", output.family) for index, output in enumerate(outputs)]
-                return Relation(f"({text})", columns, joined, has_rule and all(i.incremental for i in inputs))
+                return Relation(f"({text})", columns, joined)
 
     def input(self, depth):
         nests = depth > 0 and self.rng.random() < 0.6
@@ -42,7 +39,7 @@ class QueryMaker:
     def aliased(self, relation):
         alias = self.new_name()
         columns = [Expression(f"{alias}.{column.text}", column.family) for column in relation.columns]
-        return Relation(f"{relation.text} {alias}", columns, relation.joined, relation.incremental)
+        return Relation(f"{relation.text} {alias}", columns, relation.joined)
 
     def new_name(self):
         return f"r{next(self._numbers)}"
@@ -75,7 +72,7 @@ def _one_zero(key):
 def _filter_and_project(maker, depth):
     source = maker.input(depth)
     outputs = maker.outputs(source.columns)
-    return f"{_select(outputs)} FROM {source.text}{maker.where(source.columns, 0.7)}", outputs, [source], source.joined
+    return f"{_select(outputs)} FROM {source.text}{maker.where(source.columns, 0.7)}", outputs, source.joined
 
 
 def _join(maker, depth, kind="JOIN"):
@@ -89,7 +86,7 @@ def _join(maker, depth, kind="JOIN"):
             text += f" {kind} {right.text} ON {maker.rng.choice([' AND ', ' AND ', ' OR ']).join(conditions)}"
         columns = columns + right.columns
     outputs = maker.outputs(columns)
-    return f"{_select(outputs)} FROM {text}{maker.where(columns)}", outputs, inputs, sum(i.joined for i in inputs)
+    return f"{_select(outputs)} FROM {text}{maker.where(columns)}", outputs, sum(i.joined for i in inputs)
 
 
 def _outer_join(maker, depth):
@@ -118,7 +115,7 @@ def _aggregate(maker, depth, functions=("count", "sum", "sum", "avg")):
     text = f"{_select(outputs)} FROM {source.text}{maker.where(source.columns)}"
     text += f" GROUP BY {', '.join(key.text for key in keys)}" if keys else ""
     text += f" HAVING {predicate(rng, [*calls, Expression('count(*)', 'INTEGER')])}" if rng.random() < 0.25 else ""
-    return text, outputs, [source], source.joined
+    return text, outputs, source.joined
 
 
 def _extremes(maker, depth):
@@ -133,7 +130,7 @@ def _union_all(maker, depth):
         f"FROM {source.text}{maker.where(source.columns)}"
         for source in inputs
     ]
-    return " UNION ALL ".join(branches), outputs, inputs, max(source.joined for source in inputs)
+    return " UNION ALL ".join(branches), outputs, max(source.joined for source in inputs)
 
 
 def _join_with_values(maker, depth):
@@ -144,7 +141,7 @@ def _join_with_values(maker, depth):
     values = maker.aliased(Relation(f"(VALUES {rows})", columns))
     outputs = maker.outputs(source.columns + values.columns)
     condition = maker.condition(source.columns, values.columns)
-    return f"{_select(outputs)} FROM {source.text} JOIN {values.text} ON {condition}", outputs, [source], source.joined
+    return f"{_select(outputs)} FROM {source.text} JOIN {values.text} ON {condition}", outputs, source.joined
 
 
 def _cte_used_twice(maker, depth):
@@ -155,13 +152,13 @@ def _cte_used_twice(maker, depth):
         f"WITH {name} AS {maker.rng.choice(['', 'MATERIALIZED '])}{body.text} {_select(outputs)} "
         f"FROM {left.text} JOIN {right.text} ON {maker.condition(left.columns, right.columns)}"
     )
-    return text, outputs, [body], 2 * body.joined
+    return text, outputs, 2 * body.joined
 
 
 def _distinct(maker, depth):
     source = maker.input(depth)
     outputs = [_one_zero(output) for output in maker.outputs(source.columns)]
-    return f"{_select(outputs).replace('SELECT', 'SELECT DISTINCT', 1)} FROM {source.text}", outputs, [source], 1
+    return f"{_select(outputs).replace('SELECT', 'SELECT DISTINCT', 1)} FROM {source.text}", outputs, 1
 
 
 def _subquery_test(maker, outer, inner):
@@ -186,7 +183,7 @@ def _subquery(maker, depth):
     outputs, test = maker.outputs(outer.columns), _subquery_test(maker, outer, inner)
     if maker.rng.random() < 0.4:
         outputs, test = [*outputs, Expression(f"({test})", "BOOLEAN")], "true"
-    return f"{_select(outputs)} FROM {outer.text} WHERE {test}", outputs, [outer, inner], outer.joined
+    return f"{_select(outputs)} FROM {outer.text} WHERE {test}", outputs, outer.joined
 
 
 def _semi_join(maker, depth):
@@ -194,7 +191,7 @@ def _semi_join(maker, depth):
     outputs, kind = maker.outputs(left.columns), maker.rng.choice(["SEMI", "ANTI"])
     conditions = [maker.condition(left.columns, right.columns) for _ in range(maker.rng.randint(1, 2))]
     text = f"{_select(outputs)} FROM {left.text} {kind} JOIN {right.text} ON {' AND '.join(conditions)}"
-    return text, outputs, [left, right], left.joined + right.joined
+    return text, outputs, left.joined + right.joined
 
 
 def _as_of_join(maker, depth):
@@ -208,7 +205,7 @@ def _as_of_join(maker, depth):
     # DuckDB's ASOF JOIN sometimes finds a partner for a NULL time.
     timed = f"(FROM {left.text} WHERE {times[0].text} IS NOT NULL) {left.text.split()[-1]}"
     text = f"{_select(outputs)} FROM {timed} ASOF {rng.choice(['', 'LEFT '])}JOIN {right.text} ON {condition}"
-    return text, outputs, [left, right], left.joined + right.joined
+    return text, outputs, left.joined + right.joined
 
 
 def _ordered_rows(maker, depth):
@@ -232,7 +229,7 @@ def _first_rows(maker, depth):
             f"FROM {rows} QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY {order}) {rng.choice('=<')} {count}",
         ]
     )
-    return text, columns, [source], source.joined
+    return text, columns, source.joined
 
 
 def _window(maker, depth):
@@ -250,7 +247,7 @@ def _window(maker, depth):
     ]
     # Equal rows may trade places, so only one call may tell them apart.
     outputs = [*columns, *(Expression(call, "INTEGER") for call in [rng.choice(calls), *calls[3 : rng.randint(3, 5)]])]
-    return f"{_select(outputs)} FROM {rows}", outputs, [source], source.joined
+    return f"{_select(outputs)} FROM {rows}", outputs, source.joined
 
 
 def _other_aggregates(maker, depth):
@@ -269,7 +266,7 @@ def _other_aggregates(maker, depth):
     outputs = [Expression("count(*)", "INTEGER"), *rng.sample(calls, 2)]
     groups = rng.choice([None, key.text, f"ROLLUP ({key.text})", f"CUBE ({key.text}, c0 % 2)"])
     outputs += [key, Expression(f"grouping({key.text})", "INTEGER")] if groups else []
-    return f"{_select(outputs)} FROM {rows}{f' GROUP BY {groups}' if groups else ''}", outputs, [source], source.joined
+    return f"{_select(outputs)} FROM {rows}{f' GROUP BY {groups}' if groups else ''}", outputs, source.joined
 
 
 def _set_operation(maker, depth):
@@ -280,7 +277,7 @@ def _set_operation(maker, depth):
         for side in inputs
     )
     operation = maker.rng.choice(["UNION", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"])
-    return f"{left} {operation} {right}", outputs, inputs, max(source.joined for source in inputs)
+    return f"{left} {operation} {right}", outputs, max(source.joined for source in inputs)
 
 
 def _unnest(maker, depth):
@@ -288,13 +285,12 @@ def _unnest(maker, depth):
     items = ", ".join(expression(maker.rng, source.columns, "INTEGER").text for _ in range(2))
     if maker.rng.random() < 0.5:
         outputs = [*maker.outputs(source.columns), Expression(f"unnest([{items}])", "INTEGER")]
-        return f"{_select(outputs)} FROM {source.text}", outputs, [source], source.joined + 1
+        return f"{_select(outputs)} FROM {source.text}", outputs, source.joined + 1
     name = maker.new_name()
     outputs = [*maker.outputs(source.columns), Expression(f"{name}.item", "INTEGER")]
     return (
         f"{_select(outputs)} FROM {source.text}, unnest([{items}]) {name}(item)",
         outputs,
-        [source],
         source.joined + 1,
     )
 
@@ -309,28 +305,27 @@ def _reachable(maker, depth):
         f"{union} SELECT {name}.c0, {end}, {name}.c2 + {depth_step} FROM {name} JOIN {edges.text} "
         f"ON {name}.c1 = {start} WHERE {name}.c2 < 2) FROM {name}"
     )
-    return text, [Expression(f"c{index}", "INTEGER") for index in range(3)], [edges], 3 * edges.joined
+    return text, [Expression(f"c{index}", "INTEGER") for index in range(3)], 3 * edges.joined
 
 
-# Each gives its text, output expressions, inputs, and how many tables it multiplies.
-# Beside it: how often it is chosen, and whether it must be refreshed incrementally.
-CONSTRUCTS = [
-    (_filter_and_project, 2, True),
-    (_join, 5, True),
-    (_aggregate, 4, True),
-    (_union_all, 1, True),
-    (_join_with_values, 1, True),
-    (_cte_used_twice, 1, True),
-    (_outer_join, 4, True),
-    (_extremes, 2, True),
-    (_distinct, 1, True),
-    (_subquery, 5, True),
-    (_semi_join, 1, True),
-    (_as_of_join, 2, True),
-    (_first_rows, 3, True),
-    (_window, 4, True),
-    (_other_aggregates, 3, True),
-    (_set_operation, 2, True),
-    (_unnest, 1, True),
-    (_reachable, 2, True),
-]
+# Each gives its text, output expressions, and how many tables it multiplies. Beside it: how often it is chosen.
+CONSTRUCTS = {
+    _filter_and_project: 2,
+    _join: 5,
+    _aggregate: 4,
+    _union_all: 1,
+    _join_with_values: 1,
+    _cte_used_twice: 1,
+    _outer_join: 4,
+    _extremes: 2,
+    _distinct: 1,
+    _subquery: 5,
+    _semi_join: 1,
+    _as_of_join: 2,
+    _first_rows: 3,
+    _window: 4,
+    _other_aggregates: 3,
+    _set_operation: 2,
+    _unnest: 1,
+    _reachable: 2,
+}

@@ -92,17 +92,16 @@ class _History:
 
     def _create_view(self):
         rng, name = self._rng, f"v{len(self._views)}"
-        maker = QueryMaker(rng, self._tables * 2 + self._views, incremental_only=rng.random() < 0.85)
+        maker = QueryMaker(rng, self._tables * 2 + self._views)
         depth = rng.choice([1, 1, 2, 2, 3])
         query = maker.query(depth)
         while not self._sample.run(f"FROM {query.text} LIMIT 1") and rng.random() < 0.95:
             query = maker.query(depth)
         self._sample.run(f"CREATE TABLE {name} AS {query.text}")
-        policy = rng.choices(["auto", "full", "incremental" if query.incremental else "auto"], [6, 1, 3])[0]
-        # What reads this view reads its stored rows, however they were computed.
-        self._views.append(replace(query, text=name, incremental=True))
+        policy = rng.choices(["auto", "full", "incremental"], [6, 1, 3])[0]
+        self._views.append(replace(query, text=name))
         steps = [Step(f"CREATE MATERIALIZED VIEW {name} WITH (refresh = '{policy}') AS {query.text[1:-1]}")]
-        if query.incremental and policy != "full":
+        if policy != "full":
             steps.append(Step(f".explain {name}", phrases=[f"{name}: incremental"]))
         return steps
 
