@@ -11,6 +11,8 @@ namespace lakelet {
 
 using RowSink = std::function<void(ByteView row, Weight weight)>;
 
+inline bool starts_with_null(ByteView values) { return static_cast<std::uint8_t>(values[0]) == value_tag::null; }
+
 struct RowOrder {
   std::vector<KeyMatch> key;
   /// How many columns after the key are also encoded as SQL compares them.

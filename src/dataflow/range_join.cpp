@@ -11,14 +11,14 @@ namespace {
 /// Where on the other side a row's partners lie.
 struct Bounds {
   void set(ByteView key, ByteView row) {
-    const char* least = skip_value(row.data() + key.size());
-    const char* greatest = skip_value(least);
-    const auto bound = [&](const char* value, ByteBuffer& to) {
-      to.assign(key);
-      if (static_cast<std::uint8_t>(*value) != value_tag::null) to.append({value, skip_value(value)});
-    };
-    bound(least, first);
-    bound(greatest, last);
+    row.remove_prefix(key.size());
+    row.remove_prefix(leading_values(row, 1).size());
+    for (ByteBuffer* bound : {&first, &last}) {
+      const ByteView value = leading_values(row, 1);
+      bound->assign(key);
+      if (!starts_with_null(value)) bound->append(value);
+      row.remove_prefix(value.size());
+    }
   }
 
   ByteBuffer first;

@@ -11,8 +11,6 @@ namespace {
 
 using duckdb::ExpressionType;
 
-bool is_null(ByteView value) { return static_cast<std::uint8_t>(value[0]) == value_tag::null; }
-
 /// The few limits under one key, in order, with their weights.
 class Limits {
  public:
@@ -22,7 +20,7 @@ class Limits {
     limits_.clear();
     for (rows_.scan_prefix(key); rows_.valid(); rows_.next()) {
       const ByteView value = rows_.entry().key.substr(key.size());
-      if (!is_null(value)) limits_.emplace_back(value, rows_.entry().weight);
+      if (!starts_with_null(value)) limits_.emplace_back(value, rows_.entry().weight);
     }
   }
 
@@ -39,14 +37,9 @@ class Limits {
     Weight passed = 0;
     for (const auto& [limit, weight] : limits_) {
       const int order = compare_bytes(value, limit);
-      if (order == 0 ? includes_equal() : (order > 0) == wants_greater()) passed += weight;
+      if (order == 0 ? includes_equal() : (order > 0) == wants_greater(comparison_)) passed += weight;
     }
-    return is_null(value) ? 0 : passed;
-  }
-
-  bool wants_greater() const {
-    return comparison_ == ExpressionType::COMPARE_GREATERTHAN ||
-           comparison_ == ExpressionType::COMPARE_GREATERTHANOREQUALTO;
+    return starts_with_null(value) ? 0 : passed;
   }
 
  private:
@@ -86,8 +79,9 @@ void run_operator(Dataflow& flow, const Node& node, const ThresholdNode& thresho
     moved.load(key);
     if (moved.empty()) return;
     const bool only_moves = moved.total() == 0;
-    const Bytes first = Bytes(key) + (only_moves || moved.wants_greater() ? moved.least() : "");
-    const Bytes last = Bytes(key) + (only_moves || !moved.wants_greater() ? moved.greatest() : "");
+    const bool upwards = wants_greater(threshold.comparison);
+    const Bytes first = Bytes(key) + (only_moves || upwards ? moved.least() : "");
+    const Bytes last = Bytes(key) + (only_moves || !upwards ? moved.greatest() : "");
     kept.for_each(first, last, [&](ByteView row, Weight weight) { emit(moved, row, weight); });
   });
   output.flush();

@@ -7,14 +7,9 @@ namespace {
 
 using Conditions = std::vector<Condition>;
 
-bool is_at_least(ExpressionType comparison) {
-  return comparison == ExpressionType::COMPARE_GREATERTHAN ||
-         comparison == ExpressionType::COMPARE_GREATERTHANOREQUALTO;
-}
-
 /// Whether an index can answer it: the encoding of the values is in the order that it compares them.
 bool is_range(const Condition& condition) {
-  return (is_at_least(condition.comparison) || is_at_least(condition.flipped().comparison)) &&
+  return (wants_greater(condition.comparison) || wants_greater(condition.flipped().comparison)) &&
          !condition.left.type().IsNested() && condition.left.type().id() != LogicalTypeId::BIT;
 }
 
@@ -96,8 +91,8 @@ Rows join_on_ranges(Builder& builder, Rows left, Rows right, const Conditions& r
   Terms left_values;
   Terms right_values;
   for (const auto& [a, comparison, b] : ranges) {
-    if (a == chosen.left) (is_at_least(comparison) ? from_right.least : from_right.greatest) = b;
-    if (b == chosen.right) (is_at_least(comparison) ? from_left.greatest : from_left.least) = a;
+    if (a == chosen.left) (wants_greater(comparison) ? from_right.least : from_right.greatest) = b;
+    if (b == chosen.right) (wants_greater(comparison) ? from_left.greatest : from_left.least) = a;
     left_values.push_back(is_not_null(a));
     right_values.push_back(is_not_null(b));
   }
@@ -108,7 +103,7 @@ Rows join_on_ranges(Builder& builder, Rows left, Rows right, const Conditions& r
 // Each right row is the partner for an interval, from its own time to its neighbour's.
 Rows join_as_of(Builder& builder, Rows left, Rows right, const Key& key, const Condition& nearest,
                 const Terms& predicates, const Terms& needed) {
-  const bool looks_back = is_at_least(nearest.comparison);
+  const bool looks_back = wants_greater(nearest.comparison);
   const Terms used = needed + columns_in(predicates + key.right + Terms{nearest.right});
   const Term neighbour = builder.fresh(nearest.right);
   const Terms kept = intersection(used, right.columns);

@@ -96,6 +96,12 @@ struct RangeJoinNode {
   auto members() { return std::tie(key, disjoint, state); }
 };
 
+/// Whether it is > or >=.
+inline bool wants_greater(duckdb::ExpressionType comparison) {
+  return comparison == duckdb::ExpressionType::COMPARE_GREATERTHAN ||
+         comparison == duckdb::ExpressionType::COMPARE_GREATERTHANOREQUALTO;
+}
+
 /// After its key, each row has a point. Gives a left row once for each right row that its point compares so with.
 struct ThresholdNode {
   std::vector<KeyMatch> key;
