@@ -1,4 +1,4 @@
-// lag, lead, and frames of a bounded number of rows.
+// lag, lead, and bounded frames.
 //
 // Rule:  a change alters the results of the rows whose frames reach it. DuckDB recomputes those, with enough rows
 //        around them to fill their frames. Ties fall by the rows' bytes, so any stretch is ordered like the whole.
@@ -43,63 +43,74 @@ class Stretches {
   void cut_all() {
     for (change_.scan_all(); change_.valid(); ++number_) {
       key_ = input_.key_of(change_.entry().key);
-      first_wanted_ = change_.entry().key;
-      walk_forward_from(walk_back());
-      results_.retract(first_wanted_, last_wanted_);
+      const Bytes start(step_of(change_.entry().key));
+      const Bytes first_wanted = walk_back(start);
+      walk_forward(start);
+      results_.retract(first_wanted, last_wanted_);
     }
   }
 
  private:
-  using Row = std::pair<Bytes, Weight>;
-
   std::uint64_t span() const { return window_.back + window_.ahead; }
+  /// The start of the row, which all the rows of its step share.
+  ByteView step_of(ByteView row) const { return window_.by_peers ? leading_values(row, window_.groups + 1) : row; }
 
-  /// Gives the rows before the first change, and says where that is.
-  Bytes walk_back() {
-    Bytes start = first_wanted_;
-    std::vector<Row> earlier;
-    ByteBuffer bytes;
-    mirror(start, key_.size(), bytes);
-    bytes.append_byte(0);
-    for (backward_.scan(bytes.view(), key_); backward_.valid() && earlier.size() < span(); backward_.next()) {
-      mirror(backward_.entry().key, key_.size(), bytes);
-      earlier.emplace_back(bytes.view(), backward_.entry().weight);
-      if (earlier.size() <= window_.ahead) first_wanted_ = earlier.back().first;
-    }
-    for (std::size_t distance = earlier.size(); distance > 0; --distance)
-      give(earlier[distance - 1], distance <= window_.ahead);
-    return start;
-  }
-
-  // The rows since the last change wait until it is known whether another comes close enough to join the stretch.
-  void walk_forward_from(const Bytes& start) {
-    std::vector<Row> waiting;
-    const auto pass_changes_up_to = [&](std::optional<ByteView> row) {
-      for (; change_.valid() && change_.entry().key.starts_with(key_) && (!row || change_.entry().key <= *row);
-           change_.next()) {
-        for (const Row& between : waiting) give(between, true);
-        waiting.clear();
-        last_wanted_ = change_.entry().key;
+  /// Gives the rows before `start`, and says from which step on they are wanted.
+  Bytes walk_back(const Bytes& start) {
+    Bytes first_wanted = start;
+    Bytes step = start;
+    ByteBuffer row;
+    mirror(start, key_.size(), row);
+    row.append_byte(0xFF);  // Above the first byte of any mirrored value.
+    std::int64_t position = 0;
+    std::uint64_t distance = 0;
+    for (backward_.scan(row.view(), key_); backward_.valid(); backward_.next()) {
+      mirror(backward_.entry().key, key_.size(), row);
+      if (!row.view().starts_with(step)) {
+        step = step_of(row.view());
+        if (++distance > span()) break;
+        // What the stretch before wanted is already right: it too was cut from the new rows.
+        if (distance <= window_.ahead && step > last_wanted_) first_wanted = step;
       }
-    };
-    for (forward_.scan(start, key_); forward_.valid() && waiting.size() <= 2 * span() + 1; forward_.next()) {
-      pass_changes_up_to(forward_.entry().key);
-      waiting.emplace_back(forward_.entry().key, forward_.entry().weight);
+      for (Weight copy = 0; copy < backward_.entry().weight; ++copy) give(row.view(), --position, step == first_wanted);
     }
-    if (!forward_.valid()) pass_changes_up_to(std::nullopt);
-    // The first may be the changed row itself.
-    for (std::size_t i = 0; i < waiting.size() && i <= span(); ++i) {
-      give(waiting[i], i <= window_.back);
-      if (i <= window_.back) last_wanted_ = waiting[i].first;
-    }
+    return first_wanted;
   }
 
-  void give(const Row& row, bool wanted) {
-    for (Weight copy = 0; copy < row.second; ++copy) {
-      place_.clear();
-      for (const std::uint64_t value : {number_, position_++, std::uint64_t{wanted}}) encode_unsigned(value, place_);
-      leaf_.add(row.first, place_.view(), 1);
+  // It wants a whole span after each change, though fewer rows are affected. So a stretch never has much more context
+  // than wanted rows, however the changes are spaced.
+  void walk_forward(const Bytes& start) {
+    Bytes step = start;
+    pass_changes_through(step);
+    std::int64_t position = 0;
+    std::uint64_t distance = 0;
+    for (forward_.scan(start, key_); forward_.valid(); forward_.next()) {
+      const Entry& row = forward_.entry();
+      if (!row.key.starts_with(step)) {
+        step = step_of(row.key);
+        if (distance++ <= span() && pass_changes_through(step)) distance = step == last_wanted_ ? 0 : 1;
+        if (distance > span() + window_.ahead) return;
+        if (distance <= span()) last_wanted_ = step;
+      }
+      for (Weight copy = 0; copy < row.weight; ++copy) give(row.key, position++, distance <= span());
     }
+    if (distance <= span()) pass_changes_through(key_);
+  }
+
+  /// Makes the changes up to those that start with `last` part of this stretch. False if there are none.
+  bool pass_changes_through(ByteView last) {
+    bool passed = false;
+    for (; change_.valid() && change_.entry().key.substr(0, last.size()) <= last; change_.next()) {
+      last_wanted_ = step_of(change_.entry().key);
+      passed = true;
+    }
+    return passed;
+  }
+
+  void give(ByteView row, std::int64_t position, bool wanted) {
+    place_.clear();
+    for (const std::int64_t value : {number_, position, std::int64_t{wanted}}) encode_signed(value, place_);
+    leaf_.add(row, place_.view(), 1);
   }
 
   const NeighboursNode& window_;
@@ -110,10 +121,8 @@ class Stretches {
   LeafRows& leaf_;
   StoredResults& results_;
 
-  std::uint64_t number_ = 0;
-  std::uint64_t position_ = 0;
+  std::int64_t number_ = 0;
   Bytes key_;
-  Bytes first_wanted_;
   Bytes last_wanted_;
   ByteBuffer place_;
 };

@@ -189,17 +189,19 @@ struct RegroupNode {
   auto members() { return std::tie(groups, subplan, state); }
 };
 
-/// Window functions that look a bounded number of rows back and ahead. After its key, each row has what it is sorted
+/// Window functions that look a bounded number of steps back and ahead. After its key, each row has what it is sorted
 /// by. The subplan gets stretches of rows, each followed by the stretch's number, its position, and whether it is
 /// wanted.
 struct NeighboursNode {
   std::size_t groups = 0;
+  /// Whether a step passes all the rows that are sorted alike, or one row.
+  bool by_peers = false;
   std::uint64_t back = 0;
   std::uint64_t ahead = 0;
   Subplan subplan;
   std::size_t state = 0;
 
-  auto members() { return std::tie(groups, back, ahead, subplan, state); }
+  auto members() { return std::tie(groups, by_peers, back, ahead, subplan, state); }
 };
 
 /// The inputs are the base, the step, and then what the step reads besides the rows so far. The step is monotone.

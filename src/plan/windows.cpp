@@ -4,6 +4,7 @@
 #include <duckdb/planner/operator/logical_projection.hpp>
 #include <duckdb/planner/operator/logical_window.hpp>
 
+#include "plan/frames.h"
 #include "plan/subplans.h"
 
 namespace lakelet {
@@ -12,69 +13,18 @@ namespace {
 using Call = duckdb::BoundWindowExpression;
 using duckdb::WindowBoundary;
 
-/// How many rows before and after its own a result depends on.
-struct Reach {
-  std::int64_t back = 0;
-  std::int64_t ahead = 0;
-
-  void include(std::int64_t offset) {
-    back = std::max(back, -offset);
-    ahead = std::max(ahead, offset);
-  }
-};
-
-std::optional<std::int64_t> constant_rows(duckdb::ClientContext& context, const ExpressionPtr& expression) {
-  constexpr std::int64_t most_rows = 100'000;
-  duckdb::Value value;
-  if (!expression->IsFoldable() || !duckdb::ExpressionExecutor::TryEvaluateScalar(context, *expression, value) ||
-      value.IsNull() || !value.DefaultTryCastAs(LogicalType::BIGINT)) {
-    return std::nullopt;
-  }
-  const auto rows = value.GetValue<std::int64_t>();
-  return rows >= -most_rows && rows <= most_rows ? std::optional(rows) : std::nullopt;
-}
-
-/// None if it is not a fixed number of rows.
-std::optional<Reach> reach_of(duckdb::ClientContext& context, const Call& call) {
-  Reach reach;
-  const auto include = [&](const ExpressionPtr& rows, bool ahead) {
-    const std::optional<std::int64_t> count = rows ? constant_rows(context, rows) : 1;
-    if (count) reach.include(ahead ? *count : -*count);
-    return count.has_value();
-  };
-  const auto include_edge = [&](WindowBoundary edge, const ExpressionPtr& rows) {
-    if (edge == WindowBoundary::CURRENT_ROW_ROWS) return true;
-    const bool ahead = edge == WindowBoundary::EXPR_FOLLOWING_ROWS;
-    return (ahead || edge == WindowBoundary::EXPR_PRECEDING_ROWS) && include(rows, ahead);
-  };
-  bool bounded = false;
-  switch (call.GetExpressionType()) {
-    case ExpressionType::WINDOW_LAG:
-    case ExpressionType::WINDOW_LEAD:
-      bounded = !call.ignore_nulls && call.arg_orders.empty() &&
-                include(call.offset_expr, call.GetExpressionType() == ExpressionType::WINDOW_LEAD);
-      break;
-    case ExpressionType::WINDOW_AGGREGATE:
-    case ExpressionType::WINDOW_FIRST_VALUE:
-    case ExpressionType::WINDOW_LAST_VALUE:
-    case ExpressionType::WINDOW_NTH_VALUE:
-      bounded = call.exclude_clause <= duckdb::WindowExcludeMode::CURRENT_ROW &&
-                include_edge(call.start, call.start_expr) && include_edge(call.end, call.end_expr);
-      break;
-    default:
-      break;
-  }
-  return bounded ? std::optional(reach) : std::nullopt;
-}
-
 /// Calls that one operator computes together.
 struct Family {
   Terms partition;
-  /// Both are set if the calls need only each row's neighbours.
-  std::optional<Term> order;
-  Reach reach;
+  /// Set if the calls need only each row's neighbours.
+  std::optional<Neighbourhood> near;
   Terms calls{};
   Terms names{};
+
+  bool is_like(const Family& other) const {
+    if (partition != other.partition || near.has_value() != other.near.has_value()) return false;
+    return !near || (near->order == other.near->order && near->by_peers == other.near->by_peers);
+  }
 };
 
 Rows recompute_partitions(Builder& builder, Rows input, const Family& family, const Terms& needed) {
@@ -89,13 +39,15 @@ Rows recompute_partitions(Builder& builder, Rows input, const Family& family, co
 }
 
 Rows recompute_neighbours(Builder& builder, Rows input, const Family& family, const Terms& needed) {
-  Arrangement arrangement(family.partition + Terms{*family.order}, needed);
+  const Neighbourhood& near = *family.near;
+  Arrangement arrangement(family.partition + Terms{near.order}, needed);
   auto window = duckdb::make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
   for (const Term& call : family.calls) {
-    ExpressionPtr unordered = call.copy();
-    unordered->Cast<Call>().partitions.clear();
-    unordered->Cast<Call>().orders.clear();
-    window->expressions.push_back(with_arguments_in(std::move(unordered), arrangement));
+    ExpressionPtr local = call.copy();
+    local->Cast<Call>().partitions.clear();
+    // A frame of peers needs their values. One of rows goes by their positions, which settle ties.
+    if (!near.by_peers) local->Cast<Call>().orders.clear();
+    window->expressions.push_back(with_arguments_in(std::move(local), arrangement));
   }
   Types types = types_of(arrangement.terms());
   const std::size_t width = types.size();
@@ -105,8 +57,10 @@ Rows recompute_neighbours(Builder& builder, Rows input, const Family& family, co
   for (const ExpressionPtr& expression : window->expressions) {
     auto& call = expression->Cast<Call>();
     call.partitions.push_back(column_at(width, LogicalType::BIGINT));
-    call.orders.emplace_back(duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_LAST,
-                             column_at(width + 1, LogicalType::BIGINT));
+    if (!near.by_peers) {
+      call.orders.emplace_back(duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_LAST,
+                               column_at(width + 1, LogicalType::BIGINT));
+    }
     results.push_back(column_at(results.size() + 3, call.return_type));
   }
   OperatorPtr root =
@@ -114,8 +68,7 @@ Rows recompute_neighbours(Builder& builder, Rows input, const Family& family, co
   root = stack(duckdb::make_uniq<duckdb::LogicalProjection>(builder.fresh_table_index(), std::move(results)),
                std::move(root));
 
-  NeighboursNode node{family.partition.size(), static_cast<std::uint64_t>(family.reach.back),
-                      static_cast<std::uint64_t>(family.reach.ahead), finish_subplan(builder, std::move(root), types)};
+  NeighboursNode node{family.partition.size(), near.by_peers, near.back, near.ahead, finish_subplan(builder, std::move(root), types)};
   input = builder.arrange(std::move(input), arrangement);
   const Terms columns = input.columns + family.names;
   return builder.make(std::move(node), std::move(input), columns, describe(family.calls));
@@ -137,13 +90,14 @@ Rows add_windows(Builder& builder, Rows input, const Terms& calls, const Terms& 
   std::vector<Family> families;
   for (std::size_t i = 0; i < calls.size(); ++i) {
     const auto& call = calls[i]->Cast<Call>();
-    const std::optional<Reach> reach = reach_of(builder.context(), call);
-    const Family own{
-        terms_of(call.partitions), reach ? std::optional(sort_key(builder.context(), call.orders)) : std::nullopt, {}};
-    auto family = std::ranges::find_if(
-        families, [&](const Family& other) { return other.partition == own.partition && other.order == own.order; });
+    const std::optional<Neighbourhood> near = neighbourhood_of(builder.context(), call);
+    const Family own{near ? near->partition : terms_of(call.partitions), near};
+    auto family = std::ranges::find_if(families, [&](const Family& other) { return own.is_like(other); });
     if (family == families.end()) family = families.insert(family, own);
-    if (reach) family->reach = {std::max(family->reach.back, reach->back), std::max(family->reach.ahead, reach->ahead)};
+    if (near) {
+      family->near->back = std::max(family->near->back, near->back);
+      family->near->ahead = std::max(family->near->ahead, near->ahead);
+    }
     family->calls.push_back(calls[i]);
     family->names.push_back(names[i]);
   }
@@ -151,7 +105,7 @@ Rows add_windows(Builder& builder, Rows input, const Terms& calls, const Terms& 
     Terms later = needed + names;
     for (auto next = family + 1; next != families.end(); ++next) later = later + next->calls;
     later = intersection(columns_in(later), input.columns);
-    input = family->order ? recompute_neighbours(builder, std::move(input), *family, later)
+    input = family->near ? recompute_neighbours(builder, std::move(input), *family, later)
                           : recompute_partitions(builder, std::move(input), *family, later);
   }
   return input;
