@@ -44,7 +44,7 @@ void run_operator(Dataflow& flow, const Node& node, const RangeJoinNode& join, c
     partners.scan(bounds.first.view(), bounds.last.view());
     // Of disjoint intervals, a point is in the first that does not end before it, or in the next if that one ends at
     // it.
-    for (int seen = 0; partners.valid() && !(join.disjoint && seen++ == 2); partners.next()) {
+    for (int seen = 0; partners.valid() && !(join.kind == RangeKind::disjoint && seen++ == 2); partners.next()) {
       output.add(a.key, partners.entry().key, multiply_weights(a.weight, partners.entry().weight));
     }
   }

@@ -66,12 +66,7 @@ std::optional<Pick> as_pick(duckdb::ClientContext& context, const Call& call) {
   const auto is = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::find(names, call.function.name) != names.end();
   };
-  const auto by = [&](const Term& term, bool least) {
-    duckdb::vector<duckdb::BoundOrderByNode> orders;
-    orders.emplace_back(least ? duckdb::OrderType::ASCENDING : duckdb::OrderType::DESCENDING,
-                        duckdb::OrderByNullType::NULLS_LAST, collated(context, term).copy());
-    return sort_key(context, orders);
-  };
+  const auto by = [&](const Term& term, bool least) { return sort_key(context, collated(context, term), least); };
   if (call.order_bys || arguments.empty() || call.return_type != arguments[0].type()) return std::nullopt;
   const Term& value = arguments[0];
   if (arguments.size() == 1) {

@@ -1,6 +1,5 @@
 #include "plan/builder.h"
 
-#include <duckdb/common/type_visitor.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 #include <numeric>
 
@@ -50,11 +49,9 @@ Terms split_time_ranges(const Terms& predicates) {
 
 /// A comparison of a row's value, on the left, with a value of the time alone.
 std::optional<Condition> as_time_condition(const Term& predicate) {
-  if (predicate->GetExpressionClass() != duckdb::ExpressionClass::BOUND_COMPARISON) return std::nullopt;
-  const auto& comparison = predicate->Cast<duckdb::BoundComparisonExpression>();
-  Condition condition{*comparison.left, comparison.GetExpressionType(), *comparison.right};
-  if (is_time_alone(condition.left)) condition = condition.flipped();
-  if (uses_time(condition.left) || !is_time_alone(condition.right)) return std::nullopt;
+  std::optional<Condition> condition = as_condition(predicate);
+  if (condition && is_time_alone(condition->left)) condition = condition->flipped();
+  if (!condition || uses_time(condition->left) || !is_time_alone(condition->right)) return std::nullopt;
   return condition;
 }
 
@@ -67,10 +64,6 @@ Rows SharedRows::use() const {
 }
 
 Arrangement::Arrangement(Terms key, const Terms& others) : terms_(std::move(key)), key_size_(terms_.size()) {
-  for (const Term& term : terms_) {
-    // One VARIANT value has many encodings.
-    if (duckdb::TypeVisitor::Contains(term.type(), LogicalTypeId::VARIANT)) throw NoDeltaRule("a VARIANT as a key");
-  }
   for (const Term& term : others) add(term);
 }
 
@@ -238,7 +231,7 @@ SharedRows Builder::share(Rows rows) {
 
 Rows Builder::group(Rows input, const Terms& groups, const std::vector<Aggregation>& calls, bool identical) {
   AggregateNode node{groups.size(), identical, {}, {}};
-  Terms values = identical ? groups : Arrangement(groups).terms();
+  Terms values = groups;
   Terms columns = fresh(groups);
   for (const Aggregation& call : calls) {
     columns.push_back(fresh(null_of(call.type)));

@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// Names what stands in the way of an incremental plan, such as "a VARIANT as a key".
+/// Names what stands in the way of an incremental plan, such as "AT (TIMESTAMP => ...)".
 struct NoDeltaRule : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

@@ -9,10 +9,6 @@ namespace {
 
 using duckdb::JoinType;
 
-bool is_on_key_alone(const JoinRule& rule) {
-  return rule.predicates.empty() && std::ranges::all_of(rule.conditions, &Condition::is_equality);
-}
-
 /// Rows of which each left row has at most one partner, just if it has one in the join.
 struct Partners {
   Rows rows;
@@ -42,7 +38,7 @@ Partners paired_rows(Builder& builder, Rows pairs, const Terms& deciding) {
 
 /// May replace `left` by a use of it.
 Partners find_partners(Builder& builder, Rows& left, Rows right, const JoinRule& rule) {
-  if (is_on_key_alone(rule)) return distinct_keys(builder, std::move(right), rule.conditions);
+  if (rule.is_on_key_alone()) return distinct_keys(builder, std::move(right), rule.conditions);
   const Terms deciding = intersection(columns_in(rule.terms()), left.columns);
   const SharedRows shared = builder.share(std::move(left));
   left = shared.use();
@@ -110,11 +106,11 @@ Rows mark_join(Builder& builder, Rows left, Rows right, const JoinRule& rule, Te
 Rows outer_join(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
   const bool keeps_left = rule.type != JoinType::RIGHT;
   const bool keeps_right = rule.type == JoinType::RIGHT || rule.type == JoinType::OUTER;
-  if (is_on_key_alone(rule)) {
+  if (rule.is_on_key_alone()) {
     return join_on_key(builder, std::move(left), std::move(right), rule.conditions,
                        {{}, keeps_left, keeps_right, rule.type == JoinType::SINGLE}, needed);
   }
-  if (rule.type == JoinType::SINGLE) throw NoDeltaRule("this form of scalar subquery");
+  if (rule.type == JoinType::SINGLE) return pair_with_single(builder, std::move(left), std::move(right), rule, needed);
   const SharedRows a = builder.share(std::move(left));
   const SharedRows b = builder.share(std::move(right));
   std::vector<const SharedRows*> kept;
@@ -139,8 +135,16 @@ Rows outer_join(Builder& builder, Rows left, Rows right, const JoinRule& rule, c
 
 }  // namespace
 
+std::optional<Condition> as_condition(const Term& predicate) {
+  if (predicate->GetExpressionClass() != duckdb::ExpressionClass::BOUND_COMPARISON) return std::nullopt;
+  const auto& comparison = predicate->Cast<duckdb::BoundComparisonExpression>();
+  return Condition{*comparison.left, comparison.GetExpressionType(), *comparison.right};
+}
+
 Terms JoinRule::terms() const {
   Terms all = predicates;
+  if (until) all.push_back(*until);
+  if (then) all.push_back(then->term());
   for (const Condition& condition : conditions) all = all + Terms{condition.left, condition.right};
   return all;
 }
@@ -150,6 +154,14 @@ Rows join(Builder& builder, Rows left, Rows right, JoinRule rule, const Terms& n
     std::swap(left, right);
     std::ranges::transform(rule.conditions, rule.conditions.begin(), &Condition::flipped);
     rule.type = rule.type == JoinType::RIGHT_SEMI ? JoinType::SEMI : JoinType::ANTI;
+  }
+  if (rule.as_of) right = add_intervals(builder, std::move(right), rule);
+  if (const std::optional<Condition> then = std::exchange(rule.then, std::nullopt)) {
+    if (makes_threshold(builder, right, rule, *then)) {
+      return compare_with_partner(builder, std::move(left), std::move(right), rule, *then, needed);
+    }
+    const Terms used = columns_in(needed + Terms{then->term()});
+    return builder.filter(join(builder, std::move(left), std::move(right), rule, used), {then->term()});
   }
   switch (rule.type) {
     case JoinType::INNER:

@@ -12,10 +12,14 @@ struct Condition {
 
   Condition flipped() const { return {right, duckdb::FlipComparisonExpression(comparison), left}; }
   Term term() const { return compare(comparison, left, right); }
+  bool is_inequality() const { return wants_greater(comparison) || wants_greater(flipped().comparison); }
   bool is_equality() const {
     return comparison == ExpressionType::COMPARE_EQUAL || comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
   }
 };
+
+/// None if it is not a comparison.
+std::optional<Condition> as_condition(const Term& predicate);
 
 struct JoinRule {
   duckdb::JoinType type = duckdb::JoinType::INNER;
@@ -23,13 +27,20 @@ struct JoinRule {
   std::vector<Condition> conditions{};
   /// The rest of the condition.
   Terms predicates{};
-  /// Whether only the nearest row by the one inequality is a partner.
+  /// Whether, of the rows that meet the condition, only the nearest by its one inequality is a partner.
   bool as_of = false;
+  /// For such a join, the right's column that has the time at which the next row takes over, once that is added.
+  std::optional<Term> until{};
+  /// For a left join, a comparison that its result must then pass, and the only use of the right's columns.
+  std::optional<Condition> then{};
   /// The column that a mark join adds.
   std::optional<Term> mark{};
 
   /// All that the condition computes.
   Terms terms() const;
+  bool is_on_key_alone() const {
+    return predicates.empty() && std::ranges::all_of(conditions, &Condition::is_equality);
+  }
 };
 
 /// Gives at least the columns `needed`.

@@ -1,5 +1,6 @@
 #include "plan/pairing.h"
 
+#include "columnar/row_encoder.h"
 #include "plan/windows.h"
 
 namespace lakelet {
@@ -9,8 +10,7 @@ using Conditions = std::vector<Condition>;
 
 /// Whether an index can answer it: the encoding of the values is in the order that it compares them.
 bool is_range(const Condition& condition) {
-  return (wants_greater(condition.comparison) || wants_greater(condition.flipped().comparison)) &&
-         !condition.left.type().IsNested() && condition.left.type().id() != LogicalTypeId::BIT;
+  return condition.is_inequality() && condition.left.type().id() != LogicalTypeId::BIT;
 }
 
 struct Key {
@@ -66,14 +66,14 @@ struct Reach {
 };
 
 Rows range_join(Builder& builder, Rows left, const Reach& from_left, Rows right, const Reach& from_right,
-                const Key& key, bool disjoint, const Terms& predicates, const Terms& needed) {
+                const Key& key, RangeKind kind, const Terms& predicates, const Terms& needed) {
   const Terms used = needed + columns_in(predicates);
   left = arrange_side(builder, std::move(left), key.left + Terms{from_left.point, from_left.least, from_left.greatest},
                       used);
   right = arrange_side(builder, std::move(right),
                        key.right + Terms{from_right.point, from_right.least, from_right.greatest}, used);
   const Terms columns = left.columns + right.columns;
-  return builder.filter(builder.make(RangeJoinNode{key.matches, disjoint}, std::move(left), std::move(right), columns,
+  return builder.filter(builder.make(RangeJoinNode{key.matches, kind}, std::move(left), std::move(right), columns,
                                      describe(key.terms + predicates, " AND ")),
                         predicates);
 }
@@ -96,26 +96,69 @@ Rows join_on_ranges(Builder& builder, Rows left, Rows right, const Conditions& r
     left_values.push_back(is_not_null(a));
     right_values.push_back(is_not_null(b));
   }
+  const auto is_bounded_by_all = [&](const Reach& reach) {
+    return std::ranges::count_if(Terms{reach.least, reach.greatest}, [&](const Term& bound) {
+             return bound != null_of(bound.type());
+           }) == std::ssize(ranges);
+  };
+  const RangeKind kind = is_bounded_by_all(from_left) && is_bounded_by_all(from_right) ? RangeKind::tight : RangeKind::loose;
   return range_join(builder, builder.filter(std::move(left), left_values), from_left,
-                    builder.filter(std::move(right), right_values), from_right, Key({}), false, predicates, needed);
+                    builder.filter(std::move(right), right_values), from_right, Key({}), kind, predicates, needed);
 }
 
 // Each right row is the partner for an interval, from its own time to its neighbour's.
-Rows join_as_of(Builder& builder, Rows left, Rows right, const Key& key, const Condition& nearest,
-                const Terms& predicates, const Terms& needed) {
-  const bool looks_back = wants_greater(nearest.comparison);
-  const Terms used = needed + columns_in(predicates + key.right + Terms{nearest.right});
-  const Term neighbour = builder.fresh(nearest.right);
-  const Terms kept = intersection(used, right.columns);
-  right = add_neighbour(builder, builder.filter(std::move(right), {is_not_null(nearest.right)}), key.right,
-                        nearest.right, looks_back, neighbour, kept);
-  right = builder.filter(std::move(right), {compare(ExpressionType::COMPARE_DISTINCT_FROM, nearest.right, neighbour)});
-  const Term before_neighbour = any_of(
-      {is_null(neighbour), compare(duckdb::NegateComparisonExpression(nearest.comparison), nearest.left, neighbour)});
-  const Reach from_right =
-      looks_back ? Reach{neighbour, nearest.right, neighbour} : Reach{nearest.right, neighbour, nearest.right};
+Rows join_as_of(Builder& builder, Rows left, Rows right, const Key& key, const Condition& nearest, const Term& until,
+                const Terms& needed) {
+  right = builder.filter(std::move(right), {is_not_null(nearest.right),
+                                            compare(ExpressionType::COMPARE_DISTINCT_FROM, nearest.right, until)});
+  const Term before_next =
+      any_of({is_null(until), compare(duckdb::NegateComparisonExpression(nearest.comparison), nearest.left, until)});
+  const Reach from_right = wants_greater(nearest.comparison) ? Reach{until, nearest.right, until}
+                                                             : Reach{nearest.right, until, nearest.right};
   return range_join(builder, builder.filter(std::move(left), {is_not_null(nearest.left)}), {nearest.left, nearest.left},
-                    std::move(right), from_right, key, true, predicates + Terms{before_neighbour}, needed);
+                    std::move(right), from_right, key, RangeKind::disjoint, {nearest.term(), before_next}, needed);
+}
+
+/// The partners of each distinct value of the left's columns in the condition.
+struct PartnersByValue {
+  Rows rows;
+  /// Finds a left row's among them.
+  Conditions key;
+};
+
+/// Replaces `left` by a use of it. The rows have the right's columns among `needed`, and no others of the left's name.
+PartnersByValue pair_values(Builder& builder, Rows& left, Rows right, JoinRule rule, const Terms& needed) {
+  const Terms deciding = intersection(columns_in(rule.terms()), left.columns);
+  Terms values = deciding;
+  for (const Term& column : deciding) {
+    // The condition may tell apart what a key does not, such as a month and 30 days.
+    if (has_one_equality(column.type())) continue;
+    values.emplace_back(duckdb::BoundCastExpression::AddCastToType(builder.context(), column.copy(), LogicalType::VARCHAR));
+  }
+  if (values.empty()) values.push_back(boolean(true));
+  const SharedRows shared = builder.share(std::move(left));
+  left = shared.use();
+  Rows distinct = builder.group(shared.use(), values);
+  std::ranges::copy(deciding, distinct.columns.begin());
+  const Terms kept = distinct.columns + intersection(needed, right.columns);
+  rule.as_of = false;
+  PartnersByValue partners{builder.keep(pair(builder, std::move(distinct), std::move(right), rule, kept), kept), {}};
+  for (const Term& value : values) {
+    Term& name = partners.rows.columns[partners.key.size()];
+    name = builder.fresh(name);
+    partners.key.push_back({value, ExpressionType::COMPARE_NOT_DISTINCT_FROM, name});
+  }
+  return partners;
+}
+
+// With a further condition, the partner depends on more than the left's time, so the right's rows have no intervals.
+Rows join_nearest(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
+  const Condition& nearest = *std::ranges::find_if(rule.conditions, &Condition::is_inequality);
+  auto [rows, key] = pair_values(builder, left, std::move(right), rule, columns_in(needed + Terms{nearest.right}));
+  const Terms columns = rows.columns;
+  const Term order = sort_key(builder.context(), nearest.right, !wants_greater(nearest.comparison));
+  rows = builder.top(std::move(rows), Key(key).right, order, columns, {.limit = 1});
+  return join_on_key(builder, std::move(left), std::move(rows), key, {}, needed);
 }
 
 }  // namespace
@@ -138,6 +181,45 @@ Rows join_on_key(Builder& builder, Rows left, Rows right, const Conditions& cond
   return builder.make(std::move(node), std::move(left), std::move(right), columns, describe(key.terms, " AND "));
 }
 
+Rows add_intervals(Builder& builder, Rows right, JoinRule& rule) {
+  Conditions equalities;
+  Conditions others;
+  for (const Condition& condition : rule.conditions) (condition.is_equality() ? equalities : others).push_back(condition);
+  if (!rule.predicates.empty() || others.size() != 1 || !is_range(others[0])) return right;
+  rule.until = builder.fresh(others[0].right);
+  const Terms columns = right.columns;
+  return add_neighbour(builder, std::move(right), Key(equalities).right, others[0].right,
+                       wants_greater(others[0].comparison), *rule.until, columns);
+}
+
+Rows pair_with_single(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
+  auto [rows, key] = pair_values(builder, left, std::move(right), rule, needed);
+  return join_on_key(builder, std::move(left), std::move(rows), key, {.key = {}, .keeps_left = true, .single = true},
+                     needed);
+}
+
+bool makes_threshold(Builder& builder, const Rows& right, const JoinRule& rule, const Condition& then) {
+  return is_range(then) && rule.is_on_key_alone() && !rule.conditions.empty() &&
+         (rule.type == duckdb::JoinType::SINGLE || is_summary(builder, right.node, rule.conditions.size()));
+}
+
+// The join is done for the left's distinct keys, so a value that moves does not pass through each of its rows.
+Rows compare_with_partner(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Condition& then,
+                          const Terms& needed) {
+  const SharedRows rows = builder.share(std::move(left));
+  Rows keys = builder.group(rows.use(), Key(rule.conditions).left);
+  Conditions to_right = rule.conditions;
+  Conditions to_left;
+  for (Condition& condition : to_right) {
+    to_left.push_back({condition.left, ExpressionType::COMPARE_NOT_DISTINCT_FROM, keys.columns[to_left.size()]});
+    condition.left = to_left.back().right;
+  }
+  const Terms used = keys.columns + columns_in({then.right});
+  Rows limits = join_on_key(builder, std::move(keys), std::move(right), to_right,
+                            {.key = {}, .keeps_left = true, .single = rule.type == duckdb::JoinType::SINGLE}, used);
+  return threshold(builder, rows.use(), std::move(limits), to_left, then, needed);
+}
+
 Rows pair(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
   Conditions equalities;
   Conditions ranges;
@@ -150,10 +232,10 @@ Rows pair(Builder& builder, Rows left, Rows right, const JoinRule& rule, const T
     predicates.push_back(condition.term());
     if (is_range(condition)) ranges.push_back(condition);
   }
-  if (rule.as_of) {
-    if (ranges.size() != 1) throw NoDeltaRule("an ASOF JOIN on a nested value");
-    return join_as_of(builder, std::move(left), std::move(right), Key(equalities), ranges[0], predicates, needed);
+  if (rule.until) {
+    return join_as_of(builder, std::move(left), std::move(right), Key(equalities), ranges[0], *rule.until, needed);
   }
+  if (rule.as_of) return join_nearest(builder, std::move(left), std::move(right), rule, needed);
   if (ranges.size() == 1 && predicates.size() == 1) {
     const auto is_limit = [&](const Rows& side) {
       return intersection(needed, side.columns).empty() && is_summary(builder, side.node, equalities.size());

@@ -85,15 +85,23 @@ struct JoinNode {
   auto members() { return std::tie(key, keeps_left, keeps_right, single, state); }
 };
 
+enum class RangeKind : std::uint8_t {
+  /// The bounds are all the inequalities that there are.
+  tight,
+  /// Some inequality bounds only one side's points, or neither's.
+  loose,
+  /// The right's rows are intervals that do not overlap, with their upper ends as points.
+  disjoint,
+};
+
 /// After its key, each row has a point, then the least and the greatest point of a partner (NULL for no bound).
 /// It gives at least the pairs that are within each other's bounds; a filter above applies the exact condition.
 struct RangeJoinNode {
   std::vector<KeyMatch> key;
-  /// Whether the right's rows are intervals that do not overlap, with their upper ends as points.
-  bool disjoint = false;
+  RangeKind kind = RangeKind::tight;
   std::size_t state = 0;
 
-  auto members() { return std::tie(key, disjoint, state); }
+  auto members() { return std::tie(key, kind, state); }
 };
 
 /// Whether it is > or >=.

@@ -29,7 +29,7 @@ bool hoist(Builder& builder, Node& node, std::vector<Rows>& inputs) {
   const bool monotone = std::visit(
       Overloaded{
           [&](const JoinNode& join) { return !join.keeps_left && !join.keeps_right && has_one_recursive_side(); },
-          [&](const RangeJoinNode& join) { return !join.disjoint && has_one_recursive_side(); },
+          [&](const RangeJoinNode& join) { return join.kind != RangeKind::disjoint && has_one_recursive_side(); },
           [&](const ThresholdNode&) { return has_one_recursive_side(); },
           []<class Other>(const Other&) {
             return std::is_same_v<Other, FeedNode> || std::is_same_v<Other, FilterNode> ||

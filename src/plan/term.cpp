@@ -137,4 +137,11 @@ Term sort_key(duckdb::ClientContext& context, const duckdb::vector<duckdb::Bound
   return call(context, "create_sort_key", arguments);
 }
 
+Term sort_key(duckdb::ClientContext& context, const Term& term, bool ascending) {
+  duckdb::vector<duckdb::BoundOrderByNode> orders;
+  orders.emplace_back(ascending ? duckdb::OrderType::ASCENDING : duckdb::OrderType::DESCENDING,
+                      duckdb::OrderByNullType::NULLS_LAST, term.copy());
+  return sort_key(context, orders);
+}
+
 }  // namespace lakelet

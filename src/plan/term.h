@@ -66,5 +66,7 @@ Term call(duckdb::ClientContext& context, const std::string& function, const Ter
 Term collated(duckdb::ClientContext& context, const Term& term);
 /// A value whose encoding sorts as the ORDER BY does.
 Term sort_key(duckdb::ClientContext& context, const duckdb::vector<duckdb::BoundOrderByNode>& orders);
+/// The same for one value, with NULLs last.
+Term sort_key(duckdb::ClientContext& context, const Term& term, bool ascending);
 
 }  // namespace lakelet

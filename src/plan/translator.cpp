@@ -1,6 +1,5 @@
 #include "plan/translator.h"
 
-#include "plan/joins.h"
 #include "plan/sets.h"
 #include "query/lake_table.h"
 
@@ -153,8 +152,9 @@ Rows Translator::values(duckdb::LogicalExpressionGet& source, const Terms& neede
   return builder_.union_all(std::move(parts));
 }
 
-Rows Translator::join(LogicalOperator& source, const Terms& needed) {
-  const JoinRule rule = rule_of(source);
+Rows Translator::join(LogicalOperator& source, const Terms& needed, const std::optional<Condition>& then) {
+  JoinRule rule = rule_of(source);
+  rule.then = then;
   const bool correlated = source.type == Kind::LOGICAL_DELIM_JOIN;
   const Terms outer =
       correlated ? terms_of(source.Cast<duckdb::LogicalComparisonJoin>().duplicate_eliminated_columns) : Terms();

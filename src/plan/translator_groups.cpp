@@ -1,6 +1,5 @@
 // The operators of a logical plan that work on groups of rows, and the orders that those depend on.
 #include "plan/aggregates.h"
-#include "plan/joins.h"
 #include "plan/sets.h"
 #include "plan/translator.h"
 #include "plan/windows.h"
@@ -21,12 +20,9 @@ Orders copy_of(const Orders& orders) {
 /// The greatest value of `column` that the predicates let through, if they plainly say so.
 std::optional<std::uint64_t> upper_bound(const Term& column, const Terms& predicates) {
   for (const Term& predicate : predicates) {
-    std::optional<Condition> bound;
-    if (predicate->GetExpressionClass() == duckdb::ExpressionClass::BOUND_COMPARISON) {
-      const auto& comparison = predicate->Cast<duckdb::BoundComparisonExpression>();
-      bound = {*comparison.left, comparison.GetExpressionType(), *comparison.right};
-      if (bound->right == column) bound = bound->flipped();
-    } else if (predicate->GetExpressionClass() == duckdb::ExpressionClass::BOUND_BETWEEN) {
+    std::optional<Condition> bound = as_condition(predicate);
+    if (bound && bound->right == column) bound = bound->flipped();
+    if (predicate->GetExpressionClass() == duckdb::ExpressionClass::BOUND_BETWEEN) {
       const auto& range = predicate->Cast<duckdb::BoundBetweenExpression>();
       bound = {*range.input, range.UpperComparisonType(), *range.upper};
     }
@@ -40,6 +36,24 @@ std::optional<std::uint64_t> upper_bound(const Term& column, const Terms& predic
     if (!value.IsNull()) return std::max<std::int64_t>(value.GetValue<std::int64_t>(), 0);
   }
   return std::nullopt;
+}
+
+/// Takes out a predicate that compares the two sides of a left join, if nothing else uses the right one.
+std::optional<Condition> take_comparison_of_sides(LogicalOperator& source, Terms& predicates, const Terms& needed) {
+  if (source.type != Kind::LOGICAL_COMPARISON_JOIN && source.type != Kind::LOGICAL_DELIM_JOIN) return std::nullopt;
+  const duckdb::JoinType type = source.Cast<duckdb::LogicalJoin>().join_type;
+  if (type != duckdb::JoinType::LEFT && type != duckdb::JoinType::SINGLE) return std::nullopt;
+  const Terms right = columns_of(*source.children[1]);
+  const auto uses_right = [&](const Term& term) { return !intersection(columns_in({term}), right).empty(); };
+  if (std::ranges::count_if(needed + predicates, uses_right) != 1) return std::nullopt;
+  const auto found = std::ranges::find_if(predicates, uses_right);
+  std::optional<Condition> condition = found != predicates.end() ? as_condition(*found) : std::nullopt;
+  if (condition && uses_right(condition->left)) condition = condition->flipped();
+  if (!condition || uses_right(condition->left) || !std::ranges::all_of(columns_in({condition->right}), uses_right)) {
+    return std::nullopt;
+  }
+  predicates.erase(found);
+  return condition;
 }
 
 /// DuckDB adds first() to collated keys, and to scalar subqueries on a column without a name. Any row will do there.
@@ -68,8 +82,11 @@ const Orders* Translator::inherited_order(LogicalOperator& source, const std::st
 }
 
 Rows Translator::filter(LogicalOperator& source, const Terms& needed) {
-  const Terms predicates = terms_of(source.expressions);
+  Terms predicates = terms_of(source.expressions);
   LogicalOperator& child = *source.children[0];
+  if (const std::optional<Condition> then = take_comparison_of_sides(child, predicates, needed)) {
+    return builder_.filter(join(child, columns_in(needed + predicates), then), predicates);
+  }
   if (child.type != Kind::LOGICAL_WINDOW || child.expressions.size() != 1 ||
       child.expressions[0]->GetExpressionType() != ExpressionType::WINDOW_ROW_NUMBER ||
       !child.expressions[0]->Cast<duckdb::BoundWindowExpression>().arg_orders.empty()) {
