@@ -10,6 +10,16 @@ void Dataflow::run(const Node& node, const ChangeSink& sink) {
                      sink(rows, weights);
                    });
                  },
+                 [&](const FixedScanNode& scan) {
+                   if (!first_build) return;
+                   const std::vector<Weight> weights(chunk_rows, 1);
+                   const BufferedRows result = connection.execute(SqlText{scan.query});
+                   for (DataChunk& rows : result.rows->Chunks()) {
+                     rows_read += rows.size();
+                     BorrowedChunk values(rows, node.types.size());
+                     sink(values, weights.data());
+                   }
+                 },
                  [&](const ConstantNode& constant) {
                    BorrowedChunk row(1);
                    const Weight weight = 1;

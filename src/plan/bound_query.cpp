@@ -1,11 +1,12 @@
 #include "plan/bound_query.h"
 
-#include <duckdb/function/lambda_functions.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/planner/expression/list.hpp>
+#include <duckdb/planner/expression_binder/constant_binder.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/planner.hpp>
 
+#include "plan/early_values.h"
 #include "query/lake_table.h"
 
 namespace lakelet {
@@ -19,6 +20,22 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
  public:
   explicit Dependencies(BoundQuery& query) : query_(query) {}
 
+  /// For a value that the binder works out, and so leaves no trace of in the plan. False if it never changes.
+  bool visit_early(duckdb::ClientContext& context, const duckdb::ParsedExpression& value) {
+    ExpressionPtr bound;
+    try {
+      auto copy = value.Copy();
+      const auto binder = duckdb::Binder::CreateBinder(context);
+      bound = duckdb::ConstantBinder(*binder, context, "").Bind(copy);
+    } catch (const duckdb::Exception&) {
+      return false;  // It needs the rest of the query, and so stays in the plan.
+    }
+    BoundQuery part;
+    Dependencies(part).VisitExpression(&bound);
+    note(part.stability, part.unstable_construct);
+    return part.stability != Stability::inputs_only;
+  }
+
   void VisitOperator(duckdb::LogicalOperator& node) override {
     if (node.type == duckdb::LogicalOperatorType::LOGICAL_GET) visit_scan(node.Cast<duckdb::LogicalGet>());
     if (node.type == duckdb::LogicalOperatorType::LOGICAL_SAMPLE) note(Stability::unrepeatable, "USING SAMPLE");
@@ -29,10 +46,7 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
   using LogicalOperatorVisitor::VisitReplace;
   ExpressionPtr VisitReplace(duckdb::BoundFunctionExpression& call, ExpressionPtr* /*slot*/) override {
     note(stability_of(call), (call.function.name == "get_current_timestamp" ? "now" : call.function.name) + "()");
-    if (const duckdb::Expression* lambda = lambda_of(call)) {
-      ExpressionPtr body = lambda->Copy();
-      VisitExpression(&body);
-    }
+    if (duckdb::ListLambdaBindData* lambda = lambda_of(call)) VisitExpression(&lambda->lambda_expr);
     return nullptr;
   }
   ExpressionPtr VisitReplace(duckdb::BoundAggregateExpression& call, ExpressionPtr* /*slot*/) override {
@@ -121,21 +135,28 @@ Stability stability_of(const duckdb::BoundFunctionExpression& call) {
   }
 }
 
-duckdb::Expression* lambda_of(const duckdb::BoundFunctionExpression& call) {
+duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& call) {
   auto* lambda = dynamic_cast<duckdb::ListLambdaBindData*>(call.bind_info.get());
-  return lambda != nullptr ? lambda->lambda_expr.get() : nullptr;
+  return lambda != nullptr && lambda->lambda_expr ? lambda : nullptr;
 }
 
 BoundQuery bind_query(Connection& connection, const SqlText& sql) {
   try {
     return connection.keep_errors([&] {
+      auto statement = parse_select(connection.context(), sql.text);
+      BoundQuery query;
+      Dependencies dependencies(query);
+      query.fixed_construct = delay_early_values(
+          *statement->Cast<duckdb::SelectStatement>().node,
+          [&](const duckdb::ParsedExpression& value) { return dependencies.visit_early(connection.context(), value); });
       duckdb::Planner planner(connection.context());
-      planner.CreatePlan(parse_select(connection.context(), sql.text));
-      BoundQuery query{planner.binder, std::move(planner.plan), {}};
+      planner.CreatePlan(std::move(statement));
+      query.binder = planner.binder;
+      query.plan = std::move(planner.plan);
       // As in CREATE TABLE AS, a repeated name gets a number.
       duckdb::QueryResult::DeduplicateColumns(planner.names);
       for (idx_t i = 0; i < planner.names.size(); ++i) query.columns.push_back({0, planner.names[i], planner.types[i]});
-      Dependencies(query).VisitOperator(*query.plan);
+      dependencies.VisitOperator(*query.plan);
       return query;
     });
   } catch (const std::exception& error) {

@@ -1,6 +1,7 @@
 // A view's SELECT, parsed and bound by DuckDB on a session's snapshot, and what its rows depend on.
 #pragma once
 
+#include <duckdb/function/lambda_functions.hpp>
 #include <duckdb/planner/binder.hpp>
 
 #include "query/connection.h"
@@ -16,13 +17,15 @@ struct BoundQuery {
   Stability stability = Stability::inputs_only;
   /// Unless it depends on its inputs only, the construct to blame, such as "random()".
   std::string unstable_construct{};
+  /// A construct that binding has fixed, though it may come out differently at the next refresh.
+  std::string fixed_construct{};
   /// Whether it has an aggregate of doubles, such as skewness, whose rounding follows the order of its rows.
   bool rounds_by_order = false;
 };
 
 Stability stability_of(const duckdb::BoundFunctionExpression& call);
-/// The body of its lambda, which is not among its children. Null if it has none.
-duckdb::Expression* lambda_of(const duckdb::BoundFunctionExpression& call);
+/// Its lambda, whose body is not among its children. Null if it has none.
+duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& call);
 
 /// InvalidInputError unless the text is one SELECT.
 BoundQuery bind_query(Connection& connection, const SqlText& sql);

@@ -130,17 +130,19 @@ Rows Builder::make(Operation operation, Rows left, Rows right, Terms columns, st
   return make(std::move(operation), std::move(inputs), std::move(columns), std::move(detail));
 }
 
+ExpressionPtr Builder::show_time(const Term& term) const {
+  ExpressionPtr expression = term.copy();
+  ExpressionIterator::VisitExpressionMutable<BoundParameterExpression>(
+      expression, [&](BoundParameterExpression& hidden, ExpressionPtr& slot) {
+        slot = hidden_times_.at(std::stoul(hidden.identifier)).copy();
+      });
+  return expression;
+}
+
 Rows Builder::clock(const Terms& terms) {
   ClockNode node;
   Terms shown;
-  for (const Term& term : terms) {
-    ExpressionPtr& expression = node.expressions.emplace_back(term.copy());
-    ExpressionIterator::VisitExpressionMutable<BoundParameterExpression>(
-        expression, [&](BoundParameterExpression& hidden, ExpressionPtr& slot) {
-          slot = hidden_times_.at(std::stoul(hidden.identifier)).copy();
-        });
-    shown.emplace_back(*expression);
-  }
+  for (const Term& term : terms) shown.emplace_back(*node.expressions.emplace_back(show_time(term)));
   return make(std::move(node), std::vector<Rows>(), fresh(shown), describe(shown));
 }
 

@@ -63,6 +63,10 @@ class Builder {
 
   /// Stands for an expression of the time, so that no optimizer folds today's into the plan.
   ExpressionPtr hide_time(ExpressionPtr expression);
+  /// With each such expression put back.
+  ExpressionPtr show_time(const Term& term) const;
+  /// The one row that holds the values of `terms`, which depend on the time alone.
+  Rows clock(const Terms& terms);
 
   /// Makes a node, and numbers the indexes that it keeps.
   Rows make(Operation operation, std::vector<Rows> inputs, Terms columns, std::string detail = "");
@@ -89,8 +93,6 @@ class Builder {
   Rows top(Rows input, const Terms& groups, const Term& order, const Terms& needed, TopNode top);
 
  private:
-  /// The one row that holds the values of `terms`, which depend on the time alone.
-  Rows clock(const Terms& terms);
   /// Joins the clock to `input`, and makes `terms` use its columns.
   Rows add_clock(Rows input, Terms& terms);
 

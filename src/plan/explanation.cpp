@@ -28,6 +28,7 @@ Words words_for(const Operation& operation) {
   return std::visit(
       Overloaded{
           [](const ScanNode&) -> Words { return {"scan", "reads the changes"}; },
+          [](const FixedScanNode&) -> Words { return {"scan", "reads a fixed version, once"}; },
           [](const ConstantNode&) -> Words { return {"constant", "never changes"}; },
           [](const ClockNode&) -> Words { return {"clock", "changes with the time of the refresh"}; },
           [](const SharedNode&) -> Words { return {"shared", "computed once for all its uses"}; },

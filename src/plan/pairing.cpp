@@ -1,5 +1,7 @@
 #include "plan/pairing.h"
 
+#include <duckdb/common/type_visitor.hpp>
+
 #include "columnar/row_encoder.h"
 #include "plan/windows.h"
 
@@ -10,7 +12,9 @@ using Conditions = std::vector<Condition>;
 
 /// Whether an index can answer it: the encoding of the values is in the order that it compares them.
 bool is_range(const Condition& condition) {
-  return condition.is_inequality() && condition.left.type().id() != LogicalTypeId::BIT;
+  return condition.is_inequality() && !duckdb::TypeVisitor::Contains(condition.left.type(), [](const LogicalType& part) {
+    return part.id() == LogicalTypeId::BIT || part.id() == LogicalTypeId::VARIANT;
+  });
 }
 
 struct Key {

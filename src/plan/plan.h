@@ -21,6 +21,14 @@ struct ScanNode {
   auto members() { return std::tie(input, fields); }
 };
 
+/// A table as it was at some version.
+struct FixedScanNode {
+  /// Gives the node's columns, and one more since there may be none.
+  std::string query;
+
+  auto members() { return std::tie(query); }
+};
+
 /// One row with no columns, or no row at all.
 struct ConstantNode {
   bool has_row = false;
@@ -227,7 +235,7 @@ struct FeedNode {
   auto members() { return std::tie(feed); }
 };
 
-using Operation = std::variant<ScanNode, ConstantNode, ClockNode, SharedNode, FilterNode, ProjectNode, UnionNode,
+using Operation = std::variant<ScanNode, FixedScanNode, ConstantNode, ClockNode, SharedNode, FilterNode, ProjectNode, UnionNode,
                                RepeatNode, JoinNode, RangeJoinNode, ThresholdNode, AggregateNode, TopNode, RowwiseNode,
                                RegroupNode, NeighboursNode, RecursionNode, FeedNode>;
 

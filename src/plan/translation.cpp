@@ -10,6 +10,7 @@
 #include <duckdb/optimizer/unnest_rewriter.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 
+#include "plan/subplans.h"
 #include "plan/translator.h"
 
 namespace lakelet {
@@ -22,9 +23,7 @@ class TimeHider final : public duckdb::LogicalOperatorVisitor {
  protected:
   using LogicalOperatorVisitor::VisitReplace;
   ExpressionPtr VisitReplace(duckdb::BoundFunctionExpression& function, ExpressionPtr* slot) override {
-    if (duckdb::Expression* lambda = lambda_of(function); lambda != nullptr && mentions_time(*lambda)) {
-      throw NoDeltaRule("the time inside a lambda");
-    }
+    if (duckdb::ListLambdaBindData* lambda = lambda_of(function)) capture_time(function, *lambda);
     if (stability_of(function) != Stability::time) return nullptr;
     if (function.children.empty()) return builder_.hide_time(std::move(*slot));
     if (function.function.name != "age") throw NoDeltaRule(function.function.name + "()");
@@ -37,16 +36,18 @@ class TimeHider final : public duckdb::LogicalOperatorVisitor {
   }
 
  private:
-  static bool mentions_time(duckdb::Expression& expression) {
-    bool found = false;
-    if (expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_FUNCTION) {
-      const auto& function = expression.Cast<duckdb::BoundFunctionExpression>();
-      duckdb::Expression* lambda = lambda_of(function);
-      found = stability_of(function) == Stability::time || (lambda != nullptr && mentions_time(*lambda));
-    }
-    duckdb::ExpressionIterator::EnumerateChildren(
-        expression, [&](duckdb::Expression& child) { found = found || mentions_time(child); });
-    return found;
+  /// Passes the time into a lambda as DuckDB does a column: as a further argument, which the body reads by position.
+  void capture_time(duckdb::BoundFunctionExpression& function, duckdb::ListLambdaBindData& lambda) {
+    // The body gets its own parameters, then the arguments after the list and after a reduction's initial value.
+    const bool reduces = function.function.name.ends_with("reduce");
+    const std::size_t parameters = (reduces ? 2 : 1) + (lambda.has_index ? 1 : 0);
+    const std::size_t not_passed = lambda.has_initial ? 2 : 1;
+    VisitExpression(&lambda.lambda_expr);
+    duckdb::ExpressionIterator::VisitExpressionMutable<duckdb::BoundParameterExpression>(
+        lambda.lambda_expr, [&](duckdb::BoundParameterExpression& time, ExpressionPtr& slot) {
+          ExpressionPtr argument = column_at(parameters + function.children.size() - not_passed, time.return_type);
+          function.children.push_back(std::exchange(slot, std::move(argument)));
+        });
   }
 
   Builder& builder_;
@@ -83,6 +84,7 @@ std::string join_order(const Node& node) {
 }  // namespace
 
 Translation plan_incrementally(duckdb::ClientContext& context, BoundQuery& query, const Types& types) {
+  if (!query.fixed_construct.empty()) throw NoDeltaRule(query.fixed_construct);
   Builder builder(context);
   TimeHider(builder).VisitOperator(*query.plan);
   optimize(context, query);

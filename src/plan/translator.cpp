@@ -1,5 +1,7 @@
 #include "plan/translator.h"
 
+#include <duckdb/parser/keyword_helper.hpp>
+
 #include "plan/sets.h"
 #include "query/lake_table.h"
 
@@ -27,6 +29,20 @@ JoinRule rule_of(LogicalOperator& source) {
   return rule;
 }
 
+bool may_follow_row_order(const LogicalOperator& source) {
+  return source.type == Kind::LOGICAL_WINDOW || source.type == Kind::LOGICAL_LIMIT ||
+         source.type == Kind::LOGICAL_DISTINCT || source.type == Kind::LOGICAL_AGGREGATE_AND_GROUP_BY;
+}
+
+std::string query_of_fixed_version(const Relation& relation, const std::vector<std::string>& columns) {
+  const auto quoted = [](const std::string& name) { return duckdb::KeywordHelper::WriteQuoted(name, '"'); };
+  const auto [schema, table] = QualifiedName::parse(relation.name);
+  std::string list;
+  for (const std::string& column : columns) list += quoted(column) + ", ";
+  return fmt::format("SELECT {}true FROM {}.{} AT (VERSION => {})", list, quoted(schema), quoted(table),
+                     relation.table->version);
+}
+
 }  // namespace
 
 Terms columns_of(LogicalOperator& source) {
@@ -38,6 +54,10 @@ Terms columns_of(LogicalOperator& source) {
 }
 
 Rows Translator::translate(LogicalOperator& source, const Terms& needed) {
+  // Constant rows come in an order that the query decides, and only DuckDB's operators keep it.
+  if (may_follow_row_order(source) && is_constant(source) && intersection(needed, columns_of(source)) == needed) {
+    return compute_once(source);
+  }
   switch (source.type) {
     case Kind::LOGICAL_GET:
       return scan(source.Cast<duckdb::LogicalGet>(), needed);
@@ -85,7 +105,7 @@ Rows Translator::translate(LogicalOperator& source, const Terms& needed) {
     case Kind::LOGICAL_CHUNK_GET:
       return row_by_row(source);
     case Kind::LOGICAL_POSITIONAL_JOIN:
-      throw NoDeltaRule("a POSITIONAL JOIN, which depends on the order of the rows");
+      return positional_join(source);
     default:
       return recompute(source);
   }
@@ -98,10 +118,17 @@ Rows Translator::by_position(LogicalOperator& source, const Terms& names) {
   return builder_.project(input(source, picked), picked, names);
 }
 
+ScanNode Translator::read_changes(const Relation& relation, const FieldIds& fields) {
+  const auto view_input = std::ranges::find(inputs_, relation.table->id, &ViewInput::table_id);
+  for (const FieldId field : fields) {
+    if (std::ranges::count(view_input->fields, field) == 0) view_input->fields.push_back(field);
+  }
+  return {static_cast<std::size_t>(view_input - inputs_.begin()), fields};
+}
+
 Rows Translator::scan(duckdb::LogicalGet& source, const Terms& needed) {
   const LakeTable* table = LakeTable::of(source);
   if (table == nullptr) return row_by_row(source);
-  if (table->pinned()) throw NoDeltaRule(fmt::format("AT, to read a fixed version of {}", table->relation().name));
   const auto& ids = source.GetColumnIds();
   Terms predicates;
   for (const auto& [id, pushed] : source.table_filters.filters) {
@@ -113,17 +140,18 @@ Rows Translator::scan(duckdb::LogicalGet& source, const Terms& needed) {
   }
   // A scan of no columns still has a binding, for a stand-in.
   const Terms columns = ids.empty() ? Terms() : columns_in(needed + predicates);
-  const auto view_input = std::ranges::find(inputs_, table->relation().table->id, &ViewInput::table_id);
-  ScanNode node{static_cast<std::size_t>(view_input - inputs_.begin()), {}};
+  FieldIds fields;
   std::vector<std::string> names;
   for (const Term& column : columns) {
     const Field& field = *table->field(ids[column.binding().column_index].GetPrimaryIndex());
-    node.fields.push_back(field.id);
+    fields.push_back(field.id);
     names.push_back(field.name);
-    if (std::ranges::count(view_input->fields, field.id) == 0) view_input->fields.push_back(field.id);
   }
-  Rows rows = builder_.make(std::move(node), std::vector<Rows>(), columns,
-                            fmt::format("{}({})", view_input->name, fmt::join(names, ", ")));
+  const Relation& relation = table->relation();
+  Operation operation = table->pinned() ? Operation(FixedScanNode{query_of_fixed_version(relation, names)})
+                                        : Operation(read_changes(relation, fields));
+  Rows rows = builder_.make(std::move(operation), std::vector<Rows>(), columns,
+                            fmt::format("{}({})", relation.name, fmt::join(names, ", ")));
   if (ids.empty() && !needed.empty()) return builder_.project(std::move(rows), {null_of(needed[0].type())}, needed);
   return builder_.filter(std::move(rows), predicates);
 }

@@ -36,6 +36,8 @@ class Translator {
   const duckdb::vector<duckdb::BoundOrderByNode>* inherited_order(duckdb::LogicalOperator& source,
                                                                   const std::string& construct);
 
+  /// Notes that the plan reads these fields of an input.
+  ScanNode read_changes(const Relation& relation, const FieldIds& fields);
   Rows scan(duckdb::LogicalGet& source, const Terms& needed);
   Rows filter(duckdb::LogicalOperator& source, const Terms& needed);
   Rows project(duckdb::LogicalProjection& source, const Terms& needed);
@@ -53,7 +55,13 @@ class Translator {
   Rows unnest(duckdb::LogicalUnnest& source, const Terms& needed);
   /// For an operator with at most one input, whose columns it takes by position.
   Rows row_by_row(duckdb::LogicalOperator& source);
-  /// The last resort: DuckDB recomputes the whole of `source` when any table under it changes.
+  /// For a LIMIT or an OFFSET that is not a constant number of rows.
+  Rows recompute_limit(duckdb::LogicalLimit& source, const Term& order, const Terms& needed);
+  Rows positional_join(duckdb::LogicalOperator& source);
+  /// Whether it reads no table and no time.
+  static bool is_constant(duckdb::LogicalOperator& source);
+  Rows compute_once(duckdb::LogicalOperator& source);
+  /// The last resort: DuckDB recomputes the whole of `source` when any table under it changes, or the time it uses.
   Rows recompute(duckdb::LogicalOperator& source);
 
   Builder& builder_;

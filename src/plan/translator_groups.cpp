@@ -3,6 +3,7 @@
 #include "plan/sets.h"
 #include "plan/translator.h"
 #include "plan/windows.h"
+#include "query/lake_table.h"
 
 namespace lakelet {
 namespace {
@@ -62,6 +63,13 @@ bool is_duckdbs_own(const duckdb::BoundAggregateExpression& call) {
          (call.function.name == "first" && Term(*call.children[0]).is_column() && !call.children[0]->HasAlias());
 }
 
+/// Whether a window numbers the rows of a table function WITH ORDINALITY, in the order in which that gives them.
+bool is_ordinality(const LogicalOperator& window) {
+  const LogicalOperator& rows = *window.children[0];
+  return rows.type == Kind::LOGICAL_GET && LakeTable::of(rows.Cast<duckdb::LogicalGet>()) == nullptr &&
+         window.expressions[0]->GetAlias() == "ordinality";
+}
+
 /// What GROUPING() gives: a bit for each of its arguments, set if the grouping set leaves that one out.
 Term grouping_value(const duckdb::unsafe_vector<idx_t>& arguments, const duckdb::GroupingSet& set) {
   std::int64_t bits = 0;
@@ -87,7 +95,7 @@ Rows Translator::filter(LogicalOperator& source, const Terms& needed) {
   if (const std::optional<Condition> then = take_comparison_of_sides(child, predicates, needed)) {
     return builder_.filter(join(child, columns_in(needed + predicates), then), predicates);
   }
-  if (child.type != Kind::LOGICAL_WINDOW || child.expressions.size() != 1 ||
+  if (child.type != Kind::LOGICAL_WINDOW || child.expressions.size() != 1 || is_constant(child) || is_ordinality(child) ||
       child.expressions[0]->GetExpressionType() != ExpressionType::WINDOW_ROW_NUMBER ||
       !child.expressions[0]->Cast<duckdb::BoundWindowExpression>().arg_orders.empty()) {
     return builder_.filter(input(child, needed + predicates), predicates);
@@ -147,6 +155,7 @@ Rows Translator::aggregate(duckdb::LogicalAggregate& source, const Terms& needed
 }
 
 Rows Translator::window(duckdb::LogicalWindow& source, const Terms& needed, std::optional<std::uint64_t> first_rows) {
+  if (is_ordinality(source)) return recompute(source);
   Terms calls;
   Terms names;
   Terms passed;
@@ -187,8 +196,8 @@ Rows Translator::limit(duckdb::LogicalLimit& source, const Terms& needed) {
   const std::optional<std::uint64_t> count = rows_of(source.limit_val, INT64_MAX);
   // Under EXISTS, which needs no column, any rows will do.
   const Orders* orders = inherited_order(*source.children[0], needed.empty() ? "" : "LIMIT without ORDER BY");
-  if (!offset || !count) return recompute(source);
   const Term order = orders != nullptr ? sort_key(builder_.context(), *orders) : boolean(true);
+  if (!offset || !count) return recompute_limit(source, order, needed);
   return builder_.top(input(*source.children[0], needed + Terms{order}), {}, order, needed,
                       {.offset = *offset, .limit = *count});
 }

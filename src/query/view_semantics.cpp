@@ -1,9 +1,13 @@
 #include "query/view_semantics.h"
 
 #include <duckdb/optimizer/optimizer_extension.hpp>
+#include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
+#include <duckdb/planner/operator/logical_dummy_scan.hpp>
 #include <duckdb/planner/operator/logical_filter.hpp>
+#include <duckdb/planner/operator/logical_projection.hpp>
 #include <duckdb/planner/operator/logical_recursive_cte.hpp>
+#include <duckdb/planner/operator/logical_set_operation.hpp>
 
 #include "query/connection.h"
 #include "query/exact_sums.h"
@@ -11,39 +15,77 @@
 namespace lakelet {
 namespace {
 
-/// A predicate that is always true, and counts its calls. A step calls it at least once a round, but for each chunk of
-/// a large round too, so it allows ten times as many.
-ExpressionPtr round_counter(const std::string& name) {
-  const auto count = [name, calls = std::make_shared<std::atomic<std::uint64_t>>(0)](
-                         DataChunk& /*arguments*/, duckdb::ExpressionState& state, Vector& result) {
-    if (++*calls > 10 * most_recursion_rounds) {
-      Connection::of(state.GetContext()).keep_errors([&] { throw_endless_recursion(name); });
-    }
-    result.Reference(duckdb::Value::BOOLEAN(true));
+using Plan = duckdb::unique_ptr<duckdb::LogicalOperator>;
+
+/// Rows that multiply in every round would fill the disk long before the last one.
+constexpr std::uint64_t most_recursion_rows = 1'000'000'000;
+constexpr const char* recursion_hint =
+    "if the data has a cycle, use UNION without ALL or bound the depth in the step's WHERE";
+
+/// Tells `watch` the size of each chunk of `input`, and then lets all its rows pass or none.
+Plan watched(Plan input, bool passes, const std::function<void(idx_t rows)>& watch) {
+  const auto call = [passes, watch](DataChunk& arguments, duckdb::ExpressionState& state, Vector& result) {
+    Connection::of(state.GetContext()).keep_errors([&] { watch(arguments.size()); });
+    result.Reference(duckdb::Value::BOOLEAN(passes));
   };
-  duckdb::ScalarFunction function("lakelet_count_round", {}, LogicalType::BOOLEAN, count);
+  duckdb::ScalarFunction function("lakelet_watch", {}, LogicalType::BOOLEAN, call);
   function.stability = duckdb::FunctionStability::VOLATILE;
-  return duckdb::make_uniq<duckdb::BoundFunctionExpression>(LogicalType::BOOLEAN, std::move(function),
-                                                            duckdb::vector<ExpressionPtr>(), nullptr);
+  auto filter = duckdb::make_uniq<duckdb::LogicalFilter>(duckdb::make_uniq<duckdb::BoundFunctionExpression>(
+      LogicalType::BOOLEAN, std::move(function), duckdb::vector<ExpressionPtr>(), nullptr));
+  filter->children.push_back(std::move(input));
+  return filter;
+}
+
+/// `step`, united with a branch that gives no row but calls `watch`. DuckDB runs that once in each round.
+Plan with_rounds_watched(Plan step, idx_t& table_index, const std::function<void(idx_t)>& watch) {
+  step->ResolveOperatorTypes();
+  duckdb::vector<ExpressionPtr> nulls;
+  for (const LogicalType& type : step->types) {
+    nulls.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value(type)));
+  }
+  const idx_t columns = nulls.size();
+  Plan branch = duckdb::make_uniq<duckdb::LogicalProjection>(table_index++, std::move(nulls));
+  branch->children.push_back(watched(duckdb::make_uniq<duckdb::LogicalDummyScan>(table_index++), false, watch));
+  return duckdb::make_uniq<duckdb::LogicalSetOperation>(table_index++, columns, std::move(step), std::move(branch),
+                                                        duckdb::LogicalOperatorType::LOGICAL_UNION, true);
+}
+
+void limit_recursion(duckdb::LogicalOperator& plan, idx_t& table_index) {
+  for (const auto& child : plan.children) limit_recursion(*child, table_index);
+  if (plan.type != duckdb::LogicalOperatorType::LOGICAL_RECURSIVE_CTE) return;
+  struct Progress {
+    std::atomic<std::uint64_t> rounds = 0;
+    std::atomic<std::uint64_t> rows = 0;
+  };
+  const auto progress = std::make_shared<Progress>();
+  const std::string name = plan.Cast<duckdb::LogicalCTE>().ctename;
+  Plan& base = plan.children[0];
+  Plan& step = plan.children[1];
+  // A recursion inside another's step starts many times.
+  base = watched(std::move(base), true, [progress](idx_t) { progress->rounds = 0; });
+  step = watched(std::move(step), true, [progress, name](idx_t rows) {
+    if ((progress->rows += rows) <= most_recursion_rows) return;
+    throw LimitError(fmt::format("the recursive CTE {} has not ended after {} rows", name, most_recursion_rows),
+                     recursion_hint);
+  });
+  step = with_rounds_watched(std::move(step), table_index, [progress, name](idx_t) {
+    if (++progress->rounds > most_recursion_rounds) throw_endless_recursion(name);
+  });
 }
 
 void limit_recursion(duckdb::LogicalOperator& plan) {
-  for (const auto& child : plan.children) limit_recursion(*child);
-  if (plan.type != duckdb::LogicalOperatorType::LOGICAL_RECURSIVE_CTE) return;
-  auto counted = duckdb::make_uniq<duckdb::LogicalFilter>(round_counter(plan.Cast<duckdb::LogicalCTE>().ctename));
-  counted->children.push_back(std::move(plan.children[1]));
-  plan.children[1] = std::move(counted);
+  idx_t table_index = idx_t{1} << 40;  // Far above any that the plan has.
+  limit_recursion(plan, table_index);
 }
 
 }  // namespace
 
 void throw_endless_recursion(const std::string& name) {
   throw LimitError(fmt::format("the recursive CTE {} has not ended after {} rounds", name, most_recursion_rounds),
-                   "if the data has a cycle, use UNION without ALL or bound the depth in the step's WHERE");
+                   recursion_hint);
 }
 
 void use_view_semantics(duckdb::DatabaseInstance& instance) {
-  using Plan = duckdb::unique_ptr<duckdb::LogicalOperator>;
   register_exact_sums(instance);
   duckdb::OptimizerExtension extension;
   extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {

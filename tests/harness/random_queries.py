@@ -7,6 +7,13 @@ from harness.random_expressions import QUOTIENT, SUMMABLE, Expression, comparabl
 
 # A query's rows grow with the power of this.
 _MOST_JOINED = 4
+_DIRECTIONS = ["", " DESC", " NULLS FIRST", " DESC NULLS FIRST"]
+_RANGE_OFFSETS = {
+    "INTEGER": ["1", "3"],
+    "DOUBLE": ["0.25", "1.5"],
+    "DECIMAL(9,2)": ["0.25", "1"],
+    "DATE": ["INTERVAL 1 DAY", "INTERVAL 1 MONTH"],
+}
 
 
 @dataclass(frozen=True)
@@ -186,6 +193,18 @@ def _subquery(maker, depth):
     return f"{_select(outputs)} FROM {outer.text} WHERE {test}", outputs, outer.joined
 
 
+def _lateral_join(maker, depth):
+    rng, outer, inner, name = maker.rng, maker.input(depth), maker.input(0), maker.new_name()
+    item = expression(rng, inner.columns, "INTEGER").text
+    rest = f"FROM {inner.text} WHERE {maker.condition(outer.columns, inner.columns)}"
+    subquery = rng.choice(
+        [f"SELECT {item} {rest}", f"SELECT sum({item}) {rest}", f"SELECT {item} AS item {rest} ORDER BY item LIMIT 2"]
+    )
+    outputs = [*maker.outputs(outer.columns), Expression(f"{name}.item", "INTEGER")]
+    joined = f"{outer.text} {rng.choice(['', 'LEFT '])}JOIN LATERAL ({subquery}) {name}(item) ON true"
+    return f"{_select(outputs)} FROM {joined}", outputs, outer.joined + inner.joined
+
+
 def _semi_join(maker, depth):
     left, right = maker.input(depth), maker.input(depth)
     outputs, kind = maker.outputs(left.columns), maker.rng.choice(["SEMI", "ANTI"])
@@ -201,10 +220,13 @@ def _as_of_join(maker, depth):
     times = [rng.choice([c for c in side.columns if c.family == "INTEGER"]) for side in (left, right)]
     condition = f"{times[0].text} {rng.choice(['>=', '>', '<=', '<'])} {times[1].text}"
     condition += f" AND {own.text} = {other.text}" if rng.random() < 0.6 and "." in own.text + other.text else ""
+    kind = rng.choice(["", "", "LEFT ", "LEFT ", "RIGHT ", "FULL "])
+    if kind in ("", "LEFT ") and rng.random() < 0.25:
+        condition += f" AND {left.columns[0].text} + {right.columns[0].text} <> 2"
     outputs = [*maker.outputs(left.columns), times[1]]
     # DuckDB's ASOF JOIN sometimes finds a partner for a NULL time.
     timed = f"(FROM {left.text} WHERE {times[0].text} IS NOT NULL) {left.text.split()[-1]}"
-    text = f"{_select(outputs)} FROM {timed} ASOF {rng.choice(['', 'LEFT '])}JOIN {right.text} ON {condition}"
+    text = f"{_select(outputs)} FROM {timed} ASOF {kind}JOIN {right.text} ON {condition}"
     return text, outputs, left.joined + right.joined
 
 
@@ -213,8 +235,7 @@ def _ordered_rows(maker, depth):
     source = maker.input(depth)
     outputs = [_one_zero(output) for output in maker.outputs(comparable(source.columns))]
     columns = [Expression(f"c{index}", output.family) for index, output in enumerate(outputs)]
-    directions = ["", " DESC", " NULLS FIRST", " DESC NULLS FIRST"]
-    order = ", ".join(c.text + maker.rng.choice(directions) for c in maker.rng.sample(columns, len(columns)))
+    order = ", ".join(c.text + maker.rng.choice(_DIRECTIONS) for c in maker.rng.sample(columns, len(columns)))
     return source, f"({_select(outputs)} FROM {source.text})", columns, order
 
 
@@ -247,6 +268,26 @@ def _window(maker, depth):
     ]
     # Equal rows may trade places, so only one call may tell them apart.
     outputs = [*columns, *(Expression(call, "INTEGER") for call in [rng.choice(calls), *calls[3 : rng.randint(3, 5)]])]
+    return f"{_select(outputs)} FROM {rows}", outputs, source.joined
+
+
+def _frame_of_peers(maker, depth):
+    rng = maker.rng
+    source, rows, columns, _ = _ordered_rows(maker, depth)
+    key = rng.choice(columns)
+    unit = "RANGE" if key.family in _RANGE_OFFSETS and rng.random() < 0.6 else "GROUPS"
+    offsets = _RANGE_OFFSETS[key.family] if unit == "RANGE" else ["1", "2"]
+    edges = [*(f"{n} PRECEDING" for n in reversed(offsets)), "CURRENT ROW", *(f"{n} FOLLOWING" for n in offsets)]
+    first, last = sorted(rng.choices(range(len(edges)), k=2))
+    if key.family == "DOUBLE" and unit == "RANGE":
+        # No offset leads away from NaN or infinity, and DuckDB then cuts the frame by the row's place among its peers.
+        first, last = min(first, len(offsets)), max(last, len(offsets))
+    over = (
+        f"{rng.choice(['', '', f'PARTITION BY {rng.choice(columns).text}'])} "
+        f"ORDER BY {key.text}{rng.choice(_DIRECTIONS)} {unit} BETWEEN {edges[first]} AND {edges[last]}"
+        f"{rng.choice(['', '', '', ' EXCLUDE CURRENT ROW', ' EXCLUDE GROUP', ' EXCLUDE TIES'])}"
+    )
+    outputs = [*columns, *(Expression(f"{call} OVER ({over})", "INTEGER") for call in ("sum(c0)", "count(c0)"))]
     return f"{_select(outputs)} FROM {rows}", outputs, source.joined
 
 
@@ -324,6 +365,8 @@ CONSTRUCTS = {
     _as_of_join: 2,
     _first_rows: 3,
     _window: 4,
+    _frame_of_peers: 3,
+    _lateral_join: 1,
     _other_aggregates: 3,
     _set_operation: 2,
     _unnest: 1,

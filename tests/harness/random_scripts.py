@@ -30,9 +30,10 @@ _TUNINGS = {
 _MOST_ROWS = 14
 
 
-def random_script(seed, rounds):
+def random_script(seed, rounds, more_views=0):
+    """More views share the cost of the writes, and so make each refresh cheaper to check."""
     with closing(Mirror()) as sample:
-        return Script(f"seed {seed}", _History(random.Random(seed), sample).steps(rounds))
+        return Script(f"seed {seed}", _History(random.Random(seed), sample).steps(rounds, more_views))
 
 
 class _History:
@@ -46,11 +47,11 @@ class _History:
         self._keyed = set()
         self._views = []
 
-    def steps(self, rounds):
+    def steps(self, rounds, more_views):
         rng = self._rng
         steps = [self._reopen_tuned(), *(Step(self._create_table()) for _ in range(rng.randint(2, 3)))]
         steps += [Step(self._insert(table, 8)) for table in self._tables if rng.random() < 0.8]
-        for _ in range(rng.randint(3, 5)):
+        for _ in range(rng.randint(3, 5) + more_views):
             steps += self._create_view()
         for _ in range(rounds):
             steps += self._round()

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import duckdb
@@ -29,7 +30,11 @@ class ScriptFailure(AssertionError):
 
 
 def run_script(script, configuration=PLAIN):
-    """Raises ScriptFailure at the first step that does not do what is expected."""
+    """Raises ScriptFailure at the first step that does not do what is expected.
+
+    Gives a Counter of what its `.refresh` steps did: how many "calls" there were, how many views they refreshed in each
+    mode, and how many of the incremental refreshes "changed rows".
+    """
     with tempfile.TemporaryDirectory(prefix="lakelet-script-") as folder:
         runner = _Runner(Path(folder), configuration)
         try:
@@ -40,10 +45,12 @@ def run_script(script, configuration=PLAIN):
             raise
         finally:
             runner.close()
+        return runner.refreshes
 
 
 class _Runner:
     def __init__(self, folder, configuration):
+        self.refreshes = Counter()
         self._folder = folder
         self._tuning = configuration.tuning
         self._reopens = configuration.reopens
@@ -131,6 +138,9 @@ class _Runner:
             if mode == "full" and not announced and self._lake.explain(view.name).mode == "incremental":
                 raise ScriptFailure("not incremental", lines[-1])
             self._compare_with_mirror("a view differs from DuckDB's", view.name)
+            self.refreshes[view.mode] += 1
+            self.refreshes["changed rows"] += view.mode == "incremental" and view.inserted + view.deleted > 0
+        self.refreshes["calls"] += 1
         _expect_phrases(step, "\n".join(lines))
 
     def _explain(self, step, name):
