@@ -214,19 +214,19 @@ def _semi_join(maker, depth):
 
 
 def _as_of_join(maker, depth):
-    """Of the right side it shows only the time, since any row of a tie may be the partner."""
+    """Of the right side it shows only the time, since any row of a tie may be the partner.
+
+    DuckDB can hang in a full one, and crash in one with a further condition.
+    """
     rng, left, right = maker.rng, maker.input(depth), maker.input(depth)
     own, other = (expression(rng, side.columns, "INTEGER") for side in (left, right))
     times = [rng.choice([c for c in side.columns if c.family == "INTEGER"]) for side in (left, right)]
     condition = f"{times[0].text} {rng.choice(['>=', '>', '<=', '<'])} {times[1].text}"
     condition += f" AND {own.text} = {other.text}" if rng.random() < 0.6 and "." in own.text + other.text else ""
-    kind = rng.choice(["", "", "LEFT ", "LEFT ", "RIGHT ", "FULL "])
-    if kind in ("", "LEFT ") and rng.random() < 0.25:
-        condition += f" AND {left.columns[0].text} + {right.columns[0].text} <> 2"
     outputs = [*maker.outputs(left.columns), times[1]]
     # DuckDB's ASOF JOIN sometimes finds a partner for a NULL time.
     timed = f"(FROM {left.text} WHERE {times[0].text} IS NOT NULL) {left.text.split()[-1]}"
-    text = f"{_select(outputs)} FROM {timed} ASOF {kind}JOIN {right.text} ON {condition}"
+    text = f"{_select(outputs)} FROM {timed} ASOF {rng.choice(['', 'LEFT '])}JOIN {right.text} ON {condition}"
     return text, outputs, left.joined + right.joined
 
 

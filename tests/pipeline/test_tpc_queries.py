@@ -99,15 +99,15 @@ def same_row(ours, theirs):
 
 
 @pytest.mark.parametrize(
-    ("suite", "scale", "queries", "least_changed"),
+    ("suite", "scale", "queries", "least_with_rows", "least_changed"),
     [
-        ("tpch", 0.01, 22, 15),
-        ("tpcds", 0.01, 99, 30),
-        pytest.param("tpch", 0.2, 22, 21, marks=pytest.mark.long),
-        pytest.param("tpcds", 0.3, 99, 75, marks=pytest.mark.long),
+        ("tpch", 0.01, 22, 20, 15),
+        ("tpcds", 0.01, 99, 50, 30),
+        pytest.param("tpch", 0.2, 22, 22, 21, marks=pytest.mark.long),
+        pytest.param("tpcds", 0.5, 99, 90, 80, marks=pytest.mark.long),
     ],
 )
-def test_every_query_follows_changes(tmp_path, suite, scale, queries, least_changed):
+def test_every_query_follows_changes(tmp_path, suite, scale, queries, least_with_rows, least_changed):
     workload = Workload(suite, scale, tmp_path)
     assert len(workload.queries) == queries
     answers = [{name: workload.check(name) for name in workload.queries}]
@@ -119,5 +119,6 @@ def test_every_query_follows_changes(tmp_path, suite, scale, queries, least_chan
     with_rows = sum(any(answer[name] for answer in answers) for name in workload.queries)
     changed = sum(answers[0][name] != answers[-1][name] for name in workload.queries)
     print(f"{with_rows} of {queries} queries gave rows, and {changed} changed")
+    assert with_rows >= least_with_rows
     assert changed >= least_changed
     shutil.rmtree(tmp_path)
