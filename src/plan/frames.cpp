@@ -100,8 +100,8 @@ Neighbourhood bucketed(ClientContext& context, const Window& window, Extent exte
   if (order.type == duckdb::OrderType::DESCENDING) std::swap(extent.back, extent.ahead);
   // Dividing by a power of two does not round.
   const double width = std::ldexp(1, std::max(std::ilogb(std::max(extent.back, extent.ahead)) - 2, -1000));
-  const Term value = is_moment(order.expression->return_type) ? call(context, "epoch", {*order.expression})
-                                                              : Term(*order.expression);
+  const Term value =
+      is_moment(order.expression->return_type) ? call(context, "epoch", {*order.expression}) : Term(*order.expression);
   const Term real = duckdb::BoundCastExpression::AddCastToType(context, value.copy(), LogicalType::DOUBLE);
   const Term bucket = call(context, "floor", {call(context, "*", {real, duckdb::Value::DOUBLE(1 / width)})});
   // Two more allow for the rounding of the value and of the edge.
@@ -123,7 +123,9 @@ std::optional<Neighbourhood> frame_of(ClientContext& context, const Window& wind
   if (const auto peers = extent_of(window, {CURRENT_ROW_GROUPS, EXPR_PRECEDING_GROUPS, EXPR_FOLLOWING_GROUPS}, count)) {
     return counted(context, window, *peers, true);
   }
-  const auto distance = [&](const Expression& edge) { return range_offset(context, edge, *window.orders[0].expression); };
+  const auto distance = [&](const Expression& edge) {
+    return range_offset(context, edge, *window.orders[0].expression);
+  };
   const auto range = extent_of(window, {CURRENT_ROW_RANGE, EXPR_PRECEDING_RANGE, EXPR_FOLLOWING_RANGE}, distance);
   if (!range) return std::nullopt;
   return range->back + range->ahead == 0 ? counted(context, window, *range, true) : bucketed(context, window, *range);

@@ -12,9 +12,10 @@ using Conditions = std::vector<Condition>;
 
 /// Whether an index can answer it: the encoding of the values is in the order that it compares them.
 bool is_range(const Condition& condition) {
-  return condition.is_inequality() && !duckdb::TypeVisitor::Contains(condition.left.type(), [](const LogicalType& part) {
-    return part.id() == LogicalTypeId::BIT || part.id() == LogicalTypeId::VARIANT;
-  });
+  return condition.is_inequality() &&
+         !duckdb::TypeVisitor::Contains(condition.left.type(), [](const LogicalType& part) {
+           return part.id() == LogicalTypeId::BIT || part.id() == LogicalTypeId::VARIANT;
+         });
 }
 
 struct Key {
@@ -105,7 +106,8 @@ Rows join_on_ranges(Builder& builder, Rows left, Rows right, const Conditions& r
              return bound != null_of(bound.type());
            }) == std::ssize(ranges);
   };
-  const RangeKind kind = is_bounded_by_all(from_left) && is_bounded_by_all(from_right) ? RangeKind::tight : RangeKind::loose;
+  const RangeKind kind =
+      is_bounded_by_all(from_left) && is_bounded_by_all(from_right) ? RangeKind::tight : RangeKind::loose;
   return range_join(builder, builder.filter(std::move(left), left_values), from_left,
                     builder.filter(std::move(right), right_values), from_right, Key({}), kind, predicates, needed);
 }
@@ -137,7 +139,8 @@ PartnersByValue pair_values(Builder& builder, Rows& left, Rows right, JoinRule r
   for (const Term& column : deciding) {
     // The condition may tell apart what a key does not, such as a month and 30 days.
     if (has_one_equality(column.type())) continue;
-    values.emplace_back(duckdb::BoundCastExpression::AddCastToType(builder.context(), column.copy(), LogicalType::VARCHAR));
+    values.emplace_back(
+        duckdb::BoundCastExpression::AddCastToType(builder.context(), column.copy(), LogicalType::VARCHAR));
   }
   if (values.empty()) values.push_back(boolean(true));
   const SharedRows shared = builder.share(std::move(left));
@@ -188,7 +191,8 @@ Rows join_on_key(Builder& builder, Rows left, Rows right, const Conditions& cond
 Rows add_intervals(Builder& builder, Rows right, JoinRule& rule) {
   Conditions equalities;
   Conditions others;
-  for (const Condition& condition : rule.conditions) (condition.is_equality() ? equalities : others).push_back(condition);
+  for (const Condition& condition : rule.conditions)
+    (condition.is_equality() ? equalities : others).push_back(condition);
   if (!rule.predicates.empty() || others.size() != 1 || !is_range(others[0])) return right;
   rule.until = builder.fresh(others[0].right);
   const Terms columns = right.columns;

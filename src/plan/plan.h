@@ -235,9 +235,9 @@ struct FeedNode {
   auto members() { return std::tie(feed); }
 };
 
-using Operation = std::variant<ScanNode, FixedScanNode, ConstantNode, ClockNode, SharedNode, FilterNode, ProjectNode, UnionNode,
-                               RepeatNode, JoinNode, RangeJoinNode, ThresholdNode, AggregateNode, TopNode, RowwiseNode,
-                               RegroupNode, NeighboursNode, RecursionNode, FeedNode>;
+using Operation = std::variant<ScanNode, FixedScanNode, ConstantNode, ClockNode, SharedNode, FilterNode, ProjectNode,
+                               UnionNode, RepeatNode, JoinNode, RangeJoinNode, ThresholdNode, AggregateNode, TopNode,
+                               RowwiseNode, RegroupNode, NeighboursNode, RecursionNode, FeedNode>;
 
 struct Node {
   Operation operation;

@@ -95,8 +95,8 @@ Rows Translator::filter(LogicalOperator& source, const Terms& needed) {
   if (const std::optional<Condition> then = take_comparison_of_sides(child, predicates, needed)) {
     return builder_.filter(join(child, columns_in(needed + predicates), then), predicates);
   }
-  if (child.type != Kind::LOGICAL_WINDOW || child.expressions.size() != 1 || is_constant(child) || is_ordinality(child) ||
-      child.expressions[0]->GetExpressionType() != ExpressionType::WINDOW_ROW_NUMBER ||
+  if (child.type != Kind::LOGICAL_WINDOW || child.expressions.size() != 1 || is_constant(child) ||
+      is_ordinality(child) || child.expressions[0]->GetExpressionType() != ExpressionType::WINDOW_ROW_NUMBER ||
       !child.expressions[0]->Cast<duckdb::BoundWindowExpression>().arg_orders.empty()) {
     return builder_.filter(input(child, needed + predicates), predicates);
   }

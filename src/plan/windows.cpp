@@ -68,7 +68,8 @@ Rows recompute_neighbours(Builder& builder, Rows input, const Family& family, co
   root = stack(duckdb::make_uniq<duckdb::LogicalProjection>(builder.fresh_table_index(), std::move(results)),
                std::move(root));
 
-  NeighboursNode node{family.partition.size(), near.by_peers, near.back, near.ahead, finish_subplan(builder, std::move(root), types)};
+  NeighboursNode node{family.partition.size(), near.by_peers, near.back, near.ahead,
+                      finish_subplan(builder, std::move(root), types)};
   input = builder.arrange(std::move(input), arrangement);
   const Terms columns = input.columns + family.names;
   return builder.make(std::move(node), std::move(input), columns, describe(family.calls));
@@ -106,7 +107,7 @@ Rows add_windows(Builder& builder, Rows input, const Terms& calls, const Terms& 
     for (auto next = family + 1; next != families.end(); ++next) later = later + next->calls;
     later = intersection(columns_in(later), input.columns);
     input = family->near ? recompute_neighbours(builder, std::move(input), *family, later)
-                          : recompute_partitions(builder, std::move(input), *family, later);
+                         : recompute_partitions(builder, std::move(input), *family, later);
   }
   return input;
 }

@@ -1,7 +1,7 @@
 """Random queries. To cover another construct, write a function like those below and add it to CONSTRUCTS."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.random_expressions import QUOTIENT, SUMMABLE, Expression, comparable, expression, literal, predicate
 
@@ -339,10 +339,16 @@ def _unnest(maker, depth):
 def _reachable(maker, depth):
     """Follows edges between a few numbers, which are bound to form cycles."""
     rng, edges, name = maker.rng, maker.input(depth), maker.new_name()
+    apart = ""
+    if not edges.text.startswith("t"):
+        # DuckDB cannot run an ASOF JOIN inside a recursion, and any query or view may have one.
+        apart = f"{name}_edges AS MATERIALIZED (FROM {edges.text}), "
+        edges = replace(edges, text=f"{name}_edges {edges.text.split()[-1]}")
     start, end = (f"({expression(rng, edges.columns, 'INTEGER').text} % 5)::BIGINT" for _ in range(2))
     union, depth_step = rng.choice([("UNION", "0"), ("UNION", "0"), ("UNION ALL", "1")])
     text = (
-        f"WITH RECURSIVE {name}(c0, c1, c2) AS (SELECT {start}, {end}, 0 FROM {edges.text}{maker.where(edges.columns)} "
+        f"WITH RECURSIVE {apart}{name}(c0, c1, c2) AS "
+        f"(SELECT {start}, {end}, 0 FROM {edges.text}{maker.where(edges.columns)} "
         f"{union} SELECT {name}.c0, {end}, {name}.c2 + {depth_step} FROM {name} JOIN {edges.text} "
         f"ON {name}.c1 = {start} WHERE {name}.c2 < 2) FROM {name}"
     )

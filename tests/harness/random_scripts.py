@@ -30,16 +30,17 @@ _TUNINGS = {
 _MOST_ROWS = 14
 
 
-def random_script(seed, rounds, more_views=0):
-    """More views share the cost of the writes, and so make each refresh cheaper to check."""
+def random_script(seed, rounds, *, dense=False):
+    """A dense one has more views, and changes every table in each round, so that checking a refresh costs less."""
     with closing(Mirror()) as sample:
-        return Script(f"seed {seed}", _History(random.Random(seed), sample).steps(rounds, more_views))
+        return Script(f"seed {seed}", _History(random.Random(seed), sample, dense).steps(rounds))
 
 
 class _History:
     """`sample` holds typical rows. Most random queries give none, and so would test little."""
 
-    def __init__(self, rng, sample):
+    def __init__(self, rng, sample, dense):
+        self._dense = dense
         self._rng = rng
         self._sample = sample
         self._keys = itertools.count(1)
@@ -47,11 +48,11 @@ class _History:
         self._keyed = set()
         self._views = []
 
-    def steps(self, rounds, more_views):
+    def steps(self, rounds):
         rng = self._rng
         steps = [self._reopen_tuned(), *(Step(self._create_table()) for _ in range(rng.randint(2, 3)))]
         steps += [Step(self._insert(table, 8)) for table in self._tables if rng.random() < 0.8]
-        for _ in range(rng.randint(3, 5) + more_views):
+        for _ in range(16 if self._dense else rng.randint(3, 5)):
             steps += self._create_view()
         for _ in range(rounds):
             steps += self._round()
@@ -59,7 +60,9 @@ class _History:
 
     def _round(self):
         rng, steps = self._rng, []
-        for _ in range(rng.choice([1, 1, 2, 3, 5])):
+        if self._dense:
+            steps += [Step(self._write(table)) for table in self._tables]
+        for _ in range(rng.choice([0, 0, 1, 2] if self._dense else [1, 1, 2, 3, 5])):
             steps.append(Step(self._transaction() if rng.random() < 0.2 else self._write()))
             if rng.random() < 0.1:
                 steps.append(rng.choice([Step(".reopen"), self._reopen_tuned()]))
@@ -68,7 +71,8 @@ class _History:
         table = rng.choice(self._tables)
         steps.append(Step(f"FROM {table.text} WHERE {predicate(rng, table.columns)}"))
         view = rng.choice(self._views).text
-        steps.append(Step(rng.choices([".refresh", f".refresh {view}", f".refresh {view} full"], [14, 5, 1])[0]))
+        refreshes = [".refresh", f".refresh {view}", f".refresh {view} full"]
+        steps.append(Step(rng.choices(refreshes, [90 if self._dense else 14, 5, 1])[0]))
         steps += [Step(self._trim(table)) for table in self._tables if rng.random() < 0.4]
         return steps
 
@@ -93,13 +97,13 @@ class _History:
 
     def _create_view(self):
         rng, name = self._rng, f"v{len(self._views)}"
-        maker = QueryMaker(rng, self._tables * 2 + self._views)
+        maker = QueryMaker(rng, self._tables * (8 if self._dense else 2) + self._views)
         depth = rng.choice([1, 1, 2, 2, 3])
         query = maker.query(depth)
         while not self._sample.run(f"FROM {query.text} LIMIT 1") and rng.random() < 0.95:
             query = maker.query(depth)
         self._sample.run(f"CREATE TABLE {name} AS {query.text}")
-        policy = rng.choices(["auto", "full", "incremental"], [6, 1, 3])[0]
+        policy = rng.choices(["auto", "full", "incremental"], [1, 0, 9] if self._dense else [6, 1, 3])[0]
         self._views.append(replace(query, text=name))
         steps = [Step(f"CREATE MATERIALIZED VIEW {name} WITH (refresh = '{policy}') AS {query.text[1:-1]}")]
         if policy != "full":
@@ -113,9 +117,9 @@ class _History:
             statements.insert(self._rng.randint(0, len(statements)), refresh)
         return ";\n  ".join(["BEGIN", *statements, "ROLLBACK" if self._rng.random() < 0.15 else "COMMIT"])
 
-    def _write(self):
+    def _write(self, table=None):
         writes = [self._insert, self._update, self._delete, self._empty, self._move_keys]
-        return self._rng.choices(writes, [10, 6, 4, 0.3, 1])[0](self._rng.choice(self._tables))
+        return self._rng.choices(writes, [10, 6, 4, 0.3, 1])[0](table or self._rng.choice(self._tables))
 
     def _insert(self, table, count=None):
         rows = []

@@ -138,8 +138,9 @@ class _Runner:
             if mode == "full" and not announced and self._lake.explain(view.name).mode == "incremental":
                 raise ScriptFailure("not incremental", lines[-1])
             self._compare_with_mirror("a view differs from DuckDB's", view.name)
-            self.refreshes[view.mode] += 1
-            self.refreshes["changed rows"] += view.mode == "incremental" and view.inserted + view.deleted > 0
+            # A view that was built again has a reason, whichever mode its policy reports.
+            self.refreshes["full" if view.reason else view.mode] += 1
+            self.refreshes["changed rows"] += not view.reason and view.inserted + view.deleted > 0
         self.refreshes["calls"] += 1
         _expect_phrases(step, "\n".join(lines))
 

@@ -3,6 +3,9 @@
 A failure is printed as a short script, to be kept in a `*.test` file.
 """
 
+import itertools
+from collections import Counter
+
 import pytest
 
 from harness.random_scripts import random_script
@@ -10,11 +13,11 @@ from harness.runner import ScriptFailure, run_script
 from harness.shrinking import shrink
 
 
-def check(seed, rounds):
+def check(seed, rounds, *, dense=False):
     print(f"seed {seed}")
-    script = random_script(seed, rounds)
+    script = random_script(seed, rounds, dense=dense)
     try:
-        run_script(script)
+        return run_script(script)
     except ScriptFailure as failure:
         pytest.fail(f"{failure}\n\nIt shrinks to:\n\n{shrink(script, failure)}", pytrace=False)
 
@@ -25,9 +28,13 @@ def test_a_random_history(seed):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("seed", range(1000, 1600))
-def test_many_longer_random_histories(seed):
-    check(seed, rounds=30)
+def test_a_hundred_thousand_refreshes():
+    """One view, brought up to date by its operators and then compared with DuckDB's answer, counts as one."""
+    refreshes, seeds = Counter(), itertools.count(10_000)
+    while refreshes["incremental"] < 100_000:
+        refreshes += check(next(seeds), rounds=40, dense=True)
+    print(dict(refreshes))
+    assert refreshes["changed rows"] > refreshes["incremental"] / 2
 
 
 def test_a_seed_decides_the_script():
