@@ -87,6 +87,8 @@ void throw_endless_recursion(const std::string& name) {
 
 void use_view_semantics(duckdb::DatabaseInstance& instance) {
   register_exact_sums(instance);
+  // It drops the left's rows too when the right side of an ASOF LEFT JOIN is plainly empty.
+  instance.config.options.disabled_optimizers.insert(duckdb::OptimizerType::EMPTY_RESULT_PULLUP);
   duckdb::OptimizerExtension extension;
   extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
     if (Connection::of(input.context).scope() == Connection::Scope::lake) make_sums_exact(*plan);

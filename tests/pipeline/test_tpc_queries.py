@@ -80,11 +80,20 @@ class Workload:
         assert len(whole) == len(expected), name
         assert all(map(same_row, whole, expected)), name
         if limit:
-            # Where the limit cuts through ties, any of them is right. The scripts test the order itself.
             limited = self.view_rows(f"limited_{name}")
             assert len(limited) == min(int(limit[1]), len(whole)), name
             assert set(map(repr, limited)) <= set(map(repr, whole)), name
+            if len(limited) < len(whole) and not all(map(same_row, limited, self.rows(self.queries[name]))):
+                assert self.limit_cuts_ties(self.queries[name], columns=len(whole[0])), name
         return expected
+
+    def limit_cuts_ties(self, query, columns):
+        """Whether the answer depends on how ties fall. Then any of them is right."""
+        first, last = (
+            self.rows(FINAL_LIMIT.sub("".join(f", {n + 1} {way}" for n in range(columns)) + r" LIMIT \1", query))
+            for way in ("ASC NULLS FIRST", "DESC NULLS LAST")
+        )
+        return not all(map(same_row, first, last))
 
 
 def sort_key(row):
@@ -101,8 +110,8 @@ def same_row(ours, theirs):
 @pytest.mark.parametrize(
     ("suite", "scale", "queries", "least_with_rows", "least_changed"),
     [
-        ("tpch", 0.01, 22, 20, 15),
-        ("tpcds", 0.01, 99, 50, 30),
+        ("tpch", 0.01, 22, 22, 15),
+        ("tpcds", 0.01, 99, 70, 55),
         pytest.param("tpch", 0.2, 22, 22, 21, marks=pytest.mark.long),
         pytest.param("tpcds", 0.5, 99, 90, 80, marks=pytest.mark.long),
     ],
