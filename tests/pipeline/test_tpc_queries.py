@@ -113,7 +113,7 @@ def same_row(ours, theirs):
         ("tpch", 0.01, 22, 22, 15),
         ("tpcds", 0.01, 99, 70, 55),
         pytest.param("tpch", 0.2, 22, 22, 21, marks=pytest.mark.long),
-        pytest.param("tpcds", 0.5, 99, 90, 80, marks=pytest.mark.long),
+        pytest.param("tpcds", 0.7, 99, 90, 80, marks=pytest.mark.long),
     ],
 )
 def test_every_query_follows_changes(tmp_path, suite, scale, queries, least_with_rows, least_changed):
