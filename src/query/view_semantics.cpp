@@ -64,7 +64,8 @@ void limit_recursion(duckdb::LogicalOperator& plan, idx_t& table_index) {
   // A recursion inside another's step starts many times.
   base = watched(std::move(base), true, [progress](idx_t) { progress->rounds = 0; });
   step = watched(std::move(step), true, [progress, name](idx_t rows) {
-    if ((progress->rows += rows) <= most_recursion_rows) return;
+    progress->rows += rows;
+    if (progress->rows <= most_recursion_rows) return;
     throw LimitError(fmt::format("the recursive CTE {} has not ended after {} rows", name, most_recursion_rows),
                      recursion_hint);
   });
