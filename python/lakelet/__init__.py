@@ -46,8 +46,8 @@ from lakelet.reports import (
     ViewStatus,
 )
 from lakelet.result import Result, Scan, Split
-from lakelet.table import EditCounts, EditResult, Table, TableIdentity
-from lakelet.transaction import Transaction
+from lakelet.table import EditResult, Table, TableIdentity
+from lakelet.transaction import PendingCounts, Transaction
 from lakelet.writers import ColumnWriter, Writer
 
 __version__ = _core.library_version()
@@ -69,7 +69,6 @@ __all__ = [
     "Data",
     "DeltaError",
     "DropColumn",
-    "EditCounts",
     "EditResult",
     "ExplainedOperator",
     "Explanation",
@@ -84,6 +83,7 @@ __all__ = [
     "MissingSourceAsset",
     "MoveColumn",
     "NotFoundError",
+    "PendingCounts",
     "RenameColumn",
     "Report",
     "Result",

@@ -1,25 +1,59 @@
 """Turns the forms that an argument may take into the one that the C++ API takes."""
 
 import os
-from collections.abc import Iterable
+import reprlib
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime, timedelta, timezone
+from functools import wraps
 from operator import index
-from typing import TypeAlias
+from types import FunctionType
+from typing import TypeAlias, TypeVar
 
 from lakelet.errors import InvalidInputError
 
+_Class = TypeVar("_Class", bound=type)
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
+def checks_types(public: _Class) -> _Class:
+    """Gives a class's public methods an InvalidInputError for the bindings' complaint about an argument's type."""
+
+    def checked(method: Callable[..., object]) -> Callable[..., object]:
+        @wraps(method)
+        def call(self: object, *arguments: object, **options: object) -> object:
+            try:
+                return method(self, *arguments, **options)
+            except TypeError as error:
+                if "incompatible function arguments" not in str(error):
+                    raise
+                given = [
+                    *map(reprlib.repr, arguments),
+                    *(f"{name}={reprlib.repr(one)}" for name, one in options.items()),
+                ]
+                message = f"{method.__qualname__}({', '.join(given)}) has an argument of the wrong type"
+                raise InvalidInputError(message, f"see help(lakelet.{method.__qualname__})") from None
+
+        return call
+
+    for name, member in list(vars(public).items()):
+        if isinstance(member, FunctionType) and not name.startswith("_"):
+            setattr(public, name, checked(member))
+    return public
+
+
 def at_least(lowest: int, number: int, argument: str) -> int:
-    """Gives `number`, unless it is below `lowest`."""
-    if index(number) < lowest:
-        raise InvalidInputError(f"{argument} is {number}", f"give {lowest} or more")
+    """Gives `number`, unless it is below `lowest` or no whole number."""
+    if isinstance(number, bool) or not hasattr(number, "__index__") or index(number) < lowest:
+        raise InvalidInputError(f"{argument} is {number!r}", f"give a whole number, {lowest} or more")
     return index(number)
 
 
 def name_list(names: str | Iterable[str]) -> list[str]:
     """Reads a lone string as one name, not as its letters."""
+    if isinstance(names, Mapping) or not isinstance(names, Iterable):
+        raise InvalidInputError(
+            f"{names!r} is not a list of names", "give one name or several; a filter is a separate argument"
+        )
     return [names] if isinstance(names, str) else list(names)
 
 

@@ -72,6 +72,8 @@ def stat_blob(table: _core.Table, blob: Mapping[str, Any]) -> Blob:
 def read_blob(table: _core.Table, blob: Mapping[str, Any], span: tuple[int, int] | None) -> BinaryIO:
     """Gives a stream that cannot seek."""
     reference = _from_mapping(blob)
+    if span is not None and (not isinstance(span, tuple | list) or len(span) != 2):
+        raise InvalidInputError(f"range is {span!r}", "give the pair (start, end)")
     start, end = (0, reference.size) if span is None else span
     stream = _core.read_blob(table, reference._blob, at_least(0, start, "start"), at_least(0, end, "end"))
     return io.BufferedReader(_Reader(stream), _PIECE_BYTES)

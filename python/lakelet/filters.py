@@ -27,6 +27,8 @@ def to_filter(filter: Filter | None) -> str | list[_core.Condition] | None:
 
 def to_literals(values: Mapping[str, Any] | None) -> dict[str, _Literal]:
     """Gives the values of a dict of columns."""
+    if not isinstance(values, Mapping | None):
+        raise InvalidInputError(f"partition_values is a {type(values).__name__}", "give a dict of values by column")
     return {column: _literal(column, value) for column, value in (values or {}).items()}
 
 
@@ -48,7 +50,9 @@ def _literal(column: str, value: Any) -> _Literal:
     if hasattr(value, "as_py"):
         value = value.as_py()
     if isinstance(value, getattr(sys.modules.get("numpy"), "generic", ())):
-        value = value.astype("datetime64[us]").item() if value.dtype.kind == "M" else value.item()
+        if value.dtype.kind == "M":
+            return _core.TypedText(str(value), "TIMESTAMP_NS" if value.dtype == "datetime64[ns]" else "TIMESTAMP")
+        value = value.astype("timedelta64[us]").item() if value.dtype.kind == "m" else value.item()
     match value:
         case None | bool() | float() | str():
             return value
@@ -57,7 +61,7 @@ def _literal(column: str, value: Any) -> _Literal:
         case int():
             return _core.TypedText(str(value), "HUGEINT" if value < 2**127 else "UHUGEINT")
         case Decimal() if value.is_finite():
-            whole, _, fraction = f"{abs(value):f}".partition(".")
+            whole, _, fraction = f"{value.copy_abs():f}".partition(".")
             width = max(len(whole.lstrip("0")) + len(fraction), 1)
             return _core.TypedText(f"{value:f}", f"DECIMAL({width}, {len(fraction)})")
         case datetime():

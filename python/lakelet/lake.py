@@ -8,7 +8,16 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
 from lakelet import _core
-from lakelet._arguments import at_least, cutoff, microseconds, optional_names, optional_version, time_at, time_text
+from lakelet._arguments import (
+    at_least,
+    checks_types,
+    cutoff,
+    microseconds,
+    optional_names,
+    optional_version,
+    time_at,
+    time_text,
+)
 from lakelet._sql import Parameters, run_sql
 from lakelet.columns import empty_reader, to_columns
 from lakelet.data import Data, Streams, is_empty_list
@@ -58,10 +67,13 @@ def open(
         threads = at_least(1, threads, "threads")
     if not isinstance(memory_limit, str | None):
         memory_limit = f"{at_least(1, memory_limit, 'memory_limit')}B"
+    if not isinstance(branch, str):
+        raise InvalidInputError(f"branch is {branch!r}", "give the name of a branch or a tag")
     options = dict(storage_options or {})
     return Lake(_core.open(os.fsencode(uri), branch, bool(create), bool(read_only), options, threads, memory_limit))
 
 
+@checks_types
 class Lake:
     """An open lake, which threads may share. Each call sees every commit that finished before it began.
 

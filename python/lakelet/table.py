@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 from lakelet import _core, blobs
-from lakelet._arguments import Paths, at_least, name_list, optional_names, path_list, time_at
+from lakelet._arguments import Paths, at_least, checks_types, name_list, optional_names, path_list, time_at
 from lakelet.columns import SchemaChange, to_assignments, to_changes, to_columns
 from lakelet.data import Data, Streams, is_empty_list
 from lakelet.errors import InvalidInputError, UnusedDraftWarning
@@ -34,21 +34,16 @@ class TableIdentity:
 
 
 @dataclass(frozen=True)
-class EditCounts:
-    """How many rows a write inserted, updated and deleted."""
+class EditResult:
+    """A write's draft, and how many rows it inserted, updated and deleted. `lake.commit` takes it as it is."""
 
     inserted: int
     updated: int
     deleted: int
-
-
-@dataclass(frozen=True)
-class EditResult(EditCounts):
-    """The counts, and the draft. `lake.commit` takes it as it is."""
-
     table: Table
 
 
+@checks_types
 class Table:
     """Never changes: later commits are seen through `latest()`.
 
@@ -137,6 +132,7 @@ class Table:
             parallel: Whether to use the lake's threads, or how many of them.
             verify_checksums: Of Parquet files. By default, unless the variable LAKELET_VERIFY_CHECKSUMS is 0.
         """
+        verify_checksums = None if verify_checksums is None else bool(verify_checksums)
         if not isinstance(parallel, bool):
             parallel = min(at_least(1, parallel, "parallel"), 2**16)
         return Scan(

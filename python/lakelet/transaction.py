@@ -7,15 +7,41 @@ from datetime import date, timedelta
 from typing import Any, Literal
 
 from lakelet import _core
-from lakelet._arguments import Paths, cutoff, name_list, path_list
+from lakelet._arguments import Paths, checks_types, cutoff, name_list, path_list
 from lakelet._sql import Parameters, run_sql
 from lakelet.columns import SchemaChange, to_assignments, to_changes
 from lakelet.data import Data, Streams, is_empty_list
 from lakelet.filters import Filter, to_filter, to_literals
 from lakelet.result import Result
-from lakelet.table import EditCounts, Table
+from lakelet.table import Table
 
 
+class PendingCounts:
+    """What a write counted. Once one is read, the transaction is a ConflictError if a replay would count otherwise."""
+
+    def __init__(self, counts: _core.PendingCounts) -> None:
+        self._counts = counts
+
+    @property
+    def inserted(self) -> int:
+        """How many rows it inserted."""
+        return self._counts.inserted()
+
+    @property
+    def updated(self) -> int:
+        """How many rows it updated."""
+        return self._counts.updated()
+
+    @property
+    def deleted(self) -> int:
+        """How many rows it deleted."""
+        return self._counts.deleted()
+
+    def __repr__(self) -> str:
+        return f"PendingCounts(inserted={self.inserted}, updated={self.updated}, deleted={self.deleted})"
+
+
+@checks_types
 class Transaction:
     """Reads its own writes on one snapshot. A call that fails leaves it as it was.
 
@@ -58,13 +84,13 @@ class Transaction:
         """See `Table.delete_files`."""
         self._transaction.delete_files(name, path_list(paths))
 
-    def delete_rows(self, name: str, filter: Filter | None = None) -> EditCounts:
+    def delete_rows(self, name: str, filter: Filter | None = None) -> PendingCounts:
         """See `Table.delete_rows`."""
-        return _counts(self._transaction.delete_rows(name, to_filter(filter)))
+        return PendingCounts(self._transaction.delete_rows(name, to_filter(filter)))
 
-    def patch_rows(self, name: str, filter: Filter | None, set: Mapping[str, str]) -> EditCounts:
+    def patch_rows(self, name: str, filter: Filter | None, set: Mapping[str, str]) -> PendingCounts:
         """See `Table.patch_rows`."""
-        return _counts(self._transaction.patch_rows(name, to_filter(filter), to_assignments(set)))
+        return PendingCounts(self._transaction.patch_rows(name, to_filter(filter), to_assignments(set)))
 
     def merge_rows(
         self,
@@ -75,11 +101,13 @@ class Transaction:
         when_matched: Literal["update", "delete", "ignore"] = "update",
         when_not_matched: Literal["insert", "ignore"] = "insert",
         when_not_matched_by_source: Literal["keep", "delete"] = "keep",
-    ) -> EditCounts:
+    ) -> PendingCounts:
         """See `Table.merge_rows`."""
         options = _core.MergeOptions(when_matched, when_not_matched, when_not_matched_by_source)
         with Streams() as streams:
-            return _counts(self._transaction.merge_rows(name, self._rows(streams, name, data), name_list(on), options))
+            return PendingCounts(
+                self._transaction.merge_rows(name, self._rows(streams, name, data), name_list(on), options)
+            )
 
     def add_columns(self, name: str, columns: Mapping[str, str]) -> None:
         """See `Table.add_columns`."""
@@ -111,7 +139,3 @@ class Transaction:
 
     def _rows(self, streams: Streams, name: str, data: Data) -> object:
         return streams.for_table(data, lambda: Table(self._transaction.describe(name)))
-
-
-def _counts(counts: _core.EditCounts) -> EditCounts:
-    return EditCounts(counts.inserted, counts.updated, counts.deleted)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from lakelet import _core
 from lakelet._arguments import at_least
 from lakelet.data import Data, Streams, is_empty_list
+from lakelet.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from lakelet.table import Table
@@ -34,6 +35,8 @@ class Writer:
     def delete(self, row_ids: Iterable[int]) -> None:
         """Deletes rows. Takes a list, or a column of PyArrow, pandas or NumPy."""
         ids = row_ids.to_pylist() if hasattr(row_ids, "to_pylist") else row_ids
+        if not isinstance(ids, Iterable):
+            raise InvalidInputError(f"row_ids is {ids!r}", "give a list, even of one id")
         self._writer.remove([at_least(0, row_id, "a row id") for row_id in ids])
 
     def finish(self) -> Table:

@@ -3,6 +3,7 @@
 
 #include <ranges>
 
+#include "api/call_lock.h"
 #include "columnar/arrow_reader.h"
 #include "editing/edits_by_id.h"
 #include "editing/file_edits.h"
@@ -16,7 +17,12 @@ namespace {
 
 void take_up(Session& session, const Table::State& table) {
   const std::string& name = table.relation.name;
-  session.writable_transaction().adopt(name, *table.draft->base->at(name).table, table.draft->changes);
+  try {
+    session.writable_transaction().adopt(name, *table.draft->base->at(name).table, table.draft->changes);
+  } catch (const CorruptDataError&) {
+    if (const auto reason = table.expiry()) throw ConflictError(*reason, "make the write again on latest()");
+    throw;
+  }
   session.workspace().staging.add_payload_bytes(table.draft->payload_bytes);
 }
 
@@ -58,7 +64,7 @@ template <class Work>
 Table write(const std::shared_ptr<const Table::State>& table, const char* operation, Work work) {
   return with_lakelet_errors([&] {
     Drafting drafting(table);
-    drafting.session.blaming_collection([&] { work(drafting); });
+    table->reading([&] { work(drafting); });
     return drafting.finish(operation);
   });
 }
@@ -90,7 +96,7 @@ class OpenWrite {
   }
 
  private:
-  std::mutex mutex_;
+  CallLock mutex_;
   std::optional<Drafting> drafting_;
   std::optional<Work> work_;
 };

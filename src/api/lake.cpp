@@ -65,7 +65,7 @@ std::vector<Column> Lake::sql_columns(ArrowStream data) const {
 Table Lake::table(const std::string& name, const AsOf& as_of) const {
   if (as_of.version && as_of.timestamp) throw InvalidInputError("both a version and a time were given", "give one");
   const DatabasePtr database = state_->database();
-  const SnapshotPtr snapshot = snapshot_at(database->log(), as_of);
+  const SnapshotPtr snapshot = snapshot_with_table_at(database->log(), canonical_name(name), as_of);
   if (as_of.version || as_of.timestamp) relation_as_of(*snapshot, canonical_name(name));
   return make_table(database, snapshot, canonical_name(name));
 }

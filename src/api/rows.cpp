@@ -1,5 +1,6 @@
 #include "api/rows.h"
 
+#include "catalog/history.h"
 #include "columnar/arrow_reader.h"
 
 namespace lakelet {
@@ -23,21 +24,33 @@ class BufferedStream final : public ChunkStream {
 
 class Buffered final : public Result::Rows {
  public:
-  Buffered(DatabasePtr owner, BufferedRows rows, bool from_query)
-      : Rows(std::move(owner), std::move(rows.fields), from_query), rows_(std::move(rows.rows)) {}
+  Buffered(DatabasePtr owner, BufferedRows rows, bool from_query, std::function<void()> on_read)
+      : Rows(std::move(owner), std::move(rows.fields), from_query),
+        rows_(std::move(rows.rows)),
+        on_read_(std::move(on_read)) {}
 
   std::unique_ptr<ChunkStream> open() const override {
+    if (on_read_) on_read_();
     return std::make_unique<BufferedStream>(database, BufferedRows{fields, rows_});
   }
 
  private:
   std::shared_ptr<duckdb::ColumnDataCollection> rows_;
+  std::function<void()> on_read_;
 };
 
 }  // namespace
 
-Result make_result(DatabasePtr database, BufferedRows rows, bool is_query) {
-  return Result(std::make_shared<Buffered>(std::move(database), std::move(rows), is_query));
+std::optional<std::string> Table::State::expiry() const {
+  const Snapshot& start = draft ? *draft->base : *snapshot;
+  const Relation* committed = start.find(relation.name);
+  if (database->log().latest()->collected_before <= start.version || is_retained(database->log(), start))
+    return std::nullopt;
+  return fmt::format("version {} of {} has expired", committed->table->version, relation.name);
+}
+
+Result make_result(DatabasePtr database, BufferedRows rows, bool is_query, std::function<void()> on_read) {
+  return Result(std::make_shared<Buffered>(std::move(database), std::move(rows), is_query, std::move(on_read)));
 }
 
 Table make_table(DatabasePtr database, SnapshotPtr snapshot, const std::string& name, std::optional<DraftChain> draft) {

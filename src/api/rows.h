@@ -41,9 +41,22 @@ struct Table::State {
   std::optional<DraftChain> draft{};
 
   bool is_committed() const { return relation.table->version != pending_version; }
+  /// For a caller that met a CorruptDataError: says so if the reason is that this version has been collected.
+  std::optional<std::string> expiry() const;
+  /// Runs `work`, which reads its files, with NotFoundError in place of such a CorruptDataError.
+  template <class Work>
+  auto reading(Work work) const {
+    try {
+      return work();
+    } catch (const CorruptDataError&) {
+      if (const auto reason = expiry()) throw NotFoundError(*reason, "go on from latest(); a tag keeps a version");
+      throw;
+    }
+  }
 };
 
-Result make_result(DatabasePtr database, BufferedRows rows, bool is_query = true);
+/// `on_read` is called each time that the rows are read.
+Result make_result(DatabasePtr database, BufferedRows rows, bool is_query = true, std::function<void()> on_read = {});
 Table make_table(DatabasePtr database, SnapshotPtr snapshot, const std::string& name,
                  std::optional<DraftChain> draft = {});
 

@@ -86,6 +86,11 @@ class ScanStream final : public ChunkStream {
 
   duckdb::ClientContext& context() override { return session_.user_connection().context(); }
   DataChunk* next() override {
+    return (request_.since ? request_.since : request_.table)->reading([&] { return fetch(); });
+  }
+
+ private:
+  DataChunk* fetch() {
     Connection& connection = session_.user_connection();
     if (!request_.since) {
       if (!std::exchange(started_, true)) connection.start({request_.sql()});
@@ -99,7 +104,6 @@ class ScanStream final : public ChunkStream {
     return changes_->next();
   }
 
- private:
   Request request_;
   Session session_;
   bool started_ = false;
@@ -128,7 +132,7 @@ class ScanRows final : public Result::Rows {
               {"columns", Json::array()},
               {"verifies", request_.verifies}};
     for (const Field& field : request_.columns) json["columns"].push_back(field.name);
-    json["name"] = QualifiedName::parse(table.relation.name).table;
+    json["name"] = table.relation.name;
     if (request_.filter) json["filter"] = *request_.filter;
     json["time_zone"] = Session(database, table.snapshot).user_connection().time_zone();
     if (request_.since) {
@@ -148,10 +152,10 @@ class ScanRows final : public Result::Rows {
 };
 
 /// With `first_row_id`, it has only that fragment.
-TableState table_of_split(const DatabasePtr& database, const std::string& id, Version version,
+TableState table_of_split(const DatabasePtr& database, const Json& split, Version version,
                           std::optional<RowId> first_row_id) {
-  auto snapshot = std::make_shared<Snapshot>(*snapshot_at(database->log(), {version}));
-  const Relation* found = snapshot->find_by_id(id);
+  auto snapshot = std::make_shared<Snapshot>(*snapshot_with_table_at(database->log(), split.at("name"), {version}));
+  const Relation* found = snapshot->find_by_id(split.at("table"));
   if (found == nullptr) {
     throw NotFoundError(
         fmt::format("the lake at {} does not have the table of that split", database->store().address("")),
@@ -185,13 +189,13 @@ Scan Scan::read(const Split& split, Options options) {
     database->set_user_settings({json.at("time_zone").get<std::string>(), {}});
     const bool of_changes = json.contains("since");
     Request request{
-        .table = table_of_split(database, json.at("table"), json.at("version"),
+        .table = table_of_split(database, json, json.at("version"),
                                 of_changes ? std::nullopt : std::optional(json.at("first_row_id").get<RowId>())),
-        .since = of_changes ? table_of_split(database, json.at("table"), json.at("since"), {}) : nullptr,
+        .since = of_changes ? table_of_split(database, json, json.at("since"), {}) : nullptr,
         .columns = {},
         .filter = json.contains("filter") ? std::optional(enclosed(json.at("filter"))) : std::nullopt,
         .verifies = json.at("verifies"),
-        .alias = json.at("name")};
+        .alias = QualifiedName::parse(json.at("name")).table};
     const auto names = json.at("columns").get<std::vector<std::string>>();
     if (!names.empty()) request.columns = select_fields(request.table->relation, names, false);
     return Scan(std::make_shared<ScanRows>(std::move(request)));

@@ -105,9 +105,11 @@ class Script {
     }
   }
 
-  Result result() {
+  ScriptOutcome outcome() {
     if (!rows_) rows_ = make_buffered_rows(session_.connection().context(), {{1, "Success", LogicalType::BOOLEAN}});
-    return make_result(session_.shared_database(), std::move(*rows_), is_query_);
+    ScriptOutcome last{std::move(*rows_), is_query_, {}};
+    if (is_query_) last.tables_shown = std::move(names_);
+    return last;
   }
 
   void run(const Statement& statement) {
@@ -128,9 +130,11 @@ class Script {
     Connection& connection = session_.user_connection();
     const Type type = part->type;
     check_supported(*part, statement.sql);
-    connection.requested_names.clear();
+    std::set<std::string, NameOrder> earlier_names = std::exchange(connection.requested_names, {});
     rows_ = connection.execute(std::move(part), statement.sql,
                                &statement == takes_parameters_ ? parameters_ : Parameters());
+    names_ = connection.requested_names;
+    connection.requested_names.merge(earlier_names);
     is_query_ = type == Type::SELECT_STATEMENT || type == Type::EXPLAIN_STATEMENT || type == Type::CALL_STATEMENT;
     if (type == Type::SET_STATEMENT) {
       session_.database().set_user_settings({connection.time_zone(), connection.context().config.user_variables});
@@ -142,6 +146,8 @@ class Script {
   const Statement* takes_parameters_ = nullptr;
   std::optional<BufferedRows> rows_;
   bool is_query_ = false;
+  /// Those that the last statement read.
+  std::set<std::string, NameOrder> names_;
 };
 
 }  // namespace
@@ -155,7 +161,8 @@ Result run_script(Session& session, const std::string& text, const Parameters& p
     with_lakelet_errors([&] { duckdb::Parser().ParseQuery(statement.sql.text); }, statement.sql);
   }
   for (const Unit& unit : units) script.run(unit);
-  return script.result();
+  ScriptOutcome last = script.outcome();
+  return make_result(session.shared_database(), std::move(last.rows), last.is_query);
 }
 
 ScriptOutcome run_within_transaction(Session& session, const std::string& text, const Parameters& parameters) {
@@ -168,9 +175,7 @@ ScriptOutcome run_within_transaction(Session& session, const std::string& text, 
     }
     script.run(statement);
   }
-  ScriptOutcome outcome{script.result(), {}};
-  if (outcome.result.is_query()) outcome.tables_shown = session.user_connection().requested_names;
-  return outcome;
+  return script.outcome();
 }
 
 }  // namespace lakelet

@@ -10,8 +10,9 @@ namespace lakelet {
 Result run_script(Session& session, const std::string& text, const Parameters& parameters);
 
 struct ScriptOutcome {
-  Result result;
-  /// Those that the result's rows come from.
+  BufferedRows rows;
+  bool is_query = false;
+  /// Those that the rows come from.
   std::set<std::string, NameOrder> tables_shown;
 };
 

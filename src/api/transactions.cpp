@@ -1,10 +1,12 @@
 // Each call is carried out at once, and remembered with its data, so that it can be made again after a conflict.
 #include "api/transactions.h"
 
+#include "api/call_lock.h"
 #include "api/loading.h"
 #include "api/rows.h"
 #include "api/script.h"
 #include "catalog/conflicts.h"
+#include "columnar/row_encoder.h"
 #include "editing/file_edits.h"
 #include "editing/row_edits.h"
 #include "editing/row_merge.h"
@@ -12,6 +14,65 @@
 #include "query/schema_changes.h"
 
 namespace lakelet {
+namespace {
+
+/// A conflict that making the transaction again does not mend.
+struct OutdatedAnswer final : ConflictError {
+  OutdatedAnswer()
+      : ConflictError("another writer changed the answer that this transaction gave to an earlier call", "try again") {}
+};
+
+/// Whatever their order.
+Checksum fingerprint_of(const BufferedRows& rows) {
+  Checksum sum = 0;
+  ByteBuffer bytes;
+  for (DataChunk& chunk : rows.rows->Chunks()) {
+    const RowEncoder encoder(chunk, chunk.ColumnCount(), Equality::exact);
+    for (idx_t row = 0; row < chunk.size(); ++row) {
+      bytes.clear();
+      encoder.encode(row, bytes);
+      sum += checksum(bytes.view());
+    }
+  }
+  return sum;
+}
+
+/// Under the name that it had before the transaction, too.
+void observe(Session& session, const std::string& name) {
+  session.observe(name);
+  const Relation* relation = session.snapshot().find(name);
+  if (const Relation* old = relation != nullptr ? session.base()->find_by_id(relation->table->id) : nullptr)
+    session.observe(old->name);
+}
+
+}  // namespace
+
+struct PendingCounts::State {
+  /// Of the first attempt.
+  std::optional<EditCounts> counts;
+  std::atomic<bool> is_read = false;
+
+  const EditCounts& read() {
+    is_read = true;
+    return *counts;
+  }
+
+  void note(const EditCounts& now) {
+    if (!counts) counts = now;
+    if (is_read && std::tie(now.inserted, now.updated, now.deleted) !=
+                       std::tie(counts->inserted, counts->updated, counts->deleted)) {
+      throw OutdatedAnswer();
+    }
+  }
+};
+
+PendingCounts::PendingCounts(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+std::uint64_t PendingCounts::inserted() const { return state_->read().inserted; }
+
+std::uint64_t PendingCounts::updated() const { return state_->read().updated; }
+
+std::uint64_t PendingCounts::deleted() const { return state_->read().deleted; }
 
 class Transaction::State {
  public:
@@ -35,16 +96,18 @@ class Transaction::State {
 
   /// `work(session, name, rows, counts)` is given the data each time.
   template <class Work>
-  EditCounts write(const std::string& name, std::optional<ArrowStream> data, Work work) {
+  PendingCounts write(const std::string& name, std::optional<ArrowStream> data, Work work) {
     return call([&](Session& session) {
-      const auto counts = std::make_shared<EditCounts>();
+      const auto answer = std::make_shared<PendingCounts::State>();
       std::optional<BufferedRows> buffered;
       if (data) buffered = buffer_stream(session, std::move(*data));
-      run([counts, buffered, work, table = canonical_name(name)](Session& current) {
+      run([answer, buffered, work, table = canonical_name(name)](Session& current) {
         std::optional<BufferedSource> rows(buffered);
-        work(current, table, rows, *counts);
+        EditCounts counts;
+        work(current, table, rows, counts);
+        answer->note(counts);
       });
-      return *counts;
+      return PendingCounts(answer);
     });
   }
 
@@ -86,6 +149,8 @@ class Transaction::State {
       for (auto step = steps_.begin(); attempt > 1 && step != steps_.end(); ++step) run_once(*step);
       session_->blaming_collection([&] { session_->commit("transaction", message); });
       return true;
+    } catch (const OutdatedAnswer&) {
+      throw;
     } catch (const ConflictError&) {
       session_->back_off(attempt);
       return false;
@@ -99,7 +164,7 @@ class Transaction::State {
 
   /// The steps' data lies in its buffers.
   DatabasePtr database_;
-  std::mutex mutex_;
+  CallLock mutex_;
   std::vector<Step> steps_;
   std::optional<Session> session_;
 };
@@ -108,16 +173,22 @@ namespace {
 
 Result run_sql(Transaction::State& state, Session& session, const std::string& text, const Parameters& parameters,
                const PrivateTables& tables) {
-  const auto outcome = std::make_shared<std::optional<ScriptOutcome>>();
+  // Rows may also come from a table by way of a TEMP object, a variable or a write, so a replay compares them.
+  const auto first = std::make_shared<std::optional<ScriptOutcome>>();
+  const auto is_read = std::make_shared<std::atomic<bool>>(false);
   state.run([=](Session& current) {
     current.user_connection().private_tables = tables;
     const auto clear = [](Session* owner) { owner->user_connection().private_tables.clear(); };
     const std::unique_ptr<Session, decltype(clear)> clearing(&current, clear);
-    *outcome = run_within_transaction(current, text, parameters);
+    ScriptOutcome outcome = run_within_transaction(current, text, parameters);
+    if (!*first) {
+      *first = std::move(outcome);
+    } else if (*is_read && fingerprint_of(outcome.rows) != fingerprint_of((*first)->rows)) {
+      throw OutdatedAnswer();
+    }
   });
-  ScriptOutcome first = *std::exchange(*outcome, std::nullopt);
-  for (const std::string& name : first.tables_shown) session.observe(name);
-  return first.result;
+  for (const std::string& name : (*first)->tables_shown) observe(session, name);
+  return make_result(session.shared_database(), (*first)->rows, (*first)->is_query, [is_read] { *is_read = true; });
 }
 
 }  // namespace
@@ -139,7 +210,13 @@ Table Transaction::table(const std::string& name) {
   return state_->call([&](Session& session) {
     Table table = make_table(session.shared_database(), std::make_shared<const Snapshot>(session.snapshot()),
                              canonical_name(name));
-    session.observe(table.name());
+    observe(session, table.name());
+    // Its uncommitted rows may come from any table that the transaction's SQL has read.
+    if (!table.version()) {
+      for (Connection* connection : {&session.connection(), &session.user_connection()}) {
+        for (const std::string& read : connection->requested_names) observe(session, read);
+      }
+    }
     return table;
   });
 }
@@ -190,20 +267,20 @@ void Transaction::delete_files(const std::string& name, const std::vector<std::s
   });
 }
 
-EditCounts Transaction::delete_rows(const std::string& name, const Filter& filter) {
+PendingCounts Transaction::delete_rows(const std::string& name, const Filter& filter) {
   return state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts& counts) {
     counts.deleted = lakelet::delete_rows(session, table, filter);
   });
 }
 
-EditCounts Transaction::patch_rows(const std::string& name, const Filter& filter, const Assignments& set) {
+PendingCounts Transaction::patch_rows(const std::string& name, const Filter& filter, const Assignments& set) {
   return state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts& counts) {
     counts.updated = lakelet::patch_rows(session, table, filter, set);
   });
 }
 
-EditCounts Transaction::merge_rows(const std::string& name, ArrowStream data, const std::vector<std::string>& on,
-                                   const MergeOptions& options) {
+PendingCounts Transaction::merge_rows(const std::string& name, ArrowStream data, const std::vector<std::string>& on,
+                                      const MergeOptions& options) {
   return state_->write(name, std::move(data),
                        [=](Session& session, const std::string& table, auto& rows, EditCounts& counts) {
                          counts = lakelet::merge_rows(session, table, *rows, on, options);

@@ -39,6 +39,10 @@ bool demands_more(const Schema& schema, const Schema& earlier) {
   });
 }
 
+bool lacks_a_field(const Schema& schema, const Schema& earlier) {
+  return !std::ranges::all_of(earlier.fields, [&](const Field& field) { return schema.find(field.id); });
+}
+
 bool brings_claimed_key(Workspace& workspace, const KeyClaim& claim, const TableHistory& theirs) {
   const Schema& schema = *theirs.later->schema;
   if (claim.fields.empty() || !std::ranges::all_of(claim.fields, [&](FieldId id) { return schema.find(id); })) {
@@ -66,6 +70,9 @@ void check_rows(Workspace& workspace, Log& log, const Changes& ours, const Table
     if (replaces(*change) || (change->schema && demands_more(*change->schema, *seen.schema))) {
       throw_conflict("changed " + name);
     }
+    // Rows that came meanwhile would lose the column that the new ones are made from.
+    if (change->schema && any(ours, fills_columns) && lacks_a_field(*change->schema, *seen.schema))
+      throw_conflict("changed " + name);
     // The id of a column that came and went is taken all the same.
     if (change->schema && seen.schema->next_field_id != latest.table->schema->next_field_id) {
       throw_conflict("changed the columns of " + name);
@@ -82,7 +89,7 @@ void check_rows(Workspace& workspace, Log& log, const Changes& ours, const Table
   }
   for (const ChangePtr& change : ours) {
     if (change->claim && brings_claimed_key(workspace, *change->claim, *theirs)) {
-      throw_conflict(fmt::format("gave {} a row that the merge may match", name));
+      throw_conflict(fmt::format("gave {} a row that this write should have met", name));
     }
   }
 }

@@ -70,6 +70,22 @@ SnapshotPtr snapshot_at(Log& log, const AsOf& as_of) {
   throw_damaged(log.store().address(commit_key(wanted.version)), "it lacks a branch that a later one started from");
 }
 
+SnapshotPtr snapshot_with_table_at(Log& log, const std::string& name, const AsOf& as_of) {
+  try {
+    return snapshot_at(log, as_of);
+  } catch (const NotFoundError&) {
+    const LakePtr lake = log.known();
+    const Version version =
+        as_of.timestamp ? first_version_after(log, *lake, *as_of.timestamp) - 1 : as_of.version.value_or(lake->version);
+    if (version >= lake->retained_from || trace(log.own_ref(*lake), lake->retained_from).version < lake->retained_from)
+      throw;
+    SnapshotPtr oldest = snapshot_at(log, {lake->retained_from});
+    const Relation* relation = oldest->find(name);
+    if (relation == nullptr || relation->table->version > version) throw;
+    return oldest;
+  }
+}
+
 std::variant<TableHistory, Gap> table_history(Log& log, Version since, const TablePtr& table) {
   const Version retained_from = log.known()->retained_from;
   TableHistory history{{}, [table] { return table; }, table};

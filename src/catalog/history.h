@@ -9,6 +9,8 @@ namespace lakelet {
 
 /// NotFoundError for a version that is yet to come or has expired, or a time before the lake's first commit.
 SnapshotPtr snapshot_at(Log& log, const AsOf& as_of);
+/// One that has the named table as it was then. That is still there after expiry, if the table has not been touched.
+SnapshotPtr snapshot_with_table_at(Log& log, const std::string& name, const AsOf& as_of);
 /// Whether that snapshot, of any branch, has not expired.
 bool is_retained(Log& log, const Snapshot& snapshot);
 /// The first version that was committed after `time`; one past the latest if there is none.

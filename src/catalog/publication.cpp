@@ -122,7 +122,9 @@ class Publisher {
 
   // Whatever any fence has named is either named by the last one too, or gone.
   bool is_collected(const LakeState& lake, const std::string& key) {
-    return (lake.fence != 0 && log_.read_commit(lake.fence)->fence->keys.contains(key)) || !log_.store().open(key);
+    // If its record has just become a stub, the lake has moved on, and this attempt loses its slot anyway.
+    const std::shared_ptr<const Commit> last = lake.fence != 0 ? log_.read_commit(lake.fence) : nullptr;
+    return (last && last->fence && last->fence->keys.contains(key)) || !log_.store().open(key);
   }
 
   void check_files_survive(const LakeState& lake, const Payload& payload) {

@@ -24,6 +24,7 @@ LogicalType exported_type(const LogicalType& type, ArrowTypes types) {
 
 const char* class_name(const LakeletError& error) {
   if (dynamic_cast<const CorruptDataError*>(&error) != nullptr) return "CorruptDataError";
+  if (dynamic_cast<const NotFoundError*>(&error) != nullptr) return "NotFoundError";
   if (dynamic_cast<const StorageError*>(&error) != nullptr) return "StorageError";
   if (dynamic_cast<const CancelledError*>(&error) != nullptr) return "CancelledError";
   if (dynamic_cast<const LimitError*>(&error) != nullptr) return "LimitError";

@@ -83,7 +83,9 @@ void adopt(Workspace& workspace, ChangeWriter& writer, const std::string& path) 
   Fields columns = parquet_columns(workspace, fragment.file);
   fragment.adopted = match_columns(columns, writer.target());
   for (idx_t i = 0; i < columns.size(); ++i) columns[i].id = fragment.adopted[i];
-  fragment.written_fields = fingerprint_of(columns);
+  const Fields& fields = writer.target().table->schema->fields;
+  const auto is_same = [](const Field& a, const Field& b) { return a.name == b.name && a.type == b.type; };
+  if (std::ranges::equal(columns, fields, is_same)) fragment.written_fields = fingerprint_of(fields);
   fragment.rows = open_parquet(workspace, fragment.file)->row_group_starts().back();
   if (fragment.rows == 0) return;
   check_values_fit(workspace, writer.target(), fragment, columns);

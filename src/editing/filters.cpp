@@ -1,5 +1,7 @@
 #include "editing/filters.h"
 
+#include <cmath>
+
 #include "base/overloaded.h"
 #include "query/row_expressions.h"
 
@@ -29,6 +31,13 @@ std::string operand_sql(duckdb::ClientContext& context, const Condition& conditi
   if (is_text ? has_numbers || !parsed.TryCastAs(context, field.type) : is_number && !has_numbers) {
     refuse(condition, fmt::format("compares its {} values with {}", field.type.ToString(), sql),
            "give a value of that type");
+  }
+  const auto coarse_times = {LogicalTypeId::DATE, LogicalTypeId::TIMESTAMP_SEC, LogicalTypeId::TIMESTAMP_MS};
+  if (is_text && std::ranges::find(coarse_times, field.type.id()) != coarse_times.end()) return sql + "::TIMESTAMP";
+  // One double in a list would have all the integers compared as doubles.
+  const auto* number = std::get_if<double>(&value);
+  if (number != nullptr && field.type.IsIntegral() && condition.op.ends_with("in")) {
+    return std::trunc(*number) == *number && std::abs(*number) < 1e38 ? fmt::format("({:.0f})", *number) : "0.5";
   }
   // A FLOAT that was stored as 0.1 is not the double 0.1.
   return is_number && field.type.id() == LogicalTypeId::FLOAT

@@ -2,9 +2,11 @@
 
 #include "catalog/history.h"
 #include "columnar/column_matcher.h"
+#include "columnar/row_encoder.h"
 #include "editing/filters.h"
 #include "query/definitions.h"
 #include "query/row_expressions.h"
+#include "table/table_scan.h"
 
 namespace lakelet {
 namespace {
@@ -28,6 +30,28 @@ std::vector<duckdb::Value> evaluate_partition_values(Connection& connection, con
     fields.push_back({0, name, values.emplace_back(value.IsNull() ? duckdb::Value() : value).type()});
   }
   return values;
+}
+
+/// The rows' values in the columns that the filter fixes to one value; if there is none, every new row.
+KeyClaim claim_for(Workspace& workspace, const Schema& schema, const Filter& filter, const Fragments& rows) {
+  const auto* conditions = std::get_if<std::vector<Condition>>(&filter);
+  Fields fields;
+  for (const Condition& condition : conditions != nullptr ? *conditions : std::vector<Condition>()) {
+    const Field* field = schema.find(condition.column);
+    if (field != nullptr && (condition.op == "==" || condition.op == "is_null")) fields.push_back(*field);
+  }
+  if (fields.empty()) return {};
+  Sorter keys(workspace, MergeRule::sum);
+  ByteBuffer key;
+  TableScan(workspace, rows, {}, {.fields = fields}).for_each([&](DataChunk& chunk) {
+    const RowEncoder encoder(chunk, fields.size(), Equality::sql);
+    for (idx_t row = 0; row < chunk.size(); ++row) {
+      key.clear();
+      encoder.encode(row, key);
+      keys.add({key.view(), {}, 1});
+    }
+  });
+  return {ids_of(fields), keys.write_run()};
 }
 
 /// A bare NULL has no type of its own, though a query's result gives it one.
@@ -61,12 +85,18 @@ void append_rows(Session& session, const std::string& name, RowSource& rows, con
 
 void overwrite_rows(Session& session, const std::string& name, RowSource& rows, const Filter& filter) {
   const TablePtr table = user_write_target(session, name).table;
+  std::uint64_t replaced = table->row_count;
   if (filter_sql(session.user_connection().context(), filter, session.snapshot().at(name))) {
-    delete_rows(session, name, filter);
-  } else if (table->row_count != 0) {
+    replaced = delete_rows(session, name, filter);
+  } else if (replaced != 0) {
     session.writable_transaction().add_change(name, replacement_by({.id = table->id, .schema = table->schema}, *table));
   }
-  append_rows(session, name, rows);
+  ChangeWriter writer(session.workspace(), user_write_target(session, name));
+  insert_rows(session, writer, rows);
+  Change change = writer.finish();
+  // Two overwrites of the same rows conflict over those. If there are none yet, both would land.
+  if (replaced == 0) change.claim = claim_for(session.workspace(), *table->schema, filter, change.added);
+  session.writable_transaction().add_change(name, std::move(change));
 }
 
 std::uint64_t delete_rows(Session& session, const std::string& name, const Filter& filter) {
@@ -106,19 +136,23 @@ std::uint64_t patch_rows(Session& session, const std::string& name, const Filter
                                         fields[i].name, fields[i].type.ToString()),
                             fmt::format("nothing is cast for you: write CAST(... AS {})", fields[i].type.ToString()));
   }
+  RowIdSet matched;
   std::uint64_t count = 0;
   while (DataChunk* rows = connection.fetch()) {
     BorrowedChunk patches(rows->size());
     for (idx_t i = fields.size(); i < rows->ColumnCount(); ++i) patches.add(rows->data[i]);
     writer.patch_differences(fields, patches, *rows);
+    matched.add_all({row_ids_of(patches), patches.size()});
     count += rows->size();
   }
+  if (count != matched.size())
+    throw InvalidInputError("an expression gives several values for one row", "give one value");
   session.writable_transaction().write(writer);
   return count;
 }
 
 void restore_table(Session& session, const std::string& name, Version version) {
-  const SnapshotPtr then = snapshot_at(session.database().log(), {version});
+  const SnapshotPtr then = snapshot_with_table_at(session.database().log(), name, {version});
   const Relation* current = session.snapshot().find(name);
   const Relation* same = current != nullptr ? then->find_by_id(current->table->id) : nullptr;
   const Relation& old = same != nullptr ? *same : relation_as_of(*then, name);

@@ -14,11 +14,11 @@ void take_table(Session& session, const Relation& theirs) {
   PendingCommit& transaction = session.writable_transaction();
   const Relation* ours = session.snapshot().find(theirs.name);
   if (ours != nullptr && ours->table->id == theirs.table->id) {
-    transaction.borrow_contents(theirs.name, *theirs.table);
+    if (ours->table->changed != theirs.table->changed) transaction.borrow_contents(theirs.name, *theirs.table);
     return;
   }
   TableVersion table = *theirs.table;
-  // It was renamed. Its history here belongs to the other name.
+  // Names were swapped. Its history here belongs to the other name.
   if (session.base()->find_by_id(table.id) != nullptr) table.id = session.database().environment().new_id();
   transaction.borrow_table(theirs.name, std::move(table));
 }
@@ -45,11 +45,26 @@ std::vector<std::string> names_to_merge(const Snapshot& ours, const Snapshot& th
     }
     names.push_back(name);
   }
+  for (const std::string& name : names) {
+    const Relation* taken = theirs.find(name);
+    const Relation* twin = taken != nullptr ? ours.find_by_id(taken->table->id) : nullptr;
+    const auto is_twins = [&](const std::string& merged) { return duckdb::StringUtil::CIEquals(merged, twin->name); };
+    if (twin == nullptr || std::ranges::any_of(names, is_twins)) continue;
+    throw ConflictError(
+        fmt::format("both this branch and {} changed the name of {}, which is {} there", branch, twin->name, name),
+        "give it the same name on a new branch from this one");
+  }
   return names;
 }
 
 void merge_names(Session& session, const Snapshot& theirs, const std::vector<std::string>& names) {
   PendingCommit& transaction = session.writable_transaction();
+  for (const std::string& name : names) {
+    const Relation* taken = theirs.find(name);
+    const Relation* renamed = taken != nullptr ? session.snapshot().find_by_id(taken->table->id) : nullptr;
+    if (renamed != nullptr && session.snapshot().find(name) == nullptr)
+      transaction.rename(std::string(renamed->name), taken->name);
+  }
   RefreshRequest views;
   for (const std::string& name : names) {
     const Relation* taken = theirs.find(name);

@@ -25,6 +25,10 @@ auto taking_paths(void (Transaction::*method)(const std::string&, const Names&))
 
 void bind_transactions(nb::module_& module) {
   using namespace nb::literals;
+  nb::class_<PendingCounts>(module, "PendingCounts")
+      .def("inserted", &PendingCounts::inserted)
+      .def("updated", &PendingCounts::updated)
+      .def("deleted", &PendingCounts::deleted);
   nb::class_<Transaction> transaction(module, "Transaction");
   bind_sql(transaction);
   transaction.def("table", unlocked(&Transaction::table))

@@ -17,9 +17,9 @@ constexpr std::uint8_t old_half = 0;
 constexpr std::uint8_t new_half = 1;
 
 [[noreturn]] void throw_altered(const std::string& table_name, const Field& field) {
-  throw InvalidInputError(
-      fmt::format("the column {} of {} was renamed or retyped between those versions", field.name, table_name),
-      "leave it out of the columns, or read the whole table again");
+  throw InvalidInputError(fmt::format("the column {} of {} was renamed, retyped or replaced between those versions",
+                                      field.name, table_name),
+                          "leave it out of the columns, or read the whole table again");
 }
 
 /// Pairs the halves of each row as they come in order.
@@ -108,7 +108,7 @@ Fields comparable_columns(const std::string& table_name, const TableHistory& his
   }
   for (const Field& field : columns) {
     const Field* old = earlier->find(field.id) != nullptr ? earlier->find(field.id) : earlier->find(field.name);
-    if (old != nullptr && (old->name != field.name || !same_type(old->type, field.type)))
+    if (old != nullptr && (old->id != field.id || old->name != field.name || !same_type(old->type, field.type)))
       throw_altered(table_name, field);
   }
   return columns;

@@ -54,7 +54,7 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
     }
     return connection_.keep_errors([&] {
       const AsOf as_of = parse_at_clause(transaction.GetContext(), *lookup.GetAtClause());
-      const SnapshotPtr snapshot = snapshot_at(connection_.session().database().log(), as_of);
+      const SnapshotPtr snapshot = snapshot_with_table_at(connection_.session().database().log(), table, as_of);
       return &table_entry(connection_, *this, relation_as_of(*snapshot, table), true);
     });
   }

@@ -208,9 +208,10 @@ duckdb::vector<column_t> LakeTable::GetRowIdColumns() const { return {row_id_col
 
 LakeTable& table_entry(Connection& connection, duckdb::SchemaCatalogEntry& parent, const Relation& relation,
                        bool pinned) {
-  // The entry keeps its table alive, so no other can come to have that address.
-  return connection.entry<LakeTable>(fmt::format("table {} {}", fmt::ptr(relation.table.get()), pinned),
-                                     [&] { return std::make_unique<LakeTable>(parent, relation, pinned); });
+  // The entry keeps its table alive, so no other can come to have that address. A rename keeps the table.
+  return connection.entry<LakeTable>(
+      fmt::format("table {} {} {}", fmt::ptr(relation.table.get()), pinned, relation.name),
+      [&] { return std::make_unique<LakeTable>(parent, relation, pinned); });
 }
 
 }  // namespace lakelet

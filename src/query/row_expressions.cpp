@@ -36,8 +36,14 @@ std::string enclosed(const std::string& expression) {
 }
 
 LogicalType parse_type(duckdb::ClientContext& context, const std::string& type, const std::string& column) {
-  return with_lakelet_errors([&] { return duckdb::TransformStringToLogicalType(type, context); },
-                             {"", "column " + column});
+  const auto parse = [&] {
+    LogicalType parsed = duckdb::TransformStringToLogicalType(type, context);
+    // That takes a column's definition, and would drop a NOT NULL or a DEFAULT without a word.
+    duckdb::Parser::ParseExpressionList(
+        fmt::format("CAST(NULL AS {}\n)", type.substr(0, duckdb::StringUtil::Lower(type).rfind(" collate "))));
+    return parsed;
+  };
+  return with_lakelet_errors(parse, {"", "column " + column});
 }
 
 Fields parse_columns(duckdb::ClientContext& context, const std::vector<Column>& columns) {
@@ -59,8 +65,9 @@ RowExpressions bind_row_expressions(duckdb::ClientContext& context, const Relati
   RowExpressions bound{std::move(inputs)};
   for (const std::string& text : texts) {
     auto parsed = parse_expression(text);
-    if (parsed->HasSubquery()) {
-      throw InvalidInputError(fmt::format("{:?} has a subquery", text), "here an expression can read only its own row");
+    if (parsed->HasSubquery() || parsed->IsWindow()) {
+      throw InvalidInputError(fmt::format("{:?} has a subquery or a window", text),
+                              "here an expression can read only its own row");
     }
     const auto bind = [&] { return duckdb::ExpressionBinder(*binder, context).Bind(parsed); };
     for_each_column(bound.expressions.emplace_back(with_lakelet_errors(bind, {"", fmt::format("{:?}", text)})),

@@ -43,9 +43,10 @@ void resolve(Session& session, const duckdb::vector<duckdb::Value>& arguments, B
     throw InvalidInputError(fmt::format("table_changes is asked for the changes after {} up to {}", after, up_to),
                             "give the earlier version first");
   }
-  const SnapshotPtr earlier = after == 0 ? std::make_shared<const Snapshot>() : snapshot_at(log, {after});
-  const SnapshotPtr later = snapshot_at(log, {up_to});
   const std::string name = canonical_name(arguments[0].ToString());
+  const SnapshotPtr earlier =
+      after == 0 ? std::make_shared<const Snapshot>() : snapshot_with_table_at(log, name, {after});
+  const SnapshotPtr later = snapshot_with_table_at(log, name, {up_to});
   const Relation& relation = relation_as_of(*later, name);
   const bool existed = earlier->find_by_id(relation.table->id) != nullptr;
   if (!existed && earlier->find(relation.name) != nullptr) {

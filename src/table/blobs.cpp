@@ -14,7 +14,20 @@ constexpr const char* digest_prefix = "xxh3-128:";
 
 std::uint64_t blocks_in(std::uint64_t size_bytes) { return (size_bytes + block_bytes - 1) / block_bytes; }
 
-bool is_reference(const LogicalType& type) { return type == blob_reference_type(); }
+/// Where a struct has that member; past its last if nowhere.
+idx_t place_of(const LogicalType& type, const std::string& name) {
+  const auto& members = duckdb::StructType::GetChildTypes(type);
+  const auto is_it = [&](const auto& member) { return duckdb::StringUtil::CIEquals(member.first, name); };
+  return static_cast<idx_t>(std::ranges::find_if(members, is_it) - members.begin());
+}
+
+/// A trip through JSON or pandas may have changed the members' order or the integer's width.
+bool is_reference(const LogicalType& type) {
+  if (type.id() != LogicalTypeId::STRUCT) return false;
+  return std::ranges::all_of(duckdb::StructType::GetChildTypes(blob_reference_type()), [&](const auto& member) {
+    return place_of(type, member.first) < duckdb::StructType::GetChildCount(type);
+  });
+}
 
 bool holds_references(const LogicalType& type) {
   return type.IsNested() && duckdb::TypeVisitor::Contains(type, is_reference);
@@ -30,8 +43,11 @@ void visit_references(const duckdb::Value& value, const std::function<void(const
     for (const duckdb::Value& part : parts) visit_references(part, visit);
     return;
   }
-  const auto size = static_cast<std::uint64_t>(parts[1].IsNull() ? -1 : parts[1].GetValue<std::int64_t>());
-  visit({parts[0].ToString(), size, parts[2].ToString(), parts[3].ToString()});
+  const auto part = [&](const char* name) { return parts[place_of(value.type(), name)]; };
+  duckdb::Value size = part("size");
+  const bool has_size = !size.IsNull() && size.DefaultTryCastAs(LogicalType::UBIGINT);
+  visit({part("blob_key").ToString(), has_size ? size.GetValue<std::uint64_t>() : UINT64_MAX,
+         part("media_type").ToString(), part("digest").ToString()});
 }
 
 void check_reference(const Blob& blob) {

@@ -7,6 +7,15 @@
 namespace lakelet {
 namespace {
 
+/// A lake may share its folder with a user's own data/ or tmp/, whose files are not ours to delete.
+bool is_lakes_own(const std::string& name) {
+  constexpr std::size_t id_digits = 32;
+  const std::string id = lease_id_of(name);
+  if (id.size() != id_digits || id.find_first_not_of("0123456789abcdef") != std::string::npos) return false;
+  const std::size_t dot = name.find_first_not_of("0123456789", id_digits + 1);
+  return name == id || (dot > id_digits + 1 && dot != std::string::npos && name[dot] == '.');
+}
+
 /// Starts from everything that is old enough, and spares whatever turns out to be reachable.
 class Collection final : private Reachable::Visitor {
  public:
@@ -49,17 +58,22 @@ class Collection final : private Reachable::Visitor {
     records_.erase(key);
   }
 
+  std::vector<ListedObject> list(const std::string& folder) {
+    std::vector<ListedObject> objects = store_.list(folder);
+    std::erase_if(objects, [](const ListedObject& object) { return !is_lakes_own(object.name); });
+    return objects;
+  }
+
   // In this order: a lease is taken before its first object, and ended after its commit.
   void list_candidates(const Fence& earlier) {
     std::map<std::string, Timestamp> objects;
     for (const std::string folder : {data_folder, blob_folder}) {
-      for (const ListedObject& object : store_.list(folder))
-        objects.emplace(folder + "/" + object.name, object.written_at);
+      for (const ListedObject& object : list(folder)) objects.emplace(folder + "/" + object.name, object.written_at);
     }
     const Timestamp stale = now_ - std::chrono::milliseconds(session_.workspace().tuning.lease_milliseconds);
     std::set<std::string> leased;
     for (const std::string folder : {lease_folder, "tmp"}) {
-      for (const ListedObject& object : store_.list(folder)) {
+      for (const ListedObject& object : list(folder)) {
         if (object.written_at > stale) {
           leased.insert(object.name);
         } else if (object.written_at <= now_ - options_.grace_period) {
@@ -94,7 +108,9 @@ class Collection final : private Reachable::Visitor {
   }
 
   bool decide() {
-    const Fence earlier = start_->fence != 0 ? *log_.read_commit(start_->fence)->fence : Fence();
+    const std::optional<Fence> last = start_->fence != 0 ? log_.read_commit(start_->fence)->fence : Fence();
+    if (!last) return false;  // A later collection has made a stub of it.
+    const Fence& earlier = *last;
     list_candidates(earlier);
     // A file's grace counts from when it became unreachable, so the roots are all those since that long ago.
     const LakePtr listed = log_.latest();

@@ -106,6 +106,7 @@ def test_a_merge_brings_new_dropped_and_redefined_things(lake, trial):
     lake.merge_branch("trial")
     lake.refresh()
     assert (lake.tables(), tuples(lake.table("both"))) == (["s.x", "t", "w"], [(17,)])
+    assert (lake.table("w").identity, lake.table("w").snapshots()[-1].version) == (trial.table("w").identity, 2)
 
 
 @pytest.mark.parametrize(
@@ -114,6 +115,7 @@ def test_a_merge_brings_new_dropped_and_redefined_things(lake, trial):
         ("INSERT INTO t VALUES (2)", "INSERT INTO t VALUES (3)"),
         ("DROP TABLE u", "DELETE FROM u"),
         ("DELETE FROM u", "DROP TABLE u"),
+        ("ALTER TABLE u RENAME TO a", "ALTER TABLE u RENAME TO b"),
         ("CREATE TABLE w (n INT)", "CREATE TABLE w (n INT)"),
         ("CREATE OR REPLACE MATERIALIZED VIEW v AS FROM t", "CREATE OR REPLACE MATERIALIZED VIEW v AS FROM u"),
     ],

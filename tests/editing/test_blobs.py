@@ -71,6 +71,12 @@ def test_a_failed_write_stores_nothing(lake, table):
     assert [path for folder in ("blobs", "leases") for path in Path(lake.uri, folder).iterdir()] == []
 
 
+def test_a_reference_counts_in_any_order(lake, table):
+    reference = dict(sorted(table.write_blob("text/plain", 9, b"x").items())) | {"note": "mine"}
+    lake.create_table("copy", [{"doc": reference}])
+    assert collect(lake) == 0
+
+
 def test_damage_is_found(lake, table):
     blob = table.write_blob("text/plain", 10**7, PAYLOAD)
     lake.append("docs", [{"doc": blob}])

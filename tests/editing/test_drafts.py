@@ -2,6 +2,7 @@
 
 import gc
 import warnings
+from contextlib import nullcontext
 from datetime import timedelta
 
 import pytest
@@ -90,6 +91,7 @@ WRITES = {
     "overwrite": lambda table: table.overwrite([{"id": 7}]),
     "alter": lambda table: table.alter_schema([ll.AddColumn("x", "INTEGER")]),
     "add_columns": lambda table: table.add_columns({"x": "n * 2"}),
+    "derive": lambda table: table.add_columns({"x": "n * 2"}).alter_schema([ll.DropColumn("n")]),
     "merge": lambda table: table.merge_rows([{"id": 7, "region": "east"}], "region"),
 }
 
@@ -108,6 +110,7 @@ WRITES = {
         ("alter", "ALTER TABLE t ADD COLUMN y INTEGER; ALTER TABLE t DROP COLUMN y", True),
         ("add_columns", "INSERT INTO t (id) VALUES (8)", False),
         ("add_columns", "UPDATE t SET n = 0 WHERE id = 2", True),
+        ("derive", "INSERT INTO t (id, n) VALUES (8, 1)", True),
         ("merge", "INSERT INTO t (id, region) VALUES (8, 'west')", False),
         ("merge", "INSERT INTO t (id, region) VALUES (8, 'east')", True),
         ("merge", "UPDATE t SET region = 'east' WHERE id = 2", True),
@@ -133,3 +136,14 @@ def test_every_write_follows_compaction_and_collection(lake, table, write):
     lake.garbage_collect(timedelta(0))
     lake.commit(draft)
     assert tuples(table.latest()) == expected
+
+
+@pytest.mark.parametrize("filter", [lambda day: None, lambda day: {"day": day}, lambda day: f"day = {day}"])
+def test_two_overwrites_of_rows_that_are_not_there_yet_conflict(lake, filter):
+    table = lake.create_table("days", schema={"day": "INTEGER"})
+    first, again, other = (table.overwrite([{"day": day}], filter(day)) for day in (1, 1, 2))
+    lake.commit(first)
+    with pytest.raises(ll.ConflictError):
+        lake.commit(again)
+    with nullcontext() if isinstance(filter(2), dict) else pytest.raises(ll.ConflictError):
+        lake.commit(other)

@@ -3,6 +3,7 @@
 import copy
 import itertools
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from random import Random
@@ -188,17 +189,14 @@ class Simulation:
         earlier, later = branch.versions[first], branch.versions[last]
         since, table = (branch.lake.table("t", version=version) for version in (first, last))
         assert read(since) == earlier.records()
-        numbers, names = (
-            {column.number for column in earlier.columns},
-            {column.name: column for column in earlier.columns},
-        )
+        numbers, names = {one.number for one in earlier.columns}, {one.name for one in earlier.columns}
         columns = [
             one
             for one in later.columns
-            if one in earlier.columns or (one.number not in numbers and names.get(one.name, one).type == one.type)
+            if one in earlier.columns or (one.number not in numbers and one.name not in names)
         ]
         if columns != later.columns:
-            with pytest.raises(ll.InvalidInputError, match="renamed or retyped"):
+            with pytest.raises(ll.InvalidInputError, match="renamed, retyped or replaced"):
                 table.changes_since(since)
         expected = later.changes_since(earlier, columns)
         assert table.changes_since(since, [column.name for column in columns]).records() == expected
@@ -222,8 +220,11 @@ class Simulation:
             assert branch.lake.verify().ok
             retained = self.retained(branch)
             for version in branch.versions.keys() - retained:
-                with pytest.raises(ll.NotFoundError, match="expired"):
-                    branch.lake.table("t", version=version)
+                with suppress(ll.NotFoundError):
+                    # Only if it is also the table of the oldest retained version.
+                    table = branch.lake.table("t", version=version)
+                    assert table == branch.lake.table("t", version=self.oldest)
+                    self.check_version(table, branch.versions[version])
             for version in retained:
                 self.check_version(branch.lake.table("t", version=version), branch.versions[version])
             pairs = list(itertools.combinations(retained, 2))

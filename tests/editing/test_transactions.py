@@ -78,3 +78,44 @@ def test_it_expires_versions_with_its_commit(lake, table):
         tx.expire_snapshots(timedelta(0))
         assert lake.table("t", version=1).row_count() == 3
     assert [commit.version for commit in lake.history()] == [3, 2]
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda tx: tx.sql("CREATE TEMP TABLE x AS FROM t; SELECT max(n) AS n FROM x"),
+        lambda tx: tx.sql("SET VARIABLE v = (SELECT max(n) FROM t); SELECT getvariable('v') AS n"),
+        lambda tx: tx.sql("CREATE TABLE x AS SELECT max(n) AS n FROM t") and tx.table("x").scan(),
+    ],
+)
+def test_no_update_is_lost_through_an_indirect_read(lake, table, read):
+    tx = lake.transaction()
+    tx.sql("UPDATE t SET n = ? WHERE id = 3", [read(tx).records()[0]["n"] + 1])
+    lake.sql("UPDATE t SET n = n + 1 WHERE id = 3")
+    with pytest.raises(ll.ConflictError):
+        tx.commit()
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        lambda tx: tx.delete_rows("t", {"id": 1}).deleted,
+        lambda tx: tx.sql("DELETE FROM t WHERE id = 1").records()[0]["Count"],
+    ],
+)
+def test_a_count_that_was_read_must_not_change(lake, table, claim):
+    unread, tx = lake.transaction(), lake.transaction()
+    unread.delete_rows("t", "id < 3")
+    assert claim(tx) == 1
+    lake.sql("DELETE FROM t WHERE id = 1")
+    with pytest.raises(ll.ConflictError, match="changed the answer"):
+        tx.commit()
+    unread.commit()
+    assert table.latest().row_count() == 1
+
+
+def test_data_that_calls_its_own_transaction_is_refused(lake, table):
+    tx = lake.transaction()
+    batches = (tx.sql("SELECT 9::BIGINT AS id").to_arrow().to_batches()[0] for _ in range(1))
+    with pytest.raises(ll.InvalidInputError, match="while it was reading"):
+        tx.append("t", pa.RecordBatchReader.from_batches(pa.schema({"id": pa.int64()}), batches))

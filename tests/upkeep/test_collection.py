@@ -77,12 +77,47 @@ def test_grace_counts_from_removal_and_not_from_creation(lake):
     age(files(lake))
     lake.sql("DROP TABLE t CASCADE")
     lake.expire_snapshots(AT_ONCE)
-    orphans = [Path(lake.uri, "data", name) for name in ("old.parquet", "young.parquet")]
+    orphans = [Path(lake.uri, "data", f"{'0' * 32}-{number}.parquet") for number in (1, 2)]
     for orphan in orphans:
         orphan.write_text("left by a crash")
     age(orphans[:1])
     assert lake.garbage_collect() == {"data": 1, "blobs": 0, "records": 0, "checkpoints": 0, "leftovers": 0}
     assert ([orphan.exists() for orphan in orphans], old.to_arrow().num_rows) == ([False, True], 2)
+
+
+def test_a_users_own_files_are_left_alone(lake):
+    own = [Path(lake.uri, name) for name in ("data/orders.csv", f"data/{'0' * 32}.csv", "tmp/notes.txt", "blobs/a")]
+    for path in own:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    age(own)
+    lake.garbage_collect(AT_ONCE)
+    assert all(path.exists() for path in own)
+
+
+def test_an_idle_table_keeps_its_address(lake):
+    table = lake.table("t")
+    (split,) = table.scan().splits()
+    lake.sql("CREATE TABLE other (n INT)")
+    lake.expire_snapshots(AT_ONCE)
+    lake.garbage_collect(AT_ONCE)
+    lake.sql("DELETE FROM t WHERE id = 1")
+    assert tuples(lake.table("t", version=table.version)) == tuples(ll.read(split)) == [(1, 1), (2, 2)]
+    assert tuples(lake.sql("SELECT id FROM table_changes('t', ?)", [table.version])) == [(1,)]
+    assert lake.restore("t", version=table.version).row_count() == 2
+
+
+def test_a_handle_that_outlived_its_files_says_so(lake):
+    old = lake.table("t")
+    draft = old.add_columns({"x": "n"})
+    old.maintain().result()
+    lake.expire_snapshots(AT_ONCE)
+    lake.garbage_collect(AT_ONCE)
+    for use in (old.to_arrow, draft.to_arrow, lambda: old.delete_rows("n = 1")):
+        with pytest.raises(ll.NotFoundError, match="version 2 of t has expired"):
+            use()
+    with pytest.raises(ll.ConflictError, match="has expired"):
+        lake.commit(draft)
 
 
 def test_only_heads_keep_state_alive(lake):
