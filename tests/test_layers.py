@@ -1,6 +1,7 @@
 """Each folder of src/ includes only those that it is built on."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -65,3 +66,14 @@ def test_the_public_api_and_its_fronts_show_no_duckdb_type(folder):
 def test_public_headers_need_only_each_other_and_the_standard_library():
     headers = {header for file in sources("include") for _, header in includes(file)}
     assert [header for header in headers if not re.fullmatch(r"lakelet/\w+\.h|\w+|std\w+\.h", header)] == []
+
+
+def test_no_two_types_share_a_name():
+    """The linker would take one's functions for the other's without a word."""
+    places = defaultdict(list)
+    for file in [*sources("include"), *(file for layer in ENGINE for file in sources(f"src/{layer}"))]:
+        code = re.sub(r"^namespace \{$.*?^\}  // namespace$", "", file.read_text(), flags=re.MULTILINE | re.DOTALL)
+        for name in re.findall(r"^(?:struct|class|enum class) (\w+)(?: final)?(?: :.*)? \{", code, flags=re.MULTILINE):
+            places[name].append(file.name)
+    assert "Lake" in places
+    assert {name: files for name, files in places.items() if len(files) > 1} == {}

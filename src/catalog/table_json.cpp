@@ -93,7 +93,7 @@ Json TableEncoder::checked(const CheckedExtent& checked) const {
 }
 
 TableDecoder::TableDecoder(const Record& record)
-    : locate_([&record](Extent extent) {
+    : locate_([&record](const Extent& extent) {
         return extent.key.empty() ? Extent{record.key, record.payload_offset + extent.offset, extent.size_bytes}
                                   : extent;
       }) {}

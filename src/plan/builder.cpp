@@ -48,8 +48,8 @@ Terms split_time_ranges(const Terms& predicates) {
 }
 
 /// A comparison of a row's value, on the left, with a value of the time alone.
-std::optional<Condition> as_time_condition(const Term& predicate) {
-  std::optional<Condition> condition = as_condition(predicate);
+std::optional<JoinCondition> as_time_condition(const Term& predicate) {
+  std::optional<JoinCondition> condition = as_condition(predicate);
   if (condition && is_time_alone(condition->left)) condition = condition->flipped();
   if (!condition || uses_time(condition->left) || !is_time_alone(condition->right)) return std::nullopt;
   return condition;
@@ -196,9 +196,9 @@ Rows Builder::filter(Rows input, const Terms& predicates) {
   };
   Terms timeless;
   Terms timed;
-  std::vector<Condition> thresholds;
+  std::vector<JoinCondition> thresholds;
   for (const Term& predicate : split_time_ranges(predicates)) {
-    if (const std::optional<Condition> condition = as_time_condition(predicate)) {
+    if (const std::optional<JoinCondition> condition = as_time_condition(predicate)) {
       thresholds.push_back(*condition);
     } else {
       (uses_time(predicate) ? timed : timeless).push_back(predicate);

@@ -12,13 +12,13 @@ using duckdb::JoinType;
 /// Rows of which each left row has at most one partner, just if it has one in the join.
 struct Partners {
   Rows rows;
-  std::vector<Condition> key;
+  std::vector<JoinCondition> key;
   bool identical = false;
 };
 
-Partners distinct_keys(Builder& builder, Rows right, std::vector<Condition> key) {
+Partners distinct_keys(Builder& builder, Rows right, std::vector<JoinCondition> key) {
   Terms values;
-  for (const Condition& condition : key) values.push_back(condition.right);
+  for (const JoinCondition& condition : key) values.push_back(condition.right);
   // With no key there is still one group, which must come and go with its rows.
   Rows keys = builder.group(std::move(right), values.empty() ? Terms{boolean(true)} : values);
   for (std::size_t i = 0; i < key.size(); ++i) key[i].right = keys.columns[i];
@@ -62,10 +62,10 @@ Rows without_partner(Builder& builder, Rows left, Partners partners, const Terms
 // those is NULL. The conditions with IS NOT DISTINCT FROM tie the subquery to its outer row.
 Rows mark_join(Builder& builder, Rows left, Rows right, const JoinRule& rule, Terms needed) {
   std::erase(needed, *rule.mark);
-  std::vector<Condition> correlation;
+  std::vector<JoinCondition> correlation;
   Terms left_nulls;
   Terms right_nulls;
-  for (const Condition& condition : rule.conditions) {
+  for (const JoinCondition& condition : rule.conditions) {
     if (condition.comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM) {
       correlation.push_back(condition);
     } else if (condition.comparison != ExpressionType::COMPARE_DISTINCT_FROM) {
@@ -86,7 +86,7 @@ Rows mark_join(Builder& builder, Rows left, Rows right, const JoinRule& rule, Te
   left = look_up(builder, std::move(left), std::move(partners), found, used);
 
   Terms groups{boolean(true)};
-  for (const Condition& condition : correlation) groups.push_back(condition.right);
+  for (const JoinCondition& condition : correlation) groups.push_back(condition.right);
   Rows counts = builder.group(subquery.use(), groups,
                               {count_of(if_then(any_of(right_nulls), boolean(true), null_of(LogicalType::BOOLEAN)))});
   for (std::size_t i = 0; i < correlation.size(); ++i) correlation[i].right = counts.columns[i + 1];
@@ -135,28 +135,28 @@ Rows outer_join(Builder& builder, Rows left, Rows right, const JoinRule& rule, c
 
 }  // namespace
 
-std::optional<Condition> as_condition(const Term& predicate) {
+std::optional<JoinCondition> as_condition(const Term& predicate) {
   if (predicate->GetExpressionClass() != duckdb::ExpressionClass::BOUND_COMPARISON) return std::nullopt;
   const auto& comparison = predicate->Cast<duckdb::BoundComparisonExpression>();
-  return Condition{*comparison.left, comparison.GetExpressionType(), *comparison.right};
+  return JoinCondition{*comparison.left, comparison.GetExpressionType(), *comparison.right};
 }
 
 Terms JoinRule::terms() const {
   Terms all = predicates;
   if (until) all.push_back(*until);
   if (then) all.push_back(then->term());
-  for (const Condition& condition : conditions) all = all + Terms{condition.left, condition.right};
+  for (const JoinCondition& condition : conditions) all = all + Terms{condition.left, condition.right};
   return all;
 }
 
 Rows join(Builder& builder, Rows left, Rows right, JoinRule rule, const Terms& needed) {
   if (rule.type == JoinType::RIGHT_SEMI || rule.type == JoinType::RIGHT_ANTI) {
     std::swap(left, right);
-    std::ranges::transform(rule.conditions, rule.conditions.begin(), &Condition::flipped);
+    std::ranges::transform(rule.conditions, rule.conditions.begin(), &JoinCondition::flipped);
     rule.type = rule.type == JoinType::RIGHT_SEMI ? JoinType::SEMI : JoinType::ANTI;
   }
   if (rule.as_of) right = add_intervals(builder, std::move(right), rule);
-  if (const std::optional<Condition> then = std::exchange(rule.then, std::nullopt)) {
+  if (const std::optional<JoinCondition> then = std::exchange(rule.then, std::nullopt)) {
     if (makes_threshold(builder, right, rule, *then)) {
       return compare_with_partner(builder, std::move(left), std::move(right), rule, *then, needed);
     }

@@ -8,10 +8,10 @@
 namespace lakelet {
 namespace {
 
-using Conditions = std::vector<Condition>;
+using JoinConditions = std::vector<JoinCondition>;
 
 /// Whether an index can answer it: the encoding of the values is in the order that it compares them.
-bool is_range(const Condition& condition) {
+bool is_range(const JoinCondition& condition) {
   return condition.is_inequality() &&
          !duckdb::TypeVisitor::Contains(condition.left.type(), [](const LogicalType& part) {
            return part.id() == LogicalTypeId::BIT || part.id() == LogicalTypeId::VARIANT;
@@ -19,8 +19,8 @@ bool is_range(const Condition& condition) {
 }
 
 struct Key {
-  explicit Key(const Conditions& conditions) {
-    for (const Condition& condition : conditions) {
+  explicit Key(const JoinConditions& conditions) {
+    for (const JoinCondition& condition : conditions) {
       left.push_back(condition.left);
       right.push_back(condition.right);
       terms.push_back(condition.term());
@@ -53,7 +53,7 @@ bool is_summary(Builder& builder, const Node& node, std::size_t key_size) {
       node.operation);
 }
 
-Rows threshold(Builder& builder, Rows rows, Rows limits, const Conditions& equalities, const Condition& range,
+Rows threshold(Builder& builder, Rows rows, Rows limits, const JoinConditions& equalities, const JoinCondition& range,
                const Terms& needed) {
   const Key key(equalities);
   rows = arrange_side(builder, std::move(rows), key.left + Terms{range.left}, needed);
@@ -83,14 +83,14 @@ Rows range_join(Builder& builder, Rows left, const Reach& from_left, Rows right,
                         predicates);
 }
 
-Rows join_on_ranges(Builder& builder, Rows left, Rows right, const Conditions& ranges, const Terms& predicates,
+Rows join_on_ranges(Builder& builder, Rows left, Rows right, const JoinConditions& ranges, const Terms& predicates,
                     const Terms& needed) {
   // Each side is ordered by the value that most conditions bound.
-  const auto support = [&](const Condition& candidate) {
-    return std::ranges::count(ranges, candidate.left, &Condition::left) +
-           std::ranges::count(ranges, candidate.right, &Condition::right);
+  const auto support = [&](const JoinCondition& candidate) {
+    return std::ranges::count(ranges, candidate.left, &JoinCondition::left) +
+           std::ranges::count(ranges, candidate.right, &JoinCondition::right);
   };
-  const Condition& chosen = *std::ranges::max_element(ranges, {}, support);
+  const JoinCondition& chosen = *std::ranges::max_element(ranges, {}, support);
   Reach from_left{chosen.left};
   Reach from_right{chosen.right};
   Terms left_values;
@@ -113,8 +113,8 @@ Rows join_on_ranges(Builder& builder, Rows left, Rows right, const Conditions& r
 }
 
 // Each right row is the partner for an interval, from its own time to its neighbour's.
-Rows join_as_of(Builder& builder, Rows left, Rows right, const Key& key, const Condition& nearest, const Term& until,
-                const Terms& needed) {
+Rows join_as_of(Builder& builder, Rows left, Rows right, const Key& key, const JoinCondition& nearest,
+                const Term& until, const Terms& needed) {
   right = builder.filter(std::move(right), {is_not_null(nearest.right),
                                             compare(ExpressionType::COMPARE_DISTINCT_FROM, nearest.right, until)});
   const Term before_next =
@@ -129,7 +129,7 @@ Rows join_as_of(Builder& builder, Rows left, Rows right, const Key& key, const C
 struct PartnersByValue {
   Rows rows;
   /// Finds a left row's among them.
-  Conditions key;
+  JoinConditions key;
 };
 
 /// Replaces `left` by a use of it. The rows have the right's columns among `needed`, and no others of the left's name.
@@ -160,7 +160,7 @@ PartnersByValue pair_values(Builder& builder, Rows& left, Rows right, JoinRule r
 
 // With a further condition, the partner depends on more than the left's time, so the right's rows have no intervals.
 Rows join_nearest(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
-  const Condition& nearest = *std::ranges::find_if(rule.conditions, &Condition::is_inequality);
+  const JoinCondition& nearest = *std::ranges::find_if(rule.conditions, &JoinCondition::is_inequality);
   auto [rows, key] = pair_values(builder, left, std::move(right), rule, columns_in(needed + Terms{nearest.right}));
   const Terms columns = rows.columns;
   const Term order = sort_key(builder.context(), nearest.right, !wants_greater(nearest.comparison));
@@ -170,7 +170,7 @@ Rows join_nearest(Builder& builder, Rows left, Rows right, const JoinRule& rule,
 
 }  // namespace
 
-Rows join_on_key(Builder& builder, Rows left, Rows right, const Conditions& conditions, JoinNode node,
+Rows join_on_key(Builder& builder, Rows left, Rows right, const JoinConditions& conditions, JoinNode node,
                  const Terms& needed, bool identical) {
   const Key key(conditions);
   node.key = key.matches;
@@ -189,9 +189,9 @@ Rows join_on_key(Builder& builder, Rows left, Rows right, const Conditions& cond
 }
 
 Rows add_intervals(Builder& builder, Rows right, JoinRule& rule) {
-  Conditions equalities;
-  Conditions others;
-  for (const Condition& condition : rule.conditions)
+  JoinConditions equalities;
+  JoinConditions others;
+  for (const JoinCondition& condition : rule.conditions)
     (condition.is_equality() ? equalities : others).push_back(condition);
   if (!rule.predicates.empty() || others.size() != 1 || !is_range(others[0])) return right;
   rule.until = builder.fresh(others[0].right);
@@ -206,19 +206,19 @@ Rows pair_with_single(Builder& builder, Rows left, Rows right, const JoinRule& r
                      needed);
 }
 
-bool makes_threshold(Builder& builder, const Rows& right, const JoinRule& rule, const Condition& then) {
+bool makes_threshold(Builder& builder, const Rows& right, const JoinRule& rule, const JoinCondition& then) {
   return is_range(then) && rule.is_on_key_alone() && !rule.conditions.empty() &&
          (rule.type == duckdb::JoinType::SINGLE || is_summary(builder, right.node, rule.conditions.size()));
 }
 
 // The join is done for the left's distinct keys, so a value that moves does not pass through each of its rows.
-Rows compare_with_partner(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Condition& then,
+Rows compare_with_partner(Builder& builder, Rows left, Rows right, const JoinRule& rule, const JoinCondition& then,
                           const Terms& needed) {
   const SharedRows rows = builder.share(std::move(left));
   Rows keys = builder.group(rows.use(), Key(rule.conditions).left);
-  Conditions to_right = rule.conditions;
-  Conditions to_left;
-  for (Condition& condition : to_right) {
+  JoinConditions to_right = rule.conditions;
+  JoinConditions to_left;
+  for (JoinCondition& condition : to_right) {
     to_left.push_back({condition.left, ExpressionType::COMPARE_NOT_DISTINCT_FROM, keys.columns[to_left.size()]});
     condition.left = to_left.back().right;
   }
@@ -229,10 +229,10 @@ Rows compare_with_partner(Builder& builder, Rows left, Rows right, const JoinRul
 }
 
 Rows pair(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
-  Conditions equalities;
-  Conditions ranges;
+  JoinConditions equalities;
+  JoinConditions ranges;
   Terms predicates = rule.predicates;
-  for (const Condition& condition : rule.conditions) {
+  for (const JoinCondition& condition : rule.conditions) {
     if (condition.is_equality()) {
       equalities.push_back(condition);
       continue;
@@ -250,7 +250,7 @@ Rows pair(Builder& builder, Rows left, Rows right, const JoinRule& rule, const T
     };
     if (is_limit(right)) return threshold(builder, std::move(left), std::move(right), equalities, ranges[0], needed);
     if (is_limit(left)) {
-      std::ranges::transform(equalities, equalities.begin(), &Condition::flipped);
+      std::ranges::transform(equalities, equalities.begin(), &JoinCondition::flipped);
       return threshold(builder, std::move(right), std::move(left), equalities, ranges[0].flipped(), needed);
     }
   }

@@ -16,13 +16,13 @@ Rows add_intervals(Builder& builder, Rows right, JoinRule& rule);
 Rows pair_with_single(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed);
 
 /// Whether `then` compares the rows of a left join with one value for each key, as of a correlated scalar subquery.
-bool makes_threshold(Builder& builder, const Rows& right, const JoinRule& rule, const Condition& then);
+bool makes_threshold(Builder& builder, const Rows& right, const JoinRule& rule, const JoinCondition& then);
 /// The left rows of such a join that pass `then`.
-Rows compare_with_partner(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Condition& then,
+Rows compare_with_partner(Builder& builder, Rows left, Rows right, const JoinRule& rule, const JoinCondition& then,
                           const Terms& needed);
 
 /// On equalities alone. `node` says which sides are kept; `identical` compares distinct columns bit for bit.
-Rows join_on_key(Builder& builder, Rows left, Rows right, const std::vector<Condition>& key, JoinNode node,
+Rows join_on_key(Builder& builder, Rows left, Rows right, const std::vector<JoinCondition>& key, JoinNode node,
                  const Terms& needed, bool identical = false);
 
 }  // namespace lakelet

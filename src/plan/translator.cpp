@@ -180,7 +180,7 @@ Rows Translator::values(duckdb::LogicalExpressionGet& source, const Terms& neede
   return builder_.union_all(std::move(parts));
 }
 
-Rows Translator::join(LogicalOperator& source, const Terms& needed, const std::optional<Condition>& then) {
+Rows Translator::join(LogicalOperator& source, const Terms& needed, const std::optional<JoinCondition>& then) {
   JoinRule rule = rule_of(source);
   rule.then = then;
   const bool correlated = source.type == Kind::LOGICAL_DELIM_JOIN;

@@ -42,7 +42,8 @@ class Translator {
   Rows filter(duckdb::LogicalOperator& source, const Terms& needed);
   Rows project(duckdb::LogicalProjection& source, const Terms& needed);
   Rows values(duckdb::LogicalExpressionGet& source, const Terms& needed);
-  Rows join(duckdb::LogicalOperator& source, const Terms& needed, const std::optional<Condition>& then = std::nullopt);
+  Rows join(duckdb::LogicalOperator& source, const Terms& needed,
+            const std::optional<JoinCondition>& then = std::nullopt);
   Rows aggregate(duckdb::LogicalAggregate& source, const Terms& needed);
   Rows window(duckdb::LogicalWindow& source, const Terms& needed, std::optional<std::uint64_t> first_rows);
   Rows limit(duckdb::LogicalLimit& source, const Terms& needed);

@@ -21,7 +21,7 @@ Orders copy_of(const Orders& orders) {
 /// The greatest value of `column` that the predicates let through, if they plainly say so.
 std::optional<std::uint64_t> upper_bound(const Term& column, const Terms& predicates) {
   for (const Term& predicate : predicates) {
-    std::optional<Condition> bound = as_condition(predicate);
+    std::optional<JoinCondition> bound = as_condition(predicate);
     if (bound && bound->right == column) bound = bound->flipped();
     if (predicate->GetExpressionClass() == duckdb::ExpressionClass::BOUND_BETWEEN) {
       const auto& range = predicate->Cast<duckdb::BoundBetweenExpression>();
@@ -40,7 +40,7 @@ std::optional<std::uint64_t> upper_bound(const Term& column, const Terms& predic
 }
 
 /// Takes out a predicate that compares the two sides of a left join, if nothing else uses the right one.
-std::optional<Condition> take_comparison_of_sides(LogicalOperator& source, Terms& predicates, const Terms& needed) {
+std::optional<JoinCondition> take_comparison_of_sides(LogicalOperator& source, Terms& predicates, const Terms& needed) {
   if (source.type != Kind::LOGICAL_COMPARISON_JOIN && source.type != Kind::LOGICAL_DELIM_JOIN) return std::nullopt;
   const duckdb::JoinType type = source.Cast<duckdb::LogicalJoin>().join_type;
   if (type != duckdb::JoinType::LEFT && type != duckdb::JoinType::SINGLE) return std::nullopt;
@@ -48,7 +48,7 @@ std::optional<Condition> take_comparison_of_sides(LogicalOperator& source, Terms
   const auto uses_right = [&](const Term& term) { return !intersection(columns_in({term}), right).empty(); };
   if (std::ranges::count_if(needed + predicates, uses_right) != 1) return std::nullopt;
   const auto found = std::ranges::find_if(predicates, uses_right);
-  std::optional<Condition> condition = found != predicates.end() ? as_condition(*found) : std::nullopt;
+  std::optional<JoinCondition> condition = found != predicates.end() ? as_condition(*found) : std::nullopt;
   if (condition && uses_right(condition->left)) condition = condition->flipped();
   if (!condition || uses_right(condition->left) || !std::ranges::all_of(columns_in({condition->right}), uses_right)) {
     return std::nullopt;
@@ -92,7 +92,7 @@ const Orders* Translator::inherited_order(LogicalOperator& source, const std::st
 Rows Translator::filter(LogicalOperator& source, const Terms& needed) {
   Terms predicates = terms_of(source.expressions);
   LogicalOperator& child = *source.children[0];
-  if (const std::optional<Condition> then = take_comparison_of_sides(child, predicates, needed)) {
+  if (const std::optional<JoinCondition> then = take_comparison_of_sides(child, predicates, needed)) {
     return builder_.filter(join(child, columns_in(needed + predicates), then), predicates);
   }
   if (child.type != Kind::LOGICAL_WINDOW || child.expressions.size() != 1 || is_constant(child) ||

@@ -29,7 +29,7 @@ class ChangeBuilder {
       : rows_(make_buffered_rows(context, fields)), buffer_(types_of(fields)) {}
 
   void add(const Entry& half) {
-    const RowId id = load_big_endian(half.key.data());
+    const RowId id = row_id_of(half.key.substr(0, sizeof(RowId)));
     if (!old_.empty() && old_id_ != id) finish_delete();
     if (half.key.back() == old_half) {
       old_ = half.value;
