@@ -3,6 +3,7 @@
 Each imports its library only when it is made, since the peers live in an environment of their own.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -30,7 +31,7 @@ class Lakelet:
     def __init__(self, folder: Path) -> None:
         import lakelet
 
-        self._open = lambda: lakelet.open(folder)
+        self._open = partial(lakelet.open, folder)
         self._lake = self._open()
 
     def create(self, rows: pa.Table, keyed: bool) -> None:
@@ -82,7 +83,7 @@ class Iceberg:
     def __init__(self, folder: Path) -> None:
         from pyiceberg.catalog.sql import SqlCatalog
 
-        self._catalog = lambda: SqlCatalog("bench", uri=f"sqlite:///{folder}/catalog.db", warehouse=folder.as_uri())
+        self._catalog = partial(SqlCatalog, "bench", uri=f"sqlite:///{folder}/catalog.db", warehouse=folder.as_uri())
 
     def create(self, rows: pa.Table, keyed: bool) -> None:
         catalog = self._catalog()

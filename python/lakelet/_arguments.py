@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta, timezone
 from functools import wraps
 from operator import index
 from types import FunctionType
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from lakelet.errors import InvalidInputError
 
@@ -90,6 +90,11 @@ def cutoff(older_than: date | timedelta | str) -> int | str:
     if isinstance(older_than, date | str):
         return older_than if isinstance(older_than, str) else older_than.isoformat()
     return microseconds(older_than, "older_than")
+
+
+def converted(fields: dict[str, Any], name: str, convert: Callable[[Any], object]) -> dict[str, Any]:
+    """Gives the fields of a result, with one of them in the form that Python has for it."""
+    return fields | {name: convert(fields[name])}
 
 
 def time_at(microseconds_since_1970: int) -> datetime:

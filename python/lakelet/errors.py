@@ -48,7 +48,7 @@ class ConcurrentWriteError(ConflictError):
 
 
 class AmbiguousCommitError(LakeletError):
-    """The commit may or may not have happened. Every file that it wrote is kept, and `recover_write` takes `receipt`."""
+    """The commit may or may not have happened. Its files are kept, and `recover_write` takes `receipt`."""
 
     receipt: str = ""
 

@@ -1,6 +1,5 @@
 """Filters, and the values in them, in the forms that the C++ API takes."""
 
-import sys
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -49,7 +48,7 @@ def _condition(column: str, test: object) -> _core.Condition:
 def _literal(column: str, value: Any) -> _Literal:
     if hasattr(value, "as_py"):
         value = value.as_py()
-    if isinstance(value, getattr(sys.modules.get("numpy"), "generic", ())):
+    if type(value).__module__ == "numpy" and value.ndim == 0:
         if value.dtype.kind == "M":
             return _core.TypedText(str(value), "TIMESTAMP_NS" if value.dtype == "datetime64[ns]" else "TIMESTAMP")
         value = value.astype("timedelta64[us]").item() if value.dtype.kind == "m" else value.item()

@@ -11,6 +11,7 @@ from lakelet import _core
 from lakelet._arguments import (
     at_least,
     checks_types,
+    converted,
     cutoff,
     microseconds,
     optional_names,
@@ -234,7 +235,7 @@ class Lake:
 
     def history(self) -> list[CommitInfo]:
         """Gives the branch's retained commits, newest first."""
-        return [CommitInfo(**commit | {"time": time_at(commit["time"])}) for commit in self._lake.history()]
+        return [CommitInfo(**converted(commit, "time", time_at)) for commit in self._lake.history()]
 
     def expire_snapshots(self, older_than: date | timedelta | str) -> int:
         """Forgets the versions before a time or beyond an age, and says how many. Branch heads and tags stay."""

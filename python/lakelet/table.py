@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 from lakelet import _core, blobs
-from lakelet._arguments import Paths, at_least, checks_types, name_list, optional_names, path_list, time_at
+from lakelet._arguments import Paths, at_least, checks_types, converted, name_list, optional_names, path_list, time_at
 from lakelet.columns import SchemaChange, to_assignments, to_changes, to_columns
 from lakelet.data import Data, Streams, is_empty_list
 from lakelet.errors import InvalidInputError, UnusedDraftWarning
@@ -112,7 +112,7 @@ class Table:
 
     def snapshots(self) -> list[TableSnapshot]:
         """Gives its retained versions up to this one, newest first."""
-        return [TableSnapshot(**one | {"timestamp": time_at(one["timestamp"])}) for one in self._table.snapshots()]
+        return [TableSnapshot(**converted(one, "timestamp", time_at)) for one in self._table.snapshots()]
 
     def scan(
         self,
@@ -154,7 +154,7 @@ class Table:
         plan = self._table.plan_changes(_ancestor(since), optional_names(columns))
         return ChangePlan(
             **{
-                kind: [FragmentChanges(**one | {"path": os.fsdecode(one["path"])}) for one in fragments]
+                kind: [FragmentChanges(**converted(one, "path", os.fsdecode)) for one in fragments]
                 for kind, fragments in plan.items()
             }
         )

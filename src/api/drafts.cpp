@@ -17,12 +17,8 @@ namespace {
 
 void take_up(Session& session, const Table::State& table) {
   const std::string& name = table.relation.name;
-  try {
-    session.writable_transaction().adopt(name, *table.draft->base->at(name).table, table.draft->changes);
-  } catch (const CorruptDataError&) {
-    if (const auto reason = table.expiry()) throw ConflictError(*reason, "make the write again on latest()");
-    throw;
-  }
+  table.reading<ConflictError>(
+      [&] { session.writable_transaction().adopt(name, *table.draft->base->at(name).table, table.draft->changes); });
   session.workspace().staging.add_payload_bytes(table.draft->payload_bytes);
 }
 
@@ -64,7 +60,7 @@ template <class Work>
 Table write(const std::shared_ptr<const Table::State>& table, const char* operation, Work work) {
   return with_lakelet_errors([&] {
     Drafting drafting(table);
-    table->reading([&] { work(drafting); });
+    table->reading<ConflictError>([&] { work(drafting); });
     return drafting.finish(operation);
   });
 }

@@ -41,18 +41,17 @@ struct Table::State {
   std::optional<DraftChain> draft{};
 
   bool is_committed() const { return relation.table->version != pending_version; }
-  /// For a caller that met a CorruptDataError: says so if the reason is that this version has been collected.
-  std::optional<std::string> expiry() const;
-  /// Runs `work`, which reads its files, with NotFoundError in place of such a CorruptDataError.
-  template <class Work>
+  /// Runs `work`, which reads its files. If they are gone because this version has been collected, that is an `Error`.
+  template <class Error, class Work>
   auto reading(Work work) const {
     try {
       return work();
     } catch (const CorruptDataError&) {
-      if (const auto reason = expiry()) throw NotFoundError(*reason, "go on from latest(); a tag keeps a version");
+      if (const auto reason = expiry()) throw Error(*reason, "go on from latest(); a tag keeps a version");
       throw;
     }
   }
+  std::optional<std::string> expiry() const;
 };
 
 /// `on_read` is called each time that the rows are read.

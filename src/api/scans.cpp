@@ -86,7 +86,7 @@ class ScanStream final : public ChunkStream {
 
   duckdb::ClientContext& context() override { return session_.user_connection().context(); }
   DataChunk* next() override {
-    return (request_.since ? request_.since : request_.table)->reading([&] { return fetch(); });
+    return (request_.since ? request_.since : request_.table)->reading<NotFoundError>([&] { return fetch(); });
   }
 
  private:

@@ -20,6 +20,7 @@ namespace {
 struct OutdatedAnswer final : ConflictError {
   OutdatedAnswer()
       : ConflictError("another writer changed the answer that this transaction gave to an earlier call", "try again") {}
+  explicit OutdatedAnswer(const ConflictError& cause) : ConflictError(cause) {}
 };
 
 /// Whatever their order.
@@ -90,7 +91,7 @@ class Transaction::State {
 
   /// Within `call`. It is undone if it fails.
   void run(Step step) {
-    session_->all_or_nothing([&] { run_once(step); });
+    retrying([&] { session_->all_or_nothing([&] { run_once(step); }); });
     steps_.push_back(std::move(step));
   }
 
@@ -115,13 +116,7 @@ class Transaction::State {
     return call([&](Session& session) {
       const auto end = [this](void* /*self*/) { discard(); };
       const std::unique_ptr<void, decltype(end)> ending(this, end);
-      const SnapshotPtr first_base = session.base();
-      const auto observed = session.transaction().writes().observed;
-      for (int attempt = 1; !try_commit(attempt, message); ++attempt) {
-        session.roll_back();
-        check_observed(observed, *first_base, *session.base());
-        for (const std::string& name : observed) session.observe(name);
-      }
+      retrying([&] { session.blaming_collection([&] { session.commit("transaction", message); }); });
       return session.base()->version;
     });
   }
@@ -144,17 +139,38 @@ class Transaction::State {
     });
   }
 
-  bool try_commit(int attempt, const std::optional<std::string>& message) {
-    try {
-      for (auto step = steps_.begin(); attempt > 1 && step != steps_.end(); ++step) run_once(*step);
-      session_->blaming_collection([&] { session_->commit("transaction", message); });
-      return true;
-    } catch (const OutdatedAnswer&) {
-      throw;
-    } catch (const ConflictError&) {
-      session_->back_off(attempt);
-      return false;
+  void retrying(const std::function<void()>& work) {
+    for (int attempt = 1;; ++attempt) {
+      try {
+        if (is_spoilt_) start_again();
+        work();
+        return;
+      } catch (const OutdatedAnswer&) {
+        discard();
+        throw;
+      } catch (const ConflictError&) {
+        is_spoilt_ = true;
+        session_->back_off(attempt);
+      } catch (...) {
+        if (is_spoilt_) discard();
+        throw;
+      }
     }
+  }
+
+  /// Makes the calls so far on the latest snapshot.
+  void start_again() {
+    const SnapshotPtr base = session_->base();
+    const auto observed = session_->transaction().writes().observed;
+    session_->roll_back();
+    try {
+      check_observed(observed, *base, *session_->base());
+    } catch (const ConflictError& cause) {
+      throw OutdatedAnswer(cause);
+    }
+    for (const std::string& name : observed) session_->observe(name);
+    for (const Step& step : steps_) run_once(step);
+    is_spoilt_ = false;
   }
 
   void discard() {
@@ -166,6 +182,8 @@ class Transaction::State {
   DatabasePtr database_;
   CallLock mutex_;
   std::vector<Step> steps_;
+  /// Whether the session has met a conflict, and does not yet hold the steps again.
+  bool is_spoilt_ = false;
   std::optional<Session> session_;
 };
 

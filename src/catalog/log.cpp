@@ -22,6 +22,9 @@ auto decode_record(const ObjectStore& store, const Record& record, Version versi
   }
 }
 
+// A collection may swap a checkpoint for a newer one while they are being listed, and the listing then shows neither.
+constexpr int most_listings = 10;
+
 void keep_objects(const Payload& payload, bool kept) {
   for (const auto& object : payload.objects()) object->keep(kept);
 }
@@ -140,7 +143,9 @@ LakePtr Log::latest() {
   }
   while (const std::optional<Record> record = read_record(store_, commit_key(latest_->version + 1))) {
     LakePtr next = apply(*record, *latest_);
-    if (!next) next = newest_checkpoint(pending_version);
+    for (int listing = 0; listing < most_listings && (!next || next->version <= latest_->version); ++listing) {
+      next = newest_checkpoint(pending_version);
+    }
     if (!next || next->version <= latest_->version) {
       throw_damaged(store_.address(checkpoint_folder),
                     "the checkpoint that stands for the expired commits is unreadable");
@@ -165,13 +170,17 @@ const Ref& Log::own_ref(const LakeState& lake) {
 LakePtr Log::state_at(Version version) {
   if (LakePtr newest = known(); version == newest->version) return newest;
   if (LakePtr cached = cache_.find<LakeState>(version, 0)) return cached;
-  LakePtr lake = newest_checkpoint(version);
-  if (!lake) throw_damaged(store_.address(commit_key(0)), "it is missing");
-  while (lake && lake->version < version) lake = state_after(*lake);
-  if (!lake) {
+  LakePtr lake;
+  for (int listing = 1; !lake; ++listing) {
+    lake = newest_checkpoint(version);
+    if (!lake) throw_damaged(store_.address(commit_key(0)), "it is missing");
+    while (lake && lake->version < version) lake = state_after(*lake);
+    if (lake) break;
     const Version oldest = latest()->collected_before;
     if (version < oldest) return nullptr;
-    throw_damaged(store_.address(checkpoint_key(oldest)), "it is unreadable, and stands for the expired commits");
+    if (listing == most_listings) {
+      throw_damaged(store_.address(checkpoint_key(oldest)), "it is unreadable, and stands for the expired commits");
+    }
   }
   constexpr std::size_t bytes_per_relation = 32 << 10;
   std::size_t relations = 0;

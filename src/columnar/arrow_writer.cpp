@@ -22,6 +22,17 @@ LogicalType exported_type(const LogicalType& type, ArrowTypes types) {
   });
 }
 
+/// A NULL VARIANT casts to the JSON text null.
+void keep_nulls(Vector& source, Vector& result, idx_t rows) {
+  duckdb::UnifiedVectorFormat format;
+  source.ToUnifiedFormat(rows, format);
+  if (format.validity.AllValid()) return;
+  result.Flatten(rows);
+  for (idx_t row = 0; row < rows; ++row) {
+    if (!format.validity.RowIsValid(format.sel->get_index(row))) duckdb::FlatVector::SetNull(result, row, true);
+  }
+}
+
 const char* class_name(const LakeletError& error) {
   if (dynamic_cast<const CorruptDataError*>(&error) != nullptr) return "CorruptDataError";
   if (dynamic_cast<const NotFoundError*>(&error) != nullptr) return "NotFoundError";
@@ -84,6 +95,7 @@ class ArrowWriter {
       } else {
         duckdb::VectorOperations::Cast(chunks_->context(), rows->data[i], chunk_.data.emplace_back(types_[i]),
                                        rows->size());
+        keep_nulls(rows->data[i], chunk_.data.back(), rows->size());
       }
     }
     chunk_.SetCardinality(rows->size());

@@ -188,8 +188,9 @@ class Maintenance {
     const std::vector<Fragments> steps = Planner(workspace, *relation.table, *edits_to_fold_).steps();
     if (is_first) steps_left_ += 2 * static_cast<std::int64_t>(steps.size());
     if (steps.empty()) return false;
+    const RowIdSet rewritten = stored_row_ids(workspace, steps.front());
     rewrite(session_, relation, steps.front());
-    edits_to_fold_ = *edits_to_fold_ - stored_row_ids(session_.workspace(), steps.front());
+    edits_to_fold_ = *edits_to_fold_ - rewritten;
     return true;
   }
 

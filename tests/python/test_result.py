@@ -65,3 +65,7 @@ def test_pandas_keeps_integers_exact(lake):
     ).to_pandas()
     assert frame["n"][0] == 2**60 + 1
     assert list(map(str, frame.dtypes)) == ["Int64", "int64"]
+
+
+def test_a_null_variant_stays_null(lake):
+    assert lake.sql("SELECT v::VARIANT AS v FROM (VALUES (1), (NULL)) t(v)").records() == [{"v": "1"}, {"v": None}]

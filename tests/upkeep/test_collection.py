@@ -113,11 +113,22 @@ def test_a_handle_that_outlived_its_files_says_so(lake):
     old.maintain().result()
     lake.expire_snapshots(AT_ONCE)
     lake.garbage_collect(AT_ONCE)
-    for use in (old.to_arrow, draft.to_arrow, lambda: old.delete_rows("n = 1")):
+    for read in (old.to_arrow, draft.to_arrow):
         with pytest.raises(ll.NotFoundError, match="version 2 of t has expired"):
-            use()
-    with pytest.raises(ll.ConflictError, match="has expired"):
-        lake.commit(draft)
+            read()
+    for write in (lambda: old.delete_rows("n = 1"), lambda: lake.commit(draft)):
+        with pytest.raises(ll.ConflictError, match="version 2 of t has expired"):
+            write()
+
+
+def test_a_transaction_that_outlived_its_files_starts_again(lake):
+    with lake.transaction() as tx:
+        tx.patch_rows("t", {"id": 1}, {"n": "n + 10"})
+        lake.table("t").maintain().result()
+        lake.expire_snapshots(AT_ONCE)
+        lake.garbage_collect(AT_ONCE)
+        tx.delete_rows("t", "n = 2")
+    assert tuples(lake.table("t")) == [(1, 11)]
 
 
 def test_only_heads_keep_state_alive(lake):

@@ -1,5 +1,6 @@
 """Compaction and clustering."""
 
+from itertools import islice
 from pathlib import Path
 
 import duckdb
@@ -45,9 +46,8 @@ def test_compaction_costs_a_view_nothing(lake):
 def test_one_task_runs_and_one_waits(lake):
     lake.sql("CREATE TABLE t AS SELECT hash(i) AS h FROM range(1000000) r(i); DELETE FROM t WHERE h % 2 = 0")
     table = lake.table("t")
-    tasks = [table.maintain() for _ in range(5)]
-    assert tasks[0] is not None
-    assert None in tasks
+    tasks = list(islice(iter(table.maintain, None), 1000))
+    assert 2 <= len(tasks) < 1000
     lake.close()
     assert ll.open(lake.uri).version == tasks[0].result()[-1]
 
