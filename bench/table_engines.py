@@ -172,4 +172,6 @@ ENGINES: dict[str, type[Engine]] = {
 def _only(rows: pa.Table, column: str, value: str) -> pa.Table:
     import pyarrow.compute as pc
 
-    return rows.filter(pc.equal(rows[column].cast(pa.string()), value))
+    # PyArrow cannot filter a column of string views.
+    fields = [field.with_type(pa.string()) if field.type == pa.string_view() else field for field in rows.schema]
+    return rows.cast(pa.schema(fields)).filter(pc.field(column) == value)

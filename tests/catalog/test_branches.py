@@ -138,9 +138,8 @@ def test_compaction_is_no_change_to_a_merge(lake, trial):
 
 def test_restore_brings_back_rows_ids_and_dropped_tables(lake, trial):
     before = tuples(lake.table("t").scan(row_ids=True))
-    lake.sql(
-        "UPDATE t SET n = 5; INSERT INTO t VALUES (6); ALTER TABLE t ADD x INT; REFRESH MATERIALIZED VIEW v; DROP TABLE u"
-    )
+    lake.sql("UPDATE t SET n = 5; INSERT INTO t VALUES (6); ALTER TABLE t ADD x INT")
+    lake.sql("REFRESH MATERIALIZED VIEW v; DROP TABLE u")
     restored = lake.restore("t", version=3)
     assert (restored.version, tuples(restored.scan(row_ids=True))) == (lake.version, before)
     assert (lake.refresh().views["v"].mode, tuples(lake.table("v"))) == ("incremental", [(1,)])

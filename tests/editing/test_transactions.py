@@ -119,3 +119,9 @@ def test_data_that_calls_its_own_transaction_is_refused(lake, table):
     batches = (tx.sql("SELECT 9::BIGINT AS id").to_arrow().to_batches()[0] for _ in range(1))
     with pytest.raises(ll.InvalidInputError, match="while it was reading"):
         tx.append("t", pa.RecordBatchReader.from_batches(pa.schema({"id": pa.int64()}), batches))
+
+
+@pytest.mark.parametrize("receipt", ["", "lakelet-receipt-1:", "7:abc"])
+def test_only_a_receipt_is_recovered(lake, receipt):
+    with pytest.raises(ll.InvalidInputError, match="not a receipt"):
+        lake.recover_write(receipt)

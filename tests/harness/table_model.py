@@ -307,10 +307,8 @@ class RandomWrites:
             deleted = []
         else:
             actions = "WHEN MATCHED AND s.n = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET n = s.n"
-            target.sql(
-                f"MERGE INTO t USING s ON t.id = s.id {actions} WHEN NOT MATCHED THEN INSERT (id, n) VALUES (s.id, s.n)",
-                tables={"s": rows},
-            )
+            actions += " WHEN NOT MATCHED THEN INSERT (id, n) VALUES (s.id, s.n)"
+            target.sql(f"MERGE INTO t USING s ON t.id = s.id {actions}", tables={"s": rows})
             deleted = [row["id"] for row in rows if row["n"] == 0 and row["id"] in model.rows]
         for row in rows:
             model.set(row["id"], row)
@@ -318,8 +316,7 @@ class RandomWrites:
             del model.rows[key]
         if self.random.random() < 0.3:
             column = self._add_column(model)
-            target.sql(
-                f"ALTER TABLE t ADD COLUMN {column.name} INTEGER DEFAULT 4; ALTER TABLE t ALTER {column.name} DROP DEFAULT"
-            )
+            target.sql(f"ALTER TABLE t ADD COLUMN {column.name} INTEGER DEFAULT 4")
+            target.sql(f"ALTER TABLE t ALTER {column.name} DROP DEFAULT")
             for key in model.rows:
                 model.set(key, {column.name: 4})

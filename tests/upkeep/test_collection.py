@@ -240,7 +240,8 @@ while rounds < 200 if role in ("sql", "patch", "read") else not (rounds and Path
                 tx.patch_rows("t", {"id": 0}, {"n": "n + 1"})
         elif role == "read":
             with lake.transaction() as tx:
-                tx.sql("UPDATE t SET n = ? WHERE id = 0", [tx.sql("SELECT n FROM t WHERE id = 0").records()[0]["n"] + 1])
+                (row,) = tx.sql("SELECT n FROM t WHERE id = 0").records()
+                tx.sql("UPDATE t SET n = ? WHERE id = 0", [row["n"] + 1])
         elif role == "append":
             lake.append("t", [{"id": -1 - rounds, "n": 1}])
         elif role == "maintain":

@@ -56,8 +56,8 @@ def test_one_task_runs_and_one_waits(lake):
 def points(tmp_path):
     """y is very skewed, and text."""
     lake = open_tuned(tmp_path, "row_group_rows=2048")
-    rows = "SELECT hash(i) % 1000 AS x, format('{:08}', (1.018 ** (hash(i, 1) % 1000))::BIGINT) AS y, hash(i, 2) AS h FROM range(300000) r(i)"
-    return lake, lake.sql(rows)
+    y = "format('{:08}', (1.018 ** (hash(i, 1) % 1000))::BIGINT)"
+    return lake, lake.sql(f"SELECT hash(i) % 1000 AS x, {y} AS y, hash(i, 2) AS h FROM range(300000) r(i)")
 
 
 def test_a_curve_prunes_on_each_of_its_columns(points):
