@@ -23,7 +23,8 @@ Session::Attempt::Attempt(Session& session, SnapshotPtr snapshot, Version lake_v
 void Session::begin(SnapshotPtr snapshot) {
   Log& log = database_->log();
   const LakePtr lake = snapshot ? log.known() : log.latest();
-  attempt_.emplace(*this, snapshot ? std::move(snapshot) : log.own_ref(*lake).head, lake->version);
+  if (!snapshot) snapshot = log.own_ref(*lake).head;
+  attempt_.emplace(*this, std::move(snapshot), lake->version);
 }
 
 Session::Session(DatabasePtr database, SnapshotPtr snapshot)

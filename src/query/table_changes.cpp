@@ -31,8 +31,8 @@ Version version_from(const duckdb::Value& value) {
 
 /// From a table that did not exist yet, every row is new.
 TableHistory history_from_nothing(const TablePtr& table) {
-  const auto empty = std::make_shared<const TableVersion>(TableVersion{.id = table->id, .schema = table->schema});
-  return {{}, [empty] { return empty; }, table, false};
+  auto empty = std::make_shared<const TableVersion>(TableVersion{.id = table->id, .schema = table->schema});
+  return {{}, [empty = std::move(empty)] { return empty; }, table, false};
 }
 
 void resolve(Session& session, const duckdb::vector<duckdb::Value>& arguments, Binding& binding) {
