@@ -84,11 +84,27 @@ RowIdSet rows_of_own_files(Workspace& workspace, const TableVersion& table, cons
   return stored_row_ids(workspace, own);
 }
 
+/// Whether a restore or a merge brought back a field that `earlier` had dropped. Its files may still hold the values.
+bool came_back(FieldId field, const TableVersion& earlier, const TableVersion& later) {
+  return field < earlier.schema->next_field_id && earlier.schema->find(field) == nullptr &&
+         later.schema->find(field) != nullptr;
+}
+
+/// Those that came back get ids that no file has, so they read as NULL.
+Fields as_seen_earlier(Fields fields, const TableVersion& earlier, const TableVersion& later) {
+  FieldId unused = std::max(earlier.schema->next_field_id, later.schema->next_field_id);
+  for (Field& field : fields) {
+    if (came_back(field.id, earlier, later)) field.id = unused++;
+  }
+  return fields;
+}
+
 /// Needs no history: a row is the same in both if they share its files and every run that edits it.
 RowIdSet rows_stored_differently(Workspace& workspace, const TableVersion& a, const TableVersion& b,
                                  const FieldIds& fields) {
   RowIdSet ids = rows_of_own_files(workspace, a, b, fields);
-  ids.add_all(rows_of_own_files(workspace, b, a, fields));
+  const bool is_any_back = std::ranges::any_of(fields, [&](FieldId field) { return came_back(field, a, b); });
+  ids.add_all(is_any_back ? stored_row_ids(workspace, b.fragments) : rows_of_own_files(workspace, b, a, fields));
   const auto [own_a, own_b] = std::ranges::mismatch(a.edits, b.edits, same_run);
   Index runs(own_a, a.edits.end());
   runs.insert(runs.end(), own_b, b.edits.end());
@@ -124,7 +140,8 @@ void read_touched_rows(Workspace& workspace, const TableHistory& history, const 
   }
   const RowIdSet touched = touched_rows(workspace, history, ids);
   const TablePtr earlier = history.earlier();
-  read_rows(workspace, earlier->fragments, earlier->edits, {.fields = fields, .only = &touched}, -1, visit);
+  read_rows(workspace, earlier->fragments, earlier->edits,
+            {.fields = as_seen_earlier(fields, *earlier, *history.later), .only = &touched}, -1, visit);
   read_rows(workspace, history.later->fragments, history.later->edits, {.fields = fields, .only = &touched}, 1, visit);
 }
 

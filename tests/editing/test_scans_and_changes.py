@@ -33,6 +33,24 @@ def test_changes_are_net_and_only_of_the_columns(lake, table):
     assert tuples(lake.sql("FROM table_changes('t', 1, ?)", [lake.version])) == tuples(latest.changes_since(table))
 
 
+def test_a_column_that_a_restore_brings_back_was_null_while_dropped(lake):
+    lake.sql("CREATE TABLE back AS FROM (VALUES (1, 10), (2, 20), (3, NULL)) AS v(id, n)")
+    lake.sql("UPDATE back SET n = 21 WHERE id = 2")
+    whole = lake.table("back")
+    lake.sql("ALTER TABLE back DROP COLUMN n")
+    dropped = lake.table("back")
+    lake.restore("back", version=whole.version)
+
+    changes = lake.table("back").changes_since(dropped).records()
+
+    assert [(row["id"], row["n"], row["_change_kind"]) for row in changes] == [
+        (1, None, "update_before"),
+        (1, 10, "update_after"),
+        (2, None, "update_before"),
+        (2, 21, "update_after"),
+    ]
+
+
 def test_an_overwrite_replaces_even_equal_rows(table):
     draft = table.overwrite(table.scan(filter={"id": 1}))
     assert changes(draft.changes_since(table)) == [(1, "delete"), (2, "delete"), (3, "delete"), (1, "insert")]

@@ -40,7 +40,12 @@ class TableModel:
         return next(column for column in self.columns if column.name == name)
 
     def record(self, row, columns=None):
-        return {column.name: row.values.get(column.number) for column in columns or self.columns}
+        """A column that this version lacks is NULL, also one that it had before."""
+        present = {column.number for column in self.columns}
+        return {
+            column.name: row.values.get(column.number) if column.number in present else None
+            for column in columns or self.columns
+        }
 
     def records(self):
         return [self.record(row) | {"_row_id": row.row_id} for _, row in sorted(self.rows.items())]
@@ -51,7 +56,7 @@ class TableModel:
 
     def changes_since(self, earlier, columns):
         """By row id, with the old half of an update first."""
-        old, new = ({row.row_id: self.record(row, columns) for row in side.rows.values()} for side in (earlier, self))
+        old, new = ({row.row_id: side.record(row, columns) for row in side.rows.values()} for side in (earlier, self))
         changes = []
         for row_id in sorted(old.keys() | new.keys()):
             is_update = row_id in old and row_id in new
