@@ -12,6 +12,8 @@
 #include "lakelet/project.h"
 #include "lakelet/report.h"
 #include "lakelet/result.h"
+#include "lakelet/sink.h"
+#include "lakelet/source.h"
 #include "lakelet/status.h"
 #include "lakelet/table.h"
 #include "lakelet/transaction.h"
