@@ -1,0 +1,20 @@
+// Rows in memory and another lake's table as sources, and a Parquet file as a sink.
+#pragma once
+
+#include "lakelet/sink.h"
+
+namespace lakelet {
+
+/// Rows that never change. It reads `data` at once. Its `table_id` follows from the rows, so other rows under the same
+/// name are read anew.
+std::shared_ptr<VersionedSource> static_source(ArrowStream data);
+
+/// A table or view on another lake's main branch. It has the kind "lake" and the settings "path" and "table", and
+/// opens that lake read-only when it is first used.
+std::shared_ptr<VersionedSource> lake_source(const std::string& uri, const std::string& table);
+
+/// One local file that holds the contract in its footer, and is replaced whole by each write. It has the kind
+/// "parquet" and the setting "path".
+std::shared_ptr<Sink> parquet_sink(const std::string& path, const StoredSinkOptions& options = {});
+
+}  // namespace lakelet

@@ -1,0 +1,52 @@
+#include "connectors/bare_connection.h"
+
+#include <filesystem>
+
+#include "base/environment.h"
+#include "columnar/arrow_writer.h"
+
+namespace lakelet {
+namespace {
+
+duckdb::shared_ptr<duckdb::DatabaseInstance> start_instance() {
+  duckdb::DBConfig config;
+  for (const char* setting : {"autoinstall_known_extensions", "autoload_known_extensions", "allow_persistent_secrets",
+                              "enable_external_file_cache"}) {
+    config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
+  }
+  config.options.maximum_threads = 1;
+  config.options.temporary_directory =
+      std::filesystem::temp_directory_path() / ("lakelet-" + Environment::system().new_id());
+  return duckdb::DuckDB(nullptr, &config).instance;
+}
+
+class BareStream final : public ChunkStream {
+ public:
+  BareStream(std::shared_ptr<BareConnection> connection, std::unique_ptr<RowSource> rows)
+      : connection_(std::move(connection)), rows_(std::move(rows)) {}
+
+  duckdb::ClientContext& context() override { return connection_->context(); }
+  DataChunk* next() override { return rows_->next(); }
+
+ private:
+  std::shared_ptr<BareConnection> connection_;
+  std::unique_ptr<RowSource> rows_;
+};
+
+}  // namespace
+
+BareConnection::BareConnection() : BareConnection(*start_instance()) {}
+
+BareConnection::BareConnection(duckdb::DatabaseInstance& instance) : connection_(instance) {
+  const auto result = connection_.Query("SET TimeZone = 'UTC'");
+  if (result->HasError()) result->ThrowError();
+  connection_.BeginTransaction();
+}
+
+ArrowStream stream_rows(std::shared_ptr<BareConnection> connection, std::unique_ptr<RowSource> rows, ArrowTypes types) {
+  constexpr std::size_t batch_rows = 16 * chunk_rows;
+  const Fields fields = rows->fields();
+  return write_arrow(std::make_unique<BareStream>(std::move(connection), std::move(rows)), fields, types, batch_rows);
+}
+
+}  // namespace lakelet
