@@ -3,6 +3,8 @@
 
 #include "lakelet/arrow.h"
 #include "lakelet/blob.h"
+#include "lakelet/built_in_connectors.h"
+#include "lakelet/delta.h"
 #include "lakelet/edits.h"
 #include "lakelet/error.h"
 #include "lakelet/filter.h"
@@ -15,5 +17,6 @@
 #include "lakelet/sink.h"
 #include "lakelet/source.h"
 #include "lakelet/status.h"
+#include "lakelet/stream_types.h"
 #include "lakelet/table.h"
 #include "lakelet/transaction.h"

@@ -74,6 +74,8 @@ class VersionedSource {
   virtual std::string table_id() = 0;
   /// Up to the latest version. `since` is none at first. If it is above the latest, only the batch's `end` counts.
   virtual SourceBatch changes(std::optional<OutsideVersion> since) = 0;
+  /// Before `changes`, a lake tells it the columns that it has recorded, if any. Those of the key are not nullable.
+  virtual void expect_columns(const std::vector<Column>& /*columns*/) {}
   /// None for a source that a lake cannot make again by itself.
   virtual std::optional<ConnectorSettings> settings() const { return std::nullopt; }
 };

@@ -12,6 +12,7 @@
 from lakelet import _core
 from lakelet.blobs import Blob, blob_type
 from lakelet.columns import AddColumn, DropColumn, MoveColumn, RenameColumn, SchemaChange, WidenColumn
+from lakelet.contracts import Contract, Epoch, Equivalence, Tolerance, equivalent, within
 from lakelet.data import Data
 from lakelet.errors import (
     AmbiguousCommitError,
@@ -32,8 +33,10 @@ from lakelet.errors import (
     UnsupportedError,
     UnusedDraftWarning,
 )
+from lakelet.facts import Fact, NotNull, Range, Unique
 from lakelet.filters import Filter
 from lakelet.history import ChangePlan, CommitInfo, FragmentChanges, TableSnapshot
+from lakelet.iceberg import IcebergSink, IcebergSource
 from lakelet.lake import Lake, open
 from lakelet.reports import (
     ExplainedOperator,
@@ -46,6 +49,10 @@ from lakelet.reports import (
     ViewStatus,
 )
 from lakelet.result import Result, Scan, Split
+from lakelet.sink import DeltaSink, ParquetSink, Sink, SinkWrite
+from lakelet.sink_change import SinkChange
+from lakelet.source import DeltaSource, LakeSource, StaticSource, VersionedSource
+from lakelet.source_batch import NetChanges, SourceBatch
 from lakelet.table import EditResult, Table, TableIdentity
 from lakelet.transaction import PendingCounts, Transaction
 from lakelet.writers import ColumnWriter, Writer
@@ -65,46 +72,69 @@ __all__ = [
     "CommitInfo",
     "ConcurrentWriteError",
     "ConflictError",
+    "Contract",
     "CorruptDataError",
     "Data",
     "DeltaError",
+    "DeltaSink",
+    "DeltaSource",
     "DropColumn",
     "EditResult",
+    "Epoch",
+    "Equivalence",
     "ExplainedOperator",
     "Explanation",
+    "Fact",
     "Filter",
     "FragmentChanges",
     "GarbageCollectionAborted",
+    "IcebergSink",
+    "IcebergSource",
     "InvalidInputError",
     "Lake",
+    "LakeSource",
     "LakeletError",
     "LateRowError",
     "LimitError",
     "MissingSourceAsset",
     "MoveColumn",
+    "NetChanges",
     "NotFoundError",
+    "NotNull",
+    "ParquetSink",
     "PendingCounts",
+    "Range",
     "RenameColumn",
     "Report",
     "Result",
     "Scan",
     "SchemaChange",
+    "Sink",
+    "SinkChange",
+    "SinkWrite",
+    "SourceBatch",
     "SourceReport",
     "Split",
+    "StaticSource",
     "StorageError",
     "StoreCounts",
     "Table",
     "TableIdentity",
     "TableSnapshot",
+    "Tolerance",
     "Transaction",
+    "Unique",
     "UnsupportedError",
     "UnusedDraftWarning",
     "Verification",
+    "VersionedSource",
     "ViewReport",
     "ViewStatus",
     "WidenColumn",
     "Writer",
     "blob_type",
+    "equivalent",
     "open",
     "read",
+    "within",
 ]

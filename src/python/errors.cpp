@@ -1,6 +1,6 @@
-// Raises each C++ error as the class of the same name in `lakelet.errors`.
+// Raises each C++ error as the class of the same name in `lakelet.errors`, and one that came from Python as itself.
 #include "lakelet/error.h"
-#include "python/bindings.h"
+#include "python/callbacks.h"
 
 namespace lakelet::python {
 namespace {
@@ -34,6 +34,10 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const LakeletError& error) {
+    if (const auto* cause = dynamic_cast<const PythonCause*>(&error)) {
+      cause->restore(error);
+      return;
+    }
     const nb::object type = nb::module_::import_("lakelet.errors").attr(class_name(error));
     const nb::object raised = type(to_text(error.what()), to_text(error.hint()));
     if (const auto* ambiguous = dynamic_cast<const AmbiguousCommitError*>(&error)) {

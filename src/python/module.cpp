@@ -26,6 +26,9 @@ NB_MODULE(_core, module) {
   bind_tables(module);
   bind_blobs(module);
   bind_transactions(module);
+  bind_lazy_rows(module);
+  bind_source_protocol(module);
+  bind_sink_protocol(module);
   bind_lake(module);
   module.def("library_version", &lakelet::library_version);
   module.def("run_command_line", &run_command_line);
