@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -17,6 +18,8 @@ namespace lakelet {
 /// A commit's number. They count from 1 across the whole lake; 0 is the empty lake.
 using Version = std::uint64_t;
 using Timestamp = std::chrono::sys_time<std::chrono::microseconds>;
+
+struct Extensions;
 
 struct Options {
   /// Or a tag, which is read-only.
@@ -35,6 +38,8 @@ struct Options {
   /// Asked every few milliseconds of long work, on the thread that made the call. Answering true ends the call
   /// with CancelledError, unless its commit has already been sent.
   std::function<bool()> should_cancel{};
+  /// See extensions.h.
+  std::shared_ptr<const Extensions> extensions{};
 };
 
 struct Column {
@@ -91,9 +96,20 @@ enum class RefreshPolicy : std::uint8_t {
 RefreshPolicy parse_refresh_policy(const std::string& text);
 std::string to_string(RefreshPolicy policy);
 
+/// A promise that no change comes later than `delay` behind the newest time seen.
+struct ArrivalBound {
+  /// A date or time of a table that the view reads, such as "events.happened_at".
+  std::string column;
+  std::chrono::microseconds delay{};
+
+  bool operator==(const ArrivalBound&) const = default;
+};
+
 struct ViewOptions {
   RefreshPolicy refresh = RefreshPolicy::automatic;
   bool replace = false;
+  /// State that no such change can touch is retired. A later row is a LateRowError.
+  std::optional<ArrivalBound> arrives_within{};
 };
 
 struct RefreshOptions {

@@ -85,6 +85,15 @@ def microseconds(span: timedelta, argument: str) -> int:
     return max(min(span, longest), -longest) // timedelta(microseconds=1)
 
 
+def arrival_bound(given: tuple[str, timedelta] | None) -> tuple[str, int] | None:
+    """Gives the column, and the delay in microseconds."""
+    if given is None:
+        return None
+    if not isinstance(given, tuple | list) or len(given) != 2 or not isinstance(given[0], str):
+        raise InvalidInputError(f"arrives_within is {given!r}", 'write ("events.happened_at", timedelta(days=2))')
+    return given[0], microseconds(given[1], "the delay of arrives_within")
+
+
 def cutoff(older_than: date | timedelta | str) -> int | str:
     """Gives a time as text, or an age in microseconds."""
     if isinstance(older_than, date | str):

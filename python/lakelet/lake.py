@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from lakelet import _core
 from lakelet._arguments import (
+    arrival_bound,
     at_least,
     checks_types,
     converted,
@@ -249,7 +250,15 @@ class Lake:
         """Reads and checksums everything that is reachable, and describes each problem."""
         return self._lake.check()
 
-    def create_view(self, name: str, query: str, *, refresh: RefreshPolicy = "auto", replace: bool = False) -> Table:
+    def create_view(
+        self,
+        name: str,
+        query: str,
+        *,
+        refresh: RefreshPolicy = "auto",
+        replace: bool = False,
+        arrives_within: tuple[str, timedelta] | None = None,
+    ) -> Table:
         """Defines a view and fills it, in one commit.
 
         Args:
@@ -258,8 +267,10 @@ class Lake:
             refresh: "auto" is incremental where the query allows it, "incremental" refuses a query that does not,
                 and "full" always recomputes.
             replace: Whether to replace a view of that name.
+            arrives_within: A time column, as in "events.happened_at", and how far behind its newest value a change
+                may come. State that no such change can touch is retired, and a later row is a LateRowError.
         """
-        return Table(self._lake.create_view(name, query, refresh, bool(replace)))
+        return Table(self._lake.create_view(name, query, refresh, bool(replace), arrival_bound(arrives_within)))
 
     def refresh(self, *names: str, full: bool = False, at: date | str | None = None) -> Report:
         """Pulls sources and brings views to one snapshot, in one commit or not at all.

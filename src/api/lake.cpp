@@ -111,7 +111,7 @@ void Lake::rename(const std::string& name, const std::string& new_name) {
 Table Lake::create_view(const std::string& name, const std::string& query, const ViewOptions& options) {
   return state_->call([&](Session& session) {
     session.transact("create", [&] {
-      define_view(session, {name, {query, options.refresh}}, options.replace);
+      define_view(session, specify_view(name, query, options), options.replace);
       settle_views(session);
     });
     return committed_table(session, canonical_name(name));

@@ -117,7 +117,7 @@ class Script {
     is_query_ = false;
     if (const auto* view = std::get_if<CreateViewStatement>(&statement.kind)) {
       if (view->if_not_exists && session_.snapshot().find(view->name) != nullptr) return;
-      define_view(session_, {view->name, {view->query, view->options.refresh}}, view->options.replace);
+      define_view(session_, specify_view(view->name, view->query, view->options), view->options.replace);
     } else if (const auto* views = std::get_if<RefreshStatement>(&statement.kind)) {
       refresh(session_, {.options = {.names = views->names}, .pull = pull_source});
     } else if (std::holds_alternative<DuckDbStatement>(statement.kind)) {

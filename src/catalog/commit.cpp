@@ -1,6 +1,7 @@
 #include "catalog/commit.h"
 
 #include "catalog/choice_json.h"
+#include "catalog/records_json.h"
 #include "catalog/relation_json.h"
 
 namespace lakelet {
@@ -11,6 +12,7 @@ constexpr std::array ref_kinds{"branch", "tag"};
 void decode_relations(const Json& json, const Commit& commit, const TableDecoder& decoder, Snapshot& snapshot) {
   if (json.contains("schemas")) json.at("schemas").get_to(snapshot.schemas);
   if (json.contains("included")) json.at("included").get_to(snapshot.included);
+  snapshot.records.apply(decode_records(json));
   for (const auto& [name, item] : json.at("relations").items()) {
     const auto previous = snapshot.relations.extract(name);
     if (item.is_null()) continue;
@@ -39,6 +41,7 @@ Json encode_ref(const Ref& ref) {
   for (const auto& [branch, until] : ref.ancestors) json["ancestors"].push_back({branch, until});
   for (const auto& [name, relation] : head.relations)
     json["relations"][name] = encode_relation(relation, nullptr, encoder);
+  encode_records(head.records, {}, json);
   return json;
 }
 
@@ -102,13 +105,20 @@ void encode_update(const BranchUpdate& update, const LakeState& lake, Payload& p
     }
   }
   json["next_row_id"] = next_row_id;
+  const Stamp commit{lake.refs.at(update.branch).id, lake.version + 1};
+  encode_records(update.records, {commit, {lake.next_row_id, next_row_id}}, json);
 }
 
 Commit::TableStep decode_step(const Json& relation, const TableDecoder& decoder) {
   Commit::TableStep step{relation.at("previous"), relation.at("previous_change"), {}, relation.at("table").at("rows")};
+  step.mark = decode_mark(relation.at("table"));
   for (const Json& item : relation.at("changes")) {
     const Change& change = *step.changes.emplace_back(std::make_shared<const Change>(decoder.change(item)));
-    if (change.replacement) step.row_count = change.replacement->row_count;
+    if (change.replacement) {
+      step.row_count = change.replacement->row_count;
+      step.mark = change.replacement->mark;
+    }
+    if (change.mark) step.mark = change.mark;
     step.row_count += change.inserted() - change.deleted;
   }
   return step;

@@ -21,6 +21,7 @@ struct BranchUpdate {
   /// Set by a merge.
   std::map<Version, Version> included{};
   std::vector<RelationUpdate> updates{};
+  PipelineRecords records{};
 };
 
 /// Garbage collection's notice of what it is about to delete.
@@ -50,6 +51,8 @@ struct Commit {
     Version previous_change = 0;
     Changes changes;
     std::uint64_t row_count = 0;
+    /// The table's afterwards.
+    std::optional<RunMark> mark{};
   };
 
   Timestamp time;

@@ -130,6 +130,26 @@ void check_readers(const std::string& name, const Draft& draft, const Snapshot& 
   }
 }
 
+template <class Record>
+void check_records(const Records<Record>& ours, const Records<Record>& base, const Records<Record>& head,
+                   const char* action) {
+  for (const auto& [name, record] : ours) {
+    const auto seen = find_record(base, name);
+    const auto latest = find_record(head, name);
+    if (seen != latest && (!seen || !latest || *seen != *latest)) throw_conflict(fmt::format("{} {}", action, name));
+  }
+}
+
+/// No sink may be left without its view.
+void check_sinks(const Writes& writes, const Snapshot& head) {
+  PipelineRecords after = head.records;
+  after.apply(writes.records);
+  for (const auto& [name, sink] : after.sinks) {
+    const Relation* view = (writes.drafts.contains(sink->view) ? writes.own : head).find(sink->view);
+    if (view == nullptr || !view->view) throw_conflict(fmt::format("changed the sink {} or its view", name));
+  }
+}
+
 void rebase_schemas(Writes& writes, const Snapshot& base, const Snapshot& head) {
   Snapshot& own = writes.own;
   const Drafts& drafts = writes.drafts;
@@ -190,6 +210,9 @@ void check_observed(const std::set<std::string, NameOrder>& observed, const Snap
 }
 
 void rebase(Workspace& workspace, Log& log, Writes& writes, const Snapshot& base, const Snapshot& head) {
+  check_records(writes.records.steps, base.records.steps, head.records.steps, "ran the step");
+  check_records(writes.records.sinks, base.records.sinks, head.records.sinks, "changed the sink");
+  check_sinks(writes, head);
   check_observed(writes.observed, base, head);
   for (auto& [name, draft] : writes.drafts) {
     if (const Relation* relation = writes.own.find(name); relation != nullptr && relation->view && draft.exclusive) {

@@ -31,6 +31,8 @@ struct Writes {
   /// Whether it takes up files of an old version or another branch, which its own branch does not keep alive.
   bool borrows = false;
   Version retained_from = 0;
+  /// Those that it sets or drops.
+  PipelineRecords records{};
 };
 
 }  // namespace lakelet

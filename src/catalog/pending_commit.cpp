@@ -62,6 +62,9 @@ void PendingCommit::borrow_contents(const std::string& name, const TableVersion&
 
 void PendingCommit::drop(const std::string& name) {
   change_relation(name);
+  for (const auto& [sink_name, sink] : Records<SinkRecord>(snapshot().records.sinks)) {
+    if (duckdb::StringUtil::CIEquals(sink->view, name)) set_sink(sink_name, std::nullopt);
+  }
   draft(name) = {nullptr, {}, true};
   if (base_->find(name) == nullptr) writes_.drafts.erase(name);
   writes_.own.relations.erase(std::string(name));
@@ -70,6 +73,12 @@ void PendingCommit::drop(const std::string& name) {
 void PendingCommit::rename(const std::string& name, const std::string& new_name) {
   Relation relation = snapshot().at(name);
   Draft moved = draft(name);
+  for (const auto& [sink_name, sink] : Records<SinkRecord>(snapshot().records.sinks)) {
+    if (!duckdb::StringUtil::CIEquals(sink->view, name)) continue;
+    SinkRecord following = *sink;
+    following.view = new_name;
+    set_sink(sink_name, std::move(following));
+  }
   drop(name);
   place(new_name, std::move(relation), std::move(moved));
 }
@@ -84,6 +93,16 @@ void PendingCommit::set_source(const std::string& name, Source source) {
   Relation& relation = change_relation(name);
   relation.source = std::make_shared<const Source>(std::move(source));
   draft(name).exclusive = true;
+}
+
+void PendingCommit::set_step(const std::string& name, std::optional<StepRecord> step) {
+  writes_.records.steps[name] = step ? std::make_shared<const StepRecord>(std::move(*step)) : nullptr;
+  writes_.own.records.apply(writes_.records);
+}
+
+void PendingCommit::set_sink(const std::string& name, std::optional<SinkRecord> sink) {
+  writes_.records.sinks[name] = sink ? std::make_shared<const SinkRecord>(std::move(*sink)) : nullptr;
+  writes_.own.records.apply(writes_.records);
 }
 
 void PendingCommit::create_schema(const std::string& name) {
@@ -136,6 +155,24 @@ void PendingCommit::adopt(const std::string& name, const TableVersion& seen, con
 
 void PendingCommit::rearrange(const std::string& name, std::function<TableVersion(const TablePtr&)> rearrange) {
   draft(name).rearrange = std::move(rearrange);
+}
+
+void PendingCommit::mark(const std::string& name, const RunMark& mark) {
+  const auto marked = [&]<class Value>(const std::shared_ptr<const Value>& value) {
+    Value copy = *value;
+    copy.mark = mark;
+    return std::make_shared<const Value>(std::move(copy));
+  };
+  Relation& relation = change_relation(name);
+  relation.table = marked(relation.table);
+  Draft& own = draft(name);
+  if (own.is_new()) own.table = marked(own.table);
+  for (ChangePtr& change : own.changes) change = marked(change);
+}
+
+void PendingCommit::revert(const std::string& name) {
+  writes_.drafts.erase(name);
+  writes_.own.relations.at(name) = base_->at(name);
 }
 
 void PendingCommit::set_origin(const std::string& name, const Origin& origin) {

@@ -18,7 +18,9 @@ class PendingCommit {
   const Snapshot& snapshot() const { return writes_.own; }
   const SnapshotPtr& base() const { return base_; }
   Version lake_version() const { return lake_version_; }
-  bool has_writes() const { return !writes_.drafts.empty() || writes_.own.schemas != base_->schemas; }
+  bool has_writes() const {
+    return !writes_.drafts.empty() || !writes_.records.empty() || writes_.own.schemas != base_->schemas;
+  }
   /// What it has done so far, and a way back to that.
   const Writes& writes() const { return writes_; }
   void return_to(Writes writes) { writes_ = std::move(writes); }
@@ -29,11 +31,14 @@ class PendingCommit {
   void borrow_table(const std::string& name, TableVersion table);
   /// Gives a table the contents of such a one.
   void borrow_contents(const std::string& name, const TableVersion& table);
-  /// Views that read it must be dropped or redefined before the commit, here and for a rename.
+  /// Views that read it must be dropped or redefined before the commit, here and for a rename. Its sinks go with it.
   void drop(const std::string& name);
   void rename(const std::string& name, const std::string& new_name);
   void set_view(const std::string& name, View view);
   void set_source(const std::string& name, Source source);
+  /// No value drops it.
+  void set_step(const std::string& name, std::optional<StepRecord> step);
+  void set_sink(const std::string& name, std::optional<SinkRecord> sink);
   void create_schema(const std::string& name);
   void drop_schema(const std::string& name);
 
@@ -45,6 +50,10 @@ class PendingCommit {
   /// Takes over changes that were made to `seen`, another version of that table. ConflictError if they do not fit.
   void adopt(const std::string& name, const TableVersion& seen, const Changes& changes);
   void rearrange(const std::string& name, std::function<TableVersion(const TablePtr& latest)> rearrange);
+  /// Puts the mark on all that the transaction has done to a table so far.
+  void mark(const std::string& name, const RunMark& mark);
+  /// Takes back all that it has done to a table of its base.
+  void revert(const std::string& name);
 
   /// For a merge: the relation is the other branch's, and the commit has the effects of all that branch's.
   void set_origin(const std::string& name, const Origin& origin);

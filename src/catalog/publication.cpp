@@ -117,6 +117,7 @@ class Publisher {
       const Relation* own = writes_.own.find(name);
       update.updates.push_back(own != nullptr ? update_for(*own, draft, commit) : RelationUpdate{name, std::nullopt});
     }
+    update.records = writes_.records;
     return proposal;
   }
 

@@ -1,5 +1,6 @@
 #include "catalog/recovery.h"
 
+#include "catalog/records_json.h"
 #include "catalog/relation_json.h"
 #include "lakelet/error.h"
 
@@ -55,6 +56,7 @@ Publication read_transaction(ObjectStore& store, const Receipt& receipt, const S
   json.at("observed").get_to(writes.observed);
   writes.borrows = json.at("borrows");
   writes.retained_from = json.at("retained_from");
+  writes.records = decode_records(json);
   for (const auto& [name, item] : json.at("relations").items()) {
     writes.own.relations.erase(name);
     Draft& draft = writes.drafts[name] = {nullptr, {}, true};
@@ -106,6 +108,7 @@ Json describe_transaction(const Publication& publication, Payload& payload) {
             {"borrows", writes.borrows},          {"retained_from", writes.retained_from},
             {"relations", Json::object()},        {"objects", Json::array()}};
   if (publication.message) json["message"] = *publication.message;
+  encode_records(writes.records, {}, json);
   for (const auto& [name, draft] : writes.drafts) {
     const Relation* own = writes.own.find(name);
     json["relations"][own != nullptr ? own->name : name] =

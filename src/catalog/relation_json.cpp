@@ -17,6 +17,9 @@ Json encode_definition(const ViewDefinition& definition, const TableEncoder& enc
             {"full_reason", definition.full_reason},
             {"binding", definition.binding},
             {"inputs", Json::array()}};
+  if (const auto& bound = definition.settings.arrives_within) {
+    json["arrives_within"] = Json::array({bound->column, bound->delay.count()});
+  }
   if (definition.plan) json["plan"] = encoder.checked(*definition.plan);
   for (const ViewInput& input : definition.inputs) {
     json["inputs"].push_back({{"name", input.name},
@@ -32,6 +35,9 @@ std::shared_ptr<const ViewDefinition> decode_definition(const Json& json, const 
   ViewDefinition definition;
   definition.settings = {json.at("query"), parse_refresh_policy(json.at("refresh")), json.at("time_zone"),
                          json.at("from_project")};
+  if (const auto bound = json.find("arrives_within"); bound != json.end()) {
+    definition.settings.arrives_within = {bound->at(0), std::chrono::microseconds(bound->at(1).get<std::int64_t>())};
+  }
   definition.stability = choice_from_json<Stability>(json.at("stability"), stabilities);
   definition.engine = json.at("engine");
   definition.full_reason = json.at("full_reason");
@@ -78,10 +84,6 @@ std::shared_ptr<const View> decode_view(const Json& json, const View* previous, 
 
 }  // namespace
 
-Json encode_time(Timestamp time) { return time.time_since_epoch().count(); }
-
-Timestamp decode_time(const Json& json) { return Timestamp(std::chrono::microseconds(json.get<std::int64_t>())); }
-
 Json encode_relation(const Relation& relation, const Relation* previous, const TableEncoder& encoder) {
   const Relation none;
   const Relation& old = previous != nullptr ? *previous : none;
@@ -96,6 +98,7 @@ Json encode_relation(const Relation& relation, const Relation* previous, const T
                       {"settings", source->settings},
                       {"from_project", source->from_project},
                       {"position", encoder.index(source->position, old.source ? old.source->position : Index())}};
+    if (source->outside) json["source"]["outside"] = Json::array({source->outside->table_id, source->outside->version});
   }
   return json;
 }
@@ -112,9 +115,10 @@ Relation decode_relation(const std::string& name, const Json& json, const Relati
   relation.origin = {{origin.at(0), origin.at(1)}, {origin.at(2), origin.at(3)}};
   if (json.contains("view")) relation.view = decode_view(json.at("view"), old.view.get(), decoder);
   if (const auto source = json.find("source"); source != json.end()) {
-    relation.source = std::make_shared<const Source>(
-        Source{source->at("kind"), source->at("settings"), source->at("from_project"),
-               decoder.index(source->at("position"), old.source ? old.source->position : Index())});
+    Source read{source->at("kind"), source->at("settings"), source->at("from_project"),
+                decoder.index(source->at("position"), old.source ? old.source->position : Index())};
+    if (source->contains("outside")) read.outside = {source->at("outside").at(0), source->at("outside").at(1)};
+    relation.source = std::make_shared<const Source>(std::move(read));
   }
   return relation;
 }

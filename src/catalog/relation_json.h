@@ -6,9 +6,6 @@
 
 namespace lakelet {
 
-Json encode_time(Timestamp time);
-Timestamp decode_time(const Json& json);
-
 /// `previous` may be null.
 Json encode_relation(const Relation& relation, const Relation* previous, const TableEncoder& encoder);
 Relation decode_relation(const std::string& name, const Json& json, const Relation* previous,

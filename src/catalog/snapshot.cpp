@@ -4,6 +4,17 @@
 
 namespace lakelet {
 
+void PipelineRecords::apply(const PipelineRecords& updates) {
+  const auto update = [](auto& records, const auto& news) {
+    for (const auto& [name, record] : news) {
+      records.erase(name);
+      if (record) records.emplace(name, record);
+    }
+  };
+  update(steps, updates.steps);
+  update(sinks, updates.sinks);
+}
+
 const char* Relation::kind() const {
   if (view) return "view";
   return source ? "source" : "table";
@@ -64,6 +75,12 @@ std::optional<FieldIds> Snapshot::watched_fields(const TableVersion& table) cons
       if (!watched) watched.emplace();
       watched->insert(input.fields.begin(), input.fields.end());
     }
+  }
+  for (const auto& [name, step] : records.steps) {
+    if (std::ranges::none_of(step->read, [&](const auto& entry) { return entry.second.table_id == table.id; }))
+      continue;
+    if (!watched) watched.emplace();
+    for (const Field& field : table.schema->visible_fields()) watched->insert(field.id);
   }
   if (!watched) return std::nullopt;
   // A view has yet to notice that a column was replaced by another of the same name.

@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "catalog/names.h"
-#include "table/table_version.h"
+#include "catalog/sink_record.h"
+#include "catalog/step_record.h"
 
 namespace lakelet {
 
@@ -32,6 +32,7 @@ struct ViewSettings {
   std::string time_zone{};
   /// Whether a project made it, and so drops it when its model is gone.
   bool from_project = false;
+  std::optional<ArrivalBound> arrives_within{};
 
   bool operator==(const ViewSettings&) const = default;
 };
@@ -72,6 +73,14 @@ struct View {
   bool has_state = true;
 };
 
+/// A version of a table outside the lake.
+struct OutsidePosition {
+  std::string table_id;
+  std::int64_t version = 0;
+
+  bool operator==(const OutsidePosition&) const = default;
+};
+
 struct Source {
   /// Which connector reads it, such as "files".
   std::string kind;
@@ -79,22 +88,8 @@ struct Source {
   bool from_project = false;
   /// The connector's own record of what it has read. MergeRule::latest.
   Index position{};
-};
-
-/// A commit, and the id of the branch that it was made on.
-struct Stamp {
-  Version branch = 0;
-  Version version = 0;
-
-  bool operator==(const Stamp&) const = default;
-};
-
-/// Where a relation comes from, so that branches can be merged without their history.
-struct Origin {
-  /// Since when there has been something of its name.
-  Stamp created;
-  /// The last change to a table's contents, a view's definition or a source's settings. A merge keeps it.
-  Stamp changed;
+  /// For a source that has versions: the one that its table holds.
+  std::optional<OutsidePosition> outside{};
 };
 
 /// A table; a view or a source is one that only a refresh writes.
@@ -113,6 +108,26 @@ struct Relation {
 
 using Relations = std::map<std::string, Relation, NameOrder>;
 
+/// By name. Among a commit's updates, null stands for one that it drops.
+template <class Record>
+using Records = std::map<std::string, std::shared_ptr<const Record>, NameOrder>;
+
+/// What a branch holds besides relations.
+struct PipelineRecords {
+  Records<StepRecord> steps{};
+  Records<SinkRecord> sinks{};
+
+  bool empty() const { return steps.empty() && sinks.empty(); }
+  void apply(const PipelineRecords& updates);
+};
+
+/// Null if there is none.
+template <class Record>
+std::shared_ptr<const Record> find_record(const Records<Record>& records, const std::string& name) {
+  const auto found = records.find(name);
+  return found == records.end() ? nullptr : found->second;
+}
+
 struct Snapshot {
   Version version = 0;
   /// The id of the branch on which that commit was made.
@@ -122,6 +137,7 @@ struct Snapshot {
   /// Besides the default one.
   std::set<std::string, NameOrder> schemas;
   Relations relations;
+  PipelineRecords records{};
 
   /// Names are canonical.
   const Relation* find(const std::string& name) const;
@@ -134,7 +150,7 @@ struct Snapshot {
 
   /// The views that read it directly.
   std::vector<std::string> readers_of(const std::string& name) const;
-  /// The fields of it that incremental views read; none if there is no such view.
+  /// The fields of it whose changes views and steps read; none if nothing does.
   std::optional<FieldIds> watched_fields(const TableVersion& table) const;
 };
 

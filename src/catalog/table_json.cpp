@@ -6,7 +6,8 @@
 namespace lakelet {
 namespace {
 
-constexpr std::array key_kinds{"none", "primary", "row"};
+constexpr std::array key_kinds{"none", "primary", "row", "unchecked"};
+constexpr std::array table_kinds{"plain", "append", "merge"};
 constexpr std::array formats{"packed", "parquet"};
 
 template <class Item, class Encode>
@@ -70,6 +71,14 @@ SchemaPtr decode_schema(const Json& json) {
   return std::make_shared<const Schema>(std::move(schema));
 }
 
+void encode_mark(const std::optional<RunMark>& mark, Json& holder) {
+  if (!mark) return;
+  Json& json = holder["mark"] = {{"kind", choice_to_json(mark->kind, table_kinds)}, {"f", encode_time(mark->f)}};
+  if (mark->retained_from) json["retained_from"] = encode_time(*mark->retained_from);
+  if (mark->retained_runs) json["retained_runs"] = *mark->retained_runs;
+  if (mark->skipped) json["skipped"] = true;
+}
+
 FragmentId decode_id(const Json& json) { return {json.at(0), json.at(1)}; }
 
 /// The items of a list that is left out when it is empty.
@@ -80,6 +89,20 @@ const Json& items_of(const Json& json, const char* name) {
 }
 
 }  // namespace
+
+Json encode_time(Timestamp time) { return time.time_since_epoch().count(); }
+
+Timestamp decode_time(const Json& json) { return Timestamp(std::chrono::microseconds(json.get<std::int64_t>())); }
+
+std::optional<RunMark> decode_mark(const Json& holder) {
+  const auto json = holder.find("mark");
+  if (json == holder.end()) return std::nullopt;
+  RunMark mark{choice_from_json<TableKind>(json->at("kind"), table_kinds), decode_time(json->at("f"))};
+  if (json->contains("retained_from")) mark.retained_from = decode_time(json->at("retained_from"));
+  if (json->contains("retained_runs")) mark.retained_runs = json->at("retained_runs").get<std::uint64_t>();
+  mark.skipped = json->value("skipped", false);
+  return mark;
+}
 
 Json TableEncoder::extent(const Extent& extent) const {
   const Extent placed = payload_.add(extent);
@@ -231,6 +254,8 @@ Json TableEncoder::change(const Change& change) const {
     images["before"] = fragments(change.images->before, {});
     images["after"] = fragments(change.images->after, {});
   }
+  encode_mark(change.mark, json);
+  if (change.is_retention) json["is_retention"] = true;
   return json;
 }
 
@@ -253,6 +278,8 @@ Change TableDecoder::change(const Json& json) const {
   if (const auto images = json.find("images"); images != json.end()) {
     change.images = {images->at("fields"), fragments(images->at("before"), {}), fragments(images->at("after"), {})};
   }
+  change.mark = decode_mark(json);
+  change.is_retention = json.value("is_retention", false);
   return change;
 }
 
@@ -269,6 +296,7 @@ Json TableEncoder::table(const TableVersion& table, const TableVersion* previous
   json["keys"] = index(table.keys, old.keys);
   json["rows"] = table.row_count;
   json["edited_rows"] = table.edited_rows;
+  encode_mark(table.mark, json);
   return json;
 }
 
@@ -283,7 +311,8 @@ TableVersion TableDecoder::table(const Json& json, const TableVersion* previous)
           .edits = index(json.at("edits"), old.edits),
           .keys = index(json.at("keys"), old.keys),
           .row_count = json.at("rows"),
-          .edited_rows = json.at("edited_rows")};
+          .edited_rows = json.at("edited_rows"),
+          .mark = decode_mark(json)};
 }
 
 }  // namespace lakelet

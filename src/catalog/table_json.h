@@ -10,6 +10,11 @@
 
 namespace lakelet {
 
+Json encode_time(Timestamp time);
+Timestamp decode_time(const Json& json);
+/// That of a table or a change.
+std::optional<RunMark> decode_mark(const Json& holder);
+
 /// Gives provisional row ids and `pending_version` their real values as it writes, and gathers the staged extents.
 class TableEncoder {
  public:

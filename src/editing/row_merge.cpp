@@ -130,7 +130,7 @@ class Merge {
       if (!holders.valid()) {
         insert(row.value);
         // An inserted primary key claims itself.
-        if (!is_on_pk() || !inserts()) claimed_.add({row.key, {}, 1});
+        if (key_ != table_.schema->unique_key() || !inserts()) claimed_.add({row.key, {}, 1});
       }
       for (; holders.valid(); holders.next()) {
         paired_.add(row_id_of(holders.entry().key));

@@ -114,7 +114,7 @@ BufferedRows find_wrong_rows(const DatabasePtr& database, const Snapshot& snapsh
   session.connection().start(ViewSpecification{view.name, settings}.sql());
   while (DataChunk* rows = session.connection().fetch()) count(*rows, -1);
 
-  fields.push_back({0, "_weight", LogicalType::BIGINT});
+  fields.push_back(weight_field());
   BufferedRows wrong = make_buffered_rows(session.connection().context(), fields);
   RowBuffer buffer(types_of(fields));
   sorter.drain([&](const Entry& entry) {

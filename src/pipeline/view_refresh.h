@@ -18,6 +18,10 @@ struct ViewSpecification {
   SqlText sql() const { return {settings.query, origin.empty() ? "view " + name : origin}; }
 };
 
+inline ViewSpecification specify_view(const std::string& name, const std::string& query, const ViewOptions& options) {
+  return {name, {.query = query, .refresh = options.refresh, .arrives_within = options.arrives_within}};
+}
+
 /// Whether the lake has that view with just that definition.
 bool is_defined_as(const Snapshot& snapshot, const ViewSpecification& view);
 

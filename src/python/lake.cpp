@@ -51,8 +51,11 @@ std::shared_ptr<Table> append(Lake& lake, const std::string& name, const nb::cap
 }
 
 std::shared_ptr<Table> create_view(Lake& lake, const std::string& name, const std::string& query,
-                                   const std::string& policy, bool replace) {
-  const ViewOptions options{.refresh = parse_refresh_policy(policy), .replace = replace};
+                                   const std::string& policy, bool replace,
+                                   const std::optional<std::pair<std::string, std::int64_t>>& arrives_within) {
+  ViewOptions options{.refresh = parse_refresh_policy(policy), .replace = replace};
+  if (arrives_within)
+    options.arrives_within = {arrives_within->first, std::chrono::microseconds(arrives_within->second)};
   return hold(without_gil([&] { return lake.create_view(name, query, options); }));
 }
 
@@ -118,7 +121,7 @@ void bind_lake(nb::module_& module) {
       .def("views", unlocked(&Lake::views))
       .def("drop", unlocked(&Lake::drop))
       .def("rename", unlocked(&Lake::rename))
-      .def("create_view", &create_view)
+      .def("create_view", &create_view, "name"_a, "query"_a, "refresh"_a, "replace"_a, "arrives_within"_a.none())
       .def("refresh", &refresh, "names"_a, "full"_a, "at"_a.none())
       .def("explain", &explain)
       .def("status", [](const Lake& lake) { return to_fields(without_gil([&] { return lake.status(); })); })

@@ -8,6 +8,7 @@
 
 #include "columnar/duckdb_errors.h"
 #include "columnar/file_system.h"
+#include "query/attachments.h"
 #include "query/lake_catalog.h"
 #include "query/table_changes.h"
 #include "query/view_semantics.h"
@@ -102,7 +103,8 @@ Database::Database(std::shared_ptr<ObjectStore> store, Options options, Environm
       cache_(cache_bytes(*duckdb_)),
       log_(store_, environment_, cache_, options_.branch),
       is_on_tag_(log_.own_ref(*log_.known()).is_tag),
-      leases_(store_, environment_) {}
+      leases_(store_, environment_),
+      attachments_(std::make_shared<Attachments>()) {}
 
 void Database::check_writable() const {
   if (is_on_tag_) {

@@ -11,6 +11,8 @@
 
 namespace lakelet {
 
+class Attachments;
+
 /// Thread-safe.
 class Database {
  public:
@@ -37,6 +39,7 @@ class Database {
   Log& log() { return log_; }
   Leases& leases() { return leases_; }
   JobQueue& background() { return background_; }
+  Attachments& attachments() { return *attachments_; }
   duckdb::DuckDB& duckdb() { return *duckdb_; }
 
   /// Holds the TEMP objects.
@@ -59,6 +62,7 @@ class Database {
   bool is_on_tag_;
   Leases leases_;
   JobQueue background_;
+  std::shared_ptr<Attachments> attachments_;
   std::mutex mutex_;
   UserSettings user_settings_;
 };

@@ -50,7 +50,11 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
     if (!lookup.GetAtClause()) {
       connection_.requested_names.insert(table);
       const Relation* relation = connection_.session().snapshot().find(table);
-      return relation != nullptr ? &table_entry(connection_, *this, *relation, false) : nullptr;
+      const Relation* shown = relation;
+      if (relation != nullptr && connection_.turn_back) {
+        shown = connection_.keep_errors([&] { return connection_.turn_back(*relation); });
+      }
+      return shown != nullptr ? &table_entry(connection_, *this, *shown, shown != relation) : nullptr;
     }
     return connection_.keep_errors([&] {
       const AsOf as_of = parse_at_clause(transaction.GetContext(), *lookup.GetAtClause());

@@ -129,7 +129,7 @@ class Merge {
 /// Whether rows pair by the primary key, whose index then notices a concurrent insert by itself.
 bool pairs_by_key(const duckdb::PhysicalOperator& rows, const Schema& schema) {
   if (rows.type == duckdb::PhysicalOperatorType::PROJECTION) return pairs_by_key(rows.children[0], schema);
-  if (rows.type != duckdb::PhysicalOperatorType::HASH_JOIN || schema.pk.empty()) return false;
+  if (rows.type != duckdb::PhysicalOperatorType::HASH_JOIN || schema.unique_key().empty()) return false;
   const auto& conditions = rows.Cast<duckdb::PhysicalComparisonJoin>().conditions;
   return std::ranges::all_of(schema.select(schema.pk), [&](const Field& field) {
     const auto is_it = [&](const ExpressionPtr& side) {

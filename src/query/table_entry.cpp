@@ -22,7 +22,7 @@ std::unique_ptr<duckdb::CreateTableInfo> describe(duckdb::SchemaCatalogEntry& pa
     info->columns.AddColumn(std::move(column));
   }
   duckdb::vector<std::string> key;
-  for (const Field& field : schema.select(schema.pk)) key.push_back(field.name);
+  for (const Field& field : schema.select(schema.unique_key())) key.push_back(field.name);
   if (!key.empty()) info->constraints.push_back(duckdb::make_uniq<duckdb::UniqueConstraint>(std::move(key), true));
   return info;
 }

@@ -12,7 +12,7 @@ struct WriteTarget {
   /// For messages.
   std::string name;
   TablePtr table;
-  /// The fields that views read, whose old values are kept beside an edit. None if no view reads the table.
+  /// The fields that views and steps read, whose old values are kept beside an edit. None if none reads the table.
   std::optional<FieldIds> watched;
   /// The first of the provisional ids that are still free.
   RowId next_row_id = first_provisional_row_id;

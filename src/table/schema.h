@@ -18,6 +18,8 @@ enum class KeyKind : std::uint8_t {
   primary,
   /// A fingerprint of the whole row, so that a view's rows can be deleted by value.
   row,
+  /// The values of a key that is recorded but not enforced, and so may repeat or be NULL.
+  unchecked,
 };
 
 /// How a table's rows are spread over files, and ordered within them by `maintain`.
@@ -28,6 +30,8 @@ struct Layout {
   bool interleave = true;
   /// 0 to choose by the table's size.
   unsigned cluster_bits = 0;
+
+  bool operator==(const Layout&) const = default;
 };
 
 struct Schema {
@@ -49,6 +53,8 @@ struct Schema {
   Fields visible_fields() const;
   /// Those that the key index is made from.
   Fields key_fields() const;
+  /// `pk`, if it is enforced.
+  FieldIds unique_key() const { return key_kind == KeyKind::primary ? pk : FieldIds(); }
   const FieldIds& cluster_by() const { return layout.cluster_by.empty() ? pk : layout.cluster_by; }
 };
 
@@ -56,6 +62,10 @@ using SchemaPtr = std::shared_ptr<const Schema>;
 
 /// The hidden column of a file source, which names each row's file.
 constexpr std::string_view file_column = "_file";
+/// That of a table that steps write, which has the `f` of the run that last changed each row.
+constexpr std::string_view freshness_column = "_freshness";
+/// What a change has beside its rows.
+inline Field weight_field() { return {0, "_weight", LogicalType::BIGINT, false}; }
 
 /// Whether a column of that name is the system's, and so hidden unless named.
 bool is_reserved_column(const std::string& name);

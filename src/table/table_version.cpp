@@ -29,6 +29,7 @@ void apply_change(const Change& change, TableVersion& table) {
   table.fragments.insert(table.fragments.end(), change.added.begin(), change.added.end());
   if (change.edits) table.edits.push_back(change.edits);
   if (change.keys) table.keys.push_back(change.keys);
+  if (change.mark) table.mark = change.mark;
   table.row_count += change.inserted() - change.deleted;
   table.edited_rows += change.deleted + change.patched;
 }

@@ -12,6 +12,21 @@ class Lease;
 /// Stands for the commit that is being prepared.
 constexpr Version pending_version = UINT64_MAX;
 
+/// Which of a step's writes a table takes.
+enum class TableKind : std::uint8_t { plain, append, merge };
+
+/// What the run of a step leaves on a table that it changes.
+struct RunMark {
+  TableKind kind = TableKind::plain;
+  /// The latest of all the runs that have changed the table.
+  Timestamp f{};
+  /// Of a merge table: steps can no longer read the changes of runs before that time, or beyond so many.
+  std::optional<Timestamp> retained_from{};
+  std::optional<std::uint64_t> retained_runs{};
+  /// Whether the run said that steps downstream need not run.
+  bool skipped = false;
+};
+
 struct TableVersion {
   std::string id;
   /// The commit that last touched it.
@@ -28,6 +43,8 @@ struct TableVersion {
   std::uint64_t row_count = 0;
   /// At least as many as the deletes and patches of rows that fragments still hold.
   std::uint64_t edited_rows = 0;
+  /// Of the last run that changed it.
+  std::optional<RunMark> mark{};
 };
 
 using TablePtr = std::shared_ptr<const TableVersion>;
@@ -69,6 +86,10 @@ struct Change {
   std::uint64_t patched = 0;
   FieldIds patched_fields{};
   std::optional<EditImages> images{};
+  /// Set if a step made it.
+  std::optional<RunMark> mark{};
+  /// Whether it only deletes rows that are past their retention.
+  bool is_retention = false;
 
   /// These two matter only until it is committed.
   std::optional<KeyClaim> claim{};

@@ -1,0 +1,27 @@
+// What a branch remembers of a sink. How far it has been written is the sink's own to know.
+#pragma once
+
+#include <map>
+
+#include "lakelet/options.h"
+
+namespace lakelet {
+
+struct SinkRecord {
+  std::string view;
+  /// The id of the branch that it was added on. No other writes it.
+  Version branch = 0;
+  /// As in ConnectorSettings. No kind for a user's own object.
+  std::string kind{};
+  std::map<std::string, std::string> settings{};
+  std::string app_id{};
+  std::string location{};
+  /// As in Equivalence.
+  std::optional<double> floats{};
+  bool keeps_retired = false;
+  bool from_project = false;
+
+  bool operator==(const SinkRecord&) const = default;
+};
+
+}  // namespace lakelet
