@@ -38,11 +38,13 @@ void read_row_rules(const SettingsTable& table, FileSettings& settings) {
   if (duckdb::case_insensitive_set_t(settings.pk.begin(), settings.pk.end()).size() != settings.pk.size()) {
     table.fail("pk", "pk names a column twice", "list each column of the key once");
   }
-  if (const std::string mode = table.text("mode").value_or("union"); mode != "union") {
-    const char* hint = "remove it; a source holds the rows of all its files";
-    if (mode == "upsert" || mode == "latest") refuse(table, "mode", mode, hint);
-    table.fail("mode", fmt::format("mode cannot be {:?}", mode), hint);
+  const std::string word = table.text("mode").value_or("union");
+  const std::optional<FileMode> mode = parse_file_mode(word);
+  if (!mode) table.fail("mode", fmt::format("mode cannot be {:?}", word), R"(use "union", "upsert" or "latest")");
+  if (mode == FileMode::upsert && settings.pk.empty()) {
+    table.fail("mode", R"(the mode "upsert" needs a key)", R"(add one, such as pk = ["id"])");
   }
+  settings.mode = *mode;
   const std::string on_remove = table.text("on_remove").value_or("delete");
   if (on_remove != "delete" && on_remove != "keep") {
     table.fail("on_remove", fmt::format("on_remove cannot be {:?}", on_remove), R"(use "delete" or "keep")");

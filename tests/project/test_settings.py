@@ -45,7 +45,7 @@ def files(project):
         (SOURCE + '[sources.t.types]\nid = "INT"\nn = "NUMBR"', 5, "is not a type"),
         (SOURCE + 'types = { m = "INT" }', 3, "the column m"),
         (SOURCE + 'format = "delta"', 3, "does not support"),
-        (SOURCE + 'mode = "upsert"', 3, "does not support"),
+        (SOURCE + 'mode = "upsert"', 3, "needs a key"),
         (SOURCE + 'checks = [{ not_null = "n" }]', 3, "does not support checks"),
         (SOURCE + '[sinks.out]\nview = "total"', 3, "does not support sinks"),
         (SOURCE + '[views.totl]\nrefresh = "full"', 3, "did you mean total?"),

@@ -55,4 +55,22 @@ FileChanges compare_files(std::vector<SourceFile> files, const FilePosition& pos
   return changes;
 }
 
+FileChanges compare_last_file(std::vector<SourceFile> files, const FilePosition& position, bool keep_removed,
+                              bool distrust_stamps, Cancellation& cancellation) {
+  const bool keeps =
+      keep_removed && !position.files.empty() && (files.empty() || files.back().name < position.files.rbegin()->first);
+  std::vector<SourceFile> last;
+  if (!keeps && !files.empty()) last.push_back(files.back());
+  FileChanges changes = compare_files(std::move(last), position, false, distrust_stamps, cancellation);
+  if (keeps) {
+    const auto& [name, record] = *position.files.rbegin();
+    changes.dropped.erase(name);
+    changes.kept.emplace(name, FileRecord{record.content, true});
+  }
+  std::erase_if(changes.removed, [&](const std::string& name) {
+    return std::ranges::binary_search(files, name, {}, &SourceFile::name);
+  });
+  return changes;
+}
+
 }  // namespace lakelet

@@ -33,4 +33,9 @@ struct FileChanges {
 FileChanges compare_files(std::vector<SourceFile> files, const FilePosition& position, bool keep_removed,
                           bool distrust_stamps, Cancellation& cancellation);
 
+/// The same for the mode "latest": it passes over all but the last file, which with `keep_removed` may be a removed
+/// one.
+FileChanges compare_last_file(std::vector<SourceFile> files, const FilePosition& position, bool keep_removed,
+                              bool distrust_stamps, Cancellation& cancellation);
+
 }  // namespace lakelet

@@ -63,9 +63,10 @@ class Lister {
     }
     const auto status = status_of(root_);
     if (!status) {
-      throw NotFoundError(
-          fmt::format("{}: there is no file or folder {}", settings_.origin("path"), name_of(root_)),
-          fmt::format("put it back, or fix path in {}; it starts at {}", settings_.section(), project_.string()));
+      throw NotFoundError(fmt::format("{}: there is no file or folder {}", settings_.origin("path"), name_of(root_)),
+                          project_.empty() ? "put it there, or add the source again with another path"
+                                           : fmt::format("put it back, or fix path in {}; it starts at {}",
+                                                         settings_.section(), project_.string()));
     }
     if (S_ISDIR(status->st_mode)) {
       walk(root_, *status, patterns);
@@ -83,6 +84,7 @@ class Lister {
   }
 
   std::string name_of(const fs::path& path) const {
+    if (project_.empty()) return path;
     const std::string relative = path.lexically_relative(project_);
     return fs::path(settings_.path).is_absolute() && relative.starts_with("..") ? path.string() : relative;
   }
@@ -136,9 +138,10 @@ class Lister {
 
   [[noreturn]] void refuse_table(const fs::path& evidence) const {
     throw UnsupportedError(
-        fmt::format("{}: {} belongs to {} table, which this release cannot read", settings_.origin("path"),
-                    name_of(evidence), evidence.filename() == "_delta_log" ? "a Delta" : "an Iceberg"),
-        "export its current rows as Parquet; its own data files also hold rows that were deleted");
+        fmt::format("{}: {} belongs to {} table, whose files also hold rows that were deleted",
+                    settings_.origin("path"), name_of(evidence),
+                    evidence.filename() == "_delta_log" ? "a Delta" : "an Iceberg"),
+        "read that table as a Delta or an Iceberg source, or narrow the path so that it is left out");
   }
 
   void add_named_file(const struct stat& status) {

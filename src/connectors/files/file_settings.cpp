@@ -6,6 +6,7 @@ namespace lakelet {
 namespace {
 
 constexpr std::array<const char*, 3> format_words = {"csv", "json", "parquet"};
+constexpr std::array<const char*, 3> mode_words = {"union", "upsert", "latest"};
 
 std::string toml_key(const std::string& name) {
   const auto is_bare = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter == '-'; };
@@ -18,6 +19,12 @@ std::optional<FileFormat> parse_file_format(const std::string& word) {
   const auto* const found = std::ranges::find(format_words, word);
   if (found == format_words.end()) return std::nullopt;
   return static_cast<FileFormat>(found - format_words.begin());
+}
+
+std::optional<FileMode> parse_file_mode(const std::string& word) {
+  const auto* const found = std::ranges::find(mode_words, word);
+  if (found == mode_words.end()) return std::nullopt;
+  return static_cast<FileMode>(found - mode_words.begin());
 }
 
 std::string FileSettings::origin(const std::string& setting) const {
@@ -44,6 +51,7 @@ Json FileSettings::to_json() const {
                {"quote", quote},
                {"skip_lines", skip_lines}};
   if (format) json["format"] = choice_to_json(*format, format_words);
+  if (mode != FileMode::all) json["mode"] = choice_to_json(mode, mode_words);
   if (header) json["header"] = *header;
   return json;
 }
@@ -62,6 +70,7 @@ FileSettings FileSettings::from_json(const std::string& name, const Json& json) 
                         .quote = json.at("quote"),
                         .skip_lines = json.at("skip_lines")};
   if (json.contains("format")) settings.format = choice_from_json<FileFormat>(json["format"], format_words);
+  if (json.contains("mode")) settings.mode = choice_from_json<FileMode>(json["mode"], mode_words);
   if (json.contains("header")) settings.header = json["header"].get<bool>();
   return settings;
 }

@@ -13,6 +13,12 @@ enum class FileFormat : std::uint8_t { csv, json, parquet };
 /// Reads "csv", "json" or "parquet".
 std::optional<FileFormat> parse_file_format(const std::string& word);
 
+/// Which files count: all of them, for each key the last one by name that has it, or only the last one.
+enum class FileMode : std::uint8_t { all, upsert, latest };
+
+/// Reads "union", "upsert" or "latest".
+std::optional<FileMode> parse_file_mode(const std::string& word);
+
 struct FileSettings {
   /// The source's.
   std::string name;
@@ -21,6 +27,8 @@ struct FileSettings {
   /// By default, each file's extension decides.
   std::optional<FileFormat> format{};
   std::vector<std::string> pk{};
+  /// "upsert" needs `pk`.
+  FileMode mode = FileMode::all;
   /// Whether a removed file's rows stay.
   bool keep_removed = false;
   /// Whether a folder such as year=2024 gives a column.

@@ -33,7 +33,7 @@ class Pull {
                 from_project},
         report_{settings.name} {
     const Relation* relation = session.snapshot().find(settings.name);
-    if (relation == nullptr) return;
+    if (relation == nullptr || relation->source->kind != file_source_kind) return;
     earlier_table_ = relation->table;
     earlier_settings_ = relation->source->settings;
     source_.position = relation->source->position;
@@ -49,7 +49,8 @@ class Pull {
       report_.notices.push_back("skipped for the name, which starts with _ or has another format's extension: " +
                                 list_some(listing.skipped));
     }
-    changes_ = compare_files(std::move(listing.files), position_, settings.keep_removed, full, cancellation);
+    const auto compare = settings.mode == FileMode::latest ? compare_last_file : compare_files;
+    changes_ = compare(std::move(listing.files), position_, settings.keep_removed, full, cancellation);
     report_files();
 
     const bool resettled = earlier_table_ && earlier_settings_["options"] != source_.settings["options"];
@@ -92,6 +93,8 @@ class Pull {
       (is_read ? update.files : others).push_back(&one);
       if (is_read && one.status != FileStatus::added) update.replaced.insert(one.file.name);
     }
+
+    update.unread = others;
 
     Shape row;
     for (ComparedFile* file : update.files) survey(*file, row, true);
@@ -193,11 +196,33 @@ SourceReport pull_project_files(Session& session, const FileSettings& settings, 
   return Pull(session, settings, project, true).run(full);
 }
 
+SourceReport add_file_source(Session& session, const std::string& name, const std::string& path,
+                             const std::string& mode, const std::string& on_remove,
+                             const std::vector<std::string>& pk) {
+  const auto refuse = [&](const std::string& problem, const char* hint) {
+    return InvalidInputError(fmt::format("source {}: {}", name, problem), hint);
+  };
+  const std::optional<FileMode> parsed = parse_file_mode(mode);
+  if (!parsed) throw refuse(fmt::format("mode cannot be {:?}", mode), R"(use "union", "upsert" or "latest")");
+  if (parsed == FileMode::upsert && pk.empty()) throw refuse(R"(the mode "upsert" needs a key)", "give it a pk");
+  if (on_remove != "delete" && on_remove != "keep") {
+    throw refuse(fmt::format("on_remove cannot be {:?}", on_remove), R"(use "delete" or "keep")");
+  }
+  if (path.empty()) throw refuse("the path is empty", "give a file, a folder or a glob");
+  if (path.find("://") != std::string::npos) {
+    throw UnsupportedError(fmt::format("source {}: a file source reads only local files", name),
+                           "copy the files to a local folder");
+  }
+  const FileSettings settings{
+      .name = name, .path = fs::absolute(path), .pk = pk, .mode = *parsed, .keep_removed = on_remove == "keep"};
+  return Pull(session, settings, {}, false).run(false);
+}
+
 SourceReport pull_remembered_files(Session& session, const std::string& name, bool full) {
   const Relation relation = session.snapshot().at(name);
   const Json& remembered = relation.source->settings;
   // Neither the old folder nor the one beside the new place is surely the right one, and the wrong one changes rows.
-  if (remembered.at("lake") != lake_address(session)) {
+  if (relation.source->from_project && remembered.at("lake") != lake_address(session)) {
     throw InvalidInputError(fmt::format("the lake has moved from {} since the source {} was last read",
                                         remembered.at("lake").get<std::string>(), relation.name),
                             "run its project with `lakelet run`, which tells the lake where the files are now");

@@ -1,6 +1,7 @@
 // A source whose table holds the rows of its CSV, JSON and Parquet files as they are now.
 //
 // Rule:  Δ = rows(new files) + rows(edited files) − stored rows(edited and removed files), consolidated.
+//        In the mode "latest" only the last file is there; for "upsert", see key_contest.h.
 // State: each file's stamp and hash; each row's file, in the column `_file`.
 // Cost:  a stat for each file, plus two passes over those that changed. Values that the columns cannot hold make it
 //        choose the columns again from all the files, and build a new table.
@@ -21,7 +22,14 @@ constexpr const char* file_source_kind = "files";
 SourceReport pull_project_files(Session& session, const FileSettings& settings, const std::filesystem::path& project,
                                 bool full);
 
-/// With the settings and the folder that the lake remembers. InvalidInputError if the lake has moved since.
+/// The same for one that no project defines. It is pulled at once, since only its files tell its columns. A relative
+/// path starts at the working folder, and `_file` is absolute. InvalidInputError for another mode than "union",
+/// "upsert" or "latest", or another `on_remove` than "delete" or "keep". A source of another kind with that name is
+/// replaced.
+SourceReport add_file_source(Session& session, const std::string& name, const std::string& path,
+                             const std::string& mode, const std::string& on_remove, const std::vector<std::string>& pk);
+
+/// With the settings and the folder that the lake remembers. InvalidInputError if a project's lake has moved since.
 SourceReport pull_remembered_files(Session& session, const std::string& name, bool full);
 
 }  // namespace lakelet

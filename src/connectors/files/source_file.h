@@ -20,7 +20,7 @@ struct FileStamp {
 };
 
 struct SourceFile {
-  /// As messages and `_file` give it: relative to the project.
+  /// As messages and `_file` give it: relative to the project, if there is one.
   std::string name;
   /// Absolute.
   std::string path;

@@ -6,6 +6,8 @@
 #include "columnar/column_matcher.h"
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
+#include "connectors/files/key_contest.h"
+#include "connectors/files/moved_rows.h"
 #include "table/row_difference.h"
 #include "table/table_scan.h"
 
@@ -43,26 +45,21 @@ RowIdSet rows_of_files(Workspace& workspace, const TableVersion& table, const Fi
 
 class RowWriter {
  public:
-  RowWriter(const ReadingContext& context, WriteTarget target, const RowUpdate& update)
+  RowWriter(const ReadingContext& context, WriteTarget target, RowUpdate update)
       : context_(context),
         workspace_(context.workspace),
-        update_(update),
+        update_(std::move(update)),
         table_(target.table),
         writer_(workspace_, std::move(target)),
-        replaced_(rows_of_files(workspace_, *table_, update.replaced)) {}
+        replaced_(rows_of_files(workspace_, *table_, update_.replaced)) {}
 
   ChangePtr write(PendingCommit& transaction) {
-    RowDifference difference(workspace_, writer_);
-    if (!replaced_.empty()) {
-      scan_table(workspace_, *table_, {.fields = table_->schema->fields, .only = &replaced_},
-                 [&](DataChunk& rows) { difference.replace(rows); });
+    const FileMode mode = context_.settings.mode;
+    if (mode == FileMode::upsert) {
+      while (const std::optional<std::string> name = write_winners()) read_files_before(*name);
+      return transaction.write(writer_);
     }
-    for_carried_rows([&](DataChunk& rows) { writer_.insert(rows); });
-    for (ComparedFile* file : update_.files) {
-      const bool is_stored = update_.replaced.contains(file->file.name);
-      read(*file, [&](DataChunk& rows, auto /*lines*/) { is_stored ? difference.add(rows) : writer_.insert(rows); });
-    }
-    difference.finish();
+    mode == FileMode::latest ? write_last_file() : write_all_files();
     try {
       return transaction.write(writer_);
     } catch (const InvalidInputError&) {
@@ -72,6 +69,59 @@ class RowWriter {
   }
 
  private:
+  void write_all_files() {
+    RowDifference difference(workspace_, writer_);
+    for_stored_rows(replaced_, [&](DataChunk& rows) { difference.replace(rows); });
+    for_carried_rows([&](DataChunk& rows) { writer_.insert(rows); });
+    for (ComparedFile* file : update_.files) {
+      const bool is_stored = update_.replaced.contains(file->file.name);
+      read(*file, [&](DataChunk& rows, auto /*lines*/) { is_stored ? difference.add(rows) : writer_.insert(rows); });
+    }
+    difference.finish();
+  }
+
+  void write_last_file() {
+    MovingDifference difference(workspace_, writer_);
+    for_stored_rows(replaced_, [&](DataChunk& rows) { difference.replace(rows); });
+    for_carried_rows([&](DataChunk& rows) { writer_.insert(rows); });
+    for (ComparedFile* file : update_.files)
+      read(*file, [&](DataChunk& rows, auto /*lines*/) { difference.add(rows); });
+    difference.finish();
+  }
+
+  /// Writes nothing if it gives a name, before which all files must be read too.
+  std::optional<std::string> write_winners() {
+    KeyContest contest(context_, *table_, update_);
+    for_carried_rows([&](DataChunk& rows) { contest.enter(rows); });
+    for (ComparedFile* file : update_.files)
+      read(*file, [&](DataChunk& rows, auto lines) { contest.enter(rows, lines); });
+    RowIdSet rivals = replaced_;
+    contest.find_rivals(rivals);
+    MovingDifference difference(workspace_, writer_);
+    for_stored_rows(rivals, [&](DataChunk& rows) {
+      contest.enter_stored(rows);
+      difference.replace(rows);
+    });
+    std::optional<std::string> name = contest.decide([&](DataChunk& rows) { difference.add(rows); });
+    if (!name) difference.finish();
+    return name;
+  }
+
+  void read_files_before(const std::string& name) {
+    const auto is_before = [&](const ComparedFile* one) { return one->file.name < name; };
+    for (ComparedFile* file : update_.unread) {
+      if (!is_before(file)) break;
+      update_.files.push_back(file);
+      update_.replaced.insert(file->file.name);
+    }
+    std::erase_if(update_.unread, is_before);
+    replaced_ = rows_of_files(workspace_, *table_, update_.replaced);
+  }
+
+  void for_stored_rows(const RowIdSet& ids, const ChunkVisitor& visit) const {
+    if (!ids.empty()) scan_table(workspace_, *table_, {.fields = table_->schema->fields, .only = &ids}, visit);
+  }
+
   void read(ComparedFile& file, const RowVisitor& visit) const {
     read_unchanged(file.file, file.content, workspace_.cancellation,
                    [&] { read_file(context_, file.file, table_->schema->visible_fields(), visit); });
@@ -128,7 +178,7 @@ class RowWriter {
 
   const ReadingContext& context_;
   Workspace& workspace_;
-  const RowUpdate& update_;
+  RowUpdate update_;
   TablePtr table_;
   ChangeWriter writer_;
   RowIdSet replaced_;

@@ -17,6 +17,8 @@ struct RowUpdate {
   /// For a table that is being built again: the one before it, and the files whose rows are taken over from that.
   TablePtr earlier_table{};
   FileNames carried{};
+  /// The other files that are there, in the order of their names. The mode "upsert" may have to read some.
+  std::vector<ComparedFile*> unread{};
 };
 
 /// InvalidInputError names a duplicate key and both places that hold it.
