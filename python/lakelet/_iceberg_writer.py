@@ -1,0 +1,177 @@
+"""Commits a sink's changes to an Iceberg table, each as one snapshot."""
+
+from __future__ import annotations
+
+from pyiceberg.exceptions import CommitFailedException, TableAlreadyExistsError
+from pyiceberg.expressions import AlwaysTrue
+from pyiceberg.manifest import DataFile
+from pyiceberg.schema import Schema
+from pyiceberg.table import Table, Transaction
+
+from lakelet._iceberg_address import TableAddress
+from lakelet._iceberg_contracts import contract_at, held_contract, last_writer, note_of
+from lakelet._iceberg_files import DataFiles
+from lakelet._iceberg_history import live_files, snapshot_at
+from lakelet._iceberg_types import field_spelling, iceberg_schema, refuse_type, spelling
+from lakelet.contracts import Contract
+from lakelet.errors import ConcurrentWriteError, InvalidInputError, UnsupportedError
+from lakelet.sink_change import SinkChange
+
+_ATTEMPTS = 4
+# pyiceberg's own retry would commit on top of another writer's snapshot, without looking at its contract.
+_WRITE_PROPERTIES = {"commit.retry.num-retries": "0", "commit.manifest-merge.enabled": "true"}
+_TAKE_OVER = "choose another table, or set take_over to replace its rows"
+
+
+class TableWriter:
+    """One sink's access to its table."""
+
+    def __init__(self, address: TableAddress, take_over: bool) -> None:
+        self._address = address
+        self._take_over = take_over
+        self._last_seen: tuple[str, Contract | None] = ("", None)
+
+    def contract(self, version: int | None) -> Contract | None:
+        """By default, the one that the table holds now."""
+        table = self._address.table()
+        if version is None:
+            return self._held(table)
+        snapshot = table and (table.snapshot_by_id(version) or snapshot_at(table, version))
+        if snapshot is None:
+            hint = "give the id of a snapshot that has not expired, or the end of a batch of the sink's source()"
+            raise InvalidInputError(f"the Iceberg table {self._address} has no version {version}", hint)
+        return contract_at(table, snapshot)
+
+    def write(self, change: SinkChange) -> None:
+        """A commit that loses to one that leaves the contract as it was, such as a compaction, is made again."""
+        for _ in range(_ATTEMPTS):
+            table = self._address.table()
+            held = self._held(table)
+            if table is not None:
+                self._check_owner(table, held, change)
+            if held != change.expected:
+                break
+            if self._try_commit(table, change, replace=change.replace or held is None):
+                return
+        message = f"another writer has changed the Iceberg table {self._address}"
+        raise ConcurrentWriteError(message, "refresh again, which skips or catches up")
+
+    def _held(self, table: Table | None) -> Contract | None:
+        if table is None:
+            return None
+        if self._last_seen[0] != table.metadata_location:
+            self._last_seen = (table.metadata_location, held_contract(table))
+        return self._last_seen[1]
+
+    def _check_owner(self, table: Table, held: Contract | None, change: SinkChange) -> None:
+        owner, writer = last_writer(table), change.contract.app_id
+        if not self._take_over and owner != writer:
+            message = f"the Iceberg table {self._address} was written by {owner or 'something else'}, not by {writer}"
+            raise InvalidInputError(message, _TAKE_OVER)
+        if not self._take_over and held is None and change.expected is None:
+            raise self._changed_by_another()
+
+    def _changed_by_another(self) -> InvalidInputError:
+        message = f"something else has changed the rows or the columns of the Iceberg table {self._address}"
+        return InvalidInputError(message, _TAKE_OVER)
+
+    def _try_commit(self, table: Table | None, change: SinkChange, *, replace: bool) -> bool:
+        for column in change._columns or ():
+            # Arrow shows one from 2**127 up as a negative number.
+            if "UHUGEINT" in column.type:
+                raise refuse_type(column.name, column.type)
+        inserts = change.stream("table" if change.replace or (replace and table is not None) else "inserts")
+        schema = iceberg_schema(inserts.schema)
+        transaction = self._create(schema) if table is None else self._begin(table, schema, replace=replace)
+        snapshot = table and table.current_snapshot()
+        stored = list(live_files(table, snapshot.manifests(table.io)).values()) if table and snapshot else []
+        files = DataFiles(transaction._table, transaction.table_metadata)
+        try:
+            if replace:
+                files.removed = stored
+            elif change.deleted > 0 and files.delete(change.stream("deletes").read_all(), stored) > 0:
+                if not self._take_over:
+                    raise self._changed_by_another()
+                files.discard()
+                return self._try_commit(table, change, replace=True)
+            files.insert(inserts)
+            files.flush()
+            rows = _count(stored) - _count(files.removed) + _count(files.added)
+            _add_snapshot(transaction, files, note_of(change.contract, rows, transaction.table_metadata))
+        except BaseException:
+            files.discard()
+            raise
+        # After any other error the commit may have happened, so its files stay.
+        try:
+            transaction.commit_transaction()
+        except (CommitFailedException, TableAlreadyExistsError):
+            files.discard()
+            return False
+        return True
+
+    def _create(self, schema: Schema) -> Transaction:
+        catalog, identifier = self._address.catalog(), self._address.identifier
+        try:
+            catalog.create_namespace_if_not_exists(identifier[:-1])
+        except Exception:
+            # Another writer may have created it meanwhile, or this one may be allowed only to use it.
+            if not catalog.namespace_exists(identifier[:-1]):
+                raise
+        return catalog.create_table_transaction(identifier, schema)
+
+    def _begin(self, table: Table, schema: Schema, *, replace: bool) -> Transaction:
+        # Only this copy of the metadata gets them: a commit sends just its updates.
+        table.metadata = table.metadata.model_copy(update={"properties": table.properties | _WRITE_PROPERTIES})
+        transaction = table.transaction()
+        if replace and table.spec().fields:
+            if table.format_version == 1:
+                transaction.upgrade_table_version(2)
+            with transaction.update_spec() as update:
+                for field in table.spec().fields:
+                    update.remove_field(field.name)
+        if spelling(table.schema().as_struct()) == spelling(schema.as_struct()):
+            return transaction
+        if not replace:
+            message = f"the change does not have the columns of the Iceberg table {self._address}"
+            raise InvalidInputError(message, "write it with replace")
+        _replace_columns(transaction, schema)
+        return transaction
+
+
+def _count(files: list[DataFile]) -> int:
+    return sum(file.record_count for file in files)
+
+
+def _replace_columns(transaction: Transaction, schema: Schema) -> None:
+    """A column with the same name and type keeps its field id."""
+    old, new = (
+        {f.name: field_spelling(f) for f in one.fields} for one in (transaction.table_metadata.schema(), schema)
+    )
+    metadata = transaction.table_metadata
+    dropped = [name for name in old if old[name] != new.get(name)]
+    for source in (part.source_id for spec in metadata.partition_specs for part in spec.fields):
+        if (name := metadata.schema().find_column_name(source)) in dropped:
+            message = f"pyiceberg cannot drop or retype column {name}, by which the table has been partitioned"
+            raise UnsupportedError(message, "drop the table first, or keep that column in the view")
+    with transaction.update_schema(allow_incompatible_changes=True) as update:
+        update.set_identifier_fields()
+        for name in dropped:
+            update.delete_column((name,))
+        for field in schema.fields:
+            if old.get(field.name) != new[field.name]:
+                update.add_column((field.name,), field.field_type)
+    with transaction.update_schema() as update:
+        for field in reversed(schema.fields):
+            update.move_first((field.name,))
+
+
+def _add_snapshot(transaction: Transaction, files: DataFiles, note: dict[str, str]) -> None:
+    transaction.set_properties(note)
+    update = transaction.update_snapshot(snapshot_properties=note)
+    with update.overwrite() if files.removed else update.merge_append() as snapshot:
+        if files.removed:
+            snapshot.delete_by_predicate(AlwaysTrue())  # Only so that it looks for the files in every manifest.
+        for file in files.removed:
+            snapshot.delete_data_file(file)
+        for file in files.added:
+            snapshot.append_data_file(file)
