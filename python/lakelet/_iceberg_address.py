@@ -141,7 +141,7 @@ class TableAddress:
 
     @contextmanager
     def hiding_secrets(self, action: str) -> Iterator[None]:
-        """Turns what pyiceberg raises into a Lakelet error, which keeps no link to it: its text may hold credentials."""
+        """Turns what pyiceberg raises into a Lakelet error. The original may hold credentials, so it is not shown."""
         try:
             yield
         except (LakeletError, MemoryError):

@@ -51,7 +51,7 @@ class RowSchema:
         return required if of_key and width == len(required) else self.names
 
     def widened_for(self, rows: pa.Table) -> RowSchema:
-        """Python's values have no types of their own to go by, so columns stay as they are unless the rows need more."""
+        """Python's values have no types of their own, so columns stay as they are unless the rows need more."""
         known = {name.lower(): number for number, name in enumerate(self.names)}
         added = [field for field in rows.schema if field.name.lower() not in known]
         wider = {

@@ -9,7 +9,7 @@ template <class Error>
 class Raised final : public Error, public PythonCause {
  public:
   template <class... More>
-  Raised(nb::handle exception, const std::string& message, const std::string& hint, More... more)
+  Raised(nb::handle exception, const std::string& message, const std::string& hint, const More&... more)
       : Error(message, hint, more...), PythonCause(exception, message) {}
 };
 
@@ -27,7 +27,7 @@ bool is_a(nb::handle exception, const char* name) {
 }
 
 template <class Error, class... More>
-void throw_if_a(nb::handle exception, const char* name, More... more) {
+void throw_if_a(nb::handle exception, const char* name, const More&... more) {
   if (!is_a(exception, name)) return;
   throw Raised<Error>(exception, text_of(exception), text_of(nb::getattr(exception, "hint", nb::str(""))), more...);
 }

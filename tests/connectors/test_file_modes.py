@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from harness.configurations import PARQUET, TINY
+
 UPSERT = 'mode = "upsert"\npk = ["id"]\n'
 LATEST = 'mode = "latest"\n'
 KEEP = 'on_remove = "keep"\n'
@@ -80,8 +82,9 @@ def test_a_removed_file_that_is_kept_keeps_its_place(project, mode):
 
 
 @pytest.mark.parametrize("mode", [UPSERT, LATEST])
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 10))])
-def test_random_files_against_a_model(project, mode, seed):
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 10))])
+def test_random_files_against_a_model(project, mode, seed, monkeypatch):
+    monkeypatch.setenv("LAKELET_TUNING", [TINY, PARQUET, ""][seed % 3])
     chance, files = random.Random(seed), {}
     project.configure(mode + 'types = { id = "INT", n = "INT" }')
     project.write("models/totals.sql", "SELECT _file AS name, sum(n) FROM t GROUP BY ALL")

@@ -61,7 +61,7 @@ def test_credentials_stay_in_pyicebergs_configuration(tmp_path, monkeypatch):
     monkeypatch.setenv("PYICEBERG_CATALOG__SCRATCH__S3__SECRET_ACCESS_KEY", SECRET)
     _, values = settings_of(SqlCatalog("scratch", **configured))
     assert values == {"catalog": "scratch", "table": "shop.orders", "catalog.type": "sql"}
-    with pytest.raises(ll.InvalidInputError, match="has credentials for the catalog scratch, and another s3.endpoint"):
+    with pytest.raises(ll.InvalidInputError, match=r"has credentials for the catalog scratch, and another s3\.end"):
         source_from_settings(values | {"catalog.s3.endpoint": "http://127.0.0.1:1"})
 
 

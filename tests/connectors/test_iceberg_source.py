@@ -129,7 +129,7 @@ def test_a_table_that_goes_and_comes_back_is_another(catalog, table):
     source, static = ll.IcebergSource(table), ll.IcebergSource(StaticTable.from_metadata(table.metadata_location))
     table_id = source.table_id
     catalog.drop_table("shop.orders")
-    with pytest.raises(ll.MissingSourceAsset, match="has no table shop.orders"):
+    with pytest.raises(ll.MissingSourceAsset, match=r"has no table shop\.orders"):
         source.changes(None)
     catalog.create_table("shop.orders", SCHEMA)
     assert source.table_id != table_id == static.table_id
@@ -138,7 +138,7 @@ def test_a_table_that_goes_and_comes_back_is_another(catalog, table):
 
 def test_a_missing_data_file_is_an_error(table):
     remove_data_files(table)
-    with pytest.raises(ll.StorageError, match="cannot read the Iceberg table shop.orders"):
+    with pytest.raises(ll.StorageError, match=r"cannot read the Iceberg table shop\.orders"):
         _ = ll.IcebergSource(table).changes(None).snapshot
 
 

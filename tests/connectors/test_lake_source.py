@@ -10,9 +10,8 @@ import lakelet as ll
 
 @pytest.fixture
 def source(lake):
-    lake.sql(
-        "CREATE TABLE t (id INT PRIMARY KEY, ok BOOLEAN, total HUGEINT); INSERT INTO t VALUES (1, true, 5), (2, NULL, 6)"
-    )
+    lake.sql("CREATE TABLE t (id INT PRIMARY KEY, ok BOOLEAN, total HUGEINT)")
+    lake.sql("INSERT INTO t VALUES (1, true, 5), (2, NULL, 6)")
     return ll.LakeSource(lake.uri, "t")
 
 

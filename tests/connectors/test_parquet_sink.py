@@ -100,11 +100,11 @@ def test_a_write_that_fails_or_is_killed_leaves_the_old_file(path):
     sink = ll.ParquetSink(path)
     write(sink, numbers(1), 1)
     code = """if True:
-        import os, sys, pyarrow as pa, lakelet as ll
+        import io, os, sys, pyarrow as pa, pyarrow.csv, lakelet as ll
         def batches():
-            yield pa.record_batch({"n": range(300_000)})
+            yield from rows.to_batches() * 300
             os._exit(9) if sys.argv[2] == "kill" else sys.exit(9)
-        sink, rows = ll.ParquetSink(sys.argv[1]), pa.table({"n": [2]})
+        sink, rows = ll.ParquetSink(sys.argv[1]), pa.csv.read_csv(io.BytesIO(b"n" + b"\\n2" * 1000))
         table = lambda: pa.RecordBatchReader.from_batches(rows.schema, batches())
         sink.write(ll.SinkChange(rows, None, table, False, sink.contract(), sink.contract()))
     """
@@ -117,17 +117,18 @@ def test_a_write_that_fails_or_is_killed_leaves_the_old_file(path):
 
 def test_racing_processes_lose_no_write(path):
     code = """if True:
-        import sys, pyarrow as pa, lakelet as ll
+        import io, sys, time, pyarrow.csv, lakelet as ll
         sink, done = ll.ParquetSink(sys.argv[1]), 0
         while done < 15:
             held = sink.contract()
             count = held.epoch["t"] + 1 if held else 1
             contract = ll.Contract({"t": count}, "plan")
+            rows = pyarrow.csv.read_csv(io.BytesIO(b"n\\n%d\\n" % count))
             try:
-                sink.write(ll.SinkChange(table=pa.table({"n": [count]}), replace=True, contract=contract, expected=held))
+                sink.write(ll.SinkChange(table=rows, replace=True, contract=contract, expected=held))
                 done += 1
             except ll.ConcurrentWriteError:
-                pass
+                time.sleep(0.01)
     """
     writers = [subprocess.Popen([sys.executable, "-c", code, path]) for _ in range(3)]
     assert [writer.wait() for writer in writers] == [0, 0, 0]
