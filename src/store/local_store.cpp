@@ -63,6 +63,12 @@ LocalStore::LocalStore(const std::filesystem::path& root, Environment environmen
   while (root_.size() > 1 && root_.ends_with('/')) root_.pop_back();
 }
 
+LocalStore::LocalStore(const std::filesystem::path& root, Environment environment, std::string draft_prefix)
+    : LocalStore(root, std::move(environment)) {
+  draft_prefix_ = std::move(draft_prefix);
+  remakes_folders_ = true;
+}
+
 std::string LocalStore::address(const std::string& key) const { return key.empty() ? root_ : root_ + "/" + key; }
 
 // Keys come from stored metadata, which must never lead outside the lake.
@@ -79,7 +85,7 @@ std::string LocalStore::path_of(const std::string& key) const {
 void LocalStore::prepare_folder_of(const std::string& path) {
   const std::string folder = folder_of(path);
   const std::scoped_lock lock(mutex_);
-  if (durable_folders_.contains(folder)) return;
+  if (durable_folders_.contains(folder) && (!remakes_folders_ || access(folder.c_str(), F_OK) == 0)) return;
   make_folder(folder);
   durable_folders_.insert(folder);
 }
@@ -105,7 +111,7 @@ PutOutcome LocalStore::put_if_absent(const std::string& key, ByteView bytes) {
   const std::string path = path_of(key);
   prepare_folder_of(path);
   // Never finished, so its own name goes away. The contents are durable before they get the name that counts.
-  const std::string draft_path = address("tmp/" + environment_.new_id());
+  const std::string draft_path = address(draft_prefix_ + environment_.new_id());
   LocalWriter draft(create_file(draft_path), draft_path);
   draft.append(bytes);
   draft.sync_contents();
@@ -127,7 +133,7 @@ void LocalStore::confirm(const std::string& key) { sync_folder_of(path_of(key));
 void LocalStore::replace(const std::string& key, ByteView bytes) {
   const std::string path = path_of(key);
   prepare_folder_of(path);
-  const std::string draft_path = address("tmp/" + environment_.new_id());
+  const std::string draft_path = address(draft_prefix_ + environment_.new_id());
   LocalWriter draft(create_file(draft_path), draft_path);
   draft.append(bytes);
   if (!bytes.empty()) draft.sync_contents();
