@@ -1,15 +1,16 @@
 #include "lakelet/delta.h"
 
-#include "lakelet/error.h"
+#include "connectors/delta/sink.h"
+#include "connectors/delta/source.h"
 
 namespace lakelet {
 
 std::shared_ptr<VersionedSource> delta_source(const std::string& uri) {
-  throw UnsupportedError("this release cannot read the Delta table at " + uri, "upgrade Lakelet");
+  return delta::make_source(delta::DeltaFolder::at(uri));
 }
 
-std::shared_ptr<Sink> delta_sink(const std::string& uri, const StoredSinkOptions& /*options*/) {
-  throw UnsupportedError("this release cannot write the Delta table at " + uri, "upgrade Lakelet");
+std::shared_ptr<Sink> delta_sink(const std::string& uri, const StoredSinkOptions& options) {
+  return delta::make_sink(delta::DeltaFolder::at(uri), options);
 }
 
 }  // namespace lakelet

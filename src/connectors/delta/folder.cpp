@@ -1,0 +1,121 @@
+#include "connectors/delta/folder.h"
+
+#include <filesystem>
+
+#include "connectors/delta/parquet.h"
+#include "lakelet/error.h"
+#include "store/local_store.h"
+
+namespace lakelet::delta {
+namespace {
+
+/// A secret may hold any character, so nothing before the last @ is shown, nor anything after a ? or a #.
+std::string without_credentials(const std::string& uri) {
+  const std::size_t scheme_end = uri.find("://");
+  if (scheme_end == std::string::npos) return uri;
+  const std::size_t end = std::min(uri.find_first_of("?#", scheme_end), uri.size());
+  const std::size_t at_sign = uri.rfind('@');
+  const std::size_t start = at_sign == std::string::npos || at_sign < scheme_end ? scheme_end + 3 : at_sign + 1;
+  return uri.substr(0, scheme_end + 3) + (start <= end ? uri.substr(start, end - start) : "...");
+}
+
+/// The path of a `file:` URI that names no other host.
+std::optional<std::string> local_path(const std::string& uri) {
+  for (const std::string_view start : {"file:///", "file://localhost/"}) {
+    if (uri.starts_with(start)) return decode_path(uri.substr(start.size() - 1));
+  }
+  if (uri.starts_with("file:/") && !uri.starts_with("file://")) return decode_path(uri.substr(5));
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string decode_path(std::string_view path) {
+  const auto is_hex = [&](std::size_t at) {
+    return at < path.size() && std::isxdigit(static_cast<unsigned char>(path[at])) != 0;
+  };
+  std::string decoded;
+  for (std::size_t at = 0; at < path.size(); ++at) {
+    if (path[at] == '%' && is_hex(at + 1) && is_hex(at + 2)) {
+      decoded += static_cast<char>(std::stoi(std::string(path.substr(at + 1, 2)), nullptr, 16));
+      at += 2;
+    } else {
+      decoded += path[at];
+    }
+  }
+  return decoded;
+}
+
+std::string format_uuid(ByteView bytes) {
+  std::string text = to_hex(bytes);
+  for (const std::size_t at : {8, 13, 18, 23}) text.insert(at, "-");
+  return text;
+}
+
+FolderPtr DeltaFolder::at(const std::string& uri) {
+  const std::optional<std::string> local = local_path(uri);
+  if (!local && uri.find("://") != std::string::npos) {
+    throw UnsupportedError(
+        fmt::format("cannot open {}: this release has Delta tables in local folders only", without_credentials(uri)),
+        "give the path of a folder");
+  }
+  const std::string path = local.value_or(uri);
+  if (path.empty() || path.find('\0') != std::string::npos) {
+    throw InvalidInputError(fmt::format("{:?} is not a path", path), "give the path of the Delta table's folder");
+  }
+  std::filesystem::path root = std::filesystem::absolute(path);
+  // After a symbolic link, ".." is not the folder that the text suggests.
+  if (std::error_code error; path.find("..") != std::string::npos) {
+    const std::filesystem::path resolved = std::filesystem::weakly_canonical(root, error);
+    if (!error) root = resolved;
+  }
+  const Environment environment = Environment::system();
+  // Other tools skip the log's hidden files.
+  auto store = std::make_shared<LocalStore>(root.lexically_normal(), environment, "_delta_log/.draft-");
+  return std::make_shared<DeltaFolder>(std::move(store), environment);
+}
+
+std::string DeltaFolder::key_of(const std::string& path) const {
+  std::string key = local_path(path).value_or(decode_path(path));
+  const std::string root = address() + "/";
+  if (key.starts_with(root)) {
+    key.erase(0, root.size());
+  } else if (path.find("://") != std::string::npos) {
+    key = "/";
+  }
+  key = std::filesystem::path(key).lexically_normal();
+  if (key.starts_with('/') || key.starts_with("../")) {
+    throw UnsupportedError(
+        fmt::format("the Delta table at {} has a file outside its folder, {}", address(), without_credentials(path)),
+        "if it is a shallow clone, read a deep clone or the original");
+  }
+  return key;
+}
+
+std::shared_ptr<ObjectReader> DeltaFolder::open(const std::string& key) const {
+  if (std::shared_ptr<ObjectReader> object = store_->open(key)) return object;
+  throw CorruptDataError(fmt::format("{} is missing, but its Delta table's log names it", store_->address(key)),
+                         "if the table was vacuumed or replaced just now, try again; else restore that file");
+}
+
+std::unique_ptr<duckdb::Connection> DeltaFolder::connect() {
+  std::call_once(started_, [&] {
+    duckdb::DBConfig config;
+    for (const char* setting : {"autoinstall_known_extensions", "autoload_known_extensions", "allow_persistent_secrets",
+                                "enable_external_file_cache"}) {
+      config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
+    }
+    // All its work happens on the caller's thread.
+    config.options.maximum_threads = 1;
+    config.options.use_temporary_directory = false;
+    duckdb_ = std::make_unique<duckdb::DuckDB>(nullptr, &config);
+    duckdb_->GetFileSystem().RegisterSubSystem(make_object_file_system());
+    const auto result = duckdb::Connection(*duckdb_).Query("SET GLOBAL TimeZone = 'UTC'");
+    if (result->HasError()) result->ThrowError();
+  });
+  auto connection = std::make_unique<duckdb::Connection>(*duckdb_);
+  connection->BeginTransaction();
+  return connection;
+}
+
+}  // namespace lakelet::delta

@@ -1,0 +1,48 @@
+// The place where one Delta table lives, and the DuckDB instance that reads and writes its Parquet files.
+#pragma once
+
+#include <mutex>
+
+#include "base/environment.h"
+#include "columnar/duckdb.h"
+#include "store/object_store.h"
+
+namespace lakelet::delta {
+
+/// Thread-safe.
+class DeltaFolder {
+ public:
+  DeltaFolder(std::shared_ptr<ObjectStore> store, Environment environment)
+      : store_(std::move(store)), environment_(std::move(environment)) {}
+
+  /// Touches nothing. Its errors leave out whatever part of `uri` could be a credential.
+  static std::shared_ptr<DeltaFolder> at(const std::string& uri);
+
+  ObjectStore& store() const { return *store_; }
+  const Environment& environment() const { return environment_; }
+  std::string address() const { return store_->address(""); }
+
+  /// The key of a path as the log spells it. UnsupportedError if it leads out of the table's folder.
+  std::string key_of(const std::string& path) const;
+  /// Of an object that the log names, so a missing one is a CorruptDataError.
+  std::shared_ptr<ObjectReader> open(const std::string& key) const;
+
+  /// It has an open transaction, and must not outlive this folder.
+  std::unique_ptr<duckdb::Connection> connect();
+
+ private:
+  std::shared_ptr<ObjectStore> store_;
+  Environment environment_;
+  std::once_flag started_;
+  std::unique_ptr<duckdb::DuckDB> duckdb_;
+};
+
+using FolderPtr = std::shared_ptr<DeltaFolder>;
+
+/// Undoes percent-encoding. A percent sign that starts no escape stays.
+std::string decode_path(std::string_view path);
+
+/// 16 bytes as 8-4-4-4-12 hex digits.
+std::string format_uuid(ByteView bytes);
+
+}  // namespace lakelet::delta

@@ -1,0 +1,67 @@
+// The data files and change data files of one commit, while they are written.
+#pragma once
+
+#include "columnar/field.h"
+#include "connectors/delta/folder.h"
+#include "connectors/delta/row_keys.h"
+
+namespace lakelet::delta {
+
+/// A delete rewrites a whole file, so files are small.
+struct FileLimits {
+  explicit FileLimits(const Tuning& tuning) : rows(std::max<std::uint64_t>(tuning.row_group_rows / 8, 4)) {}
+
+  /// 1 for a full file.
+  double fill(std::uint64_t file_rows, std::uint64_t file_key_bytes) const {
+    return std::max(static_cast<double>(file_rows) / static_cast<double>(rows),
+                    static_cast<double>(file_key_bytes) / static_cast<double>(key_bytes));
+  }
+
+  std::uint64_t rows;
+  std::uint64_t key_bytes = 4 << 20;
+};
+
+/// Each file is durable once it is listed here. Unless they are kept, all are deleted again with this object.
+class NewFiles {
+ public:
+  NewFiles(DeltaFolder& folder, duckdb::ClientContext& context, const Fields& fields);
+  NewFiles(const NewFiles&) = delete;
+  NewFiles& operator=(const NewFiles&) = delete;
+  ~NewFiles();
+
+  /// Keys come in order, until `end_file`.
+  void add_row(ByteView key);
+  void end_file();
+  void add_changes(DataChunk& rows, const char* change_type);
+  void end_changes();
+
+  const FileLimits& limits() const { return limits_; }
+  const FileList& data_files() const { return data_files_; }
+  const FileList& change_files() const { return change_files_; }
+
+  /// Whether a commit may name them.
+  bool are_kept = false;
+
+ private:
+  FileAction store(const std::string& prefix, duckdb::ColumnDataCollection& rows);
+
+  DeltaFolder& folder_;
+  duckdb::ClientContext& context_;
+  const Fields& fields_;
+  FileLimits limits_;
+  std::vector<std::string> keys_;
+  FileList data_files_;
+  FileList change_files_;
+
+  RowBuffer encoded_;
+  duckdb::ColumnDataCollection rows_;
+  Bytes first_key_;
+  Bytes last_key_;
+  std::uint64_t key_bytes_ = 0;
+  duckdb::ColumnDataCollection changes_;
+};
+
+/// What the log calls now.
+std::int64_t now_milliseconds(const Environment& environment);
+
+}  // namespace lakelet::delta

@@ -1,0 +1,208 @@
+#include "connectors/delta/rewrite.h"
+
+#include <cmath>
+
+#include "lakelet/error.h"
+
+namespace lakelet::delta {
+namespace {
+
+/// How many files of one size, or over one key, are merged.
+constexpr std::size_t merge_fan_in = 4;
+
+void visit_keys(DeltaScan scan, const std::function<void(ByteView)>& visit) {
+  while (DataChunk* rows = scan.next()) {
+    RowKeys keys(*rows);
+    for (idx_t row = 0; row < rows->size(); ++row) visit(keys.of(row));
+  }
+}
+
+}  // namespace
+
+RowTotal total_of(const FolderPtr& folder, const DeltaState& state) {
+  RowTotal total;
+  visit_keys({folder, {state, folder->address()}, std::make_shared<const FileParts>(live_rows_of(state.file_list()))},
+             [&](ByteView key) { total.add(key); });
+  return total;
+}
+
+TableRewrite::TableRewrite(FolderPtr folder, duckdb::ClientContext& context, const SinkColumns& columns,
+                           NewFiles& written)
+    : folder_(std::move(folder)), context_(context), columns_(columns), written_(written), sorter_(*folder_, context) {}
+
+void TableRewrite::replace(const FileList& files, const LazyRows& rows) {
+  removed = files;
+  add_rows(rows, [] { return false; });
+  write_sorted();
+}
+
+void TableRewrite::change(const DeltaState& state, const LazyRows& inserts, const LazyRows& deletes) {
+  schema_.emplace(state, folder_->address());
+  for (const auto& [identity, file] : state.files) {
+    Piece& piece = pieces_.emplace_back(file, KeyRange::of(*file));
+    if (piece.range) piece.fill = std::min(written_.limits().fill(piece.range->rows, piece.range->key_bytes), 1.0);
+  }
+  std::ranges::stable_sort(pieces_, {}, &Piece::fill);
+
+  read_deletes(deletes);
+  remove_wanted();
+  // Without change files, the feed takes the added and removed files for the change. That is right for a plain append.
+  add_rows(inserts, [&] {
+    merge_small();
+    return !removed.empty() || deleted.rows != 0;
+  });
+  if (inserted.rows == 0 && deleted.rows != 0) merge_small();
+  written_.end_changes();
+  write_sorted();
+}
+
+/// `wants_change_files` is asked once, if there are rows.
+void TableRewrite::add_rows(const LazyRows& rows, const std::function<bool()>& wants_change_files) {
+  SinkRows reader(context_, columns_, rows);
+  DataChunk* chunk = reader.next();
+  const bool is_fed = chunk != nullptr && wants_change_files();
+  for (; chunk != nullptr; chunk = reader.next()) {
+    if (is_fed) written_.add_changes(*chunk, "insert");
+    RowKeys keys(*chunk);
+    for (idx_t row = 0; row < chunk->size(); ++row) {
+      const ByteView key = keys.of(row);
+      inserted.add(key);
+      sorter_.add(key, 1);
+    }
+  }
+}
+
+void TableRewrite::read_deletes(const LazyRows& deletes) {
+  constexpr std::size_t node_bytes = 80;
+  const std::uint64_t most_bytes = std::min<std::uint64_t>(folder_->environment().tuning.sort_bytes, 32 << 20);
+  std::size_t held_bytes = 0;
+  SinkRows reader(context_, columns_, deletes);
+  while (DataChunk* chunk = reader.next()) {
+    written_.add_changes(*chunk, "delete");
+    RowKeys keys(*chunk);
+    for (idx_t row = 0; row < chunk->size(); ++row) {
+      const ByteView key = keys.of(row);
+      deleted.add(key);
+      ++wanted_[Bytes(key)];
+      held_bytes += key.size() + node_bytes;
+    }
+    if (held_bytes < most_bytes) continue;
+    // Too many to hold. They meet their rows in the sort instead, with all the files that may have them.
+    for (Piece& piece : pieces_) {
+      if (may_have_wanted(piece)) absorb(piece, sorter_);
+    }
+    hand_wanted_to_sorter();
+    held_bytes = 0;
+  }
+}
+
+void TableRewrite::remove_wanted() {
+  std::vector<Piece*> read_in_vain;
+  for (Piece& piece : pieces_) {
+    if (!may_have_wanted(piece)) continue;
+    if (!piece.range) {
+      // It could be of any size and hold any key, so it is read only this once.
+      absorb(piece, sorter_);
+    } else if (!rewrite_if_wanted(piece) && !piece.is_small()) {
+      read_in_vain.push_back(&piece);
+    }
+  }
+  hand_wanted_to_sorter();
+  merge_overlapping(std::move(read_in_vain));
+}
+
+bool TableRewrite::may_have_wanted(const Piece& piece) const {
+  if (piece.is_removed || wanted_.empty()) return false;
+  if (!piece.range) return true;
+  const auto first = wanted_.lower_bound(piece.range->low);
+  return first != wanted_.end() && piece.range->reaches(first->first);
+}
+
+bool TableRewrite::take_wanted(ByteView key) {
+  const auto found = wanted_.find(key);
+  if (found == wanted_.end()) return false;
+  if (--found->second == 0) wanted_.erase(found);
+  return true;
+}
+
+void TableRewrite::hand_wanted_to_sorter() {
+  for (const auto& [key, copies] : wanted_) sorter_.add(key, -copies);
+  wanted_.clear();
+}
+
+bool TableRewrite::rewrite_if_wanted(Piece& piece) {
+  ByteBuffer kept;
+  read_keys(piece, [&](ByteView key) {
+    if (take_wanted(key)) {
+      piece.is_removed = true;
+    } else {
+      kept.append_varint(key.size());
+      kept.append(key);
+    }
+  });
+  if (!piece.is_removed) return false;
+  removed.push_back(piece.file);
+  // A large file stays by itself, which keeps its range narrow.
+  for (const char* at = kept.data(); at != kept.data() + kept.size();) {
+    const std::size_t size = read_varint(at);
+    const ByteView key(std::exchange(at, at + size), size);
+    if (piece.is_small()) {
+      sorter_.add(key, 1);
+    } else {
+      written_.add_row(key);
+    }
+  }
+  written_.end_file();
+  return true;
+}
+
+void TableRewrite::merge_overlapping(std::vector<Piece*> pieces) {
+  std::ranges::sort(pieces, {}, [](const Piece* piece) -> const Bytes& { return piece->range->low; });
+  for (auto first = pieces.begin(), end = first; first != pieces.end(); first = end) {
+    const auto reaches_next = [&](const Piece* piece) { return piece->range->reaches((*end)->range->low); };
+    for (++end; end != pieces.end() && std::any_of(first, end, reaches_next);) ++end;
+    if (static_cast<std::size_t>(end - first) < merge_fan_in) continue;
+    KeySorter sorter(*folder_, context_);
+    for (Piece* piece : std::span(first, end)) absorb(*piece, sorter);
+    sorter.write(written_);
+  }
+}
+
+void TableRewrite::merge_small() {
+  std::map<int, std::vector<Piece*>> by_size;
+  for (Piece& piece : pieces_) {
+    if (piece.is_removed || !piece.is_small()) continue;
+    by_size[static_cast<int>(std::log(std::max(2 * piece.fill, 1e-9)) / std::log(merge_fan_in))].push_back(&piece);
+  }
+  for (const auto& [size, pieces] : by_size) {
+    if (pieces.size() < merge_fan_in) continue;
+    // Deletes may have shrunk any number of files to this size, and one write takes on only so many.
+    for (Piece* piece : std::span(pieces).first(std::min(pieces.size(), 2 * merge_fan_in))) absorb(*piece, sorter_);
+  }
+}
+
+void TableRewrite::absorb(Piece& piece, KeySorter& sorter) {
+  read_keys(piece, [&](ByteView key) {
+    if (!take_wanted(key)) sorter.add(key, 1);
+  });
+  piece.is_removed = true;
+  removed.push_back(piece.file);
+}
+
+void TableRewrite::read_keys(const Piece& piece, const std::function<void(ByteView)>& visit) const {
+  visit_keys({folder_, *schema_, std::make_shared<const FileParts>(live_rows_of({piece.file}))}, visit);
+}
+
+void TableRewrite::write_sorted() {
+  const std::optional<Bytes> overdrawn = sorter_.write(written_);
+  if (!overdrawn) return;
+  RowBuffer row(types_of(columns_.fields));
+  add_row_of_key(*overdrawn, row);
+  std::vector<std::string> values;
+  for (const Vector& column : row.decode().data) values.push_back(column.GetValue(0).ToSQLString());
+  throw DeltaError(fmt::format("the change deletes the row ({}), which the Delta table at {} does not have",
+                               fmt::join(values, ", "), folder_->address()),
+                   "nothing was written; delete the table's folder to have all its rows written again");
+}
+
+}  // namespace lakelet::delta

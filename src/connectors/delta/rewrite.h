@@ -1,0 +1,77 @@
+// Applies a view's change to a table's files.
+//
+// Rule:  inserted rows go into new files. A deleted row is looked for in the files whose key range covers it, smallest
+//        first, and the one that has it is written again without it.
+// State: each file is sorted, and its tag in the log gives its key range.
+// Cost:  the change, and at most one small file for each deleted row. A row that keeps changing stays in the smallest
+//        files. Merging keeps few files over any one key, and costs a constant times what was written or read before.
+#pragma once
+
+#include "connectors/delta/key_sorter.h"
+#include "connectors/delta/scan.h"
+#include "connectors/delta/sink_columns.h"
+
+namespace lakelet::delta {
+
+/// How many rows, and the sum of their keys' checksums, which no order or layout changes.
+struct RowTotal {
+  std::uint64_t rows = 0;
+  Checksum sum = 0;
+
+  void add(ByteView key) {
+    ++rows;
+    sum += checksum(key);
+  }
+};
+
+RowTotal total_of(const FolderPtr& folder, const DeltaState& state);
+
+/// Used once, for `replace` or for `change`.
+class TableRewrite {
+ public:
+  TableRewrite(FolderPtr folder, duckdb::ClientContext& context, const SinkColumns& columns, NewFiles& written);
+
+  void replace(const FileList& files, const LazyRows& rows);
+  void change(const DeltaState& state, const LazyRows& inserts, const LazyRows& deletes);
+
+  FileList removed;
+  RowTotal inserted;
+  RowTotal deleted;
+
+ private:
+  struct Piece {
+    FilePtr file;
+    std::optional<KeyRange> range;
+    /// From 0 to 1, or 2 for another tool's file.
+    double fill = 2;
+    bool is_removed = false;
+
+    bool is_small() const { return fill < 0.5; }
+  };
+
+  void add_rows(const LazyRows& rows, const std::function<bool()>& wants_change_files);
+  void read_deletes(const LazyRows& deletes);
+  void remove_wanted();
+  bool may_have_wanted(const Piece& piece) const;
+  bool take_wanted(ByteView key);
+  void hand_wanted_to_sorter();
+  bool rewrite_if_wanted(Piece& piece);
+  void merge_overlapping(std::vector<Piece*> pieces);
+  void merge_small();
+  void absorb(Piece& piece, KeySorter& sorter);
+  void read_keys(const Piece& piece, const std::function<void(ByteView)>& visit) const;
+  void write_sorted();
+
+  FolderPtr folder_;
+  duckdb::ClientContext& context_;
+  const SinkColumns& columns_;
+  NewFiles& written_;
+  std::optional<DeltaSchema> schema_;
+  /// The smallest first.
+  std::vector<Piece> pieces_;
+  /// The copies of each row that are still to be deleted.
+  std::map<Bytes, std::int64_t, std::less<>> wanted_;
+  KeySorter sorter_;
+};
+
+}  // namespace lakelet::delta

@@ -1,0 +1,70 @@
+// Reads rows of a Delta table's files, one file at a time, in the table's columns.
+#pragma once
+
+#include "base/row_id_set.h"
+#include "columnar/arrow_writer.h"
+#include "connectors/delta/conversion.h"
+
+namespace lakelet::delta {
+
+/// Some rows of one file.
+struct FilePart {
+  enum class Rows : std::uint8_t {
+    /// Those that its deletion vector leaves.
+    live,
+    /// Of a change data file: inserts and rows after updates; deletes and rows before updates.
+    fed_inserts,
+    fed_deletes,
+  };
+
+  FilePtr file;
+  Rows rows = Rows::live;
+  /// If set, the same Parquet file with another deletion vector, whose live rows are left out.
+  FilePtr except{};
+};
+
+using FileParts = std::vector<FilePart>;
+
+FileParts live_rows_of(const FileList& files);
+
+class DeltaScan final : public ChunkStream {
+ public:
+  DeltaScan(FolderPtr folder, DeltaSchema schema, std::shared_ptr<const FileParts> parts);
+
+  duckdb::ClientContext& context() override { return *connection_->context; }
+  DataChunk* next() override;
+
+ private:
+  /// Where a column's values come from.
+  struct Origin {
+    /// Its position among the file's columns, and among those that are read.
+    std::optional<idx_t> stored;
+    idx_t read = 0;
+    /// Else the value of every row.
+    duckdb::Value constant{};
+  };
+
+  void open(const FilePart& part);
+  bool is_fed_insert(const duckdb::string_t& change_type) const;
+  idx_t select(DataChunk& stored, duckdb::SelectionVector& selected) const;
+
+  FolderPtr folder_;
+  DeltaSchema schema_;
+  std::shared_ptr<const FileParts> parts_;
+  std::size_t next_part_ = 0;
+  std::unique_ptr<duckdb::Connection> connection_;
+
+  /// Of the open part.
+  const FilePart* part_ = nullptr;
+  std::optional<ParquetInput> input_;
+  std::optional<StoredValues> values_;
+  std::vector<Origin> origins_;
+  RowIdSet deleted_;
+  std::optional<RowIdSet> only_;
+  DataChunk chunk_;
+};
+
+/// Its streams keep alive what they need.
+LazyRows lazy_rows(FolderPtr folder, const DeltaSchema& schema, FileParts parts);
+
+}  // namespace lakelet::delta

@@ -1,0 +1,33 @@
+// What a sink leaves in its table's properties with each commit. Checkpoints and other tools' commits carry those on.
+#pragma once
+
+#include "connectors/delta/log.h"
+#include "lakelet/sink.h"
+
+namespace lakelet::delta {
+
+struct WriteStamp {
+  /// None if no sink wrote the table.
+  static std::optional<WriteStamp> of(const DeltaState& state, const std::string& address);
+  void put_in(Json& metadata) const;
+
+  Contract contract;
+  std::string app_id;
+  /// Of the commit that wrote it.
+  OutsideVersion version = 0;
+  /// `RowTotal::sum` of the table's rows, and `layout_of` its columns.
+  Checksum rows = 0;
+  Checksum columns = 0;
+};
+
+/// Stands for the names, types and storage of the columns, however the schema spells them.
+Checksum layout_of(const DeltaState& state, const std::string& address);
+
+/// Says what else has changed the table since `stamp`, to complete "the Delta table ...". OPTIMIZE, VACUUM and comments
+/// do not count. It reads the commits since, or all the rows if those were trimmed.
+std::optional<std::string> find_alteration(const FolderPtr& folder, const DeltaState& state, const WriteStamp& stamp);
+
+/// Whether that property restricts what may be written, or changes how.
+bool binds_writers(const std::string& name, const Json& value);
+
+}  // namespace lakelet::delta
