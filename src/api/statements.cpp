@@ -16,6 +16,18 @@ bool is_word_letter(char letter) {
          (letter & 0x80) != 0;
 }
 
+std::chrono::microseconds parse_delay(const std::string& text) {
+  duckdb::interval_t delay{};
+  try {
+    if (duckdb::Interval::FromString(text, delay) && delay.months == 0) {
+      return std::chrono::microseconds(duckdb::Interval::GetMicro(delay));
+    }
+  } catch (const duckdb::Exception&) {  // NOLINT(bugprone-empty-catch): it is refused like any other text.
+  }
+  throw InvalidInputError(fmt::format("arrives_within: '{}' is not a delay of a fixed length", text),
+                          "give it in weeks or shorter units, as in INTERVAL '2 days'");
+}
+
 /// Reads the tokens of one statement. DuckDB's tokenizer says only where each starts.
 class Reader {
  public:
@@ -100,6 +112,22 @@ class Reader {
     return kind;
   }
 
+  ArrivalBound arrival_bound() {
+    const std::string outer_form = std::exchange(form_, "arrives_within = ('events.happened_at', INTERVAL '2 days')");
+    expect(accept({"("}), "(");
+    std::string column = word("a table's column");
+    while (accept({"."})) column += "." + word("a column");
+    expect(accept({","}), "a comma");
+    accept({"interval"});
+    // A number's token is longer than its first word if it has a fraction.
+    expect(tokens_.size() < 2 || text_[tokens_[0].start + peek().size()] != '.', "a whole number or a quoted delay");
+    std::string text = word("a delay");
+    if (peek() != ")") text += " " + word("a unit");
+    expect(accept({")"}), ")");
+    form_ = outer_form;
+    return {column, parse_delay(text)};
+  }
+
   CreateViewStatement create_view(bool replace) {
     form_ = "CREATE [OR REPLACE] MATERIALIZED VIEW name [WITH (refresh = 'incremental')] AS SELECT ...";
     CreateViewStatement view;
@@ -107,8 +135,14 @@ class Reader {
     view.if_not_exists = !replace && accept({"if", "not", "exists"});
     view.name = name();
     if (accept({"with", "("})) {
-      expect(accept({"refresh", "="}), "refresh =");
-      view.options.refresh = parse_refresh_policy(word("'auto', 'incremental' or 'full'"));
+      do {
+        if (accept({"arrives_within", "="})) {
+          view.options.arrives_within = arrival_bound();
+        } else {
+          expect(accept({"refresh", "="}), "refresh = or arrives_within =");
+          view.options.refresh = parse_refresh_policy(word("'auto', 'incremental' or 'full'"));
+        }
+      } while (accept({","}));
       expect(accept({")"}), ")");
     }
     expect(accept({"as"}), "AS");

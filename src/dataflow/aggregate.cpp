@@ -11,7 +11,6 @@
 #include "dataflow/dataflow.h"
 #include "dataflow/key_numbers.h"
 #include "dataflow/output.h"
-#include "index/merging.h"
 #include "index/sorter.h"
 
 namespace lakelet {
@@ -268,7 +267,7 @@ void run_operator(Dataflow& flow, const Node& node, const AggregateNode& aggrega
   RunPtr totals = updater.finish();
   output.flush();
   flow.rows_read += updater.stored_rows_read();
-  add_run(flow.workspace, flow.state[aggregate.state], MergeRule::latest, std::move(totals));
+  flow.store(aggregate.state, MergeRule::latest, std::move(totals));
 }
 
 }  // namespace lakelet

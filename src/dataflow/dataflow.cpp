@@ -1,5 +1,8 @@
 #include "dataflow/dataflow.h"
 
+#include "dataflow/sweeper.h"
+#include "index/merging.h"
+
 namespace lakelet {
 
 void Dataflow::run(const Node& node, const ChangeSink& sink) {
@@ -32,6 +35,14 @@ void Dataflow::run(const Node& node, const ChangeSink& sink) {
                  [&](const auto& operation) { run_operator(*this, node, operation, sink); },
              },
              node.operation);
+}
+
+void Dataflow::store(std::size_t index, MergeRule rule, RunPtr run) {
+  if (sweeper != nullptr && sweeper->covers(index)) {
+    sweeper->add_run(index, state[index], std::move(run));
+  } else {
+    add_run(workspace, state[index], rule, std::move(run));
+  }
 }
 
 }  // namespace lakelet

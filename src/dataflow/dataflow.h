@@ -10,6 +10,8 @@
 
 namespace lakelet {
 
+class Sweeper;
+
 struct Dataflow {
   const Plan& plan;
   Workspace& workspace;
@@ -21,6 +23,8 @@ struct Dataflow {
   bool first_build = false;
   /// Each operator replaces its own indexes.
   std::vector<Index>& state;
+  /// Set if some of the state is retired as time goes on.
+  Sweeper* sweeper = nullptr;
   /// From inputs and state alike.
   std::uint64_t rows_read = 0;
   /// The changes of the shared subplans that have run, each row followed by its weight.
@@ -31,6 +35,8 @@ struct Dataflow {
   /// Gives `sink` the change of the node's rows. No chunk is empty. A row may come several times with weights that
   /// cancel, but never one that is in neither the old result nor the new. An operator always runs all its inputs.
   void run(const Node& node, const ChangeSink& sink);
+  /// Adds a run, which may be null, to an index of the state.
+  void store(std::size_t index, MergeRule rule, RunPtr run);
 };
 
 void run_operator(Dataflow& flow, const Node& node, const ClockNode& clock, const ChangeSink& sink);

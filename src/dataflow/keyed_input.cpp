@@ -1,7 +1,6 @@
 #include "dataflow/keyed_input.h"
 
 #include "columnar/row_encoder.h"
-#include "index/merging.h"
 #include "index/sorter.h"
 
 namespace lakelet {
@@ -46,7 +45,7 @@ void KeyedInput::finish() {
   for (const IndexCursor& cursor : counted_) flow_.rows_read += cursor.entries_read();
   counted_.clear();
   uncounted_.clear();
-  add_run(flow_.workspace, stored_, MergeRule::sum, std::exchange(change_, nullptr));
+  flow_.store(state_, MergeRule::sum, std::exchange(change_, nullptr));
 }
 
 }  // namespace lakelet

@@ -36,7 +36,7 @@ class KeyedInput {
              const RowSink& unmatched = nullptr)
       : KeyedInput(flow, sort_change(flow, input, order, unmatched), state, order.key.size()) {}
   KeyedInput(Dataflow& flow, RunPtr change, std::size_t state, std::size_t key_size)
-      : flow_(flow), stored_(flow.state[state]), change_(std::move(change)), key_size_(key_size) {}
+      : flow_(flow), state_(state), stored_(flow.state[state]), change_(std::move(change)), key_size_(key_size) {}
 
   bool changed() const { return change_ != nullptr; }
   const RunPtr& change_run() const { return change_; }
@@ -52,7 +52,8 @@ class KeyedInput {
 
  private:
   Dataflow& flow_;
-  Index& stored_;
+  std::size_t state_;
+  const Index& stored_;
   RunPtr change_;
   std::size_t key_size_;
   std::deque<IndexCursor> counted_;

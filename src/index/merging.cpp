@@ -2,6 +2,7 @@
 
 #include "index/index_cursor.h"
 #include "index/run_writer.h"
+#include "index/sweeping.h"
 
 namespace lakelet {
 namespace {
@@ -16,7 +17,8 @@ RunPtr raise_floor(const Run& run, const Bytes& floor) {
 }
 
 /// Moves the lowest keys of the runs that feed `index[output]` into it.
-void step(Workspace& workspace, Index& index, std::size_t output, MergeRule rule, std::uint64_t added_bytes) {
+void step(Workspace& workspace, Index& index, std::size_t output, MergeRule rule, std::uint64_t added_bytes,
+          const KeyTest& is_dropped) {
   auto merged = std::make_shared<Run>(*index[output]);
   const auto first_input = index.begin() + static_cast<std::ptrdiff_t>(output) + 1;
   const Index inputs(first_input, first_input + merged->merging);
@@ -42,6 +44,7 @@ void step(Workspace& workspace, Index& index, std::size_t output, MergeRule rule
   std::optional<Bytes> first_key;
   for (; cursor.valid() && (!first_key || cursor.entries_read() <= step_entries); cursor.next()) {
     if (!first_key) first_key = cursor.entry().key;
+    if (is_dropped && is_dropped(cursor.entry().key)) continue;
     // Beneath the oldest run there is nothing for a tombstone to hide.
     if (cursor.entry().weight != 0 || output != 0) writer.add(cursor.entry());
   }
@@ -75,6 +78,22 @@ std::size_t due_for_merging(std::span<const std::uint64_t> sizes, std::uint64_t 
 }
 
 Index merge_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_t added_bytes) {
+  return sweep_some(workspace, std::move(index), rule, added_bytes, nullptr);
+}
+
+Index start_sweep(const Index& index) {
+  Index runs{nullptr};
+  // A merge can be given up at any point: its output so far and the rest of its inputs are runs like any others.
+  for (const RunPtr& run : index) {
+    if (!run->segments.empty()) runs.push_back(std::make_shared<const Run>(Run{run->segments}));
+  }
+  if (runs.size() == 1) return {};
+  runs.front() = std::make_shared<const Run>(Run{{}, static_cast<unsigned>(runs.size() - 1)});
+  return runs;
+}
+
+Index sweep_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_t added_bytes,
+                 const KeyTest& is_dropped) {
   // Runs smaller than this cost the same to probe, so they count as equal.
   constexpr std::uint64_t least_bytes = 4 << 10;
   std::vector<std::uint64_t> idle_sizes;
@@ -87,7 +106,7 @@ Index merge_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_
                  std::make_shared<const Run>(Run{{}, static_cast<unsigned>(due)}));
   }
   for (std::size_t i = 0; i < index.size(); i += 1 + index[i]->merging) {
-    if (index[i]->merging != 0) step(workspace, index, i, rule, added_bytes);
+    if (index[i]->merging != 0) step(workspace, index, i, rule, added_bytes, is_dropped);
   }
   std::erase_if(index, [](const RunPtr& run) { return run->segments.empty() && run->merging == 0; });
   return index;

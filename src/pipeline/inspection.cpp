@@ -4,6 +4,7 @@
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
 #include "index/sorter.h"
+#include "pipeline/view_arrivals.h"
 #include "pipeline/view_planning.h"
 #include "plan/bound_query.h"
 #include "plan/explanation.h"
@@ -34,6 +35,15 @@ SnapshotPtr snapshot_seen_by(Log& log, const Snapshot& snapshot, const View& vie
     seen->relations.insert_or_assign(input.name, Relation{input.name, std::move(table)});
   }
   return seen;
+}
+
+/// Whether a field that the plan reads is gone, so that the next refresh will plan the view again.
+bool has_other_columns(const Snapshot& snapshot, const ViewDefinition& definition) {
+  return std::ranges::any_of(definition.inputs, [&](const ViewInput& input) {
+    const TableVersion& table = *snapshot.at(input.name).table;
+    return table.id != input.table_id ||
+           std::ranges::any_of(input.fields, [&](FieldId id) { return table.schema->find(id) == nullptr; });
+  });
 }
 
 using Statuses = std::map<std::string, ViewStatus, NameOrder>;
@@ -80,7 +90,13 @@ Explanation explain_view(Session& session, const Relation& view) {
   use_settings_of(definition.settings, view.view->refreshed_at, session.connection());
   if (definition.plan && definition.engine == engine_version()) {
     const ByteBuffer bytes = session.workspace().staging.read(*definition.plan);
-    explanation.operators = explain_plan(read_plan(session.connection().context(), bytes.view()), view.view->state);
+    const Plan plan = read_plan(session.connection().context(), bytes.view());
+    const ViewSpecification specification{view.name, definition.settings};
+    std::optional<Arrivals> arrivals;
+    if (is_bounded(definition.settings) && !has_other_columns(session.snapshot(), definition)) {
+      arrivals.emplace(session, specification, definition.inputs, &plan, view.view->state);
+    }
+    explanation.operators = explain_plan(plan, view.view->state, arrivals ? arrivals->remarks() : nullptr);
     explanation.epsilon = 0;
     return explanation;
   }

@@ -2,6 +2,7 @@
 
 #include <duckdb/planner/operator/logical_get.hpp>
 
+#include "pipeline/view_bound.h"
 #include "pipeline/view_planning.h"
 #include "plan/bound_query.h"
 #include "query/lake_table.h"
@@ -48,6 +49,8 @@ void note_columns(Session& session, const ViewSpecification& view, ViewDefinitio
   BoundQuery query = bind_query(session.connection(), view.sql());
   Fields fields = make_schema(view.name, query.columns).fields;
   add_named_columns(*query.plan, fields);
+  if (const auto bounded = find_bounded_column(session.snapshot(), view, query.inputs))
+    fields.push_back(bounded->field);
   definition.binding = fingerprint_of(fields);
   for (ViewInput& input : definition.inputs) {
     input.columns = fingerprint_of(session.snapshot().at(input.name).table->schema->fields);

@@ -1,5 +1,6 @@
 #include "pipeline/view_planning.h"
 
+#include "pipeline/view_bound.h"
 #include "plan/stored_plan.h"
 #include "plan/translation.h"
 
@@ -47,6 +48,10 @@ PlannedView plan_view(Session& session, const ViewSpecification& view) {
                       {view.settings, {}, query.stability, engine_version(), std::nullopt, ""}};
   planned.schema.key_kind = KeyKind::row;
 
+  const std::optional<BoundedColumn> bounded = find_bounded_column(session.snapshot(), view, query.inputs);
+  FieldIds named;
+  if (bounded) add_named_fields(*query.plan, query.inputs[bounded->input].table_id, named);
+
   std::optional<std::string> obstacle = "it has refresh = full";
   if (view.settings.refresh != RefreshPolicy::full) {
     obstacle =
@@ -60,6 +65,12 @@ PlannedView plan_view(Session& session, const ViewSpecification& view) {
   if (obstacle) {
     planned.definition.full_reason = *obstacle;
     for (ViewInput& input : planned.definition.inputs) input = {input.name, input.table_id};
+  }
+  if (bounded) {
+    // A change of these fields can be late, whether or not an operator needs the time.
+    FieldIds& fields = planned.definition.inputs[bounded->input].fields;
+    if (obstacle) fields = named;
+    if (!contains(fields, bounded->field.id)) fields.push_back(bounded->field.id);
   }
   return planned;
 }

@@ -2,6 +2,7 @@
 
 #include "base/stopwatch.h"
 #include "dataflow/dataflow.h"
+#include "pipeline/view_arrivals.h"
 #include "pipeline/view_columns.h"
 #include "pipeline/view_planning.h"
 #include "plan/stored_plan.h"
@@ -22,7 +23,7 @@ class ViewRefresh {
       rebuild(plan(), *reason);
     } else if (!is_stale()) {
       return report_;
-    } else if (!stored_->definition->plan) {
+    } else if (!stored_->definition->plan && !is_bounded(view_.settings)) {
       rebuild(plan(), "");
     } else {
       try {
@@ -93,6 +94,12 @@ class ViewRefresh {
     report_.rows_read += flow.rows_read;
   }
 
+  std::optional<Arrivals> arrivals_of(const ViewDefinition& definition, const std::optional<Plan>& plan,
+                                      const std::vector<Index>& state) {
+    if (!is_bounded(view_.settings)) return std::nullopt;
+    return std::optional<Arrivals>(std::in_place, session_, view_, definition.inputs, plan ? &*plan : nullptr, state);
+  }
+
   void rebuild(PlannedView planned, const std::string& reason) {
     PendingCommit& transaction = session_.writable_transaction();
     const Relation* old = session_.snapshot().find(view_.name);
@@ -104,15 +111,18 @@ class ViewRefresh {
     }
     ViewDefinition& definition = planned.definition;
     View view{nullptr, positions_of(definition), now_, {}};
+    std::optional<Arrivals> arrivals = arrivals_of(definition, planned.plan, view.state);
+    if (arrivals) arrivals->admit_all(newest_);
     const bool changed = write([&](RowDifference& difference) {
       difference.replace_all();
       if (planned.plan) {
         definition.plan = workspace_.staging.write(planned.plan_bytes, ".plan");
-        view.state = build_state(*planned.plan, definition, difference);
+        view.state = build_state(*planned.plan, definition, arrivals ? arrivals->sweeper() : nullptr, difference);
       } else {
         recompute(difference);
       }
     });
+    if (arrivals) arrivals->finish(view.state);
     report_.mode = RefreshMode::full;
     report_.reason = fmt::format("{}{}{}", reason, reason.empty() || planned.plan ? "" : "; ", definition.full_reason);
 
@@ -122,12 +132,13 @@ class ViewRefresh {
     transaction.set_view(view_.name, std::move(view));
   }
 
-  std::vector<Index> build_state(const Plan& plan, const ViewDefinition& definition, RowDifference& difference) {
+  std::vector<Index> build_state(const Plan& plan, const ViewDefinition& definition, Sweeper* sweeper,
+                                 RowDifference& difference) {
     const auto read_input = [&](const ScanNode& scan, const ChangeSink& sink) {
       read_all_rows(workspace_, *session_.snapshot().at(definition.inputs[scan.input].name).table, scan.fields, sink);
     };
     std::vector<Index> state(plan.state_count);
-    Dataflow flow{plan, workspace_, session_.connection(), read_input, true, state};
+    Dataflow flow{plan, workspace_, session_.connection(), read_input, true, state, sweeper};
     run_plan(flow, difference);
     return state;
   }
@@ -168,10 +179,23 @@ class ViewRefresh {
       rebuild(plan(), *obstacle);
       return;
     }
-    const Plan stored_plan = read_plan(workspace_.context, workspace_.staging.read(*view.definition->plan).view());
-    if (has_outgrown_plan(session_, *view.definition, stored_plan)) {
+    std::optional<Plan> stored_plan;
+    if (const auto& bytes = view.definition->plan) {
+      stored_plan = read_plan(workspace_.context, workspace_.staging.read(*bytes).view());
+    }
+    // Before any choice to build again, which must not take a late row in.
+    std::optional<Arrivals> arrivals = arrivals_of(*view.definition, stored_plan, view.state);
+    if (arrivals) {
+      arrivals->admit(histories);
+      newest_ = arrivals->newest();
+    }
+    if (!stored_plan) {
+      rebuild(plan(), "");
+      return;
+    }
+    if (has_outgrown_plan(session_, *view.definition, *stored_plan)) {
       PlannedView planned = plan();
-      if (!planned.plan || !has_same_join_order(*planned.plan, stored_plan)) {
+      if (!planned.plan || !has_same_join_order(*planned.plan, *stored_plan)) {
         reorder(std::move(planned));
         return;
       }
@@ -187,8 +211,10 @@ class ViewRefresh {
     const auto read_input = [&](const ScanNode& scan, const ChangeSink& sink) {
       read_net_change(workspace_, histories[scan.input], scan.fields, sink);
     };
-    Dataflow flow{stored_plan, workspace_, session_.connection(), read_input, false, view.state};
+    Dataflow flow{*stored_plan, workspace_, session_.connection(), read_input, false, view.state};
+    if (arrivals) flow.sweeper = arrivals->sweeper();
     write([&](RowDifference& difference) { run_plan(flow, difference); });
+    if (arrivals) arrivals->finish(view.state);
     view.positions = positions_of(*view.definition);
     // Only the time has moved, and not enough to change what the view makes of it.
     if (view.positions == stored_->positions && view.state == stored_->state) return;
@@ -209,6 +235,8 @@ class ViewRefresh {
   Timestamp now_;
   /// Null for a new view.
   std::shared_ptr<const View> stored_;
+  /// Of the column of `arrives_within`, once the changes have been admitted.
+  std::optional<Nanoseconds> newest_;
   ViewReport report_;
 };
 

@@ -65,6 +65,7 @@ struct Explainer {
     if (only_picks_columns(node)) return explain(node.inputs[0], depth);
     const auto [kind, strategy] = words_for(node.operation);
     ExplainedOperator& line = lines.emplace_back(ExplainedOperator{depth, kind, node.detail, strategy});
+    if (const std::string remark = remarks ? remarks(node) : ""; !remark.empty()) line.strategy += "; " + remark;
     std::visit(
         [&](const auto& operation) {
           if constexpr (requires { operation.state; }) {
@@ -90,14 +91,15 @@ struct Explainer {
 
   const Plan& plan;
   const std::vector<Index>& state;
+  const Remarks& remarks;
   std::vector<ExplainedOperator> lines{};
   std::set<std::size_t> shown{};
 };
 
 }  // namespace
 
-std::vector<ExplainedOperator> explain_plan(const Plan& plan, const std::vector<Index>& state) {
-  Explainer explainer{plan, state};
+std::vector<ExplainedOperator> explain_plan(const Plan& plan, const std::vector<Index>& state, const Remarks& remarks) {
+  Explainer explainer{plan, state, remarks};
   explainer.explain(plan.root, 0);
   return std::move(explainer.lines);
 }

@@ -7,6 +7,10 @@
 
 namespace lakelet {
 
-std::vector<ExplainedOperator> explain_plan(const Plan& plan, const std::vector<Index>& state);
+/// Gives what there is to add to a node's strategy.
+using Remarks = std::function<std::string(const Node&)>;
+
+/// `remarks` may be empty.
+std::vector<ExplainedOperator> explain_plan(const Plan& plan, const std::vector<Index>& state, const Remarks& remarks);
 
 }  // namespace lakelet

@@ -192,17 +192,21 @@ struct Subplan {
 /// A subplan whose output for a row depends on that row alone. Without an input, it is a constant.
 struct RowwiseNode {
   Subplan subplan;
+  /// How many of the input's columns the output is known to start with.
+  std::size_t passed = 0;
 
-  auto members() { return std::tie(subplan); }
+  auto members() { return std::tie(subplan, passed); }
 };
 
 /// A subplan whose output for a group depends on that group alone, and starts with its key.
 struct RegroupNode {
   std::size_t groups = 0;
   Subplan subplan;
+  /// As in RowwiseNode.
+  std::size_t passed = 0;
   std::size_t state = 0;
 
-  auto members() { return std::tie(groups, subplan, state); }
+  auto members() { return std::tie(groups, subplan, passed, state); }
 };
 
 /// Window functions that look a bounded number of steps back and ahead. After its key, each row has what it is sorted

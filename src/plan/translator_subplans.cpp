@@ -96,7 +96,8 @@ Rows Translator::unnest(duckdb::LogicalUnnest& source, const Terms& needed) {
     root->expressions.push_back(with_arguments_in(list, arrangement));
     items.emplace_back(list.type(), duckdb::ColumnBinding(source.unnest_index, items.size()));
   }
-  RowwiseNode node{finish_subplan(builder_, std::move(root), types_of(arrangement.terms()))};
+  RowwiseNode node{finish_subplan(builder_, std::move(root), types_of(arrangement.terms())),
+                   arrangement.terms().size()};
   Rows rows = builder_.arrange(input(*source.children[0], arrangement.terms()), arrangement);
   const Terms columns = rows.columns + items;
   return builder_.make(std::move(node), std::move(rows), columns, describe(lists));

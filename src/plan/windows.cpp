@@ -32,7 +32,8 @@ Rows recompute_partitions(Builder& builder, Rows input, const Family& family, co
   if (arrangement.terms().empty()) arrangement.add(boolean(true));
   auto window = duckdb::make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
   for (const Term& call : family.calls) window->expressions.push_back(with_arguments_in(call, arrangement));
-  RegroupNode node{family.partition.size(), finish_subplan(builder, std::move(window), types_of(arrangement.terms()))};
+  RegroupNode node{family.partition.size(), finish_subplan(builder, std::move(window), types_of(arrangement.terms())),
+                   arrangement.terms().size()};
   input = builder.arrange(std::move(input), arrangement);
   const Terms columns = input.columns + family.names;
   return builder.make(std::move(node), std::move(input), columns, describe(family.calls));

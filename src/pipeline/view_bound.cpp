@@ -1,0 +1,76 @@
+#include "pipeline/view_bound.h"
+
+#include <duckdb/planner/operator/logical_get.hpp>
+
+#include "plan/time_values.h"
+#include "query/lake_table.h"
+
+namespace lakelet {
+namespace {
+
+/// What follows the table's name in `text`, if that starts with it. A column's own name may have dots.
+std::optional<std::string> column_after(const std::string& table_name, const std::string& text) {
+  const auto [schema, table] = QualifiedName::parse(table_name);
+  const std::string qualified = schema + "." + table;
+  for (const std::string& name : {catalog_name + ("." + qualified), qualified, table_name}) {
+    if (duckdb::StringUtil::CIEquals(text.substr(0, name.size() + 1), name + ".")) return text.substr(name.size() + 1);
+  }
+  return std::nullopt;
+}
+
+BoundedColumn resolve(const Snapshot& snapshot, const ArrivalBound& bound, const std::vector<ViewInput>& inputs) {
+  if (bound.delay.count() < 0) {
+    throw InvalidInputError("the delay is negative", "give how far behind the newest time a change may be, or 0");
+  }
+  std::optional<std::size_t> found;
+  std::string column;
+  std::vector<std::string> names;
+  for (const ViewInput& input : inputs) {
+    // In sales.orders.day, the table sales.orders comes before a table sales.
+    const std::optional<std::string> rest = column_after(input.name, bound.column);
+    if (rest && (!found || rest->size() < column.size())) {
+      found = names.size();
+      column = *rest;
+    }
+    names.push_back(input.name);
+  }
+  if (!found) {
+    throw InvalidInputError(
+        fmt::format("{} is not a column of a table whose changes the view reads", bound.column),
+        names.empty() ? "leave arrives_within out: the view follows no table"
+                      : fmt::format("write table.column, where the table is one of {}", fmt::join(names, ", ")));
+  }
+  const Field& field = snapshot.at(names[*found]).table->schema->named(column, names[*found]);
+  if (!is_time(field.type)) {
+    throw InvalidInputError(fmt::format("{} has the type {}, which is no time", bound.column, field.type.ToString()),
+                            "name a DATE, TIMESTAMP or TIMESTAMPTZ column; a view in between can compute one");
+  }
+  return {*found, field};
+}
+
+}  // namespace
+
+std::optional<BoundedColumn> find_bounded_column(const Snapshot& snapshot, const ViewSpecification& view,
+                                                 const std::vector<ViewInput>& inputs) {
+  if (!view.settings.arrives_within) return std::nullopt;
+  try {
+    return resolve(snapshot, *view.settings.arrives_within, inputs);
+  } catch (InvalidInputError& error) {
+    error.locate(view.sql().origin + ": arrives_within");
+    throw;
+  }
+}
+
+void add_named_fields(const duckdb::LogicalOperator& plan, const std::string& table_id, FieldIds& fields) {
+  for (const auto& child : plan.children) add_named_fields(*child, table_id, fields);
+  if (plan.type != duckdb::LogicalOperatorType::LOGICAL_GET) return;
+  const auto& scan = plan.Cast<duckdb::LogicalGet>();
+  const LakeTable* table = LakeTable::of(scan);
+  if (table == nullptr || table->pinned() || table->relation().table->id != table_id) return;
+  for (const duckdb::ColumnIndex& column : scan.GetColumnIds()) {
+    const Field* field = table->field(column.GetPrimaryIndex());
+    if (field != nullptr && !contains(fields, field->id)) fields.push_back(field->id);
+  }
+}
+
+}  // namespace lakelet

@@ -1,0 +1,24 @@
+// The column that a view's `arrives_within` names.
+#pragma once
+
+#include <duckdb/planner/logical_operator.hpp>
+
+#include "pipeline/view_refresh.h"
+
+namespace lakelet {
+
+struct BoundedColumn {
+  /// Among the view's inputs.
+  std::size_t input = 0;
+  Field field;
+};
+
+/// None if the view has no `arrives_within`. InvalidInputError unless that names a date or a timestamp of one of
+/// `inputs`, with a delay that is not negative.
+std::optional<BoundedColumn> find_bounded_column(const Snapshot& snapshot, const ViewSpecification& view,
+                                                 const std::vector<ViewInput>& inputs);
+
+/// Adds the fields of that table which a plan names before it is optimized.
+void add_named_fields(const duckdb::LogicalOperator& plan, const std::string& table_id, FieldIds& fields);
+
+}  // namespace lakelet
