@@ -31,7 +31,7 @@ endfunction()
 
 # The engine, and the library that holds it.
 glob_layers(plain_sources base store index)
-glob_layers(duckdb_sources columnar table catalog query editing upkeep plan dataflow pipeline connectors project)
+glob_layers(duckdb_sources columnar table catalog query editing upkeep plan dataflow pipeline steps connectors project)
 glob_layers(api_sources api)
 add_library(engine OBJECT ${plain_sources} ${duckdb_sources} ${api_sources})
 target_include_directories(engine PUBLIC include src)

@@ -13,6 +13,7 @@ import pyarrow.parquet
 import lakelet as ll
 
 COMMAND = Path(__file__).resolve().parents[1] / "build/cmake/bin/lakelet"
+PYTHON_COMMAND = COMMAND.parents[2] / "env/bin/lakelet"
 
 
 def encode(rows, extension):
@@ -35,8 +36,9 @@ def encode(rows, extension):
 class ScratchProject:
     """It starts with one source, `t`, which reads the folder `data`."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, command=COMMAND):
         self.folder = folder
+        self.command = command
         (folder / "data").mkdir(parents=True)
         self.configure()
 
@@ -61,7 +63,7 @@ class ScratchProject:
         (self.folder / name).rename(self.folder / new_name)
 
     def attempt(self, *options):
-        command = [COMMAND, "run", self.folder, "--json", *options]
+        command = [self.command, "run", self.folder, "--json", *options]
         return subprocess.run(command, capture_output=True, text=True, timeout=300)
 
     def run(self, *options):

@@ -20,9 +20,10 @@ ENGINE = [
     "plan",
     "dataflow",
     "pipeline",
+    "steps",
     "connectors",
-    "project",
     "api",
+    "project",
 ]
 ALLOWED = {layer: ENGINE[: position + 1] for position, layer in enumerate(ENGINE)} | {
     "cli": ["cli"],

@@ -6,10 +6,12 @@
 #include <vector>
 
 #include "lakelet/arrow.h"
+#include "lakelet/file_source.h"
 #include "lakelet/options.h"
 #include "lakelet/report.h"
 #include "lakelet/result.h"
 #include "lakelet/status.h"
+#include "lakelet/step.h"
 #include "lakelet/transaction.h"
 
 namespace lakelet {
@@ -76,13 +78,29 @@ class Lake {
 
   /// Defines the view and fills it, in one commit.
   Table create_view(const std::string& name, const std::string& query, const ViewOptions& options = {});
-  /// Pulls sources and brings views to one snapshot, in one commit or not at all.
+  /// Pulls sources and brings views to one snapshot, in one commit or not at all; then writes sinks. A sink that
+  /// fails holds back no other, and its error is thrown last.
   Report refresh(const RefreshOptions& options = {});
   Explanation explain(const std::string& name) const;
   /// For each view, by name. It reads only metadata.
   std::vector<ViewStatus> status() const;
   /// Recomputes the views (by default, all) in DuckDB at the versions that they reflect, and compares.
   Verification verify(const std::vector<std::string>& names = {}) const;
+
+  /// Begins a run of the named step.
+  StepRun run(const std::string& step, const RunOptions& options = {});
+
+  /// Makes an outside table readable under that name, and reads it if it is new. Adding a name again replaces its
+  /// settings. A source without `settings` must be added again after each opening, and then goes on where it was.
+  void add_source(const std::string& name, std::shared_ptr<VersionedSource> source, const SourceOptions& options = {});
+  void add_source(const std::string& name, const FileSource& files, const SourceOptions& options = {});
+  /// Drops its table too. Refused while a view reads it.
+  void remove_source(const std::string& name);
+  /// Each later refresh of the view on this branch writes the sink. One without `settings` must be added again after
+  /// each opening. Refused if the view cannot be reproduced as the sink asks.
+  void add_sink(const std::string& view, std::shared_ptr<Sink> sink);
+  /// What the sink has stored stays.
+  void remove_sink(const std::string& name);
 
   StoreCounts store_counts() const;
 

@@ -8,6 +8,7 @@
 
 #include "lakelet/options.h"
 #include "lakelet/result.h"
+#include "lakelet/sink.h"
 
 namespace lakelet {
 
@@ -37,6 +38,48 @@ struct SourceReport {
   /// What the reader decided that its user should know.
   std::vector<std::string> notices{};
   double seconds = 0;
+
+  /// For a source with versions, as in its SourceBatch. `kind` is "change_feed" or "snapshot_diff".
+  std::optional<OutsideVersion> start{};
+  std::optional<OutsideVersion> end{};
+  std::optional<std::string> kind{};
+  std::optional<std::string> trusted{};
+  std::optional<std::string> fallback{};
+  /// The checks that its facts or its key proved, and those that were checked on the rows.
+  std::vector<std::string> proved{};
+  std::vector<std::string> checked{};
+  /// Whether it is a user's own object that has not been added since the lake was opened, and so was not read.
+  bool detached = false;
+};
+
+enum class StepStatus : std::uint8_t { ran, skipped, unchanged, waiting, held_back, failed };
+
+/// Such as "held back".
+std::string to_string(StepStatus status);
+
+struct StepReport {
+  std::string name;
+  StepStatus status = StepStatus::ran;
+  /// Why it is waiting or held back.
+  std::optional<std::string> reason{};
+  /// The tables that it changed.
+  std::vector<std::string> changed{};
+  double seconds = 0;
+};
+
+/// A view of a project that could not be refreshed yet.
+struct PostponedView {
+  std::string name;
+  /// `waiting` or `held_back`.
+  StepStatus status = StepStatus::waiting;
+  std::string reason;
+};
+
+/// Of a project's step, model, source or sink.
+struct Failure {
+  std::string name;
+  std::string message;
+  std::string hint;
 };
 
 struct Report {
@@ -47,14 +90,23 @@ struct Report {
   std::vector<ViewReport> views{};
   /// Views and sources that a project no longer defines.
   std::vector<std::string> dropped{};
+  /// One for each sink of those views.
+  std::vector<SinkWrite> writes{};
+  /// Sinks that are a user's own objects and have not been added since the lake was opened.
+  std::vector<std::string> detached_sinks{};
+
+  /// These three are for a project.
+  std::vector<StepReport> steps{};
+  std::vector<PostponedView> postponed{};
+  std::vector<Failure> failures{};
 
   /// Throws NotFoundError if the refresh did not cover that view.
   const ViewReport& view(const std::string& name) const;
 };
 
-/// One line for each source and view, such as "revenue: incremental, +1 -0 rows, 2 ms".
+/// One line for each source, view, step and sink, such as "revenue: incremental, +1 -0 rows, 2 ms".
 std::string to_string(const Report& report);
-/// {"version", "sources", "views", "writes", "dropped"}; sources and views are objects keyed by name.
+/// The report's fields. Sources, views, steps and postponed views are objects keyed by name.
 std::string to_json(const Report& report);
 
 struct ExplainedOperator {

@@ -14,6 +14,7 @@ from lakelet.blobs import Blob, blob_type
 from lakelet.columns import AddColumn, DropColumn, MoveColumn, RenameColumn, SchemaChange, WidenColumn
 from lakelet.contracts import Contract, Epoch, Equivalence, Tolerance, equivalent, within
 from lakelet.data import Data
+from lakelet.delta import Delta
 from lakelet.errors import (
     AmbiguousCommitError,
     CancelledError,
@@ -34,6 +35,7 @@ from lakelet.errors import (
     UnusedDraftWarning,
 )
 from lakelet.facts import Fact, NotNull, Range, Unique
+from lakelet.file_source import FileSource
 from lakelet.filters import Filter
 from lakelet.history import ChangePlan, CommitInfo, FragmentChanges, TableSnapshot
 from lakelet.iceberg import IcebergSink, IcebergSource
@@ -49,10 +51,12 @@ from lakelet.reports import (
     ViewStatus,
 )
 from lakelet.result import Result, Scan, Split
+from lakelet.run import Run
 from lakelet.sink import DeltaSink, ParquetSink, Sink, SinkWrite
 from lakelet.sink_change import SinkChange
 from lakelet.source import DeltaSource, LakeSource, StaticSource, VersionedSource
 from lakelet.source_batch import NetChanges, SourceBatch
+from lakelet.steps import step
 from lakelet.table import EditResult, Table, TableIdentity
 from lakelet.transaction import PendingCounts, Transaction
 from lakelet.writers import ColumnWriter, Writer
@@ -75,6 +79,7 @@ __all__ = [
     "Contract",
     "CorruptDataError",
     "Data",
+    "Delta",
     "DeltaError",
     "DeltaSink",
     "DeltaSource",
@@ -85,6 +90,7 @@ __all__ = [
     "ExplainedOperator",
     "Explanation",
     "Fact",
+    "FileSource",
     "Filter",
     "FragmentChanges",
     "GarbageCollectionAborted",
@@ -107,6 +113,7 @@ __all__ = [
     "RenameColumn",
     "Report",
     "Result",
+    "Run",
     "Scan",
     "SchemaChange",
     "Sink",
@@ -136,5 +143,6 @@ __all__ = [
     "equivalent",
     "open",
     "read",
+    "step",
     "within",
 ]

@@ -1,9 +1,12 @@
-"""Passes a query's parameters and tables to a lake or a transaction."""
+"""Passes a query's parameters and tables to a lake, a transaction or a run."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from lakelet import _core
+from lakelet._ibis import query_text
 from lakelet.data import Data, Streams
 from lakelet.errors import InvalidInputError
 from lakelet.result import Result
@@ -11,10 +14,9 @@ from lakelet.result import Result
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
 
-def run_sql(
-    runner: _core.Lake | _core.Transaction, text: str, params: Parameters | None, tables: Mapping[str, Data] | None
-) -> Result:
+def run_sql(runner: _core._RunsSql, text: Any, params: Parameters | None, tables: Mapping[str, Data] | None) -> Result:
     """Gives the last statement's result."""
+    text = query_text(text)
     params = () if params is None else params
     if isinstance(params, str | bytes) or not isinstance(params, Sequence | Mapping):
         raise InvalidInputError(f"params is a {type(params).__name__}", "give a list or a dict, even of one value")

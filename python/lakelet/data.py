@@ -91,6 +91,11 @@ def is_empty_list(data: object) -> bool:
     return isinstance(data, list | tuple) and not data
 
 
+def has_guessed_types(data: object) -> bool:
+    """Says whether its types follow from the values at hand, as when a NULL turns pandas' integers into floats."""
+    return isinstance(data, list | tuple) or _is_instance(data, "pandas", "DataFrame")
+
+
 def _is_instance(value: object, module: str, name: str) -> bool:
     """A module that nobody has imported has no instances, so it need not be imported to ask."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
@@ -20,10 +20,13 @@ from lakelet._arguments import (
     time_at,
     time_text,
 )
+from lakelet._ibis import query_text
 from lakelet._sql import Parameters, run_sql
 from lakelet.columns import empty_reader, to_columns
 from lakelet.data import Data, Streams, is_empty_list
 from lakelet.errors import InvalidInputError
+from lakelet.facts import Fact
+from lakelet.file_source import FileSource
 from lakelet.history import CommitInfo
 from lakelet.reports import (
     ExplainedOperator,
@@ -37,10 +40,14 @@ from lakelet.reports import (
     ViewStatus,
 )
 from lakelet.result import Result
+from lakelet.run import Run
+from lakelet.sink import Sink
+from lakelet.source import VersionedSource
 from lakelet.table import EditResult, Table
 from lakelet.transaction import Transaction
 
 if TYPE_CHECKING:
+    import ibis
     import pyarrow as pa
 
 
@@ -102,7 +109,7 @@ class Lake:
 
     def sql(
         self,
-        text: str,
+        text: str | ibis.Table,
         params: Parameters | None = None,
         *,
         tables: Mapping[str, Data] | None = None,
@@ -110,7 +117,7 @@ class Lake:
         """Runs one or more statements of DuckDB's SQL, and gives the last one's result.
 
         Args:
-            text: The statements.
+            text: The statements, or an Ibis expression.
             params: Values for the last statement: a list for `?` and `$1`, or a dict for `$name`.
             tables: Data by name, which only this call sees.
         """
@@ -253,7 +260,7 @@ class Lake:
     def create_view(
         self,
         name: str,
-        query: str,
+        query: str | ibis.Table,
         *,
         refresh: RefreshPolicy = "auto",
         replace: bool = False,
@@ -263,17 +270,20 @@ class Lake:
 
         Args:
             name: The view's name.
-            query: One SELECT over tables, sources and other views.
+            query: One SELECT over tables, sources and other views; or an Ibis expression from `Table.to_ibis`.
             refresh: "auto" is incremental where the query allows it, "incremental" refuses a query that does not,
                 and "full" always recomputes.
             replace: Whether to replace a view of that name.
             arrives_within: A time column, as in "events.happened_at", and how far behind its newest value a change
                 may come. State that no such change can touch is retired, and a later row is a LateRowError.
         """
-        return Table(self._lake.create_view(name, query, refresh, bool(replace), arrival_bound(arrives_within)))
+        bound = arrival_bound(arrives_within)
+        return Table(self._lake.create_view(name, query_text(query), refresh, bool(replace), bound))
 
     def refresh(self, *names: str, full: bool = False, at: date | str | None = None) -> Report:
-        """Pulls sources and brings views to one snapshot, in one commit or not at all.
+        """Pulls sources and brings views to one snapshot, in one commit or not at all; then writes sinks.
+
+        A sink that fails holds back no other, and its error is raised last.
 
         Args:
             *names: Only these views, and what they read. By default, everything.
@@ -300,6 +310,57 @@ class Lake:
         fields = self._lake.verify(names)
         fields["differences"] = {name: Result(rows) for name, rows in fields["differences"].items()}
         return Verification(**fields)
+
+    def run(self, step: str, *, f: date | str | None = None, full: bool = False) -> Run:
+        """Begins a run of a step, for a `with` block.
+
+        Args:
+            step: The name under which the lake remembers how far it has read.
+            f: The run's freshness; by default, now. A naive datetime means UTC. The step's last `f` makes it a replay,
+                whose rows replace the earlier attempt's. An earlier one is a DeltaError.
+            full: Whether every delta is the whole table.
+        """
+        return Run(self._lake.run(step, time_text(f), bool(full)))
+
+    def add_source(
+        self,
+        name: str,
+        source: VersionedSource | FileSource,
+        *,
+        pk: str | Sequence[str] | None = None,
+        checks: Iterable[Fact] = (),
+    ) -> None:
+        """Makes an outside table readable as `name`, and reads it if it is new. Each refresh then pulls it.
+
+        Adding a name again replaces its settings. The lake remembers a built-in source; add one of your own again
+        after each opening, and it goes on where it was.
+
+        Args:
+            name: The name by which SQL reads it.
+            source: Such as `DeltaSource(uri)` or `FileSource(path)`.
+            pk: Its key, which is enforced, and which `upserts` and `delete_keys` need.
+            checks: `NotNull`, `Range` and `Unique` conditions. A row that fails one is a CheckError.
+        """
+        key = optional_names(pk) or []
+        if isinstance(source, FileSource):
+            self._lake.add_files(name, os.fsencode(source.path), source.mode, source.on_remove, key, checks)
+        else:
+            self._lake.add_source(name, source, key, checks)
+
+    def remove_source(self, name: str) -> None:
+        """Ends a source that no view reads, and drops its table."""
+        self._lake.remove_source(name)
+
+    def add_sink(self, view: str, sink: Sink) -> None:
+        """Has each later refresh of the view on this branch write the sink, each state exactly once.
+
+        The lake remembers a built-in sink; add one of your own again after each opening.
+        """
+        self._lake.add_sink(view, sink)
+
+    def remove_sink(self, name: str) -> None:
+        """Stops writing a sink. What it has stored stays."""
+        self._lake.remove_sink(name)
 
     def store_counts(self) -> StoreCounts:
         """Counts the requests made to the store since the lake was opened."""

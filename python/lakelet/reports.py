@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lakelet.result import Result
+from lakelet.sink import SinkWrite
 
 RefreshPolicy = Literal["auto", "incremental", "full"]
 
@@ -35,7 +36,12 @@ class ViewStatus:
 
 @dataclass(frozen=True)
 class SourceReport:
-    """What a refresh pulled from one source. `notices` holds what the reader decided that its user should know."""
+    """What a refresh pulled from one source. `notices` holds what the reader decided that its user should know.
+
+    `start`, `end`, `kind`, `trusted` and `fallback` are those of its `SourceBatch`, and None for files. `proved` lists
+    the checks that its facts or its key proved, and `checked` those that were checked on the rows. It is `detached` if
+    it is a user's own object that has not been added since the lake was opened.
+    """
 
     name: str
     inserted: int
@@ -45,21 +51,31 @@ class SourceReport:
     removed_files: list[str]
     notices: list[str]
     seconds: float
+    start: int | None
+    end: int | None
+    kind: Literal["change_feed", "snapshot_diff"] | None
+    trusted: str | None
+    fallback: str | None
+    proved: list[str]
+    checked: list[str]
+    detached: bool
 
 
 @dataclass(frozen=True)
 class Report:
-    """What a refresh did; `str()` gives a line for each source and view.
+    """What a refresh did; `str()` gives a line for each source, view and sink.
 
-    `version` is the lake's version afterwards. Each view comes after those that it reads.
+    `version` is the lake's version afterwards. Each view comes after those that it reads. `detached_sinks` names the
+    user's own sinks that have not been added since the lake was opened.
     """
 
     version: int
     sources: dict[str, SourceReport]
     views: dict[str, ViewReport]
     dropped: list[str]
+    writes: list[SinkWrite]
+    detached_sinks: list[str]
     _text: str = field(repr=False, compare=False)
-    writes: list[object] = field(default_factory=list)
 
     def __str__(self) -> str:
         return self._text.rstrip("\n")

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from lakelet import _core
 from lakelet._arguments import at_least
+from lakelet._display import html_table, text_table
 from lakelet.errors import InvalidInputError
 
 if TYPE_CHECKING:
     import pandas as pd
+    import polars as pl
     import pyarrow as pa
 
 
@@ -28,6 +30,12 @@ class Result:
     def to_pandas(self) -> pd.DataFrame:
         """Gives all rows. Integers stay exact: a column of them that holds NULLs takes a nullable dtype."""
         return self._to_frame(self.to_arrow())
+
+    def to_polars(self) -> pl.DataFrame:
+        """Gives all rows."""
+        import polars as pl
+
+        return pl.DataFrame(self.to_arrow())
 
     def records(self) -> list[dict[str, Any]]:
         """Gives a dict for each row, with Python's own types: `int` for HUGEINT, `uuid.UUID` for UUID, and so on."""
@@ -47,6 +55,12 @@ class Result:
     def __repr__(self) -> str:
         columns = ", ".join(f"{column.name} {column.type}" for column in self._rows.columns())
         return f"<lakelet.{type(self).__name__} ({columns})>"
+
+    def __str__(self) -> str:
+        return text_table(self._rows)
+
+    def _repr_html_(self) -> str:
+        return html_table("", self._rows)
 
     def _to_frame(self, table: pa.Table) -> pd.DataFrame:
         from lakelet._frames import to_frame

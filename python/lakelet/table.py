@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 from lakelet import _core, blobs
 from lakelet._arguments import Paths, at_least, checks_types, converted, name_list, optional_names, path_list, time_at
+from lakelet._display import html_table
+from lakelet._ibis import unbound_table
 from lakelet.columns import SchemaChange, to_assignments, to_changes, to_columns
 from lakelet.data import Data, Streams, is_empty_list
 from lakelet.errors import InvalidInputError, UnusedDraftWarning
@@ -22,6 +24,7 @@ from lakelet.writers import ColumnWriter, Writer
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
+    import ibis
     import pandas as pd
     import pyarrow as pa
 
@@ -149,6 +152,10 @@ class Table:
         """Collects `scan(...)` into a DataFrame."""
         return self.scan(columns, filter, **options).to_pandas()
 
+    def to_ibis(self) -> ibis.Table:
+        """Starts an Ibis expression for `Lake.create_view` or `Lake.sql`. It stands for the name, not this version."""
+        return unbound_table(self.name, self._table.schema())
+
     def plan_changes(self, since: Table, columns: Sequence[str] | None = None) -> ChangePlan:
         """Tells which rows of which fragments differ from `since`, this table or an ancestor. Reads no data file."""
         plan = self._table.plan_changes(_ancestor(since), optional_names(columns))
@@ -259,6 +266,10 @@ class Table:
 
     def __hash__(self) -> int:
         return hash((self._handle.table_id(), self._handle.version()))
+
+    def _repr_html_(self) -> str:
+        name = self.address or f"a draft of {self.name}"
+        return html_table(f"{name}: {self.row_count():,} rows", self.scan(parallel=False)._rows)
 
     def __repr__(self) -> str:
         columns = ", ".join(f"{column.name} {column.type}" for column in self._handle.schema())

@@ -1,4 +1,4 @@
-// Lets one call at a time into a transaction or a writer.
+// Lets one call at a time into a transaction, a run or a writer.
 #pragma once
 
 #include <atomic>
@@ -14,8 +14,9 @@ class CallLock {
  public:
   void lock() {
     if (holder_ == std::this_thread::get_id()) {
-      throw InvalidInputError("a transaction or a writer was called while it was reading the data of another call",
-                              "read what that data needs beforehand");
+      throw InvalidInputError(
+          "a transaction, a run or a writer was called while it was reading the data of another call",
+          "read what that data needs beforehand");
     }
     mutex_.lock();
     holder_ = std::this_thread::get_id();

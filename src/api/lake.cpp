@@ -5,6 +5,8 @@
 #include "api/open_lake.h"
 #include "api/opening.h"
 #include "api/script.h"
+#include "api/sink_writes.h"
+#include "api/step_runs.h"
 #include "api/transactions.h"
 #include "catalog/history.h"
 #include "catalog/recovery.h"
@@ -126,6 +128,9 @@ Report Lake::refresh(const RefreshOptions& options) {
       settle_views(session);
     });
     report.version = session.snapshot().version;
+    if (const std::exception_ptr error = write_sinks(session.shared_database(), session.base(), report)) {
+      std::rethrow_exception(error);
+    }
     return report;
   });
 }
@@ -151,6 +156,10 @@ Verification Lake::verify(const std::vector<std::string>& names) const {
     if (outcome.differing_rows != 0) outcome.differences = make_result(database, std::move(wrong));
   }
   return verification;
+}
+
+StepRun Lake::run(const std::string& step, const RunOptions& options) {
+  return StepRun(std::make_shared<StepRun::State>(state_->database(), step, options));
 }
 
 StoreCounts Lake::store_counts() const { return state_->database()->store().counts(); }

@@ -3,6 +3,7 @@
 
 #include "api/rows.h"
 #include "lakelet/lake.h"
+#include "query/attachments.h"
 
 namespace lakelet {
 
@@ -37,7 +38,11 @@ class Lake::State {
       const std::scoped_lock lock(mutex_);
       released.swap(database_);
     }
-    if (released && !released->is_forked()) released->background().wait_until_idle();
+    if (!released || released->is_forked()) return;
+    released->background().wait_until_idle();
+    // A user's object may refer to the lake, which would then never be freed.
+    released->attachments().sources.clear();
+    released->attachments().sinks.clear();
   }
 
  private:

@@ -1,8 +1,6 @@
 #include "api/opening.h"
 
-#include "lakelet/project.h"
-#include "project/project.h"
-#include "project/run.h"
+#include "lakelet/error.h"
 #include "store/local_store.h"
 
 namespace lakelet {
@@ -43,13 +41,5 @@ DatabasePtr open_database(const std::string& uri, Options options) {
   if (!database->options().create_lazily) database->log().create();
   return database;
 }
-
-Report run_project(const std::filesystem::path& project, const RefreshOptions& refresh, Options options) {
-  const Project loaded = load_project(project);
-  options.create_lazily = true;
-  return run_project(open_database(loaded.lake, std::move(options)), loaded, refresh);
-}
-
-std::string locate_lake(const std::string& place) { return is_project(place) ? lake_of_project(place) : place; }
 
 }  // namespace lakelet

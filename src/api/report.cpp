@@ -1,4 +1,4 @@
-// Reports as text and as JSON.
+// Reports as text.
 #include "lakelet/report.h"
 
 #include "catalog/names.h"
@@ -14,10 +14,17 @@ std::string count(std::uint64_t value, const char* noun) {
   return fmt::format("{} {}{}", number(value), noun, value == 1 ? "" : "s");
 }
 
+std::string duration(double seconds) {
+  return seconds >= 1 ? fmt::format("{:.1f} s", seconds)
+                      : fmt::format("{:.{}f} ms", seconds * 1000, seconds < 0.00095 ? 1 : 0);
+}
+
+std::string rows(std::uint64_t inserted, std::uint64_t deleted) {
+  return fmt::format("+{} -{} rows", number(inserted), number(deleted));
+}
+
 std::string effect(std::uint64_t inserted, std::uint64_t deleted, double seconds) {
-  const std::string time = seconds >= 1 ? fmt::format("{:.1f} s", seconds)
-                                        : fmt::format("{:.{}f} ms", seconds * 1000, seconds < 0.00095 ? 1 : 0);
-  return fmt::format("+{} -{} rows, {}", number(inserted), number(deleted), time);
+  return rows(inserted, deleted) + ", " + duration(seconds);
 }
 
 std::string size(std::uint64_t bytes) {
@@ -27,7 +34,15 @@ std::string size(std::uint64_t bytes) {
 }
 
 std::string line_of(const SourceReport& source) {
+  if (source.detached) return source.name + ": detached; add it again to read it";
   std::vector<std::string> parts;
+  if (source.end && source.start != source.end) {
+    parts.push_back(source.start ? fmt::format("version {} to {}", *source.start, *source.end)
+                                 : fmt::format("version {}", *source.end));
+    if (source.fallback) parts.push_back(fmt::format("read whole ({})", *source.fallback));
+    if (!source.fallback) parts.emplace_back(source.kind == "change_feed" ? "change feed" : "snapshot diff");
+    if (source.trusted && !source.fallback) parts.back() += fmt::format(" (rests on {})", *source.trusted);
+  }
   const auto add = [&](const std::vector<std::string>& files, const char* noun) {
     if (!files.empty()) parts.push_back(count(files.size(), noun));
   };
@@ -37,6 +52,8 @@ std::string line_of(const SourceReport& source) {
   const bool unchanged = parts.empty() && source.inserted == 0 && source.deleted == 0;
   parts.push_back(unchanged ? "unchanged" : effect(source.inserted, source.deleted, source.seconds));
   std::string line = fmt::format("{}: {}", source.name, fmt::join(parts, ", "));
+  if (!source.proved.empty()) line += fmt::format("\n  proved by facts: {}", fmt::join(source.proved, ", "));
+  if (!source.checked.empty()) line += fmt::format("\n  checked on the rows: {}", fmt::join(source.checked, ", "));
   for (const std::string& notice : source.notices) line += "\n  note: " + notice;
   return line;
 }
@@ -45,6 +62,20 @@ std::string line_of(const ViewReport& view) {
   if (view.mode == RefreshMode::unchanged) return view.name + ": unchanged";
   return fmt::format("{}: {}{}, {}", view.name, to_string(view.mode), view.reason ? " (" + *view.reason + ")" : "",
                      effect(view.inserted, view.deleted, view.seconds));
+}
+
+std::string line_of(const StepReport& step) {
+  std::string line = fmt::format("step {}: {}", step.name, to_string(step.status));
+  if (step.reason) line += fmt::format(" ({})", *step.reason);
+  if (step.status != StepStatus::ran && step.status != StepStatus::skipped) return line;
+  return fmt::format("{}, changed {}, {}", line,
+                     step.changed.empty() ? "nothing" : fmt::to_string(fmt::join(step.changed, " and ")),
+                     duration(step.seconds));
+}
+
+std::string line_of(const SinkWrite& write) {
+  const std::string line = fmt::format("sink {}: {}", write.sink, to_string(write.action));
+  return write.action == SinkAction::already_committed ? line : line + ", " + rows(write.inserted, write.deleted);
 }
 
 std::string join_lines(const std::vector<std::string>& lines, const char* if_none) {
@@ -58,6 +89,11 @@ std::string to_string(RefreshMode mode) {
   return mode == RefreshMode::incremental ? "incremental" : "full";
 }
 
+std::string to_string(StepStatus status) {
+  constexpr std::array words{"ran", "skipped", "unchanged", "waiting", "held back", "failed"};
+  return words.at(static_cast<std::size_t>(status));
+}
+
 const ViewReport& Report::view(const std::string& name) const {
   for (const ViewReport& report : views) {
     if (duckdb::StringUtil::CIEquals(report.name, canonical_name(name))) return report;
@@ -69,33 +105,20 @@ std::string to_string(const Report& report) {
   std::vector<std::string> lines;
   for (const std::string& name : report.dropped) lines.push_back(name + ": dropped");
   for (const SourceReport& source : report.sources) lines.push_back(line_of(source));
+  for (const StepReport& step : report.steps) lines.push_back(line_of(step));
   for (const ViewReport& view : report.views) lines.push_back(line_of(view));
+  for (const auto& [name, status, reason] : report.postponed) {
+    lines.push_back(fmt::format("{}: {} ({})", name, to_string(status), reason));
+  }
+  for (const SinkWrite& write : report.writes) lines.push_back(line_of(write));
+  for (const std::string& name : report.detached_sinks) {
+    lines.push_back(fmt::format("sink {}: detached; add it again to write it", name));
+  }
+  for (const Failure& failure : report.failures) {
+    const auto is_it = [&](const StepReport& step) { return step.name == failure.name; };
+    if (std::ranges::none_of(report.steps, is_it)) lines.push_back(failure.name + ": failed");
+  }
   return join_lines(lines, "nothing to refresh");
-}
-
-std::string to_json(const Report& report) {
-  using Object = nlohmann::ordered_json;
-  Object json{{"version", report.version},
-              {"sources", Object::object()},
-              {"views", Object::object()},
-              {"writes", Object::array()},
-              {"dropped", report.dropped}};
-  for (const SourceReport& source : report.sources) {
-    json["sources"][source.name] = {{"inserted", source.inserted},
-                                    {"deleted", source.deleted},
-                                    {"new_files", source.new_files},
-                                    {"edited_files", source.edited_files},
-                                    {"removed_files", source.removed_files},
-                                    {"notices", source.notices},
-                                    {"seconds", source.seconds}};
-  }
-  for (const ViewReport& view : report.views) {
-    json["views"][view.name] = {
-        {"mode", to_string(view.mode)}, {"reason", view.reason ? Object(*view.reason) : Object()},
-        {"inserted", view.inserted},    {"deleted", view.deleted},
-        {"rows_read", view.rows_read},  {"seconds", view.seconds}};
-  }
-  return json.dump(2, ' ', false, Object::error_handler_t::replace);
 }
 
 std::string to_string(const Explanation& explanation) {

@@ -59,6 +59,15 @@ Table make_table(DatabasePtr database, SnapshotPtr snapshot, const std::string& 
       Table::State{std::move(database), std::move(snapshot), relation, std::move(draft)}));
 }
 
+Table describe_table(Session& session, const std::string& name) {
+  const Relation& relation = session.snapshot().at(name);
+  auto snapshot = std::make_shared<Snapshot>();
+  snapshot->schemas = session.snapshot().schemas;
+  const TableVersion empty{.id = relation.table->id, .schema = relation.table->schema};
+  snapshot->relations[relation.name] = {relation.name, std::make_shared<const TableVersion>(empty)};
+  return make_table(session.shared_database(), snapshot, relation.name);
+}
+
 std::vector<Column> columns_of(const Fields& fields) {
   std::vector<Column> columns;
   for (const Field& field : fields) columns.push_back({field.name, field.type.ToString(), field.nullable});

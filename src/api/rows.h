@@ -58,6 +58,8 @@ struct Table::State {
 Result make_result(DatabasePtr database, BufferedRows rows, bool is_query = true, std::function<void()> on_read = {});
 Table make_table(DatabasePtr database, SnapshotPtr snapshot, const std::string& name,
                  std::optional<DraftChain> draft = {});
+/// The session's table of that name, without its rows.
+Table describe_table(Session& session, const std::string& name);
 
 std::vector<Column> columns_of(const Fields& fields);
 std::vector<Column> columns_of(Session& session, ArrowStream data);

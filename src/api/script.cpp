@@ -6,6 +6,7 @@
 #include <duckdb/parser/statement/set_statement.hpp>
 
 #include "api/rows.h"
+#include "api/sink_writes.h"
 #include "api/statements.h"
 #include "connectors/sources.h"
 #include "pipeline/refresh.h"
@@ -92,6 +93,7 @@ class Script {
 
   void run(const Unit& unit) {
     const auto work = [&] {
+      refreshed_.views.clear();
       for (const Statement& statement : unit.statements) run(statement);
     };
     if (unit.commits) {
@@ -99,6 +101,9 @@ class Script {
         work();
         settle_views(session_);
       });
+      if (const std::exception_ptr error = write_sinks(session_.shared_database(), session_.base(), refreshed_)) {
+        std::rethrow_exception(error);
+      }
     } else {
       with_lakelet_errors(work);
       session_.roll_back();
@@ -119,7 +124,8 @@ class Script {
       if (view->if_not_exists && session_.snapshot().find(view->name) != nullptr) return;
       define_view(session_, specify_view(view->name, view->query, view->options), view->options.replace);
     } else if (const auto* views = std::get_if<RefreshStatement>(&statement.kind)) {
-      refresh(session_, {.options = {.names = views->names}, .pull = pull_source});
+      const Report report = refresh(session_, {.options = {.names = views->names}, .pull = pull_source});
+      refreshed_.views.insert(refreshed_.views.end(), report.views.begin(), report.views.end());
     } else if (std::holds_alternative<DuckDbStatement>(statement.kind)) {
       for (auto& part : session_.user_connection().parse(statement.sql)) run_in_duckdb(std::move(part), statement);
     }
@@ -146,6 +152,8 @@ class Script {
   const Statement* takes_parameters_ = nullptr;
   std::optional<BufferedRows> rows_;
   bool is_query_ = false;
+  /// The views whose sinks are due once the unit has committed.
+  Report refreshed_;
   /// Those that the last statement read.
   std::set<std::string, NameOrder> names_;
 };

@@ -240,14 +240,7 @@ Table Transaction::table(const std::string& name) {
 }
 
 Table Transaction::describe(const std::string& name) {
-  return state_->call([&](Session& session) {
-    const Relation& relation = session.snapshot().at(canonical_name(name));
-    auto snapshot = std::make_shared<Snapshot>();
-    snapshot->schemas = session.snapshot().schemas;
-    const TableVersion empty{.id = relation.table->id, .schema = relation.table->schema};
-    snapshot->relations[relation.name] = {relation.name, std::make_shared<const TableVersion>(empty)};
-    return make_table(session.shared_database(), snapshot, relation.name);
-  });
+  return state_->call([&](Session& session) { return describe_table(session, canonical_name(name)); });
 }
 
 Result Transaction::sql(const std::string& text, const std::vector<Parameter>& params) {

@@ -76,11 +76,16 @@ std::optional<FieldIds> Snapshot::watched_fields(const TableVersion& table) cons
       watched->insert(input.fields.begin(), input.fields.end());
     }
   }
-  for (const auto& [name, step] : records.steps) {
-    if (std::ranges::none_of(step->read, [&](const auto& entry) { return entry.second.table_id == table.id; }))
-      continue;
+  const auto watch_all = [&] {
     if (!watched) watched.emplace();
     for (const Field& field : table.schema->visible_fields()) watched->insert(field.id);
+  };
+  for (const auto& [name, sink] : records.sinks) {
+    if (const Relation* view = find(sink->view); view != nullptr && view->table->id == table.id) watch_all();
+  }
+  for (const auto& [name, step] : records.steps) {
+    if (std::ranges::any_of(step->read, [&](const auto& read) { return read.second.table_id == table.id; }))
+      watch_all();
   }
   if (!watched) return std::nullopt;
   // A view has yet to notice that a column was replaced by another of the same name.

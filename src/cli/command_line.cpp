@@ -9,9 +9,10 @@
 namespace lakelet::cli {
 namespace {
 
-ExitStatus run(const std::vector<std::string>& arguments) {
+ExitStatus run(const std::vector<std::string>& arguments, const Host& host) {
   Invocation invocation = parse_arguments(arguments);
   invocation.options.should_cancel = interrupted;
+  invocation.options.extensions = host.extensions;
   Output output;
   const ExitStatus status =
       std::visit([&](const auto& command) { return execute(command, invocation.options, output); }, invocation.command);
@@ -19,9 +20,9 @@ ExitStatus run(const std::vector<std::string>& arguments) {
   return status;
 }
 
-ExitStatus run_and_report_errors(const std::vector<std::string>& arguments) {
+ExitStatus run_and_report_errors(const std::vector<std::string>& arguments, const Host& host) {
   try {
-    return run(arguments);
+    return run(arguments, host);
   } catch (const UsageError& error) {
     print_error(error.what(), error.hint());
     return ExitStatus::wrong_usage;
@@ -37,9 +38,9 @@ ExitStatus run_and_report_errors(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-int run_command_line(const std::vector<std::string>& arguments) {
-  handle_signals();
-  return static_cast<int>(run_and_report_errors(arguments));
+int run_command_line(const std::vector<std::string>& arguments, const Host& host) {
+  handle_signals(host.on_interrupt);
+  return static_cast<int>(run_and_report_errors(arguments, host));
 }
 
 }  // namespace lakelet::cli

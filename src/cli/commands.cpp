@@ -35,7 +35,9 @@ Result sql_on_new_lake(Lake& lake, const std::string& text) {
 ExitStatus execute(const RunCommand& command, const Options& options, Output& output) {
   const Report report = run_project(command.project, command.refresh, options);
   output.write_lines(command.json ? to_json(report) : to_string(report));
-  return ExitStatus::done;
+  output.flush();
+  for (const Failure& failure : report.failures) print_error(failure.message, failure.hint);
+  return report.failures.empty() ? ExitStatus::done : ExitStatus::failed;
 }
 
 ExitStatus execute(const SqlCommand& command, const Options& options, Output& output) {

@@ -10,12 +10,17 @@ namespace {
 
 // A signal handler can reach nothing but a global.
 std::atomic<bool> interrupt_seen = false;
+std::atomic<void (*)()> interrupt_hook = nullptr;
 
 }  // namespace
 
-void handle_signals() {
+void handle_signals(void (*on_interrupt)()) {
+  interrupt_hook = on_interrupt;
   struct sigaction action{};
-  action.sa_handler = [](int) { interrupt_seen = true; };
+  action.sa_handler = [](int) {
+    interrupt_seen = true;
+    if (const auto hook = interrupt_hook.load()) hook();
+  };
   // No SA_RESTART: a read or write that is waiting on a pipe or terminal must return.
   action.sa_flags = SA_RESETHAND;
   sigaction(SIGINT, &action, nullptr);

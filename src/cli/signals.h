@@ -4,7 +4,8 @@
 namespace lakelet::cli {
 
 /// From now on the first Ctrl-C asks for a clean stop and the second ends the process. A closed pipe only fails writes.
-void handle_signals();
+/// The handler also calls `on_interrupt`, unless that is null.
+void handle_signals(void (*on_interrupt)());
 
 bool interrupted();
 /// Throws CancelledError after Ctrl-C.

@@ -1,7 +1,9 @@
 #include "connectors/sources.h"
 
 #include "base/errors.h"
+#include "connectors/attaching.h"
 #include "connectors/files/file_source.h"
+#include "connectors/versioned/pull.h"
 
 namespace lakelet {
 
@@ -9,9 +11,10 @@ SourceReport pull_source(Session& session, const std::string& name, bool full) {
   const Relation& relation = session.snapshot().at(name);
   invariant(relation.source != nullptr, "only a source is pulled");
   if (relation.source->kind == file_source_kind) return pull_remembered_files(session, name, full);
-  throw UnsupportedError(fmt::format("the source {} is of the kind {:?}, which this release does not know",
-                                     relation.name, relation.source->kind),
-                         "upgrade Lakelet");
+  const auto attached = attached_source(session.database(), relation.name, *relation.source);
+  if (!attached) return {.name = relation.name, .detached = true};
+  const std::scoped_lock turn(attached->turn);
+  return pull_versioned(session, std::string(relation.name), *attached->connector, *relation.source, full);
 }
 
 }  // namespace lakelet

@@ -23,6 +23,19 @@ void take_table(Session& session, const Relation& theirs) {
   transaction.borrow_table(theirs.name, std::move(table));
 }
 
+/// A step goes with the tables that it wrote, or it would read their inputs' changes a second time.
+void take_steps(Session& session, const Snapshot& theirs) {
+  for (const auto& [name, step] : theirs.records.steps) {
+    const auto ours = find_record(session.snapshot().records.steps, name);
+    if (session.base()->includes(step->commit)) continue;
+    const bool brings_tables = std::ranges::any_of(step->written, [&](const auto& output) {
+      const Relation* table = session.snapshot().find_by_id(output.first);
+      return table != nullptr && table->version == pending_version;
+    });
+    if (!ours || theirs.includes(ours->commit) || brings_tables) session.writable_transaction().set_step(name, *step);
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> names_to_merge(const Snapshot& ours, const Snapshot& theirs, const std::string& branch) {
@@ -85,6 +98,7 @@ void merge_names(Session& session, const Snapshot& theirs, const std::vector<std
   for (const std::string& name : names) {
     if (const Relation* taken = theirs.find(name)) transaction.set_origin(name, taken->origin);
   }
+  if (!names.empty()) take_steps(session, theirs);
   transaction.include(theirs);
   settle_views(session);
 }

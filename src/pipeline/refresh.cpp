@@ -39,7 +39,8 @@ class Walk {
       : session_(session),
         request_(request),
         now_(request.options.at.value_or(session.database().environment().now())),
-        sources_(request.sources.begin(), request.sources.end()) {
+        sources_(request.sources.begin(), request.sources.end()),
+        stage_(request.stage != nullptr ? *request.stage : whole_) {
     for (const auto& [name, relation] : session.snapshot().relations) {
       if (relation.view) views_.emplace(name, specification_of(relation));
       if (relation.source) sources_.insert(name);
@@ -53,7 +54,8 @@ class Walk {
   Report run() {
     for (const std::string& selected : request_.options.names) {
       const std::string name = canonical_name(selected);
-      if (!is_due(name) && !done_.contains(name)) session_.snapshot().view_at(name);
+      if (!is_due(name) && !stage_.done.contains(name) && !stage_.unready.contains(name))
+        session_.snapshot().view_at(name);
       visit(name);
     }
     if (request_.options.names.empty()) {
@@ -65,38 +67,50 @@ class Walk {
 
  private:
   bool is_due(const std::string& name) const {
-    return !done_.contains(name) && (views_.contains(name) || sources_.contains(name));
+    return !stage_.done.contains(name) && !stage_.unready.contains(name) &&
+           (views_.contains(name) || sources_.contains(name));
   }
 
   void visit(const std::string& name) {
     if (!is_due(name)) return;
     if (const auto view = views_.find(name); view != views_.end()) {
+      stage_.current = view->second.name;
       const auto repeated = std::ranges::find(path_, view->second.name, &ViewSpecification::name);
       if (repeated != path_.end()) throw_cycle({repeated, path_.end()});
       path_.push_back(view->second);
-      visit_inputs(view->second);
+      const Names inputs = visit_inputs(view->second);
       path_.pop_back();
+      for (const std::string& input : inputs) {
+        if (stage_.unready.contains(input)) stage_.unready.emplace(view->second.name, input);
+      }
+      if (stage_.unready.contains(name)) return;
+      stage_.current = view->second.name;
       report_.views.push_back(refresh_view(session_, view->second, now_, request_.options.full));
     } else if (request_.pull) {
-      report_.sources.push_back(request_.pull(session_, *sources_.find(name), request_.options.full));
+      stage_.current = *sources_.find(name);
+      report_.sources.push_back(request_.pull(session_, stage_.current, request_.options.full));
     }
-    done_.insert(name);
+    stage_.current.clear();
+    stage_.done.insert(name);
   }
 
-  void visit_inputs(const ViewSpecification& view) {
+  Names visit_inputs(const ViewSpecification& view) {
+    Names inputs;
     if (is_defined_as(session_.snapshot(), view)) {
       const auto definition = session_.snapshot().at(view.name).view->definition;
-      for (const ViewInput& input : definition->inputs) visit(input.name);
-      return;
+      for (const ViewInput& input : definition->inputs) visit(*inputs.insert(input.name).first);
+      return inputs;
     }
     // Only the binder knows which names in a query are tables, and it stops at the first that does not exist yet.
     for (bool progress = true; progress;) {
       progress = false;
-      for (const std::string& name : names_requested_by(view)) {
+      inputs = names_requested_by(view);
+      for (const std::string& name : inputs) {
         progress = progress || is_due(name);
         visit(name);
       }
     }
+    return inputs;
   }
 
   Names names_requested_by(const ViewSpecification& view) {
@@ -116,7 +130,8 @@ class Walk {
   Timestamp now_;
   std::map<std::string, ViewSpecification, NameOrder> views_;
   Names sources_;
-  Names done_;
+  RefreshStage whole_;
+  RefreshStage& stage_;
   std::vector<ViewSpecification> path_;
   Report report_;
 };

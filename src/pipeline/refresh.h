@@ -10,6 +10,16 @@ namespace lakelet {
 /// Brings the named source's table up to date in the session's transaction. With `full`, it reads everything again.
 using PullSource = std::function<SourceReport(Session& session, const std::string& name, bool full)>;
 
+/// For a refresh that is one of several between which a project's steps run.
+struct RefreshStage {
+  /// What earlier ones have brought up to date.
+  std::set<std::string, NameOrder> done{};
+  /// Names that are not ready to be read. A view that reads one is left as it is, and added here with that name.
+  std::map<std::string, std::string, NameOrder> unready{};
+  /// If the refresh throws: the view or source that it was at.
+  std::string current{};
+};
+
 struct RefreshRequest {
   RefreshOptions options{};
   /// Those that differ from the lake's views, or are new, are built if the refresh reaches them. They may read each
@@ -19,6 +29,7 @@ struct RefreshRequest {
   std::vector<std::string> sources{};
   /// If it is empty, sources stay as they are.
   PullSource pull{};
+  RefreshStage* stage = nullptr;
 };
 
 /// The report lacks its version, which the commit gives.

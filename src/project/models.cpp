@@ -10,7 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> list_models(const fs::path& project) {
+std::vector<fs::path> find_models(const fs::path& project, std::string_view extension) {
   std::vector<fs::path> files;
   if (!fs::exists(fs::symlink_status(project / models_folder))) return files;
   fs::recursive_directory_iterator at(project / models_folder, fs::directory_options::follow_directory_symlink);
@@ -22,18 +22,24 @@ std::vector<fs::path> list_models(const fs::path& project) {
     if (at->is_directory()) continue;
     const fs::path file = at->path().lexically_relative(project);
     const fs::path lower = duckdb::StringUtil::Lower(file.filename());
-    if (lower.extension() == ".sql") {
+    if (lower.extension() == extension) {
       files.push_back(file);
-    } else if (lower.extension() == ".py") {
-      throw UnsupportedError(file.string() + ": this release does not run steps written in Python",
-                             "write it as SQL, or move it out of models/");
-    } else if (lower.native().ends_with(".sql.txt")) {
-      throw InvalidInputError(file.string() + ": a model's name must end in .sql",
+    } else if (lower.native().ends_with(std::string(extension) + ".txt")) {
+      throw InvalidInputError(fmt::format("{}: a model's name must end in {}", file.string(), extension),
                               "rename it; some editors add .txt unasked");
     }
   }
   std::ranges::sort(files);
   return files;
+}
+
+std::vector<fs::path> list_models(const fs::path& project, std::string_view extension) {
+  try {
+    return find_models(project, extension);
+  } catch (const fs::filesystem_error& error) {
+    throw StorageError(fmt::format("cannot list {}: {}", (project / models_folder).string(), error.code().message()),
+                       "check that it is a folder that you may read");
+  }
 }
 
 /// Without the semicolons at its end, and whatever follows those.
@@ -71,13 +77,29 @@ ViewSpecification read_model(const fs::path& project, const fs::path& file) {
 
 std::vector<ViewSpecification> read_models(const fs::path& project) {
   std::vector<ViewSpecification> models;
-  try {
-    for (const fs::path& file : list_models(project)) models.push_back(read_model(project, file));
-  } catch (const fs::filesystem_error& error) {
-    throw StorageError(fmt::format("cannot list {}: {}", (project / models_folder).string(), error.code().message()),
-                       "check that it is a folder that you may read");
-  }
+  for (const fs::path& file : list_models(project, ".sql")) models.push_back(read_model(project, file));
   return models;
+}
+
+std::vector<StepDefinition> read_steps(const fs::path& project, const Extensions* extensions) {
+  const std::vector<fs::path> files = list_models(project, ".py");
+  if (files.empty()) return {};
+  if (extensions == nullptr || !extensions->load_steps) {
+    throw UnsupportedError(files.front().string() + ": this program does not run steps written in Python",
+                           "use the `lakelet` command of the Python package");
+  }
+  std::vector<StepDefinition> steps = extensions->load_steps(project, files);
+  for (StepDefinition& step : steps) {
+    step.code = fmt::format("{:016x}", checksum(step.code));
+    try {
+      for (std::string& name : step.reads) name = canonical_name(name);
+      for (std::string& name : step.writes) name = canonical_name(name);
+    } catch (LakeletError& error) {
+      error.locate(step.origin);
+      throw;
+    }
+  }
+  return steps;
 }
 
 }  // namespace lakelet

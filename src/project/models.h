@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "lakelet/extensions.h"
 #include "pipeline/refresh.h"
 
 namespace lakelet {
@@ -11,5 +12,8 @@ constexpr const char* models_folder = "models";
 
 /// One for each .sql file at any depth under models/, named after the file, in the order of their paths.
 std::vector<ViewSpecification> read_models(const std::filesystem::path& project);
+
+/// Those in the .py files there, which `extensions` runs. UnsupportedError if there is such a file and it cannot.
+std::vector<StepDefinition> read_steps(const std::filesystem::path& project, const Extensions* extensions);
 
 }  // namespace lakelet

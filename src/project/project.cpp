@@ -1,5 +1,9 @@
 #include "project/project.h"
 
+#include <duckdb/common/types/interval.hpp>
+
+#include "lakelet/project.h"
+#include "project/connector_settings.h"
 #include "project/models.h"
 #include "project/project_text.h"
 #include "project/source_settings.h"
@@ -35,7 +39,7 @@ toml::table read_settings(const fs::path& folder) {
 }
 
 std::string lake_of(const SettingsTable& settings, const fs::path& folder) {
-  settings.allow_only({"lake", "sources", "views"}, {"sinks"});
+  settings.allow_only({"lake", "sources", "views", "sinks"});
   std::string lake = settings.text("lake").value_or("lake");
   if (lake.find("://") != std::string::npos) return lake;
   const fs::path path = (folder / checked_path(settings, "lake", lake) / "").lexically_normal().parent_path();
@@ -53,8 +57,30 @@ void check_names(const Project& project) {
     throw InvalidInputError(fmt::format("{}: the name {} is already taken by {}", origin, name, first->second),
                             "rename one of them; letter case and a model's folder do not count");
   };
-  for (const FileSettings& source : project.sources) claim(source.name, source.origin());
+  for (const FileSettings& source : project.file_sources) claim(source.name, source.origin());
+  for (const ProjectSource& source : project.versioned_sources) claim(source.name, source.origin);
   for (const ViewSpecification& model : project.models) claim(model.name, model.origin);
+  for (const StepDefinition& step : project.steps) {
+    // Several steps may write one table.
+    for (const std::string& table : step.writes) {
+      if (origins.contains(table)) claim(table, step.origin);
+    }
+  }
+  origins.clear();
+  for (const StepDefinition& step : project.steps) claim(step.name, step.origin);
+  origins.clear();
+  for (const ProjectSink& sink : project.sinks) claim(sink.name, sink.origin);
+}
+
+std::optional<ArrivalBound> read_arrival_bound(const SettingsTable& view) {
+  const std::optional<std::vector<std::string>> parts = view.texts("arrives_within");
+  if (!parts) return std::nullopt;
+  duckdb::interval_t delay{};
+  if (parts->size() != 2 || !duckdb::Interval::FromString(parts->back(), delay) || delay.months != 0) {
+    view.fail("arrives_within", "arrives_within must be a column and a delay of weeks or less",
+              R"(write it as arrives_within = ["events.happened_at", "2 days"])");
+  }
+  return ArrivalBound{parts->front(), std::chrono::microseconds(duckdb::Interval::GetMicro(delay))};
 }
 
 void read_view_settings(const SettingsTable& views, std::vector<ViewSpecification>& models) {
@@ -71,7 +97,8 @@ void read_view_settings(const SettingsTable& views, std::vector<ViewSpecificatio
                  suggest(name, names, fmt::format("write models/{}.sql, or remove these settings", name)));
     }
     if (!seen.insert(name).second) views.fail(name, fmt::format("{} has settings twice", model->name), "join them");
-    table.allow_only({"refresh"}, {"arrives_within", "shard_by"});
+    table.allow_only({"refresh", "arrives_within"}, {"shard_by"});
+    model->settings.arrives_within = read_arrival_bound(table);
     const std::optional<std::string> refresh = table.text("refresh");
     try {
       if (refresh) model->settings.refresh = parse_refresh_policy(*refresh);
@@ -84,6 +111,10 @@ void read_view_settings(const SettingsTable& views, std::vector<ViewSpecificatio
 
 }  // namespace
 
+bool Project::has_source(const std::string& name) const {
+  return find_named(file_sources, name) != nullptr || find_named(versioned_sources, name) != nullptr;
+}
+
 bool is_project(const fs::path& folder) {
   std::error_code problem;
   return has_settings(folder) || fs::is_directory(folder / models_folder, problem);
@@ -94,18 +125,30 @@ std::string lake_of_project(const fs::path& folder) {
   return lake_of(SettingsTable(read_settings(absolute), ""), absolute);
 }
 
-Project load_project(const fs::path& folder) {
+Project load_project(const fs::path& folder, const Extensions* extensions) {
   const fs::path absolute = project_folder(folder);
   const toml::table document = read_settings(absolute);
   const SettingsTable settings(document, "");
   Project project{absolute, lake_of(settings, absolute)};
   if (const auto sources = settings.table("sources")) {
-    for (const std::string& name : sources->keys()) project.sources.push_back(read_source_settings(*sources, name));
+    for (const std::string& name : sources->keys()) {
+      if (std::optional<ProjectSource> source = read_versioned_source(*sources, name, absolute)) {
+        project.versioned_sources.push_back(std::move(*source));
+      } else {
+        project.file_sources.push_back(read_source_settings(*sources, name));
+      }
+    }
+  }
+  if (const auto sinks = settings.table("sinks")) {
+    for (const std::string& name : sinks->keys()) project.sinks.push_back(read_sink(*sinks, name, absolute));
   }
   project.models = read_models(absolute);
+  project.steps = read_steps(absolute, extensions);
   check_names(project);
   if (const auto views = settings.table("views")) read_view_settings(*views, project.models);
   return project;
 }
+
+std::string locate_lake(const std::string& place) { return is_project(place) ? lake_of_project(place) : place; }
 
 }  // namespace lakelet

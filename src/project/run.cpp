@@ -1,79 +1,245 @@
-#include "project/run.h"
-
-#include "connectors/files/file_source.h"
-#include "connectors/sources.h"
+// Runs a project. Each refresh takes in all that is ready; then the steps whose inputs are ready run; and so on.
+#include "api/opening.h"
+#include "api/sink_writes.h"
+#include "api/step_runs.h"
+#include "base/stopwatch.h"
+#include "lakelet/project.h"
+#include "project/refreshing.h"
+#include "steps/window.h"
 
 namespace lakelet {
 namespace {
 
-template <class Definition>
-const Definition* find_named(const std::vector<Definition>& definitions, const std::string& name) {
-  const auto found = std::ranges::find_if(
-      definitions, [&](const Definition& one) { return duckdb::StringUtil::CIEquals(one.name, name); });
-  return found == definitions.end() ? nullptr : &*found;
+using Names = std::set<std::string, NameOrder>;
+
+template <class Item>
+void append(std::vector<Item>& items, const std::vector<Item>& more) {
+  items.insert(items.end(), more.begin(), more.end());
 }
 
-bool is_from_project(const Relation& relation) {
-  if (relation.view) return relation.view->definition->settings.from_project;
-  return relation.source && relation.source->from_project;
-}
-
-void check_names_are_free(const Snapshot& snapshot, const Project& project) {
-  const auto check = [&](const std::string& name, const std::string& origin) {
-    const Relation* relation = snapshot.find(name);
-    if (relation == nullptr || is_from_project(*relation)) return;
-    throw InvalidInputError(fmt::format("{}: the lake has a {} named {} that the project did not create", origin,
-                                        relation->kind(), relation->name),
-                            "choose another name, or drop that one first");
-  };
-  for (const FileSettings& source : project.sources) check(source.name, source.origin());
-  for (const ViewSpecification& model : project.models) check(model.name, model.origin);
-}
-
-/// With `spare_read`, what a view still reads stays, unless the project needs its name. A run of selected models may
-/// not reach that view, and so not learn that it has been edited to read something else.
-void drop_undefined(Session& session, const Project& project, bool spare_read, std::vector<std::string>& dropped) {
-  const auto must_go = [&](const Relations::value_type& entry) {
-    const auto& [name, relation] = entry;
-    const bool is_model = find_named(project.models, name) != nullptr;
-    const bool is_source = find_named(project.sources, name) != nullptr;
-    if (!is_from_project(relation) || (relation.view ? is_model : is_source)) return false;
-    return !spare_read || is_model || is_source || session.snapshot().readers_of(name).empty();
-  };
-  while (true) {
-    const Relations& relations = session.snapshot().relations;
-    const auto found = std::ranges::find_if(relations, must_go);
-    if (found == relations.end()) return;
-    dropped.push_back(found->first);
-    session.writable_transaction().drop(dropped.back());
+class ProjectRun {
+ public:
+  ProjectRun(const DatabasePtr& database, const Project& project, RefreshOptions options)
+      : database_(database), project_(project), options_(std::move(options)), is_selective_(!options_.names.empty()) {
+    if (!options_.at) options_.at = database->environment().now();
+    for (const std::string& name : std::exchange(options_.names, {})) select(name);
+    for (const StepDefinition& step : project.steps) {
+      if (!is_selective_) want(step);
+    }
   }
-}
+
+  Report run() {
+    do {
+      refresh();
+    } while (want_what_views_read() || run_ready_steps());
+    report_postponed();
+    const SnapshotPtr head = database_->log().head();
+    report_.version = head->version;
+    write_sinks(database_, head, report_);
+    return std::move(report_);
+  }
+
+ private:
+  void select(const std::string& name) {
+    const StepDefinition* step = find_named(project_.steps, name);
+    if (step != nullptr) want(*step);
+    if ((step == nullptr && !want_writers_of(canonical_name(name))) || is_refreshed(name)) selected_.insert(name);
+  }
+
+  bool is_refreshed(const std::string& name) const {
+    if (find_named(project_.models, name) != nullptr || project_.has_source(name)) return true;
+    const SnapshotPtr head = database_->log().head();
+    const Relation* relation = head->find(name);
+    return relation != nullptr && (relation->view || relation->source);
+  }
+
+  void want(const StepDefinition& step) {
+    if (!wanted_.insert(step.name).second) return;
+    for (const std::string& input : step.reads) {
+      if (!want_writers_of(input) && is_refreshed(input)) selected_.insert(input);
+    }
+  }
+
+  /// Says whether a step writes it.
+  bool want_writers_of(const std::string& table) {
+    bool is_written = false;
+    for (const StepDefinition& step : project_.steps) {
+      if (!lists_table(step.writes, table)) continue;
+      want(step);
+      is_written = true;
+    }
+    return is_written;
+  }
+
+  bool want_what_views_read() {
+    const std::size_t count = wanted_.size();
+    for (const auto& [view, input] : stage_.unready) {
+      if (!input.empty()) want_writers_of(input);
+    }
+    return wanted_.size() != count;
+  }
+
+  /// The first step but `reader` that has yet to write the table, or did not get to.
+  const StepDefinition* awaited_writer(const std::string& table, const StepDefinition* reader = nullptr) const {
+    const auto found = std::ranges::find_if(project_.steps, [&](const StepDefinition& step) {
+      return &step != reader && !finished_.contains(step.name) && lists_table(step.writes, table);
+    });
+    return found == project_.steps.end() ? nullptr : &*found;
+  }
+
+  void note_unready_tables() {
+    stage_.unready.clear();
+    const SnapshotPtr head = database_->log().head();
+    for (const StepDefinition& step : project_.steps) {
+      for (const std::string& table : step.writes) {
+        if (!finished_.contains(step.name) || head->find(table) == nullptr) stage_.unready[table] = "";
+      }
+    }
+    for (const std::string& name : broken_) stage_.unready[name] = "";
+  }
+
+  void refresh() {
+    RefreshOptions options = options_;
+    if (is_selective_) options.names.assign(selected_.begin(), selected_.end());
+    while (true) {
+      note_unready_tables();
+      if (is_selective_ && selected_.empty()) return;
+      try {
+        Session session(database_);
+        const Report part = refresh_project(session, project_, options, stage_);
+        append(report_.dropped, part.dropped);
+        append(report_.sources, part.sources);
+        append(report_.views, part.views);
+        return;
+      } catch (const CancelledError&) {
+        throw;
+      } catch (const LakeletError& error) {
+        if (project_.steps.empty() || stage_.current.empty()) throw;
+        report_.failures.push_back({stage_.current, error.what(), error.hint()});
+        broken_.insert(std::exchange(stage_.current, {}));
+      }
+    }
+  }
+
+  /// An input of the step that is not up to date.
+  std::optional<std::string> awaited_input(const StepDefinition& step) const {
+    for (const std::string& input : step.reads) {
+      if (awaited_writer(input, &step) != nullptr) return input;
+      if (!lists_table(step.writes, input) && stage_.unready.contains(input) && is_refreshed(input)) return input;
+    }
+    return std::nullopt;
+  }
+
+  bool run_ready_steps() {
+    const std::size_t count = report_.steps.size();
+    for (const StepDefinition& step : project_.steps) {
+      if (!wanted_.contains(step.name) || find_named(report_.steps, step.name) != nullptr || awaited_input(step))
+        continue;
+      const StepReport& outcome = report_.steps.emplace_back(attempt(step));
+      if (outcome.status != StepStatus::failed && outcome.status != StepStatus::waiting) finished_.insert(step.name);
+    }
+    return report_.steps.size() != count;
+  }
+
+  StepReport attempt(const StepDefinition& step) {
+    const Stopwatch stopwatch;
+    try {
+      if (!with_lakelet_errors([&] { return is_due(step); })) return {step.name, StepStatus::unchanged};
+      const auto state =
+          std::make_shared<StepRun::State>(database_, step.name, RunOptions{options_.at, options_.full}, &step);
+      // The step may have kept its run, which must not outlive its definition.
+      const auto end = [](StepRun::State* run) { run->roll_back(); };
+      const std::unique_ptr<StepRun::State, decltype(end)> ending(state.get(), end);
+      StepRun run(state);
+      step.work(run);
+      if (!state->outcome) run.commit();
+      const auto& [changed, skipped] = state->outcome.value();
+      return {step.name, skipped ? StepStatus::skipped : StepStatus::ran, std::nullopt, changed, stopwatch.seconds()};
+    } catch (const CancelledError&) {
+      throw;
+    } catch (const MissingSourceAsset& error) {
+      return {step.name, StepStatus::waiting, error.what()};
+    } catch (const LakeletError& error) {
+      report_.failures.push_back({step.name, fmt::format("step {}: {}", step.name, error.what()), error.hint()});
+      return {step.name, StepStatus::failed, std::nullopt, {}, stopwatch.seconds()};
+    }
+  }
+
+  /// MissingSourceAsset if it must wait.
+  bool is_due(const StepDefinition& step) const {
+    Log& log = database_->log();
+    const SnapshotPtr head = log.head();
+    const auto last = find_record(head->records.steps, step.name);
+    const auto is_lost = [&](const std::string& output) { return head->find(output) == nullptr; };
+    bool is_due = options_.full || !last || last->code != step.code || std::ranges::any_of(last->outputs, is_lost);
+    bool has_inputs = false;
+    for (const std::string& input : step.reads) {
+      if (lists_table(step.writes, input)) continue;
+      has_inputs = true;
+      const Relation* relation = head->find(input);
+      const TablePtr table = relation != nullptr ? version_as_of(log, *relation, *options_.at) : nullptr;
+      if (!table) throw MissingSourceAsset(input + " is not published yet", "");
+      is_due = is_due || !last->inputs.contains(input) || has_news(log, table, last->inputs.at(input));
+    }
+    return is_due || !has_inputs;
+  }
+
+  /// Follows what a table or a view waits for, to the first cause. `path` has the steps on the way.
+  std::pair<StepStatus, std::string> cause_of(const std::string& name, std::vector<std::string> path) const {
+    if (broken_.contains(name)) return {StepStatus::held_back, name + " failed"};
+    const auto input = stage_.unready.find(name);
+    if (input != stage_.unready.end() && !input->second.empty()) return cause_of(input->second, std::move(path));
+    const StepDefinition* step = awaited_writer(name, path.empty() ? nullptr : find_named(project_.steps, path.back()));
+    if (step == nullptr) step = awaited_writer(name);
+    if (step == nullptr) return {StepStatus::waiting, name + " is not published yet"};
+    if (const std::optional<std::string> awaited = awaited_input(*step)) {
+      const bool is_cycle = std::ranges::count(path, step->name) != 0;
+      path.push_back(step->name);
+      if (!is_cycle) return cause_of(*awaited, std::move(path));
+      return {StepStatus::failed, fmt::format("steps form a cycle: {}", fmt::join(path, " waits for "))};
+    }
+    const StepReport* outcome = find_named(report_.steps, step->name);
+    if (outcome != nullptr && outcome->reason) return {StepStatus::waiting, *outcome->reason};
+    return {StepStatus::held_back, fmt::format("the step {} failed", step->name)};
+  }
+
+  void report_postponed() {
+    std::vector<StepReport> postponed;
+    for (const StepDefinition& step : project_.steps) {
+      if (!wanted_.contains(step.name) || find_named(report_.steps, step.name) != nullptr) continue;
+      const auto [status, reason] = cause_of(awaited_input(step).value(), {step.name});
+      postponed.push_back({step.name, status, reason});
+      if (status == StepStatus::failed) report_.failures.push_back({step.name, reason, "remove one of those reads"});
+    }
+    for (const auto& [view, input] : stage_.unready) {
+      if (input.empty()) continue;
+      const auto [status, reason] = cause_of(input, {});
+      report_.postponed.push_back({view, status == StepStatus::failed ? StepStatus::held_back : status, reason});
+    }
+    append(report_.steps, postponed);
+  }
+
+  DatabasePtr database_;
+  const Project& project_;
+  RefreshOptions options_;
+  bool is_selective_;
+  /// Views and sources, if it is selective.
+  Names selected_;
+  /// Steps that are to run, and those whose tables are up to date.
+  Names wanted_;
+  Names finished_;
+  /// Views and sources that failed.
+  Names broken_;
+  RefreshStage stage_;
+  Report report_;
+};
 
 }  // namespace
 
-Report run_project(const DatabasePtr& database, const Project& project, const RefreshOptions& options) {
-  RefreshRequest request{.options = options, .views = project.models};
-  for (const FileSettings& source : project.sources) request.sources.push_back(source.name);
-  request.pull = [&](Session& session, const std::string& name, bool full) {
-    const FileSettings* settings = find_named(project.sources, name);
-    return settings != nullptr ? pull_project_files(session, *settings, project.folder, full)
-                               : pull_source(session, name, full);
-  };
-
-  Session session(database);
-  Report report;
-  session.transact("run", [&] {
-    const bool is_selective = !options.names.empty();
-    std::vector<std::string> dropped;
-    check_names_are_free(session.snapshot(), project);
-    drop_undefined(session, project, is_selective, dropped);
-    report = refresh(session, request);
-    drop_undefined(session, project, is_selective, dropped);
-    settle_views(session);
-    report.dropped = std::move(dropped);
-  });
-  report.version = session.snapshot().version;
-  return report;
+Report run_project(const std::filesystem::path& project, const RefreshOptions& refresh, Options options) {
+  const Project loaded = load_project(project, options.extensions.get());
+  options.create_lazily = true;
+  return ProjectRun(open_database(loaded.lake, std::move(options)), loaded, refresh).run();
 }
 
 }  // namespace lakelet

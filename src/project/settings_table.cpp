@@ -1,5 +1,7 @@
 #include "project/settings_table.h"
 
+#include <sstream>
+
 #include "columnar/duckdb.h"
 #include "lakelet/error.h"
 
@@ -88,12 +90,38 @@ std::optional<SettingsTable> SettingsTable::table(const std::string& key) const 
   if (value == nullptr) return std::nullopt;
   const std::string path = path_.empty() ? key : path_ + "." + key;
   if (!value->is_table()) {
-    const bool lacks_name = path_ == "sources" || path_ == "views";
+    const bool lacks_name = path_ == "sources" || path_ == "views" || path_ == "sinks";
     fail_type(key, "a table",
               fmt::format("[{}{}] on a line above its settings", lacks_name ? path_ : path,
                           lacks_name || path_.empty() ? ".NAME" : ""));
   }
   return SettingsTable(*value->as_table(), path);
+}
+
+std::vector<SettingsTable> SettingsTable::tables(const std::string& key) const {
+  const toml::node* value = table_.get(key);
+  if (value == nullptr) return {};
+  const toml::array* items = value->as_array();
+  if (items == nullptr || (!items->empty() && !items->is_array_of_tables())) {
+    fail_type(key, "a list of tables", key + " = [{ ... }, { ... }]");
+  }
+  std::vector<SettingsTable> tables;
+  for (const toml::node& item : *items) tables.emplace_back(*item.as_table(), path_ + "." + key);
+  return tables;
+}
+
+Literal SettingsTable::literal(const std::string& key) const {
+  const toml::node* value = table_.get(key);
+  if (value == nullptr) return {};
+  if (value->is_string()) return text(key).value_or("");
+  if (value->is_integer()) return value->as_integer()->get();
+  if (value->is_floating_point()) return value->as_floating_point()->get();
+  if (value->is_boolean()) return value->as_boolean()->get();
+  if (!value->is_value()) fail_type(key, "a number, a date or a text", key + " = 0");
+  std::ostringstream spelling;
+  spelling << table_[key];
+  if (!value->is_date_time()) return TypedText{spelling.str(), value->is_date() ? "DATE" : "TIME"};
+  return TypedText{spelling.str(), value->as_date_time()->get().is_local() ? "TIMESTAMP" : "TIMESTAMPTZ"};
 }
 
 std::string SettingsTable::origin(const std::string& key) const { return place_of(table_.get(key)->source()); }

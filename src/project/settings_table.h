@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "lakelet/filter.h"
+
 namespace lakelet {
 
 constexpr const char* settings_file = "lakelet.toml";
@@ -29,6 +31,11 @@ class SettingsTable {
   /// One text stands for a list of one.
   std::optional<std::vector<std::string>> texts(const std::string& key) const;
   std::optional<SettingsTable> table(const std::string& key) const;
+  /// A list of tables.
+  std::vector<SettingsTable> tables(const std::string& key) const;
+  bool has_table(const std::string& key) const { return table_[key].is_table(); }
+  /// Any single value; NULL if the key is not there.
+  Literal literal(const std::string& key) const;
 
   /// "lakelet.toml, line 4", for a key that is there.
   std::string origin(const std::string& key) const;

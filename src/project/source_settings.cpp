@@ -1,8 +1,10 @@
 #include "project/source_settings.h"
 
 #include "catalog/names.h"
+#include "connectors/facts.h"
 #include "connectors/files/spelling.h"
 #include "lakelet/error.h"
+#include "project/connector_settings.h"
 
 namespace lakelet {
 namespace {
@@ -15,8 +17,8 @@ namespace {
 
 void read_location(const SettingsTable& table, FileSettings& settings) {
   if (const auto format = table.text("format")) {
-    const char* hint = R"(use "csv", "json" or "parquet", or leave it out to go by each file's extension)";
-    if (*format == "delta" || *format == "iceberg" || *format == "xlsx") refuse(table, "format", *format, hint);
+    const char* hint = R"(use "csv", "json", "parquet", "delta", "iceberg" or "lake", or leave it out)";
+    if (*format == "xlsx") refuse(table, "format", *format, hint);
     settings.format = parse_file_format(*format);
     if (!settings.format) table.fail("format", fmt::format("format cannot be {:?}", *format), hint);
   }
@@ -105,8 +107,7 @@ std::string checked_path(const SettingsTable& table, const std::string& key, con
 FileSettings read_source_settings(const SettingsTable& sources, const std::string& name) {
   const SettingsTable table = sources.table(name).value();
   table.allow_only({"path", "format", "pk", "mode", "on_remove", "hive_partitioning", "types", "null_values",
-                    "date_format", "timestamp_format", "delimiter", "quote", "header", "skip_lines"},
-                   {"checks", "catalog", "table"});
+                    "date_format", "timestamp_format", "delimiter", "quote", "header", "skip_lines", "checks"});
   FileSettings settings{.name = name, .origins = {{"", sources.origin(name)}}};
   try {
     settings.name = canonical_name(name);
@@ -119,6 +120,7 @@ FileSettings read_source_settings(const SettingsTable& sources, const std::strin
   read_row_rules(table, settings);
   read_value_rules(table, settings);
   read_dialect(table, settings);
+  settings.checks = checks_to_json(read_checks(table));
   return settings;
 }
 

@@ -24,6 +24,7 @@ void bind_transactions(nb::module_& module);
 void bind_lazy_rows(nb::module_& module);
 void bind_source_protocol(nb::module_& module);
 void bind_sink_protocol(nb::module_& module);
+void bind_steps(nb::module_& module);
 void bind_lake(nb::module_& module);
 
 /// Unlike nanobind's own conversion, survives a file name or a value that is not UTF-8.

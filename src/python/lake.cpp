@@ -1,7 +1,10 @@
 // Binds `open` and Lake. Times arrive as ISO 8601 text, and data as stream capsules.
 #include "lakelet/lake.h"
 
+#include "python/extensions.h"
 #include "python/reports.h"
+#include "python/sink_protocol.h"
+#include "python/source_protocol.h"
 #include "python/sql.h"
 
 namespace lakelet::python {
@@ -22,7 +25,8 @@ std::shared_ptr<Lake> open_lake(const nb::bytes& uri, std::string branch, bool c
                   .storage_options = std::move(storage_options),
                   .threads = threads,
                   .memory_limit = std::move(memory_limit),
-                  .should_cancel = signal_raised};
+                  .should_cancel = signal_raised,
+                  .extensions = python_extensions()};
   return hold(without_gil([&] { return open(place, std::move(options)); }));
 }
 
@@ -76,6 +80,33 @@ nb::dict garbage_collect(Lake& lake, std::int64_t grace_micros, bool dry_run) {
       without_gil([&] { return lake.garbage_collect({std::chrono::microseconds(grace_micros), dry_run}); }));
 }
 
+std::shared_ptr<StepRun> run(Lake& lake, const std::string& step, const OptionalText& f, bool full) {
+  return hold(without_gil([&] { return lake.run(step, {to_timestamp(f), full}); }));
+}
+
+void bind_connectors(nb::class_<Lake>& lake) {
+  const auto add_source = [](Lake& self, const std::string& name, nb::handle source, Names pk, nb::handle checks) {
+    const std::shared_ptr<VersionedSource> connector = to_source(source);
+    const SourceOptions options{std::move(pk), to_facts(checks)};
+    run_without_gil([&] { self.add_source(name, connector, options); });
+  };
+  const auto add_files = [](Lake& self, const std::string& name, const nb::bytes& path, std::string mode,
+                            std::string on_remove, Names pk, nb::handle checks) {
+    const FileSource files{{path.c_str(), path.size()}, std::move(mode), std::move(on_remove)};
+    const SourceOptions options{std::move(pk), to_facts(checks)};
+    run_without_gil([&] { self.add_source(name, files, options); });
+  };
+  const auto add_sink = [](Lake& self, const std::string& view, nb::handle sink) {
+    const std::shared_ptr<Sink> connector = to_sink(sink);
+    run_without_gil([&] { self.add_sink(view, connector); });
+  };
+  lake.def("add_source", add_source)
+      .def("add_files", add_files)
+      .def("remove_source", unlocked(&Lake::remove_source))
+      .def("add_sink", add_sink)
+      .def("remove_sink", unlocked(&Lake::remove_sink));
+}
+
 void bind_history(nb::class_<Lake>& lake) {
   using namespace nb::literals;
   lake.def("create_branch", unlocked(&Lake::create_branch), "name"_a, "version"_a.none())
@@ -102,6 +133,7 @@ void bind_lake(nb::module_& module) {
   nb::class_<Lake> lake_class(module, "Lake");
   bind_sql(lake_class);
   bind_history(lake_class);
+  bind_connectors(lake_class);
   lake_class.def("uri", [](const Lake& lake) { return to_path(lake.uri()); })
       .def("branch", &Lake::branch)
       .def("version", unlocked(&Lake::version))
@@ -123,6 +155,7 @@ void bind_lake(nb::module_& module) {
       .def("rename", unlocked(&Lake::rename))
       .def("create_view", &create_view, "name"_a, "query"_a, "refresh"_a, "replace"_a, "arrives_within"_a.none())
       .def("refresh", &refresh, "names"_a, "full"_a, "at"_a.none())
+      .def("run", &run, "step"_a, "f"_a.none(), "full"_a)
       .def("explain", &explain)
       .def("status", [](const Lake& lake) { return to_fields(without_gil([&] { return lake.status(); })); })
       .def("verify", &verify)

@@ -1,7 +1,12 @@
+#include <csignal>
+
 #include "cli/command_line.h"
 #include "lakelet/lake.h"
 #include "python/bindings.h"
+#include "python/extensions.h"
 #include "python/gil.h"
+#include "python/sink_protocol.h"
+#include "python/source_protocol.h"
 
 namespace lakelet::python {
 namespace {
@@ -10,10 +15,17 @@ int run_command_line(const std::vector<nb::bytes>& arguments) {
   std::vector<std::string> texts;
   texts.reserve(arguments.size());
   for (const nb::bytes& argument : arguments) texts.emplace_back(argument.c_str(), argument.size());
-  return without_gil([&] { return cli::run_command_line(texts); });
+  // The command takes Ctrl-C for itself, but a step that is running must hear of it too.
+  const cli::Host host{python_extensions(), [] { PyErr_SetInterruptEx(SIGINT); }};
+  return without_gil([&] { return cli::run_command_line(texts, host); });
 }
 
 }  // namespace
+
+std::shared_ptr<const Extensions> python_extensions() {
+  return std::make_shared<const Extensions>(Extensions{make_python_source, make_python_sink, load_python_steps});
+}
+
 }  // namespace lakelet::python
 
 NB_MODULE(_core, module) {
@@ -29,6 +41,7 @@ NB_MODULE(_core, module) {
   bind_lazy_rows(module);
   bind_source_protocol(module);
   bind_sink_protocol(module);
+  bind_steps(module);
   bind_lake(module);
   module.def("library_version", &lakelet::library_version);
   module.def("run_command_line", &run_command_line);

@@ -2,6 +2,7 @@
 
 #include "python/arguments.h"
 #include "python/gil.h"
+#include "python/sink_protocol.h"
 
 namespace lakelet::python {
 namespace {
@@ -16,6 +17,14 @@ nb::dict to_fields(const SourceReport& source) {
   fields["removed_files"] = to_texts(source.removed_files);
   fields["notices"] = to_texts(source.notices);
   fields["seconds"] = source.seconds;
+  fields["start"] = source.start;
+  fields["end"] = source.end;
+  fields["kind"] = source.kind;
+  fields["trusted"] = source.trusted;
+  fields["fallback"] = source.fallback;
+  fields["proved"] = to_texts(source.proved);
+  fields["checked"] = to_texts(source.checked);
+  fields["detached"] = source.detached;
   return fields;
 }
 
@@ -94,6 +103,10 @@ nb::dict to_fields(const Report& report) {
   fields["sources"] = fields_of_each(report.sources);
   fields["views"] = fields_of_each(report.views);
   fields["dropped"] = report.dropped;
+  nb::list writes;
+  for (const SinkWrite& write : report.writes) writes.append(to_python(write));
+  fields["writes"] = writes;
+  fields["detached_sinks"] = report.detached_sinks;
   fields["_text"] = to_text(to_string(report));
   return fields;
 }

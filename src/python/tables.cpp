@@ -16,6 +16,23 @@ nb::capsule to_arrow(const Result& result, bool exact, std::optional<std::size_t
       without_gil([&] { return batch_size ? result.to_arrow(types, *batch_size) : result.to_arrow(types); }));
 }
 
+/// The first rows as text. It reads no further than it must.
+auto head(const Result& result, std::size_t count) {
+  struct Enough {};
+  std::vector<std::vector<std::optional<std::string>>> rows;
+  run_without_gil([&] {
+    try {
+      result.for_each_row([&](Result::TextRow row) {
+        if (rows.size() == count) throw Enough();
+        rows.emplace_back(row.begin(), row.end());
+      });
+    } catch (const Enough&) {
+      return;
+    }
+  });
+  return rows;
+}
+
 Names splits(const Scan& scan) {
   Names texts;
   for (Split& split : without_gil([&] { return scan.splits(); })) texts.push_back(std::move(split.text));
@@ -121,6 +138,7 @@ void bind_writing(nb::class_<Table>& table) {
 void bind_tables(nb::module_& module) {
   nb::class_<Result>(module, "Result")
       .def("columns", unlocked(&Result::columns))
+      .def("head", &head)
       .def("to_arrow", &to_arrow, "exact"_a, "batch_size"_a = nb::none());
   nb::class_<Scan, Result>(module, "Scan").def("splits", &splits).def_static("read", &read_split);
 

@@ -33,6 +33,13 @@ void ChangeWriter::check_values(const Fields& fields, DataChunk& rows) {
 }
 
 void ChangeWriter::insert(DataChunk& rows) {
+  // SQL does not know of the hidden fields, which come last.
+  if (rows.ColumnCount() < schema_.fields.size()) {
+    BorrowedChunk longer(rows, rows.ColumnCount());
+    longer.data.emplace_back(duckdb::Value(schema_.fields[rows.ColumnCount()].type));
+    insert(longer);
+    return;
+  }
   check_values(schema_.fields, rows);
   inserted_ += rows.size();
   if (unnumbered_) {

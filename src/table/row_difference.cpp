@@ -73,7 +73,7 @@ void RowDifference::replace_all() {
   scan_table(workspace_, *writer_.target().table, {.fields = fields_}, [&](DataChunk& rows) { replace(rows); });
 }
 
-void RowDifference::finish() {
+void RowDifference::finish(const std::function<void(const std::string&)>& refuse) {
   const TableVersion& table = *writer_.target().table;
   RowEdits edits(writer_, fields_);
   RowFinder finder(workspace_, table);
@@ -82,10 +82,11 @@ void RowDifference::finish() {
   const auto settle = [&] {
     for (; wanted > 0; --wanted) edits.insert(row.view());
     if (wanted == 0) return;
-    invariant(table.schema->key_kind == KeyKind::row, "only a view's rows are deleted by value");
+    invariant(table.schema->key_kind == KeyKind::row, "only rows with a fingerprint are deleted by value");
     for (finder.find(row.view()); wanted < 0; ++wanted) {
       const std::optional<RowId> id = finder.next();
       if (!id) {
+        if (refuse) refuse(describe_row(row.view(), types_of(fields_)));
         throw LakeletError(fmt::format("the refresh would delete the row {}, which the view does not hold",
                                        describe_row(row.view(), types_of(fields_))),
                            "refresh it in full, and please report this with the view's query");

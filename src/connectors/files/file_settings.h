@@ -48,6 +48,9 @@ struct FileSettings {
   std::optional<bool> header{};
   std::uint64_t skip_lines = 0;
 
+  /// As `checks_to_json` gives them. They are not among the options, since they change no row.
+  Json checks = Json::array();
+
   /// Where each setting was written, such as "lakelet.toml, line 4"; under "", the source itself. Not stored.
   std::map<std::string, std::string> origins{};
 

@@ -1,6 +1,8 @@
 #include "connectors/files/file_source.h"
 
 #include "base/stopwatch.h"
+#include "connectors/checks.h"
+#include "connectors/facts.h"
 #include "connectors/files/file_listing.h"
 #include "connectors/files/source_rows.h"
 #include "connectors/files/source_schema.h"
@@ -29,7 +31,10 @@ class Pull {
         context_{session.workspace(), settings},
         project_(project),
         source_{file_source_kind,
-                {{"options", settings.to_json()}, {"project", project.string()}, {"lake", lake_address(session)}},
+                {{"options", settings.to_json()},
+                 {"project", project.string()},
+                 {"lake", lake_address(session)},
+                 {"checks", settings.checks}},
                 from_project},
         report_{settings.name} {
     const Relation* relation = session.snapshot().find(settings.name);
@@ -43,6 +48,7 @@ class Pull {
 
   SourceReport run(bool full) {
     const FileSettings& settings = context_.settings;
+    SourceChecks checks(session_, settings.name);
     Cancellation& cancellation = context_.workspace.cancellation;
     FileListing listing = list_files(settings, project_, source_.settings["lake"], cancellation);
     if (!listing.skipped.empty()) {
@@ -62,6 +68,7 @@ class Pull {
       FilePosition{changes_.records(), columns_.undecided}.write(context_.workspace, position_, source_.position);
       session_.writable_transaction().set_source(settings.name, source_);
     }
+    checks.run({}, report_);
     shorten_notices();
     report_.seconds = stopwatch_.seconds();
     return std::move(report_);
@@ -196,15 +203,16 @@ SourceReport pull_project_files(Session& session, const FileSettings& settings, 
   return Pull(session, settings, project, true).run(full);
 }
 
-SourceReport add_file_source(Session& session, const std::string& name, const std::string& path,
-                             const std::string& mode, const std::string& on_remove,
-                             const std::vector<std::string>& pk) {
+SourceReport add_file_source(Session& session, const std::string& name, const FileSource& files,
+                             const SourceOptions& options) {
+  const auto& [path, mode, on_remove] = files;
   const auto refuse = [&](const std::string& problem, const char* hint) {
     return InvalidInputError(fmt::format("source {}: {}", name, problem), hint);
   };
   const std::optional<FileMode> parsed = parse_file_mode(mode);
   if (!parsed) throw refuse(fmt::format("mode cannot be {:?}", mode), R"(use "union", "upsert" or "latest")");
-  if (parsed == FileMode::upsert && pk.empty()) throw refuse(R"(the mode "upsert" needs a key)", "give it a pk");
+  if (parsed == FileMode::upsert && options.pk.empty())
+    throw refuse(R"(the mode "upsert" needs a key)", "give it a pk");
   if (on_remove != "delete" && on_remove != "keep") {
     throw refuse(fmt::format("on_remove cannot be {:?}", on_remove), R"(use "delete" or "keep")");
   }
@@ -213,8 +221,12 @@ SourceReport add_file_source(Session& session, const std::string& name, const st
     throw UnsupportedError(fmt::format("source {}: a file source reads only local files", name),
                            "copy the files to a local folder");
   }
-  const FileSettings settings{
-      .name = name, .path = fs::absolute(path), .pk = pk, .mode = *parsed, .keep_removed = on_remove == "keep"};
+  const FileSettings settings{.name = name,
+                              .path = fs::absolute(path),
+                              .pk = options.pk,
+                              .mode = *parsed,
+                              .keep_removed = on_remove == "keep",
+                              .checks = checks_to_json(options.checks)};
   return Pull(session, settings, {}, false).run(false);
 }
 
@@ -227,7 +239,8 @@ SourceReport pull_remembered_files(Session& session, const std::string& name, bo
                                         remembered.at("lake").get<std::string>(), relation.name),
                             "run its project with `lakelet run`, which tells the lake where the files are now");
   }
-  const FileSettings settings = FileSettings::from_json(relation.name, remembered.at("options"));
+  FileSettings settings = FileSettings::from_json(relation.name, remembered.at("options"));
+  settings.checks = remembered.value("checks", Json::array());
   const fs::path project = remembered.at("project").get<std::string>();
   return Pull(session, settings, project, relation.source->from_project).run(full);
 }

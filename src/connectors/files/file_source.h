@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "connectors/files/file_settings.h"
+#include "lakelet/file_source.h"
 #include "lakelet/report.h"
 #include "query/session.h"
 
@@ -26,8 +27,8 @@ SourceReport pull_project_files(Session& session, const FileSettings& settings, 
 /// path starts at the working folder, and `_file` is absolute. InvalidInputError for another mode than "union",
 /// "upsert" or "latest", or another `on_remove` than "delete" or "keep". A source of another kind with that name is
 /// replaced.
-SourceReport add_file_source(Session& session, const std::string& name, const std::string& path,
-                             const std::string& mode, const std::string& on_remove, const std::vector<std::string>& pk);
+SourceReport add_file_source(Session& session, const std::string& name, const FileSource& files,
+                             const SourceOptions& options);
 
 /// With the settings and the folder that the lake remembers. InvalidInputError if a project's lake has moved since.
 SourceReport pull_remembered_files(Session& session, const std::string& name, bool full);

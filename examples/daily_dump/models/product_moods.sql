@@ -1,0 +1,3 @@
+SELECT product, count(*) AS reviews, avg(mood) AS mood
+FROM reviews JOIN moods USING (id)
+GROUP BY product

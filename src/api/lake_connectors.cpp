@@ -1,0 +1,88 @@
+// The calls of a Lake about sources and sinks.
+#include "api/open_lake.h"
+#include "api/sink_writes.h"
+#include "connectors/attaching.h"
+#include "connectors/files/file_source.h"
+#include "connectors/versioned/pull.h"
+#include "pipeline/refresh.h"
+#include "query/definitions.h"
+
+namespace lakelet {
+namespace {
+
+/// Gives the source that has the name, if any.
+std::shared_ptr<const Source> claim_source_name(const Snapshot& snapshot, const std::string& name) {
+  const Relation* relation = snapshot.find(name);
+  if (relation == nullptr || relation->source) return relation != nullptr ? relation->source : nullptr;
+  throw InvalidInputError(fmt::format("there is already a {} named {}", relation->kind(), relation->name),
+                          "choose another name, or drop it first");
+}
+
+}  // namespace
+
+void Lake::add_source(const std::string& name, std::shared_ptr<VersionedSource> source, const SourceOptions& options) {
+  if (!source) throw InvalidInputError("the source is null", "give one");
+  const std::string table = canonical_name(name);
+  const Source settings = describe_source(*source, options);
+  state_->call([&](Session& session) {
+    session.transact("add source", [&] {
+      const auto known = claim_source_name(session.snapshot(), table);
+      if (known && known->kind == settings.kind && known->settings == settings.settings) return;
+      pull_versioned(session, table, *source, settings, false);
+      settle_views(session);
+    });
+    session.database().attachments().sources.set(table, std::move(source));
+  });
+}
+
+void Lake::add_source(const std::string& name, const FileSource& files, const SourceOptions& options) {
+  const std::string table = canonical_name(name);
+  state_->call([&](Session& session) {
+    session.transact("add source", [&] {
+      claim_source_name(session.snapshot(), table);
+      add_file_source(session, table, files, options);
+      settle_views(session);
+    });
+    session.database().attachments().sources.set(table, nullptr);
+  });
+}
+
+void Lake::remove_source(const std::string& name) {
+  const std::string table = canonical_name(name);
+  state_->call([&](Session& session) {
+    session.transact("drop", [&] {
+      const Relation& relation = session.snapshot().at(table);
+      if (!relation.source) {
+        throw InvalidInputError(fmt::format("{} is a {}, not a source", relation.name, relation.kind()), "use drop");
+      }
+      drop_relation(session, table, false);
+    });
+    session.database().attachments().sources.set(table, nullptr);
+  });
+}
+
+void Lake::add_sink(const std::string& view, std::shared_ptr<Sink> sink) {
+  if (!sink) throw InvalidInputError("the sink is null", "give one");
+  state_->call([&](Session& session) {
+    session.transact("add sink", [&] { record_sink(session, canonical_name(view), *sink, false); });
+    const std::string name = sink->name();
+    session.database().attachments().sinks.set(name, std::move(sink));
+  });
+}
+
+void Lake::remove_sink(const std::string& name) {
+  state_->call([&](Session& session) {
+    session.transact("remove sink", [&] {
+      std::vector<std::string> names;
+      for (const auto& [known, sink] : session.snapshot().records.sinks) names.push_back(known);
+      if (!session.snapshot().records.sinks.contains(name)) {
+        throw NotFoundError(fmt::format("there is no sink named {}", name),
+                            names.empty() ? "the lake has none" : fmt::format("it has {}", fmt::join(names, ", ")));
+      }
+      session.writable_transaction().set_sink(name, std::nullopt);
+    });
+    session.database().attachments().sinks.set(name, nullptr);
+  });
+}
+
+}  // namespace lakelet

@@ -1,0 +1,16 @@
+// Adds sinks to a lake, and writes them after a refresh has committed.
+#pragma once
+
+#include "lakelet/report.h"
+#include "query/session.h"
+
+namespace lakelet {
+
+/// Records it in the session's transaction, unless it is there as it is.
+void record_sink(Session& session, const std::string& view, const Sink& sink, bool from_project);
+
+/// Writes the sinks of the report's views as they are in `snapshot`, and adds them to the report. It goes on after one
+/// that fails, lists that among the failures, and gives the first error.
+std::exception_ptr write_sinks(const DatabasePtr& database, const SnapshotPtr& snapshot, Report& report);
+
+}  // namespace lakelet

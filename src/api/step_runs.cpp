@@ -1,0 +1,126 @@
+#include "api/step_runs.h"
+
+#include "api/loading.h"
+#include "api/rows.h"
+#include "api/script.h"
+
+namespace lakelet {
+namespace {
+
+Result run_sql(OpenRun& run, const std::string& text, const Parameters& parameters, PrivateTables tables) {
+  Connection& connection = run.session().user_connection();
+  connection.private_tables = std::move(tables);
+  const auto clear = [](Connection* owner) { owner->private_tables.clear(); };
+  const std::unique_ptr<Connection, decltype(clear)> clearing(&connection, clear);
+  ScriptOutcome outcome;
+  run.read_with_sql([&] { outcome = run_within_transaction(run.session(), text, parameters); });
+  return make_result(run.session().shared_database(), std::move(outcome.rows), outcome.is_query);
+}
+
+OpenRun::Write write_by_key(const std::string& name, const MergeTableOptions& options, bool is_complete) {
+  return {canonical_name(name), TableKind::merge, is_complete, options.retain, options.compact_threshold};
+}
+
+bool write(StepRun::State& state, const OpenRun::Write& request, StepData data,
+           const std::function<Checksum(TableWrite&)>& work) {
+  return state.call([&](OpenRun& run) { return run.write(request, std::move(data), work); });
+}
+
+}  // namespace
+
+Version StepRun::State::commit() {
+  return call([&](OpenRun& /*run*/) {
+    const std::unique_ptr<OpenRun> ending = std::move(run_);
+    outcome = ending->commit();
+    return ending->session().base()->version;
+  });
+}
+
+void StepRun::State::roll_back() {
+  const std::scoped_lock lock(mutex_);
+  run_.reset();
+}
+
+bool StepRun::State::is_active() {
+  const std::scoped_lock lock(mutex_);
+  return run_ != nullptr;
+}
+
+StepRun::StepRun(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+const std::string& StepRun::name() const { return state_->name; }
+
+Timestamp StepRun::f() const { return state_->f; }
+
+std::optional<Timestamp> StepRun::previous_f() const { return state_->previous_f; }
+
+bool StepRun::is_replay() const { return state_->is_replay; }
+
+Result StepRun::sql(const std::string& text, const std::vector<Parameter>& params) {
+  return state_->call([&](OpenRun& run) { return run_sql(run, text, to_parameters(params), {}); });
+}
+
+Result StepRun::sql(const std::string& text, SqlInputs inputs) {
+  return state_->call([&](OpenRun& run) {
+    PrivateTables tables = buffer_tables(run.session(), std::move(inputs.tables));
+    return run_sql(run, text, to_parameters(run.session(), std::move(inputs.params)), std::move(tables));
+  });
+}
+
+Scan StepRun::read_table(const std::string& name) {
+  return state_->call([&](OpenRun& run) { return scan_relation(run.session(), run.see(canonical_name(name))); });
+}
+
+Delta StepRun::read_delta(const std::string& name) {
+  return state_->call([&](OpenRun& run) {
+    const OpenRun::Window window = run.window_of(canonical_name(name));
+    Delta delta = run.session().blaming_collection([&] { return make_delta(run.session(), window); });
+    run.note_read(window);
+    return delta;
+  });
+}
+
+bool StepRun::append_table(const std::string& name, StepData data, const AppendTableOptions& options) {
+  return write(*state_, {canonical_name(name), TableKind::append, false, options.retain}, std::move(data),
+               [&](TableWrite& table) { return table.append(options); });
+}
+
+bool StepRun::merge_table(const std::string& name, StepData data, const MergeTableOptions& options) {
+  return write(*state_, write_by_key(name, options, true), std::move(data),
+               [&](TableWrite& table) { return table.merge(options); });
+}
+
+bool StepRun::apply_zset(const std::string& name, StepData zset, const MergeTableOptions& options) {
+  return write(*state_, write_by_key(name, options, false), std::move(zset),
+               [&](TableWrite& table) { return table.apply_weights(options); });
+}
+
+bool StepRun::upsert_table(const std::string& name, StepData data, const MergeTableOptions& options,
+                           ArrowStream delete_keys) {
+  return write(*state_, write_by_key(name, options, false), std::move(data),
+               [&](TableWrite& table) { return table.upsert(options, std::move(delete_keys)); });
+}
+
+bool StepRun::write_table(const std::string& name, StepData data) {
+  return write(*state_, {canonical_name(name), TableKind::plain, true}, std::move(data),
+               [](TableWrite& table) { return table.replace(); });
+}
+
+void StepRun::skip() {
+  state_->call([](OpenRun& run) { run.skip(); });
+}
+
+Version StepRun::commit() { return state_->commit(); }
+
+void StepRun::rollback() { state_->roll_back(); }
+
+bool StepRun::is_active() const { return state_->is_active(); }
+
+std::optional<Table> StepRun::describe(const std::string& name) {
+  return state_->call([&](OpenRun& run) -> std::optional<Table> {
+    if (run.session().snapshot().find(canonical_name(name)) == nullptr) return std::nullopt;
+    return describe_table(run.session(), canonical_name(name));
+  });
+}
+
+}  // namespace lakelet

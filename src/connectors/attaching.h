@@ -1,0 +1,26 @@
+// Finds the object behind a source or a sink: the one that its user added, or one made from remembered settings.
+#pragma once
+
+#include "query/attachments.h"
+#include "query/database.h"
+
+namespace lakelet {
+
+/// The kind of a source that is a user's own object.
+constexpr const char* own_source_kind = "object";
+
+/// UnsupportedError for a kind that this program does not have.
+std::shared_ptr<VersionedSource> make_source(const Options& options, const ConnectorSettings& settings);
+std::shared_ptr<Sink> make_sink(const Options& options, const ConnectorSettings& settings,
+                                const StoredSinkOptions& sink_options);
+
+/// Both are null for a user's own object that has not been added since the lake was opened.
+AttachedByName<VersionedSource>::Pointer attached_source(Database& database, const std::string& name,
+                                                         const Source& source);
+AttachedByName<Sink>::Pointer attached_sink(Database& database, const std::string& name, const SinkRecord& record);
+
+/// What a lake remembers of them. Neither has a position.
+Source describe_source(const VersionedSource& source, const SourceOptions& options);
+SinkRecord describe_sink(const Sink& sink, const std::string& view, Version branch);
+
+}  // namespace lakelet

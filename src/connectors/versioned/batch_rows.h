@@ -1,0 +1,41 @@
+// Writes the rows of a source's batch to its table.
+//
+// Rule:  Δ = inserts − deletes, by value or by key; for a snapshot, Δ = its rows − the stored rows.
+// Cost:  a sort of the batch, and a probe of the key index for each delete. A snapshot also reads the whole table.
+#pragma once
+
+#include "columnar/arrow_reader.h"
+#include "lakelet/source.h"
+#include "query/session.h"
+
+namespace lakelet {
+
+/// It opens each of the batch's streams once.
+class BatchRows {
+ public:
+  BatchRows(Session& session, SourceBatch batch);
+
+  const SourceBatch& batch() const { return batch_; }
+  bool has_streams() const;
+  /// Those that it states, or a snapshot's own. With `may_guess`, else those of its new rows.
+  std::optional<Fields> columns(bool may_guess);
+
+  /// Adds the change to the session's transaction. With `is_whole`, the batch has all the rows that there are.
+  ChangePtr write(const std::string& name, bool is_whole);
+
+ private:
+  ArrowReader* open(const LazyRows& rows, std::optional<ArrowReader>& reader);
+  void read(ArrowReader* reader, const ChangeWriter& writer, const std::function<void(DataChunk&)>& visit);
+  void write_by_value(ChangeWriter& writer);
+  void write_by_key(ChangeWriter& writer);
+
+  Session& session_;
+  SourceBatch batch_;
+  std::optional<ArrowReader> snapshot_;
+  std::optional<ArrowReader> inserts_;
+  std::optional<ArrowReader> deletes_;
+  std::optional<ArrowReader> upserts_;
+  std::optional<ArrowReader> delete_keys_;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,101 @@
+#include "connectors/versioned/column_changes.h"
+
+#include "columnar/type_json.h"
+#include "columnar/widening.h"
+#include "connectors/files/wider_type.h"
+#include "pipeline/view_columns.h"
+#include "table/table_scan.h"
+
+namespace lakelet {
+namespace {
+
+/// Also where the stored bytes do not carry over, as from DATE to TIMESTAMP, or to a struct with more members.
+bool is_wider(const LogicalType& type, const LogicalType& old) {
+  if (type.IsFloating()) return can_widen(old, type);
+  return wider_type(old, type) == type;
+}
+
+/// A row's fingerprint covers all its values, so other columns give every row another.
+RunPtr index_rows(Workspace& workspace, const TableVersion& table) {
+  KeyWriter keys(workspace, table.schema);
+  const Fields& fields = table.schema->fields;
+  scan_table(workspace, table, {.fields = fields}, [&](DataChunk& rows) { keys.add(rows, fields, 1); });
+  return keys.finish();
+}
+
+}  // namespace
+
+ColumnChanges::ColumnChanges(const Relation& table, const Fields& columns)
+    : table_(table), schema_(*table.table->schema) {
+  const Schema& old = *table.table->schema;
+  schema_.fields.clear();
+  bool has_new_column = false;
+  for (const Field& column : columns) {
+    const Field* known = old.find(column.name);
+    if (known == nullptr) {
+      add_field(table.name, schema_, {0, column.name, column.type});
+      notices_.push_back(fmt::format("column {} is new", column.name));
+      has_new_column = true;
+      continue;
+    }
+    check_column_name(table.name, schema_, column.name);
+    Field& field = schema_.fields.emplace_back(*known);
+    if (column.type.id() != LogicalTypeId::SQLNULL) follow_type(field, type_from_json(type_to_json(column.type)));
+  }
+  for (const Field& field : old.fields) {
+    if (schema_.find(field.name) != nullptr) continue;
+    lost_.emplace_back(field.id, notices_.emplace_back(fmt::format("column {} is gone", field.name)));
+    // It may have been renamed.
+    need_all_rows_ = need_all_rows_ || has_new_column || contains(old.pk, field.id);
+  }
+}
+
+void ColumnChanges::follow_type(Field& field, const LogicalType& type) {
+  if (same_type(field.type, type)) return;
+  notices_.push_back(fmt::format("column {} went from {} to {}", field.name, field.type.ToString(), type.ToString()));
+  if (!(contains(schema_.pk, field.id) ? widening_keeps_bytes : can_widen)(field.type, type)) {
+    if (!is_wider(type, field.type)) lost_.emplace_back(field.id, notices_.back());
+    field.id = schema_.next_field_id++;
+    need_all_rows_ = true;
+  }
+  field.type = type;
+}
+
+void ColumnChanges::check_readers(Session& session) const {
+  PendingCommit& transaction = session.writable_transaction();
+  for (const auto& [id, difference] : lost_) {
+    // Only the binder knows what a view reads, so it is shown the table without that column.
+    const Writes before = transaction.writes();
+    Schema without = *table_.table->schema;
+    std::ranges::find(without.fields, id, &Field::id)->name += " (gone)";
+    std::erase_if(without.fields, [&](const Field& field) { return field.id == id && without.fields.size() > 1; });
+    std::erase(without.pk, id);
+    transaction.add_change(table_.name, {.schema = std::make_shared<const Schema>(std::move(without))});
+    for (const std::string& reader : session.snapshot().readers_of(table_.name)) {
+      try {
+        check_not_broken(session, session.snapshot().at(reader));
+      } catch (const InvalidInputError&) {
+        throw InvalidInputError(fmt::format("its {}, and the view {} reads it", difference, reader),
+                                "change that view to do without the column, or drop it; or accept the source as it "
+                                "is with a full refresh");
+      }
+    }
+    transaction.return_to(before);
+  }
+}
+
+bool ColumnChanges::apply(Session& session) const {
+  if (!std::ranges::all_of(schema_.pk, [&](FieldId id) { return schema_.find(id); })) return false;
+  if (same_columns(schema_, *table_.table->schema)) return true;
+  TableVersion table = *session.snapshot().at(table_.name).table;
+  table.schema = std::make_shared<const Schema>(schema_);
+  Change change{.schema = table.schema};
+  if (schema_.key_kind == KeyKind::row && table.row_count != 0) {
+    table.keys = {index_rows(session.workspace(), table)};
+    change.replacement = std::make_shared<const TableVersion>(std::move(table));
+  }
+  session.writable_transaction().add_change(table_.name, std::move(change));
+  return true;
+}
+
+}  // namespace lakelet

@@ -1,0 +1,134 @@
+#include "project/connector_settings.h"
+
+#include "project/source_settings.h"
+
+namespace lakelet {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// One table of [sources] or [sinks].
+struct Section {
+  Section(const SettingsTable& all, const std::string& name, fs::path folder)
+      : table(all.table(name).value()), origin(all.origin(name)), project(std::move(folder)) {}
+
+  std::string required(const std::string& key, const char* example) const {
+    if (std::optional<std::string> text = table.text(key)) return *text;
+    throw InvalidInputError(fmt::format("{}: the setting {} is missing", origin, key),
+                            fmt::format("add it, as in {} = {:?}", key, example));
+  }
+  std::string placed(const std::string& path) const {
+    return path.find("://") != std::string::npos ? path : (project / path).lexically_normal().string();
+  }
+  std::string path() const { return placed(checked_path(table, "path", required("path", "out/revenue"))); }
+
+  SettingsTable table;
+  std::string origin;
+  fs::path project;
+};
+
+void read_catalog(const Section& section, std::map<std::string, std::string>& values) {
+  if (!section.table.has_table("catalog")) {
+    values["catalog"] = section.required("catalog", "default");
+    return;
+  }
+  const SettingsTable catalog = section.table.table("catalog").value();
+  values["catalog"] = "default";
+  for (const std::string& key : catalog.keys()) {
+    constexpr std::string_view sqlite = "sqlite:///";
+    std::string value = catalog.text(key).value_or("");
+    if (key == "warehouse" && value.find(':') == std::string::npos) value = section.placed(value);
+    if (key == "uri" && value.starts_with(sqlite))
+      value = std::string(sqlite) + section.placed(value.substr(sqlite.size()));
+    values[key == "name" ? "catalog" : "catalog." + key] = value;
+  }
+}
+
+/// `others` are the section's settings that say nothing of the place.
+ConnectorSettings read_place(const Section& section, const std::string& format, std::vector<std::string> others) {
+  ConnectorSettings settings{format};
+  others.emplace_back(format == "iceberg" ? "catalog" : "path");
+  const bool has_table = format == "iceberg" || format == "lake";
+  if (has_table) others.emplace_back("table");
+  section.table.allow_only(others);
+  if (format == "iceberg") {
+    read_catalog(section, settings.values);
+  } else {
+    settings.values["path"] = section.path();
+  }
+  if (has_table) settings.values["table"] = section.required("table", "shop.orders");
+  return settings;
+}
+
+std::string detected_format(const Section& section) {
+  if (std::ranges::count(section.table.keys(), "catalog") != 0) return "iceberg";
+  std::error_code problem;
+  return section.table.text("path") && fs::is_directory(fs::path(section.path()) / "_delta_log", problem) ? "delta"
+                                                                                                          : "";
+}
+
+Equivalence read_equivalence(const SettingsTable& sink) {
+  const Literal value = sink.literal("reproducible");
+  const auto* word = std::get_if<std::string>(&value);
+  if (std::holds_alternative<std::monostate>(value) || (word != nullptr && *word == "plan")) return {};
+  if (word != nullptr && *word == "exact") return {0};
+  if (const auto* bound = std::get_if<double>(&value); bound != nullptr && *bound >= 0) return {*bound};
+  sink.fail("reproducible", "reproducible cannot be that", R"(use "plan", "exact" or a relative bound, such as 1e-12)");
+}
+
+}  // namespace
+
+std::vector<Fact> read_checks(const SettingsTable& source) {
+  std::vector<Fact> checks;
+  for (const SettingsTable& check : source.tables("checks")) {
+    check.allow_only({"not_null", "range", "low", "high", "unique"});
+    const std::size_t count = check.keys().size();
+    const auto range = check.text("range");
+    if (const auto columns = check.texts("not_null"); columns && count == 1) {
+      for (const std::string& column : *columns) checks.emplace_back(NotNull{column});
+    } else if (const auto key = check.texts("unique"); key && !key->empty() && count == 1) {
+      checks.emplace_back(Unique{*key});
+    } else if (range && count > 1 && !columns && !key) {
+      checks.emplace_back(Range{*range, check.literal("low"), check.literal("high")});
+    } else {
+      source.fail("checks", "each check must be one not_null, one unique, or one range with a bound",
+                  R"(write checks = [{ not_null = "a" }, { range = "b", low = 0 }, { unique = ["c", "d"] }])");
+    }
+  }
+  return checks;
+}
+
+std::optional<ProjectSource> read_versioned_source(const SettingsTable& sources, const std::string& name,
+                                                   const fs::path& project) {
+  const Section section(sources, name, project);
+  const std::optional<std::string> stated = section.table.text("format");
+  const std::string format = stated ? *stated : detected_format(section);
+  if (format != "delta" && format != "iceberg" && format != "lake") return std::nullopt;
+  ProjectSource source{name, section.origin, read_place(section, format, {"format", "pk", "checks"})};
+  source.options = {section.table.texts("pk").value_or(source.options.pk), read_checks(section.table)};
+  try {
+    source.name = canonical_name(name);
+  } catch (LakeletError& error) {
+    error.locate(source.origin);
+    throw;
+  }
+  return source;
+}
+
+ProjectSink read_sink(const SettingsTable& sinks, const std::string& name, const fs::path& project) {
+  const Section section(sinks, name, project);
+  const SettingsTable& table = section.table;
+  std::vector<std::string> settings{"view", "format", "app_id", "take_over", "reproducible"};
+  table.allow_only({"view", "format", "path", "catalog", "table", "app_id", "take_over", "reproducible"});
+  const std::string format = section.required("format", "delta");
+  if (format != "delta" && format != "parquet" && format != "iceberg") {
+    table.fail("format", fmt::format("format cannot be {:?}", format), R"(use "delta", "parquet" or "iceberg")");
+  }
+  return {name,
+          section.origin,
+          canonical_name(section.required("view", "revenue")),
+          read_place(section, format, std::move(settings)),
+          {name, table.text("app_id"), read_equivalence(table), table.flag("take_over").value_or(false)}};
+}
+
+}  // namespace lakelet

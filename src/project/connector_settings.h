@@ -1,0 +1,17 @@
+// Reads the sinks of lakelet.toml, the sources that have versions, and any source's checks.
+#pragma once
+
+#include "project/project.h"
+#include "project/settings_table.h"
+
+namespace lakelet {
+
+std::vector<Fact> read_checks(const SettingsTable& source);
+
+/// None for a source of files.
+std::optional<ProjectSource> read_versioned_source(const SettingsTable& sources, const std::string& name,
+                                                   const std::filesystem::path& project);
+
+ProjectSink read_sink(const SettingsTable& sinks, const std::string& name, const std::filesystem::path& project);
+
+}  // namespace lakelet

@@ -1,0 +1,13 @@
+// One refresh of a project: it makes the lake's sources, views and sinks match the project's, in one commit or not at
+// all.
+#pragma once
+
+#include "project/project.h"
+
+namespace lakelet {
+
+/// Drops what the project made and no longer defines, pulls its sources and refreshes its models. With nothing to do it
+/// commits nothing. If it fails, only `stage.current` changes.
+Report refresh_project(Session& session, const Project& project, const RefreshOptions& options, RefreshStage& stage);
+
+}  // namespace lakelet

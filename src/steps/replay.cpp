@@ -1,0 +1,68 @@
+#include "steps/replay.h"
+
+#include "catalog/history.h"
+#include "steps/window.h"
+#include "table/net_rows.h"
+#include "table/row_ids.h"
+
+namespace lakelet {
+namespace {
+
+// Other steps may have appended since, even with the same stamp. What retention dropped stays dropped.
+void erase_appended(Session& session, const std::string& name, const StepOutput& output) {
+  const auto [first, end] = output.row_ids;
+  if (first == end) return;
+  ChangeWriter writer(session.workspace(), session.transaction().write_target(name));
+  RowIdSet ids;
+  ids.add_range(first, end - 1);
+  live_among(session.workspace(), *writer.target().table, ids).for_each(first, end, [&](RowId id) {
+    writer.erase(&id, 1);
+  });
+  session.writable_transaction().write(writer);
+}
+
+bool alters_rows(const ChangePtr& change) {
+  return change->replacement || change->edits || !change->added.empty() || !change->added_columns.empty();
+}
+
+}  // namespace
+
+std::optional<std::string> undo_output(Session& session, const std::string& name, const StepOutput& output) {
+  const TablePtr table = session.snapshot().at(name).table;
+  if (table->mark && table->mark->kind == TableKind::append) {
+    erase_appended(session, name, output);
+    return std::nullopt;
+  }
+  Log& log = session.database().log();
+  const auto since = table_history(log, output.after, table);
+  const auto* history = std::get_if<TableHistory>(&since);
+  if (history == nullptr || std::ranges::any_of(history->changes, alters_rows)) return "it has been written since";
+  const TablePtr before =
+      output.before == 0 ? std::make_shared<const TableVersion>() : earlier_version(log, table, output.before);
+  if (!before) return "its version before that attempt has expired";
+  // The columns stay as they are, since views may read the new ones by now.
+  TableVersion restored = *before;
+  restored.id = table->id;
+  restored.schema = table->schema;
+  restored.mark = table->mark;
+  session.writable_transaction().borrow_contents(name, restored);
+  return std::nullopt;
+}
+
+bool is_as_before(Session& session, const std::string& name) {
+  const TablePtr before = session.base()->at(name).table;
+  const TablePtr now = session.snapshot().at(name).table;
+  const Schema& schema = *now->schema;
+  if (before->row_count != now->row_count || !same_rules(*before->schema, schema) ||
+      before->schema->layout != schema.layout) {
+    return false;
+  }
+  NetRows net(session.workspace(), schema.fields);
+  read_touched_rows(session.workspace(), session.transaction().history_since(name, {before->changed}).value(),
+                    schema.fields, [&](DataChunk& rows, Weight weight) { net.add(rows, weight); });
+  bool is_same = true;
+  net.drain([&](ByteView /*key*/, ByteView /*row*/, Weight /*weight*/) { is_same = false; });
+  return is_same;
+}
+
+}  // namespace lakelet

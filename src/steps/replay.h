@@ -1,0 +1,15 @@
+// A replay starts by taking back its earlier attempt, within its own transaction. So its writes meet the table that the
+// attempt met, and readers get the difference between the two as one more change.
+#pragma once
+
+#include "query/session.h"
+
+namespace lakelet {
+
+/// Takes back what an attempt did to a table. If that cannot be done, it gives the reason.
+std::optional<std::string> undo_output(Session& session, const std::string& name, const StepOutput& output);
+
+/// Whether the transaction has left a table of its base with the same columns and rows.
+bool is_as_before(Session& session, const std::string& name);
+
+}  // namespace lakelet

@@ -1,0 +1,171 @@
+#include "steps/table_shape.h"
+
+#include <duckdb/common/vector_operations/vector_operations.hpp>
+
+#include "columnar/type_json.h"
+#include "columnar/widening.h"
+#include "query/definitions.h"
+#include "table/clustering.h"
+#include "table/table_scan.h"
+
+namespace lakelet {
+namespace {
+
+using Id = LogicalTypeId;
+
+const char* description_of(TableKind kind) {
+  if (kind == TableKind::plain) return "a plain table, which write_table replaces";
+  if (kind == TableKind::append) return "an append table, which append_table writes";
+  return "a merge table, which merge_table, apply_zset and upsert_table write";
+}
+
+bool sets_clustering(const TableShape& shape) {
+  const TableOptions* options = shape.clustering;
+  return options != nullptr && (!options->cluster_by.empty() || !options->interleave || options->cluster_bits);
+}
+
+/// Whether `data` holds only some of the values of `stored`, whatever the rows at hand.
+bool is_narrower(const LogicalType& data, const LogicalType& stored) {
+  if (stored.id() == Id::VARCHAR) return data.IsNumeric() || data.IsTemporal() || data.id() == Id::BOOLEAN;
+  return can_widen(data, stored) || (data.IsIntegral() && stored.IsFloating());
+}
+
+class Shaper {
+ public:
+  Shaper(Session& session, const std::string& name, const TableShape& shape, TablePtr table)
+      : session_(session), name_(name), shape_(shape), table_(std::move(table)) {
+    if (table_) schema_ = *table_->schema;
+  }
+
+  Schema run() {
+    if (table_) check_kind();
+    if (!shape_.columns.empty()) fit_columns();
+    if (schema_.find(std::string(freshness_column)) == nullptr) {
+      schema_.fields.push_back({schema_.next_field_id++, std::string(freshness_column), LogicalType::TIMESTAMP_TZ});
+    }
+    if (shape_.kind != TableKind::plain) fit_key();
+    if (sets_clustering(shape_)) {
+      FieldIds partition_by = std::move(schema_.layout.partition_by);
+      schema_.layout = make_layout(name_, schema_, *shape_.clustering);
+      schema_.layout.partition_by = std::move(partition_by);
+    }
+    return std::move(schema_);
+  }
+
+ private:
+  /// A table that was created empty, to choose its types or partitions, takes the kind of its first write.
+  bool is_unused() const { return !table_ || (!table_->mark && table_->row_count == 0); }
+
+  void check_kind() const {
+    const TableKind kind = table_->mark ? table_->mark->kind : TableKind::plain;
+    if (is_unused() || kind == shape_.kind) return;
+    throw DeltaError(fmt::format("{} is {}", name_, description_of(kind)),
+                     "a table keeps its kind: write it that way, choose another name, or drop it first");
+  }
+
+  void fit_columns() {
+    const Schema given{shape_.columns};
+    for (const Field& field : schema_.visible_fields()) {
+      if (given.find(field.name) != nullptr) continue;
+      throw DeltaError(fmt::format("the data lacks the column {} of {}", field.name, name_),
+                       fmt::format("add it, with NULLs if need be; or remove it first: ALTER TABLE {} DROP COLUMN {}",
+                                   name_, quote_identifier(field.name)));
+    }
+    for (const Field& column : shape_.columns) {
+      const Field* stored = is_reserved_column(column.name) ? nullptr : schema_.find(column.name);
+      if (stored == nullptr) {
+        add_field(name_, schema_, {0, column.name, column.type});
+      } else if (column.type.id() != Id::SQLNULL && !same_type(column.type, stored->type)) {
+        fit_type(schema_.fields[static_cast<std::size_t>(stored - schema_.fields.data())], column.type);
+      }
+    }
+  }
+
+  /// Where this changes nothing, each value is cast, and one that would not survive that is refused.
+  void fit_type(Field& field, const LogicalType& type) {
+    const bool is_compared = contains(schema_.pk, field.id) || contains(schema_.layout.partition_by, field.id);
+    // A column that came without any value was made an INTEGER for want of a type.
+    if (field.type.id() == Id::INTEGER && !is_compared && !contains(schema_.layout.cluster_by, field.id) &&
+        !is_unused() && !has_values(field)) {
+      field = {schema_.next_field_id++, field.name, type_from_json(type_to_json(type))};
+    } else if ((is_compared ? widening_keeps_bytes : can_widen)(field.type, type)) {
+      if (!shape_.has_guessed_types || field.type.id() == Id::DECIMAL) field.type = type;
+    } else if (!shape_.has_guessed_types && is_narrower(type, field.type)) {
+      throw DeltaError(fmt::format("the data narrows the column {} of {} from {} to {}", field.name, name_,
+                                   field.type.ToString(), type.ToString()),
+                       fmt::format("cast it to {}; or change the table first: ALTER TABLE {} ALTER {} TYPE {}",
+                                   field.type.ToString(), name_, quote_identifier(field.name), type.ToString()));
+    }
+  }
+
+  bool has_values(const Field& field) const {
+    TableScan scan(session_.workspace(), table_->fragments, table_->edits, {.fields = {field}});
+    while (const auto part = scan.next_part()) {
+      while (DataChunk* rows = part->next()) {
+        if (duckdb::VectorOperations::HasNotNull(rows->data[0], rows->size())) return true;
+      }
+    }
+    return table_->row_count == 0;
+  }
+
+  void fit_key() {
+    const FieldIds key = shape_.pk.empty() ? schema_.pk : key_fields();
+    if (schema_.pk.empty() && is_unused() && !key.empty()) {
+      schema_.pk = key;
+      set_key_kind(KeyKind::primary);
+    }
+    if (!std::ranges::is_permutation(key, schema_.pk)) {
+      std::vector<std::string> names;
+      for (const Field& field : schema_.select(schema_.pk)) names.push_back(field.name);
+      throw DeltaError(fmt::format("pk is ({}), but {} has {}", fmt::join(shape_.pk, ", "), name_,
+                                   names.empty() ? "no key" : fmt::format("the key ({})", fmt::join(names, ", "))),
+                       "a table keeps its key: give that one, or drop the table first");
+    }
+    if (!key.empty() && !shape_.checks_key) set_key_kind(KeyKind::unchecked);
+  }
+
+  FieldIds key_fields() const {
+    FieldIds key;
+    for (const std::string& column : shape_.pk) {
+      const Field* field = is_reserved_column(column) ? nullptr : schema_.find(column);
+      if (field == nullptr || contains(key, field->id)) {
+        throw DeltaError(fmt::format("the pk of {} names {}, which is {}", name_, column,
+                                     field == nullptr ? "not one of the data's columns" : "already in it"),
+                         "list each column of the key once");
+      }
+      key.push_back(field->id);
+    }
+    return key;
+  }
+
+  void set_key_kind(KeyKind kind) {
+    schema_.key_kind = kind;
+    for (Field& field : schema_.fields) {
+      if (contains(schema_.pk, field.id)) field.nullable = kind != KeyKind::primary;
+    }
+  }
+
+  Session& session_;
+  const std::string& name_;
+  const TableShape& shape_;
+  /// Null if it is new.
+  TablePtr table_;
+  Schema schema_;
+};
+
+}  // namespace
+
+bool shape_table(Session& session, const std::string& name, const TableShape& shape) {
+  if (session.snapshot().find(name) == nullptr) {
+    return !shape.columns.empty() &&
+           create_table(session, name, Shaper(session, name, shape, nullptr).run(), IfExists::fail);
+  }
+  const TablePtr table = user_write_target(session, name).table;
+  Schema schema = Shaper(session, name, shape, table).run();
+  if (!same_rules(schema, *table->schema) || schema.layout != table->schema->layout) {
+    session.writable_transaction().add_change(name, {.schema = std::make_shared<const Schema>(std::move(schema))});
+  }
+  return true;
+}
+
+}  // namespace lakelet

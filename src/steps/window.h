@@ -1,0 +1,34 @@
+// Which version of a table a run sees, and which of its changes the step has yet to read.
+#pragma once
+
+#include "query/session.h"
+
+namespace lakelet {
+
+/// A committed table as it was after the commit `changed`. Null if that has expired.
+TablePtr earlier_version(Log& log, const TablePtr& table, Version changed);
+
+/// The newest version of a committed table that is stamped at or before `f`. Null if it was first published later.
+/// NotFoundError if that version has expired.
+TablePtr version_as_of(Log& log, const Relation& relation, Timestamp f);
+
+/// Whether the table has changed after that position in a way that is worth running a step for.
+bool has_news(Log& log, const TablePtr& table, const TablePosition& since);
+
+/// The rows of a delta that is not full.
+struct DeltaRows {
+  BufferedRows zset;
+  BufferedRows upserts;
+  BufferedRows deletes;
+  std::uint64_t keys_count = 0;
+};
+
+/// The net change of a committed table after that position. None if the step must be given the whole table.
+std::optional<DeltaRows> read_window(Session& session, const TablePtr& table, const TablePosition& since);
+
+/// The visible columns and `_weight`.
+Fields zset_fields(const Schema& schema);
+/// The key's, or the visible ones if there is no key.
+Fields deleted_fields(const Schema& schema);
+
+}  // namespace lakelet

@@ -1,0 +1,43 @@
+#include "table/net_rows.h"
+
+#include "columnar/row_encoder.h"
+#include "table/fragment.h"
+
+namespace lakelet {
+
+NetRows::NetRows(Workspace& workspace, const Fields& fields, const FieldIds& key)
+    : columns_(fields.size()), key_(positions_of(key, fields)), sorter_(workspace, MergeRule::sum) {}
+
+void NetRows::add(DataChunk& rows, Weight weight, const RowIdSet* except) {
+  const RowId* ids = except != nullptr ? row_ids_of(rows) : nullptr;
+  RowEncoder encoder;
+  for (const idx_t column : key_) encoder.add(rows, column, Equality::sql);
+  for (idx_t column = 0; column < columns_; ++column) encoder.add(rows, column, Equality::exact);
+  ByteBuffer bytes;
+  for (idx_t row = 0; row < rows.size(); ++row) {
+    if (except != nullptr && except->contains(ids[row])) continue;
+    bytes.clear();
+    encoder.encode(row, bytes);
+    sorter_.add({bytes.view(), {}, weight});
+  }
+}
+
+void NetRows::drain(const Visit& visit) {
+  sorter_.drain([&](const Entry& entry) {
+    const ByteView key = leading_values(entry.key, key_.size());
+    visit(key, entry.key.substr(key.size()), entry.weight);
+  });
+}
+
+void RowCollector::add_weighted(ByteView row, Weight weight) {
+  weight_.clear();
+  encode_signed(weight, weight_);
+  add(row, weight_.view());
+}
+
+BufferedRows RowCollector::finish() {
+  if (buffer_.size() != 0) rows_.rows->Append(buffer_.decode());
+  return std::move(rows_);
+}
+
+}  // namespace lakelet

@@ -1,0 +1,25 @@
+"""Follows a page of the manual: writes each file that it shows, and runs each command."""
+
+import os
+import re
+import subprocess
+
+BLOCK = re.compile(r"(?:^`([^`\n]+)`\n\n)?^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def follow(page, folder, lakelet):
+    """Each command must print what the page shows, its errors after its results; `...` is any text."""
+    environment = os.environ | {"PATH": f"{lakelet.parent}:{os.environ['PATH']}"}
+    commands = 0
+    for name, language, text in BLOCK.findall(page.read_text()):
+        if name:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+        for example in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:] if language == "console" else []:
+            command, _, shown = example.partition("\n")
+            outcome = subprocess.run(command, shell=True, cwd=folder, env=environment, capture_output=True, text=True)
+            printed = outcome.stdout + outcome.stderr
+            assert outcome.returncode == shown.startswith("error:"), printed
+            assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), printed, re.DOTALL), printed
+            commands += 1
+    assert commands > 0
