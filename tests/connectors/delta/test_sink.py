@@ -123,6 +123,15 @@ def test_the_contract_outlives_the_commits_and_other_tools_checkpoints(tmp_path)
     assert DeltaTable(path).schema().fields[0].metadata == {"comment": "the key"}
 
 
+def test_a_delete_still_finds_its_one_file_after_another_tools_checkpoint(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAKELET_TUNING", "row_group_rows=80")
+    replace(ll.DeltaSink(tmp_path), ids(*range(100)))
+    DeltaTable(tmp_path).create_checkpoint()
+    before = set(DeltaTable(tmp_path).file_uris())
+    change(ll.DeltaSink(tmp_path), ids(), ids(55))
+    assert (len(before), len(before - set(DeltaTable(tmp_path).file_uris()))) == (10, 1)
+
+
 def test_a_checkpoint_tells_vacuum_of_the_removed_files(tmp_path):
     sink = ll.DeltaSink(tmp_path)
     for value in range(11):
