@@ -6,6 +6,8 @@ import os
 import re
 import shlex
 import subprocess
+import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -16,6 +18,29 @@ from pypi import PINS
 
 _INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 _INCLUDE_FOLDERS = [CHECKOUT / name for name in ("src", "include", "tests")]
+_PRECOMPILED = CHECKOUT / "src/columnar/duckdb.h"
+
+
+class _PrecompiledLibraries:
+    """The library headers that most files include, which take longer to parse than those files take to check."""
+
+    def __init__(self, clang: Path, folder: Path) -> None:
+        (self._compiler,) = clang.glob("bin/clang-[0-9]*")
+        self._header = folder / "libraries.h"
+        self._header.write_text("".join(re.findall(r"^#include <.+\n", _PRECOMPILED.read_text(), re.MULTILINE)))
+        self._built: dict[tuple[str, ...], Path] = {}
+        self._lock = threading.Lock()
+
+    def flags_for(self, flags: list[str]) -> list[str]:
+        """Builds them once for each set of flags."""
+        own = tuple(flag for flag in flags if not flag.startswith("-DLAKELET_"))
+        with self._lock:
+            if own not in self._built:
+                output = self._header.with_suffix(f".{len(self._built)}.pch")
+                options = ["-xc++-header", "-fpch-instantiate-templates", "-w", "-o", str(output)]
+                subprocess.run([self._compiler, *own, *options, self._header], cwd=CMAKE_FOLDER, check=True)
+                self._built[own] = output
+        return ["-include-pch", str(self._built[own])]
 
 
 def run_clang_tidy(clang: Path, toolchain: Path, files: list[Path]) -> bool:
@@ -38,6 +63,8 @@ def run_clang_tidy(clang: Path, toolchain: Path, files: list[Path]) -> bool:
         passed_before = passes / hashlib.sha256("\n".join(inputs).encode()).hexdigest()
         if passed_before.exists():
             return True
+        if _PRECOMPILED in _with_includes(file):
+            command += libraries.flags_for(flags)
         outcome = subprocess.run(command, cwd=CMAKE_FOLDER, capture_output=True, text=True, check=False)
         if outcome.returncode != 0:
             print(outcome.stdout or outcome.stderr, end="", flush=True)
@@ -45,7 +72,8 @@ def run_clang_tidy(clang: Path, toolchain: Path, files: list[Path]) -> bool:
         passed_before.touch()
         return True
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        libraries = _PrecompiledLibraries(clang, Path(scratch))
         return all(list(pool.map(check, files)))
 
 
