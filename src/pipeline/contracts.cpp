@@ -141,8 +141,9 @@ void check_reproducible(Session& session, const Relation& view, const Sink& sink
   if (query.stability == Stability::unrepeatable) {
     refuse(query.unstable_construct + " can differ from run to run", "compute that in a step");
   }
-  if (!definition.plan && query.rounds_by_order) {
-    refuse("the rounding of an aggregate of doubles follows the order of the rows", "have it refreshed incrementally");
+  if (!definition.plan && !query.rounding_aggregate.empty()) {
+    refuse(fmt::format("the rounding of {}() follows the order of the rows", query.rounding_aggregate),
+           "have it refreshed incrementally");
   }
   for (const ViewInput& input : definition.inputs) {
     const Relation& relation = session.snapshot().at(input.name);

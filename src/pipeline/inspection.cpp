@@ -104,7 +104,7 @@ Explanation explain_view(Session& session, const Relation& view) {
   explanation.reason = definition.plan ? "another release of Lakelet planned it" : definition.full_reason;
   explanation.operators.push_back({0, "recompute", "", "runs the whole query, and stores the difference"});
   const BoundQuery query = bind_query(session.connection(), ViewSpecification{view.name, definition.settings}.sql());
-  if (query.stability != Stability::unrepeatable && !query.rounds_by_order) explanation.epsilon = 0;
+  if (query.stability != Stability::unrepeatable && query.rounding_aggregate.empty()) explanation.epsilon = 0;
   return explanation;
 }
 

@@ -65,7 +65,7 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
                                   "quantile_cont", "quantile_disc", "first",      "last",     "any_value", "arg_min",
                                   "arg_max",       "var_pop",       "var_samp",   "variance", "stddev",    "stddev_pop",
                                   "stddev_samp",   "covar_pop",     "covar_samp", "corr"});
-    if (function.return_type.IsFloating() && !exact) query_.rounds_by_order = true;
+    if (function.return_type.IsFloating() && !exact) query_.rounding_aggregate = function.name;
   }
 
   void note(Stability stability, const std::string& construct) {

@@ -19,8 +19,8 @@ struct BoundQuery {
   std::string unstable_construct{};
   /// A construct that binding has fixed, though it may come out differently at the next refresh.
   std::string fixed_construct{};
-  /// Whether it has an aggregate of doubles, such as skewness, whose rounding follows the order of its rows.
-  bool rounds_by_order = false;
+  /// An aggregate of doubles, such as skewness, whose rounding follows the order of its rows; or empty.
+  std::string rounding_aggregate{};
 };
 
 Stability stability_of(const duckdb::BoundFunctionExpression& call);

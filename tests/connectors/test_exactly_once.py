@@ -242,5 +242,8 @@ def test_a_view_that_cannot_be_reproduced_is_refused_by_name(lake, feed, store, 
     lake.create_view("above", "SELECT max(luck) AS best FROM noisy")
     with pytest.raises(ll.InvalidInputError, match=r"in noisy, random\(\)"):
         lake.add_sink("above", Durable(Store(), "strict", reproducible=promise))
+    lake.create_view("skewed", "SELECT skewness(id) AS skew FROM t", refresh="full")
+    with pytest.raises(ll.InvalidInputError, match=r"skewness\(\)"):
+        lake.add_sink("skewed", Durable(Store(), "strict", reproducible=promise))
     lake.add_sink("above", Durable(Store(), "lenient"))
     assert [lake.refresh("above").writes[0].action for _ in range(2)] == ["overwrite", "change"]
