@@ -57,12 +57,19 @@ class FileDifference:
 
 
 def file_difference(table: Table, old: Snapshot | None, new: Snapshot | None) -> FileDifference | None:
-    """Leaves out what compactions did. None if delete files have a part in the change."""
+    """Leaves out what compactions did. None if delete files, or a file that is listed twice, have a part in it."""
     difference = FileDifference()
     for start, end in _spans(table, old, new):
         before, after = _manifests(table, start), _manifests(table, end)
-        removed = live_files(table, (one for path, one in before.items() if path not in after))
-        added = live_files(table, (one for path, one in after.items() if path not in before))
+        gone = _listed(table, (one for path, one in before.items() if path not in after))
+        come = _listed(table, (one for path, one in after.items() if path not in before))
+        removed, added = ({file.file_path: file for file in files} for files in (gone, come))
+        if len(removed) < len(gone) or len(added) < len(come):
+            return None
+        if (removed.keys() - added.keys()) & difference.removed.keys():
+            return None
+        if (added.keys() - removed.keys()) & difference.added.keys():
+            return None
         deletes_before, deletes_after = (_delete_files(table, one.values()) for one in (before, after))
         if deletes_before != deletes_after or (deletes_after and _may_have_deletes(table, removed, added, start, end)):
             return None
@@ -79,12 +86,18 @@ def live_files(
     table: Table, manifests: Iterable[ManifestFile], content: ManifestContent = ManifestContent.DATA
 ) -> dict[str, DataFile]:
     """Gives those that these manifests list, by path."""
-    return {
-        entry.data_file.file_path: entry.data_file
+    return {file.file_path: file for file in _listed(table, manifests, content)}
+
+
+def _listed(
+    table: Table, manifests: Iterable[ManifestFile], content: ManifestContent = ManifestContent.DATA
+) -> list[DataFile]:
+    return [
+        entry.data_file
         for manifest in manifests
         if manifest.content == content
         for entry in manifest.fetch_manifest_entry(table.io, discard_deleted=True)
-    }
+    ]
 
 
 def _stamp(time_ms: int, snapshot: Snapshot) -> int:

@@ -4,6 +4,7 @@ Comments, layout, docstrings and the file's other steps do not count, since an e
 """
 
 import ast
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,6 +28,12 @@ def code_of(project: Path, path: Path, line: int) -> str:
         modules |= dict.fromkeys(found)
         waiting += found
     return "\n".join(texts).encode(errors="backslashreplace").decode()
+
+
+def imports_relatively(path: Path) -> bool:
+    """Says whether the file works only as a part of a package."""
+    nodes = (node for statement in _statements(path) for node in ast.walk(statement))
+    return any(isinstance(node, ast.ImportFrom) and node.level > 0 for node in nodes)
 
 
 def _statements(path: Path) -> list[ast.stmt]:
@@ -65,9 +72,29 @@ def _sets(node: ast.AST) -> set[str]:
     return {name for child in ast.iter_child_nodes(node) for name in _sets(child)}
 
 
+def _sets_by_calls(statement: ast.stmt, statements: list[ast.stmt]) -> set[str]:
+    """The file's own names that a bare call or a decorator may change, as when it registers a function."""
+    own = [one for one in statements if not isinstance(one, _IMPORTS)]
+    calls = [statement] if isinstance(statement, ast.Expr) else getattr(statement, "decorator_list", [])
+    names = {name for call in calls if not _is_step_mark(call) for name in _names(call)}
+    functions = [one for one in own if isinstance(one, _DEFINITIONS)]
+    while more := {name for one in functions if one.name in names for name in _names(one)} - names:
+        names |= more
+    return names & {name for one in own for name in _sets(one)}.union(*map(_globals, functions))
+
+
+def _is_step_mark(decorator: ast.AST) -> bool:
+    return isinstance(decorator, ast.Call) and ast.unparse(decorator.func).rpartition(".")[2] == "step"
+
+
+def _globals(function: ast.stmt) -> set[str]:
+    return {name for node in ast.walk(function) if isinstance(node, ast.Global) for name in node.names}
+
+
 def _used_by(own: ast.stmt, statements: list[ast.stmt]) -> list[ast.stmt]:
+    sets = {one: _sets(one) | _sets_by_calls(one, statements) for one in statements if not _is_main_block(one)}
     used, needed = {own}, {"*", *_names(own)}
-    while more := [one for one in statements if one not in used and not _is_main_block(one) and _sets(one) & needed]:
+    while more := [one for one, names in sets.items() if one not in used and names & needed]:
         used.update(more)
         needed.update(*map(_names, more))
     return [statement for statement in statements if statement in used]
@@ -85,6 +112,15 @@ def _project_modules(project: Path, path: Path, statements: list[ast.stmt]) -> I
             package = node.module or ""
             folders = [path.parents[node.level - 1]] if 0 < node.level <= len(path.parents) else folders
         for name in node.names:
+            yield from _loaded_from(project, package, f"{package}.{name.name}".strip("."))
             parts = [part for part in f"{package}.{name.name}".split(".") if part]
             for base in (folder.joinpath(*parts[: count + 1]) for folder in folders for count in range(len(parts))):
                 yield from (file for file in (base.with_suffix(".py"), base / "__init__.py") if file.is_file())
+
+
+def _loaded_from(project: Path, *names: str) -> Iterator[Path]:
+    """For modules that were found through a folder that the project's code added to `sys.path`."""
+    for name in names:
+        file = Path(getattr(sys.modules.get(name), "__file__", None) or "").resolve()
+        if file.suffix == ".py" and file.is_relative_to(project) and "site-packages" not in file.parts:
+            yield file

@@ -91,6 +91,13 @@ def is_empty_list(data: object) -> bool:
     return isinstance(data, list | tuple) and not data
 
 
+def is_blank(data: Any) -> bool:
+    """Says whether it has no rows, and does not tell its columns' types either."""
+    if _is_instance(data, "pandas", "DataFrame"):
+        return len(data) == 0 and (data.columns.empty or any(dtype.name == "object" for dtype in data.dtypes))
+    return is_empty_list(data)
+
+
 def has_guessed_types(data: object) -> bool:
     """Says whether its types follow from the values at hand, as when a NULL turns pandas' integers into floats."""
     return isinstance(data, list | tuple) or _is_instance(data, "pandas", "DataFrame")

@@ -70,6 +70,7 @@ class IcebergSink(Sink):
         super().__init__(name, app_id=app_id, location=address.location(), reproducible=reproducible)
         from lakelet._iceberg_writer import TableWriter
 
+        self._takes_over = bool(take_over)
         self._writer = TableWriter(address, bool(take_over))
 
     def write(self, change: SinkChange) -> SinkWrite:
@@ -93,7 +94,8 @@ class IcebergSink(Sink):
         return IcebergSource(self._address)
 
     def _lake_settings(self) -> tuple[str, dict[str, str]] | None:
-        return None if overrides(self, IcebergSink, ("write", "contract", "source")) else self._address.settings()
+        settings = None if overrides(self, IcebergSink, ("write", "contract", "source")) else self._address.settings()
+        return (settings[0], settings[1] | {"take_over": "true"}) if settings and self._takes_over else settings
 
 
 def source_from_settings(values: dict[str, str]) -> IcebergSource:

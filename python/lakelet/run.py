@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from lakelet import _core
 from lakelet._arguments import checks_types, microseconds, optional_names, time_at
 from lakelet._sql import Parameters, run_sql
-from lakelet.data import Data, Streams, has_guessed_types, is_empty_list
+from lakelet.data import Data, Streams, has_guessed_types, is_blank
 from lakelet.delta import Delta
 from lakelet.errors import DeltaError
 from lakelet.result import Result, Scan
@@ -209,7 +209,7 @@ class Run:
             table = self._run.describe(name)
             return None if table is None else Table(table).schema
 
-        return None if is_empty_list(data) else streams.of(data, target), has_guessed_types(data)
+        return None if is_blank(data) else streams.of(data, target), has_guessed_types(data)
 
 
 def _names(names: Names | None) -> list[str]:

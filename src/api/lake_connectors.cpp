@@ -31,7 +31,8 @@ void Lake::add_source(const std::string& name, std::shared_ptr<VersionedSource> 
       pull_versioned(session, table, *source, settings, false);
       settle_views(session);
     });
-    session.database().attachments().sources.set(table, std::move(source));
+    session.database().attachments().sources.set(table, std::move(source),
+                                                 session.base()->at(table).origin.created.version);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "api/opening.h"
 
+#include "base/credentials.h"
 #include "lakelet/error.h"
 #include "store/local_store.h"
 
@@ -10,8 +11,9 @@ std::filesystem::path folder_of(const std::string& uri) {
   constexpr std::string_view file_scheme = "file://";
   if (uri.starts_with(file_scheme)) return uri.substr(file_scheme.size());
   if (uri.find("://") != std::string::npos) {
-    throw UnsupportedError(fmt::format("cannot open {}: this release has lakes in local folders only", uri),
-                           "give the path of a folder");
+    throw UnsupportedError(
+        fmt::format("cannot open {}: this release has lakes in local folders only", without_credentials(uri)),
+        "give the path of a folder");
   }
   if (uri.empty() || uri.find('\0') != std::string::npos) {
     throw InvalidInputError(fmt::format("{:?} is not a path", uri), "give the path of the lake's folder");

@@ -37,8 +37,8 @@ std::string to_string(SinkAction action) {
 
 Sink::Sink(std::string name, SinkOptions options)
     : name_(std::move(name)),
-      app_id_(options.app_id.value_or("lakelet:" + name_)),
-      location_(options.location.value_or(name_)),
+      app_id_(std::move(options.app_id).value_or("lakelet:" + name_)),
+      location_(std::move(options.location).value_or(name_)),
       reproducible_(options.reproducible) {
   if (name_.empty()) throw InvalidInputError("a sink has an empty name", "give it one");
 }

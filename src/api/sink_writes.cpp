@@ -21,7 +21,7 @@ std::optional<OutsideVersion> latest_version(Database& database, const std::stri
   const Relation* relation = head->find(input);
   if (relation == nullptr) return std::nullopt;
   if (!relation->source || !relation->source->outside) return static_cast<OutsideVersion>(relation->table->changed);
-  const auto attached = attached_source(database, relation->name, *relation->source);
+  const auto attached = attached_source(database, *relation);
   if (!attached) return std::nullopt;
   const std::scoped_lock turn(attached->turn);
   return attached->connector->changes(held).end;
@@ -59,6 +59,8 @@ SinkWrite write_sink(const DatabasePtr& database, const SnapshotPtr& snapshot, c
   database->check_writable();
   change.replace = delivery.action == SinkAction::overwrite;
   Session session(database, snapshot);
+  // The view may have been given another definition since the sink was added.
+  if (change.replace) check_reproducible(session, view, sink);
   fill_in_rows(session, view, delivery, change);
   std::optional<SinkWrite> write;
   try {
@@ -76,8 +78,7 @@ SinkWrite write_sink(const DatabasePtr& database, const SnapshotPtr& snapshot, c
 
 void record_sink(Session& session, const std::string& view, const Sink& sink, bool from_project) {
   const Relation& relation = session.snapshot().view_at(view);
-  SinkRecord record = describe_sink(sink, relation.name, branch_id(session.database()));
-  record.from_project = from_project;
+  SinkRecord record = describe_sink(session.database(), sink, relation.name, from_project);
   for (const auto& [name, other] : session.snapshot().records.sinks) {
     const bool has_its_name = StringUtil::CIEquals(name, sink.name());
     if (other->branch != record.branch || has_its_name == (other->location == record.location)) continue;

@@ -1,5 +1,8 @@
 #include "connectors/attaching.h"
 
+#include <filesystem>
+
+#include "base/credentials.h"
 #include "connectors/built_in.h"
 #include "connectors/facts.h"
 #include "lakelet/extensions.h"
@@ -34,25 +37,36 @@ std::shared_ptr<Sink> make_sink(const Options& options, const ConnectorSettings&
 }
 
 // Another process may have given the name other settings since the object was attached.
-AttachedByName<VersionedSource>::Pointer attached_source(Database& database, const std::string& name,
-                                                         const Source& source) {
-  std::optional<ConnectorSettings> settings;
-  if (source.kind != own_source_kind) settings = {source.kind, source.settings.at("values")};
-  auto attached = database.attachments().sources.find(name);
+AttachedByName<VersionedSource>::Pointer attached_source(Database& database, const Relation& relation) {
+  const Source& source = *relation.source;
+  auto attached = database.attachments().sources.find(relation.name);
+  if (source.kind == own_source_kind) {
+    return attached && attached->name_since == relation.origin.created.version ? attached : nullptr;
+  }
+  const ConnectorSettings settings{source.kind, source.settings.at("values")};
   if (attached && attached->connector->settings() == settings) return attached;
-  return settings ? database.attachments().sources.set(name, make_source(database.options(), *settings)) : nullptr;
+  return database.attachments().sources.set(relation.name, make_source(database.options(), settings));
 }
 
 AttachedByName<Sink>::Pointer attached_sink(Database& database, const std::string& name, const SinkRecord& record) {
   auto attached = database.attachments().sinks.find(name);
-  if (attached) {
-    SinkRecord own = describe_sink(*attached->connector, record.view, record.branch);
-    own.from_project = record.from_project;
-    if (own == record) return attached;
+  if (attached && describe_sink(database, *attached->connector, record.view, record.from_project) == record) {
+    return attached;
   }
   if (record.kind.empty()) return nullptr;
-  const StoredSinkOptions options{name, record.app_id, {record.floats}};
-  return database.attachments().sinks.set(name, make_sink(database.options(), {record.kind, record.settings}, options));
+  ConnectorSettings settings{record.kind, record.settings};
+  // The place that a project's sink was given may belong to the original, of which this lake is a copy.
+  if (const auto lake = settings.values.extract("lake"); lake && lake.mapped() != lake_address(database)) {
+    throw InvalidInputError(fmt::format("the lake has moved from {} since its project added this sink", lake.mapped()),
+                            "run its project with `lakelet run`, which tells the lake where the sink is now");
+  }
+  const StoredSinkOptions options{name, record.app_id, {record.floats}, settings.values.erase("take_over") != 0};
+  return database.attachments().sinks.set(name, make_sink(database.options(), settings, options));
+}
+
+std::string lake_address(Database& database) {
+  const std::string address = database.store().address("");
+  return address.find("://") == std::string::npos ? std::filesystem::weakly_canonical(address).string() : address;
 }
 
 Source describe_source(const VersionedSource& source, const SourceOptions& options) {
@@ -60,16 +74,19 @@ Source describe_source(const VersionedSource& source, const SourceOptions& optio
   return {settings.kind, {{"values", settings.values}, {"pk", options.pk}, {"checks", checks_to_json(options.checks)}}};
 }
 
-SinkRecord describe_sink(const Sink& sink, const std::string& view, Version branch) {
-  const ConnectorSettings settings = sink.settings().value_or(ConnectorSettings());
+SinkRecord describe_sink(Database& database, const Sink& sink, const std::string& view, bool from_project) {
+  ConnectorSettings settings = sink.settings().value_or(ConnectorSettings());
+  if (from_project) settings.values["lake"] = lake_address(database);
+  const Version branch = database.log().own_ref(*database.log().known()).id;
   return {view,
           branch,
           settings.kind,
           settings.values,
           sink.app_id(),
-          sink.location(),
+          without_secrets(sink.location()),
           sink.reproducible().floats,
-          sink.keeps_retired()};
+          sink.keeps_retired(),
+          from_project};
 }
 
 }  // namespace lakelet

@@ -15,12 +15,14 @@ std::shared_ptr<Sink> make_sink(const Options& options, const ConnectorSettings&
                                 const StoredSinkOptions& sink_options);
 
 /// Both are null for a user's own object that has not been added since the lake was opened.
-AttachedByName<VersionedSource>::Pointer attached_source(Database& database, const std::string& name,
-                                                         const Source& source);
+AttachedByName<VersionedSource>::Pointer attached_source(Database& database, const Relation& relation);
 AttachedByName<Sink>::Pointer attached_sink(Database& database, const std::string& name, const SinkRecord& record);
 
 /// What a lake remembers of them. Neither has a position.
 Source describe_source(const VersionedSource& source, const SourceOptions& options);
-SinkRecord describe_sink(const Sink& sink, const std::string& view, Version branch);
+SinkRecord describe_sink(Database& database, const Sink& sink, const std::string& view, bool from_project);
+
+/// Without links, so that it changes only if the lake is moved or copied.
+std::string lake_address(Database& database);
 
 }  // namespace lakelet

@@ -20,6 +20,7 @@ const std::string& required(const ConnectorSettings& settings, const char* key) 
 std::shared_ptr<VersionedSource> make_built_in_source(const ConnectorSettings& settings) {
   if (settings.kind == "delta") return delta_source(required(settings, "path"));
   if (settings.kind == "lake") return lake_source(required(settings, "path"), required(settings, "table"));
+  if (settings.kind == "parquet") return parquet_sink(required(settings, "path"))->source();
   return nullptr;
 }
 

@@ -5,7 +5,8 @@
 
 namespace lakelet {
 
-/// For the kinds "delta" and "lake"; null for any other. InvalidInputError if a value is missing.
+/// For the kinds "delta", "lake" and "parquet", which is what such a sink stored; null for any other.
+/// InvalidInputError if a value is missing.
 std::shared_ptr<VersionedSource> make_built_in_source(const ConnectorSettings& settings);
 
 /// For the kinds "delta" and "parquet"; null for any other.

@@ -11,7 +11,7 @@ SourceReport pull_source(Session& session, const std::string& name, bool full) {
   const Relation& relation = session.snapshot().at(name);
   invariant(relation.source != nullptr, "only a source is pulled");
   if (relation.source->kind == file_source_kind) return pull_remembered_files(session, name, full);
-  const auto attached = attached_source(session.database(), relation.name, *relation.source);
+  const auto attached = attached_source(session.database(), relation);
   if (!attached) return {.name = relation.name, .detached = true};
   const std::scoped_lock turn(attached->turn);
   return pull_versioned(session, std::string(relation.name), *attached->connector, *relation.source, full);

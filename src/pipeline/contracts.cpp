@@ -9,6 +9,8 @@
 namespace lakelet {
 namespace {
 
+using duckdb::StringUtil;
+
 /// A lake that was restored from a backup uses its version numbers again, but not at the same times.
 std::string view_id_at(Log& log, const std::string& table_id, Version version) {
   return fmt::format("{}@{}", table_id, log.read_commit(version)->time.time_since_epoch().count());
@@ -56,7 +58,9 @@ class ContractBuilder {
       then = snapshot_at(log_, {version});
       relation = &relation_as_of(*then, input.name);
     }
-    if (relation->view) return visit(then ? *then : snapshot, *relation);
+    if (relation->view) {
+      return StringUtil::Lower(input.name) + " " + visit(then ? *then : snapshot, *relation);
+    }
     const OutsidePosition own{input.table_id, static_cast<OutsideVersion>(version)};
     const OutsidePosition position = relation->source ? relation->source->outside.value_or(own) : own;
     contract_.epoch.versions[relation->name] = position.version;
@@ -104,7 +108,6 @@ Delivery choose_delivery(Log& log, const Relation& view, const Contract& wanted,
   if (!held || held->app_id != wanted.app_id) return {};
   if (*held == wanted) return {SinkAction::already_committed};
   const bool is_own = is_from_this_lake(log, *held);
-  const bool is_same_view = held->view_id.starts_with(view.table->id + "@");
   if (is_own && held->view_version > wanted.view_version) {
     // The lake itself has moved on, perhaps to another plan, and the writer that moved it has written the sink.
     const SnapshotPtr head = log.head();
@@ -115,8 +118,8 @@ Delivery choose_delivery(Log& log, const Relation& view, const Contract& wanted,
   // A copy of this lake wrote it, whose version numbers say nothing about ours.
   if (!is_own && has_lake_versions(*log.head(), wanted.epoch)) return {};
 
-  const bool has_newer_rows = is_own && is_same_view && held->view_version < wanted.view_version;
-  bool is_behind = held->epoch.time > wanted.epoch.time;
+  const bool has_newer_rows = is_own && held->view_version < wanted.view_version;
+  bool is_behind = held->epoch.versions == wanted.epoch.versions && held->epoch.time > wanted.epoch.time;
   for (const auto& [input, version] : held->epoch.versions) {
     const auto own = wanted.epoch.versions.find(input);
     if (own != wanted.epoch.versions.end() && own->second >= version) continue;

@@ -1,6 +1,7 @@
 #include "project/refreshing.h"
 
 #include "api/sink_writes.h"
+#include "base/credentials.h"
 #include "connectors/attaching.h"
 #include "connectors/files/file_source.h"
 #include "connectors/sources.h"
@@ -67,6 +68,15 @@ void drop_undefined(Session& session, const Project& project, bool spare_read, s
   }
 }
 
+/// Without its schema, the binder would not get as far as asking for a table that a step has yet to write.
+void create_schemas_of_steps(Session& session, const Project& project) {
+  for (const StepDefinition& step : project.steps) {
+    for (const std::string& table : step.writes) {
+      session.writable_transaction().create_schema(QualifiedName::parse(table).schema);
+    }
+  }
+}
+
 SourceReport pull(Session& session, const Project& project, const std::string& name, bool full) {
   if (const FileSettings* files = find_named(project.file_sources, name)) {
     return pull_project_files(session, *files, project.folder, full);
@@ -96,7 +106,7 @@ void record_project_sink(Session& session, const Project& project, const Project
   }
   const std::shared_ptr<Sink> connector = make_sink(session.database().options(), sink.settings, sink.options);
   const auto known = find_record(session.snapshot().records.sinks, sink.name);
-  if (known && known->from_project && known->location != connector->location()) {
+  if (known && known->from_project && known->location != without_secrets(connector->location())) {
     session.writable_transaction().set_sink(sink.name, std::nullopt);
   }
   record_sink(session, sink.view, *connector, true);
@@ -139,6 +149,7 @@ Report refresh_project(Session& session, const Project& project, const RefreshOp
       std::vector<std::string> dropped;
       check_names_are_free(session.snapshot(), project);
       drop_undefined(session, project, is_partial, dropped);
+      create_schemas_of_steps(session, project);
       report = refresh(session, request);
       drop_undefined(session, project, is_partial, dropped);
       settle_views(session);

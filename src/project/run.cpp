@@ -170,8 +170,7 @@ class ProjectRun {
     Log& log = database_->log();
     const SnapshotPtr head = log.head();
     const auto last = find_record(head->records.steps, step.name);
-    const auto is_lost = [&](const std::string& output) { return head->find(output) == nullptr; };
-    bool is_due = options_.full || !last || last->code != step.code || std::ranges::any_of(last->outputs, is_lost);
+    bool is_due = options_.full || !last || last->code != step.code || has_lost_output(*head, step, *last);
     bool has_inputs = false;
     for (const std::string& input : step.reads) {
       if (lists_table(step.writes, input)) continue;

@@ -10,9 +10,11 @@ namespace lakelet {
 
 template <class Connector>
 struct Attached {
-  explicit Attached(std::shared_ptr<Connector> object) : connector(std::move(object)) {}
+  Attached(std::shared_ptr<Connector> object, Version since) : connector(std::move(object)), name_since(since) {}
 
   const std::shared_ptr<Connector> connector;
+  /// For a user's own source: the commit that gave it its name, which a later source may take.
+  const Version name_since;
   /// Held while it is called. Its own code may call the lake again.
   std::recursive_mutex turn;
 };
@@ -30,8 +32,8 @@ class AttachedByName {
   }
 
   /// Null detaches it.
-  Pointer set(const std::string& name, std::shared_ptr<Connector> connector) {
-    Pointer added = connector ? std::make_shared<Attached<Connector>>(std::move(connector)) : nullptr;
+  Pointer set(const std::string& name, std::shared_ptr<Connector> connector, Version name_since = 0) {
+    Pointer added = connector ? std::make_shared<Attached<Connector>>(std::move(connector), name_since) : nullptr;
     Pointer replaced = added;
     const std::scoped_lock lock(mutex_);
     attached_[name].swap(replaced);

@@ -40,6 +40,13 @@ bool lists_table(const std::vector<std::string>& names, const std::string& name)
       names, [&](const std::string& one) { return duckdb::StringUtil::CIEquals(canonical_name(one), name); });
 }
 
+bool has_lost_output(const Snapshot& snapshot, const StepDefinition& step, const StepRecord& last) {
+  return std::ranges::any_of(last.outputs, [&](const std::string& table_id) {
+    const Relation* table = snapshot.find_by_id(table_id);
+    return table == nullptr || !lists_table(step.writes, table->name);
+  });
+}
+
 OpenRun::OpenRun(const DatabasePtr& database, const std::string& step, const RunOptions& options,
                  const StepDefinition* declared)
     : session_(database),
@@ -67,12 +74,8 @@ void OpenRun::choose_window(const RunOptions& options) {
   }
   record_.previous_f = is_replay() ? earlier_->previous_f : earlier_->f;
   if (declared_ == nullptr) record_.code = earlier_->code;
-  // Deltas could not fill an output that has been dropped.
-  const bool has_lost_output =
-      declared_ != nullptr && std::ranges::any_of(earlier_->outputs, [&](const std::string& output) {
-        return lists_table(declared_->writes, output) && session_.snapshot().find(output) == nullptr;
-      });
-  if (options.full || record_.code != earlier_->code || has_lost_output) return;
+  if (options.full || record_.code != earlier_->code) return;
+  if (declared_ != nullptr && has_lost_output(session_.snapshot(), *declared_, *earlier_)) return;
   record_.read = record_.read_before = is_replay() ? earlier_->read_before : earlier_->read;
 }
 
@@ -97,13 +100,18 @@ void OpenRun::check_declared(const std::string& name, bool writes) const {
 
 const Relation* OpenRun::turn_back(const Relation& relation) {
   check_declared(relation.name, false);
-  // To a replay, a table that its earlier attempt created does not exist until it writes that itself.
+  check_undone(relation.name);
+  // To a replay, a table that its earlier attempt created does not exist until something else has written it.
   const auto own = outputs_.find(relation.name);
   if (own != outputs_.end() && own->second.earlier && own->second.earlier->before == 0 && own->second.effects.empty() &&
-      !own->second.obstacle) {
+      relation.table->row_count == 0) {
     return nullptr;
   }
-  if (relation.version == pending_version) return &relation;
+  if (relation.version == pending_version) {
+    if (!relation.table->mark || relation.table->mark->f <= record_.f) return &relation;
+    throw DeltaError(fmt::format("{} has both this run's rows and rows that are stamped after its f", relation.name),
+                     "to read a table that another step appends to as well, run under a later f");
+  }
   if (!turned_back_.contains(relation.name)) {
     TablePtr table = version_as_of(session_.database().log(), relation, record_.f);
     if (table == relation.table) return &relation;
@@ -210,7 +218,11 @@ bool OpenRun::write(const Write& request, StepData data, const std::function<Che
   output.mark = mark;
   output.compact_threshold = threshold;
   // Where the earlier attempt could not be undone, the effect is already the difference from that.
-  if (std::exchange(output.obstacle, std::nullopt) || !output.earlier) return effect != 0;
+  if (std::exchange(output.obstacle, std::nullopt)) {
+    output.earlier->before = unknown_version;
+    output.earlier->effects.clear();
+  }
+  if (!output.earlier) return effect != 0;
   return effect != (number < output.earlier->effects.size() ? output.earlier->effects[number] : 0);
 }
 
@@ -245,7 +257,7 @@ void OpenRun::note_declared_tables() {
   }
   for (const std::string& output : declared_->writes) {
     if (const Relation* relation = session_.snapshot().find(canonical_name(output))) {
-      record_.outputs.push_back(relation->name);
+      record_.outputs.push_back(relation->table->id);
     }
   }
 }

@@ -85,4 +85,7 @@ class OpenRun {
 /// Whether one of the names, in any spelling, is `name`.
 bool lists_table(const std::vector<std::string>& names, const std::string& name);
 
+/// Whether one of the step's tables has been dropped or replaced since its last run. Deltas could not fill that.
+bool has_lost_output(const Snapshot& snapshot, const StepDefinition& step, const StepRecord& last);
+
 }  // namespace lakelet

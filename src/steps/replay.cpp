@@ -33,6 +33,7 @@ std::optional<std::string> undo_output(Session& session, const std::string& name
     erase_appended(session, name, output);
     return std::nullopt;
   }
+  if (output.before == unknown_version) return "an earlier replay could not either";
   Log& log = session.database().log();
   const auto since = table_history(log, output.after, table);
   const auto* history = std::get_if<TableHistory>(&since);

@@ -6,6 +6,9 @@
 
 namespace lakelet {
 
+/// An output's `before`, once a replay has had to write over its earlier attempt.
+constexpr Version unknown_version = UINT64_MAX;
+
 /// Takes back what an attempt did to a table. If that cannot be done, it gives the reason.
 std::optional<std::string> undo_output(Session& session, const std::string& name, const StepOutput& output);
 

@@ -84,9 +84,7 @@ class Shaper {
   /// Where this changes nothing, each value is cast, and one that would not survive that is refused.
   void fit_type(Field& field, const LogicalType& type) {
     const bool is_compared = contains(schema_.pk, field.id) || contains(schema_.layout.partition_by, field.id);
-    // A column that came without any value was made an INTEGER for want of a type.
-    if (field.type.id() == Id::INTEGER && !is_compared && !contains(schema_.layout.cluster_by, field.id) &&
-        !is_unused() && !has_values(field)) {
+    if (!is_compared && is_placeholder(field, type)) {
       field = {schema_.next_field_id++, field.name, type_from_json(type_to_json(type))};
     } else if ((is_compared ? widening_keeps_bytes : can_widen)(field.type, type)) {
       if (!shape_.has_guessed_types || field.type.id() == Id::DECIMAL) field.type = type;
@@ -98,14 +96,14 @@ class Shaper {
     }
   }
 
-  bool has_values(const Field& field) const {
-    TableScan scan(session_.workspace(), table_->fragments, table_->edits, {.fields = {field}});
-    while (const auto part = scan.next_part()) {
-      while (DataChunk* rows = part->next()) {
-        if (duckdb::VectorOperations::HasNotNull(rows->data[0], rows->size())) return true;
-      }
-    }
-    return table_->row_count == 0;
+  /// A column that came without any value is an INTEGER for want of a type, or a DOUBLE if pandas filled it with NaN.
+  bool is_placeholder(const Field& field, const LogicalType& wanted) const {
+    if (field.type.id() != Id::INTEGER && (field.type.id() != Id::DOUBLE || wanted.IsNumeric())) return false;
+    if (is_unused() || contains(schema_.layout.cluster_by, field.id)) return false;
+    // A replay would bring back the values that this run has removed.
+    const Relation* committed = session_.base()->find_by_id(table_->id);
+    return !has_values(session_.workspace(), *table_, field) &&
+           (committed == nullptr || !has_values(session_.workspace(), *committed->table, field));
   }
 
   void fit_key() {
@@ -154,6 +152,16 @@ class Shaper {
 };
 
 }  // namespace
+
+bool has_values(Workspace& workspace, const TableVersion& table, const Field& field) {
+  TableScan scan(workspace, table.fragments, table.edits, {.fields = {field}});
+  while (const auto part = scan.next_part()) {
+    while (DataChunk* rows = part->next()) {
+      if (duckdb::VectorOperations::HasNotNull(rows->data[0], rows->size())) return true;
+    }
+  }
+  return false;
+}
 
 bool shape_table(Session& session, const std::string& name, const TableShape& shape) {
   if (session.snapshot().find(name) == nullptr) {

@@ -57,7 +57,14 @@ void TableWrite::read(const std::function<void(DataChunk&)>& visit, const Fields
   while (DataChunk* rows = rows_->next()) {
     session_.workspace().cancellation.check();
     if (columns_.empty()) throw DeltaError(fmt::format("the rows for {} have no columns", name_), "give them some");
-    visit(matcher.match(*rows));
+    DataChunk* matched = nullptr;
+    try {
+      matched = &matcher.match(*rows);
+    } catch (const InvalidInputError& error) {
+      throw DeltaError(error.what(), fmt::format("{}; or change the column's type: ALTER TABLE {} ALTER ... TYPE ...",
+                                                 error.hint(), name_));
+    }
+    visit(*matched);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "catalog/history.h"
 #include "columnar/widening.h"
 #include "steps/retention.h"
+#include "steps/table_shape.h"
 #include "table/edits.h"
 #include "table/net_rows.h"
 #include "table/row_ids.h"
@@ -24,13 +25,16 @@ std::optional<TableHistory> history_across_branches(Log& log, const TablePtr& ta
   return std::nullopt;
 }
 
-/// A restore may have brought back a type that the rows of the earlier version do not fit.
-bool keeps_types(const TableHistory& history) {
-  if (history.is_complete && std::ranges::none_of(history.changes, replaces)) return true;
-  const SchemaPtr earlier = history.earlier()->schema;
+/// Whether the old rows, read with today's columns, have the values that the step was given under those names.
+bool keeps_columns(Workspace& workspace, const TableHistory& history) {
+  const auto alters = [](const ChangePtr& change) { return change->schema || change->replacement; };
+  if (history.is_complete && std::ranges::none_of(history.changes, alters)) return true;
+  const TablePtr earlier = history.earlier();
   return std::ranges::all_of(history.later->schema->fields, [&](const Field& field) {
-    const Field* old = earlier->find(field.id);
-    return old == nullptr || can_widen(old->type, field.type);
+    const Field* same = earlier->schema->find(field.id);
+    const Field* namesake = earlier->schema->find(field.name);
+    if (same != nullptr) return same == namesake && can_widen(same->type, field.type);
+    return namesake == nullptr || !has_values(workspace, *earlier, *namesake);
   });
 }
 
@@ -113,7 +117,7 @@ std::optional<DeltaRows> read_window(Session& session, const TablePtr& table, co
   std::optional<TableHistory> history = history_after(session.database().log(), table, since);
   const bool is_plain = !table->mark || table->mark->kind == TableKind::plain;
   if (!history || is_trimmed(history->changes) || (is_plain && std::ranges::any_of(history->changes, replaces)) ||
-      !keeps_types(*history)) {
+      !keeps_columns(workspace, *history)) {
     return std::nullopt;
   }
   const std::optional<RowIdSet> dropped = take_dropped_rows(workspace, history->changes);

@@ -2,8 +2,11 @@
 
 import shutil
 from datetime import timedelta
+from pathlib import Path
 
+import pyarrow as pa
 import pytest
+from deltalake import DeltaTable, write_deltalake
 
 import lakelet as ll
 from harness.connectors import Durable, Feed, Forgetful, Store
@@ -211,6 +214,54 @@ def test_a_view_retires_state_only_if_its_sinks_keep_what_is_retired(lake, store
     assert (sum(operator.state_rows for operator in lake.explain("counts").operators) < 100) == retires
 
 
+def test_newer_inputs_are_written_though_the_sink_holds_a_later_time(lake, feed, store, tmp_path):
+    query = "SELECT v FROM t WHERE now() > '2000-01-01'"
+    with ll.open(tmp_path / "earlier") as earlier:
+        for one in (earlier, lake):
+            one.add_source("t", feed)
+            one.create_view("counts", query)
+            one.add_sink("counts", Durable(store))
+        earlier.refresh(at="2100-01-01")
+    feed.commit([(3, "c")])
+    assert written(lake, store) == ("overwrite", 3, 0)
+
+
+def test_views_that_swap_their_queries_are_another_plan(lake, feed, store, tmp_path):
+    with ll.open(tmp_path / "swapped") as swapped:
+        for one, names in [(lake, "xy"), (swapped, "yx")]:
+            one.add_source("t", feed)
+            for name, aggregate in zip(names, ["min", "max"], strict=True):
+                one.create_view(name, f"SELECT {aggregate}(id) AS n FROM t")
+            one.create_view("counts", "SELECT x.n - y.n AS gap FROM x, y")
+            one.add_sink("counts", Durable(store))
+            assert written(one, store)[0] == "overwrite"
+
+
+def test_take_over_is_remembered_and_an_altered_table_is_noticed_at_once(lake, feed, tmp_path):
+    write_deltalake(tmp_path / "out", pa.table({"theirs": [1]}))
+    set_up(lake, feed, ll.DeltaSink(tmp_path / "out", take_over=True))
+    with ll.open(lake.uri) as reopened:
+        assert reopened.refresh().writes[0].action == "overwrite"
+    lake.add_sink("counts", ll.DeltaSink(tmp_path / "out"))
+    DeltaTable(tmp_path / "out").delete("v = 'a'")
+    with pytest.raises(ll.InvalidInputError, match="take_over"):
+        lake.refresh()
+
+
+@pytest.mark.parametrize(
+    "place", ["postgresql://me:hunter2@db/x", "https://db/x?table=a&Token=hunter2", "host=db password=hunter2 user=me"]
+)
+def test_credentials_reach_neither_the_lake_nor_an_error(lake, feed, store, place):
+    set_up(lake, feed, Durable(store, location=place))
+    assert written(lake, store)[0] == "overwrite"
+    with pytest.raises(ll.InvalidInputError, match="already writes") as clash:
+        lake.add_sink("counts", Durable(store, "twin", location=place))
+    with pytest.raises(ll.UnsupportedError) as remote:
+        lake.add_source("far", ll.LakeSource("s3://me:hunter2@bucket/x?token=hunter2", "t"))
+    assert "hunter2" not in f"{clash.value} {remote.value}"
+    assert not any(b"hunter2" in file.read_bytes() for file in Path(lake.uri).rglob("*") if file.is_file())
+
+
 def test_a_trial_branch_never_reaches_a_sink(lake, feed, tmp_path):
     set_up(lake, feed, ll.ParquetSink(tmp_path / "out.parquet"))
     lake.create_branch("trial")
@@ -242,6 +293,9 @@ def test_a_view_that_cannot_be_reproduced_is_refused_by_name(lake, feed, store, 
     lake.create_view("above", "SELECT max(luck) AS best FROM noisy")
     with pytest.raises(ll.InvalidInputError, match=r"in noisy, random\(\)"):
         lake.add_sink("above", Durable(Store(), "strict", reproducible=promise))
+    lake.create_view("counts", "SELECT random() AS luck", replace=True)
+    with pytest.raises(ll.InvalidInputError, match=r"in counts, random\(\)"):
+        lake.refresh("counts")
     lake.create_view("skewed", "SELECT skewness(id) AS skew FROM t", refresh="full")
     with pytest.raises(ll.InvalidInputError, match=r"skewness\(\)"):
         lake.add_sink("skewed", Durable(Store(), "strict", reproducible=promise))

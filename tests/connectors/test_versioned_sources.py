@@ -1,5 +1,7 @@
 """How a lake follows a source that has versions."""
 
+import shutil
+
 import pytest
 
 import lakelet as ll
@@ -93,6 +95,7 @@ def test_a_source_that_was_created_again_is_read_anew(lake, feed, table_id, reas
             Batch.from_changes(2, 3, inserts=[(7, "x")], trusted=""),
             "since version 1, but its batch starts at version 2",
         ),
+        (Batch.unchanged(9), "starts at version 9"),
         (Batch.from_changes(None, 3, trusted=""), "starts at the beginning"),
         (Batch.from_changes(1, 1, inserts=[(7, "x")], trusted=""), "starts and ends at version 1"),
         (Batch.from_changes(1, 2, inserts=[{"id": 7, "w": 1}], trusted=""), "no column named w"),
@@ -167,6 +170,23 @@ def test_the_users_own_error_comes_out_as_it_is(lake, feed):
     feed.changes = lambda since: {}[since]
     with pytest.raises(KeyError):
         lake.refresh()
+
+
+def test_a_source_that_takes_a_dropped_ones_name_does_not_get_its_object(lake):
+    lake.add_source("old", Feed((1, "old"), table_id="old"))
+    lake.add_source("new", Feed((2, "new")))
+    lake.drop("old")
+    lake.rename("new", "old")
+    assert (lake.refresh().sources["old"].detached, table_of(lake, "old")) == (True, [(2, "new")])
+
+
+def test_a_copy_that_went_another_way_is_read_anew(lake, tmp_path):
+    ll.open(tmp_path / "one").create_table("t", [{"id": 1}])
+    shutil.copytree(tmp_path / "one", tmp_path / "two")
+    for number, place in enumerate(["one", "two"], 2):
+        ll.open(tmp_path / place).append("t", [{"id": number}])
+        lake.add_source("t", ll.LakeSource(tmp_path / place, "t"))
+        assert table_of(lake) == [(1,), (number,)]
 
 
 CHECKS = [ll.NotNull("v"), ll.Range("id", 0, 10), ll.Unique("v")]

@@ -1,6 +1,7 @@
 """Sources, checks and sinks in lakelet.toml."""
 
 import json
+import shutil
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -80,6 +81,18 @@ def test_a_failing_sink_leaves_the_commit_and_fails_the_command(project):
     assert json.loads(outcome.stdout)["version"] == project.version == 1
     project.configure(f'{SINK}format = "parquet"\npath = "out.parquet"\ntake_over = true')
     assert actions(project.run()) == {"out": "overwrite"}
+
+
+def test_a_copy_of_a_project_does_not_write_the_originals_sink(project, tmp_path):
+    project.write("models/counts.sql", "SELECT 1 AS n")
+    project.configure(f'{SINK}format = "parquet"\npath = "out.parquet"')
+    project.run()
+    original, project.folder = project.folder, shutil.copytree(project.folder, tmp_path / "copy")
+    project.write("models/counts.sql", "SELECT 2 AS n")
+    with project.open() as lake, pytest.raises(ll.InvalidInputError, match="the lake has moved"):
+        lake.refresh("counts")
+    project.run()
+    assert [pq.read_table(folder / "out.parquet")["n"][0].as_py() for folder in (original, project.folder)] == [1, 2]
 
 
 def test_a_trial_branch_does_not_write_the_projects_sinks(project):

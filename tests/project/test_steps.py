@@ -81,12 +81,34 @@ def test_only_an_edit_of_what_a_step_uses_runs_it_again_in_full(project):
     assert "Delta full" in project.attempt("--full").stderr
 
 
-def test_a_step_whose_table_was_dropped_fills_it_again(project):
+@pytest.mark.parametrize(
+    "change", ["DROP TABLE scores CASCADE", "CREATE OR REPLACE TABLE scores AS FROM scores LIMIT 0"]
+)
+def test_a_step_whose_table_was_dropped_fills_it_again(project, change):
     project.run()
     with project.open() as lake:
-        lake.drop("scores", cascade=True)
+        lake.sql(change)
     project.run()
     assert project.rows("FROM total") == [(60,)]
+
+
+def test_steps_import_their_neighbours_and_write_to_new_schemas(project):
+    for folder in "ab":
+        project.write(f"models/{folder}/util.py", f"NAME = {folder!r}")
+        step = f'@ll.step(writes="x.names")\ndef {folder}(run): run.append_table("x.names", [{{"name": NAME}}])'
+        steps(project, f"import os\nfrom .util import NAME\nos.system('echo noise')\n{step}", f"models/{folder}/m.py")
+    project.write("models/seen.sql", "FROM x.names")
+    project.run()
+    assert project.rows("FROM seen ORDER BY name") == [("a",), ("b",)]
+    project.write("models/b/m.py", "import util")
+    project.fails("could mean models/a/util.py or models/b/util.py")
+
+
+def test_a_file_that_cannot_be_loaded_holds_back_no_other(project):
+    project.write("models/more.py", "import nowhere")
+    report, errors = failing(project)
+    assert (statuses(report), project.rows("FROM total")) == ({"models/more.py": "failed", "score": "ran"}, [(60,)])
+    assert "No module named 'nowhere'" in errors
 
 
 def test_a_step_with_no_inputs_runs_every_time_and_may_skip(project):
@@ -190,7 +212,6 @@ def test_a_model_can_become_a_step(project):
     ("text", "phrases"),
     [
         ("def broken(:", ["cannot load models/more.py", "line 2", "SyntaxError"]),
-        ("import nowhere", ["cannot load models/more.py", "No module named 'nowhere'"]),
         ("@ll.step\ndef score(run): pass", ["the name score is already taken"]),
         ('@ll.step(writes="clean")\ndef more(run): pass', ["models/more.py, line 2", "taken by models/clean.sql"]),
         ('@ll.step\ndef more(run): run.sql("FROM t")', ["reads t, but does not declare", "reads=["]),

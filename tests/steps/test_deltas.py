@@ -208,3 +208,20 @@ def test_a_step_goes_on_from_a_branch_that_was_merged(lake):
     lake.append("t", rows((3, "v3")))
     assert not copy(lake, 3)
     assert table_of(lake, "copies") == list(whole(1, 2, 3))
+
+
+@pytest.mark.parametrize(
+    ("change", "is_full"),
+    [
+        ("ALTER TABLE t DROP v; ALTER TABLE t ADD v VARCHAR", True),
+        ("ALTER TABLE t RENAME v TO x; ALTER TABLE t RENAME w TO v; ALTER TABLE t RENAME x TO w", True),
+        ("ALTER TABLE t DROP v", False),
+        ("ALTER TABLE t ADD x INTEGER", False),
+    ],
+)
+def test_a_name_that_stands_for_other_values_makes_the_delta_full(lake, change, is_full):
+    write(lake, 1, "merge_table", [{"id": 1, "v": "a", "w": "b"}], pk="id")
+    read(lake, 1)
+    lake.sql(change)
+    delta = read(lake, 2)
+    assert (delta.is_full, delta.is_empty()) == (is_full, not is_full)

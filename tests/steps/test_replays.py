@@ -115,8 +115,21 @@ def test_a_replay_that_cannot_undo_takes_only_a_complete_state(lake, cause):
         add(lake, 2, "upsert_table", (3, "c"))
     with pytest.raises(ll.DeltaError, match=cause):
         lake.run("producer", f=day(2)).commit()
-    assert add(lake, 2, "merge_table", (3, "c"))
+    with pytest.raises(ll.DeltaError, match=cause):
+        lake.run("producer", f=day(2)).read_table("t")
+    assert [add(lake, 2, "merge_table", (3, "c")) for _ in range(2)] == [True, False]
+    with pytest.raises(ll.DeltaError, match="cannot take its earlier rows out"):
+        add(lake, 2, "upsert_table", (2, "b"))
     assert table_of(lake) == [(1, "a"), (3, "c")]
+
+
+def test_a_replay_sees_what_other_steps_appended_up_to_its_f(lake):
+    write(lake, 1, "append_table", rows((1, "mine")))
+    write(lake, 1, "append_table", rows((2, "theirs")), step="other")
+    assert lake.run("producer", f=day(1)).read_table("t").records() == rows((2, "theirs"))
+    write(lake, 5, "append_table", rows((3, "later")), step="other")
+    with pytest.raises(ll.DeltaError, match="stamped after its f"):
+        lake.run("producer", f=day(1)).read_table("t")
 
 
 @pytest.mark.parametrize("ending", ["raise RuntimeError", "os.kill(os.getpid(), 9)"])

@@ -151,6 +151,15 @@ def test_columns_are_added_and_widened(lake, method, key):
     assert lake.verify().ok
 
 
+@pytest.mark.parametrize(
+    "first", [pd.DataFrame(columns=["id", "v"]), pd.DataFrame({"id": ["a"], "v": [float("nan")]}), rows(("a", None))]
+)
+def test_data_without_values_does_not_fix_a_type(lake, first):
+    write(lake, 1, "merge_table", first, pk="id")
+    write(lake, 2, "merge_table", rows(("007", "008")), pk="id")
+    assert table_of(lake) == [("007", "008")]
+
+
 def test_every_kind_of_data_goes_in_and_out(lake):
     kinds = [
         pa.table({"id": [1], "v": ["a"]}),

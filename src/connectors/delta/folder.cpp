@@ -2,22 +2,13 @@
 
 #include <filesystem>
 
+#include "base/credentials.h"
 #include "connectors/delta/parquet.h"
 #include "lakelet/error.h"
 #include "store/local_store.h"
 
 namespace lakelet::delta {
 namespace {
-
-/// A secret may hold any character, so nothing before the last @ is shown, nor anything after a ? or a #.
-std::string without_credentials(const std::string& uri) {
-  const std::size_t scheme_end = uri.find("://");
-  if (scheme_end == std::string::npos) return uri;
-  const std::size_t end = std::min(uri.find_first_of("?#", scheme_end), uri.size());
-  const std::size_t at_sign = uri.rfind('@');
-  const std::size_t start = at_sign == std::string::npos || at_sign < scheme_end ? scheme_end + 3 : at_sign + 1;
-  return uri.substr(0, scheme_end + 3) + (start <= end ? uri.substr(start, end - start) : "...");
-}
 
 /// The path of a `file:` URI that names no other host.
 std::optional<std::string> local_path(const std::string& uri) {

@@ -35,14 +35,20 @@ class DeltaSink final : public Sink {
 
   bool keeps_retired() const override { return true; }
   std::shared_ptr<VersionedSource> source() override { return make_source(folder_); }
-  std::optional<ConnectorSettings> settings() const override { return settings_of(*folder_); }
+  std::optional<ConnectorSettings> settings() const override {
+    ConnectorSettings settings = settings_of(*folder_);
+    if (takes_over_) settings.values["take_over"] = "true";
+    return settings;
+  }
 
   std::optional<Contract> contract(std::optional<OutsideVersion> version) override {
     return with_lakelet_errors([&]() -> std::optional<Contract> {
       const DeltaState* state = log_.latest(StateDetail::metadata);
       if (version) return contract_at(*version, state);
-      // A table that is to be taken over holds nothing to build on, so the next write brings all the rows.
-      if (state == nullptr || (takes_over_ && holding(*state).obstacle)) return std::nullopt;
+      if (state == nullptr) return std::nullopt;
+      // A table that was altered holds nothing to build on. The next write is refused, or takes it over.
+      const Holding held = holding(*state);
+      if (held.obstacle && (takes_over_ || (held.stamp && held.stamp->app_id == app_id()))) return std::nullopt;
       return contract_of(*state);
     });
   }

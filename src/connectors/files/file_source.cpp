@@ -1,6 +1,7 @@
 #include "connectors/files/file_source.h"
 
 #include "base/stopwatch.h"
+#include "connectors/attaching.h"
 #include "connectors/checks.h"
 #include "connectors/facts.h"
 #include "connectors/files/file_listing.h"
@@ -11,11 +12,6 @@ namespace lakelet {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string lake_address(Session& session) {
-  const std::string address = session.database().store().address("");
-  return address.find("://") == std::string::npos ? fs::weakly_canonical(address).string() : address;
-}
 
 /// "a, b, c and 7 more".
 std::string list_some(const std::vector<std::string>& names) {
@@ -33,7 +29,7 @@ class Pull {
         source_{file_source_kind,
                 {{"options", settings.to_json()},
                  {"project", project.string()},
-                 {"lake", lake_address(session)},
+                 {"lake", lake_address(session.database())},
                  {"checks", settings.checks}},
                 from_project},
         report_{settings.name} {
@@ -234,7 +230,7 @@ SourceReport pull_remembered_files(Session& session, const std::string& name, bo
   const Relation relation = session.snapshot().at(name);
   const Json& remembered = relation.source->settings;
   // Neither the old folder nor the one beside the new place is surely the right one, and the wrong one changes rows.
-  if (relation.source->from_project && remembered.at("lake") != lake_address(session)) {
+  if (relation.source->from_project && remembered.at("lake") != lake_address(session.database())) {
     throw InvalidInputError(fmt::format("the lake has moved from {} since the source {} was last read",
                                         remembered.at("lake").get<std::string>(), relation.name),
                             "run its project with `lakelet run`, which tells the lake where the files are now");

@@ -33,6 +33,9 @@ class SinkFileSource final : public VersionedSource {
   explicit SinkFileSource(std::string path) : place_(std::move(path)) {}
 
   std::string table_id() override { return read().note()->table_id; }
+  std::optional<ConnectorSettings> settings() const override {
+    return ConnectorSettings{"parquet", {{"path", place_.path()}}};
+  }
 
   SourceBatch changes(std::optional<OutsideVersion> since) override {
     const SinkFile file = read();
@@ -89,7 +92,9 @@ class ParquetSink final : public Sink {
   std::shared_ptr<VersionedSource> source() override { return std::make_shared<SinkFileSource>(place_.path()); }
 
   std::optional<ConnectorSettings> settings() const override {
-    return ConnectorSettings{"parquet", {{"path", place_.path()}}};
+    ConnectorSettings settings{"parquet", {{"path", place_.path()}}};
+    if (take_over_) settings.values["take_over"] = "true";
+    return settings;
   }
 
  private:

@@ -59,6 +59,10 @@ class VersionedPull {
     if (!earlier_ || !earlier_->source->outside) return std::nullopt;
     if (!can_keep_table()) return start_anew("its pk changed");
     if (earlier_->source->outside->table_id != table_id_) return start_anew("it is another table than before");
+    // A copy of a table has its id, and may have gone another way.
+    if (earlier_->source->settings.at("values") != settings_.settings.at("values")) {
+      return start_anew("it is in another place than before");
+    }
     if (full_) return start_anew("a full refresh was asked for");
     return earlier_->source->outside->version;
   }
@@ -73,8 +77,8 @@ class VersionedPull {
       source_.expect_columns(columns);
     }
     const SourceBatch& batch = rows_.emplace(session_, source_.changes(since)).batch();
-    const bool is_unchanged = !rows_->has_streams() && batch.start == batch.end;
-    if (batch.start == since || is_unchanged || (since && batch.end < *since)) return;
+    const bool is_new_and_empty = !earlier_ && !rows_->has_streams() && batch.start == batch.end;
+    if (batch.start == since || is_new_and_empty || (since && batch.end < *since)) return;
     throw InvalidInputError(fmt::format("it was asked for its changes since {}, but its batch starts at {}",
                                         text_of(since), text_of(batch.start)),
                             "start the batch at `since`, or give a snapshot; else changes would be lost or repeated");
