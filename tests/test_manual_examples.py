@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = re.compile(r"(?<!\w`\n\n)^```(python|sql)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
-PAGES = ["tables", "views", "steps", "sources-and-sinks", "iceberg"]
+PAGES = ["tables", "views", "steps", "sources-and-sinks", "delta", "iceberg"]
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])

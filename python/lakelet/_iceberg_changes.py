@@ -61,7 +61,7 @@ def _follow(table: Table, since: int) -> FileDifference | str:
     except FileNotFoundError:
         return "an earlier snapshot's manifests have been deleted"
     if difference is None:
-        return "rows were removed by delete files"
+        return "rows were removed by delete files, or a data file is listed twice"
     if not all(table.io.new_input(path).exists() for path in difference.removed):
         return "the data files that were removed have been deleted"
     return difference

@@ -24,6 +24,16 @@ void expand_dictionaries(const ArrowSchema& table, ArrowArray& batch) {
   };
 }
 
+/// One of Lakelet's own streams tells its failure as a class, a message and a hint. These classes are no bad input.
+template <class Error>
+void rethrow_if(std::string_view reason, std::string_view class_name) {
+  constexpr std::string_view separator = "\nhint: ";
+  const std::size_t hint = reason.rfind(separator);
+  if (!reason.starts_with(class_name) || hint == std::string_view::npos) return;
+  throw Error(std::string(reason.substr(class_name.size(), hint - class_name.size())),
+              std::string(reason.substr(hint + separator.size())));
+}
+
 }  // namespace
 
 ArrowReader::ArrowReader(duckdb::ClientContext& context, ArrowStream stream)
@@ -62,6 +72,12 @@ Fields ArrowReader::declared_fields() const {
 void ArrowReader::check(int status) {
   if (status == 0) return;
   const char* reason = stream_.get()->get_last_error(stream_.get());
+  if (reason != nullptr) {
+    rethrow_if<CorruptDataError>(reason, "CorruptDataError: ");
+    rethrow_if<StorageError>(reason, "StorageError: ");
+    rethrow_if<UnsupportedError>(reason, "UnsupportedError: ");
+    rethrow_if<CancelledError>(reason, "CancelledError: ");
+  }
   throw InvalidInputError(fmt::format("the data could not be read: {}", reason != nullptr ? reason : "no reason given"),
                           "fix what produces it; none of it was written");
 }

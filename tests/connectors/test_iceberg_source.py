@@ -93,6 +93,15 @@ def test_it_says_why_it_gives_a_snapshot(table, edit, reason):
     assert bag(batch.snapshot) == bag(table.scan().to_arrow()) != bag(rows(A, B))
 
 
+def test_a_file_that_is_listed_twice_loses_both_copies(table):
+    [task] = table.scan().plan_files()
+    table.append(rows(C))
+    with table.transaction() as transaction, transaction.update_snapshot().fast_append() as snapshot:
+        snapshot.append_data_file(task.file)
+    batch = after(table, lambda: table.overwrite(rows(C)))
+    assert ("listed twice" in batch.fallback, bag(batch.snapshot)) == (True, bag(rows(C)))
+
+
 def test_appends_beside_old_delete_files_are_followed(table):
     delete_by_position(table, 0)
     assert bag(after(table, lambda: table.append(rows(C))).changes.inserts) == bag(rows(C))

@@ -2,12 +2,10 @@
 
 import itertools
 import random
-import re
 import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -158,9 +156,11 @@ def test_a_killed_writer_neither_loses_nor_repeats_a_row(tmp_path, monkeypatch, 
     assert [commit["operation"] for commit in DeltaTable(path).history()].count("WRITE") == 1
 
 
-def test_the_manuals_example_prints_what_it_shows(tmp_path, monkeypatch, capsys):
-    page = (Path(__file__).resolve().parents[3] / "docs" / "delta.md").read_text()
-    [example] = re.findall(r"^```python\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)
-    monkeypatch.chdir(tmp_path)
-    exec(example, {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"^print\(.*\)  # (.*)$", example, re.MULTILINE)
+def test_a_damaged_data_file_is_corrupt_data_to_a_refresh(lake, tmp_path):
+    write_deltalake(tmp_path / "in", pa.table({"id": [1]}))
+    lake.add_source("t", ll.DeltaSource(tmp_path / "in"))
+    write_deltalake(tmp_path / "in", pa.table({"id": [2]}), mode="append")
+    for file in (tmp_path / "in").glob("*.parquet"):
+        file.write_bytes(bytes(file.stat().st_size))
+    with pytest.raises(ll.CorruptDataError, match="source t"):
+        lake.refresh()
