@@ -38,7 +38,7 @@ void add_run(CLI::App& app, RunCommand& run, Invocation& invocation) {
                                  "lakelet run shop --select revenue", run, invocation);
   parser.add_option("PROJECT", run.project, "The folder with lakelet.toml (default: this one)")->option_text(" ");
   parser.add_option("--select", run.refresh.names, "Only these models, and what they read")->option_text("MODEL...");
-  parser.add_flag("--full", run.refresh.full, "Recompute the views from scratch");
+  parser.add_flag("--full", run.refresh.full, "Recompute the views, and give steps full deltas");
   const auto set_time = [&run](const std::string& text) {
     try {
       run.refresh.at = parse_timestamp(text);
@@ -46,7 +46,9 @@ void add_run(CLI::App& app, RunCommand& run, Invocation& invocation) {
       throw UsageError(std::string("--at: ") + error.what(), error.hint());
     }
   };
-  parser.add_option_function<std::string>("--at", set_time, "What now() means, such as 2013-12-01T08:00:00")
+  parser
+      .add_option_function<std::string>("--at", set_time,
+                                        "What now() means and the steps' f, such as 2013-12-01T08:00:00")
       ->option_text("TIME");
   parser.add_flag("--json", run.json, "Print the report as JSON");
 }

@@ -17,6 +17,14 @@ struct Section {
     throw InvalidInputError(fmt::format("{}: the setting {} is missing", origin, key),
                             fmt::format("add it, as in {} = {:?}", key, example));
   }
+  std::string name_of(const std::string& relation) const {
+    try {
+      return canonical_name(relation);
+    } catch (LakeletError& error) {
+      error.locate(origin);
+      throw;
+    }
+  }
   std::string placed(const std::string& path) const {
     return path.find("://") != std::string::npos ? path : (project / path).lexically_normal().string();
   }
@@ -104,14 +112,8 @@ std::optional<ProjectSource> read_versioned_source(const SettingsTable& sources,
   const std::optional<std::string> stated = section.table.text("format");
   const std::string format = stated ? *stated : detected_format(section);
   if (format != "delta" && format != "iceberg" && format != "lake") return std::nullopt;
-  ProjectSource source{name, section.origin, read_place(section, format, {"format", "pk", "checks"})};
+  ProjectSource source{section.name_of(name), section.origin, read_place(section, format, {"format", "pk", "checks"})};
   source.options = {section.table.texts("pk").value_or(source.options.pk), read_checks(section.table)};
-  try {
-    source.name = canonical_name(name);
-  } catch (LakeletError& error) {
-    error.locate(source.origin);
-    throw;
-  }
   return source;
 }
 
@@ -126,7 +128,7 @@ ProjectSink read_sink(const SettingsTable& sinks, const std::string& name, const
   }
   return {name,
           section.origin,
-          canonical_name(section.required("view", "revenue")),
+          section.name_of(section.required("view", "revenue")),
           read_place(section, format, std::move(settings)),
           {name, table.text("app_id"), read_equivalence(table), table.flag("take_over").value_or(false)}};
 }

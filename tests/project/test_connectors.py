@@ -129,6 +129,7 @@ def test_a_view_takes_an_arrival_bound(project):
         (f'{SINK}format = "delta"\npth = "x"', ["did you mean path?"]),
         (f'{SINK}format = "delta"\npath = "x"\nreproducible = true', ["reproducible cannot be"]),
         ('[sinks.out]\nview = "count"\nformat = "delta"\npath = "x"', ["line 3", "did you mean counts?"]),
+        ('[sinks.out]\nview = "a.b.c"\nformat = "delta"\npath = "x"', ["line 3", "a.b.c"]),
         ('[views.counts]\narrives_within = ["t.seen", "1 month"]', ["line 4", "a delay of weeks or less"]),
     ],
 )
