@@ -18,9 +18,11 @@ set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY lib)
 # Executables take -fPIC too: a precompiled header serves only code that is compiled as it was.
-add_compile_options(-Wall -Wextra -fPIC -fno-semantic-interposition -fno-gnu-unique)
+add_compile_options(-Wall -Wextra -Wno-missing-designated-field-initializers -fPIC -fno-semantic-interposition)
 
 include(tools/cmake/dependencies.cmake)
+include(tools/cmake/precompiled.cmake)
+precompile(precompiled_headers)
 
 # Sets `variable` to the source files of the named folders of src/.
 function(glob_layers variable)
@@ -36,9 +38,7 @@ glob_layers(api_sources api)
 add_library(engine OBJECT ${plain_sources} ${duckdb_sources} ${api_sources})
 target_include_directories(engine PUBLIC include src)
 target_link_libraries(engine PUBLIC duckdb roaring header_libraries cxx_runtime)
-# Angle brackets keep the checkout's path out of the generated header, and so out of ccache's key.
-target_precompile_headers(engine PRIVATE <columnar/duckdb.h>)
-set_source_files_properties(${plain_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(${duckdb_sources} ${api_sources} PROPERTIES COMPILE_OPTIONS "${precompiled_headers}")
 set_source_files_properties(${api_sources} PROPERTIES COMPILE_DEFINITIONS LAKELET_VERSION="${PROJECT_VERSION}")
 
 add_library(lakelet SHARED)
@@ -86,5 +86,5 @@ if(NOT SKBUILD)
   target_include_directories(lakelet_tests PRIVATE tests)
   target_link_libraries(lakelet_tests PRIVATE engine GTest::gtest_main GTest::gmock)
   set_target_properties(lakelet_tests PROPERTIES BUILD_RPATH "${LAKELET_TOOLCHAIN}/lib")
-  target_precompile_headers(lakelet_tests REUSE_FROM engine)
+  target_compile_options(lakelet_tests PRIVATE ${precompiled_headers})
 endif()

@@ -40,7 +40,8 @@ def main() -> int:
     places = [place.resolve() for place in arguments.places] or [CHECKOUT / name for name in _CODE_FOLDERS]
     cpp, python = find_files(places, ".cpp", ".h"), find_files(places, ".py", ".pyi")
 
-    toolchain, clang = prepare(), provide_clang()
+    prepare()
+    clang = provide_clang()
     clang_format, ruff = clang / "bin/clang-format", ENVIRONMENT / "bin/ruff"
     if arguments.format:
         outcomes = {
@@ -56,7 +57,7 @@ def main() -> int:
             "ruff format": run(ruff, ["format", "--quiet", "--check"], python),
             "ruff check": run(ruff, ["check", "--quiet"], python),
             "mypy": check_types(python),
-            "clang-tidy": run_clang_tidy(clang, toolchain, find_files(places, ".cpp")),
+            "clang-tidy": run_clang_tidy(clang, find_files(places, ".cpp")),
         }
     for tool, passed in outcomes.items():
         print(f"{tool}: {'passed' if passed else 'FAILED'}")

@@ -8,7 +8,7 @@ import struct
 import subprocess
 from pathlib import Path
 
-_LIBRARIES = ("libduckdb.so", "libicudata.so", "libicui18n.so", "libicuuc.so", "libroaring.so", "libstdc++.so")
+_LIBRARIES = ("duckdb", "fmt", "icudata", "icui18n", "icuuc", "roaring", "stdc++")
 
 _SHT_DYNSYM = 11
 _STB_WEAK = 2
@@ -21,7 +21,7 @@ def make_private_libraries(prefix: Path) -> None:
     def patchelf(*arguments: str | Path) -> str:
         return subprocess.check_output([prefix / "bin/patchelf", *arguments], text=True).strip()
 
-    originals = {name.replace(".so", "-lakelet.so"): prefix / "lib" / name for name in _LIBRARIES}
+    originals = {f"lib{name}-lakelet.so": prefix / f"lib/lib{name}.so" for name in _LIBRARIES}
     private_names = {patchelf("--print-soname", original): name for name, original in originals.items()}
     (prefix / "private").mkdir()
     for name, original in originals.items():

@@ -42,7 +42,6 @@ def build_variables(toolchain: Path) -> dict[str, str]:
 
 def _install_toolchain(prefix: Path) -> None:
     _conda_install(PINS / "toolchain.txt", prefix)
-    _remove_automatic_rpath(prefix)
     _unpack_duckdb(prefix / "duckdb")
     make_private_libraries(prefix)
     collect_notices(prefix)
@@ -59,12 +58,6 @@ def _conda_install(pins: Path, prefix: Path) -> None:
     print(f"Installing the packages of {pins.name} into {prefix}", file=sys.stderr)
     python = _bootstrap_environment() / "bin/python"
     run_python(python, TOOLS / "conda_install.py", pins, prefix, cache_folder() / "conda")
-
-
-def _remove_automatic_rpath(prefix: Path) -> None:
-    """conda-forge's GCC makes everything that it links look for libraries in `prefix`, even once installed."""
-    (specs,) = prefix.glob("lib/gcc/*/*/specs")
-    specs.write_text(specs.read_text().replace(f"%{{!static:-rpath {prefix}/lib}}", ""))
 
 
 def _unpack_duckdb(folder: Path) -> None:

@@ -1,4 +1,4 @@
-// DuckDB's headers. This file is precompiled, so a header that many files need belongs here.
+// The headers and names of DuckDB that most files need.
 #pragma once
 
 #include <fmt/format.h>

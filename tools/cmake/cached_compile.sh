@@ -4,11 +4,6 @@ set -eu
 toolchain=$1 checkout=$2
 shift 2
 
-# ccache would count the old precompiled header as an input of the new one, and other checkouts would then miss it.
-for argument; do
-  case $argument in *.gch) rm -f -- "$argument" ;; esac
-done
-
 # base_dir makes paths relative, so checkouts in different folders find each other's results.
 exec "$toolchain/bin/ccache" cache_dir="${toolchain%/*}/ccache" base_dir="$checkout" hash_dir=false inode_cache=true \
-  sloppiness=pch_defines,time_macros,include_file_ctime,include_file_mtime "$@"
+  depend_mode=true sloppiness=pch_defines,time_macros,include_file_ctime,include_file_mtime "$@"

@@ -9,7 +9,8 @@ target_link_options(cxx_runtime INTERFACE -nostdlib++)
 # CLI11, fmt, nlohmann_json, toml++ and xxHash.
 add_library(header_libraries INTERFACE)
 target_include_directories(header_libraries SYSTEM INTERFACE "${LAKELET_TOOLCHAIN}/include")
-target_compile_definitions(header_libraries INTERFACE FMT_HEADER_ONLY XXH_INLINE_ALL)
+target_compile_definitions(header_libraries INTERFACE XXH_INLINE_ALL)
+target_link_libraries(header_libraries INTERFACE "${lakelet_private}/libfmt-lakelet.so")
 
 add_library(roaring INTERFACE)
 target_link_libraries(roaring INTERFACE header_libraries "${lakelet_private}/libroaring-lakelet.so")
