@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import pyarrow as pa
+from lines import WrongAnswer
 
 # DuckDB rounds a sum of doubles at each step, and Lakelet only once.
 _DOUBLE_TOLERANCE = 1e-9
@@ -17,21 +18,32 @@ def describe_difference(actual: pa.Table, expected: pa.Table) -> str | None:
         return f"has the columns {_columns(actual)}, not {_columns(expected)}"
     if len(actual) != len(expected):
         return f"has {len(actual):,} rows, not {len(expected):,}"
-    for row, expected_row in zip(_sorted_rows(actual), _sorted_rows(expected), strict=True):
+    actual, expected = _sorted(actual), _sorted(expected)
+    if actual.equals(expected):
+        return None
+    for row, expected_row in zip(_rows(actual), _rows(expected), strict=True):
         if not all(map(_same, row, expected_row)):
             return f"has the row {row}, not {expected_row}"
     return None
+
+
+def check_answer(name: str, actual: pa.Table, expected: pa.Table) -> None:
+    if difference := describe_difference(actual, expected):
+        raise WrongAnswer(f"{name} {difference}")
 
 
 def _columns(rows: pa.Table) -> list[str]:
     return [f"{field.name} {field.type}" for field in rows.schema]
 
 
-def _sorted_rows(rows: pa.Table) -> list[Row]:
+def _sorted(rows: pa.Table) -> pa.Table:
     """Sorts by doubles last, so that their rounding does not decide which rows are paired."""
     columns = sorted(rows.column_names, key=lambda name: pa.types.is_floating(rows[name].type))
-    ordered = rows.sort_by([(name, "ascending") for name in columns])
-    return list(zip(*(column.to_pylist() for column in ordered.columns), strict=True))
+    return rows.sort_by([(name, "ascending") for name in columns])
+
+
+def _rows(rows: pa.Table) -> list[Row]:
+    return list(zip(*(column.to_pylist() for column in rows.columns), strict=True))
 
 
 def _same(value: object, expected: object) -> bool:

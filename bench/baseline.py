@@ -1,9 +1,9 @@
 """The `duckdb` package, which recomputes what Lakelet maintains."""
 
 import os
+import re
 import time
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 
 import duckdb
@@ -38,6 +38,19 @@ def query_seconds(connection: duckdb.DuckDBPyConnection, query: str) -> float:
     return time.perf_counter() - start
 
 
+def write_compact(rows: duckdb.DuckDBPyRelation, file: Path) -> None:
+    """Writes a Parquet file as DuckDB does by default."""
+    rows.write_parquet(str(file))
+    # DuckDB does not trust what it has cached of a file that is only seconds old.
+    os.utime(file, (time.time() - 3600,) * 2)
+
+
+def sampled_rounds(rounds: int, warm_up_seconds: float) -> set[int]:
+    """Gives the evenly spread rounds in which to time recomputing: five, or three if it takes over half a second."""
+    samples = 3 if warm_up_seconds > 0.5 else 5
+    return {(2 * sample + 1) * rounds // (2 * samples) for sample in range(samples)}
+
+
 class ChangedTables:
     """Tables after a series of changes, in a DuckDB database file and as compact Parquet files.
 
@@ -46,28 +59,59 @@ class ChangedTables:
 
     def __init__(self, files: Mapping[str, Path], changes: Sequence[Change], folder: Path) -> None:
         folder.mkdir()
-        self.changes = changes
-        self._folder = folder
-        self._tables = list(files)
-        self.database = connect(folder / "tables.duckdb")
+        self._database_file = folder / "tables.duckdb"
+        self._parquet_files = {table: folder / f"{table}.parquet" for table in files}
+        self._database: duckdb.DuckDBPyConnection | None = None
+        self._parquet: duckdb.DuckDBPyConnection | None = None
         for table, file in files.items():
             self.database.read_parquet(str(file)).create(table)
         self.database.execute("CHECKPOINT")
-        self.write_seconds = [self._write(change) for change in changes]
+        self.apply(changes)
 
-    @cached_property
+    @property
+    def database(self) -> duckdb.DuckDBPyConnection:
+        if self._database is None:
+            self._database = connect(self._database_file)
+        return self._database
+
+    @property
     def parquet(self) -> duckdb.DuckDBPyConnection:
-        """A connection to one file a table, written as DuckDB does by default."""
-        files = {table: self._folder / f"{table}.parquet" for table in self._tables}
-        for table, file in files.items():
-            self.database.table(table).write_parquet(str(file))
-            # DuckDB does not trust what it has cached of a file that is only seconds old.
-            os.utime(file, (time.time() - 3600,) * 2)
-        return connect_to_parquet(files)
+        """A connection to one file a table. A file is written when first needed, and again after its table changed."""
+        if self._parquet is None:
+            missing = {table: file for table, file in self._parquet_files.items() if not file.exists()}
+            for table, file in missing.items():
+                write_compact(self.database.table(table), file)
+            self._parquet = connect_to_parquet(self._parquet_files)
+        return self._parquet
 
-    def _write(self, change: Change) -> float:
+    def apply(self, changes: Sequence[Change]) -> None:
+        """Commits a further series, which `changes` and `write_seconds` then describe."""
+        self.changes = changes
+        self.write_seconds = [self._write(change, change.sql) for change in changes]
+        named = {word for change in changes for word in re.findall(r"\w+", change.sql)}
+        for table in named & self._parquet_files.keys():
+            self._parquet_files[table].unlink(missing_ok=True)
+            self._parquet = None
+
+    def answers_after(self, changes: Sequence[Change], queries: Sequence[str]) -> list[pa.Table]:
+        """Gives the answers that would follow from `changes`, and rolls those back."""
+        self.database.begin()
+        for change in changes:
+            self._write(change, "; ".join(change.statements))
+        answers = [answer(self.database, query) for query in queries]
+        self.database.rollback()
+        return answers
+
+    def release_memory(self) -> None:
+        """Closes both connections until their next use, or DuckDB would keep all that it ever read."""
+        for connection in (self._database, self._parquet):
+            if connection is not None:
+                connection.close()
+        self._database = self._parquet = None
+
+    def _write(self, change: Change, sql: str) -> float:
         for name, rows in change.inputs.items():
             self.database.register(name, rows)
         start = time.perf_counter()
-        self.database.execute(change.sql)
+        self.database.execute(sql)
         return time.perf_counter() - start

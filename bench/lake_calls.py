@@ -44,6 +44,7 @@ def write(lake: ll.Lake, change: Change) -> float:
 
 
 def refresh(lake: ll.Lake, view: str) -> Refresh:
+    """Refreshes every view. `mode`, `reason` and `rows_read` are those of `view`."""
     before = lake.store_counts()
     start = time.perf_counter()
     report = lake.refresh()
@@ -51,6 +52,12 @@ def refresh(lake: ll.Lake, view: str) -> Refresh:
     after, done = lake.store_counts(), report.views[view]
     bytes_read, bytes_written = after.bytes_read - before.bytes_read, after.bytes_written - before.bytes_written
     return Refresh(seconds, done.mode, done.reason, done.rows_read, bytes_read, bytes_written)
+
+
+def refresh_all(lake: ll.Lake) -> tuple[float, ll.Report]:
+    start = time.perf_counter()
+    report = lake.refresh()
+    return time.perf_counter() - start, report
 
 
 def rows(lake: ll.Lake, view: str) -> pa.Table:

@@ -30,13 +30,24 @@ class Line:
 
 
 def format_lines(lines: Sequence[Line]) -> str:
+    """Gives the verdicts, and then the notes."""
+    notes = []
+    for line in lines:
+        if line.notes:
+            notes += [f"{line.work}:", *(f"  {note}" for note in line.notes)]
+    return "\n".join([format_verdicts(lines), "", *notes]).rstrip()
+
+
+def format_verdicts(lines: Sequence[Line]) -> str:
     rows = [[line.work, _figure(line), f"{line.bound} {line.target:g}{line.unit}", _verdict(line)] for line in lines]
-    notes = [f"{line.work}: {note}" for line in lines for note in line.notes]
-    return "\n".join([format_table(["Work", "Figure", "Target", ""], rows), "", *notes]).rstrip()
+    return format_table(["Work", "Figure", "Target", ""], rows)
 
 
 def _figure(line: Line) -> str:
-    return "" if line.figure is None else f"{line.figure:,.{2 if line.figure < 10 else 0}f}{line.unit}"
+    if line.figure is None:
+        return ""
+    decimals = sum(line.figure < limit for limit in (1, 10, 100))
+    return f"{line.figure:,.{decimals}f}{line.unit}"
 
 
 def _verdict(line: Line) -> str:

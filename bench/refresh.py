@@ -1,21 +1,22 @@
 """Measures refreshing TPC-H queries as views, against DuckDB recomputing them.
 
-Exits with 1 on a wrong answer, a refresh that was not incremental, or a missed target.
+Exits with 1 on a wrong answer, a refresh that was not incremental, or a missed target. Targets are set for all queries
+at scale 1 and 10, which `suite.py --only refresh` measures in one run, and for the default queries at scale 1.
 """
 
 import argparse
 import json
 import math
 import sys
-import tempfile
-import time
+from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
 
 import tpch
-from refresh_figures import DEFAULT_QUERIES, FULL_ROUNDS, summarise
+from lines import Line, WrongAnswer, format_lines
+from refresh_figures import Summary, summarise
+from refresh_lines import DEFAULT_QUERIES, FULL_ROUNDS, lines_of_one_run, target_lines
 from refresh_report import format_summary
-from refresh_rounds import Workload, measure
+from refresh_rounds import measure
 
 # Below this, the generator repeats keys of `partsupp`.
 _SMALLEST_SCALE = 0.01
@@ -49,28 +50,33 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def measure_lines(small_scale: float, large_scale: float, rounds: int) -> list[Line]:
+    """Measures every query at both scales, and prints each scale's figures."""
+    return target_lines(*(_measure_and_print(tpch.QUERIES, scale, rounds) for scale in (small_scale, large_scale)))
+
+
+def _measure_and_print(queries: Sequence[int], scale: float, rounds: int) -> Summary:
+    summary = summarise(measure(queries, scale, rounds), scale, rounds)
+    print(format_summary(summary), end="\n\n", flush=True)
+    if summary.problems:
+        raise WrongAnswer("; ".join(summary.problems))
+    return summary
+
+
 def main() -> int:
     arguments = parse_arguments()
-    start = time.monotonic()
-
-    def announce(work: str) -> None:
-        print(f"[{time.monotonic() - start:4.0f} s] {work}", file=sys.stderr)
-
-    measurements = []
-    with tempfile.TemporaryDirectory(prefix="refresh-", dir=tpch.bench_folder()) as scratch:
-        announce(f"loading TPC-H at scale {arguments.scale:g}")
-        workload = Workload(arguments.scale, arguments.rounds, Path(scratch))
-        for number in arguments.queries:
-            announce(f"measuring q{number}")
-            measurements.append(measure(number, workload))
-    announce("done")
-
+    measurements = measure(arguments.queries, arguments.scale, arguments.rounds)
     summary = summarise(measurements, arguments.scale, arguments.rounds)
+    lines = lines_of_one_run(summary)
     if arguments.json:
-        print(json.dumps(asdict(summary) | {"samples": {each.query: asdict(each) for each in measurements}}))
+        samples = {each.query: asdict(each) for each in measurements}
+        print(json.dumps(asdict(summary) | {"lines": list(map(asdict, lines)), "samples": samples}))
     else:
-        print(format_summary(summary))
-    return 1 if summary.problems else 0
+        print(format_summary(summary), end="\n\n")
+        print(format_lines(lines) if lines else "No target is set for these queries, this scale and these rounds.")
+        for problem in summary.problems:
+            print(f"FAILED: {problem}")
+    return 0 if not summary.problems and all(line.is_met for line in lines) else 1
 
 
 if __name__ == "__main__":

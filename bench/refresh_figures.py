@@ -1,36 +1,25 @@
-"""The means and ratios of the refresh benchmark, and the targets that they are held to."""
+"""The means and ratios of the refresh benchmark."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, geometric_mean
 
-import tpch
 from refresh_rounds import Measurement, Rounds
 
-FULL_ROUNDS = 50
-DEFAULT_QUERIES = (1, 5, 6, 12, 14, 19)
 RATIOS = ("speedup", "lowest_keys_speedup", "scattered_speedup", "database_speedup", "new_process_cost", "build_cost")
-
-# The least geometric mean of recompute ÷ refresh, by queries and scale.
-_TARGETS: dict[tuple[tuple[int, ...], float], float] = {
-    (DEFAULT_QUERIES, 1): 5,
-    (tpch.QUERIES, 1): 10,
-    (tpch.QUERIES, 10): 50,
-}
 
 Figures = dict[str, float]
 
 
 @dataclass(frozen=True)
 class Summary:
-    """`figures` and `refusals` are by query. `target` is None for a run that has none."""
+    """`figures` and `refusals` are by query. `problems` has the wrong answers and the full refreshes."""
 
     scale: float
     rounds: int
     figures: dict[int, Figures]
     refusals: dict[int, str]
     geometric_means: Figures
-    target: float | None
     problems: list[str]
 
 
@@ -40,14 +29,7 @@ def summarise(measurements: Sequence[Measurement], scale: float, rounds: int) ->
     ratios = {name: [query[name] for query in figures.values() if name in query] for name in RATIOS}
     means = {name: geometric_mean(values) for name, values in ratios.items() if values}
     problems = list(dict.fromkeys(problem for measured in measurements for problem in measured.problems))
-
-    queries = tuple(sorted(measured.query for measured in measurements))
-    target = _TARGETS.get((queries, scale)) if rounds >= FULL_ROUNDS else None
-    if target is not None and refusals:
-        problems.append(f"missed the target: {len(refusals)} of its {len(queries)} queries cannot be incremental")
-    elif target is not None and means["speedup"] < target:
-        problems.append(f"missed the target: recompute ÷ refresh is {means['speedup']:.2f}, below {target:g}")
-    return Summary(scale, rounds, figures, refusals, means, target, problems)
+    return Summary(scale, rounds, figures, refusals, means, problems)
 
 
 def _figures(measured: Measurement) -> Figures:

@@ -1,8 +1,8 @@
 """The refresh benchmark's figures as text."""
 
 from lake_process import MEMORY_LIMIT
-from refresh_figures import FULL_ROUNDS, Figures, Summary
-from text_table import format_table
+from refresh_figures import Figures, Summary
+from text_table import duration_text, format_table, ratio_text, size_text
 from tpch_changes import ROWS_PER_ROUND
 
 # Each table's title, and its headings by figure.
@@ -40,13 +40,16 @@ def format_summary(summary: Summary) -> str:
     sections = [
         f"TPC-H at scale {summary.scale:g}: means of {summary.rounds} rounds, each of which replaces "
         f"{ROWS_PER_ROUND:,} orders with their lines\n"
-        "(or updates as many partsupp rows, for a query that reads neither)."
+        "(or updates as many partsupp rows, for a query that reads neither).\n"
+        "DuckDB is warmed up once for each query, and then timed in up to five evenly spread rounds.\n"
+        "A view is built once: the lowest keys are deleted in a newly opened copy of its lake."
     ]
     if summary.figures:
         sections += [f"{title}\n\n{_table(summary, headings)}" for title, headings in _TABLES.items()]
     if summary.refusals:
         sections.append("\n".join(["Not measured:", *(f"  {reason}" for reason in summary.refusals.values())]))
-    sections.append(_verdict(summary))
+    if summary.figures and not summary.problems:
+        sections.append("Every refresh was incremental, and every answer equals DuckDB's.")
     return "\n\n".join(sections)
 
 
@@ -62,27 +65,7 @@ def _cell(figures: Figures, name: str) -> str:
         return ""
     value = figures[name]
     if "seconds" in name:
-        return f"{value * 1000:,.{1 if value < 0.1 else 0}f} ms"
+        return duration_text(value)
     if "bytes" in name:
-        return _size_text(value)
-    if "rows" in name:
-        return f"{value:,.0f}"
-    return f"{value:,.{2 if value < 1 else 1}f}×"
-
-
-def _size_text(size_bytes: float) -> str:
-    if size_bytes < 1e3:
-        return f"{size_bytes:.0f} B"
-    return f"{size_bytes / 1e3:.1f} kB" if size_bytes < 1e6 else f"{size_bytes / 1e6:,.1f} MB"
-
-
-def _verdict(summary: Summary) -> str:
-    if summary.target is None:
-        lines = [f"No target is set for this run: targets cover the default queries or all, over {FULL_ROUNDS} rounds."]
-    else:
-        reached = _cell(summary.geometric_means, "speedup") or "not measured"
-        lines = [f"Target: a geometric mean of recompute ÷ refresh of at least {summary.target:g}×. It is {reached}."]
-    lines += [f"FAILED: {problem}" for problem in summary.problems]
-    if summary.figures and not summary.problems:
-        lines.append("Every refresh was incremental, and every answer equals DuckDB's.")
-    return "\n".join(lines)
+        return size_text(value)
+    return f"{value:,.0f}" if "rows" in name else ratio_text(value)

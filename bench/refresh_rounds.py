@@ -1,12 +1,13 @@
-"""Measures one TPC-H query as a view: rounds of a write and a refresh, alternating with DuckDB's recomputing."""
+"""Measures TPC-H queries as views: rounds of a write and a refresh, with DuckDB's recomputing in between.
+
+Nothing is loaded or built twice. Each query gets a hard-link copy of one loaded lake, which is copied again once its
+view is built, and deleted after its rounds. One DuckDB database file serves all queries. DuckDB's memory is not
+limited, but it is released after each query, so that it does not crowd files out of the page cache.
+"""
 
 import os
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 import baseline
@@ -15,14 +16,17 @@ import pyarrow as pa
 import tpch
 from answers import describe_difference
 from baseline import ChangedTables
+from change import Change
 from lake_calls import Refresh
 from lake_process import LakeProcess
+from running import announce
+from scratch import copy_of_lake, scratch_folder
+from table_worker import timed
 from tpch_changes import order_changes, supply_changes
 
 import lakelet as ll
 
 _NEW_PROCESS_ROUNDS = 5
-_DATABASE_QUERIES = 5
 
 
 @dataclass
@@ -56,81 +60,86 @@ class Measurement:
     state_bytes: int = 0
 
 
-class Workload:
-    """The loaded lake and the changes, which all queries share. Each series of changes is made on first use."""
+@dataclass(frozen=True)
+class _Workload:
+    """What a group of queries shares. `tables` has had the scattered changes, of which `rounds` are for a warm lake."""
 
-    def __init__(self, scale: float, rounds: int, folder: Path) -> None:
-        self.rounds = rounds
-        self._folder = folder
-        self._files = tpch.table_files(scale)
-        self._scattered_rounds = rounds + min(rounds, _NEW_PROCESS_ROUNDS)
+    loaded_lake: Path
+    rounds: int
+    tables: ChangedTables
+    lowest_key_changes: Sequence[Change] = ()
+    lowest_key_answers: Mapping[int, pa.Table] = field(default_factory=dict)
+
+
+def measure(queries: Sequence[int], scale: float, rounds: int) -> list[Measurement]:
+    announce(f"loading TPC-H at scale {scale:g}")
+    files = tpch.table_files(scale)
+    of_orders = [number for number in queries if tpch.tables_read(tpch.query_text(number)) & {"orders", "lineitem"}]
+    of_supplies = [number for number in queries if number not in of_orders]
+    scattered_rounds = rounds + min(rounds, _NEW_PROCESS_ROUNDS)
+    measurements = []
+    with scratch_folder("refresh") as folder:
         with LakeProcess(folder / "loaded") as lake:
-            for table, file in self._files.items():
+            for table, file in files.items():
                 lake.call(lake_calls.load, table, file, tpch.PRIMARY_KEYS[table])
-
-    @cached_property
-    def scattered_orders(self) -> ChangedTables:
-        changes = order_changes(self._files, self._scattered_rounds, scattered=True)
-        return ChangedTables(self._files, changes, self._folder / "scattered_orders")
-
-    @cached_property
-    def lowest_orders(self) -> ChangedTables:
-        changes = order_changes(self._files, self.rounds, scattered=False)
-        return ChangedTables(self._files, changes, self._folder / "lowest_orders")
-
-    @cached_property
-    def supplies(self) -> ChangedTables:
-        changes = supply_changes(self._files, self._scattered_rounds)
-        return ChangedTables(self._files, changes, self._folder / "supplies")
-
-    @contextmanager
-    def copy_of_lake(self) -> Iterator[Path]:
-        """A lake never rewrites an object, so hard links make a copy."""
-        with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-            yield shutil.copytree(self._folder / "loaded", Path(scratch) / "lake", copy_function=os.link)
-
-
-def measure(number: int, workload: Workload) -> Measurement:
-    return _QueryRun(number, workload).measure()
+        announce("loading and changing DuckDB's tables")
+        tables = ChangedTables(files, [], folder / "duckdb")
+        if of_orders:
+            lowest = order_changes(files, rounds, scattered=False)
+            answers = tables.answers_after(lowest, [tpch.query_text(number) for number in of_orders])
+            tables.apply(order_changes(files, scattered_rounds, scattered=True))
+            workload = _Workload(folder / "loaded", rounds, tables, lowest, dict(zip(of_orders, answers, strict=True)))
+            measurements += [_QueryRun(number, workload).measure() for number in of_orders]
+        # These come last, since they cannot see the changed orders, whereas the others would see the changed supplies.
+        if of_supplies:
+            tables.apply(supply_changes(files, scattered_rounds))
+            workload = _Workload(folder / "loaded", rounds, tables)
+            measurements += [_QueryRun(number, workload).measure() for number in of_supplies]
+    return sorted(measurements, key=lambda measured: measured.query)
 
 
 class _QueryRun:
-    def __init__(self, number: int, workload: Workload) -> None:
+    def __init__(self, number: int, workload: _Workload) -> None:
         self._workload = workload
         self._view = f"q{number}"
         self._query = tpch.query_text(number)
         self._measured = Measurement(number)
 
     def measure(self) -> Measurement:
+        announce(f"measuring {self._view}")
         workload, measured = self._workload, self._measured
-        reads_orders = bool(tpch.tables_read(self._query) & {"orders", "lineitem"})
-        with workload.copy_of_lake() as folder, LakeProcess(folder) as lake:
+        workload.tables.release_memory()
+        with copy_of_lake(workload.loaded_lake) as folder, LakeProcess(folder) as lake:
             try:
                 measured.build_seconds = lake.call(lake_calls.build, self._view, self._query)
             except ll.UnsupportedError as error:
                 measured.refusal = str(error)
                 return measured
-            tables = workload.scattered_orders if reads_orders else workload.supplies
-            self._warm_rounds(lake, tables)
-            self._new_process_rounds(lake, folder, tables)
-            self._check_answer(lake, baseline.answer(tables.parquet, self._query), "scattered changes")
-        self._query_database(tables)
-        if reads_orders:
-            self._lowest_key_rounds(workload.lowest_orders)
+            with copy_of_lake(folder) as built:
+                expected = self._warm_rounds(lake, workload.tables)
+                self._new_process_rounds(lake, folder, workload.tables)
+                self._check_answer(lake, expected, "scattered changes")
+                if workload.lowest_key_changes:
+                    self._lowest_key_rounds(built)
+        self._query_database(workload.tables)
         return measured
 
-    def _warm_rounds(self, lake: LakeProcess, tables: ChangedTables) -> None:
-        """DuckDB reads the rows as they are after the last round. There are as many in every round."""
-        measured = self._measured
-        baseline.answer(tables.parquet, self._query)
+    def _warm_rounds(self, lake: LakeProcess, tables: ChangedTables) -> pa.Table:
+        """Gives DuckDB's answer. It reads the rows as they are after the last round: as many as in every round."""
+        measured, rounds, parquet = self._measured, self._workload.rounds, tables.parquet
+        warm_up_seconds, expected = timed(lambda: baseline.answer(parquet, self._query))
+        sampled = baseline.sampled_rounds(rounds, warm_up_seconds)
         # Otherwise our first commits would wait for the disk to take the baseline's files.
         os.sync()
-        for change in tables.changes[: self._workload.rounds]:
+        for number, change in enumerate(tables.changes[:rounds]):
             measured.scattered.write_seconds.append(lake.call(lake_calls.write, change))
             measured.scattered.refreshes.append(self._refresh(lake))
-            measured.recompute_seconds.append(baseline.query_seconds(tables.parquet, self._query))
+            if number in sampled:
+                measured.recompute_seconds.append(baseline.query_seconds(parquet, self._query))
         measured.peak_memory_bytes = lake.peak_memory_bytes()
         measured.state_bytes = lake.call(lake_calls.state_bytes, self._view)
+        tables.release_memory()
+        return expected
 
     def _new_process_rounds(self, writer: LakeProcess, folder: Path, tables: ChangedTables) -> None:
         measured = self._measured
@@ -140,18 +149,17 @@ class _QueryRun:
                 measured.open_seconds.append(lake.open_seconds)
                 measured.new_process.refreshes.append(self._refresh(lake))
 
-    def _lowest_key_rounds(self, tables: ChangedTables) -> None:
-        rounds = self._measured.lowest_keys
-        with self._workload.copy_of_lake() as folder, LakeProcess(folder) as lake:
-            lake.call(lake_calls.build, self._view, self._query)
-            for change in tables.changes:
-                rounds.write_seconds.append(lake.call(lake_calls.write, change))
-                rounds.refreshes.append(self._refresh(lake))
-            self._check_answer(lake, baseline.answer(tables.database, self._query), "deleting the lowest keys")
+    def _lowest_key_rounds(self, folder: Path) -> None:
+        workload, measured = self._workload, self._measured
+        with LakeProcess(folder) as lake:
+            for change in workload.lowest_key_changes:
+                measured.lowest_keys.write_seconds.append(lake.call(lake_calls.write, change))
+                measured.lowest_keys.refreshes.append(self._refresh(lake))
+            self._check_answer(lake, workload.lowest_key_answers[measured.query], "deleting the lowest keys")
 
     def _query_database(self, tables: ChangedTables) -> None:
-        baseline.answer(tables.database, self._query)
-        seconds = [baseline.query_seconds(tables.database, self._query) for _ in range(_DATABASE_QUERIES)]
+        sampled = baseline.sampled_rounds(self._workload.rounds, baseline.query_seconds(tables.database, self._query))
+        seconds = [baseline.query_seconds(tables.database, self._query) for _ in sampled]
         self._measured.database_query_seconds = seconds
         self._measured.database_write_seconds = tables.write_seconds
 

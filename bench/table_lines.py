@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,27 +15,15 @@ from typing import Any
 import baseline
 import table_worker
 import tpch
-from answers import describe_difference
+from answers import check_answer
+from lines import Line, WrongAnswer
+from scratch import scratch_folder
 from table_worker import ROUNDS, id_range, make_rows, timed
+from text_table import duration_text, size_text
 
 import lakelet as ll
 
 Samples = dict[str, list[Any]]
-
-
-class WrongAnswer(Exception):
-    """Lakelet and what it is compared with disagree, or Lakelet failed."""
-
-
-@dataclass(frozen=True)
-class Line:
-    """`ratio` is ours ÷ the best other's, so lower is better. `others` has a figure or a reason for each."""
-
-    work: str
-    ours: str
-    others: dict[str, str]
-    ratio: float | None
-    target: float
 
 
 @dataclass(frozen=True)
@@ -60,14 +47,15 @@ def commit_lines(setting: Setting) -> list[Line]:
     runs = _run_everywhere(setting, "commits", setting.commits)
     count, ours = setting.commits // 10, runs["lakelet"]["commit"]
     first, last = sum(ours[: count // 10]), sum(ours[count - count // 10 : count])
+    tenths = (f"first: {duration_text(first)}", f"last: {duration_text(last)}")
     # A peer that ran out of time only gets slower, so its pace so far flatters it.
     totals = {
         name: (mean(run["commit"][:count]) * count, _reach(run, count)) for name, run in runs.items() if run["commit"]
     }
     opens = {name: (median(run["open"]), _reach(run, setting.commits)) for name, run in runs.items() if run["open"]}
     return [
-        _compare(f"{count:,} commits of 100 rows", totals, runs, 0.5),
-        Line("  their last tenth ÷ their first", _duration(last), {"first": _duration(first)}, last / first, 1.3),
+        _compare(f"{count:,} commits of 100 rows", totals, runs, 2),
+        Line(f"{count:,} commits: the last tenth ÷ the first", last / first, "at most", 1.3, tenths),
         _compare(f"Open and count after {setting.commits:,} commits", opens, runs, 1),
     ]
 
@@ -79,7 +67,7 @@ def upsert_lines(setting: Setting) -> list[Line]:
         "changes": "Read the changes of that upsert",
     }
     return [
-        _compare(work, {name: (mean(run[kind]), "") for name, run in runs.items() if run[kind]}, runs, 0.5)
+        _compare(work, {name: (mean(run[kind]), "") for name, run in runs.items() if run[kind]}, runs, 2)
         for kind, work in works.items()
     ]
 
@@ -88,14 +76,11 @@ def load_lines(setting: Setting) -> list[Line]:
     rows, connection = make_rows(id_range(0, setting.rows)), baseline.connect()
     connection.register("given", rows)
     ours, theirs = [], []
-    with _scratch() as folder, ll.open(Path(folder, "lake")) as lake:
+    with scratch_folder("tables") as folder, ll.open(Path(folder, "lake")) as lake:
         for number in range(ROUNDS):
             ours.append(timed(partial(lake.create_table, f"t{number}", rows))[0])
-            theirs.append(
-                timed(partial(connection.execute, "COPY given TO ? (FORMAT parquet)", [f"{folder}/{number}.parquet"]))[
-                    0
-                ]
-            )
+            copy = partial(connection.execute, "COPY given TO ? (FORMAT parquet)", [f"{folder}/{number}.parquet"])
+            theirs.append(timed(copy)[0])
         if lake.table("t0").to_arrow() != rows:
             raise WrongAnswer("the loaded table has other rows")
     return [_against_duckdb(f"Bulk load {setting.rows:,} rows", median(ours), median(theirs), 1.3)]
@@ -103,22 +88,18 @@ def load_lines(setting: Setting) -> list[Line]:
 
 def query_lines(setting: Setting) -> list[Line]:
     ours, theirs = [], []
-    with _scratch() as folder, ll.open(Path(folder, "lake")) as lake:
+    with scratch_folder("tables") as folder, ll.open(Path(folder, "lake")) as lake:
         tables = baseline.ChangedTables(tpch.table_files(setting.scale), [], Path(folder, "plain"))
         for table, file in tpch.table_files(setting.scale).items():
             lake.sql(f"CREATE TABLE {table} AS FROM read_parquet(?)", [str(file)])
         for number in tpch.QUERIES:
             query = tpch.query_text(number)
-            if difference := describe_difference(lake.sql(query).to_arrow(), baseline.answer(tables.parquet, query)):
-                raise WrongAnswer(f"q{number} {difference}")
+            check_answer(f"q{number}", lake.sql(query).to_arrow(), baseline.answer(tables.parquet, query))
             pairs = [(_lake_seconds(lake, query), baseline.query_seconds(tables.parquet, query)) for _ in range(3)]
             ours.append(median(own for own, _ in pairs))
             theirs.append(median(other for _, other in pairs))
-    return [
-        _against_duckdb(
-            f"TPC-H at scale {setting.scale:g}, geometric mean", geometric_mean(ours), geometric_mean(theirs), 1.2
-        )
-    ]
+    work = f"TPC-H at scale {setting.scale:g} through lake.sql, geometric mean"
+    return [_against_duckdb(work, geometric_mean(ours), geometric_mean(theirs), 1.2)]
 
 
 def clustering_lines(setting: Setting) -> list[Line]:
@@ -127,7 +108,7 @@ def clustering_lines(setting: Setting) -> list[Line]:
         {"x": ("between", (x, x + 9999)), "y": ("between", (y, y + 9999))}
         for x, y in [(7000, 81000), (45000, 45000), (62000, 19000)]
     ]
-    with _scratch() as folder, ll.open(folder) as lake:
+    with scratch_folder("tables") as folder, ll.open(folder) as lake:
         lake.create_table("t", schema={"x": "INTEGER", "y": "INTEGER", "value": "UBIGINT"}, cluster_by=["x", "y"])
         lake.sql(
             "INSERT INTO t SELECT hash(i) % 100000, hash(hash(i)) % 100000, hash(i, 2) FROM range(?) r(i)",
@@ -143,14 +124,8 @@ def clustering_lines(setting: Setting) -> list[Line]:
             sizes.append((lake.store_counts().bytes_read - before) / len(filters))
     if answers[0] != answers[1]:
         raise WrongAnswer("clustering changed the rows")
-    plain_size, size = (f"{size / 1e6:.1f} MB" for size in sizes)
-    return [
-        Line("Bytes for a two-column range, clustered", size, {"unclustered": plain_size}, sizes[1] / sizes[0], 0.1)
-    ]
-
-
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="tables-", dir=tpch.bench_folder())
+    notes = (f"unclustered: {size_text(sizes[0])}", f"clustered: {size_text(sizes[1])}")
+    return [Line("Bytes for a two-column range: clustered ÷ unclustered", sizes[1] / sizes[0], "at most", 0.1, notes)]
 
 
 def _lake_seconds(lake: ll.Lake, query: str) -> float:
@@ -163,7 +138,7 @@ def _run_everywhere(setting: Setting, workload: str, size: int) -> dict[str, Sam
     for name, python in {"lakelet": Path(sys.executable), **setting.peers}.items():
         seconds = 3600 if name == "lakelet" else setting.peer_seconds
         samples = runs[name] = defaultdict(list)
-        with _scratch() as folder:
+        with scratch_folder("tables") as folder:
             command = [str(part) for part in (python, table_worker.__file__, name, workload, folder, size, seconds)]
             environment = os.environ | {"AWS_EC2_METADATA_DISABLED": "true"}
             with subprocess.Popen(
@@ -188,15 +163,13 @@ def _reach(run: Samples, count: int) -> str:
 
 
 def _compare(work: str, figures: dict[str, tuple[float, str]], runs: dict[str, Samples], target: float) -> Line:
-    ours, _ = figures.pop("lakelet")
-    others = {name: _duration(seconds) + note for name, (seconds, note) in figures.items()}
-    others |= {name: run["unable"][0] for name, run in runs.items() if run["unable"] and name not in figures}
-    return Line(work, _duration(ours), others, ours / min(figures.values())[0] if figures else None, target)
+    notes = [f"{name}: {duration_text(seconds)}{reach}" for name, (seconds, reach) in figures.items()]
+    notes += [f"{name}: {run['unable'][0]}" for name, run in runs.items() if run["unable"] and name not in figures]
+    peers = [seconds for name, (seconds, _) in figures.items() if name != "lakelet"]
+    ratio = min(peers) / figures["lakelet"][0] if peers else None
+    return Line(f"{work}: fastest peer ÷ Lakelet", ratio, "at least", target, tuple(notes))
 
 
 def _against_duckdb(work: str, ours: float, theirs: float, target: float) -> Line:
-    return Line(work, _duration(ours), {"duckdb": _duration(theirs)}, ours / theirs, target)
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds:.1f} s" if seconds >= 10 else f"{seconds * 1000:,.{int(seconds < 0.1)}f} ms"
+    notes = (f"lakelet: {duration_text(ours)}", f"duckdb: {duration_text(theirs)}")
+    return Line(f"{work}: Lakelet ÷ DuckDB", ours / theirs, "at most", target, notes)

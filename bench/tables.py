@@ -1,16 +1,19 @@
 """Measures Lakelet's tables against deltalake, pyiceberg, pylance, datashard and DuckDB.
 
-Exits with 1 on a wrong answer. A missed target is only marked.
+Exits with 1 on a wrong answer, or on a missed target at scale 1 with all peers.
 """
 
 import argparse
 import subprocess
 import sys
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import table_lines
+from lines import Line
+from running import announce, run_alone
 from table_engines import ENGINES
-from text_table import format_table
 
 WORKLOADS = {
     "commits": table_lines.commit_lines,
@@ -43,39 +46,22 @@ def peer_interpreter() -> Path:
     )
 
 
-def format_lines(lines: list[table_lines.Line]) -> str:
-    rows = [
-        [line.work, line.ours, "", "", ""]
-        if line.ratio is None
-        else [
-            line.work,
-            line.ours,
-            f"{line.ratio:.3f}",
-            f"{line.target:g}",
-            "met" if line.ratio <= line.target else "MISSED",
-        ]
-        for line in lines
-    ]
-    table = format_table(["Work", "Lakelet", "÷ the best\nother", "Target:\nat most", ""], rows)
-    others = [f"{line.work.strip()}, {name}: {figure}" for line in lines for name, figure in line.others.items()]
-    return "\n".join([table, "", *others])
+def measure_lines(
+    scale: float, peers: Sequence[str], peer_seconds: float, workloads: Sequence[str] = tuple(WORKLOADS)
+) -> list[Line]:
+    has_peers = peers and {"commits", "upserts"} & set(workloads)
+    setting = table_lines.Setting(scale, dict.fromkeys(peers, peer_interpreter()) if has_peers else {}, peer_seconds)
+    lines = []
+    for name in workloads:
+        announce(f"measuring {name}")
+        lines += WORKLOADS[name](setting)
+    return lines
 
 
 def main() -> int:
     arguments = parse_arguments()
-    has_peers = arguments.peers and {"commits", "upserts"} & set(arguments.only)
-    peers = dict.fromkeys(arguments.peers, peer_interpreter()) if has_peers else {}
-    setting = table_lines.Setting(arguments.scale, peers, arguments.peer_seconds)
-    lines = []
-    for name in arguments.only:
-        print(f"measuring {name}", file=sys.stderr)
-        try:
-            lines += WORKLOADS[name](setting)
-        except table_lines.WrongAnswer as problem:
-            print(f"FAILED: {name}: {problem}")
-            return 1
-    print(format_lines(lines))
-    return 0
+    measure = partial(measure_lines, arguments.scale, arguments.peers, arguments.peer_seconds, arguments.only)
+    return run_alone(measure, is_full=arguments.scale == 1 and set(arguments.peers) == set(PEERS))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Aligned columns of text."""
+"""Aligned columns of text, and the quantities in them."""
 
 from collections.abc import Sequence
 
@@ -15,3 +15,17 @@ def format_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         return "  ".join([cells[0].ljust(widths[0]), *rest]).rstrip()
 
     return "\n".join(map(line, [*heading_rows, ["-" * width for width in widths], *rows]))
+
+
+def duration_text(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 10 else f"{seconds * 1000:,.{1 if seconds < 0.1 else 0}f} ms"
+
+
+def size_text(size_bytes: float) -> str:
+    if size_bytes < 1e3:
+        return f"{size_bytes:.0f} B"
+    return f"{size_bytes / 1e3:.1f} kB" if size_bytes < 1e6 else f"{size_bytes / 1e6:,.1f} MB"
+
+
+def ratio_text(ratio: float) -> str:
+    return f"{ratio:,.{2 if ratio < 10 else 1}f}×"

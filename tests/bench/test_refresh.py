@@ -7,12 +7,15 @@ from dataclasses import replace
 
 import pytest
 import refresh
+import refresh_rounds
 import tpch
-from change import Change
+from baseline import sampled_rounds
 from lake_calls import Refresh
-from refresh_figures import DEFAULT_QUERIES, summarise
+from lines import WrongAnswer
+from refresh_figures import summarise
+from refresh_lines import DEFAULT_QUERIES, lines_of_one_run, target_lines
 from refresh_report import format_summary
-from refresh_rounds import Measurement, Rounds, Workload, measure
+from refresh_rounds import Measurement, Rounds, measure
 
 
 def run(*options):
@@ -24,73 +27,97 @@ def measurement(query, recompute_seconds):
     return Measurement(query, None, [], rounds, rounds, rounds, [1], [recompute_seconds], [1], [1], build_seconds=1)
 
 
-@pytest.fixture
-def workload(tmp_path):
-    return Workload(0.01, 1, tmp_path)
+def summary_of(queries, recompute_seconds, scale=1, rounds=50):
+    return summarise(list(map(measurement, queries, recompute_seconds)), scale, rounds)
 
 
-def test_the_default_queries_are_incremental_and_right():
-    outcome = run("--scale", "0.01", "--rounds", "2", "--json")
+def test_queries_of_orders_and_of_supplies_are_incremental_and_right():
+    outcome = run("--scale", "0.01", "--rounds", "2", "--queries", "2,9", "--json")
     assert outcome.returncode == 0, outcome.stdout + outcome.stderr
     summary = json.loads(outcome.stdout)
-    assert list(summary["figures"]) == ["1", "5", "6", "12", "14", "19"]
-    assert (summary["problems"], summary["refusals"], summary["target"]) == ([], {}, None)
-    for samples in summary["samples"].values():
+    assert list(summary["figures"]) == ["2", "9"]
+    assert (summary["problems"], summary["refusals"], summary["lines"]) == ([], {}, [])
+    for query, samples in summary["samples"].items():
         assert len(samples["recompute_seconds"]) == 2
-        for series in ("scattered", "lowest_keys", "new_process"):
-            assert [each["mode"] for each in samples[series]["refreshes"]] == ["incremental"] * 2
+        for series, count in {"scattered": 2, "lowest_keys": 2 if query == "9" else 0, "new_process": 2}.items():
+            assert [each["mode"] for each in samples[series]["refreshes"]] == ["incremental"] * count
             assert all(each["rows_read"] > 0 for each in samples[series]["refreshes"])
 
 
-def test_a_query_without_orders_gets_updated_supplies(workload, monkeypatch):
-    query = "SELECT ps_suppkey, sum(ps_supplycost * ps_availqty) AS value FROM partsupp GROUP BY ALL"
-    monkeypatch.setattr(tpch, "query_text", lambda number: query)
-    measured = measure(11, workload)
-    assert measured.problems == []
-    assert [each.mode for each in measured.scattered.refreshes] == ["incremental"]
-    assert measured.lowest_keys.refreshes == []
-    assert "q11" in format_summary(summarise([measured], 0.01, 1))
+@pytest.mark.long
+def test_every_query_is_incremental_and_right():
+    assert all(line.figure for line in refresh.measure_lines(0.01, 0.02, 2))
 
 
-def test_a_wrong_answer_is_a_problem(workload):
-    tables = workload.scattered_orders
-    tables.changes = [Change(change.statements[:2], change.inputs) for change in tables.changes]
-    (problem,) = measure(1, workload).problems
-    assert problem.startswith("after scattered changes, q1 has the row")
+def test_a_wrong_answer_is_a_problem(monkeypatch, skewed_baseline):
+    monkeypatch.setattr(refresh_rounds, "_NEW_PROCESS_ROUNDS", 0)
+    skewed_baseline("count(*)", "count(*) + 1")
+    scattered, lowest = measure([1], 0.01, 1)[0].problems
+    assert scattered.startswith("after scattered changes, q1 has the row")
+    assert lowest.startswith("after deleting the lowest keys, q1 has the row")
 
 
-def test_a_query_that_cannot_be_incremental_is_reported(workload, monkeypatch):
-    monkeypatch.setattr(tpch, "query_text", lambda number: "SELECT random() AS r FROM orders")
-    summary = summarise([measure(2, workload)], 0.01, 1)
+def test_a_query_that_cannot_be_incremental_is_reported(monkeypatch):
+    monkeypatch.setattr(tpch, "query_text", lambda number: "SELECT random() AS r FROM part")
+    summary = summarise(measure([2], 0.01, 1), 0.01, 1)
     assert (summary.figures, summary.problems) == ({}, [])
     assert "q2 cannot be refreshed incrementally" in format_summary(summary)
+    assert [line.figure for line in target_lines(summary, summary)] == [None] * 9
+
+
+def test_recomputing_is_timed_in_evenly_spread_rounds():
+    assert sampled_rounds(50, 0.1) == {5, 15, 25, 35, 45}
+    assert sampled_rounds(50, 2) == {8, 25, 41}
+    assert sampled_rounds(1, 0.1) == {0}
 
 
 def test_the_target_is_on_the_geometric_mean_of_mean_times():
-    met = summarise(list(map(measurement, DEFAULT_QUERIES, [2, 18] * 3)), 1, 50)
-    assert (met.geometric_means["speedup"], met.target, met.problems) == (pytest.approx(6), 5, [])
-    assert met.figures[1]["worst_refresh_seconds"] == 1.5
+    summary = summary_of(DEFAULT_QUERIES, [2, 18] * 3)
+    assert summary.figures[1]["worst_refresh_seconds"] == 1.5
+    (met,) = lines_of_one_run(summary)
+    assert (met.figure, met.target, met.is_met) == (pytest.approx(6), 5, True)
+    (missed,) = lines_of_one_run(summary_of(DEFAULT_QUERIES, [1, 16] * 3))
+    assert (missed.figure, missed.is_met) == (pytest.approx(4), False)
+    assert lines_of_one_run(summary_of(DEFAULT_QUERIES, [1, 16] * 3, rounds=49)) == []
 
-    missed = summarise(list(map(measurement, DEFAULT_QUERIES, [1, 16] * 3)), 1, 50)
-    assert "FAILED: missed the target: recompute ÷ refresh is 4.00, below 5" in format_summary(missed)
+
+def test_two_scales_give_the_nine_lines():
+    slower = Rounds([1], [Refresh(3, "incremental", None, 10, 20, 30)])
+    large = [
+        replace(measurement(query, seconds), scattered=slower, peak_memory_bytes=query * 10**8)
+        for query, seconds in zip(tpch.QUERIES, [6, 600] * 11, strict=True)
+    ]
+    lines = target_lines(summary_of(tpch.QUERIES, [2, 8] * 11), summarise(large, 10, 50))
+    assert [line.figure for line in lines] == pytest.approx([4, 20, 2, 3, 30, 0.5, 1, 0.25, 2.2])
+    assert [line.target for line in lines] == [10, 50, 3, 2, 10, 1.5, 3, 15, 2.5]
+    assert [line.is_met for line in lines] == [False, False, False, False, True, False, True, True, True]
 
 
 def test_a_refused_query_misses_the_target():
     first, *others = (measurement(query, 100) for query in DEFAULT_QUERIES)
-    summary = summarise([replace(first, refusal="no rule"), *others], 1, 50)
-    assert summary.problems == ["missed the target: 1 of its 6 queries cannot be incremental"]
+    (line,) = lines_of_one_run(summarise([replace(first, refusal="no rule"), *others], 1, 50))
+    assert (line.is_met, line.notes) == (False, ("q1 cannot be incremental",))
 
 
-def test_a_problem_sets_the_exit_status(monkeypatch, capsys):
+@pytest.mark.parametrize(("seconds", "status"), [(4, 1), (6, 0)])
+def test_the_target_sets_the_exit_status(monkeypatch, seconds, status):
+    monkeypatch.setattr(sys, "argv", ["refresh.py"])
+    monkeypatch.setattr(refresh, "measure", lambda queries, *_: [measurement(query, seconds) for query in queries])
+    assert refresh.main() == status
+
+
+def test_a_problem_fails_the_run(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["refresh.py", "--queries", "6"])
-    monkeypatch.setattr(refresh, "Workload", lambda *arguments: None)
-    monkeypatch.setattr(refresh, "measure", lambda number, _: replace(measurement(number, 9), problems=["wrong"]))
+    monkeypatch.setattr(refresh, "measure", lambda *_: [replace(measurement(6, 9), problems=["wrong"])])
     assert refresh.main() == 1
     assert "FAILED: wrong" in capsys.readouterr().out
+    with pytest.raises(WrongAnswer, match="wrong"):
+        refresh.measure_lines(1, 10, 50)
 
 
 @pytest.mark.parametrize("option", ["--queries=23", "--queries=1,x", "--scale=0", "--rounds=0"])
-def test_a_bad_option_is_named(option):
-    outcome = run(option)
-    assert outcome.returncode == 2
-    assert option.partition("=")[0] in outcome.stderr.splitlines()[-1]
+def test_a_bad_option_is_named(option, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["refresh.py", option])
+    with pytest.raises(SystemExit, match="2"):
+        refresh.main()
+    assert option.partition("=")[0] in capsys.readouterr().err.splitlines()[-1]

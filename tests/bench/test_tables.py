@@ -34,7 +34,7 @@ def test_every_line_is_measured():
 def test_a_peer_that_fails_is_reported_and_not_compared():
     setting = table_lines.Setting(0.01, {"deltalake": Path("/bin/false")}, peer_seconds=1)
     line = table_lines.upsert_lines(setting)[0]
-    assert (line.ratio, line.others) == (None, {"deltalake": "it ended with status 1"})
+    assert (line.figure, line.notes[1:]) == (None, ("deltalake: it ended with status 1",))
 
 
 @pytest.mark.long
