@@ -1,14 +1,19 @@
 """The work that a LakeProcess is given. Each call times itself, which leaves out the exchange between processes."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import pyarrow as pa
-from change import Change
+from typing import TYPE_CHECKING
 
 import lakelet as ll
+
+# A process that only refreshes has no use for PyArrow, and importing it would triple its start-up.
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from change import Change
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Refresh:
 
 
 def load(lake: ll.Lake, table: str, file: Path, pk: Sequence[str]) -> None:
+    import pyarrow as pa
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(file) as rows:

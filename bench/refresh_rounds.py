@@ -5,6 +5,7 @@ view is built, and deleted after its rounds. One DuckDB database file serves all
 limited, but it is released after each query, so that it does not crowd files out of the page cache.
 """
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,7 +27,8 @@ from tpch_changes import order_changes, supply_changes
 
 import lakelet as ll
 
-_NEW_PROCESS_ROUNDS = 5
+# One further round in a new process follows for each ten warm ones.
+_WARM_ROUNDS_PER_NEW_PROCESS = 10
 
 
 @dataclass
@@ -76,7 +78,7 @@ def measure(queries: Sequence[int], scale: float, rounds: int) -> list[Measureme
     files = tpch.table_files(scale)
     of_orders = [number for number in queries if tpch.tables_read(tpch.query_text(number)) & {"orders", "lineitem"}]
     of_supplies = [number for number in queries if number not in of_orders]
-    scattered_rounds = rounds + min(rounds, _NEW_PROCESS_ROUNDS)
+    scattered_rounds = rounds + math.ceil(rounds / _WARM_ROUNDS_PER_NEW_PROCESS)
     measurements = []
     with scratch_folder("refresh") as folder:
         with LakeProcess(folder / "loaded") as lake:

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import pytest
 import refresh
-import refresh_rounds
 import tpch
 from baseline import sampled_rounds
 from lake_calls import Refresh
@@ -39,7 +38,7 @@ def test_queries_of_orders_and_of_supplies_are_incremental_and_right():
     assert (summary["problems"], summary["refusals"], summary["lines"]) == ([], {}, [])
     for query, samples in summary["samples"].items():
         assert len(samples["recompute_seconds"]) == 2
-        for series, count in {"scattered": 2, "lowest_keys": 2 if query == "9" else 0, "new_process": 2}.items():
+        for series, count in {"scattered": 2, "lowest_keys": 2 if query == "9" else 0, "new_process": 1}.items():
             assert [each["mode"] for each in samples[series]["refreshes"]] == ["incremental"] * count
             assert all(each["rows_read"] > 0 for each in samples[series]["refreshes"])
 
@@ -49,8 +48,7 @@ def test_every_query_is_incremental_and_right():
     assert all(line.figure for line in refresh.measure_lines(0.01, 0.02, 2))
 
 
-def test_a_wrong_answer_is_a_problem(monkeypatch, skewed_baseline):
-    monkeypatch.setattr(refresh_rounds, "_NEW_PROCESS_ROUNDS", 0)
+def test_a_wrong_answer_is_a_problem(skewed_baseline):
     skewed_baseline("count(*)", "count(*) + 1")
     scattered, lowest = measure([1], 0.01, 1)[0].problems
     assert scattered.startswith("after scattered changes, q1 has the row")
