@@ -2,10 +2,11 @@
 PYTHON ?= python3
 PREFIX ?= $(HOME)/.local
 BIN := build/env/bin
+BENCHMARKS := bench-refresh bench-engines bench-tables bench-views bench-endurance bench-crossover
 
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build ninja test test-cpp test-python test-long lint format demo bench bench-refresh bench-tables install clean
+.PHONY: build ninja test test-cpp test-python test-long lint format demo bench bench-short $(BENCHMARKS) install clean
 .NOTPARALLEL:
 
 build:
@@ -35,13 +36,14 @@ format:
 demo: build
 	$(BIN)/python examples/flights/demo.py
 
-bench: bench-refresh bench-tables
+bench: build
+	$(BIN)/python bench/suite.py $(ARGS)
 
-bench-refresh: build
-	$(BIN)/python bench/refresh.py $(ARGS)
+bench-short: build
+	$(BIN)/python bench/suite.py --short $(ARGS)
 
-bench-tables: build
-	$(BIN)/python bench/tables.py $(ARGS)
+$(BENCHMARKS): bench-%: build
+	$(BIN)/python bench/$*.py $(ARGS)
 
 install: build
 	build/toolchain/bin/cmake --install build/cmake --strip --prefix "$(PREFIX)"

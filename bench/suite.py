@@ -1,0 +1,151 @@
+"""Runs the benchmarks, prints each one's detail as it finishes, and then every figure beside its target.
+
+Exits with 1 on a wrong answer, or if a target of the full run is missed or could not be measured.
+"""
+
+import argparse
+import math
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import crossover
+import endurance
+import refresh
+import refresh_lines
+import tables
+import views
+from lines import Line, WrongAnswer, format_lines, format_verdicts
+from running import announce, conclude
+
+
+@dataclass(frozen=True)
+class Form:
+    """The sizes of a run. An `engine_peers` of None means all. Seconds are what a peer gets for a line."""
+
+    refresh_scales: tuple[float, float]
+    refresh_rounds: int
+    engine_scale: float
+    engine_rounds: int
+    engine_peers: tuple[str, ...] | None
+    engine_peer_seconds: float
+    table_scale: float
+    table_peer_seconds: float
+    view_rows: int
+    view_rounds: int
+    endurance_refreshes: int
+    crossover_rows: tuple[int, ...]
+    chart: Path | None = None
+
+
+FULL = Form(
+    refresh_scales=(refresh_lines.SMALL_SCALE, refresh_lines.LARGE_SCALE),
+    refresh_rounds=refresh_lines.FULL_ROUNDS,
+    engine_scale=1,
+    engine_rounds=50,
+    engine_peers=None,
+    engine_peer_seconds=300,
+    table_scale=1,
+    table_peer_seconds=300,
+    view_rows=views.FULL_ROWS,
+    view_rounds=views.FULL_ROUNDS,
+    endurance_refreshes=endurance.FULL_REFRESHES,
+    crossover_rows=crossover.FULL_ROWS,
+)
+SHORT = Form(
+    refresh_scales=(0.01, 0.1),
+    refresh_rounds=2,
+    engine_scale=0.1,
+    engine_rounds=10,
+    engine_peers=("duckstring", "pathway"),
+    engine_peer_seconds=20,
+    table_scale=0.05,
+    table_peer_seconds=2,
+    view_rows=500_000,
+    view_rounds=5,
+    endurance_refreshes=500,
+    crossover_rows=(10_000, 100_000),
+)
+
+
+def _engine_lines(form: Form) -> list[Line]:
+    import engines
+
+    peers = list(form.engine_peers or engines.PEERS)
+    return engines.measure_lines(form.engine_scale, form.engine_rounds, peers, form.engine_peer_seconds)
+
+
+BENCHMARKS: dict[str, Callable[[Form], list[Line]]] = {
+    "refresh": lambda form: refresh.measure_lines(*form.refresh_scales, form.refresh_rounds),
+    "engines": _engine_lines,
+    "tables": lambda form: tables.measure_lines(form.table_scale, tables.PEERS, form.table_peer_seconds),
+    "views": lambda form: views.measure_lines(form.view_rows, form.view_rounds),
+    "endurance": lambda form: endurance.measure_lines(endurance.FULL_ROWS, form.endurance_refreshes),
+    "crossover": lambda form: crossover.measure_lines(form.crossover_rows, form.chart),
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS), help="the benchmarks to run")
+    parser.add_argument("--short", action="store_true", help="smaller sizes and fewer rounds, within five minutes")
+    parser.add_argument("--peer-seconds", type=float, help="a peer's time for a line (default: 300 in the full run)")
+    parser.add_argument("--chart", type=crossover.chart_path, metavar="FILE", help="write crossover's SVG chart there")
+    arguments = parser.parse_args()
+    if arguments.peer_seconds is not None and not 0 < arguments.peer_seconds < math.inf:
+        parser.error("--peer-seconds must be above 0")
+    if arguments.chart and "crossover" not in arguments.only:
+        parser.error("--chart needs crossover among the benchmarks of --only")
+    return arguments
+
+
+def _describe_short(form: Form) -> str:
+    small, large = form.refresh_scales
+    return (
+        "This is the short form, with smaller sizes and fewer rounds than the targets are set for.\n"
+        f"  refresh:   {form.refresh_rounds} rounds at scale {small:g} and {large:g}\n"
+        f"  engines:   {form.engine_rounds} rounds at scale {form.engine_scale:g}, "
+        f"against {' and '.join(form.engine_peers or ['all peers'])}\n"
+        f"  tables:    {form.table_scale:.0%} of each size\n"
+        f"  views:     {form.view_rounds} rounds on {form.view_rows:,} rows\n"
+        f"  endurance: {form.endurance_refreshes:,} refreshes\n"
+        f"  crossover: tables of up to {max(form.crossover_rows):,} rows"
+    )
+
+
+def _print_heading(title: str) -> None:
+    print(f"\n{title}\n{'=' * len(title)}\n", flush=True)
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    form = replace(SHORT if arguments.short else FULL, chart=arguments.chart)
+    if seconds := arguments.peer_seconds:
+        form = replace(form, engine_peer_seconds=seconds, table_peer_seconds=seconds)
+    if arguments.short:
+        print(_describe_short(form))
+    lines, failures = [], []
+    for name in dict.fromkeys(arguments.only):
+        _print_heading(name.capitalize())
+        try:
+            measured = BENCHMARKS[name](form)
+        except WrongAnswer as problem:
+            failures.append(f"{name}: {problem}")
+            print(f"FAILED: {problem}", flush=True)
+        except Exception as error:
+            # One benchmark's failure should not cost a long run the figures of the others.
+            failures.append(f"{name}: {type(error).__name__}: {error}")
+            traceback.print_exc()
+        else:
+            lines += measured
+            print(format_lines(measured), flush=True)
+    announce("done")
+    _print_heading("All figures, in the short form" if arguments.short else "All figures")
+    print(format_verdicts(lines), end="\n\n")
+    return conclude(lines, failures, is_full=not arguments.short)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
