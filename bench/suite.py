@@ -55,17 +55,17 @@ FULL = Form(
     crossover_rows=crossover.FULL_ROWS,
 )
 SHORT = Form(
-    refresh_scales=(0.01, 0.1),
+    refresh_scales=(0.01, 0.05),
     refresh_rounds=2,
     engine_scale=0.1,
     engine_rounds=10,
     engine_peers=("duckstring", "pathway"),
     engine_peer_seconds=20,
-    table_scale=0.05,
-    table_peer_seconds=2,
-    view_rows=500_000,
+    table_scale=0.02,
+    table_peer_seconds=1,
+    view_rows=200_000,
     view_rounds=5,
-    endurance_refreshes=500,
+    endurance_refreshes=300,
     crossover_rows=(10_000, 100_000),
 )
 

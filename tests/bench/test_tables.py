@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import table_lines
 import tables
+import tpch
 
 
 def run(*options):
@@ -17,8 +18,11 @@ def run(*options):
     return outcome.stdout
 
 
-def test_every_line_is_measured():
-    output = run("--peers")
+def test_every_line_is_measured(monkeypatch, capsys):
+    monkeypatch.setattr(tpch, "QUERIES", (3, 6))
+    monkeypatch.setattr(sys, "argv", ["tables.py", "--scale", "0.01", "--peers"])
+    assert tables.main() == 0
+    output = capsys.readouterr().out
     for work in (
         "10 commits",
         "Open and count",
@@ -39,6 +43,6 @@ def test_a_peer_that_fails_is_reported_and_not_compared():
 
 @pytest.mark.long
 def test_every_peer_runs():
-    output = run("--only", "commits", "upserts")
+    output = run()
     figures = [line for line in output.splitlines() if line.endswith(" ms") and ": " in line]
     assert [sum(f"{peer}: " in line for line in figures) for peer in tables.PEERS] == [4, 3, 4, 2]

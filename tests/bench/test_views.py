@@ -40,6 +40,7 @@ def test_the_flights_models_are_incremental_and_right():
     assert (measured.refusal, len(measured.refresh_seconds)) == (None, 2)
 
 
+@pytest.mark.long
 def test_repeated_flights_keep_their_keys_apart_and_their_weather():
     stream = flights(400_000)
     with baseline.connect() as connection:
