@@ -58,15 +58,22 @@ def shipping_priority(source: Source) -> trickle.TrickleBuilder:
 
 
 def local_supplier_volume(source: Source) -> trickle.TrickleBuilder:
+    """Storing the region's suppliers takes two joins out of each refresh."""
+    suppliers = (
+        source("supplier")
+        .join(source("nation"), on={"s_nationkey": "n_nationkey"})
+        .join(source("region"), on={"n_regionkey": "r_regionkey"})
+        .filter("s2.r_name = 'ASIA'")
+        .select("s0.s_suppkey, s0.s_nationkey, s1.n_name")
+        .merge("suppliers_in_region", pk="s_suppkey")
+    )
     return (
         source("orders")
         .join(source("lineitem"), on={"o_orderkey": "l_orderkey"})
         .join(source("customer"), on={"o_custkey": "c_custkey"})
-        .join(source("supplier"), on={"l_suppkey": "s_suppkey", "c_nationkey": "s_nationkey"})
-        .join(source("nation"), on={"s_nationkey": "n_nationkey"})
-        .join(source("region"), on={"n_regionkey": "r_regionkey"})
-        .filter("s5.r_name = 'ASIA' AND s0.o_orderdate >= DATE '1994-01-01' AND s0.o_orderdate < DATE '1995-01-01'")
-        .select("s4.n_name, s1.l_extendedprice * (1 - s1.l_discount) AS revenue")
+        .join(suppliers, on={"l_suppkey": "s_suppkey", "c_nationkey": "s_nationkey"})
+        .filter("s0.o_orderdate >= DATE '1994-01-01' AND s0.o_orderdate < DATE '1995-01-01'")
+        .select("s3.n_name, s1.l_extendedprice * (1 - s1.l_discount) AS revenue")
         .aggregate(by="n_name", revenue=agg.sum("revenue"))
     )
 
