@@ -136,7 +136,10 @@ Stability stability_of(const duckdb::BoundFunctionExpression& call) {
 }
 
 duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& call) {
-  auto* lambda = dynamic_cast<duckdb::ListLambdaBindData*>(call.bind_info.get());
+  // A dynamic_cast to a final class would compare vtables, and libduckdb has its own copy.
+  duckdb::FunctionData* data = call.bind_info.get();
+  const bool is_lambda = data != nullptr && typeid(*data) == typeid(duckdb::ListLambdaBindData);
+  auto* lambda = is_lambda ? &data->Cast<duckdb::ListLambdaBindData>() : nullptr;
   return lambda != nullptr && lambda->lambda_expr ? lambda : nullptr;
 }
 
