@@ -18,6 +18,7 @@ QualifiedName QualifiedName::parse(const std::string& name) {
   const std::size_t dot = name.find('.');
   QualifiedName parts{default_schema, name};
   if (dot != std::string::npos) parts = {name.substr(0, dot), name.substr(dot + 1)};
+  if (parts.table.find('.') != std::string::npos) check_name_part(name);
   check_name_part(parts.schema);
   check_name_part(parts.table);
   return parts;

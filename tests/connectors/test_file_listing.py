@@ -106,4 +106,5 @@ def test_partition_folders_give_columns(project):
 def test_a_table_format_is_not_read_as_plain_files(project, name, kind):
     project.write("data/a.parquet", [{"n": 1}])
     project.write(f"data/{name}", "{}")
+    project.configure('format = "parquet"')
     project.fails("lakelet.toml, line 2", kind)
