@@ -104,7 +104,6 @@ Bytes write_plan(Plan plan) {
 
 Plan read_plan(duckdb::ClientContext& context, ByteView bytes) {
   Plan plan;
-  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the bytes say where they end.
   Reader{context, bytes.data()}.read(plan);
   return plan;
 }
