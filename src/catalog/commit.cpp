@@ -150,7 +150,7 @@ Json encode_first_commit(Timestamp time) {
 Json encode_stub(const Json& metadata) {
   Json stub = Json::object();
   stub["stub"] = true;
-  for (const char* kept : {"version", "time", "operation", "message", "branch", "parent"}) {
+  for (const char* kept : {"version", "time", "operation", "message", "branch", "parent", "names"}) {
     if (metadata.contains(kept)) stub[kept] = metadata.at(kept);
   }
   if (!metadata.contains("relations")) return stub;

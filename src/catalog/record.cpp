@@ -2,6 +2,7 @@
 
 #include "base/checksum.h"
 #include "base/errors.h"
+#include "catalog/stub_packs.h"
 
 namespace lakelet {
 namespace {
@@ -41,6 +42,7 @@ std::optional<Record> read_record(ObjectStore& store, const std::string& key) {
   if (!object) return std::nullopt;
   const std::string address = store.address(key);
   const std::uint64_t object_bytes = object->size_bytes();
+  if (std::optional<Record> stub = object_bytes == 0 ? read_packed_stub(store, key) : std::nullopt) return stub;
   Bytes bytes(std::min(object_bytes, first_read_bytes), '\0');
   object->read(0, bytes.size(), bytes.data());
   if (bytes.size() < header_bytes || !bytes.starts_with(magic)) throw_damaged(address, "it is not a Lakelet record");
@@ -67,6 +69,10 @@ std::optional<Record> read_record(ObjectStore& store, const std::string& key) {
 bool has_write_id(ObjectStore& store, const std::string& key, const std::string& write_id) {
   const std::unique_ptr<ObjectReader> object = store.open(key);
   if (!object) return false;
+  if (object->size_bytes() == 0) {
+    const std::optional<Record> stub = read_record(store, key);
+    return stub && stub->write_id == write_id;
+  }
   Bytes found(write_id_bytes, '\0');
   object->read(header_bytes - write_id_bytes, found.size(), found.data());
   return to_hex(found) == write_id;

@@ -27,7 +27,7 @@ ByteBuffer start_record(Record& record);
 /// None if there is no such object. UnsupportedError for a format or a feature that this release does not know.
 std::optional<Record> read_record(ObjectStore& store, const std::string& key);
 
-/// Whether that object exists and has that write id. Reads nothing else of it.
+/// Whether that object exists and has that write id. Reads nothing else of it, unless it is a packed stub.
 bool has_write_id(ObjectStore& store, const std::string& key, const std::string& write_id);
 
 }  // namespace lakelet

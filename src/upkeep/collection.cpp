@@ -1,6 +1,7 @@
 #include "upkeep/collection.h"
 
 #include "catalog/history.h"
+#include "catalog/stub_packs.h"
 #include "table/blobs.h"
 #include "upkeep/reachable.h"
 
@@ -90,16 +91,21 @@ class Collection final : private Reachable::Visitor {
 
   void list_expired(const Fence& earlier) {
     std::set<Version> versions = earlier.whole_records;
-    for (Version version = std::max<Version>(earlier.collected_before, 1); version < fence_.collected_before;
-         ++version) {
+    const Version unpacked = earlier.collected_before - earlier.collected_before % stub_pack_commits;
+    const Version first = can_pack(unpacked) ? unpacked : earlier.collected_before;
+    for (Version version = std::max<Version>(first, 1); version < fence_.collected_before; ++version) {
       versions.insert(version);
     }
     for (const Version version : versions) {
       session_.workspace().cancellation.check();
       const std::optional<Record> record = read_record(store_, commit_key(version));
-      if (!record || record->metadata.contains("stub")) continue;
+      if (!record) continue;
+      if (record->metadata.contains("stub")) {
+        if (can_pack(version) && record->payload_offset != 0) to_shrink_.push_back(version);
+        continue;
+      }
       fence_.whole_records.insert(version);
-      records_.insert(record->key);
+      records_.emplace(record->key, version);
     }
     for (const ListedObject& object : store_.list(checkpoint_folder)) {
       const std::optional<Version> version = version_named(object.name);
@@ -140,7 +146,19 @@ class Collection final : private Reachable::Visitor {
     return is_alone;
   }
 
-  void shrink(const std::string& key) {
+  /// Whether all the commits that share a pack with it have expired.
+  bool can_pack(Version version) const {
+    return version / stub_pack_commits < fence_.collected_before / stub_pack_commits;
+  }
+
+  void shrink(Version version) {
+    const std::string key = commit_key(version);
+    const auto [pack, is_new] = is_packed_.try_emplace(version / stub_pack_commits);
+    if (is_new) pack->second = can_pack(version) && pack_stubs(store_, version);
+    if (pack->second) {
+      store_.replace(key, {});
+      return;
+    }
     std::optional<Record> record = read_record(store_, key);
     if (!record || record->metadata.contains("stub")) return;
     record->metadata = encode_stub(record->metadata);
@@ -156,10 +174,12 @@ class Collection final : private Reachable::Visitor {
     for (const std::string& key : fence_.keys) remove(key, key.starts_with(blob_folder) ? counts.blobs : counts.data);
     for (const std::string& key : checkpoints_) remove(key, counts.checkpoints);
     for (const std::string& key : leftovers_) remove(key, counts.leftovers);
-    for (const std::string& key : records_) {
+    counts.records = records_.size();
+    if (options_.dry_run) return;
+    for (const auto& [key, version] : records_) to_shrink_.push_back(version);
+    for (const Version version : to_shrink_) {
       session_.workspace().cancellation.check();
-      if (!options_.dry_run) shrink(key);
-      ++counts.records;
+      shrink(version);
     }
   }
 
@@ -171,7 +191,10 @@ class Collection final : private Reachable::Visitor {
   Timestamp now_;
   Fence fence_;
   /// Expired ones that nothing refers to.
-  std::set<std::string> records_;
+  std::map<std::string, Version> records_;
+  /// At first, earlier collections' stubs that can now be packed.
+  std::vector<Version> to_shrink_;
+  std::map<Version, bool> is_packed_;
   std::vector<std::string> checkpoints_;
   std::vector<std::string> leftovers_;
 };

@@ -281,3 +281,39 @@ def test_racing_processes_lose_no_update(tmp_path, tuning):
     assert [worker.returncode for worker in workers] == [0] * len(roles)
     assert tuples(lake.sql("SELECT sum(n) FILTER (id = 0), sum(n) FILTER (id <> 0) FROM t")) == [(800, int(outputs[4]))]
     assert lake.check() == []
+
+
+def commit_and_collect(lake, commits):
+    for number in range(commits):
+        lake.sql("UPDATE t SET n = ? WHERE id = 1", [number])
+    lake.expire_snapshots(AT_ONCE)
+    lake.garbage_collect(AT_ONCE)
+
+
+def test_expired_commits_take_no_block_of_their_own(lake):
+    with ll.open(lake.uri) as idle:
+        for commits in (100, 300):
+            lake.refresh()
+            commit_and_collect(lake, commits)
+        assert sum(path.stat().st_size > 0 for path in files(lake, "log")) < 40
+        assert len(files(lake, "stubs")) == 3
+        idle.sql("INSERT INTO t VALUES (3, 3)")
+    with ll.open(lake.uri) as fresh:
+        assert sorted(tuples(fresh.table("t"))) == [(1, 299), (2, 2), (3, 3)]
+        with pytest.raises(ll.NotFoundError, match="has expired"):
+            fresh.sql("FROM t AT (VERSION => 50)")
+        assert fresh.check() == []
+
+
+def test_check_names_a_damaged_pack_of_stubs(lake):
+    commit_and_collect(lake, 130)
+    (pack,) = files(lake, "stubs")
+    pack.write_bytes(pack.read_bytes()[:-1])
+    assert [pack.name in problem for problem in lake.check()] == [True]
+
+
+def test_a_lost_expired_record_does_not_hold_up_collection(lake):
+    commit_and_collect(lake, 100)
+    Path(lake.uri, "log", f"{50:020}").unlink()
+    commit_and_collect(lake, 160)
+    assert [path.name for path in files(lake, "stubs")] == [f"{128:020}"]
