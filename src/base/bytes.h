@@ -34,19 +34,63 @@ inline void store_big_endian(std::uint64_t value, char* to) {
   std::memcpy(to, &value, sizeof value);
 }
 
+/// Up to eight bytes as a number that compares as they do with as many others. The loads overlap, and none branches on
+/// the bytes.
+inline std::uint64_t load_few(const char* from, std::size_t count) {
+  const auto half = [&](std::size_t at) -> std::uint64_t { return __builtin_bswap32(load<std::uint32_t>(from + at)); };
+  const auto byte = [&](std::size_t at) -> std::uint64_t { return static_cast<std::uint8_t>(from[at]); };
+  if (count >= 4) return half(0) << 32 | half(count - 4);
+  return count == 0 ? 0 : byte(0) << 16 | byte(count / 2) << 8 | byte(count - 1);
+}
+
 /// The order of memcmp, without its call for the short keys that fill an index.
 inline int compare_bytes(ByteView left, ByteView right) {
   const std::size_t shared = std::min(left.size(), right.size());
   std::size_t at = 0;
-  for (; at + 8 <= shared; at += 8) {
+  for (; at + 8 < shared; at += 8) {
     const std::uint64_t a = load_big_endian(left.data() + at);
     const std::uint64_t b = load_big_endian(right.data() + at);
     if (a != b) return a < b ? -1 : 1;
   }
-  for (; at < shared; ++at) {
-    if (left[at] != right[at]) return static_cast<std::uint8_t>(left[at]) - static_cast<std::uint8_t>(right[at]);
-  }
+  const std::uint64_t a = load_few(left.data() + at, shared - at);
+  const std::uint64_t b = load_few(right.data() + at, shared - at);
+  if (a != b) return a < b ? -1 : 1;
   return static_cast<int>(left.size() > shared) - static_cast<int>(right.size() > shared);
+}
+
+inline bool has_prefix(ByteView bytes, ByteView prefix) {
+  return bytes.size() >= prefix.size() && compare_bytes({bytes.data(), prefix.size()}, prefix) == 0;
+}
+
+/// memcpy, likewise.
+inline void copy_bytes(ByteView bytes, char* to) {
+  const std::size_t size = bytes.size();
+  const auto copy_ends = [&](std::size_t width) {
+    std::memcpy(to, bytes.begin(), width);
+    std::memcpy(to + size - width, bytes.end() - width, width);
+  };
+  if (size > 32) {
+    std::memcpy(to, bytes.begin(), size);
+  } else if (size >= 16) {
+    copy_ends(16);
+  } else if (size >= 8) {
+    copy_ends(8);
+  } else if (size >= 4) {
+    copy_ends(4);
+  } else if (size != 0) {
+    copy_ends(1);
+    to[size / 2] = bytes[size / 2];
+  }
+}
+
+/// Gives where it ends.
+inline char* write_varint(std::uint64_t value, char* at) {
+  for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
+  *at++ = static_cast<char>(value);
+  return at;
+}
+inline std::uint64_t zigzag(std::int64_t value) {
+  return (static_cast<std::uint64_t>(value) << 1) ^ static_cast<std::uint64_t>(value >> 63);
 }
 
 /// Grows without zeroing, and keeps spare bytes past its end so that codecs can load and store whole words.
@@ -84,7 +128,7 @@ class ByteBuffer {
     return at;
   }
 
-  void append(ByteView bytes) { std::copy(bytes.begin(), bytes.end(), extend(bytes.size())); }
+  void append(ByteView bytes) { copy_bytes(bytes, extend(bytes.size())); }
   void assign(ByteView bytes) {
     clear();
     append(bytes);
@@ -95,15 +139,10 @@ class ByteBuffer {
     std::memcpy(extend(sizeof value), &value, sizeof value);
   }
   void append_big_endian(std::uint64_t value) { store_big_endian(value, extend(8)); }
-  void append_varint(std::uint64_t value) {
-    char* at = room(10);
-    for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
-    *at++ = static_cast<char>(value);
-    size_ = static_cast<std::size_t>(at - data_.get());
-  }
-  void append_signed_varint(std::int64_t value) {
-    append_varint((static_cast<std::uint64_t>(value) << 1) ^ static_cast<std::uint64_t>(value >> 63));
-  }
+  void append_varint(std::uint64_t value) { end_at(write_varint(value, room(10))); }
+  void append_signed_varint(std::int64_t value) { append_varint(zigzag(value)); }
+  /// Follows `room`, like `advance`.
+  void end_at(const char* end) { size_ = static_cast<std::size_t>(end - data_.get()); }
 
  private:
   void grow(std::size_t count);
@@ -115,8 +154,12 @@ class ByteBuffer {
 
 /// These read bytes that passed their checksum, and move `at` past them.
 inline std::uint64_t read_varint(const char*& at) {
-  std::uint64_t value = 0;
-  for (int shift = 0;; shift += 7) {
+  std::uint64_t value = static_cast<std::uint8_t>(*at++);
+  if (value < 0x80) [[likely]] {
+    return value;
+  }
+  value &= 0x7F;
+  for (int shift = 7;; shift += 7) {
     const auto byte = static_cast<std::uint8_t>(*at++);
     value |= static_cast<std::uint64_t>(byte & 0x7F) << shift;
     if (byte < 0x80) return value;

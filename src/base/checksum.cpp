@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include "base/checksum_avx2.h"
+
 namespace lakelet {
 namespace {
 
@@ -14,7 +16,10 @@ std::array<char, 16> to_bytes(const XXH128_hash_t& hash) {
 
 }  // namespace
 
-Checksum checksum(ByteView bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+Checksum checksum(ByteView bytes) {
+  if (bytes.size() > XXH3_MIDSIZE_MAX && __builtin_cpu_supports("avx2")) return checksum_with_avx2(bytes);
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
 
 std::array<char, 16> fingerprint(ByteView bytes) { return to_bytes(XXH3_128bits(bytes.data(), bytes.size())); }
 

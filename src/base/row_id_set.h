@@ -41,9 +41,14 @@ class RowIdSet {
   }
   bool empty() const { return roaring64_bitmap_is_empty(ids_.get()); }
   std::uint64_t size() const { return roaring64_bitmap_get_cardinality(ids_.get()); }
+  std::uint64_t count(RowId first, RowId last) const {
+    return roaring64_bitmap_range_closed_cardinality(ids_.get(), first, last);
+  }
   /// Of a set that is not empty.
   RowId least() const { return roaring64_bitmap_minimum(ids_.get()); }
   RowId greatest() const { return roaring64_bitmap_maximum(ids_.get()); }
+  /// How many are not above `id`.
+  std::uint64_t rank(RowId id) const { return roaring64_bitmap_rank(ids_.get(), id); }
   /// In order.
   std::vector<RowId> to_vector() const;
 

@@ -21,6 +21,7 @@ constexpr std::array settings{
     Setting{"record_bytes", &Tuning::record_bytes, 0},
     Setting{"packed_rows", &Tuning::packed_rows, 0},
     Setting{"row_group_rows", &Tuning::row_group_rows, 1},
+    Setting{"page_rows", &Tuning::page_rows, 1},
     Setting{"fragment_rows", &Tuning::fragment_rows, 1},
     Setting{"block_bytes", &Tuning::block_bytes, 1},
     Setting{"segment_bytes", &Tuning::segment_bytes, 1},
@@ -30,6 +31,8 @@ constexpr std::array settings{
     Setting{"sort_bytes", &Tuning::sort_bytes, 1},
     Setting{"image_rows", &Tuning::image_rows, 0},
     Setting{"replan_rows", &Tuning::replan_rows, 0},
+    Setting{"lookup_rows", &Tuning::lookup_rows, 0},
+    Setting{"parallel_entries", &Tuning::parallel_entries, 1},
     Setting{"checkpoint_commits", &Tuning::checkpoint_commits, 1},
     Setting{"lease_milliseconds", &Tuning::lease_milliseconds, 1},
 };

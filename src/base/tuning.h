@@ -12,6 +12,8 @@ struct Tuning {
   /// More rows than this are written as Parquet.
   std::uint64_t packed_rows = 16'384;
   std::uint64_t row_group_rows = 122'880;
+  /// What reading one value of a Parquet file decodes, at most.
+  std::uint64_t page_rows = 2048;
   std::uint64_t fragment_rows = 983'040;
   /// What one probe of a run reads.
   std::uint64_t block_bytes = 2048;
@@ -24,11 +26,15 @@ struct Tuning {
   /// What an operator may buffer without asking the memory budget.
   std::uint64_t buffer_bytes = 1 << 20;
   /// A sort spills past this, whatever the budget allows.
-  std::uint64_t sort_bytes = 512 << 20;
+  std::uint64_t sort_bytes = 64 << 20;
   /// An edit of more rows, and of over an eighth of its table, keeps no old values: the older version has them.
   std::uint64_t image_rows = 65'536;
   /// Fewer rows than this never make a view choose its join order again, or choose to be recomputed.
   std::uint64_t replan_rows = 10'000;
+  /// How many rows a scan reads in the time that finding one key through the key index takes.
+  std::uint64_t lookup_rows = 256;
+  /// Work on fewer entries is not worth another thread.
+  std::uint64_t parallel_entries = 512;
   std::uint64_t checkpoint_commits = 64;
   /// How long after its last renewal a lease still protects a write from garbage collection.
   std::uint64_t lease_milliseconds = 600'000;

@@ -132,6 +132,9 @@ Json TableEncoder::run(const Run& run) const {
     json["at"] = extent(segment.extent);
     json["root"] = {segment.root.offset, segment.root.size_bytes, segment.root.checksum, segment.height};
     json["entries"] = segment.entries;
+    if (segment.probed_values != 0) json["probed"] = segment.probed_values;
+    const BlockPointer& filter = segment.filter;
+    if (filter.size_bytes != 0) json["filter"] = {filter.offset, filter.size_bytes, filter.checksum};
     Bytes floor = segment.floor;
     if (segment.row_id_base) {
       json["row_id_base"] = resolve_row_id(*segment.row_id_base, row_id_base_);
@@ -155,6 +158,10 @@ RunPtr TableDecoder::run(const Json& json) const {
     segment.root = {root.at(0), root.at(1), root.at(2)};
     segment.height = root.at(3);
     segment.entries = item.at("entries");
+    segment.probed_values = item.value("probed", 0U);
+    if (const auto filter = item.find("filter"); filter != item.end()) {
+      segment.filter = {filter->at(0), filter->at(1), filter->at(2)};
+    }
     segment.floor = from_hex(item.value("floor", ""));
     if (item.contains("row_id_base")) segment.row_id_base = item.at("row_id_base").get<RowId>();
   }

@@ -30,6 +30,12 @@ class ColumnFile {
   /// Applies what it can of `filters` and removes those. A field that the file lacks reads as NULL.
   virtual std::unique_ptr<RowGroupReader> read(std::size_t row_group, const Fields& fields,
                                                ColumnFilters& filters) const = 0;
+  /// Reads just those rows, which ascend and count from the row group's first. Null if it would have to read the
+  /// others too.
+  virtual std::unique_ptr<RowGroupReader> pick(std::size_t /*row_group*/, const Fields& /*fields*/,
+                                               const std::vector<std::uint64_t>& /*rows*/) const {
+    return nullptr;
+  }
 };
 
 }  // namespace lakelet

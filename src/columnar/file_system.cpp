@@ -54,7 +54,7 @@ class ReadingFileSystem final : public duckdb::FileSystem {
 
 class WritingFileSystem final : public duckdb::FileSystem {
  public:
-  explicit WritingFileSystem(CheckedFileWriter& writer) : writer_(writer) {}
+  explicit WritingFileSystem(ByteBuffer& file) : file_(file) {}
 
   std::string GetName() const override { return "lakelet"; }
   duckdb::unique_ptr<FileHandle> OpenFile(const std::string& path, FileOpenFlags flags,
@@ -62,16 +62,14 @@ class WritingFileSystem final : public duckdb::FileSystem {
     return duckdb::make_uniq<Handle>(*this, path, flags);
   }
   std::int64_t Write(FileHandle& /*handle*/, void* bytes, std::int64_t size_bytes) override {
-    writer_.append({static_cast<const char*>(bytes), static_cast<std::size_t>(size_bytes)});
-    size_bytes_ += size_bytes;
+    file_.append({static_cast<const char*>(bytes), static_cast<std::size_t>(size_bytes)});
     return size_bytes;
   }
   using FileSystem::Write;
-  std::int64_t GetFileSize(FileHandle& /*handle*/) override { return size_bytes_; }
+  std::int64_t GetFileSize(FileHandle& /*handle*/) override { return static_cast<std::int64_t>(file_.size()); }
 
  private:
-  CheckedFileWriter& writer_;
-  std::int64_t size_bytes_ = 0;
+  ByteBuffer& file_;
 };
 
 }  // namespace
@@ -85,8 +83,8 @@ duckdb::OpenFileInfo file_to_read(const CheckedFileReader& reader) {
   return file;
 }
 
-std::unique_ptr<duckdb::FileSystem> make_writing_file_system(CheckedFileWriter& writer) {
-  return std::make_unique<WritingFileSystem>(writer);
+std::unique_ptr<duckdb::FileSystem> make_writing_file_system(ByteBuffer& file) {
+  return std::make_unique<WritingFileSystem>(file);
 }
 
 }  // namespace lakelet

@@ -1,4 +1,4 @@
-// Lets DuckDB's Parquet reader and writer work on checked files in an object store.
+// Lets DuckDB's Parquet reader work on checked files in an object store, and its writer on memory.
 #pragma once
 
 #include "columnar/duckdb.h"
@@ -12,7 +12,7 @@ duckdb::unique_ptr<duckdb::FileSystem> make_reading_file_system();
 /// `reader` must outlive every use of the result.
 duckdb::OpenFileInfo file_to_read(const CheckedFileReader& reader);
 
-/// Whatever file is opened in it appends to `writer`.
-std::unique_ptr<duckdb::FileSystem> make_writing_file_system(CheckedFileWriter& writer);
+/// Whatever file is opened in it appends to `file`.
+std::unique_ptr<duckdb::FileSystem> make_writing_file_system(ByteBuffer& file);
 
 }  // namespace lakelet

@@ -1,15 +1,9 @@
-// Writes one Parquet file into the lake, with field ids and checksums.
+// Writes one Parquet file into the lake, with field ids, small pages, an index of them, and checksums.
 #pragma once
-
-#include <future>
 
 #include "columnar/field.h"
 #include "columnar/workspace.h"
 #include "store/checked_file.h"
-
-namespace duckdb {
-class ParquetWriter;
-}
 
 namespace lakelet {
 
@@ -25,17 +19,16 @@ class ParquetWriter {
   CheckedFile finish();
 
  private:
-  void encode(duckdb::ColumnDataCollection& rows);
-  void write_row_group(bool in_background);
+  class RowGroup;
+  class File;
 
   Workspace& workspace_;
   Fields stored_fields_;
-  CheckedFileWriter file_;
-  std::unique_ptr<duckdb::FileSystem> file_system_;
-  std::unique_ptr<duckdb::ParquetWriter> writer_;
-  std::unique_ptr<duckdb::ColumnDataCollection> row_group_;
-  /// One row group is encoded while the next is gathered. Last, so that it ends before what it uses.
-  std::future<void> encoding_;
+  std::unique_ptr<File> file_;
+  /// One row group is written while the next is gathered.
+  std::unique_ptr<RowGroup> gathered_;
+  std::unique_ptr<RowGroup> written_;
+  Job writing_;
 };
 
 }  // namespace lakelet

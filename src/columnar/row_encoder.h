@@ -53,6 +53,7 @@ class ValueEncoder {
  public:
   ValueEncoder(Vector& column, idx_t rows, Equality equality);
 
+  bool may_have_null() const { return !format_.validity.AllValid(); }
   bool is_null(idx_t row) const { return !format_.validity.RowIsValid(format_.sel->get_index(row)); }
 
   void encode(idx_t row, ByteBuffer& out) const {

@@ -4,6 +4,7 @@
 #include "base/cache.h"
 #include "base/cancellation.h"
 #include "base/memory_budget.h"
+#include "base/threads.h"
 #include "base/tuning.h"
 #include "store/staging.h"
 
@@ -18,6 +19,7 @@ struct Workspace {
   Staging& staging;
   Cache& cache;
   MemoryBudget& memory;
+  Threads& threads;
   Cancellation& cancellation;
   const Tuning& tuning;
   /// Where runs are written and read. Work that makes many short-lived ones keeps them out of the lake.

@@ -33,11 +33,13 @@ struct StateLayout {
 };
 
 /// Adds up the change by group in a hash table, and hands the partial totals to a sorter whenever memory runs out.
+template <class Entries>
 class PartialTotals {
  public:
-  PartialTotals(Workspace& workspace, const StateLayout& layout, Sorter& sorter)
+  PartialTotals(Workspace& workspace, const StateLayout& layout, Entries& sorter, std::atomic<std::uint64_t>& flushes)
       : layout_(layout),
         sorter_(sorter),
+        flushes_(flushes),
         reservation_(workspace.memory, workspace.tuning.buffer_bytes),
         most_bytes_(std::min<std::size_t>(workspace.tuning.sort_bytes, 64 << 20)),
         accumulators_(layout.aggregate.arguments.size()) {}
@@ -68,16 +70,16 @@ class PartialTotals {
 
   /// Each key is followed by eight bytes that tell the flushes apart.
   void flush() {
+    const std::uint64_t flush = flushes_++;
     ByteBuffer value;
     for (std::size_t group = 0; group < keys_.size(); ++group) {
       key_.assign(keys_.key(group));
-      key_.append_big_endian(flushes_);
+      key_.append_big_endian(flush);
       value.clear();
       value.append_signed_varint(rows_[group]);
       for (const auto& column : accumulators_) column[group].write(value);
       sorter_.add({key_.view(), value.view(), 1});
     }
-    ++flushes_;
     keys_ = {};
     rows_.clear();
     for (auto& column : accumulators_) column = std::vector<Accumulator>();
@@ -86,13 +88,13 @@ class PartialTotals {
 
  private:
   const StateLayout& layout_;
-  Sorter& sorter_;
+  Entries& sorter_;
+  std::atomic<std::uint64_t>& flushes_;
   MemoryReservation reservation_;
   std::size_t most_bytes_;
   KeyNumbers keys_;
   std::vector<Weight> rows_;
   std::vector<std::vector<Accumulator>> accumulators_;
-  std::uint64_t flushes_ = 0;
   ByteBuffer key_;
   std::vector<std::uint32_t> numbers_;
 };
@@ -140,7 +142,8 @@ class GroupUpdater {
         output_(output),
         first_build_(flow.first_build),
         stored_(flow.workspace, flow.state[layout.aggregate.state], MergeRule::latest),
-        writer_(*flow.workspace.runs, flow.workspace.tuning, KeyEnding::plain),
+        writer_(*flow.workspace.runs, flow.workspace.tuning, KeyEnding::plain,
+                static_cast<unsigned>(layout.aggregate.groups)),
         entry_(layout),
         before_(layout),
         after_(layout) {}
@@ -183,7 +186,7 @@ class GroupUpdater {
       version->totals.clear();
       version->row.clear();
     }
-    stored_.scan_prefix(group);
+    stored_.scan_key(group);
   }
 
   void pass_stored(bool unchanged) {
@@ -252,14 +255,24 @@ class GroupUpdater {
 void run_operator(Dataflow& flow, const Node& node, const AggregateNode& aggregate, const ChangeSink& sink) {
   const StateLayout layout(aggregate, node.inputs[0].types);
   Sorter sorter(flow.workspace, MergeRule::latest);
-  PartialTotals partials(flow.workspace, layout, sorter);
-  bool changed = flow.first_build;
-  flow.run(node.inputs[0], [&](DataChunk& rows, const Weight* weights) {
-    changed = true;
-    partials.add(rows, weights);
-  });
-  if (!changed) return;
-  partials.flush();
+  std::atomic<std::uint64_t> flushes = 0;
+  const auto add_up_lane = [&](const ChangeReader& read) {
+    Sorter::Lane lane(sorter);
+    PartialTotals partials(flow.workspace, layout, lane, flushes);
+    read([&](DataChunk& rows, const Weight* weights) { partials.add(rows, weights); });
+    partials.flush();
+    lane.flush();
+  };
+  if (!flow.run_in_lanes(node.inputs[0], add_up_lane)) {
+    PartialTotals partials(flow.workspace, layout, sorter, flushes);
+    bool changed = flow.first_build;
+    flow.run(node.inputs[0], [&](DataChunk& rows, const Weight* weights) {
+      changed = true;
+      partials.add(rows, weights);
+    });
+    if (!changed) return;
+    partials.flush();
+  }
 
   Output output(node.types, sink, flow.workspace.cancellation);
   GroupUpdater updater(flow, layout, output);

@@ -23,7 +23,6 @@ void run_operator(Dataflow& flow, const Node& node, const ClockNode& clock, cons
   for (last.scan_all(); last.valid(); last.next()) difference.add({last.entry().key, {}, -1});
   KeyedInput time(flow, difference.write_run(), clock.state, 0);
   emit_run(flow.workspace, time.change_run(), node.types, sink);
-  time.finish();
 }
 
 }  // namespace lakelet

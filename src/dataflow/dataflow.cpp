@@ -1,5 +1,6 @@
 #include "dataflow/dataflow.h"
 
+#include "dataflow/state_merges.h"
 #include "dataflow/sweeper.h"
 #include "index/merging.h"
 
@@ -8,7 +9,7 @@ namespace lakelet {
 void Dataflow::run(const Node& node, const ChangeSink& sink) {
   std::visit(Overloaded{
                  [&](const ScanNode& scan) {
-                   read_input(scan, [&](DataChunk& rows, const Weight* weights) {
+                   open_input(scan)([&](DataChunk& rows, const Weight* weights) {
                      rows_read += rows.size();
                      sink(rows, weights);
                    });
@@ -37,9 +38,49 @@ void Dataflow::run(const Node& node, const ChangeSink& sink) {
              node.operation);
 }
 
+void Dataflow::run_plan(const ChangeSink& sink) {
+  StateMerges beside(workspace, state);
+  merges = &beside;
+  run(plan.root, sink);
+  merges = nullptr;
+  beside.finish();
+}
+
+bool Dataflow::is_stateless(const Node& node) {
+  const bool passes_rows =
+      std::holds_alternative<FilterNode>(node.operation) || std::holds_alternative<ProjectNode>(node.operation);
+  return passes_rows ? is_stateless(node.inputs[0]) : std::holds_alternative<ScanNode>(node.operation);
+}
+
+std::uint64_t Dataflow::rows_into(const Node& node) const {
+  if (const auto* scan = std::get_if<ScanNode>(&node.operation)) return input_rows[scan->input];
+  std::uint64_t rows = 0;
+  for (const Node& input : node.inputs) rows += rows_into(input);
+  return rows;
+}
+
+bool Dataflow::run_in_lanes(const Node& node, const std::function<void(const ChangeReader&)>& lane) {
+  const bool is_large = first_build && rows_into(node) >= 2 * workspace.tuning.row_group_rows;
+  if (!is_large || !is_stateless(node) || workspace.threads.count() == 1) return false;
+  const Node* scan = &node;
+  while (!scan->inputs.empty()) scan = scan->inputs.data();
+  const ChangeReader shared = open_input(std::get<ScanNode>(scan->operation));
+  std::atomic<std::uint64_t> rows = 0;
+  workspace.threads.for_each(workspace.threads.count(), workspace.cancellation, [&](std::size_t /*number*/) {
+    Dataflow own = branch();
+    own.open_input = [&](const ScanNode& /*scan*/) { return ChangeReader(shared); };
+    lane([&](const ChangeSink& sink) { own.run(node, sink); });
+    rows += own.rows_read;
+  });
+  rows_read += rows;
+  return true;
+}
+
 void Dataflow::store(std::size_t index, MergeRule rule, RunPtr run) {
   if (sweeper != nullptr && sweeper->covers(index)) {
     sweeper->add_run(index, state[index], std::move(run));
+  } else if (merges != nullptr) {
+    merges->add_run(index, rule, std::move(run));
   } else {
     add_run(workspace, state[index], rule, std::move(run));
   }

@@ -7,9 +7,11 @@
 #include "index/run.h"
 #include "plan/plan.h"
 #include "query/connection.h"
+#include "table/net_change.h"
 
 namespace lakelet {
 
+class StateMerges;
 class Sweeper;
 
 struct Dataflow {
@@ -17,14 +19,18 @@ struct Dataflow {
   Workspace& workspace;
   /// For subplans.
   Connection& connection;
-  /// Gives the change of an input.
-  std::function<void(const ScanNode& scan, const ChangeSink& sink)> read_input;
+  /// Thread-safe. Gives the change of an input. In a first build, several threads may share that.
+  std::function<ChangeReader(const ScanNode& scan)> open_input;
+  /// About how many rows each input's change has.
+  std::vector<std::uint64_t> input_rows;
   /// Whether the state is empty and each input's change is all its rows.
   bool first_build = false;
   /// Each operator replaces its own indexes.
   std::vector<Index>& state;
   /// Set if some of the state is retired as time goes on.
   Sweeper* sweeper = nullptr;
+  /// Unless it is set, an operator's state is stored at once.
+  StateMerges* merges = nullptr;
   /// From inputs and state alike.
   std::uint64_t rows_read = 0;
   /// The changes of the shared subplans that have run, each row followed by its weight.
@@ -35,6 +41,19 @@ struct Dataflow {
   /// Gives `sink` the change of the node's rows. No chunk is empty. A row may come several times with weights that
   /// cancel, but never one that is in neither the old result nor the new. An operator always runs all its inputs.
   void run(const Node& node, const ChangeSink& sink);
+  /// Runs the whole plan, and completes the state.
+  void run_plan(const ChangeSink& sink);
+
+  /// Whether the node only filters and projects an input, so that another thread can run it in a `branch`.
+  static bool is_stateless(const Node& node);
+  /// About how many changed rows go into the node.
+  std::uint64_t rows_into(const Node& node) const;
+  /// It counts its own `rows_read`.
+  Dataflow branch() const { return {plan, workspace, connection, open_input, input_rows, first_build, state}; }
+  /// If the node is stateless and has a large table to read, calls `lane` on each thread, with a reader of some of its
+  /// change. Otherwise it returns false.
+  bool run_in_lanes(const Node& node, const std::function<void(const ChangeReader&)>& lane);
+
   /// Adds a run, which may be null, to an index of the state.
   void store(std::size_t index, MergeRule rule, RunPtr run);
 };

@@ -5,153 +5,145 @@
 //        expression could throw on it. A kept row's padded form is there just while the other side lacks its key.
 // State: each side's rows, ordered by join key. A row with a NULL key is not kept: it can never match.
 // Cost:  one probe for each changed key, plus the output.
-#include "base/errors.h"
-#include "dataflow/keyed_input.h"
+#include "dataflow/join_side.h"
+#include "dataflow/key_slices.h"
 
 namespace lakelet {
 namespace {
 
-/// One side's rows under one key, a bounded batch at a time: a key may have millions.
-class Side {
+/// What a probe showed of one side under a key, before and after its change alike.
+enum class Found : std::uint8_t { not_looked, nothing, rows };
+
+/// Gives the change in one side's rows that have no partner.
+class Padding {
  public:
-  struct Row {
-    std::size_t offset;
-    std::size_t size;
-    Weight before;
-    Weight after;
-  };
+  Padding(KeyedInput& own, KeyedInput& other, bool single)
+      : single_(single),
+        own_before_(own.before()),
+        own_after_(own.after()),
+        own_change_(own.change()),
+        other_before_(other.before()),
+        other_change_(other.change()) {}
 
-  Side(Workspace& workspace, KeyedInput& input)
-      : most_bytes_(workspace.tuning.buffer_bytes), stored_(input.before()), change_(input.change()) {
-    change_.scan_all();
-  }
-
-  bool changes(ByteView key) const { return change_.valid() && change_.entry().key.starts_with(key); }
-
-  /// Loads the first batch. Unless the other side changed too, only the differences of weights matter, and
-  /// `with_stored` can be false.
-  void start(ByteView key, bool with_stored) {
-    key_ = key;
-    with_stored_ = with_stored;
-    if (with_stored) stored_.scan_prefix(key);
-    load();
-    is_first_batch_ = true;
-  }
-  /// False, and no rows, after the last.
-  bool next_batch() {
-    if (!has_stored() && !changes(key_)) return false;
-    load();
-    is_first_batch_ = false;
-    return true;
-  }
-  void rewind() {
-    if (is_first_batch_) return;
-    change_.scan(key_, {});
-    start(key_, with_stored_);
-  }
-  void skip(ByteView key) {
-    while (changes(key)) change_.next();
-  }
-
-  const std::vector<Row>& rows() const { return rows_; }
-  const std::vector<Row>& changed_rows() const { return changed_rows_; }
-  ByteView bytes(const Row& row) const { return {bytes_.data() + row.offset, row.size}; }
-
- private:
-  bool has_stored() const { return with_stored_ && stored_.valid(); }
-
-  void load() {
-    bytes_.clear();
-    rows_.clear();
-    changed_rows_.clear();
-    do {
-      const bool changed = changes(key_);
-      if (!changed && !has_stored()) return;
-      int order = changed ? 1 : -1;
-      if (changed && has_stored()) order = compare_bytes(stored_.entry().key, change_.entry().key);
-      const ByteView row = order < 0 ? stored_.entry().key : change_.entry().key;
-      const Weight before = order <= 0 ? stored_.entry().weight : 0;
-      const Weight after = order >= 0 ? add_weights(before, change_.entry().weight) : before;
-      invariant(after >= 0 || !with_stored_, "a join's input loses only rows that it had");
-      rows_.push_back({bytes_.size(), row.size(), before, after});
-      bytes_.append(row);
-      if (order <= 0) stored_.next();
-      if (order >= 0) {
-        changed_rows_.push_back(rows_.back());
-        change_.next();
-      }
-    } while (bytes_.size() + rows_.size() * sizeof(Row) < most_bytes_);
-  }
-
-  std::size_t most_bytes_;
-  IndexCursor& stored_;
-  IndexCursor& change_;
-  ByteView key_;
-  bool with_stored_ = false;
-  bool is_first_batch_ = true;
-  ByteBuffer bytes_;
-  std::vector<Row> rows_;
-  std::vector<Row> changed_rows_;
-};
-
-void pair_batches(const Side& left, const Side& right, Output& output) {
-  for (const Side::Row& a : right.changed_rows().empty() ? left.changed_rows() : left.rows()) {
-    for (const Side::Row& b : a.before == a.after ? right.changed_rows() : right.rows()) {
-      const Weight weight = add_weights(multiply_weights(a.after, b.after), -multiply_weights(a.before, b.before));
-      if (weight != 0) output.add(left.bytes(a), right.bytes(b), weight);
+  template <class Emit>
+  void update(ByteView key, Found own, Found other, bool other_changed, Emit emit) {
+    if (own == Found::nothing || (other == Found::rows && !other_changed && !single_)) return;
+    Weight before = 0;
+    Weight after = 0;
+    if (other != Found::nothing) {
+      const Weight change = other_changed ? count_rows(other_change_, key, INT64_MAX) : 0;
+      before = count_rows(other_before_, key, std::max<Weight>(-change, 0) + 2);
+      after = add_weights(before, change);
     }
-  }
-}
-
-void join_key(ByteView key, Side& left, Side& right, Output& output) {
-  const bool left_changed = left.changes(key);
-  const bool right_changed = right.changes(key);
-  // Most keys find no partner, so the side that may turn out empty is looked at first.
-  Side& probed = left_changed ? right : left;
-  Side& probing = left_changed ? left : right;
-  probed.start(key, true);
-  if (probed.rows().empty()) {
-    probing.skip(key);
-    return;
-  }
-  probing.start(key, left_changed && right_changed);
-  do {
-    right.rewind();
-    do {
-      pair_batches(left, right, output);
-    } while (right.next_batch());
-  } while (left.next_batch());
-}
-
-/// How many rows there are under the key, counted as far as `enough`.
-Weight count_rows(IndexCursor& rows, ByteView key, Weight enough) {
-  Weight count = 0;
-  for (rows.scan_prefix(key); rows.valid() && (count += rows.entry().weight) < enough;) rows.next();
-  return count;
-}
-
-/// Gives the change in `own`'s rows that have no partner in `other`.
-template <class Emit>
-void pad_unmatched(KeyedInput& own, KeyedInput& other, bool single, Emit emit) {
-  IndexCursor& own_before = own.before();
-  IndexCursor& own_after = own.after();
-  IndexCursor& own_change = own.change();
-  IndexCursor& other_before = other.before();
-  IndexCursor& other_after = other.after();
-  for_each_changed_key({&own, &other}, [&](ByteView key) {
-    const bool was_alone = count_rows(other_before, key, 1) == 0;
-    const Weight partners = count_rows(other_after, key, single ? 2 : 1);
-    if (single && partners > 1 && count_rows(own_after, key, 1) > 0) {
+    if (single_ && after > 1 && count_rows(own_after_, key, 1) > 0) {
       throw InvalidInputError("More than one row returned by a subquery used as an expression",
                               "make the subquery give one row, with an aggregate or with ORDER BY and LIMIT 1");
     }
-    if (!was_alone && partners != 0) return;
-    IndexCursor& rows = partners != 0 ? own_before : (was_alone ? own_change : own_after);
-    for (rows.scan_prefix(key); rows.valid(); rows.next()) {
-      emit(rows.entry().key, partners != 0 ? -rows.entry().weight : rows.entry().weight);
+    if (before != 0 && after != 0) return;
+    IndexCursor& rows = after != 0 ? own_before_ : (before == 0 ? own_change_ : own_after_);
+    for (rows.scan_key(key); rows.valid(); rows.next()) {
+      emit(rows.entry().key, after != 0 ? -rows.entry().weight : rows.entry().weight);
     }
-  });
-}
+  }
+
+ private:
+  /// How many there are under the key, counted as far as `enough`.
+  static Weight count_rows(IndexCursor& rows, ByteView key, Weight enough) {
+    Weight count = 0;
+    for (rows.scan_key(key); rows.valid() && (count = add_weights(count, rows.entry().weight)) < enough;) rows.next();
+    return count;
+  }
+
+  bool single_;
+  IndexCursor& own_before_;
+  IndexCursor& own_after_;
+  IndexCursor& own_change_;
+  IndexCursor& other_before_;
+  IndexCursor& other_change_;
+};
+
+struct Join {
+  const JoinNode& node;
+  KeyedInput& left;
+  KeyedInput& right;
+  ByteView no_left;
+  ByteView no_right;
+};
+
+/// One thread's cursors.
+class Joiner {
+ public:
+  Joiner(Workspace& workspace, const Join& join)
+      : join_(join), left_(workspace, join.left), right_(workspace, join.right) {
+    if (join.node.keeps_left) left_padding_.emplace(join.left, join.right, join.node.single);
+    if (join.node.keeps_right) right_padding_.emplace(join.right, join.left, false);
+  }
+
+  /// For the changed keys from `first` up to `end`, if there is one.
+  template <class Rows>
+  void run(ByteView first, const Bytes* end, Rows& output) {
+    left_.seek(first);
+    right_.seek(first);
+    while (true) {
+      const std::optional<ByteView> left = left_.next_change();
+      const std::optional<ByteView> right = right_.next_change();
+      if (!left && !right) return;
+      key_.assign(join_.left.key_of(!right || (left && compare_bytes(*left, *right) < 0) ? *left : *right));
+      if (end != nullptr && compare_bytes(key_.view(), *end) >= 0) return;
+      join_key(key_.view(), output);
+    }
+  }
+
+ private:
+  template <class Rows>
+  void pair_batches(Rows& output) {
+    for (const JoinSide::Row& a : right_.changed_rows().empty() ? left_.changed_rows() : left_.rows()) {
+      for (const JoinSide::Row& b : a.before == a.after ? right_.changed_rows() : right_.rows()) {
+        const Weight weight = add_weights(multiply_weights(a.after, b.after), -multiply_weights(a.before, b.before));
+        if (weight != 0) output.add(left_.bytes(a), right_.bytes(b), weight);
+      }
+    }
+  }
+
+  template <class Rows>
+  void join_key(ByteView key, Rows& output) {
+    const bool left_changed = left_.changes(key);
+    const bool right_changed = right_.changes(key);
+    // Most keys find no partner, so the side that may turn out empty is looked at first.
+    JoinSide& probed = left_changed ? right_ : left_;
+    JoinSide& probing = left_changed ? left_ : right_;
+    probed.start(key, true);
+    const Found found = probed.rows().empty() ? Found::nothing : Found::rows;
+    if (found == Found::nothing) {
+      probing.skip(key);
+    } else {
+      probing.start(key, left_changed && right_changed);
+      do {
+        right_.rewind();
+        do {
+          pair_batches(output);
+        } while (right_.next_batch());
+      } while (left_.next_batch());
+    }
+    const Found left = left_changed ? Found::not_looked : found;
+    const Found right = left_changed ? found : Found::not_looked;
+    if (left_padding_) {
+      left_padding_->update(key, left, right, right_changed,
+                            [&](ByteView row, Weight weight) { output.add(row, join_.no_right, weight); });
+    }
+    if (right_padding_) {
+      right_padding_->update(key, right, left, left_changed,
+                             [&](ByteView row, Weight weight) { output.add(join_.no_left, row, weight); });
+    }
+  }
+
+  const Join& join_;
+  JoinSide left_;
+  JoinSide right_;
+  std::optional<Padding> left_padding_;
+  std::optional<Padding> right_padding_;
+  ByteBuffer key_;
+};
 
 }  // namespace
 
@@ -161,18 +153,15 @@ void run_operator(Dataflow& flow, const Node& node, const JoinNode& join, const 
   const Bytes no_right(node.inputs[1].types.size(), static_cast<char>(value_tag::null));
   const RowSink left_alone = [&](ByteView row, Weight weight) { output.add(row, no_right, weight); };
   const RowSink right_alone = [&](ByteView row, Weight weight) { output.add(no_left, row, weight); };
-  KeyedInput left(flow, node.inputs[0], join.state, {join.key}, join.keeps_left ? left_alone : nullptr);
-  KeyedInput right(flow, node.inputs[1], join.state + 1, {join.key}, join.keeps_right ? right_alone : nullptr);
+  const auto [left_change, right_change] = sort_changes(
+      flow, node, {join.key}, {join.keeps_left ? left_alone : nullptr, join.keeps_right ? right_alone : nullptr});
+  KeyedInput left(flow, left_change, join.state, join.key.size());
+  KeyedInput right(flow, right_change, join.state + 1, join.key.size());
   if (left.changed() || right.changed()) {
-    Side left_side(flow.workspace, left);
-    Side right_side(flow.workspace, right);
-    for_each_changed_key({&left, &right}, [&](ByteView key) { join_key(key, left_side, right_side, output); });
-    if (join.keeps_left) pad_unmatched(left, right, join.single, left_alone);
-    if (join.keeps_right) pad_unmatched(right, left, false, right_alone);
+    const Join both{join, left, right, no_left, no_right};
+    probe_in_slices(flow, {&left, &right}, [&] { return Joiner(flow.workspace, both); }, output);
   }
   output.flush();
-  left.finish();
-  right.finish();
 }
 
 }  // namespace lakelet

@@ -27,33 +27,40 @@ struct RowOrder {
 /// A row with a NULL where the key needs equality can match nothing. It goes to `unmatched`, if that is set.
 RunPtr sort_change(Dataflow& flow, const Node& input, const RowOrder& order, const RowSink& unmatched = nullptr);
 
+/// The same for a node's two inputs, at once if it can.
+std::array<RunPtr, 2> sort_changes(Dataflow& flow, const Node& node, const RowOrder& order,
+                                   const std::array<RowSink, 2>& unmatched = {});
+
 /// Passes on the entries of a run, which may be null, as rows.
 void emit_run(Workspace& workspace, const RunPtr& run, const Types& types, const ChangeSink& sink);
 
 class KeyedInput {
  public:
-  KeyedInput(Dataflow& flow, const Node& input, std::size_t state, const RowOrder& order,
-             const RowSink& unmatched = nullptr)
-      : KeyedInput(flow, sort_change(flow, input, order, unmatched), state, order.key.size()) {}
+  KeyedInput(Dataflow& flow, const Node& input, std::size_t state, const RowOrder& order)
+      : KeyedInput(flow, sort_change(flow, input, order), state, order.key.size()) {}
+  /// Adds the change to the state.
   KeyedInput(Dataflow& flow, RunPtr change, std::size_t state, std::size_t key_size)
-      : flow_(flow), state_(state), stored_(flow.state[state]), change_(std::move(change)), key_size_(key_size) {}
+      : flow_(flow), stored_(flow.state[state]), change_(std::move(change)), key_size_(key_size) {
+    flow.store(state, MergeRule::sum, change_);
+  }
+  KeyedInput(const KeyedInput&) = delete;
+  KeyedInput& operator=(const KeyedInput&) = delete;
+  ~KeyedInput() {
+    for (const IndexCursor& cursor : counted_) flow_.rows_read += cursor.entries_read();
+  }
 
   bool changed() const { return change_ != nullptr; }
   const RunPtr& change_run() const { return change_; }
   ByteView key_of(ByteView row) const { return leading_values(row, key_size_); }
 
-  /// Each call makes another cursor, which lasts until `finish`.
+  /// Each call makes another cursor, which lasts as long as this.
   IndexCursor& before() { return counted_.emplace_back(flow_.workspace, stored_, MergeRule::sum); }
   IndexCursor& after();
   IndexCursor& change() { return uncounted_.emplace_back(flow_.workspace, Index{change_}, MergeRule::sum); }
 
-  /// Adds the change to the state, and what was read to the count.
-  void finish();
-
  private:
   Dataflow& flow_;
-  std::size_t state_;
-  const Index& stored_;
+  Index stored_;
   RunPtr change_;
   std::size_t key_size_;
   std::deque<IndexCursor> counted_;
@@ -76,7 +83,7 @@ void for_each_changed_key(const std::vector<KeyedInput*>& inputs, Visit visit) {
     key.assign(inputs[0]->key_of(first->entry().key));
     visit(key.view());
     for (IndexCursor* change : changes) {
-      while (change->valid() && change->entry().key.starts_with(key.view())) change->next();
+      while (change->valid() && has_prefix(change->entry().key, key.view())) change->next();
     }
   }
 }

@@ -139,8 +139,6 @@ void run_operator(Dataflow& flow, const Node& node, const NeighboursNode& window
   StoredResults results(flow, window.state + 2, window.groups + 1);
   Stretches(window, input, mirrored, leaf, results).cut_all();
   results.replace(window.subplan, {&leaf}, node.types, sink);
-  input.finish();
-  mirrored.finish();
 }
 
 }  // namespace lakelet

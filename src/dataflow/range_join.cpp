@@ -58,8 +58,6 @@ void run_operator(Dataflow& flow, const Node& node, const RangeJoinNode& join, c
                   [&](ByteView a, Weight weight) { output.add(a, b.key, multiply_weights(weight, b.weight)); });
   }
   output.flush();
-  left.finish();
-  right.finish();
 }
 
 }  // namespace lakelet

@@ -113,7 +113,7 @@ void run_operator(Dataflow& flow, const Node& node, const RecursionNode& recursi
   ScratchRuns scratch(*flow.workspace.runs);
   Workspace workspace = flow.workspace;
   workspace.runs = &scratch;
-  Dataflow rounds{flow.plan, workspace, flow.connection, flow.read_input, false, flow.state};
+  Dataflow rounds{flow.plan, workspace, flow.connection, flow.open_input, flow.input_rows, false, flow.state};
   const RunPtr result = Rounds(rounds, node, recursion, std::move(changes)).run();
   flow.rows_read += rounds.rows_read;
   for (Index& index : flow.state) scratch.persist(index);

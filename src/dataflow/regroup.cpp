@@ -31,11 +31,10 @@ void run_operator(Dataflow& flow, const Node& node, const RegroupNode& regroup, 
     results.retract(key, key);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       IndexCursor& rows = *cursors[i];
-      for (rows.scan_prefix(key); rows.valid(); rows.next()) leaves[i].add(rows.entry().key, {}, rows.entry().weight);
+      for (rows.scan_key(key); rows.valid(); rows.next()) leaves[i].add(rows.entry().key, {}, rows.entry().weight);
     }
   });
   results.replace(regroup.subplan, all_leaves, node.types, sink);
-  for (KeyedInput& input : inputs) input.finish();
 }
 
 }  // namespace lakelet

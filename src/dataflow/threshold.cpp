@@ -18,7 +18,7 @@ class Limits {
 
   void load(ByteView key) {
     limits_.clear();
-    for (rows_.scan_prefix(key); rows_.valid(); rows_.next()) {
+    for (rows_.scan_key(key); rows_.valid(); rows_.next()) {
       const ByteView value = rows_.entry().key.substr(key.size());
       if (!starts_with_null(value)) limits_.emplace_back(value, rows_.entry().weight);
     }
@@ -85,8 +85,6 @@ void run_operator(Dataflow& flow, const Node& node, const ThresholdNode& thresho
     kept.for_each(first, last, [&](ByteView row, Weight weight) { emit(moved, row, weight); });
   });
   output.flush();
-  rows.finish();
-  limits.finish();
 }
 
 }  // namespace lakelet

@@ -16,7 +16,7 @@ class FirstRows {
   FirstRows(IndexCursor& rows, const TopNode& top) : rows_(rows), top_(top) {}
 
   void start(ByteView key) {
-    rows_.scan_prefix(key);
+    rows_.scan_key(key);
     passed_ = 0;
     taken_ = 0;
     next();
@@ -78,7 +78,6 @@ void run_operator(Dataflow& flow, const Node& node, const TopNode& top, const Ch
     }
   });
   output.flush();
-  input.finish();
 }
 
 }  // namespace lakelet

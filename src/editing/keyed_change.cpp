@@ -163,7 +163,7 @@ void KeyedChange::gather(const Entry& entry, ByteView rest, Group& group) const 
 void KeyedChange::settle(Group& group, IndexCursor& holders) {
   check_key_has_values(writer_.target().name, *table_.schema, group.key);
   if (!erases_others_) {
-    holders.scan_prefix(group.key);
+    holders.scan_key(group.key);
     if (holders.valid()) group.holder = row_id_of(holders.entry().key);
   }
   if (!group.holder) {
@@ -197,7 +197,7 @@ void KeyedChange::compare_with_stored() {
   IndexCursor given(scratch_, {by_id_.write_run()}, MergeRule::sum);
   RowBuffer patched(types_of(all));
   ByteBuffer id;
-  scan_table(workspace_, table_, {.fields = all, .only = &met_}, [&](DataChunk& stored) {
+  scan_table(workspace_, table_, {.fields = all, .only = &met_, .are_live = true}, [&](DataChunk& stored) {
     const RowId* ids = row_ids_of(stored);
     duckdb::SelectionVector differing(stored.size());
     for_each_row(stored, [&](idx_t number, ByteBuffer& key, ByteView row) {
@@ -223,7 +223,7 @@ void KeyedChange::compare_with_stored() {
     old.Slice(differing, patched.size());
     BorrowedChunk rows(patched.decode(), all.size());
     rows.add(old.data.back());
-    writer_.patch_differences(all, rows, old);
+    writer_.replace_rows(rows, old);
   });
 }
 

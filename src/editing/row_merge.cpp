@@ -48,6 +48,8 @@ class Merge {
   }
 
   EditCounts run(RowSource& rows) {
+    // They are read anyway, and whoever asks for the changes then need not find them again.
+    if (replaces_rows()) writer_.keep_whole_rows();
     sort_source(rows);
     pair_rows();
     if (updates()) patch_paired();
@@ -63,6 +65,7 @@ class Merge {
  private:
   bool inserts() const { return options_.when_not_matched == WhenNotMatched::insert; }
   bool updates() const { return options_.when_matched == WhenMatched::update && !updated_.empty(); }
+  bool replaces_rows() const { return updates() && updated_.size() + key_.size() == fields_.size(); }
   bool is_on_pk() const { return key_ == table_.schema->pk; }
 
   /// False if a part of it is NULL.
@@ -126,7 +129,7 @@ class Merge {
                                             describe_key({fields_, KeyKind::primary, key_}, row.key)),
                                 "a merge takes one row for each key: keep the one that counts");
       }
-      holders.scan_prefix(row.key);
+      holders.scan_key(row.key);
       if (!holders.valid()) {
         insert(row.value);
         // An inserted primary key claims itself.
@@ -144,7 +147,8 @@ class Merge {
     IndexCursor values(scratch_, {new_values_.write_run()}, MergeRule::sum);
     RowBuffer rows(types_of(fields_));
     ByteBuffer key;
-    scan_table(session_.workspace(), table_, {.fields = updated_, .only = &paired_}, [&](DataChunk& old) {
+    const Fields& read = replaces_rows() ? fields_ : updated_;
+    scan_table(session_.workspace(), table_, {.fields = read, .only = &paired_, .are_live = true}, [&](DataChunk& old) {
       for (const RowId id : std::span(row_ids_of(old), old.size())) {
         key.clear();
         key.append_big_endian(id);
@@ -153,9 +157,12 @@ class Merge {
       }
       DataChunk& whole = rows.decode();
       BorrowedChunk patches(old.size());
-      for (const idx_t column : positions_of(ids_of(updated_), fields_)) patches.add(whole.data[column]);
+      for (const idx_t column : positions_of(ids_of(read), fields_)) {
+        // A key keeps its spelling.
+        patches.add(contains(key_, fields_[column].id) ? old.data[column] : whole.data[column]);
+      }
       patches.add(old.data.back());
-      writer_.patch_differences(updated_, patches, old);
+      replaces_rows() ? writer_.replace_rows(patches, old) : writer_.patch_differences(updated_, patches, old);
     });
   }
 

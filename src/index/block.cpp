@@ -6,12 +6,11 @@ void BlockBuilder::finish(ByteBuffer& out) {
   offsets_.push_back(static_cast<std::uint32_t>(offsets_.size()));
   const bool wide = size_bytes() > UINT16_MAX;
   out.append(bytes_.view());
-  for (const std::uint32_t offset : offsets_) {
-    if (wide) {
-      out.append_fixed(offset);
-    } else {
-      out.append_fixed(static_cast<std::uint16_t>(offset));
-    }
+  if (wide) {
+    out.append({reinterpret_cast<const char*>(offsets_.data()), offsets_.size() * sizeof(std::uint32_t)});
+  } else {
+    char* at = out.extend(offsets_.size() * sizeof(std::uint16_t));
+    for (const std::uint32_t& offset : offsets_) std::memcpy(std::exchange(at, at + 2), &offset, 2);
   }
   bytes_.clear();
   offsets_.clear();

@@ -11,12 +11,15 @@
 namespace lakelet {
 
 inline void write_entry(const Entry& entry, ByteBuffer& out) {
-  out.append_varint(entry.key.size() * 2 + (entry.value.empty() ? 0 : 1));
-  out.append(entry.key);
-  out.append_signed_varint(entry.weight);
-  if (entry.value.empty()) return;
-  out.append_varint(entry.value.size());
-  out.append(entry.value);
+  char* at = out.room(entry.key.size() + entry.value.size());
+  at = write_varint(entry.key.size() * 2 + (entry.value.empty() ? 0 : 1), at);
+  copy_bytes(entry.key, at);
+  at = write_varint(zigzag(entry.weight), at + entry.key.size());
+  if (!entry.value.empty()) {
+    at = write_varint(entry.value.size(), at);
+    copy_bytes(entry.value, at);
+  }
+  out.end_at(at + entry.value.size());
 }
 
 inline ByteView read_key(const char* at) {

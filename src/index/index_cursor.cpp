@@ -11,19 +11,16 @@ IndexCursor::IndexCursor(Workspace& workspace, Extents& extents, const Index& in
   }
 }
 
-void IndexCursor::scan(ByteView first, ByteView last) {
+void IndexCursor::start(ByteView first, ByteView last, std::optional<Checksum> hash) {
   // No cursor has passed a key beyond the previous range.
-  const bool onward = positioned_ && compare_bytes(first.substr(0, last_.size()), last_.view()) > 0;
-  positioned_ = true;
+  const bool onward = compare_bytes(first.substr(0, last_.size()), last_.view()) > 0;
   last_.assign(last);
   current_.clear();
   waiting_.clear();
   for (RunCursor& cursor : cursors_) {
-    if (onward) {
-      cursor.advance_to(first);
-    } else {
-      cursor.seek(first);
-    }
+    if (!onward) cursor.forget_position();
+    if (hash && !cursor.may_hold(first, *hash)) continue;
+    cursor.advance_to(first);
     enqueue(&cursor);
   }
   settle();
@@ -40,11 +37,6 @@ void IndexCursor::advance_to(ByteView key) {
     enqueue(cursor);
   }
   current_.clear();
-  settle();
-}
-
-void IndexCursor::next() {
-  step_current();
   settle();
 }
 

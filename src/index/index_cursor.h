@@ -18,12 +18,30 @@ class IndexCursor {
 
   /// Visits the keys from `first` up to and including those that start with `last`; an empty `last` has no end.
   /// Ranges that ascend from call to call are the fast case: each run's cursor only moves on.
-  void scan(ByteView first, ByteView last);
+  void scan(ByteView first, ByteView last) { start(first, last, std::nullopt); }
   void scan_prefix(ByteView prefix) { scan(prefix, prefix); }
+  /// The same for all that the index is probed by, so that filters can rule out runs.
+  void scan_key(ByteView key) { start(key, key, checksum(key)); }
   void scan_all() { scan({}, {}); }
   /// Moves forward within the range to the first key not below `key`.
   void advance_to(ByteView key);
-  void next();
+  void next() {
+    // One run usually supplies many entries in a row.
+    if (current_.size() == 1) {
+      RunCursor& cursor = *current_[0];
+      cursor.next();
+      if (in_range(cursor) && cursor.entry().weight != 0 &&
+          (waiting_.empty() || compare_bytes(cursor.entry().key, waiting_.back()->entry().key) < 0)) {
+        entry_ = cursor.entry();
+        ++entries_read_;
+        return;
+      }
+      enqueue(&cursor);
+      current_.clear();
+    }
+    step_current();
+    settle();
+  }
 
   bool valid() const { return !current_.empty(); }
   /// Good until the cursor moves.
@@ -34,8 +52,10 @@ class IndexCursor {
 
  private:
   bool in_range(const RunCursor& cursor) const {
-    return cursor.valid() && compare_bytes(cursor.entry().key.substr(0, last_.size()), last_.view()) <= 0;
+    return cursor.valid() &&
+           (last_.empty() || compare_bytes(cursor.entry().key.substr(0, last_.size()), last_.view()) <= 0);
   }
+  void start(ByteView first, ByteView last, std::optional<Checksum> hash);
   void enqueue(RunCursor* cursor);
   void step_current();
   void settle();
@@ -44,7 +64,6 @@ class IndexCursor {
   std::vector<RunCursor> cursors_;
   MergeRule rule_;
   bool show_tombstones_ = false;
-  bool positioned_ = false;
   ByteBuffer last_;
 
   /// The cursors at the current key, newest first.

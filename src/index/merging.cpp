@@ -1,5 +1,7 @@
 #include "index/merging.h"
 
+#include <numeric>
+
 #include "index/index_cursor.h"
 #include "index/run_writer.h"
 #include "index/sweeping.h"
@@ -36,8 +38,9 @@ void step(Workspace& workspace, Index& index, std::size_t output, MergeRule rule
   const std::uint64_t step_entries =
       input_bytes <= step_bytes ? UINT64_MAX : 1 + step_bytes / (input_bytes / input_entries);
 
-  const bool has_row_ids = inputs.front()->segments.front().row_id_base.has_value();
-  RunWriter writer(*workspace.runs, tuning, has_row_ids ? KeyEnding::row_id : KeyEnding::plain);
+  const Segment& model = inputs.back()->segments.front();
+  RunWriter writer(*workspace.runs, tuning, model.row_id_base ? KeyEnding::row_id : KeyEnding::plain,
+                   model.probed_values);
   IndexCursor cursor(workspace, inputs, rule);
   cursor.show_tombstones();
   cursor.scan_all();
@@ -63,7 +66,34 @@ void step(Workspace& workspace, Index& index, std::size_t output, MergeRule rule
   index[output] = std::move(merged);
 }
 
+std::size_t runs_due(const Tuning& tuning, const Index& index) {
+  // Runs smaller than this cost the same to probe, so they count as equal.
+  constexpr std::uint64_t least_bytes = 4 << 10;
+  std::vector<std::uint64_t> idle_sizes;
+  for (std::size_t i = 0; i < index.size(); i += 1 + index[i]->merging) {
+    idle_sizes.push_back(std::max(index[i]->size_bytes(), least_bytes));
+    if (index[i]->merging != 0) idle_sizes.clear();
+  }
+  // Newer runs may do nothing but cancel the oldest. Merging all once they outweigh it keeps the size near what is
+  // live.
+  const std::uint64_t total = std::accumulate(idle_sizes.begin(), idle_sizes.end(), std::uint64_t{0});
+  const bool is_all_idle = !index.empty() && idle_sizes.size() == index.size();
+  if (is_all_idle && idle_sizes[0] > 16 * least_bytes && total > 2 * idle_sizes[0]) return index.size();
+  return due_for_merging(idle_sizes, tuning.merge_fan_in);
+}
+
 }  // namespace
+
+std::uint64_t entries_to_merge(const Tuning& tuning, const Index& index) {
+  std::uint64_t entries = 0;
+  const auto count = [&](std::size_t first, std::size_t runs) {
+    for (const RunPtr& run : std::span(index).subspan(first, runs)) entries += run->entries();
+  };
+  for (std::size_t i = 0; i < index.size(); ++i) count(i + 1, index[i]->merging);
+  const std::size_t due = runs_due(tuning, index);
+  count(index.size() - due, due);
+  return entries;
+}
 
 std::size_t due_for_merging(std::span<const std::uint64_t> sizes, std::uint64_t fan_in) {
   std::size_t due = 0;
@@ -94,14 +124,7 @@ Index start_sweep(const Index& index) {
 
 Index sweep_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_t added_bytes,
                  const KeyTest& is_dropped) {
-  // Runs smaller than this cost the same to probe, so they count as equal.
-  constexpr std::uint64_t least_bytes = 4 << 10;
-  std::vector<std::uint64_t> idle_sizes;
-  for (std::size_t i = 0; i < index.size(); i += 1 + index[i]->merging) {
-    idle_sizes.push_back(std::max(index[i]->size_bytes(), least_bytes));
-    if (index[i]->merging != 0) idle_sizes.clear();
-  }
-  if (const std::size_t due = due_for_merging(idle_sizes, workspace.tuning.merge_fan_in)) {
+  if (const std::size_t due = runs_due(workspace.tuning, index)) {
     index.insert(index.end() - static_cast<std::ptrdiff_t>(due),
                  std::make_shared<const Run>(Run{{}, static_cast<unsigned>(due)}));
   }

@@ -26,6 +26,8 @@ enum class MergeRule : std::uint8_t {
   latest,
 };
 
+enum class KeyEnding : std::uint8_t { plain, row_id };
+
 struct BlockPointer {
   std::uint64_t offset = 0;
   std::uint64_t size_bytes = 0;
@@ -43,6 +45,11 @@ struct Segment {
   Bytes floor;
   /// Set if each key ends in a big-endian row id: what the first provisional id stands for.
   std::optional<RowId> row_id_base;
+  /// How many encoded values at the start of a key are what the index is probed by; 0 if it gets no filters. If keys
+  /// end in row ids, any other number stands for all that comes before those.
+  unsigned probed_values = 0;
+  /// See key_filter.h. Its size is 0 if there is none.
+  BlockPointer filter;
 };
 
 struct Run {

@@ -2,18 +2,51 @@
 
 namespace lakelet {
 
-void RunCursor::seek(ByteView key) {
+std::size_t RunCursor::segment_of(ByteView key) const {
   const std::vector<Segment>& segments = run_->segments;
-  if (segments.empty()) return;
   const auto after = std::partition_point(segments.begin() + 1, segments.end(),
                                           [&](const Segment& next) { return compare_bytes(next.floor, key) <= 0; });
-  open_segment(static_cast<std::size_t>(after - segments.begin()) - 1);
+  return static_cast<std::size_t>(after - segments.begin()) - 1;
+}
+
+bool RunCursor::any_segment_may_hold(ByteView key, Checksum hash) {
+  const std::vector<Segment>& segments = run_->segments;
+  if (segments.empty()) return false;
+  filters_.resize(segments.size());
+  const std::size_t first = segment_of(key);
+  for (std::size_t number = first; number < segments.size(); ++number) {
+    const Segment& candidate = segments[number];
+    if (number != first && !has_prefix(candidate.floor, key)) break;
+    const BlockPointer& stored = candidate.filter;
+    if (stored.size_bytes == 0) return true;
+    std::shared_ptr<const ByteBuffer>& filter = filters_[number];
+    if (!filter) filter = cache_->find<ByteBuffer>(stored.checksum, UINT64_MAX);
+    if (!filter) {
+      // A filter is read only once the probes have cost as much, so that a few keys stay cheap in a large run.
+      constexpr std::uint64_t probe_bytes = 2048;
+      unfiltered_bytes_ += probe_bytes;
+      if (unfiltered_bytes_ < stored.size_bytes) return true;
+      unfiltered_bytes_ -= stored.size_bytes;
+      filter = std::make_shared<const ByteBuffer>(
+          extents_->open(candidate.extent).read(stored.offset, stored.size_bytes, stored.checksum));
+      cache_->insert(stored.checksum, UINT64_MAX, filter, stored.size_bytes);
+    }
+    if (KeyFilter::may_hold(filter->view(), hash)) return true;
+  }
+  return false;
+}
+
+void RunCursor::seek(ByteView key) {
+  is_positioned_ = true;
+  if (run_->segments.empty()) return;
+  open_segment(segment_of(key));
   descend(0, segment().root, std::max<ByteView>(key, segment().floor));
 }
 
 void RunCursor::advance_past_current(ByteView key) {
-  position_ = leaf_.lower_bound(key, position_ + 1);
-  if (position_ < leaf_.count()) {
+  // A probe of a large run nearly always leaves the leaf, which one comparison shows.
+  if (compare_bytes(leaf_.key(leaf_.count() - 1), key) >= 0) {
+    position_ = leaf_.lower_bound(key, position_ + 1);
     entry_ = leaf_.entry(position_);
     return;
   }

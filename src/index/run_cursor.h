@@ -4,20 +4,25 @@
 #include "base/cache.h"
 #include "base/cancellation.h"
 #include "index/block.h"
+#include "index/key_filter.h"
 
 namespace lakelet {
 
 class RunCursor {
  public:
-  /// `cache` keeps inner blocks. Leaves are left to the operating system's cache.
+  /// `cache` keeps inner blocks and filters. Leaves are left to the operating system's cache.
   RunCursor(RunPtr run, Extents& extents, Cache& cache, Cancellation& cancellation)
       : run_(std::move(run)), extents_(&extents), cache_(&cache), cancellation_(&cancellation) {}
 
   /// Moves to the first entry whose key is not below `key`.
   void seek(ByteView key);
-  /// The same for a cursor that has been positioned, but never backward. Much cheaper over a short distance.
+  /// The same, but never backward. Much cheaper over a short distance.
   void advance_to(ByteView key) {
-    if (valid_ && compare_bytes(entry_.key, key) < 0) advance_past_current(key);
+    if (!is_positioned_) {
+      seek(key);
+    } else if (valid_ && compare_bytes(entry_.key, key) < 0) {
+      advance_past_current(key);
+    }
   }
   void next() {
     if (++position_ < leaf_.count()) {
@@ -26,6 +31,14 @@ class RunCursor {
       next_leaf();
     }
   }
+
+  /// False only if no key starts with `key`, which is all that the index is probed by. It does not move the cursor.
+  bool may_hold(ByteView key, Checksum hash) {
+    if (filters_.size() == 1 && filters_[0]) return KeyFilter::may_hold(filters_[0]->view(), hash);
+    return any_segment_may_hold(key, hash);
+  }
+  /// Makes the next `advance_to` a `seek`.
+  void forget_position() { is_positioned_ = false; }
 
   bool valid() const { return valid_; }
   /// Good until the cursor moves.
@@ -40,6 +53,8 @@ class RunCursor {
   };
 
   const Segment& segment() const { return run_->segments[segment_]; }
+  std::size_t segment_of(ByteView key) const;
+  bool any_segment_may_hold(ByteView key, Checksum hash);
   void advance_past_current(ByteView key);
   void open_segment(std::size_t segment);
   void descend(std::size_t level, BlockPointer pointer, ByteView key);
@@ -54,6 +69,12 @@ class RunCursor {
   Cache* cache_;
   Cancellation* cancellation_;
 
+  /// By segment, once they have been needed.
+  std::vector<std::shared_ptr<const ByteBuffer>> filters_;
+  /// What the probes that went without a filter may have read.
+  std::uint64_t unfiltered_bytes_ = 0;
+
+  bool is_positioned_ = false;
   std::size_t segment_ = SIZE_MAX;
   std::optional<ExtentReader> reader_;
   /// From the root down.

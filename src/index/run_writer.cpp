@@ -1,8 +1,16 @@
 #include "index/run_writer.h"
 
 #include "base/errors.h"
+#include "columnar/row_decoder.h"
+#include "index/key_filter.h"
 
 namespace lakelet {
+
+void RunWriter::note_key(ByteView key) {
+  if (probed_keys_.size() > KeyFilter::most_keys) return;
+  probed_key_.assign(ending_ == KeyEnding::row_id ? without_row_id(key) : leading_values(key, probed_values_));
+  probed_keys_.push_back(checksum(probed_key_.view()));
+}
 
 void RunWriter::start_leaf(ByteView next_key) {
   const ByteView last_key = leaf_.last_key();
@@ -23,9 +31,13 @@ void RunWriter::finish_leaf(ByteView bound) {
 }
 
 BlockPointer RunWriter::write_block(BlockBuilder& block) {
-  constexpr std::size_t write_bytes = 256 << 10;
   const std::size_t start = unwritten_.size();
   block.finish(unwritten_);
+  return point_to_bytes_from(start);
+}
+
+BlockPointer RunWriter::point_to_bytes_from(std::size_t start) {
+  constexpr std::size_t write_bytes = 256 << 10;
   const ByteView bytes = unwritten_.view().substr(start);
   const BlockPointer pointer{offset_, bytes.size(), checksum(bytes)};
   offset_ += bytes.size();
@@ -57,6 +69,13 @@ void RunWriter::finish_segment() {
   segment_.root = read_pointer(Block(top.view()).entry(0).value);
   segment_.height = static_cast<unsigned>(level);
   if (ending_ == KeyEnding::row_id) segment_.row_id_base = first_provisional_row_id;
+  segment_.probed_values = probed_values_;
+  if (level != 0 && !probed_keys_.empty() && probed_keys_.size() <= KeyFilter::most_keys) {
+    const std::size_t start = unwritten_.size();
+    KeyFilter::write(probed_keys_, unwritten_);
+    segment_.filter = point_to_bytes_from(start);
+  }
+  probed_keys_.clear();
   flush();
   segment_.extent = writer_->finish();
   run_.segments.push_back(std::exchange(segment_, {}));

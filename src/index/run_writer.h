@@ -8,25 +8,28 @@
 
 namespace lakelet {
 
-enum class KeyEnding : std::uint8_t { plain, row_id };
-
 class RunWriter {
  public:
-  RunWriter(Extents& extents, const Tuning& tuning, KeyEnding ending)
-      : extents_(extents), tuning_(tuning), ending_(ending) {}
+  /// `probed_values` is as in Segment.
+  RunWriter(Extents& extents, const Tuning& tuning, KeyEnding ending, unsigned probed_values = 0)
+      : extents_(extents), tuning_(tuning), ending_(ending), probed_values_(probed_values) {}
 
   void add(const Entry& entry) {
     if (leaf_.size_bytes() >= tuning_.block_bytes) start_leaf(entry.key);
     leaf_.add(entry);
+    if (probed_values_ != 0 && (probed_keys_.empty() || !has_prefix(entry.key, probed_key_.view())))
+      note_key(entry.key);
   }
 
   /// Null if there was no entry.
   RunPtr finish();
 
  private:
+  void note_key(ByteView key);
   void start_leaf(ByteView next_key);
   void finish_leaf(ByteView bound);
   BlockPointer write_block(BlockBuilder& block);
+  BlockPointer point_to_bytes_from(std::size_t start);
   void link(std::size_t level, ByteView bound, const BlockPointer& child);
   void finish_segment();
   void flush();
@@ -34,6 +37,7 @@ class RunWriter {
   Extents& extents_;
   const Tuning& tuning_;
   KeyEnding ending_;
+  unsigned probed_values_;
 
   Run run_;
   Segment segment_;
@@ -43,6 +47,9 @@ class RunWriter {
   BlockBuilder leaf_;
   /// From the parents of leaves upward.
   std::deque<BlockBuilder> inner_;
+  /// For the segment's filter.
+  std::vector<Checksum> probed_keys_;
+  ByteBuffer probed_key_;
 };
 
 }  // namespace lakelet

@@ -6,24 +6,22 @@
 
 namespace lakelet {
 
-/// It also reads the lake's extents. One run is written at a time.
+/// Thread-safe. It also reads the lake's extents.
 class ScratchRuns final : public Extents {
  public:
   explicit ScratchRuns(Extents& lake) : lake_(lake) {}
 
   ExtentReader open(const Extent& extent) override;
-  std::unique_ptr<ExtentWriter> create(const std::string& suffix) override;
+  std::unique_ptr<ExtentWriter> create(const std::string& suffix) override { return file_.create(suffix); }
 
   /// Copies into the lake those of the index's segments that are here.
   void persist(Index& index);
 
  private:
-  class Writer;
-
   Extent copy_to_lake(const Extent& extent);
 
   Extents& lake_;
-  std::optional<SpillFile> file_;
+  SpillFile file_;
 };
 
 }  // namespace lakelet

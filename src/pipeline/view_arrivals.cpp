@@ -123,8 +123,7 @@ void Arrivals::admit(const std::vector<TableHistory>& histories) {
 
 void Arrivals::admit_all(std::optional<Nanoseconds> newest) {
   if (!newest) {
-    read_all_rows(
-        session_.workspace(), *session_.snapshot().at(inputs_[bounded_.input].name).table, {bounded_.field},
+    read_all_rows(session_.workspace(), *session_.snapshot().at(inputs_[bounded_.input].name).table, {bounded_.field})(
         [&](DataChunk& rows, const Weight*) { newest = std::max(newest, latest_time(rows.data[0], rows.size())); });
   }
   progress_.newest = newest;

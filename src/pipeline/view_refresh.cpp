@@ -84,9 +84,8 @@ class ViewRefresh {
   /// Errors that arise from the view's own expressions name it.
   void run_plan(Dataflow& flow, RowDifference& difference) {
     try {
-      with_lakelet_errors([&] {
-        flow.run(flow.plan.root, [&](DataChunk& rows, const Weight* weights) { difference.add(rows, weights); });
-      });
+      with_lakelet_errors(
+          [&] { flow.run_plan([&](DataChunk& rows, const Weight* weights) { difference.add(rows, weights); }); });
     } catch (InvalidInputError& error) {
       error.locate(view_.sql().origin);
       throw;
@@ -134,11 +133,16 @@ class ViewRefresh {
 
   std::vector<Index> build_state(const Plan& plan, const ViewDefinition& definition, Sweeper* sweeper,
                                  RowDifference& difference) {
-    const auto read_input = [&](const ScanNode& scan, const ChangeSink& sink) {
-      read_all_rows(workspace_, *session_.snapshot().at(definition.inputs[scan.input].name).table, scan.fields, sink);
+    std::vector<TablePtr> tables;
+    std::vector<std::uint64_t> rows;
+    for (const ViewInput& input : definition.inputs) {
+      rows.push_back(tables.emplace_back(session_.snapshot().at(input.name).table)->row_count);
+    }
+    const auto open_input = [&](const ScanNode& scan) {
+      return read_all_rows(workspace_, *tables[scan.input], scan.fields);
     };
     std::vector<Index> state(plan.state_count);
-    Dataflow flow{plan, workspace_, session_.connection(), read_input, true, state, sweeper};
+    Dataflow flow{plan, workspace_, session_.connection(), open_input, rows, true, state, sweeper};
     run_plan(flow, difference);
     return state;
   }
@@ -208,10 +212,12 @@ class ViewRefresh {
       rebuild(plan(), *reason);
       return;
     }
-    const auto read_input = [&](const ScanNode& scan, const ChangeSink& sink) {
-      read_net_change(workspace_, histories[scan.input], scan.fields, sink);
+    const auto open_input = [&](const ScanNode& scan) -> ChangeReader {
+      return [&](const ChangeSink& sink) { read_net_change(workspace_, histories[scan.input], scan.fields, sink); };
     };
-    Dataflow flow{*stored_plan, workspace_, session_.connection(), read_input, false, view.state};
+    std::vector<std::uint64_t> rows;
+    std::ranges::transform(histories, std::back_inserter(rows), change_size);
+    Dataflow flow{*stored_plan, workspace_, session_.connection(), open_input, rows, false, view.state};
     if (arrivals) flow.sweeper = arrivals->sweeper();
     write([&](RowDifference& difference) { run_plan(flow, difference); });
     if (arrivals) arrivals->finish(view.state);

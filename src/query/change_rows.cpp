@@ -1,6 +1,7 @@
 #include "query/change_rows.h"
 
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
+#include <duckdb/planner/expression/bound_constant_expression.hpp>
 
 #include "catalog/history.h"
 #include "columnar/row_decoder.h"
@@ -36,10 +37,12 @@ class ChangeBuilder {
       old_id_ = id;
     } else if (old_.empty()) {
       if (passed(half.value)) emit(half.value, id, "insert");
-    } else if (const Bytes old = std::exchange(old_, {});
-               old.substr(1) != half.value.substr(1) && (passed(old) || passed(half.value))) {
-      emit(old, id, "update_before");
-      emit(half.value, id, "update_after");
+    } else {
+      if (ByteView(old_).substr(1) != half.value.substr(1) && (passed(old_) || passed(half.value))) {
+        emit(old_, id, "update_before");
+        emit(half.value, id, "update_after");
+      }
+      old_.clear();
     }
   }
 
@@ -123,14 +126,17 @@ Fields change_fields(Fields columns) {
 BufferedRows read_changes(Connection& connection, const std::string& table_name, const TableHistory& history,
                           const Fields& columns, const std::optional<std::string>& filter) {
   duckdb::ClientContext& context = connection.context();
-  RowExpressions bound = bind_row_expressions(context, {table_name, history.later}, {filter.value_or("true")}, columns);
+  RowExpressions bound{.inputs = columns};
+  if (filter) bound = bind_row_expressions(context, {table_name, history.later}, {*filter}, columns);
   const SchemaPtr earlier = history.earlier()->schema;
   for (const Field& field : bound.inputs) {
     const Field* old = earlier->find(field.id);
     if (old != nullptr && !can_widen(old->type, field.type)) throw_altered(table_name, field);
   }
   const ExpressionPtr predicate =
-      duckdb::BoundCastExpression::AddCastToType(context, std::move(bound.expressions[0]), LogicalType::BOOLEAN);
+      filter
+          ? duckdb::BoundCastExpression::AddCastToType(context, std::move(bound.expressions[0]), LogicalType::BOOLEAN)
+          : duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BOOLEAN(true));
   duckdb::ExpressionExecutor executor(context, *predicate);
 
   Workspace& workspace = connection.session().workspace();

@@ -2,6 +2,7 @@
 
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/main/client_data.hpp>
+#include <duckdb/main/settings.hpp>
 #include <duckdb/main/stream_query_result.hpp>
 #include <duckdb/parser/statement/logical_plan_statement.hpp>
 #include <duckdb/transaction/meta_transaction.hpp>
@@ -24,6 +25,14 @@ struct Link final : duckdb::ClientContextState {
 // DuckDB's own wait returns at once while other threads hold all the tasks, which would spin a core that they need.
 void wait_for_workers() { std::this_thread::sleep_for(std::chrono::microseconds(20)); }
 
+/// Has a join with few keys list them to the scan that it probes with, which may then find them in the key index. The
+/// list has a cost of its own, which an edit by key is likelier than a query to get back.
+void list_join_keys(duckdb::ClientContext& context, duckdb::StatementType statement) {
+  const idx_t most_keys = statement == duckdb::StatementType::SELECT_STATEMENT ? 2048 : 32'768;
+  context.config.user_settings.SetUserSetting(duckdb::DynamicOrFilterThresholdSetting::SettingIndex,
+                                              duckdb::Value::UBIGINT(most_keys));
+}
+
 Fields fields_of(const duckdb::BaseQueryResult& result) {
   Fields fields;
   for (idx_t i = 0; i < result.names.size(); ++i) {
@@ -37,6 +46,8 @@ Fields fields_of(const duckdb::BaseQueryResult& result) {
 Connection::Connection(Session& session, Scope scope)
     : session_(session), scope_(scope), connection_(session.database().duckdb()) {
   context().registered_state->Insert(link_name, duckdb::make_shared_ptr<Link>(*this));
+  // The first call makes room for the setting, which must not happen while an operator's thread reads the others.
+  list_join_keys(context(), statement_type);
   if (scope == Scope::user) {
     duckdb::ClientData::Get(context()).temporary_objects = session.database().temporary_catalog();
   }
@@ -134,6 +145,7 @@ duckdb::unique_ptr<duckdb::QueryResult> Connection::run(duckdb::unique_ptr<duckd
   if (!streaming) manner.memory_type = duckdb::QueryResultMemoryType::BUFFER_MANAGED;
   kept_error_ = nullptr;
   statement_type = statement->type;
+  list_join_keys(context(), statement_type);
   const auto pending = context().PendingQuery(std::move(statement), parameters, manner);
   while (!pending->HasError()) {
     interrupt_if_cancelled();

@@ -63,7 +63,6 @@ std::unique_ptr<duckdb::DuckDB> start_duckdb(const Options& options, const Envir
   }
   // DuckDB's other plan for a small ASOF JOIN reads freed memory.
   config.SetOptionByName("asof_loop_join_threshold", duckdb::Value::UBIGINT(0));
-  if (options.threads == 0U) throw InvalidInputError("threads cannot be 0", "give 1 or more, or leave it out");
   if (options.threads) config.options.maximum_threads = *options.threads;
   if (options.memory_limit) config.options.maximum_memory = parse_memory_limit(*options.memory_limit);
   config.options.temporary_directory = std::filesystem::temp_directory_path() / ("lakelet-" + environment.new_id());
@@ -76,13 +75,17 @@ std::unique_ptr<duckdb::DuckDB> start_duckdb(const Options& options, const Envir
   return instance;
 }
 
-std::size_t cache_bytes(duckdb::DuckDB& instance) {
-  return std::min<std::size_t>(instance.instance->GetBufferManager().GetMaxMemory() / 16, 256 << 20);
+std::size_t cache_bytes(const Options& options) {
+  const idx_t limit = options.memory_limit
+                          ? parse_memory_limit(*options.memory_limit)
+                          : duckdb::DBConfig::GetSystemAvailableMemory(*duckdb::FileSystem::CreateLocal());
+  return std::min<std::size_t>(limit / 16, 256 << 20);
 }
 
 }  // namespace
 
 std::shared_ptr<Database> Database::open(std::shared_ptr<ObjectStore> store, Options options, Environment environment) {
+  if (options.threads == 0U) throw InvalidInputError("threads cannot be 0", "give 1 or more, or leave it out");
   return with_lakelet_errors([&] {
     return std::shared_ptr<Database>(new Database(std::move(store), std::move(options), std::move(environment)),
                                      [](Database* database) {
@@ -96,15 +99,23 @@ Database::Database(std::shared_ptr<ObjectStore> store, Options options, Environm
     : options_(std::move(options)),
       environment_(std::move(environment)),
       process_(getpid()),
-      duckdb_(start_duckdb(options_, environment_)),
-      temporary_catalog_(duckdb::ClientData::Get(*duckdb::Connection(*duckdb_).context).temporary_objects),
-      memory_(std::make_unique<SharedBudget>(duckdb_->instance->GetBufferManager())),
       store_(std::move(store)),
-      cache_(cache_bytes(*duckdb_)),
+      cache_(cache_bytes(options_)),
       log_(store_, environment_, cache_, options_.branch),
       is_on_tag_(log_.own_ref(*log_.known()).is_tag),
       leases_(store_, environment_),
       attachments_(std::make_shared<Attachments>()) {}
+
+Database::Engine& Database::engine() {
+  const std::scoped_lock lock(engine_mutex_);
+  if (engine_) return *engine_;
+  Engine engine{with_lakelet_errors([&] { return start_duckdb(options_, environment_); }), {}, {}, {}};
+  duckdb::DatabaseInstance& instance = *engine.duckdb->instance;
+  engine.temporary_catalog = duckdb::ClientData::Get(*duckdb::Connection(instance).context).temporary_objects;
+  engine.memory = std::make_unique<SharedBudget>(instance.GetBufferManager());
+  engine.threads = std::make_unique<Threads>(instance.NumberOfThreads());
+  return engine_.emplace(std::move(engine));
+}
 
 void Database::check_writable() const {
   if (is_on_tag_) {

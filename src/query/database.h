@@ -5,6 +5,7 @@
 
 #include "base/job_queue.h"
 #include "base/memory_budget.h"
+#include "base/threads.h"
 #include "catalog/log.h"
 #include "lakelet/options.h"
 #include "store/counting_store.h"
@@ -35,27 +36,37 @@ class Database {
   const Environment& environment() const { return environment_; }
   CountingStore& store() { return store_; }
   Cache& cache() { return cache_; }
-  MemoryBudget& memory() { return *memory_; }
+  MemoryBudget& memory() { return *engine().memory; }
+  Threads& threads() { return *engine().threads; }
   Log& log() { return log_; }
   Leases& leases() { return leases_; }
   JobQueue& background() { return background_; }
   Attachments& attachments() { return *attachments_; }
-  duckdb::DuckDB& duckdb() { return *duckdb_; }
+  duckdb::DuckDB& duckdb() { return *engine().duckdb; }
 
   /// Holds the TEMP objects.
-  const duckdb::shared_ptr<duckdb::AttachedDatabase>& temporary_catalog() const { return temporary_catalog_; }
+  const duckdb::shared_ptr<duckdb::AttachedDatabase>& temporary_catalog() { return engine().temporary_catalog; }
   UserSettings user_settings();
   void set_user_settings(UserSettings settings);
 
  private:
+  struct Engine {
+    std::unique_ptr<duckdb::DuckDB> duckdb;
+    duckdb::shared_ptr<duckdb::AttachedDatabase> temporary_catalog;
+    std::unique_ptr<MemoryBudget> memory;
+    std::unique_ptr<Threads> threads;
+  };
+
   Database(std::shared_ptr<ObjectStore> store, Options options, Environment environment);
+
+  /// Starts it on first use. That takes several times as long as reading the catalog, which is all that some need.
+  Engine& engine();
 
   Options options_;
   Environment environment_;
   pid_t process_;
-  std::unique_ptr<duckdb::DuckDB> duckdb_;
-  duckdb::shared_ptr<duckdb::AttachedDatabase> temporary_catalog_;
-  std::unique_ptr<MemoryBudget> memory_;
+  std::mutex engine_mutex_;
+  std::optional<Engine> engine_;
   CountingStore store_;
   Cache cache_;
   Log log_;

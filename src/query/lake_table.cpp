@@ -3,12 +3,13 @@
 #include <duckdb/function/table_function.hpp>
 #include <duckdb/planner/filter/conjunction_filter.hpp>
 #include <duckdb/planner/filter/constant_filter.hpp>
+#include <duckdb/planner/filter/in_filter.hpp>
 #include <duckdb/planner/filter/optional_filter.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/storage/statistics/node_statistics.hpp>
 
 #include "query/session.h"
-#include "table/table_scan.h"
+#include "table/key_lookup.h"
 
 namespace lakelet {
 namespace {
@@ -46,13 +47,22 @@ bool prunes_nulls_wrongly(const duckdb::TableFilter& filter, bool is_hint = fals
   }
 }
 
+/// A join offers its keys as a list. Past the key index, a long one would cost more in every row group than it saves.
+bool is_long_hint(const duckdb::TableFilter& filter) {
+  constexpr std::size_t most_values = 64;
+  if (filter.filter_type != duckdb::TableFilterType::OPTIONAL_FILTER) return false;
+  const auto& hint = static_cast<const duckdb::OptionalFilter&>(filter).child_filter;
+  return hint && hint->filter_type == duckdb::TableFilterType::IN_FILTER &&
+         hint->Cast<duckdb::InFilter>().values.size() > most_values;
+}
+
 /// A copy without such hints, which may be among a column's other filters. Null if nothing is left.
-duckdb::unique_ptr<duckdb::TableFilter> without_wrong_hints(const duckdb::TableFilter& filter) {
-  if (prunes_nulls_wrongly(filter)) return nullptr;
+duckdb::unique_ptr<duckdb::TableFilter> without_bad_hints(const duckdb::TableFilter& filter) {
+  if (prunes_nulls_wrongly(filter) || is_long_hint(filter)) return nullptr;
   if (filter.filter_type != duckdb::TableFilterType::CONJUNCTION_AND) return filter.Copy();
   auto all = duckdb::make_uniq<duckdb::ConjunctionAndFilter>();
   for (const auto& child : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters) {
-    if (auto kept = without_wrong_hints(*child)) all->child_filters.push_back(std::move(kept));
+    if (auto kept = without_bad_hints(*child)) all->child_filters.push_back(std::move(kept));
   }
   if (all->child_filters.size() == 1) return std::move(all->child_filters[0]);
   if (all->child_filters.empty()) return nullptr;
@@ -68,6 +78,7 @@ struct SharedScan final : duckdb::GlobalTableFunctionState {
   /// For each column of the output, its place in what the scan gives; none for the stand-in.
   std::vector<std::optional<idx_t>> sources;
   std::vector<duckdb::unique_ptr<duckdb::TableFilter>> filters;
+  std::optional<RowIdSet> keyed_rows;
   std::optional<TableScan> scan;
   idx_t threads = 1;
 };
@@ -86,18 +97,23 @@ SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitIn
   for (idx_t i = 0; i < places.size(); ++i) {
     if (LakeTable::is_row_id(input.column_ids[i])) places[i] = request.fields.size();
   }
+  const TableVersion& table = *entry.relation().table;
+  Workspace& workspace = connection.session().workspace();
   if (input.filters) {
-    for (const auto& [column, filter] : input.filters->filters) {
-      if (const auto& kept = filters.emplace_back(without_wrong_hints(*filter))) {
-        request.filters[places.at(column).value()] = kept.get();
-      }
-    }
+    for (const auto& [column, filter] : input.filters->filters)
+      request.filters[places.at(column).value()] = filter.get();
+    connection.keep_errors([&] {
+      if (std::optional<RowIdSet> found = look_up_keys(workspace, table, request))
+        keyed_rows.emplace(std::move(*found));
+    });
+    request.only = keyed_rows ? &*keyed_rows : nullptr;
+    request.are_live = keyed_rows.has_value();
+    for (auto& [column, filter] : request.filters) filter = filters.emplace_back(without_bad_hints(*filter)).get();
+    std::erase_if(request.filters, [](const auto& entry) { return entry.second == nullptr; });
   }
   if (input.projection_ids.empty()) sources = places;
   for (const idx_t column : input.projection_ids) sources.push_back(places[column]);
 
-  const TableVersion& table = *entry.relation().table;
-  Workspace& workspace = connection.session().workspace();
   // As in DuckDB's own tables, so that a small one gives its rows in order even to an aggregate such as list().
   threads = std::min<idx_t>(1 + table.row_count / DEFAULT_ROW_GROUP_SIZE, connection.scan_threads);
   scan.emplace(workspace, table.fragments, table.edits, std::move(request));

@@ -5,7 +5,8 @@
 namespace lakelet {
 namespace {
 
-constexpr std::size_t written_block_bytes = 16 << 10;
+constexpr std::size_t written_block_bytes = 4 << 10;
+constexpr std::size_t most_ahead_bytes = 64 << 10;
 
 }  // namespace
 
@@ -49,25 +50,50 @@ CheckedFileReader::CheckedFileReader(Extents& extents, Cache& cache, const Check
 }
 
 void CheckedFileReader::read(std::uint64_t offset, std::size_t size_bytes, char* out) {
-  if (offset + size_bytes > data_.size_bytes()) throw_damaged(data_.address(), "it points past its own end");
-  while (size_bytes > 0) {
-    const std::size_t skipped = offset % block_bytes_;
-    std::size_t count = size_bytes - size_bytes % block_bytes_;
-    if (skipped == 0 && count != 0 && offset != last_block_offset_) {
-      read_blocks(offset, count, out);
-    } else {
-      if (offset - skipped != last_block_offset_) {
-        last_block_offset_ = UINT64_MAX;
-        last_block_.resize(std::min(block_bytes_, data_.size_bytes() - (offset - skipped)));
-        read_blocks(offset - skipped, last_block_.size(), last_block_.data());
-        last_block_offset_ = offset - skipped;
-      }
-      count = last_block_.copy(out, size_bytes, skipped);
-    }
-    offset += count;
-    out += count;
-    size_bytes -= count;
+  if (size_bytes >= most_ahead_bytes + 2 * block_bytes_) {
+    const std::size_t head = (block_bytes_ - offset % block_bytes_) % block_bytes_;
+    const std::size_t whole = (size_bytes - head) / block_bytes_ * block_bytes_;
+    read(offset, head, out);
+    read_blocks(offset + head, whole, out + head);
+    read(offset + head + whole, size_bytes - head - whole, out + head + whole);
+  } else if (size_bytes != 0) {
+    view(offset, size_bytes).copy(out, size_bytes);
   }
+}
+
+ByteView CheckedFileReader::view(std::uint64_t offset, std::size_t size_bytes) {
+  if (offset < windows_[current_].offset || offset + size_bytes > windows_[current_].end()) {
+    load_window(offset, size_bytes);
+  }
+  return {windows_[current_].bytes.data() + (offset - windows_[current_].offset), size_bytes};
+}
+
+void CheckedFileReader::load_window(std::uint64_t offset, std::size_t size_bytes) {
+  constexpr std::size_t most_windows = 32;
+  if (offset + size_bytes > data_.size_bytes()) throw_damaged(data_.address(), "it points past its own end");
+  std::optional<std::size_t> continued;
+  for (current_ = 0; current_ < windows_.size(); ++current_) {
+    const Window& window = windows_[current_];
+    if (offset < window.offset || offset > window.end()) continue;
+    if (offset + size_bytes <= window.end()) return;
+    continued = current_;
+  }
+  current_ = continued ? *continued : started_windows_++ % most_windows;
+  if (current_ == windows_.size()) windows_.emplace_back();
+
+  Window& window = windows_[current_];
+  window.streak_bytes = continued ? window.streak_bytes + window.bytes.size() : 0;
+  // Reading ahead by a quarter of what was read in a row bounds the waste when the streak ends.
+  const std::uint64_t wanted_end = offset + size_bytes + std::min(window.streak_bytes / 4, most_ahead_bytes);
+  const std::uint64_t end = std::min((wanted_end + block_bytes_ - 1) / block_bytes_ * block_bytes_, data_.size_bytes());
+  const std::uint64_t first = offset - offset % block_bytes_;
+  const std::size_t kept = continued && first >= window.offset ? window.end() - first : 0;
+  if (kept != 0) std::memmove(window.bytes.data(), window.bytes.data() + (first - window.offset), kept);
+  window.bytes.clear();
+  window.bytes.advance(kept);
+  window.offset = first;
+  read_blocks(first + kept, end - first - kept, window.bytes.room(end - first - kept));
+  window.bytes.advance(end - first - kept);
 }
 
 void CheckedFileReader::read_blocks(std::uint64_t offset, std::size_t size_bytes, char* out) const {

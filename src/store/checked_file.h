@@ -2,6 +2,8 @@
 // narrow, and lie in an extent of their own: varint(block size), then eight bytes for each block.
 #pragma once
 
+#include <vector>
+
 #include "base/cache.h"
 #include "store/extent.h"
 
@@ -26,15 +28,33 @@ class CheckedFileWriter {
   ByteBuffer checksums_;
 };
 
-/// A copy shares the open object but not the last block read, so each thread takes its own.
+/// For one thread. A copy shares the open object but not the bytes that were read.
 class CheckedFileReader {
  public:
   CheckedFileReader(Extents& extents, Cache& cache, const CheckedFile& file);
 
   std::uint64_t size_bytes() const { return data_.size_bytes(); }
+  bool verifies() const { return verifies_; }
   void read(std::uint64_t offset, std::size_t size_bytes, char* out);
+  /// Good until the next read, and followed by a ByteBuffer's spare bytes.
+  ByteView view(std::uint64_t offset, std::size_t size_bytes);
 
  private:
+  /// Whole blocks. Columns are read side by side, a page or a few bytes at a time, and each comes to have one of these.
+  struct Window {
+    Window() = default;
+    Window(const Window& /*other*/) {}
+    Window(Window&&) = default;
+
+    std::uint64_t end() const { return offset + bytes.size(); }
+
+    std::uint64_t offset = 0;
+    ByteBuffer bytes;
+    /// How many have been read in a row.
+    std::size_t streak_bytes = 0;
+  };
+
+  void load_window(std::uint64_t offset, std::size_t size_bytes);
   void read_blocks(std::uint64_t offset, std::size_t size_bytes, char* out) const;
 
   ExtentReader data_;
@@ -42,9 +62,9 @@ class CheckedFileReader {
   std::shared_ptr<const ByteBuffer> table_;
   const char* checksums_ = nullptr;
   std::size_t block_bytes_ = 0;
-  /// Parquet's headers are read a few bytes at a time.
-  Bytes last_block_;
-  std::uint64_t last_block_offset_ = UINT64_MAX;
+  std::vector<Window> windows_{1};
+  std::size_t current_ = 0;
+  std::size_t started_windows_ = 0;
 };
 
 }  // namespace lakelet

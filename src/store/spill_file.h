@@ -1,34 +1,29 @@
-// Extents in one temporary file, for work that does not fit in memory. They are written one after another.
+// Extents in unnamed temporary files, for work that does not fit in memory.
 #pragma once
+
+#include <mutex>
+#include <vector>
 
 #include "store/extent.h"
 #include "store/file.h"
 
 namespace lakelet {
 
+/// Thread-safe. It has as many files as it has had writers at once.
 class SpillFile final : public Extents {
  public:
-  ExtentReader open(const Extent& extent) override {
-    return {file_, "a temporary file", extent.offset, extent.size_bytes};
-  }
-  std::unique_ptr<ExtentWriter> create(const std::string& /*suffix*/) override {
-    return std::make_unique<Writer>(*file_);
-  }
+  ExtentReader open(const Extent& extent) override;
+  std::unique_ptr<ExtentWriter> create(const std::string& suffix) override;
+
+  /// Whether an extent is in temporary files, and not in the lake.
+  static bool holds(const Extent& extent);
 
  private:
-  class Writer final : public ExtentWriter {
-   public:
-    explicit Writer(File& file) : file_(file), offset_(file.size_bytes()) {}
+  class Writer;
 
-    void append(ByteView bytes) override { file_.append(bytes); }
-    Extent finish() override { return {"", offset_, file_.size_bytes() - offset_}; }
-
-   private:
-    File& file_;
-    std::uint64_t offset_;
-  };
-
-  std::shared_ptr<File> file_ = std::make_shared<File>(File::create_temporary());
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<File>> files_;
+  std::vector<std::size_t> idle_;
 };
 
 }  // namespace lakelet

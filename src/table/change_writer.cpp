@@ -99,19 +99,42 @@ void ChangeWriter::erase_rows(DataChunk& rows) {
   write_image(before_, rows, schema_.fields);
 }
 
-void ChangeWriter::patch(const Fields& fields, DataChunk& rows) { patch_values(fields, rows, nullptr); }
-
-void ChangeWriter::patch_differences(const Fields& fields, DataChunk& rows, DataChunk& old) {
-  patch_values(fields, rows, &old);
+void ChangeWriter::patch(const Fields& fields, DataChunk& rows) {
+  read_later(rows, patch_values(fields, rows, nullptr));
 }
 
-void ChangeWriter::patch_values(const Fields& fields, DataChunk& rows, DataChunk* old) {
+void ChangeWriter::patch_differences(const Fields& fields, DataChunk& rows, DataChunk& old) {
+  read_later(rows, patch_values(fields, rows, &old));
+}
+
+void ChangeWriter::read_later(DataChunk& rows, const std::vector<duckdb::sel_t>& numbers) {
+  const RowId* ids = row_ids_of(rows);
+  for (const duckdb::sel_t row : numbers) unread_.add(ids[row]);
+}
+
+void ChangeWriter::replace_rows(DataChunk& rows, DataChunk& old) {
+  std::vector<duckdb::sel_t> patched = patch_values(schema_.fields, rows, &old);
+  if (patched.empty()) return;
+  const bool moves_keys =
+      std::ranges::any_of(schema_.key_fields(), [&](const Field& field) { return patched_fields_.contains(field.id); });
+  const auto note = [&](DataChunk& all, Weight weight, std::optional<FragmentWriter>& image) {
+    BorrowedChunk differing(all, all.ColumnCount());
+    differing.Slice(duckdb::SelectionVector(patched.data()), patched.size());
+    if (moves_keys) keys_.add(differing, schema_.fields, weight);
+    write_image(image, differing, schema_.fields);
+  };
+  note(old, -1, before_);
+  note(rows, 1, after_);
+}
+
+std::vector<duckdb::sel_t> ChangeWriter::patch_values(const Fields& fields, DataChunk& rows, DataChunk* old) {
   check_values(fields, rows);
   const RowEncoder encoder(rows, fields.size(), Equality::exact);
   const RowEncoder old_encoder = old != nullptr ? RowEncoder(*old, fields.size(), Equality::exact) : RowEncoder();
   const RowId* ids = row_ids_of(rows);
   ByteBuffer value;
   ByteBuffer old_value;
+  std::vector<duckdb::sel_t> patched;
   for (idx_t row = 0; row < rows.size(); ++row) {
     if (edited_.contains(ids[row])) continue;
     bool differs = false;
@@ -128,12 +151,21 @@ void ChangeWriter::patch_values(const Fields& fields, DataChunk& rows, DataChunk
     }
     if (!differs) continue;
     edited_.add(ids[row]);
-    unread_.add(ids[row]);
-    ++patched_;
+    patched.push_back(static_cast<duckdb::sel_t>(row));
   }
+  patched_ += patched.size();
+  return patched;
+}
+
+void ChangeWriter::limit_images() {
+  if (edited() <= workspace_.tuning.image_rows || edited() <= target_.table->row_count / 8) return;
+  target_.watched.reset();
+  before_.reset();
+  after_.reset();
 }
 
 void ChangeWriter::write_image(std::optional<FragmentWriter>& image, DataChunk& rows, const Fields& fields) {
+  limit_images();
   if (!target_.watched) return;
   if (!image) image.emplace(workspace_, schema_.select(*target_.watched), FragmentStyle{RowIds::stored});
   BorrowedChunk watched(rows.size());
@@ -146,7 +178,7 @@ void ChangeWriter::write_image(std::optional<FragmentWriter>& image, DataChunk& 
 void ChangeWriter::read_edited_rows(Change& change) {
   const TableVersion& table = *target_.table;
   const std::uint64_t count = unread_.size();
-  if (count > workspace_.tuning.image_rows && count > table.row_count / 8) target_.watched.reset();
+  limit_images();
   const auto alters = [&](const FieldIds& ids) { return deleted_ != 0 || overlap(change.patched_fields, ids); };
   if (target_.watched && !alters(*target_.watched)) target_.watched.reset();
   const bool moves_keys = schema_.key_kind != KeyKind::none && alters(ids_of(schema_.key_fields()));
@@ -159,19 +191,24 @@ void ChangeWriter::read_edited_rows(Change& change) {
   const Fields fields = schema_.select(ids);
   EditIndex new_edits(workspace_, {change.edits});
   std::uint64_t found = 0;
-  TableScan scan(workspace_, table.fragments, table.edits, {.fields = fields, .only = &unread_});
+  std::optional<EditOverlay> overlay;
+  const auto note = [&](DataChunk& rows) {
+    found += rows.size();
+    if (moves_keys) keys_.add(rows, fields, -1);
+    write_image(before_, rows, fields);
+    if (!overlay) return;
+    overlay->apply(rows);
+    if (moves_keys) keys_.add(rows, fields, 1);
+    write_image(after_, rows, fields);
+  };
+  TableScan scan(workspace_, table.fragments, table.edits, {.fields = fields, .only = &unread_, .are_live = true});
+  if (scan.is_sparse()) {
+    if (patched_ != 0) overlay.emplace(new_edits, fields, RowSpan{.scattered = &unread_});
+    scan.for_each(note);
+  }
   while (const std::unique_ptr<TableScan::Part> part = scan.next_part()) {
-    std::optional<EditOverlay> overlay;
     if (patched_ != 0) overlay.emplace(new_edits, fields, part->span());
-    while (DataChunk* rows = part->next()) {
-      found += rows->size();
-      if (moves_keys) keys_.add(*rows, fields, -1);
-      write_image(before_, *rows, fields);
-      if (!overlay) continue;
-      overlay->apply(*rows);
-      if (moves_keys) keys_.add(*rows, fields, 1);
-      write_image(after_, *rows, fields);
-    }
+    while (DataChunk* rows = part->next()) note(*rows);
   }
   invariant(found == count, "only live rows are edited");
 }

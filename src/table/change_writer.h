@@ -35,6 +35,10 @@ class ChangeWriter {
   void patch(const Fields& fields, DataChunk& rows);
   /// The same, but it stores only the values that differ from those in `old`, which has `fields` too.
   void patch_differences(const Fields& fields, DataChunk& rows, DataChunk& old);
+  /// The same for whole rows, which saves reading them back. Both chunks have all fields, then the ids.
+  void replace_rows(DataChunk& rows, DataChunk& old);
+  /// Keeps the old values of every field beside the edits, whoever reads them. Call it first.
+  void keep_whole_rows() { target_.watched = ids_of(schema_.fields); }
   /// Takes a file that is already in the lake as new rows. It needs only its format, `file`, `rows` and `adopted`.
   void adopt(Fragment fragment);
 
@@ -48,7 +52,10 @@ class ChangeWriter {
  private:
   void check_values(const Fields& fields, DataChunk& rows);
   void number(DataChunk& rows);
-  void patch_values(const Fields& fields, DataChunk& rows, DataChunk* old);
+  /// Gives the numbers of the rows that it patched.
+  std::vector<duckdb::sel_t> patch_values(const Fields& fields, DataChunk& rows, DataChunk* old);
+  void read_later(DataChunk& rows, const std::vector<duckdb::sel_t>& numbers);
+  void limit_images();
   bool mark_deleted(RowId id);
   void read_edited_rows(Change& change);
   void write_image(std::optional<FragmentWriter>& image, DataChunk& rows, const Fields& fields);

@@ -57,7 +57,12 @@ RowIdSet edited_row_ids(Workspace& workspace, const RunPtr& edits) {
   RowIdSet ids;
   IndexCursor cursor(workspace, {edits}, MergeRule::latest);
   cursor.show_tombstones();
-  for (cursor.scan_all(); cursor.valid(); cursor.next()) ids.add(row_id_of(cursor.entry().key));
+  std::vector<RowId> batch;
+  for (cursor.scan_all(); cursor.valid(); cursor.next()) {
+    batch.push_back(row_id_of(cursor.entry().key));
+    if (batch.size() == chunk_rows) ids.add_all(std::exchange(batch, {}));
+  }
+  ids.add_all(batch);
   return ids;
 }
 
@@ -70,6 +75,18 @@ bool FieldEdits::select(FieldId field, RowId first, RowId last) {
   return valid();
 }
 
+bool EditIndex::has_any(FieldId field) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = has_any_.find(field); known != has_any_.end()) return known->second;
+  // Tombstones count, since there may be very many before the first edit.
+  IndexCursor cursor(workspace, runs, MergeRule::latest);
+  cursor.show_tombstones();
+  ByteBuffer prefix;
+  encode_signed(field, prefix);
+  cursor.scan_prefix(prefix.view());
+  return has_any_[field] = cursor.valid();
+}
+
 const RowIdSet& EditIndex::edited(FieldId field) {
   const std::scoped_lock lock(mutex_);
   if (const auto known = edited_.find(field); known != edited_.end()) return known->second;
@@ -80,6 +97,7 @@ const RowIdSet& EditIndex::edited(FieldId field) {
 }
 
 bool EditIndex::may_touch(FieldId field, const RowSpan& rows) {
+  if (!has_any(field)) return false;
   if (rows.scattered != nullptr) return edited(field).intersects(*rows.scattered);
   return FieldEdits(workspace, runs).select(field, rows.first, rows.last);
 }
@@ -104,9 +122,10 @@ std::optional<EditOverlay::Edits> EditOverlay::gather(EditIndex& edits, FieldId 
 
 EditOverlay::EditOverlay(EditIndex& edits, const Fields& fields, const RowSpan& rows) {
   if (edits.runs.empty()) return;
-  // Most columns have no patch, so one cursor asks about each until it finds some.
+  // Most spans have no patch, so one cursor asks about each column until it finds some.
   std::optional<FieldEdits> probe;
   const auto find = [&](FieldId field) -> std::optional<Edits> {
+    if (!edits.has_any(field)) return std::nullopt;
     if (rows.scattered != nullptr) return gather(edits, field, *rows.scattered);
     if (!probe) probe.emplace(edits.workspace, edits.runs);
     if (!probe->select(field, rows.first, rows.last)) return std::nullopt;

@@ -30,8 +30,13 @@ struct RowSpan {
 /// A table's edits, as one scan asks about them. Thread-safe.
 class EditIndex {
  public:
-  EditIndex(Workspace& owner, Index index) : workspace(owner), runs(std::move(index)) {}
+  /// `are_live` promises that it is asked only about rows that have not been deleted.
+  EditIndex(Workspace& owner, Index index, bool are_live = false) : workspace(owner), runs(std::move(index)) {
+    if (are_live) has_any_.emplace(deleted_field, false);
+  }
 
+  /// False only if no row has an edit of that field.
+  bool has_any(FieldId field);
   /// Reads all the edits of that field, once.
   const RowIdSet& edited(FieldId field);
   /// False only if none of those rows has an edit of that field.
@@ -42,6 +47,7 @@ class EditIndex {
 
  private:
   std::mutex mutex_;
+  std::map<FieldId, bool> has_any_;
   std::map<FieldId, RowIdSet> edited_;
 };
 

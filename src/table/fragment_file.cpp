@@ -92,6 +92,17 @@ class JoinedFile final : public ColumnFile {
   // The fragment's own file lacks the added fields, so it gives NULLs for them and leaves their filters.
   std::unique_ptr<RowGroupReader> read(std::size_t row_group, const Fields& fields,
                                        ColumnFilters& filters) const override {
+    return join(own_->read(row_group, fields, filters), fields);
+  }
+
+  std::unique_ptr<RowGroupReader> pick(std::size_t row_group, const Fields& fields,
+                                       const std::vector<std::uint64_t>& rows) const override {
+    std::unique_ptr<RowGroupReader> own = own_->pick(row_group, fields, rows);
+    return own ? join(std::move(own), fields) : nullptr;
+  }
+
+ private:
+  std::unique_ptr<RowGroupReader> join(std::unique_ptr<RowGroupReader> own, const Fields& fields) const {
     std::vector<AddedReader> added;
     for (const AddedColumns& columns : fragment_.added_columns) {
       Fields wanted;
@@ -103,10 +114,9 @@ class JoinedFile final : public ColumnFile {
       }
       if (!wanted.empty()) added.emplace_back(open_file(workspace_, *columns.file), wanted, places);
     }
-    return std::make_unique<JoinedReader>(own_->read(row_group, fields, filters), std::move(added));
+    return std::make_unique<JoinedReader>(std::move(own), std::move(added));
   }
 
- private:
   Workspace& workspace_;
   const Fragment& fragment_;
   std::unique_ptr<ColumnFile> own_;

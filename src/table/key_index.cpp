@@ -44,7 +44,7 @@ std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableV
   for (inserted.seek({}); inserted.valid(); inserted.next()) {
     if (inserted.entry().weight < 0) continue;
     const ByteView key = without_row_id(inserted.entry().key);
-    holders.scan_prefix(key);
+    holders.scan_key(key);
     if (holders.valid()) holders.next();
     if (holders.valid()) return describe_key(*table.schema, key);
   }
@@ -53,7 +53,7 @@ std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableV
 
 void RowFinder::find(ByteView row) {
   const auto hash = fingerprint(row);
-  cursor_.scan_prefix({hash.data(), hash.size()});
+  cursor_.scan_key({hash.data(), hash.size()});
 }
 
 std::optional<RowId> RowFinder::next() {

@@ -15,7 +15,7 @@ class KeyWriter {
   /// `rows` has `fields`, which include those of the key, then the row ids.
   void add(DataChunk& rows, const Fields& fields, Weight weight);
   /// Null if no key changed.
-  RunPtr finish() { return sorter_.write_run(KeyEnding::row_id); }
+  RunPtr finish() { return sorter_.write_run(KeyEnding::row_id, 1); }
 
  private:
   SchemaPtr schema_;

@@ -150,8 +150,23 @@ void read_net_change(Workspace& workspace, const TableHistory& history, const Fi
   read_touched_rows(workspace, history, history.later->schema->select(fields), without_ids(sink));
 }
 
-void read_all_rows(Workspace& workspace, const TableVersion& table, const FieldIds& fields, const ChangeSink& sink) {
-  read_rows(workspace, table.fragments, table.edits, {.fields = table.schema->select(fields)}, 1, without_ids(sink));
+std::uint64_t change_size(const TableHistory& history) {
+  std::uint64_t rows = 0;
+  for (const ChangePtr& change : history.changes) rows += change->inserted() + change->deleted + 2 * change->patched;
+  return rows;
+}
+
+ChangeReader read_all_rows(Workspace& workspace, const TableVersion& table, const FieldIds& fields) {
+  const ScanRequest request{.fields = table.schema->select(fields)};
+  return
+      [scan = std::make_shared<TableScan>(workspace, table.fragments, table.edits, request)](const ChangeSink& sink) {
+        try {
+          scan->for_each([visit = without_ids(sink)](DataChunk& rows) { visit(rows, 1); });
+        } catch (...) {
+          scan->stop();
+          throw;
+        }
+      };
 }
 
 }  // namespace lakelet

@@ -31,7 +31,13 @@ void read_touched_rows(Workspace& workspace, const TableHistory& history, const 
 
 void read_net_change(Workspace& workspace, const TableHistory& history, const FieldIds& fields, const ChangeSink& sink);
 
+/// How many rows its changes insert and delete, a patch being one of each.
+std::uint64_t change_size(const TableHistory& history);
+
+/// Several threads may call it at once, and each then gets some of the rows.
+using ChangeReader = std::function<void(const ChangeSink& sink)>;
+
 /// Every row with weight 1: the change from an empty table.
-void read_all_rows(Workspace& workspace, const TableVersion& table, const FieldIds& fields, const ChangeSink& sink);
+ChangeReader read_all_rows(Workspace& workspace, const TableVersion& table, const FieldIds& fields);
 
 }  // namespace lakelet

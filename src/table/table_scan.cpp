@@ -46,7 +46,7 @@ bool may_hold_match(const Fragment& fragment, const Field& field, const duckdb::
 TableScan::TableScan(Workspace& workspace, Fragments fragments, Index edits, ScanRequest request)
     : workspace_(workspace),
       fragments_(std::move(fragments)),
-      edits_(workspace, std::move(edits)),
+      edits_(workspace, std::move(edits), request.are_live),
       request_(std::move(request)) {}
 
 bool TableScan::may_match(const Fragment& fragment) {
@@ -103,7 +103,46 @@ std::unique_ptr<TableScan::Part> TableScan::next_part() {
   }
 }
 
+void TableScan::stop() {
+  const std::scoped_lock lock(mutex_);
+  file_.reset();
+  next_fragment_ = fragments_.size();
+}
+
+bool TableScan::is_sparse() const {
+  constexpr std::uint64_t most_rows = 65'536;
+  const std::uint64_t rows = request_.only != nullptr ? request_.only->size() : 0;
+  return rows >= workspace_.tuning.parallel_entries && rows <= most_rows;
+}
+
+void TableScan::gather(const std::function<void(DataChunk&)>& visit) {
+  std::vector<std::unique_ptr<Part>> parts;
+  while (std::unique_ptr<Part> part = next_part()) parts.push_back(std::move(part));
+  const std::size_t shares = std::min(parts.size(), 2 * workspace_.threads.count());
+  std::vector<std::optional<duckdb::ColumnDataCollection>> found(shares);
+  workspace_.threads.for_each(shares, workspace_.cancellation, [&](std::size_t share) {
+    duckdb::ColumnDataCollection& rows =
+        found[share].emplace(workspace_.context, types_of(with_row_id(request_.fields)));
+    duckdb::ColumnDataAppendState appending;
+    rows.InitializeAppend(appending);
+    for (std::size_t i = parts.size() * share / shares; i < parts.size() * (share + 1) / shares; ++i) {
+      const std::unique_ptr<Part> part = std::move(parts[i]);
+      while (DataChunk* chunk = part->next()) rows.Append(appending, *chunk);
+    }
+  });
+  for (std::optional<duckdb::ColumnDataCollection>& rows : found) {
+    for (DataChunk& chunk : rows->Chunks()) {
+      BorrowedChunk borrowed(chunk, chunk.ColumnCount());
+      if (chunk.size() != 0) visit(borrowed);
+    }
+  }
+}
+
 void TableScan::for_each(const std::function<void(DataChunk&)>& visit) {
+  if (is_sparse()) {
+    gather(visit);
+    return;
+  }
   while (const std::unique_ptr<Part> part = next_part()) {
     while (DataChunk* rows = part->next()) visit(*rows);
   }
@@ -122,14 +161,52 @@ void TableScan::Part::open() {
   ColumnFilters early;
   ColumnFilters late;
   for (const auto& [column, filter] : scan_.request_.filters) {
-    const bool waits =
-        column == fields.size() || overlay_->patches(column) || (overlay_->deletes() && can_fail(*filter));
+    const bool waits = column == fields.size() || overlay_->patches(column) ||
+                       ((overlay_->deletes() || scan_.request_.are_live) && can_fail(*filter));
     (waits ? late : early).emplace(column, filter);
   }
-  reader_ = file_->read(row_group_, fragment_.row_id_base ? with_row_id(fields) : fields, early);
+  const Fields stored = fragment_.row_id_base ? with_row_id(fields) : fields;
+  if (scan_.request_.only != nullptr) reader_ = pick_rows(stored);
+  is_picked_ = reader_ != nullptr;
+  if (!reader_) reader_ = file_->read(row_group_, stored, early);
   late.merge(early);
   predicate_ = conjunction_of(late, with_row_id(fields));
   if (predicate_) executor_.emplace(scan_.workspace_.context, *predicate_);
+}
+
+std::unique_ptr<RowGroupReader> TableScan::Part::pick_rows(const Fields& fields) {
+  if (fragment_.format != FragmentFormat::parquet) return nullptr;
+  const std::optional<std::vector<std::uint64_t>> places = places_of_wanted();
+  return places ? file_->pick(row_group_, fields, *places) : nullptr;
+}
+
+// None if they are so many that a scan is faster.
+std::optional<std::vector<std::uint64_t>> TableScan::Part::places_of_wanted() const {
+  const std::uint64_t start = file_->row_group_starts()[row_group_];
+  const std::uint64_t most = (file_->row_group_starts()[row_group_ + 1] - start) / 8 + 64;
+  const RowIdSet& only = *scan_.request_.only;
+  std::vector<std::uint64_t> places;
+  if (!fragment_.row_id_base) {
+    if (only.count(span_.first, span_.last) > most) return std::nullopt;
+    only.for_each(span_.first, span_.last, [&](RowId id) { places.push_back(id - span_.first); });
+  } else if (wanted_) {
+    if (wanted_->ids().size() > most) return std::nullopt;
+    ColumnFilters none;
+    const std::unique_ptr<RowGroupReader> reader = file_->read(row_group_, {row_id_field()}, none);
+    for (std::uint64_t place = 0; DataChunk* rows = reader->next();) {
+      for (const RowId id : std::span(flat_values<RowId>(rows->data[0], rows->size()), rows->size())) {
+        if (wanted_->find(id)) places.push_back(place);
+        ++place;
+      }
+    }
+  } else {
+    if (!listed_) return std::nullopt;
+    const RowIdSet& stored = listed_->by_row_group[row_group_];
+    const RowIdSet wanted = only & stored;
+    if (wanted.size() > most) return std::nullopt;
+    wanted.for_each(span_.first, span_.last, [&](RowId id) { places.push_back(stored.rank(id) - 1); });
+  }
+  return places;
 }
 
 DataChunk* TableScan::Part::next() {
@@ -171,7 +248,7 @@ void TableScan::Part::attach_row_ids(DataChunk& stored) {
 }
 
 void TableScan::Part::select_by_row_id() {
-  const RowIdSet* only = scan_.request_.only;
+  const RowIdSet* only = is_picked_ ? nullptr : scan_.request_.only;
   const RowIdSet* except = scan_.request_.except;
   if (except != nullptr && !except->intersects(span_.first, span_.last)) except = nullptr;
   if (only == nullptr && except == nullptr) return;
@@ -188,7 +265,7 @@ void TableScan::Part::select_by_row_id() {
     });
   } else {
     for (idx_t row = 0; row < rows_.size(); ++row) {
-      if ((!wanted_ || wanted_->find(ids[row])) && (except == nullptr || !except->contains(ids[row])))
+      if ((only == nullptr || wanted_->find(ids[row])) && (except == nullptr || !except->contains(ids[row])))
         kept.set_index(count++, row);
     }
   }

@@ -19,6 +19,8 @@ struct ScanRequest {
   /// For a table's own fragments.
   const RowIdSet* only = nullptr;
   const RowIdSet* except = nullptr;
+  /// Whether none of `only` has been deleted.
+  bool are_live = false;
 };
 
 /// Hands out the work of one scan, a row group at a time.
@@ -31,12 +33,18 @@ class TableScan {
   /// Thread-safe. Null at the end.
   std::unique_ptr<Part> next_part();
 
-  /// Reads everything on this thread. No chunk is empty.
+  /// Thread-safe. Hands out no more parts.
+  void stop();
+
+  /// Whether it asks for few rows by id. `for_each` then finds them on all threads, and a chunk may span parts.
+  bool is_sparse() const;
+  /// Visits everything on this thread, in order. No chunk is empty.
   void for_each(const std::function<void(DataChunk&)>& visit);
 
  private:
   bool may_match(const Fragment& fragment);
   bool open_next_fragment();
+  void gather(const std::function<void(DataChunk&)>& visit);
 
   Workspace& workspace_;
   Fragments fragments_;
@@ -67,6 +75,8 @@ class TableScan::Part {
   friend class TableScan;
 
   void open();
+  std::unique_ptr<RowGroupReader> pick_rows(const Fields& fields);
+  std::optional<std::vector<std::uint64_t>> places_of_wanted() const;
   void attach_row_ids(DataChunk& stored);
   void select_by_row_id();
 
@@ -78,6 +88,8 @@ class TableScan::Part {
   std::shared_ptr<const ColumnFile> file_;
   std::size_t row_group_ = 0;
 
+  /// Whether the reader gives only wanted rows.
+  bool is_picked_ = false;
   std::optional<RowIdProbe> wanted_;
   std::optional<EditOverlay> overlay_;
   std::unique_ptr<RowGroupReader> reader_;

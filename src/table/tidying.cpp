@@ -14,9 +14,21 @@ void rewrite(Workspace& workspace, TableVersion& table, Fragments inputs) {
   Compaction(workspace, table, std::move(inputs), Rewrite::as_they_are).apply(table);
 }
 
-bool merge_small_fragments(Workspace& workspace, TableVersion& table, const std::set<Partition>& partitions) {
+/// How many of the last of a partition's small fragments are due to be merged.
+std::ptrdiff_t fragments_due(const Tuning& tuning, const Fragments& tail) {
   // Fragments of fewer rows cost about the same to read, so they count as equal.
   constexpr std::uint64_t least_rows = 64;
+  std::vector<std::uint64_t> sizes;
+  std::uint64_t total = 0;
+  for (const FragmentPtr& fragment : tail) total += sizes.emplace_back(std::max(fragment->rows, least_rows));
+  // One that is within a few merges of a large one waits for enough rows to make that, and so is rewritten only once.
+  const std::uint64_t large_rows = tuning.fragment_rows / 8;
+  const auto waits = [&](std::uint64_t rows) { return total <= large_rows && rows > large_rows / 8; };
+  sizes.erase(sizes.begin(), std::find_if(sizes.rbegin(), sizes.rend(), waits).base());
+  return static_cast<std::ptrdiff_t>(due_for_merging(sizes, tuning.merge_fan_in));
+}
+
+bool merge_small_fragments(Workspace& workspace, TableVersion& table, const std::set<Partition>& partitions) {
   std::map<Partition, Fragments> tails;
   for (const FragmentPtr& fragment : table.fragments) {
     if (!partitions.contains(fragment->partition)) continue;
@@ -26,9 +38,7 @@ bool merge_small_fragments(Workspace& workspace, TableVersion& table, const std:
   }
   bool merged = false;
   for (const auto& [partition, tail] : tails) {
-    std::vector<std::uint64_t> sizes;
-    for (const FragmentPtr& fragment : tail) sizes.push_back(std::max(fragment->rows, least_rows));
-    const auto due = static_cast<std::ptrdiff_t>(due_for_merging(sizes, workspace.tuning.merge_fan_in));
+    const std::ptrdiff_t due = fragments_due(workspace.tuning, tail);
     if (due != 0) rewrite(workspace, table, {tail.end() - due, tail.end()});
     merged = merged || due != 0;
   }
@@ -87,10 +97,14 @@ TableVersion tidy_table(Workspace& workspace, TableVersion table, const Changes&
     if (change->keys) key_bytes += change->keys->size_bytes();
     for (const FragmentPtr& fragment : change->added) partitions.insert(fragment->partition);
   }
+  Job keys(workspace.threads, workspace.cancellation);
+  const auto merge_keys = [&] { table.keys = merge_some(workspace, std::move(table.keys), MergeRule::sum, key_bytes); };
+  const bool is_long = entries_to_merge(workspace.tuning, table.keys) >= workspace.tuning.parallel_entries;
+  is_long ? keys.start(merge_keys) : merge_keys();
   if (!merge_small_fragments(workspace, table, partitions)) rewrite_an_edited_fragment(workspace, table);
   start_dropping_buried_edits(workspace.tuning, table);
   table.edits = merge_some(workspace, std::move(table.edits), MergeRule::latest, edit_bytes);
-  table.keys = merge_some(workspace, std::move(table.keys), MergeRule::sum, key_bytes);
+  keys.wait();
   return table;
 }
 

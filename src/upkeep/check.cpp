@@ -1,5 +1,6 @@
 #include "upkeep/check.h"
 
+#include "catalog/stub_packs.h"
 #include "columnar/packed_file.h"
 #include "index/run_cursor.h"
 #include "table/blobs.h"
@@ -19,6 +20,10 @@ class Check final : private Reachable::Visitor {
     for (const ListedObject& object : log_.store().list(checkpoint_folder)) {
       const std::optional<Version> version = version_named(object.name);
       if (version && *version >= lake.retained_from) noting([&] { log_.read_checkpoint(*version); });
+    }
+    for (const ListedObject& object : log_.store().list(stub_folder)) {
+      if (version_named(object.name))
+        noting([&] { read_record(log_.store(), fmt::format("{}/{}", stub_folder, object.name)); });
     }
     noting([&] { read_record(log_.store(), commit_key(lake.retained_from)); });
     if (lake.retained_from != 0 && !log_.store().open(checkpoint_key(lake.retained_from))) {
@@ -67,6 +72,9 @@ class Check final : private Reachable::Visitor {
                        workspace_.cancellation);
       noting([&] {
         for (cursor.seek({}); cursor.valid();) cursor.next();
+        const BlockPointer& filter = segment.filter;
+        if (filter.size_bytes != 0)
+          workspace_.staging.open(segment.extent).read(filter.offset, filter.size_bytes, filter.checksum);
       });
     }
   }

@@ -51,7 +51,7 @@ def test_added_columns_rewrite_nothing(lake):
     cost, _ = cost_of(lake, lambda: lake.commit(table.add_columns({"odd": "a % 2 = 1"})))
     assert table.latest().files() == table.files()
     assert cost.bytes_written < size_of(table.files()) / 50
-    assert cost.bytes_read < size_of(table.files()) / 2
+    assert cost.bytes_read < size_of(table.files()) * 0.6  # Column a is half of the files.
     assert tuples(lake.sql("SELECT count(*) FROM t WHERE odd = (a % 2 = 1)")) == [(ROWS,)]
 
 

@@ -5,6 +5,7 @@ import pickle
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 
 import lakelet as ll
@@ -117,7 +118,8 @@ def test_checksums_can_be_turned_off_for_a_scan(large, monkeypatch):
     table = large.table("t")
     path = Path(table.files()[0])
     contents = bytearray(path.read_bytes())
-    contents[contents.index(table.to_arrow(["h"])["h"][100].as_py().to_bytes(8, "little"))] ^= 1
+    chunk = pyarrow.parquet.read_metadata(path).row_group(0).column(1)
+    contents[chunk.data_page_offset + 500] ^= 1
     path.write_bytes(contents)
     assert table.to_arrow(verify_checksums=False).num_rows == 63000
     with pytest.raises(ll.CorruptDataError, match=path.name):

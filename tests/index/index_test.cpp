@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "columnar/row_encoder.h"
 #include "index/merging.h"
 #include "index/sorter.h"
 #include "scratch_lake.h"
@@ -90,6 +91,33 @@ TEST(Index, HoldsEntriesLargerThanABlock) {
   EXPECT_EQ(read(cursor), model);
   cursor.scan_prefix(stem + 'q');
   EXPECT_EQ(read(cursor).size(), 1);
+}
+
+TEST(Index, FiltersSpareReadsAndHideNoKey) {
+  constexpr std::int64_t keys = 40'000;
+  const ScratchFolder folder;
+  const ScratchLake lake(folder, "record_bytes=0,segment_bytes=100000");
+  Session session(lake.database);
+  const auto encode = [](std::int64_t key, std::optional<std::int64_t> rest = {}) {
+    ByteBuffer bytes;
+    encode_signed(key, bytes);
+    if (rest) encode_signed(*rest, bytes);
+    return Bytes(bytes.view());
+  };
+  Sorter sorter(session.workspace(), MergeRule::sum);
+  for (std::int64_t row = 0; row < 3 * keys; ++row) sorter.add({encode(row / 3 * 2, row), {}, 1});
+  IndexCursor cursor(session.workspace(), {sorter.write_run(KeyEnding::plain, 1)}, MergeRule::sum);
+
+  for (std::int64_t key = 0; key < keys; ++key) {
+    cursor.scan_key(encode(2 * key));
+    ASSERT_EQ(read(cursor).size(), 3);
+  }
+  const std::uint64_t reads = lake.database->store().counts().reads;
+  for (std::int64_t key = keys; key > 0; key -= 200) {
+    cursor.scan_key(encode(2 * key + 1));
+    ASSERT_FALSE(cursor.valid());
+  }
+  EXPECT_LT(lake.database->store().counts().reads - reads, keys / 200 / 10);
 }
 
 TEST(Index, OneCommitDoesABoundedShareOfALargeMerge) {

@@ -28,6 +28,7 @@ set(duckdb_headers
     third_party/miniz
     third_party/parquet
     third_party/re2
+    third_party/snappy
     third_party/thrift
     third_party/utf8proc/include
     third_party/yyjson/include

@@ -11,13 +11,10 @@ namespace lakelet::delta {
 class KeySorter {
  public:
   KeySorter(DeltaFolder& folder, duckdb::ClientContext& context)
-      : tuning_(folder.environment().tuning),
-        leases_(folder.store(), folder.environment()),
+      : leases_(folder.store(), folder.environment()),
         staging_(folder.store(), folder.environment(), leases_),
-        workspace_{context, staging_, cache_, budget_, cancellation_, tuning_},
-        sorter_(workspace_, MergeRule::sum) {
-    tuning_.sort_bytes = std::min<std::uint64_t>(tuning_.sort_bytes, 64 << 20);
-  }
+        workspace_{context, staging_, cache_, budget_, threads_, cancellation_, folder.environment().tuning},
+        sorter_(workspace_, MergeRule::sum) {}
 
   void add(ByteView key, std::int64_t copies) { sorter_.add({key, {}, copies}); }
 
@@ -40,12 +37,12 @@ class KeySorter {
     void give_back(std::size_t /*bytes*/) override {}
   };
 
-  Tuning tuning_;
   /// A sort that is drained spills only to a temporary file, so nothing is ever staged.
   Leases leases_;
   Staging staging_;
   Cache cache_{1 << 20};
   OpenBudget budget_;
+  Threads threads_{1};
   Cancellation cancellation_{nullptr};
   Workspace workspace_;
   Sorter sorter_;
