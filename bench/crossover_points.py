@@ -14,7 +14,7 @@ import lake_calls
 import numpy as np
 import pyarrow as pa
 from answers import check_answer
-from lake_process import MEMORY_LIMIT
+from lake_process import MEMORY_LIMIT, start_engine
 from lines import WrongAnswer
 from running import announce
 from sales import QUERY, Ids, Sales
@@ -106,6 +106,7 @@ def _recompute(sales: Sales, live: Ids) -> tuple[float, pa.Table]:
 
 def _refresh(written: Path, way: _Way, expected: pa.Table) -> tuple[float, str]:
     with copy_of_lake(written) as folder, ll.open(folder, memory_limit=MEMORY_LIMIT) as lake:
+        start_engine(lake)
         seconds, report = timed(lambda: lake.refresh(way.view, full=way.full))
         done = report.views[way.view]
         if done.mode not in way.modes:

@@ -19,7 +19,7 @@ Outcome = TypeVar("Outcome")
 
 
 class LakeProcess:
-    """`open_seconds` is the time that `ll.open` took, after Python had started."""
+    """`open_seconds` is the time that opening it and starting its engine took, after Python had started."""
 
     def __init__(self, folder: Path) -> None:
         command = [sys.executable, __file__, str(folder)]
@@ -60,6 +60,11 @@ class LakeProcess:
         return outcome
 
 
+def start_engine(lake: ll.Lake) -> None:
+    """A lake starts DuckDB at the first call that needs it. That is start-up, so this takes it out of a refresh."""
+    lake.sql("SELECT 1")
+
+
 def _send(outcome: object) -> None:
     pickle.dump(outcome, sys.stdout.buffer)
     sys.stdout.buffer.flush()
@@ -68,6 +73,7 @@ def _send(outcome: object) -> None:
 def _serve(folder: str) -> None:
     start = time.perf_counter()
     with ll.open(folder, memory_limit=MEMORY_LIMIT) as lake:
+        start_engine(lake)
         _send(time.perf_counter() - start)
         while True:
             try:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import crossover
 import endurance
+import engines
 import refresh
 import refresh_lines
 import tables
@@ -71,8 +72,6 @@ SHORT = Form(
 
 
 def _engine_lines(form: Form) -> list[Line]:
-    import engines
-
     peers = list(form.engine_peers or engines.PEERS)
     return engines.measure_lines(form.engine_scale, form.engine_rounds, peers, form.engine_peer_seconds)
 

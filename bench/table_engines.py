@@ -24,7 +24,7 @@ class Engine(Protocol):
     def upsert(self, rows: pa.Table) -> None: ...
 
     def last_changes(self) -> pa.Table:
-        """Gives the new values of the rows that the last upsert changed."""
+        """Gives the engine's own account of what the last upsert changed."""
 
 
 class Lakelet:
@@ -48,7 +48,7 @@ class Lakelet:
         self._lake.commit(self._before.merge_rows(rows, "id"))
 
     def last_changes(self) -> pa.Table:
-        return _only(self._lake.table("t").changes_since(self._before).to_arrow(), "_change_kind", "update_after")
+        return self._lake.table("t").changes_since(self._before).to_arrow()
 
 
 class Delta:
@@ -74,9 +74,7 @@ class Delta:
         merge.when_matched_update_all().when_not_matched_insert_all().execute()
 
     def last_changes(self) -> pa.Table:
-        return _only(
-            pa.table(self._table.load_cdf(starting_version=self._table.version())), "_change_type", "update_postimage"
-        )
+        return pa.table(self._table.load_cdf(starting_version=self._table.version()))
 
 
 class Iceberg:
@@ -169,9 +167,14 @@ ENGINES: dict[str, type[Engine]] = {
 }
 
 
-def _only(rows: pa.Table, column: str, value: str) -> pa.Table:
+def new_values(changes: pa.Table) -> pa.Table:
+    """Leaves out the old values of updated rows, which some engines give as well."""
     import pyarrow.compute as pc
 
     # PyArrow cannot filter a column of string views.
-    fields = [field.with_type(pa.string()) if field.type == pa.string_view() else field for field in rows.schema]
-    return rows.cast(pa.schema(fields)).filter(pc.field(column) == value)
+    fields = [field.with_type(pa.string()) if field.type == pa.string_view() else field for field in changes.schema]
+    changes = changes.cast(pa.schema(fields))
+    for column, value in {"_change_kind": "update_after", "_change_type": "update_postimage"}.items():
+        if column in changes.column_names:
+            return changes.filter(pc.field(column) == value)
+    return changes

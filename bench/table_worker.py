@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from table_engines import ENGINES, Engine, Unable
+from table_engines import ENGINES, Engine, Unable, new_values
 
 COMMIT_ROWS = 100
 UPSERT_ROWS = 1000
@@ -74,7 +74,7 @@ def upserts(engine: Engine, count: int, seconds: float) -> None:
         report("upsert", timed(partial(engine.upsert, rows))[0])
         try:
             elapsed, changed = timed(engine.last_changes)
-            if changed.select(rows.column_names).cast(rows.schema).sort_by("id") != rows.sort_by("id"):
+            if new_values(changed).select(rows.column_names).cast(rows.schema).sort_by("id") != rows.sort_by("id"):
                 raise AssertionError("its changes are not the rows that were upserted")
             report("changes", elapsed)
         except Unable as reason:
