@@ -1,4 +1,4 @@
-"""Runs clang-tidy on batches of files, skipping each file that has already passed with the same contents and includes."""
+"""Runs clang-tidy on batches of files, skipping each file that has passed with the same contents and includes."""
 
 import hashlib
 import json

@@ -1,7 +1,5 @@
 #include "index/merging.h"
 
-#include <numeric>
-
 #include "index/index_cursor.h"
 #include "index/run_writer.h"
 #include "index/sweeping.h"
@@ -74,11 +72,6 @@ std::size_t runs_due(const Tuning& tuning, const Index& index) {
     idle_sizes.push_back(std::max(index[i]->size_bytes(), least_bytes));
     if (index[i]->merging != 0) idle_sizes.clear();
   }
-  // Newer runs may do nothing but cancel the oldest. Merging all once they outweigh it keeps the size near what is
-  // live.
-  const std::uint64_t total = std::accumulate(idle_sizes.begin(), idle_sizes.end(), std::uint64_t{0});
-  const bool is_all_idle = !index.empty() && idle_sizes.size() == index.size();
-  if (is_all_idle && idle_sizes[0] > 16 * least_bytes && total > 2 * idle_sizes[0]) return index.size();
   return due_for_merging(idle_sizes, tuning.merge_fan_in);
 }
 

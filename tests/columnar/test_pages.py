@@ -56,7 +56,7 @@ def test_every_reader_gets_the_values_that_went_in(lake, shape):
     query = f"SELECT i, {COLUMNS} FROM (SELECT i, {SHAPES[shape]} AS h FROM range({ROWS}) r(i))"
     duckdb = connect_duckdb()
     expected = duckdb.sql(query).to_arrow_table()
-    lake.sql(f"CREATE TABLE t (i BIGINT PRIMARY KEY, {', '.join(f'{name!r} {name}' for name in TYPES)})".replace("'", '"'))
+    lake.create_table("t", schema={"i": "BIGINT"} | {name: name for name in TYPES}, pk="i")
     lake.sql(f"INSERT INTO t {query}")
     files = lake.table("t").files()
 

@@ -36,7 +36,7 @@ def test_one_row_fans_out_to_more_than_fits(lake):
 def test_more_groups_than_fit(lake):
     groups = 400_000
     lake.sql("CREATE TABLE t (k VARCHAR, x DOUBLE)")
-    lake.create_view("v", "SELECT k, count(*) AS n, sum(x) AS total FROM t GROUP BY k")
+    lake.create_view("v", "SELECT k, count(*) AS n, sum(x) AS total FROM t GROUP BY k", refresh="incremental")
     lake.sql(f"INSERT INTO t SELECT repeat(md5((i % {groups})::VARCHAR), 4), i FROM range({2 * groups}) r(i)")
     assert refreshed(lake) == ("incremental", groups, 0)
     assert one_row(lake, "SELECT min(n), max(n), sum(total) FROM v") == (2, 2, groups * (2 * groups - 1))
