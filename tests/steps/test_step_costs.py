@@ -8,7 +8,8 @@ from harness.configurations import open_tuned
 from harness.steps import read, write
 from harness.store_costs import cost_of
 
-TUNING = "row_group_rows=2048,packed_rows=1000"
+# As by default, a file has a bounded number of row groups, and so a footer that does not grow with the table.
+TUNING = "row_group_rows=2048,fragment_rows=65536,packed_rows=1000"
 
 
 def numbers(lake, start, end, suffix=""):
