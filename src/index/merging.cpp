@@ -49,11 +49,7 @@ void step(Workspace& workspace, Index& index, std::size_t output, MergeRule rule
     // Beneath the oldest run there is nothing for a tombstone to hide.
     if (cursor.entry().weight != 0 || output != 0) writer.add(cursor.entry());
   }
-  if (const RunPtr written = writer.finish()) {
-    const std::size_t first_new = merged->segments.size();
-    merged->segments.insert(merged->segments.end(), written->segments.begin(), written->segments.end());
-    if (first_new != 0) merged->segments[first_new].floor = *first_key;
-  }
+  if (const RunPtr written = writer.finish()) merged->append(*written, *first_key);
 
   if (cursor.valid()) {
     const Bytes floor(cursor.entry().key);
@@ -64,7 +60,21 @@ void step(Workspace& workspace, Index& index, std::size_t output, MergeRule rule
   index[output] = std::move(merged);
 }
 
+/// Whether merging the whole index would free about two fifths of it: a retraction goes with the entry it takes back.
+bool is_wasteful(const Index& index) {
+  constexpr std::uint64_t least_entries = 4096;
+  std::uint64_t entries = 0;
+  std::uint64_t retractions = 0;
+  for (const RunPtr& run : index) {
+    if (run->merging != 0) return false;
+    entries += run->entries();
+    if (run != index.front()) retractions += run->retractions();
+  }
+  return entries >= least_entries && 5 * retractions > entries;
+}
+
 std::size_t runs_due(const Tuning& tuning, const Index& index) {
+  if (is_wasteful(index)) return index.size();
   // Runs smaller than this cost the same to probe, so they count as equal.
   constexpr std::uint64_t least_bytes = 4 << 10;
   std::vector<std::uint64_t> idle_sizes;

@@ -41,6 +41,8 @@ struct Segment {
   /// 0 if the root is the only leaf.
   unsigned height = 0;
   std::uint64_t entries = 0;
+  /// How many of them take an older entry back: their weight is 0 or less.
+  std::uint64_t retractions = 0;
   /// Entries below this key belong to the previous segment, or have been merged away.
   Bytes floor;
   /// Set if each key ends in a big-endian row id: what the first provisional id stands for.
@@ -59,6 +61,9 @@ struct Run {
 
   std::uint64_t size_bytes() const;
   std::uint64_t entries() const;
+  std::uint64_t retractions() const;
+  /// Adds the segments of `next`, whose keys are at least `floor` and above all of this run's.
+  void append(const Run& next, const Bytes& floor);
 };
 
 using RunPtr = std::shared_ptr<const Run>;

@@ -17,6 +17,7 @@ class RunWriter {
   void add(const Entry& entry) {
     if (leaf_.size_bytes() >= tuning_.block_bytes) start_leaf(entry.key);
     leaf_.add(entry);
+    segment_.retractions += entry.weight <= 0 ? 1 : 0;
     if (probed_values_ != 0 && (probed_keys_.empty() || !has_prefix(entry.key, probed_key_.view())))
       note_key(entry.key);
   }

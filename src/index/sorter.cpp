@@ -98,10 +98,7 @@ RunPtr Sorter::write_run(KeyEnding ending, unsigned probed_values) {
 
   Run whole;
   for (std::size_t share = 0; share < shares.size(); ++share) {
-    if (!shares[share]) continue;
-    const std::size_t first = whole.segments.size();
-    whole.segments.insert(whole.segments.end(), shares[share]->segments.begin(), shares[share]->segments.end());
-    if (first != 0) whole.segments[first].floor = floors[share];
+    if (shares[share]) whole.append(*shares[share], floors[share]);
   }
   return whole.segments.empty() ? nullptr : std::make_shared<const Run>(std::move(whole));
 }

@@ -120,6 +120,29 @@ TEST(Index, FiltersSpareReadsAndHideNoKey) {
   EXPECT_LT(lake.database->store().counts().reads - reads, keys / 200 / 10);
 }
 
+TEST(Index, RetractedEntriesDoNotPileUp) {
+  constexpr int live = 40'000;
+  constexpr int replaced = 100;
+  const ScratchFolder folder;
+  Session session(ScratchLake(folder, "record_bytes=1000000000").database);
+  Index index;
+  const auto change = [&](int first_new, int first_old, int count) {
+    Sorter sorter(session.workspace(), MergeRule::sum);
+    for (int i = 0; i < count; ++i) {
+      sorter.add({std::to_string(first_new + i), {}, 1});
+      if (first_old >= 0) sorter.add({std::to_string(first_old + i), {}, -1});
+    }
+    add_run(session.workspace(), index, MergeRule::sum, sorter.write_run());
+  };
+  change(0, -1, live);
+  for (int gone = 0; gone < 2 * live; gone += replaced) {
+    change(live + gone, gone, replaced);
+    std::uint64_t entries = 0;
+    for (const RunPtr& run : index) entries += run->entries();
+    ASSERT_LT(entries, 2 * live) << gone;
+  }
+}
+
 TEST(Index, OneCommitDoesABoundedShareOfALargeMerge) {
   const ScratchFolder folder;
   Session session(ScratchLake(folder, "record_bytes=1000000000,merge_step_bytes=20000").database);
