@@ -19,6 +19,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY lib)
 # Executables take -fPIC too: a precompiled header serves only code that is compiled as it was.
 add_compile_options(-Wall -Wextra -Wno-missing-designated-field-initializers -fPIC -fno-semantic-interposition)
+# libduckdb has its own copies of the vtables of its classes, so a dynamic_cast must not go by their addresses.
+add_compile_options(-fno-assume-unique-vtables)
 
 include(tools/cmake/dependencies.cmake)
 include(tools/cmake/precompiled.cmake)
@@ -33,6 +35,8 @@ endfunction()
 
 # The engine, and the library that holds it.
 glob_layers(plain_sources base store index)
+glob_layers(sdk_sources store/s3/sdk)
+list(REMOVE_ITEM plain_sources ${sdk_sources})
 glob_layers(duckdb_sources columnar table catalog query editing upkeep plan dataflow pipeline steps connectors project)
 glob_layers(api_sources api)
 add_library(engine OBJECT ${plain_sources} ${duckdb_sources} ${api_sources})
@@ -47,6 +51,15 @@ target_include_directories(lakelet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_compile_features(lakelet PUBLIC cxx_std_20)
 target_link_options(lakelet PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/tools/cmake/exports.map"
                     LINKER:--no-undefined LINKER:-Bsymbolic-functions)
+
+# The engine loads this from beside itself when it first needs S3.
+add_library(lakelet_s3 MODULE ${sdk_sources})
+target_include_directories(lakelet_s3 PRIVATE include src)
+target_link_libraries(lakelet_s3 PRIVATE aws_sdk cxx_runtime)
+target_link_options(lakelet_s3 PRIVATE LINKER:--no-undefined)
+set_target_properties(lakelet_s3 PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+set_target_properties(lakelet PROPERTIES BUILD_RPATH "$ORIGIN")
+add_dependencies(lakelet lakelet_s3)
 
 # The two fronts, which see the public API alone.
 glob_layers(cli_sources cli)
@@ -85,6 +98,6 @@ if(NOT SKBUILD)
   add_executable(lakelet_tests EXCLUDE_FROM_ALL ${test_sources})
   target_include_directories(lakelet_tests PRIVATE tests)
   target_link_libraries(lakelet_tests PRIVATE engine GTest::gtest_main GTest::gmock)
-  set_target_properties(lakelet_tests PROPERTIES BUILD_RPATH "${LAKELET_TOOLCHAIN}/lib")
+  set_target_properties(lakelet_tests PROPERTIES BUILD_RPATH "${LAKELET_TOOLCHAIN}/lib;$ORIGIN/../lib")
   target_compile_options(lakelet_tests PRIVATE ${precompiled_headers})
 endif()

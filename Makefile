@@ -25,6 +25,7 @@ test-python: build
 	$(BIN)/python -m pytest -m "not long" $(ARGS)
 
 test-long: build
+	@$(PYTHON) tools/build.py lakelet_tests
 	$(BIN)/python -m pytest -m long $(ARGS)
 
 lint:

@@ -1,17 +1,54 @@
-"""Collects each script of a `*.test` file as one test for each configuration."""
+"""Collects each script of a `*.test` file as one test for each configuration, and runs some suites on S3 too."""
+
+import zlib
 
 import pytest
 
 import lakelet as ll
-from harness.configurations import CONFIGURATIONS
+from harness.configurations import CONFIGURATIONS, ON_S3
 from harness.runner import ScriptFailure, run_script
+from harness.s3_server import keep_off_the_network, s3_server
 from harness.script import parse_scripts
+
+keep_off_the_network()
+
+SUITES_ON_S3 = {"table", "editing", "pipeline", "steps", "connectors"}
+# `make test` runs one in so many of them there, and `make test-long` the others.
+S3_SAMPLE = 10
 
 
 @pytest.fixture
-def lake(tmp_path):
-    with ll.open(tmp_path / "lake") as opened:
+def s3(monkeypatch):
+    """The server, which the AWS_* variables then lead to."""
+    for name, value in s3_server().variables().items():
+        monkeypatch.setenv(name, value)
+    return s3_server()
+
+
+@pytest.fixture
+def lake_uri(request, tmp_path):
+    on_s3 = getattr(request, "param", "disk") == "s3"
+    return f"{request.getfixturevalue('s3').new_folder()}/lake" if on_s3 else tmp_path / "lake"
+
+
+@pytest.fixture
+def lake(lake_uri):
+    with ll.open(lake_uri) as opened:
         yield opened
+
+
+def pytest_generate_tests(metafunc):
+    test = metafunc.definition
+    runs_on_s3 = test.path.parent.name in SUITES_ON_S3 and not test.get_closest_marker("on_disk")
+    if runs_on_s3 and "lake_uri" in metafunc.fixturenames:
+        metafunc.parametrize("lake_uri", ["disk", pytest.param("s3", marks=pytest.mark.on_s3)], indirect=True)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("on_s3") and zlib.crc32(item.nodeid.encode()) % S3_SAMPLE != 0:
+            item.add_marker("long")
 
 
 def pytest_collect_file(parent, file_path):
@@ -21,7 +58,7 @@ def pytest_collect_file(parent, file_path):
 class ScriptFile(pytest.File):
     def collect(self):
         for script in parse_scripts(self.path.read_text(encoding="utf-8")):
-            for configuration in CONFIGURATIONS:
+            for configuration in [*CONFIGURATIONS, ON_S3]:
                 name = f"{script.title.replace(' ', '_')}[{configuration.name}]"
                 yield ScriptItem.from_parent(self, name=name, script=script, configuration=configuration)
 
@@ -31,6 +68,8 @@ class ScriptItem(pytest.Item):
         super().__init__(**arguments)
         self.script = script
         self.configuration = configuration
+        if configuration.on_s3:
+            self.add_marker("on_s3")
 
     def runtest(self):
         run_script(self.script, self.configuration)

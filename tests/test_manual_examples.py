@@ -10,11 +10,12 @@ ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = re.compile(r"(?<!\w`\n\n)^```(python|sql)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
-PAGES = ["tables", "views", "steps", "sources-and-sinks", "delta", "iceberg"]
+PAGES = ["tables", "views", "steps", "sources-and-sinks", "delta", "iceberg", "s3"]
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
-def test_the_examples_print_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
+def test_the_examples_print_what_the_page_shows(page, tmp_path, monkeypatch, capsys, s3):
+    s3.files.create_dir("shop")
     monkeypatch.chdir(tmp_path)
     names, shown = {}, []
     for language, text in EXAMPLE.findall((ROOT / page).read_text()):

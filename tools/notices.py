@@ -5,6 +5,8 @@ import shutil
 from pathlib import Path
 
 _CONDA_PACKAGES = ("cli11", "croaring", "fmt", "icu", "libduckdb", "nlohmann_json", "tomlplusplus", "xxhash")
+# The AWS SDK is these and the packages named `aws-...`.
+_S3_PACKAGES = ("keyutils", "krb5", "libcurl", "libnghttp2", "libpsl", "libssh2", "libzlib", "openssl", "s2n", "zstd")
 
 # In DuckDB's source package, but not in its library.
 _NOT_IN_LIBDUCKDB = {"catch", "imdb", "tpcds", "tpch"}
@@ -13,7 +15,8 @@ _NOT_IN_LIBDUCKDB = {"catch", "imdb", "tpcds", "tpch"}
 def collect_notices(prefix: Path) -> None:
     """Fills `prefix/notices` with a folder for each component."""
     notices = prefix / "notices"
-    for package in _CONDA_PACKAGES:
+    aws_packages = [json.loads(record.read_text())["name"] for record in (prefix / "conda-meta").glob("aws-*.json")]
+    for package in (*_CONDA_PACKAGES, *_S3_PACKAGES, *aws_packages):
         shutil.copytree(_licences(prefix, package), notices / package)
 
     # libstdc++'s package holds only its exception to the GPL. The linker's package holds the GPL itself.

@@ -8,7 +8,9 @@ import struct
 import subprocess
 from pathlib import Path
 
-_LIBRARIES = ("duckdb", "fmt", "icudata", "icui18n", "icuuc", "roaring", "stdc++")
+_LINKED = ("aws-cpp-sdk-s3", "duckdb", "fmt", "roaring", "stdc++")
+# Unwinding works only if the whole process uses one copy.
+_FROM_THE_SYSTEM = "libgcc_s.so.1"
 
 _SHT_DYNSYM = 11
 _STB_WEAK = 2
@@ -21,11 +23,18 @@ def make_private_libraries(prefix: Path) -> None:
     def patchelf(*arguments: str | Path) -> str:
         return subprocess.check_output([prefix / "bin/patchelf", *arguments], text=True).strip()
 
-    originals = {f"lib{name}-lakelet.so": prefix / f"lib/lib{name}.so" for name in _LIBRARIES}
-    private_names = {patchelf("--print-soname", original): name for name, original in originals.items()}
+    # What Lakelet links, and all that those libraries need, each under the name that the loader asks for.
+    private_names: dict[str, str] = {}
+    waiting = [patchelf("--print-soname", prefix / f"lib/lib{name}.so") for name in _LINKED]
+    while waiting:
+        soname = waiting.pop()
+        if soname not in private_names and soname != _FROM_THE_SYSTEM and (prefix / "lib" / soname).exists():
+            private_names[soname] = f"{soname.partition('.so')[0]}-lakelet.so"
+            waiting += patchelf("--print-needed", prefix / "lib" / soname).split()
+
     (prefix / "private").mkdir()
-    for name, original in originals.items():
-        copy = prefix / "private" / name
+    for soname, name in private_names.items():
+        original, copy = prefix / "lib" / soname, prefix / "private" / name
         subprocess.run([prefix / "bin/x86_64-conda-linux-gnu-strip", "--strip-debug", "-o", copy, original], check=True)
         _weaken_unique_symbols(copy)
         patchelf("--set-soname", name, copy)

@@ -29,7 +29,7 @@ def provide_clang() -> Path:
     """Gives a conda prefix with clang-format and clang-tidy."""
     pins = PINS / "clang.txt"
     key = fingerprint([pins])
-    return fill_once(cache_folder() / f"clang-{key}", key, lambda prefix: _conda_install(pins, prefix))
+    return fill_once(cache_folder() / f"clang-{key}", key, lambda prefix: conda_install(pins, prefix))
 
 
 def build_variables(toolchain: Path) -> dict[str, str]:
@@ -41,7 +41,7 @@ def build_variables(toolchain: Path) -> dict[str, str]:
 
 
 def _install_toolchain(prefix: Path) -> None:
-    _conda_install(PINS / "toolchain.txt", prefix)
+    conda_install(PINS / "toolchain.txt", prefix)
     _unpack_duckdb(prefix / "duckdb")
     make_private_libraries(prefix)
     collect_notices(prefix)
@@ -54,7 +54,7 @@ def _bootstrap_environment() -> Path:
     return fill_once(folder, interpreter, lambda empty: create_environment(empty, pins))
 
 
-def _conda_install(pins: Path, prefix: Path) -> None:
+def conda_install(pins: Path, prefix: Path) -> None:
     print(f"Installing the packages of {pins.name} into {prefix}", file=sys.stderr)
     python = _bootstrap_environment() / "bin/python"
     run_python(python, TOOLS / "conda_install.py", pins, prefix, cache_folder() / "conda")

@@ -13,8 +13,8 @@ std::shared_ptr<VersionedSource> static_source(ArrowStream data);
 /// opens that lake read-only when it is first used.
 std::shared_ptr<VersionedSource> lake_source(const std::string& uri, const std::string& table);
 
-/// One local file that holds the contract in its footer, and is replaced whole by each write. It has the kind
-/// "parquet" and the setting "path".
+/// One file, local or on S3, that holds the contract in its footer and is replaced whole by each write. It has the
+/// kind "parquet" and the setting "path".
 std::shared_ptr<Sink> parquet_sink(const std::string& path, const StoredSinkOptions& options = {});
 
 }  // namespace lakelet

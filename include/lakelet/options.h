@@ -19,6 +19,9 @@ namespace lakelet {
 using Version = std::uint64_t;
 using Timestamp = std::chrono::sys_time<std::chrono::microseconds>;
 
+/// How to reach S3, such as {"endpoint_url", "http://localhost:9000"}. docs/s3.md lists them.
+using StorageOptions = std::map<std::string, std::string>;
+
 struct Extensions;
 
 struct Options {
@@ -29,8 +32,8 @@ struct Options {
   /// With `create`: write nothing until the first commit, so that a call that fails or only reads leaves no lake.
   bool create_lazily = false;
   bool read_only = false;
-  /// Settings of the object store. A local folder takes none.
-  std::map<std::string, std::string> storage_options{};
+  /// For the lake, and for its sources and sinks.
+  StorageOptions storage_options{};
   /// By default, one for each core.
   std::optional<unsigned> threads{};
   /// Such as "2GB". Work that needs more spills to temporary files. By default, 80% of the machine's memory.

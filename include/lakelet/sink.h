@@ -111,6 +111,8 @@ class Sink {
   /// None for a sink that a lake cannot make again by itself. The name and the options are remembered beside them.
   virtual std::optional<ConnectorSettings> settings() const { return std::nullopt; }
 
+  /// A lake tells it its own before it first uses it.
+  virtual void use_storage_options(const StorageOptions& /*options*/) {}
   /// The lake calls this after each write: with its contract, or with none if it failed.
   virtual void remember(const std::optional<Contract>& written) { remembered_ = written; }
 

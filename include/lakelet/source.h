@@ -76,6 +76,8 @@ class VersionedSource {
   virtual SourceBatch changes(std::optional<OutsideVersion> since) = 0;
   /// Before `changes`, a lake tells it the columns that it has recorded, if any. Those of the key are not nullable.
   virtual void expect_columns(const std::vector<Column>& /*columns*/) {}
+  /// A lake tells it its own before it first uses it.
+  virtual void use_storage_options(const StorageOptions& /*options*/) {}
   /// None for a source that a lake cannot make again by itself.
   virtual std::optional<ConnectorSettings> settings() const { return std::nullopt; }
 };

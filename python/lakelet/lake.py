@@ -61,14 +61,14 @@ def open(
     threads: int | None = None,
     memory_limit: str | int | None = None,
 ) -> Lake:
-    """Opens the lake in a folder.
+    """Opens the lake in a folder or on S3.
 
     Args:
-        uri: The lake's folder.
+        uri: The lake's folder, or an address such as "s3://bucket/prefix".
         branch: The branch to read and write, or a tag to read.
-        create: Whether to start a new lake where there is none. Nothing is written until its first commit.
+        create: Whether to start a new lake where there is none.
         read_only: Whether to refuse every write.
-        storage_options: Settings of the object store. A local folder takes none.
+        storage_options: How to reach S3, for the lake and for its sources and sinks. docs/s3.md lists them.
         threads: By default, one for each core.
         memory_limit: Such as "2GB", or a number of bytes. Work that needs more spills to temporary files.
     """

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -107,11 +107,11 @@ class Scan(Result):
         return [Split(text) for text in self._rows.splits()]
 
     @staticmethod
-    def read(split: Split) -> Scan:
-        """Gives the rows of one split of any scan. It opens the lake by itself."""
+    def read(split: Split, *, storage_options: Mapping[str, str] | None = None) -> Scan:
+        """Gives the rows of one split of any scan. It opens the lake by itself: a split holds no credentials."""
         if not isinstance(split, Split):
             raise InvalidInputError(f"a {type(split).__name__} is not a split", "pass one that splits() gave")
-        return Scan(_core.Scan.read(split.text))
+        return Scan(_core.Scan.read(split.text, dict(storage_options or {})))
 
 
 class _Reader:

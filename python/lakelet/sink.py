@@ -139,7 +139,7 @@ class DeltaSink(NativeSink):
 
 
 class ParquetSink(NativeSink):
-    """One local file, which each write replaces whole. `take_over` lets it replace one that it did not write."""
+    """One file, local or on S3, which each write replaces whole. `take_over` lets it replace another's."""
 
     def __init__(
         self,

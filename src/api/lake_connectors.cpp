@@ -25,6 +25,7 @@ void Lake::add_source(const std::string& name, std::shared_ptr<VersionedSource> 
   const std::string table = canonical_name(name);
   const Source settings = describe_source(*source, options);
   state_->call([&](Session& session) {
+    source->use_storage_options(session.database().options().storage_options);
     session.transact("add source", [&] {
       const auto known = claim_source_name(session.snapshot(), table);
       if (known && known->kind == settings.kind && known->settings == settings.settings) return;
@@ -65,6 +66,7 @@ void Lake::remove_source(const std::string& name) {
 void Lake::add_sink(const std::string& view, std::shared_ptr<Sink> sink) {
   if (!sink) throw InvalidInputError("the sink is null", "give one");
   state_->call([&](Session& session) {
+    sink->use_storage_options(session.database().options().storage_options);
     session.transact("add sink", [&] { record_sink(session, canonical_name(view), *sink, false); });
     const std::string name = sink->name();
     session.database().attachments().sinks.set(name, std::move(sink));

@@ -1,20 +1,16 @@
 #include "api/opening.h"
 
-#include "base/credentials.h"
 #include "lakelet/error.h"
 #include "store/local_store.h"
+#include "store/s3/s3_store.h"
 
 namespace lakelet {
 namespace {
 
+constexpr std::string_view file_scheme = "file://";
+
 std::filesystem::path folder_of(const std::string& uri) {
-  constexpr std::string_view file_scheme = "file://";
   if (uri.starts_with(file_scheme)) return uri.substr(file_scheme.size());
-  if (uri.find("://") != std::string::npos) {
-    throw UnsupportedError(
-        fmt::format("cannot open {}: this release has lakes in local folders only", without_credentials(uri)),
-        "give the path of a folder");
-  }
   if (uri.empty() || uri.find('\0') != std::string::npos) {
     throw InvalidInputError(fmt::format("{:?} is not a path", uri), "give the path of the lake's folder");
   }
@@ -24,18 +20,23 @@ std::filesystem::path folder_of(const std::string& uri) {
   return uri;
 }
 
+std::shared_ptr<ObjectStore> store_at(const std::string& uri, const StorageOptions& options,
+                                      const Environment& environment) {
+  if (is_uri(uri) && !uri.starts_with(file_scheme)) {
+    const S3Address root = S3Address::parse(uri);
+    return std::make_shared<S3Store>(S3Reading::of(root.bucket, options, true), root);
+  }
+  // They are for its sources and sinks, but a mistake in them should show at once.
+  if (!options.empty()) S3Settings::read(options);
+  return std::make_shared<LocalStore>(folder_of(uri), environment);
+}
+
 }  // namespace
 
 DatabasePtr open_database(const std::string& uri, Options options) {
-  const std::filesystem::path folder = folder_of(uri);
-  if (!options.storage_options.empty()) {
-    throw InvalidInputError(
-        fmt::format("a local lake has no storage option {}", options.storage_options.begin()->first),
-        "leave storage_options out");
-  }
   const Environment environment = Environment::system();
-  DatabasePtr database =
-      Database::open(std::make_shared<LocalStore>(folder, environment), std::move(options), environment);
+  std::shared_ptr<ObjectStore> store = store_at(uri, options.storage_options, environment);
+  DatabasePtr database = Database::open(std::move(store), std::move(options), environment);
   if (database->log().exists()) return database;
   if (!database->options().create || database->options().read_only) {
     throw NotFoundError(fmt::format("there is no lake at {}", uri), "check the path, or create the lake first");

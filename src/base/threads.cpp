@@ -33,7 +33,9 @@ void Threads::for_each(std::size_t count, Cancellation& cancellation, const std:
   std::deque<Job> jobs;
   // A thread that is busy at first may come free later.
   do {
-    while (next + jobs.size() + 1 < count && has_spare()) jobs.emplace_back(*this, cancellation).try_start(take_all);
+    while (next + jobs.size() + 1 < count && has_spare()) {
+      if (!jobs.emplace_back(*this, cancellation).try_start(take_all)) break;
+    }
   } while (take_one());
   for (Job& job : jobs) job.wait();
   for (const std::exception_ptr& error : errors) {

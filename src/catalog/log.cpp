@@ -57,11 +57,11 @@ Log::Log(ObjectStore& store, const Environment& environment, Cache& cache, std::
 void Log::check_for_gap() {
   const auto next_version = [&] { return exists() ? latest()->version + 1 : 0; };
   const Version next = next_version();
-  for (Version later = next + 1; later <= next + 2 * environment_.tuning.checkpoint_commits; ++later) {
-    if (!store_.open(commit_key(later))) continue;
-    if (next_version() != next) return;  // Another writer is at work.
-    throw_damaged(store_.address(commit_key(next)), "it is missing, though later commits exist");
-  }
+  std::vector<std::string> later(2 * environment_.tuning.checkpoint_commits);
+  for (Version version = next; std::string& key : later) key = commit_key(++version);
+  // If the log has grown, another writer is at work.
+  if (!store_.holds_any(later) || next_version() != next) return;
+  throw_damaged(store_.address(commit_key(next)), "it is missing, though later commits exist");
 }
 
 bool Log::exists() {

@@ -55,7 +55,14 @@ std::optional<Record> read_record(ObjectStore& store, const std::string& key) {
   if (record.payload_offset > object_bytes) throw_damaged(address, "it is cut short");
   const std::size_t have = bytes.size();
   bytes.resize(record.payload_offset);
-  if (have < bytes.size()) object->read(have, bytes.size() - have, bytes.data() + have);
+  try {
+    if (have < bytes.size()) object->read(have, bytes.size() - have, bytes.data() + have);
+  } catch (const CorruptDataError&) {
+    // Unlike an open file, an object on S3 is gone once a collection has deleted it or made a stub of it.
+    const std::unique_ptr<ObjectReader> now = store.open(key);
+    if (now && now->size_bytes() == object_bytes) throw;
+    return read_record(store, key);
+  }
   if (checksum(ByteView(bytes).substr(checked_from)) != expected) throw_damaged(address, "a checksum does not match");
 
   if (format != format_version) throw_too_new(address, fmt::format("format version {}", format));

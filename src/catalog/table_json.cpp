@@ -132,6 +132,7 @@ Json TableEncoder::run(const Run& run) const {
     json["at"] = extent(segment.extent);
     json["root"] = {segment.root.offset, segment.root.size_bytes, segment.root.checksum, segment.height};
     json["entries"] = segment.entries;
+    if (segment.retractions != 0) json["retractions"] = segment.retractions;
     if (segment.probed_values != 0) json["probed"] = segment.probed_values;
     const BlockPointer& filter = segment.filter;
     if (filter.size_bytes != 0) json["filter"] = {filter.offset, filter.size_bytes, filter.checksum};
@@ -158,6 +159,7 @@ RunPtr TableDecoder::run(const Json& json) const {
     segment.root = {root.at(0), root.at(1), root.at(2)};
     segment.height = root.at(3);
     segment.entries = item.at("entries");
+    segment.retractions = item.value("retractions", std::uint64_t{0});
     segment.probed_values = item.value("probed", 0U);
     if (const auto filter = item.find("filter"); filter != item.end()) {
       segment.filter = {filter->at(0), filter->at(1), filter->at(2)};

@@ -9,8 +9,9 @@ using duckdb::FileOpenFlags;
 using duckdb::optional_ptr;
 
 // DuckDB remembers every path that it has opened, so all files share one and are told apart by an option.
-constexpr const char* shared_path = "lakelet://fragment";
-constexpr const char* reader_option = "lakelet_reader";
+constexpr const char* shared_path = "lakelet://file";
+constexpr const char* checked_option = "lakelet_checked_file";
+constexpr const char* object_option = "lakelet_object";
 
 struct Handle : FileHandle {
   using FileHandle::FileHandle;
@@ -18,11 +19,27 @@ struct Handle : FileHandle {
 };
 
 struct ReadingHandle final : Handle {
-  ReadingHandle(duckdb::FileSystem& system, FileOpenFlags open_flags, CheckedFileReader file)
-      : Handle(system, shared_path, open_flags), reader(std::move(file)) {}
+  using Handle::Handle;
 
-  CheckedFileReader reader;
+  /// One of the two is set.
+  std::optional<CheckedFileReader> checked;
+  const ObjectReader* object = nullptr;
 };
+
+template <class Reader>
+const Reader* reader_in(const duckdb::OpenFileInfo& file, const char* option) {
+  if (!file.extended_info) return nullptr;
+  const auto found = file.extended_info->options.find(option);
+  return found != file.extended_info->options.end() ? std::bit_cast<const Reader*>(found->second.GetPointer())
+                                                    : nullptr;
+}
+
+duckdb::OpenFileInfo file_with(const char* option, const void* reader) {
+  duckdb::OpenFileInfo file(shared_path);
+  file.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>();
+  file.extended_info->options[option] = duckdb::Value::POINTER(std::bit_cast<std::uintptr_t>(reader));
+  return file;
+}
 
 class ReadingFileSystem final : public duckdb::FileSystem {
  public:
@@ -32,10 +49,16 @@ class ReadingFileSystem final : public duckdb::FileSystem {
   bool OnDiskFile(FileHandle& /*handle*/) override { return true; }
   duckdb::timestamp_t GetLastModifiedTime(FileHandle& /*handle*/) override { return duckdb::timestamp_t(0); }
   std::int64_t GetFileSize(FileHandle& handle) override {
-    return static_cast<std::int64_t>(handle.Cast<ReadingHandle>().reader.size_bytes());
+    const auto& file = handle.Cast<ReadingHandle>();
+    return static_cast<std::int64_t>(file.checked ? file.checked->size_bytes() : file.object->size_bytes());
   }
   void Read(FileHandle& handle, void* out, std::int64_t size_bytes, idx_t offset) override {
-    handle.Cast<ReadingHandle>().reader.read(offset, static_cast<std::size_t>(size_bytes), static_cast<char*>(out));
+    auto& file = handle.Cast<ReadingHandle>();
+    if (file.checked) {
+      file.checked->read(offset, static_cast<std::size_t>(size_bytes), static_cast<char*>(out));
+    } else {
+      file.object->read(offset, static_cast<std::size_t>(size_bytes), static_cast<char*>(out));
+    }
   }
   using FileSystem::Read;
 
@@ -43,12 +66,11 @@ class ReadingFileSystem final : public duckdb::FileSystem {
   bool SupportsOpenFileExtended() const override { return true; }
   duckdb::unique_ptr<FileHandle> OpenFileExtended(const duckdb::OpenFileInfo& file, FileOpenFlags flags,
                                                   optional_ptr<FileOpener> /*opener*/) override {
-    if (!file.extended_info || !file.extended_info->options.contains(reader_option)) {
-      throw duckdb::IOException("No files found that match the pattern \"%s\"", file.path);
-    }
-    const auto* reader =
-        std::bit_cast<const CheckedFileReader*>(file.extended_info->options[reader_option].GetPointer());
-    return duckdb::make_uniq<ReadingHandle>(*this, flags, *reader);
+    auto handle = duckdb::make_uniq<ReadingHandle>(*this, shared_path, flags);
+    if (const auto* checked = reader_in<CheckedFileReader>(file, checked_option)) handle->checked.emplace(*checked);
+    handle->object = reader_in<ObjectReader>(file, object_option);
+    if (handle->checked || handle->object != nullptr) return handle;
+    throw duckdb::IOException("No files found that match the pattern \"%s\"", file.path);
   }
 };
 
@@ -76,11 +98,12 @@ class WritingFileSystem final : public duckdb::FileSystem {
 
 duckdb::unique_ptr<duckdb::FileSystem> make_reading_file_system() { return duckdb::make_uniq<ReadingFileSystem>(); }
 
-duckdb::OpenFileInfo file_to_read(const CheckedFileReader& reader) {
-  duckdb::OpenFileInfo file(shared_path);
-  file.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>();
-  file.extended_info->options[reader_option] = duckdb::Value::POINTER(std::bit_cast<std::uintptr_t>(&reader));
-  return file;
+duckdb::OpenFileInfo file_to_read(const CheckedFileReader& reader) { return file_with(checked_option, &reader); }
+
+duckdb::OpenFileInfo file_to_read(const ObjectReader& reader) { return file_with(object_option, &reader); }
+
+std::string describe_reading_error(const std::exception& error, const std::string& name) {
+  return duckdb::StringUtil::Replace(duckdb::ErrorData(error).RawMessage(), shared_path, name);
 }
 
 std::unique_ptr<duckdb::FileSystem> make_writing_file_system(ByteBuffer& file) {

@@ -6,6 +6,7 @@
 #include "connectors/built_in.h"
 #include "connectors/facts.h"
 #include "lakelet/extensions.h"
+#include "store/s3/address.h"
 
 namespace lakelet {
 namespace {
@@ -23,6 +24,7 @@ std::shared_ptr<VersionedSource> make_source(const Options& options, const Conne
   if (!source && options.extensions && options.extensions->make_source)
     source = options.extensions->make_source(settings);
   if (!source) throw_unknown_kind("source", settings.kind);
+  source->use_storage_options(options.storage_options);
   return source;
 }
 
@@ -33,6 +35,7 @@ std::shared_ptr<Sink> make_sink(const Options& options, const ConnectorSettings&
     sink = options.extensions->make_sink(settings, sink_options);
   }
   if (!sink) throw_unknown_kind("sink", settings.kind);
+  sink->use_storage_options(options.storage_options);
   return sink;
 }
 
@@ -66,7 +69,7 @@ AttachedByName<Sink>::Pointer attached_sink(Database& database, const std::strin
 
 std::string lake_address(Database& database) {
   const std::string address = database.store().address("");
-  return address.find("://") == std::string::npos ? std::filesystem::weakly_canonical(address).string() : address;
+  return is_uri(address) ? address : std::filesystem::weakly_canonical(address).string();
 }
 
 Source describe_source(const VersionedSource& source, const SourceOptions& options) {

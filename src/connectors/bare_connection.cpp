@@ -4,6 +4,7 @@
 
 #include "base/environment.h"
 #include "columnar/arrow_writer.h"
+#include "columnar/file_system.h"
 
 namespace lakelet {
 namespace {
@@ -17,7 +18,9 @@ duckdb::shared_ptr<duckdb::DatabaseInstance> start_instance() {
   config.options.maximum_threads = 1;
   config.options.temporary_directory =
       std::filesystem::temp_directory_path() / ("lakelet-" + Environment::system().new_id());
-  return duckdb::DuckDB(nullptr, &config).instance;
+  duckdb::DuckDB database(nullptr, &config);
+  database.GetFileSystem().RegisterSubSystem(make_reading_file_system());
+  return database.instance;
 }
 
 class BareStream final : public ChunkStream {

@@ -6,6 +6,7 @@
 #include "connectors/bare_connection.h"
 #include "lakelet/built_in_connectors.h"
 #include "lakelet/lake.h"
+#include "store/s3/address.h"
 
 namespace lakelet {
 namespace {
@@ -88,6 +89,10 @@ class LakeSource final : public VersionedSource {
     return ConnectorSettings{"lake", {{"path", uri_}, {"table", table_}}};
   }
 
+  void use_storage_options(const StorageOptions& options) override {
+    if (std::exchange(storage_options_, options) != options) lake_.reset();
+  }
+
  private:
   Table latest() {
     try {
@@ -97,7 +102,7 @@ class LakeSource final : public VersionedSource {
       lake_.reset();
     }
     try {
-      lake_ = open(uri_, {.create = false, .read_only = true});
+      lake_ = open(uri_, {.create = false, .read_only = true, .storage_options = storage_options_});
       return lake_->table(table_);
     } catch (const NotFoundError& error) {
       throw MissingSourceAsset(fmt::format("cannot read {} from the lake at {}: {}", table_, uri_, error.what()),
@@ -136,6 +141,7 @@ class LakeSource final : public VersionedSource {
 
   std::string uri_;
   std::string table_;
+  StorageOptions storage_options_;
   std::optional<Lake> lake_;
   std::shared_ptr<BareConnection> connection_;
 };
@@ -144,8 +150,7 @@ class LakeSource final : public VersionedSource {
 
 std::shared_ptr<VersionedSource> lake_source(const std::string& uri, const std::string& table) {
   if (uri.empty()) throw InvalidInputError("a lake source has an empty path", "give the other lake's folder");
-  const bool is_local = uri.find("://") == std::string::npos;
-  return std::make_shared<LakeSource>(is_local ? std::filesystem::absolute(uri).string() : uri, table);
+  return std::make_shared<LakeSource>(is_uri(uri) ? uri : std::filesystem::absolute(uri).string(), table);
 }
 
 }  // namespace lakelet

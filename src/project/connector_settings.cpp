@@ -1,6 +1,8 @@
 #include "project/connector_settings.h"
 
+#include "connectors/files/file_tree.h"
 #include "project/source_settings.h"
+#include "store/s3/address.h"
 
 namespace lakelet {
 namespace {
@@ -26,7 +28,7 @@ struct Section {
     }
   }
   std::string placed(const std::string& path) const {
-    return path.find("://") != std::string::npos ? path : (project / path).lexically_normal().string();
+    return is_uri(path) ? path : (project / path).lexically_normal().string();
   }
   std::string path() const { return placed(checked_path(table, "path", required("path", "out/revenue"))); }
 
@@ -68,11 +70,17 @@ ConnectorSettings read_place(const Section& section, const std::string& format, 
   return settings;
 }
 
-std::string detected_format(const Section& section) {
+std::string detected_format(const Section& section, const StorageOptions& options) {
   if (std::ranges::count(section.table.keys(), "catalog") != 0) return "iceberg";
-  std::error_code problem;
-  return section.table.text("path") && fs::is_directory(fs::path(section.path()) / "_delta_log", problem) ? "delta"
-                                                                                                          : "";
+  if (!section.table.text("path")) return "";
+  const std::string path = section.path();
+  try {
+    const std::shared_ptr<FileTree> tree = FileTree::of(path, options);
+    const std::optional<TreeEntry> log = tree->find(tree->path_of(path) / "_delta_log");
+    return log && log->kind == TreeEntry::Kind::folder ? "delta" : "";
+  } catch (const LakeletError&) {
+    return "";  // Reading it as files fails too, and then stops only what depends on it.
+  }
 }
 
 Equivalence read_equivalence(const SettingsTable& sink) {
@@ -107,10 +115,10 @@ std::vector<Fact> read_checks(const SettingsTable& source) {
 }
 
 std::optional<ProjectSource> read_versioned_source(const SettingsTable& sources, const std::string& name,
-                                                   const fs::path& project) {
+                                                   const fs::path& project, const StorageOptions& options) {
   const Section section(sources, name, project);
   const std::optional<std::string> stated = section.table.text("format");
-  const std::string format = stated ? *stated : detected_format(section);
+  const std::string format = stated ? *stated : detected_format(section, options);
   if (format != "delta" && format != "iceberg" && format != "lake") return std::nullopt;
   ProjectSource source{section.name_of(name), section.origin, read_place(section, format, {"format", "pk", "checks"})};
   source.options = {section.table.texts("pk").value_or(source.options.pk), read_checks(section.table)};

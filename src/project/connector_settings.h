@@ -10,7 +10,7 @@ std::vector<Fact> read_checks(const SettingsTable& source);
 
 /// None for a source of files.
 std::optional<ProjectSource> read_versioned_source(const SettingsTable& sources, const std::string& name,
-                                                   const std::filesystem::path& project);
+                                                   const std::filesystem::path& project, const StorageOptions& options);
 
 ProjectSink read_sink(const SettingsTable& sinks, const std::string& name, const std::filesystem::path& project);
 

@@ -7,6 +7,7 @@
 #include "project/models.h"
 #include "project/project_text.h"
 #include "project/source_settings.h"
+#include "store/s3/address.h"
 
 namespace lakelet {
 namespace {
@@ -41,7 +42,7 @@ toml::table read_settings(const fs::path& folder) {
 std::string lake_of(const SettingsTable& settings, const fs::path& folder) {
   settings.allow_only({"lake", "sources", "views", "sinks"});
   std::string lake = settings.text("lake").value_or("lake");
-  if (lake.find("://") != std::string::npos) return lake;
+  if (is_uri(lake)) return lake;
   const fs::path path = (folder / checked_path(settings, "lake", lake) / "").lexically_normal().parent_path();
   if (path == folder) {
     settings.fail("lake", "the lake cannot be the project's own folder", R"(give it its own, as in lake = "lake")");
@@ -125,14 +126,15 @@ std::string lake_of_project(const fs::path& folder) {
   return lake_of(SettingsTable(read_settings(absolute), ""), absolute);
 }
 
-Project load_project(const fs::path& folder, const Extensions* extensions) {
+Project load_project(const fs::path& folder, const Options& options) {
   const fs::path absolute = project_folder(folder);
   const toml::table document = read_settings(absolute);
   const SettingsTable settings(document, "");
   Project project{absolute, lake_of(settings, absolute)};
   if (const auto sources = settings.table("sources")) {
     for (const std::string& name : sources->keys()) {
-      if (std::optional<ProjectSource> source = read_versioned_source(*sources, name, absolute)) {
+      if (std::optional<ProjectSource> source =
+              read_versioned_source(*sources, name, absolute, options.storage_options)) {
         project.versioned_sources.push_back(std::move(*source));
       } else {
         project.file_sources.push_back(read_source_settings(*sources, name));
@@ -143,7 +145,7 @@ Project load_project(const fs::path& folder, const Extensions* extensions) {
     for (const std::string& name : sinks->keys()) project.sinks.push_back(read_sink(*sinks, name, absolute));
   }
   project.models = read_models(absolute);
-  project.steps = read_steps(absolute, extensions);
+  project.steps = read_steps(absolute, options.extensions.get());
   check_names(project);
   if (const auto views = settings.table("views")) read_view_settings(*views, project.models);
   return project;

@@ -41,7 +41,7 @@ struct Project {
 };
 
 /// Reads no data and opens no lake. An error names the file and line at fault. `extensions` may be null.
-Project load_project(const std::filesystem::path& folder, const Extensions* extensions);
+Project load_project(const std::filesystem::path& folder, const Options& options);
 
 /// Null if none of the definitions has that name.
 template <class Definition>

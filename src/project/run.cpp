@@ -236,7 +236,7 @@ class ProjectRun {
 }  // namespace
 
 Report run_project(const std::filesystem::path& project, const RefreshOptions& refresh, Options options) {
-  const Project loaded = load_project(project, options.extensions.get());
+  const Project loaded = load_project(project, options);
   options.create_lazily = true;
   return ProjectRun(open_database(loaded.lake, std::move(options)), loaded, refresh).run();
 }

@@ -27,10 +27,6 @@ void read_location(const SettingsTable& table, FileSettings& settings) {
     throw InvalidInputError(fmt::format("{}: {} has no path", settings.origin(), settings.section()),
                             R"(add one that names a file, a folder or a glob, such as path = "data/orders")");
   }
-  if (path->find("://") != std::string::npos) {
-    throw UnsupportedError(table.origin("path") + ": this release reads sources only from local files",
-                           "copy the files to a local folder");
-  }
   settings.path = checked_path(table, "path", *path);
   settings.hive_partitioning = table.flag("hive_partitioning").value_or(true);
 }

@@ -39,8 +39,9 @@ Names splits(const Scan& scan) {
   return texts;
 }
 
-auto read_split(const std::string& text) {
-  return call_unlocked([&] { return Scan::read({text}, {.should_cancel = signal_raised}); });
+auto read_split(const std::string& text, const StorageOptions& storage_options) {
+  return call_unlocked(
+      [&] { return Scan::read({text}, {.storage_options = storage_options, .should_cancel = signal_raised}); });
 }
 
 auto scan(const Table& table, const ColumnNames& columns, const Filter& filter, bool row_ids,

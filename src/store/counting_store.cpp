@@ -36,9 +36,14 @@ class CountingStore::Writer final : public ObjectWriter {
   CountingStore& store_;
 };
 
-std::unique_ptr<ObjectReader> CountingStore::open(const std::string& key) {
-  std::unique_ptr<ObjectReader> reader = store_->open(key);
+std::unique_ptr<ObjectReader> CountingStore::counted(std::unique_ptr<ObjectReader> reader) {
   return reader ? std::make_unique<Reader>(std::move(reader), *this) : nullptr;
+}
+
+std::unique_ptr<ObjectReader> CountingStore::open(const std::string& key) { return counted(store_->open(key)); }
+
+std::unique_ptr<ObjectReader> CountingStore::open_cached(const std::string& key) {
+  return counted(store_->open_cached(key));
 }
 
 std::unique_ptr<ObjectWriter> CountingStore::put(const std::string& key) {

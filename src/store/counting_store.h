@@ -15,6 +15,8 @@ class CountingStore final : public ObjectStore {
   StoreCounts counts() const { return {reads_, bytes_read_, writes_, bytes_written_}; }
 
   std::unique_ptr<ObjectReader> open(const std::string& key) override;
+  std::unique_ptr<ObjectReader> open_cached(const std::string& key) override;
+  bool holds_any(const std::vector<std::string>& keys) override { return store_->holds_any(keys); }
   std::unique_ptr<ObjectWriter> put(const std::string& key) override;
   PutOutcome put_if_absent(const std::string& key, ByteView bytes) override;
   void confirm(const std::string& key) override { store_->confirm(key); }
@@ -26,6 +28,8 @@ class CountingStore final : public ObjectStore {
  private:
   class Reader;
   class Writer;
+
+  std::unique_ptr<ObjectReader> counted(std::unique_ptr<ObjectReader> reader);
 
   std::shared_ptr<ObjectStore> store_;
   std::atomic<std::uint64_t> reads_ = 0;

@@ -34,6 +34,12 @@ std::optional<File> File::open(const std::string& path) { return open(path, O_RD
 
 std::optional<File> File::create(const std::string& path) { return open(path, O_WRONLY | O_CREAT | O_EXCL, "create"); }
 
+File File::open_or_create(const std::string& path) {
+  std::optional<File> file = open(path, O_RDWR | O_CREAT | O_NOFOLLOW, "create");
+  if (!file) throw_file_error("create", path);
+  return std::move(*file);
+}
+
 File File::create_temporary() {
   std::string path = std::filesystem::temp_directory_path() / "lakelet-XXXXXX";
   const int descriptor = mkostemp(path.data(), O_CLOEXEC);

@@ -14,6 +14,8 @@ class File final : public ObjectReader {
   static std::optional<File> open(const std::string& path);
   /// None if its folder does not exist. The file itself must not.
   static std::optional<File> create(const std::string& path);
+  /// Its folder must exist, and it must not be a link.
+  static File open_or_create(const std::string& path);
   /// Has no name, so the system reclaims it even if the process is killed.
   static File create_temporary();
 
@@ -26,6 +28,7 @@ class File final : public ObjectReader {
   void append(ByteView bytes);
   /// Works on a folder too.
   void sync();
+  int descriptor() const { return descriptor_; }
 
  private:
   File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {}

@@ -1,6 +1,5 @@
 #include "store/local_store.h"
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -71,14 +70,8 @@ LocalStore::LocalStore(const std::filesystem::path& root, Environment environmen
 
 std::string LocalStore::address(const std::string& key) const { return key.empty() ? root_ : root_ + "/" + key; }
 
-// Keys come from stored metadata, which must never lead outside the lake.
 std::string LocalStore::path_of(const std::string& key) const {
-  const std::string parts = "/" + key + "/";
-  for (const ByteView forbidden : {ByteView("//"), ByteView("/./"), ByteView("/../"), ByteView("\0", 1)}) {
-    if (parts.find(forbidden) != std::string::npos) {
-      throw_damaged(root_, fmt::format("it refers to {:?}, which is not a path inside the lake", key));
-    }
-  }
+  check_key(root_, key);
   return address(key);
 }
 

@@ -51,6 +51,10 @@ class ObjectStore {
 
   /// Null if there is no such object.
   virtual std::unique_ptr<ObjectReader> open(const std::string& key) = 0;
+  /// For an object that a commit names. A local copy may answer, so its loss may show late, or not at all.
+  virtual std::unique_ptr<ObjectReader> open_cached(const std::string& key) { return open(key); }
+  /// Whether any of them exists. They ascend, and no other key lies between two of them.
+  virtual bool holds_any(const std::vector<std::string>& keys);
   /// For a key that no one else uses, such as a random one.
   virtual std::unique_ptr<ObjectWriter> put(const std::string& key) = 0;
   /// Atomic, and durable once `created`. It throws only if the object was certainly not created.
@@ -66,5 +70,8 @@ class ObjectStore {
   /// Where a user finds that object, for messages.
   virtual std::string address(const std::string& key) const = 0;
 };
+
+/// Keys come from stored metadata, which must never lead outside the place at `root`: that is a CorruptDataError.
+void check_key(const std::string& root, const std::string& key);
 
 }  // namespace lakelet

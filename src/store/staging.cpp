@@ -8,8 +8,8 @@
 namespace lakelet {
 namespace {
 
-std::unique_ptr<ObjectReader> open_existing(ObjectStore& store, const std::string& key) {
-  std::unique_ptr<ObjectReader> object = store.open(key);
+std::unique_ptr<ObjectReader> open_existing(ObjectStore& store, const std::string& key, bool uses_cache) {
+  std::unique_ptr<ObjectReader> object = uses_cache ? store.open_cached(key) : store.open(key);
   if (!object) throw_damaged(store.address(key), "it is missing");
   return object;
 }
@@ -17,16 +17,18 @@ std::unique_ptr<ObjectReader> open_existing(ObjectStore& store, const std::strin
 /// Holds nothing open between reads.
 class ReopeningReader final : public ObjectReader {
  public:
-  ReopeningReader(ObjectStore& store, std::string key) : store_(store), key_(std::move(key)) {}
+  ReopeningReader(ObjectStore& store, std::string key, bool uses_cache)
+      : store_(store), key_(std::move(key)), uses_cache_(uses_cache) {}
 
-  std::uint64_t size_bytes() const override { return open_existing(store_, key_)->size_bytes(); }
+  std::uint64_t size_bytes() const override { return open_existing(store_, key_, uses_cache_)->size_bytes(); }
   void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override {
-    open_existing(store_, key_)->read(offset, size_bytes, out);
+    open_existing(store_, key_, uses_cache_)->read(offset, size_bytes, out);
   }
 
  private:
   ObjectStore& store_;
   std::string key_;
+  bool uses_cache_;
 };
 
 }  // namespace
@@ -96,9 +98,9 @@ std::shared_ptr<const ObjectReader> Staging::open_object(const std::string& key)
       if (auto object = found->second.lock()) return object;
     }
     std::erase_if(open_objects_, [](const auto& entry) { return entry.second.expired(); });
-    if (open_objects_.size() >= most_open_objects) return std::make_shared<ReopeningReader>(store_, key);
+    if (open_objects_.size() >= most_open_objects) return std::make_shared<ReopeningReader>(store_, key, uses_cache);
   }
-  std::shared_ptr<const ObjectReader> object = open_existing(store_, key);
+  std::shared_ptr<const ObjectReader> object = open_existing(store_, key, uses_cache);
   const std::scoped_lock lock(mutex_);
   open_objects_.insert_or_assign(key, object);
   return object;

@@ -36,6 +36,9 @@ class Staging final : public Extents {
   ObjectStore& store() { return store_; }
   Leases& leases() { return leases_; }
 
+  /// Whether a local copy may stand for an object of the store.
+  bool uses_cache = true;
+
  private:
   class Writer;
 

@@ -205,10 +205,11 @@ void ChangeWriter::read_edited_rows(Change& change) {
   if (scan.is_sparse()) {
     if (patched_ != 0) overlay.emplace(new_edits, fields, RowSpan{.scattered = &unread_});
     scan.for_each(note);
-  }
-  while (const std::unique_ptr<TableScan::Part> part = scan.next_part()) {
-    if (patched_ != 0) overlay.emplace(new_edits, fields, part->span());
-    while (DataChunk* rows = part->next()) note(*rows);
+  } else {
+    while (const std::unique_ptr<TableScan::Part> part = scan.next_part()) {
+      if (patched_ != 0) overlay.emplace(new_edits, fields, part->span());
+      while (DataChunk* rows = part->next()) note(*rows);
+    }
   }
   invariant(found == count, "only live rows are edited");
 }

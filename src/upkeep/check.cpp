@@ -14,7 +14,9 @@ constexpr std::size_t piece_bytes = 1 << 20;
 
 class Check final : private Reachable::Visitor {
  public:
-  explicit Check(Session& session) : workspace_(session.workspace()), log_(session.database().log()) {}
+  explicit Check(Session& session) : workspace_(session.workspace()), log_(session.database().log()) {
+    workspace_.staging.uses_cache = false;
+  }
 
   std::set<std::string> run(const LakeState& lake) {
     for (const ListedObject& object : log_.store().list(checkpoint_folder)) {

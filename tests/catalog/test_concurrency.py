@@ -6,14 +6,15 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 import lakelet as ll
 
-WRITERS = 4
-ROUNDS = 20
+WRITERS = 8
+ROUNDS = 10
+
+pytestmark = pytest.mark.parametrize("lake_uri", ["disk", pytest.param("s3", marks=pytest.mark.on_s3)], indirect=True)
 
 
 def append(lake, writer):
@@ -116,10 +117,10 @@ def in_processes(folder, job):
 
 
 @pytest.fixture(params=[in_threads, in_processes], ids=["threads", "processes"])
-def race(request, tmp_path, monkeypatch):
+def race(request, lake_uri, monkeypatch):
     """Runs a job in every writer at once, and gives what each returned."""
     monkeypatch.setenv("LAKELET_TUNING", "merge_fan_in=2,checkpoint_commits=5,packed_rows=63")
-    return lambda job, folder=tmp_path / "lake": request.param(folder, job)
+    return lambda job: request.param(lake_uri, job)
 
 
 @pytest.fixture
@@ -159,7 +160,7 @@ def test_compaction_loses_no_concurrent_edit(lake, race):
 def test_a_transaction_is_seen_whole_or_not_at_all(lake, race):
     lake.sql("INSERT INTO t VALUES (0, 500); CREATE TABLE u AS FROM t")
     assert {total for totals in race(transfer) for total in totals} == {1000}
-    assert contents(lake) == [(0, 500 + ROUNDS * (0 - 1 + 2 - 3))]
+    assert contents(lake) == [(0, 500 + ROUNDS * sum(-writer if writer % 2 else writer for writer in range(WRITERS)))]
 
 
 def test_racing_refreshes_apply_each_change_once(lake, race):
@@ -178,9 +179,9 @@ def test_a_name_is_created_and_dropped_once_at_a_time(lake, race):
     assert (lake.tables(), lake.views()) == (["t"], [])
 
 
-def test_writers_race_to_create_the_lake(tmp_path, race):
-    race(create_own_table, tmp_path / "new")
-    with ll.open(tmp_path / "new") as lake:
+def test_writers_race_to_create_the_lake(lake_uri, race):
+    race(create_own_table)
+    with ll.open(lake_uri) as lake:
         assert (lake.tables(), lake.version) == ([f"t{writer}" for writer in range(WRITERS)], WRITERS)
 
 
@@ -204,5 +205,5 @@ def test_each_call_sees_the_commits_before_it(lake):
 if __name__ == "__main__":
     print("ready", flush=True)
     sys.stdin.read()
-    with ll.open(Path(sys.argv[1])) as opened:
+    with ll.open(sys.argv[1]) as opened:
         print(json.dumps(globals()[sys.argv[2]](opened, int(sys.argv[3]))))

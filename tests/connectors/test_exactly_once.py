@@ -164,6 +164,7 @@ def test_a_new_lake_over_a_source_that_went_back_replaces_the_table(lake, feed, 
 
 
 @pytest.mark.parametrize("appends", [0, 1, 2])
+@pytest.mark.on_disk
 def test_a_lake_restored_from_a_backup_replaces_the_table(lake, store, tmp_path, appends):
     lake.create_table("t", [{"v": "a"}])
     lake.create_view("counts", QUERY)
@@ -251,12 +252,13 @@ def test_take_over_is_remembered_and_an_altered_table_is_noticed_at_once(lake, f
 @pytest.mark.parametrize(
     "place", ["postgresql://me:hunter2@db/x", "https://db/x?table=a&Token=hunter2", "host=db password=hunter2 user=me"]
 )
+@pytest.mark.on_disk
 def test_credentials_reach_neither_the_lake_nor_an_error(lake, feed, store, place):
     set_up(lake, feed, Durable(store, location=place))
     assert written(lake, store)[0] == "overwrite"
     with pytest.raises(ll.InvalidInputError, match="already writes") as clash:
         lake.add_sink("counts", Durable(store, "twin", location=place))
-    with pytest.raises(ll.UnsupportedError) as remote:
+    with pytest.raises(ll.InvalidInputError) as remote:
         lake.add_source("far", ll.LakeSource("s3://me:hunter2@bucket/x?token=hunter2", "t"))
     assert "hunter2" not in f"{clash.value} {remote.value}"
     assert not any(b"hunter2" in file.read_bytes() for file in Path(lake.uri).rglob("*") if file.is_file())

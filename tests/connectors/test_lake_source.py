@@ -52,6 +52,7 @@ def test_it_says_why_it_gives_a_snapshot(lake, source, sql, reason):
     assert batch.snapshot.to_pylist() == lake.table("t").to_arrow().to_pylist()
 
 
+@pytest.mark.on_disk
 def test_it_waits_for_a_lake_and_notices_another(lake, source):
     table_id = source.table_id
     shutil.rmtree(lake.uri)

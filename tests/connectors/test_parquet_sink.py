@@ -149,7 +149,7 @@ def test_no_value_is_lost(path, lake):
     assert str(pq.read_table(path)["x"].to_pylist()[:2]) == "[0.0, -0.0]"
 
 
-@pytest.mark.parametrize("where", ["s3://bucket/view.parquet", "."])
-def test_it_needs_a_local_file(where):
+@pytest.mark.parametrize("where", ["s3://bucket", "s3://bucket/folder/", "."])
+def test_it_cannot_be_a_folder(where):
     with pytest.raises(ll.LakeletError, match="a Parquet sink is"):
         ll.ParquetSink(where)

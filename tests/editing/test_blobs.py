@@ -55,6 +55,7 @@ def test_a_row_holds_it_and_a_range_reads_little(lake, table):
         table.read_blob(stored, (1, len(PAYLOAD) + 1))
 
 
+@pytest.mark.on_disk
 def test_a_failed_write_stores_nothing(lake, table):
     def broken():
         yield PAYLOAD
@@ -77,6 +78,7 @@ def test_a_reference_counts_in_any_order(lake, table):
     assert collect(lake) == 0
 
 
+@pytest.mark.on_disk
 def test_damage_is_found(lake, table):
     blob = table.write_blob("text/plain", 10**7, PAYLOAD)
     lake.append("docs", [{"doc": blob}])

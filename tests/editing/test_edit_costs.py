@@ -11,6 +11,8 @@ from harness.configurations import open_tuned
 from harness.store_costs import cost_of
 from harness.tuples import tuples
 
+pytestmark = pytest.mark.on_disk
+
 ROWS = 1_000_000
 
 
@@ -24,9 +26,8 @@ def original(tmp_path_factory):
 
 
 @pytest.fixture
-def lake(original, tmp_path):
-    with ll.open(shutil.copytree(original, tmp_path / "lake")) as opened:
-        yield opened
+def lake_uri(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "lake")
 
 
 def size_of(paths):

@@ -138,6 +138,7 @@ def test_partitions_get_their_own_files(lake):
     assert sorted(days, key=min) == [{date(2025, 1, 1)}, {date(2025, 1, 2)}]
 
 
+@pytest.mark.on_disk
 def test_a_file_is_adopted_byte_for_byte(lake, table, tmp_path):
     path = tmp_path / "more.parquet"
     pq.write_table(pa.table({"N": pa.array([40], pa.int32()), "id": [4]}), path, compression="zstd")
@@ -166,6 +167,7 @@ def test_a_file_is_adopted_byte_for_byte(lake, table, tmp_path):
         (b"PAR1 and little more PAR1", "cannot be read as Parquet"),
     ],
 )
+@pytest.mark.on_disk
 def test_a_file_that_does_not_fit_is_refused(lake, table, tmp_path, contents, message):
     path = tmp_path / "bad.parquet"
     if isinstance(contents, bytes):

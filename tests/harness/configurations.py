@@ -20,6 +20,7 @@ class Configuration:
     name: str
     tuning: str = ""
     reopens: bool = False
+    on_s3: bool = False
 
 
 PLAIN = Configuration("plain")
@@ -29,6 +30,7 @@ CONFIGURATIONS = [
     Configuration("parquet", PARQUET),
     Configuration("tiny", TINY),
 ]
+ON_S3 = Configuration("s3", PARQUET, on_s3=True)
 
 
 def open_tuned(folder, tuning, **options):

@@ -11,6 +11,7 @@ import lakelet as ll
 from harness.configurations import PLAIN, open_tuned
 from harness.mirror import Mirror
 from harness.rows import describe_difference, rows_of
+from harness.s3_server import s3_server
 from harness.script import NO_ROWS, Step
 
 _CHOICES = ("joins were ordered again", "recomputing is cheaper")
@@ -54,10 +55,16 @@ class _Runner:
         self._folder = folder
         self._tuning = configuration.tuning
         self._reopens = configuration.reopens
-        self._lake = open_tuned(folder / "lake", self._tuning)
+        self._uri, self._storage_options = folder / "lake", {}
+        if configuration.on_s3:
+            self._uri, self._storage_options = s3_server().new_folder(), s3_server().options()
+        self._lake = self._open()
         self._mirror = Mirror()
         for side in ("ours", "theirs"):
             (folder / side).mkdir()
+
+    def _open(self, **options):
+        return open_tuned(self._uri, self._tuning, storage_options=self._storage_options, **options)
 
     def close(self):
         self._lake.close()
@@ -106,7 +113,9 @@ class _Runner:
             raise ScriptFailure("a failure changed the lake", ", ".join(map(str, changed)))
 
     def _files(self):
-        return {path for path in (self._folder / "lake").rglob("*") if path.is_file()}
+        if self._storage_options:
+            return set(s3_server().objects(self._uri))
+        return {path for path in self._uri.rglob("*") if path.is_file()}
 
     def _sql(self, step):
         rows = rows_of(self._lake.sql(step.text.replace("$FOLDER", str(self._folder / "ours"))))
@@ -153,7 +162,7 @@ class _Runner:
     def _reopen(self, _step, tuning=None):
         self._tuning = self._tuning if tuning is None else tuning
         self._lake.close()
-        self._lake = open_tuned(self._folder / "lake", self._tuning, create=False)
+        self._lake = self._open(create=False)
 
     def _keep_open(self, _step):
         self._reopens = False

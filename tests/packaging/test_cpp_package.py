@@ -1,9 +1,11 @@
+import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from harness.s3_server import s3_server
 
 import lakelet as ll
 
@@ -30,6 +32,11 @@ def test_the_command_runs_without_the_checkout_or_the_toolchain(prefix):
     assert str(prefix) in libraries
     assert str(CHECKOUT) not in libraries
     assert str(TOOLCHAIN) not in libraries
+
+
+def test_the_command_reaches_s3(prefix):
+    command = ["sql", s3_server().new_folder(), "CREATE TABLE t AS SELECT 42 AS n; FROM t", "--format", "csv"]
+    assert run(prefix / "bin/lakelet", *command, env=os.environ | s3_server().variables()) == "n\n42\n"
 
 
 def test_a_program_finds_and_uses_it(prefix, tmp_path):

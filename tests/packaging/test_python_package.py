@@ -7,6 +7,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+from harness.s3_server import s3_server
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TOOLCHAIN = (CHECKOUT / "build/toolchain").resolve()
@@ -80,6 +81,19 @@ def test_the_wheel_installs_the_command(environment):
     check_the_command_works(environment)
 
 
+def test_the_wheel_reaches_s3_with_its_own_libraries(environment):
+    script = f"""
+import lakelet
+with lakelet.open({s3_server().new_folder()!r}, storage_options={s3_server().options()!r}) as lake:
+    assert lake.sql("CREATE TABLE t AS SELECT 42 AS n; FROM t").records() == [{{"n": 42}}]
+print(open("/proc/self/maps").read())
+"""
+    loaded = run(environment / "bin/python", "-c", script, cwd=environment)
+    assert "libaws-cpp-sdk-s3-lakelet.so" in loaded
+    assert f"{CHECKOUT}/" not in loaded
+    assert str(TOOLCHAIN) not in loaded
+
+
 def test_without_pandas_only_to_pandas_fails(environment):
     script = """
 import lakelet
@@ -106,7 +120,10 @@ def test_the_wheel_carries_its_types_and_notices(wheel):
     assert {"LICENSE", "THIRD_PARTY.md", "third_party/libduckdb/third_party/re2/LICENSE"} <= notices
     bundled = {"libduckdb", "icu", "croaring", "libstdc++"}
     compiled_in = {"cli11", "fmt", "nlohmann_json", "tomlplusplus", "xxhash", "nanobind", "robin_map"}
-    assert {name.split("/")[1] for name in notices if name.startswith("third_party/")} == bundled | compiled_in
+    for_s3 = {"keyutils", "krb5", "libcurl", "libnghttp2", "libpsl", "libssh2", "libzlib", "openssl", "s2n", "zstd"}
+    components = {name.split("/")[1] for name in notices if name.startswith("third_party/")}
+    assert "aws-sdk-cpp" in components
+    assert {name for name in components if not name.startswith("aws-")} == bundled | compiled_in | for_s3
 
 
 @pytest.mark.long

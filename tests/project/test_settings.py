@@ -30,7 +30,6 @@ def files(project):
         ('[[sources]]\npath = "data"', 1, "must be a table"),
         ('\n[sources.t]\npk = ["id"]', 2, "has no path"),
         ('[sources."a.b.c"]\npath = "data"', 1, "cannot be the name"),
-        ('[sources.t]\npath = "s3://bucket/data"', 2, "local files"),
         (SOURCE + 'null_value = ["NA"]', 3, "did you mean null_values?"),
         (SOURCE + "zzz = 1", 3, "the settings in [sources.t] are path"),
         (SOURCE + "pk = [1]", 3, "a list of texts"),

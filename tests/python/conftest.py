@@ -4,14 +4,6 @@ from textwrap import dedent
 
 import pytest
 
-import lakelet as ll
-
-
-@pytest.fixture
-def lake(tmp_path):
-    with ll.open(tmp_path / "lake") as opened:
-        yield opened
-
 
 @pytest.fixture
 def shop(lake):

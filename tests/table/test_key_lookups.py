@@ -11,6 +11,8 @@ import lakelet as ll
 from harness.store_costs import cost_of
 from harness.tuples import tuples
 
+pytestmark = pytest.mark.on_disk
+
 ROWS = 2_000_000
 KEYS = sorted(random.Random(1).sample(range(ROWS // 2), 20))
 LISTED = ", ".join(f"hash({key})" for key in KEYS)
@@ -38,9 +40,8 @@ def original(request, tmp_path_factory):
 
 
 @pytest.fixture
-def lake(original, tmp_path):
-    with ll.open(shutil.copytree(original, tmp_path / "lake")) as opened:
-        yield opened
+def lake_uri(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "lake")
 
 
 def parquet_files(table):

@@ -15,6 +15,12 @@ target_link_libraries(header_libraries INTERFACE "${lakelet_private}/libfmt-lake
 add_library(roaring INTERFACE)
 target_link_libraries(roaring INTERFACE header_libraries "${lakelet_private}/libroaring-lakelet.so")
 
+add_library(aws_sdk INTERFACE)
+foreach(name IN ITEMS aws-cpp-sdk-s3 aws-cpp-sdk-core aws-crt-cpp)
+  target_link_libraries(aws_sdk INTERFACE "${lakelet_private}/lib${name}-lakelet.so")
+endforeach()
+target_link_libraries(aws_sdk INTERFACE header_libraries)
+
 # third_party/fmt is left out: it is an old fmt in another namespace, and would hide the real <fmt/format.h>.
 set(duckdb_headers
     src/include

@@ -1,11 +1,13 @@
 # What a wheel holds, and what `make install` copies. Both can be moved, and neither needs the toolchain afterwards.
 
+set_target_properties(lakelet_s3 PROPERTIES INSTALL_RPATH "$ORIGIN")
+
 if(SKBUILD)
   set(licence_folder "${SKBUILD_METADATA_DIR}/licenses")
   set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
   set_target_properties(lakelet PROPERTIES INSTALL_RPATH "$ORIGIN")
   install(TARGETS _core LIBRARY DESTINATION lakelet)
-  install(TARGETS lakelet LIBRARY DESTINATION lakelet/lib)
+  install(TARGETS lakelet lakelet_s3 LIBRARY DESTINATION lakelet/lib)
   install(DIRECTORY "${lakelet_private}/" DESTINATION lakelet/lib USE_SOURCE_PERMISSIONS)
 
   file(GLOB nanobind_licence "${NB_DIR}/../nanobind-*.dist-info/licenses/LICENSE")
@@ -24,6 +26,7 @@ else()
   target_link_libraries(lakelet INTERFACE "$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib/lakelet/libstdc++-lakelet.so>")
   install(TARGETS lakelet_command RUNTIME DESTINATION bin)
   install(TARGETS lakelet EXPORT lakelet LIBRARY DESTINATION lib)
+  install(TARGETS lakelet_s3 LIBRARY DESTINATION lib/lakelet)
   install(DIRECTORY "${lakelet_private}/" DESTINATION lib/lakelet USE_SOURCE_PERMISSIONS)
   install(DIRECTORY include/lakelet DESTINATION include)
   install(FILES LICENSE THIRD_PARTY.md DESTINATION "${licence_folder}")

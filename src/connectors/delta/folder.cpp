@@ -3,12 +3,16 @@
 #include <filesystem>
 
 #include "base/credentials.h"
-#include "connectors/delta/parquet.h"
+#include "columnar/file_system.h"
 #include "lakelet/error.h"
 #include "store/local_store.h"
+#include "store/s3/s3_store.h"
 
 namespace lakelet::delta {
 namespace {
+
+// Other tools skip the log's hidden files.
+constexpr const char* draft_prefix = "_delta_log/.draft-";
 
 /// The path of a `file:` URI that names no other host.
 std::optional<std::string> local_path(const std::string& uri) {
@@ -45,10 +49,13 @@ std::string format_uuid(ByteView bytes) {
 
 FolderPtr DeltaFolder::at(const std::string& uri) {
   const std::optional<std::string> local = local_path(uri);
-  if (!local && uri.find("://") != std::string::npos) {
-    throw UnsupportedError(
-        fmt::format("cannot open {}: this release has Delta tables in local folders only", without_credentials(uri)),
-        "give the path of a folder");
+  const Environment environment = Environment::system();
+  if (!local && is_uri(uri)) {
+    const S3Address root = S3Address::parse(uri);
+    const std::shared_ptr<S3Reading> reading = S3Reading::of(root.bucket, {}, false);
+    auto folder = std::make_shared<DeltaFolder>(std::make_shared<S3Store>(reading, root, draft_prefix), environment);
+    folder->bucket_ = reading->bucket;
+    return folder;
   }
   const std::string path = local.value_or(uri);
   if (path.empty() || path.find('\0') != std::string::npos) {
@@ -60,18 +67,22 @@ FolderPtr DeltaFolder::at(const std::string& uri) {
     const std::filesystem::path resolved = std::filesystem::weakly_canonical(root, error);
     if (!error) root = resolved;
   }
-  const Environment environment = Environment::system();
-  // Other tools skip the log's hidden files.
-  auto store = std::make_shared<LocalStore>(root.lexically_normal(), environment, "_delta_log/.draft-");
+  auto store = std::make_shared<LocalStore>(root.lexically_normal(), environment, draft_prefix);
   return std::make_shared<DeltaFolder>(std::move(store), environment);
+}
+
+void DeltaFolder::use_storage_options(const StorageOptions& options) {
+  if (bucket_) bucket_->use_options(options);
 }
 
 std::string DeltaFolder::key_of(const std::string& path) const {
   std::string key = local_path(path).value_or(decode_path(path));
+  // Hadoop's name for the same place.
+  if (key.starts_with("s3a://")) key.erase(2, 1);
   const std::string root = address() + "/";
   if (key.starts_with(root)) {
     key.erase(0, root.size());
-  } else if (path.find("://") != std::string::npos) {
+  } else if (is_uri(path)) {
     key = "/";
   }
   key = std::filesystem::path(key).lexically_normal();
@@ -100,7 +111,7 @@ std::unique_ptr<duckdb::Connection> DeltaFolder::connect() {
     config.options.maximum_threads = 1;
     config.options.use_temporary_directory = false;
     duckdb_ = std::make_unique<duckdb::DuckDB>(nullptr, &config);
-    duckdb_->GetFileSystem().RegisterSubSystem(make_object_file_system());
+    duckdb_->GetFileSystem().RegisterSubSystem(make_reading_file_system());
     const auto result = duckdb::Connection(*duckdb_).Query("SET GLOBAL TimeZone = 'UTC'");
     if (result->HasError()) result->ThrowError();
   });

@@ -7,6 +7,10 @@
 #include "columnar/duckdb.h"
 #include "store/object_store.h"
 
+namespace lakelet {
+class S3Bucket;
+}
+
 namespace lakelet::delta {
 
 /// Thread-safe.
@@ -18,6 +22,7 @@ class DeltaFolder {
   /// Touches nothing. Its errors leave out whatever part of `uri` could be a credential.
   static std::shared_ptr<DeltaFolder> at(const std::string& uri);
 
+  void use_storage_options(const StorageOptions& options);
   ObjectStore& store() const { return *store_; }
   const Environment& environment() const { return environment_; }
   std::string address() const { return store_->address(""); }
@@ -32,6 +37,8 @@ class DeltaFolder {
 
  private:
   std::shared_ptr<ObjectStore> store_;
+  /// Null unless it is on S3.
+  std::shared_ptr<S3Bucket> bucket_;
   Environment environment_;
   std::once_flag started_;
   std::unique_ptr<duckdb::DuckDB> duckdb_;

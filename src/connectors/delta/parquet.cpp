@@ -5,68 +5,11 @@
 #include <parquet_writer.hpp>
 
 #include "base/errors.h"
+#include "columnar/file_system.h"
 #include "columnar/twin_numbers.h"
 
 namespace lakelet::delta {
 namespace {
-
-using duckdb::FileHandle;
-using duckdb::FileOpener;
-using duckdb::FileOpenFlags;
-using duckdb::optional_ptr;
-
-// DuckDB remembers every path that it has opened, so all files share one and are told apart by an option.
-constexpr const char* shared_path = "lakelet://object";
-constexpr const char* object_option = "lakelet_object";
-
-struct ObjectHandle final : FileHandle {
-  ObjectHandle(duckdb::FileSystem& system, FileOpenFlags open_flags, const ObjectReader* reader)
-      : FileHandle(system, shared_path, open_flags), object(reader) {}
-  void Close() override {}
-
-  const ObjectReader* object;
-};
-
-class ObjectFileSystem final : public duckdb::FileSystem {
- public:
-  std::string GetName() const override { return "lakelet"; }
-  bool CanHandleFile(const std::string& path) override { return path == shared_path; }
-  bool CanSeek() override { return true; }
-  bool OnDiskFile(FileHandle& /*handle*/) override { return true; }
-  duckdb::timestamp_t GetLastModifiedTime(FileHandle& /*handle*/) override { return duckdb::timestamp_t(0); }
-  std::int64_t GetFileSize(FileHandle& handle) override {
-    return static_cast<std::int64_t>(handle.Cast<ObjectHandle>().object->size_bytes());
-  }
-  void Read(FileHandle& handle, void* out, std::int64_t size_bytes, idx_t offset) override {
-    handle.Cast<ObjectHandle>().object->read(offset, static_cast<std::size_t>(size_bytes), static_cast<char*>(out));
-  }
-  using FileSystem::Read;
-
- protected:
-  bool SupportsOpenFileExtended() const override { return true; }
-  duckdb::unique_ptr<FileHandle> OpenFileExtended(const duckdb::OpenFileInfo& file, FileOpenFlags flags,
-                                                  optional_ptr<FileOpener> /*opener*/) override {
-    const std::uintptr_t object = file.extended_info->options.at(object_option).GetPointer();
-    return duckdb::make_uniq<ObjectHandle>(*this, flags, std::bit_cast<const ObjectReader*>(object));
-  }
-};
-
-class BytesFileSystem final : public duckdb::FileSystem {
- public:
-  std::string GetName() const override { return "lakelet"; }
-  duckdb::unique_ptr<FileHandle> OpenFile(const std::string& /*path*/, FileOpenFlags flags,
-                                          optional_ptr<FileOpener> /*opener*/) override {
-    return duckdb::make_uniq<ObjectHandle>(*this, flags, nullptr);
-  }
-  std::int64_t Write(FileHandle& /*handle*/, void* bytes, std::int64_t size_bytes) override {
-    written.append(static_cast<const char*>(bytes), static_cast<std::size_t>(size_bytes));
-    return size_bytes;
-  }
-  using FileSystem::Write;
-  std::int64_t GetFileSize(FileHandle& /*handle*/) override { return static_cast<std::int64_t>(written.size()); }
-
-  Bytes written;
-};
 
 template <class Work>
 void blaming_file(const std::string& address, Work work) {
@@ -77,14 +20,11 @@ void blaming_file(const std::string& address, Work work) {
   } catch (const duckdb::OutOfMemoryException&) {
     throw;
   } catch (const std::exception& error) {
-    std::string problem = duckdb::StringUtil::Replace(duckdb::ErrorData(error).RawMessage(), shared_path, address);
-    throw_damaged(address, "it cannot be read as Parquet: " + problem);
+    throw_damaged(address, "it cannot be read as Parquet: " + describe_reading_error(error, address));
   }
 }
 
 }  // namespace
-
-duckdb::unique_ptr<duckdb::FileSystem> make_object_file_system() { return duckdb::make_uniq<ObjectFileSystem>(); }
 
 struct ParquetInput::Reading {
   Reading(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file)
@@ -98,10 +38,7 @@ struct ParquetInput::Reading {
 
 ParquetInput::ParquetInput(duckdb::ClientContext& context, const DeltaFolder& folder, const std::string& key)
     : context_(context), address_(folder.store().address(key)), object_(folder.open(key)) {
-  duckdb::OpenFileInfo file(shared_path);
-  file.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>();
-  file.extended_info->options[object_option] = duckdb::Value::POINTER(std::bit_cast<std::uintptr_t>(object_.get()));
-  blaming_file(address_, [&] { reading_ = std::make_unique<Reading>(context, file); });
+  blaming_file(address_, [&] { reading_ = std::make_unique<Reading>(context, file_to_read(*object_)); });
 }
 
 ParquetInput::~ParquetInput() = default;
@@ -156,8 +93,9 @@ Bytes encode_parquet(duckdb::ClientContext& context, const duckdb::vector<std::s
                      duckdb::ColumnDataCollection& rows) {
   constexpr idx_t dictionary_page_bytes = 1 << 20;
   const duckdb::optional_idx dictionary_limit = has_twin(rows) ? duckdb::optional_idx(0) : duckdb::optional_idx();
-  BytesFileSystem file;
-  duckdb::ParquetWriter writer(context, file, shared_path, rows.Types(), names,
+  ByteBuffer file;
+  const auto file_system = make_writing_file_system(file);
+  duckdb::ParquetWriter writer(context, *file_system, "part", rows.Types(), names,
                                duckdb_parquet::CompressionCodec::SNAPPY, duckdb::ChildFieldIDs(),
                                duckdb::ShreddingType(), {}, nullptr, dictionary_limit, dictionary_page_bytes,
                                /*enable_bloom_filters=*/false, 0.01, /*compression_level=*/0,
@@ -165,7 +103,7 @@ Bytes encode_parquet(duckdb::ClientContext& context, const duckdb::vector<std::s
   duckdb::unique_ptr<duckdb::ParquetWriteTransformData> transform;
   writer.Flush(rows, transform);
   writer.Finalize();
-  return std::move(file.written);
+  return Bytes(file.view());
 }
 
 }  // namespace lakelet::delta

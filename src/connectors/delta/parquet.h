@@ -9,9 +9,6 @@ namespace lakelet::delta {
 
 using StoredColumn = duckdb::MultiFileColumnDefinition;
 
-/// To be registered with the DuckDB instance that a ParquetInput uses.
-duckdb::unique_ptr<duckdb::FileSystem> make_object_file_system();
-
 /// One pass over a file. A file that is missing or is not Parquet is a CorruptDataError.
 class ParquetInput {
  public:

@@ -35,6 +35,7 @@ class DeltaSink final : public Sink {
 
   bool keeps_retired() const override { return true; }
   std::shared_ptr<VersionedSource> source() override { return make_source(folder_); }
+  void use_storage_options(const StorageOptions& options) override { folder_->use_storage_options(options); }
   std::optional<ConnectorSettings> settings() const override {
     ConnectorSettings settings = settings_of(*folder_);
     if (takes_over_) settings.values["take_over"] = "true";

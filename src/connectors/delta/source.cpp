@@ -32,6 +32,7 @@ class DeltaSource final : public VersionedSource {
   }
 
   std::optional<ConnectorSettings> settings() const override { return settings_of(*folder_); }
+  void use_storage_options(const StorageOptions& options) override { folder_->use_storage_options(options); }
 
  private:
   const DeltaState& latest() {

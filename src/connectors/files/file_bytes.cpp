@@ -3,7 +3,6 @@
 #include <miniz.hpp>
 
 #include "lakelet/error.h"
-#include "store/file.h"
 
 namespace lakelet {
 namespace {
@@ -14,17 +13,18 @@ constexpr ByteView gzip_magic = "\x1f\x8b";
 
 class PlainBytes final : public FileBytes {
  public:
-  PlainBytes(File file, std::uint64_t size_bytes) : file_(std::move(file)), size_bytes_(size_bytes) {}
+  PlainBytes(std::unique_ptr<ObjectReader> file, std::uint64_t size_bytes)
+      : file_(std::move(file)), size_bytes_(size_bytes) {}
 
   std::size_t read(char* out, std::size_t most_bytes) override {
     const std::size_t count = std::min<std::uint64_t>(most_bytes, size_bytes_ - offset_);
-    file_.read(offset_, count, out);
+    file_->read(offset_, count, out);
     offset_ += count;
     return count;
   }
 
  private:
-  File file_;
+  std::unique_ptr<ObjectReader> file_;
   std::uint64_t size_bytes_;
   std::uint64_t offset_ = 0;
 };
@@ -120,11 +120,10 @@ class GzipBytes final : public FileBytes {
 }  // namespace
 
 std::unique_ptr<FileBytes> open_bytes(const SourceFile& file) {
-  std::optional<File> opened = File::open(file.path);
-  if (!opened) throw_file_changed(file);
+  std::unique_ptr<ObjectReader> opened = file.open();
   Bytes start(std::min<std::uint64_t>(gzip_magic.size(), file.stamp.size_bytes), '\0');
   opened->read(0, start.size(), start.data());
-  auto bytes = std::make_unique<PlainBytes>(std::move(*opened), file.stamp.size_bytes);
+  auto bytes = std::make_unique<PlainBytes>(std::move(opened), file.stamp.size_bytes);
   if (start == gzip_magic) return std::make_unique<GzipBytes>(file, std::move(bytes));
   return bytes;
 }

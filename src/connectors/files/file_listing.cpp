@@ -6,13 +6,14 @@
 #include <utf8proc_wrapper.hpp>
 
 #include "lakelet/error.h"
-#include "store/file.h"
+#include "store/s3/address.h"
 
 namespace lakelet {
 namespace {
 
 namespace fs = std::filesystem;
 using duckdb::StringUtil;
+using Kind = TreeEntry::Kind;
 using Patterns = std::span<const std::string>;
 
 std::optional<FileFormat> format_by_extension(const std::string& name) {
@@ -30,13 +31,6 @@ bool is_documentation(const std::string& name) {
   return path.extension() == ".md" || path.stem() == "readme" || path.stem() == "license";
 }
 
-std::optional<struct stat> status_of(const fs::path& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) == 0) return status;
-  if (errno != ENOENT && errno != ENOTDIR) throw_file_error("read", path);
-  return std::nullopt;
-}
-
 /// Hive writes a partition's name and value with percent escapes; a name that is not such text stays as it is.
 std::string unescape(const std::string& text) {
   try {
@@ -48,30 +42,35 @@ std::string unescape(const std::string& text) {
 
 class Lister {
  public:
-  Lister(const FileSettings& settings, const fs::path& project, const std::string& lake, Cancellation& cancellation)
-      : settings_(settings), project_(project), lake_(status_of(lake)), cancellation_(cancellation) {}
+  Lister(const FileSettings& settings, const fs::path& project, const std::string& lake, const StorageOptions& options,
+         Cancellation& cancellation)
+      : settings_(settings),
+        project_(project),
+        tree_(FileTree::of(settings.path, options)),
+        lake_(tree_->identity_of(lake)),
+        cancellation_(cancellation) {}
 
   FileListing list() {
     // Whatever exists is taken literally, so a name may hold any character.
     std::vector<std::string> patterns;
-    root_ = (project_ / settings_.path).lexically_normal();
+    root_ = (project_ / tree_->path_of(settings_.path)).lexically_normal();
     if (!root_.has_filename()) root_ = root_.parent_path();
     const bool is_glob = settings_.path.find_first_of("*?") != std::string::npos;
-    while (is_glob && !status_of(root_) && name_of(root_).find_first_of("*?[") != std::string::npos) {
+    while (is_glob && !tree_->find(root_) && name_of(root_).find_first_of("*?[") != std::string::npos) {
       patterns.insert(patterns.begin(), root_.filename());
       root_ = root_.parent_path();
     }
-    const auto status = status_of(root_);
-    if (!status) {
+    const std::optional<TreeEntry> entry = tree_->find(root_);
+    if (!entry || entry->kind == Kind::broken_link) {
       throw NotFoundError(fmt::format("{}: there is no file or folder {}", settings_.origin("path"), name_of(root_)),
                           project_.empty() ? "put it there, or add the source again with another path"
                                            : fmt::format("put it back, or fix path in {}; it starts at {}",
                                                          settings_.section(), project_.string()));
     }
-    if (S_ISDIR(status->st_mode)) {
-      walk(root_, *status, patterns);
+    if (entry->kind == Kind::folder) {
+      walk(root_, *entry, patterns);
     } else if (patterns.empty()) {
-      add_named_file(*status);
+      add_named_file(*entry);
     }
     for (auto& [name, file] : files_) listing_.files.push_back(std::move(file));
     listing_.skipped.assign(skipped_.begin(), skipped_.end());
@@ -79,32 +78,20 @@ class Lister {
   }
 
  private:
-  static bool same_file(const struct stat& a, const struct stat& b) {
-    return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-  }
-
   std::string name_of(const fs::path& path) const {
-    if (project_.empty()) return path;
+    if (project_.empty() || is_uri(settings_.path)) return tree_->address_of(path);
     const std::string relative = path.lexically_relative(project_);
     return fs::path(settings_.path).is_absolute() && relative.starts_with("..") ? path.string() : relative;
   }
 
   /// With no patterns left, everything in the folder counts.
-  void walk(const fs::path& folder, const struct stat& status, Patterns patterns) {
-    const auto is_this = [&](const struct stat& other) { return same_file(other, status); };
-    if ((lake_ && is_this(*lake_)) || std::ranges::any_of(ancestors_, is_this)) return;
-    ancestors_.push_back(status);
-    std::error_code problem;
-    for (fs::directory_iterator at(folder, problem); !problem && at != fs::directory_iterator();
-         at.increment(problem)) {
+  void walk(const fs::path& folder, const TreeEntry& entry, Patterns patterns) {
+    if (entry.identity == lake_ || std::ranges::count(ancestors_, entry.identity) != 0) return;
+    ancestors_.push_back(entry.identity);
+    for (const std::string& name : tree_->names_in(folder)) {
       cancellation_.check();
-      const std::string name = at->path().filename();
-      if (name == "_delta_log" || name.ends_with(".metadata.json")) refuse_table(at->path());
-      if (!is_scratch_file(name)) visit(at->path(), patterns);
-    }
-    if (problem) {
-      errno = problem.value();
-      throw_file_error("list", folder);
+      if (name == "_delta_log" || name.ends_with(".metadata.json")) refuse_table(folder / name);
+      if (!is_scratch_file(name)) visit(folder / name, patterns);
     }
     ancestors_.pop_back();
   }
@@ -118,21 +105,21 @@ class Lister {
       return;
     }
     const Patterns rest = patterns.empty() || any_depth ? patterns : patterns.subspan(1);
-    const auto status = status_of(path);
-    if (!status) {
-      if (!fs::is_symlink(path)) return;
+    const std::optional<TreeEntry> entry = tree_->find(path);
+    if (!entry) return;
+    if (entry->kind == Kind::broken_link) {
       throw NotFoundError(fmt::format("{} is a link to something that is not there", name_of(path)),
                           "put that back, or delete the link");
     }
-    const bool is_folder = S_ISDIR(status->st_mode);
+    const bool is_folder = entry->kind == Kind::folder;
     if (!is_folder && !rest.empty()) return;
     // Spark and Hive keep their markers and unfinished output under such names.
     if (name.starts_with('_') && name.find('=') == std::string::npos) {
       if (is_folder ? name != "_temporary" : format_by_extension(name).has_value()) skipped_.insert(name_of(path));
     } else if (is_folder) {
-      walk(path, *status, rest);
+      walk(path, *entry, rest);
     } else {
-      add_found_file(path, *status);
+      add_found_file(path, *entry);
     }
   }
 
@@ -144,9 +131,9 @@ class Lister {
         "read that table as a Delta or an Iceberg source, or narrow the path so that it is left out");
   }
 
-  void add_named_file(const struct stat& status) {
+  void add_named_file(const TreeEntry& entry) {
     const auto format = settings_.format ? settings_.format : format_by_extension(root_.filename());
-    if (!S_ISREG(status.st_mode)) {
+    if (entry.kind != Kind::file) {
       throw InvalidInputError(fmt::format("{}: {} is not a regular file", settings_.origin("path"), name_of(root_)),
                               "save its data to a file first");
     }
@@ -157,22 +144,22 @@ class Lister {
           fmt::format(R"(save it as one of those, or set format = "csv", "json" or "parquet" in {})",
                       settings_.section()));
     }
-    add(root_, status, *format);
+    add(root_, entry, *format);
   }
 
-  void add_found_file(const fs::path& path, const struct stat& status) {
+  void add_found_file(const fs::path& path, const TreeEntry& entry) {
     const auto named = format_by_extension(path.filename());
     if (!named && is_documentation(path.filename())) return;
     const auto format = settings_.format ? settings_.format : named;
-    if (format && named.value_or(*format) == *format && S_ISREG(status.st_mode)) {
-      add(path, status, *format);
+    if (format && named.value_or(*format) == *format && entry.kind == Kind::file) {
+      add(path, entry, *format);
     } else {
       skipped_.insert(name_of(path));
     }
   }
 
-  void add(const fs::path& path, const struct stat& status, FileFormat format) {
-    SourceFile file{name_of(path), path, format, FileStamp::of(status)};
+  void add(const fs::path& path, const TreeEntry& entry, FileFormat format) {
+    SourceFile file{name_of(path), tree_, path, format, entry.stamp};
     if (!duckdb::Utf8Proc::IsValid(file.name.data(), file.name.size())) {
       throw InvalidInputError(fmt::format("the name of the file {:?} is not UTF-8", file.name), "rename it");
     }
@@ -189,11 +176,12 @@ class Lister {
 
   const FileSettings& settings_;
   const fs::path& project_;
-  std::optional<struct stat> lake_;
+  std::shared_ptr<FileTree> tree_;
+  std::string lake_;
   Cancellation& cancellation_;
   fs::path root_;
   /// A link can lead back to one of them.
-  std::vector<struct stat> ancestors_;
+  std::vector<std::string> ancestors_;
   /// A glob can reach a file in several ways.
   std::map<std::string, SourceFile> files_;
   std::set<std::string> skipped_;
@@ -212,8 +200,8 @@ bool is_scratch_file(const std::string& name) {
 }
 
 FileListing list_files(const FileSettings& settings, const fs::path& project, const std::string& lake,
-                       Cancellation& cancellation) {
-  return Lister(settings, project, lake, cancellation).list();
+                       const StorageOptions& options, Cancellation& cancellation) {
+  return Lister(settings, project, lake, options, cancellation).list();
 }
 
 }  // namespace lakelet

@@ -14,11 +14,11 @@ struct FileListing {
   std::vector<std::string> skipped;
 };
 
-/// A relative path starts at `project`; with none, the path and the names are absolute. The folder `lake` is never
-/// entered. NotFoundError if the file or folder, or the part of a glob before its first wildcard, is not there: that
-/// must not pass for a source with no rows.
+/// A relative path starts at `project`; with none, or on S3, the path and the names are absolute. The folder `lake`
+/// is never entered. NotFoundError if the file or folder, or the part of a glob before its first wildcard, is not
+/// there: that must not pass for a source with no rows.
 FileListing list_files(const FileSettings& settings, const std::filesystem::path& project, const std::string& lake,
-                       Cancellation& cancellation);
+                       const StorageOptions& options, Cancellation& cancellation);
 
 /// Whether the name is that of a hidden file, an editor's backup or an unfinished download.
 bool is_scratch_file(const std::string& name);

@@ -7,6 +7,7 @@
 #include "connectors/files/file_listing.h"
 #include "connectors/files/source_rows.h"
 #include "connectors/files/source_schema.h"
+#include "store/s3/address.h"
 
 namespace lakelet {
 namespace {
@@ -46,7 +47,8 @@ class Pull {
     const FileSettings& settings = context_.settings;
     SourceChecks checks(session_, settings.name);
     Cancellation& cancellation = context_.workspace.cancellation;
-    FileListing listing = list_files(settings, project_, source_.settings["lake"], cancellation);
+    FileListing listing = list_files(settings, project_, source_.settings["lake"],
+                                     session_.database().options().storage_options, cancellation);
     if (!listing.skipped.empty()) {
       report_.notices.push_back("skipped for the name, which starts with _ or has another format's extension: " +
                                 list_some(listing.skipped));
@@ -213,12 +215,8 @@ SourceReport add_file_source(Session& session, const std::string& name, const Fi
     throw refuse(fmt::format("on_remove cannot be {:?}", on_remove), R"(use "delete" or "keep")");
   }
   if (path.empty()) throw refuse("the path is empty", "give a file, a folder or a glob");
-  if (path.find("://") != std::string::npos) {
-    throw UnsupportedError(fmt::format("source {}: a file source reads only local files", name),
-                           "copy the files to a local folder");
-  }
   const FileSettings settings{.name = name,
-                              .path = fs::absolute(path),
+                              .path = is_uri(path) ? path : fs::absolute(path).string(),
                               .pk = options.pk,
                               .mode = *parsed,
                               .keep_removed = on_remove == "keep",

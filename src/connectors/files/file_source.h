@@ -3,7 +3,8 @@
 // Rule:  Δ = rows(new files) + rows(edited files) − stored rows(edited and removed files), consolidated.
 //        In the mode "latest" only the last file is there; for "upsert", see key_contest.h.
 // State: each file's stamp and hash; each row's file, in the column `_file`.
-// Cost:  a stat for each file, plus two passes over those that changed. Values that the columns cannot hold make it
+// Cost:  a stat for each file, or on S3 a listing of each folder, plus two passes over those that changed. Values that
+// the columns cannot hold make it
 //        choose the columns again from all the files, and build a new table.
 #pragma once
 

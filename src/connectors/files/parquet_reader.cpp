@@ -3,6 +3,7 @@
 #include <parquet_reader.hpp>
 
 #include "columnar/column_matcher.h"
+#include "columnar/file_system.h"
 #include "connectors/files/format_reader.h"
 #include "lakelet/error.h"
 
@@ -12,8 +13,8 @@ namespace {
 class ParquetReader final : public FormatReader {
  public:
   ParquetReader(const ReadingContext& context, const SourceFile& file)
-      : context_(context.workspace.context), settings_(context.settings), file_(file) {
-    naming_file([&] { reader_.emplace(context_, duckdb::OpenFileInfo(file.path), duckdb::ParquetOptions(context_)); });
+      : context_(context.workspace.context), settings_(context.settings), file_(file), opened_(file.open()) {
+    naming_file([&] { reader_.emplace(context_, file_to_read(*opened_), duckdb::ParquetOptions(context_)); });
   }
 
   Shape survey(Notices& /*notices*/) override {
@@ -69,9 +70,11 @@ class ParquetReader final : public FormatReader {
           fmt::format("fix the value, or set the column's type under types in {}", settings_.section()));
     } catch (const duckdb::OutOfMemoryException&) {
       throw;
+    } catch (const StorageError&) {
+      throw;
     } catch (const std::exception& error) {
       throw InvalidInputError(
-          fmt::format("{} cannot be read as Parquet: {}", file_.name, duckdb::ErrorData(error).RawMessage()),
+          fmt::format("{} cannot be read as Parquet: {}", file_.name, describe_reading_error(error, file_.name)),
           "copy or write it again, or wait until it is complete");
     }
   }
@@ -79,6 +82,7 @@ class ParquetReader final : public FormatReader {
   duckdb::ClientContext& context_;
   const FileSettings& settings_;
   const SourceFile& file_;
+  std::unique_ptr<ObjectReader> opened_;
   std::optional<duckdb::ParquetReader> reader_;
 };
 

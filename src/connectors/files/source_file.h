@@ -1,28 +1,17 @@
 // One of a source's files, and how to tell whether it has changed.
 #pragma once
 
-#include <sys/stat.h>
-
 #include "base/cancellation.h"
 #include "connectors/files/file_settings.h"
+#include "connectors/files/file_tree.h"
 
 namespace lakelet {
-
-/// What can be learned of a file without opening it.
-struct FileStamp {
-  std::uint64_t size_bytes = 0;
-  std::int64_t modified_nanos = 0;
-  /// The inode's change time, which no program can set back.
-  std::int64_t changed_nanos = 0;
-
-  static FileStamp of(const struct stat& status);
-  bool operator==(const FileStamp&) const = default;
-};
 
 struct SourceFile {
   /// As messages and `_file` give it: relative to the project, if there is one.
   std::string name;
-  /// Absolute.
+  std::shared_ptr<const FileTree> tree;
+  /// In that tree.
   std::string path;
   FileFormat format = FileFormat::csv;
   /// When it was listed.
@@ -32,6 +21,7 @@ struct SourceFile {
 
   /// "data/a.csv, line 7"; in Parquet, "data/a.parquet, row 7". Just the name for 0.
   std::string place(std::uint64_t line) const;
+  std::unique_ptr<ObjectReader> open() const;
 };
 
 struct FileContent {
@@ -47,8 +37,5 @@ FileContent hash_file(const SourceFile& file, Cancellation& cancellation);
 /// InvalidInputError, in place of whatever error its torn text caused.
 void read_unchanged(const SourceFile& file, FileContent& content, Cancellation& cancellation,
                     const std::function<void()>& read);
-
-/// For a file that was listed and cannot be opened.
-[[noreturn]] void throw_file_changed(const SourceFile& file);
 
 }  // namespace lakelet

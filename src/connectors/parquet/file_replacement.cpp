@@ -1,13 +1,11 @@
 #include "connectors/parquet/file_replacement.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lakelet/error.h"
-#include "store/file.h"
 
 namespace lakelet {
 namespace {
@@ -30,7 +28,7 @@ fs::path prepare_beside(const fs::path& target) {
   return target.parent_path() / ("." + target.filename().string() + ".new");
 }
 
-bool is_at(const PinnedFile& file, const fs::path& path) {
+bool is_at(const File& file, const fs::path& path) {
   struct stat pinned{};
   struct stat named{};
   return fstat(file.descriptor(), &pinned) == 0 && stat(path.c_str(), &named) == 0 && pinned.st_dev == named.st_dev &&
@@ -39,18 +37,8 @@ bool is_at(const PinnedFile& file, const fs::path& path) {
 
 }  // namespace
 
-PinnedFile::PinnedFile(const std::string& path, int flags)
-    : descriptor_(static_cast<int>(TEMP_FAILURE_RETRY(::open(path.c_str(), flags | O_CLOEXEC, 0666)))) {
-  if (descriptor_ < 0 && errno != ENOENT) throw_file_error("open", path);
-}
-
-PinnedFile::~PinnedFile() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
-
 FileReplacement::FileReplacement(fs::path target)
-    : target_(std::move(target)), path_(prepare_beside(target_)), file_(path_, O_RDWR | O_CREAT | O_NOFOLLOW) {
-  if (!file_) throw_file_error("create", path_);
+    : target_(std::move(target)), path_(prepare_beside(target_)), file_(File::open_or_create(path_)) {
   const bool is_locked = flock(file_.descriptor(), LOCK_EX | LOCK_NB) == 0;
   if (!is_locked && errno != EWOULDBLOCK) throw_file_error("lock", path_);
   // Between our open and our lock, the last holder may have renamed or removed it.
@@ -69,7 +57,7 @@ void FileReplacement::commit() {
   if (stat(target_.c_str(), &old) == 0 && fchmod(file_.descriptor(), (old.st_mode & 0777) | S_IRUSR | S_IWUSR) != 0) {
     throw_file_error("set the permissions of", path_);
   }
-  if (TEMP_FAILURE_RETRY(fsync(file_.descriptor())) != 0) throw_file_error("sync", path_);
+  file_.sync();
   if (rename(path_.c_str(), target_.c_str()) != 0) throw_file_error("replace", target_);
   is_renamed_ = true;
   sync_folder(target_.parent_path());

@@ -1,40 +1,45 @@
 // A sink that is one Parquet file, and the source that reads it back.
+#include <filesystem>
+
 #include "base/environment.h"
 #include "columnar/duckdb_errors.h"
 #include "connectors/parquet/sink_file.h"
+#include "connectors/parquet/sink_place.h"
 #include "lakelet/built_in_connectors.h"
 
 namespace lakelet {
 namespace {
 
 /// Starts DuckDB only when the file is first used.
-class SinkPlace {
+class SinkFileAccess {
  public:
-  explicit SinkPlace(std::string path) : path_(std::move(path)) {}
-
-  const std::string& path() const { return path_; }
+  explicit SinkFileAccess(std::shared_ptr<SinkPlace> where) : place(std::move(where)), path(place->address()) {}
 
   const std::shared_ptr<BareConnection>& connection() {
     if (!connection_) connection_ = with_lakelet_errors([] { return std::make_shared<BareConnection>(); });
     return connection_;
   }
 
-  SinkFile read() {
-    return with_lakelet_errors([&] { return SinkFile(connection(), path_); }, {"", path_});
+  SinkFile read() { return read(place->open()); }
+  SinkFile read(std::shared_ptr<const ObjectReader> file) {
+    return with_lakelet_errors([&] { return SinkFile(connection(), std::move(file)); }, {"", path});
   }
 
+  std::shared_ptr<SinkPlace> place;
+  std::string path;
+
  private:
-  std::string path_;
   std::shared_ptr<BareConnection> connection_;
 };
 
 class SinkFileSource final : public VersionedSource {
  public:
-  explicit SinkFileSource(std::string path) : place_(std::move(path)) {}
+  explicit SinkFileSource(std::shared_ptr<SinkPlace> place) : file_(std::move(place)) {}
 
   std::string table_id() override { return read().note()->table_id; }
+  void use_storage_options(const StorageOptions& options) override { file_.place->use_storage_options(options); }
   std::optional<ConnectorSettings> settings() const override {
-    return ConnectorSettings{"parquet", {{"path", place_.path()}}};
+    return ConnectorSettings{"parquet", {{"path", file_.path}}};
   }
 
   SourceBatch changes(std::optional<OutsideVersion> since) override {
@@ -48,83 +53,79 @@ class SinkFileSource final : public VersionedSource {
 
  private:
   SinkFile read() {
-    SinkFile file = place_.read();
+    SinkFile file = file_.read();
     if (!file.exists()) {
-      throw MissingSourceAsset(fmt::format("{} has not been written yet", place_.path()), "refresh its sink first");
+      throw MissingSourceAsset(fmt::format("{} has not been written yet", file_.path), "refresh its sink first");
     }
     if (file.note()) return file;
-    throw InvalidInputError(fmt::format("{} was not written by a sink", place_.path()), "read it as a file source");
+    throw InvalidInputError(fmt::format("{} was not written by a sink", file_.path), "read it as a file source");
   }
 
-  SinkPlace place_;
+  SinkFileAccess file_;
 };
 
 class ParquetSink final : public Sink {
  public:
-  ParquetSink(const std::filesystem::path& path, const StoredSinkOptions& options)
-      : Sink(options.name.value_or(path.filename()), {options.app_id, path.string(), options.reproducible}),
-        place_(path),
+  ParquetSink(const std::shared_ptr<SinkPlace>& place, const StoredSinkOptions& options)
+      : Sink(options.name.value_or(std::filesystem::path(place->address()).filename()),
+             {options.app_id, place->address(), options.reproducible}),
+        file_(place),
         take_over_(options.take_over) {}
 
   std::optional<SinkWrite> write(const SinkChange& change) override {
-    FileReplacement replacement(place_.path());
-    const SinkFile current = place_.read();
+    const std::unique_ptr<SinkPlace::Replacement> replacement = file_.place->replace();
+    const SinkFile current = file_.read(replacement->current());
     const std::optional<SinkFileNote>& held = current.note();
     check_owner(current, change.contract.app_id);
-    if ((held ? std::optional(held->contract) : std::nullopt) != change.expected) {
-      throw ConcurrentWriteError(fmt::format("another writer has changed {}", place_.path()),
-                                 "refresh again, which skips or catches up");
-    }
+    if ((held ? std::optional(held->contract) : std::nullopt) != change.expected) throw_overtaken();
     const SinkFileNote note = held ? SinkFileNote{change.contract, held->table_id, held->version + 1}
                                    : SinkFileNote{change.contract, Environment::system().new_id()};
-    with_lakelet_errors([&] { write_sink_file(place_.connection()->context(), replacement.path(), change, note); },
-                        {"", place_.path()});
-    replacement.commit();
-    return std::nullopt;
+    with_lakelet_errors([&] { write_sink_file(file_.connection()->context(), replacement->path(), change, note); },
+                        {"", file_.path});
+    const PutOutcome outcome = replacement->commit();
+    // A try whose reply was lost may have written it.
+    if (outcome == PutOutcome::created || contract(std::nullopt) == change.contract) return std::nullopt;
+    if (outcome == PutOutcome::exists) throw_overtaken();
+    throw StorageError(fmt::format("cannot write {}: the store gave no answer", file_.path),
+                       "refresh again, which skips it if it was written after all");
   }
 
   std::optional<Contract> contract(std::optional<OutsideVersion> version) override {
     if (version) return Sink::contract(version);
-    const SinkFile file = place_.read();
+    const SinkFile file = file_.read();
     return file.note() ? std::optional(file.note()->contract) : std::nullopt;
   }
 
-  std::shared_ptr<VersionedSource> source() override { return std::make_shared<SinkFileSource>(place_.path()); }
+  std::shared_ptr<VersionedSource> source() override { return std::make_shared<SinkFileSource>(file_.place); }
+  void use_storage_options(const StorageOptions& options) override { file_.place->use_storage_options(options); }
 
   std::optional<ConnectorSettings> settings() const override {
-    ConnectorSettings settings{"parquet", {{"path", place_.path()}}};
+    ConnectorSettings settings{"parquet", {{"path", file_.path}}};
     if (take_over_) settings.values["take_over"] = "true";
     return settings;
   }
 
  private:
+  [[noreturn]] void throw_overtaken() const {
+    throw ConcurrentWriteError(fmt::format("another writer has changed {}", file_.path),
+                               "refresh again, which skips or catches up");
+  }
+
   void check_owner(const SinkFile& file, const std::string& writer) const {
     if (take_over_ || !file.exists() || (file.note() && file.note()->contract.app_id == writer)) return;
     const std::string owner = file.note() ? file.note()->contract.app_id : "something else";
-    throw InvalidInputError(fmt::format("{} was written by {}, not by {}", place_.path(), owner, writer),
+    throw InvalidInputError(fmt::format("{} was written by {}, not by {}", file_.path, owner, writer),
                             "choose another path, or set take_over to replace it");
   }
 
-  SinkPlace place_;
+  SinkFileAccess file_;
   bool take_over_;
 };
 
 }  // namespace
 
 std::shared_ptr<Sink> parquet_sink(const std::string& path, const StoredSinkOptions& options) {
-  if (path.find("://") != std::string::npos) {
-    throw UnsupportedError("a Parquet sink is a local file, and cannot be at a URI",
-                           "give a path, or use a Delta sink");
-  }
-  // Through any link, since a rename would replace the link itself.
-  std::error_code failure;
-  const auto resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(path, failure), failure);
-  if (failure) throw StorageError(fmt::format("cannot reach {}: {}", path, failure.message()), "check the path");
-  if (!resolved.has_filename() || std::filesystem::is_directory(resolved, failure)) {
-    throw InvalidInputError(fmt::format("a Parquet sink is one file, and {:?} is a folder", path),
-                            "give a file's path, such as out/revenue.parquet");
-  }
-  return std::make_shared<ParquetSink>(resolved, options);
+  return std::make_shared<ParquetSink>(SinkPlace::at(path), options);
 }
 
 }  // namespace lakelet

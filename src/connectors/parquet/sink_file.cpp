@@ -1,7 +1,5 @@
 #include "connectors/parquet/sink_file.h"
 
-#include <fcntl.h>
-
 #include <duckdb/common/type_visitor.hpp>
 #include <numeric>
 #include <parquet_reader.hpp>
@@ -9,6 +7,7 @@
 
 #include "columnar/arrow_reader.h"
 #include "columnar/duckdb_errors.h"
+#include "columnar/file_system.h"
 #include "columnar/parquet_types.h"
 #include "columnar/type_json.h"
 #include "query/row_expressions.h"
@@ -81,11 +80,11 @@ std::unique_ptr<duckdb::ParquetWriter> make_writer(duckdb::ClientContext& contex
 
 class StoredRows final : public RowSource {
  public:
-  StoredRows(duckdb::ClientContext& context, std::shared_ptr<const PinnedFile> file, Fields fields)
+  StoredRows(duckdb::ClientContext& context, std::shared_ptr<const ObjectReader> file, Fields fields)
       : context_(context),
         file_(std::move(file)),
         fields_(std::move(fields)),
-        reader_(context, duckdb::OpenFileInfo(file_->path()), duckdb::ParquetOptions(context)) {
+        reader_(context, file_to_read(*file_), duckdb::ParquetOptions(context)) {
     Types types;
     for (const auto& column : reader_.columns) {
       reader_.column_ids.push_back(duckdb::MultiFileLocalColumnId(types.size()));
@@ -116,7 +115,7 @@ class StoredRows final : public RowSource {
 
  private:
   duckdb::ClientContext& context_;
-  std::shared_ptr<const PinnedFile> file_;
+  std::shared_ptr<const ObjectReader> file_;
   Fields fields_;
   duckdb::ParquetReader reader_;
   duckdb::ParquetReaderScanState state_{};
@@ -170,16 +169,17 @@ void write_sink_file(duckdb::ClientContext& context, const std::string& path, co
   writer->Finalize();
 }
 
-SinkFile::SinkFile(std::shared_ptr<BareConnection> connection, const std::string& path)
-    : connection_(std::move(connection)), file_(std::make_shared<const PinnedFile>(path, O_RDONLY)) {
+SinkFile::SinkFile(std::shared_ptr<BareConnection> connection, std::shared_ptr<const ObjectReader> file)
+    : connection_(std::move(connection)), file_(std::move(file)) {
   if (!exists()) return;
   duckdb::ClientContext& context = connection_->context();
   std::optional<duckdb::ParquetReader> reader;
   try {
-    reader.emplace(context, duckdb::OpenFileInfo(file_->path()), duckdb::ParquetOptions(context));
-  } catch (const duckdb::IOException& error) {
-    throw StorageError(fmt::format("cannot read {}: {}", path, duckdb::ErrorData(error).RawMessage()),
-                       "check that it is a file, and that the storage is sound");
+    reader.emplace(context, file_to_read(*file_), duckdb::ParquetOptions(context));
+  } catch (const CorruptDataError& error) {
+    throw ConcurrentWriteError(error.what(), "refresh again");
+  } catch (const LakeletError&) {
+    throw;
   } catch (const std::exception&) {
     return;  // It is not Parquet, so it is not a sink's.
   }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "connectors/bare_connection.h"
-#include "connectors/parquet/file_replacement.h"
 #include "lakelet/sink.h"
+#include "store/object_store.h"
 
 namespace lakelet {
 
@@ -22,9 +22,10 @@ void write_sink_file(duckdb::ClientContext& context, const std::string& path, co
 /// Whatever is at a path at one moment. Copies share the open file.
 class SinkFile {
  public:
-  SinkFile(std::shared_ptr<BareConnection> connection, const std::string& path);
+  /// `file` is null if there is none.
+  SinkFile(std::shared_ptr<BareConnection> connection, std::shared_ptr<const ObjectReader> file);
 
-  bool exists() const { return static_cast<bool>(*file_); }
+  bool exists() const { return file_ != nullptr; }
   /// None unless a sink wrote it.
   const std::optional<SinkFileNote>& note() const { return note_; }
   /// In the types that they had when they were written. It needs a note.
@@ -32,7 +33,7 @@ class SinkFile {
 
  private:
   std::shared_ptr<BareConnection> connection_;
-  std::shared_ptr<const PinnedFile> file_;
+  std::shared_ptr<const ObjectReader> file_;
   std::optional<SinkFileNote> note_;
   Fields fields_;
 };

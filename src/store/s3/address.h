@@ -1,0 +1,25 @@
+// Addresses of the form s3://bucket/key.
+#pragma once
+
+#include <string>
+
+namespace lakelet {
+
+/// Whether it has a scheme, and so is no path.
+inline bool is_uri(const std::string& text) { return text.find("://") != std::string::npos; }
+inline bool is_s3(const std::string& text) { return text.starts_with("s3://"); }
+
+struct S3Address {
+  /// UnsupportedError for another scheme. Its errors leave out whatever part of `uri` could be a credential.
+  static S3Address parse(const std::string& uri);
+
+  std::string to_string() const { return "s3://" + bucket + (key.empty() ? "" : "/" + key); }
+  /// The key of `name` in the folder that this is.
+  std::string key_of(const std::string& name) const { return key.empty() ? name : key + "/" + name; }
+
+  std::string bucket;
+  /// As it was written, less any slashes at its end. Empty for the whole bucket.
+  std::string key;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,232 @@
+#include "store/s3/bucket.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "lakelet/error.h"
+#include "store/s3/address.h"
+
+namespace lakelet {
+namespace {
+
+constexpr int bad_request = 400;
+constexpr int forbidden = 403;
+constexpr int not_found = 404;
+constexpr int precondition_failed = 412;
+constexpr int range_not_satisfiable = 416;
+constexpr int not_implemented = 501;
+
+bool leaves_doubt(const S3Reply& reply) {
+  return reply.status == 0 || (reply.status >= 500 && reply.status != not_implemented);
+}
+
+// 409 is two conditional writes meeting. The SDK learns the server's time from a refusal for skew.
+bool is_passing(const S3Reply& reply) {
+  return leaves_doubt(reply) || reply.status == 408 || reply.status == 409 || reply.status == 429 ||
+         reply.code == "RequestTimeout" || reply.code == "BadDigest" || reply.code == "IncompleteBody" ||
+         reply.code == "RequestTimeTooSkewed";
+}
+
+/// A reply to HEAD has no code. Any other 404 must be S3's own, and not that of a proxy or of some other server.
+bool is_missing(const S3Request& request, const S3Reply& reply) {
+  return reply.status == not_found && (reply.code == "NoSuchKey" || request.action == S3Action::head);
+}
+
+bool is_whole(const S3Request& request, const S3Reply& reply) {
+  const std::uint64_t end = std::min(request.offset + request.size_bytes, reply.version.size_bytes);
+  return reply.body_offset <= request.offset && reply.body_offset + reply.body.size() >= end;
+}
+
+const char* verb_of(S3Action action) {
+  if (action == S3Action::get || action == S3Action::head) return "read";
+  if (action == S3Action::list) return "list";
+  return action == S3Action::remove ? "delete" : "write";
+}
+
+const char* hint_for(const S3Reply& reply) {
+  if (reply.code == "InvalidObjectState") return "restore the object from its archive storage class";
+  if (reply.code == "RequestTimeTooSkewed") return "set this machine's clock";
+  if (reply.code == "ExpiredToken") return "renew the credentials";
+  if (reply.status == forbidden) {
+    return "check the credentials, and that they allow s3:ListBucket, s3:GetObject and, to write, s3:PutObject, "
+           "s3:DeleteObject and s3:AbortMultipartUpload";
+  }
+  if (reply.status == 0) return "check the network and the endpoint, and try again";
+  return is_passing(reply) ? "the store is busy or failing; try again"
+                           : "check the address, the endpoint and the region";
+}
+
+}  // namespace
+
+S3Bucket::S3Bucket(std::string name, StorageOptions options, Environment environment, Connect connect)
+    : name_(std::move(name)),
+      environment_(std::move(environment)),
+      connect_(std::move(connect)),
+      options_(std::move(options)) {}
+
+S3Bucket::~S3Bucket() { drop_link(); }
+
+void S3Bucket::drop_link() {
+  // Closing a parent's connections would say goodbye on its behalf, so a forked child keeps them for ever.
+  if (link_ && link_->process != getpid()) std::ignore = new std::shared_ptr<const Link>(link_);
+  link_.reset();
+}
+
+void S3Bucket::use_options(const StorageOptions& options) {
+  const std::scoped_lock lock(mutex_);
+  if (options == options_) return;
+  options_ = options;
+  honours_absence_ = honours_etags_ = false;
+  drop_link();
+}
+
+std::shared_ptr<const S3Bucket::Link> S3Bucket::link(const std::string& region) {
+  const std::scoped_lock lock(mutex_);
+  if (link_ && link_->process == getpid() && (region.empty() || region == link_->settings.region)) return link_;
+  drop_link();
+  S3Settings settings = S3Settings::read(options_);
+  if (!region.empty()) settings.region = region;
+  link_ = std::make_shared<const Link>(Link{settings, connect_(name_, settings), getpid()});
+  return link_;
+}
+
+std::string S3Bucket::address(const std::string& key) const { return S3Address{name_, key}.to_string(); }
+
+S3Bucket::Exchange S3Bucket::exchange(const S3Request& request) {
+  constexpr std::uint64_t longest_pause_microseconds = 5'000'000;
+  std::uint64_t pause_microseconds = 50'000;
+  Exchange exchange;
+  S3Reply& reply = exchange.reply;
+  std::shared_ptr<const Link> used = link();
+  for (unsigned attempt = 1;; ++attempt) {
+    reply = used->client->send(request);
+    const bool is_elsewhere = reply.status / 100 == 3 || reply.status == bad_request;
+    if (is_elsewhere && !reply.region.empty() && reply.region != used->settings.region) {
+      used = link(reply.region);
+      reply = used->client->send(request);
+    }
+    if (request.action == S3Action::get && reply.succeeded() && !is_whole(request, reply)) {
+      reply = {.message = "the reply lacks some of the bytes that were asked for"};
+    }
+    exchange.is_in_doubt = exchange.is_in_doubt || leaves_doubt(reply);
+    if (!is_passing(reply) || attempt >= used->settings.max_attempts) return exchange;
+    std::this_thread::sleep_for(
+        std::chrono::microseconds((pause_microseconds + (environment_.random() % pause_microseconds)) / 2));
+    pause_microseconds = std::min(2 * pause_microseconds, longest_pause_microseconds);
+  }
+}
+
+void S3Bucket::throw_failure(const S3Request& request, const S3Reply& reply) {
+  const std::string endpoint = link()->settings.endpoint_url;
+  const std::string at = endpoint.empty() ? "" : " at " + endpoint;
+  if (reply.code == "NoSuchBucket") {
+    throw NotFoundError(fmt::format("there is no bucket {}{}", name_, at), "check its name, or create it first");
+  }
+  const std::string answer =
+      reply.status == 0 ? "" : fmt::format(" ({}{})", reply.status, reply.code.empty() ? "" : " " + reply.code);
+  throw StorageError(fmt::format("cannot {} {}{}: {}{}", verb_of(request.action), address(request.key), at,
+                                 reply.message.empty() ? "the request failed" : reply.message, answer),
+                     hint_for(reply));
+}
+
+S3Reply S3Bucket::send(const S3Request& request) {
+  S3Reply reply = exchange(request).reply;
+  if (!reply.succeeded()) throw_failure(request, reply);
+  return reply;
+}
+
+std::optional<S3Reply> S3Bucket::get(const std::string& key, std::uint64_t offset, std::uint64_t size_bytes,
+                                     const std::string& etag) {
+  const S3Request request{S3Action::get, key, offset, size_bytes, {}, etag};
+  S3Reply reply = exchange(request).reply;
+  // An empty object has no first byte.
+  if (reply.status == range_not_satisfiable) return etag.empty() ? std::optional(S3Reply()) : std::nullopt;
+  if (is_missing(request, reply) || reply.status == precondition_failed) return std::nullopt;
+  if (!reply.succeeded()) throw_failure(request, reply);
+  if (!etag.empty() && reply.version.etag != etag) return std::nullopt;
+  reply.body.erase(0, offset - reply.body_offset);
+  if (reply.body.size() > size_bytes) reply.body.resize(size_bytes);
+  return reply;
+}
+
+std::optional<ObjectVersion> S3Bucket::head(const std::string& key) {
+  const S3Request request{S3Action::head, key};
+  const S3Reply reply = exchange(request).reply;
+  if (is_missing(request, reply)) return std::nullopt;
+  if (!reply.succeeded()) throw_failure(request, reply);
+  return reply.version;
+}
+
+void S3Bucket::list(S3Request request, const std::function<bool(S3Reply&)>& take) {
+  do {
+    S3Reply page = send(request);
+    request.page_token = take(page) ? page.page_token : "";
+  } while (!request.page_token.empty());
+}
+
+std::optional<S3Object> S3Bucket::first_object(const std::string& prefix, const std::string& after) {
+  std::optional<S3Object> first;
+  // A page may be empty though more follow.
+  list({.action = S3Action::list, .key = prefix, .after = after, .page_size = 1}, [&](S3Reply& page) {
+    if (!page.objects.empty()) first = page.objects.front();
+    return page.objects.empty() && page.folders.empty();
+  });
+  return first;
+}
+
+ObjectVersion S3Bucket::put(const std::string& key, ByteView bytes) {
+  return {send({.action = S3Action::put, .key = key, .body = bytes}).version.etag, bytes.size()};
+}
+
+ConditionalPut S3Bucket::put_if(const std::string& key, ByteView bytes, const std::string& etag) {
+  const S3Request request{
+      .action = S3Action::put, .key = key, .body = bytes, .if_match = etag, .if_absent = etag.empty()};
+  const auto [reply, is_in_doubt] = exchange(request);
+  if (reply.succeeded()) return {PutOutcome::created, {reply.version.etag, bytes.size()}};
+  if (reply.status == precondition_failed || (!etag.empty() && is_missing(request, reply))) return {PutOutcome::exists};
+  if (is_in_doubt) return {PutOutcome::unknown};
+  if (reply.status != not_implemented) {
+    // curl sends a request again by itself if a reused connection closes, so this refusal may be that of a second try.
+    const S3Reply now = exchange({S3Action::head, key}).reply;
+    if (is_passing(now) || (now.succeeded() && now.version.etag != etag)) return {PutOutcome::unknown};
+    throw_failure(request, reply);
+  }
+  throw UnsupportedError(fmt::format("the store of {} has no conditional writes: {}", address(""), reply.message),
+                         "use a store, or a version of it, that has them");
+}
+
+void S3Bucket::remove(const std::string& key) {
+  const S3Request request{S3Action::remove, key};
+  const S3Reply reply = exchange(request).reply;
+  if (!reply.succeeded() && !is_missing(request, reply)) throw_failure(request, reply);
+}
+
+void S3Bucket::require_conditions(const std::string& draft_prefix, bool on_etags) {
+  if (honours_absence_ && (honours_etags_ || !on_etags)) return;
+  const std::string key = draft_prefix + environment_.new_id();
+  const auto require_refusal = [&](const std::string& etag, const char* header) {
+    const PutOutcome outcome = put_if(key, "second", etag).outcome;
+    if (outcome == PutOutcome::exists) return;
+    if (outcome == PutOutcome::unknown) throw_failure({S3Action::put, key}, {});
+    throw UnsupportedError(
+        fmt::format("the store of {} ignores {}, so one writer could overwrite another's commit", address(""), header),
+        "use a store, or a version of it, that has conditional writes");
+  };
+  put(key, "first");
+  // One that is left behind does no harm.
+  const auto clean_up = [&] { exchange({S3Action::remove, key}); };
+  try {
+    require_refusal("", "If-None-Match");
+    if (on_etags) require_refusal(fmt::format("\"{}\"", environment_.new_id()), "If-Match");
+  } catch (const UnsupportedError&) {
+    clean_up();
+    throw;
+  }
+  clean_up();
+  honours_absence_ = true;
+  if (on_etags) honours_etags_ = true;
+}
+
+}  // namespace lakelet

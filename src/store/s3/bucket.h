@@ -1,0 +1,88 @@
+// One bucket: what S3's replies mean, and which requests are worth another try.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <mutex>
+
+#include "base/environment.h"
+#include "store/object_store.h"
+#include "store/s3/client.h"
+
+namespace lakelet {
+
+struct ConditionalPut {
+  /// `exists` if the condition did not hold, perhaps because an earlier try of this same put took effect.
+  PutOutcome outcome = PutOutcome::unknown;
+  ObjectVersion version{};
+};
+
+/// Thread-safe. It connects on first use, and again after a fork. A missing bucket is a NotFoundError, and any other
+/// failure a StorageError.
+class S3Bucket {
+ public:
+  using Connect = std::function<std::shared_ptr<S3Client>(const std::string& bucket, const S3Settings&)>;
+
+  /// The most that one request can carry.
+  static constexpr std::uint64_t most_put_bytes = std::uint64_t{5} << 30;
+
+  S3Bucket(std::string name, StorageOptions options, Environment environment, Connect connect = connect_to_s3);
+  S3Bucket(const S3Bucket&) = delete;
+  S3Bucket& operator=(const S3Bucket&) = delete;
+  ~S3Bucket();
+
+  void use_options(const StorageOptions& options);
+  std::string address(const std::string& key) const;
+  const Environment& environment() const { return environment_; }
+
+  /// As much of that range as there is. None if the object is missing, or has not that ETag, unless that is empty.
+  std::optional<S3Reply> get(const std::string& key, std::uint64_t offset, std::uint64_t size_bytes,
+                             const std::string& etag);
+  std::optional<ObjectVersion> head(const std::string& key);
+  /// Reads pages for as long as `take` answers true.
+  void list(S3Request request, const std::function<bool(S3Reply& page)>& take);
+  /// The first object whose key has that prefix and is above `after`, if no folder comes before it.
+  std::optional<S3Object> first_object(const std::string& prefix, const std::string& after = "");
+
+  ObjectVersion put(const std::string& key, ByteView bytes);
+  /// Only if the object has that ETag, or with an empty one, is absent. It throws only if nothing was written.
+  ConditionalPut put_if(const std::string& key, ByteView bytes, const std::string& etag);
+  void remove(const std::string& key);
+
+  /// UnsupportedError if the store would ignore a condition: If-None-Match, and with `on_etags` If-Match too. The first
+  /// call tries them out on an object whose key starts with `draft_prefix`.
+  void require_conditions(const std::string& draft_prefix, bool on_etags);
+
+  struct Exchange {
+    S3Reply reply;
+    /// Whether a try that failed may still have taken effect.
+    bool is_in_doubt = false;
+  };
+  /// Tries until a reply is final or the tries are used up.
+  Exchange exchange(const S3Request& request);
+  /// The same, for a request that must succeed.
+  S3Reply send(const S3Request& request);
+  [[noreturn]] void throw_failure(const S3Request& request, const S3Reply& reply);
+
+ private:
+  struct Link {
+    S3Settings settings;
+    std::shared_ptr<S3Client> client;
+    pid_t process;
+  };
+
+  std::shared_ptr<const Link> link(const std::string& region = "");
+  void drop_link();
+
+  std::string name_;
+  Environment environment_;
+  Connect connect_;
+  std::mutex mutex_;
+  StorageOptions options_;
+  std::shared_ptr<const Link> link_;
+  std::atomic<bool> honours_absence_ = false;
+  std::atomic<bool> honours_etags_ = false;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,136 @@
+#include "store/s3/chunk_cache.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/checksum.h"
+#include "lakelet/error.h"
+#include "store/file.h"
+
+namespace lakelet {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t subfolders = 64;
+constexpr std::size_t page_bytes = 4 << 10;
+constexpr std::size_t stored_page_bytes = page_bytes + sizeof(Checksum);
+constexpr const char* extension = ".chunk";
+
+Checksum place_of(const ChunkName& chunk) { return checksum(chunk.object) + chunk.number; }
+
+/// A page does not pass in another's place.
+Checksum page_checksum(Checksum place, std::size_t page, ByteView bytes) {
+  return checksum(bytes) + (place * (2 * page + 1)) + page;
+}
+
+/// Counting small files as larger bounds their number, and so the time that it takes to go through them.
+std::uint64_t charge_for(std::uint64_t size_bytes) { return std::max<std::uint64_t>(size_bytes, 64 << 10); }
+
+void mark_as_read(const File& file) {
+  constexpr std::time_t grain_seconds = 60;
+  struct stat status{};
+  if (fstat(file.descriptor(), &status) == 0 && std::time(nullptr) - status.st_mtime > grain_seconds) {
+    futimens(file.descriptor(), nullptr);
+  }
+}
+
+}  // namespace
+
+std::string ChunkCache::subfolder_of(const ChunkName& chunk) const {
+  return fmt::format("{}/{:02x}", folder_, place_of(chunk) % subfolders);
+}
+
+std::string ChunkCache::path_of(const ChunkName& chunk) const {
+  const auto name =
+      fingerprint(fmt::format("{} {} {} {}", chunk.number, chunk.version.size_bytes, chunk.version.etag, chunk.object));
+  return fmt::format("{}/{}{}", subfolder_of(chunk), to_hex({name.data(), name.size()}), extension);
+}
+
+bool ChunkCache::holds(const ChunkName& chunk) const { return access(path_of(chunk).c_str(), R_OK) == 0; }
+
+bool ChunkCache::read(const ChunkName& chunk, std::size_t offset, std::size_t size_bytes, char* out) const {
+  const std::size_t whole_bytes = std::min(chunk_bytes, chunk.version.size_bytes - (chunk.number * chunk_bytes));
+  const std::size_t first_page = offset / page_bytes;
+  const std::size_t end_page = (offset + size_bytes + page_bytes - 1) / page_bytes;
+  const std::size_t covered_bytes = std::min(end_page * page_bytes, whole_bytes) - (first_page * page_bytes);
+  const std::size_t stored_bytes = covered_bytes + ((end_page - first_page) * sizeof(Checksum));
+  ByteBuffer stored;
+  try {
+    const std::optional<File> file = File::open(path_of(chunk));
+    if (!file) return false;
+    file->read(first_page * stored_page_bytes, stored_bytes, stored.extend(stored_bytes));
+    mark_as_read(*file);
+  } catch (const LakeletError&) {
+    return false;
+  }
+  const Checksum place = place_of(chunk);
+  for (std::size_t page = first_page; page < end_page; ++page) {
+    ByteView bytes = stored.view().substr((page - first_page) * stored_page_bytes, stored_page_bytes);
+    bytes.remove_suffix(sizeof(Checksum));
+    if (load<Checksum>(bytes.end()) != page_checksum(place, page, bytes)) return false;
+    const std::size_t count = bytes.copy(out, size_bytes, page == first_page ? offset % page_bytes : 0);
+    out += count;
+    size_bytes -= count;
+  }
+  return true;
+}
+
+// The folder may be a user's, so only files with our extension are ever deleted.
+void ChunkCache::make_room(const std::string& subfolder, std::uint64_t size_bytes) const {
+  std::vector<std::tuple<std::time_t, long, std::string, std::uint64_t>> files;
+  std::uint64_t total_bytes = charge_for(size_bytes);
+  for (const fs::directory_entry& entry : fs::directory_iterator(subfolder)) {
+    struct stat status{};
+    if (!entry.path().native().ends_with(extension) || stat(entry.path().c_str(), &status) != 0) continue;
+    const std::uint64_t charge = charge_for(static_cast<std::uint64_t>(status.st_size));
+    files.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, entry.path(), charge);
+    total_bytes += charge;
+  }
+  std::ranges::sort(files);
+  for (const auto& [seconds, nanoseconds, path, charge] : files) {
+    if (total_bytes <= capacity_bytes_ / subfolders) return;
+    unlink(path.c_str());
+    total_bytes -= charge;
+  }
+}
+
+bool ChunkCache::keep(const ChunkName& chunk, ByteView bytes) const {
+  ByteBuffer stored;
+  const Checksum place = place_of(chunk);
+  for (std::size_t page = 0; page * page_bytes < bytes.size(); ++page) {
+    const ByteView piece = bytes.substr(page * page_bytes, page_bytes);
+    stored.append(piece);
+    stored.append_fixed(page_checksum(place, page, piece));
+  }
+  const std::string subfolder = subfolder_of(chunk);
+  const std::string draft = fmt::format("{}/{}{}", subfolder, environment_.new_id(), extension);
+  try {
+    // It holds the lake's rows, which are not for the machine's other users.
+    if (mkdir(subfolder.c_str(), 0700) != 0 && errno == ENOENT) {
+      fs::create_directories(folder_);
+      mkdir(subfolder.c_str(), 0700);
+    }
+    make_room(subfolder, stored.size());
+    std::optional<File> file = File::create(draft);
+    if (!file) return false;
+    file->append(stored.view());
+    fs::rename(draft, path_of(chunk));
+    return true;
+  } catch (const std::runtime_error&) {
+    unlink(draft.c_str());
+    return false;
+  }
+}
+
+void ChunkCache::rename(const ChunkName& chunk, const ObjectVersion& version) const {
+  std::error_code ignored;
+  fs::rename(path_of(chunk), path_of({chunk.object, version, chunk.number}), ignored);
+}
+
+void ChunkCache::drop(const ChunkName& chunk) const { unlink(path_of(chunk).c_str()); }
+
+}  // namespace lakelet

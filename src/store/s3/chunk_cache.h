@@ -1,0 +1,47 @@
+// Local copies of pieces of remote objects, in a folder that any number of processes share.
+//
+// A chunk is one file, named after its object's address and version, so it is never stale. It is pages of 4 KiB, each
+// followed by its checksum, so a narrow read stays narrow and damage is only a miss. Nothing is synced. The files are
+// spread over subfolders, each of which keeps to its share of the size by dropping those that were read longest ago.
+#pragma once
+
+#include "base/environment.h"
+#include "store/s3/client.h"
+
+namespace lakelet {
+
+constexpr std::uint64_t chunk_bytes = 1 << 20;
+
+struct ChunkName {
+  /// Its object's address, with the endpoint.
+  const std::string& object;
+  const ObjectVersion& version;
+  std::uint64_t number;
+};
+
+/// Thread-safe. It never fails: a folder that is full or cannot be written is a cache that holds nothing.
+class ChunkCache {
+ public:
+  ChunkCache(std::string folder, std::uint64_t capacity_bytes, Environment environment)
+      : folder_(std::move(folder)), capacity_bytes_(capacity_bytes), environment_(std::move(environment)) {}
+
+  bool holds(const ChunkName& chunk) const;
+  /// False on a miss. `offset` counts from the start of the chunk, which reaches at least to the end of the range.
+  bool read(const ChunkName& chunk, std::size_t offset, std::size_t size_bytes, char* out) const;
+  /// False if it was not kept.
+  bool keep(const ChunkName& chunk, ByteView bytes) const;
+  /// For what was kept during an upload, before its version was known.
+  void rename(const ChunkName& chunk, const ObjectVersion& version) const;
+  void drop(const ChunkName& chunk) const;
+
+ private:
+  std::string subfolder_of(const ChunkName& chunk) const;
+  std::string path_of(const ChunkName& chunk) const;
+  void make_room(const std::string& subfolder, std::uint64_t size_bytes) const;
+
+  std::string folder_;
+  std::uint64_t capacity_bytes_;
+  Environment environment_;
+};
+
+}  // namespace lakelet

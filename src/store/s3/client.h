@@ -1,0 +1,101 @@
+// One S3 request and its reply. The AWS SDK sends it, from a library of its own that is loaded on first use: with all
+// that it needs, it would slow the start of every program that has only local lakes.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/bytes.h"
+#include "store/s3/settings.h"
+
+namespace lakelet {
+
+enum class S3Action : std::uint8_t {
+  get,
+  head,
+  put,
+  remove,
+  list,
+  start_upload,
+  put_part,
+  finish_upload,
+  abort_upload
+};
+
+struct S3Request {
+  S3Action action = S3Action::get;
+  /// For `list`, the prefix. Keys with a slash after it come as folders.
+  std::string key{};
+  /// The range to `get`.
+  std::uint64_t offset = 0;
+  std::uint64_t size_bytes = 0;
+  ByteView body{};
+  /// The ETag that the object must have.
+  std::string if_match{};
+  bool if_absent = false;
+
+  /// Where a listing starts, and the most that its page may hold.
+  std::string after{};
+  std::string page_token{};
+  int page_size = 1000;
+
+  std::string upload_id{};
+  /// The ETags of the parts that have been sent.
+  std::span<const std::string> parts{};
+};
+
+/// Tells an object's bytes from any others that its key has had.
+struct ObjectVersion {
+  std::string etag{};
+  std::uint64_t size_bytes = 0;
+
+  bool operator==(const ObjectVersion&) const = default;
+};
+
+struct S3Object {
+  std::string key;
+  ObjectVersion version;
+  Timestamp written_at;
+};
+
+struct S3Reply {
+  /// HTTP's. 0 if no whole reply came.
+  int status = 0;
+  /// Such as "NoSuchKey".
+  std::string code{};
+  std::string message{};
+  /// The bucket's, if the reply names it.
+  std::string region{};
+
+  ObjectVersion version{};
+  Bytes body{};
+  std::uint64_t body_offset = 0;
+  std::string upload_id{};
+
+  std::vector<S3Object> objects{};
+  /// Each ends in a slash.
+  std::vector<std::string> folders{};
+  /// Empty on the last page.
+  std::string page_token{};
+
+  bool succeeded() const { return status / 100 == 2; }
+};
+
+/// Thread-safe.
+class S3Client {
+ public:
+  virtual ~S3Client() = default;
+
+  /// Tries once. A failure is a reply, not an exception.
+  virtual S3Reply send(const S3Request& request) = 0;
+};
+
+std::shared_ptr<S3Client> connect_to_s3(const std::string& bucket, const S3Settings& settings);
+
+}  // namespace lakelet
+
+/// All that the SDK's library exports.
+extern "C" [[gnu::visibility("default")]] void lakelet_s3_connect(const std::string& bucket,
+                                                                  const lakelet::S3Settings& settings,
+                                                                  std::shared_ptr<lakelet::S3Client>& client);

@@ -1,0 +1,95 @@
+#include "store/s3/reader.h"
+
+#include <fmt/format.h>
+
+#include "base/errors.h"
+
+namespace lakelet {
+
+S3Reading::S3Reading(std::shared_ptr<S3Bucket> source, const StorageOptions& options, bool keeps_copies)
+    : bucket(std::move(source)) {
+  if (!keeps_copies) return;
+  const S3Settings settings = S3Settings::read(options);
+  endpoint = settings.endpoint_url;
+  if (settings.cache_bytes == 0 || settings.cache_folder.empty()) return;
+  disk.emplace(settings.cache_folder, settings.cache_bytes, bucket->environment());
+}
+
+std::shared_ptr<S3Reading> S3Reading::of(const std::string& bucket, const StorageOptions& options, bool keeps_copies) {
+  return std::make_shared<S3Reading>(std::make_shared<S3Bucket>(bucket, options, Environment::system()), options,
+                                     keeps_copies);
+}
+
+S3Reader::S3Reader(std::shared_ptr<S3Reading> reading, std::string key, ObjectVersion version, bool uses_disk,
+                   Bytes start)
+    : reading_(std::move(reading)),
+      key_(std::move(key)),
+      cache_name_(reading_->cache_name(key_)),
+      version_(std::move(version)),
+      disk_(uses_disk && reading_->disk && !version_.etag.empty() ? &*reading_->disk : nullptr),
+      start_(std::move(start)),
+      id_(reading_->bucket->environment().random()) {}
+
+std::unique_ptr<S3Reader> S3Reader::open(const std::shared_ptr<S3Reading>& reading, const std::string& key) {
+  // Most records fit, so the request that finds one also brings it.
+  constexpr std::uint64_t start_bytes = 128 << 10;
+  std::optional<S3Reply> reply = reading->bucket->get(key, 0, start_bytes, "");
+  return reply ? std::make_unique<S3Reader>(reading, key, reply->version, false, std::move(reply->body)) : nullptr;
+}
+
+bool S3Reader::holds(std::uint64_t chunk) const {
+  return reading_->memory.find<Bytes>(id_, chunk) || (disk_ != nullptr && disk_->holds({cache_name_, version_, chunk}));
+}
+
+bool S3Reader::copy_held(std::uint64_t chunk, std::size_t offset, std::size_t size_bytes, char* out) const {
+  if (disk_ != nullptr && disk_->read({cache_name_, version_, chunk}, offset, size_bytes, out)) return true;
+  const std::shared_ptr<const Bytes> bytes = reading_->memory.find<Bytes>(id_, chunk);
+  if (bytes) bytes->copy(out, size_bytes, offset);
+  return bytes != nullptr;
+}
+
+Bytes S3Reader::fetch(std::uint64_t first, std::uint64_t last) const {
+  constexpr std::uint64_t most_chunks = 8;
+  std::uint64_t wanted = last - first + 1;
+  std::uint64_t count = 1;
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto streak = streaks_.extract(first)) wanted = std::max(wanted, 2 * streak.mapped());
+    while (count < std::min(wanted, most_chunks) && (first + count) * chunk_bytes < size_bytes() &&
+           !holds(first + count)) {
+      ++count;
+    }
+    streaks_[first + count] = count;
+  }
+  std::optional<S3Reply> reply = reading_->bucket->get(key_, first * chunk_bytes, count * chunk_bytes, version_.etag);
+  if (!reply || reply->version != version_) {
+    throw_damaged(reading_->bucket->address(key_), "it is missing, or was replaced while it was being read");
+  }
+  for (std::uint64_t i = 0; i < count; ++i) {
+    const ByteView bytes = ByteView(reply->body).substr(i * chunk_bytes, chunk_bytes);
+    if (disk_ != nullptr && disk_->keep({cache_name_, version_, first + i}, bytes)) continue;
+    reading_->memory.insert(id_, first + i, std::make_shared<const Bytes>(bytes), bytes.size());
+  }
+  return std::move(reply->body);
+}
+
+void S3Reader::read(std::uint64_t offset, std::size_t size_bytes, char* out) const {
+  if (offset > version_.size_bytes || size_bytes > version_.size_bytes - offset) {
+    throw_damaged(reading_->bucket->address(key_), fmt::format("it ends before byte {}", offset + size_bytes));
+  }
+  const std::uint64_t end = offset + size_bytes;
+  while (offset < end) {
+    const std::uint64_t chunk = offset / chunk_bytes;
+    const std::size_t within = offset % chunk_bytes;
+    std::size_t count = std::min(end - offset, chunk_bytes - within);
+    if (offset < start_.size()) {
+      count = start_.copy(out, count, offset);
+    } else if (!copy_held(chunk, within, count, out)) {
+      count = fetch(chunk, (end - 1) / chunk_bytes).copy(out, end - offset, within);
+    }
+    offset += count;
+    out += count;
+  }
+}
+
+}  // namespace lakelet

@@ -1,0 +1,61 @@
+// Reads one version of an object on S3. A request costs far more than its bytes, so it fetches whole chunks, and more
+// of them at once while they are read in order.
+#pragma once
+
+#include "base/cache.h"
+#include "store/s3/bucket.h"
+#include "store/s3/chunk_cache.h"
+
+namespace lakelet {
+
+/// What the readers of one bucket share.
+struct S3Reading {
+  /// With `keeps_copies`, it has a disk cache unless the options turn that off.
+  S3Reading(std::shared_ptr<S3Bucket> source, const StorageOptions& options, bool keeps_copies);
+  /// Through the AWS SDK. It sends nothing yet.
+  static std::shared_ptr<S3Reading> of(const std::string& bucket, const StorageOptions& options, bool keeps_copies);
+
+  /// What the disk cache calls that object.
+  std::string cache_name(const std::string& key) const { return endpoint + " " + bucket->address(key); }
+
+  std::shared_ptr<S3Bucket> bucket;
+  std::string endpoint;
+  std::optional<ChunkCache> disk;
+  /// The chunks that did not go to the disk, each for the reader that fetched it.
+  Cache memory{32 << 20};
+};
+
+/// A read after the object was deleted or replaced is a CorruptDataError, unless a copy answers.
+class S3Reader final : public ObjectReader {
+ public:
+  /// `start` is the first bytes, if they have been fetched already.
+  S3Reader(std::shared_ptr<S3Reading> reading, std::string key, ObjectVersion version, bool uses_disk,
+           Bytes start = {});
+
+  /// Asks the store, and leaves the disk cache alone. Null if there is no such object.
+  static std::unique_ptr<S3Reader> open(const std::shared_ptr<S3Reading>& reading, const std::string& key);
+
+  const ObjectVersion& version() const { return version_; }
+  ByteView start() const { return start_; }
+  std::uint64_t size_bytes() const override { return version_.size_bytes; }
+  void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override;
+
+ private:
+  bool copy_held(std::uint64_t chunk, std::size_t offset, std::size_t size_bytes, char* out) const;
+  bool holds(std::uint64_t chunk) const;
+  /// Gives the bytes from the start of chunk `first`. It aims to include chunk `last`.
+  Bytes fetch(std::uint64_t first, std::uint64_t last) const;
+
+  std::shared_ptr<S3Reading> reading_;
+  std::string key_;
+  std::string cache_name_;
+  ObjectVersion version_;
+  const ChunkCache* disk_;
+  Bytes start_;
+  std::uint64_t id_;
+  mutable std::mutex mutex_;
+  /// How many chunks each fetch had, by the chunk that follows them.
+  mutable std::map<std::uint64_t, std::uint64_t> streaks_;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,54 @@
+// An object store under one prefix of a bucket.
+#pragma once
+
+#include <unordered_map>
+
+#include "store/s3/address.h"
+#include "store/s3/reader.h"
+
+namespace lakelet {
+
+/// Before its first write, it makes sure that the store honours If-None-Match.
+class S3Store final : public ObjectStore {
+ public:
+  /// Sends nothing. An object that it writes only to try the store out has a key that starts with `draft_prefix`.
+  S3Store(std::shared_ptr<S3Reading> reading, S3Address root, std::string draft_prefix = "tmp/")
+      : reading_(std::move(reading)),
+        bucket_(*reading_->bucket),
+        root_(std::move(root)),
+        draft_prefix_(std::move(draft_prefix)) {}
+
+  std::unique_ptr<ObjectReader> open(const std::string& key) override;
+  std::unique_ptr<ObjectReader> open_cached(const std::string& key) override;
+  bool holds_any(const std::vector<std::string>& keys) override;
+  std::unique_ptr<ObjectWriter> put(const std::string& key) override;
+  PutOutcome put_if_absent(const std::string& key, ByteView bytes) override;
+  /// What S3 shows is durable.
+  void confirm(const std::string& /*key*/) override {}
+  void replace(const std::string& key, ByteView bytes) override;
+  std::vector<ListedObject> list(const std::string& folder) override;
+  void remove(const std::string& key) override;
+  std::string address(const std::string& key) const override;
+
+ private:
+  class Writer;
+
+  std::string key_in_bucket(const std::string& key) const;
+  std::string key_to_write(const std::string& key);
+  std::optional<ObjectVersion> known_version(const std::string& bucket_key);
+  /// Gives whether it is news.
+  bool learn(const std::string& bucket_key, const ObjectVersion& version);
+  void keep_copy(const std::string& bucket_key, const ObjectVersion& version, ByteView bytes);
+  void forget(const std::string& bucket_key);
+
+  std::shared_ptr<S3Reading> reading_;
+  S3Bucket& bucket_;
+  S3Address root_;
+  std::string draft_prefix_;
+  std::mutex mutex_;
+  /// What this process has seen the store hold. Only that is looked for in the cache, so nothing that an earlier lake
+  /// in the same place left there can answer.
+  std::unordered_map<std::string, ObjectVersion> versions_;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,272 @@
+// The only file that knows the AWS SDK. It translates requests and replies, and decides nothing.
+#include <aws/core/Aws.h>
+#include <aws/core/auth/AWSCredentialsProvider.h>
+#include <aws/core/auth/AWSCredentialsProviderChain.h>
+#include <aws/core/auth/SSOCredentialsProvider.h>
+#include <aws/core/client/DefaultRetryStrategy.h>
+#include <aws/core/utils/HashingUtils.h>
+#include <aws/core/utils/stream/PreallocatedStreamBuf.h>
+#include <aws/s3/S3Client.h>
+#include <aws/s3/model/AbortMultipartUploadRequest.h>
+#include <aws/s3/model/CompleteMultipartUploadRequest.h>
+#include <aws/s3/model/CreateMultipartUploadRequest.h>
+#include <aws/s3/model/DeleteObjectRequest.h>
+#include <aws/s3/model/GetObjectRequest.h>
+#include <aws/s3/model/HeadObjectRequest.h>
+#include <aws/s3/model/ListObjectsV2Request.h>
+#include <aws/s3/model/PutObjectRequest.h>
+#include <aws/s3/model/UploadPartRequest.h>
+
+#include <charconv>
+#include <mutex>
+
+#include "store/s3/client.h"
+
+namespace lakelet {
+namespace {
+
+namespace model = Aws::S3::Model;
+
+// The SDK is never shut down: at exit, other threads may still be in it.
+void start_sdk() {
+  static std::once_flag started;
+  std::call_once(started, [] {
+    Aws::SDKOptions options;
+    options.httpOptions.compliantRfc3986Encoding = true;
+    options.httpOptions.preservePathSeparators = true;
+    Aws::InitAPI(options);
+  });
+}
+
+Aws::S3::S3ClientConfiguration configuration_of(const S3Settings& settings) {
+  // Asking the instance for its region takes seconds where there is none. A wrong region corrects itself.
+  constexpr bool asks_no_instance = true;
+  auto configuration =
+      settings.profile.empty()
+          ? Aws::S3::S3ClientConfiguration(Aws::Client::ClientConfigurationInitValues{asks_no_instance})
+          : Aws::S3::S3ClientConfiguration(settings.profile.c_str(), asks_no_instance);
+  if (!settings.region.empty()) configuration.region = settings.region;
+  if (!settings.endpoint_url.empty()) configuration.endpointOverride = settings.endpoint_url;
+  configuration.useVirtualAddressing = settings.virtual_hosted;
+  configuration.caFile = settings.ca_bundle;
+  configuration.allowSystemProxy = true;
+  configuration.disableExpectHeader = true;
+  configuration.maxConnections = 256;
+  configuration.requestTimeoutMs = 1000L * settings.timeout_seconds;
+  configuration.connectTimeoutMs = std::min(configuration.requestTimeoutMs, 5000L);
+  configuration.retryStrategy = std::make_shared<Aws::Client::DefaultRetryStrategy>(0);
+  // Many compatible stores refuse the newer checksums. Content-MD5 guards each upload instead.
+  configuration.checksumConfig.requestChecksumCalculation = Aws::Client::RequestChecksumCalculation::WHEN_REQUIRED;
+  configuration.checksumConfig.responseChecksumValidation = Aws::Client::ResponseChecksumValidation::WHEN_REQUIRED;
+  return configuration;
+}
+
+std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials_of(const S3Settings& settings) {
+  if (settings.anonymous) return std::make_shared<Aws::Auth::AnonymousAWSCredentialsProvider>();
+  if (!settings.access_key_id.empty()) {
+    return std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(settings.access_key_id, settings.secret_access_key,
+                                                                     settings.session_token);
+  }
+  if (settings.profile.empty()) return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
+
+  // A profile that is asked for by name goes before the variables, and no other identity stands in for it.
+  struct ProfileChain final : Aws::Auth::AWSCredentialsProviderChain {
+    explicit ProfileChain(const std::string& profile) {
+      AddProvider(std::make_shared<Aws::Auth::ProfileConfigFileAWSCredentialsProvider>(profile.c_str()));
+      AddProvider(std::make_shared<Aws::Auth::ProcessCredentialsProvider>(profile));
+      AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(profile));
+    }
+  };
+  return std::make_shared<ProfileChain>(settings.profile);
+}
+
+/// Lends the SDK a request's bytes as a stream.
+class Body {
+ public:
+  explicit Body(ByteView bytes)
+      : buffer_(std::bit_cast<unsigned char*>(bytes.data()), bytes.size()), size_bytes_(bytes.size()) {}
+
+  template <class Request>
+  void attach_to(Request& request) {
+    const auto stream = std::make_shared<Aws::IOStream>(&buffer_);
+    request.SetContentMD5(Aws::Utils::HashingUtils::Base64Encode(Aws::Utils::HashingUtils::CalculateMD5(*stream)));
+    request.SetContentLength(static_cast<long long>(size_bytes_));
+    request.SetBody(stream);
+  }
+
+ private:
+  Aws::Utils::Stream::PreallocatedStreamBuf buffer_;
+  std::size_t size_bytes_;
+};
+
+/// `take` fills the reply from the result of a request that succeeded.
+template <class Outcome, class Take>
+S3Reply reply_of(Outcome outcome, Take take) {
+  if (outcome.IsSuccess()) {
+    S3Reply reply{.status = 200};
+    take(outcome.GetResult(), reply);
+    return reply;
+  }
+  const auto& error = outcome.GetError();
+  const auto region = error.GetResponseHeaders().find("x-amz-bucket-region");
+  const int status = static_cast<int>(error.GetResponseCode());
+  // A body may break off, or turn out to be an error, after a status of 200.
+  const bool is_whole = error.GetErrorType() != Aws::S3::S3Errors::NETWORK_CONNECTION;
+  // The SDK says so when it does not know a code.
+  const std::string preamble = "Unable to parse ExceptionName: " + error.GetExceptionName() + " Message: ";
+  return {.status = status >= 300 && is_whole ? status : 0,
+          .code = error.GetExceptionName(),
+          .message = error.GetMessage().substr(error.GetMessage().starts_with(preamble) ? preamble.size() : 0),
+          .region = region != error.GetResponseHeaders().end() ? region->second : ""};
+}
+
+constexpr auto take_nothing = [](auto& /*result*/, S3Reply& /*reply*/) {};
+constexpr auto take_etag = [](auto& result, S3Reply& reply) { reply.version.etag = result.GetETag(); };
+
+std::uint64_t number_after(const std::string& text, char mark) {
+  std::uint64_t number = 0;
+  std::from_chars(text.data() + (text.find(mark) + 1), text.data() + text.size(), number);
+  return number;
+}
+
+class SdkClient final : public S3Client {
+ public:
+  SdkClient(std::string bucket, const S3Settings& settings)
+      : bucket_(std::move(bucket)),
+        kms_key_(settings.sse_kms_key_id),
+        client_(credentials_of(settings), nullptr, configuration_of(settings)) {}
+
+  S3Reply send(const S3Request& request) override {
+    switch (request.action) {
+      case S3Action::get:
+        return get(request);
+      case S3Action::head:
+        return reply_of(client_.HeadObject(about<model::HeadObjectRequest>(request)), [](auto& result, S3Reply& reply) {
+          reply.version = {result.GetETag(), static_cast<std::uint64_t>(result.GetContentLength())};
+        });
+      case S3Action::put:
+        return put(request);
+      case S3Action::remove:
+        return reply_of(client_.DeleteObject(about<model::DeleteObjectRequest>(request)), take_nothing);
+      case S3Action::list:
+        return list(request);
+      case S3Action::start_upload:
+        return reply_of(client_.CreateMultipartUpload(creating<model::CreateMultipartUploadRequest>(request)),
+                        [](auto& result, S3Reply& reply) { reply.upload_id = result.GetUploadId(); });
+      case S3Action::put_part:
+        return put_part(request);
+      case S3Action::finish_upload:
+        return finish_upload(request);
+      case S3Action::abort_upload:
+        return reply_of(client_.AbortMultipartUpload(of_upload<model::AbortMultipartUploadRequest>(request)),
+                        take_nothing);
+    }
+    return {};
+  }
+
+ private:
+  template <class Request>
+  Request about(const S3Request& request) const {
+    return Request().WithBucket(bucket_).WithKey(request.key);
+  }
+
+  template <class Request>
+  Request of_upload(const S3Request& request) const {
+    return about<Request>(request).WithUploadId(request.upload_id);
+  }
+
+  template <class Request>
+  Request creating(const S3Request& request) const {
+    auto sent = about<Request>(request);
+    if (!kms_key_.empty())
+      sent.WithServerSideEncryption(model::ServerSideEncryption::aws_kms).WithSSEKMSKeyId(kms_key_);
+    return sent;
+  }
+
+  S3Reply get(const S3Request& request) {
+    auto sent = about<model::GetObjectRequest>(request);
+    sent.SetRange("bytes=" + std::to_string(request.offset) + "-" +
+                  std::to_string(request.offset + request.size_bytes - 1));
+    if (!request.if_match.empty()) sent.SetIfMatch(request.if_match);
+    return reply_of(client_.GetObject(sent), [](auto& result, S3Reply& reply) {
+      std::ostringstream body;
+      body << result.GetBody().rdbuf();
+      reply.body = std::move(body).str();
+      // "bytes 0-99/1234". A server that ignores ranges sends the whole object, and none.
+      const std::string& range = result.GetContentRange();
+      reply.body_offset = number_after(range, ' ');
+      reply.version = {result.GetETag(), range.empty() ? reply.body.size() : number_after(range, '/')};
+    });
+  }
+
+  S3Reply put(const S3Request& request) {
+    Body body(request.body);
+    auto sent = creating<model::PutObjectRequest>(request);
+    body.attach_to(sent);
+    if (request.if_absent) sent.SetIfNoneMatch("*");
+    if (!request.if_match.empty()) sent.SetIfMatch(request.if_match);
+    return reply_of(client_.PutObject(sent), take_etag);
+  }
+
+  S3Reply put_part(const S3Request& request) {
+    Body body(request.body);
+    auto sent = of_upload<model::UploadPartRequest>(request);
+    body.attach_to(sent);
+    sent.SetPartNumber(static_cast<int>(request.parts.size()) + 1);
+    return reply_of(client_.UploadPart(sent), take_etag);
+  }
+
+  S3Reply finish_upload(const S3Request& request) {
+    model::CompletedMultipartUpload parts;
+    for (int number = 0; const std::string& etag : request.parts) {
+      parts.AddParts(model::CompletedPart().WithETag(etag).WithPartNumber(++number));
+    }
+    return reply_of(client_.CompleteMultipartUpload(
+                        of_upload<model::CompleteMultipartUploadRequest>(request).WithMultipartUpload(parts)),
+                    take_etag);
+  }
+
+  S3Reply list(const S3Request& request) {
+    model::ListObjectsV2Request sent;
+    // XML cannot hold every character that a key can.
+    sent.WithBucket(bucket_)
+        .WithDelimiter("/")
+        .WithMaxKeys(request.page_size)
+        .WithEncodingType(model::EncodingType::url);
+    if (!request.key.empty()) sent.SetPrefix(request.key);
+    if (!request.after.empty()) sent.SetStartAfter(request.after);
+    if (!request.page_token.empty()) sent.SetContinuationToken(request.page_token);
+    return reply_of(client_.ListObjectsV2(sent), [](auto& result, S3Reply& reply) {
+      const auto decode = [&](const std::string& key) {
+        const bool is_encoded = result.GetEncodingType() == model::EncodingType::url;
+        return is_encoded ? Aws::Utils::StringUtils::URLDecode(key.c_str()) : key;
+      };
+      for (const model::Object& object : result.GetContents()) {
+        reply.objects.push_back({decode(object.GetKey()),
+                                 {object.GetETag(), static_cast<std::uint64_t>(object.GetSize())},
+                                 Timestamp(std::chrono::milliseconds(object.GetLastModified().Millis()))});
+      }
+      for (const model::CommonPrefix& folder : result.GetCommonPrefixes()) {
+        reply.folders.push_back(decode(folder.GetPrefix()));
+      }
+      if (result.GetIsTruncated()) reply.page_token = result.GetNextContinuationToken();
+      // Any XML passes for an empty listing, and a cut one must not pass for the end.
+      if (result.GetName().empty() || (result.GetIsTruncated() && reply.page_token.empty())) {
+        reply = {.message = "the reply is not a whole listing"};
+      }
+    });
+  }
+
+  std::string bucket_;
+  std::string kms_key_;
+  Aws::S3::S3Client client_;
+};
+
+}  // namespace
+}  // namespace lakelet
+
+void lakelet_s3_connect(const std::string& bucket, const lakelet::S3Settings& settings,
+                        std::shared_ptr<lakelet::S3Client>& client) {
+  lakelet::start_sdk();
+  client = std::make_shared<lakelet::SdkClient>(bucket, settings);
+}

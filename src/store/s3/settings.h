@@ -1,0 +1,33 @@
+// What `storage_options` and the environment say about reaching S3.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "lakelet/options.h"
+
+namespace lakelet {
+
+/// What is left empty falls to the SDK's usual chain: AWS_* variables, profiles, and the role of a task or an instance.
+struct S3Settings {
+  /// InvalidInputError for an unknown name or a bad value, which it shows only if that is no secret.
+  static S3Settings read(const StorageOptions& options);
+
+  std::string endpoint_url{};
+  std::string region{};
+  std::string profile{};
+  std::string access_key_id{};
+  std::string secret_access_key{};
+  std::string session_token{};
+  bool anonymous = false;
+  /// Whether the bucket goes in the host's name, and not in the path.
+  bool virtual_hosted = true;
+  std::string ca_bundle{};
+  std::string sse_kms_key_id{};
+  unsigned timeout_seconds = 30;
+  unsigned max_attempts = 8;
+  std::string cache_folder{};
+  std::uint64_t cache_bytes = 0;
+};
+
+}  // namespace lakelet

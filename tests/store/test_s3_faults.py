@@ -1,0 +1,144 @@
+"""A store that is busy, loses replies or lacks conditional writes costs no commit and doubles none."""
+
+import itertools
+
+import pytest
+
+import lakelet as ll
+from harness.s3_proxy import Reply, refusal
+from harness.tuples import tuples
+
+LARGE = "CREATE TABLE large AS SELECT hash(i) AS a, hash(i, 1) AS b, md5(i::VARCHAR) AS c FROM range(1000000) r(i)"
+
+
+@pytest.fixture
+def lake(s3, proxy):
+    with ll.open(s3.new_folder(), storage_options={"max_attempts": "3"}) as opened:
+        opened.sql("CREATE TABLE t (n INTEGER)")
+        yield opened
+
+
+def is_commit(request):
+    return request.method == "PUT" and "/log/" in request.path
+
+
+def lose_reply(proxy, request):
+    proxy.forward(request)
+
+
+def cut_reply(proxy, request):
+    reply = proxy.forward(request)
+    return Reply(reply.status, reply.headers, reply.body[: len(reply.body) // 2])
+
+
+def fail_afterwards(proxy, request):
+    proxy.forward(request)
+    return refusal(500, "InternalError")
+
+
+FAULTS = {
+    "slow down": lambda *_: refusal(503, "SlowDown"),
+    "conflict": lambda *_: refusal(409, "ConditionalRequestConflict"),
+    "lost request": lambda *_: None,
+    "lost reply": lose_reply,
+    "cut reply": cut_reply,
+    "error after the effect": fail_afterwards,
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_every_other_request_goes_wrong(lake, proxy, fault):
+    turns = itertools.cycle([FAULTS[fault], lambda _, request: proxy.forward(request)])
+    proxy.answer = lambda request: next(turns)(proxy, request)
+    lake.create_view("total", "SELECT sum(n) AS total FROM t")
+    for number in (1, 2, 3):
+        lake.sql("INSERT INTO t VALUES (?)", [number])
+        lake.refresh()
+    with ll.open(lake.uri, storage_options={"cache_size": "0"}) as other:
+        assert tuples(other.sql("FROM total")) == [(6,)]
+        assert other.version == 8
+
+
+def test_a_commit_whose_replies_are_all_lost_is_read_back(lake, proxy):
+    proxy.answer = lambda request: lose_reply(proxy, request) if is_commit(request) else proxy.forward(request)
+    lake.sql("INSERT INTO t VALUES (1)")
+    assert (tuples(lake.sql("FROM t")), lake.version) == ([(1,)], 2)
+
+
+def test_a_commit_that_cannot_be_read_back_is_ambiguous(lake, proxy):
+    def answer(request):
+        if not is_commit(request):
+            return proxy.forward(request)
+        proxy.answer = lambda _: None
+        return lose_reply(proxy, request)
+
+    proxy.answer = answer
+    with pytest.raises(ll.AmbiguousCommitError):
+        lake.sql("INSERT INTO t VALUES (1)")
+    proxy.answer = proxy.forward
+    assert tuples(lake.sql("FROM t")) == [(1,)]
+
+
+def test_a_commit_whose_reply_is_lost_and_whose_next_try_is_refused_stands(lake, proxy):
+    turns = iter([lose_reply, lambda *_: refusal(400, "ExpiredToken")])
+    proxy.answer = lambda request: next(turns)(proxy, request) if is_commit(request) else proxy.forward(request)
+    lake.sql("INSERT INTO t VALUES (1)")
+    assert (tuples(lake.sql("FROM t")), lake.version) == ([(1,)], 2)
+
+
+def test_a_refusal_is_not_tried_again(lake, proxy):
+    proxy.answer = lambda request: refusal(403, "AccessDenied") if is_commit(request) else proxy.forward(request)
+    proxy.requests.clear()
+    with pytest.raises(ll.StorageError, match="AccessDenied"):
+        lake.sql("INSERT INTO t VALUES (1)")
+    assert sum(map(is_commit, proxy.requests)) == 1
+
+
+def test_the_404_of_another_server_is_no_empty_lake(lake, proxy):
+    proxy.answer = lambda _: Reply(404, {"Content-Length": "9"}, b"not found")
+    with pytest.raises(ll.StorageError, match="404"):
+        ll.open(lake.uri)
+
+
+@pytest.mark.parametrize(
+    ("reply", "phrase"),
+    [(Reply(200, {"Content-Length": "0"}, b""), "ignores If-None-Match"), (refusal(501, "NotImplemented"), "has no")],
+)
+def test_a_store_without_conditions_is_refused_before_the_first_write(s3, proxy, reply, phrase):
+    proxy.answer = lambda request: reply if "If-None-Match" in request.headers else proxy.forward(request)
+    uri = s3.new_folder()
+    with pytest.raises(ll.UnsupportedError, match=phrase):
+        ll.open(uri).sql(LARGE)
+    assert s3.objects(uri) == []
+
+
+def test_a_large_object_goes_in_parts(lake, proxy):
+    lake.sql(LARGE)
+    assert any("partNumber=2" in request.path for request in proxy.requests)
+    assert lake.check() == []
+
+
+def test_a_failed_upload_is_aborted(s3, lake, proxy):
+    before = s3.objects(lake.uri)
+    proxy.answer = lambda sent: refusal(403, "AccessDenied") if "partNumber=2" in sent.path else proxy.forward(sent)
+    with pytest.raises(ll.StorageError, match="AccessDenied"):
+        lake.sql(LARGE)
+    started = sum(request.method == "POST" and "uploads" in request.path for request in proxy.requests)
+    ended = sum(request.method != "PUT" and "uploadId" in request.path for request in proxy.requests)
+    assert started == ended > 0
+    assert s3.objects(lake.uri) == before
+
+
+def test_an_upload_whose_last_reply_is_lost_still_counts(lake, proxy):
+    lost = set()
+
+    def answer(request):
+        reply = proxy.forward(request)
+        if request.method != "POST" or "uploadId" not in request.path or request.path in lost:
+            return reply
+        return lost.add(request.path)
+
+    proxy.answer = answer
+    lake.sql(LARGE)
+    assert lost
+    assert lake.check() == []
