@@ -99,5 +99,7 @@ if(NOT SKBUILD)
   target_include_directories(lakelet_tests PRIVATE tests)
   target_link_libraries(lakelet_tests PRIVATE engine GTest::gtest_main GTest::gmock)
   set_target_properties(lakelet_tests PROPERTIES BUILD_RPATH "${LAKELET_TOOLCHAIN}/lib;$ORIGIN/../lib")
+  # tests/simulation stands between the engine and these system calls.
+  target_link_options(lakelet_tests PRIVATE LINKER:--wrap=fsync,--wrap=write,--wrap=unlink)
   target_compile_options(lakelet_tests PRIVATE ${precompiled_headers})
 endif()
