@@ -1,0 +1,67 @@
+"""A lake that an earlier build wrote opens whole, and carries on."""
+
+import json
+from datetime import timedelta
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+import lakelet as ll
+from compatibility.kept_lake import OUTSIDE, VIEWS, describe, run_step
+
+
+@pytest.fixture(params=["format_1"])
+def kept(request, tmp_path, s3):
+    with ZipFile(Path(__file__).with_name(f"{request.param}.zip")) as archive:
+        archive.extractall(tmp_path)
+        for uri in s3.objects(OUTSIDE):
+            s3.delete(uri)
+        for name in archive.namelist():
+            if name.startswith("outside/"):
+                s3.write(name.replace("outside", OUTSIDE, 1), archive.read(name))
+    return tmp_path / "lake"
+
+
+def test_it_reads_as_it_did(kept):
+    assert describe(kept) == json.loads(kept.with_name("described.json").read_text())
+    with ll.open(kept, read_only=True) as lake:
+        assert lake.check() == []
+        assert lake.verify().ok
+        docs = lake.table("docs")
+        assert docs.read_blob(docs.scan().records()[0]["body"]).read() == b"0123456789" * 7000
+
+
+def test_views_sources_and_sinks_carry_on(kept, s3):
+    s3.write(f"{OUTSIDE}/files/b.csv", "id,name\n3,three\n")
+    with ll.open(kept) as lake:
+        lake.sql("""
+            INSERT INTO orders (id, amount) VALUES (1000, 9999);
+            UPDATE labels SET label = 'z' WHERE k = 0;
+            INSERT INTO events VALUES ('2026-01-05 05:00')""")
+        report = lake.refresh()
+        for view in [report.views[name] for name in [*VIEWS, "daily"]]:
+            assert view.mode == "incremental" or "release" in view.reason
+        assert (report.sources["files"].inserted, report.sources["files"].deleted) == (1, 0)
+        assert report.sources["static"].detached
+        assert [write.action for write in report.writes] == ["change", "change"]
+        assert lake.verify().ok
+        lake.refresh()
+        assert lake.sql("FROM from_delta ORDER BY ALL").records() == lake.sql("FROM totals ORDER BY ALL").records()
+
+
+def test_keys_steps_branches_and_upkeep_carry_on(kept):
+    with ll.open(kept) as lake:
+        with pytest.raises(ll.InvalidInputError, match="duplicate key"):
+            lake.sql("INSERT INTO orders (id) VALUES (699)")
+        lake.sql("DELETE FROM labels WHERE k = 1")
+        assert not run_step(lake, 5)
+        assert lake.sql("FROM copied ORDER BY k").records() == lake.sql("FROM labels ORDER BY k").records()
+        lake.merge_branch("trial")
+        assert lake.table("merged").row_count() == 2
+        grid = lake.sql("FROM grid ORDER BY ALL").records()
+        lake.table("grid").maintain().result()
+        lake.expire_snapshots(timedelta(0))
+        assert lake.garbage_collect(timedelta(0))["data"] > 0
+        assert lake.check() == []
+        assert lake.sql("FROM grid ORDER BY ALL").records() == grid
