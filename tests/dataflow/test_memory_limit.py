@@ -1,5 +1,7 @@
 """Work that is several times larger than `memory_limit` spills, and is right."""
 
+import os
+
 import pytest
 
 import lakelet as ll
@@ -50,3 +52,16 @@ def test_more_keys_than_fit(lake):
     with pytest.raises(ll.InvalidInputError, match="duplicate key"):
         lake.sql("INSERT INTO t SELECT repeat(md5((i % 799999)::VARCHAR), 4) FROM range(800000) r(i)")
     assert lake.table("t").row_count() == 0
+
+
+@pytest.mark.long
+def test_a_table_of_ten_times_the_limit(lake):
+    rows, text = 5_200_000, "md5(i::VARCHAR) || md5(i || 'a') || md5(i || 'b') || md5(i || 'c')"
+    lake.sql(f"CREATE TABLE facts AS SELECT i AS id, i % 1000 AS k, {text} AS text FROM range({rows}) r(i)")
+    assert sum(map(os.path.getsize, lake.table("facts").files())) > 10 * 64_000_000
+    lake.sql("CREATE TABLE labels AS SELECT i AS k, i % 10 AS label FROM range(1000) r(i)")
+    query = "SELECT label, count(*) AS n, max(text) AS last FROM facts JOIN labels USING (k) GROUP BY label"
+    lake.create_view("v", query, refresh="incremental")
+    lake.sql("DELETE FROM facts WHERE text >= 'fff'; UPDATE labels SET label = 10 WHERE k < 100")
+    assert refreshed(lake) == ("incremental", 11, 10)
+    assert lake.verify().ok

@@ -29,7 +29,7 @@ def test_a_folder_without_a_log_is_no_table(tmp_path):
     ["x://key:hunter2@bucket/t", "x://bucket/t?token=hunter2", "x://key:a/?hunter2@bucket/t", "file://hunter2@h/t"],
 )
 def test_an_error_about_a_uri_leaves_out_its_credentials(make, uri):
-    with pytest.raises(ll.UnsupportedError, match="local folders only") as raised:
+    with pytest.raises(ll.UnsupportedError, match="local folders and S3") as raised:
         make(uri)
     assert "hunter2" not in str(raised.value)
 
