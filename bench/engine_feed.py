@@ -18,9 +18,9 @@ class Feed:
     def __init__(self, files: Mapping[str, Path], changes: Sequence[Change]) -> None:
         self.changes = changes
         self._duckdb = baseline.connect()
-        self._duckdb.register("deleted_orders", _numbered(changes, "deleted_orders"))
-        self._duckdb.register("new_orders", _numbered(changes, "new_orders"))
-        self._duckdb.register("new_lineitem", _numbered(changes, "new_lines"))
+        # Tables of DuckDB's own: a large join pushes a Bloom filter down, which its scan of Arrow cannot take.
+        for table, name in [("deleted_orders",) * 2, ("new_orders",) * 2, ("new_lineitem", "new_lines")]:
+            self._duckdb.from_arrow(_numbered(changes, name)).create(table)
         for table, file in files.items():
             self._duckdb.read_parquet(str(file)).create_view(f"first_{table}")
             added = f"UNION ALL BY NAME FROM new_{table}" if table in _ORDER_KEYS else ""

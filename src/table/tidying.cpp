@@ -45,20 +45,37 @@ bool merge_small_fragments(Workspace& workspace, TableVersion& table, const std:
   return merged;
 }
 
-// It starts looking when half the rows may be edited and takes a fragment with a quarter, so a search that finds none
-// is paid for by the edits that must come before the next.
+/// The fragment at `position`, after those just before it that are together no larger. Only the last fragments of a
+/// partition are merged for their size, so earlier ones would else dwindle to a few rows each, and stay.
+Fragments with_small_neighbours(const Tuning& tuning, const Fragments& fragments, std::size_t position) {
+  const Fragment& own = *fragments[position];
+  Fragments taken{fragments[position]};
+  for (std::uint64_t rows = 0; position-- > 0;) {
+    const FragmentPtr& earlier = fragments[position];
+    if (earlier->partition != own.partition) continue;
+    rows += earlier->rows;
+    if (rows > own.rows || is_large(*earlier, tuning)) break;
+    taken.push_back(earlier);
+  }
+  std::ranges::reverse(taken);
+  return taken;
+}
+
+// It starts looking when a third of the rows may be edited and takes a fragment with a quarter, so a search that finds
+// none is paid for by the edits that must come before the next.
 void rewrite_an_edited_fragment(Workspace& workspace, TableVersion& table) {
   std::uint64_t stored_rows = 0;
   for (const FragmentPtr& fragment : table.fragments) stored_rows += fragment->rows;
-  if (table.edited_rows <= std::max(stored_rows / 2, workspace.tuning.packed_rows / 64)) return;
+  if (table.edited_rows <= std::max(stored_rows / 3, workspace.tuning.packed_rows / 64)) return;
   EditIndex edits(workspace, table.edits);
   RowIdSet edited;
   for (FieldId field = deleted_field; field < table.schema->next_field_id; ++field) edited.add_all(edits.edited(field));
   std::uint64_t counted = 0;
-  for (const FragmentPtr& fragment : table.fragments) {
+  for (std::size_t position = 0; position < table.fragments.size(); ++position) {
+    const FragmentPtr& fragment = table.fragments[position];
     const std::uint64_t count = (edited & stored_row_ids(workspace, {fragment})).size();
     if (count * 4 >= fragment->rows) {
-      rewrite(workspace, table, {fragment});
+      rewrite(workspace, table, with_small_neighbours(workspace.tuning, table.fragments, position));
       return;
     }
     counted += count;

@@ -5,9 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness.s3_server import s3_server
 
 import lakelet as ll
+from harness.s3_server import s3_server
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TOOLCHAIN = (CHECKOUT / "build/toolchain").resolve()

@@ -7,6 +7,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+
 from harness.s3_server import s3_server
 
 CHECKOUT = Path(__file__).resolve().parents[2]

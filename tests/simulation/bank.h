@@ -35,8 +35,9 @@ class Bank {
   static constexpr int calls = 8;
   static constexpr int accounts = 6;
   static constexpr std::array<std::pair<const char*, const char*>, 2> views{
-      {{"paid", "SELECT id % 2 AS region, sum(amount) AS total, max(payment) AS last "
-                "FROM ledger JOIN accounts ON id = account WHERE part = 1 GROUP BY ALL"},
+      {{"paid",
+        "SELECT id % 2 AS region, sum(amount) AS total, max(payment) AS last "
+        "FROM ledger JOIN accounts ON id = account WHERE part = 1 GROUP BY ALL"},
        {"held", "SELECT sum(balance) AS total FROM accounts"}}};
 
   enum class Fate : std::uint8_t { unknown, acknowledged, refused };
@@ -79,7 +80,8 @@ class Bank {
     const Environment environment{[this, skew = client.process->clock_skew] { return world_.now() + skew; },
                                   [this] { return world_.chance.bits(); }, tuning_};
     const auto store = std::make_shared<SimulatedStore>(world_, client.process, environment);
-    return client.lake.emplace(std::make_shared<Lake::State>("lake", Database::open(store, {.threads = 1}, environment)));
+    return client.lake.emplace(
+        std::make_shared<Lake::State>("lake", Database::open(store, {.threads = 1}, environment)));
   }
 
   void set_up() {

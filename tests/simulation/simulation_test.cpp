@@ -85,7 +85,8 @@ ssize_t __wrap_write(int descriptor, const void* bytes, std::size_t size_bytes) 
   if (world == nullptr) return __real_write(descriptor, bytes, size_bytes);
   if (world->current_process().is_dead) return fail_with(EIO);
   if (!world->is_disk_full(world->current_process())) return __real_write(descriptor, bytes, size_bytes);
-  return size_bytes > 1 && world->chance.one_in(2) ? __real_write(descriptor, bytes, size_bytes / 2) : fail_with(ENOSPC);
+  return size_bytes > 1 && world->chance.one_in(2) ? __real_write(descriptor, bytes, size_bytes / 2)
+                                                   : fail_with(ENOSPC);
 }
 
 int __wrap_unlink(const char* path) {

@@ -85,3 +85,13 @@ def test_deleted_rows_stop_costing_reads(lake):
     for number in range(20):
         lake.sql(f"DELETE FROM t WHERE n = {number * 100}")
     assert cold_cost(lake.uri, "FROM t").bytes_read < whole / 5
+
+
+def test_a_rewritten_fragment_takes_the_small_ones_before_it_along(tmp_path):
+    with open_tuned(tmp_path, "packed_rows=0") as lake:
+        lake.sql("CREATE TABLE t AS FROM range(70) r(id); INSERT INTO t FROM range(70, 140)")
+        lake.sql("INSERT INTO t FROM range(140, 3000); DELETE FROM t WHERE id >= 1000")
+        assert len(lake.table("t").files()) == 3
+        lake.sql("DELETE FROM t WHERE id = 0")
+        assert len(lake.table("t").files()) == 1
+        assert lake.sql("SELECT list(id) AS ids FROM t").records() == [{"ids": list(range(1, 1000))}]

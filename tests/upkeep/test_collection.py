@@ -296,7 +296,7 @@ def test_expired_commits_take_no_block_of_their_own(lake):
             lake.refresh()
             commit_and_collect(lake, commits)
         assert sum(path.stat().st_size > 0 for path in files(lake, "log")) < 40
-        assert len(files(lake, "stubs")) == 3
+        assert [path.stat().st_size < 128 * 60 for path in files(lake, "stubs")] == [True] * 3
         idle.sql("INSERT INTO t VALUES (3, 3)")
     with ll.open(lake.uri) as fresh:
         assert sorted(tuples(fresh.table("t"))) == [(1, 299), (2, 2), (3, 3)]

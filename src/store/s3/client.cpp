@@ -15,7 +15,7 @@ std::shared_ptr<S3Client> connect_to_s3(const std::string& bucket, const S3Setti
     throw UnsupportedError(fmt::format("cannot load Lakelet's S3 library: {}", dlerror()), "install Lakelet again");
   }
   std::shared_ptr<S3Client> client;
-  std::bit_cast<decltype(&lakelet_s3_connect)>(connect)(bucket, settings, client);
+  reinterpret_cast<decltype(&lakelet_s3_connect)>(connect)(bucket, settings, client);
   return client;
 }
 

@@ -84,7 +84,8 @@ std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials_of(const S3Settin
 class Body {
  public:
   explicit Body(ByteView bytes)
-      : buffer_(std::bit_cast<unsigned char*>(bytes.data()), bytes.size()), size_bytes_(bytes.size()) {}
+      : buffer_(reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data())), bytes.size()),
+        size_bytes_(bytes.size()) {}
 
   template <class Request>
   void attach_to(Request& request) {
