@@ -99,6 +99,14 @@ class ViewRefresh {
     return std::optional<Arrivals>(std::in_place, session_, view_, definition.inputs, plan ? &*plan : nullptr, state);
   }
 
+  /// A record lives as long as anything in it. Of a first build, the plan and the state of tables that never change
+  /// stay for good, so what is large goes into objects of its own, which can be collected once they are replaced.
+  void keep_the_record_small() {
+    const std::uint64_t unused_bytes = workspace_.tuning.record_bytes - workspace_.tuning.record_bytes / 16;
+    Staging& staging = workspace_.staging;
+    staging.add_payload_bytes(unused_bytes - std::min(unused_bytes, staging.payload_bytes()));
+  }
+
   void rebuild(PlannedView planned, const std::string& reason) {
     PendingCommit& transaction = session_.writable_transaction();
     const Relation* old = session_.snapshot().find(view_.name);
@@ -108,6 +116,7 @@ class ViewRefresh {
       if (old != nullptr) report_.deleted = old->table->row_count;
       transaction.create_table(view_.name, std::move(planned.schema));
     }
+    if (old == nullptr) keep_the_record_small();
     ViewDefinition& definition = planned.definition;
     View view{nullptr, positions_of(definition), now_, {}};
     std::optional<Arrivals> arrivals = arrivals_of(definition, planned.plan, view.state);
