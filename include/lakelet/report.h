@@ -94,6 +94,8 @@ struct Report {
   std::vector<SinkWrite> writes{};
   /// Sinks that are a user's own objects and have not been added since the lake was opened.
   std::vector<std::string> detached_sinks{};
+  /// Of damaged checkpoints, which a refresh rebuilds.
+  std::vector<std::string> notices{};
 
   /// These three are for a project.
   std::vector<StepReport> steps{};

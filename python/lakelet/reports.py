@@ -66,7 +66,8 @@ class Report:
     """What a refresh did; `str()` gives a line for each source, view and sink.
 
     `version` is the lake's version afterwards. Each view comes after those that it reads. `detached_sinks` names the
-    user's own sinks that have not been added since the lake was opened.
+    user's own sinks that have not been added since the lake was opened. `notices` tell of damaged checkpoints, which a
+    refresh rebuilds.
     """
 
     version: int
@@ -75,6 +76,7 @@ class Report:
     dropped: list[str]
     writes: list[SinkWrite]
     detached_sinks: list[str]
+    notices: list[str]
     _text: str = field(repr=False, compare=False)
 
     def __str__(self) -> str:

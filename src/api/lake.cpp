@@ -128,6 +128,7 @@ Report Lake::refresh(const RefreshOptions& options) {
       settle_views(session);
     });
     report.version = session.snapshot().version;
+    report.notices = session.database().repair_checkpoints();
     if (const std::exception_ptr error = write_sinks(session.shared_database(), session.base(), report)) {
       std::rethrow_exception(error);
     }

@@ -102,7 +102,7 @@ const ViewReport& Report::view(const std::string& name) const {
 }
 
 std::string to_string(const Report& report) {
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = report.notices;
   for (const std::string& name : report.dropped) lines.push_back(name + ": dropped");
   for (const SourceReport& source : report.sources) lines.push_back(line_of(source));
   for (const StepReport& step : report.steps) lines.push_back(line_of(step));

@@ -58,6 +58,7 @@ std::string to_json(const Report& report) {
       {"version", report.version},      {"sources", by_name(report.sources)},      {"views", by_name(report.views)},
       {"writes", Object::array()},      {"detached_sinks", report.detached_sinks}, {"dropped", report.dropped},
       {"steps", by_name(report.steps)}, {"postponed", by_name(report.postponed)},  {"failures", Object::array()}};
+  json["notices"] = report.notices;
   for (const auto& [sink, action, inserted, deleted] : report.writes) {
     json["writes"].push_back(
         {{"sink", sink}, {"action", to_string(action)}, {"inserted", inserted}, {"deleted", deleted}});

@@ -80,10 +80,39 @@ void Log::create() {
 }
 
 LakePtr Log::read_checkpoint(Version version) {
-  const std::optional<Record> record = read_record(store_, checkpoint_key(version));
-  if (!record) return nullptr;
-  return std::make_shared<const LakeState>(
-      decode_record(store_, *record, version, [&] { return decode_checkpoint(*record); }));
+  try {
+    const std::optional<Record> record = read_record(store_, checkpoint_key(version));
+    if (!record) return nullptr;
+    return std::make_shared<const LakeState>(
+        decode_record(store_, *record, version, [&] { return decode_checkpoint(*record); }));
+  } catch (const CorruptDataError&) {
+    const std::scoped_lock lock(damage_mutex_);
+    damaged_checkpoints_.insert(version);
+    throw;
+  }
+}
+
+std::vector<std::string> Log::repair_checkpoints() {
+  std::unique_lock lock(damage_mutex_);
+  const std::set<Version> damaged = damaged_checkpoints_;
+  lock.unlock();
+  std::vector<std::string> notices;
+  for (const Version version : damaged) {
+    const std::string address = store_.address(checkpoint_key(version));
+    try {
+      // An expired one is left for garbage collection.
+      if (const LakePtr lake = version < known()->retained_from ? nullptr : state_at(version)) {
+        require_checkpoint(*lake);
+        notices.push_back(address + " was damaged, and has been rebuilt from the log");
+      }
+    } catch (const LakeletError& error) {
+      notices.push_back(fmt::format("{} is damaged, and could not be rebuilt: {}", address, error.what()));
+    }
+  }
+  // Only now, since finding a state reads the damaged checkpoints again.
+  lock.lock();
+  for (const Version version : damaged) damaged_checkpoints_.erase(version);
+  return notices;
 }
 
 LakePtr Log::newest_checkpoint(Version at_most) {

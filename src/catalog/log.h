@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 
 #include "base/cache.h"
 #include "base/environment.h"
@@ -65,6 +66,8 @@ class Log {
   void require_checkpoint(const LakeState& lake);
   /// Null if there is none. CorruptDataError if it is damaged.
   LakePtr read_checkpoint(Version version);
+  /// Writes again the checkpoints that reading has found damaged, and gives a notice for each, mended or not.
+  std::vector<std::string> repair_checkpoints();
 
   ObjectStore& store() { return store_; }
   const std::string& branch() const { return branch_; }
@@ -88,6 +91,9 @@ class Log {
   std::mutex mutex_;
   /// Null until the lake exists.
   LakePtr latest_;
+  /// Apart from `mutex_`, under which checkpoints are read.
+  std::mutex damage_mutex_;
+  std::set<Version> damaged_checkpoints_;
 };
 
 }  // namespace lakelet

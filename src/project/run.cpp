@@ -35,6 +35,7 @@ class ProjectRun {
     report_postponed();
     const SnapshotPtr head = database_->log().head();
     report_.version = head->version;
+    report_.notices = database_->repair_checkpoints();
     write_sinks(database_, head, report_);
     return std::move(report_);
   }

@@ -107,6 +107,7 @@ nb::dict to_fields(const Report& report) {
   for (const SinkWrite& write : report.writes) writes.append(to_python(write));
   fields["writes"] = writes;
   fields["detached_sinks"] = report.detached_sinks;
+  fields["notices"] = report.notices;
   fields["_text"] = to_text(to_string(report));
   return fields;
 }

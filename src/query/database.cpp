@@ -127,6 +127,11 @@ void Database::check_writable() const {
                           "open it without read_only to write");
 }
 
+std::vector<std::string> Database::repair_checkpoints() {
+  if (is_on_tag_ || options_.read_only) return {};
+  return log_.repair_checkpoints();
+}
+
 bool Database::is_forked() const { return getpid() != process_; }
 
 void Database::check_process() const {

@@ -31,6 +31,8 @@ class Database {
   bool is_forked() const;
   /// InvalidInputError if it is read-only, or open on a tag.
   void check_writable() const;
+  /// Those of the log, unless nothing may be written.
+  std::vector<std::string> repair_checkpoints();
 
   const Options& options() const { return options_; }
   const Environment& environment() const { return environment_; }

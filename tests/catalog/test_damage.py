@@ -125,6 +125,31 @@ def test_damaged_checkpoints_are_passed_over(tmp_path, damage):
     assert use(tmp_path / "damaged") == expected
 
 
+@pytest.mark.parametrize("damage", [flip_a_bit, truncate])
+def test_a_refresh_rebuilds_damaged_checkpoints_with_a_notice(tmp_path, damage):
+    checkpoints = sorted((build(tmp_path, "checkpoint_commits=2") / "checkpoints").iterdir())
+    for checkpoint in checkpoints:
+        damage(checkpoint, random.Random(1))
+    with ll.open(tmp_path) as lake:
+        report = lake.refresh()
+        assert report.notices == [f"{file} was damaged, and has been rebuilt from the log" for file in checkpoints]
+        assert report.notices[0] in str(report)
+        assert lake.refresh().notices == []
+    with ll.open(tmp_path) as lake:
+        assert lake.check() == []
+        assert lake.verify().ok
+
+
+def test_a_read_only_lake_leaves_a_damaged_checkpoint(tmp_path):
+    with open_tuned(tmp_path, "checkpoint_commits=2") as lake:
+        lake.sql("CREATE TABLE t (n INTEGER); INSERT INTO t VALUES (1)")
+    (checkpoint,) = (tmp_path / "checkpoints").iterdir()
+    checkpoint.write_bytes(b"")
+    with ll.open(tmp_path, read_only=True) as lake:
+        assert lake.refresh().notices == []
+    assert checkpoint.read_bytes() == b""
+
+
 @pytest.mark.parametrize("lost", [[0], [1], [3], [5], [2, 3, 4]])
 def test_a_gap_in_the_log_is_not_taken_for_its_end(tmp_path, lost):
     records = sorted((build(tmp_path, "") / "log").iterdir())
