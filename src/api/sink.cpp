@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_depth.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
@@ -16,6 +17,7 @@ std::string Contract::to_json() const {
 }
 
 Contract Contract::from_json(const std::string& text) {
+  check_json_depth(text, "a sink's contract");
   try {
     const nlohmann::json json = nlohmann::json::parse(text);
     Contract contract{{json.at("epoch")}, json.at("plan"),           json.at("table_ids"),

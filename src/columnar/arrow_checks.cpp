@@ -77,6 +77,14 @@ bool has_valid_text(const duckdb::RecursiveUnifiedVectorFormat& column, idx_t fi
 
 }  // namespace
 
+bool is_nested_deeper(const ArrowSchema& type, unsigned levels) {
+  const auto is_too_deep = [&](const ArrowSchema* inner) {
+    return levels == 0 || is_nested_deeper(*inner, levels - 1);
+  };
+  return (type.dictionary != nullptr && is_too_deep(type.dictionary)) ||
+         std::ranges::any_of(std::span(type.children, static_cast<std::size_t>(type.n_children)), is_too_deep);
+}
+
 std::optional<idx_t> find_lost_nanoseconds(const ArrowSchema& type, const ArrowArray& values) {
   if (!may_be_cut(type)) return std::nullopt;
   for (std::int64_t row = 0; row < values.length; ++row) {

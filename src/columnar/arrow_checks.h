@@ -6,6 +6,9 @@
 
 namespace lakelet {
 
+/// Whether it has more levels of structs, lists, maps or dictionaries than `levels`.
+bool is_nested_deeper(const ArrowSchema& type, unsigned levels);
+
 /// The first row with nanoseconds, at any depth, in a type that DuckDB cuts to microseconds: a duration, an interval
 /// or a timestamp with a time zone.
 std::optional<idx_t> find_lost_nanoseconds(const ArrowSchema& type, const ArrowArray& values);

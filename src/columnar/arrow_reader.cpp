@@ -49,9 +49,14 @@ ArrowReader::ArrowReader(duckdb::ClientContext& context, ArrowStream stream)
     if (column->name != nullptr && !names.insert(column->name).second) {
       throw InvalidInputError(fmt::format("the data has two columns named {}", column->name), "rename one of them");
     }
+    const std::string label = fmt::format("column {}", column->name != nullptr ? column->name : "");
+    constexpr unsigned most_type_levels = 200;
+    if (is_nested_deeper(*column, most_type_levels)) {
+      throw LimitError(fmt::format("{} has a type of over {} levels", label, most_type_levels),
+                       "flatten it, or pass it as JSON text");
+    }
     // DuckDB's error about a type does not say whose it is.
-    with_lakelet_errors([&] { duckdb::ArrowType::GetArrowLogicalType(context, *column); },
-                        {"", fmt::format("column {}", column->name != nullptr ? column->name : "")});
+    with_lakelet_errors([&] { duckdb::ArrowType::GetArrowLogicalType(context, *column); }, {"", label});
   }
   ExpandedDictionaries copies;
   duckdb::ArrowTableFunction::PopulateArrowTableSchema(context, columns_, copies.expand(schema));

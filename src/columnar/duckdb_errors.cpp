@@ -18,9 +18,20 @@ std::string describe(const duckdb::ErrorData& error, const SqlText& sql) {
   return place.empty() ? message : place + ": " + message;
 }
 
+/// DuckDB has no kind of error for this. Its parser says "memory exhausted" when its own stack is full.
+bool is_too_deep(const duckdb::ErrorData& error) {
+  const bool is_about_sql = error.Type() == Kind::PARSER || error.Type() == Kind::BINDER;
+  return is_about_sql && (error.RawMessage().starts_with("Max expression depth limit") ||
+                          error.RawMessage().starts_with("memory exhausted"));
+}
+
 }  // namespace
 
 void throw_duckdb_error(const duckdb::ErrorData& error, const SqlText& sql) {
+  if (is_too_deep(error)) {
+    throw LimitError(fmt::format("{}{}the SQL is nested too deeply", sql.origin, sql.origin.empty() ? "" : ": "),
+                     "split it into several views, or write a long chain of OR as IN");
+  }
   const std::string message = describe(error, sql);
   const auto subtype = error.ExtraInfo().find("error_subtype");
   // DuckDB gives no subtype to its error about a table in a missing schema.

@@ -108,3 +108,8 @@ def test_random_text_comes_back_from_a_large_file(project):
         project.configure(path=f"data/{name}")
         project.run()
         assert project.rows("FROM t ORDER BY n") == rows
+
+
+def test_a_quote_that_stays_open_past_the_longest_row_is_refused(project):
+    project.write("data/a.csv.gz", gzip.compress(b'id,text\n1,a\n2,"' + b"x" * (300 << 20), 1))
+    project.fails("a.csv.gz, line 3", "longer than 256 MB")

@@ -128,3 +128,8 @@ def test_formats_mix_in_one_source(project):
     project.write("data/c.json", [{"s": "z", "n": 3}])
     project.run()
     assert project.rows() == [(1, "x"), (2, "007"), (3, "z")]
+
+
+def test_one_object_with_a_key_for_each_row_is_refused(project):
+    project.write("data/a.jsonl", [{f"row{n}": n for n in range(10_001)}])
+    project.fails("a.jsonl, line 1", "over 10,000 different keys")

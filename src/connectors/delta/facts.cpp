@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/json_depth.h"
 #include "connectors/delta/conversion.h"
 
 namespace lakelet::delta {
@@ -108,6 +109,7 @@ std::vector<Fact> facts_of(const DeltaSchema& schema, const FileList& files) {
   if (files.empty()) return {};
   std::vector<Summary> summaries(schema.columns.size());
   for (const FilePtr& file : files) {
+    if (is_json_too_deep(file->statistics)) return {};
     const Json statistics = Json::parse(file->statistics, nullptr, /*allow_exceptions=*/false);
     if (member_of(statistics, "numRecords") == 0) continue;
     for (std::size_t i = 0; i < summaries.size(); ++i) {

@@ -84,7 +84,8 @@ class JsonReader final : public FormatReader {
       at = find_name(name, at, shape.members.size(), [&](std::size_t i) { return ByteView(shape.members[i].name); });
       if (at == shape.members.size()) {
         if (depth == 0 && at == most_columns) {
-          fail("the rows have over 10,000 different keys", "each key is a column, so write one object for each row");
+          throw LimitError(file_.place(records_.line()) + ": the rows have over 10,000 different keys",
+                           "each key is a column, so write one object for each row");
         }
         shape.is_irregular = shape.is_irregular || (depth != 0 && (at == most_members || name.empty()));
         if (shape.is_irregular) return;

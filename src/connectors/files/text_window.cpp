@@ -38,14 +38,16 @@ void TextWindow::extend() {
   cancellation_.check();
   const std::size_t kept = text().size();
   if (kept >= longest_record_bytes) {
-    fail(0, "the row that starts here is longer than 256 MB", "look for a quote or a bracket that is never closed");
+    throw LimitError(file_.place(line_) + ": the row that starts here is longer than 256 MB",
+                     "look for a quote or a bracket that is never closed");
   }
   if (kept != 0) std::memmove(buffer_.data(), buffer_.data() + start_, kept);
   buffer_.clear();
   buffer_.advance(kept);
   start_ = 0;
   // Doubling keeps the cost of splitting a long record again and again linear.
-  for (std::size_t wanted = std::max(step_bytes, kept); wanted != 0 && !is_last_;) {
+  std::size_t wanted = std::max(step_bytes, std::min(kept, longest_record_bytes - kept));
+  while (wanted != 0 && !is_last_) {
     const std::size_t count = bytes_->read(buffer_.room(wanted), wanted);
     buffer_.advance(count);
     wanted -= count;

@@ -114,3 +114,24 @@ def test_a_damaged_checkpoint_is_passed_over_only_while_the_commits_are_there(tm
     trim_log(tmp_path)
     with pytest.raises(ll.CorruptDataError, match=r"checkpoint\.parquet is damaged"):
         read_whole(tmp_path)
+
+
+DEEP = "[" * 200_000 + "]" * 200_000
+
+
+@pytest.mark.parametrize("place", ["action", "schema"])
+def test_json_that_is_too_deep_is_refused(table, place):
+    action = table.metadata(column("id", "long"))
+    if place == "schema":
+        action["metaData"]["schemaString"] = f'{{"type": "struct", "fields": [{{"name": "id", "type": {DEEP}}}]}}'
+    else:
+        action["metaData"]["extra"] = "deep"
+    log_file(table.path, 2).write_text(json.dumps(action).replace('"deep"', DEEP))
+    with pytest.raises(ll.LimitError, match="JSON of over 1000 levels"):
+        ll.DeltaSource(table.path).changes(None)
+
+
+def test_deep_statistics_and_brackets_in_text_do_no_harm(table):
+    statistics = f'{{"numRecords": 1, "minValues": {{"id": {DEEP}}}}}'
+    table.commit({"commitInfo": {"note": '"' + "[" * 2000}}, {"add": table.file({"id": [3]}, stats=statistics)})
+    assert sorted(read_whole(table.path)["id"].to_pylist()) == [1, 2, 3]
