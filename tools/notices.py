@@ -4,7 +4,18 @@ import json
 import shutil
 from pathlib import Path
 
-_CONDA_PACKAGES = ("cli11", "croaring", "fmt", "icu", "libduckdb", "nlohmann_json", "tomlplusplus", "xxhash")
+_CONDA_PACKAGES = (
+    "cli11",
+    "croaring",
+    "fmt",
+    "icu",
+    "libduckdb",
+    "libexpat",
+    "nlohmann_json",
+    "tomlplusplus",
+    "xxhash",
+)
+_PROMPT_PACKAGES = ("libedit", "ncurses")
 # The AWS SDK is these and the packages named `aws-...`.
 _S3_PACKAGES = ("keyutils", "krb5", "libcurl", "libnghttp2", "libpsl", "libssh2", "libzlib", "openssl", "s2n", "zstd")
 
@@ -16,7 +27,7 @@ def collect_notices(prefix: Path) -> None:
     """Fills `prefix/notices` with a folder for each component."""
     notices = prefix / "notices"
     aws_packages = [json.loads(record.read_text())["name"] for record in (prefix / "conda-meta").glob("aws-*.json")]
-    for package in (*_CONDA_PACKAGES, *_S3_PACKAGES, *aws_packages):
+    for package in (*_CONDA_PACKAGES, *_PROMPT_PACKAGES, *_S3_PACKAGES, *aws_packages):
         shutil.copytree(_licences(prefix, package), notices / package)
 
     # libstdc++'s package holds only its exception to the GPL. The linker's package holds the GPL itself.

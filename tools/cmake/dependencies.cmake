@@ -15,6 +15,14 @@ target_link_libraries(header_libraries INTERFACE "${lakelet_private}/libfmt-lake
 add_library(roaring INTERFACE)
 target_link_libraries(roaring INTERFACE header_libraries "${lakelet_private}/libroaring-lakelet.so")
 
+# ICU's converters and Expat, for users' files.
+add_library(text_libraries INTERFACE)
+target_link_libraries(text_libraries INTERFACE header_libraries "${lakelet_private}/libicuuc-lakelet.so"
+                      "${lakelet_private}/libexpat-lakelet.so")
+
+add_library(libedit INTERFACE)
+target_link_libraries(libedit INTERFACE header_libraries "${lakelet_private}/libedit-lakelet.so")
+
 add_library(aws_sdk INTERFACE)
 foreach(name IN ITEMS aws-cpp-sdk-s3 aws-cpp-sdk-core aws-crt-cpp)
   target_link_libraries(aws_sdk INTERFACE "${lakelet_private}/lib${name}-lakelet.so")
