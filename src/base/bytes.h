@@ -152,7 +152,7 @@ class ByteBuffer {
   std::size_t capacity_ = 0;
 };
 
-/// These read bytes that passed their checksum, and move `at` past them.
+/// These move `at` past what they read, which is at most ten bytes for a varint.
 inline std::uint64_t read_varint(const char*& at) {
   std::uint64_t value = static_cast<std::uint8_t>(*at++);
   if (value < 0x80) [[likely]] {
@@ -162,7 +162,7 @@ inline std::uint64_t read_varint(const char*& at) {
   for (int shift = 7;; shift += 7) {
     const auto byte = static_cast<std::uint8_t>(*at++);
     value |= static_cast<std::uint64_t>(byte & 0x7F) << shift;
-    if (byte < 0x80) return value;
+    if (byte < 0x80 || shift == 63) return value;
   }
 }
 inline std::int64_t read_signed_varint(const char*& at) {

@@ -166,6 +166,7 @@ RunPtr TableDecoder::run(const Json& json) const {
     }
     segment.floor = from_hex(item.value("floor", ""));
     if (item.contains("row_id_base")) segment.row_id_base = item.at("row_id_base").get<RowId>();
+    if (!segment.is_plausible()) throw std::invalid_argument("it has a run that cannot exist");
   }
   return std::make_shared<const Run>(std::move(run));
 }

@@ -1,5 +1,7 @@
 #include "index/block.h"
 
+#include "base/errors.h"
+
 namespace lakelet {
 
 void BlockBuilder::finish(ByteBuffer& out) {
@@ -14,6 +16,26 @@ void BlockBuilder::finish(ByteBuffer& out) {
   }
   bytes_.clear();
   offsets_.clear();
+}
+
+Block::Block(ByteView bytes) : data_(bytes.data()), wide_(bytes.size() > UINT16_MAX) {
+  const std::size_t width = wide_ ? 4 : 2;
+  require(bytes.size() > width);
+  offsets_ = bytes.data() + bytes.size() - width;
+  count_ = offset(0);
+  require(count_ != 0 && count_ * width < bytes.size() - width);
+  offsets_ -= count_ * width;
+}
+
+void Block::throw_malformed() { throw_damaged("a block of an index", "it points outside itself"); }
+
+BlockPointer Block::child(std::size_t index) const {
+  const ByteView value = entry(index).value;
+  require(!value.empty());
+  const char* at = value.data();
+  const BlockPointer pointer{read_varint(at), read_varint(at), read_fixed<Checksum>(at)};
+  require(at == value.data() + value.size());
+  return pointer;
 }
 
 std::size_t Block::lower_bound(ByteView key, std::size_t first) const {
@@ -41,6 +63,7 @@ void Block::resolve_row_ids(char* block, std::size_t size_bytes, RowId base) {
   const Block parsed({block, size_bytes});
   for (std::size_t i = 0; i < parsed.count(); ++i) {
     const ByteView key = parsed.key(i);
+    require(key.size() >= sizeof(RowId));
     store_big_endian(resolve_row_id(row_id_of(key), base), block + (key.data() - block) + key.size() - sizeof(RowId));
   }
 }
@@ -49,11 +72,6 @@ void write_pointer(const BlockPointer& pointer, ByteBuffer& out) {
   out.append_varint(pointer.offset);
   out.append_varint(pointer.size_bytes);
   out.append_fixed(pointer.checksum);
-}
-
-BlockPointer read_pointer(ByteView value) {
-  const char* at = value.data();
-  return {read_varint(at), read_varint(at), read_fixed<Checksum>(at)};
 }
 
 }  // namespace lakelet

@@ -22,6 +22,7 @@ inline void write_entry(const Entry& entry, ByteBuffer& out) {
   out.end_at(at + entry.value.size());
 }
 
+/// These two are for entries that this process wrote.
 inline ByteView read_key(const char* at) {
   const std::uint64_t header = read_varint(at);
   return {at, header / 2};
@@ -58,20 +59,32 @@ class BlockBuilder {
   std::vector<std::uint32_t> offsets_;
 };
 
-/// Reads a block in place.
+/// Reads a block in place. Its bytes lie in a ByteBuffer, whose spare ones a varint may run into. A checksum does not
+/// prove that its writer was sound, so what points outside the block is a CorruptDataError.
 class Block {
  public:
   Block() = default;
-  explicit Block(ByteView bytes) : data_(bytes.data()), wide_(bytes.size() > UINT16_MAX) {
-    const std::size_t width = wide_ ? 4 : 2;
-    offsets_ = bytes.data() + bytes.size() - width;
-    count_ = offset(0);
-    offsets_ -= count_ * width;
-  }
+  explicit Block(ByteView bytes);
 
+  /// At least 1.
   std::size_t count() const { return count_; }
-  ByteView key(std::size_t index) const { return read_key(data_ + offset(index)); }
-  Entry entry(std::size_t index) const { return read_entry(data_ + offset(index)); }
+  ByteView key(std::size_t index) const {
+    const char* at = start_of(index);
+    const std::uint64_t header = read_varint(at);
+    return take(at, header / 2);
+  }
+  Entry entry(std::size_t index) const {
+    const char* at = start_of(index);
+    const std::uint64_t header = read_varint(at);
+    Entry entry{.key = take(at, header / 2), .value = {}, .weight = read_signed_varint(at)};
+    if (header % 2 != 0) {
+      const std::uint64_t size = read_varint(at);
+      entry.value = take(at, size);
+    }
+    return entry;
+  }
+  /// That of an inner block's entry.
+  BlockPointer child(std::size_t index) const;
 
   /// The first entry from `first` on whose key is not below `key`, or `count()`.
   std::size_t lower_bound(ByteView key, std::size_t first) const;
@@ -80,6 +93,22 @@ class Block {
   static void resolve_row_ids(char* block, std::size_t size_bytes, RowId base);
 
  private:
+  static void require(bool is_sound) {
+    if (!is_sound) [[unlikely]] {
+      throw_malformed();
+    }
+  }
+  [[noreturn]] static void throw_malformed();
+
+  const char* start_of(std::size_t index) const {
+    const std::size_t start = offset(index);
+    require(start < static_cast<std::size_t>(offsets_ - data_));
+    return data_ + start;
+  }
+  ByteView take(const char*& at, std::uint64_t size_bytes) const {
+    require(Int128{size_bytes} <= offsets_ - at);
+    return {std::exchange(at, at + size_bytes), size_bytes};
+  }
   std::size_t offset(std::size_t index) const {
     return wide_ ? load<std::uint32_t>(offsets_ + 4 * index) : load<std::uint16_t>(offsets_ + 2 * index);
   }
@@ -92,6 +121,5 @@ class Block {
 
 /// An entry of an inner block has a key not below any in its child, and this value.
 void write_pointer(const BlockPointer& pointer, ByteBuffer& out);
-BlockPointer read_pointer(ByteView value);
 
 }  // namespace lakelet

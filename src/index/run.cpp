@@ -2,6 +2,13 @@
 
 namespace lakelet {
 
+bool Segment::is_plausible() const {
+  // Each inner block but the last of its level has at least two children.
+  constexpr unsigned most_levels = 64;
+  return height <= most_levels && filter.size_bytes % sizeof(std::uint64_t) == 0 &&
+         (!row_id_base || floor.empty() || floor.size() >= sizeof(RowId));
+}
+
 std::uint64_t Run::size_bytes() const {
   std::uint64_t total = 0;
   for (const Segment& segment : segments) total += segment.extent.size_bytes;

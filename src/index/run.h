@@ -52,6 +52,9 @@ struct Segment {
   unsigned probed_values = 0;
   /// See key_filter.h. Its size is 0 if there is none.
   BlockPointer filter;
+
+  /// What its readers take for granted.
+  bool is_plausible() const;
 };
 
 struct Run {

@@ -1,5 +1,7 @@
 #include "index/run_cursor.h"
 
+#include "base/errors.h"
+
 namespace lakelet {
 
 std::size_t RunCursor::segment_of(ByteView key) const {
@@ -46,15 +48,15 @@ void RunCursor::seek(ByteView key) {
 void RunCursor::advance_past_current(ByteView key) {
   // A probe of a large run nearly always leaves the leaf, which one comparison shows.
   if (compare_bytes(leaf_.key(leaf_.count() - 1), key) >= 0) {
-    position_ = leaf_.lower_bound(key, position_ + 1);
+    position_ = std::min(leaf_.lower_bound(key, position_ + 1), leaf_.count() - 1);
     entry_ = leaf_.entry(position_);
     return;
   }
   for (std::size_t level = path_.size(); level-- > 0;) {
     Level& parent = path_[level];
     if (compare_bytes(parent.block.key(parent.block.count() - 1), key) < 0) continue;
-    parent.position = parent.block.lower_bound(key, parent.position);
-    descend(level + 1, read_pointer(parent.block.entry(parent.position).value), key);
+    parent.position = std::min(parent.block.lower_bound(key, parent.position), parent.block.count() - 1);
+    descend(level + 1, parent.block.child(parent.position), key);
     return;
   }
   seek(key);
@@ -78,7 +80,7 @@ void RunCursor::descend(std::size_t level, BlockPointer pointer, ByteView key) {
       next_segment();  // Only at the root: a parent's key is that of its child's last entry.
       return;
     }
-    pointer = read_pointer(inner.block.entry(inner.position).value);
+    pointer = inner.block.child(inner.position);
   }
   load_leaf(pointer);
   position_ = key.empty() ? 0 : leaf_.lower_bound(key, 0);
@@ -94,7 +96,7 @@ void RunCursor::next_leaf() {
   for (std::size_t level = path_.size(); level-- > 0;) {
     Level& parent = path_[level];
     if (parent.position + 1 == parent.block.count()) continue;
-    descend(level + 1, read_pointer(parent.block.entry(++parent.position).value), {});
+    descend(level + 1, parent.block.child(++parent.position), {});
     return;
   }
   next_segment();
@@ -129,6 +131,8 @@ void RunCursor::load_inner(Level& level, const BlockPointer& pointer) {
 void RunCursor::load_leaf(const BlockPointer& pointer) {
   constexpr std::size_t most_ahead_bytes = 64 << 10;
   if (leaf_offset_ == pointer.offset) return;
+  reader().check_range(pointer.offset, pointer.size_bytes);
+  if (pointer.size_bytes == 0) throw_damaged(reader().address(), "it has an empty block");
   const std::uint64_t window_end = window_offset_ + window_.size();
   if (pointer.offset < window_offset_ || pointer.offset + pointer.size_bytes > window_end) {
     cancellation_->check();

@@ -66,7 +66,7 @@ void RunWriter::finish_segment() {
   }
   ByteBuffer top;
   inner_[level].finish(top);
-  segment_.root = read_pointer(Block(top.view()).entry(0).value);
+  segment_.root = Block(top.view()).child(0);
   segment_.height = static_cast<unsigned>(level);
   if (ending_ == KeyEnding::row_id) segment_.row_id_base = first_provisional_row_id;
   segment_.probed_values = probed_values_;

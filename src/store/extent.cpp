@@ -4,8 +4,12 @@
 
 namespace lakelet {
 
-void ExtentReader::read_unchecked(std::uint64_t offset, std::size_t size_bytes, char* out) const {
+void ExtentReader::check_range(std::uint64_t offset, std::uint64_t size_bytes) const {
   if (offset > size_bytes_ || size_bytes > size_bytes_ - offset) throw_damaged(address_, "it points past its own end");
+}
+
+void ExtentReader::read_unchecked(std::uint64_t offset, std::size_t size_bytes, char* out) const {
+  check_range(offset, size_bytes);
   object_->read(offset_ + offset, size_bytes, out);
 }
 
@@ -14,6 +18,7 @@ void ExtentReader::verify(ByteView bytes, Checksum expected) const {
 }
 
 ByteBuffer ExtentReader::read(std::uint64_t offset, std::size_t size_bytes, Checksum expected) const {
+  check_range(offset, size_bytes);
   ByteBuffer bytes;
   read_unchecked(offset, size_bytes, bytes.extend(size_bytes));
   verify(bytes.view(), expected);

@@ -38,6 +38,8 @@ class ExtentReader {
   std::uint64_t size_bytes() const { return size_bytes_; }
   const std::string& address() const { return address_; }
 
+  /// CorruptDataError unless that range lies within the extent.
+  void check_range(std::uint64_t offset, std::uint64_t size_bytes) const;
   /// The caller verifies what it uses.
   void read_unchecked(std::uint64_t offset, std::size_t size_bytes, char* out) const;
   void verify(ByteView bytes, Checksum expected) const;
