@@ -179,7 +179,7 @@ std::vector<Split> Scan::splits() const {
 }
 
 Scan Scan::read(const Split& split, Options options) {
-  const Json json = Json::parse(split.text, nullptr, /*allow_exceptions=*/false);
+  const Json json = parse_json_or_null(split.text);
   if (!json.is_object() || !json.contains("lake"))
     throw InvalidInputError("that is not a split", "pass one that splits() gave");
   return with_lakelet_errors([&] {

@@ -2,31 +2,28 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
-#include "base/json_depth.h"
+#include "base/json.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
 
 std::string Contract::to_json() const {
-  nlohmann::json json{{"epoch", epoch.versions}, {"plan", plan},       {"table_ids", table_ids},
-                      {"app_id", app_id},        {"view_id", view_id}, {"view_version", view_version}};
+  Json json{{"epoch", epoch.versions}, {"plan", plan},       {"table_ids", table_ids},
+            {"app_id", app_id},        {"view_id", view_id}, {"view_version", view_version}};
   if (epoch.time) json["time"] = epoch.time->time_since_epoch().count();
   return json.dump();
 }
 
 Contract Contract::from_json(const std::string& text) {
-  check_json_depth(text, "a sink's contract");
   try {
-    const nlohmann::json json = nlohmann::json::parse(text);
+    const Json json = parse_json(text, "a sink's contract");
     Contract contract{{json.at("epoch")}, json.at("plan"),           json.at("table_ids"),
                       json.at("app_id"),  json.value("view_id", ""), json.value("view_version", Version{0})};
     if (json.contains("time")) {
       contract.epoch.time = Timestamp(std::chrono::microseconds(json.at("time").get<std::int64_t>()));
     }
     return contract;
-  } catch (const nlohmann::json::exception& error) {
+  } catch (const Json::exception& error) {
     throw InvalidInputError(fmt::format("that is not a sink's contract: {}", error.what()),
                             "pass what to_json gave, whole");
   }

@@ -3,6 +3,7 @@
 #include <duckdb/parser/parser.hpp>
 #include <span>
 
+#include "base/limits.h"
 #include "catalog/names.h"
 
 namespace lakelet {
@@ -174,6 +175,7 @@ class Reader {
 }  // namespace
 
 std::vector<Statement> split_statements(const std::string& text) {
+  check_sql_size(text, "the SQL");
   if (text.find('\0') != std::string::npos) {
     throw InvalidInputError("the SQL holds a NUL character", "write it as chr(0), or pass it as a parameter");
   }

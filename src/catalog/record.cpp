@@ -23,6 +23,8 @@ constexpr std::size_t header_bytes = checked_from + 2 * sizeof(std::uint32_t) + 
 ByteBuffer start_record(Record& record) {
   const std::string metadata = record.metadata.dump();
   invariant(metadata.size() <= UINT32_MAX, "a record's metadata is under 4 GiB");
+  // What could not be read back must never be committed.
+  check_json_depth(metadata, "the record of this commit");
   ByteBuffer bytes;
   bytes.append(magic);
   bytes.append_fixed(Checksum{0});
@@ -66,7 +68,7 @@ std::optional<Record> read_record(ObjectStore& store, const std::string& key) {
   if (checksum(ByteView(bytes).substr(checked_from)) != expected) throw_damaged(address, "a checksum does not match");
 
   if (format != format_version) throw_too_new(address, fmt::format("format version {}", format));
-  record.metadata = Json::parse(ByteView(bytes).substr(header_bytes), nullptr, /*allow_exceptions=*/false);
+  record.metadata = parse_json_or_null(ByteView(bytes).substr(header_bytes));
   if (!record.metadata.is_object()) throw_damaged(address, "its metadata is not a JSON object");
   const Json features = record.metadata.value("features", Json::array());
   if (!features.empty()) throw_too_new(address, "the features " + features.dump());

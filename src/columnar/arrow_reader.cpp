@@ -1,5 +1,6 @@
 #include "columnar/arrow_reader.h"
 
+#include "base/limits.h"
 #include "columnar/arrow_checks.h"
 #include "columnar/arrow_dictionaries.h"
 #include "columnar/duckdb_errors.h"
@@ -50,9 +51,8 @@ ArrowReader::ArrowReader(duckdb::ClientContext& context, ArrowStream stream)
       throw InvalidInputError(fmt::format("the data has two columns named {}", column->name), "rename one of them");
     }
     const std::string label = fmt::format("column {}", column->name != nullptr ? column->name : "");
-    constexpr unsigned most_type_levels = 200;
-    if (is_nested_deeper(*column, most_type_levels)) {
-      throw LimitError(fmt::format("{} has a type of over {} levels", label, most_type_levels),
+    if (is_nested_deeper(*column, limit::type_levels)) {
+      throw LimitError(fmt::format("{} has a type of over {} levels", label, limit::type_levels),
                        "flatten it, or pass it as JSON text");
     }
     // DuckDB's error about a type does not say whose it is.

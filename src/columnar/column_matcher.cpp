@@ -63,7 +63,8 @@ ColumnMatcher::ColumnMatcher(duckdb::ClientContext& context, const Fields& data,
   duckdb::vector<std::string> names;
   for (const Field& field : table_) names.push_back(field.name);
   for (idx_t column = 0; column < data.size(); ++column) {
-    const idx_t target = StringUtil::CIFind(names, data[column].name);
+    const bool is_in_place = column < names.size() && names[column] == data[column].name;
+    const idx_t target = is_in_place ? column : StringUtil::CIFind(names, data[column].name);
     if (target == duckdb::DConstants::INVALID_INDEX) {
       throw InvalidInputError(fmt::format("{} has no column named {}", table_name, data[column].name),
                               fmt::format("its columns are {}", fmt::join(names, ", ")));

@@ -10,7 +10,8 @@
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
 #include <duckdb/planner/table_filter.hpp>
-#include <nlohmann/json.hpp>
+
+#include "base/json.h"
 
 namespace lakelet {
 
@@ -19,7 +20,6 @@ using duckdb::LogicalType;
 using duckdb::LogicalTypeId;
 using duckdb::PhysicalType;
 using duckdb::Vector;
-using Json = nlohmann::json;
 using Types = duckdb::vector<LogicalType>;
 using ExpressionPtr = duckdb::unique_ptr<duckdb::Expression>;
 

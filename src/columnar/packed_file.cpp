@@ -65,9 +65,12 @@ class PackedFile final : public ColumnFile {
   std::unique_ptr<RowGroupReader> read(std::size_t /*row_group*/, const Fields& fields,
                                        ColumnFilters& /*filters*/) const override {
     auto rows = std::make_unique<PackedRows>(fields, starts_.back());
+    std::vector<std::pair<FieldId, idx_t>> wanted;
+    for (const Field& field : fields) wanted.emplace_back(field.id, wanted.size());
+    std::ranges::sort(wanted);
     for_each_column(data_, directory_, [&](FieldId id, const auto& read_column) {
-      for (idx_t i = 0; i < fields.size(); ++i) {
-        if (fields[i].id == id) rows->give(i, read_column());
+      for (const auto& [field, column] : std::ranges::equal_range(wanted, id, {}, &std::pair<FieldId, idx_t>::first)) {
+        rows->give(column, read_column());
       }
     });
     return rows;

@@ -6,6 +6,7 @@
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/planner.hpp>
 
+#include "base/limits.h"
 #include "plan/early_values.h"
 #include "query/lake_table.h"
 
@@ -146,6 +147,7 @@ duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& cal
 BoundQuery bind_query(Connection& connection, const SqlText& sql) {
   try {
     return connection.keep_errors([&] {
+      check_sql_size(sql.text, "the query of a view");
       auto statement = parse_select(connection.context(), sql.text);
       BoundQuery query;
       Dependencies dependencies(query);

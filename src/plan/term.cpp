@@ -53,9 +53,11 @@ std::size_t add_term(const Term& term, Terms& terms) {
 
 Terms columns_in(const Terms& terms) {
   Terms columns;
+  std::set<std::pair<idx_t, idx_t>> seen;
   for (const Term& term : terms) {
-    ExpressionIterator::VisitExpression<BoundColumnRefExpression>(
-        *term, [&](const BoundColumnRefExpression& column) { add_term(column, columns); });
+    ExpressionIterator::VisitExpression<BoundColumnRefExpression>(*term, [&](const BoundColumnRefExpression& column) {
+      if (seen.emplace(column.binding.table_index, column.binding.column_index).second) columns.emplace_back(column);
+    });
   }
   return columns;
 }

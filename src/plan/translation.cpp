@@ -10,6 +10,7 @@
 #include <duckdb/optimizer/unnest_rewriter.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 
+#include "base/limits.h"
 #include "plan/subplans.h"
 #include "plan/translator.h"
 
@@ -53,6 +54,38 @@ class TimeHider final : public duckdb::LogicalOperatorVisitor {
   Builder& builder_;
 };
 
+/// The joins of a plan that DuckDB would order as one.
+struct JoinBlock {
+  std::size_t joins = 0;
+  bool has_cross_product = false;
+};
+
+/// Gives the block at the top of `node`, and keeps the largest of all in `largest`.
+JoinBlock measure_joins(const duckdb::LogicalOperator& node, JoinBlock& largest) {
+  using enum duckdb::LogicalOperatorType;
+  const bool is_join = node.type == LOGICAL_COMPARISON_JOIN || node.type == LOGICAL_CROSS_PRODUCT;
+  JoinBlock block{is_join ? 1U : 0U, node.type == LOGICAL_CROSS_PRODUCT};
+  for (const auto& child : node.children) {
+    const JoinBlock below = measure_joins(*child, largest);
+    block = {block.joins + below.joins, block.has_cross_product || below.has_cross_product};
+  }
+  if (!is_join && node.type != LOGICAL_FILTER) return {};
+  if (block.joins > largest.joins) largest = block;
+  return block;
+}
+
+/// Ordering n joins on one key takes DuckDB n to the fourth steps, so very many stay as they were written.
+bool should_order_joins(const duckdb::LogicalOperator& plan) {
+  constexpr std::size_t most_ordered = 48;
+  JoinBlock largest;
+  measure_joins(plan, largest);
+  if (largest.joins > limit::view_joins) {
+    throw LimitError(fmt::format("a view has {} joins in one FROM, and may have {}", largest.joins, limit::view_joins),
+                     "split it into several views");
+  }
+  return largest.joins <= most_ordered || largest.has_cross_product;
+}
+
 // An allow-list, in DuckDB's order. Its other optimizers bake today's data into a plan, or reshape it in ways that cost
 // state. They are called directly because the setting that turns them off would reach users' queries too.
 void optimize(duckdb::ClientContext& context, BoundQuery& query) {
@@ -68,7 +101,7 @@ void optimize(duckdb::ClientContext& context, BoundQuery& query) {
   plan = duckdb::CTEFilterPusher(optimizer).Optimize(std::move(plan));
   plan = duckdb::Deliminator().Optimize(std::move(plan));
   plan = duckdb::CTEInlining(optimizer).Optimize(std::move(plan));
-  plan = duckdb::JoinOrderOptimizer(context).Optimize(std::move(plan));
+  if (should_order_joins(*plan)) plan = duckdb::JoinOrderOptimizer(context).Optimize(std::move(plan));
   plan = duckdb::UnnestRewriter().Optimize(std::move(plan));
   plan->ResolveOperatorTypes();
 }

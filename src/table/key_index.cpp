@@ -18,10 +18,8 @@ void KeyWriter::add(DataChunk& rows, const Fields& fields, Weight weight) {
   if (schema_->key_kind == KeyKind::none) return;
   const bool by_row = schema_->key_kind == KeyKind::row;
   RowEncoder encoder;
-  for (const Field& field : schema_->key_fields()) {
-    const auto column = std::ranges::find(fields, field.id, &Field::id);
-    invariant(column != fields.end(), "the rows include their key");
-    encoder.add(rows, static_cast<idx_t>(column - fields.begin()), by_row ? Equality::exact : Equality::sql);
+  for (const idx_t column : positions_of(by_row ? ids_of(schema_->fields) : schema_->pk, fields)) {
+    encoder.add(rows, column, by_row ? Equality::exact : Equality::sql);
   }
   const RowId* ids = row_ids_of(rows);
   ByteBuffer key;

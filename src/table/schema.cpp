@@ -1,17 +1,75 @@
 #include "table/schema.h"
 
 #include <duckdb/planner/expression_binder.hpp>
+#include <ranges>
 
 #include "base/errors.h"
+#include "base/limits.h"
 #include "columnar/type_json.h"
 
 namespace lakelet {
 
 using duckdb::StringUtil;
 
+namespace {
+
+/// `fields.size()` if it is not there. Ids mostly ascend, so a wide table is seldom searched field by field.
+std::size_t position_of_field(FieldId id, const Fields& fields) {
+  std::size_t first = 0;
+  for (std::size_t end = fields.size(); first < end;) {
+    const std::size_t middle = (first + end) / 2;
+    if (fields[middle].id < id) {
+      first = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  if (first < fields.size() && fields[first].id == id) return first;
+  return static_cast<std::size_t>(std::ranges::find(fields, id, &Field::id) - fields.begin());
+}
+
+bool has_more_levels(const LogicalType& type, unsigned levels) {
+  const auto is_too_deep = [&](const LogicalType& inner) { return levels == 0 || has_more_levels(inner, levels - 1); };
+  switch (type.InternalType()) {
+    case PhysicalType::LIST:
+      return is_too_deep(duckdb::ListType::GetChildType(type));
+    case PhysicalType::ARRAY:
+      return is_too_deep(duckdb::ArrayType::GetChildType(type));
+    case PhysicalType::STRUCT:
+      return std::ranges::any_of(duckdb::StructType::GetChildTypes(type) | std::views::values, is_too_deep);
+    default:
+      return false;
+  }
+}
+
+void check_limits(const std::string& table_name, const Schema& schema, const Field& added) {
+  if (schema.fields.size() >= limit::columns) {
+    throw LimitError(fmt::format("{} would have over {} columns", table_name, limit::columns),
+                     "keep the values in a MAP or a list, or split the table");
+  }
+  if (has_more_levels(added.type, limit::type_levels)) {
+    throw LimitError(
+        fmt::format("column {} of {} has a type of over {} levels", added.name, table_name, limit::type_levels),
+        "flatten it, or keep it as JSON text");
+  }
+}
+
+/// Its name has been checked.
+const Field& add_named_field(const std::string& table_name, Schema& schema, Field field) {
+  check_limits(table_name, schema, field);
+  field.id = schema.next_field_id++;
+  // The type is the one that will be read back from the log; a column of bare NULLs is an INTEGER, as in DuckDB.
+  field.type = type_from_json(type_to_json(duckdb::ExpressionBinder::ExchangeNullType(field.type)));
+  auto place = schema.fields.end();
+  while (place != schema.fields.begin() && is_reserved_column(place[-1].name)) --place;
+  return *schema.fields.insert(place, std::move(field));
+}
+
+}  // namespace
+
 const Field* Schema::find(FieldId id) const {
-  const auto found = std::ranges::find(fields, id, &Field::id);
-  return found == fields.end() ? nullptr : &*found;
+  const std::size_t position = position_of_field(id, fields);
+  return position == fields.size() ? nullptr : &fields[position];
 }
 
 const Field* Schema::find(const std::string& name) const {
@@ -66,12 +124,7 @@ void check_column_name(const std::string& table_name, const Schema& schema, cons
 
 const Field& add_field(const std::string& table_name, Schema& schema, Field field) {
   check_column_name(table_name, schema, field.name);
-  field.id = schema.next_field_id++;
-  // The type is the one that will be read back from the log; a column of bare NULLs is an INTEGER, as in DuckDB.
-  field.type = type_from_json(type_to_json(duckdb::ExpressionBinder::ExchangeNullType(field.type)));
-  auto place = schema.fields.end();
-  while (place != schema.fields.begin() && is_reserved_column(place[-1].name)) --place;
-  return *schema.fields.insert(place, std::move(field));
+  return add_named_field(table_name, schema, std::move(field));
 }
 
 Schema make_schema(const std::string& table_name, Fields fields, const std::vector<std::string>& pk) {
@@ -79,7 +132,12 @@ Schema make_schema(const std::string& table_name, Fields fields, const std::vect
     throw InvalidInputError(fmt::format("{} would have no column", table_name), "give it a schema, or some rows");
   }
   Schema schema;
-  for (Field& field : fields) add_field(table_name, schema, std::move(field));
+  duckdb::case_insensitive_set_t names;
+  for (Field& field : fields) {
+    // Searching the schema for each name would take long in a wide one.
+    check_column_name(table_name, names.insert(field.name).second ? Schema() : schema, field.name);
+    add_named_field(table_name, schema, std::move(field));
+  }
   for (const std::string& name : pk) {
     const Field* found = schema.find(name);
     if (found == nullptr || contains(schema.pk, found->id)) {
@@ -120,7 +178,7 @@ bool overlap(const FieldIds& a, const FieldIds& b) { return std::ranges::find_fi
 std::vector<idx_t> positions_of(const FieldIds& ids, const Fields& fields) {
   std::vector<idx_t> positions;
   for (const FieldId id : ids) {
-    positions.push_back(static_cast<idx_t>(std::ranges::find(fields, id, &Field::id) - fields.begin()));
+    positions.push_back(position_of_field(id, fields));
     invariant(positions.back() < fields.size(), "the rows include each field that is needed");
   }
   return positions;

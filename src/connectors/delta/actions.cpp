@@ -1,7 +1,6 @@
 #include "connectors/delta/actions.h"
 
 #include "base/errors.h"
-#include "base/json_depth.h"
 #include "connectors/delta/folder.h"
 
 namespace lakelet::delta {
@@ -73,8 +72,7 @@ std::string FileAction::identity() const {
 }
 
 std::optional<std::uint64_t> FileAction::rows() const {
-  if (is_json_too_deep(statistics)) return std::nullopt;
-  const Json parsed = Json::parse(statistics, nullptr, /*allow_exceptions=*/false);
+  const Json parsed = parse_json_or_null(statistics);
   const Json& count = member_of(parsed, "numRecords");
   return count.is_number_unsigned() ? std::optional(count.get<std::uint64_t>()) : std::nullopt;
 }
@@ -146,13 +144,11 @@ void DeltaActions::take_lines(ByteView text, const std::string& address) {
     const ByteView line = text.substr(start, text.find('\n', start) - start);
     start += line.size() + 1;
     if (line.find_first_not_of(" \t\r") == ByteView::npos) continue;
-    check_json_depth(line, address);
-    const Json action = Json::parse(line, nullptr, /*allow_exceptions=*/false);
-    // The parser takes a zero byte for the end of its input.
-    if (action.is_discarded() || line.find('\0') != ByteView::npos) {
+    try {
+      take(parse_json(line, address), address);
+    } catch (const Json::exception&) {
       throw_damaged(address, fmt::format("line {} is not JSON", number));
     }
-    take(action, address);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "base/json_depth.h"
 #include "connectors/delta/conversion.h"
 
 namespace lakelet::delta {
@@ -109,8 +108,7 @@ std::vector<Fact> facts_of(const DeltaSchema& schema, const FileList& files) {
   if (files.empty()) return {};
   std::vector<Summary> summaries(schema.columns.size());
   for (const FilePtr& file : files) {
-    if (is_json_too_deep(file->statistics)) return {};
-    const Json statistics = Json::parse(file->statistics, nullptr, /*allow_exceptions=*/false);
+    const Json statistics = parse_json_or_null(file->statistics);
     if (member_of(statistics, "numRecords") == 0) continue;
     for (std::size_t i = 0; i < summaries.size(); ++i) {
       const DeltaColumn& column = schema.columns[i];

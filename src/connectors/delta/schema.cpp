@@ -3,7 +3,6 @@
 #include <regex>
 
 #include "base/errors.h"
-#include "base/json_depth.h"
 #include "columnar/widening.h"
 
 namespace lakelet::delta {
@@ -134,9 +133,7 @@ DeltaSchema::DeltaSchema(const DeltaState& state, const std::string& address) {
   last_id = std::strtoll(state.property("delta.columnMapping.maxColumnId").c_str(), nullptr, 10);
   const std::string log = "the log of the Delta table at " + address;
   try {
-    const std::string text = state.metadata.at("schemaString");
-    check_json_depth(text, log);
-    const Json type = Json::parse(text);
+    const Json type = parse_json(state.metadata.at("schemaString").get<std::string>(), log);
     columns = SchemaParser(address, mode != "none").members(type, "", 0);
     for (const Json& entry : member_of(state.metadata, "partitionColumns")) {
       const std::string name = entry;

@@ -1,7 +1,6 @@
 #include "connectors/delta/stamp.h"
 
 #include "base/errors.h"
-#include "base/json_depth.h"
 #include "connectors/delta/rewrite.h"
 
 namespace lakelet::delta {
@@ -24,8 +23,7 @@ std::optional<WriteStamp> WriteStamp::of(const DeltaState& state, const std::str
   if (state.property(stamp_property).empty() || state.property(contract_property).empty()) return std::nullopt;
   const std::string place = "the contract in the properties of the Delta table at " + address;
   try {
-    check_json_depth(state.property(stamp_property), place);
-    const Json stamp = Json::parse(state.property(stamp_property));
+    const Json stamp = parse_json(state.property(stamp_property), place);
     return WriteStamp{Contract::from_json(state.property(contract_property)), stamp.at("app_id"), stamp.at("version"),
                       stamp.at("rows"), stamp.at("columns")};
   } catch (const Json::exception& error) {

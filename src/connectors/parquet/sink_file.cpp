@@ -186,7 +186,7 @@ SinkFile::SinkFile(std::shared_ptr<BareConnection> connection, std::shared_ptr<c
   std::map<std::string, std::string> footer;
   for (const auto& entry : reader->GetFileMetadata()->key_value_metadata) footer[entry.key] = entry.value;
   if (!footer.contains(contract_key) || !footer.contains(table_key)) return;
-  const Json table = Json::parse(footer[table_key]);
+  const Json table = parse_json(footer[table_key], "the footer of a Parquet sink's file");
   if (std::optional<Fields> fields = written_fields(*reader, table.at("types"))) {
     fields_ = std::move(*fields);
     note_ = SinkFileNote{Contract::from_json(footer[contract_key]), table.at("id"), table.at("version")};
