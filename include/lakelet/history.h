@@ -28,6 +28,18 @@ struct TableSnapshot {
   std::uint64_t row_count = 0;
 };
 
+/// What one commit did to a view.
+struct RefreshInfo {
+  Version version = 0;
+  Timestamp time{};
+  /// Whether it was built or recomputed, and not brought forward from the change.
+  bool is_full = false;
+  std::uint64_t inserted = 0;
+  std::uint64_t deleted = 0;
+  /// Without the commit.
+  double seconds = 0;
+};
+
 /// A time, or an age.
 using Cutoff = std::variant<Timestamp, std::chrono::microseconds>;
 

@@ -41,6 +41,8 @@ struct Options {
   /// Asked every few milliseconds of long work, on the thread that made the call. Answering true ends the call
   /// with CancelledError, unless its commit has already been sent.
   std::function<bool()> should_cancel{};
+  /// Told what long work turns to next, such as "refreshing revenue", on the thread that made the call.
+  std::function<void(const std::string& activity)> on_progress{};
   /// See extensions.h.
   std::shared_ptr<const Extensions> extensions{};
 };

@@ -109,8 +109,18 @@ void encode_update(const BranchUpdate& update, const LakeState& lake, Payload& p
   encode_records(update.records, {commit, {lake.next_row_id, next_row_id}}, json);
 }
 
-Commit::TableStep decode_step(const Json& relation, const TableDecoder& decoder) {
-  Commit::TableStep step{relation.at("previous"), relation.at("previous_change"), {}, relation.at("table").at("rows")};
+/// History is walked along such links, which must therefore lead back.
+Version earlier_version(Version linked, const Record& record) {
+  if (linked == 0 || linked < record.metadata.at("version").get<Version>()) return linked;
+  throw std::invalid_argument("it follows a version that is not before it");
+}
+
+Commit::TableStep decode_step(const Json& relation, const Record& record) {
+  const TableDecoder decoder(record);
+  Commit::TableStep step{earlier_version(relation.at("previous"), record),
+                         earlier_version(relation.at("previous_change"), record),
+                         {},
+                         relation.at("table").at("rows")};
   step.mark = decode_mark(relation.at("table"));
   for (const Json& item : relation.at("changes")) {
     const Change& change = *step.changes.emplace_back(std::make_shared<const Change>(decoder.change(item)));
@@ -165,17 +175,20 @@ Commit decode_commit(const Record& record) {
   commit.operation = json.at("operation");
   if (json.contains("message")) commit.message = json.at("message").get<std::string>();
   commit.branch = json.value("branch", "");
-  commit.parent = json.value("parent", Version{0});
+  commit.parent = earlier_version(json.value("parent", Version{0}), record);
   commit.is_stub = json.value("stub", false);
   if (json.contains("fenced"))
     commit.fence = {json.at("fenced"), json.at("collected_before"), json.at("whole_records")};
   if (json.contains("names")) json.at("names").get_to(commit.names);
   if (!json.contains("relations")) return commit;
-  const TableDecoder decoder(record);
   for (const auto& [name, relation] : json.at("relations").items()) {
     commit.names.push_back(name);
-    if (relation.contains("table"))
-      commit.tables.emplace(relation.at("table").at("id"), decode_step(relation, decoder));
+    if (std::optional<RefreshInfo> refresh = decode_refresh(relation)) {
+      refresh->version = json.at("version");
+      refresh->time = commit.time;
+      commit.refreshes.emplace(name, *refresh);
+    }
+    if (relation.contains("table")) commit.tables.emplace(relation.at("table").at("id"), decode_step(relation, record));
   }
   return commit;
 }

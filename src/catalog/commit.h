@@ -67,6 +67,8 @@ struct Commit {
   std::vector<std::string> names;
   /// By table id.
   std::map<std::string, TableStep> tables;
+  /// By the view's name.
+  std::map<std::string, RefreshInfo> refreshes;
   std::optional<Fence> fence;
 };
 

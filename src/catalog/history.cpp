@@ -16,6 +16,7 @@ namespace {
 Stamp trace(const Ref& ref, Version version) {
   Stamp found{ref.id, version};
   for (auto ancestor = ref.ancestors.begin(); found.version < found.branch; ++ancestor) {
+    if (ancestor == ref.ancestors.end()) throw_damaged("the lake's log", "a branch does not lead back to main");
     found = {ancestor->branch, std::min(found.version, ancestor->until)};
   }
   return found;
@@ -96,7 +97,8 @@ std::variant<TableHistory, Gap> table_history(Log& log, Version since, const Tab
     const std::shared_ptr<const Commit> commit = log.read_commit(version);
     if (commit->is_stub) return Gap::expired;
     const auto step = commit->tables.find(table->id);
-    invariant(step != commit->tables.end() && step->second.previous_change < version, "a table's changes form a chain");
+    if (step == commit->tables.end())
+      throw_damaged(log.store().address(commit_key(version)), "it lacks a table's change");
     history.changes.insert(history.changes.end(), step->second.changes.rbegin(), step->second.changes.rend());
     first = std::exchange(version, step->second.previous_change);
   }
@@ -116,6 +118,16 @@ std::vector<CommitInfo> list_commits(Log& log) {
     version = commit->parent;
   }
   return commits;
+}
+
+std::map<std::string, std::vector<RefreshInfo>> list_refreshes(Log& log, std::size_t most) {
+  std::map<std::string, std::vector<RefreshInfo>> refreshes;
+  for (const CommitInfo& commit : list_commits(log)) {
+    for (const auto whole = log.read_commit(commit.version); const auto& [name, refresh] : whole->refreshes) {
+      if (std::vector<RefreshInfo>& own = refreshes[name]; own.size() < most) own.push_back(refresh);
+    }
+  }
+  return refreshes;
 }
 
 std::vector<TableSnapshot> list_table_versions(Log& log, const TableVersion& table) {

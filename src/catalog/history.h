@@ -24,5 +24,7 @@ std::variant<TableHistory, Gap> table_history(Log& log, Version since, const Tab
 /// Both are newest first, and end where history has expired.
 std::vector<CommitInfo> list_commits(Log& log);
 std::vector<TableSnapshot> list_table_versions(Log& log, const TableVersion& table);
+/// By the view's name, the newest first and at most `most` of each.
+std::map<std::string, std::vector<RefreshInfo>> list_refreshes(Log& log, std::size_t most);
 
 }  // namespace lakelet

@@ -61,6 +61,9 @@ Json encode_view(const View& view, const View* previous, const TableEncoder& enc
   }
   json["time"] = encode_time(view.refreshed_at);
   if (!view.has_state) json["has_state"] = false;
+  if (const std::optional<RefreshInfo>& refresh = view.refresh) {
+    json["refresh"] = {refresh->is_full, refresh->inserted, refresh->deleted, std::llround(refresh->seconds * 1e6)};
+  }
   Json& versions = json["versions"] = Json::array();
   for (const ReadPosition& position : view.positions) versions.push_back(encoder.version(position.version));
   Json& state = json["state"] = Json::array();
@@ -101,6 +104,13 @@ Json encode_relation(const Relation& relation, const Relation* previous, const T
     if (source->outside) json["source"]["outside"] = Json::array({source->outside->table_id, source->outside->version});
   }
   return json;
+}
+
+std::optional<RefreshInfo> decode_refresh(const Json& relation) {
+  if (!relation.contains("view") || !relation.at("view").contains("refresh")) return std::nullopt;
+  const Json& json = relation.at("view").at("refresh");
+  return RefreshInfo{
+      .is_full = json.at(0), .inserted = json.at(1), .deleted = json.at(2), .seconds = json.at(3).get<double>() / 1e6};
 }
 
 Relation decode_relation(const std::string& name, const Json& json, const Relation* previous,

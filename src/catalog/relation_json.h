@@ -10,5 +10,7 @@ namespace lakelet {
 Json encode_relation(const Relation& relation, const Relation* previous, const TableEncoder& encoder);
 Relation decode_relation(const std::string& name, const Json& json, const Relation* previous,
                          const TableDecoder& decoder);
+/// Without its version and time. None unless that commit refreshed a view.
+std::optional<RefreshInfo> decode_refresh(const Json& relation);
 
 }  // namespace lakelet

@@ -6,6 +6,7 @@
 
 #include "catalog/sink_record.h"
 #include "catalog/step_record.h"
+#include "lakelet/history.h"
 
 namespace lakelet {
 
@@ -71,6 +72,8 @@ struct View {
   std::vector<Index> state;
   /// Only the heads of branches keep their state, so one that starts from an older version has none.
   bool has_state = true;
+  /// Only until it is committed: that commit's record keeps it, and gives it its version and time.
+  std::optional<RefreshInfo> refresh{};
 };
 
 /// A version of a table outside the lake.

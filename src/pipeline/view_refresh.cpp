@@ -37,6 +37,14 @@ class ViewRefresh {
   }
 
  private:
+  void store(View view) {
+    view.refresh = {.is_full = report_.mode == RefreshMode::full,
+                    .inserted = report_.inserted,
+                    .deleted = report_.deleted,
+                    .seconds = stopwatch_.seconds()};
+    session_.writable_transaction().set_view(view_.name, std::move(view));
+  }
+
   std::optional<std::string> reason_to_rebuild(bool full) const {
     if (!stored_) return "first build";
     if (!is_defined_as(session_.snapshot(), view_)) return "its definition changed";
@@ -137,7 +145,7 @@ class ViewRefresh {
     const bool same_definition = reason.empty() && !planned.plan && definition.inputs == stored_->definition->inputs;
     if (same_definition && !replaces_table && !changed && view.positions == stored_->positions) return;
     view.definition = same_definition ? stored_->definition : std::make_shared<const ViewDefinition>(definition);
-    transaction.set_view(view_.name, std::move(view));
+    store(std::move(view));
   }
 
   std::vector<Index> build_state(const Plan& plan, const ViewDefinition& definition, Sweeper* sweeper,
@@ -234,8 +242,8 @@ class ViewRefresh {
     // Only the time has moved, and not enough to change what the view makes of it.
     if (view.positions == stored_->positions && view.state == stored_->state) return;
     view.refreshed_at = now_;
-    session_.writable_transaction().set_view(view_.name, std::move(view));
     report_.mode = RefreshMode::incremental;
+    store(std::move(view));
   }
 
   void reorder(PlannedView planned) {
@@ -244,6 +252,7 @@ class ViewRefresh {
     if (view_.settings.refresh == RefreshPolicy::incremental) report_.mode = RefreshMode::incremental;
   }
 
+  Stopwatch stopwatch_;
   Session& session_;
   Workspace& workspace_;
   const ViewSpecification& view_;
@@ -264,6 +273,7 @@ bool is_defined_as(const Snapshot& snapshot, const ViewSpecification& view) {
 
 ViewReport refresh_view(Session& session, const ViewSpecification& view, Timestamp now, bool full) {
   const Stopwatch stopwatch;
+  session.database().report_progress("refreshing " + view.name);
   ViewReport report = ViewRefresh(session, view, now).run(full);
   report.seconds = stopwatch.seconds();
   return report;

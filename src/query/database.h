@@ -34,6 +34,10 @@ class Database {
   /// Those of the log, unless nothing may be written.
   std::vector<std::string> repair_checkpoints();
 
+  void report_progress(const std::string& activity) const {
+    if (options_.on_progress) options_.on_progress(activity);
+  }
+
   const Options& options() const { return options_; }
   const Environment& environment() const { return environment_; }
   CountingStore& store() { return store_; }
