@@ -10,11 +10,11 @@ namespace lakelet {
 class ScratchLake {
  public:
   /// Several can share a folder, as separate processes would.
-  explicit ScratchLake(const ScratchFolder& folder, std::string_view tuning = "") {
+  explicit ScratchLake(const ScratchFolder& folder, std::string_view tuning = "", const Options& options = {}) {
     Environment environment = Environment::system();
     environment.tuning = Tuning::parse(tuning);
     store = std::make_shared<FaultyStore>(folder.path(), environment);
-    database = Database::open(store, {}, environment);
+    database = Database::open(store, options, environment);
     database->log().create();
   }
 

@@ -1,6 +1,6 @@
 """Sets up whatever is missing or out of date under build/, then runs ninja.
 
-Usage: build.py [TARGET | SOURCE_FILE | NINJA_OPTION]...
+Usage: build.py [--sanitize=address|thread] [TARGET | SOURCE_FILE | NINJA_OPTION]...
 """
 
 import os
@@ -19,17 +19,21 @@ ENVIRONMENT = CHECKOUT / "build/env"
 CMAKE_FOLDER = CHECKOUT / "build/cmake"
 
 
-def prepare() -> Path:
-    """Installs the toolchain and build/env, configures build/cmake, and gives the toolchain's folder."""
+def cmake_folder(sanitizer: str) -> Path:
+    return CMAKE_FOLDER.with_name(sanitizer) if sanitizer else CMAKE_FOLDER
+
+
+def prepare(sanitizer: str = "") -> Path:
+    """Installs the toolchain and build/env, configures that build, and gives the toolchain's folder."""
     _check_python()
     toolchain = provide_toolchain()
     interpreter = Path(sys.executable).resolve()
     python_pins = fingerprint([PINS / "python.txt", PINS / "data.txt"])
     fill_once(ENVIRONMENT, f"{CHECKOUT} {interpreter} {python_pins}", _fill_environment)
 
-    warnings_as_errors = os.environ.get("LAKELET_WERROR", "OFF")
-    key = f"{CHECKOUT} {interpreter} {toolchain} {warnings_as_errors}"
-    fill_once(CMAKE_FOLDER, key, lambda folder: _configure(folder, toolchain, warnings_as_errors))
+    options = [f"-DLAKELET_WERROR={os.environ.get('LAKELET_WERROR', 'OFF')}", f"-DLAKELET_SANITIZE={sanitizer}"]
+    key = f"{CHECKOUT} {interpreter} {toolchain} {options}"
+    fill_once(cmake_folder(sanitizer), key, lambda folder: _configure(folder, toolchain, options))
     return toolchain
 
 
@@ -51,23 +55,26 @@ def _fill_environment(folder: Path) -> None:
     command.chmod(0o755)
 
 
-def _configure(folder: Path, toolchain: Path, warnings_as_errors: str) -> None:
+def _configure(folder: Path, toolchain: Path, options: list[str]) -> None:
     link = CHECKOUT / "build/toolchain"
     link.unlink(missing_ok=True)
     link.symlink_to(toolchain)
-    options = [f"-DPython_EXECUTABLE={ENVIRONMENT / 'bin/python'}", f"-DLAKELET_WERROR={warnings_as_errors}"]
+    options = [f"-DPython_EXECUTABLE={ENVIRONMENT / 'bin/python'}", *options]
     command = ["cmake", "-S", str(CHECKOUT), "-B", str(folder), "-G", "Ninja", "--log-level=WARNING", *options]
     subprocess.run(command, env=os.environ | build_variables(toolchain), check=True)
 
 
 def main(arguments: list[str]) -> int:
-    toolchain = prepare()
+    sanitizer = ""
+    if arguments and arguments[0] in ("--sanitize=address", "--sanitize=thread"):
+        sanitizer = arguments.pop(0).partition("=")[2]
+    toolchain = prepare(sanitizer)
     # To ninja, "file^" is whatever is built from that file.
     targets = [f"{Path(name).resolve()}^" if name.endswith(".cpp") else name for name in arguments]
     # Ninja's own default is two more than the cores, which only makes compilers compete for them.
     jobs = f"-j{len(os.sched_getaffinity(0))}"
-    with locked(CMAKE_FOLDER):
-        return subprocess.call([toolchain / "bin/ninja", "-C", CMAKE_FOLDER, jobs, *targets])
+    with locked(cmake_folder(sanitizer)):
+        return subprocess.call([toolchain / "bin/ninja", "-C", cmake_folder(sanitizer), jobs, *targets])
 
 
 if __name__ == "__main__":

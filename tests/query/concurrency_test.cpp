@@ -1,0 +1,83 @@
+// Lakelet's own threads, with DuckDB on one so that TSan sees every access that could race.
+#include <gtest/gtest.h>
+
+#include <duckdb/parallel/task_scheduler.hpp>
+#include <thread>
+
+#include "scratch_lake.h"
+#include "upkeep/collection.h"
+#include "upkeep/maintenance.h"
+
+namespace lakelet {
+namespace {
+
+constexpr const char* totals =
+    "SELECT k, count(*) AS n, sum(x) AS x, max(id) AS last FROM t JOIN u USING (k) GROUP BY k";
+
+ScratchLake open_with_a_view(const ScratchFolder& folder, std::string_view tuning, unsigned rows) {
+  ScratchLake lake(folder, tuning, {.threads = 4});
+  duckdb::TaskScheduler& scheduler = lake.database->duckdb().instance->GetScheduler();
+  scheduler.SetThreads(1, 1);
+  scheduler.RelaunchThreads();
+  lake.sql(fmt::format(
+      "CREATE TABLE t (id BIGINT PRIMARY KEY, k INT, x DOUBLE); CREATE TABLE u AS SELECT range AS k FROM range(2000);"
+      "INSERT INTO t SELECT range, range % 2000, 1 FROM range({});"
+      "CREATE MATERIALIZED VIEW v WITH (refresh = 'incremental') AS {}",
+      rows, totals));
+  return lake;
+}
+
+void expect_a_right_view(const ScratchLake& lake) {
+  lake.sql("REFRESH MATERIALIZED VIEW v");
+  EXPECT_EQ(lake.sql("FROM v ORDER BY k"), lake.sql(fmt::format("{} ORDER BY k", totals)));
+}
+
+TEST(Concurrency, OneRefreshSharesItsWork) {
+  const ScratchFolder folder;
+  const ScratchLake lake = open_with_a_view(
+      folder, "parallel_entries=8,packed_rows=64,row_group_rows=2048,sort_bytes=60000,merge_fan_in=2", 30'000);
+  for (int round = 0; round < 6; ++round) {
+    lake.sql(
+        fmt::format("UPDATE t SET x = x + 1, k = (k + 1) % 2000 WHERE id % 23 = {0};"
+                    "DELETE FROM u WHERE k % 50 = {0}",
+                    round));
+    expect_a_right_view(lake);
+  }
+}
+
+TEST(Concurrency, WritersRefreshesReadersAndUpkeepShareALake) {
+  constexpr int rounds = 15;
+  const ScratchFolder folder;
+  const ScratchLake lake = open_with_a_view(folder, "packed_rows=8,checkpoint_commits=5,record_bytes=200", 100);
+  const auto repeat = [](const std::function<void(int)>& work) {
+    return std::jthread([work] {
+      for (int round = 0; round < rounds; ++round) EXPECT_NO_THROW(work(round));
+    });
+  };
+  const auto write = [&](int writer) {
+    return repeat([&lake, writer](int round) {
+      lake.sql(fmt::format("BEGIN; INSERT INTO t VALUES ({}, 1, 1); UPDATE t SET x = x - 1 WHERE id = {}; COMMIT",
+                           1000 * (writer + 1) + round, writer % 2));
+    });
+  };
+  {
+    const std::string table_id = lake.database->log().head()->find("t")->table->id;
+    const std::array threads{
+        write(0),
+        write(1),
+        write(2),
+        repeat([&](int) { lake.sql("REFRESH MATERIALIZED VIEW v"); }),
+        repeat([&](int) { EXPECT_EQ(lake.sql("SELECT sum(x) FROM t"), "100.0"); }),
+        repeat([&](int) { maintain_table(lake.database, table_id); }),
+        repeat([&](int) {
+          Session session(lake.database);
+          collect_garbage(session, {.grace_period = {}});
+        }),
+    };
+  }
+  EXPECT_EQ(lake.sql("SELECT count(*) FROM t"), std::to_string(100 + 3 * rounds));
+  expect_a_right_view(lake);
+}
+
+}  // namespace
+}  // namespace lakelet
