@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/json.h"
+#include "base/json_numbers.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
@@ -17,6 +17,8 @@ std::string Contract::to_json() const {
 Contract Contract::from_json(const std::string& text) {
   try {
     const Json json = parse_json(text, "a sink's contract");
+    if (has_fraction(json))
+      throw InvalidInputError("that is not a sink's contract: a version is not whole", "pass what to_json gave");
     Contract contract{{json.at("epoch")}, json.at("plan"),           json.at("table_ids"),
                       json.at("app_id"),  json.value("view_id", ""), json.value("view_version", Version{0})};
     if (json.contains("time")) {

@@ -2,6 +2,7 @@
 
 #include "base/checksum.h"
 #include "base/errors.h"
+#include "base/json_numbers.h"
 #include "catalog/stub_packs.h"
 
 namespace lakelet {
@@ -72,6 +73,7 @@ std::optional<Record> read_record(ObjectStore& store, const std::string& key) {
   if (!record.metadata.is_object()) throw_damaged(address, "its metadata is not a JSON object");
   const Json features = record.metadata.value("features", Json::array());
   if (!features.empty()) throw_too_new(address, "the features " + features.dump());
+  if (has_fraction(record.metadata, {"checks", "floats"})) throw_damaged(address, "it has a count that is not whole");
   return record;
 }
 

@@ -1,6 +1,7 @@
 #include "connectors/delta/actions.h"
 
 #include "base/errors.h"
+#include "base/json_numbers.h"
 #include "connectors/delta/folder.h"
 
 namespace lakelet::delta {
@@ -108,6 +109,11 @@ void DeltaActions::take(const Json& action, const std::string& address) {
         throw_damaged(address, fmt::format("its {} action has no valid {}", kind, name));
       }
     };
+    const bool has_counts = kind == "add" || kind == "remove" || kind == "cdc" || kind == "txn" || kind == "metaData";
+    if (has_counts && has_fraction(body, {"stats_parsed", "partitionValues_parsed", "partitionValues", "tags",
+                                          "configuration", "format"})) {
+      throw_damaged(address, fmt::format("its {} action has a count that is not whole", kind));
+    }
     try {
       if (kind == "add") {
         added.push_back(parse_file(body, "modificationTime"));

@@ -60,7 +60,10 @@ class SchemaParser {
       const Json& metadata = member_of(field, "metadata");
       if (maps_columns_) {
         member.physical_name = metadata.at("delta.columnMapping.physicalName");
-        member.id = metadata.at("delta.columnMapping.id").get<std::int64_t>();
+        const Json& id = metadata.at("delta.columnMapping.id");
+        if (!id.is_number_integer())
+          throw_damaged("the log of the Delta table at " + address_, "a column's id is not whole");
+        member.id = id;
       }
       for (const Json& change : member_of(metadata, "delta.typeChanges")) check_change(change, path);
     }

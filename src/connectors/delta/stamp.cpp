@@ -1,6 +1,7 @@
 #include "connectors/delta/stamp.h"
 
 #include "base/errors.h"
+#include "base/json_numbers.h"
 #include "connectors/delta/rewrite.h"
 
 namespace lakelet::delta {
@@ -24,6 +25,7 @@ std::optional<WriteStamp> WriteStamp::of(const DeltaState& state, const std::str
   const std::string place = "the contract in the properties of the Delta table at " + address;
   try {
     const Json stamp = parse_json(state.property(stamp_property), place);
+    if (has_fraction(stamp)) throw_damaged(place, "it has a count that is not whole");
     return WriteStamp{Contract::from_json(state.property(contract_property)), stamp.at("app_id"), stamp.at("version"),
                       stamp.at("rows"), stamp.at("columns")};
   } catch (const Json::exception& error) {
