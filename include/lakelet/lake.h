@@ -8,6 +8,7 @@
 #include "lakelet/arrow.h"
 #include "lakelet/file_source.h"
 #include "lakelet/options.h"
+#include "lakelet/overview.h"
 #include "lakelet/report.h"
 #include "lakelet/result.h"
 #include "lakelet/status.h"
@@ -40,6 +41,8 @@ class Lake {
   Table table(const std::string& name, const AsOf& as_of = {}) const;
   /// Matches columns by name, commits, and gives the table's new version.
   Table append(const std::string& name, ArrowStream data);
+  /// What `lakelet load` does: it loads files, folders or globs in one commit, and creates the table if need be.
+  LoadReport load(const std::string& name, const std::vector<std::string>& paths, const LoadOptions& options = {});
   /// Publishes drafts of any number of tables as one commit, and gives its number. It follows commits that changed
   /// other tables, appended, edited other rows or compacted; any other is a ConflictError, and nothing is published.
   Version commit(const std::vector<Table>& drafts, const std::optional<std::string>& message = {});
@@ -84,6 +87,8 @@ class Lake {
   Explanation explain(const std::string& name) const;
   /// For each view, by name. It reads only metadata.
   std::vector<ViewStatus> status() const;
+  /// It reads only metadata. `history` is how many versions and refreshes to list for each part.
+  Overview overview(std::size_t history = 0) const;
   /// Recomputes the views (by default, all) in DuckDB at the versions that they reflect, and compares.
   Verification verify(const std::vector<std::string>& names = {}) const;
 
@@ -113,6 +118,10 @@ class Lake {
 };
 
 Lake open(const std::string& uri, Options options = {});
+
+/// For a prompt: whether the text ends with a semicolon that is outside quotes and comments, and not within BEGIN and
+/// COMMIT.
+bool is_complete_sql(const std::string& text);
 
 /// This library's release, such as "0.1.0".
 std::string library_version();

@@ -12,6 +12,10 @@
 
 namespace lakelet {
 
+/// As reports spell them: "1.5 MB" and "12 ms".
+std::string format_size(std::uint64_t bytes);
+std::string format_duration(double seconds);
+
 enum class RefreshMode : std::uint8_t { unchanged, incremental, full };
 
 std::string to_string(RefreshMode mode);

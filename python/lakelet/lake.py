@@ -26,7 +26,7 @@ from lakelet.columns import empty_reader, to_columns
 from lakelet.data import Data, Streams, is_empty_list
 from lakelet.errors import InvalidInputError
 from lakelet.facts import Fact
-from lakelet.file_source import FileSource
+from lakelet.file_source import FileSource, reading_options
 from lakelet.history import CommitInfo
 from lakelet.reports import (
     ExplainedOperator,
@@ -343,7 +343,9 @@ class Lake:
         """
         key = optional_names(pk) or []
         if isinstance(source, FileSource):
-            self._lake.add_files(name, os.fsencode(source.path), source.mode, source.on_remove, key, checks)
+            self._lake.add_files(
+                name, os.fsencode(source.path), source.mode, source.on_remove, reading_options(source), key, checks
+            )
         else:
             self._lake.add_source(name, source, key, checks)
 

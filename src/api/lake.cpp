@@ -150,6 +150,7 @@ Verification Lake::verify(const std::vector<std::string>& names) const {
   for (const std::string& name : names.empty() ? names_in(*snapshot, true) : names) {
     const Relation& view = snapshot->view_at(canonical_name(name));
     ViewVerification& outcome = verification.views.emplace_back(ViewVerification{view.name});
+    database->report_progress("verifying " + view.name);
     outcome.skipped = reason_not_to_verify(database->log(), *snapshot, *view.view);
     if (outcome.skipped) continue;
     BufferedRows wrong = with_lakelet_errors([&] { return find_wrong_rows(database, *snapshot, view); });

@@ -1,7 +1,9 @@
 // The calls of a Lake about sources and sinks.
 #include "api/open_lake.h"
 #include "api/sink_writes.h"
+#include "base/stopwatch.h"
 #include "connectors/attaching.h"
+#include "connectors/files/file_load.h"
 #include "connectors/files/file_source.h"
 #include "connectors/versioned/pull.h"
 #include "pipeline/refresh.h"
@@ -85,6 +87,17 @@ void Lake::remove_sink(const std::string& name) {
       session.writable_transaction().set_sink(name, std::nullopt);
     });
     session.database().attachments().sinks.set(name, nullptr);
+  });
+}
+
+LoadReport Lake::load(const std::string& name, const std::vector<std::string>& paths, const LoadOptions& options) {
+  return state_->call([&](Session& session) {
+    const Stopwatch stopwatch;
+    LoadReport report;
+    session.transact("load", [&] { report = load_files(session, canonical_name(name), paths, options); });
+    report.version = session.snapshot().version;
+    report.seconds = stopwatch.seconds();
+    return report;
   });
 }
 

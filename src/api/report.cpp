@@ -3,6 +3,7 @@
 
 #include "catalog/names.h"
 #include "lakelet/error.h"
+#include "lakelet/file_source.h"
 
 namespace lakelet {
 namespace {
@@ -14,23 +15,12 @@ std::string count(std::uint64_t value, const char* noun) {
   return fmt::format("{} {}{}", number(value), noun, value == 1 ? "" : "s");
 }
 
-std::string duration(double seconds) {
-  return seconds >= 1 ? fmt::format("{:.1f} s", seconds)
-                      : fmt::format("{:.{}f} ms", seconds * 1000, seconds < 0.00095 ? 1 : 0);
-}
-
 std::string rows(std::uint64_t inserted, std::uint64_t deleted) {
   return fmt::format("+{} -{} rows", number(inserted), number(deleted));
 }
 
 std::string effect(std::uint64_t inserted, std::uint64_t deleted, double seconds) {
-  return rows(inserted, deleted) + ", " + duration(seconds);
-}
-
-std::string size(std::uint64_t bytes) {
-  if (bytes < 1000) return count(bytes, "byte");
-  const auto value = static_cast<double>(bytes);
-  return bytes < 1'000'000 ? fmt::format("{:.1f} kB", value / 1e3) : fmt::format("{:.1f} MB", value / 1e6);
+  return rows(inserted, deleted) + ", " + format_duration(seconds);
 }
 
 std::string line_of(const SourceReport& source) {
@@ -70,7 +60,7 @@ std::string line_of(const StepReport& step) {
   if (step.status != StepStatus::ran && step.status != StepStatus::skipped) return line;
   return fmt::format("{}, changed {}, {}", line,
                      step.changed.empty() ? "nothing" : fmt::to_string(fmt::join(step.changed, " and ")),
-                     duration(step.seconds));
+                     format_duration(step.seconds));
 }
 
 std::string line_of(const SinkWrite& write) {
@@ -83,6 +73,20 @@ std::string join_lines(const std::vector<std::string>& lines, const char* if_non
 }
 
 }  // namespace
+
+std::string format_duration(double seconds) {
+  return seconds >= 1 ? fmt::format("{:.1f} s", seconds)
+                      : fmt::format("{:.{}f} ms", seconds * 1000, seconds < 0.00095 ? 1 : 0);
+}
+
+std::string format_size(std::uint64_t bytes) {
+  if (bytes < 1000) return count(bytes, "byte");
+  constexpr std::array units{"kB", "MB", "GB", "TB"};
+  double value = static_cast<double>(bytes) / 1000;
+  std::size_t unit = 0;
+  for (; value >= 999.95 && unit + 1 < units.size(); ++unit) value /= 1000;
+  return fmt::format("{:.1f} {}", value, units.at(unit));
+}
 
 std::string to_string(RefreshMode mode) {
   if (mode == RefreshMode::unchanged) return "unchanged";
@@ -121,6 +125,15 @@ std::string to_string(const Report& report) {
   return join_lines(lines, "nothing to refresh");
 }
 
+std::string to_string(const LoadReport& report) {
+  std::string text = fmt::format("{}: {}{}, {}{}, {}", report.table, report.created ? "created, " : "",
+                                 count(report.files.size(), "file"), rows(report.inserted, report.deleted),
+                                 report.updated == 0 ? "" : fmt::format(", {} updated", number(report.updated)),
+                                 format_duration(report.seconds));
+  for (const std::string& notice : report.notices) text += "\n  note: " + notice;
+  return text;
+}
+
 std::string to_string(const Explanation& explanation) {
   std::vector<std::string> inputs;
   for (const auto& [name, version] : explanation.inputs) inputs.push_back(fmt::format("{}@v{}", name, version));
@@ -130,9 +143,9 @@ std::string to_string(const Explanation& explanation) {
                                  "epsilon: " + (explanation.epsilon ? fmt::to_string(*explanation.epsilon) : "none"),
                                  ""};
   for (const ExplainedOperator& step : explanation.operators) {
-    const std::string state =
-        step.state_rows == 0 ? ""
-                             : fmt::format("; state: {}, {}", count(step.state_rows, "row"), size(step.state_bytes));
+    const std::string state = step.state_rows == 0 ? ""
+                                                   : fmt::format("; state: {}, {}", count(step.state_rows, "row"),
+                                                                 format_size(step.state_bytes));
     lines.push_back(fmt::format("{:{}}{}{}{}  [{}{}]", "", 2 * step.depth, step.kind, step.detail.empty() ? "" : " ",
                                 step.detail, step.strategy, state));
   }

@@ -1,5 +1,6 @@
 // A report as JSON.
 #include "columnar/duckdb.h"
+#include "lakelet/file_source.h"
 #include "lakelet/report.h"
 
 namespace lakelet {
@@ -52,6 +53,13 @@ Object by_name(const std::vector<Item>& items) {
 }
 
 }  // namespace
+
+std::string to_json(const LoadReport& report) {
+  const Object json{{"table", report.table},       {"version", report.version}, {"created", report.created},
+                    {"inserted", report.inserted}, {"updated", report.updated}, {"deleted", report.deleted},
+                    {"files", report.files},       {"notices", report.notices}, {"seconds", report.seconds}};
+  return json.dump(2, ' ', false, Object::error_handler_t::replace);
+}
 
 std::string to_json(const Report& report) {
   Object json{

@@ -101,6 +101,7 @@ std::exception_ptr write_sinks(const DatabasePtr& database, const SnapshotPtr& s
       with_lakelet_errors([&] {
         const auto attached = attached_sink(*database, name, *record);
         if (!attached) return report.detached_sinks.push_back(name);
+        database->report_progress("writing the sink " + name);
         const std::scoped_lock turn(attached->turn);
         report.writes.push_back(write_sink(database, snapshot, snapshot->at(record->view), *attached->connector));
       });

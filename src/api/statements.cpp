@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "catalog/names.h"
+#include "lakelet/lake.h"
 
 namespace lakelet {
 namespace {
@@ -205,6 +206,21 @@ std::vector<Statement> split_statements(const std::string& text) {
     statements.push_back({{text.substr(rest), "", line}, {}, "sql"});
   }
   return statements;
+}
+
+bool is_complete_sql(const std::string& text) {
+  try {
+    // What is added is a statement of its own only if nothing is left open.
+    const std::vector<Statement> statements = split_statements(text + "\nend_of_text");
+    bool is_in_transaction = false;
+    for (const Statement& statement : statements) {
+      if (const auto* kind = std::get_if<TransactionStatement>(&statement.kind))
+        is_in_transaction = *kind == TransactionStatement::begin;
+    }
+    return statements.back().sql.text == "end_of_text" && !is_in_transaction;
+  } catch (const std::exception&) {
+    return text.find_last_not_of(" \t\n") == text.rfind(';');  // Running it shows what is wrong.
+  }
 }
 
 }  // namespace lakelet

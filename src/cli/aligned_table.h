@@ -15,12 +15,15 @@ class AlignedTable {
  public:
   AlignedTable(const std::vector<Column>& columns, Output& output);
 
-  void add(Result::TextRow row);
-  /// Prints what is held back, and the number of rows.
-  void finish();
+  void add(Result::TextRow row, Style style = Style::plain);
+  /// Prints what is held back, and `summary` unless it is empty; by default, the number of rows.
+  void finish(const std::optional<std::string>& summary = {});
 
  private:
-  using Cells = std::vector<std::string>;
+  struct Line {
+    std::vector<std::string> cells;
+    Style style;
+  };
 
   struct Layout {
     std::size_t width = 0;
@@ -28,12 +31,12 @@ class AlignedTable {
   };
 
   void print_held_rows();
-  void print(const Cells& cells);
+  void print(const Line& line);
 
   Output& output_;
   std::vector<Layout> layouts_;
   /// The header and the first rows; empty once they are printed.
-  std::vector<Cells> held_;
+  std::vector<Line> held_;
   std::uint64_t row_count_ = 0;
 };
 

@@ -8,40 +8,105 @@
 
 #include "cli/row_formats.h"
 #include "lakelet/error.h"
-#include "lakelet/options.h"
+#include "lakelet/file_source.h"
+#include "lakelet/history.h"
 
 namespace lakelet::cli {
+
+struct InitCommand {
+  std::string folder;
+};
 
 struct RunCommand {
   std::string project = ".";
   RefreshOptions refresh{};
+  bool watch = false;
+  double interval_seconds = 1;
   bool json = false;
 };
 
-struct SqlCommand {
-  std::string lake;
+/// What the commands that take a lake share.
+struct LakeCommand {
+  std::string lake{};
+  bool json = false;
+};
+
+struct SqlCommand : LakeCommand {
   /// Without it, standard input is read.
   std::optional<std::string> text{};
   RowFormat format = RowFormat::table;
 };
 
-struct ExplainCommand {
-  std::string lake;
-  std::string view;
+struct LoadCommand : LakeCommand {
+  std::string table{};
+  std::vector<std::string> files{};
+  LoadOptions options{};
 };
 
-struct VerifyCommand {
-  std::string lake;
+struct ChangesCommand : LakeCommand {
+  std::string table{};
+  std::optional<Version> since{};
+  std::optional<Version> until{};
+  RowFormat format = RowFormat::table;
+};
+
+struct StatusCommand : LakeCommand {};
+
+struct LogCommand : LakeCommand {
+  std::optional<std::string> table{};
+  std::size_t limit = SIZE_MAX;
+};
+
+struct ExplainCommand : LakeCommand {
+  std::string view{};
+};
+
+struct VerifyCommand : LakeCommand {
   std::vector<std::string> views{};
 };
 
-/// `--help` or `--version`.
+struct CheckCommand : LakeCommand {
+  bool repair = false;
+};
+
+struct MaintainCommand : LakeCommand {
+  std::vector<std::string> tables{};
+};
+
+struct CollectCommand : LakeCommand {
+  std::optional<std::chrono::microseconds> expire{};
+  CollectionOptions options{};
+};
+
+/// `branch` or `tag`.
+struct RefCommand : LakeCommand {
+  bool is_tag = false;
+  std::optional<std::string> name{};
+  std::optional<Version> version{};
+  bool drop = false;
+  bool merge = false;
+};
+
+struct RestoreCommand : LakeCommand {
+  std::string table{};
+  Version version = 0;
+};
+
+struct ReportCommand : LakeCommand {
+  std::string file = "lakelet-report.html";
+};
+
+/// `--help`, `--version` or `completion`.
 struct PrintCommand {
   std::string text;
 };
 
+using Command = std::variant<InitCommand, RunCommand, SqlCommand, LoadCommand, ChangesCommand, StatusCommand,
+                             LogCommand, ExplainCommand, VerifyCommand, CheckCommand, MaintainCommand, CollectCommand,
+                             RefCommand, RestoreCommand, ReportCommand, PrintCommand>;
+
 struct Invocation {
-  std::variant<RunCommand, SqlCommand, ExplainCommand, VerifyCommand, PrintCommand> command{};
+  Command command{};
   Options options{};
 };
 

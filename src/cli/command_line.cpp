@@ -9,11 +9,14 @@
 namespace lakelet::cli {
 namespace {
 
-ExitStatus run(const std::vector<std::string>& arguments, const Host& host) {
+ExitStatus run(const std::vector<std::string>& arguments, const Host& host, Output& output) {
   Invocation invocation = parse_arguments(arguments);
-  invocation.options.should_cancel = interrupted;
+  invocation.options.should_cancel = [&] {
+    output.progress().tick();
+    return interrupted();
+  };
+  invocation.options.on_progress = [&](const std::string& activity) { output.progress().show(activity); };
   invocation.options.extensions = host.extensions;
-  Output output;
   const ExitStatus status =
       std::visit([&](const auto& command) { return execute(command, invocation.options, output); }, invocation.command);
   output.flush();
@@ -21,18 +24,20 @@ ExitStatus run(const std::vector<std::string>& arguments, const Host& host) {
 }
 
 ExitStatus run_and_report_errors(const std::vector<std::string>& arguments, const Host& host) {
+  Output output;
   try {
-    return run(arguments, host);
+    return run(arguments, host, output);
   } catch (const UsageError& error) {
-    print_error(error.what(), error.hint());
+    output.print_error(error.what(), error.hint());
     return ExitStatus::wrong_usage;
   } catch (const LakeletError& error) {
-    print_error(error.what(), error.hint());
+    output.print_error(error.what(), error.hint());
   } catch (const std::bad_alloc&) {
-    print_error("out of memory", "set a lower --memory-limit, so that work spills to disk sooner");
+    output.print_error("out of memory", "set a lower --memory-limit, so that work spills to disk sooner");
   } catch (const std::exception& error) {
-    print_error(error.what(), "");
+    output.print_error(error.what(), "");
   }
+  if (terminated()) return ExitStatus::terminated;
   return interrupted() ? ExitStatus::interrupted : ExitStatus::failed;
 }
 

@@ -1,29 +1,44 @@
-// Standard input, output and error.
+// Standard input, output and error. Whatever reaches a terminal from here has no control codes but Lakelet's own.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
+#include "cli/progress.h"
+
 namespace lakelet::cli {
+
+enum class Style : std::uint8_t { plain, bold, faint, good, warning, bad };
 
 /// Buffers standard output. Once its reader has gone, as `head` does, text is dropped without complaint.
 class Output {
  public:
-  void write(std::string_view text);
-  /// Ends `text` with a line break if it has none.
-  void write_lines(std::string_view text);
+  Output();
+
+  /// For data, which a pipe gets exactly. The style shows on a terminal, unless NO_COLOR is set.
+  void write(std::string_view text, Style style = Style::plain);
+  /// For messages, which may be shown later wherever they go. Ends `text` with a line break if it has none.
+  void write_lines(std::string_view text, Style style = Style::plain);
   /// Throws StorageError if the text cannot be written.
   void flush();
-
+  void discard() { buffer_.clear(); }
   bool reader_gone() const { return reader_gone_; }
 
+  /// These two go to standard error.
+  void print_error(const std::string& message, const std::string& hint);
+  void print_remark(const std::string& text);
+
+  Progress& progress() { return progress_; }
+
  private:
+  bool is_terminal_;
+  bool has_colour_;
   std::string buffer_;
   bool reader_gone_ = false;
+  Progress progress_;
 };
 
 std::string read_standard_input();
-
-void print_error(const std::string& message, const std::string& hint);
 
 }  // namespace lakelet::cli

@@ -1,9 +1,34 @@
 #include "columnar/duckdb_errors.h"
 
+#include <utf8proc_wrapper.hpp>
+
 namespace lakelet {
 namespace {
 
 using Kind = duckdb::ExceptionType;
+
+/// The line that holds that byte, with a caret under it.
+std::string excerpt(ByteView text, std::size_t offset, std::size_t line) {
+  constexpr std::size_t most_context_bytes = 100;
+  const auto is_continuation = [&](std::size_t at) { return at < text.size() && (text[at] & 0xC0) == 0x80; };
+  const std::size_t line_start = text.substr(0, offset).rfind('\n') + 1;
+  std::size_t start = std::max(line_start, offset - std::min(offset, most_context_bytes));
+  std::size_t end = std::min({text.find('\n', offset), text.size(), offset + most_context_bytes});
+  while (start < offset && is_continuation(start)) ++start;
+  while (is_continuation(end)) ++end;
+  std::string shown(text.substr(start, end - start));
+  std::ranges::replace(shown, '\t', ' ');
+  const std::size_t indent = duckdb::Utf8Proc::RenderWidth(shown.substr(0, offset - start));
+  return fmt::format("\n{:>5} | {}\n      | {:{}}^", line, shown, "", indent);
+}
+
+/// DuckDB's parser counts characters, and its binder bytes.
+std::size_t offset_of(const duckdb::ErrorData& error, std::size_t position, ByteView text) {
+  if (error.Type() != Kind::PARSER || !error.ExtraInfo().contains("error_subtype")) return position;
+  std::size_t offset = 0;
+  while (offset < text.size() && ((text[offset] & 0xC0) == 0x80 || position-- != 0)) ++offset;
+  return offset;
+}
 
 std::string describe(const duckdb::ErrorData& error, const SqlText& sql) {
   // DuckDB appends the line with a caret to some messages and not to others.
@@ -11,9 +36,10 @@ std::string describe(const duckdb::ErrorData& error, const SqlText& sql) {
   duckdb::StringUtil::RTrim(message);
   std::string place = sql.origin;
   if (const auto found = error.ExtraInfo().find("position"); found != error.ExtraInfo().end() && !sql.text.empty()) {
-    const std::string before = sql.text.substr(0, std::stoull(found->second));
+    const std::string before = sql.text.substr(0, offset_of(error, std::stoull(found->second), sql.text));
     const std::size_t line = sql.first_line + static_cast<std::size_t>(std::ranges::count(before, '\n'));
     if (!place.empty() || line > 1) place += fmt::format("{}line {}", place.empty() ? "" : ", ", line);
+    if (sql.origin.ends_with(".sql")) message += excerpt(sql.text, before.size(), line);
   }
   return place.empty() ? message : place + ": " + message;
 }

@@ -88,6 +88,7 @@ class Walk {
       report_.views.push_back(refresh_view(session_, view->second, now_, request_.options.full));
     } else if (request_.pull) {
       stage_.current = *sources_.find(name);
+      session_.database().report_progress("pulling " + stage_.current);
       report_.sources.push_back(request_.pull(session_, stage_.current, request_.options.full));
     }
     stage_.current.clear();

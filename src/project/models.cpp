@@ -33,15 +33,6 @@ std::vector<fs::path> find_models(const fs::path& project, std::string_view exte
   return files;
 }
 
-std::vector<fs::path> list_models(const fs::path& project, std::string_view extension) {
-  try {
-    return find_models(project, extension);
-  } catch (const fs::filesystem_error& error) {
-    throw StorageError(fmt::format("cannot list {}: {}", (project / models_folder).string(), error.code().message()),
-                       "check that it is a folder that you may read");
-  }
-}
-
 /// Without the semicolons at its end, and whatever follows those.
 std::string query_of(const std::string& text, const std::string& origin) {
   auto tokens = duckdb::Parser::Tokenize(text);
@@ -74,6 +65,15 @@ ViewSpecification read_model(const fs::path& project, const fs::path& file) {
 }
 
 }  // namespace
+
+std::vector<fs::path> list_models(const fs::path& project, std::string_view extension) {
+  try {
+    return find_models(project, extension);
+  } catch (const fs::filesystem_error& error) {
+    throw StorageError(fmt::format("cannot list {}: {}", (project / models_folder).string(), error.code().message()),
+                       "check that it is a folder that you may read");
+  }
+}
 
 std::vector<ViewSpecification> read_models(const fs::path& project) {
   std::vector<ViewSpecification> models;

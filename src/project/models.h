@@ -16,4 +16,7 @@ std::vector<ViewSpecification> read_models(const std::filesystem::path& project)
 /// Those in the .py files there, which `extensions` runs. UnsupportedError if there is such a file and it cannot.
 std::vector<StepDefinition> read_steps(const std::filesystem::path& project, const Extensions* extensions);
 
+/// Relative to the project, and sorted.
+std::vector<std::filesystem::path> list_models(const std::filesystem::path& project, std::string_view extension);
+
 }  // namespace lakelet

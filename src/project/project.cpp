@@ -19,14 +19,6 @@ bool has_settings(const fs::path& folder) {
   return fs::exists(fs::symlink_status(folder / settings_file, problem));
 }
 
-fs::path project_folder(const fs::path& given) {
-  std::error_code problem;
-  const fs::path folder = fs::canonical(given.empty() ? "." : given, problem);
-  if (!problem && is_project(folder)) return folder;
-  throw NotFoundError(fmt::format("there is no project in {}", (problem ? given : folder).string()),
-                      "name a folder that holds lakelet.toml or models/");
-}
-
 toml::table read_settings(const fs::path& folder) {
   if (has_settings(folder)) return parse_settings(read_project_text(folder, settings_file));
   std::error_code problem;
@@ -119,6 +111,14 @@ bool Project::has_source(const std::string& name) const {
 bool is_project(const fs::path& folder) {
   std::error_code problem;
   return has_settings(folder) || fs::is_directory(folder / models_folder, problem);
+}
+
+fs::path project_folder(const fs::path& given) {
+  std::error_code problem;
+  const fs::path folder = fs::canonical(given.empty() ? "." : given, problem);
+  if (!problem && is_project(folder)) return folder;
+  throw NotFoundError(fmt::format("there is no project in {}", (problem ? given : folder).string()),
+                      "name a folder that holds lakelet.toml or models/, or start one with `lakelet init`");
 }
 
 std::string lake_of_project(const fs::path& folder) {

@@ -54,6 +54,9 @@ const Definition* find_named(const std::vector<Definition>& definitions, const s
 /// Whether it holds lakelet.toml or models/.
 bool is_project(const std::filesystem::path& folder);
 
+/// Absolute. NotFoundError unless it is a project.
+std::filesystem::path project_folder(const std::filesystem::path& given);
+
 /// Reads only lakelet.toml.
 std::string lake_of_project(const std::filesystem::path& folder);
 

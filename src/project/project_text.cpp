@@ -14,8 +14,8 @@ std::string read_project_text(const std::filesystem::path& folder, const std::st
     throw NotFoundError(name + " is gone, or is a link to something that is", "put it back, or delete the link");
   std::string bytes(file->size_bytes(), '\0');
   file->read(0, bytes.size(), bytes.data());
-  if (const char* encoding = foreign_encoding(bytes)) {
-    throw InvalidInputError(fmt::format("{} is {}, not UTF-8 text", name, encoding), "save it as UTF-8");
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    throw InvalidInputError(name + " is UTF-16 text, not UTF-8 text", "save it as UTF-8");
   }
   std::size_t offset = bytes.find('\0');
   if (offset != std::string::npos ||
@@ -24,7 +24,8 @@ std::string read_project_text(const std::filesystem::path& folder, const std::st
         fmt::format("{}, line {}: the text is not UTF-8", name, 1 + count_line_ends(ByteView(bytes).substr(0, offset))),
         "save the file as UTF-8");
   }
-  if (bytes.starts_with(byte_order_mark)) bytes.erase(0, byte_order_mark.size());
+  if (constexpr ByteView byte_order_mark = "\xEF\xBB\xBF"; bytes.starts_with(byte_order_mark))
+    bytes.erase(0, byte_order_mark.size());
   std::string text = duckdb::StringUtil::Replace(std::move(bytes), "\r\n", "\n");
   std::ranges::replace(text, '\r', '\n');
   return text;

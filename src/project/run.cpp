@@ -146,6 +146,7 @@ class ProjectRun {
     const Stopwatch stopwatch;
     try {
       if (!with_lakelet_errors([&] { return is_due(step); })) return {step.name, StepStatus::unchanged};
+      database_->report_progress("running the step " + step.name);
       const auto state =
           std::make_shared<StepRun::State>(database_, step.name, RunOptions{options_.at, options_.full}, &step);
       // The step may have kept its run, which must not outlive its definition.

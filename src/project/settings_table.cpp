@@ -23,13 +23,6 @@ toml::table parse_settings(const std::string& text) {
   }
 }
 
-std::string suggest(const std::string& word, const std::vector<std::string>& known, const std::string& otherwise) {
-  constexpr double least_similarity = 0.75;
-  const auto similar = duckdb::StringUtil::TopNJaroWinkler({known.begin(), known.end()}, word, 1, least_similarity);
-  const bool is_close = !similar.empty() && duckdb::StringUtil::SimilarityRating(similar[0], word) >= least_similarity;
-  return is_close ? fmt::format("did you mean {}?", similar[0]) : otherwise;
-}
-
 void SettingsTable::allow_only(const std::vector<std::string>& known, const std::vector<std::string>& reserved) const {
   const std::string where = path_.empty() ? "at the top" : fmt::format("in [{}]", path_);
   for (const std::string& key : keys()) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lakelet/filter.h"
+#include "lakelet/suggestion.h"
 
 namespace lakelet {
 
@@ -47,8 +48,5 @@ class SettingsTable {
   const toml::table& table_;
   std::string path_;
 };
-
-/// "did you mean x?" if one of `known` is close to `word`, else `otherwise`.
-std::string suggest(const std::string& word, const std::vector<std::string>& known, const std::string& otherwise);
 
 }  // namespace lakelet

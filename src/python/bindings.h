@@ -18,6 +18,7 @@ namespace nb = nanobind;
 void bind_errors();
 void bind_streams(nb::module_& module);
 void bind_arguments(nb::module_& module);
+void bind_reading_options(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_blobs(nb::module_& module);
 void bind_transactions(nb::module_& module);

@@ -17,7 +17,10 @@ int run_command_line(const std::vector<nb::bytes>& arguments) {
   for (const nb::bytes& argument : arguments) texts.emplace_back(argument.c_str(), argument.size());
   // The command takes Ctrl-C for itself, but a step that is running must hear of it too.
   const cli::Host host{python_extensions(), [] { PyErr_SetInterruptEx(SIGINT); }};
-  return without_gil([&] { return cli::run_command_line(texts, host); });
+  const int status = without_gil([&] { return cli::run_command_line(texts, host); });
+  // The command has already answered Ctrl-C.
+  if (PyErr_CheckSignals() != 0) PyErr_Clear();
+  return status;
 }
 
 }  // namespace
@@ -35,6 +38,7 @@ NB_MODULE(_core, module) {
   bind_errors();
   bind_streams(module);
   bind_arguments(module);
+  bind_reading_options(module);
   bind_tables(module);
   bind_blobs(module);
   bind_transactions(module);

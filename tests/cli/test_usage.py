@@ -2,7 +2,24 @@ import pytest
 
 import lakelet as ll
 
-COMMANDS = ["run", "sql", "explain", "verify"]
+COMMANDS = [
+    "init",
+    "run",
+    "sql",
+    "load",
+    "changes",
+    "status",
+    "log",
+    "explain",
+    "verify",
+    "check",
+    "report",
+    "branch",
+    "tag",
+    "restore",
+    "maintain",
+    "gc",
+]
 
 
 def test_version(lakelet):
@@ -31,6 +48,12 @@ def test_each_command_has_help_with_an_example(lakelet, command):
         (["run", "--threads", "0"], "--threads"),
         (["run", "--at", "teatime"], "teatime"),
         (["run", "--fast"], "--fast"),
+        (["run", "--watch", "--at", "2024-01-01"], "--at"),
+        (["load", "lake", "t", "a.csv", "--types", "zip"], "zip"),
+        (["gc", "lake", "--older-than", "7"], "not an age"),
+        (["log", "lake", "--limit", "-1"], "--limit"),
+        (["branch", "lake", "--drop"], "NAME"),
+        (["restore", "lake", "t"], "--version"),
     ],
 )
 def test_wrong_usage_names_the_mistake(lakelet, arguments, named):
@@ -40,3 +63,11 @@ def test_wrong_usage_names_the_mistake(lakelet, arguments, named):
     assert named in error
     assert hint.startswith("hint:  ")
     assert outcome.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "meant"),
+    [(["stauts"], "status"), (["load", "lake", "t", "a.csv", "--delimeter", ";"], "--delimiter")],
+)
+def test_a_misspelling_gets_a_suggestion(lakelet, arguments, meant):
+    assert f"did you mean {meant}?" in lakelet(*arguments, status=2).stderr

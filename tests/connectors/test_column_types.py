@@ -5,9 +5,11 @@ from decimal import Decimal
 
 import pytest
 
+import lakelet as ll
+
 
 def column(*values):
-    return "id;x\n" + "".join(f"{number};{value}\n" for number, value in enumerate(values))
+    return "id,x\n" + "".join(f'{number},"{value}"\n' for number, value in enumerate(values))
 
 
 def texts(project):
@@ -38,6 +40,47 @@ def test_a_first_file_loses_no_digit(project, values, kind):
     assert (project.types()["x"], texts(project)) == (kind, values)
 
 
+def test_na_is_null_except_in_text(project):
+    project.write("data/a.csv", "n,country,day\nNA,NA,n/a\nn/a,DE,2024-01-02\n1,FR,NULL\n")
+    assert project.pull()["notices"][0] == 'data/a.csv, line 2: "NA" in column n is read as NULL, with 1 more like it'
+    project.write("data/b.csv", "n,country,day\n#N/A,None,NA\n")
+    assert len(project.pull()["notices"]) == 2
+    assert project.rows() == [(1, "FR", None), (None, "DE", date(2024, 1, 2)), (None, "NA", None), (None, "None", None)]
+
+
+@pytest.mark.parametrize("values", [["12 kg", "3.5 kg"], ["$1,200.50", "$3"], ["(1.5)", "(2)", "(3)", "4"], ["5%"]])
+def test_numbers_with_units_or_signs_are_text_with_a_notice(project, values):
+    project.write("data/a.csv", column(*values))
+    assert "is not a plain number" in project.pull()["notices"][0]
+    assert texts(project) == values
+
+
+def test_numbers_that_may_be_something_else_get_a_notice(project):
+    project.write("data/a.csv", "n,price,order_date\n1.0,30.00,45322\n")
+    whole, day = project.pull()["notices"]
+    assert '"1.0" in column n makes it DOUBLE' in whole
+    assert "number of a day" in day
+    assert project.rows("SELECT DATE '1899-12-30' + order_date::INTEGER FROM t") == [(date(2024, 1, 31),)]
+
+
+def test_times_on_a_twelve_hour_clock(project):
+    project.write("data/a.csv", column("1/13/2024 12:05 AM", "1/2/2024 2:05:07 PM", "2024-01-02 12:00:00 pm"))
+    project.run()
+    assert texts(project) == ["2024-01-13 00:05:00", "2024-01-02 14:05:07", "2024-01-02 12:00:00"]
+
+
+def test_a_source_of_a_program_takes_the_same_settings(tmp_path):
+    (tmp_path / "a.csv").write_text(column("1,234"))
+    with ll.open(tmp_path / "lake") as lake:
+        with pytest.raises(ll.InvalidInputError, match="decimal cannot be"):
+            lake.add_source("t", ll.FileSource(tmp_path / "a.csv", decimal="comma"))
+        lake.add_source("t", ll.FileSource(tmp_path / "a.csv", decimal=",", types={"x": "DECIMAL(6,3)"}))
+    (tmp_path / "a.csv").write_text(column("5,678"))
+    with ll.open(tmp_path / "lake") as lake:
+        lake.refresh()
+        assert lake.sql("SELECT x FROM t").records() == [{"x": Decimal("5.678")}]
+
+
 def test_offsets_make_instants(project):
     project.write("data/a.csv", column("2024-01-01T00:00:00Z", "2024-01-01 01:00:00+01:00", "2024-01-01 00:00:00 UTC"))
     project.run()
@@ -50,8 +93,8 @@ def test_offsets_make_instants(project):
     [
         (["1", "2", "1O"], 4, 'x = "VARCHAR"'),
         ([*["1"] * 30_000, "oops"], 30_002, "null_values"),
-        (["NA", "NA", "NA", "1"], 2, 'null_values = ["NA"]'),
-        (["01/02/2024", "13/02/2024"], 2, "date_format"),
+        (["-", "-", "-", "1"], 2, 'null_values = ["-"]'),
+        (["01/02/2024", "03/02/2024"], 2, "date_format"),
         (["2024-01-01", "2024-01-02", "2024-02-30"], 4, "null_values"),
         (["2024-01-01 10:00:00", "2024-01-01 10:00:00+02"], 3, "types"),
         (["7", "1,234"], 3, "comma"),

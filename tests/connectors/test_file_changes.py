@@ -230,6 +230,7 @@ def test_a_vanished_root_deletes_nothing(project, path):
 
 def test_a_file_that_is_being_rewritten_is_never_taken_in_half(project):
     rows = 300_000
+    project.configure("read_open_files = true")
     project.write("data/a.csv", "n\n" + "1\n" * rows)
     project.run()
     done = threading.Event()

@@ -16,10 +16,10 @@ def test_a_folder_is_read_at_any_depth_without_its_clutter(project):
 
 
 def test_a_skipped_file_that_may_hold_data_is_named(project):
-    for name in ["a.csv", "march.xlsx", "_old.csv"]:
+    for name in ["a.csv", "march.xls", "_old.csv"]:
         project.write(f"data/{name}", "n\n1\n")
     (notice,) = project.pull()["notices"]
-    assert "data/_old.csv, data/march.xlsx" in notice
+    assert "data/_old.csv, data/march.xls" in notice
 
 
 def test_format_covers_files_whose_extension_says_nothing(project):

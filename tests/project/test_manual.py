@@ -13,7 +13,14 @@ ROOT = Path(__file__).resolve().parents[2]
 
 @pytest.mark.parametrize(
     ("page", "command"),
-    [("projects.md", COMMAND), ("steps.md", PYTHON_COMMAND), ("sources-and-sinks.md", COMMAND)],
+    [
+        ("projects.md", COMMAND),
+        ("files.md", COMMAND),
+        ("../README.md", PYTHON_COMMAND),
+        ("command-line.md", COMMAND),
+        ("steps.md", PYTHON_COMMAND),
+        ("sources-and-sinks.md", COMMAND),
+    ],
 )
 def test_the_examples_print_what_the_manual_shows(tmp_path, page, command):
     follow(ROOT / "docs" / page, tmp_path, command)

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "connectors/files/numbers.h"
+#include "connectors/files/scanning.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
@@ -23,7 +25,25 @@ bool write_number(ByteView text, Vector& column, idx_t row) {
 
 }  // namespace
 
-bool CellWriter::write(ByteView text, Vector& column, idx_t row) const {
+bool takes_missing_as_null(const LogicalType& type) {
+  return type.id() != Id::VARCHAR && type.id() != Id::ENUM && type.id() != Id::BLOB;
+}
+
+bool CellWriter::write(ByteView text, ColumnHabit habit, Vector& column, idx_t row) const {
+  if (!takes_missing_as_null(column.GetType())) return write_plain(text, habit.day_order, column, row);
+  text = trimmed(text);
+  if (habit.decimal_mark != 0 && column.GetType().IsNumeric()) {
+    if (const auto plain = plain_number(text, habit.decimal_mark)) return write_plain(*plain, {}, column, row);
+    if (split_number(text)) return false;
+  }
+  if ((text.empty() || !is_digit(text[0])) && means_missing(text)) {
+    duckdb::FlatVector::SetNull(column, row, true);
+    return true;
+  }
+  return write_plain(text, habit.day_order, column, row);
+}
+
+bool CellWriter::write_plain(ByteView text, DayOrder order, Vector& column, idx_t row) const {
   const LogicalType& type = column.GetType();
   switch (type.id()) {
     case Id::BIGINT:
@@ -46,15 +66,15 @@ bool CellWriter::write(ByteView text, Vector& column, idx_t row) const {
     case Id::DATE:
     case Id::TIMESTAMP:
     case Id::TIMESTAMP_TZ:
-      return write_moment(text, column, row);
+      return write_moment(text, order, column, row);
     default:
       return write_by_cast(text, column, row);
   }
 }
 
 // A time with no offset is UTC in a TIMESTAMPTZ column, so that the rows do not depend on the machine that reads them.
-bool CellWriter::write_moment(ByteView text, Vector& column, idx_t row) const {
-  const std::optional<Moment> moment = spelling_.parse_moment(text);
+bool CellWriter::write_moment(ByteView text, DayOrder order, Vector& column, idx_t row) const {
+  const std::optional<Moment> moment = spelling_.read_moment(text, order);
   if (!moment) return false;
   if (column.GetType().id() != Id::DATE) {
     slot<duckdb::timestamp_t>(column, row) = moment->time;
@@ -77,20 +97,14 @@ bool CellWriter::write_by_cast(ByteView text, Vector& column, idx_t row) const {
   return true;
 }
 
-std::string describe_cell(ByteView text) {
-  constexpr std::size_t most_bytes = 60;
-  if (text.size() <= most_bytes) return fmt::format("{:?}", text);
-  std::size_t end = most_bytes;
-  while ((static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80) --end;
-  return fmt::format("{:?}", std::string(text.substr(0, end)) + "...");
-}
-
 void throw_misfit(const FileSettings& settings, const std::string& place, ByteView text, const std::string& path,
                   const LogicalType& type) {
   throw InvalidInputError(
       fmt::format("{}: {} in column {} is not a {}", place, describe_cell(text), path, type.ToString()),
-      fmt::format("fix the value, list it under null_values, or set {}the column's type under types in {}",
-                  type.IsTemporal() ? "date_format, timestamp_format or " : "", settings.section()));
+      fmt::format("fix the value, or {}",
+                  type.IsTemporal()
+                      ? settings.advice({{"date_format"}, {"timestamp_format"}, {"null_values"}, {"types"}})
+                      : settings.advice({{"null_values"}, {"types"}})));
 }
 
 }  // namespace lakelet

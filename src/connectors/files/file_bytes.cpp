@@ -1,5 +1,7 @@
 #include "connectors/files/file_bytes.h"
 
+#include <zstd.h>
+
 #include <miniz.hpp>
 
 #include "lakelet/error.h"
@@ -8,8 +10,18 @@ namespace lakelet {
 namespace {
 
 namespace miniz = duckdb_miniz;
+namespace zstd = duckdb_zstd;
 
-constexpr ByteView gzip_magic = "\x1f\x8b";
+[[noreturn]] void fail_to_unpack(const SourceFile& file, const char* problem) {
+  throw InvalidInputError(fmt::format("{} cannot be unpacked: {}", file.name, problem),
+                          "copy or download it again, or wait until it is complete");
+}
+
+Bytes first_bytes(const SourceFile& file, const ObjectReader& opened) {
+  Bytes start(std::min<std::uint64_t>(8, file.stamp.size_bytes), '\0');
+  opened.read(0, start.size(), start.data());
+  return start;
+}
 
 class PlainBytes final : public FileBytes {
  public:
@@ -57,10 +69,7 @@ class GzipBytes final : public FileBytes {
   }
 
  private:
-  [[noreturn]] void fail(const char* problem) const {
-    throw InvalidInputError(fmt::format("{} cannot be unpacked: {}", file_.name, problem),
-                            "copy or download it again, or wait until it is complete");
-  }
+  [[noreturn]] void fail(const char* problem) const { fail_to_unpack(file_, problem); }
 
   bool has_input() {
     if (stream_.avail_in == 0) {
@@ -117,15 +126,63 @@ class GzipBytes final : public FileBytes {
   bool in_member_ = false;
 };
 
+/// Any number of frames.
+class ZstdBytes final : public FileBytes {
+ public:
+  ZstdBytes(const SourceFile& file, std::unique_ptr<FileBytes> packed)
+      : file_(file), packed_(std::move(packed)), stream_(zstd::ZSTD_createDStream(), zstd::ZSTD_freeDStream) {
+    if (!stream_) throw std::bad_alloc();
+  }
+
+  std::size_t read(char* out, std::size_t most_bytes) override {
+    zstd::ZSTD_outBuffer output{};
+    output.dst = out;
+    output.size = most_bytes;
+    while (output.pos == 0) {
+      if (unread_.pos == unread_.size) unread_ = {input_.data(), packed_->read(input_.data(), input_.size()), 0};
+      if (unread_.size == 0 && !in_frame_) return 0;
+      const std::size_t outcome = zstd::ZSTD_decompressStream(stream_.get(), &output, &unread_);
+      if (zstd::ZSTD_isError(outcome) != 0) fail_to_unpack(file_, zstd::ZSTD_getErrorName(outcome));
+      in_frame_ = outcome != 0;
+      if (in_frame_ && unread_.size == 0 && output.pos == 0) fail_to_unpack(file_, "it is cut short");
+    }
+    return output.pos;
+  }
+
+ private:
+  const SourceFile& file_;
+  std::unique_ptr<FileBytes> packed_;
+  std::unique_ptr<zstd::ZSTD_DStream, decltype(&zstd::ZSTD_freeDStream)> stream_;
+  std::array<char, 64 << 10> input_{};
+  zstd::ZSTD_inBuffer unread_{};
+  bool in_frame_ = false;
+};
+
 }  // namespace
 
 std::unique_ptr<FileBytes> open_bytes(const SourceFile& file) {
   std::unique_ptr<ObjectReader> opened = file.open();
-  Bytes start(std::min<std::uint64_t>(gzip_magic.size(), file.stamp.size_bytes), '\0');
-  opened->read(0, start.size(), start.data());
+  const Bytes start = first_bytes(file, *opened);
   auto bytes = std::make_unique<PlainBytes>(std::move(opened), file.stamp.size_bytes);
-  if (start == gzip_magic) return std::make_unique<GzipBytes>(file, std::move(bytes));
+  if (start.starts_with("\x1F\x8B")) return std::make_unique<GzipBytes>(file, std::move(bytes));
+  // pzstd starts with a frame that is to be skipped.
+  if (start.starts_with("\x28\xB5\x2F\xFD") || start.starts_with("P*M\x18"))
+    return std::make_unique<ZstdBytes>(file, std::move(bytes));
   return bytes;
+}
+
+const char* binary_kind(const SourceFile& file) {
+  const Bytes start = first_bytes(file, *file.open());
+  if (start.starts_with("PK\x03\x04")) return "a zip archive or an Excel workbook";
+  if (start.starts_with("\xD0\xCF\x11\xE0")) return "an old .xls workbook, or one with a password";
+  if (start.starts_with("PAR1\x15")) return "Parquet";
+  if (start.starts_with("%PDF-")) return "PDF";
+  const bool is_bzip2 = start.size() == 8 && start.starts_with("BZh") && start.ends_with("1AY&");
+  return is_bzip2 || start.starts_with(
+                         "\xFD"
+                         "7zXZ")
+             ? "packed with bzip2 or xz"
+             : nullptr;
 }
 
 }  // namespace lakelet

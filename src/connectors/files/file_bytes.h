@@ -1,4 +1,4 @@
-// A file's bytes from start to end, unpacked if they are gzip.
+// A file's bytes from start to end, unpacked if they are gzip or zstd.
 #pragma once
 
 #include "connectors/files/source_file.h"
@@ -16,5 +16,8 @@ class FileBytes {
 
 /// `file` must outlive the result.
 std::unique_ptr<FileBytes> open_bytes(const SourceFile& file);
+
+/// What its first bytes show it to be, such as "Parquet"; null if it may be text, plain or packed.
+const char* binary_kind(const SourceFile& file);
 
 }  // namespace lakelet

@@ -34,8 +34,8 @@ FileChanges compare_files(std::vector<SourceFile> files, const FilePosition& pos
     const FileRecord& record = known.mapped();
     const bool touched = record.content.stamp != file.stamp;
     if (touched) touched_bytes += file.stamp.size_bytes + open_cost_bytes;
-    const FileContent content =
-        touched || record.content.racy || distrust_stamps ? hash_file(file, cancellation) : record.content;
+    const bool is_in_doubt = (touched || record.content.racy || distrust_stamps) && !file.is_being_written;
+    const FileContent content = is_in_doubt ? hash_file(file, cancellation) : record.content;
     const bool same = content.hash == record.content.hash && !record.gone;
     changes.files.push_back({std::move(file), content, same ? FileStatus::unchanged : FileStatus::edited});
   }

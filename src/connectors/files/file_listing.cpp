@@ -18,10 +18,11 @@ using Patterns = std::span<const std::string>;
 
 std::optional<FileFormat> format_by_extension(const std::string& name) {
   fs::path path = StringUtil::Lower(name);
-  if (path.extension() == ".gz") path = path.stem();
+  if (path.extension() == ".gz" || path.extension() == ".zst" || path.extension() == ".zstd") path = path.stem();
   const std::string extension = path.extension();
   if (extension == ".csv" || extension == ".tsv") return FileFormat::csv;
   if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson") return FileFormat::json;
+  if (extension == ".xlsx" || extension == ".xlsm") return FileFormat::xlsx;
   if (extension == ".parquet" || extension == ".pq") return FileFormat::parquet;
   return std::nullopt;
 }
@@ -45,6 +46,7 @@ class Lister {
   Lister(const FileSettings& settings, const fs::path& project, const std::string& lake, const StorageOptions& options,
          Cancellation& cancellation)
       : settings_(settings),
+        format_(parse_file_format(settings.reading.format)),
         project_(project),
         tree_(FileTree::of(settings.path, options)),
         lake_(tree_->identity_of(lake)),
@@ -62,10 +64,11 @@ class Lister {
     }
     const std::optional<TreeEntry> entry = tree_->find(root_);
     if (!entry || entry->kind == Kind::broken_link) {
-      throw NotFoundError(fmt::format("{}: there is no file or folder {}", settings_.origin("path"), name_of(root_)),
-                          project_.empty() ? "put it there, or add the source again with another path"
-                                           : fmt::format("put it back, or fix path in {}; it starts at {}",
-                                                         settings_.section(), project_.string()));
+      throw NotFoundError(
+          fmt::format("{}: there is no file or folder {}", settings_.origin("path"), name_of(root_)),
+          settings_.place != SettingsPlace::project
+              ? "put it there, or give another path"
+              : fmt::format("put it back, or fix path in {}; it starts at {}", settings_.section(), project_.string()));
     }
     if (entry->kind == Kind::folder) {
       walk(root_, *entry, patterns);
@@ -132,17 +135,15 @@ class Lister {
   }
 
   void add_named_file(const TreeEntry& entry) {
-    const auto format = settings_.format ? settings_.format : format_by_extension(root_.filename());
+    const auto format = format_ ? format_ : format_by_extension(root_.filename());
     if (entry.kind != Kind::file) {
       throw InvalidInputError(fmt::format("{}: {} is not a regular file", settings_.origin("path"), name_of(root_)),
                               "save its data to a file first");
     }
     if (!format) {
-      throw InvalidInputError(
-          fmt::format("{}: the name of {} does not say that it is CSV, JSON or Parquet", settings_.origin("path"),
-                      name_of(root_)),
-          fmt::format(R"(save it as one of those, or set format = "csv", "json" or "parquet" in {})",
-                      settings_.section()));
+      throw InvalidInputError(fmt::format("{}: the name of {} does not say that it is CSV, JSON, Excel or Parquet",
+                                          settings_.origin("path"), name_of(root_)),
+                              "save it as one of those, or " + settings_.advice({{"format", R"("csv")"}}));
     }
     add(root_, entry, *format);
   }
@@ -150,7 +151,7 @@ class Lister {
   void add_found_file(const fs::path& path, const TreeEntry& entry) {
     const auto named = format_by_extension(path.filename());
     if (!named && is_documentation(path.filename())) return;
-    const auto format = settings_.format ? settings_.format : named;
+    const auto format = format_ ? format_ : named;
     if (format && named.value_or(*format) == *format && entry.kind == Kind::file) {
       add(path, entry, *format);
     } else {
@@ -166,7 +167,7 @@ class Lister {
     for (const fs::path& folder : path.parent_path().lexically_relative(root_)) {
       const std::string& name = folder.native();
       const std::size_t mark = name.find('=');
-      if (!settings_.hive_partitioning || mark == 0 || mark == std::string::npos) continue;
+      if (!settings_.reading.hive_partitioning || mark == 0 || mark == std::string::npos) continue;
       const std::string value = unescape(name.substr(mark + 1));
       file.partitions.emplace_back(unescape(name.substr(0, mark)),
                                    value == "__HIVE_DEFAULT_PARTITION__" || value == "NULL" ? "" : value);
@@ -175,6 +176,7 @@ class Lister {
   }
 
   const FileSettings& settings_;
+  std::optional<FileFormat> format_;
   const fs::path& project_;
   std::shared_ptr<FileTree> tree_;
   std::string lake_;

@@ -4,6 +4,7 @@
 
 #include "connectors/files/cell_writer.h"
 #include "connectors/files/format_reader.h"
+#include "connectors/files/scanning.h"
 #include "lakelet/error.h"
 #include "table/schema.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 std::unique_ptr<FormatReader> open_reader(const ReadingContext& context, const SourceFile& file) {
   if (file.format == FileFormat::parquet) return open_parquet_reader(context, file);
-  return file.format == FileFormat::csv ? open_csv_reader(context, file) : open_json_reader(context, file);
+  return file.format == FileFormat::json ? open_json_reader(context, file) : open_grid_reader(context, file);
 }
 
 bool has_value(const ReadingContext& context, const std::string& partition) {
@@ -28,7 +29,7 @@ void fill_partitions(const ReadingContext& context, const SourceFile& file, cons
     Vector& values = rows.data[static_cast<idx_t>(column - columns.begin())];
     if (duckdb::VectorOperations::HasNotNull(values, rows.size())) continue;
     Vector value(column->type, 1);
-    if (!writer.write(text, value, 0)) throw_misfit(context.settings, file.name, text, column->name, column->type);
+    if (!writer.write(text, {}, value, 0)) throw_misfit(context.settings, file.name, text, column->name, column->type);
     values.Reference(value.GetValue(0));
   }
 }
@@ -39,13 +40,23 @@ void check_key(const FileSettings& settings, const SourceFile& file, const Field
     if (columns[i].nullable || !duckdb::VectorOperations::HasNull(rows.data[i], rows.size())) continue;
     idx_t row = 0;
     while (!rows.GetValue(i, row).IsNull()) ++row;
-    throw InvalidInputError(fmt::format("{}: column {} is NULL, and is part of the primary key of {}",
-                                        file.place(lines[row]), columns[i].name, settings.name),
-                            fmt::format("give every row a value there, or change pk in {}", settings.section()));
+    const bool is_key =
+        std::ranges::any_of(settings.pk, [&](const auto& name) { return same_name(name, columns[i].name); });
+    throw InvalidInputError(fmt::format("{}: column {} is NULL, and is {} {}", file.place(lines[row]), columns[i].name,
+                                        is_key ? "part of the primary key of" : "NOT NULL in", settings.name),
+                            "give every row a value there" + (is_key ? ", or " + settings.advice({{"pk"}}) : ""));
   }
 }
 
 }  // namespace
+
+bool ReadingContext::is_text(const std::string& column) const {
+  for (const auto& [name, type] : settings.reading.types) {
+    if (same_name(name, column)) return is_any_word(type, {"varchar", "text", "string"});
+  }
+  const auto known = known_columns.find(column);
+  return known != known_columns.end() && known->second;
+}
 
 Shape survey_file(const ReadingContext& context, const SourceFile& file, Notices& notices) {
   if (file.stamp.size_bytes == 0) return {};
@@ -57,6 +68,7 @@ Shape survey_file(const ReadingContext& context, const SourceFile& file, Notices
     if (has_value(context, text)) column.see(context.spelling.look_of(text), text, file, 0);
   }
   for (const Shape& column : row.members) {
+    context.known_columns.emplace(column.name, false);
     if (!column.name.empty() && !is_reserved_column(column.name)) continue;
     throw InvalidInputError(fmt::format("{}: a column cannot be named {:?}", file.name, column.name),
                             "rename it: _row_id, _weight, _freshness, _change_kind and _file are reserved");

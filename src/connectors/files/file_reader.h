@@ -14,11 +14,26 @@ using Notices = std::vector<std::string>;
 /// Takes rows, which are good until it returns, and the line that each starts on; in Parquet, its number.
 using RowVisitor = std::function<void(DataChunk& rows, std::span<const std::uint64_t> lines)>;
 
+/// What the survey of a CSV file or a sheet settled.
+struct GridLayout {
+  std::vector<std::string> names{};
+  std::vector<ColumnHabit> habits{};
+  /// How many are data, if not all.
+  std::optional<std::uint64_t> rows{};
+};
+
 /// What reading any of one source's files takes.
 struct ReadingContext {
   Workspace& workspace;
   const FileSettings& settings;
-  Spelling spelling{settings};
+  Spelling spelling{settings.reading};
+  /// Those of the table and of the files surveyed so far, and whether each is sure to be text.
+  mutable duckdb::case_insensitive_map_t<bool> known_columns{};
+  /// By the file's name.
+  mutable std::map<std::string, GridLayout> layouts{};
+
+  /// Whether the user or the table has made it text, so that its values need not be understood.
+  bool is_text(const std::string& column) const;
 };
 
 /// A file with no header and no rows has no column.

@@ -5,6 +5,7 @@
 #include "connectors/checks.h"
 #include "connectors/facts.h"
 #include "connectors/files/file_listing.h"
+#include "connectors/files/notices.h"
 #include "connectors/files/source_rows.h"
 #include "connectors/files/source_schema.h"
 #include "store/s3/address.h"
@@ -13,13 +14,6 @@ namespace lakelet {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// "a, b, c and 7 more".
-std::string list_some(const std::vector<std::string>& names) {
-  constexpr std::size_t most = 3;
-  if (names.size() <= most) return fmt::format("{}", fmt::join(names, ", "));
-  return fmt::format("{} and {} more", fmt::join(std::span(names).first(most), ", "), names.size() - most);
-}
 
 class Pull {
  public:
@@ -49,10 +43,8 @@ class Pull {
     Cancellation& cancellation = context_.workspace.cancellation;
     FileListing listing = list_files(settings, project_, source_.settings["lake"],
                                      session_.database().options().storage_options, cancellation);
-    if (!listing.skipped.empty()) {
-      report_.notices.push_back("skipped for the name, which starts with _ or has another format's extension: " +
-                                list_some(listing.skipped));
-    }
+    if (!listing.skipped.empty()) report_.notices.push_back(describe_skipped(listing));
+    if (!settings.reading.read_open_files) hold_back_open_files(listing.files);
     const auto compare = settings.mode == FileMode::latest ? compare_last_file : compare_files;
     changes_ = compare(std::move(listing.files), position_, settings.keep_removed, full, cancellation);
     report_files();
@@ -67,7 +59,7 @@ class Pull {
       session_.writable_transaction().set_source(settings.name, source_);
     }
     checks.run({}, report_);
-    shorten_notices();
+    condense_notices(report_.notices);
     report_.seconds = stopwatch_.seconds();
     return std::move(report_);
   }
@@ -81,12 +73,22 @@ class Pull {
     report_.removed_files = changes_.removed;
   }
 
-  void shorten_notices() {
-    constexpr std::size_t most = 20;
-    const std::size_t count = report_.notices.size();
-    if (count <= most) return;
-    report_.notices.resize(most);
-    report_.notices.push_back(fmt::format("and {} more notices", count - most));
+  /// A new one waits, and a known one stays as it was last read.
+  void hold_back_open_files(std::vector<SourceFile>& files) {
+    const std::string advice = "to read it as it is, " + context_.settings.advice({{"read_open_files", "true"}});
+    for (SourceFile& file : files) {
+      const auto known = position_.files.find(file.name);
+      const bool is_known = known != position_.files.end() && !known->second.gone;
+      if ((is_known && known->second.content.stamp == file.stamp) || !file.tree->is_being_written(file.path)) continue;
+      if (!earlier_table_ && files.size() == 1)
+        throw InvalidInputError(describe_open_file(file), "run again once it is complete; or " + advice);
+      report_.notices.push_back(fmt::format("{}, so it is left for a later run; {}", describe_open_file(file), advice));
+      file.is_being_written = true;
+      if (is_known) file.stamp = known->second.content.stamp;
+    }
+    std::erase_if(files, [&](const SourceFile& file) {
+      return file.is_being_written && (!position_.files.contains(file.name) || position_.files.at(file.name).gone);
+    });
   }
 
   void update_table(bool reads_all) {
@@ -101,6 +103,10 @@ class Pull {
 
     update.unread = others;
 
+    for (const Field& field : earlier_table_ ? columns_.schema->visible_fields() : Fields()) {
+      const bool is_decided = !reads_all && !columns_.undecided.contains(duckdb::StringUtil::Lower(field.name));
+      context_.known_columns.emplace(field.name, is_decided && field.type.id() == LogicalTypeId::VARCHAR);
+    }
     Shape row;
     for (ComparedFile* file : update.files) survey(*file, row, true);
     if (!reads_all && !others.empty()) check_files_belong();
@@ -114,6 +120,7 @@ class Pull {
     PendingCommit& transaction = session_.writable_transaction();
     if (!earlier_table_ || !same_columns(*earlier_table_->schema, *columns_.schema)) update = start_table(transaction);
     check_missing_columns();
+    note_missing_values(row, columns_.schema->fields, report_.notices);
 
     const ChangePtr change = write_source_rows(context_, transaction, update);
     report_.inserted = change->inserted();
@@ -121,6 +128,7 @@ class Pull {
   }
 
   void survey(ComparedFile& file, Shape& row, bool is_reported) {
+    session_.database().report_progress("reading " + file.file.name);
     Notices notices;
     Shape own;
     read_unchanged(file.file, file.content, context_.workspace.cancellation,
@@ -137,8 +145,8 @@ class Pull {
       if (std::ranges::any_of(columns_.schema->fields, is_in_file)) continue;
       throw InvalidInputError(
           fmt::format("{} has none of the columns of {}", file, context_.settings.name),
-          fmt::format("give it a header like the other files', or move it; else narrow path in {}, or run with --full",
-                      context_.settings.section()));
+          fmt::format("give it a header like the other files', or move it; else {}, or run with --full",
+                      context_.settings.advice({{"path"}})));
     }
   }
 
@@ -203,7 +211,7 @@ SourceReport pull_project_files(Session& session, const FileSettings& settings, 
 
 SourceReport add_file_source(Session& session, const std::string& name, const FileSource& files,
                              const SourceOptions& options) {
-  const auto& [path, mode, on_remove] = files;
+  const auto& [path, mode, on_remove, reading] = files;
   const auto refuse = [&](const std::string& problem, const char* hint) {
     return InvalidInputError(fmt::format("source {}: {}", name, problem), hint);
   };
@@ -220,7 +228,10 @@ SourceReport add_file_source(Session& session, const std::string& name, const Fi
                               .pk = options.pk,
                               .mode = *parsed,
                               .keep_removed = on_remove == "keep",
-                              .checks = checks_to_json(options.checks)};
+                              .reading = reading,
+                              .checks = checks_to_json(options.checks),
+                              .place = SettingsPlace::call};
+  settings.check_reading();
   return Pull(session, settings, {}, false).run(false);
 }
 
@@ -235,6 +246,7 @@ SourceReport pull_remembered_files(Session& session, const std::string& name, bo
   }
   FileSettings settings = FileSettings::from_json(relation.name, remembered.at("options"));
   settings.checks = remembered.value("checks", Json::array());
+  if (!relation.source->from_project) settings.place = SettingsPlace::call;
   const fs::path project = remembered.at("project").get<std::string>();
   return Pull(session, settings, project, relation.source->from_project).run(full);
 }

@@ -1,11 +1,10 @@
-// A source whose table holds the rows of its CSV, JSON and Parquet files as they are now.
+// A source whose table holds the rows of its CSV, JSON, Excel and Parquet files as they are now.
 //
 // Rule:  Δ = rows(new files) + rows(edited files) − stored rows(edited and removed files), consolidated.
 //        In the mode "latest" only the last file is there; for "upsert", see key_contest.h.
 // State: each file's stamp and hash; each row's file, in the column `_file`.
-// Cost:  a stat for each file, or on S3 a listing of each folder, plus two passes over those that changed. Values that
-// the columns cannot hold make it
-//        choose the columns again from all the files, and build a new table.
+// Cost:  a stat for each file, or on S3 a listing of each folder, plus two passes over those that changed. Values
+//        that the columns cannot hold make it choose the columns again from all the files, and build a new table.
 #pragma once
 
 #include <filesystem>

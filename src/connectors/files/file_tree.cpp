@@ -1,8 +1,12 @@
 #include "connectors/files/file_tree.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
+#include <csignal>
 #include <set>
 
 #include "base/checksum.h"
@@ -53,6 +57,20 @@ class LocalTree final : public FileTree {
   std::optional<FileStamp> stamp_now(const std::string& path) const override {
     struct stat status{};
     return stat(path.c_str(), &status) == 0 ? std::optional(stamp_of(status)) : std::nullopt;
+  }
+
+  // The kernel refuses a read lease on a file that is open for writing. The lease ends with the descriptor, and a
+  // writer that comes meanwhile sends a signal that does nothing.
+  bool is_being_written(const std::string& path) const override {
+    const std::optional<File> file = File::open(path);
+    if (!file || fcntl(file->descriptor(), F_SETSIG, SIGURG) != 0) return false;
+    if (fcntl(file->descriptor(), F_SETLEASE, F_RDLCK) == 0 || errno != EAGAIN) return false;
+    // LibreOffice keeps a saved file open. NFS and SMB refuse leases for reasons of their own.
+    struct statfs system{};
+    const fs::path lock = fs::path(path).replace_filename(".~lock." + fs::path(path).filename().string() + "#");
+    const std::array<long, 3> remote{NFS_SUPER_MAGIC, 0xFF534D42, 0xFE534D42};
+    return !stamp_now(lock) && fstatfs(file->descriptor(), &system) == 0 &&
+           std::ranges::count(remote, system.f_type) == 0;
   }
 
   bool pins_files() const override { return false; }

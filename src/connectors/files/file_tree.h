@@ -46,6 +46,8 @@ class FileTree {
   virtual std::unique_ptr<ObjectReader> open(const std::string& path) const = 0;
   /// Asks again. None if the file is gone.
   virtual std::optional<FileStamp> stamp_now(const std::string& path) const = 0;
+  /// Whether it is known that a program has yet to close it after writing.
+  virtual bool is_being_written(const std::string& /*path*/) const { return false; }
   /// Whether a read gives the bytes that the file had when it was found, or fails.
   virtual bool pins_files() const = 0;
 };

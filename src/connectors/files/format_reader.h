@@ -16,7 +16,7 @@ class FormatReader {
 };
 
 /// The arguments must outlive the result.
-std::unique_ptr<FormatReader> open_csv_reader(const ReadingContext& context, const SourceFile& file);
+std::unique_ptr<FormatReader> open_grid_reader(const ReadingContext& context, const SourceFile& file);
 std::unique_ptr<FormatReader> open_json_reader(const ReadingContext& context, const SourceFile& file);
 std::unique_ptr<FormatReader> open_parquet_reader(const ReadingContext& context, const SourceFile& file);
 

@@ -48,12 +48,13 @@ class JsonReader final : public FormatReader {
   JsonReader(const ReadingContext& context, const SourceFile& file)
       : context_(context),
         file_(file),
-        records_(file, context.workspace.cancellation),
+        records_(file, context.settings, context.workspace.cancellation),
         writer_(context.workspace.context, context.spelling) {}
 
-  Shape survey(Notices& /*notices*/) override {
+  Shape survey(Notices& notices) override {
     Shape row;
     while (JsonValue* object = records_.next()) survey_members(object, row, 0);
+    records_.describe(notices);
     return row;
   }
 
@@ -123,7 +124,7 @@ class JsonReader final : public FormatReader {
       at = find_name(name, at, members.size(), [&](std::size_t i) { return ByteView(members[i].first); });
       if (at == members.size()) {
         fail(fmt::format("the type of column {} has no field {}", fmt::join(path_, "."), name),
-             fmt::format("add it under types in {}", context_.settings.section()));
+             "add it to that type: " + context_.settings.advice({{"types"}}));
       }
       if (values[at] != nullptr) {
         fail(fmt::format("an object has the key {:?} twice", name), "remove or rename one; letter case does not count");
@@ -149,7 +150,7 @@ class JsonReader final : public FormatReader {
       write_list(value, column, row);
     } else if (yyjson_is_ctn(value) || type.IsJSONType()) {
       write_json(json_of(value), column, row);
-    } else if (!writer_.write(text_of(value), column, row)) {
+    } else if (!writer_.write(text_of(value), {}, column, row)) {
       refuse(text_of(value), type);
     }
   }

@@ -30,8 +30,8 @@ std::optional<std::size_t> object_bytes(ByteView text) {
 
 }  // namespace
 
-JsonRecords::JsonRecords(const SourceFile& file, Cancellation& cancellation)
-    : window_(file, cancellation), document_(nullptr, yyjson::yyjson_doc_free) {
+JsonRecords::JsonRecords(const SourceFile& file, const FileSettings& settings, Cancellation& cancellation)
+    : window_(file, settings, cancellation), document_(nullptr, yyjson::yyjson_doc_free) {
   in_array_ = take('[');
 }
 

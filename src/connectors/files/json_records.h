@@ -11,13 +11,14 @@ using JsonValue = duckdb_yyjson::yyjson_val;
 
 class JsonRecords {
  public:
-  JsonRecords(const SourceFile& file, Cancellation& cancellation);
+  JsonRecords(const SourceFile& file, const FileSettings& settings, Cancellation& cancellation);
 
   /// An object, good until the next call; null at the end. Its numbers are raw text, so that no digit is lost.
   JsonValue* next();
 
   /// Where the object starts.
   std::uint64_t line() const { return line_; }
+  void describe(std::vector<std::string>& notices) const { window_.describe(notices); }
 
  private:
   /// The next byte that is not white space; none at the end.

@@ -65,9 +65,8 @@ class ParquetReader final : public FormatReader {
     try {
       work();
     } catch (const InvalidInputError& error) {
-      throw InvalidInputError(
-          fmt::format("{}: {}", file_.name, error.what()),
-          fmt::format("fix the value, or set the column's type under types in {}", settings_.section()));
+      throw InvalidInputError(fmt::format("{}: {}", file_.name, error.what()),
+                              "fix the value, or " + settings_.advice({{"types"}}));
     } catch (const duckdb::OutOfMemoryException&) {
       throw;
     } catch (const StorageError&) {

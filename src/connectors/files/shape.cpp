@@ -1,14 +1,13 @@
 #include "connectors/files/shape.h"
 
-#include "connectors/files/cell_writer.h"
-
 namespace lakelet {
 
-void Shape::see(Look look, ByteView text, const SourceFile& file, std::uint64_t line) {
-  Sightings& seen = sightings[static_cast<std::size_t>(look)];
-  if (seen.count++ != 0) return;
-  seen.value = look == Look::object || look == Look::list ? std::string(text) : describe_cell(text);
-  seen.place = file.place(line);
+std::string describe_cell(ByteView text) {
+  constexpr std::size_t most_bytes = 60;
+  if (text.size() <= most_bytes) return fmt::format("{:?}", text);
+  std::size_t end = most_bytes;
+  while ((static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80) --end;
+  return fmt::format("{:?}", std::string(text.substr(0, end)) + "...");
 }
 
 const Shape* Shape::find(ByteView member_name) const {
@@ -33,7 +32,10 @@ void Shape::merge(const Shape& other) {
   for (const StatedType& one : other.stated) {
     if (std::ranges::count(stated, one.type, &StatedType::type) == 0) stated.push_back(one);
   }
-  for (const Shape& one : other.members) member(one.name).merge(one);
+  for (std::size_t i = 0; i < other.members.size(); ++i) {
+    const Shape& one = other.members[i];
+    (i < members.size() && members[i].name == one.name ? members[i] : member(one.name)).merge(one);
+  }
   for (const Shape& item : other.items) {
     items.resize(1);
     items[0].merge(item);

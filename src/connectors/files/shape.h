@@ -6,11 +6,20 @@
 
 namespace lakelet {
 
+/// In quotes and cut to a length that suits a message.
+std::string describe_cell(ByteView text);
+
 struct Sightings {
   std::uint64_t count = 0;
   /// The first one, as messages give it.
   std::string value{};
   std::string place{};
+
+  void add(ByteView text, const SourceFile& file, std::uint64_t line) {
+    if (count++ != 0) return;
+    value = text == "{...}" || text == "[...]" ? std::string(text) : describe_cell(text);
+    place = file.place(line);
+  }
 };
 
 /// A type that needs no guessing, as a Parquet file's.
@@ -33,7 +42,9 @@ struct Shape {
   bool is_irregular = false;
 
   const Sightings& operator[](Look look) const { return sightings.at(static_cast<std::size_t>(look)); }
-  void see(Look look, ByteView text, const SourceFile& file, std::uint64_t line);
+  void see(Look look, ByteView text, const SourceFile& file, std::uint64_t line) {
+    sightings[static_cast<std::size_t>(look)].add(text, file, line);
+  }
 
   /// Letter case does not count. `member` adds one that is not there, which invalidates references to the others.
   const Shape* find(ByteView member_name) const;

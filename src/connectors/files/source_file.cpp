@@ -17,11 +17,6 @@ bool is_racy(const FileStamp& stamp) {
   return now.count() - stamp.changed_nanos <= tick_nanos;
 }
 
-[[noreturn]] void throw_file_changed(const SourceFile& file) {
-  throw InvalidInputError(fmt::format("{} changed while it was being read", file.name),
-                          "run again once it is complete; a file whose name ends in .tmp is left alone until renamed");
-}
-
 void check_stamp(const SourceFile& file) {
   if (file.tree->stamp_now(file.path) != file.stamp) throw_file_changed(file);
 }
@@ -32,11 +27,19 @@ void check_not_torn(const SourceFile& file) {
 
 }  // namespace
 
+void throw_file_changed(const SourceFile& file) {
+  throw InvalidInputError(fmt::format("{} changed while it was being read", file.name),
+                          "run again once it is complete; a file whose name ends in .tmp is left alone until renamed");
+}
+
+std::string describe_open_file(const SourceFile& file) { return file.name + ": a program is still writing it"; }
+
 std::string SourceFile::place(std::uint64_t line) const {
-  return line == 0 ? name : fmt::format("{}, {} {}", name, format == FileFormat::parquet ? "row" : "line", line);
+  return line == 0 ? name : fmt::format("{}, {} {}", name, format >= FileFormat::xlsx ? "row" : "line", line);
 }
 
 std::unique_ptr<ObjectReader> SourceFile::open() const {
+  if (is_being_written) throw InvalidInputError(describe_open_file(*this), "run again once it is complete");
   std::unique_ptr<ObjectReader> opened = tree->open(path);
   if (!opened) throw_file_changed(*this);
   return opened;
@@ -71,7 +74,7 @@ void read_unchanged(const SourceFile& file, FileContent& content, Cancellation& 
   try {
     read();
   } catch (const std::exception&) {
-    check_stamp(file);
+    if (!file.is_being_written) check_stamp(file);
     throw;
   }
   check_not_torn(file);

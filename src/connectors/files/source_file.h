@@ -18,11 +18,17 @@ struct SourceFile {
   FileStamp stamp{};
   /// The column and value of each folder such as year=2024 between the source's root and the file.
   std::vector<std::pair<std::string, std::string>> partitions{};
+  /// If so, it cannot be opened, and `stamp` is that of when it was last read.
+  bool is_being_written = false;
 
-  /// "data/a.csv, line 7"; in Parquet, "data/a.parquet, row 7". Just the name for 0.
+  /// "data/a.csv, line 7"; in Parquet or Excel, "data/a.parquet, row 7". Just the name for 0.
   std::string place(std::uint64_t line) const;
   std::unique_ptr<ObjectReader> open() const;
 };
+
+[[noreturn]] void throw_file_changed(const SourceFile& file);
+/// What is said of one that is being written.
+std::string describe_open_file(const SourceFile& file);
 
 struct FileContent {
   FileStamp stamp{};

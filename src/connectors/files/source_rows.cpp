@@ -169,7 +169,7 @@ class RowWriter {
       if (without_row_id(entry.key) == last_key) {
         throw InvalidInputError(fmt::format("{}: duplicate key {} in {}, also in {}", entry.value,
                                             describe_key(schema, last_key), context_.settings.name, last_place),
-                                fmt::format("remove one of the rows, or change pk in {}", context_.settings.section()));
+                                "remove one of the rows, or " + context_.settings.advice({{"pk"}}));
       }
       last_key = without_row_id(entry.key);
       last_place = entry.value;

@@ -16,8 +16,8 @@ const Field* find_column(const Fields& columns, const std::string& name) {
 const std::pair<const std::string, std::string>* declared_type(const FileSettings& settings,
                                                                const std::string& column) {
   const auto found =
-      std::ranges::find_if(settings.types, [&](const auto& one) { return same_name(one.first, column); });
-  return found == settings.types.end() ? nullptr : &*found;
+      std::ranges::find_if(settings.reading.types, [&](const auto& one) { return same_name(one.first, column); });
+  return found == settings.reading.types.end() ? nullptr : &*found;
 }
 
 LogicalType parse_type(const ReadingContext& context, const std::string& column, const std::string& text) {
@@ -37,10 +37,6 @@ void check_named_column(const FileSettings& settings, const Shape& row, const ch
   throw InvalidInputError(fmt::format("{}: {} names the column {}, which no file of {} has", settings.origin(setting),
                                       setting, name, settings.name),
                           fmt::format("its columns are {}", fmt::join(names, ", ")));
-}
-
-bool has_values(const Shape& column) {
-  return !column.stated.empty() || std::ranges::any_of(column.sightings, &Sightings::count);
 }
 
 /// The earlier columns first and in their order, so that a file that lists them otherwise changes nothing.
@@ -75,31 +71,38 @@ LogicalType type_of_column(const ReadingContext& context, const Shape& column, c
   }
   LogicalType type = choose_type(settings, column, undecided, notices);
   if (undecided.contains(path)) {
-    notices.push_back(
-        fmt::format("column {} has no value that shows its type, and is {} until it has one; to choose, {}",
-                    column.name, type.ToString(), settings.type_advice(column.name, "...")));
+    notices.push_back(fmt::format("column {} has no value that shows its type, and is {}{}; to choose, {}", column.name,
+                                  type.ToString(), settings.place == SettingsPlace::command ? "" : " until it has one",
+                                  settings.type_advice(column.name, "...")));
   }
   return type;
 }
 
 }  // namespace
 
+bool has_values(const Shape& column) {
+  return !column.stated.empty() || std::ranges::any_of(column.sightings, &Sightings::count);
+}
+
+bool is_declared(const FileSettings& settings, const std::string& column) {
+  return declared_type(settings, column) != nullptr;
+}
+
 SourceSchema choose_schema(const ReadingContext& context, Shape row, const EarlierColumns& earlier, Notices& notices) {
   const FileSettings& settings = context.settings;
   if (earlier.table.schema) row = with_earlier_columns(row, earlier);
   if (row.members.empty()) {
-    for (const auto& [name, type] : settings.types) row.member(name);
+    for (const auto& [name, type] : settings.reading.types) row.member(name);
   }
   if (row.members.empty()) {
     throw NotFoundError(
         fmt::format(
-            "{}: {} has no CSV, JSON or Parquet file with a header or a row, so the columns of {} are not known",
+            "{}: {} has no CSV, JSON, Excel or Parquet file with a header or a row, so the columns of {} are not known",
             settings.origin("path"), settings.path, settings.name),
-        fmt::format("add a file; for files with another extension set format, or list the columns under types, in {}",
-                    settings.section()));
+        "add a file; for files with another extension, or to list the columns, " +
+            settings.advice({{"format"}, {"types"}}));
   }
-  for (const auto& [name, type] : settings.types) check_named_column(settings, row, "types", name);
-  for (const std::string& name : settings.pk) check_named_column(settings, row, "pk", name);
+  check_named_columns(settings, row);
 
   ColumnPaths undecided;
   Fields columns;
@@ -109,6 +112,16 @@ SourceSchema choose_schema(const ReadingContext& context, Shape row, const Earli
   Schema schema = make_schema(settings.name, std::move(columns), settings.pk);
   schema.fields.push_back({schema.next_field_id++, std::string(file_column), LogicalType::VARCHAR, false});
   return {std::make_shared<const Schema>(std::move(schema)), std::move(undecided)};
+}
+
+LogicalType choose_column_type(const ReadingContext& context, const Shape& column, Notices& notices) {
+  ColumnPaths undecided;
+  return type_of_column(context, column, {{}, false, false}, undecided, notices);
+}
+
+void check_named_columns(const FileSettings& settings, const Shape& row) {
+  for (const auto& [name, type] : settings.reading.types) check_named_column(settings, row, "types", name);
+  for (const std::string& name : settings.pk) check_named_column(settings, row, "pk", name);
 }
 
 bool keeps_schema(const FileSettings& settings, const Shape& row, const SourceSchema& table) {

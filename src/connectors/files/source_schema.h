@@ -21,8 +21,18 @@ struct EarlierColumns {
   bool keeps_rows;
 };
 
+bool has_values(const Shape& column);
+/// Whether `types` lists it.
+bool is_declared(const FileSettings& settings, const std::string& column);
+
 /// For the survey of all the files.
 SourceSchema choose_schema(const ReadingContext& context, Shape row, const EarlierColumns& earlier, Notices& notices);
+
+/// For a column that the table lacks.
+LogicalType choose_column_type(const ReadingContext& context, const Shape& column, Notices& notices);
+
+/// InvalidInputError if `types` or `pk` names a column that is not there.
+void check_named_columns(const FileSettings& settings, const Shape& row);
 
 /// Whether the table takes the surveyed files as it is. See `keeps_type`.
 bool keeps_schema(const FileSettings& settings, const Shape& row, const SourceSchema& table);

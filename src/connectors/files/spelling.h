@@ -3,8 +3,8 @@
 
 #include <duckdb/function/scalar/strftime_format.hpp>
 
-#include "base/bytes.h"
-#include "connectors/files/file_settings.h"
+#include "connectors/files/dates.h"
+#include "lakelet/file_source.h"
 
 namespace lakelet {
 
@@ -28,44 +28,50 @@ enum class Look : std::uint8_t {
   list,
   /// Such as 03/04/2024 or 3 Apr 24.
   unclear_date,
-  /// Such as 1,234 or 12,5.
+  /// Such as 1,234.
   unclear_number,
-  /// Such as NA, which usually means that there is no value.
+  /// Such as NA. It is NULL in any column but one of text.
+  missing,
+  /// Such as a dash or #DIV/0!, which stands where a value should be, and may mean 0.
   placeholder,
+  /// Such as 12 kg, or a number in a JSON string.
+  adorned_number,
   text,
 };
 
 constexpr std::size_t look_count = static_cast<std::size_t>(Look::text) + 1;
 
-struct Moment {
-  /// `date`, `timestamp` or `instant`.
-  Look look;
-  duckdb::timestamp_t time;
+/// Whether it is a number, a truth value or a time.
+inline bool is_typed(Look look) { return look < Look::missing; }
+
+/// How one column of one file spells its values.
+struct ColumnHabit {
+  /// '.' or ','. With 0, a number has no thousands marks and its decimal mark is a point.
+  char decimal_mark = 0;
+  DayOrder day_order = DayOrder::unknown;
+
+  bool operator==(const ColumnHabit&) const = default;
 };
 
 class Spelling {
  public:
-  explicit Spelling(const FileSettings& settings);
+  explicit Spelling(const ReadingOptions& options);
 
   /// Whether it is one of `null_values`.
   bool is_null(ByteView text) const { return std::ranges::find(null_values_, text) != null_values_.end(); }
-  Look look_of(ByteView text) const;
+  Look look_of(ByteView text, ColumnHabit habit = {}) const;
   /// For a JSON string, which is not a number or a boolean whatever it holds.
-  Look look_of_string(ByteView text) const;
-  /// By the source's formats, or else with the year first.
-  std::optional<Moment> parse_moment(ByteView text) const;
+  Look look_of_string(ByteView text, DayOrder order = DayOrder::unknown) const;
+  /// By the source's formats, or else by the usual spellings.
+  std::optional<Moment> read_moment(ByteView text, DayOrder order) const;
 
  private:
   std::vector<std::string> null_values_;
-  std::vector<std::pair<duckdb::StrpTimeFormat, Look>> formats_;
+  std::vector<std::pair<duckdb::StrpTimeFormat, MomentKind>> formats_;
 };
 
-/// What is wrong with a strptime format; empty if nothing is.
-std::string check_time_format(const std::string& format);
-
-/// How many digits after the point a number needs: 1 for "2.50", 0 for "1.5e3". None if it is not such a number.
-std::optional<std::int64_t> decimal_places(ByteView text);
-/// In any letter case.
+/// Both in any letter case.
 std::optional<bool> parse_boolean(ByteView text);
+bool means_missing(ByteView text);
 
 }  // namespace lakelet

@@ -14,22 +14,27 @@ std::uint64_t count_line_ends(ByteView text) {
   return count;
 }
 
-const char* foreign_encoding(ByteView start) {
-  if (start.starts_with("PK\x03\x04")) return "a zip archive or a spreadsheet";
-  if (start.starts_with("\x28\xB5\x2F\xFD")) return "a zstd archive";
-  if (start.starts_with("PAR1\x15")) return "Parquet";
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) return "UTF-16 text";
-  return start.substr(0, 2).find('\0') != ByteView::npos ? "UTF-16 text or binary data" : nullptr;
-}
-
-TextWindow::TextWindow(const SourceFile& file, Cancellation& cancellation)
-    : file_(file), cancellation_(cancellation), bytes_(open_bytes(file)) {
+TextWindow::TextWindow(const SourceFile& file, const FileSettings& settings, Cancellation& cancellation)
+    : file_(file),
+      settings_(settings),
+      cancellation_(cancellation),
+      bytes_(open_bytes(file), settings.reading.encoding) {
+  constexpr ByteView byte_order_mark = "\xEF\xBB\xBF";
+  if (const char* kind = binary_kind(file)) {
+    throw InvalidInputError(fmt::format("{} is {}, not text", file.name, kind),
+                            "give it the extension of what it is, or save it as CSV, JSON or .xlsx");
+  }
   extend();
-  if (const char* encoding = foreign_encoding(text())) {
-    throw InvalidInputError(fmt::format("{} is {}, not UTF-8 text", file.name, encoding),
-                            "save it as CSV or JSON in UTF-8, plain or with gzip");
+  if (text().substr(0, 2).find('\0') != ByteView::npos) {
+    throw InvalidInputError(file.name + " is binary data, not text",
+                            "if it is text, " + settings.advice({{"encoding"}}));
   }
   if (text().starts_with(byte_order_mark)) start_ = byte_order_mark.size();
+}
+
+void TextWindow::describe(std::vector<std::string>& notices) const {
+  if (!bytes_.detected().empty())
+    notices.push_back(fmt::format("{}: the encoding is {}", file_.name, bytes_.detected()));
 }
 
 void TextWindow::extend() {
@@ -48,7 +53,7 @@ void TextWindow::extend() {
   // Doubling keeps the cost of splitting a long record again and again linear.
   std::size_t wanted = std::max(step_bytes, std::min(kept, longest_record_bytes - kept));
   while (wanted != 0 && !is_last_) {
-    const std::size_t count = bytes_->read(buffer_.room(wanted), wanted);
+    const std::size_t count = bytes_.read(buffer_.room(wanted), wanted);
     buffer_.advance(count);
     wanted -= count;
     is_last_ = count == 0;
@@ -59,7 +64,12 @@ void TextWindow::consume(std::size_t count, std::uint64_t line_ends) {
   std::size_t offset = 0;
   const ByteView taken = text().substr(0, count);
   if (duckdb::Utf8Proc::Analyze(taken.data(), taken.size(), nullptr, &offset) == duckdb::UnicodeType::INVALID) {
-    fail(offset, "the text is not UTF-8", "save the file as UTF-8; it may be in Windows-1252 or Latin-1");
+    const std::string& stated = settings_.reading.encoding;
+    fail(offset,
+         stated.empty() ? "the text is not all UTF-8, UTF-16 or Western European Windows-1252"
+                        : "the text is not " + stated,
+         "save the file as UTF-8, or " + settings_.advice({{"encoding"}}) +
+             R"(, such as "windows-1251" or "shift_jis")");
   }
   start_ += count;
   line_ += line_ends;

@@ -1,15 +1,15 @@
-// The part of a UTF-8 file that is being split into records, and the line that it starts on.
+// The part of a text file that is being split into records, as UTF-8, and the line that it starts on.
 #pragma once
 
 #include "base/bytes.h"
-#include "connectors/files/file_bytes.h"
+#include "connectors/files/decoded_text.h"
 
 namespace lakelet {
 
 class TextWindow {
  public:
-  /// Skips a byte-order mark, and refuses a file whose first bytes show that it is not UTF-8 text.
-  TextWindow(const SourceFile& file, Cancellation& cancellation);
+  /// Skips a byte-order mark, and refuses a file whose first bytes show that it is not text.
+  TextWindow(const SourceFile& file, const FileSettings& settings, Cancellation& cancellation);
 
   /// Good until `extend`.
   ByteView text() const { return buffer_.view().substr(start_); }
@@ -26,10 +26,14 @@ class TextWindow {
   /// Blames the line of that byte of the text.
   [[noreturn]] void fail(std::size_t offset, const std::string& problem, const std::string& hint) const;
 
+  /// Tells of an encoding that was detected, once all has been read.
+  void describe(std::vector<std::string>& notices) const;
+
  private:
   const SourceFile& file_;
+  const FileSettings& settings_;
   Cancellation& cancellation_;
-  std::unique_ptr<FileBytes> bytes_;
+  DecodedText bytes_;
   ByteBuffer buffer_;
   std::size_t start_ = 0;
   bool is_last_ = false;
@@ -37,10 +41,5 @@ class TextWindow {
 };
 
 std::uint64_t count_line_ends(ByteView text);
-
-/// What a file that starts so is, such as "UTF-16 text"; null if it may be UTF-8 text.
-const char* foreign_encoding(ByteView start);
-
-constexpr ByteView byte_order_mark = "\xEF\xBB\xBF";
 
 }  // namespace lakelet

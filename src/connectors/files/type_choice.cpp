@@ -36,12 +36,12 @@ std::uint64_t count_of(const Shape& shape, const Looks& looks) {
   return count;
 }
 
-/// Those that were seen, apart from `expected`.
+/// Those that were seen, apart from `expected` and from `missing`, which any column takes.
 Looks other_looks(const Shape& shape, const Looks& expected) {
   Looks others;
   for (std::size_t i = 0; i < look_count; ++i) {
     const auto look = static_cast<Look>(i);
-    if (shape[look].count != 0 && std::ranges::count(expected, look) == 0) others.push_back(look);
+    if (shape[look].count != 0 && look != missing && std::ranges::count(expected, look) == 0) others.push_back(look);
   }
   return others;
 }
@@ -115,20 +115,24 @@ class Subject {
   std::string advise_text() const { return settings_.type_advice(column_, path_ == column_ ? "VARCHAR" : "JSON"); }
 
   [[noreturn]] void refuse(Look look, const std::string& expected) const {
+    const auto refusal = [&](const std::string& problem, const std::string& advice) {
+      return InvalidInputError(mention(look) + problem, advice + "; or for text, " + advise_text());
+    };
     if (look == unclear_date) {
-      throw InvalidInputError(
-          mention(look) + " is a date whose order of day, month and year is not known",
-          fmt::format(R"(set date_format, such as "%d/%m/%Y", or timestamp_format; or {})", advise_text()));
+      throw refusal(
+          " is a date whose order of day, month and year is not known",
+          settings_.advice({{"date_format", R"("%d/%m/%Y")"}, {"timestamp_format"}}) + ", as they are spelled");
     }
     if (look == unclear_number) {
-      throw InvalidInputError(mention(look) + " has a comma, which could mark thousands or decimals",
-                              fmt::format("write numbers as 1234.5, or {} and convert it in a model", advise_text()));
+      throw refusal(" has a mark that could be for thousands or for decimals",
+                    settings_.reading.decimal.empty() ? settings_.advice({{"decimal", R"(".")"}, {"decimal", R"(",")"}})
+                                                      : "fix the value");
     }
-    throw InvalidInputError(
-        fmt::format("{} is not {}, as its other values are", mention(look), expected),
-        look == placeholder
-            ? fmt::format("if it means no value, set null_values = [{}]; else {}", shape_[look].value, advise_text())
-            : fmt::format("fix the value or list it under null_values, or {}", advise_text()));
+    if (look == adorned_number && expected == "a number")
+      throw refusal(" is not a plain number, as its other values are", "write it as one, such as -1234.5");
+    throw refusal(
+        fmt::format(" is not {}, as its other values are", expected),
+        "fix the value; or if it means none, " + settings_.advice({{"null_values", "[" + shape_[look].value + "]"}}));
   }
 
   StatedType widen(const StatedType& first, const StatedType& second) const {
@@ -140,7 +144,7 @@ class Subject {
 
   LogicalType choose_by_looks(ColumnPaths& undecided, Notices& notices) const {
     for (const Look unclear : {unclear_date, unclear_number}) {
-      if (shape_[unclear].count > shape_[text].count) refuse(unclear, "");
+      if (shape_[unclear].count > count_of(shape_, {text, adorned_number})) refuse(unclear, "");
     }
     const Family& family =
         *std::ranges::max_element(families(), {}, [&](const Family& one) { return count_of(shape_, one.looks); });
@@ -157,10 +161,20 @@ class Subject {
       refuse(others[0], family.description);
     }
     const bool is_nested = count_of(shape_, {object, list}) != 0;
-    if (members >= strays && members != 0) {
+    if (shape_[adorned_number].count != 0 && count_of(shape_, {text, code}) == 0 && !is_nested) {
+      notices.push_back(mention(adorned_number) + " is not a plain number, so the column is text");
+    } else if (members >= strays && members != 0) {
       notices.push_back(fmt::format("{} makes it {}", mention(others[0]), is_nested ? "JSON" : "text"));
     }
     return is_nested ? LogicalType::JSON() : LogicalType::VARCHAR;
+  }
+
+  /// By its name and its first value, which would be between 1982 and 2064.
+  bool may_be_day_numbers() const {
+    const std::string name = StringUtil::Lower(shape_.name);
+    const std::string& first = shape_[integer].value;
+    return (name.starts_with("date") || name.ends_with("date") || name.ends_with("day")) && first.size() == 7 &&
+           first[1] >= '3' && first[1] <= '5';
   }
 
   /// For looks that are all of one family.
@@ -173,7 +187,18 @@ class Subject {
       undecided.insert(StringUtil::Lower(path_));
       return LogicalType::JSON();
     }
-    if (other_looks(shape_, {whole}).empty()) return LogicalType::DOUBLE;
+    if (other_looks(shape_, {whole}).empty()) {
+      // Prices may all happen to be whole, and the next file's not.
+      if (shape_[whole].value.ends_with(".0\"")) {
+        notices.push_back(fmt::format("{} makes it DOUBLE, though all its numbers are whole; to choose, {}",
+                                      mention(whole), settings_.type_advice(column_, "BIGINT")));
+      }
+      return LogicalType::DOUBLE;
+    }
+    if (may_be_day_numbers()) {
+      notices.push_back(mention(integer) +
+                        " may be a spreadsheet's number of a day; DATE '1899-12-30' + that::INTEGER is the date");
+    }
     for (const Id id : {Id::BIGINT, Id::DOUBLE, Id::BOOLEAN, Id::DATE, Id::TIMESTAMP, Id::TIMESTAMP_TZ, Id::TIME}) {
       if (other_looks(shape_, looks_held_by(id)).empty()) return id;
     }

@@ -1,0 +1,134 @@
+#include "lakelet/overview.h"
+
+#include "api/open_lake.h"
+#include "catalog/history.h"
+#include "pipeline/inspection.h"
+#include "steps/window.h"
+
+namespace lakelet {
+namespace {
+
+std::uint64_t size_of(const Index& index) {
+  std::uint64_t bytes = 0;
+  for (const RunPtr& run : index) bytes += run->size_bytes();
+  return bytes;
+}
+
+std::string location_of(const Source& source) {
+  const Json& settings = source.settings;
+  const Json values = settings.value(settings.contains("options") ? "options" : "values", Json::object());
+  return values.value("path", values.value("table", ""));
+}
+
+PartOverview describe_relation(const Relation& relation) {
+  const TableVersion& table = *relation.table;
+  PartOverview part{.name = relation.name,
+                    .version = table.version,
+                    .rows = table.row_count,
+                    .size_bytes = size_of(table.edits) + size_of(table.keys),
+                    .columns = columns_of(table.schema->visible_fields())};
+  for (const FragmentPtr& fragment : table.fragments) {
+    part.size_bytes += fragment->file.data.size_bytes;
+    for (const AddedColumns& added : fragment->added_columns) part.size_bytes += added.file->file.data.size_bytes;
+  }
+  for (const Field& field : table.schema->select(table.schema->pk)) part.pk.push_back(field.name);
+  if (relation.source) {
+    part.kind = PartKind::source;
+    part.connector = relation.source->kind;
+    part.location = location_of(*relation.source);
+  } else if (relation.view) {
+    part.kind = PartKind::view;
+    for (const Index& index : relation.view->state) part.state_bytes += size_of(index);
+  }
+  return part;
+}
+
+class Survey {
+ public:
+  explicit Survey(Log& log) : log_(log), head_(log.head()) {}
+
+  Overview run(std::size_t history) {
+    for (const auto& [name, relation] : head_->relations) {
+      positions_[name] = parts_.size();
+      parts_.push_back(describe_relation(relation));
+    }
+    for (const ViewStatus& status : view_statuses(*head_)) {
+      PartOverview& view = parts_[positions_.at(status.name)];
+      view.behind = status.behind;
+      for (const ViewInput& input : head_->at(status.name).view->definition->inputs) add_input(view, input.name);
+    }
+    for (const auto& [name, step] : head_->records.steps) add_step(name, *step);
+    for (const auto& [name, sink] : head_->records.sinks) {
+      add_input(parts_.emplace_back(PartOverview{
+                    .name = name, .kind = PartKind::sink, .connector = sink->kind, .location = sink->location}),
+                sink->view);
+    }
+    spread_staleness();
+    if (history != 0) add_history(history);
+    return {head_->version, std::move(parts_)};
+  }
+
+ private:
+  void add_input(PartOverview& part, const std::string& name) const {
+    if (const auto found = positions_.find(name); found != positions_.end()) part.inputs.push_back(found->second);
+  }
+
+  void add_step(const std::string& name, const StepRecord& step) {
+    PartOverview part{.name = name, .kind = PartKind::step, .freshness = step.f};
+    std::set<std::string, NameOrder> written;
+    for (const auto& [table, relation] : head_->relations) {
+      if (!step.written.contains(relation.table->id) && std::ranges::count(step.outputs, relation.table->id) == 0)
+        continue;
+      written.insert(table);
+      parts_[positions_.at(table)].inputs.push_back(parts_.size());
+    }
+    TablePositions read = step.inputs;
+    read.insert(step.read.begin(), step.read.end());
+    for (const auto& [input, position] : read) {
+      const Relation* relation = head_->find(input);
+      if (relation == nullptr || written.contains(input)) continue;
+      add_input(part, input);
+      if (has_news(log_, relation->table, position)) part.behind.push_back(relation->name);
+    }
+    parts_.push_back(std::move(part));
+  }
+
+  void spread_staleness() {
+    for (bool has_spread = true; std::exchange(has_spread, false);) {
+      for (PartOverview& part : parts_) {
+        const bool is_stale = !part.behind.empty() ||
+                              std::ranges::any_of(part.inputs, [&](std::size_t input) { return parts_[input].stale; });
+        has_spread = std::exchange(part.stale, is_stale) != is_stale || has_spread;
+      }
+    }
+  }
+
+  void add_history(std::size_t most) {
+    auto refreshes = list_refreshes(log_, most);
+    for (const auto& [name, relation] : head_->relations) {
+      PartOverview& part = parts_[positions_.at(name)];
+      part.versions = list_table_versions(log_, *relation.table);
+      part.versions.resize(std::min(part.versions.size(), most));
+      if (relation.view) part.refreshes = std::move(refreshes[name]);
+    }
+  }
+
+  Log& log_;
+  SnapshotPtr head_;
+  std::vector<PartOverview> parts_;
+  /// Of tables, sources and views.
+  std::map<std::string, std::size_t, NameOrder> positions_;
+};
+
+}  // namespace
+
+std::string to_string(PartKind kind) {
+  constexpr std::array words{"table", "source", "view", "step", "sink"};
+  return words.at(static_cast<std::size_t>(kind));
+}
+
+Overview Lake::overview(std::size_t history) const {
+  return with_lakelet_errors([&] { return Survey(state_->database()->log()).run(history); });
+}
+
+}  // namespace lakelet

@@ -1,0 +1,171 @@
+// The commands that tell about a lake.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <fstream>
+
+#include "cli/aligned_table.h"
+#include "cli/commands.h"
+#include "cli/listing.h"
+#include "cli/page/page.h"
+#include "cli/text.h"
+
+namespace lakelet::cli {
+namespace {
+
+using Cells = std::vector<std::optional<std::string>>;
+
+JsonTree describe(const PartOverview& part, const Overview& overview) {
+  JsonTree json{{"name", part.name},
+                {"kind", to_string(part.kind)},
+                {"stale", part.stale},
+                {"behind", part.behind},
+                {"inputs", JsonTree::array()}};
+  for (const std::size_t input : part.inputs) json["inputs"].push_back(overview.parts[input].name);
+  if (part.has_rows()) json.update({{"version", part.version}, {"rows", part.rows}, {"size_bytes", part.size_bytes}});
+  if (part.kind == PartKind::view) json["state_bytes"] = part.state_bytes;
+  if (!part.location.empty()) json["location"] = part.location;
+  return json;
+}
+
+JsonTree describe(const Explanation& view) {
+  JsonTree json{{"name", view.name},
+                {"query", view.query},
+                {"refresh", to_string(view.refresh)},
+                {"mode", to_string(view.mode)},
+                {"reason", or_null(view.reason)},
+                {"epsilon", or_null(view.epsilon)},
+                {"inputs", JsonTree::object()},
+                {"operators", JsonTree::array()}};
+  for (const auto& [name, version] : view.inputs) json["inputs"][name] = version;
+  for (const ExplainedOperator& step : view.operators) {
+    json["operators"].push_back({{"depth", step.depth},
+                                 {"kind", step.kind},
+                                 {"detail", step.detail},
+                                 {"strategy", step.strategy},
+                                 {"state_rows", step.state_rows},
+                                 {"state_bytes", step.state_bytes}});
+  }
+  return json;
+}
+
+bool is_same_name(const std::string& a, const std::string& b) {
+  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
+}
+
+}  // namespace
+
+ExitStatus execute(const StatusCommand& command, const Options& options, Output& output) {
+  const Overview overview = open_lake(command, options, Access::read).overview();
+  if (command.json) {
+    JsonTree json{{"branch", options.branch}, {"version", overview.version}, {"parts", JsonTree::array()}};
+    for (const PartOverview& part : overview.parts) json["parts"].push_back(describe(part, overview));
+    print_json(json, output);
+    return ExitStatus::done;
+  }
+  AlignedTable table(
+      {{"name", ""}, {"kind", ""}, {"rows", "BIGINT"}, {"size", "BIGINT"}, {"version", "BIGINT"}, {"status", ""}},
+      output);
+  for (const std::size_t position : in_dependency_order(overview)) {
+    const PartOverview& part = overview.parts[position];
+    const auto if_stored = [&](const std::string& text) { return part.has_rows() ? text : ""; };
+    table.add(Cells{part.name, to_string(part.kind), if_stored(fmt::to_string(fmt::group_digits(part.rows))),
+                    if_stored(format_size(part.size_bytes)), if_stored(std::to_string(part.version)), status_of(part)},
+              part.stale ? Style::warning : Style::plain);
+  }
+  table.finish(fmt::format("branch {}, version {}", escape_controls(options.branch), overview.version));
+  return ExitStatus::done;
+}
+
+ExitStatus execute(const LogCommand& command, const Options& options, Output& output) {
+  const Lake lake = open_lake(command, options, Access::read);
+  std::vector<CommitInfo> commits = lake.history();
+  if (command.table) {
+    std::erase_if(commits, [&](const CommitInfo& commit) {
+      return std::ranges::none_of(commit.tables,
+                                  [&](const std::string& name) { return is_same_name(name, *command.table); });
+    });
+    // A dropped table has a history too, so only now is a name that is not there an error.
+    if (commits.empty()) lake.table(*command.table);
+  }
+  commits.resize(std::min(commits.size(), command.limit));
+  if (command.json) {
+    JsonTree json = JsonTree::array();
+    for (const auto& [version, time, operation, message, tables] : commits) {
+      json.push_back({{"version", version},
+                      {"time", exact_time(time)},
+                      {"operation", operation},
+                      {"message", or_null(message)},
+                      {"tables", tables}});
+    }
+    print_json(json, output);
+    return ExitStatus::done;
+  }
+  AlignedTable table({{"version", "BIGINT"}, {"time (UTC)", ""}, {"operation", ""}, {"tables", ""}, {"message", ""}},
+                     output);
+  for (const auto& [version, time, operation, message, tables] : commits) {
+    table.add(Cells{std::to_string(version), readable_time(time), operation,
+                    shortened(fmt::to_string(fmt::join(tables, ", ")), 60), message.value_or("")});
+  }
+  table.finish(counted(commits.size(), "commit"));
+  return ExitStatus::done;
+}
+
+ExitStatus execute(const ExplainCommand& command, const Options& options, Output& output) {
+  const Explanation explanation = open_lake(command, options, Access::read).explain(command.view);
+  command.json ? print_json(describe(explanation), output) : output.write_lines(to_string(explanation));
+  return ExitStatus::done;
+}
+
+ExitStatus execute(const VerifyCommand& command, const Options& options, Output& output) {
+  const Verification verification = open_lake(command, options, Access::read).verify(command.views);
+  JsonTree json{{"ok", verification.ok()}, {"views", JsonTree::object()}};
+  if (!command.json) print_outcome(to_string(verification), output);
+  for (const ViewVerification& view : verification.views) {
+    json["views"][view.name] = {{"differing_rows", view.differing_rows}, {"skipped", or_null(view.skipped)}};
+    if (!view.differences || command.json) continue;
+    output.write_lines("\nRows that " + view.name + " holds too often (_weight above 0) or lacks (below 0):");
+    print_rows(*view.differences, RowFormat::table, output);
+  }
+  if (command.json) print_json(json, output);
+  return verification.ok() ? ExitStatus::done : ExitStatus::failed;
+}
+
+ExitStatus execute(const CheckCommand& command, const Options& options, Output& output) {
+  Lake lake = open_lake(command, options, command.repair ? Access::write : Access::read);
+  output.progress().show("checking every file");
+  std::vector<std::string> problems = lake.check();
+  if (command.repair && !problems.empty()) {
+    output.print_remark(to_string(lake.refresh({.full = true})));
+    output.progress().show("checking every file again");
+    problems = lake.check();
+  }
+  if (command.json) {
+    print_json({{"ok", problems.empty()}, {"problems", problems}}, output);
+  } else {
+    for (const std::string& problem : problems) output.write_lines(problem);
+    output.write_lines(problems.empty() ? "no problems" : counted(problems.size(), "problem"),
+                       problems.empty() ? Style::good : Style::bad);
+    output.flush();
+    if (!problems.empty() && !command.repair)
+      output.print_remark("--repair rebuilds views' state and checkpoints. Other files need a backup.");
+  }
+  return problems.empty() ? ExitStatus::done : ExitStatus::failed;
+}
+
+ExitStatus execute(const ReportCommand& command, const Options& options, Output& output) {
+  output.progress().show("gathering the report");
+  const std::string page = render_page(open_lake(command, options, Access::read));
+  if (command.file == "-") {
+    output.write(page);
+    return ExitStatus::done;
+  }
+  if (std::ofstream file(command.file); !(file << page << std::flush)) {
+    throw StorageError(fmt::format("cannot write {}: {}", command.file, std::generic_category().message(errno)),
+                       "pass another file with --output");
+  }
+  output.write_lines("wrote " + command.file);
+  return ExitStatus::done;
+}
+
+}  // namespace lakelet::cli

@@ -1,0 +1,54 @@
+#include "cli/commands.h"
+#include "cli/listing.h"
+#include "cli/text.h"
+
+namespace lakelet::cli {
+namespace {
+
+void print_report(const Report& report, const RunCommand& command, Output& output) {
+  if (!command.json) {
+    print_outcome(to_string(report), output);
+  } else {
+    // A watcher's reader takes one report a line.
+    print_json(JsonTree::parse(to_json(report)), output, command.watch ? -1 : 2);
+  }
+  output.flush();
+  for (const Failure& failure : report.failures) output.print_error(failure.message, failure.hint);
+}
+
+void watch(const RunCommand& command, const Options& options, Output& output) {
+  const auto print_time = [&] {
+    output.print_remark(readable_time(std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now())) +
+                        " UTC");
+  };
+  const WatchOptions watching{.on_report =
+                                  [&](const Report& report) {
+                                    print_time();
+                                    print_report(report, command, output);
+                                  },
+                              .on_error =
+                                  [&](const LakeletError& error) {
+                                    print_time();
+                                    output.print_error(error.what(), error.hint());
+                                  },
+                              .interval = std::chrono::milliseconds(std::llround(command.interval_seconds * 1000))};
+  Options until_unread = options;
+  until_unread.should_cancel = [&] { return options.should_cancel() || output.reader_gone(); };
+  output.print_remark("Watching for changes. Ctrl-C stops.");
+  watch_project(command.project, command.refresh, until_unread, watching);
+  output.print_remark("Stopped.");
+}
+
+}  // namespace
+
+ExitStatus execute(const RunCommand& command, const Options& options, Output& output) {
+  if (command.watch) {
+    watch(command, options, output);
+    return ExitStatus::done;
+  }
+  const Report report = run_project(command.project, command.refresh, options);
+  print_report(report, command, output);
+  return report.failures.empty() ? ExitStatus::done : ExitStatus::failed;
+}
+
+}  // namespace lakelet::cli

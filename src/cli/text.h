@@ -1,0 +1,28 @@
+// Values as text for people.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "lakelet/options.h"
+
+namespace lakelet::cli {
+
+/// Spells out what a terminal would obey or could not show: control characters other than those in `kept`, overrides of
+/// the writing direction, and bytes that are not UTF-8.
+std::string escape_controls(std::string_view text, std::string_view kept = "");
+
+/// In a terminal's columns.
+std::size_t display_width(const std::string& text);
+
+/// Cut to that width, with an ellipsis.
+std::string shortened(const std::string& text, std::size_t width);
+
+/// Such as "1,234 rows".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// In UTC: to the second, or as ISO 8601 in full.
+std::string readable_time(Timestamp time);
+std::string exact_time(Timestamp time);
+
+}  // namespace lakelet::cli

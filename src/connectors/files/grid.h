@@ -1,0 +1,75 @@
+// The table among a file's records: a header, and rows of its width. Titles above it and lines with no value are passed
+// over.
+#pragma once
+
+#include <deque>
+
+#include "connectors/files/records.h"
+
+namespace lakelet {
+
+class Grid {
+ public:
+  Grid(const ReadingContext& context, const SourceFile& file);
+
+  /// Empty for a file with no value.
+  const std::vector<std::string>& names() const { return names_; }
+  char delimiter() const { return records_->delimiter(); }
+
+  /// Moves to the next row. False at the end.
+  bool next();
+  /// The same, for one that is only to be counted, and so may have any width.
+  bool skip();
+
+  /// Of the current row.
+  ByteView cell(std::size_t column) const {
+    return positions_[column] < row_->cells.size() ? row_->cells[positions_[column]] : ByteView();
+  }
+  bool is_stored(std::size_t column) const {
+    return positions_[column] < row_->is_stored.size() && row_->is_stored[positions_[column]];
+  }
+  std::uint64_t line() const { return row_->line; }
+
+  /// Tells what was detected and skipped, once all has been read.
+  void describe(Notices& notices) const;
+
+ private:
+  /// One of the first records, which are read ahead.
+  struct HeldRecord {
+    std::vector<std::string> texts;
+    CellRecord record;
+    std::uint64_t empty_rows_above;
+  };
+
+  const CellRecord* next_with_values();
+  void hold_first_records();
+  bool is_typed_cell(ByteView cell) const;
+  std::size_t count_titles() const;
+  void read_header();
+  bool repeats_header() const;
+  void check_width();
+  [[noreturn]] void fail(const std::string& problem, const std::string& hint) const;
+
+  const FileSettings& settings_;
+  const Spelling& spelling_;
+  const SourceFile& file_;
+  std::unique_ptr<CellRecords> records_;
+  std::deque<HeldRecord> held_;
+  std::size_t next_held_ = 0;
+  const CellRecord* row_ = nullptr;
+
+  std::vector<std::string> names_;
+  /// Where each column is in a record, and which places before the last have no name.
+  std::vector<std::size_t> positions_;
+  std::vector<std::size_t> unnamed_;
+  /// Null if there is none.
+  const CellRecord* header_ = nullptr;
+  std::uint64_t first_line_ = 0;
+  std::size_t row_width_ = 0;
+
+  std::size_t titles_ = 0;
+  std::uint64_t empty_rows_ = 0;
+  std::uint64_t repeated_headers_ = 0;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,58 @@
+#include "connectors/files/notices.h"
+
+#include "connectors/files/cell_writer.h"
+
+namespace lakelet {
+namespace {
+
+void note_missing(const Shape& shape, const std::string& path, const LogicalType& type, Notices& notices) {
+  if (const Sightings& missing = shape[Look::missing]; missing.count != 0 && takes_missing_as_null(type)) {
+    notices.push_back(fmt::format("{}: {} in column {} is read as NULL{}", missing.place, missing.value, path,
+                                  missing.count == 1 ? "" : fmt::format(", with {} more like it", missing.count - 1)));
+  }
+  if (type.id() == LogicalTypeId::LIST && !shape.items.empty()) {
+    note_missing(shape.items[0], path + "[]", duckdb::ListType::GetChildType(type), notices);
+  }
+  if (type.id() != LogicalTypeId::STRUCT) return;
+  for (const auto& [name, inner] : duckdb::StructType::GetChildTypes(type)) {
+    if (const Shape* member = shape.find(name)) note_missing(*member, fmt::format("{}.{}", path, name), inner, notices);
+  }
+}
+
+}  // namespace
+
+void note_missing_values(const Shape& row, const Fields& columns, Notices& notices) {
+  duckdb::case_insensitive_map_t<LogicalType> types;
+  for (const Field& column : columns) types.emplace(column.name, column.type);
+  for (const Shape& column : row.members) {
+    if (types.contains(column.name)) note_missing(column, column.name, types[column.name], notices);
+  }
+}
+
+void condense_notices(Notices& notices) {
+  constexpr std::size_t most = 20;
+  std::vector<std::string> remarks;
+  std::map<std::string, std::vector<std::string>> places;
+  for (const std::string& notice : notices) {
+    const std::size_t colon = notice.find(": ");
+    const std::string remark = colon == std::string::npos ? notice : notice.substr(colon);
+    if (!places.contains(remark)) remarks.push_back(remark);
+    places[remark].push_back(notice.substr(0, notice.size() - remark.size()));
+  }
+  notices.clear();
+  for (const std::string& remark : remarks | std::views::take(most))
+    notices.push_back(list_some(places[remark]) + remark);
+  if (remarks.size() > most) notices.push_back(fmt::format("and {} more notices", remarks.size() - most));
+}
+
+std::string describe_skipped(const FileListing& listing) {
+  return "skipped for the name, which starts with _ or has another format's extension: " + list_some(listing.skipped);
+}
+
+std::string list_some(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 3;
+  if (names.size() <= most) return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("{} and {} more", fmt::join(std::span(names).first(most), ", "), names.size() - most);
+}
+
+}  // namespace lakelet

@@ -1,0 +1,20 @@
+// What a reader of files tells its user.
+#pragma once
+
+#include "connectors/files/file_listing.h"
+#include "connectors/files/file_reader.h"
+
+namespace lakelet {
+
+/// Tells which columns have values such as NA that will be NULL.
+void note_missing_values(const Shape& row, const Fields& columns, Notices& notices);
+
+/// Makes one of those that differ only in the file that they start with, and keeps the list short.
+void condense_notices(Notices& notices);
+
+std::string describe_skipped(const FileListing& listing);
+
+/// "a, b, c and 7 more".
+std::string list_some(const std::vector<std::string>& names);
+
+}  // namespace lakelet

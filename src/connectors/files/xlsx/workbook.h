@@ -1,0 +1,43 @@
+// What a workbook's sheets share.
+#pragma once
+
+#include "connectors/files/xlsx/archive.h"
+#include "connectors/files/xlsx/number_format.h"
+
+namespace lakelet::xlsx {
+
+struct SheetEntry {
+  std::string name;
+  std::string part;
+  bool is_hidden = false;
+};
+
+struct Workbook {
+  /// Without those that are only a chart.
+  std::vector<SheetEntry> sheets{};
+  std::vector<std::string> shared_texts{};
+  /// By a cell's style.
+  std::vector<NumberFormat> formats{};
+  bool counts_from_1904 = false;
+
+  static Workbook read(WorkbookArchive& archive);
+};
+
+/// Gathers a text from its runs, without its phonetic reading.
+class RichText {
+ public:
+  void open(ByteView name) { is_phonetic_ = is_phonetic_ || name == "rPh"; }
+  void close(ByteView name, const std::string& text);
+  std::string take() { return std::exchange(text_, {}); }
+
+ private:
+  std::string text_;
+  bool is_phonetic_ = false;
+};
+
+/// Undoes escapes such as _x000D_.
+std::string unescape_text(ByteView text);
+/// 0 if it is none.
+std::uint64_t whole_number(ByteView text);
+
+}  // namespace lakelet::xlsx

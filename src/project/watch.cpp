@@ -1,0 +1,180 @@
+// Runs a project whenever what it reads has changed and then come to rest. It polls, so that S3, network file systems
+// and tables outside the lake are seen like local files.
+#include <thread>
+
+#include "api/opening.h"
+#include "base/cancellation.h"
+#include "connectors/attaching.h"
+#include "connectors/files/file_listing.h"
+#include "lakelet/project.h"
+#include "project/models.h"
+#include "project/project.h"
+#include "project/settings_table.h"
+
+namespace lakelet {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+std::string describe(const std::string& name, const FileStamp& stamp) {
+  return fmt::format("{} {} {} {}\n", name, stamp.size_bytes, stamp.modified_nanos, stamp.changed_nanos);
+}
+
+/// An error is a state like any other: the run reports it, and its end is a change.
+std::string or_error(const std::function<std::string()>& look) {
+  try {
+    return with_lakelet_errors(look);
+  } catch (const CancelledError&) {
+    throw;
+  } catch (const LakeletError& error) {
+    return error.what();
+  }
+}
+
+/// Sums up all that a run would read, as text that differs if any of that does.
+class Lookout {
+ public:
+  Lookout(fs::path folder, const Options& options)
+      : folder_(std::move(folder)), options_(options), cancellation_(options.should_cancel) {}
+
+  std::string look() {
+    std::string seen = or_error([&] { return definitions(); });
+    if (seen != std::exchange(definitions_, seen) || !project_) seen += or_error([&] { return load(); });
+    if (!project_) return seen;
+    for (const FileSettings& source : project_->file_sources) seen += or_error([&] { return files_of(source); });
+    for (const ProjectSource& source : project_->versioned_sources)
+      seen += or_error([&] { return version_of(source); });
+    return seen;
+  }
+
+  /// 0 if that is not known.
+  Version lake_version() {
+    try {
+      if (!project_) return 0;
+      Options reading = options_;
+      reading.read_only = true;
+      if (!lake_) lake_ = open_database(project_->lake, reading);
+      return lake_->log().head()->version;
+    } catch (const LakeletError&) {
+      lake_.reset();
+      return 0;
+    }
+  }
+
+ private:
+  std::string definitions() const {
+    const std::shared_ptr<FileTree> tree = FileTree::of(folder_, {});
+    std::string seen;
+    const auto add = [&](const fs::path& file) {
+      seen += describe(file, tree->stamp_now(folder_ / file).value_or(FileStamp()));
+    };
+    add(settings_file);
+    for (const char* extension : {".sql", ".py"}) std::ranges::for_each(list_models(folder_, extension), add);
+    return seen;
+  }
+
+  std::string load() {
+    // Loading runs the steps' files, so one that failed is not loaded again until it has been edited.
+    if (std::exchange(loaded_, definitions_) == definitions_) return failure_;
+    project_.reset();
+    lake_.reset();
+    connectors_.clear();
+    failure_ = or_error([&] {
+      project_ = load_project(folder_, options_);
+      return "";
+    });
+    return failure_;
+  }
+
+  std::string files_of(const FileSettings& source) {
+    std::string seen;
+    for (const SourceFile& file :
+         list_files(source, project_->folder, project_->lake, options_.storage_options, cancellation_).files) {
+      FileStamp& closed = closed_[file.name];
+      if (closed != file.stamp && (source.reading.read_open_files || !file.tree->is_being_written(file.path)))
+        closed = file.stamp;
+      if (closed != FileStamp()) seen += describe(file.name, closed);
+    }
+    return seen;
+  }
+
+  std::string version_of(const ProjectSource& source) {
+    auto& [connector, version] = connectors_[source.name];
+    if (!connector) connector = make_source(options_, source.settings);
+    const std::string id = connector->table_id();
+    version = connector->changes(version).end;
+    return fmt::format("{} {}\n", id, *version);
+  }
+
+  fs::path folder_;
+  const Options& options_;
+  Cancellation cancellation_;
+  std::string definitions_;
+  std::optional<std::string> loaded_;
+  std::string failure_;
+  std::optional<Project> project_;
+  DatabasePtr lake_;
+  /// Each file's stamp when it was last seen with no writer.
+  std::map<std::string, FileStamp> closed_;
+  std::map<std::string, std::pair<std::shared_ptr<VersionedSource>, std::optional<OutsideVersion>>> connectors_;
+};
+
+void sleep_for(std::chrono::milliseconds time, Cancellation& cancellation) {
+  for (const auto end = Clock::now() + time; Clock::now() < end; cancellation.check()) {
+    std::this_thread::sleep_for(std::min<Clock::duration>(end - Clock::now(), std::chrono::milliseconds(25)));
+  }
+}
+
+void watch(const fs::path& project, const RefreshOptions& options, const Options& lake_options,
+           const WatchOptions& watching) {
+  // Files that never come to rest are taken after so many looks. A failure may pass by itself, as an outage does.
+  constexpr int most_restless_looks = 10;
+  constexpr int looks_before_retry = 30;
+  Cancellation cancellation(lake_options.should_cancel);
+  Lookout lookout(project, lake_options);
+  RefreshOptions refresh = options;
+  std::string seen = lookout.look();
+  std::string last_failure;
+  for (bool is_retry = false;;) {
+    std::string failure;
+    Version version = lookout.lake_version();
+    try {
+      const Report report = with_lakelet_errors([&] { return run_project(project, refresh, lake_options); });
+      refresh.full = false;
+      version = report.version;
+      for (const Failure& one : report.failures) failure += one.message;
+      if (!is_retry || failure != last_failure) watching.on_report(report);
+    } catch (const CancelledError&) {
+      throw;
+    } catch (const LakeletError& error) {
+      failure = error.what();
+      if (!is_retry || failure != last_failure) watching.on_error(error);
+    }
+    last_failure = failure;
+
+    const std::string ran_on = seen;
+    for (int looks = 1, restless = 0;; ++looks) {
+      sleep_for(watching.interval, cancellation);
+      const std::string before = std::exchange(seen, lookout.look());
+      const bool has_changed = seen != ran_on || lookout.lake_version() > version;
+      is_retry = !has_changed;
+      if (has_changed ? seen == before || ++restless == most_restless_looks
+                      : !failure.empty() && looks >= looks_before_retry)
+        break;
+    }
+  }
+}
+
+}  // namespace
+
+void watch_project(const fs::path& project, const RefreshOptions& refresh, const Options& options,
+                   const WatchOptions& watching) {
+  try {
+    watch(project_folder(project), refresh, options, watching);
+  } catch (const CancelledError&) {
+    return;
+  }
+}
+
+}  // namespace lakelet
