@@ -38,12 +38,17 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
       cause->restore(error);
       return;
     }
+    // A Ctrl-C that came during the call would otherwise strike in the error's constructor.
+    std::optional<nb::python_error> interrupt;
+    if (PyErr_CheckSignals() != 0) interrupt.emplace();
     const nb::object type = nb::module_::import_("lakelet.errors").attr(class_name(error));
     const nb::object raised = type(to_text(error.what()), to_text(error.hint()));
     if (const auto* ambiguous = dynamic_cast<const AmbiguousCommitError*>(&error)) {
       raised.attr("receipt") = ambiguous->receipt();
     }
-    PyErr_SetObject(type.ptr(), raised.ptr());
+    if (!interrupt) return PyErr_SetObject(type.ptr(), raised.ptr());
+    interrupt->value().attr("__cause__") = raised;
+    interrupt->restore();
   }
 }
 

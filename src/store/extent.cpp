@@ -14,7 +14,9 @@ void ExtentReader::read_unchecked(std::uint64_t offset, std::size_t size_bytes, 
 }
 
 void ExtentReader::verify(ByteView bytes, Checksum expected) const {
-  if (checksum(bytes) != expected) throw_damaged(address_, "a checksum does not match");
+  if (checksum(bytes) == expected) return;
+  object_->drop_copies();
+  throw_damaged(address_, "a checksum does not match");
 }
 
 ByteBuffer ExtentReader::read(std::uint64_t offset, std::size_t size_bytes, Checksum expected) const {

@@ -20,9 +20,11 @@ bool Lease::is_in_own_process() const { return getpid() == leases_.process_; }
 
 void Lease::end() noexcept {
   if (!is_in_own_process()) return;
-  const std::scoped_lock lock(leases_.mutex_);
+  std::unique_lock lock(leases_.mutex_);
+  const bool was_held = leases_.held_.erase(id_) != 0;
+  lock.unlock();
   try {
-    if (leases_.held_.erase(id_) != 0) leases_.store_.remove(key_of(id_));
+    if (was_held) leases_.store_.remove(key_of(id_));
   } catch (const LakeletError&) {
     return;  // It runs out by itself.
   }
@@ -64,13 +66,17 @@ void Leases::keep_renewing() {
   const std::chrono::microseconds interval(environment_.tuning.lease_milliseconds * 1000 / 4);
   std::unique_lock lock(mutex_);
   while (!closing_.wait_for(lock, interval, [&] { return closed_; })) {
-    for (const auto& [id, lease] : held_) {
+    // A slow request must hold up no writer. A lease that ends meanwhile is written once more, and runs out.
+    const auto held = held_;
+    lock.unlock();
+    for (const auto& [id, lease] : held) {
       try {
-        store_.replace(key_of(id), {});
+        if (!lease.expired()) store_.replace(key_of(id), {});
       } catch (const LakeletError&) {
         continue;  // There are three more chances before it runs out.
       }
     }
+    lock.lock();
   }
 }
 

@@ -19,6 +19,8 @@ class ObjectReader {
   virtual std::uint64_t size_bytes() const = 0;
   /// Reads exactly that range; an object that ends before it is a CorruptDataError.
   virtual void read(std::uint64_t offset, std::size_t size_bytes, char* out) const = 0;
+  /// What was read failed its checksum, so no local copy of it may answer again.
+  virtual void drop_copies() const {}
 };
 
 /// Streams a new object. One that is dropped unfinished leaves nothing behind.

@@ -1,11 +1,13 @@
 """A store that is busy, loses replies or lacks conditional writes costs no commit and doubles none."""
 
 import itertools
+import os
+import signal
 
 import pytest
 
 import lakelet as ll
-from harness.s3_proxy import Reply, refusal
+from harness.s3_proxy import Reply, S3Proxy, refusal
 from harness.tuples import tuples
 
 LARGE = "CREATE TABLE large AS SELECT hash(i) AS a, hash(i, 1) AS b, md5(i::VARCHAR) AS c FROM range(1000000) r(i)"
@@ -86,6 +88,84 @@ def test_a_commit_whose_reply_is_lost_and_whose_next_try_is_refused_stands(lake,
     assert (tuples(lake.sql("FROM t")), lake.version) == ([(1,)], 2)
 
 
+def test_a_commit_that_landed_before_the_credentials_expired_is_ambiguous(lake, proxy):
+    def answer(request):
+        if not is_commit(request):
+            return proxy.forward(request)
+        proxy.answer = lambda _: refusal(400, "ExpiredToken")
+        return lose_reply(proxy, request)
+
+    proxy.answer = answer
+    with pytest.raises(ll.AmbiguousCommitError) as raised:
+        lake.sql("INSERT INTO t VALUES (1)")
+    proxy.answer = proxy.forward
+    lake.recover_write(raised.value.receipt)
+    assert tuples(lake.sql("FROM t")) == [(1,)]
+
+
+def test_a_page_in_place_of_a_reply_is_no_commit(lake, proxy):
+    page = Reply(200, {"Content-Length": "6"}, b"<html>")
+    proxy.answer = lambda request: page if is_commit(request) else proxy.forward(request)
+    with pytest.raises(ll.AmbiguousCommitError):
+        lake.sql("INSERT INTO t VALUES (1)")
+
+
+def test_a_redirect_is_not_followed(lake, proxy):
+    elsewhere = S3Proxy(0)
+    elsewhere.answer = lambda _: refusal(403, "AccessDenied")
+    redirect = Reply(302, {"Content-Length": "0", "Location": elsewhere.endpoint}, b"")
+    proxy.answer = lambda request: redirect if is_commit(request) else proxy.forward(request)
+    with pytest.raises(ll.StorageError, match="302"):
+        lake.sql("INSERT INTO t VALUES (1)")
+    elsewhere.close()
+    assert elsewhere.requests == []
+
+
+def test_ctrl_c_during_a_failing_request_is_a_keyboard_interrupt(lake, proxy):
+    def answer(_):
+        os.kill(os.getpid(), signal.SIGINT)
+        return refusal(403, "AccessDenied")
+
+    proxy.answer = answer
+    with pytest.raises(KeyboardInterrupt) as raised:
+        lake.tables()
+    assert isinstance(raised.value.__cause__, ll.StorageError)
+
+
+def test_a_bad_download_does_not_stay_in_the_cache(lake, proxy, tmp_path):
+    lake.sql(LARGE)
+    expected = tuples(lake.sql("SELECT max(a) FROM large"))
+
+    def spoil(request):
+        reply = proxy.forward(request)
+        if request.method == "GET" and request.path.endswith(".parquet"):
+            reply.body = bytes(len(reply.body))
+        return reply
+
+    with ll.open(lake.uri, storage_options={"cache_folder": str(tmp_path / "other")}) as other:
+        proxy.answer = spoil
+        with pytest.raises(ll.CorruptDataError):
+            other.sql("SELECT max(a) FROM large")
+        proxy.answer = proxy.forward
+        assert tuples(other.sql("SELECT max(a) FROM large")) == expected
+
+
+def test_a_profile_without_credentials_is_named(s3):
+    with pytest.raises(ll.StorageError, match="the profile mispelt gave no credentials"):
+        ll.open(s3.new_folder(), storage_options={"profile": "mispelt"})
+
+
+def test_an_upload_whose_end_says_nothing_has_not_ended(lake, proxy):
+    def answer(request):
+        is_end = request.method == "POST" and "uploadId" in request.path
+        return Reply(200, {"Content-Length": "0"}, b"") if is_end else proxy.forward(request)
+
+    proxy.answer = answer
+    with pytest.raises(ll.StorageError, match="does not say what was stored"):
+        lake.sql(LARGE)
+    assert lake.tables() == ["t"]
+
+
 def test_a_refusal_is_not_tried_again(lake, proxy):
     proxy.answer = lambda request: refusal(403, "AccessDenied") if is_commit(request) else proxy.forward(request)
     proxy.requests.clear()
@@ -102,7 +182,7 @@ def test_the_404_of_another_server_is_no_empty_lake(lake, proxy):
 
 @pytest.mark.parametrize(
     ("reply", "phrase"),
-    [(Reply(200, {"Content-Length": "0"}, b""), "ignores If-None-Match"), (refusal(501, "NotImplemented"), "has no")],
+    [(Reply(200, {"Content-Length": "0", "ETag": '"1"'}, b""), "ignores If-None-Match"), (refusal(501, "NotImplemented"), "has no")],
 )
 def test_a_store_without_conditions_is_refused_before_the_first_write(s3, proxy, reply, phrase):
     proxy.answer = lambda request: reply if "If-None-Match" in request.headers else proxy.forward(request)

@@ -39,6 +39,14 @@ bool is_whole(const S3Request& request, const S3Reply& reply) {
   return reply.body_offset <= request.offset && reply.body_offset + reply.body.size() >= end;
 }
 
+/// The end of an upload has its status before its outcome, and a gateway may answer anything with a page of its own.
+bool shows_its_effect(const S3Request& request, const S3Reply& reply) {
+  if (request.action == S3Action::start_upload) return !reply.upload_id.empty();
+  const bool stores = request.action == S3Action::put || request.action == S3Action::put_part ||
+                      request.action == S3Action::finish_upload;
+  return !stores || !reply.version.etag.empty();
+}
+
 const char* verb_of(S3Action action) {
   if (action == S3Action::get || action == S3Action::head) return "read";
   if (action == S3Action::list) return "list";
@@ -48,6 +56,8 @@ const char* verb_of(S3Action action) {
 const char* hint_for(const S3Reply& reply) {
   if (reply.code == "InvalidObjectState") return "restore the object from its archive storage class";
   if (reply.code == "RequestTimeTooSkewed") return "set this machine's clock";
+  if (reply.code == "NoCredentials")
+    return "check its name, or sign in again; a profile that assumes a role is not supported";
   if (reply.code == "ExpiredToken") return "renew the credentials";
   if (reply.status == forbidden) {
     return "check the credentials, and that they allow s3:ListBucket, s3:GetObject and, to write, s3:PutObject, "
@@ -110,6 +120,8 @@ S3Bucket::Exchange S3Bucket::exchange(const S3Request& request) {
     if (request.action == S3Action::get && reply.succeeded() && !is_whole(request, reply)) {
       reply = {.message = "the reply lacks some of the bytes that were asked for"};
     }
+    if (reply.succeeded() && !shows_its_effect(request, reply))
+      reply = {.message = "the reply does not say what was stored"};
     exchange.is_in_doubt = exchange.is_in_doubt || leaves_doubt(reply);
     if (!is_passing(reply) || attempt >= used->settings.max_attempts) return exchange;
     std::this_thread::sleep_for(
@@ -190,7 +202,7 @@ ConditionalPut S3Bucket::put_if(const std::string& key, ByteView bytes, const st
   if (reply.status != not_implemented) {
     // curl sends a request again by itself if a reused connection closes, so this refusal may be that of a second try.
     const S3Reply now = exchange({S3Action::head, key}).reply;
-    if (is_passing(now) || (now.succeeded() && now.version.etag != etag)) return {PutOutcome::unknown};
+    if (now.succeeded() ? now.version.etag != etag : now.status != not_found) return {PutOutcome::unknown};
     throw_failure(request, reply);
   }
   throw UnsupportedError(fmt::format("the store of {} has no conditional writes: {}", address(""), reply.message),

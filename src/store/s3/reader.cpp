@@ -73,6 +73,12 @@ Bytes S3Reader::fetch(std::uint64_t first, std::uint64_t last) const {
   return std::move(reply->body);
 }
 
+void S3Reader::drop_copies() const {
+  for (std::uint64_t chunk = 0; reading_->disk && chunk * chunk_bytes < size_bytes(); ++chunk) {
+    reading_->disk->drop({cache_name_, version_, chunk});
+  }
+}
+
 void S3Reader::read(std::uint64_t offset, std::size_t size_bytes, char* out) const {
   if (offset > version_.size_bytes || size_bytes > version_.size_bytes - offset) {
     throw_damaged(reading_->bucket->address(key_), fmt::format("it ends before byte {}", offset + size_bytes));

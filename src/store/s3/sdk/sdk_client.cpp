@@ -50,6 +50,8 @@ Aws::S3::S3ClientConfiguration configuration_of(const S3Settings& settings) {
   configuration.useVirtualAddressing = settings.virtual_hosted;
   configuration.caFile = settings.ca_bundle;
   configuration.allowSystemProxy = true;
+  // Whoever a redirect led to would be sent the session token, and could pass for the store.
+  configuration.followRedirects = Aws::Client::FollowRedirectsPolicy::NEVER;
   configuration.disableExpectHeader = true;
   configuration.maxConnections = 256;
   configuration.requestTimeoutMs = 1000L * settings.timeout_seconds;
@@ -135,9 +137,15 @@ class SdkClient final : public S3Client {
   SdkClient(std::string bucket, const S3Settings& settings)
       : bucket_(std::move(bucket)),
         kms_key_(settings.sse_kms_key_id),
-        client_(credentials_of(settings), nullptr, configuration_of(settings)) {}
+        profile_(settings.anonymous ? "" : settings.profile),
+        credentials_(credentials_of(settings)),
+        client_(credentials_, nullptr, configuration_of(settings)) {}
 
   S3Reply send(const S3Request& request) override {
+    // The SDK would send the request unsigned.
+    if (!profile_.empty() && credentials_->GetAWSCredentials().IsEmpty()) {
+      return {.status = 403, .code = "NoCredentials", .message = "the profile " + profile_ + " gave no credentials"};
+    }
     switch (request.action) {
       case S3Action::get:
         return get(request);
@@ -260,6 +268,8 @@ class SdkClient final : public S3Client {
 
   std::string bucket_;
   std::string kms_key_;
+  std::string profile_;
+  std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials_;
   Aws::S3::S3Client client_;
 };
 
