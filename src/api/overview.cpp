@@ -107,8 +107,7 @@ class Survey {
     auto refreshes = list_refreshes(log_, most);
     for (const auto& [name, relation] : head_->relations) {
       PartOverview& part = parts_[positions_.at(name)];
-      part.versions = list_table_versions(log_, *relation.table);
-      part.versions.resize(std::min(part.versions.size(), most));
+      part.versions = list_table_versions(log_, *relation.table, most);
       if (relation.view) part.refreshes = std::move(refreshes[name]);
     }
   }

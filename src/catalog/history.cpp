@@ -108,11 +108,11 @@ std::variant<TableHistory, Gap> table_history(Log& log, Version since, const Tab
   return history;
 }
 
-std::vector<CommitInfo> list_commits(Log& log) {
+std::vector<CommitInfo> list_commits(Log& log, std::size_t most) {
   const LakePtr lake = log.latest();
   std::vector<CommitInfo> commits;
   Version version = log.own_ref(*lake).head->version;
-  while (version != 0 && (commits.empty() || version >= lake->retained_from)) {
+  while (version != 0 && commits.size() < most && (commits.empty() || version >= lake->retained_from)) {
     const std::shared_ptr<const Commit> commit = log.read_commit(version);
     commits.push_back({version, commit->time, commit->operation, commit->message, commit->names});
     version = commit->parent;
@@ -122,7 +122,8 @@ std::vector<CommitInfo> list_commits(Log& log) {
 
 std::map<std::string, std::vector<RefreshInfo>> list_refreshes(Log& log, std::size_t most) {
   std::map<std::string, std::vector<RefreshInfo>> refreshes;
-  for (const CommitInfo& commit : list_commits(log)) {
+  // Each commit costs a request.
+  for (const CommitInfo& commit : list_commits(log, 16 * most)) {
     for (const auto whole = log.read_commit(commit.version); const auto& [name, refresh] : whole->refreshes) {
       if (std::vector<RefreshInfo>& own = refreshes[name]; own.size() < most) own.push_back(refresh);
     }
@@ -130,10 +131,11 @@ std::map<std::string, std::vector<RefreshInfo>> list_refreshes(Log& log, std::si
   return refreshes;
 }
 
-std::vector<TableSnapshot> list_table_versions(Log& log, const TableVersion& table) {
+std::vector<TableSnapshot> list_table_versions(Log& log, const TableVersion& table, std::size_t most) {
   const Version retained_from = log.latest()->retained_from;
   std::vector<TableSnapshot> versions;
-  for (Version version = table.version; version != 0 && (versions.empty() || version >= retained_from);) {
+  for (Version version = table.version;
+       version != 0 && versions.size() < most && (versions.empty() || version >= retained_from);) {
     const std::shared_ptr<const Commit> commit = log.read_commit(version);
     const auto step = commit->tables.find(table.id);
     const bool is_known = step != commit->tables.end();

@@ -22,9 +22,9 @@ enum class Gap : std::uint8_t { expired, not_an_ancestor };
 std::variant<TableHistory, Gap> table_history(Log& log, Version since, const TablePtr& table);
 
 /// Both are newest first, and end where history has expired.
-std::vector<CommitInfo> list_commits(Log& log);
-std::vector<TableSnapshot> list_table_versions(Log& log, const TableVersion& table);
-/// By the view's name, the newest first and at most `most` of each.
+std::vector<CommitInfo> list_commits(Log& log, std::size_t most = SIZE_MAX);
+std::vector<TableSnapshot> list_table_versions(Log& log, const TableVersion& table, std::size_t most = SIZE_MAX);
+/// By the view's name, the newest first and at most `most` of each, from the recent commits.
 std::map<std::string, std::vector<RefreshInfo>> list_refreshes(Log& log, std::size_t most);
 
 }  // namespace lakelet

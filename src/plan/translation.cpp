@@ -81,7 +81,7 @@ bool should_order_joins(const duckdb::LogicalOperator& plan) {
   measure_joins(plan, largest);
   if (largest.joins > limit::view_joins) {
     throw LimitError(fmt::format("a view has {} joins in one FROM, and may have {}", largest.joins, limit::view_joins),
-                     "split it into several views");
+                     R"(split it into several views, or give it refresh = "full")");
   }
   return largest.joins <= most_ordered || largest.has_cross_product;
 }

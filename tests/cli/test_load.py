@@ -64,8 +64,9 @@ def test_a_later_file_takes_the_tables_types_and_may_add_a_column(load, rows):
     ("text", "phrase"),
     [
         ("n,x\n1.6,1\n", 'b.csv, line 2: "1.6" in column n is not a BIGINT'),
-        ("n,x\n007,1\n", 'b.csv, line 2: "007" would lose digits'),
+        ("n,x\n007,1\n", 'b.csv, line 2: "007" in column n would lose digits'),
         ("n,x\n1,9007199254740993\n", "ALTER TABLE t ALTER x TYPE DECIMAL"),
+        ("n,x\n1.23457E+11,1\n", "is not a BIGINT"),
         ("p,q\n1,2\n", "none of the columns"),
         ('n,x\n1,"1,234"\n', "pass --decimal . or --decimal ,"),
     ],
@@ -74,6 +75,13 @@ def test_a_bad_file_loads_none_of_the_others(load, rows, text, phrase):
     load(a="n,x\n1,0.5\n")
     assert phrase in load(good="n,x,more\n2,2,2\n", b=text, status=1)
     assert rows() == [(1, 0.5)]
+
+
+@pytest.mark.parametrize(("row", "phrase"), [({"n": "007"}, "is text"), ({"at": "2024-01-01T10:00:00+02"}, "offset")])
+def test_a_value_of_another_kind_is_not_cast(load, tmp_path, row, phrase):
+    load(a="n,at\n1,2024-01-01 10:00:00\n")
+    (tmp_path / "b.json").write_text(json.dumps(row))
+    assert phrase in load("b.json", status=1)
 
 
 def test_a_load_that_fails_or_has_no_row_leaves_no_lake(load, tmp_path):

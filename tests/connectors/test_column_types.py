@@ -25,6 +25,7 @@ def texts(project):
         (["001.0", "038.10"], "VARCHAR"),
         (["12345678901234567890123", "1"], "VARCHAR"),
         (["+4915112345678"], "VARCHAR"),
+        (["1E5", "12E10"], "VARCHAR"),
         (["true", "false"], "BOOLEAN"),
         (["T", "F", "yes"], "VARCHAR"),
         (["2024-02-29"], "DATE"),
@@ -61,6 +62,18 @@ def test_numbers_that_may_be_something_else_get_a_notice(project):
     assert '"1.0" in column n makes it DOUBLE' in whole
     assert "number of a day" in day
     assert project.rows("SELECT DATE '1899-12-30' + order_date::INTEGER FROM t") == [(date(2024, 1, 31),)]
+
+
+def test_a_long_id_with_a_point_keeps_its_digits(project):
+    project.write("data/a.csv", column("9007199254740993.0", "1.0"))
+    project.run()
+    assert texts(project) == ["9007199254740993", "1"]
+
+
+def test_an_hour_of_one_digit(project):
+    project.write("data/a.csv", column("8:30:00", "10:30:00"))
+    project.run()
+    assert texts(project) == ["08:30:00", "10:30:00"]
 
 
 def test_times_on_a_twelve_hour_clock(project):

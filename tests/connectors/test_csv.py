@@ -60,6 +60,9 @@ SAME = {
     "two files in one": (f"{HEADER}\n{FIRST}\n{HEADER}\n{SECOND}\n", "", "with the header again"),
     "total": (CLEAN + "Total,,,1241.75,\n", "", "line 4: skipped the last row"),
     "total in a column of text": (CLEAN + ",,Total,1241.75,\n", "", "skipped the last row"),
+    "total with a longer label": (CLEAN + "Total Q1,,,1241.75,\n", "", "skipped the last row"),
+    "two files with marks": (f"\ufeff{HEADER}\n{FIRST}\n\ufeff{HEADER}\n{SECOND}\n", "", "with the header again"),
+    "double spacing": (CLEAN.replace("\n", "\r\r\n"), "", None),
     "units": (f"{HEADER}\n,,,EUR,\n{FIRST}\n{SECOND}\n", "skip_after_header = 1", None),
     "footer": (CLEAN + "2 rows\nPage 1\n", "skip_footer = 2", None),
     "own delimiter": (separated_by("^"), 'delimiter = "^"', None),
@@ -97,6 +100,14 @@ REFUSED = {
     "units": (f"{HEADER}\n,,,EUR,\n{FIRST}\n{SECOND}\n", "a.csv, line 2", "skip_after_header = 1"),
     "a total that does not add up": (CLEAN + ",,Total,1000,\n", "a.csv, line 4", "skip_footer = 1"),
     "a total with no label": (CLEAN + ",,,1241.75,\n", "a.csv, line 4", "skip_footer = 1"),
+    "a footnote below a total": ("r,n\nA,1\nB,2\nTotal,3\nSource: ERP,\n", "a.csv, line 4", "skip_footer = 2"),
+    "a total with an average": ("r,c,n,p\nA,EUR,1,10\nB,EUR,2,20\nTotal,EUR,3,15\n", "a.csv, line 4", "a total"),
+    "a total on top": ("r,n\nTotal,3\nA,1\nB,2\n", "a.csv, line 2", "skip_after_header = 1"),
+    "total as a value": ("item,kind,n\na,unit,1\nb,unit,2\nc,total,3\n", "a.csv, line 4", "skip_footer = 0"),
+    "a title as wide as the table": ("Sales, Q1\n\nname,city\nAnn,Rome\n", "a.csv, line 3", "skip_lines = 2"),
+    "details as wide as the table": ("Account,Main\nOwner,Bob\n\nday,n\n2024-01-01,5\n", "line 4", "skip_lines = 3"),
+    "addresses": ("address\nMain St, Rome\nHigh St, Oslo\nVia Roma, 5\nLow St, Bern\n", "a.csv, line 2", "2 values"),
+    "a dotted year of two digits": (days("31.01.24", "14.02.24"), "a.csv, line 2", "date_format"),
     "footer": (CLEAN + "2 rows\n", "a.csv, line 4", "skip_footer"),
     "a value under no name": ("a,,c\n1,,3\n1,2,3\n", "a.csv, line", "no name"),
     "both decimal marks": (amounts("1234,5", "7.25"), "a.csv, line 2", "decimal comma"),
@@ -156,6 +167,22 @@ def test_one_column_shows_what_a_mark_means_in_another(project):
     project.write("data/b.csv", 'price,units,address\n"12,34,567.5","2,500",10.0.0.1\n')
     project.run()
     assert project.rows() == [(1234.5, 2500, "192.168.100.200"), (1234567.5, 2500, "10.0.0.1")]
+
+
+def test_a_source_remembers_a_column_with_decimal_commas(project):
+    project.write("data/a.csv", "id\tn\n1\t1.234,50\n")
+    project.run()
+    project.write("data/b.csv", "id\tn\n2\t1.234\n")
+    project.fails("data/b.csv, line 2", "decimal")
+
+
+def test_known_columns_show_which_line_is_the_header(project):
+    project.write("data/a.csv", "name,Ärger\nAnn,Rome\n")
+    project.write("data/b.csv", "Staff, March\nName,Ärger\nBo,Oslo\n")
+    project.write("data/c.csv", "name,ÄRGER\nCy,Bern\n")
+    project.write("data/d.csv", "name,ärger\nDi,Graz\n")
+    project.run()
+    assert project.rows() == [("Ann", "Rome"), ("Bo", "Oslo"), ("Cy", "Bern"), ("Di", "Graz")]
 
 
 def test_a_row_named_total_can_be_data(project):

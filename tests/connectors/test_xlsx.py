@@ -82,6 +82,11 @@ def test_forms_that_give_the_same_table(project, form):
         (123456789012345, 123456789012345),
         ("12345678901234567890", "12345678901234567890"),
         (1e-7, 1e-7),
+        ((12.5, "0.00 USD"), 12.5),
+        ((10, "0.00"), 10.0),
+        ((0.5, "hh:mm:ss.000"), time(12)),
+        (("1.10", "@"), "1.10"),
+        ((12345678, "00000\\-0000"), "012345678"),
     ],
 )
 def test_a_cell_is_read_by_its_format(project, cell, value):
@@ -94,6 +99,7 @@ REFUSED = {
     "two tables": (workbook({"A": TABLE, "B": TABLE}), "several sheets", 'sheet = "A"'),
     "an error value": (by_openpyxl([["n"], [1], ["#DIV/0!"]]), "a.xlsx, row 3", "#DIV/0!"),
     "a formula with no value": (by_openpyxl([["n"], [1], ["=A2+1"]]), "a.xlsx, row 3", "never been calculated"),
+    "a formula with 0 in its place": (workbook([["n"], [1], ["=A2+1"]]), "a.xlsx, row 3", "never been calculated"),
     "a value beside the table": (workbook([*TABLE, *ROWS * 3, [*ROWS[0], "note"]]), "a.xlsx, row 10", "8 values"),
     "cut short": (workbook(TABLE)[:-30], "a.xlsx", "cut short"),
     "text": (b"a,b\n1,2\n", "a.xlsx", ".csv"),
@@ -109,6 +115,12 @@ def test_forms_that_are_refused(project, form):
     content, *phrases = REFUSED[form]
     project.write("data/a.xlsx", content)
     project.fails(*phrases)
+
+
+def test_a_title_above_a_table_of_text(project):
+    project.write("data/a.xlsx", workbook([["Staff"], ["name", "city"], ["Ann", "Rome"]]))
+    project.run()
+    assert project.rows() == [("Ann", "Rome")]
 
 
 def test_a_large_sheet_beside_a_csv_file(project):

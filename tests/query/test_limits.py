@@ -75,6 +75,7 @@ def test_a_view_has_at_most_128_joins_in_one_from(lake):
     assert lake.sql("FROM v ORDER BY n").records() == [{"n": 1}, {"n": 1}, {"n": 2}, {"n": 2}]
     with pytest.raises(ll.LimitError, match="129 joins in one FROM"):
         lake.create_view("w", joins(129))
+    assert lake.create_view("w", joins(129).replace("JOIN", "LEFT JOIN"), refresh="full").row_count() == 2
 
 
 def test_sql_is_at_most_100_mb_long(lake):

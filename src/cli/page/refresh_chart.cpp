@@ -10,7 +10,7 @@
 namespace lakelet::cli {
 
 Html render_refresh_chart(const std::vector<RefreshInfo>& refreshes) {
-  if (refreshes.empty()) return markup(R"(<p class="faint">None is in the retained history.</p>)");
+  if (refreshes.empty()) return markup(R"(<p class="faint">None is among the recent commits.</p>)");
   constexpr double left = 52;
   constexpr double right = 470;
   constexpr double top = 10;

@@ -99,12 +99,13 @@ bool CellWriter::write_by_cast(ByteView text, Vector& column, idx_t row) const {
 
 void throw_misfit(const FileSettings& settings, const std::string& place, ByteView text, const std::string& path,
                   const LogicalType& type) {
+  std::vector<SettingAdvice> choices{{"null_values"}};
+  if (type.IsTemporal()) choices.insert(choices.begin(), {{"date_format"}, {"timestamp_format"}});
+  const bool keeps_types = settings.place == SettingsPlace::command;
+  if (!keeps_types) choices.push_back({"types"});
   throw InvalidInputError(
       fmt::format("{}: {} in column {} is not a {}", place, describe_cell(text), path, type.ToString()),
-      fmt::format("fix the value, or {}",
-                  type.IsTemporal()
-                      ? settings.advice({{"date_format"}, {"timestamp_format"}, {"null_values"}, {"types"}})
-                      : settings.advice({{"null_values"}, {"types"}})));
+      "fix the value, or " + settings.advice(choices) + (keeps_types ? "; ALTER TABLE changes a table's types" : ""));
 }
 
 }  // namespace lakelet

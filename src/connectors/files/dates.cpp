@@ -38,6 +38,7 @@ struct YearLast {
 
 std::optional<YearLast> split_year_last(ByteView text) {
   YearLast date;
+  const bool is_padded = text.size() >= 8 && text[2] == '.' && text[5] == '.';
   const auto take_part = [&](int& part, DayOrder order_if_named) {
     if (date.order == DayOrder::unknown && (part = take_month(text)) != 0) {
       date.order = order_if_named;
@@ -62,7 +63,7 @@ std::optional<YearLast> split_year_last(ByteView text) {
   date.year = take_digits(text);
   date.rest = text;
   // 1.2.24 is as likely a version or a part number.
-  const bool may_be_short = is_named || mark == '/';
+  const bool may_be_short = is_named || mark == '/' || (is_padded && date.first <= 31 && date.second <= 12);
   if (date.year.size() != 4 && (date.year.size() != 2 || !may_be_short)) return std::nullopt;
   return text.empty() || take_any(date.rest, {" ", ", "}) ? std::optional(date) : std::nullopt;
 }
@@ -125,7 +126,8 @@ bool has_year_last(ByteView text) {
 }
 
 bool is_time_of_day(ByteView text) {
-  if (text.size() < 8 || text[2] != ':' || text[5] != ':') return false;
+  const std::size_t colon = text.size() > 1 && text[1] == ':' ? 1 : 2;
+  if (text.size() < colon + 6 || text[colon] != ':' || text[colon + 3] != ':') return false;
   idx_t used = 0;
   duckdb::dtime_t time{};
   return duckdb::Time::TryConvertTime(text.begin(), text.size(), used, time, true);

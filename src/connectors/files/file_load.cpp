@@ -13,6 +13,8 @@
 namespace lakelet {
 namespace {
 
+using Id = LogicalTypeId;
+
 class Load {
  public:
   Load(Session& session, const std::string& name, const LoadOptions& options)
@@ -20,6 +22,7 @@ class Load {
         mode_(options.mode),
         settings_{.name = name, .pk = options.pk, .reading = options.reading, .place = SettingsPlace::command},
         report_{name} {
+    for (std::string& column : settings_.pk) duckdb::StringUtil::Trim(column);
     settings_.check_reading();
     context_.emplace(session.workspace(), settings_);
     if (session.snapshot().find(name) != nullptr) adopt_table(*user_write_target(session, name).table->schema);
@@ -149,16 +152,23 @@ class Load {
                          declared.ToString()),
              declared.ToString());
     }
-    const auto refuse_if = [&](bool is_unfit, Look look, const char* type) {
+    const Id id = field.type.id();
+    const auto refuse_if = [&](bool is_unfit, Look look, const char* problem, const char* type) {
       if (!is_unfit || column[look].count == 0) return;
-      refuse(fmt::format("{}: {} would lose digits in column {}, which is {}", column[look].place, column[look].value,
-                         field.name, field.type.ToString()),
+      refuse(fmt::format("{}: {} in column {} {} a {}", column[look].place, column[look].value, field.name, problem,
+                         field.type.ToString()),
              type);
     };
-    refuse_if(field.type.IsNumeric() && field.type.InternalType() != PhysicalType::INT128 &&
-                  field.type.id() != LogicalTypeId::UBIGINT,
-              Look::code, "VARCHAR");
-    refuse_if(field.type.IsFloating(), Look::long_integer, "DECIMAL(38,9)");
+    const bool holds_long_ids = field.type.InternalType() == PhysicalType::INT128 || id == Id::UBIGINT;
+    refuse_if(field.type.IsNumeric() && !holds_long_ids, Look::code, "would lose digits as", "VARCHAR");
+    refuse_if(field.type.IsFloating(), Look::long_integer, "would lose digits as", "DECIMAL(38,9)");
+    refuse_if(field.type.IsIntegral(), Look::decimal, "is not", "DOUBLE");
+    refuse_if(field.type.IsNumeric(), Look::adorned_number, "is text, and not", "VARCHAR");
+    refuse_if(id == Id::TIMESTAMP || id == Id::DATE, Look::instant, "would lose its offset as", "TIMESTAMPTZ");
+    for (const auto& [type, place] : column.stated) {
+      if (type.id() != Id::VARCHAR || !field.type.IsNumeric()) continue;
+      refuse(fmt::format("{}: column {} is text, and not a {}", place, field.name, field.type.ToString()), "VARCHAR");
+    }
   }
 
   void write_rows() {

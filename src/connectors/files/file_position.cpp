@@ -1,5 +1,6 @@
-// An entry's key is "f" and a file's name, or "u" and the path of an undecided column. A file's value is its size,
-// modification time and change time as 64-bit integers, its 16-byte hash, and a byte each for racy and gone.
+// An entry's key is "f" and a file's name, "u" and the path of an undecided column, or "c" and a column with decimal
+// commas. A file's value is its size, modification time and change time as 64-bit integers, its 16-byte hash, and a
+// byte each for racy and gone.
 #include "connectors/files/file_position.h"
 
 #include "index/merging.h"
@@ -10,6 +11,7 @@ namespace {
 
 constexpr char file_mark = 'f';
 constexpr char undecided_mark = 'u';
+constexpr char comma_mark = 'c';
 
 Bytes encode(const FileRecord& record) {
   ByteBuffer out;
@@ -38,6 +40,7 @@ std::map<Bytes, Bytes> entries_of(const FilePosition& position) {
   std::map<Bytes, Bytes> entries;
   for (const auto& [name, record] : position.files) entries.emplace(file_mark + name, encode(record));
   for (const std::string& path : position.undecided) entries.emplace(undecided_mark + path, "");
+  for (const std::string& name : position.comma_columns) entries.emplace(comma_mark + name, "");
   return entries;
 }
 
@@ -51,7 +54,7 @@ FilePosition FilePosition::read(Workspace& workspace, const Index& index) {
     if (entry.key[0] == file_mark) {
       position.files.emplace_hint(position.files.end(), entry.key.substr(1), decode(entry.value));
     } else {
-      position.undecided.emplace(entry.key.substr(1));
+      (entry.key[0] == comma_mark ? position.comma_columns : position.undecided).emplace(entry.key.substr(1));
     }
   }
   return position;

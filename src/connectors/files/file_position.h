@@ -20,6 +20,8 @@ struct FilePosition {
   std::map<std::string, FileRecord> files;
   /// The columns and nested fields, as in "customer.tags[]", that are VARCHAR only for want of a value.
   std::set<std::string> undecided;
+  /// As in ReadingContext.
+  std::set<std::string> comma_columns{};
 
   static FilePosition read(Workspace& workspace, const Index& index);
   /// Adds what differs from `earlier` to the index that holds `earlier`.

@@ -1,6 +1,7 @@
 // Reads a source's files in two passes: a survey of every value, from which types are chosen, and then the rows.
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "columnar/field.h"
@@ -16,6 +17,7 @@ using RowVisitor = std::function<void(DataChunk& rows, std::span<const std::uint
 
 /// What the survey of a CSV file or a sheet settled.
 struct GridLayout {
+  std::optional<std::size_t> titles{};
   std::vector<std::string> names{};
   std::vector<ColumnHabit> habits{};
   /// How many are data, if not all.
@@ -29,6 +31,8 @@ struct ReadingContext {
   Spelling spelling{settings.reading};
   /// Those of the table and of the files surveyed so far, and whether each is sure to be text.
   mutable duckdb::case_insensitive_map_t<bool> known_columns{};
+  /// Those that some file has spelled with decimal commas.
+  mutable std::set<std::string> comma_columns{};
   /// By the file's name.
   mutable std::map<std::string, GridLayout> layouts{};
 

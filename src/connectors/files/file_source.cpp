@@ -35,6 +35,7 @@ class Pull {
     source_.position = relation->source->position;
     position_ = FilePosition::read(context_.workspace, source_.position);
     columns_ = {earlier_table_->schema, position_.undecided};
+    context_.comma_columns = position_.comma_columns;
   }
 
   SourceReport run(bool full) {
@@ -55,7 +56,8 @@ class Pull {
     if (reads_all || changes_.any()) update_table(reads_all);
     if (session_.snapshot().at(settings.name).table != earlier_table_ || changes_.any() || changes_.has_stale_stamps ||
         earlier_settings_ != source_.settings || columns_.undecided != position_.undecided) {
-      FilePosition{changes_.records(), columns_.undecided}.write(context_.workspace, position_, source_.position);
+      FilePosition{changes_.records(), columns_.undecided, context_.comma_columns}.write(context_.workspace, position_,
+                                                                                         source_.position);
       session_.writable_transaction().set_source(settings.name, source_);
     }
     checks.run({}, report_);
@@ -107,6 +109,7 @@ class Pull {
       const bool is_decided = !reads_all && !columns_.undecided.contains(duckdb::StringUtil::Lower(field.name));
       context_.known_columns.emplace(field.name, is_decided && field.type.id() == LogicalTypeId::VARCHAR);
     }
+    if (reads_all) context_.comma_columns.clear();
     Shape row;
     for (ComparedFile* file : update.files) survey(*file, row, true);
     if (!reads_all && !others.empty()) check_files_belong();

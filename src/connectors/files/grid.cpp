@@ -7,17 +7,6 @@
 namespace lakelet {
 namespace {
 
-std::size_t filled_cells(const CellRecord& record) {
-  return record.cells.size() - static_cast<std::size_t>(std::ranges::count(record.cells, ByteView()));
-}
-
-/// Up to its last value.
-std::size_t extent_of(const CellRecord& record) {
-  std::size_t extent = record.cells.size();
-  while (record.cells[extent - 1].empty()) --extent;
-  return extent;
-}
-
 /// A name that is wrapped in its cell has line ends in it.
 std::string single_spaced(ByteView text) {
   std::string name;
@@ -34,14 +23,14 @@ std::string single_spaced(ByteView text) {
 
 }  // namespace
 
-Grid::Grid(const ReadingContext& context, const SourceFile& file)
+Grid::Grid(const ReadingContext& context, const SourceFile& file, std::optional<std::size_t> titles)
     : settings_(context.settings),
       spelling_(context.spelling),
       file_(file),
       records_(file.format == FileFormat::xlsx ? open_sheet_records(context, file) : open_csv_records(context, file)) {
   hold_first_records();
   if (held_.empty()) return;
-  if (!settings_.reading.header) next_held_ = titles_ = count_titles();
+  if (!settings_.reading.header) next_held_ = titles_ = titles ? *titles : count_titles(context, file, held_);
   row_ = &held_[next_held_].record;
   first_line_ = row_->line;
   empty_rows_ -= held_[next_held_].empty_rows_above;
@@ -68,6 +57,7 @@ Grid::Grid(const ReadingContext& context, const SourceFile& file)
 const CellRecord* Grid::next_with_values() {
   while (const CellRecord* record = records_->next()) {
     if (!std::ranges::all_of(record->cells, &ByteView::empty)) return record;
+    met_blank_ = true;
     if (record->cells.size() > 1) ++empty_rows_;
   }
   return nullptr;
@@ -79,52 +69,19 @@ void Grid::hold_first_records() {
   for (std::size_t bytes = 0; held_.size() < most_records && bytes < most_bytes;) {
     const CellRecord* record = next_with_values();
     if (record == nullptr) return;
-    HeldRecord& held =
-        held_.emplace_back(HeldRecord{{record->cells.begin(), record->cells.end()}, *record, empty_rows_});
+    const bool is_after_gap = std::exchange(met_blank_, false) ||
+                              (delimiter() == 0 && !held_.empty() && held_.back().record.line + 1 < record->line);
+    HeldRecord& held = held_.emplace_back(
+        HeldRecord{{record->cells.begin(), record->cells.end()}, *record, is_after_gap, empty_rows_});
     held.record.cells.assign(held.texts.begin(), held.texts.end());
     for (const ByteView cell : record->cells) bytes += cell.size() + sizeof cell;
   }
 }
 
-bool Grid::is_typed_cell(ByteView cell) const {
-  return is_typed(spelling_.look_of(cell)) && std::ranges::any_of(cell, is_digit);
-}
-
-// The header is the first record that names all the columns of a usual row. To take a later one than the first for it,
-// there must be more to show for that than its width, which an unquoted delimiter gives too.
-std::size_t Grid::count_titles() const {
-  std::map<std::size_t, std::size_t> extents;
-  for (const HeldRecord& held : held_) ++extents[extent_of(held.record)];
-  // Of those that are not rare, the widest: rows may end in empty cells.
-  const std::size_t usual = std::ranges::max(extents | std::views::values);
-  const auto width = std::ranges::find_if(extents | std::views::reverse, [&](const auto& one) {
-                       return one.second == usual || (one.second > 1 && 4 * one.second > usual);
-                     })->first;
-  std::size_t used = 0;
-  for (std::size_t i = 0; i < width; ++i) {
-    const auto uses = [&](const HeldRecord& held) { return held.texts.size() >= width && !held.texts[i].empty(); };
-    used += std::ranges::any_of(held_, uses) ? 1 : 0;
-  }
-  const auto header = std::ranges::find_if(held_, [&](const HeldRecord& held) {
-    // pandas and R leave the column of row numbers unnamed.
-    return extent_of(held.record) >= width && filled_cells(held.record) + (held.texts[0].empty() ? 1 : 0) >= used;
-  });
-  const auto has_typed_cell = [&](const HeldRecord& held) {
-    return std::ranges::any_of(held.record.cells, [&](ByteView cell) { return is_typed_cell(cell); });
-  };
-  if (header == held_.begin() || header == held_.end() || has_typed_cell(*header)) return 0;
-  const bool is_set_apart = header[-1].record.line + 1 < header->record.line;
-  const bool are_narrow = std::all_of(held_.begin(), header, [&](const HeldRecord& held) {
-    return filled_cells(held.record) <= (is_set_apart ? used - 1 : used / 2);
-  });
-  const bool are_titles = are_narrow && (is_set_apart || std::any_of(header + 1, held_.end(), has_typed_cell));
-  return are_titles ? static_cast<std::size_t>(header - held_.begin()) : 0;
-}
-
 void Grid::read_header() {
   header_ = &held_[next_held_++].record;
   duckdb::case_insensitive_set_t seen;
-  for (std::size_t i = 0; i < extent_of(*header_); ++i) {
+  for (std::size_t i = 0; i < header_->extent(); ++i) {
     std::string name = single_spaced(header_->cells[i]);
     const auto has_value = [&](const HeldRecord& held) { return i < held.texts.size() && !held.texts[i].empty(); };
     if (name.empty() && i == 0 &&
@@ -135,7 +92,7 @@ void Grid::read_header() {
       unnamed_.push_back(i);
       continue;
     }
-    if (!settings_.reading.header && is_typed_cell(name)) {
+    if (!settings_.reading.header && is_value_cell(spelling_, name)) {
       fail(fmt::format("the first row may not be a header, as it holds {}", describe_cell(name)),
            settings_.advice({{"header", "true"}, {"header", "false"}, {"skip_lines"}}));
     }
@@ -149,7 +106,16 @@ void Grid::read_header() {
   if (names_.empty()) fail("the header has no name", settings_.advice({{"skip_lines"}}));
 }
 
-bool Grid::repeats_header() const { return header_ != nullptr && names_.size() > 1 && row_->cells == header_->cells; }
+// Files that were joined may each have begun with a byte-order mark.
+bool Grid::repeats_header() const {
+  if (header_ == nullptr || names_.size() == 1 || row_->cells.size() != header_->cells.size()) return false;
+  ByteView first = row_->cells[0];
+  take_piece(first, "\uFEFF");
+  return first == header_->cells[0] &&
+         std::equal(row_->cells.begin() + 1, row_->cells.end(), header_->cells.begin() + 1);
+}
+
+std::string Grid::first_place() const { return fmt::format("{} {}", delimiter() == 0 ? "row" : "line", first_line_); }
 
 bool Grid::skip() {
   while (true) {
@@ -164,8 +130,8 @@ bool Grid::next() {
   check_width();
   for (const std::size_t position : unnamed_) {
     if (position >= row_->cells.size() || row_->cells[position].empty()) continue;
-    fail(fmt::format("{} is in column {}, which the header on line {} gives no name",
-                     describe_cell(row_->cells[position]), position + 1, first_line_),
+    fail(fmt::format("{} is in column {}, which the header on {} gives no name", describe_cell(row_->cells[position]),
+                     position + 1, first_place()),
          "name it; or for lines above the header, " + settings_.advice({{"skip_lines"}}));
   }
   return true;
@@ -177,10 +143,10 @@ void Grid::check_width() {
   if (row_width_ == 0) row_width_ = size;
   if (size == width) return;
   // A delimiter at the end of a line adds an empty cell, which is harmless only if every row has it.
-  if (extent_of(*row_) <= width && (delimiter() == 0 || (size > width && size == row_width_))) return;
+  if (row_->extent() <= width && (delimiter() == 0 || (size > width && size == row_width_))) return;
   const std::string separated = delimiter() == 0 ? "" : fmt::format(" separated by {:?}", delimiter());
-  fail(fmt::format("the row has {} {}{}, where {} on line {} has {}", size, size == 1 ? "value" : "values", separated,
-                   header_ != nullptr ? "the header" : "the first row", first_line_, width),
+  fail(fmt::format("the row has {} {}{}, where {} on {} has {}", size, size == 1 ? "value" : "values", separated,
+                   header_ != nullptr ? "the header" : "the first row", first_place(), width),
        fmt::format(
            "fix the row{}; or for lines above or below the table, {}",
            delimiter() == 0 ? "" : ", quoting values that hold the delimiter, or " + settings_.advice({{"delimiter"}}),

@@ -2,16 +2,16 @@
 // over.
 #pragma once
 
-#include <deque>
-
-#include "connectors/files/records.h"
+#include "connectors/files/header_choice.h"
 
 namespace lakelet {
 
 class Grid {
  public:
-  Grid(const ReadingContext& context, const SourceFile& file);
+  /// `titles` is as an earlier one found them.
+  Grid(const ReadingContext& context, const SourceFile& file, std::optional<std::size_t> titles = {});
 
+  std::size_t titles() const { return titles_; }
   /// Empty for a file with no value.
   const std::vector<std::string>& names() const { return names_; }
   char delimiter() const { return records_->delimiter(); }
@@ -25,8 +25,8 @@ class Grid {
   ByteView cell(std::size_t column) const {
     return positions_[column] < row_->cells.size() ? row_->cells[positions_[column]] : ByteView();
   }
-  bool is_stored(std::size_t column) const {
-    return positions_[column] < row_->is_stored.size() && row_->is_stored[positions_[column]];
+  CellKind kind(std::size_t column) const {
+    return positions_[column] < row_->kinds.size() ? row_->kinds[positions_[column]] : CellKind::spelled;
   }
   std::uint64_t line() const { return row_->line; }
 
@@ -34,19 +34,11 @@ class Grid {
   void describe(Notices& notices) const;
 
  private:
-  /// One of the first records, which are read ahead.
-  struct HeldRecord {
-    std::vector<std::string> texts;
-    CellRecord record;
-    std::uint64_t empty_rows_above;
-  };
-
   const CellRecord* next_with_values();
   void hold_first_records();
-  bool is_typed_cell(ByteView cell) const;
-  std::size_t count_titles() const;
   void read_header();
   bool repeats_header() const;
+  std::string first_place() const;
   void check_width();
   [[noreturn]] void fail(const std::string& problem, const std::string& hint) const;
 
@@ -68,6 +60,7 @@ class Grid {
   std::size_t row_width_ = 0;
 
   std::size_t titles_ = 0;
+  bool met_blank_ = false;
   std::uint64_t empty_rows_ = 0;
   std::uint64_t repeated_headers_ = 0;
 };

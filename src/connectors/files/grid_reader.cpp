@@ -1,14 +1,14 @@
 // Reads CSV and Excel. A survey goes through the file again if it finds a total, or numbers or dates spelled another
 // way.
-#include <charconv>
+#include <unicode/unistr.h>
+
 #include <utf8proc_wrapper.hpp>
 
 #include "connectors/files/cell_writer.h"
 #include "connectors/files/format_reader.h"
 #include "connectors/files/grid.h"
 #include "connectors/files/habits.h"
-#include "connectors/files/numbers.h"
-#include "connectors/files/scanning.h"
+#include "connectors/files/totals.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
@@ -18,14 +18,10 @@ namespace {
 std::string loose_name(const std::string& name) {
   const std::unique_ptr<char, decltype(&std::free)> composed(duckdb::Utf8Proc::Normalize(name.data(), name.size()),
                                                              std::free);
-  std::string loose = duckdb::StringUtil::Lower(composed ? composed.get() : name);
+  std::string loose;
+  icu::UnicodeString::fromUTF8(composed ? composed.get() : name).foldCase().toUTF8String(loose);
   std::erase_if(loose, [](char letter) { return letter == ' ' || letter == '_' || letter == '-'; });
   return loose;
-}
-
-bool is_label_of_total(ByteView cell) {
-  if (cell.ends_with(':')) cell.remove_suffix(1);
-  return is_any_word(cell, {"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale"});
 }
 
 class GridReader final : public FormatReader {
@@ -38,19 +34,26 @@ class GridReader final : public FormatReader {
     const std::optional<std::uint64_t> footer = settings_.reading.skip_footer;
     if (footer.value_or(0) != 0) layout_.rows = std::max(count_rows(), *footer) - *footer;
     Grid grid(context_, file_);
+    layout_.titles = grid.titles();
     if (!grid.names().empty()) name_columns(grid.names(), notices);
     layout_.habits.resize(layout_.names.size());
-    HabitFinder finder(settings_, file_, layout_.names.size());
+    HabitFinder finder(context_, file_, layout_.names.size());
     Shape row = look_through(grid, &finder);
     grid.describe(notices);
 
-    std::vector<ColumnHabit> habits = finder.decide(
-        row, grid.delimiter() == ';', [&](const std::string& name) { return context_.is_text(name); }, notices);
+    std::vector<ColumnHabit> habits = finder.decide(row, grid.delimiter(), notices);
     bool has_changed = habits != layout_.habits;
     layout_.habits = std::move(habits);
-    if (!footer && rows_ > 1 && (total_label_ || last_starts_empty_)) has_changed = drop_total(notices) || has_changed;
+    if (!footer && rows_ > 1 && (total_label_ || last_starts_empty_)) {
+      Grid again(context_, file_, layout_.titles);
+      if (const auto line = find_total(settings_, file_, again, layout_.habits, rows_)) {
+        notices.push_back(file_.place(*line) + ": skipped the last row, which is the total of the others");
+        layout_.rows = rows_ - 1;
+        has_changed = true;
+      }
+    }
     if (has_changed) {
-      Grid again(context_, file_);
+      Grid again(context_, file_, layout_.titles);
       row = look_through(again, nullptr);
     }
     check_for_units(row);
@@ -68,7 +71,7 @@ class GridReader final : public FormatReader {
     for (const Field& column : columns)
       sources.push_back(positions.contains(column.name) ? positions[column.name] : SIZE_MAX);
 
-    Grid grid(context_, file_);
+    Grid grid(context_, file_, layout_.titles);
     if (grid.names().size() != layout_.names.size()) throw_file_changed(file_);
     RowBatch batch(columns, visit);
     for (std::uint64_t rows = 0; rows != layout_.rows && grid.next(); ++rows) {
@@ -88,7 +91,7 @@ class GridReader final : public FormatReader {
  private:
   bool is_null(ByteView cell) const { return cell.empty() || context_.spelling.is_null(cell); }
   ColumnHabit habit_of(const Grid& grid, std::size_t column) const {
-    return grid.is_stored(column) ? ColumnHabit() : layout_.habits[column];
+    return grid.kind(column) == CellKind::stored ? ColumnHabit() : layout_.habits[column];
   }
 
   std::uint64_t count_rows() const {
@@ -118,60 +121,19 @@ class GridReader final : public FormatReader {
     for (const std::string& name : layout_.names) row.members.push_back({name});
     for (rows_ = 0; rows_ != layout_.rows && grid.next(); ++rows_) {
       if (rows_ == 0) first_looks_.assign(row.members.size(), Look::missing);
-      total_label_ = false;
       for (std::size_t i = 0; i < row.members.size(); ++i) {
         const ByteView cell = grid.cell(i);
         if (is_null(cell)) continue;
-        const Look look = context_.spelling.look_of(cell, habit_of(grid, i));
+        const Look look = grid.kind(i) == CellKind::text ? context_.spelling.look_of_string(cell)
+                                                         : context_.spelling.look_of(cell, habit_of(grid, i));
         row.members[i].see(look, cell, file_, grid.line());
-        if (finder != nullptr && !grid.is_stored(i)) finder->see(i, cell, look, grid.line());
+        if (finder != nullptr && grid.kind(i) == CellKind::spelled) finder->see(i, cell, look, grid.line());
         if (rows_ == 0) first_looks_[i] = look;
-        total_label_ = total_label_ || (look == Look::text && is_label_of_total(cell));
+        total_label_ = total_label_ || (look == Look::text && may_label_total(cell));
       }
       last_starts_empty_ = grid.cell(0).empty();
     }
     return row;
-  }
-
-  std::optional<double> number_in(const Grid& grid, std::size_t column) const {
-    const char mark = habit_of(grid, column).decimal_mark;
-    const std::optional<std::string> plain = plain_number(trimmed(grid.cell(column)), mark != 0 ? mark : '.');
-    double value = 0;
-    if (!plain || std::from_chars(plain->data(), plain->data() + plain->size(), value).ec != std::errc())
-      return std::nullopt;
-    return value;
-  }
-
-  /// The last row is a total if it says so and adds a column up. If it does just one of those, the user must tell.
-  bool drop_total(Notices& notices) {
-    Grid grid(context_, file_);
-    std::vector<double> sums(layout_.names.size());
-    for (std::uint64_t row = 1; grid.next() && row < rows_; ++row) {
-      for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += number_in(grid, i).value_or(0);
-    }
-    std::size_t totals = 0;
-    std::size_t others = 0;
-    std::size_t numbers = 0;
-    for (std::size_t i = 0; i < sums.size(); ++i) {
-      const std::optional<double> last = number_in(grid, i);
-      // A sheet shows its total rounded to cents.
-      const bool adds_up = last && *last != 0 && std::abs(*last - sums[i]) <= 0.005 + 1e-9 * std::abs(sums[i]);
-      numbers += last ? 1 : 0;
-      totals += adds_up ? 1 : 0;
-      others += adds_up || grid.cell(i).empty() ? 0 : 1;
-    }
-    const std::string place = file_.place(grid.line());
-    if (total_label_ && totals != 0 && totals == numbers) {
-      notices.push_back(place + ": skipped the last row, which is the total of the others");
-      layout_.rows = rows_ - 1;
-      return true;
-    }
-    const bool may_be_total =
-        total_label_ ? others - (numbers - totals) == 1 && numbers != 0 : rows_ > 2 && totals != 0 && others == 0;
-    if (!may_be_total) return false;
-    throw InvalidInputError(
-        place + ": the last row may be a total, and not data",
-        fmt::format("to leave it out, {}; with 0, it is data", settings_.advice({{"skip_footer", "1"}})));
   }
 
   void check_for_units(const Shape& row) const {

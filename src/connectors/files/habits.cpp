@@ -78,11 +78,9 @@ char HabitFinder::decimal_mark(const Shape& column, const Clues& own, const Clue
   return groups_thousands && column[Look::adorned_number].count != 0 ? '.' : '\0';
 }
 
-std::vector<ColumnHabit> HabitFinder::decide(const Shape& row, bool expects_commas,
-                                             const std::function<bool(const std::string&)>& is_text,
-                                             Notices& notices) const {
+std::vector<ColumnHabit> HabitFinder::decide(const Shape& row, char delimiter, Notices& notices) const {
   const auto counts = [&](std::size_t i) {
-    return holds_numbers(row.members[i], columns_[i]) && !is_text(row.members[i].name);
+    return holds_numbers(row.members[i], columns_[i]) && !context_.is_text(row.members[i].name);
   };
   Clues all;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
@@ -95,18 +93,25 @@ std::vector<ColumnHabit> HabitFinder::decide(const Shape& row, bool expects_comm
     const auto note = [&](const char* habit) {
       notices.push_back(fmt::format("{}: column {} has {}", file_.name, column.name, habit));
     };
+    const std::string key = duckdb::StringUtil::Lower(column.name);
+    const bool expects_commas = delimiter == ';' || context_.comma_columns.contains(key);
     const std::string& stated = settings_.reading.decimal;
     if (!stated.empty()) {
       habits[i].decimal_mark = stated[0];
     } else if (const char mark = counts(i) ? decimal_mark(column, own, all, expects_commas) : '\0'; mark == ',') {
+      context_.comma_columns.insert(key);
       habits[i].decimal_mark = mark;
-      note(own[comma].count + own[either_comma].count != 0 ? "decimal commas" : "thousands points or decimal commas");
+      note(column[Look::unclear_number].count != 0 ? "decimal commas" : "thousands points");
     } else if (mark == '.' && column[Look::unclear_number].count + column[Look::adorned_number].count != 0) {
       habits[i].decimal_mark = mark;
       if (column[Look::unclear_number].count != 0) note("thousands commas");
     }
+    const bool shows_no_mark = all[point].count + all[point_and_groups].count == 0 && habits[i].decimal_mark == 0;
+    if (shows_no_mark && delimiter != ',' && own[either_point].count != 0 && counts(i))
+      note("points, which are read as decimal ones");
     const bool has_format = !settings_.reading.date_format.empty() || !settings_.reading.timestamp_format.empty();
-    if (has_format || is_text(column.name) || (own[day_first].count == 0) == (own[month_first].count == 0)) continue;
+    if (has_format || context_.is_text(column.name) || (own[day_first].count == 0) == (own[month_first].count == 0))
+      continue;
     habits[i].day_order = own[day_first].count != 0 ? DayOrder::day_first : DayOrder::month_first;
     note(own[day_first].count != 0 ? "the day before the month" : "the month before the day");
   }

@@ -8,16 +8,15 @@ namespace lakelet {
 
 class HabitFinder {
  public:
-  HabitFinder(const FileSettings& settings, const SourceFile& file, std::size_t columns)
-      : settings_(settings), file_(file), columns_(columns) {}
+  HabitFinder(const ReadingContext& context, const SourceFile& file, std::size_t columns)
+      : context_(context), settings_(context.settings), file_(file), columns_(columns) {}
 
   /// `look` is the value's without a habit.
   void see(std::size_t column, ByteView text, Look look, std::uint64_t line);
 
-  /// One for each column of `row`, which has the looks that were seen. `expects_commas` is for a file whose delimiter
-  /// suggests decimal commas. InvalidInputError if a column that `is_text` does not spare could be read in two ways.
-  std::vector<ColumnHabit> decide(const Shape& row, bool expects_commas,
-                                  const std::function<bool(const std::string&)>& is_text, Notices& notices) const;
+  /// One for each column of `row`, which has the looks that were seen. InvalidInputError if one that is not known to be
+  /// text could be read in two ways.
+  std::vector<ColumnHabit> decide(const Shape& row, char delimiter, Notices& notices) const;
 
  private:
   /// What a value shows. The first four are numbers that have only that decimal mark, without and with the other mark.
@@ -40,6 +39,7 @@ class HabitFinder {
   char decimal_mark(const Shape& column, const Clues& own, const Clues& all, bool expects_commas) const;
   [[noreturn]] void refuse(const Shape& column, const Sightings& value, const std::string& problem) const;
 
+  const ReadingContext& context_;
   const FileSettings& settings_;
   const SourceFile& file_;
   std::vector<Clues> columns_;

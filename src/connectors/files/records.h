@@ -5,14 +5,29 @@
 
 namespace lakelet {
 
+enum class CellKind : std::uint8_t {
+  spelled,
+  /// A sheet has it as a number or a date, so no habit of spelling applies.
+  stored,
+  /// A sheet has it with the format Text.
+  text,
+};
+
 struct CellRecord {
   /// Without their quotes, or the spaces outside those.
   std::vector<ByteView> cells{};
-  /// For each cell, whether a sheet stores it as a number or a date, so that no habit of spelling applies. May be
-  /// empty.
-  std::vector<bool> is_stored{};
+  /// Empty for CSV.
+  std::vector<CellKind> kinds{};
   /// Where it starts.
   std::uint64_t line = 0;
+
+  std::size_t filled() const { return cells.size() - static_cast<std::size_t>(std::ranges::count(cells, ByteView())); }
+  /// Up to its last value, which it must have.
+  std::size_t extent() const {
+    std::size_t count = cells.size();
+    while (cells[count - 1].empty()) --count;
+    return count;
+  }
 };
 
 class CellRecords {

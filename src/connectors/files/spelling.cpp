@@ -13,9 +13,12 @@ Look look_of_number(ByteView text, const PlainNumber& number) {
   constexpr std::size_t telephone_digits = 8;
   const std::size_t digits = number.whole.size();
   if (digits > 1 && number.whole[0] == '0') return Look::code;
-  if (number.exponent || number.fraction) {
-    const bool is_whole = !number.exponent && number.fraction->find_first_not_of('0') == ByteView::npos;
-    return is_whole && digits != 0 && digits <= double_digits ? Look::whole : Look::decimal;
+  // 1E5 is a part's number: programs write 1e5, 1E+05 or 1.0E5.
+  if (number.exponent)
+    return !number.fraction && text.substr(digits, 1) == "E" && is_digit(text[digits + 1]) ? Look::code : Look::decimal;
+  if (number.fraction) {
+    if (digits == 0 || number.fraction->find_first_not_of('0') != ByteView::npos) return Look::decimal;
+    if (digits <= double_digits) return Look::whole;
   }
   if (text[0] == '+' && digits >= telephone_digits) return Look::code;
   if (digits <= double_digits) return Look::integer;

@@ -121,7 +121,7 @@ class Subject {
     if (look == unclear_date) {
       throw refusal(
           " is a date whose order of day, month and year is not known",
-          settings_.advice({{"date_format", R"("%d/%m/%Y")"}, {"timestamp_format"}}) + ", as they are spelled");
+          settings_.advice({{"date_format"}, {"timestamp_format"}}) + R"(, such as "%d/%m/%Y" or "%d-%b-%y %H:%M")");
     }
     if (look == unclear_number) {
       throw refusal(" has a mark that could be for thousands or for decimals",

@@ -6,10 +6,13 @@
 
 namespace lakelet::xlsx {
 
-NumberFormat::NumberFormat(ByteView code) {
-  if (code.find_first_not_of('0') == ByteView::npos) least_digits_ = code.size();
+NumberFormat::NumberFormat(ByteView code) : is_text_(code == "@") {
+  code = code.substr(0, code.find(';'));
+  if (code.find_first_not_of("0-\\ ") == ByteView::npos)
+    least_digits_ = static_cast<std::size_t>(std::ranges::count(code, '0'));
   bool has_m = false;
-  for (std::size_t at = 0; at < code.size() && code[at] != ';'; ++at) {
+  bool has_digits = false;
+  for (std::size_t at = 0; at < code.size(); ++at) {
     const char letter = duckdb::StringUtil::CharacterToLower(code[at]);
     if (letter == '"' || letter == '[') {
       const std::size_t end = std::min(code.find(letter == '"' ? '"' : ']', at + 1), code.size());
@@ -19,6 +22,10 @@ NumberFormat::NumberFormat(ByteView code) {
     } else if (letter == '\\' || letter == '_' || letter == '*') {
       ++at;
     }
+    // Fractions of a second come after their letter, and a unit such as USD after the digits.
+    if (!has_day_ && !has_time_ && !has_m && (letter == '0' || letter == '#' || letter == '?')) has_digits = true;
+    has_decimals_ = has_decimals_ || (has_digits && letter == '.' && code.substr(at).starts_with(".0"));
+    if (has_digits) continue;
     has_day_ = has_day_ || letter == 'y' || letter == 'd';
     has_time_ = has_time_ || letter == 'h' || letter == 's' || is_duration_;
     has_m = has_m || letter == 'm';
@@ -27,6 +34,9 @@ NumberFormat::NumberFormat(ByteView code) {
 }
 
 NumberFormat NumberFormat::built_in(std::uint64_t id) {
+  if (id == 49) return NumberFormat("@");
+  if (id == 2 || id == 4 || id == 7 || id == 8 || id == 39 || id == 40 || id == 43 || id == 44)
+    return NumberFormat("0.00");
   if (id == 22) return NumberFormat("d h");
   if (id == 46) return NumberFormat("[h]");
   if ((id >= 18 && id <= 21) || id == 32 || id == 33 || id == 45 || id == 47) return NumberFormat("h");
@@ -53,10 +63,11 @@ std::string NumberFormat::spell(ByteView stored, bool counts_from_1904) const {
     return !has_time_ && milliseconds % day_milliseconds == 0 ? duckdb::Date::ToString(duckdb::Timestamp::GetDate(time))
                                                               : duckdb::Timestamp::ToString(time);
   }
-  if (std::ranges::all_of(stored, is_digit)) return fmt::format("{:0>{}}", stored, least_digits_);
   constexpr double exact_integers = 1e15;
-  return std::abs(value) < exact_integers && value == std::floor(value) ? fmt::format("{:.0f}", value)
-                                                                        : fmt::to_string(value);
+  const bool is_whole = std::abs(value) < exact_integers && value == std::floor(value);
+  if (is_whole && has_decimals_) return fmt::format("{:.2f}", value);
+  if (std::ranges::all_of(stored, is_digit)) return fmt::format("{:0>{}}", stored, least_digits_);
+  return is_whole ? fmt::format("{:.0f}", value) : fmt::to_string(value);
 }
 
 }  // namespace lakelet::xlsx

@@ -15,13 +15,16 @@ class NumberFormat {
 
   /// The stored number as a CSV file would best have it.
   std::string spell(ByteView stored, bool counts_from_1904) const;
+  bool is_text() const { return is_text_; }
 
  private:
   bool has_day_ = false;
   bool has_time_ = false;
   /// As [h]:mm, whose hours go past 24.
   bool is_duration_ = false;
-  /// For a format of zeros alone.
+  bool is_text_ = false;
+  bool has_decimals_ = false;
+  /// For a format of zeros, and perhaps dashes.
   std::size_t least_digits_ = 0;
 };
 

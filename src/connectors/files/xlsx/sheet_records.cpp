@@ -25,10 +25,10 @@ class SheetRows final : private XmlVisitor {
     ready_.pop_front();
     record_.line = given_.number;
     record_.cells.assign(given_.cells.back().column + 1, {});
-    record_.is_stored.assign(record_.cells.size(), false);
+    record_.kinds.assign(record_.cells.size(), CellKind::spelled);
     for (const Cell& cell : given_.cells) {
       record_.cells[cell.column] = trimmed(cell.shared != nullptr ? *cell.shared : cell.text);
-      record_.is_stored[cell.column] = cell.is_stored;
+      record_.kinds[cell.column] = cell.kind;
     }
     return &record_;
   }
@@ -38,7 +38,7 @@ class SheetRows final : private XmlVisitor {
     std::size_t column = 0;
     std::string text{};
     const std::string* shared = nullptr;
-    bool is_stored = false;
+    CellKind kind = CellKind::spelled;
   };
   struct Row {
     std::uint64_t number = 0;
@@ -77,11 +77,14 @@ class SheetRows final : private XmlVisitor {
 
   void add_cell() {
     Cell cell{next_column_ - 1, inline_text_.take()};
-    if (has_formula_ && value_.empty() && type_ != "str" && type_ != "inlineStr") {
+    if (has_formula_ && (value_.empty() || (value_ == "0" && workbook_.awaits_calculation)) && type_ != "str" &&
+        type_ != "inlineStr") {
       throw InvalidInputError(
           fmt::format("{}: the formula in column {} has never been calculated", file_.place(row_.number), next_column_),
           "open the workbook in a spreadsheet program, and save it");
     }
+    const NumberFormat format = style_ < workbook_.formats.size() ? workbook_.formats[style_] : NumberFormat();
+    if (format.is_text()) cell.kind = CellKind::text;
     if (value_.empty()) {
       if (cell.text.empty()) return;
     } else if (type_ == "s") {
@@ -90,9 +93,8 @@ class SheetRows final : private XmlVisitor {
     } else if (type_ == "b") {
       cell.text = value_ == "1" || value_ == "true" ? "true" : "false";
     } else if (type_.empty() || type_ == "n") {
-      const NumberFormat format = style_ < workbook_.formats.size() ? workbook_.formats[style_] : NumberFormat();
       cell.text = format.spell(value_, workbook_.counts_from_1904);
-      cell.is_stored = true;
+      cell.kind = CellKind::stored;
     } else {
       cell.text = unescape_text(value_);
     }

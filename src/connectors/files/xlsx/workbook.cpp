@@ -41,6 +41,8 @@ class WorkbookVisitor final : public XmlVisitor {
     if (name == "workbookPr") {
       workbook_.counts_from_1904 =
           workbook_.counts_from_1904 || attributes["date1904"] == "1" || attributes["date1904"] == "true";
+    } else if (name == "calcPr") {
+      workbook_.awaits_calculation = attributes["fullCalcOnLoad"] == "1";
     } else if (name == "sheet") {
       const auto part = sheets_.find(std::string(attributes["id"]));
       const bool is_hidden = !attributes["state"].empty() && attributes["state"] != "visible";

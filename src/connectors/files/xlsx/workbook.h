@@ -19,6 +19,8 @@ struct Workbook {
   /// By a cell's style.
   std::vector<NumberFormat> formats{};
   bool counts_from_1904 = false;
+  /// As a library leaves one whose formulas it could not calculate, with 0 for their values.
+  bool awaits_calculation = false;
 
   static Workbook read(WorkbookArchive& archive);
 };

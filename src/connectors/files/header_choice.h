@@ -1,0 +1,25 @@
+// Tells a table's header from the titles above it.
+#pragma once
+
+#include <deque>
+
+#include "connectors/files/records.h"
+
+namespace lakelet {
+
+/// One of the first records of a file that have a value.
+struct HeldRecord {
+  /// What the record's cells lie in.
+  std::vector<std::string> texts;
+  CellRecord record;
+  bool is_after_gap;
+  std::uint64_t empty_rows_above;
+};
+
+/// How many of them come before the header. InvalidInputError if two could be it.
+std::size_t count_titles(const ReadingContext& context, const SourceFile& file, const std::deque<HeldRecord>& held);
+
+/// Whether it is a number or a date, and so hardly a column's name.
+bool is_value_cell(const Spelling& spelling, ByteView cell);
+
+}  // namespace lakelet
