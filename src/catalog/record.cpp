@@ -19,6 +19,8 @@ constexpr std::size_t header_bytes = checked_from + 2 * sizeof(std::uint32_t) + 
                          "upgrade Lakelet");
 }
 
+bool has_broken_count(const Json& metadata) { return has_fraction(metadata, {"checks", "floats"}); }
+
 }  // namespace
 
 ByteBuffer start_record(Record& record) {
@@ -26,6 +28,7 @@ ByteBuffer start_record(Record& record) {
   invariant(metadata.size() <= UINT32_MAX, "a record's metadata is under 4 GiB");
   // What could not be read back must never be committed.
   check_json_depth(metadata, "the record of this commit");
+  invariant(!has_broken_count(record.metadata), "a record's counts are whole");
   ByteBuffer bytes;
   bytes.append(magic);
   bytes.append_fixed(Checksum{0});
@@ -73,7 +76,7 @@ std::optional<Record> read_record(ObjectStore& store, const std::string& key) {
   if (!record.metadata.is_object()) throw_damaged(address, "its metadata is not a JSON object");
   const Json features = record.metadata.value("features", Json::array());
   if (!features.empty()) throw_too_new(address, "the features " + features.dump());
-  if (has_fraction(record.metadata, {"checks", "floats"})) throw_damaged(address, "it has a count that is not whole");
+  if (has_broken_count(record.metadata)) throw_damaged(address, "it has a count that is not whole");
   return record;
 }
 

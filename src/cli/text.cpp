@@ -11,7 +11,7 @@ namespace {
 std::int32_t next_letter(std::string_view text, std::size_t& at) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.begin());
   UChar32 letter = 0;
-  U8_NEXT(bytes, at, text.size(), letter);
+  U8_NEXT(bytes, at, text.size(), letter);  // NOLINT(bugprone-inc-dec-in-conditions)
   return letter;
 }
 

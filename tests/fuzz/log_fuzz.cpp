@@ -8,8 +8,18 @@ namespace lakelet::fuzzing {
 namespace {
 
 Bytes sealed(const Json& metadata) {
-  Record record{"", std::string(32, '0'), metadata};
-  return Bytes(start_record(record).view());
+  // start_record refuses some metadata, so the envelope of none is filled in.
+  constexpr std::size_t checked_from = 16;
+  constexpr std::size_t size_at = 20;
+  Record empty{"", std::string(32, '0'), Json::object()};
+  Bytes bytes(start_record(empty).view());
+  const std::string text = metadata.dump();
+  bytes.replace(bytes.size() - 2, 2, text);
+  const auto size_bytes = static_cast<std::uint32_t>(text.size());
+  std::memcpy(&bytes[size_at], &size_bytes, sizeof size_bytes);
+  const Checksum sum = checksum(ByteView(bytes).substr(checked_from));
+  std::memcpy(&bytes[checked_from - sizeof sum], &sum, sizeof sum);
+  return bytes;
 }
 
 void fill_log(MemoryStore& store, ByteView input) {

@@ -94,5 +94,6 @@ def deletion_vector(folder):
 def statements(folder):
     yield b"BEGIN TRANSACTION; DROP MATERIALIZED VIEW IF EXISTS v; /* ; */ ROLLBACK -- ;\n; END WORK; ABORT"
     yield b"REFRESH MATERIALIZED VIEW a.\"b\"\"c\", 'd'; SELECT $x$;$x$, e'\\';', U&\"a\", x'00', 1.5e3; COMMIT"
-    yield b"""CREATE OR REPLACE MATERIALIZED VIEW lake.s.v WITH (refresh = 'full', arrives_within = (e.t, INTERVAL 2 days))
-              AS FROM e; CREATE MATERIALIZED VIEW IF NOT EXISTS w WITH (arrives_within = ('e.t', '1 hour')) AS SELECT 1"""
+    yield b"CREATE OR REPLACE MATERIALIZED VIEW lake.s.v WITH (refresh = 'full') AS FROM e"
+    yield b"CREATE MATERIALIZED VIEW v WITH (arrives_within = (e.t, INTERVAL 2 days)) AS FROM e"
+    yield b"CREATE MATERIALIZED VIEW IF NOT EXISTS w WITH (arrives_within = ('e.t', '1 hour')) AS SELECT 1"

@@ -182,7 +182,10 @@ def test_the_404_of_another_server_is_no_empty_lake(lake, proxy):
 
 @pytest.mark.parametrize(
     ("reply", "phrase"),
-    [(Reply(200, {"Content-Length": "0", "ETag": '"1"'}, b""), "ignores If-None-Match"), (refusal(501, "NotImplemented"), "has no")],
+    [
+        (Reply(200, {"Content-Length": "0", "ETag": '"1"'}, b""), "ignores If-None-Match"),
+        (refusal(501, "NotImplemented"), "has no"),
+    ],
 )
 def test_a_store_without_conditions_is_refused_before_the_first_write(s3, proxy, reply, phrase):
     proxy.answer = lambda request: reply if "If-None-Match" in request.headers else proxy.forward(request)

@@ -40,7 +40,8 @@ std::optional<YearLast> split_year_last(ByteView text) {
   YearLast date;
   const bool is_padded = text.size() >= 8 && text[2] == '.' && text[5] == '.';
   const auto take_part = [&](int& part, DayOrder order_if_named) {
-    if (date.order == DayOrder::unknown && (part = take_month(text)) != 0) {
+    part = date.order == DayOrder::unknown ? take_month(text) : 0;
+    if (part != 0) {
       date.order = order_if_named;
       return true;
     }

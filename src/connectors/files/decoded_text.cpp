@@ -17,7 +17,7 @@ bool starts_with_utf8(ByteView text) {
   const auto size = static_cast<std::int32_t>(std::min(text.size(), longest_letter_bytes));
   std::int32_t at = 0;
   UChar32 letter = 0;
-  U8_NEXT(bytes, at, size, letter);
+  U8_NEXT(bytes, at, size, letter);  // NOLINT(bugprone-inc-dec-in-conditions)
   return letter >= 0;
 }
 

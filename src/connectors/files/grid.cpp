@@ -74,7 +74,7 @@ void Grid::hold_first_records() {
     HeldRecord& held = held_.emplace_back(
         HeldRecord{{record->cells.begin(), record->cells.end()}, *record, is_after_gap, empty_rows_});
     held.record.cells.assign(held.texts.begin(), held.texts.end());
-    for (const ByteView cell : record->cells) bytes += cell.size() + sizeof cell;
+    for (const ByteView cell : record->cells) bytes += cell.size() + sizeof(ByteView);
   }
 }
 
