@@ -6,11 +6,12 @@ import sys
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+SUPPRESSIONS = Path(__file__).with_name("tsan.supp")
 OPTIONS = {
     "ASAN_OPTIONS": "detect_stack_use_after_return=1",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     # DuckDB's own locks are partly atomics that TSan cannot see, so what it allocates and frees would look like races.
-    "TSAN_OPTIONS": "halt_on_error=1 ignore_noninstrumented_modules=1",
+    "TSAN_OPTIONS": f"halt_on_error=1 ignore_noninstrumented_modules=1 suppressions={SUPPRESSIONS}",
 }
 
 
