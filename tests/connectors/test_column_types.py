@@ -49,7 +49,7 @@ def test_na_is_null_except_in_text(project):
     assert project.rows() == [(1, "FR", None), (None, "DE", date(2024, 1, 2)), (None, "NA", None), (None, "None", None)]
 
 
-@pytest.mark.parametrize("values", [["12 kg", "3.5 kg"], ["$1,200.50", "$3"], ["(1.5)", "(2)", "(3)", "4"], ["5%"]])
+@pytest.mark.parametrize("values", [["12 kg", "3.5 kg"], ["$1,200.50", "$-3"], ["(1.5)", "(2)", "(3)", "4"], ["5%"]])
 def test_numbers_with_units_or_signs_are_text_with_a_notice(project, values):
     project.write("data/a.csv", column(*values))
     assert "is not a plain number" in project.pull()["notices"][0]

@@ -79,6 +79,7 @@ bool is_adorned_number(ByteView text) {
   take_any(text, {"(", "-"});
   take_any(text, {"$", "€", "£", "¥", "₹"});
   text = trimmed(text);
+  take_any(text, {"(", "-"});
   if (text.empty() || !is_digit(text[0])) return false;
   const ByteView number =
       take_while(text, [](char letter) { return is_digit(letter) || letter == '.' || letter == ','; });
