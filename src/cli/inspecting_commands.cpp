@@ -69,7 +69,7 @@ ExitStatus execute(const StatusCommand& command, const Options& options, Output&
   for (const std::size_t position : in_dependency_order(overview)) {
     const PartOverview& part = overview.parts[position];
     const auto if_stored = [&](const std::string& text) { return part.has_rows() ? text : ""; };
-    table.add(Cells{part.name, to_string(part.kind), if_stored(fmt::to_string(fmt::group_digits(part.rows))),
+    table.add(Cells{part.name, to_string(part.kind), if_stored(grouped(part.rows)),
                     if_stored(format_size(part.size_bytes)), if_stored(std::to_string(part.version)), status_of(part)},
               part.stale ? Style::warning : Style::plain);
   }

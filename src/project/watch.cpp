@@ -40,7 +40,9 @@ class Lookout {
 
   std::string look() {
     std::string seen = or_error([&] { return definitions(); });
-    if (seen != std::exchange(definitions_, seen) || !project_) seen += or_error([&] { return load(); });
+    // Loading runs the steps' files, so even one that failed is not loaded again until it has been edited.
+    if (std::exchange(definitions_, seen) != seen) load();
+    seen += failure_;
     if (!project_) return seen;
     for (const FileSettings& source : project_->file_sources) seen += or_error([&] { return files_of(source); });
     for (const ProjectSource& source : project_->versioned_sources)
@@ -74,9 +76,7 @@ class Lookout {
     return seen;
   }
 
-  std::string load() {
-    // Loading runs the steps' files, so one that failed is not loaded again until it has been edited.
-    if (std::exchange(loaded_, definitions_) == definitions_) return failure_;
+  void load() {
     project_.reset();
     lake_.reset();
     connectors_.clear();
@@ -84,7 +84,6 @@ class Lookout {
       project_ = load_project(folder_, options_);
       return "";
     });
-    return failure_;
   }
 
   std::string files_of(const FileSettings& source) {
@@ -111,7 +110,6 @@ class Lookout {
   const Options& options_;
   Cancellation cancellation_;
   std::string definitions_;
-  std::optional<std::string> loaded_;
   std::string failure_;
   std::optional<Project> project_;
   DatabasePtr lake_;

@@ -28,8 +28,6 @@ constexpr char script[] = {
 constexpr std::size_t most_refreshes = 60;
 constexpr std::size_t most_versions = 12;
 
-std::string grouped(std::uint64_t number) { return fmt::to_string(fmt::group_digits(number)); }
-
 Html section(const char* title, const Html& content, const char* kind = "") {
   return markup(R"(<section class="{}"><h3>{}</h3>{}</section>)", kind, title, content);
 }

@@ -27,9 +27,11 @@ struct TotalCandidate {
         std::from_chars(plain->data(), plain->data() + plain->size(), amounts[i]);
         ++numbers;
       } else {
-        is_labelled = is_labelled || may_label_total(cell);
-        if (numbers + texts++ == 0) starts_with_label = may_label_total(cell);
-        if (numbers + texts == 1) says_total = is_word_for_total(cell);
+        const bool is_label = may_label_total(cell);
+        is_labelled = is_labelled || is_label;
+        if (numbers + texts++ != 0) continue;
+        starts_with_label = is_label;
+        says_total = is_word_for_total(cell);
       }
     }
   }
