@@ -30,6 +30,7 @@ def test_a_branch_has_its_own_future_and_the_shared_past(lake, trial):
     ]
     assert tuples(trial.table("t", version=lake.version)) == [(1,)]
     assert tuples(trial.table("t", timestamp=trial.history()[1].time)) == [(1,), (100,)]
+    assert trial.table("t").snapshots()[0].timestamp == trial.history()[1].time
     assert abs(trial.history()[0].time - datetime.now(timezone.utc)) < timedelta(hours=1)
 
 

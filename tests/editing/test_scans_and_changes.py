@@ -109,6 +109,7 @@ def test_iterators_give_every_row_in_order(large):
         scan = large.table("t").scan(["id"], parallel=parallel)
         assert [row["id"] for row in scan.iter_records()] == [n for n in range(70000) if n % 10]
     assert [len(frame) for frame in scan.iter_pandas()] == [50000, 13000]
+    assert [len(frame) for frame in scan.iter_pandas(chunksize=60000)] == [60000, 3000]
     assert [len(batch) for batch in scan.iter_batches(40000)] == [40000, 23000]
     with pytest.raises(ll.InvalidInputError, match="parallel"):
         large.table("t").scan(parallel=0)

@@ -28,6 +28,22 @@ def test_an_exception_rolls_it_back(lake, table):
     assert (tx.is_active, lake.version) == (False, table.version)
 
 
+def test_rollback_ends_it_and_keeps_nothing(lake, table):
+    with lake.transaction() as tx:
+        tx.delete_rows("t")
+        tx.rollback()
+        assert not tx.is_active
+    assert lake.version == table.version
+
+
+def test_it_replaces_a_file_by_a_partition(lake):
+    table = lake.create_table("p", [{"day": 1, "n": 1}], partition_by="day")
+    with lake.transaction() as tx:
+        tx.delete_files("p", table.files())
+        tx.append("p", [{"n": 2}], partition_values={"day": 2})
+    assert tuples(table.latest()) == [(2, 2)]
+
+
 def test_a_failed_call_leaves_it_as_it_was(lake, table):
     with lake.transaction() as tx:
         tx.append("t", [{"id": 4}])

@@ -15,6 +15,15 @@ def test_verify_compares_a_stale_view_with_the_versions_that_it_reflects(lake):
     assert lake.explain("v").inputs == {"t": 1}
 
 
+def test_explain_gives_each_operators_strategy_and_state(lake):
+    lake.sql("CREATE TABLE t AS SELECT range % 3 AS g, range AS n FROM range(30)")
+    lake.create_view("v", "SELECT g, sum(n) FROM t GROUP BY g")
+    assert [(one.kind, one.strategy, one.state_rows, one.state_bytes > 0) for one in lake.explain("v").operators] == [
+        ("aggregate", "adjusts the totals of changed groups", 3, True),
+        ("scan", "reads the changes", 0, False),
+    ]
+
+
 def test_verify_shows_the_rows_that_differ(tmp_path):
     for name, rows in {"lake": "(1), (2), (2)", "other": "(1), (3), (4)"}.items():
         with ll.open(tmp_path / name) as lake:

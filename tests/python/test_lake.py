@@ -1,3 +1,4 @@
+import time
 from datetime import datetime, timedelta, timezone
 
 import pyarrow as pa
@@ -91,6 +92,12 @@ def test_a_schema_decides_the_types(lake, schema):
     assert table.scan().records() == [{"id": 1, "name": None}]
 
 
+@pytest.mark.parametrize("name", ["_row_id", "_weight", "_freshness", "_change_kind", "_file"])
+def test_a_reserved_name_is_no_column(lake, name):
+    with pytest.raises(ll.InvalidInputError, match=f"{name}.*reserved"):
+        lake.create_table("t", [{"id": 1, name: 2}])
+
+
 def test_if_not_exists_keeps_the_table(shop):
     with pytest.raises(ll.InvalidInputError, match="orders"):
         shop.create_table("orders", [{"other": 1}])
@@ -100,10 +107,13 @@ def test_if_not_exists_keeps_the_table(shop):
 def test_a_refresh_reports_each_view(shop):
     shop.create_view("revenue", REVENUE, refresh="incremental")
     shop.append("orders", [{"id": 3, "region": "north", "amount": 1}])
+    start = time.monotonic()
     report = shop.refresh()
+    elapsed = time.monotonic() - start
     view = report.views["revenue"]
     assert (view.mode, view.reason, view.inserted, view.deleted) == ("incremental", None, 1, 1)
     assert (report.version, report.sources, report.writes) == (shop.version, {}, [])
+    assert 0 < view.seconds <= elapsed
     assert "revenue: incremental, +1 -1 rows" in str(report)
     assert shop.refresh("revenue").views["revenue"].mode == "unchanged"
     assert shop.refresh(full=True).views["revenue"].mode == "full"

@@ -225,6 +225,18 @@ def test_a_merge_table_is_compacted_and_clustered_at_its_threshold(lake, monkeyp
     assert (delta.is_full, delta.keys_count()) == (False, 500)
 
 
+@pytest.mark.parametrize("method", ["merge_table", "upsert_table", "apply_zset"])
+@pytest.mark.parametrize("layout", [{"interleave": False}, {"cluster_bits": 2}, {"cluster_bits": 8}])
+def test_a_merge_table_is_clustered_as_a_plain_one_is(lake, method, layout):
+    grid = "SELECT range AS id, range * 7 % 16 AS x, range // 16 AS y{} FROM range(256)"
+    options = {"pk": "id", "cluster_by": ["x", "y"], **layout}
+    write(lake, 1, method, lake.sql(grid.format(", 1 AS _weight" if method == "apply_zset" else "")), **options)
+    lake.create_table("plain", lake.sql(grid.format("")), **options)
+    for name in ("t", "plain"):
+        lake.table(name).maintain().result()
+    assert lake.table("t").to_arrow() == lake.table("plain").to_arrow()
+
+
 def test_sql_and_drafts_edit_a_table_that_steps_write(lake):
     write(lake, 1, "merge_table", rows((1, "a"), (2, "b")), pk="id")
     read(lake, 1)

@@ -118,6 +118,15 @@ def test_an_invalid_layout_is_refused(lake, layout, message):
     assert [path.name for path in Path(lake.uri, "log").iterdir()] == ["0" * 20]
 
 
+def test_cluster_bits_are_raised_until_the_columns_divide_them(lake):
+    def order(bits):
+        grid = lake.sql("SELECT range * 7 % 16 AS x, range // 16 AS y FROM range(256)")
+        lake.create_table(f"t{bits}", grid, cluster_by=["x", "y"], cluster_bits=bits).maintain().result()
+        return lake.table(f"t{bits}").scan().records()
+
+    assert order(2) != order(3) == order(4)
+
+
 def test_the_finest_curve_works(lake):
     lake.create_table(
         "t", [{"a": n % 5, "b": n // 5} for n in range(25)], pk=["a", "b"], cluster_bits=63
