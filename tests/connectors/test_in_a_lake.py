@@ -84,6 +84,20 @@ def test_a_lake_follows_another_and_a_sinks_file(lake, tmp_path):
             assert found == [expected(lake.table("orders").to_arrow())] * 2
 
 
+@pytest.mark.parametrize("kind", [ll.DeltaSink, ll.IcebergSink, ll.ParquetSink])
+def test_a_built_in_sink_takes_a_name_an_app_id_and_a_promise(catalog, lake, tmp_path, kind):
+    place = [catalog, "shop.out"] if kind is ll.IcebergSink else [tmp_path / "out"]
+    sink = kind(*place, name="mine", app_id="nightly", reproducible=ll.equivalent())
+    lake.create_view("noisy", "SELECT random() AS luck")
+    with pytest.raises(ll.InvalidInputError, match=r"random\(\)"):
+        lake.add_sink("noisy", sink)
+    lake.create_view("steady", "SELECT 1 AS n")
+    lake.add_sink("steady", sink)
+    with ll.open(lake.uri) as reopened:
+        assert [write.sink for write in reopened.refresh().writes] == ["mine"]
+    assert sink.contract().app_id == "nightly"
+
+
 def test_other_static_rows_are_read_anew(lake):
     lake.add_source("orders", ll.StaticSource(rows((1, "a", 1.5))))
     lake.create_view("totals", TOTALS)

@@ -51,6 +51,12 @@ def test_changes_reach_views_and_steps_with_their_version(lake, feed):
     assert (lake.refresh().version, feed.asked) == (version, [None, 1, 3])
 
 
+def test_changes_that_a_source_calls_exact_are_reported_so(lake, feed):
+    feed.next_batch = Batch.from_changes(1, 2, inserts=[(3, "c")], trusted="its files", kind="snapshot_diff")
+    source = lake.refresh().sources["t"]
+    assert (source.kind, source.fallback, table_of(lake, "ids")) == ("snapshot_diff", None, [(6,)])
+
+
 def test_a_snapshot_is_compared_with_the_stored_rows(lake, feed):
     feed.next_batch = Batch.from_snapshot(1, 7, [(2, "b"), (5, "e")], reason="log trimmed")
     report = lake.refresh()
@@ -244,3 +250,15 @@ def test_files_static_rows_and_other_lakes_are_sources(lake, tmp_path):
     assert table_of(lake, "joined") == [(6, "bee")]
     (tmp_path / "in/3.csv").write_text("id,v\n3,\n")
     refused(lake, r"NotNull\(v\)", ll.CheckError)
+
+
+@pytest.mark.parametrize(
+    ("settings", "left"), [({}, [2, 3]), ({"on_remove": "keep"}, [1, 2, 3]), ({"mode": "latest"}, [3])]
+)
+def test_a_file_source_takes_its_mode_and_on_remove(lake, tmp_path, settings, left):
+    for number in (1, 2, 3):
+        (tmp_path / f"{number}.csv").write_text(f"id\n{number}\n")
+    lake.add_source("t", ll.FileSource(tmp_path / "*.csv", **settings))
+    (tmp_path / "1.csv").unlink()
+    lake.refresh()
+    assert table_of(lake) == [(number,) for number in left]

@@ -83,6 +83,15 @@ def test_a_failing_sink_leaves_the_commit_and_fails_the_command(project):
     assert actions(project.run()) == {"out": "overwrite"}
 
 
+@pytest.mark.parametrize("promise", ['"exact"', "1e-12"])
+def test_a_sink_takes_an_app_id_and_a_promise(project, promise):
+    project.configure(f'{SINK}format = "parquet"\npath = "out.parquet"\napp_id = "nightly"\nreproducible = {promise}')
+    project.run()
+    assert ll.ParquetSink(project.folder / "out.parquet").contract().app_id == "nightly"
+    project.write("models/counts.sql", "SELECT random() AS luck")
+    project.fails("random()")
+
+
 def test_a_copy_of_a_project_does_not_write_the_originals_sink(project, tmp_path):
     project.write("models/counts.sql", "SELECT 1 AS n")
     project.configure(f'{SINK}format = "parquet"\npath = "out.parquet"')

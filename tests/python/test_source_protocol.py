@@ -92,6 +92,7 @@ def test_facts_keep_their_values():
     )
     batch = through_engine(changes(inserts=ROWS, facts=facts, snapshot_facts=facts[0])).changes(1)
     assert (batch.facts, batch.snapshot_facts, batch.trusted) == (facts, facts[:1], "a log")
+    assert through_engine(lambda since: ll.SourceBatch.unchanged(since, facts=facts)).changes(1).facts == facts
 
 
 def test_a_snapshot_streams_and_is_read_once():
