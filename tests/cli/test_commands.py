@@ -95,6 +95,24 @@ def test_branches_and_tags(lakelet, listing, lake):
     assert (len(listing("branch", lake)), listing("tag", lake)) == (1, [])
 
 
+def test_commands_work_on_the_branch_that_they_are_given(lakelet, listing, lake, tmp_path):
+    on_trial = ["--branch", "trial"]
+    (tmp_path / "a.csv").write_text("id\n3\n")
+    lakelet("branch", lake, "trial")
+    lakelet("load", lake, "only_there", "a.csv", *on_trial)
+    lakelet("sql", lake, "CREATE MATERIALIZED VIEW v AS FROM only_there", *on_trial)
+    for command in ["log only_there", "changes only_there", "explain v", "verify v", "maintain only_there"]:
+        name, argument = command.split()
+        lakelet(name, lake, argument, *on_trial)
+        assert argument in lakelet(name, lake, argument, status=1).stderr
+    lakelet("restore", lake, "only_there", "--version", "3", *on_trial)
+    lakelet("tag", lake, "tried", *on_trial)
+    assert listing("sql", lake, "FROM v", "--branch", "tried") == [{"id": 3}]
+    assert "only_there" in lakelet("status", lake, *on_trial).stdout
+    lakelet("report", lake, *on_trial)
+    assert "only_there" in (tmp_path / "lakelet-report.html").read_text()
+
+
 def test_gc_forgets_versions_only_when_told(lakelet, listing, lake):
     lakelet("sql", lake, "CREATE TABLE big AS FROM range(2000000); DROP TABLE big; DELETE FROM t")
     assert listing("gc", lake, "--grace-period", "0")["data"] == 0

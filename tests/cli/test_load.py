@@ -1,7 +1,9 @@
 """`lakelet load`. The forms of files are in tests/connectors."""
 
 import json
+from datetime import datetime
 
+import openpyxl
 import pytest
 
 import lakelet as ll
@@ -104,6 +106,18 @@ def test_each_choice_has_a_flag(load, rows, tmp_path):
                --skip-after-header 1 --skip-footer 1 --date-format %d/%m/%Y --null-values nil --types n=SMALLINT"""
     load("a.txt", *flags.split())
     assert [tuple(map(str, row)) for row in rows()] == [("1234", "2024-02-01", "Уфа"), ("None", "None", "None")]
+
+
+def test_a_sheet_times_and_partition_folders_have_flags(load, rows, tmp_path):
+    book = openpyxl.Workbook()
+    for name in ("old", "new"):
+        sheet = book.create_sheet(name)
+        sheet.append(["name", "seen"])
+        sheet.append([name, "01/02/2024 03h04"])
+    (tmp_path / "in/year=2024").mkdir(parents=True)
+    book.save(tmp_path / "in/year=2024/a.xlsx")
+    load("in", "--sheet", "new", "--timestamp-format", "%d/%m/%Y %Hh%M", "--hive-partitioning", "false")
+    assert rows() == [("new", datetime(2024, 2, 1, 3, 4))]
 
 
 def test_a_file_that_is_still_open_is_refused(load, rows, tmp_path):
