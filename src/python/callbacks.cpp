@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "python/error_classes.h"
+
 namespace lakelet::python {
 namespace {
 
@@ -26,10 +28,15 @@ bool is_a(nb::handle exception, const char* name) {
   return nb::isinstance(exception, type);
 }
 
-template <class Error, class... More>
-void throw_if_a(nb::handle exception, const char* name, const More&... more) {
+template <class Error>
+void throw_if_a(nb::handle exception, const char* name) {
   if (!is_a(exception, name)) return;
-  throw Raised<Error>(exception, text_of(exception), text_of(nb::getattr(exception, "hint", nb::str(""))), more...);
+  const auto attribute = [&](const char* key) { return text_of(nb::getattr(exception, key, nb::str(""))); };
+  if constexpr (std::is_same_v<Error, AmbiguousCommitError>) {
+    throw Raised<Error>(exception, text_of(exception), attribute("hint"), attribute("receipt"));
+  } else {
+    throw Raised<Error>(exception, text_of(exception), attribute("hint"));
+  }
 }
 
 }  // namespace
@@ -57,23 +64,8 @@ void PythonCause::restore(const LakeletError& error) const {
 }
 
 void throw_into_engine(nb::handle exception) {
-  // Each class comes before the one that it derives from.
-  throw_if_a<DeltaError>(exception, "DeltaError");
-  throw_if_a<CheckError>(exception, "CheckError");
-  throw_if_a<LateRowError>(exception, "LateRowError");
-  throw_if_a<LimitError>(exception, "LimitError");
-  throw_if_a<InvalidInputError>(exception, "InvalidInputError");
-  throw_if_a<MissingSourceAsset>(exception, "MissingSourceAsset");
-  throw_if_a<NotFoundError>(exception, "NotFoundError");
-  throw_if_a<ConcurrentWriteError>(exception, "ConcurrentWriteError");
-  throw_if_a<ConflictError>(exception, "ConflictError");
-  throw_if_a<AmbiguousCommitError>(exception, "AmbiguousCommitError",
-                                   text_of(nb::getattr(exception, "receipt", nb::str(""))));
-  throw_if_a<StorageError>(exception, "StorageError");
-  throw_if_a<CorruptDataError>(exception, "CorruptDataError");
-  throw_if_a<GarbageCollectionAborted>(exception, "GarbageCollectionAborted");
-  throw_if_a<UnsupportedError>(exception, "UnsupportedError");
-  throw_if_a<CancelledError>(exception, "CancelledError");
+  for_each_error_class(
+      [&]<class Error>(std::type_identity<Error>, const char* name) { throw_if_a<Error>(exception, name); });
   throw_if_a<LakeletError>(exception, "LakeletError");
   if (!nb::isinstance(exception, PyExc_Exception)) {
     throw Raised<CancelledError>(exception, "cancelled", "what was not yet committed has been discarded");

@@ -1,33 +1,17 @@
 // Raises each C++ error as the class of the same name in `lakelet.errors`, and one that came from Python as itself.
 #include "lakelet/error.h"
 #include "python/callbacks.h"
+#include "python/error_classes.h"
 
 namespace lakelet::python {
 namespace {
 
-template <class Error>
-bool is(const LakeletError& error) {
-  return dynamic_cast<const Error*>(&error) != nullptr;
-}
-
-/// Each class comes before the one that it derives from.
 const char* class_name(const LakeletError& error) {
-  if (is<DeltaError>(error)) return "DeltaError";
-  if (is<CheckError>(error)) return "CheckError";
-  if (is<LateRowError>(error)) return "LateRowError";
-  if (is<LimitError>(error)) return "LimitError";
-  if (is<InvalidInputError>(error)) return "InvalidInputError";
-  if (is<MissingSourceAsset>(error)) return "MissingSourceAsset";
-  if (is<NotFoundError>(error)) return "NotFoundError";
-  if (is<ConcurrentWriteError>(error)) return "ConcurrentWriteError";
-  if (is<ConflictError>(error)) return "ConflictError";
-  if (is<AmbiguousCommitError>(error)) return "AmbiguousCommitError";
-  if (is<StorageError>(error)) return "StorageError";
-  if (is<CorruptDataError>(error)) return "CorruptDataError";
-  if (is<GarbageCollectionAborted>(error)) return "GarbageCollectionAborted";
-  if (is<UnsupportedError>(error)) return "UnsupportedError";
-  if (is<CancelledError>(error)) return "CancelledError";
-  return "LakeletError";
+  const char* found = nullptr;
+  for_each_error_class([&]<class Error>(std::type_identity<Error>, const char* name) {
+    if (found == nullptr && dynamic_cast<const Error*>(&error) != nullptr) found = name;
+  });
+  return found != nullptr ? found : "LakeletError";
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
