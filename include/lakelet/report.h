@@ -12,7 +12,9 @@
 
 namespace lakelet {
 
-/// As reports spell them: "1.5 MB" and "12 ms".
+/// As reports spell them: "1,234", "1,234 rows", "1.5 MB" and "12 ms".
+std::string format_number(std::uint64_t number);
+std::string format_count(std::uint64_t count, const std::string& noun);
 std::string format_size(std::uint64_t bytes);
 std::string format_duration(double seconds);
 

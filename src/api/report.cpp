@@ -8,15 +8,8 @@
 namespace lakelet {
 namespace {
 
-/// With thousands marks.
-std::string number(std::uint64_t value) { return fmt::format("{}", fmt::group_digits(value)); }
-
-std::string count(std::uint64_t value, const char* noun) {
-  return fmt::format("{} {}{}", number(value), noun, value == 1 ? "" : "s");
-}
-
 std::string rows(std::uint64_t inserted, std::uint64_t deleted) {
-  return fmt::format("+{} -{} rows", number(inserted), number(deleted));
+  return fmt::format("+{} -{} rows", format_number(inserted), format_number(deleted));
 }
 
 std::string effect(std::uint64_t inserted, std::uint64_t deleted, double seconds) {
@@ -34,7 +27,7 @@ std::string line_of(const SourceReport& source) {
     if (source.trusted && !source.fallback) parts.back() += fmt::format(" (rests on {})", *source.trusted);
   }
   const auto add = [&](const std::vector<std::string>& files, const char* noun) {
-    if (!files.empty()) parts.push_back(count(files.size(), noun));
+    if (!files.empty()) parts.push_back(format_count(files.size(), noun));
   };
   add(source.new_files, "new file");
   add(source.edited_files, "edited file");
@@ -74,13 +67,19 @@ std::string join_lines(const std::vector<std::string>& lines, const char* if_non
 
 }  // namespace
 
+std::string format_number(std::uint64_t number) { return fmt::to_string(fmt::group_digits(number)); }
+
+std::string format_count(std::uint64_t count, const std::string& noun) {
+  return fmt::format("{} {}{}", format_number(count), noun, count == 1 ? "" : "s");
+}
+
 std::string format_duration(double seconds) {
   return seconds >= 1 ? fmt::format("{:.1f} s", seconds)
                       : fmt::format("{:.{}f} ms", seconds * 1000, seconds < 0.00095 ? 1 : 0);
 }
 
 std::string format_size(std::uint64_t bytes) {
-  if (bytes < 1000) return count(bytes, "byte");
+  if (bytes < 1000) return format_count(bytes, "byte");
   constexpr std::array units{"kB", "MB", "GB", "TB"};
   double value = static_cast<double>(bytes) / 1000;
   std::size_t unit = 0;
@@ -127,8 +126,8 @@ std::string to_string(const Report& report) {
 
 std::string to_string(const LoadReport& report) {
   std::string text = fmt::format("{}: {}{}, {}{}, {}", report.table, report.created ? "created, " : "",
-                                 count(report.files.size(), "file"), rows(report.inserted, report.deleted),
-                                 report.updated == 0 ? "" : fmt::format(", {} updated", number(report.updated)),
+                                 format_count(report.files.size(), "file"), rows(report.inserted, report.deleted),
+                                 report.updated == 0 ? "" : fmt::format(", {} updated", format_number(report.updated)),
                                  format_duration(report.seconds));
   for (const std::string& notice : report.notices) text += "\n  note: " + notice;
   return text;
@@ -143,9 +142,10 @@ std::string to_string(const Explanation& explanation) {
                                  "epsilon: " + (explanation.epsilon ? fmt::to_string(*explanation.epsilon) : "none"),
                                  ""};
   for (const ExplainedOperator& step : explanation.operators) {
-    const std::string state = step.state_rows == 0 ? ""
-                                                   : fmt::format("; state: {}, {}", count(step.state_rows, "row"),
-                                                                 format_size(step.state_bytes));
+    const std::string state =
+        step.state_rows == 0
+            ? ""
+            : fmt::format("; state: {}, {}", format_count(step.state_rows, "row"), format_size(step.state_bytes));
     lines.push_back(fmt::format("{:{}}{}{}{}  [{}{}]", "", 2 * step.depth, step.kind, step.detail.empty() ? "" : " ",
                                 step.detail, step.strategy, state));
   }
@@ -160,7 +160,7 @@ std::string to_string(const Verification& verification) {
   std::vector<std::string> lines;
   for (const ViewVerification& view : verification.views) {
     std::string outcome = view.skipped ? "not checked, because " + *view.skipped : "ok";
-    if (view.differences) outcome = "differs from its query in " + count(view.differing_rows, "row");
+    if (view.differences) outcome = "differs from its query in " + format_count(view.differing_rows, "row");
     lines.push_back(view.name + ": " + outcome);
   }
   return join_lines(lines, "no views to verify");

@@ -69,7 +69,7 @@ ExitStatus execute(const StatusCommand& command, const Options& options, Output&
   for (const std::size_t position : in_dependency_order(overview)) {
     const PartOverview& part = overview.parts[position];
     const auto if_stored = [&](const std::string& text) { return part.has_rows() ? text : ""; };
-    table.add(Cells{part.name, to_string(part.kind), if_stored(grouped(part.rows)),
+    table.add(Cells{part.name, to_string(part.kind), if_stored(format_number(part.rows)),
                     if_stored(format_size(part.size_bytes)), if_stored(std::to_string(part.version)), status_of(part)},
               part.stale ? Style::warning : Style::plain);
   }
@@ -107,7 +107,7 @@ ExitStatus execute(const LogCommand& command, const Options& options, Output& ou
     table.add(Cells{std::to_string(version), readable_time(time), operation,
                     shortened(fmt::to_string(fmt::join(tables, ", ")), 60), message.value_or("")});
   }
-  table.finish(counted(commits.size(), "commit"));
+  table.finish(format_count(commits.size(), "commit"));
   return ExitStatus::done;
 }
 
@@ -144,7 +144,7 @@ ExitStatus execute(const CheckCommand& command, const Options& options, Output& 
     print_json({{"ok", problems.empty()}, {"problems", problems}}, output);
   } else {
     for (const std::string& problem : problems) output.write_lines(problem);
-    output.write_lines(problems.empty() ? "no problems" : counted(problems.size(), "problem"),
+    output.write_lines(problems.empty() ? "no problems" : format_count(problems.size(), "problem"),
                        problems.empty() ? Style::good : Style::bad);
     output.flush();
     if (!problems.empty() && !command.repair)

@@ -47,12 +47,6 @@ std::string shortened(const std::string& text, std::size_t width) {
   return display_width(text) <= width ? text : fmt::format("{:.{}}…", text, width - 1);
 }
 
-std::string grouped(std::uint64_t number) { return fmt::to_string(fmt::group_digits(number)); }
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
-}
-
 std::string readable_time(Timestamp time) {
   return fmt::format("{:%F %T}", std::chrono::floor<std::chrono::seconds>(time));
 }

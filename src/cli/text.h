@@ -18,10 +18,6 @@ std::size_t display_width(const std::string& text);
 /// Cut to that width, with an ellipsis.
 std::string shortened(const std::string& text, std::size_t width);
 
-/// Such as "1,234", and "1,234 rows".
-std::string grouped(std::uint64_t number);
-std::string counted(std::uint64_t count, std::string_view noun);
-
 /// In UTC: to the second, or as ISO 8601 in full.
 std::string readable_time(Timestamp time);
 std::string exact_time(Timestamp time);

@@ -4,7 +4,6 @@
 #include "cli/aligned_table.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
-#include "cli/text.h"
 
 namespace lakelet::cli {
 namespace {
@@ -56,9 +55,9 @@ ExitStatus execute(const RefCommand& command, const Options& options, Output& ou
 
 ExitStatus execute(const RestoreCommand& command, const Options& options, Output& output) {
   const Table table = open_lake(command, options, Access::write).restore(command.table, command.version);
-  print_outcome(
-      fmt::format("{}: restored to version {}, {}", table.name(), command.version, counted(table.row_count(), "row")),
-      output);
+  print_outcome(fmt::format("{}: restored to version {}, {}", table.name(), command.version,
+                            format_count(table.row_count(), "row")),
+                output);
   return ExitStatus::done;
 }
 
@@ -76,7 +75,7 @@ ExitStatus execute(const MaintainCommand& command, const Options& options, Outpu
       const std::vector<Version> versions = table.maintain().value().result();
       json[table.name()] = versions;
       if (command.json) continue;
-      const std::string effect = "rewritten, and now in " + counted(table.latest().files().size(), "fragment");
+      const std::string effect = "rewritten, and now in " + format_count(table.latest().files().size(), "fragment");
       print_outcome(fmt::format("{}: {}", table.name(), versions.empty() ? "unchanged" : effect), output);
       output.flush();
     }
@@ -103,10 +102,11 @@ ExitStatus execute(const CollectCommand& command, const Options& options, Output
                output);
     return ExitStatus::done;
   }
-  if (command.expire) output.write_lines("forgot " + counted(expired, "version"));
+  if (command.expire) output.write_lines("forgot " + format_count(expired, "version"));
   output.write_lines(fmt::format("{} {}, {}, {}, {} and {}", command.options.dry_run ? "would delete" : "deleted",
-                                 counted(data, "data file"), counted(blobs, "blob"), counted(records, "record"),
-                                 counted(checkpoints, "checkpoint"), counted(leftovers, "leftover")));
+                                 format_count(data, "data file"), format_count(blobs, "blob"),
+                                 format_count(records, "record"), format_count(checkpoints, "checkpoint"),
+                                 format_count(leftovers, "leftover")));
   if (expired != 0 && command.options.grace_period.count() != 0)
     output.write_lines("their files go in a later run, after the grace period");
   return ExitStatus::done;

@@ -47,7 +47,7 @@ Html render_versions(const PartOverview& part) {
   Html rows;
   for (const TableSnapshot& one : part.versions | std::views::take(most_versions)) {
     rows += markup(R"(<tr><td class="number">{}<td>{}<td>{}<td class="number">{})", one.version,
-                   readable_time(one.timestamp), one.operation, grouped(one.row_count));
+                   readable_time(one.timestamp), one.operation, format_number(one.row_count));
   }
   const Html more = part.versions.size() > most_versions
                         ? markup(R"(<p class="faint"><code>lakelet log</code> lists the older ones.</p>)")
@@ -64,7 +64,7 @@ Html render_plan(const Explanation& view) {
     rows += markup(
         R"(<tr><td style="padding-left:{}em"><b>{}</b> <code>{}</code><td class="faint">{}<td class="number">{})",
         step.depth, step.kind, step.detail, step.strategy,
-        step.state_rows == 0 ? "" : counted(step.state_rows, "row") + ", " + format_size(step.state_bytes));
+        step.state_rows == 0 ? "" : format_count(step.state_rows, "row") + ", " + format_size(step.state_bytes));
   }
   const Html reason = view.reason ? markup("<p>Recomputed whenever an input changes: {}</p>", *view.reason) : Html();
   return section("Plan",
@@ -117,7 +117,7 @@ Html render_part(const Lake& lake, const Overview& overview, std::size_t positio
       R"(<details id="part-{0}" data-part="{0}"><summary class="line"><b>{1}</b><span class="{2}"><span class="key"></span>{2}</span>)"
       R"(<span class="number">{3}</span><span class="number">{4}</span><span class="number">{5}</span><span class="{6}">{7}</span>)"
       "</summary><div class=\"details\">{8}</div></details>\n",
-      position, part.name, to_string(part.kind), part.has_rows() ? grouped(part.rows) : "",
+      position, part.name, to_string(part.kind), part.has_rows() ? format_number(part.rows) : "",
       part.has_rows() ? format_size(part.size_bytes) : "",
       part.kind == PartKind::view ? format_size(part.state_bytes) : "", part.stale ? "stale" : "faint", status_of(part),
       details);
@@ -128,8 +128,8 @@ Html render_counts(const Overview& overview) {
   for (const PartKind kind : {PartKind::source, PartKind::table, PartKind::view, PartKind::step, PartKind::sink}) {
     const auto count = static_cast<std::uint64_t>(std::ranges::count(overview.parts, kind, &PartOverview::kind));
     if (count != 0)
-      counts +=
-          markup(R"(<li class="{}"><span class="key"></span>{})", to_string(kind), counted(count, to_string(kind)));
+      counts += markup(R"(<li class="{}"><span class="key"></span>{})", to_string(kind),
+                       format_count(count, to_string(kind)));
   }
   const auto stale = std::ranges::count_if(overview.parts, &PartOverview::stale);
   return counts +=
