@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/page/page.h"
+#include "cli/parts.h"
 #include "cli/text.h"
 
 namespace lakelet::cli {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "cli/page/page.h"
+#include "cli/parts.h"
 #include "cli/text.h"
 
 namespace lakelet::cli {
@@ -82,23 +82,6 @@ class GraphLayout {
 };
 
 }  // namespace
-
-std::vector<std::size_t> depths_of(const Overview& overview) {
-  std::vector<std::size_t> depths(overview.parts.size());
-  std::vector<bool> is_reached(depths.size());
-  const std::function<void(std::size_t)> reach = [&](std::size_t part) {
-    if (is_reached[part]) return;
-    is_reached[part] = true;
-    std::size_t depth = 0;
-    for (const std::size_t input : overview.parts[part].inputs) {
-      reach(input);
-      depth = std::max(depth, depths[input] + 1);
-    }
-    depths[part] = depth;
-  };
-  for (std::size_t part = 0; part < depths.size(); ++part) reach(part);
-  return depths;
-}
 
 Html render_graph(const Overview& overview) {
   if (overview.parts.empty()) return markup(R"(<p class="faint">This lake holds nothing yet.</p>)");

@@ -1,14 +1,12 @@
 #include "cli/page/page.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <filesystem>
-#include <numeric>
 #include <ranges>
 
 #include "cli/page/graph.h"
 #include "cli/page/refresh_chart.h"
+#include "cli/parts.h"
 #include "cli/text.h"
 #include "lakelet/error.h"
 
@@ -143,20 +141,6 @@ std::string title_of(const Lake& lake) {
 }
 
 }  // namespace
-
-std::vector<std::size_t> in_dependency_order(const Overview& overview) {
-  std::vector<std::size_t> order(overview.parts.size());
-  std::iota(order.begin(), order.end(), 0);
-  const std::vector<std::size_t> depths = depths_of(overview);
-  std::ranges::stable_sort(order, {}, [&](std::size_t part) { return depths[part]; });
-  return order;
-}
-
-std::string status_of(const PartOverview& part) {
-  if (!part.behind.empty()) return fmt::format("stale: behind {}", fmt::join(part.behind, ", "));
-  if (part.stale) return "stale: an input is";
-  return part.kind == PartKind::view || part.kind == PartKind::step ? "up to date" : "";
-}
 
 std::string render_page(const Lake& lake) {
   const Overview overview = lake.overview(most_refreshes);

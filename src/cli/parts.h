@@ -1,0 +1,17 @@
+// The order and the status of a lake's parts, as `lakelet status` and the report page show them.
+#pragma once
+
+#include "lakelet/overview.h"
+
+namespace lakelet::cli {
+
+/// For each part, how many lie on the longest path that leads to it. Steps can form a cycle, which is cut somewhere.
+std::vector<std::size_t> depths_of(const Overview& overview);
+
+/// Positions among the parts, each after what it reads.
+std::vector<std::size_t> in_dependency_order(const Overview& overview);
+
+/// Such as "stale: behind orders".
+std::string status_of(const PartOverview& part);
+
+}  // namespace lakelet::cli
