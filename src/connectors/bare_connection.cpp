@@ -9,20 +9,6 @@
 namespace lakelet {
 namespace {
 
-duckdb::shared_ptr<duckdb::DatabaseInstance> start_instance() {
-  duckdb::DBConfig config;
-  for (const char* setting : {"autoinstall_known_extensions", "autoload_known_extensions", "allow_persistent_secrets",
-                              "enable_external_file_cache"}) {
-    config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
-  }
-  config.options.maximum_threads = 1;
-  config.options.temporary_directory =
-      std::filesystem::temp_directory_path() / ("lakelet-" + Environment::system().new_id());
-  duckdb::DuckDB database(nullptr, &config);
-  database.GetFileSystem().RegisterSubSystem(make_reading_file_system());
-  return database.instance;
-}
-
 class BareStream final : public ChunkStream {
  public:
   BareStream(std::shared_ptr<BareConnection> connection, std::unique_ptr<RowSource> rows)
@@ -38,7 +24,25 @@ class BareStream final : public ChunkStream {
 
 }  // namespace
 
-BareConnection::BareConnection() : BareConnection(*start_instance()) {}
+std::unique_ptr<duckdb::DuckDB> start_bare_duckdb(bool may_spill) {
+  duckdb::DBConfig config;
+  for (const char* setting : {"autoinstall_known_extensions", "autoload_known_extensions", "allow_persistent_secrets",
+                              "enable_external_file_cache"}) {
+    config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
+  }
+  config.options.maximum_threads = 1;
+  if (may_spill) {
+    config.options.temporary_directory =
+        std::filesystem::temp_directory_path() / ("lakelet-" + Environment::system().new_id());
+  } else {
+    config.options.use_temporary_directory = false;
+  }
+  auto database = std::make_unique<duckdb::DuckDB>(nullptr, &config);
+  database->GetFileSystem().RegisterSubSystem(make_reading_file_system());
+  return database;
+}
+
+BareConnection::BareConnection() : BareConnection(*start_bare_duckdb(/*may_spill=*/true)->instance) {}
 
 BareConnection::BareConnection(duckdb::DatabaseInstance& instance) : connection_(instance) {
   const auto result = connection_.Query("SET TimeZone = 'UTC'");

@@ -6,6 +6,9 @@
 
 namespace lakelet {
 
+/// All its work happens on the caller's thread, and it loads no extension.
+std::unique_ptr<duckdb::DuckDB> start_bare_duckdb(bool may_spill);
+
 /// It has an open transaction, and starts no thread. For one thread at a time.
 class BareConnection {
  public:

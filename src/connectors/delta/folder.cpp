@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "base/credentials.h"
-#include "columnar/file_system.h"
+#include "connectors/bare_connection.h"
 #include "lakelet/error.h"
 #include "store/local_store.h"
 #include "store/s3/s3_store.h"
@@ -102,16 +102,7 @@ std::shared_ptr<ObjectReader> DeltaFolder::open(const std::string& key) const {
 
 std::unique_ptr<duckdb::Connection> DeltaFolder::connect() {
   std::call_once(started_, [&] {
-    duckdb::DBConfig config;
-    for (const char* setting : {"autoinstall_known_extensions", "autoload_known_extensions", "allow_persistent_secrets",
-                                "enable_external_file_cache"}) {
-      config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
-    }
-    // All its work happens on the caller's thread.
-    config.options.maximum_threads = 1;
-    config.options.use_temporary_directory = false;
-    duckdb_ = std::make_unique<duckdb::DuckDB>(nullptr, &config);
-    duckdb_->GetFileSystem().RegisterSubSystem(make_reading_file_system());
+    duckdb_ = start_bare_duckdb(/*may_spill=*/false);
     const auto result = duckdb::Connection(*duckdb_).Query("SET GLOBAL TimeZone = 'UTC'");
     if (result->HasError()) result->ThrowError();
   });
