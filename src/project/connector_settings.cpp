@@ -1,6 +1,7 @@
 #include "project/connector_settings.h"
 
 #include "connectors/files/file_tree.h"
+#include "project/names.h"
 #include "project/source_settings.h"
 #include "store/s3/address.h"
 
@@ -19,14 +20,7 @@ struct Section {
     throw InvalidInputError(fmt::format("{}: the setting {} is missing", origin, key),
                             fmt::format("add it, as in {} = {:?}", key, example));
   }
-  std::string name_of(const std::string& relation) const {
-    try {
-      return canonical_name(relation);
-    } catch (LakeletError& error) {
-      error.locate(origin);
-      throw;
-    }
-  }
+  std::string name_of(const std::string& relation) const { return canonical_name_at(origin, relation); }
   std::string placed(const std::string& path) const {
     return is_uri(path) ? path : (project / path).lexically_normal().string();
   }

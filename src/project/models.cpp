@@ -3,6 +3,7 @@
 #include <duckdb/parser/parser.hpp>
 
 #include "connectors/files/file_listing.h"
+#include "project/names.h"
 #include "project/project_text.h"
 
 namespace lakelet {
@@ -54,12 +55,7 @@ std::string query_of(const std::string& text, const std::string& origin) {
 
 ViewSpecification read_model(const fs::path& project, const fs::path& file) {
   ViewSpecification model{.name = file.stem(), .settings = {}, .origin = file};
-  try {
-    model.name = canonical_name(model.name);
-  } catch (LakeletError& error) {
-    error.locate(model.origin);
-    throw;
-  }
+  model.name = canonical_name_at(model.origin, model.name);
   model.settings = {.query = query_of(read_project_text(project, file), model.origin), .from_project = true};
   return model;
 }
@@ -91,13 +87,8 @@ std::vector<StepDefinition> read_steps(const fs::path& project, const Extensions
   std::vector<StepDefinition> steps = extensions->load_steps(project, files);
   for (StepDefinition& step : steps) {
     step.code = fmt::format("{:016x}", checksum(step.code));
-    try {
-      for (std::string& name : step.reads) name = canonical_name(name);
-      for (std::string& name : step.writes) name = canonical_name(name);
-    } catch (LakeletError& error) {
-      error.locate(step.origin);
-      throw;
-    }
+    for (std::string& name : step.reads) name = canonical_name_at(step.origin, name);
+    for (std::string& name : step.writes) name = canonical_name_at(step.origin, name);
   }
   return steps;
 }

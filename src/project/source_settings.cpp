@@ -1,9 +1,9 @@
 #include "project/source_settings.h"
 
-#include "catalog/names.h"
 #include "connectors/facts.h"
 #include "lakelet/error.h"
 #include "project/connector_settings.h"
+#include "project/names.h"
 
 namespace lakelet {
 namespace {
@@ -105,12 +105,7 @@ FileSettings read_source_settings(const SettingsTable& sources, const std::strin
                     "read_open_files",
                     "checks"});
   FileSettings settings{.name = name, .origins = {{"", sources.origin(name)}}};
-  try {
-    settings.name = canonical_name(name);
-  } catch (LakeletError& error) {
-    error.locate(settings.origin());
-    throw;
-  }
+  settings.name = canonical_name_at(settings.origin(), name);
   for (const std::string& key : table.keys()) settings.origins[key] = table.origin(key);
   read_location(table, settings);
   read_row_rules(table, settings);
