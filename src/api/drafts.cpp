@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "api/call_lock.h"
+#include "api/scope_exit.h"
 #include "columnar/arrow_reader.h"
 #include "editing/edits_by_id.h"
 #include "editing/file_edits.h"
@@ -84,8 +85,7 @@ class OpenWrite {
 
   Table finish(const char* operation) {
     return step([&](Drafting& drafting, std::optional<Work>& work) {
-      const auto end = [this](void* /*self*/) { work_.reset(), drafting_.reset(); };
-      const std::unique_ptr<void, decltype(end)> ending(this, end);
+      const ScopeExit ending([this] { work_.reset(), drafting_.reset(); });
       work->finish();
       return drafting.finish(operation);
     });

@@ -2,6 +2,7 @@
 
 #include "api/loading.h"
 #include "api/rows.h"
+#include "api/scope_exit.h"
 #include "api/script.h"
 
 namespace lakelet {
@@ -10,8 +11,7 @@ namespace {
 Result run_sql(OpenRun& run, const std::string& text, const Parameters& parameters, PrivateTables tables) {
   Connection& connection = run.session().user_connection();
   connection.private_tables = std::move(tables);
-  const auto clear = [](Connection* owner) { owner->private_tables.clear(); };
-  const std::unique_ptr<Connection, decltype(clear)> clearing(&connection, clear);
+  const ScopeExit clearing([&] { connection.private_tables.clear(); });
   ScriptOutcome outcome;
   run.read_with_sql([&] { outcome = run_within_transaction(run.session(), text, parameters); });
   return make_result(run.session().shared_database(), std::move(outcome.rows), outcome.is_query);

@@ -4,6 +4,7 @@
 #include "api/call_lock.h"
 #include "api/loading.h"
 #include "api/rows.h"
+#include "api/scope_exit.h"
 #include "api/script.h"
 #include "catalog/conflicts.h"
 #include "columnar/row_encoder.h"
@@ -114,8 +115,7 @@ class Transaction::State {
 
   Version commit(const std::optional<std::string>& message) {
     return call([&](Session& session) {
-      const auto end = [this](void* /*self*/) { discard(); };
-      const std::unique_ptr<void, decltype(end)> ending(this, end);
+      const ScopeExit ending([this] { discard(); });
       retrying([&] { session.blaming_collection([&] { session.commit("transaction", message); }); });
       return session.base()->version;
     });
@@ -196,8 +196,7 @@ Result run_sql(Transaction::State& state, Session& session, const std::string& t
   const auto is_read = std::make_shared<std::atomic<bool>>(false);
   state.run([=](Session& current) {
     current.user_connection().private_tables = tables;
-    const auto clear = [](Session* owner) { owner->user_connection().private_tables.clear(); };
-    const std::unique_ptr<Session, decltype(clear)> clearing(&current, clear);
+    const ScopeExit clearing([&] { current.user_connection().private_tables.clear(); });
     ScriptOutcome outcome = run_within_transaction(current, text, parameters);
     if (!*first) {
       *first = std::move(outcome);

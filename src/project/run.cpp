@@ -1,5 +1,6 @@
 // Runs a project. Each refresh takes in all that is ready; then the steps whose inputs are ready run; and so on.
 #include "api/opening.h"
+#include "api/scope_exit.h"
 #include "api/sink_writes.h"
 #include "api/step_runs.h"
 #include "base/stopwatch.h"
@@ -150,8 +151,7 @@ class ProjectRun {
       const auto state =
           std::make_shared<StepRun::State>(database_, step.name, RunOptions{options_.at, options_.full}, &step);
       // The step may have kept its run, which must not outlive its definition.
-      const auto end = [](StepRun::State* run) { run->roll_back(); };
-      const std::unique_ptr<StepRun::State, decltype(end)> ending(state.get(), end);
+      const ScopeExit ending([&] { state->roll_back(); });
       StepRun run(state);
       step.work(run);
       if (!state->outcome) run.commit();
