@@ -72,8 +72,8 @@ class OpenWrite {
  public:
   explicit OpenWrite(std::shared_ptr<const Table::State> table) : drafting_(std::in_place, std::move(table)) {}
 
-  template <class Step>
-  auto step(Step run) {
+  template <class Call>
+  auto call(Call run) {
     const std::scoped_lock lock(mutex_);
     if (!drafting_) throw InvalidInputError("this writer has finished", "start another from the draft that it gave");
     drafting_->session.database().check_process();
@@ -84,7 +84,7 @@ class OpenWrite {
   }
 
   Table finish(const char* operation) {
-    return step([&](Drafting& drafting, std::optional<Work>& work) {
+    return call([&](Drafting& drafting, std::optional<Work>& work) {
       const ScopeExit ending([this] { work_.reset(), drafting_.reset(); });
       work->finish();
       return drafting.finish(operation);
@@ -215,28 +215,28 @@ struct Writer::State : OpenWrite<RowWriter> {
 
 Writer Table::writer() const {
   auto state = with_lakelet_errors([&] { return std::make_shared<Writer::State>(state_); });
-  state->step([](Drafting& draft, auto& work) { work.emplace(draft.session, draft.name); });
+  state->call([](Drafting& draft, auto& work) { work.emplace(draft.session, draft.name); });
   return Writer(std::move(state));
 }
 
 Writer::Writer(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
 void Writer::append(ArrowStream data) {
-  state_->step([&](Drafting& draft, auto& work) {
+  state_->call([&](Drafting& draft, auto& work) {
     ArrowReader rows = draft.read(std::move(data));
     work->append(rows);
   });
 }
 
 void Writer::patch(ArrowStream data) {
-  state_->step([&](Drafting& draft, auto& work) {
+  state_->call([&](Drafting& draft, auto& work) {
     ArrowReader rows = draft.read(std::move(data));
     work->patch(rows);
   });
 }
 
 void Writer::remove(const std::vector<std::uint64_t>& row_ids) {
-  state_->step([&](Drafting& /*draft*/, auto& work) { work->erase(row_ids); });
+  state_->call([&](Drafting& /*draft*/, auto& work) { work->erase(row_ids); });
 }
 
 Table Writer::finish() { return state_->finish("edit"); }
@@ -247,7 +247,7 @@ struct ColumnWriter::State : OpenWrite<ColumnFiller> {
 
 ColumnWriter Table::column_writer(const std::vector<Column>& columns) const {
   auto state = with_lakelet_errors([&] { return std::make_shared<ColumnWriter::State>(state_); });
-  state->step([&](Drafting& draft, auto& work) {
+  state->call([&](Drafting& draft, auto& work) {
     work.emplace(draft.session, draft.name, parse_columns(draft.session.user_connection().context(), columns));
   });
   return ColumnWriter(std::move(state));
@@ -256,7 +256,7 @@ ColumnWriter Table::column_writer(const std::vector<Column>& columns) const {
 ColumnWriter::ColumnWriter(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
 void ColumnWriter::write(ArrowStream data) {
-  state_->step([&](Drafting& draft, auto& work) {
+  state_->call([&](Drafting& draft, auto& work) {
     ArrowReader rows = draft.read(std::move(data));
     work->write(rows);
   });

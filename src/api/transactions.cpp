@@ -78,7 +78,7 @@ std::uint64_t PendingCounts::deleted() const { return state_->read().deleted; }
 
 class Transaction::State {
  public:
-  using Step = std::function<void(Session&)>;
+  using Call = std::function<void(Session&)>;
 
   explicit State(const DatabasePtr& database) : database_(database), session_(std::in_place, database) {}
 
@@ -91,9 +91,9 @@ class Transaction::State {
   }
 
   /// Within `call`. It is undone if it fails.
-  void run(Step step) {
-    retrying([&] { session_->all_or_nothing([&] { run_once(step); }); });
-    steps_.push_back(std::move(step));
+  void run(Call work) {
+    retrying([&] { session_->all_or_nothing([&] { run_once(work); }); });
+    calls_.push_back(std::move(work));
   }
 
   /// `work(session, name, rows, counts)` is given the data each time.
@@ -132,9 +132,9 @@ class Transaction::State {
   }
 
  private:
-  void run_once(const Step& step) {
+  void run_once(const Call& work) {
     session_->blaming_collection([&] {
-      step(*session_);
+      work(*session_);
       settle_views(*session_);
     });
   }
@@ -169,20 +169,20 @@ class Transaction::State {
       throw OutdatedAnswer(cause);
     }
     for (const std::string& name : observed) session_->observe(name);
-    for (const Step& step : steps_) run_once(step);
+    for (const Call& work : calls_) run_once(work);
     is_spoilt_ = false;
   }
 
   void discard() {
     session_.reset();
-    steps_.clear();
+    calls_.clear();
   }
 
-  /// The steps' data lies in its buffers.
+  /// The calls' data lies in its buffers.
   DatabasePtr database_;
   CallLock mutex_;
-  std::vector<Step> steps_;
-  /// Whether the session has met a conflict, and does not yet hold the steps again.
+  std::vector<Call> calls_;
+  /// Whether the session has met a conflict, and does not yet hold the calls again.
   bool is_spoilt_ = false;
   std::optional<Session> session_;
 };
