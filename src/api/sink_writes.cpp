@@ -10,8 +10,6 @@ namespace {
 
 using duckdb::StringUtil;
 
-Version branch_id(Database& database) { return database.log().own_ref(*database.log().known()).id; }
-
 LazyRows lazily(Result rows) {
   return [result = std::move(rows)] { return result.to_arrow(); };
 }

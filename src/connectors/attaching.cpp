@@ -72,6 +72,8 @@ std::string lake_address(Database& database) {
   return is_uri(address) ? address : std::filesystem::weakly_canonical(address).string();
 }
 
+Version branch_id(Database& database) { return database.log().own_ref(*database.log().known()).id; }
+
 Source describe_source(const VersionedSource& source, const SourceOptions& options) {
   const ConnectorSettings settings = source.settings().value_or(ConnectorSettings{own_source_kind});
   return {settings.kind, {{"values", settings.values}, {"pk", options.pk}, {"checks", checks_to_json(options.checks)}}};
@@ -80,9 +82,8 @@ Source describe_source(const VersionedSource& source, const SourceOptions& optio
 SinkRecord describe_sink(Database& database, const Sink& sink, const std::string& view, bool from_project) {
   ConnectorSettings settings = sink.settings().value_or(ConnectorSettings());
   if (from_project) settings.values["lake"] = lake_address(database);
-  const Version branch = database.log().own_ref(*database.log().known()).id;
   return {view,
-          branch,
+          branch_id(database),
           settings.kind,
           settings.values,
           sink.app_id(),

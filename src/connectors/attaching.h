@@ -25,4 +25,7 @@ SinkRecord describe_sink(Database& database, const Sink& sink, const std::string
 /// Without links, so that it changes only if the lake is moved or copied.
 std::string lake_address(Database& database);
 
+/// Of the branch that the lake is open on, as a sink's record has it.
+Version branch_id(Database& database);
+
 }  // namespace lakelet

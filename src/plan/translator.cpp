@@ -1,7 +1,6 @@
 #include "plan/translator.h"
 
-#include <duckdb/parser/keyword_helper.hpp>
-
+#include "catalog/names.h"
 #include "plan/sets.h"
 #include "query/lake_table.h"
 
@@ -35,11 +34,9 @@ bool may_follow_row_order(const LogicalOperator& source) {
 }
 
 std::string query_of_fixed_version(const Relation& relation, const std::vector<std::string>& columns) {
-  const auto quoted = [](const std::string& name) { return duckdb::KeywordHelper::WriteQuoted(name, '"'); };
-  const auto [schema, table] = QualifiedName::parse(relation.name);
   std::string list;
-  for (const std::string& column : columns) list += quoted(column) + ", ";
-  return fmt::format("SELECT {}true FROM {}.{} AT (VERSION => {})", list, quoted(schema), quoted(table),
+  for (const std::string& column : columns) list += quote_identifier(column) + ", ";
+  return fmt::format("SELECT {}true FROM {} AT (VERSION => {})", list, QualifiedName::parse(relation.name).sql(),
                      relation.table->version);
 }
 

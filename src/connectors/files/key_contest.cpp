@@ -45,9 +45,7 @@ void KeyContest::add(DataChunk& rows, std::span<const std::uint64_t> lines, bool
   const auto* files = flat_values<duckdb::string_t>(rows.data[schema.fields.size() - 1], rows.size());
   const RowEncoder values(rows, schema.fields.size(), Equality::exact);
   RowEncoder keys;
-  for (const FieldId id : schema.pk) {
-    keys.add(rows, static_cast<idx_t>(&schema.field(id) - schema.fields.data()), Equality::sql);
-  }
+  for (const idx_t column : positions_of(schema.pk, schema.fields)) keys.add(rows, column, Equality::sql);
   ByteBuffer key;
   ByteBuffer value;
   for (idx_t row = 0; row < rows.size(); ++row) {

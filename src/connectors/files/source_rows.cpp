@@ -143,8 +143,7 @@ class RowWriter {
     std::uint64_t rows_seen = 0;
     const auto add = [&](DataChunk& rows, const std::function<std::string(idx_t)>& place_of) {
       RowEncoder encoder;
-      for (const FieldId id : schema.pk)
-        encoder.add(rows, static_cast<idx_t>(&schema.field(id) - schema.fields.data()), Equality::sql);
+      for (const idx_t column : positions_of(schema.pk, schema.fields)) encoder.add(rows, column, Equality::sql);
       ByteBuffer key;
       for (idx_t row = 0; row < rows.size(); ++row) {
         key.clear();

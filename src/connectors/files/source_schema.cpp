@@ -8,11 +8,6 @@ namespace {
 
 using duckdb::StringUtil;
 
-const Field* find_column(const Fields& columns, const std::string& name) {
-  const auto found = std::ranges::find_if(columns, [&](const Field& field) { return same_name(field.name, name); });
-  return found == columns.end() ? nullptr : &*found;
-}
-
 const std::pair<const std::string, std::string>* declared_type(const FileSettings& settings,
                                                                const std::string& column) {
   const auto found =
@@ -62,7 +57,7 @@ LogicalType type_of_column(const ReadingContext& context, const Shape& column, c
     return parse_type(context, declared->first, declared->second);
   }
   const std::string path = StringUtil::Lower(column.name);
-  const Field* field = earlier.keeps_types ? find_column(earlier.table.schema->fields, column.name) : nullptr;
+  const Field* field = earlier.keeps_types ? earlier.table.schema->find(column.name) : nullptr;
   if (field != nullptr && keeps_type(settings, column, field->type, earlier.table.undecided)) {
     for (const std::string& inner : earlier.table.undecided) {
       if (inner == path || inner.starts_with(path + ".") || inner.starts_with(path + "[]")) undecided.insert(inner);
@@ -128,7 +123,7 @@ bool keeps_schema(const FileSettings& settings, const Shape& row, const SourceSc
   // Every column is looked at, since a stray value in one must not slip in while another is widened.
   bool keeps = true;
   for (const Shape& column : row.members) {
-    const Field* field = find_column(table.schema->fields, column.name);
+    const Field* field = table.schema->find(column.name);
     if (field != nullptr && declared_type(settings, column.name) != nullptr) continue;
     keeps = field != nullptr && keeps_type(settings, column, field->type, table.undecided) && keeps;
   }
@@ -138,7 +133,7 @@ bool keeps_schema(const FileSettings& settings, const Shape& row, const SourceSc
 std::vector<std::string> describe_differences(const Schema& before, const Schema& after) {
   std::vector<std::string> differences;
   for (const Field& field : after.fields) {
-    const Field* old = find_column(before.fields, field.name);
+    const Field* old = before.find(field.name);
     if (old == nullptr) {
       differences.push_back(fmt::format("column {} is new", field.name));
     } else if (!same_type(old->type, field.type)) {
@@ -147,7 +142,7 @@ std::vector<std::string> describe_differences(const Schema& before, const Schema
     }
   }
   for (const Field& field : before.fields) {
-    if (find_column(after.fields, field.name) == nullptr) differences.push_back("column " + field.name + " is gone");
+    if (after.find(field.name) == nullptr) differences.push_back("column " + field.name + " is gone");
   }
   if (differences.empty()) differences.emplace_back("its primary key changed");
   return differences;
