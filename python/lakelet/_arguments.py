@@ -77,6 +77,11 @@ def path_list(paths: Paths) -> list[bytes]:
     return [os.fsencode(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
+def valid_text(text: str) -> str:
+    """Spells out what UTF-8 cannot hold, such as the stray bytes of a file's name."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def microseconds(span: timedelta, argument: str) -> int:
     """Cuts a span of over 100,000 years to that, which the engine can take from any date."""
     if not isinstance(span, timedelta):

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lakelet import _core
+from lakelet._arguments import valid_text
 from lakelet._step_code import code_of, imports_relatively
 from lakelet.errors import CancelledError, InvalidInputError, LakeletError, MissingSourceAsset
 from lakelet.run import Run
@@ -133,4 +134,4 @@ def _own_traceback(error: BaseException) -> str:
     shown = traceback.TracebackException.from_exception(error)
     machinery = (str(Path(__file__).parent) + os.sep, "<frozen ", importlib.__file__, inspect.getfile(redirect_stdout))
     shown.stack[:] = [frame for frame in shown.stack if not frame.filename.startswith(machinery)]
-    return "".join(shown.format()).rstrip().encode(errors="backslashreplace").decode()
+    return valid_text("".join(shown.format()).rstrip())

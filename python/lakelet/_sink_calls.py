@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from lakelet import _core
-from lakelet._arguments import at_least
+from lakelet._arguments import at_least, valid_text
 from lakelet.contracts import Contract, to_bound
 from lakelet.errors import InvalidInputError, LakeletError
 from lakelet.sink import NativeSink, Sink, SinkWrite
@@ -35,7 +35,7 @@ def describe(sink: Sink) -> dict[str, Any]:
     return {
         "name": str(sink.name),
         "app_id": str(sink.app_id),
-        "location": str(sink.location).encode(errors="backslashreplace").decode(),
+        "location": valid_text(str(sink.location)),
         "floats": to_bound(sink.reproducible),
         "keeps_retired": bool(sink.keeps_retired),
         "settings": sink._lake_settings(),

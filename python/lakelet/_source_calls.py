@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from lakelet import _core
+from lakelet._arguments import valid_text
 from lakelet._row_schema import RowSchema
 from lakelet._rows import Rows
 from lakelet.errors import InvalidInputError
 from lakelet.source import NativeSource, VersionedSource, overrides
-from lakelet.source_batch import SourceBatch
-
-_ROWS = ("inserts", "deletes", "upserts", "delete_keys", "snapshot")
+from lakelet.source_batch import ROW_PARTS, SourceBatch
 
 
 def native(source: object) -> _core.Source | None:
@@ -38,7 +37,7 @@ def table_id(source: VersionedSource) -> str:
     if found is None:
         hint = "set it to a string that changes only when the table is dropped and created again"
         raise InvalidInputError(f"{type(source).__name__} has no table_id", hint)
-    return str(found).encode(errors="backslashreplace").decode()
+    return valid_text(str(found))
 
 
 def changes(source: VersionedSource, since: int | None, recorded: list[_core.Column]) -> dict[str, Any]:
@@ -62,7 +61,7 @@ def changes(source: VersionedSource, since: int | None, recorded: list[_core.Col
     schema = _for_engine(batch._schema) if batch._schema else _implied_schema(rows, None if since is None else columns)
     if schema is None and since is None and columns and not all(given.have_names() for given in rows.values()):
         schema = _for_engine(columns)
-    return {name: rows[name].for_engine() if name in rows else None for name in _ROWS} | {
+    return {name: rows[name].for_engine() if name in rows else None for name in ROW_PARTS} | {
         "start": batch.start,
         "end": batch.end,
         "fallback": batch.fallback,

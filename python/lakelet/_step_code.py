@@ -8,6 +8,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from lakelet._arguments import valid_text
+
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
@@ -27,7 +29,7 @@ def code_of(project: Path, path: Path, line: int) -> str:
         found = [one for one in dict.fromkeys(_project_modules(project, module, body)) if one not in modules]
         modules |= dict.fromkeys(found)
         waiting += found
-    return "\n".join(texts).encode(errors="backslashreplace").decode()
+    return valid_text("\n".join(texts))
 
 
 def imports_relatively(path: Path) -> bool:

@@ -21,6 +21,8 @@ _Facts: TypeAlias = Fact | Iterable[Fact]
 _Schema: TypeAlias = "pa.Schema | Mapping[str, str] | None"
 _Kind: TypeAlias = Literal["change_feed", "snapshot_diff"]
 
+ROW_PARTS = ("inserts", "deletes", "upserts", "delete_keys", "snapshot")
+
 
 @dataclass(frozen=True)
 class NetChanges:
@@ -154,11 +156,10 @@ class SourceBatch:
 
     @staticmethod
     def _from_core(fields: dict[str, Any]) -> SourceBatch:
-        names = ("inserts", "deletes", "upserts", "delete_keys", "snapshot")
         return SourceBatch(
             fields["start"],
             fields["end"],
-            {name: fields[name] for name in names if fields[name] is not None},
+            {name: fields[name] for name in ROW_PARTS if fields[name] is not None},
             kind="snapshot_diff" if fields["is_exact"] else "change_feed",
             trusted=fields["trusted"],
             fallback=fields["fallback"],

@@ -26,7 +26,7 @@ void make_merge_options(MergeOptions* self, const std::string& matched, const st
 
 Names from_paths(const std::vector<nb::bytes>& paths) {
   Names texts;
-  for (const nb::bytes& path : paths) texts.emplace_back(path.c_str(), path.size());
+  for (const nb::bytes& path : paths) texts.push_back(from_path(path));
   return texts;
 }
 

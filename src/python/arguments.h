@@ -12,6 +12,7 @@ using OptionalText = std::optional<std::string>;
 using OptionalStream = std::optional<nb::capsule>;
 
 /// Paths travel as bytes, since they need not be UTF-8.
+inline std::string from_path(const nb::bytes& path) { return std::string(path.c_str(), path.size()); }
 Names from_paths(const std::vector<nb::bytes>& paths);
 inline nb::bytes to_path(const std::string& path) { return nb::bytes(path.data(), path.size()); }
 

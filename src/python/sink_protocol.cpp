@@ -127,7 +127,7 @@ void bind_factory(nb::module_& module, const char* name, SinkFactory factory) {
   using namespace nb::literals;
   const auto make = [factory](const nb::bytes& uri, const OptionalText& sink_name, const OptionalText& app_id,
                               std::optional<double> floats, bool take_over) {
-    return hold(SinkHandle{factory({uri.c_str(), uri.size()}, {sink_name, app_id, {floats}, take_over})});
+    return hold(SinkHandle{factory(from_path(uri), {sink_name, app_id, {floats}, take_over})});
   };
   module.def(name, make, "uri"_a, "name"_a.none(), "app_id"_a.none(), "floats"_a.none(), "take_over"_a);
 }

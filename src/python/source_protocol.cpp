@@ -2,6 +2,7 @@
 
 #include "lakelet/built_in_connectors.h"
 #include "lakelet/delta.h"
+#include "python/arguments.h"
 #include "python/callbacks.h"
 #include "python/gil.h"
 #include "python/lazy_rows.h"
@@ -146,9 +147,9 @@ void bind_source_protocol(nb::module_& module) {
            [](const SourceHandle& self, const std::vector<Column>& columns) { self.source->expect_columns(columns); })
       .def("settings", [](const SourceHandle& self) { return to_python(self.source->settings()); });
   module.def("to_source", [](nb::handle source) { return to_python(to_source(source)); });
-  module.def("delta_source", [](const nb::bytes& uri) { return to_python(delta_source({uri.c_str(), uri.size()})); });
+  module.def("delta_source", [](const nb::bytes& uri) { return to_python(delta_source(from_path(uri))); });
   module.def("lake_source", [](const nb::bytes& uri, const std::string& table) {
-    return to_python(lake_source({uri.c_str(), uri.size()}, table));
+    return to_python(lake_source(from_path(uri), table));
   });
   module.def("static_source", [](const nb::capsule& data) {
     ArrowStream rows = take_stream(data);
