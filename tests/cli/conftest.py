@@ -1,14 +1,13 @@
 import subprocess
-from pathlib import Path
 
 import pytest
 
-BUILD = Path(__file__).resolve().parents[2] / "build"
+from scratch_project import COMMAND, PYTHON_COMMAND
 
 
-@pytest.fixture(params=["cmake/bin/lakelet", "env/bin/lakelet"], ids=["native", "python"])
+@pytest.fixture(params=[COMMAND, PYTHON_COMMAND], ids=["native", "python"])
 def program(request):
-    return BUILD / request.param
+    return request.param
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 
 import lakelet as ll
+from harness.tuples import tuples
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def load(lakelet, tmp_path):
 def rows(tmp_path):
     def read():
         with ll.open(tmp_path / "lake", create=False) as lake:
-            return [tuple(row.values()) for row in lake.sql("FROM t ORDER BY ALL").records()]
+            return tuples(lake.table("t"))
 
     return read
 

@@ -17,12 +17,6 @@ A, B, C = (1, "a", 1.5), (2, None, None), (3, "c", float("nan"))
 
 
 @pytest.fixture
-def catalog(tmp_path):
-    with open_catalog(tmp_path) as opened:
-        yield opened
-
-
-@pytest.fixture
 def sink(catalog):
     made = ll.IcebergSink(catalog, "out.orders")
     replace(made, rows(A, B))

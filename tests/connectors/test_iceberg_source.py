@@ -14,16 +14,9 @@ from pyiceberg.table import StaticTable
 from pyiceberg.types import LongType, StringType
 
 import lakelet as ll
-from scratch_iceberg import SCHEMA, bag, compact, delete_by_position, edit_at_random, expire, open_catalog, rows
+from scratch_iceberg import SCHEMA, bag, compact, delete_by_position, edit_at_random, expire, rows
 
 A, B, C = (1, "a", 1.5), (2, "b", None), (3, "c", float("nan"))
-
-
-@pytest.fixture
-def catalog(tmp_path):
-    with open_catalog(tmp_path) as opened:
-        opened.create_namespace("shop")
-        yield opened
 
 
 @pytest.fixture

@@ -11,16 +11,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import lakelet as ll
-from scratch_iceberg import SCHEMA, bag, compact, edit_at_random, expire, open_catalog, rows
+from scratch_iceberg import SCHEMA, bag, compact, edit_at_random, expire, rows
 
 TOTALS = "SELECT kind, count(*) AS n, sum(id) AS ids, max(amount) AS most FROM orders GROUP BY kind"
-
-
-@pytest.fixture
-def catalog(tmp_path):
-    with open_catalog(tmp_path) as opened:
-        opened.create_namespace("shop")
-        yield opened
 
 
 def expected(orders):

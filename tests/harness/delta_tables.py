@@ -25,6 +25,15 @@ def bag(table):
     return Counter(map(row_text, zip(*(table[name].to_pylist() for name in sorted(table.column_names)), strict=True)))
 
 
+def ids(*values):
+    return pa.table({"id": pa.array(values, pa.int64())})
+
+
+def net(batch):
+    """The ids that it inserts, and those that it deletes."""
+    return sorted(batch.changes.inserts["id"].to_pylist()), sorted(batch.changes.deletes["id"].to_pylist())
+
+
 def read_whole(path):
     return ll.DeltaSource(path).changes(None).snapshot
 

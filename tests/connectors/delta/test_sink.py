@@ -16,16 +16,13 @@ from harness.delta_tables import (
     HandWrittenTable,
     bag,
     column,
+    ids,
     random_rows,
     read_by_deltalake,
     read_whole,
     trim_log,
     vacuum,
 )
-
-
-def ids(*values):
-    return pa.table({"id": pa.array(values, pa.int64())})
 
 
 def contract(number):

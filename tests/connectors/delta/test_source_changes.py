@@ -14,19 +14,13 @@ from harness.delta_tables import (
     Follower,
     bag,
     change_at_random,
+    ids,
+    net,
     random_rows,
     read_whole,
     trim_log,
     vacuum,
 )
-
-
-def ids(*values):
-    return pa.table({"id": pa.array(values, pa.int64())})
-
-
-def net(batch):
-    return sorted(batch.changes.inserts["id"].to_pylist()), sorted(batch.changes.deletes["id"].to_pylist())
 
 
 def rows_by_datafusion(path):

@@ -8,13 +8,9 @@ import pyarrow as pa
 import pytest
 
 import lakelet as ll
-from harness.delta_tables import Follower, HandWrittenTable, column, mapped, read_whole, struct_of
+from harness.delta_tables import Follower, HandWrittenTable, column, mapped, net, read_whole, struct_of
 
 ID = column("id", "long")
-
-
-def net(batch):
-    return sorted(batch.changes.inserts["id"].to_pylist()), sorted(batch.changes.deletes["id"].to_pylist())
 
 
 def test_a_changed_deletion_vector_gives_only_its_difference(tmp_path):
