@@ -11,7 +11,6 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,9 +20,10 @@ from typing import Any
 
 import pyarrow as pa
 import tpch
-from answers import describe_difference
+from answers import check_answer
 from engine_feed import Feed
-from lines import WrongAnswer
+from running import announce
+from scratch import scratch_folder
 
 _BENCH = Path(__file__).resolve().parent
 
@@ -46,7 +46,7 @@ class Peer:
 
     def install(self) -> list[str]:
         """Gives the command that runs the peer."""
-        print(f"installing {self.name}, unless it is there", file=sys.stderr)
+        announce(f"installing {self.name}, unless it is there")
         command = [sys.executable, str(_BENCH.parent / "tools/peers.py"), self.name]
         installer = subprocess.run(command, capture_output=True, text=True)
         if installer.returncode != 0:
@@ -61,17 +61,17 @@ def run_rounds(
 ) -> list[float]:
     """Gives the time of each round that began within `seconds`. The load has `load_seconds` on top of them."""
     query = tpch.query_text(number)
-    with tempfile.TemporaryDirectory(prefix="engines-", dir=tpch.bench_folder()) as folder:
-        feed.write(query, Path(folder), fixed_point=peer.fixed_point)
+    with scratch_folder("engines") as folder:
+        feed.write(query, folder, fixed_point=peer.fixed_point)
         os.sync()
-        arguments = [str(number), folder, str(len(feed.changes)), str(seconds)]
+        arguments = [str(number), str(folder), str(len(feed.changes)), str(seconds)]
         printed = _run([*command, *arguments], seconds + load_seconds)
     if not (printed["round"] and printed["answer"]):
         raise UnableToRun("it gave no answer")
     done = len(printed["round"])
     expected = feed.answer(query if peer.has_limit else re.sub(r"LIMIT \d+", "", query), done)
-    if difference := describe_difference(_as_table(printed["answer"][0], expected.schema, peer), expected):
-        raise WrongAnswer(f"after {done} rounds, q{number} in {peer.name} {difference}")
+    answer = _as_table(printed["answer"][0], expected.schema, peer)
+    check_answer(f"after {done} rounds, q{number} in {peer.name}", answer, expected)
     return printed["round"]
 
 

@@ -5,7 +5,6 @@ Exits with 1 on a wrong answer. A missed target is only marked.
 
 import argparse
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +13,14 @@ from statistics import geometric_mean, mean
 import engine_lakelet
 import engine_peers
 import tpch
-from answers import describe_difference
+from answers import check_answer
 from engine_feed import Feed
 from engine_lakelet import Round
 from engine_peers import Peer, UnableToRun
 from lines import Line, WrongAnswer, format_lines
+from running import announce
+from scratch import scratch_folder
+from text_table import duration_text
 from tpch_changes import order_changes
 
 import lakelet as ll
@@ -85,13 +87,12 @@ def measure_lines(scale: float, rounds: int, peers: Sequence[str], peer_seconds:
         files = tpch.table_files(scale)
         changes = order_changes(files, rounds, scattered=True)
         feed = Feed(files, changes)
-        with tempfile.TemporaryDirectory(prefix="engines-", dir=tpch.bench_folder()) as scratch:
-            loaded = Path(scratch) / "loaded"
+        with scratch_folder("engines") as loaded:
             engine_lakelet.load(files, loaded)
             for number in QUERIES:
                 ours[number] = _measure_lakelet(number, loaded, feed)
                 for name, command in commands.items():
-                    print(f"measuring q{number} in {name}", file=sys.stderr)
+                    announce(f"measuring q{number} in {name}")
                     try:
                         theirs[name][number] = engine_peers.run_rounds(
                             _COMPARISONS[name].peer, command, number, feed, round_seconds, load_seconds
@@ -110,7 +111,7 @@ def compare(name: str, ours: Mapping[int, list[Round]], theirs: Mapping[int, lis
         own = mean(one.operator_seconds if comparison.operators_alone else one.refresh_seconds for one in same_rounds)
         other = mean(rounds)
         ratios.append(own / other if comparison.operators_alone else other / own)
-        note = f"q{number}: {_milliseconds(other)} against our {_milliseconds(own)}"
+        note = f"q{number}: {duration_text(other)} against our {duration_text(own)}"
         if len(same_rounds) < len(ours[number]):
             note += f"; it got to round {len(same_rounds)} of {len(ours[number])}"
         notes.append(note)
@@ -125,19 +126,14 @@ def compare(name: str, ours: Mapping[int, list[Round]], theirs: Mapping[int, lis
 
 
 def _measure_lakelet(number: int, loaded: Path, feed: Feed) -> list[Round]:
-    print(f"measuring q{number} in lakelet", file=sys.stderr)
+    announce(f"measuring q{number} in lakelet")
     query = tpch.query_text(number)
     try:
         rounds, answer = engine_lakelet.run_rounds(loaded, query, feed.changes)
     except ll.LakeletError as error:
         raise WrongAnswer(f"q{number} in lakelet failed: {error}") from error
-    if difference := describe_difference(answer, feed.answer(query, len(rounds))):
-        raise WrongAnswer(f"q{number} in lakelet {difference}")
+    check_answer(f"q{number} in lakelet", answer, feed.answer(query, len(rounds)))
     return rounds
-
-
-def _milliseconds(seconds: float) -> str:
-    return f"{seconds * 1000:,.{int(seconds < 0.1)}f} ms"
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,12 +28,14 @@ class Refresh:
     bytes_written: int
 
 
-def load(lake: ll.Lake, table: str, file: Path, pk: Sequence[str]) -> None:
+def load(lake: ll.Lake, files: Mapping[str, Path], primary_keys: Mapping[str, Sequence[str]]) -> None:
     import pyarrow as pa
     import pyarrow.parquet
 
-    with pyarrow.parquet.ParquetFile(file) as rows:
-        lake.create_table(table, pa.RecordBatchReader.from_batches(rows.schema_arrow, rows.iter_batches()), pk=pk)
+    for table, file in files.items():
+        with pyarrow.parquet.ParquetFile(file) as rows:
+            batches = pa.RecordBatchReader.from_batches(rows.schema_arrow, rows.iter_batches())
+            lake.create_table(table, batches, pk=primary_keys[table])
 
 
 def build(lake: ll.Lake, view: str, query: str) -> float:
@@ -52,9 +54,7 @@ def write(lake: ll.Lake, change: Change) -> float:
 def refresh(lake: ll.Lake, view: str) -> Refresh:
     """Refreshes every view. `mode`, `reason` and `rows_read` are those of `view`."""
     before = lake.store_counts()
-    start = time.perf_counter()
-    report = lake.refresh()
-    seconds = time.perf_counter() - start
+    seconds, report = refresh_all(lake)
     after, done = lake.store_counts(), report.views[view]
     bytes_read, bytes_written = after.bytes_read - before.bytes_read, after.bytes_written - before.bytes_written
     return Refresh(seconds, done.mode, done.reason, done.rows_read, bytes_read, bytes_written)

@@ -82,8 +82,7 @@ def measure(queries: Sequence[int], scale: float, rounds: int) -> list[Measureme
     measurements = []
     with scratch_folder("refresh") as folder:
         with LakeProcess(folder / "loaded") as lake:
-            for table, file in files.items():
-                lake.call(lake_calls.load, table, file, tpch.PRIMARY_KEYS[table])
+            lake.call(lake_calls.load, files, tpch.PRIMARY_KEYS)
         announce("loading and changing DuckDB's tables")
         tables = ChangedTables(files, [], folder / "duckdb")
         if of_orders:

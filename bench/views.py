@@ -69,8 +69,7 @@ def measure_stream(stream: Stream, rows: int, rounds: int) -> list[Measurement]:
     with scratch_folder("views") as folder:
         files, changes = write_stream(stream, rows, rounds, folder / "given")
         with LakeProcess(folder / "loaded") as lake:
-            for table, file in files.items():
-                lake.call(lake_calls.load, table, file, stream.primary_keys[table])
+            lake.call(lake_calls.load, files, stream.primary_keys)
         tables = ChangedTables(files, changes, folder / "duckdb")
         shutil.rmtree(folder / "given")
         return [
