@@ -40,7 +40,7 @@ struct Project {
   bool has_source(const std::string& name) const;
 };
 
-/// Reads no data and opens no lake. An error names the file and line at fault. `extensions` may be null.
+/// Reads no data and opens no lake. An error names the file and line at fault.
 Project load_project(const std::filesystem::path& folder, const Options& options);
 
 /// Null if none of the definitions has that name.

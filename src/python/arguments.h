@@ -1,4 +1,4 @@
-// Arguments that a Table and a Transaction share, in the forms in which Python passes them.
+// Arguments that several classes share, in the forms in which Python passes them.
 #pragma once
 
 #include "lakelet/edits.h"

@@ -1,4 +1,4 @@
-// Binds `sql` for a Lake and for a Transaction.
+// Binds `sql` for a Lake, a Transaction and a StepRun.
 #pragma once
 
 #include "python/arguments.h"

@@ -122,7 +122,7 @@ class Pull {
     }
     PendingCommit& transaction = session_.writable_transaction();
     if (!earlier_table_ || !same_columns(*earlier_table_->schema, *columns_.schema)) update = start_table(transaction);
-    check_missing_columns();
+    note_missing_columns();
     note_missing_values(row, columns_.schema->fields, report_.notices);
 
     const ChangePtr change = write_source_rows(context_, transaction, update);
@@ -176,7 +176,7 @@ class Pull {
     return update;
   }
 
-  void check_missing_columns() {
+  void note_missing_columns() {
     for (const Field& column : columns_.schema->visible_fields()) {
       std::vector<std::string> files;
       for (const auto& [file, names] : surveyed_) {
