@@ -94,10 +94,8 @@ ColumnFiller::ColumnFiller(Session& session, const std::string& name, const Fiel
     : session_(session),
       table_(session.snapshot().at(name)),
       editor_(session, name),
-      scratch_runs_(session.workspace().staging),
       scratch_(session.workspace()),
       values_(scratch_, MergeRule::latest) {
-  scratch_.runs = &scratch_runs_;
   if (columns.empty()) throw InvalidInputError("the schema has no column", "name the columns to be written");
   for (const Field& column : columns) {
     const Field* known = table_.table->schema->find(column.name);

@@ -50,9 +50,7 @@ class ColumnFiller {
   Fields fields_;
   bool are_new_ = true;
   bool is_writing_ = false;
-  ScratchRuns scratch_runs_;
-  /// Its runs stay out of the lake.
-  Workspace scratch_;
+  ScratchWorkspace scratch_;
   /// As the entries of an edit run.
   Sorter values_;
   std::map<FieldId, RowIdSet> written_;

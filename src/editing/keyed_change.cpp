@@ -44,13 +44,11 @@ KeyedChange::KeyedChange(Workspace& workspace, ChangeWriter& writer, Bytes hidde
       table_(*writer.target().table),
       fields_(table_.schema->visible_fields()),
       hidden_values_(std::move(hidden_values)),
-      scratch_runs_(workspace.staging),
       scratch_(workspace),
       by_key_(scratch_, MergeRule::sum),
       by_id_(scratch_, MergeRule::sum),
       inserted_(types_of(table_.schema->fields)) {
   invariant(table_.schema->key_kind == KeyKind::primary, "a change by key has a table with a key");
-  scratch_.runs = &scratch_runs_;
 }
 
 /// Calls `visit(number, key, row)`, which may add to the key.

@@ -60,9 +60,7 @@ class KeyedChange {
   Bytes hidden_values_;
   bool erases_others_ = false;
 
-  ScratchRuns scratch_runs_;
-  /// Its runs stay out of the lake.
-  Workspace scratch_;
+  ScratchWorkspace scratch_;
   Sorter by_key_;
   /// For the rows that must be read: varint(size of `removed`), `removed` and `wanted`.
   Sorter by_id_;

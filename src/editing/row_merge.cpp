@@ -35,13 +35,11 @@ class Merge {
         table_(*writer_.target().table),
         fields_(table_.schema->fields),
         key_(key_fields(writer_.target(), rows.fields(), on)),
-        scratch_runs_(session.workspace().staging),
         scratch_(session.workspace()),
         source_(scratch_, MergeRule::sum),
         new_values_(scratch_, MergeRule::sum),
         unpaired_(types_of(fields_)),
         claimed_(session.workspace().staging, session.workspace().tuning, KeyEnding::plain) {
-    scratch_.runs = &scratch_runs_;
     for (const Field& field : fields_) {
       if (!contains(key_, field.id) && Schema{rows.fields()}.find(field.name) != nullptr) updated_.push_back(field);
     }
@@ -178,9 +176,7 @@ class Merge {
   FieldIds key_;
   Fields updated_;
 
-  ScratchRuns scratch_runs_;
-  /// Its runs stay out of the lake.
-  Workspace scratch_;
+  ScratchWorkspace scratch_;
   Sorter source_;
   /// By the id of the row that takes them.
   Sorter new_values_;

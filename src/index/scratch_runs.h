@@ -1,6 +1,7 @@
 // A place for runs that are mostly merged away again before the commit, so that only the survivors reach the lake.
 #pragma once
 
+#include "columnar/workspace.h"
 #include "index/run.h"
 #include "store/spill_file.h"
 
@@ -22,6 +23,17 @@ class ScratchRuns final : public Extents {
 
   Extents& lake_;
   SpillFile file_;
+};
+
+/// A workspace whose runs stay out of the lake, and go away with it.
+class ScratchWorkspace final : public Workspace {
+ public:
+  explicit ScratchWorkspace(const Workspace& workspace) : Workspace(workspace), scratch_(workspace.staging) {
+    runs = &scratch_;
+  }
+
+ private:
+  ScratchRuns scratch_;
 };
 
 }  // namespace lakelet
