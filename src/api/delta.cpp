@@ -1,6 +1,7 @@
 // A Delta. A full one reads its table only as it is consumed.
 #include "api/rows.h"
 #include "api/step_runs.h"
+#include "columnar/row_collector.h"
 #include "columnar/row_source.h"
 #include "steps/window.h"
 #include "table/net_rows.h"

@@ -1,6 +1,7 @@
 #include "api/sink_writes.h"
 
 #include "api/rows.h"
+#include "columnar/row_collector.h"
 #include "connectors/attaching.h"
 #include "pipeline/contracts.h"
 #include "table/net_rows.h"

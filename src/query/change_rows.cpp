@@ -4,7 +4,7 @@
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 
 #include "catalog/history.h"
-#include "columnar/row_decoder.h"
+#include "columnar/row_collector.h"
 #include "columnar/row_encoder.h"
 #include "columnar/type_json.h"
 #include "columnar/widening.h"
@@ -26,8 +26,7 @@ constexpr std::uint8_t new_half = 1;
 /// Pairs the halves of each row as they come in order.
 class ChangeBuilder {
  public:
-  ChangeBuilder(duckdb::ClientContext& context, const Fields& fields)
-      : rows_(make_buffered_rows(context, fields)), buffer_(types_of(fields)) {}
+  ChangeBuilder(duckdb::ClientContext& context, const Fields& fields) : rows_(context, fields) {}
 
   void add(const Entry& half) {
     const RowId id = row_id_of(half.key.substr(0, sizeof(RowId)));
@@ -48,8 +47,7 @@ class ChangeBuilder {
 
   BufferedRows finish() {
     if (!old_.empty()) finish_delete();
-    rows_.rows->Append(buffer_.decode());
-    return std::move(rows_);
+    return rows_.finish();
   }
 
  private:
@@ -66,12 +64,10 @@ class ChangeBuilder {
     rest_.append_byte(value_tag::string);
     rest_.append(kind);
     rest_.append_byte(value_tag::end);
-    buffer_.add(value.substr(1), rest_.view());
-    if (buffer_.full()) rows_.rows->Append(buffer_.decode());
+    rows_.add(value.substr(1), rest_.view());
   }
 
-  BufferedRows rows_;
-  RowBuffer buffer_;
+  RowCollector rows_;
   ByteBuffer rest_;
   Bytes old_;
   RowId old_id_ = 0;

@@ -1,6 +1,7 @@
 #include "steps/window.h"
 
 #include "catalog/history.h"
+#include "columnar/row_collector.h"
 #include "columnar/widening.h"
 #include "steps/retention.h"
 #include "steps/table_shape.h"

@@ -1,5 +1,6 @@
 #include "table/net_rows.h"
 
+#include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
 #include "table/fragment.h"
 
@@ -27,17 +28,6 @@ void NetRows::drain(const Visit& visit) {
     const ByteView key = leading_values(entry.key, key_.size());
     visit(key, entry.key.substr(key.size()), entry.weight);
   });
-}
-
-void RowCollector::add_weighted(ByteView row, Weight weight) {
-  weight_.clear();
-  encode_signed(weight, weight_);
-  add(row, weight_.view());
-}
-
-BufferedRows RowCollector::finish() {
-  if (buffer_.size() != 0) rows_.rows->Append(buffer_.decode());
-  return std::move(rows_);
 }
 
 }  // namespace lakelet

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "base/row_id_set.h"
-#include "columnar/buffered_rows.h"
-#include "columnar/row_decoder.h"
 #include "index/sorter.h"
 #include "table/schema.h"
 
@@ -26,27 +24,6 @@ class NetRows {
   idx_t columns_;
   std::vector<idx_t> key_;
   Sorter sorter_;
-};
-
-/// Gathers encoded rows.
-class RowCollector {
- public:
-  RowCollector(duckdb::ClientContext& context, const Fields& fields)
-      : rows_(make_buffered_rows(context, fields)), buffer_(types_of(fields)) {}
-
-  /// A row may come in two parts.
-  void add(ByteView row, ByteView rest = {}) {
-    buffer_.add(row, rest);
-    if (buffer_.full()) rows_.rows->Append(buffer_.decode());
-  }
-  /// For fields that end with `_weight`.
-  void add_weighted(ByteView row, Weight weight);
-  BufferedRows finish();
-
- private:
-  BufferedRows rows_;
-  RowBuffer buffer_;
-  ByteBuffer weight_;
 };
 
 }  // namespace lakelet

@@ -1,0 +1,30 @@
+// Gathers any number of encoded rows into DuckDB's buffers.
+#pragma once
+
+#include "columnar/buffered_rows.h"
+#include "columnar/row_decoder.h"
+#include "columnar/weights.h"
+
+namespace lakelet {
+
+class RowCollector {
+ public:
+  RowCollector(duckdb::ClientContext& context, const Fields& fields)
+      : rows_(make_buffered_rows(context, fields)), buffer_(types_of(fields)) {}
+
+  /// A row may come in two parts.
+  void add(ByteView row, ByteView rest = {}) {
+    buffer_.add(row, rest);
+    if (buffer_.full()) rows_.rows->Append(buffer_.decode());
+  }
+  /// For fields that end with `_weight`.
+  void add_weighted(ByteView row, Weight weight);
+  BufferedRows finish();
+
+ private:
+  BufferedRows rows_;
+  RowBuffer buffer_;
+  ByteBuffer weight_;
+};
+
+}  // namespace lakelet
