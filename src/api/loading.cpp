@@ -5,7 +5,7 @@
 #include "editing/row_edits.h"
 #include "query/definitions.h"
 #include "query/row_expressions.h"
-#include "table/clustering.h"
+#include "table/layout.h"
 
 namespace lakelet {
 

@@ -5,7 +5,7 @@
 #include "columnar/type_json.h"
 #include "columnar/widening.h"
 #include "query/definitions.h"
-#include "table/clustering.h"
+#include "table/layout.h"
 #include "table/table_scan.h"
 
 namespace lakelet {

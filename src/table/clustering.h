@@ -2,14 +2,10 @@
 // one's quantile rank, so that skewed columns and text get as much of the curve as evenly spread numbers.
 #pragma once
 
-#include "lakelet/options.h"
 #include "table/partition_sorter.h"
 #include "table/table_version.h"
 
 namespace lakelet {
-
-/// Checks a user's choices against the table's columns. `table_name` is for messages.
-Layout make_layout(const std::string& table_name, const Schema& schema, const TableOptions& options);
 
 /// The place along the curve of a cell whose coordinates have `bits` each. Overwrites them.
 UInt128 hilbert_index(std::span<std::uint64_t> coordinates, unsigned bits);
