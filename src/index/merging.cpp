@@ -24,17 +24,13 @@ void step(Workspace& workspace, Index& index, std::size_t output, MergeRule rule
   const Index inputs(first_input, first_input + merged->merging);
 
   std::uint64_t input_bytes = 0;
-  std::uint64_t input_entries = 0;
-  for (const RunPtr& input : inputs) {
-    input_bytes += input->size_bytes();
-    input_entries += input->entries();
-  }
+  for (const RunPtr& input : inputs) input_bytes += input->size_bytes();
   // A large merge takes longer steps, or it would leave too many segments.
   const Tuning& tuning = workspace.tuning;
   const std::uint64_t step_bytes = std::max({tuning.merge_step_bytes, 2 * tuning.merge_fan_in * added_bytes,
                                              std::min(input_bytes / 64, tuning.segment_bytes / 4)});
   const std::uint64_t step_entries =
-      input_bytes <= step_bytes ? UINT64_MAX : 1 + step_bytes / (input_bytes / input_entries);
+      input_bytes <= step_bytes ? UINT64_MAX : 1 + step_bytes / (input_bytes / entries_in(inputs));
 
   const Segment& model = inputs.back()->segments.front();
   RunWriter writer(*workspace.runs, tuning, model.row_id_base ? KeyEnding::row_id : KeyEnding::plain,

@@ -74,6 +74,13 @@ using RunPtr = std::shared_ptr<const Run>;
 /// Oldest first.
 using Index = std::vector<RunPtr>;
 
+/// As stored, whether or not they cancel.
+inline std::uint64_t entries_in(const Index& index) {
+  std::uint64_t entries = 0;
+  for (const RunPtr& run : index) entries += run->entries();
+  return entries;
+}
+
 /// The id at the end of a key.
 inline RowId row_id_of(ByteView key) { return load_big_endian(key.data() + key.size() - sizeof(RowId)); }
 inline ByteView without_row_id(ByteView key) { return key.substr(0, key.size() - sizeof(RowId)); }

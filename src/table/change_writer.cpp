@@ -68,7 +68,7 @@ void ChangeWriter::adopt(Fragment fragment) {
     keys_.add(rows, schema_.fields, 1);
     add_statistics(schema_.fields, rows, fragment);
     for (idx_t row = 0; row < rows.size() && !partition_by.empty(); ++row) {
-      std::map<FieldId, Bytes> partition = partition_of(rows, row, schema_.fields, partition_by);
+      Partition partition = partition_of(rows, row, schema_.fields, partition_by);
       if (!fragment.partition.empty() && partition != fragment.partition) {
         throw InvalidInputError(fmt::format("its rows belong to several partitions of {}", target_.name),
                                 "append its rows instead, which splits them");

@@ -10,7 +10,7 @@ namespace {
 
 /// Enough for cells slightly smaller than row groups.
 unsigned default_bits(const Tuning& tuning, const Fragments& fragments) {
-  std::map<std::map<FieldId, Bytes>, std::uint64_t> rows_by_partition;
+  std::map<Partition, std::uint64_t> rows_by_partition;
   std::uint64_t most_rows = 0;
   for (const FragmentPtr& one : fragments)
     most_rows = std::max(most_rows, rows_by_partition[one->partition] += one->rows);
@@ -21,9 +21,7 @@ std::vector<std::vector<Bytes>> sample_sorted(Workspace& workspace, const TableV
                                               const Fragments& fragments, const Fields& fields) {
   constexpr std::uint64_t wanted_rows = 1 << 16;
   constexpr std::size_t most_value_bytes = 128;
-  std::uint64_t stored_rows = 0;
-  for (const FragmentPtr& fragment : fragments) stored_rows += fragment->rows;
-  const std::uint64_t stride = 1 + stored_rows / wanted_rows;
+  const std::uint64_t stride = 1 + rows_in(fragments) / wanted_rows;
   std::vector<std::vector<Bytes>> samples(fields.size());
   ByteBuffer value;
   TableScan(workspace, fragments, table.edits, {.fields = fields}).for_each([&](DataChunk& rows) {

@@ -14,6 +14,9 @@ namespace lakelet {
 
 enum class FragmentFormat : std::uint8_t { packed, parquet };
 
+/// The encoded value of each partition column.
+using Partition = std::map<FieldId, Bytes>;
+
 struct Fragment;
 using FragmentPtr = std::shared_ptr<const Fragment>;
 using Fragments = std::vector<FragmentPtr>;
@@ -47,8 +50,8 @@ struct Fragment {
   bool ids_ascend = true;
   /// Parquet only.
   std::map<FieldId, Statistics> statistics;
-  /// The encoded value that every stored row has in each partition column.
-  std::map<FieldId, Bytes> partition;
+  /// That of every stored row.
+  Partition partition;
   /// For a file that another tool wrote: the field of each of its columns, or 0.
   FieldIds adopted;
   std::vector<AddedColumns> added_columns;
@@ -66,6 +69,13 @@ struct Fragment {
     return *this;
   }
 };
+
+/// Deleted or not.
+inline std::uint64_t rows_in(const Fragments& fragments) {
+  std::uint64_t rows = 0;
+  for (const FragmentPtr& fragment : fragments) rows += fragment->rows;
+  return rows;
+}
 
 /// The last column of a chunk that was read from a table, or is on its way into a fragment.
 inline RowId* row_ids_of(DataChunk& rows) { return flat_values<RowId>(rows.data.back(), rows.size()); }

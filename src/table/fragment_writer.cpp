@@ -11,8 +11,8 @@ void add_statistics(const Fields& fields, DataChunk& rows, Fragment& fragment) {
   }
 }
 
-std::map<FieldId, Bytes> partition_of(DataChunk& rows, idx_t row, const Fields& fields, const FieldIds& partition_by) {
-  std::map<FieldId, Bytes> partition;
+Partition partition_of(DataChunk& rows, idx_t row, const Fields& fields, const FieldIds& partition_by) {
+  Partition partition;
   for (const idx_t column : positions_of(partition_by, fields)) {
     ByteBuffer value;
     ValueEncoder(rows.data[column], rows.size(), Equality::exact).encode(row, value);
@@ -28,7 +28,7 @@ FragmentWriter::FragmentWriter(Workspace& workspace, const Fields& fields, Fragm
       style_(std::move(style)) {}
 
 void FragmentWriter::follow_partition(DataChunk& rows) {
-  std::map<FieldId, Bytes> partition = partition_of(rows, 0, fields_, style_.partition_by);
+  Partition partition = partition_of(rows, 0, fields_, style_.partition_by);
   if (partition != partition_) finish_fragment();
   partition_ = std::move(partition);
 }

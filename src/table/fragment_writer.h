@@ -45,7 +45,7 @@ class FragmentWriter {
   Fields stored_fields_;
   FragmentStyle style_;
   Fragment fragment_;
-  std::map<FieldId, Bytes> partition_;
+  Partition partition_;
   std::optional<PackedWriter> packed_;
   std::optional<ParquetWriter> parquet_;
   RowIdSet row_group_ids_;
@@ -56,6 +56,6 @@ class FragmentWriter {
 /// Adds the bounds of those of `fields` that have any. They are the first columns of `rows`.
 void add_statistics(const Fields& fields, DataChunk& rows, Fragment& fragment);
 /// The partition of one of `rows`, which has `fields`.
-std::map<FieldId, Bytes> partition_of(DataChunk& rows, idx_t row, const Fields& fields, const FieldIds& partition_by);
+Partition partition_of(DataChunk& rows, idx_t row, const Fields& fields, const FieldIds& partition_by);
 
 }  // namespace lakelet

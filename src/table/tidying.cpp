@@ -8,8 +8,6 @@
 namespace lakelet {
 namespace {
 
-using Partition = std::map<FieldId, Bytes>;
-
 void rewrite(Workspace& workspace, TableVersion& table, Fragments inputs) {
   Compaction(workspace, table, std::move(inputs), Rewrite::as_they_are).apply(table);
 }
@@ -64,9 +62,7 @@ Fragments with_small_neighbours(const Tuning& tuning, const Fragments& fragments
 // It starts looking when a third of the rows may be edited and takes a fragment with a quarter, so a search that finds
 // none is paid for by the edits that must come before the next.
 void rewrite_an_edited_fragment(Workspace& workspace, TableVersion& table) {
-  std::uint64_t stored_rows = 0;
-  for (const FragmentPtr& fragment : table.fragments) stored_rows += fragment->rows;
-  if (table.edited_rows <= std::max(stored_rows / 3, workspace.tuning.packed_rows / 64)) return;
+  if (table.edited_rows <= std::max(rows_in(table.fragments) / 3, workspace.tuning.packed_rows / 64)) return;
   EditIndex edits(workspace, table.edits);
   RowIdSet edited;
   for (FieldId field = deleted_field; field < table.schema->next_field_id; ++field) edited.add_all(edits.edited(field));
@@ -85,13 +81,9 @@ void rewrite_an_edited_fragment(Workspace& workspace, TableVersion& table) {
 
 // A rewrite buries edits under as many tombstones. Two runs of one size are never due to merge, and scans read both.
 void start_dropping_buried_edits(const Tuning& tuning, TableVersion& table) {
-  std::uint64_t entries = 0;
-  for (const RunPtr& run : table.edits) {
-    if (run->merging != 0) return;
-    entries += run->entries();
-  }
+  if (std::ranges::any_of(table.edits, [](const RunPtr& run) { return run->merging != 0; })) return;
   const std::uint64_t most_live = table.edited_rows * static_cast<std::uint64_t>(table.schema->next_field_id);
-  if (entries <= std::max(2 * most_live, tuning.packed_rows / 16)) return;
+  if (entries_in(table.edits) <= std::max(2 * most_live, tuning.packed_rows / 16)) return;
   const auto count = static_cast<unsigned>(table.edits.size());
   table.edits.insert(table.edits.begin(), std::make_shared<const Run>(Run{{}, count}));
 }

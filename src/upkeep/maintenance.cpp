@@ -13,18 +13,6 @@ namespace {
 
 constexpr const char* operation = "maintain";
 
-std::uint64_t rows_in(const Fragments& fragments) {
-  std::uint64_t rows = 0;
-  for (const FragmentPtr& fragment : fragments) rows += fragment->rows;
-  return rows;
-}
-
-std::uint64_t entries_in(const Index& index) {
-  std::uint64_t entries = 0;
-  for (const RunPtr& run : index) entries += run->entries();
-  return entries;
-}
-
 /// Chooses the fragments that each step rewrites.
 class Planner {
  public:
@@ -36,7 +24,7 @@ class Planner {
         fields_(fingerprint_of(table.schema->fields)) {}
 
   std::vector<Fragments> steps() {
-    std::map<std::map<FieldId, Bytes>, Fragments> partitions;
+    std::map<Partition, Fragments> partitions;
     for (const FragmentPtr& fragment : table_.fragments) partitions[fragment->partition].push_back(fragment);
     for (const auto& [values, fragments] : partitions) {
       if (table_.schema->cluster_by().empty()) {
