@@ -92,6 +92,10 @@ class RowEncoder {
   RowEncoder(DataChunk& chunk, idx_t columns, Equality equality) {
     for (idx_t i = 0; i < columns; ++i) add(chunk, i, equality);
   }
+  /// Those columns, in that order.
+  RowEncoder(DataChunk& chunk, const std::vector<idx_t>& columns, Equality equality) {
+    for (const idx_t column : columns) add(chunk, column, equality);
+  }
 
   void add(DataChunk& chunk, idx_t column, Equality equality) {
     columns_.emplace_back(chunk.data[column], chunk.size(), equality);

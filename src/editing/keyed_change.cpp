@@ -55,8 +55,7 @@ KeyedChange::KeyedChange(Workspace& workspace, ChangeWriter& writer, Bytes hidde
 template <class Visit>
 void KeyedChange::for_each_row(DataChunk& rows, Visit visit) {
   workspace_.cancellation.check();
-  RowEncoder keys;
-  for (const idx_t column : positions_of(table_.schema->pk, fields_)) keys.add(rows, column, Equality::sql);
+  const RowEncoder keys(rows, positions_of(table_.schema->pk, fields_), Equality::sql);
   const RowEncoder values(rows, fields_.size(), Equality::exact);
   ByteBuffer key;
   ByteBuffer value;

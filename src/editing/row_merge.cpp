@@ -89,8 +89,7 @@ class Merge {
     while (DataChunk* given = rows.next()) {
       scratch_.cancellation.check();
       DataChunk& chunk = matcher.match(*given);
-      RowEncoder keys;
-      for (const idx_t column : positions_of(key_, fields_)) keys.add(chunk, column, Equality::sql);
+      const RowEncoder keys(chunk, positions_of(key_, fields_), Equality::sql);
       const RowEncoder values(chunk, fields_.size(), Equality::exact);
       for (idx_t row = 0; row < chunk.size(); ++row) {
         value.clear();

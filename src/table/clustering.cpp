@@ -91,7 +91,7 @@ PartitionSorter::Order ClusterOrder::of(DataChunk& rows) const {
     std::vector<std::uint64_t> cell;
   };
   auto scratch = std::make_shared<Scratch>();
-  for (const idx_t column : columns_) scratch->encoder.add(rows, column, Equality::sql);
+  scratch->encoder = RowEncoder(rows, columns_, Equality::sql);
   scratch->cell.resize(quantiles_.size());
   return [this, scratch](idx_t row, ByteBuffer& key) {
     auto& [encoder, value, cell] = *scratch;

@@ -11,8 +11,7 @@ NetRows::NetRows(Workspace& workspace, const Fields& fields, const FieldIds& key
 
 void NetRows::add(DataChunk& rows, Weight weight, const RowIdSet* except) {
   const RowId* ids = except != nullptr ? row_ids_of(rows) : nullptr;
-  RowEncoder encoder;
-  for (const idx_t column : key_) encoder.add(rows, column, Equality::sql);
+  RowEncoder encoder(rows, key_, Equality::sql);
   for (idx_t column = 0; column < columns_; ++column) encoder.add(rows, column, Equality::exact);
   ByteBuffer bytes;
   for (idx_t row = 0; row < rows.size(); ++row) {
