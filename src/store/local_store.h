@@ -35,7 +35,7 @@ class LocalStore final : public ObjectStore {
 
   std::string root_;
   Environment environment_;
-  std::string draft_prefix_ = "tmp/";
+  std::string draft_prefix_ = std::string(draft_folder) + "/";
   bool remakes_folders_ = false;
   std::mutex mutex_;
   std::set<std::string> durable_folders_;

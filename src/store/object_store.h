@@ -11,6 +11,9 @@
 
 namespace lakelet {
 
+/// Where a lake's store writes what is not yet, or never will be, an object. Garbage collection clears it.
+constexpr const char* draft_folder = "tmp";
+
 /// An open object. Thread-safe.
 class ObjectReader {
  public:

@@ -12,7 +12,8 @@ namespace lakelet {
 class S3Store final : public ObjectStore {
  public:
   /// Sends nothing. An object that it writes only to try the store out has a key that starts with `draft_prefix`.
-  S3Store(std::shared_ptr<S3Reading> reading, S3Address root, std::string draft_prefix = "tmp/")
+  S3Store(std::shared_ptr<S3Reading> reading, S3Address root,
+          std::string draft_prefix = std::string(draft_folder) + "/")
       : reading_(std::move(reading)),
         bucket_(*reading_->bucket),
         root_(std::move(root)),
