@@ -16,8 +16,7 @@ namespace {
 std::shared_ptr<const Source> claim_source_name(const Snapshot& snapshot, const std::string& name) {
   const Relation* relation = snapshot.find(name);
   if (relation == nullptr || relation->source) return relation != nullptr ? relation->source : nullptr;
-  throw InvalidInputError(fmt::format("there is already a {} named {}", relation->kind(), relation->name),
-                          "choose another name, or drop it first");
+  throw_name_taken(*relation);
 }
 
 }  // namespace

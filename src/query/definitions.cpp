@@ -40,6 +40,11 @@ Schema schema_of(const std::string& name, const duckdb::CreateTableInfo& stateme
 
 }  // namespace
 
+void throw_name_taken(const Relation& holder) {
+  throw InvalidInputError(fmt::format("there is already a {} named {}", holder.kind(), holder.name),
+                          "choose another name, or drop it first");
+}
+
 void check_defaults(Session& session, const std::string& name, const Schema& schema) {
   for (const Field& field : schema.fields) {
     try {
@@ -55,10 +60,7 @@ void check_defaults(Session& session, const std::string& name, const Schema& sch
 bool create_table(Session& session, const std::string& name, Schema schema, IfExists if_exists) {
   if (const Relation* existing = session.snapshot().find(name)) {
     if (if_exists == IfExists::keep) return false;
-    if (if_exists == IfExists::fail || existing->view || existing->source) {
-      throw InvalidInputError(fmt::format("there is already a {} named {}", existing->kind(), existing->name),
-                              "choose another name, or drop it first");
-    }
+    if (if_exists == IfExists::fail || existing->view || existing->source) throw_name_taken(*existing);
   }
   session.writable_transaction().create_table(name, std::move(schema));
   return true;
@@ -92,8 +94,7 @@ void rename_relation(Session& session, const std::string& name, const std::strin
   const Relation& relation = session.snapshot().at(name);
   if (relation.name == new_name) return;
   if (const Relation* taken = session.snapshot().find(new_name); taken != nullptr && taken != &relation) {
-    throw InvalidInputError(fmt::format("there is already a {} named {}", taken->kind(), taken->name),
-                            "choose another name, or drop it first");
+    throw_name_taken(*taken);
   }
   if (const std::vector<std::string> readers = session.snapshot().readers_of(name); !readers.empty()) {
     throw InvalidInputError(

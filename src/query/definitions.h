@@ -11,6 +11,8 @@ namespace lakelet {
 
 enum class IfExists : std::uint8_t { fail, keep, replace };
 
+[[noreturn]] void throw_name_taken(const Relation& holder);
+
 /// False if it kept the one that was there.
 bool create_table(Session& session, const std::string& name, Schema schema, IfExists if_exists);
 /// The same from a CREATE TABLE statement. A constraint that the lake would not enforce is refused.

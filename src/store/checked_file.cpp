@@ -1,7 +1,5 @@
 #include "store/checked_file.h"
 
-#include "base/errors.h"
-
 namespace lakelet {
 namespace {
 
@@ -70,7 +68,7 @@ ByteView CheckedFileReader::view(std::uint64_t offset, std::size_t size_bytes) {
 
 void CheckedFileReader::load_window(std::uint64_t offset, std::size_t size_bytes) {
   constexpr std::size_t most_windows = 32;
-  if (offset + size_bytes > data_.size_bytes()) throw_damaged(data_.address(), "it points past its own end");
+  data_.check_range(offset, size_bytes);
   std::optional<std::size_t> continued;
   for (current_ = 0; current_ < windows_.size(); ++current_) {
     const Window& window = windows_[current_];

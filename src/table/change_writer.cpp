@@ -25,7 +25,7 @@ void ChangeWriter::check_values(const Fields& fields, DataChunk& rows) {
   note_blob_uses(workspace_, fields, rows, blobs_);
   for (idx_t i = 0; i < fields.size(); ++i) {
     if (fields[i].nullable || !duckdb::VectorOperations::HasNull(rows.data[i], rows.size())) continue;
-    const bool in_key = std::ranges::count(schema_.pk, fields[i].id) != 0;
+    const bool in_key = contains(schema_.pk, fields[i].id);
     throw InvalidInputError(fmt::format("a row of {} has NULL in column {}, which is {}", target_.name, fields[i].name,
                                         in_key ? "part of the primary key" : "NOT NULL"),
                             "give every row a value there");
@@ -186,7 +186,7 @@ void ChangeWriter::read_edited_rows(Change& change) {
 
   FieldIds ids = target_.watched.value_or(FieldIds());
   for (const Field& field : moves_keys ? schema_.key_fields() : Fields()) {
-    if (std::ranges::count(ids, field.id) == 0) ids.push_back(field.id);
+    if (!contains(ids, field.id)) ids.push_back(field.id);
   }
   const Fields fields = schema_.select(ids);
   EditIndex new_edits(workspace_, {change.edits});
