@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "base/errors.h"
 #include "base/limits.h"
+#include "lakelet/error.h"
 
 namespace lakelet {
 namespace {

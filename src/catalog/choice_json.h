@@ -1,9 +1,11 @@
 // An enumeration as one of a list of words, given in the order of its values.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <array>
 
-#include "columnar/duckdb.h"
+#include "base/json.h"
 #include "lakelet/error.h"
 
 namespace lakelet {

@@ -4,7 +4,6 @@
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 
 #include "base/overloaded.h"
-#include "columnar/type_json.h"
 #include "columnar/widening.h"
 #include "query/definitions.h"
 #include "query/row_expressions.h"

@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "base/errors.h"
+#include "lakelet/error.h"
 
 namespace lakelet {
 namespace {

@@ -14,6 +14,14 @@ constexpr const char* digest_prefix = "xxh3-128:";
 
 std::uint64_t blocks_in(std::uint64_t size_bytes) { return (size_bytes + block_bytes - 1) / block_bytes; }
 
+const LogicalType& blob_reference_type() {
+  static const LogicalType type = LogicalType::STRUCT({{"blob_key", LogicalType::VARCHAR},
+                                                       {"size", LogicalType::BIGINT},
+                                                       {"media_type", LogicalType::VARCHAR},
+                                                       {"digest", LogicalType::VARCHAR}});
+  return type;
+}
+
 /// Where a struct has that member; past its last if nowhere.
 idx_t place_of(const LogicalType& type, const std::string& name) {
   const auto& members = duckdb::StructType::GetChildTypes(type);
@@ -61,14 +69,6 @@ void check_reference(const Blob& blob) {
 }
 
 }  // namespace
-
-const LogicalType& blob_reference_type() {
-  static const LogicalType type = LogicalType::STRUCT({{"blob_key", LogicalType::VARCHAR},
-                                                       {"size", LogicalType::BIGINT},
-                                                       {"media_type", LogicalType::VARCHAR},
-                                                       {"digest", LogicalType::VARCHAR}});
-  return type;
-}
 
 std::string blob_type() { return blob_reference_type().ToString(); }
 

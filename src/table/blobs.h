@@ -10,8 +10,7 @@ namespace lakelet {
 
 constexpr const char* blob_folder = "blobs";
 
-const LogicalType& blob_reference_type();
-/// Those that have that type at any depth.
+/// Those that hold a reference at any depth.
 Fields blob_fields(const Schema& schema);
 /// Visits the references in the first columns of `rows`, which are `fields`.
 void for_each_blob(const Fields& fields, DataChunk& rows, const std::function<void(const Blob&)>& visit);

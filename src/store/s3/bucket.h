@@ -43,7 +43,7 @@ class S3Bucket {
   /// Reads pages for as long as `take` answers true.
   void list(S3Request request, const std::function<bool(S3Reply& page)>& take);
   /// The first object whose key has that prefix and is above `after`, if no folder comes before it.
-  std::optional<S3Object> first_object(const std::string& prefix, const std::string& after = "");
+  std::optional<S3Object> first_object(const std::string& prefix, const std::string& after);
 
   ObjectVersion put(const std::string& key, ByteView bytes);
   /// Only if the object has that ETag, or with an empty one, is absent. It throws only if nothing was written.
