@@ -152,11 +152,13 @@ Rows unite(Builder& builder, std::vector<Branch> branches, std::vector<Aggregati
 
 }  // namespace
 
-bool depends_on_row_order(const Call& call) {
+bool follows_row_order(const std::string& function) {
   const auto names = {"first",     "last",       "arbitrary",    "any_value", "list",
                       "array_agg", "string_agg", "group_concat", "listagg"};
-  return !call.order_bys && std::ranges::find(names, call.function.name) != names.end();
+  return std::ranges::find(names, function) != names.end();
 }
+
+bool depends_on_row_order(const Call& call) { return !call.order_bys && follows_row_order(call.function.name); }
 
 Rows aggregate(Builder& builder, Rows input, const Terms& groups, const Terms& calls) {
   const auto is_plain = [](const Term& term) {

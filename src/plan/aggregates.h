@@ -5,6 +5,8 @@
 
 namespace lakelet {
 
+/// Whether the result of the aggregate function of that name depends on the order of its rows.
+bool follows_row_order(const std::string& function);
 /// `calls` are DuckDB's bound aggregates. The columns are new: the groups, then the results.
 Rows aggregate(Builder& builder, Rows input, const Terms& groups, const Terms& calls);
 

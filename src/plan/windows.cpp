@@ -4,6 +4,7 @@
 #include <duckdb/planner/operator/logical_projection.hpp>
 #include <duckdb/planner/operator/logical_window.hpp>
 
+#include "plan/aggregates.h"
 #include "plan/frames.h"
 #include "plan/subplans.h"
 
@@ -83,9 +84,7 @@ bool depends_on_row_order(const Call& call) {
   const auto counts_rows = [](WindowBoundary edge) {
     return edge >= WindowBoundary::CURRENT_ROW_ROWS && edge <= WindowBoundary::EXPR_FOLLOWING_ROWS;
   };
-  const auto ordered = {"first", "last", "arbitrary", "any_value", "list", "array_agg", "string_agg"};
-  return !call.aggregate || counts_rows(call.start) || counts_rows(call.end) ||
-         std::ranges::find(ordered, call.aggregate->name) != ordered.end();
+  return !call.aggregate || counts_rows(call.start) || counts_rows(call.end) || follows_row_order(call.aggregate->name);
 }
 
 Rows add_windows(Builder& builder, Rows input, const Terms& calls, const Terms& names, const Terms& needed) {
