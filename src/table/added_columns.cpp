@@ -1,8 +1,7 @@
 #include "table/added_columns.h"
 
 #include <duckdb/common/vector_operations/vector_operations.hpp>
-#include <duckdb/parallel/task_scheduler.hpp>
-#include <future>
+#include <mutex>
 #include <numeric>
 
 #include "columnar/row_encoder.h"
@@ -80,7 +79,7 @@ void write_added_columns(Workspace& workspace, const Fragments& fragments, const
                          const NewColumns& columns, Change& change) {
   std::mutex mutex;
   std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
+  const auto work = [&](std::size_t /*thread*/) {
     try {
       const ComputeColumns compute = columns.make_compute();
       for (std::size_t i = next++; i < fragments.size(); i = next++) {
@@ -95,13 +94,7 @@ void write_added_columns(Workspace& workspace, const Fragments& fragments, const
       throw;
     }
   };
-  const auto threads =
-      static_cast<std::size_t>(duckdb::TaskScheduler::GetScheduler(workspace.context).NumberOfThreads());
-  std::vector<std::future<void>> others;
-  while (others.size() + 1 < std::min(threads, fragments.size()))
-    others.push_back(std::async(std::launch::async, work));
-  work();
-  for (std::future<void>& other : others) other.get();
+  workspace.threads.for_each(std::min(workspace.threads.count(), fragments.size()), workspace.cancellation, work);
 }
 
 ChangePtr rebase_added_columns(Workspace& workspace, const ChangePtr& change, const TableVersion& seen,
