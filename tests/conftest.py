@@ -5,10 +5,11 @@ import zlib
 import pytest
 
 import lakelet as ll
-from harness.configurations import CONFIGURATIONS, ON_S3
+from harness.configurations import CONFIGURATIONS, ON_S3, SHARDED
 from harness.runner import ScriptFailure, run_script
 from harness.s3_server import keep_off_the_network, s3_server
 from harness.script import parse_scripts
+from scratch_project import ScratchProject
 
 keep_off_the_network()
 
@@ -37,6 +38,11 @@ def lake(lake_uri):
         yield opened
 
 
+@pytest.fixture
+def project(tmp_path):
+    return ScratchProject(tmp_path / "project")
+
+
 def pytest_generate_tests(metafunc):
     test = metafunc.definition
     runs_on_s3 = test.path.parent.name in SUITES_ON_S3 and not test.get_closest_marker("on_disk")
@@ -58,7 +64,7 @@ def pytest_collect_file(parent, file_path):
 class ScriptFile(pytest.File):
     def collect(self):
         for script in parse_scripts(self.path.read_text(encoding="utf-8")):
-            for configuration in [*CONFIGURATIONS, ON_S3]:
+            for configuration in [*CONFIGURATIONS, ON_S3, *(SHARDED if self.path.parent.name == "dataflow" else [])]:
                 name = f"{script.title.replace(' ', '_')}[{configuration.name}]"
                 yield ScriptItem.from_parent(self, name=name, script=script, configuration=configuration)
 

@@ -17,6 +17,8 @@ struct Extensions {
   std::function<std::vector<StepDefinition>(const std::filesystem::path& project,
                                             const std::vector<std::filesystem::path>& files)>
       load_steps{};
+  /// For `lakelet run --spark`.
+  std::function<RunTasks()> connect_to_spark{};
 };
 
 }  // namespace lakelet

@@ -46,6 +46,14 @@ class Lake {
   /// Publishes drafts of any number of tables as one commit, and gives its number. It follows commits that changed
   /// other tables, appended, edited other rows or compacted; any other is a ConflictError, and nothing is published.
   Version commit(const std::vector<Table>& drafts, const std::optional<std::string>& message = {});
+  /// Writes the files of one part of a write that many processes share, and gives a text for `commit_parts`. All its
+  /// parts have one `write_name`, and are safe from garbage collection while any is being written. `if_new` is for a
+  /// table that does not exist yet.
+  std::string write_part(const std::string& name, ArrowStream data, const std::string& write_name,
+                         TableOptions if_new = {});
+  /// Publishes parts as one commit, which creates the table if need be, and gives the version afterwards.
+  Version commit_parts(const std::string& name, const std::vector<std::string>& parts,
+                       const PartsOptions& options = {});
   Transaction transaction();
   /// Makes the commit of an AmbiguousCommitError happen exactly once, and gives its number.
   Version recover_write(const std::string& receipt);
@@ -84,6 +92,8 @@ class Lake {
   /// Pulls sources and brings views to one snapshot, in one commit or not at all; then writes sinks. A sink that
   /// fails holds back no other, and its error is thrown last.
   Report refresh(const RefreshOptions& options = {});
+  /// Runs one task of a TaskSet. It writes objects and publishes nothing.
+  std::string run_task(const std::string& work, std::size_t number);
   Explanation explain(const std::string& name) const;
   /// For each view, by name. It reads only metadata.
   std::vector<ViewStatus> status() const;

@@ -110,11 +110,39 @@ struct ArrivalBound {
   bool operator==(const ArrivalBound&) const = default;
 };
 
+/// Splits a view's state by a hash of a key, so that threads or machines can share its refreshes.
+struct Sharding {
+  /// Columns of the view's inputs, such as "order_id" or "orders.id". Several of one table are one key.
+  std::vector<std::string> key{};
+  std::uint64_t shards = 8;
+
+  bool operator==(const Sharding&) const = default;
+};
+
+/// Tasks of a sharded view's refresh that can run at once, in any process that reaches the lake.
+struct TaskSet {
+  /// How to open the lake.
+  std::string uri;
+  std::string branch;
+  StorageOptions storage_options;
+  /// For people, such as "revenue: shards".
+  std::string title;
+  /// For `Lake::run_task`, with each of the numbers. It holds neither rows nor credentials.
+  std::string work;
+  std::vector<std::size_t> numbers;
+};
+
+/// Gives what `Lake::run_task` gave for each number, in order. A task may be run any number of times.
+using RunTasks = std::function<std::vector<std::string>(const TaskSet&)>;
+
 struct ViewOptions {
   RefreshPolicy refresh = RefreshPolicy::automatic;
   bool replace = false;
   /// State that no such change can touch is retired. A later row is a LateRowError.
   std::optional<ArrivalBound> arrives_within{};
+  std::optional<Sharding> shard_by{};
+  /// As in RefreshOptions, for the first build.
+  RunTasks run_tasks{};
 };
 
 struct RefreshOptions {
@@ -123,6 +151,22 @@ struct RefreshOptions {
   bool full = false;
   /// What `now()` means; by default, the time of the call.
   std::optional<Timestamp> at{};
+  /// Where sharded views do their work; by default, on the lake's own threads.
+  RunTasks run_tasks{};
+};
+
+/// One of the numbered batches of a stream.
+struct StreamBatch {
+  /// Names the stream. Its batches' numbers must ascend.
+  std::string stream;
+  std::uint64_t number = 0;
+};
+
+struct PartsOptions {
+  /// Whether the parts take the place of the table's rows.
+  bool overwrite = false;
+  /// Recorded with the rows. If the branch already has that batch or a later one, nothing is committed.
+  std::optional<StreamBatch> batch{};
 };
 
 /// Reads an ISO 8601 date or time, such as "2013-12-01" or "2013-12-01 08:00:00+01". Without an offset it is UTC.

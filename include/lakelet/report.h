@@ -22,6 +22,15 @@ enum class RefreshMode : std::uint8_t { unchanged, incremental, full };
 
 std::string to_string(RefreshMode mode);
 
+/// A part of a sharded view's refresh.
+struct TaskReport {
+  /// "read", "shard" or "combine".
+  std::string stage;
+  std::size_t number = 0;
+  std::uint64_t rows_read = 0;
+  double seconds = 0;
+};
+
 struct ViewReport {
   std::string name;
   RefreshMode mode = RefreshMode::unchanged;
@@ -32,6 +41,8 @@ struct ViewReport {
   /// From tables and state alike.
   std::uint64_t rows_read = 0;
   double seconds = 0;
+  /// A shard that no change reaches has none.
+  std::vector<TaskReport> tasks{};
 };
 
 struct SourceReport {
@@ -125,6 +136,14 @@ struct ExplainedOperator {
   std::string strategy;
   std::uint64_t state_rows = 0;
   std::uint64_t state_bytes = 0;
+  /// In a sharded view: "partitioned", "replicated" or "combined". Its state is then that of all shards together.
+  std::optional<std::string> placement{};
+};
+
+/// The state of one shard.
+struct ExplainedShard {
+  std::uint64_t partitioned_bytes = 0;
+  std::uint64_t replicated_bytes = 0;
 };
 
 struct ExplainedInput {
@@ -145,6 +164,12 @@ struct Explanation {
   std::vector<ExplainedInput> inputs{};
   /// The relative bound within which a rerun reproduces doubles: 0 for the same bits, none if it cannot.
   std::optional<double> epsilon{};
+
+  /// The rest is for a sharded view. An input that it reads twice can be both partitioned and replicated.
+  std::vector<std::string> shard_by{};
+  std::vector<std::string> partitioned{};
+  std::vector<std::string> replicated{};
+  std::vector<ExplainedShard> shards{};
 };
 
 std::string to_string(const Explanation& explanation);

@@ -9,6 +9,9 @@
 >>> lake.table("revenue").to_pandas()
 """
 
+from importlib import import_module
+from types import ModuleType
+
 from lakelet import _core
 from lakelet.blobs import Blob, blob_type
 from lakelet.columns import AddColumn, DropColumn, MoveColumn, RenameColumn, SchemaChange, WidenColumn
@@ -42,10 +45,12 @@ from lakelet.iceberg import IcebergSink, IcebergSource
 from lakelet.lake import Lake, open
 from lakelet.reports import (
     ExplainedOperator,
+    ExplainedShard,
     Explanation,
     Report,
     SourceReport,
     StoreCounts,
+    TaskReport,
     Verification,
     ViewReport,
     ViewStatus,
@@ -64,6 +69,14 @@ from lakelet.writers import ColumnWriter, Writer
 __version__ = _core.library_version()
 
 read = Scan.read
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Imports `lakelet.spark` on first use, since it needs PySpark."""
+    if name != "spark":
+        raise AttributeError(f"module 'lakelet' has no attribute {name!r}")
+    return import_module("lakelet.spark")
+
 
 __all__ = [
     "AddColumn",
@@ -88,6 +101,7 @@ __all__ = [
     "Epoch",
     "Equivalence",
     "ExplainedOperator",
+    "ExplainedShard",
     "Explanation",
     "Fact",
     "FileSource",
@@ -128,6 +142,7 @@ __all__ = [
     "Table",
     "TableIdentity",
     "TableSnapshot",
+    "TaskReport",
     "Tolerance",
     "Transaction",
     "Unique",

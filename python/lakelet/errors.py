@@ -77,6 +77,11 @@ class UnusedDraftWarning(UserWarning):
     """A write gave a draft that was never looked at, written to or committed, and so had no effect."""
 
 
+def _to_text(error: LakeletError) -> str:
+    """Describes an error as Lakelet's Arrow streams do."""
+    return f"{type(error).__name__}: {error}\nhint: {error.hint}"
+
+
 def _from_stream(text: str) -> LakeletError:
     """Rebuilds the error that one of Lakelet's Arrow streams describes by its class, message and hint."""
     report, has_hint, hint = text.rpartition("\nhint: ")

@@ -9,7 +9,12 @@ from uuid import UUID
 from lakelet import _core
 from lakelet.errors import InvalidInputError
 
-Filter: TypeAlias = str | Mapping[str, Any]
+
+class AllOf(list[tuple[str, Any]]):
+    """Like the items of a filter's dict, but it may have several for one column."""
+
+
+Filter: TypeAlias = str | Mapping[str, Any] | AllOf
 
 _Literal: TypeAlias = bool | int | float | str | _core.TypedText | None
 
@@ -18,6 +23,8 @@ def to_filter(filter: Filter | None) -> str | list[_core.Condition] | None:
     """A dict maps a column to a value, or to `(operator, value)`."""
     if isinstance(filter, str | None):
         return filter
+    if isinstance(filter, AllOf):
+        return [_condition(column, test) for column, test in filter]
     if not isinstance(filter, Mapping):
         hint = 'give SQL text, such as "amount > 10", or a dict, such as {"amount": (">", 10)}'
         raise InvalidInputError(f"filter is a {type(filter).__name__}", hint)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lakelet import _core
 from lakelet._arguments import (
@@ -30,11 +30,13 @@ from lakelet.file_source import FileSource, reading_options
 from lakelet.history import CommitInfo
 from lakelet.reports import (
     ExplainedOperator,
+    ExplainedShard,
     Explanation,
     RefreshPolicy,
     Report,
     SourceReport,
     StoreCounts,
+    TaskReport,
     Verification,
     ViewReport,
     ViewStatus,
@@ -89,8 +91,9 @@ class Lake:
     Calls release the GIL. Ctrl-C stops one, and discards what it had not committed.
     """
 
-    def __init__(self, lake: _core.Lake) -> None:
+    def __init__(self, lake: _core.Lake, run_tasks: Callable[[dict[str, Any]], list[str]] | None = None) -> None:
         self._lake = lake
+        self._run_tasks = run_tasks
 
     @property
     def uri(self) -> str:
@@ -265,6 +268,8 @@ class Lake:
         refresh: RefreshPolicy = "auto",
         replace: bool = False,
         arrives_within: tuple[str, timedelta] | None = None,
+        shard_by: str | Sequence[str] | None = None,
+        shards: int | None = None,
     ) -> Table:
         """Defines a view and fills it, in one commit.
 
@@ -276,9 +281,13 @@ class Lake:
             replace: Whether to replace a view of that name.
             arrives_within: A time column, as in "events.happened_at", and how far behind its newest value a change
                 may come. State that no such change can touch is retired, and a later row is a LateRowError.
+            shard_by: A column of its inputs, as "order_id" or "orders.id", or several. Its state is split by their
+                hash, so that threads or Spark's executors share its refreshes. docs/spark.md has the rules.
+            shards: Into how many parts; by default, 8.
         """
-        bound = arrival_bound(arrives_within)
-        return Table(self._lake.create_view(name, query_text(query), refresh, bool(replace), bound))
+        settings = (refresh, bool(replace), arrival_bound(arrives_within), optional_names(shard_by))
+        count = None if shards is None else at_least(1, shards, "shards")
+        return Table(self._lake.create_view(name, query_text(query), *settings, count, self._run_tasks))
 
     def refresh(self, *names: str, full: bool = False, at: date | str | None = None) -> Report:
         """Pulls sources and brings views to one snapshot, in one commit or not at all; then writes sinks.
@@ -290,8 +299,10 @@ class Lake:
             full: Whether to recompute from scratch.
             at: What `now()` means. A naive datetime means UTC.
         """
-        fields = self._lake.refresh(names, bool(full), time_text(at))
+        fields = self._lake.refresh(names, bool(full), time_text(at), self._run_tasks)
         fields["sources"] = {source["name"]: SourceReport(**source) for source in fields["sources"]}
+        for view in fields["views"]:
+            view["tasks"] = [TaskReport(**task) for task in view["tasks"]]
         fields["views"] = {view["name"]: ViewReport(**view) for view in fields["views"]}
         return Report(**fields)
 
@@ -299,6 +310,7 @@ class Lake:
         """Tells how a view is kept up to date: its operators, their state, and its inputs."""
         fields = self._lake.explain(name)
         fields["operators"] = [ExplainedOperator(**operator) for operator in fields["operators"]]
+        fields["shards"] = [ExplainedShard(**shard) for shard in fields["shards"]]
         return Explanation(**fields)
 
     def status(self) -> dict[str, ViewStatus]:

@@ -10,10 +10,21 @@ RefreshPolicy = Literal["auto", "incremental", "full"]
 
 
 @dataclass(frozen=True)
+class TaskReport:
+    """A part of a sharded view's refresh."""
+
+    stage: Literal["read", "shard", "combine"]
+    number: int
+    rows_read: int
+    seconds: float
+
+
+@dataclass(frozen=True)
 class ViewReport:
     """What a refresh did to one view.
 
     `reason` says why it was recomputed, and is always set for "full". `rows_read` counts tables and state alike.
+    `tasks` is for a sharded view; a shard that no change reaches has none.
     """
 
     name: str
@@ -23,6 +34,7 @@ class ViewReport:
     deleted: int
     rows_read: int
     seconds: float
+    tasks: list[TaskReport] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -85,7 +97,10 @@ class Report:
 
 @dataclass(frozen=True)
 class ExplainedOperator:
-    """One operator of a view. The one at `depth` 0 gives the view's rows; its inputs follow it, one level deeper."""
+    """One operator of a view. The one at `depth` 0 gives the view's rows; its inputs follow it, one level deeper.
+
+    `placement` is set in a sharded view. The state is then that of all shards together.
+    """
 
     depth: int
     kind: str
@@ -93,6 +108,15 @@ class ExplainedOperator:
     strategy: str
     state_rows: int
     state_bytes: int
+    placement: Literal["partitioned", "replicated", "combined"] | None = None
+
+
+@dataclass(frozen=True)
+class ExplainedShard:
+    """The state of one shard."""
+
+    partitioned_bytes: int
+    replicated_bytes: int
 
 
 @dataclass(frozen=True)
@@ -101,6 +125,7 @@ class Explanation:
 
     `reason` is set when `mode` is "full". `inputs` gives the version of each input that the view reflects. `epsilon`
     is the relative bound within which a rerun reproduces doubles: 0 for the same bits, None if it cannot.
+    The four lists after it are for a sharded view: its key, its inputs of each kind, and its shards.
     """
 
     name: str
@@ -111,6 +136,10 @@ class Explanation:
     operators: list[ExplainedOperator]
     inputs: dict[str, int]
     epsilon: float | None
+    shard_by: list[str]
+    partitioned: list[str]
+    replicated: list[str]
+    shards: list[ExplainedShard]
     _text: str = field(repr=False, compare=False)
 
     def __str__(self) -> str:

@@ -11,8 +11,10 @@
 #include "catalog/history.h"
 #include "catalog/recovery.h"
 #include "connectors/sources.h"
+#include "editing/parts.h"
 #include "pipeline/inspection.h"
 #include "pipeline/refresh.h"
+#include "pipeline/remote_tasks.h"
 #include "query/definitions.h"
 
 namespace lakelet {
@@ -85,6 +87,21 @@ Version Lake::commit(const std::vector<Table>& drafts, const std::optional<std::
   return state_->call([&](Session& session) { return commit_drafts(session, states, message); });
 }
 
+std::string Lake::write_part(const std::string& name, ArrowStream data, const std::string& write_name,
+                             TableOptions if_new) {
+  return state_->call([&](Session& session) {
+    return write_part_from(session, canonical_name(name), std::move(data), write_name, std::move(if_new));
+  });
+}
+
+Version Lake::commit_parts(const std::string& name, const std::vector<std::string>& parts,
+                           const PartsOptions& options) {
+  return state_->call([&](Session& session) {
+    lakelet::commit_parts(session, canonical_name(name), parts, options);
+    return session.base()->version;
+  });
+}
+
 Transaction Lake::transaction() { return begin_transaction(state_->database()); }
 
 Version Lake::recover_write(const std::string& receipt) {
@@ -112,6 +129,7 @@ void Lake::rename(const std::string& name, const std::string& new_name) {
 
 Table Lake::create_view(const std::string& name, const std::string& query, const ViewOptions& options) {
   return state_->call([&](Session& session) {
+    session.run_tasks = options.run_tasks;
     session.transact("create", [&] {
       define_view(session, specify_view(name, query, options), options.replace);
       settle_views(session);
@@ -134,6 +152,10 @@ Report Lake::refresh(const RefreshOptions& options) {
     }
     return report;
   });
+}
+
+std::string Lake::run_task(const std::string& work, std::size_t number) {
+  return with_lakelet_errors([&] { return run_remote_task(state_->database(), work, number); });
 }
 
 Explanation Lake::explain(const std::string& name) const {

@@ -2,28 +2,38 @@
 
 #include "base/overloaded.h"
 #include "columnar/arrow_reader.h"
+#include "editing/parts.h"
 #include "editing/row_edits.h"
 #include "query/definitions.h"
 #include "query/row_expressions.h"
 #include "table/layout.h"
 
 namespace lakelet {
+namespace {
 
-void create_table_from(Session& session, const std::string& name, ArrowStream data, TableOptions options) {
+/// `data` is null if there is none.
+Schema schema_for(Session& session, const std::string& name, const ArrowReader* data, TableOptions& options) {
   duckdb::ClientContext& context = session.user_connection().context();
-  std::optional<ArrowReader> reader;
-  if (data) reader.emplace(context, std::move(data));
   Fields fields;
   if (const auto* columns = std::get_if<std::vector<Column>>(&options.schema)) {
     fields = parse_columns(context, *columns);
   } else if (auto* stream = std::get_if<ArrowStream>(&options.schema)) {
     fields = ArrowReader(context, std::move(*stream)).declared_fields();
-  } else if (reader) {
-    fields = reader->fields();
+  } else if (data != nullptr) {
+    fields = data->fields();
   }
-  const IfExists if_exists = options.if_not_exists ? IfExists::keep : IfExists::fail;
   Schema schema = make_schema(name, std::move(fields), options.pk);
   schema.layout = make_layout(name, schema, options);
+  return schema;
+}
+
+}  // namespace
+
+void create_table_from(Session& session, const std::string& name, ArrowStream data, TableOptions options) {
+  std::optional<ArrowReader> reader;
+  if (data) reader.emplace(session.user_connection().context(), std::move(data));
+  const IfExists if_exists = options.if_not_exists ? IfExists::keep : IfExists::fail;
+  const Schema schema = schema_for(session, name, reader ? &*reader : nullptr, options);
   if (!create_table(session, name, schema, if_exists)) return;
   if (reader) append_rows(session, name, *reader);
   try {
@@ -42,6 +52,15 @@ void append_to(Session& session, const std::string& name, ArrowStream data) {
     append_rows(session, name, reader);
     session.commit("append");
   });
+}
+
+std::string write_part_from(Session& session, const std::string& name, ArrowStream data, const std::string& write_name,
+                            TableOptions if_new) {
+  ArrowReader reader(session.user_connection().context(), std::move(data));
+  const SchemaPtr schema = session.snapshot().find(name) != nullptr
+                               ? user_write_target(session, name).table->schema
+                               : std::make_shared<const Schema>(schema_for(session, name, &reader, if_new));
+  return write_part(session, name, schema, reader, write_name);
 }
 
 BufferedRows buffer_stream(Session& session, ArrowStream data) {

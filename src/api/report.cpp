@@ -43,8 +43,9 @@ std::string line_of(const SourceReport& source) {
 
 std::string line_of(const ViewReport& view) {
   if (view.mode == RefreshMode::unchanged) return view.name + ": unchanged";
-  return fmt::format("{}: {}{}, {}", view.name, to_string(view.mode), view.reason ? " (" + *view.reason + ")" : "",
-                     effect(view.inserted, view.deleted, view.seconds));
+  return fmt::format("{}: {}{}, {}{}", view.name, to_string(view.mode), view.reason ? " (" + *view.reason + ")" : "",
+                     effect(view.inserted, view.deleted, view.seconds),
+                     view.tasks.empty() ? "" : ", " + format_count(view.tasks.size(), "task"));
 }
 
 std::string line_of(const StepReport& step) {
@@ -59,6 +60,10 @@ std::string line_of(const StepReport& step) {
 std::string line_of(const SinkWrite& write) {
   const std::string line = fmt::format("sink {}: {}", write.sink, to_string(write.action));
   return write.action == SinkAction::already_committed ? line : line + ", " + rows(write.inserted, write.deleted);
+}
+
+std::string listed(const std::vector<std::string>& names) {
+  return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
 }
 
 std::string join_lines(const std::vector<std::string>& lines, const char* if_none) {
@@ -138,16 +143,21 @@ std::string to_string(const Explanation& explanation) {
   for (const auto& [name, version] : explanation.inputs) inputs.push_back(fmt::format("{}@v{}", name, version));
   std::vector<std::string> lines{fmt::format("{}: {}{}", explanation.name, to_string(explanation.mode),
                                              explanation.reason ? " (" + *explanation.reason + ")" : ""),
-                                 "inputs: " + (inputs.empty() ? "none" : fmt::to_string(fmt::join(inputs, ", "))),
-                                 "epsilon: " + (explanation.epsilon ? fmt::to_string(*explanation.epsilon) : "none"),
-                                 ""};
+                                 "inputs: " + listed(inputs),
+                                 "epsilon: " + (explanation.epsilon ? fmt::to_string(*explanation.epsilon) : "none")};
+  if (!explanation.shards.empty()) {
+    lines.push_back(fmt::format("shards: {}, by {}", explanation.shards.size(), fmt::join(explanation.shard_by, ", ")));
+    lines.push_back("partitioned: " + listed(explanation.partitioned));
+    lines.push_back("replicated: " + listed(explanation.replicated));
+  }
+  lines.emplace_back();
   for (const ExplainedOperator& step : explanation.operators) {
     const std::string state =
         step.state_rows == 0
             ? ""
             : fmt::format("; state: {}, {}", format_count(step.state_rows, "row"), format_size(step.state_bytes));
-    lines.push_back(fmt::format("{:{}}{}{}{}  [{}{}]", "", 2 * step.depth, step.kind, step.detail.empty() ? "" : " ",
-                                step.detail, step.strategy, state));
+    lines.push_back(fmt::format("{:{}}{}{}{}  [{}{}{}]", "", 2 * step.depth, step.kind, step.detail.empty() ? "" : " ",
+                                step.detail, step.placement ? *step.placement + ": " : "", step.strategy, state));
   }
   return join_lines(lines, "");
 }

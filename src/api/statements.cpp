@@ -1,11 +1,13 @@
 #include "api/statements.h"
 
+#include <charconv>
 #include <duckdb/parser/parser.hpp>
 #include <span>
 
 #include "base/limits.h"
 #include "catalog/names.h"
 #include "lakelet/lake.h"
+#include "pipeline/view_bound.h"
 
 namespace lakelet {
 namespace {
@@ -16,18 +18,6 @@ using duckdb::StringUtil;
 bool is_word_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '$' ||
          (letter & 0x80) != 0;
-}
-
-std::chrono::microseconds parse_delay(const std::string& text) {
-  duckdb::interval_t delay{};
-  try {
-    if (duckdb::Interval::FromString(text, delay) && delay.months == 0) {
-      return std::chrono::microseconds(duckdb::Interval::GetMicro(delay));
-    }
-  } catch (const duckdb::Exception&) {  // NOLINT(bugprone-empty-catch): it is refused like any other text.
-  }
-  throw InvalidInputError(fmt::format("arrives_within: '{}' is not a delay of a fixed length", text),
-                          "give it in weeks or shorter units, as in INTERVAL '2 days'");
 }
 
 /// Reads the tokens of one statement. DuckDB's tokenizer says only where each starts.
@@ -114,11 +104,51 @@ class Reader {
     return kind;
   }
 
+  std::string column() {
+    std::string text = word("a table's column");
+    while (accept({"."})) text += "." + word("a column");
+    return text;
+  }
+
+  std::vector<std::string> shard_key() {
+    if (!accept({"("})) return {column()};
+    std::vector<std::string> key;
+    do {
+      key.push_back(column());
+    } while (accept({","}));
+    expect(accept({")"}), ")");
+    return key;
+  }
+
+  std::uint64_t shard_count() {
+    const std::string digits = peek();
+    std::uint64_t count = 0;
+    const auto [end, problem] = std::from_chars(digits.data(), digits.data() + digits.size(), count);
+    expect(problem == std::errc() && *end == '\0' && text_[tokens_[0].start + digits.size()] != '.', "a whole number");
+    tokens_ = tokens_.subspan(1);
+    return count;
+  }
+
+  void view_setting(ViewOptions& options) {
+    const auto sharding = [&]() -> Sharding& {
+      return options.shard_by ? *options.shard_by : options.shard_by.emplace();
+    };
+    if (accept({"arrives_within", "="})) {
+      options.arrives_within = arrival_bound();
+    } else if (accept({"shard_by", "="})) {
+      sharding().key = shard_key();
+    } else if (accept({"shards", "="})) {
+      sharding().shards = shard_count();
+    } else {
+      expect(accept({"refresh", "="}), "refresh =, arrives_within =, shard_by = or shards =");
+      options.refresh = parse_refresh_policy(word("'auto', 'incremental' or 'full'"));
+    }
+  }
+
   ArrivalBound arrival_bound() {
     const std::string outer_form = std::exchange(form_, "arrives_within = ('events.happened_at', INTERVAL '2 days')");
     expect(accept({"("}), "(");
-    std::string column = word("a table's column");
-    while (accept({"."})) column += "." + word("a column");
+    const std::string bounded = column();
     expect(accept({","}), "a comma");
     accept({"interval"});
     // A number's token is longer than its first word if it has a fraction.
@@ -127,7 +157,9 @@ class Reader {
     if (peek() != ")") text += " " + word("a unit");
     expect(accept({")"}), ")");
     form_ = outer_form;
-    return {column, parse_delay(text)};
+    if (const auto delay = parse_delay(text)) return {bounded, *delay};
+    throw InvalidInputError(fmt::format("arrives_within: '{}' is not a delay of a fixed length", text),
+                            "give it in weeks or shorter units, as in INTERVAL '2 days'");
   }
 
   CreateViewStatement create_view(bool replace) {
@@ -138,12 +170,7 @@ class Reader {
     view.name = name();
     if (accept({"with", "("})) {
       do {
-        if (accept({"arrives_within", "="})) {
-          view.options.arrives_within = arrival_bound();
-        } else {
-          expect(accept({"refresh", "="}), "refresh = or arrives_within =");
-          view.options.refresh = parse_refresh_policy(word("'auto', 'incremental' or 'full'"));
-        }
+        view_setting(view.options);
       } while (accept({","}));
       expect(accept({")"}), ")");
     }

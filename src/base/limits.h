@@ -8,6 +8,7 @@ namespace lakelet::limit {
 
 constexpr std::size_t sql_bytes = 100'000'000;
 constexpr std::size_t view_joins = 128;
+constexpr std::size_t shards = 1024;
 constexpr std::size_t columns = 16'384;
 constexpr unsigned type_levels = 200;
 /// A record takes up to three of these for each level of a type.

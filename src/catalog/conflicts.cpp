@@ -212,6 +212,7 @@ void check_observed(const std::set<std::string, NameOrder>& observed, const Snap
 void rebase(Workspace& workspace, Log& log, Writes& writes, const Snapshot& base, const Snapshot& head) {
   check_records(writes.records.steps, base.records.steps, head.records.steps, "ran the step");
   check_records(writes.records.sinks, base.records.sinks, head.records.sinks, "changed the sink");
+  check_records(writes.records.streams, base.records.streams, head.records.streams, "wrote the stream");
   check_sinks(writes, head);
   check_observed(writes.observed, base, head);
   for (auto& [name, draft] : writes.drafts) {

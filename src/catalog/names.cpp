@@ -34,4 +34,13 @@ std::string quote_identifier(const std::string& name) { return duckdb::KeywordHe
 
 std::string quote_text(const std::string& text) { return duckdb::KeywordHelper::WriteQuoted(text, '\''); }
 
+std::optional<std::string> column_after(const std::string& table_name, const std::string& text) {
+  const auto [schema, table] = QualifiedName::parse(table_name);
+  const std::string qualified = schema + "." + table;
+  for (const std::string& name : {catalog_name + ("." + qualified), qualified, table_name}) {
+    if (duckdb::StringUtil::CIEquals(text.substr(0, name.size() + 1), name + ".")) return text.substr(name.size() + 1);
+  }
+  return std::nullopt;
+}
+
 }  // namespace lakelet

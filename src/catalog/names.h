@@ -36,4 +36,7 @@ void check_name_part(const std::string& part);
 std::string quote_identifier(const std::string& name);
 std::string quote_text(const std::string& text);
 
+/// What follows the table's name in `text`, if that starts with it. A column's own name may have dots.
+std::optional<std::string> column_after(const std::string& table_name, const std::string& text);
+
 }  // namespace lakelet

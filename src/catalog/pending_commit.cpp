@@ -105,6 +105,11 @@ void PendingCommit::set_sink(const std::string& name, std::optional<SinkRecord> 
   writes_.own.records.apply(writes_.records);
 }
 
+void PendingCommit::set_stream(const std::string& name, StreamRecord stream) {
+  writes_.records.streams[name] = std::make_shared<const StreamRecord>(stream);
+  writes_.own.records.apply(writes_.records);
+}
+
 void PendingCommit::create_schema(const std::string& name) {
   check_name_part(name);
   for (const char* reserved : {"information_schema", "pg_catalog", "temp", "system", catalog_name}) {

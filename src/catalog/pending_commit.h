@@ -39,6 +39,7 @@ class PendingCommit {
   /// No value drops it.
   void set_step(const std::string& name, std::optional<StepRecord> step);
   void set_sink(const std::string& name, std::optional<SinkRecord> sink);
+  void set_stream(const std::string& name, StreamRecord stream);
   void create_schema(const std::string& name);
   void drop_schema(const std::string& name);
 

@@ -73,6 +73,10 @@ std::shared_ptr<const SinkRecord> decode_sink(const Json& json) {
                                                        floats, json.at("keeps_retired"), json.at("from_project")});
 }
 
+std::shared_ptr<const StreamRecord> decode_stream(const Json& json) {
+  return std::make_shared<const StreamRecord>(StreamRecord{json.at("last_batch")});
+}
+
 template <class Record>
 Records<Record> decode_all(const Json& json, const char* field, std::shared_ptr<const Record> (*decode)(const Json&)) {
   Records<Record> records;
@@ -86,10 +90,12 @@ Records<Record> decode_all(const Json& json, const char* field, std::shared_ptr<
 void encode_records(const PipelineRecords& records, const CommitFacts& commit, Json& json) {
   for (const auto& [name, step] : records.steps) json["steps"][name] = step ? encode_step(*step, commit) : Json();
   for (const auto& [name, sink] : records.sinks) json["sinks"][name] = sink ? encode_sink(*sink) : Json();
+  for (const auto& [name, stream] : records.streams) json["streams"][name]["last_batch"] = stream->last_batch;
 }
 
 PipelineRecords decode_records(const Json& json) {
-  return {decode_all(json, "steps", decode_step), decode_all(json, "sinks", decode_sink)};
+  return {decode_all(json, "steps", decode_step), decode_all(json, "sinks", decode_sink),
+          decode_all(json, "streams", decode_stream)};
 }
 
 }  // namespace lakelet

@@ -1,40 +1,10 @@
 #include "catalog/recovery.h"
 
-#include "catalog/records_json.h"
-#include "catalog/relation_json.h"
+#include "catalog/writes_json.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
 namespace {
-
-Json describe_draft(const Relation& own, const Draft& draft, const Snapshot& base, const TableEncoder& encoder) {
-  Relation relation = own;
-  relation.table = draft.table;
-  relation.origin = draft.origin.value_or(Origin());
-  Json json = encode_relation(relation, base.find(own.name), encoder);
-  json["exclusive"] = draft.exclusive;
-  json["has_origin"] = draft.origin.has_value();
-  json["changes"] = Json::array();
-  for (const ChangePtr& change : draft.changes) {
-    Json& item = json["changes"].emplace_back(encoder.change(*change));
-    item["blobs"] = Json::array();
-    for (const auto& [key, lease] : change->blobs) item["blobs"].push_back(key);
-    if (!change->claim) continue;
-    item["claim"] = {change->claim->fields,
-                     encoder.index(change->claim->keys ? Index{change->claim->keys} : Index(), {})};
-  }
-  return json;
-}
-
-ChangePtr read_change(const Json& json, const TableDecoder& decoder) {
-  Change change = decoder.change(json);
-  for (const Json& key : json.at("blobs")) change.blobs.emplace(key, nullptr);
-  if (const auto claim = json.find("claim"); claim != json.end()) {
-    const Index keys = decoder.index(claim->at(1), {});
-    change.claim = {claim->at(0), keys.empty() ? nullptr : keys.front()};
-  }
-  return std::make_shared<const Change>(std::move(change));
-}
 
 Publication read_transaction(ObjectStore& store, const Receipt& receipt, const SnapshotPtr& base) {
   const Json& json = receipt.contents;
@@ -48,24 +18,9 @@ Publication read_transaction(ObjectStore& store, const Receipt& receipt, const S
     return {"", 0, extent.size_bytes, std::make_shared<Staged>(std::move(piece))};
   });
 
-  Publication work{json.at("operation"), std::nullopt, receipt.write_id, base, receipt.parent, {*base}};
+  Publication work{
+      json.at("operation"), std::nullopt, receipt.write_id, base, receipt.parent, decode_writes(json, *base, decoder)};
   if (json.contains("message")) work.message = json.at("message").get<std::string>();
-  Writes& writes = work.writes;
-  json.at("schemas").get_to(writes.own.schemas);
-  json.at("included").get_to(writes.own.included);
-  json.at("observed").get_to(writes.observed);
-  writes.borrows = json.at("borrows");
-  writes.retained_from = json.at("retained_from");
-  writes.records = decode_records(json);
-  for (const auto& [name, item] : json.at("relations").items()) {
-    writes.own.relations.erase(name);
-    Draft& draft = writes.drafts[name] = {nullptr, {}, true};
-    if (item.is_null()) continue;
-    const Relation& relation = writes.own.relations[name] = decode_relation(name, item, base->find(name), decoder);
-    draft = {relation.table, {}, item.at("exclusive")};
-    if (item.at("has_origin")) draft.origin = relation.origin;
-    for (const Json& change : item.at("changes")) draft.changes.push_back(read_change(change, decoder));
-  }
   return work;
 }
 
@@ -101,19 +56,11 @@ void try_same_slot(Log& log, const Receipt& receipt, const LakeState& parent) {
 }  // namespace
 
 Json describe_transaction(const Publication& publication, Payload& payload) {
-  const Writes& writes = publication.writes;
   const TableEncoder encoder(payload, pending_version, first_provisional_row_id);
-  Json json{{"operation", publication.operation}, {"schemas", writes.own.schemas},
-            {"included", writes.own.included},    {"observed", writes.observed},
-            {"borrows", writes.borrows},          {"retained_from", writes.retained_from},
-            {"relations", Json::object()},        {"objects", Json::array()}};
+  Json json = encode_writes(publication.writes, *publication.base, encoder);
+  json["operation"] = publication.operation;
   if (publication.message) json["message"] = *publication.message;
-  encode_records(writes.records, {}, json);
-  for (const auto& [name, draft] : writes.drafts) {
-    const Relation* own = writes.own.find(name);
-    json["relations"][own != nullptr ? own->name : name] =
-        own != nullptr ? describe_draft(*own, draft, *publication.base, encoder) : Json();
-  }
+  json["objects"] = Json::array();
   for (const auto& object : payload.objects()) json["objects"].push_back(object->key());
   return json;
 }

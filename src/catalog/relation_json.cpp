@@ -7,49 +7,6 @@ namespace {
 
 constexpr std::array stabilities{"inputs_only", "time", "unrepeatable"};
 
-Json encode_definition(const ViewDefinition& definition, const TableEncoder& encoder) {
-  Json json{{"query", definition.settings.query},
-            {"refresh", to_string(definition.settings.refresh)},
-            {"time_zone", definition.settings.time_zone},
-            {"from_project", definition.settings.from_project},
-            {"stability", choice_to_json(definition.stability, stabilities)},
-            {"engine", definition.engine},
-            {"full_reason", definition.full_reason},
-            {"binding", definition.binding},
-            {"inputs", Json::array()}};
-  if (const auto& bound = definition.settings.arrives_within) {
-    json["arrives_within"] = Json::array({bound->column, bound->delay.count()});
-  }
-  if (definition.plan) json["plan"] = encoder.checked(*definition.plan);
-  for (const ViewInput& input : definition.inputs) {
-    json["inputs"].push_back({{"name", input.name},
-                              {"table_id", input.table_id},
-                              {"fields", input.fields},
-                              {"rows", input.planned_rows},
-                              {"columns", input.columns}});
-  }
-  return json;
-}
-
-std::shared_ptr<const ViewDefinition> decode_definition(const Json& json, const TableDecoder& decoder) {
-  ViewDefinition definition;
-  definition.settings = {json.at("query"), parse_refresh_policy(json.at("refresh")), json.at("time_zone"),
-                         json.at("from_project")};
-  if (const auto bound = json.find("arrives_within"); bound != json.end()) {
-    definition.settings.arrives_within = {bound->at(0), std::chrono::microseconds(bound->at(1).get<std::int64_t>())};
-  }
-  definition.stability = choice_from_json<Stability>(json.at("stability"), stabilities);
-  definition.engine = json.at("engine");
-  definition.full_reason = json.at("full_reason");
-  definition.binding = json.at("binding");
-  if (json.contains("plan")) definition.plan = decoder.checked(json.at("plan"));
-  for (const Json& input : json.at("inputs")) {
-    definition.inputs.push_back(
-        {input.at("name"), input.at("table_id"), input.at("fields"), input.at("rows"), input.at("columns")});
-  }
-  return std::make_shared<const ViewDefinition>(std::move(definition));
-}
-
 Index earlier_state(const View* previous, std::size_t number) {
   return previous != nullptr && number < previous->state.size() ? previous->state[number] : Index();
 }
@@ -86,6 +43,54 @@ std::shared_ptr<const View> decode_view(const Json& json, const View* previous, 
 }
 
 }  // namespace
+
+Json encode_definition(const ViewDefinition& definition, const TableEncoder& encoder) {
+  Json json{{"query", definition.settings.query},
+            {"refresh", to_string(definition.settings.refresh)},
+            {"time_zone", definition.settings.time_zone},
+            {"from_project", definition.settings.from_project},
+            {"stability", choice_to_json(definition.stability, stabilities)},
+            {"engine", definition.engine},
+            {"full_reason", definition.full_reason},
+            {"binding", definition.binding},
+            {"inputs", Json::array()}};
+  if (const auto& bound = definition.settings.arrives_within) {
+    json["arrives_within"] = Json::array({bound->column, bound->delay.count()});
+  }
+  if (const auto& sharding = definition.settings.shard_by) {
+    json["shard_by"] = sharding->key;
+    json["shards"] = sharding->shards;
+  }
+  if (definition.plan) json["plan"] = encoder.checked(*definition.plan);
+  for (const ViewInput& input : definition.inputs) {
+    json["inputs"].push_back({{"name", input.name},
+                              {"table_id", input.table_id},
+                              {"fields", input.fields},
+                              {"rows", input.planned_rows},
+                              {"columns", input.columns}});
+  }
+  return json;
+}
+
+std::shared_ptr<const ViewDefinition> decode_definition(const Json& json, const TableDecoder& decoder) {
+  ViewDefinition definition;
+  definition.settings = {json.at("query"), parse_refresh_policy(json.at("refresh")), json.at("time_zone"),
+                         json.at("from_project")};
+  if (const auto bound = json.find("arrives_within"); bound != json.end()) {
+    definition.settings.arrives_within = {bound->at(0), std::chrono::microseconds(bound->at(1).get<std::int64_t>())};
+  }
+  if (json.contains("shard_by")) definition.settings.shard_by = {json.at("shard_by"), json.at("shards")};
+  definition.stability = choice_from_json<Stability>(json.at("stability"), stabilities);
+  definition.engine = json.at("engine");
+  definition.full_reason = json.at("full_reason");
+  definition.binding = json.at("binding");
+  if (json.contains("plan")) definition.plan = decoder.checked(json.at("plan"));
+  for (const Json& input : json.at("inputs")) {
+    definition.inputs.push_back(
+        {input.at("name"), input.at("table_id"), input.at("fields"), input.at("rows"), input.at("columns")});
+  }
+  return std::make_shared<const ViewDefinition>(std::move(definition));
+}
 
 Json encode_relation(const Relation& relation, const Relation* previous, const TableEncoder& encoder) {
   const Relation none;

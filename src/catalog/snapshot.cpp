@@ -13,6 +13,7 @@ void PipelineRecords::apply(const PipelineRecords& updates) {
   };
   update(steps, updates.steps);
   update(sinks, updates.sinks);
+  update(streams, updates.streams);
 }
 
 const char* Relation::kind() const {

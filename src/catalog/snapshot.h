@@ -34,6 +34,7 @@ struct ViewSettings {
   /// Whether a project made it, and so drops it when its model is gone.
   bool from_project = false;
   std::optional<ArrivalBound> arrives_within{};
+  std::optional<Sharding> shard_by{};
 
   bool operator==(const ViewSettings&) const = default;
 };
@@ -68,7 +69,7 @@ struct View {
   std::vector<ReadPosition> positions;
   /// What `now()` meant.
   Timestamp refreshed_at;
-  /// Numbered by the plan.
+  /// Numbered by the plan. A sharded view has that many for each shard in turn, and then for its last stage.
   std::vector<Index> state;
   /// Only the heads of branches keep their state, so one that starts from an older version has none.
   bool has_state = true;
@@ -115,12 +116,20 @@ using Relations = std::map<std::string, Relation, NameOrder>;
 template <class Record>
 using Records = std::map<std::string, std::shared_ptr<const Record>, NameOrder>;
 
+/// How far a stream from outside has been written.
+struct StreamRecord {
+  std::uint64_t last_batch = 0;
+
+  bool operator==(const StreamRecord&) const = default;
+};
+
 /// What a branch holds besides relations.
 struct PipelineRecords {
   Records<StepRecord> steps{};
   Records<SinkRecord> sinks{};
+  Records<StreamRecord> streams{};
 
-  bool empty() const { return steps.empty() && sinks.empty(); }
+  bool empty() const { return steps.empty() && sinks.empty() && streams.empty(); }
   void apply(const PipelineRecords& updates);
 };
 

@@ -127,7 +127,8 @@ CheckedExtent TableDecoder::checked(const Json& json) const { return {extent(jso
 
 Json TableEncoder::run(const Run& run) const {
   Json segments = Json::array();
-  for (const Segment& segment : run.segments) {
+  for (Segment segment : run.segments) {
+    segment.resolve_row_ids(row_id_base_);
     Json json = Json::object();
     json["at"] = extent(segment.extent);
     json["root"] = {segment.root.offset, segment.root.size_bytes, segment.root.checksum, segment.height};
@@ -136,12 +137,8 @@ Json TableEncoder::run(const Run& run) const {
     if (segment.probed_values != 0) json["probed"] = segment.probed_values;
     const BlockPointer& filter = segment.filter;
     if (filter.size_bytes != 0) json["filter"] = {filter.offset, filter.size_bytes, filter.checksum};
-    Bytes floor = segment.floor;
-    if (segment.row_id_base) {
-      json["row_id_base"] = resolve_row_id(*segment.row_id_base, row_id_base_);
-      if (!floor.empty()) store_big_endian(resolve_row_id(row_id_of(floor), row_id_base_), &floor.end()[-8]);
-    }
-    if (!floor.empty()) json["floor"] = to_hex(floor);
+    if (segment.row_id_base) json["row_id_base"] = *segment.row_id_base;
+    if (!segment.floor.empty()) json["floor"] = to_hex(segment.floor);
     segments.push_back(std::move(json));
   }
   Json json = Json::object();

@@ -110,6 +110,7 @@ void declare_project_commands(CLI::App& app, Invocation& invocation) {
   run.option("--interval", "SECONDS", run.given.interval_seconds, "How often --watch looks (default: 1)")
       ->check(CLI::Range(0.01, 86'400.0))
       ->needs(watch);
+  run.flag("--spark", run.given.spark, "Run the tasks of sharded views on Spark");
   run.json();
 }
 

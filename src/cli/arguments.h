@@ -22,6 +22,7 @@ struct RunCommand {
   RefreshOptions refresh{};
   bool watch = false;
   double interval_seconds = 1;
+  bool spark = false;
   bool json = false;
 };
 

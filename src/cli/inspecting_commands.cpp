@@ -45,7 +45,15 @@ JsonTree describe(const Explanation& view) {
                                  {"detail", step.detail},
                                  {"strategy", step.strategy},
                                  {"state_rows", step.state_rows},
-                                 {"state_bytes", step.state_bytes}});
+                                 {"state_bytes", step.state_bytes},
+                                 {"placement", or_null(step.placement)}});
+  }
+  json["shard_by"] = view.shard_by;
+  json["partitioned"] = view.partitioned;
+  json["replicated"] = view.replicated;
+  json["shards"] = JsonTree::array();
+  for (const auto& [partitioned, replicated] : view.shards) {
+    json["shards"].push_back({{"partitioned_bytes", partitioned}, {"replicated_bytes", replicated}});
   }
   return json;
 }

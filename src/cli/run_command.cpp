@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/text.h"
+#include "lakelet/extensions.h"
 
 namespace lakelet::cli {
 namespace {
@@ -14,6 +15,17 @@ void print_report(const Report& report, const RunCommand& command, Output& outpu
   }
   output.flush();
   for (const Failure& failure : report.failures) output.print_error(failure.message, failure.hint);
+}
+
+RefreshOptions refresh_options(const RunCommand& command, const Options& options) {
+  RefreshOptions refresh = command.refresh;
+  if (!command.spark) return refresh;
+  if (!options.extensions || !options.extensions->connect_to_spark) {
+    throw UnsupportedError("this lakelet command has no Python, which --spark needs",
+                           R"(use the one that `pip install ".[spark]"` installs)");
+  }
+  refresh.run_tasks = options.extensions->connect_to_spark();
+  return refresh;
 }
 
 void watch(const RunCommand& command, const Options& options, Output& output) {
@@ -34,8 +46,9 @@ void watch(const RunCommand& command, const Options& options, Output& output) {
                               .interval = std::chrono::milliseconds(std::llround(command.interval_seconds * 1000))};
   Options until_unread = options;
   until_unread.should_cancel = [&] { return options.should_cancel() || output.reader_gone(); };
+  const RefreshOptions refresh = refresh_options(command, options);
   output.print_remark("Watching for changes. Ctrl-C stops.");
-  watch_project(command.project, command.refresh, until_unread, watching);
+  watch_project(command.project, refresh, until_unread, watching);
   output.print_remark("Stopped.");
 }
 
@@ -46,7 +59,7 @@ ExitStatus execute(const RunCommand& command, const Options& options, Output& ou
     watch(command, options, output);
     return ExitStatus::done;
   }
-  const Report report = run_project(command.project, command.refresh, options);
+  const Report report = run_project(command.project, refresh_options(command, options), options);
   print_report(report, command, output);
   return report.failures.empty() ? ExitStatus::done : ExitStatus::failed;
 }

@@ -46,12 +46,6 @@ void Dataflow::run_plan(const ChangeSink& sink) {
   beside.finish();
 }
 
-bool Dataflow::is_stateless(const Node& node) {
-  const bool passes_rows =
-      std::holds_alternative<FilterNode>(node.operation) || std::holds_alternative<ProjectNode>(node.operation);
-  return passes_rows ? is_stateless(node.inputs[0]) : std::holds_alternative<ScanNode>(node.operation);
-}
-
 std::uint64_t Dataflow::rows_into(const Node& node) const {
   if (const auto* scan = std::get_if<ScanNode>(&node.operation)) return input_rows[scan->input];
   std::uint64_t rows = 0;

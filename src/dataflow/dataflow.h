@@ -4,6 +4,7 @@
 
 #include "columnar/weights.h"
 #include "columnar/workspace.h"
+#include "dataflow/shard.h"
 #include "index/run.h"
 #include "plan/plan.h"
 #include "query/connection.h"
@@ -13,6 +14,7 @@ namespace lakelet {
 
 class StateMerges;
 class Sweeper;
+struct Exchanged;
 
 struct Dataflow {
   const Plan& plan;
@@ -31,6 +33,9 @@ struct Dataflow {
   Sweeper* sweeper = nullptr;
   /// Unless it is set, an operator's state is stored at once.
   StateMerges* merges = nullptr;
+  /// These two are for a task of a sharded view.
+  Shard shard{};
+  const Exchanged* exchanged = nullptr;
   /// From inputs and state alike.
   std::uint64_t rows_read = 0;
   /// The changes of the shared subplans that have run, each row followed by its weight.
@@ -44,11 +49,9 @@ struct Dataflow {
   /// Runs the whole plan, and completes the state.
   void run_plan(const ChangeSink& sink);
 
-  /// Whether the node only filters and projects an input, so that another thread can run it in a `branch`.
-  static bool is_stateless(const Node& node);
   /// About how many changed rows go into the node.
   std::uint64_t rows_into(const Node& node) const;
-  /// It counts its own `rows_read`.
+  /// For a stateless node on another thread. It counts its own `rows_read`.
   Dataflow branch() const { return {plan, workspace, connection, open_input, input_rows, first_build, state}; }
   /// If the node is stateless and has a large table to read, calls `lane` on each thread, with a reader of some of its
   /// change. Otherwise it returns false.
@@ -72,5 +75,8 @@ void run_operator(Dataflow& flow, const Node& node, const RowwiseNode& rowwise, 
 void run_operator(Dataflow& flow, const Node& node, const RegroupNode& regroup, const ChangeSink& sink);
 void run_operator(Dataflow& flow, const Node& node, const NeighboursNode& window, const ChangeSink& sink);
 void run_operator(Dataflow& flow, const Node& node, const RecursionNode& recursion, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const ExchangeNode& exchange, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const OwnRowsNode& own, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const SubtotalNode& subtotal, const ChangeSink& sink);
 
 }  // namespace lakelet

@@ -45,9 +45,7 @@ RunPtr sort_change(Dataflow& flow, const Node& input, const RowOrder& order, con
 
 std::array<RunPtr, 2> sort_changes(Dataflow& flow, const Node& node, const RowOrder& order,
                                    const std::array<RowSink, 2>& unmatched) {
-  const auto can_branch = [&](std::size_t side) {
-    return !unmatched[side] && Dataflow::is_stateless(node.inputs[side]);
-  };
+  const auto can_branch = [&](std::size_t side) { return !unmatched[side] && is_stateless(node.inputs[side]); };
   const std::size_t aside = can_branch(1) ? 1 : 0;
   const std::size_t own = 1 - aside;
   const bool is_worth_it =

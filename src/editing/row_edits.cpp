@@ -88,8 +88,8 @@ void overwrite_rows(Session& session, const std::string& name, RowSource& rows, 
   std::uint64_t replaced = table->row_count;
   if (filter_sql(session.user_connection().context(), filter, session.snapshot().at(name))) {
     replaced = delete_rows(session, name, filter);
-  } else if (replaced != 0) {
-    session.writable_transaction().add_change(name, replacement_by({.id = table->id, .schema = table->schema}, *table));
+  } else {
+    delete_all_rows(session, name);
   }
   ChangeWriter writer(session.workspace(), user_write_target(session, name));
   insert_rows(session, writer, rows);
@@ -97,6 +97,12 @@ void overwrite_rows(Session& session, const std::string& name, RowSource& rows, 
   // Two overwrites of the same rows conflict over those. If there are none yet, both would land.
   if (replaced == 0) change.claim = claim_for(session.workspace(), *table->schema, filter, change.added);
   session.writable_transaction().add_change(name, std::move(change));
+}
+
+void delete_all_rows(Session& session, const std::string& name) {
+  const TablePtr table = user_write_target(session, name).table;
+  if (table->row_count == 0) return;
+  session.writable_transaction().add_change(name, replacement_by({.id = table->id, .schema = table->schema}, *table));
 }
 
 std::uint64_t delete_rows(Session& session, const std::string& name, const Filter& filter) {

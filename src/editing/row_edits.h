@@ -13,6 +13,7 @@ void insert_rows(Session& session, ChangeWriter& writer, RowSource& rows, const 
 void append_rows(Session& session, const std::string& name, RowSource& rows,
                  const PartitionValues& partition_values = {});
 void overwrite_rows(Session& session, const std::string& name, RowSource& rows, const Filter& filter);
+void delete_all_rows(Session& session, const std::string& name);
 /// Both say how many rows passed the filter.
 std::uint64_t delete_rows(Session& session, const std::string& name, const Filter& filter);
 std::uint64_t patch_rows(Session& session, const std::string& name, const Filter& filter, const Assignments& set);

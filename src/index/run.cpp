@@ -9,6 +9,12 @@ bool Segment::is_plausible() const {
          (!row_id_base || floor.empty() || floor.size() >= sizeof(RowId));
 }
 
+void Segment::resolve_row_ids(RowId base) {
+  if (!row_id_base) return;
+  row_id_base = resolve_row_id(*row_id_base, base);
+  if (!floor.empty()) store_big_endian(resolve_row_id(row_id_of(floor), base), &floor.end()[-8]);
+}
+
 std::uint64_t Run::size_bytes() const {
   std::uint64_t total = 0;
   for (const Segment& segment : segments) total += segment.extent.size_bytes;

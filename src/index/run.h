@@ -55,6 +55,8 @@ struct Segment {
 
   /// What its readers take for granted.
   bool is_plausible() const;
+  /// Makes its provisional row ids, if it has any, count from `base`.
+  void resolve_row_ids(RowId base);
 };
 
 struct Run {

@@ -96,7 +96,9 @@ Explanation explain_view(Session& session, const Relation& view) {
     if (is_bounded(definition.settings) && !has_other_columns(session.snapshot(), definition)) {
       arrivals.emplace(session, specification, definition.inputs, &plan, view.view->state);
     }
-    explanation.operators = explain_plan(plan, view.view->state, arrivals ? arrivals->remarks() : nullptr);
+    const Sharding sharding = definition.settings.shard_by.value_or(Sharding{.shards = 0});
+    explanation.shard_by = sharding.key;
+    explain_plan(plan, view.view->state, sharding.shards, arrivals ? arrivals->remarks() : nullptr, explanation);
     explanation.epsilon = 0;
     return explanation;
   }

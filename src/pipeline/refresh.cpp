@@ -163,7 +163,10 @@ bool has_read_some_writes(const Session& session, const View& view) {
 
 }  // namespace
 
-Report refresh(Session& session, const RefreshRequest& request) { return Walk(session, request).run(); }
+Report refresh(Session& session, const RefreshRequest& request) {
+  session.run_tasks = request.options.run_tasks;
+  return Walk(session, request).run();
+}
 
 void define_view(Session& session, ViewSpecification view, bool replace) {
   complete(session, view);

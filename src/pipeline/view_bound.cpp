@@ -8,16 +8,6 @@
 namespace lakelet {
 namespace {
 
-/// What follows the table's name in `text`, if that starts with it. A column's own name may have dots.
-std::optional<std::string> column_after(const std::string& table_name, const std::string& text) {
-  const auto [schema, table] = QualifiedName::parse(table_name);
-  const std::string qualified = schema + "." + table;
-  for (const std::string& name : {catalog_name + ("." + qualified), qualified, table_name}) {
-    if (duckdb::StringUtil::CIEquals(text.substr(0, name.size() + 1), name + ".")) return text.substr(name.size() + 1);
-  }
-  return std::nullopt;
-}
-
 BoundedColumn resolve(const Snapshot& snapshot, const ArrivalBound& bound, const std::vector<ViewInput>& inputs) {
   if (bound.delay.count() < 0) {
     throw InvalidInputError("the delay is negative", "give how far behind the newest time a change may be, or 0");
@@ -58,6 +48,16 @@ std::optional<BoundedColumn> find_bounded_column(const Snapshot& snapshot, const
   } catch (InvalidInputError& error) {
     error.locate(view.sql().origin + ": arrives_within");
     throw;
+  }
+}
+
+std::optional<std::chrono::microseconds> parse_delay(const std::string& text) {
+  try {
+    duckdb::interval_t delay{};
+    if (!duckdb::Interval::FromString(text, delay) || delay.months != 0) return std::nullopt;
+    return std::chrono::microseconds(duckdb::Interval::GetMicro(delay));
+  } catch (const duckdb::Exception&) {
+    return std::nullopt;
   }
 }
 

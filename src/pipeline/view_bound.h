@@ -21,4 +21,7 @@ std::optional<BoundedColumn> find_bounded_column(const Snapshot& snapshot, const
 /// Adds the fields of that table which a plan names before it is optimized.
 void add_named_fields(const duckdb::LogicalOperator& plan, const std::string& table_id, FieldIds& fields);
 
+/// Reads such as "2 days". None for any other text, and for months, which have no fixed length.
+std::optional<std::chrono::microseconds> parse_delay(const std::string& text);
+
 }  // namespace lakelet

@@ -4,6 +4,7 @@
 
 #include "pipeline/view_bound.h"
 #include "pipeline/view_planning.h"
+#include "pipeline/view_shard_key.h"
 #include "plan/bound_query.h"
 #include "query/lake_table.h"
 
@@ -51,6 +52,9 @@ void note_columns(Session& session, const ViewSpecification& view, ViewDefinitio
   add_named_columns(*query.plan, fields);
   if (const auto bounded = find_bounded_column(session.snapshot(), view, query.inputs))
     fields.push_back(bounded->field);
+  for (const auto& [input, key] : find_shard_key(session.snapshot(), view, query.inputs)) {
+    fields.insert(fields.end(), key.begin(), key.end());
+  }
   definition.binding = fingerprint_of(fields);
   for (ViewInput& input : definition.inputs) {
     input.columns = fingerprint_of(session.snapshot().at(input.name).table->schema->fields);

@@ -1,6 +1,8 @@
 #include "pipeline/view_planning.h"
 
 #include "pipeline/view_bound.h"
+#include "pipeline/view_shard_key.h"
+#include "plan/sharding.h"
 #include "plan/stored_plan.h"
 #include "plan/translation.h"
 
@@ -8,7 +10,8 @@ namespace lakelet {
 namespace {
 
 /// Fills in the plan, or gives what stands in its way.
-std::optional<std::string> try_incremental(duckdb::ClientContext& context, BoundQuery& query, PlannedView& planned) {
+std::optional<std::string> try_incremental(duckdb::ClientContext& context, BoundQuery& query, const ShardKey& shard_key,
+                                           PlannedView& planned) {
   if (query.stability == Stability::unrepeatable) return query.unstable_construct + " can differ from run to run";
   try {
     auto [plan, unordered] = plan_incrementally(context, query, types_of(planned.schema.fields));
@@ -16,8 +19,11 @@ std::optional<std::string> try_incremental(duckdb::ClientContext& context, Bound
     if (!unordered.empty() && planned.definition.settings.refresh == RefreshPolicy::automatic) {
       return unordered + " depends on the order of the rows";
     }
+    if (!shard_key.empty()) shard_plan(plan, shard_key);
     planned.plan_bytes = write_plan(std::move(plan));
     planned.plan = read_plan(context, planned.plan_bytes);
+  } catch (const NotShardable& obstacle) {
+    return obstacle.what();
   } catch (const NoDeltaRule& construct) {
     return fmt::format("there is no incremental rule for {}", construct.what());
   } catch (const duckdb::NotImplementedException& error) {
@@ -52,10 +58,17 @@ PlannedView plan_view(Session& session, const ViewSpecification& view) {
   FieldIds named;
   if (bounded) add_named_fields(*query.plan, query.inputs[bounded->input].table_id, named);
 
+  const ShardKey shard_key = find_shard_key(session.snapshot(), view, query.inputs);
   std::optional<std::string> obstacle = "it has refresh = full";
   if (view.settings.refresh != RefreshPolicy::full) {
-    obstacle =
-        with_lakelet_errors([&] { return try_incremental(session.connection().context(), query, planned); }, sql);
+    obstacle = with_lakelet_errors(
+        [&] { return try_incremental(session.connection().context(), query, shard_key, planned); }, sql);
+  }
+  if (obstacle && !shard_key.empty()) {
+    throw UnsupportedError(fmt::format("{} cannot be sharded by {}: {}", sql.origin,
+                                       fmt::join(view.settings.shard_by->key, ", "), *obstacle),
+                           "choose another key (as table.column, if several tables have it), move that part into a "
+                           "view of its own, or leave shard_by out");
   }
   if (obstacle && view.settings.refresh == RefreshPolicy::incremental) {
     throw UnsupportedError(fmt::format("{} cannot be refreshed incrementally: {}", sql.origin, *obstacle),
@@ -72,7 +85,18 @@ PlannedView plan_view(Session& session, const ViewSpecification& view) {
     if (obstacle) fields = named;
     if (!contains(fields, bounded->field.id)) fields.push_back(bounded->field.id);
   }
+  for (const auto& [input, key] : shard_key) {
+    FieldIds& fields = planned.definition.inputs[input].fields;
+    for (const Field& field : key) {
+      if (!contains(fields, field.id)) fields.push_back(field.id);
+    }
+  }
   return planned;
+}
+
+std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& plan) {
+  const auto& sharding = definition.settings.shard_by;
+  return std::vector<Index>(plan.state_count * (sharding ? sharding->shards + 1 : 1));
 }
 
 bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const Plan& plan) {

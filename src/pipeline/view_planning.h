@@ -18,8 +18,10 @@ struct PlannedView {
 /// A view's query means the same to whoever refreshes it.
 void use_settings_of(const ViewSettings& settings, Timestamp now, Connection& connection);
 
-/// UnsupportedError if the view must be incremental and cannot be.
+/// UnsupportedError if the view must be incremental, or sharded, and cannot be.
 PlannedView plan_view(Session& session, const ViewSpecification& view);
+
+std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& plan);
 
 /// Whether an input has grown so much since the join order was chosen that another may now be better.
 bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const Plan& plan);

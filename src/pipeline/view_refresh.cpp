@@ -2,6 +2,7 @@
 
 #include "base/stopwatch.h"
 #include "dataflow/dataflow.h"
+#include "pipeline/sharded_refresh.h"
 #include "pipeline/view_arrivals.h"
 #include "pipeline/view_columns.h"
 #include "pipeline/view_planning.h"
@@ -26,9 +27,13 @@ class ViewRefresh {
     } else if (!stored_->definition->plan && !is_bounded(view_.settings)) {
       rebuild(plan(), "");
     } else {
+      // Some shards may have written their rows before another fails.
+      const Writes before = view_.settings.shard_by ? session_.transaction().writes() : Writes();
       try {
         advance();
       } catch (const CorruptDataError& error) {
+        if (view_.settings.shard_by) session_.writable_transaction().return_to(before);
+        report_ = {view_.name};
         // State is only a cache. If the damage is in an input, building meets it again and fails.
         rebuild(plan(), fmt::format("its state was built again, because {}", error.what()));
       }
@@ -89,16 +94,31 @@ class ViewRefresh {
     return !change->empty();
   }
 
-  /// Errors that arise from the view's own expressions name it.
-  void run_plan(Dataflow& flow, RowDifference& difference) {
-    try {
-      with_lakelet_errors(
+  /// Moves the view's state and rows on, and says whether the rows changed.
+  bool run_plan(const Plan& plan, const InputChanges& inputs, Sweeper* sweeper, View& view) {
+    if (view_.settings.shard_by) {
+      return naming_the_view([&] { return refresh_shards(session_, plan, inputs, now_, view, report_); });
+    }
+    const auto open_input = [&](const ScanNode& scan) { return inputs.open(workspace_, scan); };
+    Dataflow flow{plan,       workspace_, session_.connection(), open_input, inputs.rows(), inputs.is_build(),
+                  view.state, sweeper};
+    return write([&](RowDifference& difference) {
+      if (inputs.is_build()) difference.replace_all();
+      naming_the_view(
           [&] { flow.run_plan([&](DataChunk& rows, const Weight* weights) { difference.add(rows, weights); }); });
+      report_.rows_read += flow.rows_read;
+    });
+  }
+
+  /// For errors that arise from the view's own expressions.
+  template <class Work>
+  std::invoke_result_t<Work> naming_the_view(Work work) {
+    try {
+      return with_lakelet_errors(work);
     } catch (InvalidInputError& error) {
       error.locate(view_.sql().origin);
       throw;
     }
-    report_.rows_read += flow.rows_read;
   }
 
   std::optional<Arrivals> arrivals_of(const ViewDefinition& definition, const std::optional<Plan>& plan,
@@ -126,45 +146,26 @@ class ViewRefresh {
     }
     if (old == nullptr) keep_the_record_small();
     ViewDefinition& definition = planned.definition;
-    View view{nullptr, positions_of(definition), now_, {}};
+    if (planned.plan) definition.plan = workspace_.staging.write(planned.plan_bytes, ".plan");
+    View view{std::make_shared<const ViewDefinition>(definition), positions_of(definition), now_, {}};
     std::optional<Arrivals> arrivals = arrivals_of(definition, planned.plan, view.state);
     if (arrivals) arrivals->admit_all(newest_);
-    const bool changed = write([&](RowDifference& difference) {
-      difference.replace_all();
-      if (planned.plan) {
-        definition.plan = workspace_.staging.write(planned.plan_bytes, ".plan");
-        view.state = build_state(*planned.plan, definition, arrivals ? arrivals->sweeper() : nullptr, difference);
-      } else {
-        recompute(difference);
-      }
-    });
+    if (planned.plan) view.state = empty_state(definition, *planned.plan);
+    const bool changed = planned.plan ? run_plan(*planned.plan, {session_.snapshot(), definition.inputs},
+                                                 arrivals ? arrivals->sweeper() : nullptr, view)
+                                      : write([&](RowDifference& difference) { recompute(difference); });
     if (arrivals) arrivals->finish(view.state);
     report_.mode = RefreshMode::full;
     report_.reason = fmt::format("{}{}{}", reason, reason.empty() || planned.plan ? "" : "; ", definition.full_reason);
 
     const bool same_definition = reason.empty() && !planned.plan && definition.inputs == stored_->definition->inputs;
     if (same_definition && !replaces_table && !changed && view.positions == stored_->positions) return;
-    view.definition = same_definition ? stored_->definition : std::make_shared<const ViewDefinition>(definition);
+    if (same_definition) view.definition = stored_->definition;
     store(std::move(view));
   }
 
-  std::vector<Index> build_state(const Plan& plan, const ViewDefinition& definition, Sweeper* sweeper,
-                                 RowDifference& difference) {
-    std::vector<TablePtr> tables;
-    std::vector<std::uint64_t> rows;
-    for (const ViewInput& input : definition.inputs) {
-      rows.push_back(tables.emplace_back(session_.snapshot().at(input.name).table)->row_count);
-    }
-    const auto open_input = [&](const ScanNode& scan) {
-      return read_all_rows(workspace_, *tables[scan.input], scan.fields);
-    };
-    std::vector<Index> state(plan.state_count);
-    Dataflow flow{plan, workspace_, session_.connection(), open_input, rows, true, state, sweeper};
-    run_plan(flow, difference);
-    return state;
-  }
-
   void recompute(RowDifference& difference) {
+    difference.replace_all();
     Connection& connection = session_.connection();
     const std::uint64_t scanned_before = connection.rows_scanned;
     connection.start(view_.sql());
@@ -184,9 +185,8 @@ class ViewRefresh {
     }
     for (const ViewInput& input : view.definition->inputs) {
       const ReadPosition& position = view.positions[histories.size()];
-      std::optional<TableHistory> history = session_.transaction().history_since(input.name, position);
+      std::optional<TableHistory> history = unread_history(session_.transaction(), input, position);
       if (!history) return fmt::format("the history of {} after version {} has expired", input.name, position.version);
-      std::erase_if(history->changes, [&](const ChangePtr& change) { return !bears_on(*change, input.fields); });
       histories.push_back(std::move(*history));
     }
     return std::nullopt;
@@ -229,14 +229,7 @@ class ViewRefresh {
       rebuild(plan(), *reason);
       return;
     }
-    const auto open_input = [&](const ScanNode& scan) -> ChangeReader {
-      return [&](const ChangeSink& sink) { read_net_change(workspace_, histories[scan.input], scan.fields, sink); };
-    };
-    std::vector<std::uint64_t> rows;
-    std::ranges::transform(histories, std::back_inserter(rows), change_size);
-    Dataflow flow{*stored_plan, workspace_, session_.connection(), open_input, rows, false, view.state};
-    if (arrivals) flow.sweeper = arrivals->sweeper();
-    write([&](RowDifference& difference) { run_plan(flow, difference); });
+    run_plan(*stored_plan, InputChanges(std::move(histories)), arrivals ? arrivals->sweeper() : nullptr, view);
     if (arrivals) arrivals->finish(view.state);
     view.positions = positions_of(*view.definition);
     // Only the time has moved, and not enough to change what the view makes of it.

@@ -19,7 +19,11 @@ struct ViewSpecification {
 };
 
 inline ViewSpecification specify_view(const std::string& name, const std::string& query, const ViewOptions& options) {
-  return {name, {.query = query, .refresh = options.refresh, .arrives_within = options.arrives_within}};
+  return {name,
+          {.query = query,
+           .refresh = options.refresh,
+           .arrives_within = options.arrives_within,
+           .shard_by = options.shard_by}};
 }
 
 /// Whether the lake has that view with just that definition.

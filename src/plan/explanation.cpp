@@ -56,52 +56,94 @@ Words words_for(const Operation& operation) {
           [](const NeighboursNode&) -> Words { return {"window", "reads the neighbours of changed rows"}; },
           [](const RecursionNode&) -> Words { return {"recursion", "follows a change round by round"}; },
           [](const FeedNode& feed) -> Words { return {feed.feed == 0 ? "rows so far" : "input", "of the recursion"}; },
+          [](const ExchangeNode& exchange) -> Words {
+            if (exchange.key.empty()) return {"gather", "brings the rows of all tasks to the last stage"};
+            return {"route", "sends each row to the shard of its key"};
+          },
+          [](const OwnRowsNode&) -> Words { return {"own rows", "keeps those of the shard's keys"}; },
+          [](const SubtotalNode&) -> Words { return {"subtotal", "adds up the change by group"}; },
       },
       operation);
 }
 
-struct Explainer {
-  void explain(const Node& node, unsigned depth) {
-    if (only_picks_columns(node)) return explain(node.inputs[0], depth);
+class Explainer {
+ public:
+  Explainer(const Plan& plan, const std::vector<Index>& state, const Remarks& remarks, Explanation& explanation)
+      : plan_(plan), state_(state), remarks_(remarks), explanation_(explanation) {}
+
+  void explain(const Node& node, unsigned depth, bool is_in_last_stage) {
+    if (only_picks_columns(node)) return explain(node.inputs[0], depth, is_in_last_stage);
     const auto [kind, strategy] = words_for(node.operation);
-    ExplainedOperator& line = lines.emplace_back(ExplainedOperator{depth, kind, node.detail, strategy});
-    if (const std::string remark = remarks ? remarks(node) : ""; !remark.empty()) line.strategy += "; " + remark;
+    ExplainedOperator& line =
+        explanation_.operators.emplace_back(ExplainedOperator{depth, kind, node.detail, strategy});
+    if (const std::string remark = remarks_ ? remarks_(node) : ""; !remark.empty()) line.strategy += "; " + remark;
+    if (!explanation_.shards.empty()) add_placement(node, is_in_last_stage, line);
     std::visit(
         [&](const auto& operation) {
-          if constexpr (requires { operation.state; }) {
-            add_state(operation.state, index_count(node.operation, node.inputs.size()), line);
-          }
+          if constexpr (requires { operation.state; }) add_state(node, operation.state, is_in_last_stage, line);
         },
         node.operation);
     if (const auto* shared = std::get_if<SharedNode>(&node.operation)) {
       line.detail = fmt::format("#{}", shared->shared + 1);
-      if (shown.insert(shared->shared).second) explain(plan.shared[shared->shared], depth + 1);
+      if (shown_.emplace(shared->shared, is_in_last_stage).second) {
+        explain(plan_.shared[shared->shared], depth + 1, is_in_last_stage);
+      }
     }
-    for (const Node& input : node.inputs) explain(input, depth + 1);
+    const bool has_only_subtotals = std::holds_alternative<AggregateNode>(node.operation) && node.inputs.size() > 1 &&
+                                    std::holds_alternative<ConstantNode>(node.inputs[0].operation);
+    for (const Node& input : std::span(node.inputs).subspan(has_only_subtotals ? 1 : 0)) {
+      explain(input, depth + 1, is_in_last_stage && !std::holds_alternative<ExchangeNode>(node.operation));
+    }
   }
 
-  void add_state(std::size_t first, std::size_t count, ExplainedOperator& line) const {
-    for (const Index& index : std::span(state).subspan(first, count)) {
-      for (const RunPtr& run : index) {
-        line.state_rows += run->entries();
-        line.state_bytes += run->size_bytes();
+ private:
+  void add_placement(const Node& node, bool is_in_last_stage, ExplainedOperator& line) {
+    const bool is_partitioned = node.placement == Placement::partitioned;
+    line.placement = is_in_last_stage ? "combined" : (is_partitioned ? "partitioned" : "replicated");
+    const auto* scan = std::get_if<ScanNode>(&node.operation);
+    if (scan == nullptr) return;
+    std::vector<std::string>& names = is_partitioned ? explanation_.partitioned : explanation_.replicated;
+    const std::string& name = explanation_.inputs[scan->input].name;
+    if (std::ranges::count(names, name) == 0) names.insert(std::ranges::upper_bound(names, name), name);
+  }
+
+  void add_state(const Node& node, std::size_t first, bool is_in_last_stage, ExplainedOperator& line) {
+    std::vector<ExplainedShard>& shards = explanation_.shards;
+    const std::size_t count = index_count(node.operation, node.inputs.size());
+    // A join keeps an index for each input.
+    const bool keeps_inputs = count == 2 && node.inputs.size() == 2;
+    const std::size_t end = shards.size() + (is_in_last_stage ? 1 : 0);
+    for (std::size_t task = is_in_last_stage ? shards.size() : 0; task < end; ++task) {
+      for (std::size_t i = 0; i < count; ++i) {
+        const bool is_partitioned = (keeps_inputs ? node.inputs[i] : node).placement == Placement::partitioned;
+        for (const RunPtr& run : state_.at(task * plan_.state_count + first + i)) {
+          line.state_rows += run->entries();
+          line.state_bytes += run->size_bytes();
+          if (is_in_last_stage) continue;
+          (is_partitioned ? shards[task].partitioned_bytes : shards[task].replicated_bytes) += run->size_bytes();
+        }
       }
     }
   }
 
-  const Plan& plan;
-  const std::vector<Index>& state;
-  const Remarks& remarks;
-  std::vector<ExplainedOperator> lines{};
-  std::set<std::size_t> shown{};
+  const Plan& plan_;
+  const std::vector<Index>& state_;
+  const Remarks& remarks_;
+  Explanation& explanation_;
+  std::set<std::pair<std::size_t, bool>> shown_;
 };
 
 }  // namespace
 
-std::vector<ExplainedOperator> explain_plan(const Plan& plan, const std::vector<Index>& state, const Remarks& remarks) {
-  Explainer explainer{plan, state, remarks};
-  explainer.explain(plan.root, 0);
-  return std::move(explainer.lines);
+void explain_plan(const Plan& plan, const std::vector<Index>& state, std::size_t shards, const Remarks& remarks,
+                  Explanation& explanation) {
+  explanation.shards.resize(shards);
+  // A view without shards is all last stage.
+  Explainer(plan, state, remarks, explanation).explain(plan.root, 0, plan.output_key.empty());
+}
+
+std::string describe_operator(const Node& node) {
+  return fmt::format("{}{}{}", words_for(node.operation).first, node.detail.empty() ? "" : " ", node.detail);
 }
 
 }  // namespace lakelet

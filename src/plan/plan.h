@@ -157,6 +157,7 @@ struct AggregateCall {
 };
 
 /// The input has the group's columns, then the arguments. The output has the group's, then one for each call.
+/// Any further inputs give subtotals.
 struct AggregateNode {
   std::size_t groups = 0;
   /// Whether groups are told apart bit for bit.
@@ -239,9 +240,54 @@ struct FeedNode {
   auto members() { return std::tie(feed); }
 };
 
-using Operation = std::variant<ScanNode, FixedScanNode, ConstantNode, ClockNode, SharedNode, FilterNode, ProjectNode,
-                               UnionNode, RepeatNode, JoinNode, RangeJoinNode, ThresholdNode, AggregateNode, TopNode,
-                               RowwiseNode, RegroupNode, NeighboursNode, RecursionNode, FeedNode>;
+/// A sharded view is refreshed in these, one after another. Each has tasks that run at once.
+enum class ShardStage : std::uint8_t {
+  /// Each task reads some of the partitioned inputs' changes.
+  read,
+  /// One task for each shard.
+  shard,
+  /// One task.
+  combine,
+};
+
+/// Takes rows from the tasks of one stage to those of a later one. It gives the first of its input's columns.
+struct ExchangeNode {
+  std::size_t exchange = 0;
+  ShardStage from{};
+  /// The input's columns whose hash chooses the shard; none for rows that go to the last stage.
+  std::vector<std::size_t> key{};
+
+  auto members() { return std::tie(exchange, from, key); }
+};
+
+/// Of rows that every shard has, gives those whose key is the shard's own.
+struct OwnRowsNode {
+  std::vector<std::size_t> key;
+
+  auto members() { return std::tie(key); }
+};
+
+/// Adds up a change for an aggregate of the last stage. A row is a group and its totals, as two BLOBs.
+struct SubtotalNode {
+  AggregateNode aggregate;
+
+  auto members() { return std::tie(aggregate); }
+};
+
+using Operation =
+    std::variant<ScanNode, FixedScanNode, ConstantNode, ClockNode, SharedNode, FilterNode, ProjectNode, UnionNode,
+                 RepeatNode, JoinNode, RangeJoinNode, ThresholdNode, AggregateNode, TopNode, RowwiseNode, RegroupNode,
+                 NeighboursNode, RecursionNode, FeedNode, ExchangeNode, OwnRowsNode, SubtotalNode>;
+
+/// Where a node's rows are.
+enum class Placement : std::uint8_t {
+  /// All of them, in each task that needs them.
+  whole,
+  /// Each in one task.
+  partitioned,
+  /// All of them, in the last stage alone.
+  combined,
+};
 
 struct Node {
   Operation operation;
@@ -249,8 +295,9 @@ struct Node {
   std::vector<Node> inputs{};
   /// The operation in the query's own words, for `explain`.
   std::string detail{};
+  Placement placement = Placement::whole;
 
-  auto members() { return std::tie(operation, types, inputs, detail); }
+  auto members() { return std::tie(operation, types, inputs, detail, placement); }
 };
 
 struct Plan {
@@ -258,9 +305,18 @@ struct Plan {
   std::vector<Node> shared{};
   /// How many indexes its operators keep.
   std::size_t state_count = 0;
+  /// Set if the root is partitioned: its columns that hold the key. Each shard then writes its own rows of the view.
+  std::vector<std::size_t> output_key{};
 
-  auto members() { return std::tie(root, shared, state_count); }
+  auto members() { return std::tie(root, shared, state_count, output_key); }
 };
+
+/// Whether the node only filters and projects an input, so that any thread can run it on any of the rows.
+inline bool is_stateless(const Node& node) {
+  const bool passes_rows =
+      std::holds_alternative<FilterNode>(node.operation) || std::holds_alternative<ProjectNode>(node.operation);
+  return passes_rows ? is_stateless(node.inputs[0]) : std::holds_alternative<ScanNode>(node.operation);
+}
 
 /// How many indexes an operator keeps, from its `state` on.
 inline std::size_t index_count(const Operation& operation, std::size_t inputs) {

@@ -3,6 +3,7 @@
 #include <duckdb/common/types/interval.hpp>
 
 #include "lakelet/project.h"
+#include "pipeline/view_bound.h"
 #include "project/connector_settings.h"
 #include "project/models.h"
 #include "project/project_text.h"
@@ -68,12 +69,20 @@ void check_names(const Project& project) {
 std::optional<ArrivalBound> read_arrival_bound(const SettingsTable& view) {
   const std::optional<std::vector<std::string>> parts = view.texts("arrives_within");
   if (!parts) return std::nullopt;
-  duckdb::interval_t delay{};
-  if (parts->size() != 2 || !duckdb::Interval::FromString(parts->back(), delay) || delay.months != 0) {
+  const auto delay = parts->size() == 2 ? parse_delay(parts->back()) : std::nullopt;
+  if (!delay) {
     view.fail("arrives_within", "arrives_within must be a column and a delay of weeks or less",
               R"(write it as arrives_within = ["events.happened_at", "2 days"])");
   }
-  return ArrivalBound{parts->front(), std::chrono::microseconds(duckdb::Interval::GetMicro(delay))};
+  return ArrivalBound{parts->front(), *delay};
+}
+
+std::optional<Sharding> read_sharding(const SettingsTable& view) {
+  const std::optional<std::vector<std::string>> key = view.texts("shard_by");
+  const std::optional<std::uint64_t> shards = view.count("shards");
+  if (shards && !key) view.fail("shards", "shards needs shard_by", R"(add the key, as in shard_by = "order_id")");
+  if (!key) return std::nullopt;
+  return Sharding{*key, shards.value_or(Sharding().shards)};
 }
 
 void read_view_settings(const SettingsTable& views, std::vector<ViewSpecification>& models) {
@@ -90,7 +99,8 @@ void read_view_settings(const SettingsTable& views, std::vector<ViewSpecificatio
                  suggest(name, names, fmt::format("write models/{}.sql, or remove these settings", name)));
     }
     if (!seen.insert(name).second) views.fail(name, fmt::format("{} has settings twice", model->name), "join them");
-    table.allow_only({"refresh", "arrives_within"}, {"shard_by"});
+    table.allow_only({"refresh", "arrives_within", "shard_by", "shards"});
+    model->settings.shard_by = read_sharding(table);
     model->settings.arrives_within = read_arrival_bound(table);
     const std::optional<std::string> refresh = table.text("refresh");
     try {

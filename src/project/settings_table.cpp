@@ -23,13 +23,10 @@ toml::table parse_settings(const std::string& text) {
   }
 }
 
-void SettingsTable::allow_only(const std::vector<std::string>& known, const std::vector<std::string>& reserved) const {
+void SettingsTable::allow_only(const std::vector<std::string>& known) const {
   const std::string where = path_.empty() ? "at the top" : fmt::format("in [{}]", path_);
   for (const std::string& key : keys()) {
     if (std::ranges::count(known, key) != 0) continue;
-    if (std::ranges::count(reserved, key) != 0) {
-      throw UnsupportedError(fmt::format("{}: this release does not support {}", origin(key), key), "remove it");
-    }
     fail(key, fmt::format("there is no setting {} {}", key, where),
          suggest(key, known, fmt::format("the settings {} are {}", where, fmt::join(known, ", "))));
   }

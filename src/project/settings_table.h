@@ -22,8 +22,8 @@ class SettingsTable {
   /// `path` is such as "sources.orders", and empty at the top.
   SettingsTable(const toml::table& table, std::string path) : table_(table), path_(std::move(path)) {}
 
-  /// Refuses any other key, suggesting one of `known`. Those in `reserved` belong to features that are not built.
-  void allow_only(const std::vector<std::string>& known, const std::vector<std::string>& reserved = {}) const;
+  /// Refuses any other key, suggesting one of `known`.
+  void allow_only(const std::vector<std::string>& known) const;
 
   std::vector<std::string> keys() const;
   std::optional<std::string> text(const std::string& key) const;

@@ -6,6 +6,7 @@
 #include "python/sink_protocol.h"
 #include "python/source_protocol.h"
 #include "python/sql.h"
+#include "python/tasks.h"
 
 namespace lakelet::python {
 namespace {
@@ -18,7 +19,7 @@ std::optional<Timestamp> to_timestamp(const OptionalText& text) {
 std::shared_ptr<Lake> open_lake(const nb::bytes& uri, std::string branch, bool create, bool read_only,
                                 std::map<std::string, std::string> storage_options, std::optional<unsigned> threads,
                                 OptionalText memory_limit) {
-  const std::string place(uri.c_str(), uri.size());
+  const std::string place = from_path(uri);
   Options options{.branch = std::move(branch),
                   .create = create,
                   .read_only = read_only,
@@ -56,15 +57,34 @@ std::shared_ptr<Table> append(Lake& lake, const std::string& name, const nb::cap
 
 std::shared_ptr<Table> create_view(Lake& lake, const std::string& name, const std::string& query,
                                    const std::string& policy, bool replace,
-                                   const std::optional<std::pair<std::string, std::int64_t>>& arrives_within) {
-  ViewOptions options{.refresh = parse_refresh_policy(policy), .replace = replace};
+                                   const std::optional<std::pair<std::string, std::int64_t>>& arrives_within,
+                                   const std::optional<Names>& shard_by, std::optional<std::uint64_t> shards,
+                                   nb::handle run_tasks) {
+  ViewOptions options{
+      .refresh = parse_refresh_policy(policy), .replace = replace, .run_tasks = to_run_tasks(run_tasks)};
+  if (shard_by || shards) options.shard_by = {shard_by.value_or(Names()), shards.value_or(Sharding().shards)};
   if (arrives_within)
     options.arrives_within = {arrives_within->first, std::chrono::microseconds(arrives_within->second)};
   return hold(without_gil([&] { return lake.create_view(name, query, options); }));
 }
 
-nb::dict refresh(Lake& lake, const Names& names, bool full, const OptionalText& at) {
-  return to_fields(without_gil([&] { return lake.refresh({.names = names, .full = full, .at = to_timestamp(at)}); }));
+nb::dict refresh(Lake& lake, const Names& names, bool full, const OptionalText& at, nb::handle run_tasks) {
+  const RunTasks runner = to_run_tasks(run_tasks);
+  return to_fields(without_gil([&] { return lake.refresh({names, full, to_timestamp(at), runner}); }));
+}
+
+std::string write_part(Lake& lake, const std::string& name, const nb::capsule& data, const std::string& write_name,
+                       Names pk, Names partition_by, Names cluster_by) {
+  TableOptions if_new{{}, std::move(pk), std::move(partition_by), std::move(cluster_by)};
+  ArrowStream rows = take_stream(data);
+  return without_gil([&] { return lake.write_part(name, std::move(rows), write_name, std::move(if_new)); });
+}
+
+Version commit_parts(Lake& lake, const std::string& name, const Names& parts, bool overwrite,
+                     const std::optional<std::pair<std::string, std::uint64_t>>& batch) {
+  PartsOptions options{overwrite};
+  if (batch) options.batch = {batch->first, batch->second};
+  return without_gil([&] { return lake.commit_parts(name, parts, options); });
 }
 
 nb::dict explain(const Lake& lake, const std::string& name) {
@@ -92,7 +112,7 @@ void bind_connectors(nb::class_<Lake>& lake) {
   };
   const auto add_files = [](Lake& self, const std::string& name, const nb::bytes& path, std::string mode,
                             std::string on_remove, const ReadingOptions& reading, Names pk, nb::handle checks) {
-    const FileSource files{{path.c_str(), path.size()}, std::move(mode), std::move(on_remove), reading};
+    const FileSource files{from_path(path), std::move(mode), std::move(on_remove), reading};
     const SourceOptions options{std::move(pk), to_facts(checks)};
     run_without_gil([&] { self.add_source(name, files, options); });
   };
@@ -147,14 +167,18 @@ void bind_lake(nb::module_& module) {
              return without_gil([&] { return lake.sql_columns(std::move(rows)); });
            })
       .def("commit", unlocked(&Lake::commit), "drafts"_a, "message"_a.none())
+      .def("write_part", &write_part)
+      .def("commit_parts", &commit_parts, "name"_a, "parts"_a, "overwrite"_a, "batch"_a.none())
       .def("transaction", unlocked(&Lake::transaction))
       .def("recover_write", unlocked(&Lake::recover_write))
       .def("tables", unlocked(&Lake::tables))
       .def("views", unlocked(&Lake::views))
       .def("drop", unlocked(&Lake::drop))
       .def("rename", unlocked(&Lake::rename))
-      .def("create_view", &create_view, "name"_a, "query"_a, "refresh"_a, "replace"_a, "arrives_within"_a.none())
-      .def("refresh", &refresh, "names"_a, "full"_a, "at"_a.none())
+      .def("create_view", &create_view, "name"_a, "query"_a, "refresh"_a, "replace"_a, "arrives_within"_a.none(),
+           "shard_by"_a.none(), "shards"_a.none(), "run_tasks"_a.none())
+      .def("refresh", &refresh, "names"_a, "full"_a, "at"_a.none(), "run_tasks"_a.none())
+      .def("run_task", unlocked(&Lake::run_task))
       .def("run", &run, "step"_a, "f"_a.none(), "full"_a)
       .def("explain", &explain)
       .def("status", [](const Lake& lake) { return to_fields(without_gil([&] { return lake.status(); })); })

@@ -2,19 +2,18 @@
 
 #include "cli/command_line.h"
 #include "lakelet/lake.h"
-#include "python/bindings.h"
+#include "python/arguments.h"
 #include "python/extensions.h"
 #include "python/gil.h"
 #include "python/sink_protocol.h"
 #include "python/source_protocol.h"
+#include "python/tasks.h"
 
 namespace lakelet::python {
 namespace {
 
 int run_command_line(const std::vector<nb::bytes>& arguments) {
-  std::vector<std::string> texts;
-  texts.reserve(arguments.size());
-  for (const nb::bytes& argument : arguments) texts.emplace_back(argument.c_str(), argument.size());
+  const Names texts = from_paths(arguments);
   // The command takes Ctrl-C for itself, but a step that is running must hear of it too.
   const cli::Host host{python_extensions(), [] { PyErr_SetInterruptEx(SIGINT); }};
   const int status = without_gil([&] { return cli::run_command_line(texts, host); });
@@ -26,7 +25,8 @@ int run_command_line(const std::vector<nb::bytes>& arguments) {
 }  // namespace
 
 std::shared_ptr<const Extensions> python_extensions() {
-  return std::make_shared<const Extensions>(Extensions{make_python_source, make_python_sink, load_python_steps});
+  return std::make_shared<const Extensions>(
+      Extensions{make_python_source, make_python_sink, load_python_steps, connect_to_spark});
 }
 
 }  // namespace lakelet::python

@@ -28,6 +28,25 @@ nb::dict to_fields(const SourceReport& source) {
   return fields;
 }
 
+template <class Item>
+nb::list fields_of_each(const std::vector<Item>& items);
+
+nb::dict to_fields(const TaskReport& task) {
+  nb::dict fields;
+  fields["stage"] = task.stage;
+  fields["number"] = task.number;
+  fields["rows_read"] = task.rows_read;
+  fields["seconds"] = task.seconds;
+  return fields;
+}
+
+nb::dict to_fields(const ExplainedShard& shard) {
+  nb::dict fields;
+  fields["partitioned_bytes"] = shard.partitioned_bytes;
+  fields["replicated_bytes"] = shard.replicated_bytes;
+  return fields;
+}
+
 nb::dict to_fields(const ViewReport& view) {
   nb::dict fields;
   fields["name"] = view.name;
@@ -37,6 +56,7 @@ nb::dict to_fields(const ViewReport& view) {
   fields["deleted"] = view.deleted;
   fields["rows_read"] = view.rows_read;
   fields["seconds"] = view.seconds;
+  fields["tasks"] = fields_of_each(view.tasks);
   return fields;
 }
 
@@ -48,6 +68,7 @@ nb::dict to_fields(const ExplainedOperator& explained) {
   fields["strategy"] = explained.strategy;
   fields["state_rows"] = explained.state_rows;
   fields["state_bytes"] = explained.state_bytes;
+  fields["placement"] = explained.placement;
   return fields;
 }
 
@@ -124,6 +145,10 @@ nb::dict to_fields(const Explanation& explanation) {
   fields["operators"] = fields_of_each(explanation.operators);
   fields["inputs"] = inputs;
   fields["epsilon"] = explanation.epsilon;
+  fields["shard_by"] = explanation.shard_by;
+  fields["partitioned"] = explanation.partitioned;
+  fields["replicated"] = explanation.replicated;
+  fields["shards"] = fields_of_each(explanation.shards);
   fields["_text"] = to_text(to_string(explanation));
   return fields;
 }

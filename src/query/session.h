@@ -59,6 +59,9 @@ class Session {
   /// Runs `work` and commits. After a conflict it runs `work` again on a fresh snapshot, with backoff.
   void transact(const std::string& operation, const std::function<void()>& work);
 
+  /// Where the sharded views that it refreshes do their work. If it is empty, on the lake's own threads.
+  RunTasks run_tasks;
+
  private:
   struct Attempt {
     Attempt(Session& session, SnapshotPtr snapshot, Version lake_version);

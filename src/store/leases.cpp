@@ -18,6 +18,8 @@ std::string lease_id_of(const std::string& key) {
 
 bool Lease::is_in_own_process() const { return getpid() == leases_.process_; }
 
+void Lease::renew() { leases_.store_.replace(key_of(id_), {}); }
+
 void Lease::end() noexcept {
   if (!is_in_own_process()) return;
   std::unique_lock lock(leases_.mutex_);
@@ -31,6 +33,7 @@ void Lease::end() noexcept {
 }
 
 void Lease::abandon() noexcept {
+  if (!is_in_own_process()) return;
   const std::scoped_lock lock(leases_.mutex_);
   leases_.held_.erase(id_);
 }
@@ -47,14 +50,26 @@ Leases::~Leases() {
   if (renewer_.joinable()) renewer_.join();
 }
 
-std::shared_ptr<Lease> Leases::take() {
-  auto lease = std::make_shared<Lease>(*this, environment_.new_id());
-  store_.replace(key_of(lease->id()), {});
+void Leases::hold(const std::shared_ptr<Lease>& lease) {
   const std::scoped_lock lock(mutex_);
-  held_.emplace(lease->id(), lease);
+  held_.insert_or_assign(lease->id(), lease);
   if (!renewer_.joinable()) renewer_ = std::thread([this] { keep_renewing(); });
+}
+
+std::shared_ptr<Lease> Leases::take() {
+  auto lease = std::make_shared<Lease>(*this, environment_.new_id(), false);
+  lease->renew();
+  hold(lease);
   return lease;
 }
+
+std::shared_ptr<Lease> Leases::join(const std::string& id) {
+  std::shared_ptr<Lease> lease = find(id);
+  if (!lease) hold(lease = std::make_shared<Lease>(*this, id, true));
+  return lease;
+}
+
+bool Leases::exists(const std::string& id) { return store_.open(key_of(id)) != nullptr; }
 
 std::shared_ptr<Lease> Leases::find(const std::string& id) {
   const std::scoped_lock lock(mutex_);

@@ -25,15 +25,16 @@ class Leases;
 /// Thread-safe. It must not outlive its `Leases`.
 class Lease {
  public:
-  Lease(Leases& leases, std::string id) : leases_(leases), id_(std::move(id)) {}
+  Lease(Leases& leases, std::string id, bool is_shared) : leases_(leases), id_(std::move(id)), is_shared_(is_shared) {}
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
-  ~Lease() { end(); }
+  ~Lease() { is_shared_ ? abandon() : end(); }
 
   const std::string& id() const { return id_; }
   /// False in a forked child, which must leave its parent's write alone.
   bool is_in_own_process() const;
 
+  void renew();
   void end() noexcept;
   /// Stops renewing it, so that it protects its objects for one more term.
   void abandon() noexcept;
@@ -41,6 +42,7 @@ class Lease {
  private:
   Leases& leases_;
   std::string id_;
+  bool is_shared_;
 };
 
 /// Thread-safe.
@@ -52,12 +54,17 @@ class Leases {
   ~Leases();
 
   std::shared_ptr<Lease> take();
+  /// One that other processes write under too. It is renewed while it is held here, and outlasts that.
+  std::shared_ptr<Lease> join(const std::string& id);
+  /// Whether any process has taken it, and not ended it.
+  bool exists(const std::string& id);
   /// Null unless this process holds it.
   std::shared_ptr<Lease> find(const std::string& id);
 
  private:
   friend class Lease;
 
+  void hold(const std::shared_ptr<Lease>& lease);
   void keep_renewing();
 
   ObjectStore& store_;

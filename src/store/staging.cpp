@@ -24,6 +24,7 @@ class ReopeningReader final : public ObjectReader {
   void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override {
     open_existing(store_, key_, uses_cache_)->read(offset, size_bytes, out);
   }
+  void drop_copies() const override { open_existing(store_, key_, uses_cache_)->drop_copies(); }
 
  private:
   ObjectStore& store_;
@@ -81,6 +82,13 @@ std::shared_ptr<Lease> Staging::lease() {
   const std::scoped_lock lock(mutex_);
   if (!lease_) lease_ = leases_.take();
   return lease_;
+}
+
+void Staging::join_lease(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  lease_ = leases_.join(id);
+  // Not even two attempts at one task may give their objects the same names.
+  objects_ = environment_.random() / 2;
 }
 
 ExtentReader Staging::open(const Extent& extent) {

@@ -33,6 +33,11 @@ class Staging final : public Extents {
   /// For a write that goes on from a draft, and so shares a record with it.
   void add_payload_bytes(std::uint64_t size_bytes) { payload_bytes_ += size_bytes; }
 
+  /// Takes one on the first call.
+  std::shared_ptr<Lease> lease();
+  /// Before its first object: writes under a lease that other processes use too.
+  void join_lease(const std::string& id);
+
   ObjectStore& store() { return store_; }
   Leases& leases() { return leases_; }
 
@@ -43,7 +48,6 @@ class Staging final : public Extents {
   class Writer;
 
   std::shared_ptr<const ObjectReader> open_object(const std::string& key);
-  std::shared_ptr<Lease> lease();
 
   ObjectStore& store_;
   const Environment& environment_;

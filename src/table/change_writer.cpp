@@ -234,8 +234,7 @@ Change ChangeWriter::finish() {
     TableVersion changed = *target_.table;
     apply_change(change, changed);
     if (const std::optional<std::string> key = find_duplicate_key(workspace_, changed, change.keys)) {
-      throw InvalidInputError(fmt::format("duplicate key {} in {}", *key, target_.name),
-                              "a primary key is unique: remove one of the rows, or update the one that is there");
+      throw_duplicate_key(*key, target_.name);
     }
   }
   return change;

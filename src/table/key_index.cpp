@@ -1,6 +1,5 @@
 #include "table/key_index.h"
 
-#include "base/errors.h"
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
 
@@ -17,10 +16,8 @@ std::string describe_key(const Schema& schema, ByteView key) {
 void KeyWriter::add(DataChunk& rows, const Fields& fields, Weight weight) {
   if (schema_->key_kind == KeyKind::none) return;
   const bool by_row = schema_->key_kind == KeyKind::row;
-  RowEncoder encoder;
-  for (const idx_t column : positions_of(by_row ? ids_of(schema_->fields) : schema_->pk, fields)) {
-    encoder.add(rows, column, by_row ? Equality::exact : Equality::sql);
-  }
+  const RowEncoder encoder(rows, positions_of(by_row ? ids_of(schema_->fields) : schema_->pk, fields),
+                           by_row ? Equality::exact : Equality::sql);
   const RowId* ids = row_ids_of(rows);
   ByteBuffer key;
   for (idx_t row = 0; row < rows.size(); ++row) {
@@ -47,6 +44,25 @@ std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableV
     if (holders.valid()) return describe_key(*table.schema, key);
   }
   return std::nullopt;
+}
+
+std::optional<std::string> find_taken_key(Workspace& workspace, const TableVersion& table, const Index& added) {
+  if (table.schema->key_kind != KeyKind::primary) return std::nullopt;
+  IndexCursor inserted(workspace, added, MergeRule::sum);
+  IndexCursor holders(workspace, table.keys, MergeRule::sum);
+  ByteBuffer previous;
+  for (inserted.scan_all(); inserted.valid(); inserted.next()) {
+    const ByteView key = without_row_id(inserted.entry().key);
+    holders.scan_key(key);
+    if (holders.valid() || key == previous.view()) return describe_key(*table.schema, key);
+    previous.assign(key);
+  }
+  return std::nullopt;
+}
+
+void throw_duplicate_key(const std::string& key, const std::string& table_name) {
+  throw InvalidInputError(fmt::format("duplicate key {} in {}", key, table_name),
+                          "a primary key is unique: remove one of the rows, or update the one that is there");
 }
 
 void RowFinder::find(ByteView row) {

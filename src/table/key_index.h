@@ -28,6 +28,10 @@ std::string describe_key(const Schema& schema, ByteView key);
 /// A primary key that `added` inserts and that more than one row of `table` has, described. `table` includes `added`.
 std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableVersion& table, const RunPtr& added);
 
+/// The same for runs that only insert, and that `table` does not include. It reads them in one pass.
+std::optional<std::string> find_taken_key(Workspace& workspace, const TableVersion& table, const Index& added);
+[[noreturn]] void throw_duplicate_key(const std::string& key, const std::string& table_name);
+
 /// Finds the rows of a view by their value.
 class RowFinder {
  public:

@@ -7,11 +7,23 @@ namespace {
 
 using Visit = std::function<void(DataChunk&, Weight)>;
 
-void read_rows(Workspace& workspace, const Fragments& fragments, const Index& edits, ScanRequest request, Weight weight,
-               const Visit& visit) {
-  if (fragments.empty()) return;
-  TableScan(workspace, fragments, edits, std::move(request)).for_each([&](DataChunk& rows) { visit(rows, weight); });
+Fragments own_fragments(FragmentShare* share, const Fragments& all) {
+  return share != nullptr ? share->take(all) : all;
 }
+
+struct WeightedReader {
+  void operator()(const Fragments& fragments, const Index& edits, ScanRequest request, Weight weight) const {
+    Fragments own = own_fragments(share, fragments);
+    if (own.empty()) return;
+    TableScan(workspace, std::move(own), edits, std::move(request)).for_each([&](DataChunk& rows) {
+      visit(rows, weight);
+    });
+  }
+
+  Workspace& workspace;
+  const Visit& visit;
+  FragmentShare* share;
+};
 
 Visit without_ids(const ChangeSink& sink) {
   return [&sink, weights = std::vector<Weight>()](DataChunk& rows, Weight weight) mutable {
@@ -37,7 +49,8 @@ bool has_images(const Change& change, const FieldIds& fields) {
   return change.images && std::ranges::all_of(fields, [&](FieldId id) { return contains(change.images->fields, id); });
 }
 
-void read_from_images(Workspace& workspace, const Changes& changes, const Fields& fields, const Visit& visit) {
+void read_from_images(Workspace& workspace, const Changes& changes, const Fields& fields,
+                      const WeightedReader& read_rows) {
   const FieldIds ids = ids_of(fields);
   // With a single change, no row is touched twice.
   std::vector<RowIdSet> edited(changes.size());
@@ -48,7 +61,7 @@ void read_from_images(Workspace& workspace, const Changes& changes, const Fields
   RowIdSet touched_earlier;
   for (std::size_t i = 0; i < changes.size(); ++i) {
     if (edits_any(*changes[i], ids)) {
-      read_rows(workspace, changes[i]->images->before, {}, {.fields = fields, .except = &touched_earlier}, -1, visit);
+      read_rows(changes[i]->images->before, {}, {.fields = fields, .except = &touched_earlier}, -1);
     }
     touched_earlier.add_all(edited[i]);
     touched_earlier.add_all(stored_row_ids(workspace, changes[i]->added));
@@ -57,8 +70,8 @@ void read_from_images(Workspace& workspace, const Changes& changes, const Fields
   RowIdSet edited_later;
   for (std::size_t i = changes.size(); i-- > 0;) {
     const ScanRequest request{.fields = fields, .except = &edited_later};
-    read_rows(workspace, changes[i]->added, {}, request, 1, visit);
-    if (edits_any(*changes[i], ids)) read_rows(workspace, changes[i]->images->after, {}, request, 1, visit);
+    read_rows(changes[i]->added, {}, request, 1);
+    if (edits_any(*changes[i], ids)) read_rows(changes[i]->images->after, {}, request, 1);
     edited_later.add_all(edited[i]);
   }
 }
@@ -131,23 +144,25 @@ RowIdSet touched_rows(Workspace& workspace, const TableHistory& history, const F
   return touched;
 }
 
-void read_touched_rows(Workspace& workspace, const TableHistory& history, const Fields& fields, const Visit& visit) {
+void read_touched_rows(Workspace& workspace, const TableHistory& history, const Fields& fields, const Visit& visit,
+                       FragmentShare* share) {
+  const WeightedReader read_rows{workspace, visit, share};
   const FieldIds ids = ids_of(fields);
   const auto is_complete = [&](const ChangePtr& change) { return has_images(*change, ids); };
   if (history.is_complete && std::ranges::all_of(history.changes, is_complete)) {
-    read_from_images(workspace, history.changes, fields, visit);
+    read_from_images(workspace, history.changes, fields, read_rows);
     return;
   }
   const RowIdSet touched = touched_rows(workspace, history, ids);
   const TablePtr earlier = history.earlier();
-  read_rows(workspace, earlier->fragments, earlier->edits,
-            {.fields = as_seen_earlier(fields, *earlier, *history.later), .only = &touched}, -1, visit);
-  read_rows(workspace, history.later->fragments, history.later->edits, {.fields = fields, .only = &touched}, 1, visit);
+  read_rows(earlier->fragments, earlier->edits,
+            {.fields = as_seen_earlier(fields, *earlier, *history.later), .only = &touched}, -1);
+  read_rows(history.later->fragments, history.later->edits, {.fields = fields, .only = &touched}, 1);
 }
 
-void read_net_change(Workspace& workspace, const TableHistory& history, const FieldIds& fields,
-                     const ChangeSink& sink) {
-  read_touched_rows(workspace, history, history.later->schema->select(fields), without_ids(sink));
+void read_net_change(Workspace& workspace, const TableHistory& history, const FieldIds& fields, const ChangeSink& sink,
+                     FragmentShare* share) {
+  read_touched_rows(workspace, history, history.later->schema->select(fields), without_ids(sink), share);
 }
 
 std::uint64_t change_size(const TableHistory& history) {
@@ -156,17 +171,18 @@ std::uint64_t change_size(const TableHistory& history) {
   return rows;
 }
 
-ChangeReader read_all_rows(Workspace& workspace, const TableVersion& table, const FieldIds& fields) {
+ChangeReader read_all_rows(Workspace& workspace, const TableVersion& table, const FieldIds& fields,
+                           FragmentShare* share) {
   const ScanRequest request{.fields = table.schema->select(fields)};
-  return
-      [scan = std::make_shared<TableScan>(workspace, table.fragments, table.edits, request)](const ChangeSink& sink) {
-        try {
-          scan->for_each([visit = without_ids(sink)](DataChunk& rows) { visit(rows, 1); });
-        } catch (...) {
-          scan->stop();
-          throw;
-        }
-      };
+  return [scan = std::make_shared<TableScan>(workspace, own_fragments(share, table.fragments), table.edits, request)](
+             const ChangeSink& sink) {
+    try {
+      scan->for_each([visit = without_ids(sink)](DataChunk& rows) { visit(rows, 1); });
+    } catch (...) {
+      scan->stop();
+      throw;
+    }
+  };
 }
 
 }  // namespace lakelet

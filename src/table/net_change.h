@@ -5,6 +5,7 @@
 #include "base/row_id_set.h"
 #include "columnar/weights.h"
 #include "columnar/workspace.h"
+#include "table/fragment_share.h"
 #include "table/table_version.h"
 
 namespace lakelet {
@@ -27,9 +28,12 @@ RowIdSet touched_rows(Workspace& workspace, const TableHistory& history, const F
 
 /// The same rows, each with its id: as it was with weight -1, and as it is with weight 1.
 void read_touched_rows(Workspace& workspace, const TableHistory& history, const Fields& fields,
-                       const std::function<void(DataChunk& rows, Weight weight)>& visit);
+                       const std::function<void(DataChunk& rows, Weight weight)>& visit,
+                       FragmentShare* share = nullptr);
 
-void read_net_change(Workspace& workspace, const TableHistory& history, const FieldIds& fields, const ChangeSink& sink);
+/// With a `share`, here and below, it gives only the rows of that share's fragments.
+void read_net_change(Workspace& workspace, const TableHistory& history, const FieldIds& fields, const ChangeSink& sink,
+                     FragmentShare* share = nullptr);
 
 /// How many rows its changes insert and delete, a patch being one of each.
 std::uint64_t change_size(const TableHistory& history);
@@ -38,6 +42,7 @@ std::uint64_t change_size(const TableHistory& history);
 using ChangeReader = std::function<void(const ChangeSink& sink)>;
 
 /// Every row with weight 1: the change from an empty table.
-ChangeReader read_all_rows(Workspace& workspace, const TableVersion& table, const FieldIds& fields);
+ChangeReader read_all_rows(Workspace& workspace, const TableVersion& table, const FieldIds& fields,
+                           FragmentShare* share = nullptr);
 
 }  // namespace lakelet

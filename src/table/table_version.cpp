@@ -2,11 +2,7 @@
 
 namespace lakelet {
 
-std::uint64_t Change::inserted() const {
-  std::uint64_t rows = 0;
-  for (const FragmentPtr& fragment : added) rows += fragment->rows;
-  return rows;
-}
+std::uint64_t Change::inserted() const { return rows_in(added); }
 
 void apply_change(const Change& change, TableVersion& table) {
   if (change.replacement) {
@@ -32,6 +28,22 @@ void apply_change(const Change& change, TableVersion& table) {
   if (change.mark) table.mark = change.mark;
   table.row_count += change.inserted() - change.deleted;
   table.edited_rows += change.deleted + change.patched;
+}
+
+Change renumbered(Change change, std::uint64_t offset) {
+  if (offset == 0) return change;
+  const auto shift = [&](RowId& id) { id = resolve_row_id(id, first_provisional_row_id + offset); };
+  for (FragmentPtr& added : change.added) {
+    Fragment fragment = *added;
+    shift(fragment.first_row_id);
+    shift(fragment.last_row_id);
+    added = std::make_shared<const Fragment>(std::move(fragment));
+  }
+  if (!change.keys) return change;
+  Run keys = *change.keys;
+  for (Segment& segment : keys.segments) segment.resolve_row_ids(first_provisional_row_id + offset);
+  change.keys = std::make_shared<const Run>(std::move(keys));
+  return change;
 }
 
 Change replacement_by(const TableVersion& earlier, const TableVersion& table) {

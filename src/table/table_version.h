@@ -106,6 +106,10 @@ using Changes = std::vector<ChangePtr>;
 
 void apply_change(const Change& change, TableVersion& table);
 
+/// The change with its new rows' ids higher by `offset`, so that changes which were written side by side can follow
+/// each other. It must only add and delete rows, and delete none that has a provisional id.
+Change renumbered(Change change, std::uint64_t offset);
+
 /// A change that brings back what `earlier` held. No field id that `table` has used becomes free again.
 Change replacement_by(const TableVersion& earlier, const TableVersion& table);
 

@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 import lakelet as ll
 from harness.configurations import open_tuned
 from harness.s3_server import BUCKET, keep_off_the_network, s3_server
+from harness.sharding import with_runner
 
 # A lake records where it and its sources and sinks are, and only an address on S3 is the same on every machine.
 HOME = f"s3://{BUCKET}/kept"
@@ -109,6 +110,17 @@ def write_pipeline(lake):
     lake.refresh()
 
 
+def write_batch(lake, number):
+    part = lake._lake.write_part("streamed", pa.table({"n": [number]}).__arrow_c_stream__(), "a write", [], [], [])
+    lake._lake.commit_parts("streamed", [part], False, ("a stream", number))
+
+
+def write_from_elsewhere(lake):
+    with_runner(lake).create_view("sharded", VIEWS["joined"], shard_by="id", shards=3)
+    with_runner(lake).create_view("combined", "SELECT k, sum(id), max(id) FROM orders GROUP BY k", shard_by="id")
+    write_batch(lake, 7)
+
+
 def write_branches(lake):
     lake.create_branch("trial")
     with ll.open(lake.uri, branch="trial") as trial:
@@ -149,6 +161,7 @@ def keep(archive_path, scratch):
         write_expired_history(lake)
         write_tables(lake, scratch)
         write_pipeline(lake)
+        write_from_elsewhere(lake)
         write_branches(lake)
     with ZipFile(archive_path, "x", ZIP_DEFLATED) as archive:
         archive.writestr("described.json", json.dumps(describe(lake.uri)))

@@ -8,10 +8,10 @@ from zipfile import ZipFile
 import pytest
 
 import lakelet as ll
-from compatibility.kept_lake import OUTSIDE, VIEWS, describe, run_step
+from compatibility.kept_lake import OUTSIDE, VIEWS, describe, run_step, write_batch
 
 
-@pytest.fixture(params=["format_1"])
+@pytest.fixture(params=["format_1", "format_1_shards"])
 def kept(request, tmp_path, s3):
     with ZipFile(Path(__file__).with_name(f"{request.param}.zip")) as archive:
         archive.extractall(tmp_path)
@@ -65,3 +65,16 @@ def test_keys_steps_branches_and_upkeep_carry_on(kept):
         assert lake.garbage_collect(timedelta(0))["data"] > 0
         assert lake.check() == []
         assert lake.sql("FROM grid ORDER BY ALL").records() == grid
+
+
+@pytest.mark.parametrize("kept", ["format_1_shards"], indirect=True)
+def test_sharded_views_and_streams_carry_on(kept):
+    with ll.open(kept) as lake:
+        lake.sql("DELETE FROM orders WHERE id % 3 = 0")
+        for view in lake.refresh("sharded", "combined").views.values():
+            assert view.tasks
+            assert view.mode == "incremental" or "release" in view.reason
+        assert lake.verify().ok
+        for number in (7, 8):
+            write_batch(lake, number)
+        assert lake.sql("FROM streamed ORDER BY n").records() == [{"n": 7}, {"n": 8}]

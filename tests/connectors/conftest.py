@@ -1,12 +1,6 @@
 import pytest
 
 from scratch_iceberg import open_catalog
-from scratch_project import ScratchProject
-
-
-@pytest.fixture
-def project(tmp_path):
-    return ScratchProject(tmp_path / "project")
 
 
 @pytest.fixture

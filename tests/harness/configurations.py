@@ -21,6 +21,10 @@ class Configuration:
     tuning: str = ""
     reopens: bool = False
     on_s3: bool = False
+    # Each view is sharded by some column, if one will do.
+    shards: bool = False
+    # The tasks of its refreshes run as on another machine.
+    is_remote: bool = False
 
 
 PLAIN = Configuration("plain")
@@ -29,6 +33,11 @@ CONFIGURATIONS = [
     Configuration("reopened", reopens=True),
     Configuration("parquet", PARQUET),
     Configuration("tiny", TINY),
+]
+SHARDED = [
+    Configuration("sharded", shards=True),
+    Configuration("sharded_tiny", f"{TINY},fragment_rows=2", shards=True),
+    Configuration("sharded_remote", "fragment_rows=4", shards=True, is_remote=True),
 ]
 ON_S3 = Configuration("s3", PARQUET, on_s3=True)
 

@@ -3,13 +3,14 @@
 import re
 from dataclasses import replace
 
+from harness.configurations import PLAIN
 from harness.runner import ScriptFailure, run_script
 from harness.script import Script
 
 _MOST_RUNS = 600
 
 
-def shrink(script, failure):
+def shrink(script, failure, configuration=PLAIN):
     runs = 0
 
     def still_fails(steps):
@@ -18,7 +19,7 @@ def shrink(script, failure):
         if not steps or runs > _MOST_RUNS:
             return False
         try:
-            run_script(Script(script.title, steps))
+            run_script(Script(script.title, steps), configuration)
         except ScriptFailure as other:
             return other.kind == failure.kind
         return False

@@ -8,18 +8,19 @@ from collections import Counter
 
 import pytest
 
+from harness.configurations import PLAIN, SHARDED
 from harness.random_scripts import random_script
 from harness.runner import ScriptFailure, run_script
 from harness.shrinking import shrink
 
 
-def check(seed, rounds, *, dense=False):
+def check(seed, rounds, *, dense=False, configuration=PLAIN):
     print(f"seed {seed}")
     script = random_script(seed, rounds, dense=dense)
     try:
-        return run_script(script)
+        return run_script(script, configuration)
     except ScriptFailure as failure:
-        pytest.fail(f"{failure}\n\nIt shrinks to:\n\n{shrink(script, failure)}", pytrace=False)
+        pytest.fail(f"{failure}\n\nIt shrinks to:\n\n{shrink(script, failure, configuration)}", pytrace=False)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -35,6 +36,18 @@ def test_a_hundred_thousand_refreshes():
         refreshes += check(next(seeds), rounds=40, dense=True)
     print(dict(refreshes))
     assert refreshes["changed rows"] > refreshes["incremental"] / 2
+
+
+@pytest.mark.parametrize("configuration", [SHARDED[0], SHARDED[2]], ids=lambda configuration: configuration.name)
+@pytest.mark.parametrize("refreshes", [300, pytest.param(15_000, marks=pytest.mark.long)])
+def test_random_histories_of_sharded_views(configuration, refreshes):
+    counts, seeds = Counter(), itertools.count(20_000 + refreshes + 5000 * configuration.is_remote)
+    for seed in itertools.islice(seeds, refreshes // 10):
+        counts += check(seed, rounds=10, dense=True, configuration=configuration)
+        if counts["sharded"] >= refreshes:
+            break
+    print(dict(counts))
+    assert counts["sharded"] >= refreshes
 
 
 def test_a_seed_decides_the_script():

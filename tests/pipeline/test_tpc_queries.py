@@ -1,110 +1,11 @@
 """Every TPC-H and TPC-DS query, unedited, is incremental and equals DuckDB's answer after rounds of changes."""
 
-import importlib.metadata
-import math
-import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 import lakelet as ll
-from harness.mirror import connect_duckdb
-
-TPCH_QUERIES = Path(__file__).resolve().parents[2] / "build/toolchain/duckdb/extension/tpch/dbgen/queries"
-FINAL_LIMIT = re.compile(r"\bLIMIT\s+(\d+)\s*;?\s*$", re.IGNORECASE)
-ROUNDS = 2
-
-
-def generate(suite, scale, folder):
-    """Gives a DuckDB with the suite's tables, and its queries by name."""
-    database = connect_duckdb()
-    if suite == "tpch":
-        generator = Path(sys.executable).with_name("tpchgen-cli")
-        subprocess.run([generator, "parquet", "--quiet", "-s", str(scale), "-o", folder], check=True)
-        for path in folder.glob("*.parquet"):
-            database.execute(f"CREATE TABLE {path.stem} AS FROM read_parquet(?)", [str(path)])
-        return database, {path.stem: path.read_text() for path in sorted(TPCH_QUERIES.glob("*.sql"))}
-    files = importlib.metadata.files("duckdb-extension-tpcds")
-    database.load_extension(str(next(file for file in files if file.suffix == ".duckdb_extension").locate()))
-    database.execute(f"CALL dsdgen(sf = {scale})")
-    return database, dict(database.execute("SELECT format('q{:02}', query_nr), query FROM tpcds_queries()").fetchall())
-
-
-class Workload:
-    """A lake and a DuckDB with the same tables, and every query as two views: with its final LIMIT, and without."""
-
-    def __init__(self, suite, scale, folder):
-        self.database, self.queries = generate(suite, scale, folder / "files")
-        self.lake = ll.open(folder / "lake")
-        self.tables = [name for (name,) in self.database.execute("SHOW TABLES").fetchall()]
-        for table in self.tables:
-            # A tenth of the rows is held back, to be inserted later.
-            self.database.execute(
-                f"CREATE TABLE later_{table} AS FROM {table} t WHERE hash(t) % 10 = 0;"
-                f"DELETE FROM {table} t WHERE hash(t) % 10 = 0"
-            )
-            self.lake.create_table(table, self.database.table(table))
-        for name, query in self.queries.items():
-            self.lake.create_view(f"limited_{name}", query, refresh="incremental")
-            if FINAL_LIMIT.search(query):
-                self.lake.create_view(f"whole_{name}", FINAL_LIMIT.sub("", query), refresh="incremental")
-
-    def change(self, number):
-        for table in self.tables:
-            columns = self.database.execute(f"SELECT column_name, column_type FROM (DESCRIBE {table})").fetchall()
-            key = f"hash({columns[0][0]}, {columns[1][0]}, {number}) % 40"
-            amounts = [name for name, kind in columns[2:] if kind.startswith("DECIMAL")]
-            statements = [f"DELETE FROM {table} WHERE {key} = 0"]
-            statements += [f"UPDATE {table} SET {name} = {name} / 2 WHERE {key} = 1" for name in amounts[:2]]
-            statements += [f"UPDATE {table} SET {columns[-1][0]} = NULL WHERE {key} = 2"]
-            arriving = f"FROM later_{table} t WHERE hash(t) // 10 % {ROUNDS} = {number}"
-            self.lake.sql("; ".join(statements))
-            self.lake.append(table, self.database.sql(arriving))
-            self.database.execute("; ".join([*statements, f"INSERT INTO {table} {arriving}"]))
-
-    def rows(self, query):
-        return sorted(self.database.execute(query).fetchall(), key=sort_key)
-
-    def view_rows(self, name):
-        self.database.register("view_rows", self.lake.table(name).to_arrow())
-        return self.rows("FROM view_rows")
-
-    def check(self, name):
-        """Gives the query's rows."""
-        limit = FINAL_LIMIT.search(self.queries[name])
-        expected = self.rows(FINAL_LIMIT.sub("", self.queries[name]))
-        whole = self.view_rows(f"whole_{name}" if limit else f"limited_{name}")
-        assert len(whole) == len(expected), name
-        assert all(map(same_row, whole, expected)), name
-        if limit:
-            limited = self.view_rows(f"limited_{name}")
-            assert len(limited) == min(int(limit[1]), len(whole)), name
-            assert set(map(repr, limited)) <= set(map(repr, whole)), name
-            if len(limited) < len(whole) and not all(map(same_row, limited, self.rows(self.queries[name]))):
-                assert self.limit_cuts_ties(self.queries[name], columns=len(whole[0])), name
-        return expected
-
-    def limit_cuts_ties(self, query, columns):
-        """Whether the answer depends on how ties fall. Then any of them is right."""
-        first, last = (
-            self.rows(FINAL_LIMIT.sub("".join(f", {n + 1} {way}" for n in range(columns)) + r" LIMIT \1", query))
-            for way in ("ASC NULLS FIRST", "DESC NULLS LAST")
-        )
-        return not all(map(same_row, first, last))
-
-
-def sort_key(row):
-    return [f"{value:.7g}" if isinstance(value, float) else str(value) for value in row]
-
-
-def same_row(ours, theirs):
-    return all(
-        math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) or repr(a) == repr(b) if type(a) is type(b) is float else a == b
-        for a, b in zip(ours, theirs, strict=True)
-    )
+from harness.tpc import ROUNDS, Workload
 
 
 @pytest.mark.parametrize(
@@ -117,7 +18,10 @@ def same_row(ours, theirs):
     ],
 )
 def test_every_query_follows_changes(tmp_path, suite, scale, queries, least_with_rows, least_changed):
-    workload = Workload(suite, scale, tmp_path)
+    workload = Workload(suite, scale, tmp_path, ll.open(tmp_path / "lake"))
+    for name in workload.queries:
+        for view, query in workload.views_of(name).items():
+            workload.lake.create_view(view, query, refresh="incremental")
     assert len(workload.queries) == queries
     answers = [{name: workload.check(name) for name in workload.queries}]
     for number in range(ROUNDS):
@@ -131,3 +35,37 @@ def test_every_query_follows_changes(tmp_path, suite, scale, queries, least_with
     assert with_rows >= least_with_rows
     assert changed >= least_changed
     shutil.rmtree(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("suite", "keys", "least_sharded"),
+    [
+        ("tpch", ["l_orderkey", "o_orderkey", "ps_partkey"], 18),
+        pytest.param(
+            "tpcds",
+            ["ss_item_sk", "cs_item_sk", "ws_item_sk", "i_item_sk", "c_customer_sk"],
+            70,
+            marks=pytest.mark.long,
+        ),
+    ],
+)
+def test_a_sharded_query_follows_changes_or_is_refused(tmp_path, suite, keys, least_sharded):
+    workload = Workload(suite, 0.01, tmp_path, ll.open(tmp_path / "lake"))
+
+    def shards(name, key):
+        try:
+            for view, query in workload.views_of(name).items():
+                workload.lake.create_view(view, query, refresh="incremental", shard_by=key, shards=3, replace=True)
+        except (ll.UnsupportedError, ll.InvalidInputError) as refusal:
+            assert "the operator" in str(refusal) or f"{key} is not a column" in str(refusal)
+            return False
+        return True
+
+    sharded = [name for name in workload.queries if any(shards(name, key) for key in keys)]
+    print(f"{len(sharded)} were sharded; not {sorted(workload.queries.keys() - sharded)}")
+    assert len(sharded) >= least_sharded
+    for number in range(ROUNDS):
+        workload.change(number)
+        assert {view.mode for view in workload.lake.refresh().views.values()} == {"incremental"}
+        for name in sharded:
+            workload.check(name)

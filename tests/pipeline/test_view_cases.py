@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from harness.configurations import CONFIGURATIONS
+from harness.configurations import CONFIGURATIONS, SHARDED
 from harness.runner import run_script
 from harness.script import Script, Step
 
 CASES = json.loads(Path(__file__).with_name("view_cases.json").read_text())
 
 
-@pytest.mark.parametrize("configuration", CONFIGURATIONS, ids=lambda configuration: configuration.name)
+@pytest.mark.parametrize("configuration", CONFIGURATIONS + SHARDED, ids=lambda configuration: configuration.name)
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_a_view_equals_duckdb_after_each_step(case, configuration):
     create = f"CREATE MATERIALIZED VIEW v WITH (refresh = 'incremental') AS {case['view']}"

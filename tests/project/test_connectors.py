@@ -140,6 +140,7 @@ def test_a_view_takes_an_arrival_bound(project):
         ('[sinks.out]\nview = "count"\nformat = "delta"\npath = "x"', ["line 3", "did you mean counts?"]),
         ('[sinks.out]\nview = "a.b.c"\nformat = "delta"\npath = "x"', ["line 3", "a.b.c"]),
         ('[views.counts]\narrives_within = ["t.seen", "1 month"]', ["line 4", "a delay of weeks or less"]),
+        ('[views.counts]\narrives_within = ["t.seen", "99999999999999999999 days"]', ["line 4", "a delay of weeks"]),
     ],
 )
 def test_wrong_settings_and_failed_checks_are_named(project, settings, phrases):

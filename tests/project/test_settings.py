@@ -49,7 +49,7 @@ def files(project):
         (SOURCE + 'mode = "upsert"', 3, "needs a key"),
         (SOURCE + '[views.totl]\nrefresh = "full"', 3, "did you mean total?"),
         (SOURCE + '[views.total]\nrefresh = "often"', 4, '"incremental"'),
-        (SOURCE + '[views.total]\nshard_by = "n"', 4, "does not support shard_by"),
+        (SOURCE + "[views.total]\nshards = 4", 4, "shards needs shard_by"),
     ],
 )
 def test_a_bad_setting_is_named_with_its_line(project, text, line, phrase):

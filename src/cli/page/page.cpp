@@ -61,7 +61,7 @@ Html render_plan(const Explanation& view) {
   for (const ExplainedOperator& step : view.operators) {
     rows += markup(
         R"(<tr><td style="padding-left:{}em"><b>{}</b> <code>{}</code><td class="faint">{}<td class="number">{})",
-        step.depth, step.kind, step.detail, step.strategy,
+        step.depth, step.kind, step.detail, (step.placement ? *step.placement + ": " : "") + step.strategy,
         step.state_rows == 0 ? "" : format_count(step.state_rows, "row") + ", " + format_size(step.state_bytes));
   }
   const Html reason = view.reason ? markup("<p>Recomputed whenever an input changes: {}</p>", *view.reason) : Html();

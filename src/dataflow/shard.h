@@ -1,0 +1,43 @@
+// Which shard a row belongs to. The hash is part of the stored format, since the state is split by it.
+#pragma once
+
+#include "base/checksum.h"
+#include "columnar/row_encoder.h"
+
+namespace lakelet {
+
+struct Shard {
+  std::size_t number = 0;
+  std::size_t count = 1;
+};
+
+/// Reads one chunk, which must outlive it.
+class ShardChooser {
+ public:
+  ShardChooser(DataChunk& rows, const std::vector<std::size_t>& key, std::size_t shards)
+      : shards_(shards), encoder_(rows, key, Equality::sql) {}
+
+  std::size_t shard_of(idx_t row) {
+    // The filters of runs go by the hash of the bare key, and need all its bits to vary within a shard.
+    bytes_.assign("s");
+    encoder_.encode(row, bytes_);
+    return checksum(bytes_.view()) % shards_;
+  }
+
+ private:
+  std::size_t shards_;
+  RowEncoder encoder_;
+  ByteBuffer bytes_;
+};
+
+/// The numbers of the rows whose key is that shard's.
+inline std::vector<duckdb::sel_t> rows_of_shard(DataChunk& rows, const std::vector<std::size_t>& key, Shard shard) {
+  ShardChooser chooser(rows, key, shard.count);
+  std::vector<duckdb::sel_t> own;
+  for (duckdb::sel_t row = 0; row < rows.size(); ++row) {
+    if (chooser.shard_of(row) == shard.number) own.push_back(row);
+  }
+  return own;
+}
+
+}  // namespace lakelet

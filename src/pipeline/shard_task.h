@@ -1,0 +1,51 @@
+// One task of a sharded view's refresh. It is a function of the plan, the inputs' versions and its number: it writes
+// objects and changes nothing, so it may run anywhere, and any number of times.
+#pragma once
+
+#include "dataflow/exchange.h"
+#include "pipeline/view_inputs.h"
+#include "query/session.h"
+
+namespace lakelet {
+
+/// What all the tasks of one stage share.
+struct ShardedWork {
+  std::string view;
+  const ViewDefinition& definition;
+  const Plan& plan;
+  Timestamp now;
+  const InputChanges& inputs;
+  /// As in View, and as it was before the refresh.
+  const std::vector<Index>& state;
+  Exchanged exchanged;
+  ShardStage stage = ShardStage::read;
+  /// How many tasks the first stage has.
+  std::size_t readers = 1;
+
+  std::size_t shards() const { return definition.settings.shard_by->shards; }
+  /// Where a task's indexes start in `state`. The first stage has none.
+  std::size_t first_index(std::size_t number) const {
+    return (stage == ShardStage::shard ? number : shards()) * plan.state_count;
+  }
+  std::vector<Index> state_of(std::size_t number) const;
+  bool writes_view() const { return stage == (plan.output_key.empty() ? ShardStage::combine : ShardStage::shard); }
+  /// The exchanges whose inputs the stage runs.
+  std::vector<const Node*> outgoing() const;
+};
+
+struct TaskOutcome {
+  /// Its own indexes.
+  std::vector<Index> state{};
+  /// By exchange: its run, if it has one.
+  std::vector<Index> sent{};
+  std::set<std::size_t> reached_shards{};
+  /// To the view's table. Its new rows are numbered as if no other task had any.
+  Change change{};
+  std::uint64_t rows_read = 0;
+  double seconds = 0;
+};
+
+/// Several threads may run tasks in one session.
+TaskOutcome run_shard_task(Session& session, const ShardedWork& work, std::size_t number);
+
+}  // namespace lakelet

@@ -1,0 +1,19 @@
+// Splits a plan into shards by a hash of a key.
+//
+// An input that has the key is partitioned, and so is whatever a join equates with it. The others are replicated. An
+// operator stays in the shards while each of its results needs the rows of only one. An aggregate or a top that spans
+// shards does what it can there, and is finished by a last stage, as is all above it.
+#pragma once
+
+#include "plan/exchanges.h"
+
+namespace lakelet {
+
+/// Names an operator that would need all rows in one place, and says why.
+struct NotShardable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+void shard_plan(Plan& plan, const ShardKey& key);
+
+}  // namespace lakelet
