@@ -7,6 +7,7 @@
 #include "columnar/row_source.h"
 #include "editing/filters.h"
 #include "query/change_rows.h"
+#include "query/lake_table.h"
 #include "query/row_expressions.h"
 #include "table/change_plan.h"
 
@@ -118,7 +119,7 @@ class ScanRows final : public Result::Rows {
 
   std::unique_ptr<ChunkStream> open() const override { return std::make_unique<ScanStream>(request_); }
 
-  // One for each fragment. Changes are paired across fragments, and so are one.
+  // One for each fragment that may have a row. Changes are paired across fragments, and so are one.
   std::vector<Split> splits() const override {
     const Table::State& table = *request_.table;
     if (!table.is_committed()) {
@@ -134,13 +135,16 @@ class ScanRows final : public Result::Rows {
     for (const Field& field : request_.columns) json["columns"].push_back(field.name);
     json["name"] = table.relation.name;
     if (request_.filter) json["filter"] = *request_.filter;
-    json["time_zone"] = Session(database, table.snapshot).user_connection().time_zone();
+    Session session(database, table.snapshot);
+    json["time_zone"] = session.user_connection().time_zone();
     if (request_.since) {
       json["since"] = request_.since->snapshot->version;
       return {{json.dump()}};
     }
     std::vector<Split> splits;
-    for (const FragmentPtr& fragment : table.relation.table->fragments) {
+    const TableVersion& stored = *table.relation.table;
+    for (const FragmentPtr& fragment :
+         request_.filter ? fragments_for(session.user_connection(), stored, request_.sql()) : stored.fragments) {
       json["first_row_id"] = fragment->first_row_id;
       splits.push_back({json.dump()});
     }

@@ -222,6 +222,34 @@ duckdb::virtual_column_map_t LakeTable::GetVirtualColumns() const {
 
 duckdb::vector<column_t> LakeTable::GetRowIdColumns() const { return {row_id_column()}; }
 
+Fragments fragments_for(Connection& connection, const TableVersion& table, const std::string& query) {
+  duckdb::unique_ptr<duckdb::LogicalOperator> plan;
+  try {
+    plan = connection.context().ExtractPlan(query);
+  } catch (const duckdb::Exception&) {
+    return table.fragments;  // DuckDB hands out no plan for some subqueries. A real fault shows when it is read.
+  }
+  const duckdb::LogicalOperator* node = plan.get();
+  while (node->children.size() == 1) node = node->children[0].get();
+  const auto* get =
+      node->type == duckdb::LogicalOperatorType::LOGICAL_GET ? &node->Cast<duckdb::LogicalGet>() : nullptr;
+  const LakeTable* entry = get != nullptr ? LakeTable::of(*get) : nullptr;
+  if (entry == nullptr || entry->relation().table.get() != &table) return table.fragments;
+
+  ScanRequest request;
+  std::vector<duckdb::unique_ptr<duckdb::TableFilter>> filters;
+  for (const auto& [column, filter] : get->table_filters.filters) {
+    const Field* field = entry->field(column);
+    if (field == nullptr || !filters.emplace_back(without_bad_hints(*filter))) continue;
+    request.filters[request.fields.size()] = filters.back().get();
+    request.fields.push_back(*field);
+  }
+  TableScan scan(connection.session().workspace(), {}, table.edits, std::move(request));
+  Fragments kept = table.fragments;
+  std::erase_if(kept, [&](const FragmentPtr& fragment) { return !scan.may_match(*fragment); });
+  return kept;
+}
+
 LakeTable& table_entry(Connection& connection, duckdb::SchemaCatalogEntry& parent, const Relation& relation,
                        bool pinned) {
   // The entry keeps its table alive, so no other can come to have that address. A rename keeps the table.

@@ -40,6 +40,9 @@ class LakeTable final : public TableEntry {
   bool pinned_;
 };
 
+/// Those of the table that `query`, a SELECT of some of its rows, may have to read.
+Fragments fragments_for(Connection& connection, const TableVersion& table, const std::string& query);
+
 LakeTable& table_entry(Connection& connection, duckdb::SchemaCatalogEntry& parent, const Relation& relation,
                        bool pinned);
 

@@ -36,13 +36,15 @@ class TableScan {
   /// Thread-safe. Hands out no more parts.
   void stop();
 
+  /// False if statistics and row ids rule out all its rows. Not while parts are handed out.
+  bool may_match(const Fragment& fragment);
+
   /// Whether it asks for few rows by id. `for_each` then finds them on all threads, and a chunk may span parts.
   bool is_sparse() const;
   /// Visits everything on this thread, in order. No chunk is empty.
   void for_each(const std::function<void(DataChunk&)>& visit);
 
  private:
-  bool may_match(const Fragment& fragment);
   bool open_next_fragment();
   void gather(const std::function<void(DataChunk&)>& visit);
 

@@ -129,3 +129,25 @@ def test_checksums_can_be_turned_off_for_a_scan(large, monkeypatch):
     assert table.to_arrow().num_rows == 63000
     with pytest.raises(ll.CorruptDataError):
         table.to_arrow(verify_checksums=True)
+
+
+@pytest.mark.parametrize(
+    ("condition", "splits"),
+    [
+        ("id < 10", 1),
+        ("id > 9000", 0),
+        ("n = -1", 1),
+        ("id < 10 OR id > 5990", 2),
+        ("n < 1 OR n IS DISTINCT FROM 5000", 3),
+        ("id + 0 IN (SELECT max(id) FROM t)", 3),
+        ("EXISTS (FROM t u WHERE u.id = t.id + 1 AND u.n < t.n)", 3),
+    ],
+)
+def test_splits_leave_out_the_fragments_that_a_filter_rules_out(lake_uri, condition, splits):
+    with open_tuned(lake_uri, "packed_rows=0,fragment_rows=2048") as lake:
+        lake.sql(
+            "CREATE TABLE t AS SELECT range AS id, range AS n FROM range(6000); UPDATE t SET n = -1 WHERE id = 3000"
+        )
+        scan = lake.table("t").scan(filter=condition)
+        assert len(scan.splits()) == splits
+        assert [row for split in scan.splits() for row in ll.read(split).records()] == scan.records()
