@@ -16,6 +16,7 @@ import endurance
 import engines
 import refresh
 import refresh_lines
+import shards
 import tables
 import views
 from lines import Line, WrongAnswer, format_lines, format_verdicts
@@ -38,6 +39,8 @@ class Form:
     view_rounds: int
     endurance_refreshes: int
     crossover_rows: tuple[int, ...]
+    shard_scales: tuple[float, float]
+    shard_rounds: int
     chart: Path | None = None
 
 
@@ -54,6 +57,8 @@ FULL = Form(
     view_rounds=views.FULL_ROUNDS,
     endurance_refreshes=endurance.FULL_REFRESHES,
     crossover_rows=crossover.FULL_ROWS,
+    shard_scales=shards.FULL_SCALES,
+    shard_rounds=shards.FULL_ROUNDS,
 )
 SHORT = Form(
     refresh_scales=(0.01, 0.05),
@@ -68,6 +73,8 @@ SHORT = Form(
     view_rounds=5,
     endurance_refreshes=300,
     crossover_rows=(10_000, 100_000),
+    shard_scales=(0.05, 0.01),
+    shard_rounds=2,
 )
 
 
@@ -83,6 +90,7 @@ BENCHMARKS: dict[str, Callable[[Form], list[Line]]] = {
     "views": lambda form: views.measure_lines(form.view_rows, form.view_rounds),
     "endurance": lambda form: endurance.measure_lines(endurance.FULL_ROWS, form.endurance_refreshes),
     "crossover": lambda form: crossover.measure_lines(form.crossover_rows, form.chart),
+    "shards": lambda form: shards.measure_lines(*form.shard_scales, form.shard_rounds),
 }
 
 
@@ -110,7 +118,8 @@ def _describe_short(form: Form) -> str:
         f"  tables:    {form.table_scale:.0%} of each size\n"
         f"  views:     {form.view_rounds} rounds on {form.view_rows:,} rows\n"
         f"  endurance: {form.endurance_refreshes:,} refreshes\n"
-        f"  crossover: tables of up to {max(form.crossover_rows):,} rows"
+        f"  crossover: tables of up to {max(form.crossover_rows):,} rows\n"
+        f"  shards:    {form.shard_rounds} rounds at scale {form.shard_scales[0]:g}, and on Spark at {form.shard_scales[1]:g}"
     )
 
 
