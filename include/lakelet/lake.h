@@ -47,10 +47,10 @@ class Lake {
   /// other tables, appended, edited other rows or compacted; any other is a ConflictError, and nothing is published.
   Version commit(const std::vector<Table>& drafts, const std::optional<std::string>& message = {});
   /// Writes the files of one part of a write that many processes share, and gives a text for `commit_parts`. All its
-  /// parts have one `write_name`, and are safe from garbage collection while any is being written. `if_new` is for a
-  /// table that does not exist yet.
+  /// parts have one `write_name`, and are safe from garbage collection while any is being written. `layout` is for a
+  /// table that does not exist yet; one that does must agree with it.
   std::string write_part(const std::string& name, ArrowStream data, const std::string& write_name,
-                         TableOptions if_new = {});
+                         TableOptions layout = {});
   /// Publishes parts as one commit, which creates the table if need be, and gives the version afterwards.
   Version commit_parts(const std::string& name, const std::vector<std::string>& parts,
                        const PartsOptions& options = {});

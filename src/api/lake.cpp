@@ -88,9 +88,9 @@ Version Lake::commit(const std::vector<Table>& drafts, const std::optional<std::
 }
 
 std::string Lake::write_part(const std::string& name, ArrowStream data, const std::string& write_name,
-                             TableOptions if_new) {
+                             TableOptions layout) {
   return state_->call([&](Session& session) {
-    return write_part_from(session, canonical_name(name), std::move(data), write_name, std::move(if_new));
+    return write_part_from(session, canonical_name(name), std::move(data), write_name, std::move(layout));
   });
 }
 

@@ -27,6 +27,20 @@ Schema schema_for(Session& session, const std::string& name, const ArrowReader* 
   return schema;
 }
 
+/// A writer that names a key must not find out later that none was enforced.
+void check_layout(const std::string& name, const Schema& schema, const TableOptions& options) {
+  const auto check = [&](const char* option, const std::vector<std::string>& given, const FieldIds& present) {
+    FieldIds wanted;
+    for (const std::string& column : given) wanted.push_back(schema.named(column, name).id);
+    if (wanted.empty() || wanted == present) return;
+    throw InvalidInputError(fmt::format("{} exists, and its {} is not {}", name, option, fmt::join(given, ", ")),
+                            "leave that option out, or write to a new table");
+  };
+  check("pk", options.pk, schema.pk);
+  check("partition_by", options.partition_by, schema.layout.partition_by);
+  check("cluster_by", options.cluster_by, schema.layout.cluster_by);
+}
+
 }  // namespace
 
 void create_table_from(Session& session, const std::string& name, ArrowStream data, TableOptions options) {
@@ -55,11 +69,12 @@ void append_to(Session& session, const std::string& name, ArrowStream data) {
 }
 
 std::string write_part_from(Session& session, const std::string& name, ArrowStream data, const std::string& write_name,
-                            TableOptions if_new) {
+                            TableOptions layout) {
   ArrowReader reader(session.user_connection().context(), std::move(data));
   const SchemaPtr schema = session.snapshot().find(name) != nullptr
                                ? user_write_target(session, name).table->schema
-                               : std::make_shared<const Schema>(schema_for(session, name, &reader, if_new));
+                               : std::make_shared<const Schema>(schema_for(session, name, &reader, layout));
+  check_layout(name, *schema, layout);
   return write_part(session, name, schema, reader, write_name);
 }
 

@@ -9,7 +9,7 @@ namespace lakelet {
 void create_table_from(Session& session, const std::string& name, ArrowStream data, TableOptions options);
 void append_to(Session& session, const std::string& name, ArrowStream data);
 std::string write_part_from(Session& session, const std::string& name, ArrowStream data, const std::string& write_name,
-                            TableOptions if_new);
+                            TableOptions layout);
 
 /// Reads the whole stream, so that a query can use it several times, and again after a conflict.
 BufferedRows buffer_stream(Session& session, ArrowStream data);

@@ -68,6 +68,7 @@ Json encode_definition(const ViewDefinition& definition, const TableEncoder& enc
                               {"fields", input.fields},
                               {"rows", input.planned_rows},
                               {"columns", input.columns}});
+    if (input.assumed_rows) json["inputs"].back()["assumed_rows"] = *input.assumed_rows;
   }
   return json;
 }
@@ -88,6 +89,8 @@ std::shared_ptr<const ViewDefinition> decode_definition(const Json& json, const 
   for (const Json& input : json.at("inputs")) {
     definition.inputs.push_back(
         {input.at("name"), input.at("table_id"), input.at("fields"), input.at("rows"), input.at("columns")});
+    if (input.contains("assumed_rows"))
+      definition.inputs.back().assumed_rows = input.at("assumed_rows").get<std::uint64_t>();
   }
   return std::make_shared<const ViewDefinition>(std::move(definition));
 }

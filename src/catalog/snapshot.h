@@ -22,6 +22,8 @@ struct ViewInput {
   std::uint64_t planned_rows = 0;
   /// `fingerprint_of` its fields when the query was last bound.
   Checksum columns = 0;
+  /// Set if the order that suits `planned_rows` cannot be sharded: the earlier size whose order can.
+  std::optional<std::uint64_t> assumed_rows{};
 
   bool operator==(const ViewInput&) const = default;
 };

@@ -19,7 +19,9 @@ struct Exchanged {
   std::vector<Index> runs;
 };
 
-/// Runs the exchange's input, and gives its run, or null. It notes the shards that get rows.
-RunPtr send_rows(Dataflow& flow, const Node& exchange, std::set<std::size_t>& reached);
+/// Gives the run of the first `columns` columns of `rows`, or null. It notes the shards that get any.
+RunPtr send_rows(Dataflow& flow, const ChangeReader& rows, std::size_t columns, const ExchangeNode& exchange,
+                 std::set<std::size_t>& reached);
+void receive_rows(Dataflow& flow, const Types& types, const ExchangeNode& exchange, const ChangeSink& sink);
 
 }  // namespace lakelet

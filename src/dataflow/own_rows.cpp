@@ -10,10 +10,15 @@ namespace lakelet {
 void run_operator(Dataflow& flow, const Node& node, const OwnRowsNode& own, const ChangeSink& sink) {
   std::vector<Weight> own_weights;
   flow.run(node.inputs[0], [&](DataChunk& rows, const Weight* weights) {
-    std::vector<duckdb::sel_t> numbers = rows_of_shard(rows, own.key, flow.shard);
-    if (numbers.empty()) return;
+    ShardChooser chooser(rows, own.key, flow.shard.count);
+    std::vector<duckdb::sel_t> numbers;
     own_weights.clear();
-    for (const duckdb::sel_t row : numbers) own_weights.push_back(weights[row]);
+    for (duckdb::sel_t row = 0; row < rows.size(); ++row) {
+      if (chooser.shard_of(row) != flow.shard.number) continue;
+      numbers.push_back(row);
+      own_weights.push_back(weights[row]);
+    }
+    if (numbers.empty()) return;
     BorrowedChunk selected(rows, rows.ColumnCount());
     selected.Slice(duckdb::SelectionVector(numbers.data()), numbers.size());
     sink(selected, own_weights.data());

@@ -30,14 +30,4 @@ class ShardChooser {
   ByteBuffer bytes_;
 };
 
-/// The numbers of the rows whose key is that shard's.
-inline std::vector<duckdb::sel_t> rows_of_shard(DataChunk& rows, const std::vector<std::size_t>& key, Shard shard) {
-  ShardChooser chooser(rows, key, shard.count);
-  std::vector<duckdb::sel_t> own;
-  for (duckdb::sel_t row = 0; row < rows.size(); ++row) {
-    if (chooser.shard_of(row) == shard.number) own.push_back(row);
-  }
-  return own;
-}
-
 }  // namespace lakelet

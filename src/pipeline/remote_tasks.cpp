@@ -1,6 +1,6 @@
 #include "pipeline/remote_tasks.h"
 
-#include "catalog/history.h"
+#include "base/errors.h"
 #include "catalog/relation_json.h"
 #include "catalog/writes_json.h"
 #include "pipeline/view_planning.h"
@@ -25,6 +25,17 @@ std::vector<Index> decode_indexes(const Json& json, const std::vector<Index>& pr
   return indexes;
 }
 
+Checksum checksum_of(const std::vector<Index>& state) {
+  ByteBuffer roots;
+  for (const Index& index : state) {
+    roots.append_varint(index.size());
+    for (const RunPtr& run : index) {
+      for (const Segment& segment : run->segments) roots.append_fixed(segment.root.checksum);
+    }
+  }
+  return checksum(roots.view());
+}
+
 /// Of the transaction's drafts, only those of the view and its inputs.
 Writes writes_for(const Session& session, const ShardedWork& work) {
   Writes writes = session.transaction().writes();
@@ -40,6 +51,7 @@ Json encode_work(const Session& session, const ShardedWork& work, const TableEnc
             {"now", encode_time(work.now)},
             {"stage", static_cast<int>(work.stage)},
             {"readers", work.readers},
+            {"state", checksum_of(work.state)},
             {"exchanged", encode_indexes(work.exchanged.runs, {}, encoder)},
             {"writes", encode_writes(writes_for(session, work), *session.base(), encoder)}};
   if (work.inputs.is_build()) return json;
@@ -89,11 +101,14 @@ SnapshotPtr base_of(Database& database, const Json& order) {
     throw StorageError(fmt::format("the lake at {} has no such refresh under way", database.store().address("")),
                        "every executor must reach the driver's lake: keep it on S3 or on a shared file system");
   }
-  try {
-    return snapshot_at(database.log(), {order.at("version").get<Version>()});
-  } catch (const NotFoundError&) {
-    throw_expired();
-  }
+  // Not `snapshot_at`, which may give a tag's snapshot of that version. That lacks the views' state.
+  Log& log = database.log();
+  const Version version = order.at("version");
+  LakePtr lake = log.latest();
+  if (const Ref& branch = log.own_ref(*lake); branch.head->version != version)
+    lake = log.state_at(std::max(version, branch.id));
+  if (!lake || log.own_ref(*lake).head->version != version) throw_expired();
+  return log.own_ref(*lake).head;
 }
 
 InputChanges inputs_of(const Session& session, const ViewDefinition& definition, const Json& work) {
@@ -119,6 +134,7 @@ Json run_opened(Session& session, Parcels& parcels, const Json& json, const Tabl
   const InputChanges inputs = inputs_of(session, *definition, json);
   const std::vector<Index> state =
       inputs.is_build() ? empty_state(*definition, plan) : session.snapshot().at(json.at("view")).view->state;
+  invariant(checksum_of(state) == json.at("state"), "a task starts from the state that its refresh has");
   const ShardedWork work{json.at("view"),
                          *definition,
                          plan,

@@ -9,24 +9,29 @@
 namespace lakelet {
 namespace {
 
-/// For a build: the rows of the view that this task would give again, if nothing had changed.
-void replace_own_rows(Dataflow& flow, const TableVersion& table, RowDifference& difference) {
-  if (flow.plan.output_key.empty()) {
-    difference.replace_all();
-    return;
-  }
-  scan_table(flow.workspace, table, {.fields = table.schema->fields}, [&](DataChunk& rows) {
-    std::vector<duckdb::sel_t> own = rows_of_shard(rows, flow.plan.output_key, flow.shard);
-    BorrowedChunk selected(rows, rows.ColumnCount());
-    selected.Slice(duckdb::SelectionVector(own.data()), own.size());
-    if (!own.empty()) difference.replace(selected);
-  });
+/// Takes the view's rows, with their ids, to the shards that would give them again if nothing had changed.
+ExchangeNode old_rows_exchange(const Dataflow& flow) {
+  return {flow.exchanged->runs.size() - 1, ShardStage::read, flow.plan.output_key};
 }
 
-Change write_view(Dataflow& flow, WriteTarget target) {
+RunPtr send_old_rows(Dataflow& flow, const TableVersion& table, FragmentShare& share, std::set<std::size_t>& reached) {
+  const std::vector<Weight> weights(chunk_rows, 1);
+  TableScan scan(flow.workspace, share.take(table.fragments), table.edits, {.fields = table.schema->fields});
+  const auto read = [&](const ChangeSink& sink) {
+    scan.for_each([&](DataChunk& rows) { sink(rows, weights.data()); });
+  };
+  return send_rows(flow, read, table.schema->fields.size() + 1, old_rows_exchange(flow), reached);
+}
+
+Change write_view(Dataflow& flow, const ShardedWork& work, WriteTarget target) {
   ChangeWriter writer(flow.workspace, std::move(target));
   RowDifference difference(flow.workspace, writer);
-  if (flow.first_build) replace_own_rows(flow, *writer.target().table, difference);
+  if (work.routes_old_rows()) {
+    receive_rows(flow, types_of(with_row_id(writer.target().table->schema->fields)), old_rows_exchange(flow),
+                 [&](DataChunk& rows, const Weight* /*weights*/) { difference.replace(rows); });
+  } else if (flow.first_build) {
+    difference.replace_all();
+  }
   flow.run(flow.plan.root, [&](DataChunk& rows, const Weight* weights) { difference.add(rows, weights); });
   difference.finish();
   return writer.finish();
@@ -61,10 +66,16 @@ TaskOutcome run_shard_task(Session& session, const ShardedWork& work, std::size_
   flow.shard = {number, work.shards()};
   flow.exchanged = &work.exchanged;
   for (const Node* node : work.outgoing()) {
-    RunPtr run = send_rows(flow, *node, outcome.reached_shards);
-    if (run) outcome.sent[std::get<ExchangeNode>(node->operation).exchange] = {std::move(run)};
+    const auto& exchange = std::get<ExchangeNode>(node->operation);
+    const auto read = [&](const ChangeSink& sink) { flow.run(node->inputs[0], sink); };
+    if (RunPtr run = send_rows(flow, read, node->types.size(), exchange, outcome.reached_shards))
+      outcome.sent[exchange.exchange] = {run};
   }
-  if (work.writes_view()) outcome.change = write_view(flow, session.transaction().write_target(work.view));
+  if (work.stage == ShardStage::read && work.routes_old_rows()) {
+    const TableVersion& table = *session.snapshot().at(work.view).table;
+    if (RunPtr run = send_old_rows(flow, table, share, outcome.reached_shards)) outcome.sent.back() = {run};
+  }
+  if (work.writes_view()) outcome.change = write_view(flow, work, session.transaction().write_target(work.view));
   outcome.rows_read = flow.rows_read;
   outcome.seconds = stopwatch.seconds();
   return outcome;

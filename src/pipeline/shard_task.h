@@ -17,6 +17,7 @@ struct ShardedWork {
   const InputChanges& inputs;
   /// As in View, and as it was before the refresh.
   const std::vector<Index>& state;
+  /// For those of the plan, and then for the view's old rows.
   Exchanged exchanged;
   ShardStage stage = ShardStage::read;
   /// How many tasks the first stage has.
@@ -29,6 +30,8 @@ struct ShardedWork {
   }
   std::vector<Index> state_of(std::size_t number) const;
   bool writes_view() const { return stage == (plan.output_key.empty() ? ShardStage::combine : ShardStage::shard); }
+  /// In a build, each shard that writes compares its rows with its part of the old ones.
+  bool routes_old_rows() const { return inputs.is_build() && !plan.output_key.empty(); }
   /// The exchanges whose inputs the stage runs.
   std::vector<const Node*> outgoing() const;
 };

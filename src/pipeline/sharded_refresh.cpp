@@ -70,11 +70,12 @@ class ShardedRefresh {
               inputs,
               state_before_,
               {session.run_tasks ? static_cast<Extents&>(session.workspace().staging) : temporary_,
-               std::vector<Index>(exchanges_of(plan).size())}} {}
+               std::vector<Index>(exchanges_of(plan).size() + 1)}} {}
 
   bool run() {
     const StageLoad reading(work_);
-    work_.readers = std::min(work_.shards(), 1 + reading.rows / session_.workspace().tuning.fragment_rows);
+    const std::uint64_t old_rows = work_.routes_old_rows() ? session_.snapshot().at(work_.view).table->row_count : 0;
+    work_.readers = std::min(work_.shards(), 1 + (reading.rows + old_rows) / session_.workspace().tuning.fragment_rows);
     if (reading.is_due) run_stage(first_numbers(work_.readers));
     work_.stage = ShardStage::shard;
     run_stage(StageLoad(work_).is_due ? first_numbers(work_.shards()) : Numbers(reached_.begin(), reached_.end()));

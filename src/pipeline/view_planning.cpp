@@ -22,8 +22,6 @@ std::optional<std::string> try_incremental(duckdb::ClientContext& context, Bound
     if (!shard_key.empty()) shard_plan(plan, shard_key);
     planned.plan_bytes = write_plan(std::move(plan));
     planned.plan = read_plan(context, planned.plan_bytes);
-  } catch (const NotShardable& obstacle) {
-    return obstacle.what();
   } catch (const NoDeltaRule& construct) {
     return fmt::format("there is no incremental rule for {}", construct.what());
   } catch (const duckdb::NotImplementedException& error) {
@@ -40,14 +38,8 @@ std::size_t count_joins(const Node& node) {
   return joins;
 }
 
-}  // namespace
-
-void use_settings_of(const ViewSettings& settings, Timestamp now, Connection& connection) {
-  connection.set_time_zone(settings.time_zone);
-  connection.set_time(now);
-}
-
-PlannedView plan_view(Session& session, const ViewSpecification& view) {
+/// Throws NotShardable.
+PlannedView plan_by_estimates(Session& session, const ViewSpecification& view) {
   const SqlText sql = view.sql();
   BoundQuery query = bind_query(session.connection(), sql);
   PlannedView planned{make_schema(sql.origin, query.columns),
@@ -65,10 +57,9 @@ PlannedView plan_view(Session& session, const ViewSpecification& view) {
         [&] { return try_incremental(session.connection().context(), query, shard_key, planned); }, sql);
   }
   if (obstacle && !shard_key.empty()) {
-    throw UnsupportedError(fmt::format("{} cannot be sharded by {}: {}", sql.origin,
-                                       fmt::join(view.settings.shard_by->key, ", "), *obstacle),
-                           "choose another key (as table.column, if several tables have it), move that part into a "
-                           "view of its own, or leave shard_by out");
+    throw UnsupportedError(
+        fmt::format("{}: it cannot be sharded, since it must be recomputed: {}", sql.origin, *obstacle),
+        "rewrite that part, as with an ORDER BY where the order counts, or leave shard_by out");
   }
   if (obstacle && view.settings.refresh == RefreshPolicy::incremental) {
     throw UnsupportedError(fmt::format("{} cannot be refreshed incrementally: {}", sql.origin, *obstacle),
@@ -92,6 +83,42 @@ PlannedView plan_view(Session& session, const ViewSpecification& view) {
     }
   }
   return planned;
+}
+
+/// Whether a query can be sharded may depend on its join order, and so on its tables' sizes. A view that was accepted
+/// must stay so however those change.
+std::optional<PlannedView> plan_as_before(Session& session, const ViewSpecification& view) {
+  if (!is_defined_as(session.snapshot(), view)) return std::nullopt;
+  const auto forget = [](Connection* connection) { connection->assumed_rows.clear(); };
+  const std::unique_ptr<Connection, decltype(forget)> connection(&session.connection());
+  for (const ViewInput& input : session.snapshot().at(view.name).view->definition->inputs) {
+    connection->assumed_rows[input.name] = input.assumed_rows.value_or(input.planned_rows);
+  }
+  try {
+    PlannedView planned = plan_by_estimates(session, view);
+    for (ViewInput& input : planned.definition.inputs) input.assumed_rows = connection->assumed_rows[input.name];
+    return planned;
+  } catch (const NotShardable&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void use_settings_of(const ViewSettings& settings, Timestamp now, Connection& connection) {
+  connection.set_time_zone(settings.time_zone);
+  connection.set_time(now);
+}
+
+PlannedView plan_view(Session& session, const ViewSpecification& view) {
+  try {
+    return plan_by_estimates(session, view);
+  } catch (const NotShardable& obstacle) {
+    if (std::optional<PlannedView> planned = plan_as_before(session, view)) return std::move(*planned);
+    throw UnsupportedError(fmt::format("{}: it cannot be sharded by {}: {}", view.sql().origin,
+                                       fmt::join(view.settings.shard_by->key, ", "), obstacle.what()),
+                           obstacle.hint());
+  }
 }
 
 std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& plan) {

@@ -36,6 +36,14 @@ ShardKey resolve(const Snapshot& snapshot, const Sharding& sharding, const std::
   // A table that has only some of the columns does not have the key.
   std::size_t columns = 0;
   for (const auto& [input, fields] : key) columns = std::max(columns, fields.size());
+  for (const auto& [input, fields] : key) {
+    const std::string& table = inputs[input].name;
+    const auto names_it = [&](const std::string& name) { return column_after(table, name).has_value(); };
+    if (fields.size() == columns || std::ranges::none_of(sharding.key, names_it)) continue;
+    throw InvalidInputError(
+        fmt::format("it names {} columns of one table, and {} of {}", columns, fields.size(), table),
+        "name the same number of columns for each table, in the same order");
+  }
   std::erase_if(key, [&](const auto& entry) { return entry.second.size() < columns; });
   return key;
 }

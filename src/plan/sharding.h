@@ -5,13 +5,17 @@
 // shards does what it can there, and is finished by a last stage, as is all above it.
 #pragma once
 
+#include "lakelet/error.h"
 #include "plan/exchanges.h"
 
 namespace lakelet {
 
 /// Names an operator that would need all rows in one place, and says why.
-struct NotShardable : std::runtime_error {
-  using std::runtime_error::runtime_error;
+struct NotShardable : UnsupportedError {
+  explicit NotShardable(const std::string& message)
+      : UnsupportedError(message,
+                         "choose another key (as table.column, if several tables have it), move that part into a "
+                         "view of its own, or leave shard_by out") {}
 };
 
 void shard_plan(Plan& plan, const ShardKey& key);

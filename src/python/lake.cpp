@@ -75,9 +75,9 @@ nb::dict refresh(Lake& lake, const Names& names, bool full, const OptionalText& 
 
 std::string write_part(Lake& lake, const std::string& name, const nb::capsule& data, const std::string& write_name,
                        Names pk, Names partition_by, Names cluster_by) {
-  TableOptions if_new{{}, std::move(pk), std::move(partition_by), std::move(cluster_by)};
+  TableOptions layout{{}, std::move(pk), std::move(partition_by), std::move(cluster_by)};
   ArrowStream rows = take_stream(data);
-  return without_gil([&] { return lake.write_part(name, std::move(rows), write_name, std::move(if_new)); });
+  return without_gil([&] { return lake.write_part(name, std::move(rows), write_name, std::move(layout)); });
 }
 
 Version commit_parts(Lake& lake, const std::string& name, const Names& parts, bool overwrite,

@@ -79,6 +79,8 @@ class Connection {
   std::function<const Relation*(const Relation&)> turn_back;
   /// The names that binding has asked the lake for, found or not.
   std::set<std::string, NameOrder> requested_names;
+  /// By a table's name: how many rows the optimizer is told that it has, if not the true number.
+  std::map<std::string, std::uint64_t, NameOrder> assumed_rows;
   /// The most threads for one scan of the lake.
   idx_t scan_threads = SIZE_MAX;
   /// Of the statement that is running.

@@ -145,6 +145,12 @@ void read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChu
   out.SetCardinality(rows->size());
 }
 
+idx_t estimated_rows(ClientContext& context, const Relation& relation) {
+  const auto& assumed = Connection::of(context).assumed_rows;
+  const auto found = assumed.find(relation.name);
+  return found != assumed.end() ? found->second : relation.table->row_count;
+}
+
 duckdb::TableFunction scan_function() {
   duckdb::TableFunction function(scan_name, {}, read);
   function.projection_pushdown = true;
@@ -162,8 +168,8 @@ duckdb::TableFunction scan_function() {
     const auto& part = input.local_state->Cast<ThreadScan>().part;
     return duckdb::OperatorPartitionData(part ? part->number() : 0);
   };
-  function.cardinality = [](ClientContext&, const duckdb::FunctionData* data) {
-    const idx_t rows = data->Cast<Binding>().table.relation().table->row_count;
+  function.cardinality = [](ClientContext& context, const duckdb::FunctionData* data) {
+    const idx_t rows = estimated_rows(context, data->Cast<Binding>().table.relation());
     return duckdb::make_uniq<duckdb::NodeStatistics>(rows, rows);
   };
   function.get_bind_info = [](duckdb::optional_ptr<duckdb::FunctionData> data) {

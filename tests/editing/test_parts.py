@@ -62,13 +62,13 @@ def test_parts_do_not_go_into_a_table_whose_columns_have_changed(lake):
 def test_a_batch_is_committed_once_even_after_its_commit_has_expired(lake, lake_uri):
     first = part(lake, [1], pk=[])
     assert commit(lake, first, batch=("stream", 0)) == commit(lake, first, batch=("stream", 0)) == 1
-    commit(lake, part(lake, [2]), batch=("stream", 5))
-    commit(lake, part(lake, [3]), batch=("another", 0))
+    commit(lake, part(lake, [2], pk=[]), batch=("stream", 5))
+    commit(lake, part(lake, [3], pk=[]), batch=("another", 0))
     lake.expire_snapshots(timedelta(0))
     lake.garbage_collect(timedelta(0))
     with ll.open(lake_uri) as again:
         for number in (4, 5):
-            commit(again, part(again, [9]), batch=("stream", number))
+            commit(again, part(again, [9], pk=[]), batch=("stream", number))
         assert ids(again) == [1, 2, 3]
         assert again.garbage_collect(timedelta(0))["data"] == 2
         assert again.check() == []
@@ -83,6 +83,12 @@ def test_parts_are_safe_from_garbage_collection_until_their_lease_runs_out(lake,
     with pytest.raises(ll.StorageError, match="is not there"):
         commit(lake, waiting)
     assert lake.tables() == []
+
+
+def test_a_key_that_the_table_does_not_have_is_refused(lake):
+    commit(lake, part(lake, [1], pk=[]))
+    with pytest.raises(ll.InvalidInputError, match="t exists, and its pk is not id"):
+        part(lake, [1])
 
 
 def test_a_view_and_any_other_text_are_refused(lake):

@@ -71,6 +71,20 @@ def test_a_task_sees_what_the_refresh_has_not_yet_committed(behind):
     assert not any(view.stale for view in behind.status().values())
 
 
+@pytest.mark.parametrize("branch", ["main", "trial"])
+def test_a_task_has_the_state_though_its_version_is_tagged_and_the_branch_moves_on(behind, lake_uri, branch):
+    behind.create_tag("nightly")
+    behind.create_branch("trial")
+    with ll.open(lake_uri, branch=branch) as lake, ll.open(lake_uri, branch=branch) as other:
+
+        def run(tasks):
+            other.sql("CREATE OR REPLACE TABLE unrelated (n INT)")
+            return run_elsewhere(tasks)
+
+        assert with_runner(lake, run).refresh().views["v"].mode == "incremental"
+        assert lake.verify()
+
+
 def test_a_task_that_ran_several_times_counts_once_and_the_rest_is_collected(behind):
     with_runner(behind, lambda tasks: run_elsewhere(tasks, attempts=3)).refresh()
     assert behind.garbage_collect(NOW)["data"] >= 2 * 6

@@ -144,7 +144,7 @@ def test_other_shards_give_the_same_table_and_no_change_to_its_readers(shop):
 )
 def test_a_query_that_needs_all_rows_in_one_place_is_refused_by_its_operator(shop, query, key, operator):
     with pytest.raises(
-        ll.UnsupportedError, match=f'(?i)view v cannot be sharded by {key}: the operator "[^"]*{operator}'
+        ll.UnsupportedError, match=f'(?i)view v: it cannot be sharded by {key}: the operator "[^"]*{operator}'
     ):
         shop.create_view("v", query, shard_by=key)
     assert shop.views() == []
@@ -156,6 +156,11 @@ def test_a_query_that_needs_all_rows_in_one_place_is_refused_by_its_operator(sho
         ({"shard_by": "order_idd"}, ll.InvalidInputError, "shard_by: order_idd is not a column.*did you mean order_id"),
         ({"shard_by": []}, ll.InvalidInputError, "names no column"),
         ({"shards": 4}, ll.InvalidInputError, "names no column"),
+        (
+            {"shard_by": ["orders.id", "order_id", "price"]},
+            ll.InvalidInputError,
+            "2 columns of one table, and 1 of orders",
+        ),
         ({"shard_by": 3}, ll.InvalidInputError, "not a list of names"),
         ({"shard_by": "order_id", "shards": 0}, ll.InvalidInputError, "shards is 0"),
         ({"shard_by": "order_id", "shards": 1025}, ll.LimitError, "may be 1024"),
@@ -186,6 +191,37 @@ def test_the_key_cannot_be_dropped_and_is_followed_when_it_is_widened(shop):
     shop.sql("ALTER TABLE orders ALTER id TYPE DOUBLE; DELETE FROM orders WHERE customer_id = 19")
     assert "columns of orders changed" in shop.refresh().views["v"].reason
     assert shop.verify()
+
+
+def test_a_view_keeps_a_join_order_that_can_be_sharded_however_its_tables_grow(lake):
+    lake.sql("""CREATE TABLE a AS SELECT range::INT AS k, range::INT AS x FROM range(10);
+        CREATE TABLE b AS SELECT range::INT AS k, range::INT AS x FROM range(300);
+        CREATE TABLE c AS SELECT range AS k, range::INT AS x FROM range(300)""")
+    query = "SELECT count(*) FROM a JOIN b ON a.k = b.k JOIN c ON b.k = c.k AND a.x = c.x"
+    lake.create_view("v", query, shard_by="k")
+    lake.sql("INSERT INTO b SELECT range, range FROM range(20_000)")
+    with pytest.raises(ll.UnsupportedError, match="cannot be sharded"):
+        lake.create_view("new", query, shard_by="k")
+    for change in ("DELETE FROM a WHERE k = 1", "ALTER TABLE a ADD COLUMN y INT", "ALTER TABLE a ALTER x TYPE BIGINT"):
+        lake.sql(change)
+        for full in (False, True):
+            lake.refresh(full=full)
+            assert lake.verify()
+
+
+def test_a_rebuild_reads_the_old_rows_once_whatever_the_shards(shop):
+    shop.create_view("v", "SELECT order_id, md5(price::VARCHAR) FROM lines", shard_by="order_id", shards=32)
+    view = shop.refresh(full=True).views["v"]
+    assert (view.inserted, view.deleted, view.rows_read) == (0, 0, 3 * 8000)
+
+
+def test_a_sink_gets_the_change_of_a_sharded_view(shop, tmp_path):
+    shop.create_view("v", BY_ORDER, shard_by="order_id")
+    shop.add_sink("v", ll.DeltaSink(tmp_path / "delta"))
+    shop.refresh()
+    shop.sql("DELETE FROM lines WHERE price BETWEEN 1 AND 50")
+    (write,) = shop.refresh().writes
+    assert (write.action, write.inserted, write.deleted) == ("change", 50, 50)
 
 
 def test_a_project_shards_a_model_by_its_settings(project):
