@@ -131,7 +131,11 @@ def test_every_type_that_spark_can_hold_keeps_its_value(spark, lake):
 @pytest.mark.parametrize(
     ("value", "options", "phrase"),
     [
-        ("INTERVAL 1 MONTH", {}, "UnsupportedError: Spark has no type for the column c"),
+        ("INTERVAL 1 MONTH", {}, "UnsupportedError: Spark has no type for the INTERVAL in the column c"),
+        ("['101'::BIT]", {}, "no type for the BIT"),
+        ("MAP {1: {'d': '-infinity'::DATE}}", {}, "column c: it is infinite"),
+        ("TIME '24:00:00'", {}, "column c: it is 24:00:00"),
+        ("1", {"since": 1, "filter": "c = 1"}, "do not go together"),
         ("TIMESTAMP_NS '2026-01-01 00:00:00.000000001'", {}, "Spark cannot hold a value of the column c"),
         ("1", {"verison": 1}, "read has no option verison[^!]*did you mean version"),
         ("'170141183460469231731687303715884105727'::HUGEINT", {}, "cannot be represented as Decimal"),
@@ -142,6 +146,22 @@ def test_what_cannot_be_read_is_an_error(spark, lake, value, options, phrase):
     lake.sql(f"CREATE TABLE t AS SELECT {value} AS c")
     with pytest.raises(Exception, match=phrase):
         read(spark, lake, **options).collect()
+
+
+def test_a_relative_path_is_refused(spark):
+    with pytest.raises(Exception, match="the path lake is relative"):
+        spark.range(1).write.format("lakelet").option("table", "t").mode("append").save("lake")
+
+
+def test_a_schema_of_the_users_own_is_refused(spark, lake):
+    lake.sql("CREATE TABLE t AS SELECT 0.1::DOUBLE AS x")
+    with pytest.raises(Exception, match="takes no other schema"):
+        spark.read.format("lakelet").schema("x float").option("table", "t").load(lake.uri).collect()
+
+
+def test_a_filter_reads_other_tables_as_they_are_now(spark, lake):
+    lake.sql("CREATE TABLE t AS FROM range(3); CREATE TABLE allowed AS SELECT 2 AS n")
+    assert rows(read(spark, lake, filter="range IN (FROM allowed)")) == [(2,)]
 
 
 def test_a_write_on_s3_creates_appends_and_overwrites_in_one_commit_each(spark, s3):
@@ -159,7 +179,7 @@ def test_a_write_on_s3_creates_appends_and_overwrites_in_one_commit_each(spark, 
 
 def test_sparks_types_go_in_and_come_back(spark, lake):
     frame = spark.sql("""SELECT 1Y AS tiny, 1.5BD AS price, DATE '2026-01-02' AS day, TIMESTAMP '2026-01-02 03:04:05Z' AS moment,
-        TIMESTAMP_NTZ '2026-01-02 03:04:05' AS local, map('k', array(struct(1 AS n))) AS deep, X'00' AS bytes, string(NULL) AS text""")
+        TIMESTAMP_NTZ '2026-01-02 03:04:05' AS local, map('k', array(struct(1 AS n), NULL)) AS deep, X'00' AS bytes, string(NULL) AS text""")
     write(frame, lake)
     assert rows(read(spark, lake)) == rows(frame)
     assert stored(lake, "SELECT day, moment FROM t") == [
@@ -174,6 +194,7 @@ def test_sparks_types_go_in_and_come_back(spark, lake):
     [
         ("SELECT id % 2 AS id FROM range(0, 4, 1, 4)", "duplicate key id = 0 in t"),
         ("SELECT id / 2 AS id FROM range(0, 2, 1, 2)", "InvalidInputError.*0.5"),
+        ("SELECT array(parse_json('1')) AS id", "the column id has Spark's own VARIANT"),
     ],
 )
 def test_a_write_that_fails_anywhere_commits_nothing(spark, lake, query, phrase):

@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+import lakelet as ll
+
 
 @pytest.fixture
 def copy(spark, lake, tmp_path):
@@ -67,9 +69,21 @@ def test_the_complete_mode_replaces_the_rows_and_a_delete_stops_a_plain_stream(l
     assert copied(lake) == [(1, 2)]
 
 
+def test_a_stream_refuses_to_go_on_in_another_branch(lake, copy):
+    lake.sql("CREATE TABLE t AS SELECT 1 AS id")
+    lake.create_branch("trial")
+    with ll.open(lake.uri, branch="trial") as trial:
+        trial.sql("INSERT INTO t VALUES (2)")
+        copy("t", branch="trial")
+        lake.merge_branch("trial")
+        with pytest.raises(Exception, match="stream of t cannot go on: it was read from another branch"):
+            copy("t")
+    assert copied(lake) == [(1,), (2,)]
+
+
 def test_a_stream_refuses_another_table_of_the_same_name(lake, copy):
     lake.sql("CREATE TABLE t AS SELECT 1 AS id")
     copy("t")
     lake.sql("CREATE OR REPLACE TABLE t AS SELECT 2 AS id")
-    with pytest.raises(Exception, match="t is no longer the table that this stream has read"):
+    with pytest.raises(Exception, match="stream of t cannot go on[^!]*a new checkpointLocation"):
         copy("t")

@@ -6,10 +6,11 @@ from pyspark.sql.datasource import DataSource
 from pyspark.sql.types import StructType
 
 from lakelet.spark.options import Options
-from lakelet.spark.reading import Selection, SingleUseReader, StreamReader, TableReader
+from lakelet.spark.reading import SingleUseReader, StreamReader, TableReader
+from lakelet.spark.selection import Selection
 from lakelet.spark.writing import LAYOUT, StreamWriter, TableWriter
 
-_CHOICES = ("columns", "filter", "changes", "since")
+_CHOICES = ("columns", "changes", "since")
 
 
 class LakeletDataSource(DataSource):
@@ -28,11 +29,13 @@ class LakeletDataSource(DataSource):
         return self._select().columns
 
     def reader(self, schema: StructType) -> TableReader:
-        return (SingleUseReader if self._options.flag("single_use") else TableReader)(self._select(), schema)
+        self._select().check_schema(schema)
+        return (SingleUseReader if self._options.flag("single_use") else TableReader)(self._select())
 
     def streamReader(self, schema: StructType) -> StreamReader:
         self._options.allow_only("readStream", _CHOICES)
-        return StreamReader(self._select(), schema)
+        self._select().check_schema(schema)
+        return StreamReader(self._select())
 
     def writer(self, schema: StructType, overwrite: bool) -> TableWriter:
         self._options.allow_only("write", LAYOUT)
@@ -44,6 +47,6 @@ class LakeletDataSource(DataSource):
 
     def _select(self) -> Selection:
         """Once, so that all of a DataFrame's queries read one version."""
-        self._options.allow_only("read", (*_CHOICES, "version", "timestamp", "single_use"))
+        self._options.allow_only("read", (*_CHOICES, "filter", "version", "timestamp", "single_use"))
         self._selection = self._selection or Selection(self._options)
         return self._selection

@@ -1,5 +1,6 @@
 """The options of the format "lakelet"."""
 
+import os
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 
@@ -20,6 +21,10 @@ class Options:
             if not self._given.get(name):
                 hint = 'name the lake and the table, as in .option("table", "orders").load("s3://bucket/lake")'
                 raise InvalidInputError(f"the option {name} is missing", hint)
+        path = self._given["path"]
+        if "://" not in path and not os.path.isabs(path):
+            # Each of Spark's processes has a working folder of its own.
+            raise InvalidInputError(f"the path {path} is relative", "give it whole, as os.path.abspath does")
         self.table = self._given["table"]
         self.storage = {
             name.removeprefix(_STORAGE): value for name, value in given.items() if name.startswith(_STORAGE)

@@ -8,8 +8,9 @@ import re
 import sys
 import uuid
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from threading import Thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lakelet.errors import LakeletError, NotFoundError, _from_stream, _to_text
@@ -72,12 +73,18 @@ class SparkTasks:
 def for_command_line() -> SparkTasks:
     """Spark starts when the first task is due, with the settings that it finds itself."""
     # On the main thread, PySpark would take Ctrl-C away from the command.
-    return SparkTasks(functools.cache(lambda: _in_another_thread(_start_spark)))
+    return SparkTasks(lambda: _in_another_thread(_running_spark))
 
 
-def _start_spark() -> SparkContext:
+def _running_spark() -> SparkContext:
+    from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
+    # --watch may outlive Java, and PySpark would go on calling the process that is gone.
+    java = getattr(SparkContext._gateway, "proc", None)
+    if java is not None and java.poll() is not None:
+        SparkContext._gateway = SparkContext._jvm = SparkContext._active_spark_context = None
+        SparkSession._instantiatedSession = SparkSession._activeSession = None
     try:
         builder = SparkSession.builder.appName("lakelet").config("spark.ui.showConsoleProgress", "false")
         context = builder.getOrCreate().sparkContext
@@ -90,10 +97,16 @@ def _start_spark() -> SparkContext:
 
 
 def _in_another_thread(work: Callable[[], _Value]) -> _Value:
-    """Leaves this one free to hear Ctrl-C."""
-    thread = ThreadPoolExecutor(1)
-    outcome = thread.submit(work)
-    thread.shutdown(wait=False)
+    """Leaves this one free to hear Ctrl-C. Python does not wait for the other when it exits."""
+    outcome: Future[_Value] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
     while not outcome.done():
         wait([outcome], timeout=0.1)
     return outcome.result()

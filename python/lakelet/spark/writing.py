@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql.datasource import DataSourceArrowWriter, DataSourceStreamArrowWriter, WriterCommitMessage
-from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from lakelet.data import Streams
 from lakelet.errors import UnsupportedError
+from lakelet.spark.column_types import from_spark_schema
 from lakelet.spark.options import Options
 
 LAYOUT = ("pk", "partition_by", "cluster_by")
@@ -31,7 +31,7 @@ class Part(WriterCommitMessage):
 class _Write:
     def __init__(self, options: Options, columns: StructType, overwrite: bool) -> None:
         self._options = options
-        self._columns = to_arrow_schema(columns, timezone="UTC")
+        self._columns = from_spark_schema(columns)
         self._overwrite = overwrite
         self._name = uuid.uuid4().hex
         options.open_lake(create=True).close()
