@@ -79,5 +79,15 @@ TEST(Concurrency, WritersRefreshesReadersAndUpkeepShareALake) {
   expect_a_right_view(lake);
 }
 
+TEST(Concurrency, TheTasksOfShardsShareOneSession) {
+  const ScratchFolder folder;
+  const ScratchLake lake = open_with_a_view(folder, "packed_rows=0,fragment_rows=2048,sort_bytes=20000", 9000);
+  for (const char* key : {"k", "id"}) {
+    lake.sql(fmt::format("CREATE OR REPLACE MATERIALIZED VIEW v WITH (shard_by = {}) AS {}", key, totals));
+    lake.sql("UPDATE t SET x = x + 1 WHERE id % 3 = 0; DELETE FROM u WHERE k % 7 = 0; REFRESH MATERIALIZED VIEW v");
+    expect_a_right_view(lake);
+  }
+}
+
 }  // namespace
 }  // namespace lakelet
