@@ -168,8 +168,9 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.rounds < 1 or min(arguments.scales) <= 0:
         parser.error("--rounds and --scales must be above 0")
-    is_full = tuple(arguments.scales) == FULL_SCALES and arguments.rounds >= FULL_ROUNDS
-    return run_alone(partial(measure_lines, *arguments.scales, arguments.rounds), is_full=is_full)
+    on_threads, on_spark = arguments.scales
+    is_full = (on_threads, on_spark) == FULL_SCALES and arguments.rounds >= FULL_ROUNDS
+    return run_alone(partial(measure_lines, on_threads, on_spark, arguments.rounds), is_full=is_full)
 
 
 if __name__ == "__main__":

@@ -110,6 +110,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def _describe_short(form: Form) -> str:
     small, large = form.refresh_scales
+    on_threads, on_spark = form.shard_scales
     return (
         "This is the short form, with smaller sizes and fewer rounds than the targets are set for.\n"
         f"  refresh:   {form.refresh_rounds} rounds at scale {small:g} and {large:g}\n"
@@ -119,7 +120,7 @@ def _describe_short(form: Form) -> str:
         f"  views:     {form.view_rounds} rounds on {form.view_rows:,} rows\n"
         f"  endurance: {form.endurance_refreshes:,} refreshes\n"
         f"  crossover: tables of up to {max(form.crossover_rows):,} rows\n"
-        f"  shards:    {form.shard_rounds} rounds at scale {form.shard_scales[0]:g}, and on Spark at {form.shard_scales[1]:g}"
+        f"  shards:    {form.shard_rounds} rounds at scale {on_threads:g}, and on Spark at {on_spark:g}"
     )
 
 

@@ -32,7 +32,10 @@ _SETTINGS = {
     # Else an application ends once it has lost ten executors.
     "spark.deploy.maxExecutorRetries": "-1",
 }
-_MAVEN = '<ivysettings><settings defaultResolver="m"/><resolvers><ibiblio name="m" m2compatible="true"/></resolvers></ivysettings>'
+_MAVEN = """<ivysettings>
+  <settings defaultResolver="maven"/>
+  <resolvers><ibiblio name="maven" m2compatible="true"/></resolvers>
+</ivysettings>"""
 
 
 def _provide_java() -> Path:

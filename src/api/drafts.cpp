@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "api/call_lock.h"
-#include "api/scope_exit.h"
+#include "base/scope_exit.h"
 #include "columnar/arrow_reader.h"
 #include "editing/edits_by_id.h"
 #include "editing/file_edits.h"

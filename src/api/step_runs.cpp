@@ -2,8 +2,8 @@
 
 #include "api/loading.h"
 #include "api/rows.h"
-#include "api/scope_exit.h"
 #include "api/script.h"
+#include "base/scope_exit.h"
 
 namespace lakelet {
 namespace {

@@ -1,5 +1,6 @@
 #include "pipeline/view_planning.h"
 
+#include "base/scope_exit.h"
 #include "pipeline/view_bound.h"
 #include "pipeline/view_shard_key.h"
 #include "plan/sharding.h"
@@ -89,14 +90,14 @@ PlannedView plan_by_estimates(Session& session, const ViewSpecification& view) {
 /// must stay so however those change.
 std::optional<PlannedView> plan_as_before(Session& session, const ViewSpecification& view) {
   if (!is_defined_as(session.snapshot(), view)) return std::nullopt;
-  const auto forget = [](Connection* connection) { connection->assumed_rows.clear(); };
-  const std::unique_ptr<Connection, decltype(forget)> connection(&session.connection());
+  auto& assumed_rows = session.connection().assumed_rows;
+  const ScopeExit forgetting([&] { assumed_rows.clear(); });
   for (const ViewInput& input : session.snapshot().at(view.name).view->definition->inputs) {
-    connection->assumed_rows[input.name] = input.assumed_rows.value_or(input.planned_rows);
+    assumed_rows[input.name] = input.assumed_rows.value_or(input.planned_rows);
   }
   try {
     PlannedView planned = plan_by_estimates(session, view);
-    for (ViewInput& input : planned.definition.inputs) input.assumed_rows = connection->assumed_rows[input.name];
+    for (ViewInput& input : planned.definition.inputs) input.assumed_rows = assumed_rows[input.name];
     return planned;
   } catch (const NotShardable&) {
     return std::nullopt;

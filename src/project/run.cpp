@@ -1,8 +1,8 @@
 // Runs a project. Each refresh takes in all that is ready; then the steps whose inputs are ready run; and so on.
 #include "api/opening.h"
-#include "api/scope_exit.h"
 #include "api/sink_writes.h"
 #include "api/step_runs.h"
+#include "base/scope_exit.h"
 #include "base/stopwatch.h"
 #include "lakelet/project.h"
 #include "project/refreshing.h"

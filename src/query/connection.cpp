@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "base/errors.h"
+#include "base/scope_exit.h"
 #include "query/session.h"
 
 namespace lakelet {
@@ -169,9 +170,8 @@ BufferedRows Connection::execute(duckdb::unique_ptr<duckdb::SQLStatement> statem
 BufferedRows Connection::execute(const SqlText& sql) { return execute(parse_one(sql), sql); }
 
 BufferedRows Connection::execute(duckdb::unique_ptr<duckdb::LogicalOperator> plan) {
-  const auto restore = [](bool* enabled) { *enabled = true; };
-  const std::unique_ptr<bool, decltype(restore)> optimizer(&context().config.enable_optimizer);
-  *optimizer = false;
+  context().config.enable_optimizer = false;
+  const ScopeExit restoring([this] { context().config.enable_optimizer = true; });
   plan->ResolveOperatorTypes();
   return execute(duckdb::make_uniq<duckdb::LogicalPlanStatement>(std::move(plan)), {});
 }

@@ -74,7 +74,8 @@ def test_only_the_shards_that_a_change_reaches_have_a_task(shop):
 def test_shards_write_a_view_that_has_the_key_themselves(shop):
     shop.create_view("v", BY_ORDER, shard_by="order_id")
     shop.sql(
-        "UPDATE lines SET price = 0 WHERE order_id < 100; INSERT INTO orders VALUES (2000, 1, now()); INSERT INTO lines VALUES (2000, 1)"
+        "UPDATE lines SET price = 0 WHERE order_id < 100;"
+        "INSERT INTO orders VALUES (2000, 1, now()); INSERT INTO lines VALUES (2000, 1)"
     )
     view = shop.refresh().views["v"]
     assert ("combine" in stages(view), view.inserted, view.deleted) == (False, 101, 100)

@@ -28,12 +28,8 @@ def stored(lake, query="FROM t"):
 def rows_scanned(frame):
     """Runs it, and gives how many rows the data source handed to Spark."""
     frame.collect()
-    (scan,) = [leaf for leaf in iterate(frame._jdf.queryExecution().executedPlan().collectLeaves())]
+    scan = frame._jdf.queryExecution().executedPlan().collectLeaves().head()
     return scan.metrics().apply("numOutputRows").value()
-
-
-def iterate(sequence):
-    return (sequence.apply(i) for i in range(sequence.size()))
 
 
 def test_a_read_has_a_partition_for_each_split_and_stays_at_its_version(spark, lake_uri):
@@ -111,9 +107,11 @@ def test_a_filter_keeps_sparks_meaning_where_lakelet_compares_otherwise(spark, l
 
 
 def test_every_type_that_spark_can_hold_keeps_its_value(spark, lake):
-    lake.sql("""CREATE TABLE t AS SELECT 255::UTINYINT AS tiny, 18446744073709551615::UBIGINT AS big, 5::HUGEINT AS huge,
-        'x'::ENUM('x') AS label, TIME '01:02:03' AS clock, TIMESTAMP_S '2026-01-02 03:04:05' AS moment, [1, 2]::UINTEGER[2] AS pair,
-        MAP {'k': [{'u': 1::USMALLINT}]} AS deep, '\\x00'::BLOB AS bytes, '00000000-0000-0000-0000-000000000001'::UUID AS id""")
+    lake.sql("""CREATE TABLE t AS SELECT 255::UTINYINT AS tiny, 18446744073709551615::UBIGINT AS big,
+        5::HUGEINT AS huge, 'x'::ENUM('x') AS label, TIME '01:02:03' AS clock,
+        TIMESTAMP_S '2026-01-02 03:04:05' AS moment, [1, 2]::UINTEGER[2] AS pair,
+        MAP {'k': [{'u': 1::USMALLINT}]} AS deep, '\\x00'::BLOB AS bytes,
+        '00000000-0000-0000-0000-000000000001'::UUID AS id""")
     assert read(spark, lake).first().asDict(recursive=True) == {
         "tiny": 255,
         "big": Decimal(2**64 - 1),
@@ -178,8 +176,9 @@ def test_a_write_on_s3_creates_appends_and_overwrites_in_one_commit_each(spark, 
 
 
 def test_sparks_types_go_in_and_come_back(spark, lake):
-    frame = spark.sql("""SELECT 1Y AS tiny, 1.5BD AS price, DATE '2026-01-02' AS day, TIMESTAMP '2026-01-02 03:04:05Z' AS moment,
-        TIMESTAMP_NTZ '2026-01-02 03:04:05' AS local, map('k', array(struct(1 AS n), NULL)) AS deep, X'00' AS bytes, string(NULL) AS text""")
+    frame = spark.sql("""SELECT 1Y AS tiny, 1.5BD AS price, DATE '2026-01-02' AS day,
+        TIMESTAMP '2026-01-02 03:04:05Z' AS moment, TIMESTAMP_NTZ '2026-01-02 03:04:05' AS local,
+        map('k', array(struct(1 AS n), NULL)) AS deep, X'00' AS bytes, string(NULL) AS text""")
     write(frame, lake)
     assert rows(read(spark, lake)) == rows(frame)
     assert stored(lake, "SELECT day, moment FROM t") == [

@@ -8,7 +8,8 @@ import lakelet as ll
 def test_spark_reads_each_version_of_a_sink_and_its_change_feed(spark, lake, tmp_path):
     lake.sql("""CREATE TABLE t AS SELECT range % 40 AS id, (range / 4)::DECIMAL(9, 2) AS price,
         DATE '2026-01-01' + (range % 40)::INT AS day, 'é' || range % 2 AS text FROM range(80)""")
-    query = """SELECT id, text, day, sum(price) AS total, day + INTERVAL 1 HOUR AS local, (day + INTERVAL 1 HOUR)::TIMESTAMPTZ AS moment,
+    query = """SELECT id, text, day, sum(price) AS total, day + INTERVAL 1 HOUR AS local,
+        (day + INTERVAL 1 HOUR)::TIMESTAMPTZ AS moment,
         {'ids': [id, NULL]} AS deep, avg(price)::DOUBLE AS mean FROM t GROUP BY ALL UNION ALL
         SELECT NULL, text, NULL, NULL, NULL, NULL, NULL, NULL FROM t"""
     lake.create_view("v", query)

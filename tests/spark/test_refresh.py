@@ -30,7 +30,7 @@ def executors_of(spark):
 
 
 def kill_an_executor_once(spark, monkeypatch, marker):
-    """The first task after the reading writes its objects, and then kills its own executor before it can tell of them."""
+    """The first task after the reading writes its objects, and kills its own executor before it can answer."""
     executors = executors_of(spark)
 
     def claim():

@@ -85,5 +85,5 @@ def test_a_stream_refuses_another_table_of_the_same_name(lake, copy):
     lake.sql("CREATE TABLE t AS SELECT 1 AS id")
     copy("t")
     lake.sql("CREATE OR REPLACE TABLE t AS SELECT 2 AS id")
-    with pytest.raises(Exception, match="stream of t cannot go on[^!]*a new checkpointLocation"):
+    with pytest.raises(Exception, match=r"stream of t cannot go on[^!]*a new checkpointLocation"):
         copy("t")

@@ -28,7 +28,7 @@ def to_condition(given: spark.Filter, sql_types: Mapping[str, str]) -> Condition
     """Gives None for a filter that only Spark can apply."""
     is_negated = isinstance(given, spark.Not)
     test = given.child if is_negated else given
-    path = getattr(test, "attribute", ())
+    path: tuple[str, ...] = getattr(test, "attribute", ())
     if len(path) != 1 or path[0] not in sql_types:
         return None
     if isinstance(test, spark.IsNull | spark.IsNotNull):
