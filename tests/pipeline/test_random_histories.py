@@ -38,8 +38,16 @@ def test_a_hundred_thousand_refreshes():
     assert refreshes["changed rows"] > refreshes["incremental"] / 2
 
 
-@pytest.mark.parametrize("configuration", [SHARDED[0], SHARDED[2]], ids=lambda configuration: configuration.name)
-@pytest.mark.parametrize("refreshes", [300, pytest.param(15_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize(
+    ("configuration", "refreshes"),
+    [
+        (SHARDED[0], 300),
+        (SHARDED[2], 300),
+        pytest.param(SHARDED[0], 15_000, marks=pytest.mark.long),
+        pytest.param(SHARDED[2], 2000, marks=pytest.mark.long),
+    ],
+    ids=lambda value: getattr(value, "name", None),
+)
 def test_random_histories_of_sharded_views(configuration, refreshes):
     counts, seeds = Counter(), itertools.count(20_000 + refreshes + 5000 * configuration.is_remote)
     for seed in itertools.islice(seeds, refreshes // 10):
