@@ -110,15 +110,15 @@ void encode_update(const BranchUpdate& update, const LakeState& lake, Payload& p
 }
 
 /// History is walked along such links, which must therefore lead back.
-Version earlier_version(Version linked, const Record& record) {
+Version backward_link(Version linked, const Record& record) {
   if (linked == 0 || linked < record.metadata.at("version").get<Version>()) return linked;
   throw std::invalid_argument("it follows a version that is not before it");
 }
 
 Commit::TableStep decode_step(const Json& relation, const Record& record) {
   const TableDecoder decoder(record);
-  Commit::TableStep step{earlier_version(relation.at("previous"), record),
-                         earlier_version(relation.at("previous_change"), record),
+  Commit::TableStep step{backward_link(relation.at("previous"), record),
+                         backward_link(relation.at("previous_change"), record),
                          {},
                          relation.at("table").at("rows")};
   step.mark = decode_mark(relation.at("table"));
@@ -175,7 +175,7 @@ Commit decode_commit(const Record& record) {
   commit.operation = json.at("operation");
   if (json.contains("message")) commit.message = json.at("message").get<std::string>();
   commit.branch = json.value("branch", "");
-  commit.parent = earlier_version(json.value("parent", Version{0}), record);
+  commit.parent = backward_link(json.value("parent", Version{0}), record);
   commit.is_stub = json.value("stub", false);
   if (json.contains("fenced"))
     commit.fence = {json.at("fenced"), json.at("collected_before"), json.at("whole_records")};

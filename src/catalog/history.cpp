@@ -108,6 +108,12 @@ std::variant<TableHistory, Gap> table_history(Log& log, Version since, const Tab
   return history;
 }
 
+TablePtr earlier_version(Log& log, const TablePtr& table, Version changed) {
+  const auto found = table_history(log, changed, table);
+  const auto* history = std::get_if<TableHistory>(&found);
+  return history != nullptr ? history->earlier() : nullptr;
+}
+
 std::vector<CommitInfo> list_commits(Log& log, std::size_t most) {
   const LakePtr lake = log.latest();
   std::vector<CommitInfo> commits;

@@ -20,6 +20,8 @@ enum class Gap : std::uint8_t { expired, not_an_ancestor };
 
 /// What led to `table`, a committed version, from its version whose `changed` was `since`.
 std::variant<TableHistory, Gap> table_history(Log& log, Version since, const TablePtr& table);
+/// That earlier version alone. Null if there is a gap.
+TablePtr earlier_version(Log& log, const TablePtr& table, Version changed);
 
 /// Both are newest first, and end where history has expired.
 std::vector<CommitInfo> list_commits(Log& log, std::size_t most = SIZE_MAX);

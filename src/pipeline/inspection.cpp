@@ -17,9 +17,7 @@ namespace {
 /// Null if that version has expired.
 TablePtr input_as_read(Log& log, const Snapshot& snapshot, const ViewInput& input, Version version) {
   if (const Relation* relation = snapshot.find_by_id(input.table_id)) {
-    const auto found = table_history(log, version, relation->table);
-    const auto* history = std::get_if<TableHistory>(&found);
-    return history != nullptr ? history->earlier() : nullptr;
+    return earlier_version(log, relation->table, version);
   }
   if (version < log.known()->retained_from) return nullptr;
   return relation_as_of(*snapshot_at(log, {version}), input.name).table;

@@ -1,9 +1,6 @@
 #include "pipeline/view_bound.h"
 
-#include <duckdb/planner/operator/logical_get.hpp>
-
 #include "plan/time_values.h"
-#include "query/lake_table.h"
 
 namespace lakelet {
 namespace {
@@ -58,18 +55,6 @@ std::optional<std::chrono::microseconds> parse_delay(const std::string& text) {
     return std::chrono::microseconds(duckdb::Interval::GetMicro(delay));
   } catch (const duckdb::Exception&) {
     return std::nullopt;
-  }
-}
-
-void add_named_fields(const duckdb::LogicalOperator& plan, const std::string& table_id, FieldIds& fields) {
-  for (const auto& child : plan.children) add_named_fields(*child, table_id, fields);
-  if (plan.type != duckdb::LogicalOperatorType::LOGICAL_GET) return;
-  const auto& scan = plan.Cast<duckdb::LogicalGet>();
-  const LakeTable* table = LakeTable::of(scan);
-  if (table == nullptr || table->pinned() || table->relation().table->id != table_id) return;
-  for (const duckdb::ColumnIndex& column : scan.GetColumnIds()) {
-    const Field* field = table->field(column.GetPrimaryIndex());
-    if (field != nullptr && !contains(fields, field->id)) fields.push_back(field->id);
   }
 }
 

@@ -1,8 +1,6 @@
 // The column that a view's `arrives_within` names.
 #pragma once
 
-#include <duckdb/planner/logical_operator.hpp>
-
 #include "pipeline/view_refresh.h"
 
 namespace lakelet {
@@ -17,9 +15,6 @@ struct BoundedColumn {
 /// `inputs`, with a delay that is not negative.
 std::optional<BoundedColumn> find_bounded_column(const Snapshot& snapshot, const ViewSpecification& view,
                                                  const std::vector<ViewInput>& inputs);
-
-/// Adds the fields of that table which a plan names before it is optimized.
-void add_named_fields(const duckdb::LogicalOperator& plan, const std::string& table_id, FieldIds& fields);
 
 /// Reads such as "2 days". None for any other text, and for months, which have no fixed length.
 std::optional<std::chrono::microseconds> parse_delay(const std::string& text);

@@ -1,29 +1,12 @@
 #include "pipeline/view_columns.h"
 
-#include <duckdb/planner/operator/logical_get.hpp>
-
 #include "pipeline/view_bound.h"
 #include "pipeline/view_planning.h"
 #include "pipeline/view_shard_key.h"
 #include "plan/bound_query.h"
-#include "query/lake_table.h"
 
 namespace lakelet {
 namespace {
-
-/// Before it is optimized, a scan has just the columns that the query names, in the order in which it does.
-void add_named_columns(const duckdb::LogicalOperator& node, Fields& fields) {
-  if (node.type == duckdb::LogicalOperatorType::LOGICAL_GET) {
-    const auto& scan = node.Cast<duckdb::LogicalGet>();
-    const LakeTable* table = LakeTable::of(scan);
-    for (const duckdb::ColumnIndex& column : scan.GetColumnIds()) {
-      if (const Field* field = table != nullptr ? table->field(column.GetPrimaryIndex()) : nullptr)
-        fields.push_back(*field);
-    }
-    fields.push_back(row_id_field());
-  }
-  for (const auto& child : node.children) add_named_columns(*child, fields);
-}
 
 bool is_altered(const Relation& table, const ViewInput& input) {
   return fingerprint_of(table.table->schema->fields) != input.columns;
@@ -49,7 +32,10 @@ void check_keeps_columns(Session& session, const Relation& view, const ViewInput
 void note_columns(Session& session, const ViewSpecification& view, ViewDefinition& definition) {
   BoundQuery query = bind_query(session.connection(), view.sql());
   Fields fields = make_schema(view.name, query.columns).fields;
-  add_named_columns(*query.plan, fields);
+  for (const NamedColumns& scan : named_columns(query)) {
+    fields.insert(fields.end(), scan.fields.begin(), scan.fields.end());
+    fields.push_back(row_id_field());
+  }
   if (const auto bounded = find_bounded_column(session.snapshot(), view, query.inputs))
     fields.push_back(bounded->field);
   for (const auto& [input, key] : find_shard_key(session.snapshot(), view, query.inputs)) {

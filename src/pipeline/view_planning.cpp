@@ -39,6 +39,12 @@ std::size_t count_joins(const Node& node) {
   return joins;
 }
 
+void add_fields(ViewInput& input, const Fields& fields) {
+  for (const Field& field : fields) {
+    if (!contains(input.fields, field.id)) input.fields.push_back(field.id);
+  }
+}
+
 /// Throws NotShardable.
 PlannedView plan_by_estimates(Session& session, const ViewSpecification& view) {
   const SqlText sql = view.sql();
@@ -48,8 +54,7 @@ PlannedView plan_by_estimates(Session& session, const ViewSpecification& view) {
   planned.schema.key_kind = KeyKind::row;
 
   const std::optional<BoundedColumn> bounded = find_bounded_column(session.snapshot(), view, query.inputs);
-  FieldIds named;
-  if (bounded) add_named_fields(*query.plan, query.inputs[bounded->input].table_id, named);
+  const std::vector<NamedColumns> named = named_columns(query);
 
   const ShardKey shard_key = find_shard_key(session.snapshot(), view, query.inputs);
   std::optional<std::string> obstacle = "it has refresh = full";
@@ -73,16 +78,13 @@ PlannedView plan_by_estimates(Session& session, const ViewSpecification& view) {
   }
   if (bounded) {
     // A change of these fields can be late, whether or not an operator needs the time.
-    FieldIds& fields = planned.definition.inputs[bounded->input].fields;
-    if (obstacle) fields = named;
-    if (!contains(fields, bounded->field.id)) fields.push_back(bounded->field.id);
-  }
-  for (const auto& [input, key] : shard_key) {
-    FieldIds& fields = planned.definition.inputs[input].fields;
-    for (const Field& field : key) {
-      if (!contains(fields, field.id)) fields.push_back(field.id);
+    ViewInput& input = planned.definition.inputs[bounded->input];
+    for (const NamedColumns& scan : named) {
+      if (obstacle && scan.followed_table == input.table_id) add_fields(input, scan.fields);
     }
+    add_fields(input, {bounded->field});
   }
+  for (const auto& [input, key] : shard_key) add_fields(planned.definition.inputs[input], key);
   return planned;
 }
 

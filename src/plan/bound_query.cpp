@@ -115,6 +115,20 @@ duckdb::unique_ptr<duckdb::SQLStatement> parse_select(duckdb::ClientContext& con
   return std::move(statements[0]);
 }
 
+void add_named_columns(const duckdb::LogicalOperator& node, std::vector<NamedColumns>& scans) {
+  if (node.type == duckdb::LogicalOperatorType::LOGICAL_GET) {
+    const auto& scan = node.Cast<duckdb::LogicalGet>();
+    NamedColumns& named = scans.emplace_back();
+    if (const LakeTable* table = LakeTable::of(scan)) {
+      if (!table->pinned()) named.followed_table = table->relation().table->id;
+      for (const duckdb::ColumnIndex& column : scan.GetColumnIds()) {
+        if (const Field* field = table->field(column.GetPrimaryIndex())) named.fields.push_back(*field);
+      }
+    }
+  }
+  for (const auto& child : node.children) add_named_columns(*child, scans);
+}
+
 }  // namespace
 
 Stability stability_of(const duckdb::BoundFunctionExpression& call) {
@@ -167,6 +181,12 @@ BoundQuery bind_query(Connection& connection, const SqlText& sql) {
   } catch (const std::exception& error) {
     connection.fail(duckdb::ErrorData(error), sql);
   }
+}
+
+std::vector<NamedColumns> named_columns(const BoundQuery& query) {
+  std::vector<NamedColumns> scans;
+  add_named_columns(*query.plan, scans);
+  return scans;
 }
 
 }  // namespace lakelet

@@ -30,4 +30,13 @@ duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& cal
 /// InvalidInputError unless the text is one SELECT.
 BoundQuery bind_query(Connection& connection, const SqlText& sql);
 
+struct NamedColumns {
+  /// The id of the table whose changes the scan follows; empty if it reads anything else.
+  std::string followed_table{};
+  Fields fields{};
+};
+
+/// For each scan of a query that is not yet optimized, the lake's columns that it names, in the order in which it does.
+std::vector<NamedColumns> named_columns(const BoundQuery& query);
+
 }  // namespace lakelet

@@ -3,6 +3,7 @@
 #include <duckdb/common/types/timestamp.hpp>
 #include <typeinfo>
 
+#include "catalog/history.h"
 #include "pipeline/refresh.h"
 #include "steps/replay.h"
 #include "steps/retention.h"

@@ -1,7 +1,6 @@
 #include "steps/replay.h"
 
 #include "catalog/history.h"
-#include "steps/window.h"
 #include "table/net_rows.h"
 #include "table/row_ids.h"
 

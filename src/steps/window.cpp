@@ -84,12 +84,6 @@ DeltaRows split_rows(duckdb::ClientContext& context, const Schema& schema, NetRo
 
 }  // namespace
 
-TablePtr earlier_version(Log& log, const TablePtr& table, Version changed) {
-  const auto found = table_history(log, changed, table);
-  const auto* history = std::get_if<TableHistory>(&found);
-  return history != nullptr ? history->earlier() : nullptr;
-}
-
 TablePtr version_as_of(Log& log, const Relation& relation, Timestamp f) {
   const auto is_later = [&](const std::optional<RunMark>& mark) { return mark && mark->f > f; };
   if (!is_later(relation.table->mark)) return relation.table;

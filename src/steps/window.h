@@ -5,9 +5,6 @@
 
 namespace lakelet {
 
-/// A committed table as it was after the commit `changed`. Null if that has expired.
-TablePtr earlier_version(Log& log, const TablePtr& table, Version changed);
-
 /// The newest version of a committed table that is stamped at or before `f`. Null if it was first published later.
 /// NotFoundError if that version has expired.
 TablePtr version_as_of(Log& log, const Relation& relation, Timestamp f);
