@@ -3,6 +3,7 @@
 
 #include "api/open_lake.h"
 #include "scratch_lake.h"
+#include "steps/retention.h"
 
 namespace lakelet {
 namespace {
@@ -48,6 +49,11 @@ TEST_P(StepRunTest, ARecoveredRunHasItsRowsAndItsPositionOnceAndCanBeReplayed) {
 }
 
 INSTANTIATE_TEST_SUITE_P(WhetherItArrived, StepRunTest, testing::Bool());
+
+TEST(CompactThreshold, Is256MiBUnlessItIsSet) {
+  unsetenv("LAKELET_COMPACT_THRESHOLD");
+  EXPECT_EQ(compact_threshold(std::nullopt), 268'435'456U);
+}
 
 }  // namespace
 }  // namespace lakelet
