@@ -37,8 +37,12 @@ def spark_cluster(home):
 
 
 def processes_of(spark):
-    """Gives the command line of each process that this Spark has started, by its id."""
-    commands, parents = {}, [spark.sparkContext._gateway.proc.pid]
+    return processes_under(spark.sparkContext._gateway.proc.pid)
+
+
+def processes_under(pid):
+    """Gives the command line of that process and of each that it has started, by its id."""
+    commands, parents = {}, [pid]
     while parents:
         folder = Path(f"/proc/{parents.pop()}")
         try:

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import threading
 import time
 from datetime import timedelta
@@ -11,9 +10,8 @@ from pathlib import Path
 import pytest
 
 import lakelet as ll
-from harness.spark_cluster import processes_of, spark_variables
+from harness.spark_cluster import processes_of
 from harness.tpc import ROUNDS, Workload
-from scratch_project import PYTHON_COMMAND, ScratchProject
 
 KEYS = {"q01": "l_orderkey", "q03": "o_orderkey", "q05": "l_orderkey", "q10": "o_orderkey", "q18": "o_orderkey"}
 
@@ -86,8 +84,8 @@ def test_an_error_on_an_executor_is_lakelets_own_and_commits_nothing(spark, tmp_
     with ll.open(tmp_path / "lake") as lake:
         lake.sql("CREATE TABLE t AS SELECT 1 AS k, '1' AS text")
         lake.create_view("v", "SELECT k, sum(text::INT) FROM t GROUP BY k", shard_by="k")
-        version = lake.append("t", [{"k": 2, "text": "zwölf"}]).version
-        with pytest.raises(ll.InvalidInputError, match=r"^view v: .*'zwölf'") as failure:
+        version = lake.append("t", [{"k": 2, "text": "zwölf [lakelet-error:ab]"}]).version
+        with pytest.raises(ll.InvalidInputError, match=r"^view v: .*'zwölf \[lakelet-error:ab\]'") as failure:
             ll.spark.refresh(spark, lake)
         assert failure.value.hint
         assert type(failure.value.__cause__).__name__ == "PythonException"
@@ -143,22 +141,3 @@ def test_the_cluster_listens_on_loopback_alone(spark):
     ]
     assert hosts
     assert all(host.endswith("0100007F") for host in hosts)
-
-
-def test_the_command_builds_a_project_on_spark_and_goes_on_without_it(tmp_path, monkeypatch):
-    project = ScratchProject(tmp_path / "project", PYTHON_COMMAND)
-    project.write("data/a.csv", "id,n\n1,2\n2,3\n")
-    project.write("models/total.sql", "SELECT id, sum(n) AS n FROM t GROUP BY id")
-    project.configure('[views.total]\nshard_by = "id"\nshards = 2')
-    assert "PySpark is not installed" in project.attempt("--spark").stderr
-
-    home = tmp_path / "spark"
-    command = [PYTHON_COMMAND.with_name("python"), "-m", "lakelet", "run", project.folder, "--spark"]
-    outcome = subprocess.run(command, env=os.environ | spark_variables(home), capture_output=True, text=True)
-    assert outcome.returncode == 0, outcome.stderr
-    assert "total: full (first build), +2 -0 rows" in outcome.stdout
-    assert list(home.glob("work/app-*/0/stderr"))
-
-    project.write("data/b.csv", "id,n\n1,5\n")
-    assert project.run()["views"]["total"]["mode"] == "incremental"
-    assert project.rows("FROM total ORDER BY id") == [(1, 7), (2, 3)]

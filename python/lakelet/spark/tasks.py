@@ -141,8 +141,9 @@ def _run_task(place: _Place, work: str, number: int) -> str:
 
 
 def _explain(failure: Exception, title: str) -> LakeletError:
-    if own := re.search(f"{_MARK}([0-9a-f]+)", str(failure)):
-        return _from_stream(bytes.fromhex(own[1]).decode())
+    # The last, since the message before it may quote any value.
+    if own := re.findall(f"{_MARK}([0-9a-f]+)", str(failure)):
+        return _from_stream(bytes.fromhex(own[-1]).decode())
     hint = "nothing was committed; check that the executors are up and have Lakelet installed, then refresh again"
     return LakeletError(f"Spark could not run the tasks of {title}: {_cause_of(failure)}", hint)
 
