@@ -114,7 +114,7 @@ def measure_shards(scale: float, rounds: int) -> list[Line]:
     ]
 
 
-def _measure_spark(scale: float, rounds: int) -> Line:
+def _measure_spark(scale: float, rounds: int, queries: tuple[int, ...]) -> Line:
     with (
         _loaded_lake(scale, rounds) as (lake, changes),
         scratch_folder("spark") as folder,
@@ -123,7 +123,7 @@ def _measure_spark(scale: float, rounds: int) -> Line:
         for table, file in tpch.table_files(scale).items():
             spark.read.parquet(str(file)).createTempView(table)
         builds, recomputes = {}, {}
-        for query in QUERIES:
+        for query in queries:
             announce(f"query {query} on Spark")
             name, text = f"q{query}", tpch.query_text(query)
             builds[name] = _seconds(
@@ -150,8 +150,10 @@ def _measure_spark(scale: float, rounds: int) -> Line:
     return Line(f"Spark SQL ÷ refresh on Spark, scale {scale:g}", geometric_mean(ratios.values()), "at least", 1)
 
 
-def measure_lines(shard_scale: float, spark_scale: float, rounds: int) -> list[Line]:
-    return [*measure_shards(shard_scale, rounds), _measure_spark(spark_scale, rounds)]
+def measure_lines(
+    shard_scale: float, spark_scale: float, rounds: int, spark_queries: tuple[int, ...] = QUERIES
+) -> list[Line]:
+    return [*measure_shards(shard_scale, rounds), _measure_spark(spark_scale, rounds, spark_queries)]
 
 
 def main() -> int:

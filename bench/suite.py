@@ -41,6 +41,7 @@ class Form:
     crossover_rows: tuple[int, ...]
     shard_scales: tuple[float, float]
     shard_rounds: int
+    spark_queries: tuple[int, ...]
     chart: Path | None = None
 
 
@@ -59,6 +60,7 @@ FULL = Form(
     crossover_rows=crossover.FULL_ROWS,
     shard_scales=shards.FULL_SCALES,
     shard_rounds=shards.FULL_ROUNDS,
+    spark_queries=shards.QUERIES,
 )
 SHORT = Form(
     refresh_scales=(0.01, 0.05),
@@ -66,7 +68,7 @@ SHORT = Form(
     engine_scale=0.1,
     engine_rounds=10,
     engine_peers=("duckstring", "pathway"),
-    engine_peer_seconds=20,
+    engine_peer_seconds=10,
     table_scale=0.02,
     table_peer_seconds=1,
     view_rows=200_000,
@@ -75,6 +77,7 @@ SHORT = Form(
     crossover_rows=(10_000, 100_000),
     shard_scales=(0.05, 0.01),
     shard_rounds=2,
+    spark_queries=(3,),
 )
 
 
@@ -90,7 +93,7 @@ BENCHMARKS: dict[str, Callable[[Form], list[Line]]] = {
     "views": lambda form: views.measure_lines(form.view_rows, form.view_rounds),
     "endurance": lambda form: endurance.measure_lines(endurance.FULL_ROWS, form.endurance_refreshes),
     "crossover": lambda form: crossover.measure_lines(form.crossover_rows, form.chart),
-    "shards": lambda form: shards.measure_lines(*form.shard_scales, form.shard_rounds),
+    "shards": lambda form: shards.measure_lines(*form.shard_scales, form.shard_rounds, form.spark_queries),
 }
 
 
@@ -120,7 +123,8 @@ def _describe_short(form: Form) -> str:
         f"  views:     {form.view_rounds} rounds on {form.view_rows:,} rows\n"
         f"  endurance: {form.endurance_refreshes:,} refreshes\n"
         f"  crossover: tables of up to {max(form.crossover_rows):,} rows\n"
-        f"  shards:    {form.shard_rounds} rounds at scale {on_threads:g}, and on Spark at {on_spark:g}"
+        f"  shards:    {form.shard_rounds} rounds at scale {on_threads:g}, and on Spark at {on_spark:g} "
+        f"for query {' and '.join(map(str, form.spark_queries))}"
     )
 
 
