@@ -55,6 +55,8 @@ struct FileSource {
   /// Whether the rows of a file that is removed go ("delete") or stay ("keep").
   std::string on_remove = "delete";
   ReadingOptions reading{};
+  /// Whether a pull that finds no file, or a newest dump without even a header, may delete all the rows.
+  bool allow_empty = false;
 };
 
 enum class LoadMode : std::uint8_t { append, replace, merge };

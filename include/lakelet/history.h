@@ -1,4 +1,4 @@
-// What a lake tells about its past, and about forgetting it.
+// What a lake tells about its past.
 #pragma once
 
 #include <cstdint>
@@ -42,24 +42,5 @@ struct RefreshInfo {
 
 /// A time, or an age.
 using Cutoff = std::variant<Timestamp, std::chrono::microseconds>;
-
-struct CollectionOptions {
-  /// How long a file stays after it became unreachable, for the sake of readers that are still at it.
-  std::chrono::microseconds grace_period = std::chrono::hours(1);
-  /// Whether only to count.
-  bool dry_run = false;
-};
-
-/// How many objects of each kind were deleted.
-struct Collected {
-  /// Parquet files, runs and what goes with them.
-  std::uint64_t data = 0;
-  std::uint64_t blobs = 0;
-  /// Expired commits that were shrunk to a stub.
-  std::uint64_t records = 0;
-  std::uint64_t checkpoints = 0;
-  /// Leases and half-written records of processes that died.
-  std::uint64_t leftovers = 0;
-};
 
 }  // namespace lakelet

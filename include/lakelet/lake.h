@@ -14,6 +14,8 @@
 #include "lakelet/status.h"
 #include "lakelet/step.h"
 #include "lakelet/transaction.h"
+#include "lakelet/upkeep.h"
+#include "lakelet/verification.h"
 
 namespace lakelet {
 

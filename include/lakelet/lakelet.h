@@ -25,3 +25,5 @@
 #include "lakelet/suggestion.h"
 #include "lakelet/table.h"
 #include "lakelet/transaction.h"
+#include "lakelet/upkeep.h"
+#include "lakelet/verification.h"

@@ -1,4 +1,4 @@
-// What refreshing, explaining and verifying views tell their caller.
+// What refreshing and explaining views tell their caller.
 #pragma once
 
 #include <cstdint>
@@ -173,23 +173,6 @@ struct Explanation {
 };
 
 std::string to_string(const Explanation& explanation);
-
-struct ViewVerification {
-  std::string name;
-  /// Rows with a `_weight`: positive where the view holds too many, negative where it lacks some. None if it is right.
-  std::optional<Result> differences{};
-  std::uint64_t differing_rows = 0;
-  /// Why it could not be compared, such as a call of random().
-  std::optional<std::string> skipped{};
-};
-
-struct Verification {
-  std::vector<ViewVerification> views{};
-
-  bool ok() const;
-};
-
-std::string to_string(const Verification& verification);
 
 /// Requests that a Lake has made to its store since it was opened.
 struct StoreCounts {

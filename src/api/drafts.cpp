@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "api/call_lock.h"
+#include "api/commit.h"
 #include "base/scope_exit.h"
 #include "columnar/arrow_reader.h"
 #include "editing/edits_by_id.h"
@@ -140,11 +141,10 @@ Version commit_drafts(Session& session, const std::vector<const Table::State*>& 
       claimed.push_back(table->draft->is_committed.get());
       operations.insert(table->draft->operation);
     }
-    session.blaming_collection([&] {
+    const auto work = [&] {
       for (const Table::State* table : drafts) take_up(session, *table);
-      settle_views(session);
-      session.commit(operations.size() == 1 ? *operations.begin() : "edit", message);
-    });
+    };
+    commit(session, {operations.size() == 1 ? *operations.begin() : "edit", work, Replay::never, message});
   } catch (const AmbiguousCommitError&) {
     throw;
   } catch (...) {

@@ -1,11 +1,11 @@
 #include "lakelet/lake.h"
 
+#include "api/commit.h"
 #include "api/drafts.h"
 #include "api/loading.h"
 #include "api/open_lake.h"
 #include "api/opening.h"
 #include "api/script.h"
-#include "api/sink_writes.h"
 #include "api/step_runs.h"
 #include "api/transactions.h"
 #include "catalog/history.h"
@@ -97,7 +97,9 @@ std::string Lake::write_part(const std::string& name, ArrowStream data, const st
 Version Lake::commit_parts(const std::string& name, const std::vector<std::string>& parts,
                            const PartsOptions& options) {
   return state_->call([&](Session& session) {
-    lakelet::commit_parts(session, canonical_name(name), parts, options);
+    PartsCommit parts_commit(session, canonical_name(name), parts, options);
+    transact(session, options.overwrite ? "overwrite" : "append", [&] { parts_commit.write(); });
+    parts_commit.finish();
     return session.base()->version;
   });
 }
@@ -107,7 +109,8 @@ Transaction Lake::transaction() { return begin_transaction(state_->database()); 
 Version Lake::recover_write(const std::string& receipt) {
   return state_->call([&](Session& session) {
     session.database().check_writable();
-    return lakelet::recover_write(session.workspace(), session.database().log(), read_receipt(receipt));
+    return lakelet::recover_write(session.workspace(), session.database().log(), session.database().environment(),
+                                  read_receipt(receipt));
   });
 }
 
@@ -117,23 +120,20 @@ std::vector<std::string> Lake::views() const { return names_in(*state_->head(), 
 
 void Lake::drop(const std::string& name, bool cascade) {
   state_->call([&](Session& session) {
-    session.transact("drop", [&] { drop_relation(session, canonical_name(name), cascade); });
+    transact(session, "drop", [&] { drop_relation(session, canonical_name(name), cascade); });
   });
 }
 
 void Lake::rename(const std::string& name, const std::string& new_name) {
   state_->call([&](Session& session) {
-    session.transact("rename", [&] { rename_relation(session, canonical_name(name), canonical_name(new_name)); });
+    transact(session, "rename", [&] { rename_relation(session, canonical_name(name), canonical_name(new_name)); });
   });
 }
 
 Table Lake::create_view(const std::string& name, const std::string& query, const ViewOptions& options) {
   return state_->call([&](Session& session) {
     session.run_tasks = options.run_tasks;
-    session.transact("create", [&] {
-      define_view(session, specify_view(name, query, options), options.replace);
-      settle_views(session);
-    });
+    transact(session, "create", [&] { define_view(session, specify_view(name, query, options), options.replace); });
     return committed_table(session, canonical_name(name));
   });
 }
@@ -141,15 +141,11 @@ Table Lake::create_view(const std::string& name, const std::string& query, const
 Report Lake::refresh(const RefreshOptions& options) {
   return state_->call([&](Session& session) {
     Report report;
-    session.transact("refresh", [&] {
-      report = lakelet::refresh(session, {.options = options, .pull = pull_source});
-      settle_views(session);
-    });
-    report.version = session.snapshot().version;
+    const auto work = [&] {
+      report = lakelet::refresh(session, {.options = options, .pull = pull_source, .earlier = &report});
+    };
+    lakelet::commit(session, {.operation = "refresh", .work = work, .replay = Replay::conflicts, .report = &report});
     report.notices = session.database().repair_checkpoints();
-    if (const std::exception_ptr error = write_sinks(session.shared_database(), session.base(), report)) {
-      std::rethrow_exception(error);
-    }
     return report;
   });
 }

@@ -1,4 +1,5 @@
 // The calls of a Lake about sources and sinks.
+#include "api/commit.h"
 #include "api/open_lake.h"
 #include "api/sink_writes.h"
 #include "base/stopwatch.h"
@@ -6,7 +7,6 @@
 #include "connectors/files/file_load.h"
 #include "connectors/files/file_source.h"
 #include "connectors/versioned/pull.h"
-#include "pipeline/refresh.h"
 #include "query/definitions.h"
 
 namespace lakelet {
@@ -27,11 +27,10 @@ void Lake::add_source(const std::string& name, std::shared_ptr<VersionedSource> 
   const Source settings = describe_source(*source, options);
   state_->call([&](Session& session) {
     source->use_storage_options(session.database().options().storage_options);
-    session.transact("add source", [&] {
+    transact(session, "add source", [&] {
       const auto known = claim_source_name(session.snapshot(), table);
       if (known && known->kind == settings.kind && known->settings == settings.settings) return;
       pull_versioned(session, table, *source, settings, false);
-      settle_views(session);
     });
     session.database().attachments().sources.set(table, std::move(source),
                                                  session.base()->at(table).origin.created.version);
@@ -41,10 +40,9 @@ void Lake::add_source(const std::string& name, std::shared_ptr<VersionedSource> 
 void Lake::add_source(const std::string& name, const FileSource& files, const SourceOptions& options) {
   const std::string table = canonical_name(name);
   state_->call([&](Session& session) {
-    session.transact("add source", [&] {
+    transact(session, "add source", [&] {
       claim_source_name(session.snapshot(), table);
       add_file_source(session, table, files, options);
-      settle_views(session);
     });
     session.database().attachments().sources.set(table, nullptr);
   });
@@ -53,7 +51,7 @@ void Lake::add_source(const std::string& name, const FileSource& files, const So
 void Lake::remove_source(const std::string& name) {
   const std::string table = canonical_name(name);
   state_->call([&](Session& session) {
-    session.transact("drop", [&] {
+    transact(session, "drop", [&] {
       const Relation& relation = session.snapshot().at(table);
       if (!relation.source) {
         throw InvalidInputError(fmt::format("{} is a {}, not a source", relation.name, relation.kind()), "use drop");
@@ -68,7 +66,7 @@ void Lake::add_sink(const std::string& view, std::shared_ptr<Sink> sink) {
   if (!sink) throw InvalidInputError("the sink is null", "give one");
   state_->call([&](Session& session) {
     sink->use_storage_options(session.database().options().storage_options);
-    session.transact("add sink", [&] { record_sink(session, canonical_name(view), *sink, false); });
+    transact(session, "add sink", [&] { record_sink(session, canonical_name(view), *sink, false); });
     const std::string name = sink->name();
     session.database().attachments().sinks.set(name, std::move(sink));
   });
@@ -76,7 +74,7 @@ void Lake::add_sink(const std::string& view, std::shared_ptr<Sink> sink) {
 
 void Lake::remove_sink(const std::string& name) {
   state_->call([&](Session& session) {
-    session.transact("remove sink", [&] {
+    transact(session, "remove sink", [&] {
       std::vector<std::string> names;
       for (const auto& [known, sink] : session.snapshot().records.sinks) names.push_back(known);
       if (!session.snapshot().records.sinks.contains(name)) {
@@ -93,7 +91,7 @@ LoadReport Lake::load(const std::string& name, const std::vector<std::string>& p
   return state_->call([&](Session& session) {
     const Stopwatch stopwatch;
     LoadReport report;
-    session.transact("load", [&] { report = load_files(session, canonical_name(name), paths, options); });
+    transact(session, "load", [&] { report = load_files(session, canonical_name(name), paths, options); });
     report.version = session.snapshot().version;
     report.seconds = stopwatch.seconds();
     return report;

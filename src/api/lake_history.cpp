@@ -1,11 +1,11 @@
 // The calls of a Lake about branches, tags, old versions and what those leave behind.
+#include "api/commit.h"
 #include "api/open_lake.h"
 #include "api/transactions.h"
 #include "catalog/history.h"
 #include "catalog/refs.h"
 #include "editing/row_edits.h"
 #include "pipeline/branch_merge.h"
-#include "pipeline/refresh.h"
 #include "upkeep/check.h"
 #include "upkeep/collection.h"
 
@@ -43,29 +43,23 @@ void Lake::drop_tag(const std::string& name) {
 
 Version Lake::merge_branch(const std::string& name) {
   return state_->call([&](Session& session) {
-    // Unlike a lost race, this conflict does not go away when the merge is tried again.
-    std::exception_ptr refusal;
-    session.transact("merge branch", [&] {
+    transact(session, "merge branch", [&] {
       const SnapshotPtr theirs = ref_named(*session.database().log().latest(), RefKind::branch, name).head;
       std::vector<std::string> names;
       try {
         names = names_to_merge(session.snapshot(), *theirs, name);
-      } catch (const ConflictError&) {
-        refusal = std::current_exception();
+      } catch (const ConflictError& refusal) {
+        throw LastingConflict(refusal);
       }
       merge_names(session, *theirs, names);
     });
-    if (refusal) std::rethrow_exception(refusal);
     return session.base()->version;
   });
 }
 
 Table Lake::restore(const std::string& name, Version version) {
   return state_->call([&](Session& session) {
-    session.transact("restore", [&] {
-      restore_table(session, canonical_name(name), version);
-      settle_views(session);
-    });
+    transact(session, "restore", [&] { restore_table(session, canonical_name(name), version); });
     return committed_table(session, canonical_name(name));
   });
 }
@@ -76,7 +70,7 @@ std::uint64_t Lake::expire_snapshots(const Cutoff& older_than) {
   return state_->call([&](Session& session) {
     const std::uint64_t count =
         session.writable_transaction().expire(resolve_cutoff(older_than, session.database().environment()));
-    session.commit(expiry_operation);
+    lakelet::commit(session, {.operation = expiry_operation, .replay = Replay::never});
     return count;
   });
 }

@@ -1,11 +1,11 @@
 #include "api/loading.h"
 
+#include "api/commit.h"
 #include "base/overloaded.h"
 #include "columnar/arrow_reader.h"
 #include "editing/column_growth.h"
 #include "editing/parts.h"
 #include "editing/row_edits.h"
-#include "pipeline/refresh.h"
 #include "query/definitions.h"
 #include "query/row_expressions.h"
 #include "table/layout.h"
@@ -53,7 +53,7 @@ void create_table_from(Session& session, const std::string& name, ArrowStream da
   if (!create_table(session, name, schema, if_exists)) return;
   if (reader) append_rows(session, name, *reader);
   try {
-    session.commit("create");
+    commit(session, {.operation = "create", .replay = Replay::never});
   } catch (const ConflictError&) {
     // The stream cannot be read again. But if the conflict was over this name, its rows are not needed.
     session.roll_back();
@@ -66,18 +66,14 @@ void append_to(Session& session, const std::string& name, ArrowStream data) {
   if (has_open_types(*user_write_target(session, name).table->schema)) {
     // Whichever append settles a type conflicts with all the others, so the rows are kept to be written again.
     const BufferedRows buffered = buffer_stream(session, std::move(data));
-    session.transact("append", [&] {
+    transact(session, "append", [&] {
       BufferedSource rows(buffered);
       append_rows(session, name, rows);
-      settle_views(session);
     });
     return;
   }
   ArrowReader reader(session.user_connection().context(), std::move(data));
-  session.blaming_collection([&] {
-    append_rows(session, name, reader);
-    session.commit("append");
-  });
+  commit(session, {"append", [&] { append_rows(session, name, reader); }, Replay::never});
 }
 
 std::string write_part_from(Session& session, const std::string& name, ArrowStream data, const std::string& write_name,

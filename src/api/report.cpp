@@ -4,6 +4,7 @@
 #include "catalog/names.h"
 #include "lakelet/error.h"
 #include "lakelet/file_source.h"
+#include "lakelet/verification.h"
 
 namespace lakelet {
 namespace {

@@ -5,8 +5,8 @@
 #include <duckdb/parser/statement/explain_statement.hpp>
 #include <duckdb/parser/statement/set_statement.hpp>
 
+#include "api/commit.h"
 #include "api/rows.h"
-#include "api/sink_writes.h"
 #include "api/statements.h"
 #include "connectors/sources.h"
 #include "pipeline/refresh.h"
@@ -93,17 +93,12 @@ class Script {
 
   void run(const Unit& unit) {
     const auto work = [&] {
-      refreshed_.views.clear();
       for (const Statement& statement : unit.statements) run(statement);
     };
     if (unit.commits) {
-      session_.transact(unit.statements.size() == 1 ? unit.statements[0].operation : "transaction", [&] {
-        work();
-        settle_views(session_);
-      });
-      if (const std::exception_ptr error = write_sinks(session_.shared_database(), session_.base(), refreshed_)) {
-        std::rethrow_exception(error);
-      }
+      const Statement& first = unit.statements.front();
+      const Replay replay = std::holds_alternative<RefreshStatement>(first.kind) ? Replay::conflicts : Replay::all;
+      commit(session_, {unit.statements.size() == 1 ? first.operation : "transaction", work, replay});
     } else {
       with_lakelet_errors(work);
       session_.roll_back();
@@ -120,12 +115,12 @@ class Script {
   void run(const Statement& statement) {
     rows_.reset();
     is_query_ = false;
+    if (session_.transaction().has_writes()) session_.writable_transaction().merge_small_changes();
     if (const auto* view = std::get_if<CreateViewStatement>(&statement.kind)) {
       if (view->if_not_exists && session_.snapshot().find(view->name) != nullptr) return;
       define_view(session_, specify_view(view->name, view->query, view->options), view->options.replace);
     } else if (const auto* views = std::get_if<RefreshStatement>(&statement.kind)) {
-      const Report report = refresh(session_, {.options = {.names = views->names}, .pull = pull_source});
-      refreshed_.views.insert(refreshed_.views.end(), report.views.begin(), report.views.end());
+      refresh(session_, {.options = {.names = views->names}, .pull = pull_source});
     } else if (std::holds_alternative<DuckDbStatement>(statement.kind)) {
       for (auto& part : session_.user_connection().parse(statement.sql)) run_in_duckdb(std::move(part), statement);
     }
@@ -152,8 +147,6 @@ class Script {
   const Statement* takes_parameters_ = nullptr;
   std::optional<BufferedRows> rows_;
   bool is_query_ = false;
-  /// The views whose sinks are due once the unit has committed.
-  Report refreshed_;
   /// Those that the last statement read.
   std::set<std::string, NameOrder> names_;
 };

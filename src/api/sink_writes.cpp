@@ -91,11 +91,11 @@ void record_sink(Session& session, const std::string& view, const Sink& sink, bo
   if (!is_known) session.writable_transaction().set_sink(sink.name(), std::move(record));
 }
 
-std::exception_ptr write_sinks(const DatabasePtr& database, const SnapshotPtr& snapshot, Report& report) {
+std::exception_ptr write_sinks(const DatabasePtr& database, const SnapshotPtr& snapshot,
+                               const std::set<std::string, NameOrder>& views, Report& report) {
   std::exception_ptr first_error;
   for (const auto& [name, record] : snapshot->records.sinks) {
-    const auto is_its_view = [&](const ViewReport& view) { return StringUtil::CIEquals(view.name, record->view); };
-    if (record->branch != branch_id(*database) || std::ranges::none_of(report.views, is_its_view)) continue;
+    if (!views.contains(record->view) || record->branch != branch_id(*database)) continue;
     try {
       with_lakelet_errors([&] {
         const auto attached = attached_sink(*database, name, *record);

@@ -9,8 +9,9 @@ namespace lakelet {
 /// Records it in the session's transaction, unless it is there as it is.
 void record_sink(Session& session, const std::string& view, const Sink& sink, bool from_project);
 
-/// Writes the sinks of the report's views as they are in `snapshot`, and adds them to the report. It goes on after one
+/// Writes the sinks of the views as they are in `snapshot`, and adds them to the report. It goes on after one
 /// that fails, lists that among the failures, and gives the first error.
-std::exception_ptr write_sinks(const DatabasePtr& database, const SnapshotPtr& snapshot, Report& report);
+std::exception_ptr write_sinks(const DatabasePtr& database, const SnapshotPtr& snapshot,
+                               const std::set<std::string, NameOrder>& views, Report& report);
 
 }  // namespace lakelet

@@ -1,5 +1,6 @@
 #include "api/step_runs.h"
 
+#include "api/commit.h"
 #include "api/loading.h"
 #include "api/rows.h"
 #include "api/script.h"
@@ -31,7 +32,10 @@ bool write(StepRun::State& state, const OpenRun::Write& request, StepData data,
 Version StepRun::State::commit() {
   return call([&](OpenRun& /*run*/) {
     const std::unique_ptr<OpenRun> ending = std::move(run_);
-    outcome = ending->commit();
+    RunOutcome finished;
+    lakelet::commit(ending->session(), {"step", [&] { finished = ending->finish(); }, Replay::never, name});
+    outcome = std::move(finished);
+    ending->compact();
     return ending->session().base()->version;
   });
 }

@@ -2,6 +2,7 @@
 #include "api/transactions.h"
 
 #include "api/call_lock.h"
+#include "api/commit.h"
 #include "api/loading.h"
 #include "api/rows.h"
 #include "api/script.h"
@@ -17,12 +18,9 @@
 namespace lakelet {
 namespace {
 
-/// A conflict that making the transaction again does not mend.
-struct OutdatedAnswer final : ConflictError {
-  OutdatedAnswer()
-      : ConflictError("another writer changed the answer that this transaction gave to an earlier call", "try again") {}
-  explicit OutdatedAnswer(const ConflictError& cause) : ConflictError(cause) {}
-};
+[[noreturn]] void throw_outdated_answer() {
+  throw LastingConflict("another writer changed the answer that this transaction gave to an earlier call", "try again");
+}
 
 /// Whatever their order.
 Checksum fingerprint_of(const BufferedRows& rows) {
@@ -63,7 +61,7 @@ struct PendingCounts::State {
     if (!counts) counts = now;
     if (is_read && std::tie(now.inserted, now.updated, now.deleted) !=
                        std::tie(counts->inserted, counts->updated, counts->deleted)) {
-      throw OutdatedAnswer();
+      throw_outdated_answer();
     }
   }
 };
@@ -92,7 +90,17 @@ class Transaction::State {
 
   /// Within `call`. It is undone if it fails.
   void run(Call work) {
-    retrying([&] { session_->all_or_nothing([&] { run_once(work); }); });
+    // A call conflicts only if garbage collection has taken files of the snapshot, so a later one will do.
+    constexpr int most_attempts = 100;
+    for (int attempt = 1;; ++attempt) {
+      try {
+        session_->all_or_nothing([&] { run_once(work); });
+        break;
+      } catch (const ConflictError&) {
+        if (attempt == most_attempts) throw;
+      }
+      move_to_latest();
+    }
     calls_.push_back(std::move(work));
   }
 
@@ -116,7 +124,12 @@ class Transaction::State {
   Version commit(const std::optional<std::string>& message) {
     return call([&](Session& session) {
       const ScopeExit ending([this] { discard(); });
-      retrying([&] { session.blaming_collection([&] { session.commit("transaction", message); }); });
+      const Observed observed = observed_so_far();
+      bool has_conflicted = false;
+      const auto work = [&] {
+        if (std::exchange(has_conflicted, true)) repeat_calls(observed);
+      };
+      lakelet::commit(session, {"transaction", work, Replay::all, message});
       return session.base()->version;
     });
   }
@@ -132,45 +145,43 @@ class Transaction::State {
   }
 
  private:
+  /// The tables whose rows the caller has seen, and the snapshot in which it saw them.
+  struct Observed {
+    std::set<std::string, NameOrder> names;
+    SnapshotPtr base;
+  };
+
+  Observed observed_so_far() const { return {session_->transaction().writes().observed, session_->base()}; }
+
   void run_once(const Call& work) {
     session_->blaming_collection([&] {
+      if (session_->transaction().has_writes()) session_->writable_transaction().merge_small_changes();
       work(*session_);
       settle_views(*session_);
     });
   }
 
-  void retrying(const std::function<void()>& work) {
-    for (int attempt = 1;; ++attempt) {
-      try {
-        if (is_spoilt_) start_again();
-        work();
-        return;
-      } catch (const OutdatedAnswer&) {
-        discard();
-        throw;
-      } catch (const ConflictError&) {
-        is_spoilt_ = true;
-        session_->back_off(attempt);
-      } catch (...) {
-        if (is_spoilt_) discard();
-        throw;
-      }
+  /// Makes the calls so far again, in a session that has been rolled back.
+  void repeat_calls(const Observed& observed) {
+    try {
+      check_observed(observed.names, *observed.base, *session_->base());
+    } catch (const ConflictError& cause) {
+      throw LastingConflict(cause);
     }
+    for (const std::string& name : observed.names) session_->observe(name);
+    for (const Call& work : calls_) run_once(work);
   }
 
-  /// Makes the calls so far on the latest snapshot.
-  void start_again() {
-    const SnapshotPtr base = session_->base();
-    const auto observed = session_->transaction().writes().observed;
-    session_->roll_back();
+  /// If this fails, the transaction has ended.
+  void move_to_latest() {
     try {
-      check_observed(observed, *base, *session_->base());
-    } catch (const ConflictError& cause) {
-      throw OutdatedAnswer(cause);
+      const Observed observed = observed_so_far();
+      session_->roll_back();
+      repeat_calls(observed);
+    } catch (...) {
+      discard();
+      throw;
     }
-    for (const std::string& name : observed) session_->observe(name);
-    for (const Call& work : calls_) run_once(work);
-    is_spoilt_ = false;
   }
 
   void discard() {
@@ -182,8 +193,6 @@ class Transaction::State {
   DatabasePtr database_;
   CallLock mutex_;
   std::vector<Call> calls_;
-  /// Whether the session has met a conflict, and does not yet hold the calls again.
-  bool is_spoilt_ = false;
   std::optional<Session> session_;
 };
 
@@ -192,20 +201,31 @@ namespace {
 Result run_sql(Transaction::State& state, Session& session, const std::string& text, const Parameters& parameters,
                const PrivateTables& tables) {
   // Rows may also come from a table by way of a TEMP object, a variable or a write, so a replay compares them.
-  const auto first = std::make_shared<std::optional<ScriptOutcome>>();
-  const auto is_read = std::make_shared<std::atomic<bool>>(false);
+  // It keeps only their fingerprint, and only if they are read, since a transaction may have very many calls.
+  struct Answer {
+    std::optional<ScriptOutcome> first;
+    bool is_given = false;
+    std::atomic<Checksum> fingerprint = 0;
+    std::atomic<bool> is_read = false;
+  };
+  const auto answer = std::make_shared<Answer>();
   state.run([=](Session& current) {
     current.user_connection().private_tables = tables;
     const ScopeExit clearing([&] { current.user_connection().private_tables.clear(); });
     ScriptOutcome outcome = run_within_transaction(current, text, parameters);
-    if (!*first) {
-      *first = std::move(outcome);
-    } else if (*is_read && fingerprint_of(outcome.rows) != fingerprint_of((*first)->rows)) {
-      throw OutdatedAnswer();
+    if (!answer->is_given) {
+      answer->first = std::move(outcome);
+    } else if (answer->is_read && fingerprint_of(outcome.rows) != answer->fingerprint) {
+      throw_outdated_answer();
     }
   });
-  for (const std::string& name : (*first)->tables_shown) observe(session, name);
-  return make_result(session.shared_database(), (*first)->rows, (*first)->is_query, [is_read] { *is_read = true; });
+  answer->is_given = true;
+  const ScriptOutcome first = std::exchange(answer->first, std::nullopt).value();
+  for (const std::string& name : first.tables_shown) observe(session, name);
+  return make_result(session.shared_database(), first.rows, first.is_query, [answer, rows = first.rows] {
+    if (!answer->is_read) answer->fingerprint = fingerprint_of(rows);
+    answer->is_read = true;
+  });
 }
 
 }  // namespace

@@ -4,10 +4,13 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <thread>
 
 #include "base/errors.h"
 
 namespace lakelet {
+
+void sleep_for(std::chrono::microseconds duration) { std::this_thread::sleep_for(duration); }
 
 std::string Environment::new_id() const { return fmt::format("{:016x}{:016x}", random(), random()); }
 

@@ -10,11 +10,14 @@
 
 namespace lakelet {
 
+void sleep_for(std::chrono::microseconds duration);
+
+/// Its functions are called from several threads.
 struct Environment {
-  /// Both are called from several threads.
   std::function<Timestamp()> now;
   std::function<std::uint64_t()> random;
   Tuning tuning;
+  std::function<void(std::chrono::microseconds)> sleep = sleep_for;
 
   /// 128 random bits in hex.
   std::string new_id() const;

@@ -35,6 +35,9 @@ constexpr std::array settings{
     Setting{"parallel_entries", &Tuning::parallel_entries, 1},
     Setting{"checkpoint_commits", &Tuning::checkpoint_commits, 1},
     Setting{"lease_milliseconds", &Tuning::lease_milliseconds, 1},
+    Setting{"patience_milliseconds", &Tuning::patience_milliseconds, 0},
+    Setting{"priority_milliseconds", &Tuning::priority_milliseconds, 1},
+    Setting{"upkeep_commits", &Tuning::upkeep_commits, 1},
 };
 
 bool apply(std::string_view item, Tuning& tuning) {

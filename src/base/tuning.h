@@ -38,6 +38,12 @@ struct Tuning {
   std::uint64_t checkpoint_commits = 64;
   /// How long after its last renewal a lease still protects a write from garbage collection.
   std::uint64_t lease_milliseconds = 600'000;
+  /// How long a commit may go on losing to other writers before it asks them to wait.
+  std::uint64_t patience_milliseconds = 100;
+  /// How long the others wait for such a commit after its last sign of life.
+  std::uint64_t priority_milliseconds = 5000;
+  /// How many commits pass between two rounds of the upkeep that refreshes and runs do by themselves.
+  std::uint64_t upkeep_commits = 256;
 
   /// Reads "name=number,name=number", the form of the variable LAKELET_TUNING.
   static Tuning parse(std::string_view text);

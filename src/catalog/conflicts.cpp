@@ -3,6 +3,7 @@
 #include "catalog/history.h"
 #include "columnar/row_encoder.h"
 #include "table/added_columns.h"
+#include "table/edits.h"
 #include "table/key_index.h"
 
 namespace lakelet {
@@ -19,6 +20,29 @@ RowIdSet edited_rows(Workspace& workspace, const Changes& changes) {
     if (change->edits) ids.add_all(edited_row_ids(workspace, change->edits));
   }
   return ids;
+}
+
+/// Whether a row is edited in both. It reads the edits of the side that has fewer, and looks for them in the other.
+bool edit_same_rows(Workspace& workspace, const Changes& ours, const Changes& theirs) {
+  const auto count = [](const Changes& changes) {
+    std::uint64_t entries = 0;
+    for (const ChangePtr& change : changes) entries += change->edits ? change->edits->entries() : 0;
+    return entries;
+  };
+  const auto [fewer, more] = count(ours) < count(theirs) ? std::tie(ours, theirs) : std::tie(theirs, ours);
+  const std::vector<RowId> ids = edited_rows(workspace, fewer).to_vector();
+  bool found = false;
+  for (auto change = more.begin(); change != more.end() && !ids.empty() && !found; ++change) {
+    if (!(*change)->edits) continue;
+    FieldIds fields = (*change)->patched_fields;
+    fields.insert(fields.begin(), deleted_field);
+    FieldEdits edits(workspace, {(*change)->edits});
+    for (const FieldId field : fields) {
+      edits.select(field, ids.front(), ids.back());
+      edits.match(ids.data(), ids.size(), [&](idx_t /*row*/, ByteView /*value*/) { found = true; });
+    }
+  }
+  return found;
 }
 
 bool any(const Changes& changes, bool (*holds)(const Change&)) {
@@ -83,8 +107,7 @@ void check_rows(Workspace& workspace, Log& log, const Changes& ours, const Table
   const auto history = table_history(log, seen.changed, latest.table);
   const auto* theirs = std::get_if<TableHistory>(&history);
   if (theirs == nullptr || any(theirs->changes, replaces)) throw_conflict("changed " + name);
-  if ((any(ours, fills_columns) && any(theirs->changes, edits)) ||
-      edited_rows(workspace, ours).intersects(edited_rows(workspace, theirs->changes))) {
+  if ((any(ours, fills_columns) && any(theirs->changes, edits)) || edit_same_rows(workspace, ours, theirs->changes)) {
     throw_conflict("changed the same rows of " + name);
   }
   for (const ChangePtr& change : ours) {
@@ -92,6 +115,27 @@ void check_rows(Workspace& workspace, Log& log, const Changes& ours, const Table
       throw_conflict(fmt::format("gave {} a row that this write should have met", name));
     }
   }
+}
+
+Index keys_of(const Changes& changes) {
+  Index keys;
+  for (const ChangePtr& change : changes) {
+    if (change->keys) keys.push_back(change->keys);
+  }
+  return keys;
+}
+
+/// A key that is there twice came from both writers, so it is enough to look for those of the one that brought fewer.
+Index keys_to_check(Log& log, const Changes& ours, const TableVersion& seen, const Relation& latest) {
+  // Looking for this many costs less than walking the history.
+  constexpr std::uint64_t few_keys = 64;
+  Index own = keys_of(ours);
+  if (entries_in(own) <= few_keys) return own;
+  const auto history = table_history(log, seen.changed, latest.table);
+  const auto* theirs = std::get_if<TableHistory>(&history);
+  if (theirs == nullptr || !theirs->is_complete || any(theirs->changes, replaces)) return own;
+  Index other = keys_of(theirs->changes);
+  return entries_in(other) < entries_in(own) ? other : own;
 }
 
 void check_inputs(const Relation& view, const Snapshot& base, const Snapshot& head) {
@@ -128,6 +172,30 @@ void check_readers(const std::string& name, const Draft& draft, const Snapshot& 
                                                     : seen->version == head.at(reader).version);
     if (!is_same) throw_conflict("changed the view " + reader);
   }
+}
+
+/// Checks all but the rows.
+void check_relation(const std::string& name, const Draft& draft, const Writes& writes, const Snapshot& base,
+                    const Snapshot& head) {
+  if (const Relation* relation = writes.own.find(name); relation != nullptr && relation->view && draft.exclusive) {
+    check_inputs(*relation, base, head);
+    if (std::set<std::string, NameOrder> seen; reaches(name, name, writes, head, seen)) {
+      throw_conflict("made a view read " + name);
+    }
+  }
+  check_readers(name, draft, base, head);
+  if (version_of(base, name) == version_of(head, name)) return;
+  const Relation* latest = head.find(name);
+  if (draft.exclusive || latest == nullptr || latest->table->id != draft.table->id) throw_conflict("changed " + name);
+}
+
+/// Whether the view has read uncommitted rows of a relation that is not among `kept`.
+bool reads_lost_rows(const Relation& relation, const Drafts& kept) {
+  for (std::size_t i = 0; relation.view && i < relation.view->positions.size(); ++i) {
+    const bool is_pending = relation.view->positions[i].version == pending_version;
+    if (is_pending && !kept.contains(relation.view->definition->inputs[i].name)) return true;
+  }
+  return false;
 }
 
 template <class Record>
@@ -191,8 +259,9 @@ Changes rebase_changes(Workspace& workspace, Log& log, const Changes& changes, c
     apply_change(*rebased.emplace_back(rebase_added_columns(workspace, change, before, after)), after);
     apply_change(*change, before);
   }
-  for (auto change = changes.begin(); has_changed && change != changes.end(); ++change) {
-    if (const std::optional<std::string> key = find_duplicate_key(workspace, after, (*change)->keys)) {
+  if (!has_changed || after.schema->key_kind != KeyKind::primary) return rebased;
+  for (const RunPtr& keys : keys_to_check(log, changes, seen, latest)) {
+    if (const std::optional<std::string> key = find_duplicate_key(workspace, after, keys)) {
       throw_conflict(fmt::format("inserted the key {} into {}", *key, latest.name));
     }
   }
@@ -209,6 +278,36 @@ void check_observed(const std::set<std::string, NameOrder>& observed, const Snap
   }
 }
 
+std::optional<Writes> unaffected_refreshes(const Writes& writes, const Snapshot& base, const Snapshot& head) {
+  Writes kept{head};
+  bool has_conflict = false;
+  for (const auto& [name, draft] : writes.drafts) {
+    try {
+      check_relation(name, draft, writes, base, head);
+    } catch (const ConflictError&) {
+      has_conflict = true;
+      continue;
+    }
+    const Relation* own = writes.own.find(name);
+    const Relation* old = base.find(name);
+    if (own == nullptr || (!own->view && !own->source)) continue;
+    if (old == nullptr || std::string_view(old->kind()) == own->kind()) kept.drafts.emplace(name, draft);
+  }
+  if (!has_conflict) return std::nullopt;
+  const auto is_lost = [&](const auto& entry) { return reads_lost_rows(writes.own.at(entry.first), kept.drafts); };
+  for (auto lost = kept.drafts.begin(); (lost = std::ranges::find_if(kept.drafts, is_lost)) != kept.drafts.end();) {
+    kept.drafts.erase(lost);
+  }
+  for (const auto& [name, draft] : kept.drafts) {
+    const Relation& own = writes.own.at(name);
+    kept.own.relations.erase(name);
+    kept.own.relations.emplace(own.name, own);
+    const auto schema = writes.own.schemas.find(QualifiedName::parse(name).schema);
+    if (schema != writes.own.schemas.end()) kept.own.schemas.insert(*schema);
+  }
+  return kept;
+}
+
 void rebase(Workspace& workspace, Log& log, Writes& writes, const Snapshot& base, const Snapshot& head) {
   check_records(writes.records.steps, base.records.steps, head.records.steps, "ran the step");
   check_records(writes.records.sinks, base.records.sinks, head.records.sinks, "changed the sink");
@@ -216,16 +315,9 @@ void rebase(Workspace& workspace, Log& log, Writes& writes, const Snapshot& base
   check_sinks(writes, head);
   check_observed(writes.observed, base, head);
   for (auto& [name, draft] : writes.drafts) {
-    if (const Relation* relation = writes.own.find(name); relation != nullptr && relation->view && draft.exclusive) {
-      check_inputs(*relation, base, head);
-      if (std::set<std::string, NameOrder> seen; reaches(name, name, writes, head, seen)) {
-        throw_conflict("made a view read " + name);
-      }
-    }
-    check_readers(name, draft, base, head);
+    check_relation(name, draft, writes, base, head);
     if (version_of(base, name) == version_of(head, name)) continue;
     const Relation* latest = head.find(name);
-    if (draft.exclusive || latest == nullptr || latest->table->id != draft.table->id) throw_conflict("changed " + name);
     if (!draft.rearrange) draft.changes = rebase_changes(workspace, log, draft.changes, *draft.table, *latest);
     draft.table = latest->table;
   }

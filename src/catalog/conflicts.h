@@ -19,6 +19,10 @@ Changes rebase_changes(Workspace& workspace, Log& log, const Changes& changes, c
 /// The part of that for what the caller has seen.
 void check_observed(const std::set<std::string, NameOrder>& observed, const Snapshot& base, const Snapshot& head);
 
+/// The views and sources among `writes` that can follow `head` as they are, as the writes of a transaction on `head`.
+/// None if no relation has a conflict, so that something else must have failed.
+std::optional<Writes> unaffected_refreshes(const Writes& writes, const Snapshot& base, const Snapshot& head);
+
 [[noreturn]] void throw_conflict(const std::string& what);
 
 }  // namespace lakelet

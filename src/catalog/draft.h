@@ -33,6 +33,8 @@ struct Writes {
   Version retained_from = 0;
   /// Those that it sets or drops.
   PipelineRecords records{};
+  /// The views that a refresh has brought up to date or found so. Their sinks are written after the commit.
+  std::set<std::string, NameOrder> refreshed{};
 };
 
 }  // namespace lakelet

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/errors.h"
+#include "catalog/contention.h"
 #include "catalog/receipt.h"
 
 namespace lakelet {
@@ -273,7 +274,9 @@ LakePtr Log::try_append(const Attempt& attempt, const LakeState& parent) {
 
 LakePtr Log::append(const std::function<std::optional<Proposal>(const LakeState&)>& propose) {
   const std::string write_id = environment_.new_id();
-  while (true) {
+  Cancellation never(nullptr);
+  for (Contention contention(store_, environment_, never);; contention.lose_slot()) {
+    contention.start_try({});
     const auto turn = take_turn();
     LakePtr parent = latest();
     const std::optional<Proposal> proposal = propose(*parent);

@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "catalog/conflicts.h"
 #include "catalog/history.h"
+#include "table/change_merging.h"
 
 namespace lakelet {
 
@@ -180,6 +181,42 @@ void PendingCommit::revert(const std::string& name) {
   writes_.own.relations.at(name) = base_->at(name);
 }
 
+void PendingCommit::merge_small_changes() {
+  for (auto& [name, draft] : writes_.drafts) {
+    Changes& changes = draft.changes;
+    if (changes_due(workspace_.tuning, changes) == 0) continue;
+    // A view that has read some of the changes must still find the place where it stopped.
+    std::size_t first = 0;
+    std::vector<std::pair<Relation*, std::size_t>> finished;
+    for (const std::string& reader : snapshot().readers_of(name)) {
+      Relation& relation = writes_.own.relations.at(reader);
+      for (std::size_t i = 0; i < relation.view->positions.size(); ++i) {
+        const ReadPosition& read = relation.view->positions[i];
+        if (read.version != pending_version || relation.view->definition->inputs[i].table_id != draft.table->id)
+          continue;
+        if (read.changes == changes.size()) finished.emplace_back(&relation, i);
+        if (read.changes < changes.size()) first = std::max(first, read.changes);
+      }
+    }
+    const std::size_t due = changes_due(workspace_.tuning, std::span(changes).subspan(first));
+    if (due == 0) continue;
+    TablePtr& own = writes_.own.relations.at(name).table;
+    const auto merged =
+        std::make_shared<const Change>(merge_changes(workspace_, *own->schema, std::span(changes).last(due)));
+    changes.resize(changes.size() - due);
+    changes.push_back(merged);
+    TableVersion table = *draft.table;
+    for (const ChangePtr& change : changes) apply_change(*change, table);
+    table.version = table.changed = pending_version;
+    own = std::make_shared<const TableVersion>(std::move(table));
+    for (const auto& [reader, input] : finished) {
+      View view = *reader->view;
+      view.positions[input].changes = changes.size();
+      reader->view = std::make_shared<const View>(std::move(view));
+    }
+  }
+}
+
 void PendingCommit::set_origin(const std::string& name, const Origin& origin) {
   change_relation(name);
   draft(name).origin = origin;
@@ -241,11 +278,20 @@ std::optional<TableHistory> PendingCommit::history_since(const std::string& name
   return std::move(*history);
 }
 
-SnapshotPtr PendingCommit::commit(const std::string& operation, const std::optional<std::string>& message) {
+SnapshotPtr PendingCommit::commit(Contention& contention, const std::string& operation,
+                                  const std::optional<std::string>& message) {
   if (!has_writes() && writes_.retained_from == 0) return base_;
   return publish(
-      workspace_, log_,
+      workspace_, log_, contention,
       {has_writes() ? operation : expiry_operation, message, environment_.new_id(), base_, lake_version_, writes_});
+}
+
+bool PendingCommit::keep_refreshes_on(SnapshotPtr head) {
+  std::optional<Writes> kept = unaffected_refreshes(writes_, *base_, *head);
+  if (!kept) return false;
+  writes_ = std::move(*kept);
+  base_ = std::move(head);
+  return true;
 }
 
 }  // namespace lakelet

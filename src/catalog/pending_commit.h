@@ -55,11 +55,15 @@ class PendingCommit {
   void mark(const std::string& name, const RunMark& mark);
   /// Takes back all that it has done to a table of its base.
   void revert(const std::string& name);
+  /// Merges the small changes that have piled up on each table, so that a statement costs the same however many came
+  /// before it.
+  void merge_small_changes();
 
   /// For a merge: the relation is the other branch's, and the commit has the effects of all that branch's.
   void set_origin(const std::string& name, const Origin& origin);
   void include(const Snapshot& merged);
   void observe(const std::string& name) { writes_.observed.insert(name); }
+  void note_refreshed(const std::string& view) { writes_.refreshed.insert(view); }
   /// Forgets the versions before `time`, and says how many those are.
   std::uint64_t expire(Timestamp time);
 
@@ -69,7 +73,10 @@ class PendingCommit {
 
   /// Rebases over commits that do not conflict, else throws ConflictError. With no writes it commits nothing.
   /// Gives the snapshot afterwards.
-  SnapshotPtr commit(const std::string& operation, const std::optional<std::string>& message = {});
+  SnapshotPtr commit(Contention& contention, const std::string& operation, const std::optional<std::string>& message);
+  /// After a conflict: moves onto `head` with only those of its views and sources that the conflict did not touch.
+  /// False, and nothing has changed, if it touched none of them.
+  bool keep_refreshes_on(SnapshotPtr head);
 
  private:
   Draft& draft(const std::string& name);

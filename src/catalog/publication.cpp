@@ -1,6 +1,7 @@
 #include "catalog/publication.h"
 
 #include "catalog/conflicts.h"
+#include "catalog/contention.h"
 #include "catalog/recovery.h"
 #include "lakelet/error.h"
 #include "table/tidying.h"
@@ -24,9 +25,14 @@ bool is_same_definition(const Relation& a, const Relation& b) {
 
 class Publisher {
  public:
-  Publisher(Workspace& workspace, Log& log, Publication publication)
-      : workspace_(workspace), log_(log), work_(std::move(publication)), writes_(work_.writes) {
+  Publisher(Workspace& workspace, Log& log, Contention& contention, Publication publication)
+      : workspace_(workspace),
+        log_(log),
+        contention_(contention),
+        work_(std::move(publication)),
+        writes_(work_.writes) {
     for (const auto& [name, draft] : writes_.drafts) {
+      names_.insert(name);
       for (const ChangePtr& change : draft.changes) blobs_.insert(change->blobs.begin(), change->blobs.end());
     }
   }
@@ -34,32 +40,39 @@ class Publisher {
   SnapshotPtr run() {
     tidy();
     while (true) {
+      contention_.start_try(names_);
       workspace_.cancellation.check_now();
-      const auto turn = log_.take_turn();
-      const LakePtr lake = log_.latest();
-      const Ref& branch = log_.own_ref(*lake);
-      if (work_.has_landed && work_.has_landed(*lake)) return branch.head;
-      if (branch.head->version != work_.base->version) rebase(workspace_, log_, writes_, *work_.base, *branch.head);
-      work_.base = branch.head;
-
-      Attempt attempt = log_.prepare(propose({branch.id, lake->version + 1}), *lake);
-      attempt.write_id = work_.write_id;
-      if (std::ranges::none_of(writes_.drafts, [](const auto& entry) { return entry.second.rearrange != nullptr; })) {
-        attempt.describe = [&](Payload& payload) { return describe_transaction(work_, payload); };
-      }
-      check_files_survive(*lake, attempt.payload);
-      if (const LakePtr committed = log_.try_append(attempt, *lake)) {
-        for (const auto& [key, lease] : blobs_) {
-          if (lease) lease->end();
-        }
-        return committed->refs.at(log_.branch()).head;
-      }
+      if (SnapshotPtr head = try_next_slot()) return head;
+      contention_.lose_slot();
     }
   }
 
  private:
-  void tidy() {
+  /// Null if another writer took it first.
+  SnapshotPtr try_next_slot() {
+    const auto turn = log_.take_turn();
     const LakePtr lake = log_.latest();
+    const Ref& branch = log_.own_ref(*lake);
+    if (work_.has_landed && work_.has_landed(*lake)) return branch.head;
+    if (branch.head->version != work_.base->version) rebase(workspace_, log_, writes_, *work_.base, *branch.head);
+    work_.base = branch.head;
+
+    Attempt attempt = log_.prepare(propose({branch.id, lake->version + 1}), *lake);
+    attempt.write_id = work_.write_id;
+    if (std::ranges::none_of(writes_.drafts, [](const auto& entry) { return entry.second.rearrange != nullptr; })) {
+      attempt.describe = [&](Payload& payload) { return describe_transaction(work_, payload); };
+    }
+    check_files_survive(*lake, attempt.payload);
+    const LakePtr committed = log_.try_append(attempt, *lake);
+    if (!committed) return nullptr;
+    for (const auto& [key, lease] : blobs_) {
+      if (lease) lease->end();
+    }
+    return committed->refs.at(log_.branch()).head;
+  }
+
+  void tidy() {
+    const LakePtr lake = log_.known();
     for (const auto& [name, draft] : writes_.drafts) {
       const Relation* latest = log_.own_ref(*lake).head->find(name);
       if (draft.changes.empty() || latest == nullptr || latest->table->id != draft.table->id) continue;
@@ -146,8 +159,10 @@ class Publisher {
 
   Workspace& workspace_;
   Log& log_;
+  Contention& contention_;
   Publication work_;
   Writes& writes_;
+  Contention::Names names_;
   BlobUses blobs_;
   std::optional<Version> blobs_checked_at_;
   std::map<std::string, Tidied> tidied_;
@@ -155,8 +170,8 @@ class Publisher {
 
 }  // namespace
 
-SnapshotPtr publish(Workspace& workspace, Log& log, Publication publication) {
-  return Publisher(workspace, log, std::move(publication)).run();
+SnapshotPtr publish(Workspace& workspace, Log& log, Contention& contention, Publication publication) {
+  return Publisher(workspace, log, contention, std::move(publication)).run();
 }
 
 void blame_collection(Log& log, Version lake_version) {

@@ -7,6 +7,8 @@
 
 namespace lakelet {
 
+class Contention;
+
 constexpr const char* expiry_operation = "expire";
 constexpr const char* collection_operation = "collect garbage";
 
@@ -23,7 +25,7 @@ struct Publication {
 };
 
 /// Gives the branch's snapshot afterwards.
-SnapshotPtr publish(Workspace& workspace, Log& log, Publication publication);
+SnapshotPtr publish(Workspace& workspace, Log& log, Contention& contention, Publication publication);
 
 /// For a caller that met a CorruptDataError. Throws ConflictError in its place if garbage has been collected since
 /// `lake_version`, since the file may have belonged to a version that has expired meanwhile.

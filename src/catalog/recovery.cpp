@@ -1,5 +1,6 @@
 #include "catalog/recovery.h"
 
+#include "catalog/contention.h"
 #include "catalog/writes_json.h"
 #include "lakelet/error.h"
 
@@ -65,7 +66,7 @@ Json describe_transaction(const Publication& publication, Payload& payload) {
   return json;
 }
 
-Version recover_write(Workspace& workspace, Log& log, const Receipt& receipt) {
+Version recover_write(Workspace& workspace, Log& log, const Environment& environment, const Receipt& receipt) {
   const LakePtr lake = log.latest();
   // A lake that is created by its first commit has no record to be known by.
   if (!receipt.parent_write_id.empty() &&
@@ -83,7 +84,8 @@ Version recover_write(Workspace& workspace, Log& log, const Receipt& receipt) {
   if (parent && receipt.is_transaction) {
     Publication work = read_transaction(log.store(), receipt, log.own_ref(*parent).head);
     work.has_landed = [&](const LakeState& latest) { return search.up_to(latest).has_value(); };
-    publish(workspace, log, std::move(work));
+    Contention contention(log.store(), environment, workspace.cancellation);
+    publish(workspace, log, contention, std::move(work));
   } else if (parent) {
     try_same_slot(log, receipt, *parent);
   }

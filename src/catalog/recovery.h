@@ -10,6 +10,6 @@ namespace lakelet {
 Json describe_transaction(const Publication& publication, Payload& payload);
 
 /// Gives the commit's version. ConflictError if it has not happened, and no longer can.
-Version recover_write(Workspace& workspace, Log& log, const Receipt& receipt);
+Version recover_write(Workspace& workspace, Log& log, const Environment& environment, const Receipt& receipt);
 
 }  // namespace lakelet

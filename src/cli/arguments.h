@@ -9,7 +9,7 @@
 #include "cli/row_formats.h"
 #include "lakelet/error.h"
 #include "lakelet/file_source.h"
-#include "lakelet/history.h"
+#include "lakelet/upkeep.h"
 
 namespace lakelet::cli {
 

@@ -11,13 +11,7 @@ namespace {
 
 constexpr int part_format = 1;
 
-struct Part {
-  SchemaPtr schema;
-  Change change;
-  std::string lease_id;
-};
-
-Part read_part(Session& session, const std::string& text) {
+WrittenPart read_part(Session& session, const std::string& text) {
   const Json json = parse_json_or_null(text);
   if (!json.is_object() || json.value("part", Json()) != part_format) {
     throw InvalidInputError("that is not a part of a write", "pass what write_part gave, in this release of Lakelet");
@@ -29,7 +23,7 @@ Part read_part(Session& session, const std::string& text) {
         fmt::format("{}, which a part of this write has written, is not there", store.address(objects.front())),
         "write it again; every writer must reach this same lake, and garbage collection must leave it time");
   }
-  Part part{{}, {}, json.at("lease")};
+  WrittenPart part{{}, {}, json.at("lease")};
   Parcels(session.workspace().staging)
       .open(json, json.at("written_after"), nullptr, [&](const Json& contents, const TableDecoder& decoder) {
         part.schema = decoder.table(contents.at("table"), nullptr).schema;
@@ -44,10 +38,10 @@ bool fits(const Schema& written, const Schema& present) {
 }
 
 /// False, with nothing written, if the table no longer has the parts' columns.
-bool add_parts(Session& session, const std::string& name, const std::vector<Part>& parts, bool overwrite) {
+bool add_parts(Session& session, const std::string& name, const std::vector<WrittenPart>& parts, bool overwrite) {
   const Relation* existing = session.snapshot().find(name);
   const SchemaPtr schema = existing != nullptr ? existing->table->schema : parts.front().schema;
-  if (!std::ranges::all_of(parts, [&](const Part& part) { return fits(*part.schema, *schema); })) return false;
+  if (!std::ranges::all_of(parts, [&](const WrittenPart& part) { return fits(*part.schema, *schema); })) return false;
   create_table(session, name, *schema, IfExists::keep);
   const bool was_empty = user_write_target(session, name).table->row_count == 0;
   if (overwrite) delete_all_rows(session, name);
@@ -55,7 +49,7 @@ bool add_parts(Session& session, const std::string& name, const std::vector<Part
   const TablePtr before = session.snapshot().at(name).table;
   Index keys;
   std::uint64_t inserted = 0;
-  for (const Part& part : parts) {
+  for (const WrittenPart& part : parts) {
     Change change = renumbered(part.change, inserted);
     inserted += change.inserted();
     if (change.keys) keys.push_back(change.keys);
@@ -89,24 +83,28 @@ std::string write_part(Session& session, const std::string& name, const SchemaPt
   return part.dump();
 }
 
-void commit_parts(Session& session, const std::string& name, const std::vector<std::string>& texts,
-                  const PartsOptions& options) {
+PartsCommit::PartsCommit(Session& session, std::string name, const std::vector<std::string>& texts,
+                         PartsOptions options)
+    : session_(session), name_(std::move(name)), options_(std::move(options)) {
   if (texts.empty())
     throw InvalidInputError("there are no parts to commit", "give at least one, which may have no rows");
-  std::vector<Part> parts;
+  for (const std::string& text : texts) parts_.push_back(read_part(session, text));
+}
+
+void PartsCommit::write() {
+  const std::optional<StreamBatch>& batch = options_.batch;
+  const auto written = batch ? find_record(session_.snapshot().records.streams, batch->stream) : nullptr;
+  if (written && written->last_batch >= batch->number) return;
+  have_fitted_ = add_parts(session_, name_, parts_, options_.overwrite);
+  if (batch && session_.transaction().has_writes())
+    session_.writable_transaction().set_stream(batch->stream, {batch->number});
+}
+
+void PartsCommit::finish() {
   std::set<std::string> lease_ids;
-  for (const std::string& text : texts) lease_ids.insert(parts.emplace_back(read_part(session, text)).lease_id);
-  bool have_fitted = true;
-  session.transact(options.overwrite ? "overwrite" : "append", [&] {
-    const std::optional<StreamBatch>& batch = options.batch;
-    const auto written = batch ? find_record(session.snapshot().records.streams, batch->stream) : nullptr;
-    if (written && written->last_batch >= batch->number) return;
-    have_fitted = add_parts(session, name, parts, options.overwrite);
-    if (batch && session.transaction().has_writes())
-      session.writable_transaction().set_stream(batch->stream, {batch->number});
-  });
-  for (const std::string& id : lease_ids) session.database().leases().join(id)->end();
-  if (!have_fitted) throw_conflict("changed the columns of " + name);
+  for (const WrittenPart& part : parts_) lease_ids.insert(part.lease_id);
+  for (const std::string& id : lease_ids) session_.database().leases().join(id)->end();
+  if (!have_fitted_) throw_conflict("changed the columns of " + name_);
 }
 
 }  // namespace lakelet

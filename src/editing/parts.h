@@ -11,8 +11,28 @@ namespace lakelet {
 std::string write_part(Session& session, const std::string& name, const SchemaPtr& schema, RowSource& rows,
                        const std::string& write_name);
 
-/// It commits, and never deletes a part's files: the same part may have been committed before.
-void commit_parts(Session& session, const std::string& name, const std::vector<std::string>& texts,
-                  const PartsOptions& options);
+struct WrittenPart {
+  SchemaPtr schema;
+  Change change;
+  std::string lease_id;
+};
+
+/// Publishes parts. It never deletes their files: the same part may have been committed before.
+class PartsCommit {
+ public:
+  PartsCommit(Session& session, std::string name, const std::vector<std::string>& texts, PartsOptions options);
+
+  /// Adds them to the session's transaction, again after each conflict.
+  void write();
+  /// Comes after the commit. ConflictError if the table no longer had their columns, so that nothing was written.
+  void finish();
+
+ private:
+  Session& session_;
+  std::string name_;
+  PartsOptions options_;
+  std::vector<WrittenPart> parts_;
+  bool have_fitted_ = true;
+};
 
 }  // namespace lakelet

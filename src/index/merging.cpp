@@ -110,6 +110,12 @@ Index merge_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_
   return sweep_some(workspace, std::move(index), rule, added_bytes, nullptr);
 }
 
+Index merge_all(Workspace& workspace, const Index& index, MergeRule rule) {
+  std::uint64_t bytes = 0;
+  for (const RunPtr& run : index) bytes += run->size_bytes();
+  return merge_some(workspace, start_sweep(index), rule, bytes);
+}
+
 Index start_sweep(const Index& index) {
   Index runs{nullptr};
   // A merge can be given up at any point: its output so far and the rest of its inputs are runs like any others.

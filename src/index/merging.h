@@ -12,6 +12,9 @@ namespace lakelet {
 /// `added_bytes` is what the caller is about to add; the step grows with it, so that merging keeps up.
 Index merge_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_t added_bytes);
 
+/// The same entries in at most one run, at once.
+Index merge_all(Workspace& workspace, const Index& index, MergeRule rule);
+
 /// How many entries are in the merges that are due or under way.
 std::uint64_t entries_to_merge(const Tuning& tuning, const Index& index);
 

@@ -100,7 +100,6 @@ void merge_names(Session& session, const Snapshot& theirs, const std::vector<std
   }
   if (!names.empty()) take_steps(session, theirs);
   transaction.include(theirs);
-  settle_views(session);
 }
 
 }  // namespace lakelet

@@ -32,6 +32,18 @@ void complete(Session& session, ViewSpecification& view) {
                           "remove one of those references");
 }
 
+/// What two refreshes of a view in one commit amount to.
+ViewReport sum_of(ViewReport first, const ViewReport& second) {
+  first.mode = std::max(first.mode, second.mode);
+  if (!first.reason) first.reason = second.reason;
+  first.inserted += second.inserted;
+  first.deleted += second.deleted;
+  first.rows_read += second.rows_read;
+  first.seconds += second.seconds;
+  first.tasks.insert(first.tasks.end(), second.tasks.begin(), second.tasks.end());
+  return first;
+}
+
 /// Refreshes depth first, so that each view comes after what it reads.
 class Walk {
  public:
@@ -49,6 +61,9 @@ class Walk {
       complete(session, view);
       views_.insert_or_assign(view.name, view);
     }
+    if (request.earlier == nullptr) return;
+    note_kept(request.earlier->sources, kept_sources_);
+    note_kept(request.earlier->views, kept_views_);
   }
 
   Report run() {
@@ -66,6 +81,27 @@ class Walk {
   }
 
  private:
+  template <class Part>
+  void note_kept(const std::vector<Part>& parts, std::map<std::string, Part, NameOrder>& kept) const {
+    for (const Part& part : parts) {
+      const Relation* relation = session_.snapshot().find(part.name);
+      if (relation != nullptr && relation->version == pending_version) kept.emplace(part.name, part);
+    }
+  }
+
+  ViewReport bring_up_to_date(const ViewSpecification& view) {
+    session_.note_refreshed(view.name);
+    const auto kept = kept_views_.find(view.name);
+    if (kept == kept_views_.end()) return refresh_view(session_, view, now_, request_.options.full);
+    return sum_of(kept->second, refresh_view(session_, view, now_, false));
+  }
+
+  SourceReport pull(const std::string& name) {
+    if (const auto kept = kept_sources_.find(name); kept != kept_sources_.end()) return kept->second;
+    session_.database().report_progress("pulling " + name);
+    return request_.pull(session_, name, request_.options.full);
+  }
+
   bool is_due(const std::string& name) const {
     return !stage_.done.contains(name) && !stage_.unready.contains(name) &&
            (views_.contains(name) || sources_.contains(name));
@@ -85,11 +121,10 @@ class Walk {
       }
       if (stage_.unready.contains(name)) return;
       stage_.current = view->second.name;
-      report_.views.push_back(refresh_view(session_, view->second, now_, request_.options.full));
+      report_.views.push_back(bring_up_to_date(view->second));
     } else if (request_.pull) {
       stage_.current = *sources_.find(name);
-      session_.database().report_progress("pulling " + stage_.current);
-      report_.sources.push_back(request_.pull(session_, stage_.current, request_.options.full));
+      report_.sources.push_back(pull(stage_.current));
     }
     stage_.current.clear();
     stage_.done.insert(name);
@@ -134,6 +169,8 @@ class Walk {
   RefreshStage whole_;
   RefreshStage& stage_;
   std::vector<ViewSpecification> path_;
+  std::map<std::string, SourceReport, NameOrder> kept_sources_;
+  std::map<std::string, ViewReport, NameOrder> kept_views_;
   Report report_;
 };
 

@@ -30,6 +30,8 @@ struct RefreshRequest {
   /// If it is empty, sources stay as they are.
   PullSource pull{};
   RefreshStage* stage = nullptr;
+  /// The report of an attempt that met a conflict. What the transaction still holds of it is only caught up.
+  const Report* earlier = nullptr;
 };
 
 /// The report lacks its version, which the commit gives.
@@ -38,8 +40,8 @@ Report refresh(Session& session, const RefreshRequest& request);
 /// Creates or replaces one view, and fills it from its inputs as they are.
 void define_view(Session& session, ViewSpecification view, bool replace);
 
-/// To be called before the commit of a transaction that dropped, replaced or wrote tables after defining views.
-/// It catches up the views that read the transaction's own writes, and refuses to leave one that no longer binds.
+/// Catches up the views that have read some of the transaction's own writes, and refuses to leave one that no longer
+/// binds. Every commit does this. A write that is committed later calls it too, so as to fail at once.
 void settle_views(Session& session);
 
 }  // namespace lakelet

@@ -1,5 +1,6 @@
 #include "project/refreshing.h"
 
+#include "api/commit.h"
 #include "api/sink_writes.h"
 #include "base/credentials.h"
 #include "connectors/attaching.h"
@@ -143,19 +144,22 @@ Report refresh_project(Session& session, const Project& project, const RefreshOp
 
   const bool is_partial = !options.names.empty() || !stage.unready.empty();
   Report report;
+  request.earlier = &report;
+  const auto work = [&] {
+    attempt = stage;
+    std::vector<std::string> dropped;
+    check_names_are_free(session.snapshot(), project);
+    drop_undefined(session, project, is_partial, dropped);
+    create_schemas_of_steps(session, project);
+    report = refresh(session, request);
+    drop_undefined(session, project, is_partial, dropped);
+    match_sinks(session, project);
+    report.dropped = std::move(dropped);
+  };
   try {
-    session.transact("run", [&] {
-      attempt = stage;
-      std::vector<std::string> dropped;
-      check_names_are_free(session.snapshot(), project);
-      drop_undefined(session, project, is_partial, dropped);
-      create_schemas_of_steps(session, project);
-      report = refresh(session, request);
-      drop_undefined(session, project, is_partial, dropped);
-      settle_views(session);
-      match_sinks(session, project);
-      report.dropped = std::move(dropped);
-    });
+    commit(
+        session,
+        {.operation = "run", .work = work, .replay = Replay::conflicts, .report = &report, .throws_for_sinks = false});
   } catch (const LakeletError&) {
     stage.current = attempt.current;
     throw;

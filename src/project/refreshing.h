@@ -6,8 +6,9 @@
 
 namespace lakelet {
 
-/// Drops what the project made and no longer defines, pulls its sources and refreshes its models. With nothing to do it
-/// commits nothing. If it fails, only `stage.current` changes.
+/// Drops what the project made and no longer defines, pulls its sources and refreshes its models, and then writes
+/// their sinks. With nothing to do it commits nothing. If it fails, only `stage.current` changes; a sink that fails is
+/// listed in the report.
 Report refresh_project(Session& session, const Project& project, const RefreshOptions& options, RefreshStage& stage);
 
 }  // namespace lakelet

@@ -1,6 +1,5 @@
 // Runs a project. Each refresh takes in all that is ready; then the steps whose inputs are ready run; and so on.
 #include "api/opening.h"
-#include "api/sink_writes.h"
 #include "api/step_runs.h"
 #include "base/scope_exit.h"
 #include "base/stopwatch.h"
@@ -34,10 +33,8 @@ class ProjectRun {
       refresh();
     } while (want_what_views_read() || run_ready_steps());
     report_postponed();
-    const SnapshotPtr head = database_->log().head();
-    report_.version = head->version;
+    report_.version = database_->log().head()->version;
     report_.notices = database_->repair_checkpoints();
-    write_sinks(database_, head, report_);
     return std::move(report_);
   }
 
@@ -112,6 +109,9 @@ class ProjectRun {
         append(report_.dropped, part.dropped);
         append(report_.sources, part.sources);
         append(report_.views, part.views);
+        append(report_.writes, part.writes);
+        append(report_.detached_sinks, part.detached_sinks);
+        append(report_.failures, part.failures);
         return;
       } catch (const CancelledError&) {
         throw;

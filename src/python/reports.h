@@ -5,6 +5,8 @@
 #include "lakelet/history.h"
 #include "lakelet/report.h"
 #include "lakelet/status.h"
+#include "lakelet/upkeep.h"
+#include "lakelet/verification.h"
 #include "python/bindings.h"
 
 namespace lakelet::python {

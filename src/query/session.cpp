@@ -1,6 +1,6 @@
 #include "query/session.h"
 
-#include <thread>
+#include "catalog/contention.h"
 
 namespace lakelet {
 namespace {
@@ -53,9 +53,10 @@ Connection& Session::user_connection() {
   return *user_connection_;
 }
 
-void Session::commit(const std::string& operation, const std::optional<std::string>& message) {
+void Session::publish(const std::string& operation, const std::optional<std::string>& message, Contention* contention) {
   const bool has_writes = attempt_->transaction.has_writes();
-  begin(attempt_->transaction.commit(operation, message));
+  Contention own(database_->store(), database_->environment(), cancellation_);
+  begin(attempt_->transaction.commit(contention != nullptr ? *contention : own, operation, message));
   try {
     if (user_connection_) user_connection_->commit();
   } catch (const duckdb::Exception& error) {
@@ -73,6 +74,12 @@ void Session::roll_back() {
   begin(nullptr);
 }
 
+void Session::roll_back_conflicts() {
+  connection_.roll_back();
+  if (user_connection_) user_connection_->roll_back();
+  if (!attempt_->transaction.keep_refreshes_on(database_->log().head())) begin(nullptr);
+}
+
 void Session::all_or_nothing(const std::function<void()>& work) {
   Writes before = attempt_->transaction.writes();
   try {
@@ -82,30 +89,6 @@ void Session::all_or_nothing(const std::function<void()>& work) {
     if (user_connection_) user_connection_->roll_back();
     attempt_->transaction.return_to(std::move(before));
     throw;
-  }
-}
-
-void Session::back_off(int attempt) {
-  // Every conflict means that another writer succeeded, so the limit only ends a wait that has become absurd.
-  constexpr int most_attempts = 500;
-  constexpr std::uint64_t longest_wait_micros = 50'000;
-  if (attempt == most_attempts) throw;
-  const std::uint64_t wait_micros = std::min(std::uint64_t{250} << std::min(attempt, 16), longest_wait_micros);
-  std::this_thread::sleep_for(std::chrono::microseconds(database_->environment().random() % wait_micros));
-}
-
-void Session::transact(const std::string& operation, const std::function<void()>& work) {
-  for (int attempt = 1;; ++attempt) {
-    try {
-      blaming_collection([&] {
-        work();
-        commit(operation);
-      });
-      return;
-    } catch (const ConflictError&) {
-      back_off(attempt);
-    }
-    roll_back();
   }
 }
 

@@ -35,10 +35,16 @@ class Session {
   /// Also sees the TEMP objects and settings of the user's earlier SQL.
   Connection& user_connection();
 
-  /// Commits, and goes on with a new transaction on the resulting snapshot.
-  void commit(const std::string& operation, const std::optional<std::string>& message = {});
+  void note_refreshed(const std::string& view) { attempt_->transaction.note_refreshed(view); }
+
+  /// Commits, and goes on with a new transaction on the resulting snapshot. It knows nothing of views and sinks, so
+  /// whatever changes a row goes through api/commit.h. Without `contention`, this is the commit's only attempt.
+  void publish(const std::string& operation, const std::optional<std::string>& message = {},
+               Contention* contention = nullptr);
   /// Goes on with a new transaction on the latest snapshot.
   void roll_back();
+  /// The same after a conflict, but it keeps the refreshes of views and the pulls of sources that are still good.
+  void roll_back_conflicts();
 
   /// Runs `work`, so that whatever it throws is a LakeletError, and a file that garbage collection took from under it
   /// a ConflictError.
@@ -53,11 +59,6 @@ class Session {
   }
   /// Undoes whatever `work` did to the transaction if it throws.
   void all_or_nothing(const std::function<void()>& work);
-  /// Waits a little longer after each attempt, or rethrows the current ConflictError after very many.
-  void back_off(int attempt);
-
-  /// Runs `work` and commits. After a conflict it runs `work` again on a fresh snapshot, with backoff.
-  void transact(const std::string& operation, const std::function<void()>& work);
 
   /// Where the sharded views that it refreshes do their work. If it is empty, on the lake's own threads.
   RunTasks run_tasks;

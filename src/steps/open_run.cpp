@@ -278,19 +278,15 @@ void OpenRun::compact() {
   }
 }
 
-RunOutcome OpenRun::commit() {
+RunOutcome OpenRun::finish() {
   std::vector<std::string> changed;
-  session_.blaming_collection([&] {
-    for (auto& [name, output] : outputs_) {
-      if (settle(name, output)) changed.push_back(session_.snapshot().at(name).name);
-    }
-    note_declared_tables();
-    StepRecord repeated = record_;
-    if (earlier_) repeated.commit = earlier_->commit;
-    if (!earlier_ || repeated != *earlier_) session_.writable_transaction().set_step(name_, record_);
-    session_.commit("step", name_);
-  });
-  compact();
+  for (auto& [name, output] : outputs_) {
+    if (settle(name, output)) changed.push_back(session_.snapshot().at(name).name);
+  }
+  note_declared_tables();
+  StepRecord repeated = record_;
+  if (earlier_) repeated.commit = earlier_->commit;
+  if (!earlier_ || repeated != *earlier_) session_.writable_transaction().set_step(name_, record_);
   return {std::move(changed), skipped_};
 }
 

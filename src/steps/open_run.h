@@ -49,7 +49,10 @@ class OpenRun {
   bool write(const Write& request, StepData data, const std::function<Checksum(TableWrite&)>& work);
   void skip() { skipped_ = true; }
 
-  RunOutcome commit();
+  /// Writes the last of the run into the session's transaction, for the caller to commit.
+  RunOutcome finish();
+  /// Comes after the commit, and never fails.
+  void compact();
 
  private:
   /// A table that this run, or the attempt that it replaces, has written.
@@ -69,7 +72,6 @@ class OpenRun {
   void check_undone(const std::string& name) const;
   bool settle(const std::string& name, Output& output);
   void note_declared_tables();
-  void compact();
 
   Session session_;
   std::string name_;

@@ -142,7 +142,7 @@ std::vector<ListedObject> LocalStore::list(const std::string& folder) {
     if (!S_ISREG(status.st_mode)) continue;
     const auto since_1970 =
         std::chrono::seconds(status.st_mtim.tv_sec) + std::chrono::microseconds(status.st_mtim.tv_nsec / 1000);
-    objects.push_back({at->path().filename(), Timestamp(since_1970)});
+    objects.push_back({at->path().filename(), Timestamp(since_1970), static_cast<std::uint64_t>(status.st_size)});
   }
   if (error && error != std::errc::no_such_file_or_directory) {
     errno = error.value();

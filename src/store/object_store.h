@@ -47,6 +47,7 @@ struct ListedObject {
   /// Within its folder.
   std::string name;
   Timestamp written_at;
+  std::uint64_t size_bytes = 0;
 };
 
 /// Thread-safe. Failures are StorageErrors.

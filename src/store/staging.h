@@ -32,6 +32,8 @@ class Staging final : public Extents {
   std::uint64_t payload_bytes() const { return payload_bytes_; }
   /// For a write that goes on from a draft, and so shares a record with it.
   void add_payload_bytes(std::uint64_t size_bytes) { payload_bytes_ += size_bytes; }
+  /// For pieces that have been merged into others, and so will not travel in the record.
+  void remove_payload_bytes(std::uint64_t size_bytes) { payload_bytes_ -= std::min(size_bytes, payload_bytes()); }
 
   /// Takes one on the first call.
   std::shared_ptr<Lease> lease();

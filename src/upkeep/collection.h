@@ -4,6 +4,7 @@
 #pragma once
 
 #include "lakelet/history.h"
+#include "lakelet/upkeep.h"
 #include "query/session.h"
 
 namespace lakelet {

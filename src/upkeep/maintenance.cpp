@@ -101,7 +101,7 @@ void rewrite(Session& session, const Relation& relation, const Fragments& inputs
     }
     return table;
   });
-  session.commit(operation);
+  session.publish(operation);
 }
 
 Index merged(Workspace& workspace, const Index& index, MergeRule rule, unsigned probed_values,
@@ -138,7 +138,7 @@ bool merge_runs(Session& session, const Relation& relation) {
     if (latest->version != table.version) throw_conflict("changed " + relation.name);
     return table;
   });
-  session.commit(operation);
+  session.publish(operation);
   return true;
 }
 

@@ -32,13 +32,14 @@ class RecoveryTest : public testing::Test {
 
   Version recover(const std::string& receipt) const {
     Session session(other.database);
-    return recover_write(session.workspace(), other.database->log(), read_receipt(receipt));
+    return recover_write(session.workspace(), other.database->log(), other.database->environment(),
+                         read_receipt(receipt));
   }
 
   static Collected collect(const ScratchLake& collector) {
     Session session(collector.database);
     session.writable_transaction().expire(Timestamp::max());
-    session.commit(expiry_operation);
+    session.publish(expiry_operation);
     return collect_garbage(session, {.grace_period = {}});
   }
 

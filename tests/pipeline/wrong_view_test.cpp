@@ -27,7 +27,7 @@ class WrongViewTest : public testing::Test {
     difference.add(row);
     difference.finish();
     session.writable_transaction().write(writer);
-    session.commit("tamper");
+    session.publish("tamper");
   }
 
   std::string wrong_rows() const {
@@ -42,7 +42,7 @@ class WrongViewTest : public testing::Test {
   ViewReport refresh_view(bool full) const {
     Session session(lake.database);
     const Report report = refresh(session, {.options = {.full = full}});
-    session.commit("refresh");
+    session.publish("refresh");
     return report.view("v");
   }
 
@@ -71,7 +71,7 @@ TEST_F(WrongViewTest, StateFromAnotherEngineIsBuiltAgain) {
   definition.engine = "0";
   view.definition = std::make_shared<const ViewDefinition>(definition);
   session.writable_transaction().set_view("v", view);
-  session.commit("downgrade");
+  session.publish("downgrade");
 
   EXPECT_EQ(refresh_view(false).reason, "another release of Lakelet planned it");
   lake.sql("INSERT INTO t VALUES (5)");

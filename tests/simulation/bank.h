@@ -15,7 +15,10 @@ class Bank {
       : world_(seed, sabotage),
         tuning_(Tuning::parse(world_.chance.pick({"checkpoint_commits=3,merge_fan_in=2",
                                                   "checkpoint_commits=5,record_bytes=0,merge_fan_in=2",
-                                                  "checkpoint_commits=4,packed_rows=2,merge_step_bytes=64"}))) {}
+                                                  "checkpoint_commits=4,packed_rows=2,merge_step_bytes=64"}))) {
+    // A heartbeat would come from a thread that the scheduler does not know.
+    tuning_.priority_milliseconds = 3'600'000;
+  }
 
   /// Gives what went wrong.
   std::vector<std::string> run() {
@@ -78,7 +81,7 @@ class Bank {
   Lake& lake_of(Client& client) {
     if (client.lake) return *client.lake;
     const Environment environment{[this, skew = client.process->clock_skew] { return world_.now() + skew; },
-                                  [this] { return world_.chance.bits(); }, tuning_};
+                                  [this] { return world_.chance.bits(); }, tuning_, [](std::chrono::microseconds) {}};
     const auto store = std::make_shared<SimulatedStore>(world_, client.process, environment);
     return client.lake.emplace(
         std::make_shared<Lake::State>("lake", Database::open(store, {.threads = 1}, environment)));

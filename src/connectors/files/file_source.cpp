@@ -216,7 +216,7 @@ SourceReport pull_project_files(Session& session, const FileSettings& settings, 
 
 SourceReport add_file_source(Session& session, const std::string& name, const FileSource& files,
                              const SourceOptions& options) {
-  const auto& [path, mode, on_remove, reading] = files;
+  const auto& [path, mode, on_remove, reading, allow_empty] = files;
   const auto refuse = [&](const std::string& problem, const char* hint) {
     return InvalidInputError(fmt::format("source {}: {}", name, problem), hint);
   };

@@ -153,7 +153,8 @@ std::vector<ListedObject> S3Store::list(const std::string& folder) {
   std::vector<ListedObject> objects;
   bucket_.list({S3Action::list, prefix}, [&](S3Reply& page) {
     for (const S3Object& object : page.objects) {
-      if (object.key.size() > prefix.size()) objects.push_back({object.key.substr(prefix.size()), object.written_at});
+      if (object.key.size() <= prefix.size()) continue;
+      objects.push_back({object.key.substr(prefix.size()), object.written_at, object.version.size_bytes});
     }
     return true;
   });

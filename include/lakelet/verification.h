@@ -1,0 +1,30 @@
+// What comparing views with their recomputed queries tells the caller.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lakelet/result.h"
+
+namespace lakelet {
+
+struct ViewVerification {
+  std::string name;
+  /// Rows with a `_weight`: positive where the view holds too many, negative where it lacks some. None if it is right.
+  std::optional<Result> differences{};
+  std::uint64_t differing_rows = 0;
+  /// Why it could not be compared, such as a call of random().
+  std::optional<std::string> skipped{};
+};
+
+struct Verification {
+  std::vector<ViewVerification> views{};
+
+  bool ok() const;
+};
+
+std::string to_string(const Verification& verification);
+
+}  // namespace lakelet

@@ -1,0 +1,48 @@
+// The one way to commit. It catches up the views that have read part of the transaction, publishes it, makes it again
+// after a conflict, and then writes the sinks of every view that was refreshed.
+#pragma once
+
+#include "lakelet/report.h"
+#include "query/session.h"
+
+namespace lakelet {
+
+/// A conflict that making the transaction again would not mend.
+class LastingConflict final : public ConflictError {
+ public:
+  using ConflictError::ConflictError;
+  explicit LastingConflict(const ConflictError& cause) : ConflictError(cause) {}
+};
+
+/// What a commit does after a conflict.
+enum class Replay : std::uint8_t {
+  /// It throws, because its work cannot be done twice, as when that reads a stream.
+  never,
+  /// It does the work again on the latest snapshot.
+  all,
+  /// The same for work that only refreshes. The views and sources that the conflict did not touch stay refreshed.
+  conflicts,
+};
+
+struct CommitRequest {
+  /// As the history will name it.
+  std::string operation;
+  /// Writes into the session's transaction. It may be empty if that has been done.
+  std::function<void()> work{};
+  Replay replay = Replay::all;
+  std::optional<std::string> message{};
+  /// Gets the version and what the sinks did. It may be null.
+  Report* report = nullptr;
+  /// A sink that fails holds back no other. This says whether the first such error is thrown afterwards.
+  bool throws_for_sinks = true;
+};
+
+/// The session goes on with a new transaction on the resulting snapshot.
+void commit(Session& session, const CommitRequest& request);
+
+/// The commonest request: does the work and commits it, again after each conflict.
+inline void transact(Session& session, const std::string& operation, const std::function<void()>& work) {
+  commit(session, {operation, work});
+}
+
+}  // namespace lakelet

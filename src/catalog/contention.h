@@ -1,0 +1,57 @@
+// Makes sure that a commit ends. Writers race for the log, and a slow one would lose to a fast one for ever. So one
+// that has lost for long enough takes the lake's priority, an object that asks the others to wait. That is only advice:
+// the log alone decides who has committed.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "base/cancellation.h"
+#include "base/environment.h"
+#include "catalog/names.h"
+#include "store/object_store.h"
+
+namespace lakelet {
+
+constexpr const char* priority_key = "leases/priority";
+
+/// The races of one commit. It gives up the priority when it is destroyed. For one thread at a time.
+class Contention {
+ public:
+  using Names = std::set<std::string, NameOrder>;
+
+  /// The work of the commit begins now.
+  Contention(ObjectStore& store, const Environment& environment, Cancellation& cancellation);
+  Contention(const Contention&) = delete;
+  Contention& operator=(const Contention&) = delete;
+  ~Contention();
+
+  /// Comes before each try for a slot. It waits while another writer has priority over one of `names`, or over all.
+  void start_try(const Names& names);
+  /// Another writer took the slot first. ConflictError after very many of these.
+  void lose_slot();
+  /// The work on `names` met a conflict. Waits until doing it again is promising; false if it has failed too often.
+  bool may_repeat(const Names& names);
+
+ private:
+  class Priority;
+
+  /// No names stand for the whole log.
+  void give_way(const Names& names);
+  void take_priority(const Names& names, std::chrono::microseconds attempt);
+  std::chrono::microseconds time_since(Timestamp start) const;
+
+  ObjectStore& store_;
+  const Environment& environment_;
+  Cancellation& cancellation_;
+  Timestamp work_started_;
+  Timestamp try_started_{};
+  std::chrono::microseconds lost_time_{};
+  unsigned lost_slots_ = 0;
+  unsigned conflicts_ = 0;
+  unsigned conflicts_with_priority_ = 0;
+  std::unique_ptr<Priority> priority_;
+};
+
+}  // namespace lakelet
