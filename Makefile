@@ -2,7 +2,7 @@
 PYTHON ?= python3
 PREFIX ?= $(HOME)/.local
 BIN := build/env/bin
-BENCHMARKS := bench-refresh bench-engines bench-tables bench-views bench-endurance bench-crossover bench-shards
+BENCHMARKS := bench-refresh bench-engines bench-tables bench-views bench-endurance bench-contention bench-crossover bench-shards
 
 export AWS_EC2_METADATA_DISABLED := true
 

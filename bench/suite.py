@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import contention
 import crossover
 import endurance
 import engines
@@ -38,6 +39,7 @@ class Form:
     view_rows: int
     view_rounds: int
     endurance_refreshes: int
+    contention_rows: int
     crossover_rows: tuple[int, ...]
     shard_scales: tuple[float, float]
     shard_rounds: int
@@ -57,6 +59,7 @@ FULL = Form(
     view_rows=views.FULL_ROWS,
     view_rounds=views.FULL_ROUNDS,
     endurance_refreshes=endurance.FULL_REFRESHES,
+    contention_rows=contention.FULL_ROWS,
     crossover_rows=crossover.FULL_ROWS,
     shard_scales=shards.FULL_SCALES,
     shard_rounds=shards.FULL_ROUNDS,
@@ -74,6 +77,7 @@ SHORT = Form(
     view_rows=200_000,
     view_rounds=5,
     endurance_refreshes=300,
+    contention_rows=100_000,
     crossover_rows=(10_000, 100_000),
     shard_scales=(0.05, 0.01),
     shard_rounds=2,
@@ -92,6 +96,7 @@ BENCHMARKS: dict[str, Callable[[Form], list[Line]]] = {
     "tables": lambda form: tables.measure_lines(form.table_scale, tables.PEERS, form.table_peer_seconds),
     "views": lambda form: views.measure_lines(form.view_rows, form.view_rounds),
     "endurance": lambda form: endurance.measure_lines(endurance.FULL_ROWS, form.endurance_refreshes),
+    "contention": lambda form: contention.measure_lines(form.contention_rows, contention.FULL_ROUNDS),
     "crossover": lambda form: crossover.measure_lines(form.crossover_rows, form.chart),
     "shards": lambda form: shards.measure_lines(*form.shard_scales, form.shard_rounds, form.spark_queries),
 }
@@ -122,6 +127,7 @@ def _describe_short(form: Form) -> str:
         f"  tables:    {form.table_scale:.0%} of each size\n"
         f"  views:     {form.view_rounds} rounds on {form.view_rows:,} rows\n"
         f"  endurance: {form.endurance_refreshes:,} refreshes\n"
+        f"  contention: writes of {form.contention_rows:,} rows\n"
         f"  crossover: tables of up to {max(form.crossover_rows):,} rows\n"
         f"  shards:    {form.shard_rounds} rounds at scale {on_threads:g}, and on Spark at {on_spark:g} "
         f"for query {' and '.join(map(str, form.spark_queries))}"

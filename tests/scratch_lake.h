@@ -10,9 +10,9 @@ namespace lakelet {
 class ScratchLake {
  public:
   /// Several can share a folder, as separate processes would.
-  explicit ScratchLake(const ScratchFolder& folder, std::string_view tuning = "", const Options& options = {}) {
-    Environment environment = Environment::system();
-    environment.tuning = Tuning::parse(tuning);
+  explicit ScratchLake(const ScratchFolder& folder, std::string_view tuning = "", const Options& options = {})
+      : ScratchLake(folder, tuned(tuning), options) {}
+  ScratchLake(const ScratchFolder& folder, const Environment& environment, const Options& options = {}) {
     store = std::make_shared<FaultyStore>(folder.path(), environment);
     database = Database::open(store, options, environment);
     database->log().create();
@@ -32,6 +32,13 @@ class ScratchLake {
 
   std::shared_ptr<FaultyStore> store;
   DatabasePtr database;
+
+ private:
+  static Environment tuned(std::string_view tuning) {
+    Environment environment = Environment::system();
+    environment.tuning = Tuning::parse(tuning);
+    return environment;
+  }
 };
 
 }  // namespace lakelet

@@ -69,6 +69,13 @@ def test_public_headers_need_only_each_other_and_the_standard_library():
     assert [header for header in headers if not re.fullmatch(r"lakelet/\w+\.h|\w+|std\w+\.h", header)] == []
 
 
+def test_there_is_one_way_to_commit():
+    """Upkeep alone publishes by itself, since it changes no row."""
+    calls = re.compile(r"session_?(\.|->)publish\(|(?<!ptr )\bwrite_sinks\(")
+    files = {file for layer in ENGINE if layer != "upkeep" for file in sources(f"src/{layer}")}
+    assert [file.name for file in files if calls.search(file.read_text())] == ["commit.cpp"]
+
+
 def test_no_two_types_share_a_name():
     """The linker would take one's functions for the other's without a word."""
     places = defaultdict(list)

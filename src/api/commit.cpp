@@ -9,13 +9,22 @@ namespace {
 
 using Names = Contention::Names;
 
-Names refreshed_views(const Writes& writes) {
-  Names views = writes.refreshed;
+/// The views whose sinks are written after a commit.
+struct DueViews {
+  /// Those of a refresh that the caller asked for, whether or not they changed.
+  Names refreshed;
+  /// Those that were built or caught up in passing, as when a view is replaced.
+  Names others{};
+};
+
+DueViews due_views(const Writes& writes) {
+  DueViews due{writes.refreshed};
   for (const auto& [name, draft] : writes.drafts) {
     const Relation* relation = writes.own.find(name);
-    if (relation != nullptr && relation->view) views.insert(name);
+    if (relation != nullptr && relation->view && relation->view->refresh && !due.refreshed.contains(name))
+      due.others.insert(name);
   }
-  return views;
+  return due;
 }
 
 /// The relations in which another writer's commit can conflict with this one.
@@ -25,16 +34,15 @@ Names contested_names(const Writes& writes) {
   return names;
 }
 
-/// Gives the views whose sinks are due.
-Names publish_with_replays(Session& session, const CommitRequest& request) {
+DueViews publish_with_replays(Session& session, const CommitRequest& request) {
   Contention contention(session.database().store(), session.database().environment(), session.workspace().cancellation);
   while (true) {
-    std::optional<Names> due;
+    std::optional<DueViews> due;
     try {
       session.blaming_collection([&] {
         if (request.work) request.work();
         settle_views(session);
-        due = refreshed_views(session.transaction().writes());
+        due = due_views(session.transaction().writes());
         session.publish(request.operation, request.message, &contention);
       });
       return std::move(*due);
@@ -52,11 +60,13 @@ Names publish_with_replays(Session& session, const CommitRequest& request) {
 }  // namespace
 
 void commit(Session& session, const CommitRequest& request) {
-  const Names due = publish_with_replays(session, request);
+  const DueViews due = publish_with_replays(session, request);
   Report unread;
   Report& report = request.report != nullptr ? *request.report : unread;
   report.version = session.base()->version;
-  const std::exception_ptr error = write_sinks(session.shared_database(), session.base(), due, report);
+  const std::exception_ptr error = write_sinks(session.shared_database(), session.base(), due.refreshed, report);
+  // The caller did not ask for these, so one that fails only stays behind, and its view's next refresh says why.
+  write_sinks(session.shared_database(), session.base(), due.others, report);
   if (error && request.throws_for_sinks) std::rethrow_exception(error);
 }
 

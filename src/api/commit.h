@@ -33,7 +33,7 @@ struct CommitRequest {
   std::optional<std::string> message{};
   /// Gets the version and what the sinks did. It may be null.
   Report* report = nullptr;
-  /// A sink that fails holds back no other. This says whether the first such error is thrown afterwards.
+  /// A sink that fails holds back no other. This says whether the first such error of a refresh is thrown afterwards.
   bool throws_for_sinks = true;
 };
 

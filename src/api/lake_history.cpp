@@ -43,7 +43,7 @@ void Lake::drop_tag(const std::string& name) {
 
 Version Lake::merge_branch(const std::string& name) {
   return state_->call([&](Session& session) {
-    transact(session, "merge branch", [&] {
+    const auto work = [&] {
       const SnapshotPtr theirs = ref_named(*session.database().log().latest(), RefKind::branch, name).head;
       std::vector<std::string> names;
       try {
@@ -52,7 +52,8 @@ Version Lake::merge_branch(const std::string& name) {
         throw LastingConflict(refusal);
       }
       merge_names(session, *theirs, names);
-    });
+    };
+    lakelet::commit(session, {.operation = "merge branch", .work = work, .throws_for_sinks = false});
     return session.base()->version;
   });
 }
