@@ -115,7 +115,7 @@ class Script {
   void run(const Statement& statement) {
     rows_.reset();
     is_query_ = false;
-    if (session_.transaction().has_writes()) session_.writable_transaction().merge_small_changes();
+    session_.start_statement();
     if (const auto* view = std::get_if<CreateViewStatement>(&statement.kind)) {
       if (view->if_not_exists && session_.snapshot().find(view->name) != nullptr) return;
       define_view(session_, specify_view(view->name, view->query, view->options), view->options.replace);

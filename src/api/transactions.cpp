@@ -155,7 +155,7 @@ class Transaction::State {
 
   void run_once(const Call& work) {
     session_->blaming_collection([&] {
-      if (session_->transaction().has_writes()) session_->writable_transaction().merge_small_changes();
+      session_->start_statement();
       work(*session_);
       settle_views(*session_);
     });

@@ -96,6 +96,8 @@ class Connection {
     if (!slot) slot = make();
     return static_cast<Entry&>(*slot);
   }
+  /// Each entry holds a version of a table. No query may be under way, and no bound plan alive.
+  void forget_entries() { entries_.clear(); }
 
  private:
   duckdb::unique_ptr<duckdb::QueryResult> run(duckdb::unique_ptr<duckdb::SQLStatement> statement, const SqlText& sql,

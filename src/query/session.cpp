@@ -80,6 +80,12 @@ void Session::roll_back_conflicts() {
   if (!attempt_->transaction.keep_refreshes_on(database_->log().head())) begin(nullptr);
 }
 
+void Session::start_statement() {
+  connection_.forget_entries();
+  if (user_connection_) user_connection_->forget_entries();
+  attempt_->transaction.merge_small_changes();
+}
+
 void Session::all_or_nothing(const std::function<void()>& work) {
   Writes before = attempt_->transaction.writes();
   try {

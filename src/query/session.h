@@ -57,6 +57,8 @@ class Session {
       throw;
     }
   }
+  /// Comes before each statement of a transaction, so that its time and memory do not grow with those before it.
+  void start_statement();
   /// Undoes whatever `work` did to the transaction if it throws.
   void all_or_nothing(const std::function<void()>& work);
 

@@ -76,15 +76,16 @@ def test_the_commit_is_one_write_of_a_few_pieces(lake):
     assert tuples(lake.sql("SELECT count(*), sum(v) FROM t")) == [(1030, 1030 * 1029 // 2)]
 
 
-def test_it_keeps_to_the_memory_limit(tmp_path):
+@pytest.mark.parametrize("partition_by", [[], ["v"]])
+def test_it_keeps_to_the_memory_limit(tmp_path, partition_by):
     program = """
 import sys, lakelet as ll
 peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) // 1024
 lake = ll.open(sys.argv[1], memory_limit="100MB")
-lake.sql("CREATE TABLE t (id BIGINT PRIMARY KEY, v BIGINT)")
+lake.create_table("t", schema={"id": "BIGINT", "v": "BIGINT"}, pk=["id"], partition_by=sys.argv[2:])
 before = peak()
 with lake.transaction() as tx:
     for i in range(3200):
-        tx.sql("INSERT INTO t VALUES (?, ?)", [i, i])
+        tx.sql("INSERT INTO t VALUES (?, ?)", [i, i % 3])
 print(peak() - before)"""
-    assert int(subprocess.check_output([sys.executable, "-c", program, tmp_path / "lake"])) < 150
+    assert int(subprocess.check_output([sys.executable, "-c", program, tmp_path / "lake", *partition_by])) < 100
