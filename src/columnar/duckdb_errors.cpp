@@ -2,6 +2,8 @@
 
 #include <utf8proc_wrapper.hpp>
 
+#include "store/temporary_folder.h"
+
 namespace lakelet {
 namespace {
 
@@ -51,6 +53,13 @@ bool is_too_deep(const duckdb::ErrorData& error) {
                           error.RawMessage().starts_with("memory exhausted"));
 }
 
+bool is_about_spilling(const duckdb::ErrorData& error) {
+  const std::string& message = error.RawMessage();
+  return message.find("duckdb_temp_") != std::string::npos ||
+         (message.starts_with("Failed to create directory") &&
+          message.find((temporary_folder() / "lakelet-").string()) != std::string::npos);
+}
+
 }  // namespace
 
 void throw_duckdb_error(const duckdb::ErrorData& error, const SqlText& sql) {
@@ -79,6 +88,7 @@ void throw_duckdb_error(const duckdb::ErrorData& error, const SqlText& sql) {
       throw UnsupportedError(message, "write it another way; Lakelet has DuckDB's core, Parquet, JSON and ICU only");
     case Kind::IO:
       if (error.RawMessage().starts_with("No files found")) throw NotFoundError(message, "check the path");
+      if (is_about_spilling(error)) throw StorageError(message, temporary_folder_hint);
       throw StorageError(message, "check that the file is there and can be used");
     case Kind::OUT_OF_MEMORY:
       throw LimitError(message.substr(0, message.find("\n\nPossible solutions")),

@@ -1,0 +1,20 @@
+// Where work goes that does not fit in memory.
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+
+namespace lakelet {
+
+constexpr const char* temporary_folder_hint = "set TMPDIR to a folder that exists, can be written and has room";
+
+/// It may not exist. Only work that spills needs it, so only that may fail for want of it.
+inline std::filesystem::path temporary_folder() {
+  for (const char* variable : {"TMPDIR", "TMP", "TEMP", "TEMPDIR"}) {
+    const char* folder = std::getenv(variable);
+    if (folder != nullptr && *folder != '\0') return folder;
+  }
+  return "/tmp";
+}
+
+}  // namespace lakelet
