@@ -1,10 +1,9 @@
 #include "connectors/bare_connection.h"
 
-#include <filesystem>
-
 #include "base/environment.h"
 #include "columnar/arrow_writer.h"
 #include "columnar/file_system.h"
+#include "store/temporary_folder.h"
 
 namespace lakelet {
 namespace {
@@ -32,8 +31,7 @@ std::unique_ptr<duckdb::DuckDB> start_bare_duckdb(bool may_spill) {
   }
   config.options.maximum_threads = 1;
   if (may_spill) {
-    config.options.temporary_directory =
-        std::filesystem::temp_directory_path() / ("lakelet-" + Environment::system().new_id());
+    config.options.temporary_directory = temporary_folder() / ("lakelet-" + Environment::system().new_id());
   } else {
     config.options.use_temporary_directory = false;
   }

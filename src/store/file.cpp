@@ -7,10 +7,10 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <filesystem>
 #include <system_error>
 
 #include "base/errors.h"
+#include "store/temporary_folder.h"
 
 namespace lakelet {
 
@@ -41,9 +41,13 @@ File File::open_or_create(const std::string& path) {
 }
 
 File File::create_temporary() {
-  std::string path = std::filesystem::temp_directory_path() / "lakelet-XXXXXX";
+  std::string path = temporary_folder() / "lakelet-XXXXXX";
   const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) throw_file_error("create the temporary file", path);
+  if (descriptor < 0) {
+    const std::string cause = std::generic_category().message(errno);
+    throw StorageError(fmt::format("cannot create a temporary file in {}: {}", temporary_folder().string(), cause),
+                       temporary_folder_hint);
+  }
   unlink(path.c_str());
   return {descriptor, path};
 }
