@@ -4,14 +4,17 @@
 
 #include <duckdb/main/client_data.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
-#include <filesystem>
 
 #include "columnar/duckdb_errors.h"
 #include "columnar/file_system.h"
+#include "columnar/variant_casts.h"
+#include "query/adapted_functions.h"
 #include "query/attachments.h"
 #include "query/lake_catalog.h"
 #include "query/table_changes.h"
 #include "query/view_semantics.h"
+#include "query/withheld_time.h"
+#include "store/temporary_folder.h"
 
 namespace lakelet {
 namespace {
@@ -65,13 +68,16 @@ std::unique_ptr<duckdb::DuckDB> start_duckdb(const Options& options, const Envir
   config.SetOptionByName("asof_loop_join_threshold", duckdb::Value::UBIGINT(0));
   if (options.threads) config.options.maximum_threads = *options.threads;
   if (options.memory_limit) config.options.maximum_memory = parse_memory_limit(*options.memory_limit);
-  config.options.temporary_directory = std::filesystem::temp_directory_path() / ("lakelet-" + environment.new_id());
+  config.options.temporary_directory = temporary_folder() / ("lakelet-" + environment.new_id());
   use_lake_catalog(config);
 
   auto instance = std::make_unique<duckdb::DuckDB>(catalog_name, &config);
   instance->GetFileSystem().RegisterSubSystem(make_reading_file_system());
   use_view_semantics(*instance->instance);
   register_table_changes(*instance->instance);
+  use_repeatable_variant_casts(*instance->instance);
+  guard_time_functions(*instance->instance);
+  adapt_functions(*instance->instance);
   return instance;
 }
 
