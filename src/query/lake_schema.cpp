@@ -10,6 +10,7 @@
 #include "query/definitions.h"
 #include "query/lake_table.h"
 #include "query/private_table.h"
+#include "query/withheld_time.h"
 
 namespace lakelet {
 namespace {
@@ -58,6 +59,9 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
     }
     return connection_.keep_errors([&] {
       const AsOf as_of = parse_at_clause(transaction.GetContext(), *lookup.GetAtClause());
+      // Until that time has passed, each commit makes it name a later version.
+      if (as_of.timestamp > connection_.session().database().environment().now())
+        ask_for_time(transaction.GetContext());
       const SnapshotPtr snapshot = snapshot_with_table_at(connection_.session().database().log(), table, as_of);
       return &table_entry(connection_, *this, relation_as_of(*snapshot, table), true);
     });
