@@ -25,7 +25,7 @@ Slot as_subquery(Slot value) {
   return subquery;
 }
 
-struct Delayer {
+struct Delayer : EarlyValues {
   void visit_query(QueryNode& query) {
     ParsedExpressionIterator::EnumerateQueryNodeChildren(
         query, [&](Slot& expression) { visit_subqueries(*expression); },
@@ -36,6 +36,13 @@ struct Delayer {
   void visit_subqueries(duckdb::ParsedExpression& expression) {
     if (expression.GetExpressionClass() == duckdb::ExpressionClass::SUBQUERY) {
       visit_query(*expression.Cast<duckdb::SubqueryExpression>().subquery->node);
+    }
+    if (expression.GetExpressionClass() == duckdb::ExpressionClass::FUNCTION) {
+      const std::string name = StringUtil::Lower(expression.Cast<duckdb::FunctionExpression>().function_name);
+      const auto describing = {"typeof", "pg_typeof", "get_type", "can_cast_implicitly"};
+      if (std::ranges::find(describing, name) != describing.end() && expression.HasSubquery()) {
+        describing_construct = name + "() of a subquery";
+      }
     }
     ParsedExpressionIterator::EnumerateChildren(expression,
                                                 [&](duckdb::ParsedExpression& child) { visit_subqueries(child); });
@@ -94,15 +101,14 @@ struct Delayer {
   }
 
   const MayChange& may_change;
-  std::string fixed_construct{};
 };
 
 }  // namespace
 
-std::string delay_early_values(QueryNode& query, const MayChange& may_change) {
-  Delayer delayer{may_change};
+EarlyValues delay_early_values(QueryNode& query, const MayChange& may_change) {
+  Delayer delayer{{}, may_change};
   delayer.visit_query(query);
-  return delayer.fixed_construct;
+  return {delayer.fixed_construct, delayer.describing_construct};
 }
 
 }  // namespace lakelet

@@ -9,8 +9,15 @@ namespace lakelet {
 
 using MayChange = std::function<bool(const duckdb::ParsedExpression& value)>;
 
-/// Makes each such value that may change a scalar subquery, which stays in the plan. Names a construct for which that
-/// is not possible, or gives "".
-std::string delay_early_values(duckdb::QueryNode& query, const MayChange& may_change);
+/// Each names a construct, or is empty.
+struct EarlyValues {
+  /// One whose value cannot be delayed.
+  std::string fixed_construct{};
+  /// One of which the binder keeps only a type, and drops the tables that it reads.
+  std::string describing_construct{};
+};
+
+/// Makes each such value that may change a scalar subquery, which stays in the plan.
+EarlyValues delay_early_values(duckdb::QueryNode& query, const MayChange& may_change);
 
 }  // namespace lakelet

@@ -94,7 +94,7 @@ struct Reader {
 
 }  // namespace
 
-std::string engine_version() { return fmt::format("5 on DuckDB {}", duckdb::DuckDB::LibraryVersion()); }
+std::string engine_version() { return fmt::format("6 on DuckDB {}", duckdb::DuckDB::LibraryVersion()); }
 
 Bytes write_plan(Plan plan) {
   Writer writer;
