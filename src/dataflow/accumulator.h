@@ -52,6 +52,7 @@ class Accumulator {
  public:
   explicit Accumulator(Total kind);
 
+  Weight count() const { return count_; }
   void write(ByteBuffer& out) const;
   /// Adds what `write` wrote.
   void add_written(const char*& at);

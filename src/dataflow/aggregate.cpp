@@ -103,6 +103,7 @@ class GroupUpdater {
     const bool global = layout_.aggregate.groups == 0;
     const bool existed = global ? !first_build_ : before_.totals.rows() > 0;
     const bool exists = global || after_.totals.rows() > 0;
+    invariant(global || !exists || after_.totals.has_own_rows(), "a group without rows has no output");
     if (existed) before_.totals.encode_results(before_.row);
     if (exists) after_.totals.encode_results(after_.row);
     if (existed && exists && before_.row.view() == after_.row.view()) return;

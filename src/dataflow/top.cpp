@@ -4,6 +4,7 @@
 //        old ones can be read again from the state.
 // State: all rows, ordered by group and then by sort key.
 // Cost:  offset + limit rows, twice, for each changed group.
+#include "base/errors.h"
 #include "columnar/row_encoder.h"
 #include "dataflow/keyed_input.h"
 
@@ -25,6 +26,7 @@ class FirstRows {
   void next() {
     const std::uint64_t end = top_.offset + top_.limit;
     for (copies_ = 0; copies_ == 0 && passed_ < end && rows_.valid();) {
+      invariant(rows_.entry().weight > 0, "a group loses only rows that it had");
       const auto weight = static_cast<std::uint64_t>(rows_.entry().weight);
       if (taken_ == weight) {
         rows_.next();

@@ -30,6 +30,12 @@ class Totals {
   explicit Totals(const StateLayout& layout) : layout_(layout) { clear(); }
 
   Weight rows() const { return rows_; }
+  /// Whether it has rows of the query's input. A value that a branch picked or recomputed comes as a row too, and
+  /// where there is such an argument, the last one counts the others.
+  bool has_own_rows() const {
+    const bool has_branches = std::ranges::count(layout_.aggregate.arguments, Total::value) != 0;
+    return (has_branches ? accumulators_.back().count() : rows_) > 0;
+  }
   void clear() {
     rows_ = 0;
     accumulators_.clear();

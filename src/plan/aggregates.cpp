@@ -61,19 +61,36 @@ struct Pick {
   Terms conditions;
 };
 
+/// The call's ORDER BY, turned round if it wants the last row.
+duckdb::vector<duckdb::BoundOrderByNode> picking_order(const Call& call) {
+  using duckdb::OrderByNullType;
+  using duckdb::OrderType;
+  duckdb::vector<duckdb::BoundOrderByNode> orders = std::move(call.order_bys->Copy()->orders);
+  if (call.function.name != "last") return orders;
+  for (duckdb::BoundOrderByNode& order : orders) {
+    order.type = order.type == OrderType::ASCENDING ? OrderType::DESCENDING : OrderType::ASCENDING;
+    order.null_order =
+        order.null_order == OrderByNullType::NULLS_LAST ? OrderByNullType::NULLS_FIRST : OrderByNullType::NULLS_LAST;
+  }
+  return orders;
+}
+
 std::optional<Pick> as_pick(duckdb::ClientContext& context, const Call& call) {
   const Terms arguments = terms_of(call.children);
   const auto is = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::find(names, call.function.name) != names.end();
   };
   const auto by = [&](const Term& term, bool least) { return sort_key(context, collated(context, term), least); };
-  if (call.order_bys || arguments.empty() || call.return_type != arguments[0].type()) return std::nullopt;
+  if (arguments.empty() || call.return_type != arguments[0].type()) return std::nullopt;
   const Term& value = arguments[0];
+  if (is({"first", "last", "arbitrary", "any_value"})) {
+    const Term order = call.order_bys ? sort_key(context, picking_order(call)) : boolean(true);
+    return Pick{value, order, is({"any_value"}) ? Terms{is_not_null(value)} : Terms()};
+  }
+  if (call.order_bys) return std::nullopt;
   if (arguments.size() == 1) {
     if (is({"min", "bool_and"})) return Pick{value, by(value, true), {is_not_null(value)}};
     if (is({"max", "bool_or"})) return Pick{value, by(value, false), {is_not_null(value)}};
-    if (is({"first", "last", "arbitrary"})) return Pick{value, boolean(true), {}};
-    if (is({"any_value"})) return Pick{value, boolean(true), {is_not_null(value)}};
   } else if (arguments.size() == 2) {
     const Term& rank = arguments[1];
     const Terms both{is_not_null(value), is_not_null(rank)};
@@ -134,6 +151,12 @@ Branch recomputed_branch(Builder& builder, Rows input, const Terms& groups, cons
 }
 
 Rows unite(Builder& builder, std::vector<Branch> branches, std::vector<Aggregation> calls) {
+  // The operator checks a picked or recomputed value against this last count, of the group's own rows.
+  const bool counts_own_rows = std::ranges::count(calls, Function::only, &Aggregation::function) != 0;
+  if (counts_own_rows) {
+    branches[0].arguments.emplace(calls.size(), boolean(true));
+    calls.push_back(count_of(boolean(true)));
+  }
   std::vector<Rows> parts;
   const std::size_t groups = branches[0].groups.size();
   Terms names = builder.fresh(branches[0].groups);
@@ -146,8 +169,14 @@ Rows unite(Builder& builder, std::vector<Branch> branches, std::vector<Aggregati
     }
     parts.push_back(builder.project(std::move(branch.rows), values, names));
   }
-  return builder.group(builder.union_all(std::move(parts)), {names.begin(), names.begin() + static_cast<int>(groups)},
-                       calls);
+  Rows rows = builder.group(builder.union_all(std::move(parts)),
+                            {names.begin(), names.begin() + static_cast<int>(groups)}, calls);
+  if (counts_own_rows) {
+    std::get<AggregateNode>(rows.node.operation).calls.pop_back();
+    rows.node.types.pop_back();
+    rows.columns.pop_back();
+  }
+  return rows;
 }
 
 }  // namespace
