@@ -1,5 +1,8 @@
 #include "plan/recursion.h"
 
+#include <cmath>
+#include <duckdb/planner/expression_iterator.hpp>
+
 #include "columnar/row_encoder.h"
 #include "plan/sets.h"
 
@@ -45,7 +48,70 @@ bool hoist(Builder& builder, Node& node, std::vector<Rows>& inputs) {
          std::ranges::all_of(node.inputs, [&](Node& input) { return hoist(builder, input, inputs); });
 }
 
+/// For an expression that takes or gives a value with several spellings: whether it gives equal results for equal
+/// arguments, and -0.0 only if one of those is that.
+bool ignores_spelling(const duckdb::Expression& expression) {
+  using enum duckdb::ExpressionClass;
+  const bool is_floating = expression.return_type.IsFloating();
+  switch (expression.GetExpressionClass()) {
+    case BOUND_REF:
+    case BOUND_COMPARISON:
+    case BOUND_BETWEEN:
+    case BOUND_CASE:
+    case BOUND_OPERATOR:
+      return true;
+    case BOUND_CONSTANT: {
+      const duckdb::Value& value = expression.Cast<duckdb::BoundConstantExpression>().value;
+      return value.IsNull() ||
+             (is_floating && (value.GetValue<double>() != 0 || !std::signbit(value.GetValue<double>())));
+    }
+    case BOUND_CAST: {
+      const LogicalType& from = expression.Cast<duckdb::BoundCastExpression>().child->return_type;
+      return is_floating && from.IsNumeric() && from.id() != LogicalTypeId::DOUBLE;
+    }
+    case BOUND_FUNCTION: {
+      const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
+      const std::string& name = call.function.name;
+      return is_floating && (name == "+" || (name == "-" && call.children.size() == 2) || name == "abs" ||
+                             name == "least" || name == "greatest");
+    }
+    default:
+      return false;
+  }
+}
+
+bool uses_spelling(const duckdb::Expression& expression) {
+  bool meets_spellings = !has_one_equality(expression.return_type);
+  bool child_uses = false;
+  duckdb::ExpressionIterator::EnumerateChildren(expression, [&](const duckdb::Expression& child) {
+    meets_spellings = meets_spellings || !has_one_equality(child.return_type);
+    child_uses = child_uses || uses_spelling(child);
+  });
+  return child_uses || (meets_spellings && !ignores_spelling(expression));
+}
+
+bool uses_spelling(Builder& builder, const Node& node) {
+  if (!is_recursive(builder, node)) return false;
+  const bool own = std::visit(
+      Overloaded{[](const FilterNode& filter) { return uses_spelling(*filter.predicate); },
+                 [](const ProjectNode& project) {
+                   return std::ranges::any_of(project.expressions,
+                                              [](const ExpressionPtr& value) { return uses_spelling(*value); });
+                 },
+                 [&](const RowwiseNode& rowwise) {
+                   // UNNEST passes columns on and copies items. A table function may do anything with its arguments.
+                   return rowwise.passed == 0 && !std::ranges::all_of(node.inputs[0].types, has_one_equality);
+                 },
+                 [](const auto&) { return false; }},
+      node.operation);
+  return own || std::ranges::any_of(node.inputs, [&](const Node& input) { return uses_spelling(builder, input); });
+}
+
 }  // namespace
+
+bool depends_on_spelling(Builder& builder, const Node& step) {
+  return !std::ranges::all_of(step.types, has_one_equality) && uses_spelling(builder, step);
+}
 
 std::optional<Rows> recurse(Builder& builder, Rows base, Rows step, bool distinct, const std::string& name) {
   std::vector<Rows> inputs;

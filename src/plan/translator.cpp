@@ -33,6 +33,14 @@ bool may_follow_row_order(const LogicalOperator& source) {
          source.type == Kind::LOGICAL_DISTINCT || source.type == Kind::LOGICAL_AGGREGATE_AND_GROUP_BY;
 }
 
+/// The columns of `source` that stand where `names` do in their own operator.
+Terms columns_like(const Terms& names, LogicalOperator& source) {
+  const Terms columns = columns_of(source);
+  Terms picked;
+  for (const Term& name : names) picked.push_back(columns.at(name.binding().column_index));
+  return picked;
+}
+
 std::string query_of_fixed_version(const Relation& relation, const std::vector<std::string>& columns) {
   std::string list;
   for (const std::string& column : columns) list += quote_identifier(column) + ", ";
@@ -50,13 +58,23 @@ Terms columns_of(LogicalOperator& source) {
   return columns;
 }
 
+bool is_join(const LogicalOperator& source) {
+  return source.type == Kind::LOGICAL_COMPARISON_JOIN || source.type == Kind::LOGICAL_DELIM_JOIN ||
+         source.type == Kind::LOGICAL_ASOF_JOIN || source.type == Kind::LOGICAL_ANY_JOIN ||
+         source.type == Kind::LOGICAL_CROSS_PRODUCT;
+}
+
 Rows Translator::translate(LogicalOperator& source, const Terms& needed) {
+  const Terms positions = positions_in(source, needed);
+  if (!positions.empty() && is_constant(source)) return numbered_constant(source, positions[0]);
   // Constant rows come in an order that the query decides, and only DuckDB's operators keep it.
   if (may_follow_row_order(source) && is_constant(source) && intersection(needed, columns_of(source)) == needed) {
     return compute_once(source);
   }
+  if (is_join(source)) return join(source, needed);
   switch (source.type) {
     case Kind::LOGICAL_GET:
+      if (!positions.empty()) return numbered_function(source.Cast<duckdb::LogicalGet>(), needed);
       return scan(source.Cast<duckdb::LogicalGet>(), needed);
     case Kind::LOGICAL_FILTER:
       return filter(source, needed);
@@ -64,12 +82,6 @@ Rows Translator::translate(LogicalOperator& source, const Terms& needed) {
       return project(source.Cast<duckdb::LogicalProjection>(), needed);
     case Kind::LOGICAL_EXPRESSION_GET:
       return values(source.Cast<duckdb::LogicalExpressionGet>(), needed);
-    case Kind::LOGICAL_COMPARISON_JOIN:
-    case Kind::LOGICAL_DELIM_JOIN:
-    case Kind::LOGICAL_ASOF_JOIN:
-    case Kind::LOGICAL_ANY_JOIN:
-    case Kind::LOGICAL_CROSS_PRODUCT:
-      return join(source, needed);
     case Kind::LOGICAL_DELIM_GET:
       return {outer_rows_.back().use().node, columns_of(source)};
     case Kind::LOGICAL_AGGREGATE_AND_GROUP_BY:
@@ -85,6 +97,7 @@ Rows Translator::translate(LogicalOperator& source, const Terms& needed) {
     case Kind::LOGICAL_UNION:
     case Kind::LOGICAL_INTERSECT:
     case Kind::LOGICAL_EXCEPT:
+      if (!positions.empty()) return ordered_union(source.Cast<duckdb::LogicalSetOperation>(), needed, positions[0]);
       return set_operation(source.Cast<duckdb::LogicalSetOperation>(), needed);
     case Kind::LOGICAL_MATERIALIZED_CTE:
       return define_cte(source.Cast<duckdb::LogicalMaterializedCTE>(), needed);
@@ -109,9 +122,7 @@ Rows Translator::translate(LogicalOperator& source, const Terms& needed) {
 }
 
 Rows Translator::by_position(LogicalOperator& source, const Terms& names) {
-  const Terms columns = columns_of(source);
-  Terms picked;
-  for (const Term& name : names) picked.push_back(columns.at(name.binding().column_index));
+  const Terms picked = columns_like(names, source);
   return builder_.project(input(source, picked), picked, names);
 }
 
@@ -135,8 +146,9 @@ Rows Translator::scan(duckdb::LogicalGet& source, const Terms& needed) {
     predicates.emplace_back(
         pushed->ToExpression(*Term(field.type, {source.table_index, static_cast<idx_t>(position)}, field.name)));
   }
-  // A scan of no columns still has a binding, for a stand-in.
-  const Terms columns = ids.empty() ? Terms() : columns_in(needed + predicates);
+  // DuckDB gives a scan of no columns a stand-in, which a recomputed part asks for.
+  const bool has_only_stand_in = table->field(ids.at(0).GetPrimaryIndex()) == nullptr;
+  const Terms columns = has_only_stand_in ? Terms() : columns_in(needed + predicates);
   FieldIds fields;
   std::vector<std::string> names;
   for (const Term& column : columns) {
@@ -149,7 +161,8 @@ Rows Translator::scan(duckdb::LogicalGet& source, const Terms& needed) {
                                         : Operation(read_changes(relation, fields));
   Rows rows = builder_.make(std::move(operation), std::vector<Rows>(), columns,
                             fmt::format("{}({})", relation.name, fmt::join(names, ", ")));
-  if (ids.empty() && !needed.empty()) return builder_.project(std::move(rows), {null_of(needed[0].type())}, needed);
+  if (has_only_stand_in && !needed.empty())
+    return builder_.project(std::move(rows), {null_of(needed[0].type())}, needed);
   return builder_.filter(std::move(rows), predicates);
 }
 
@@ -168,7 +181,13 @@ Rows Translator::values(duckdb::LogicalExpressionGet& source, const Terms& neede
   Terms all;
   for (const auto& row : source.expressions) {
     rows.emplace_back();
-    for (const Term& column : needed) rows.back().emplace_back(*row[column.binding().column_index]);
+    for (const Term& column : needed) {
+      if (column.binding().table_index == source.table_index) {
+        rows.back().emplace_back(*row[column.binding().column_index]);
+      } else {
+        rows.back().push_back(positions_in(source, {column}).empty() ? column : bigint(std::ssize(rows)));
+      }
+    }
     all = columns_in(all + rows.back());
   }
   const SharedRows below = builder_.share(input(*source.children[0], all));
@@ -184,8 +203,14 @@ Rows Translator::join(LogicalOperator& source, const Terms& needed, const std::o
   const Terms outer =
       correlated ? terms_of(source.Cast<duckdb::LogicalComparisonJoin>().duplicate_eliminated_columns) : Terms();
   const Terms used = columns_in(needed + rule.terms() + outer);
+  const std::array sides{columns_of(*source.children[0]), columns_of(*source.children[1])};
   const auto side = [&](std::size_t i) {
-    const Terms own = intersection(used, columns_of(*source.children[i]));
+    Terms own = used;
+    std::erase_if(own, [&](const Term& column) {
+      if (contains(sides[i], column)) return false;
+      // A column that neither side gives, other than the mark, belongs to an inherited order.
+      return contains(sides[1 - i], column) || column == rule.mark || !comes_from(column, *source.children[i]);
+    });
     return builder_.keep(translate(*source.children[i], own), own);
   };
   Rows left = side(0);
@@ -197,6 +222,16 @@ Rows Translator::join(LogicalOperator& source, const Terms& needed, const std::o
   Rows right = side(1);
   if (correlated) outer_rows_.pop_back();
   return lakelet::join(builder_, std::move(left), std::move(right), rule, needed);
+}
+
+Rows Translator::ordered_union(duckdb::LogicalSetOperation& source, Terms needed, const Term& position) {
+  std::erase(needed, position);
+  std::vector<Rows> parts;
+  for (const auto& child : source.children) {
+    const Terms values = columns_like(needed, *child) + Terms{order_key(*child, std::ssize(parts))};
+    parts.push_back(builder_.project(input(*child, values), values, needed + Terms{position}));
+  }
+  return builder_.union_all(std::move(parts));
 }
 
 Rows Translator::set_operation(duckdb::LogicalSetOperation& source, const Terms& needed) {

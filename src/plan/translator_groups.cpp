@@ -3,20 +3,12 @@
 #include "plan/sets.h"
 #include "plan/translator.h"
 #include "plan/windows.h"
-#include "query/lake_table.h"
 
 namespace lakelet {
 namespace {
 
 using duckdb::LogicalOperator;
 using Kind = duckdb::LogicalOperatorType;
-using Orders = duckdb::vector<duckdb::BoundOrderByNode>;
-
-Orders copy_of(const Orders& orders) {
-  Orders copy;
-  for (const duckdb::BoundOrderByNode& order : orders) copy.push_back(order.Copy());
-  return copy;
-}
 
 /// The greatest value of `column` that the predicates let through, if they plainly say so.
 std::optional<std::uint64_t> upper_bound(const Term& column, const Terms& predicates) {
@@ -63,13 +55,6 @@ bool is_duckdbs_own(const duckdb::BoundAggregateExpression& call) {
          (call.function.name == "first" && Term(*call.children[0]).is_column() && !call.children[0]->HasAlias());
 }
 
-/// Whether a window numbers the rows of a table function WITH ORDINALITY, in the order in which that gives them.
-bool is_ordinality(const LogicalOperator& window) {
-  const LogicalOperator& rows = *window.children[0];
-  return rows.type == Kind::LOGICAL_GET && LakeTable::of(rows.Cast<duckdb::LogicalGet>()) == nullptr &&
-         window.expressions[0]->GetAlias() == "ordinality";
-}
-
 /// What GROUPING() gives: a bit for each of its arguments, set if the grouping set leaves that one out.
 Term grouping_value(const duckdb::unsafe_vector<idx_t>& arguments, const duckdb::GroupingSet& set) {
   std::int64_t bits = 0;
@@ -79,20 +64,11 @@ Term grouping_value(const duckdb::unsafe_vector<idx_t>& arguments, const duckdb:
 
 }  // namespace
 
-const Orders* Translator::inherited_order(LogicalOperator& source, const std::string& construct) {
-  if (source.type == Kind::LOGICAL_ORDER_BY) return &source.Cast<duckdb::LogicalOrder>().orders;
-  if (source.type == Kind::LOGICAL_PROJECTION || source.type == Kind::LOGICAL_FILTER ||
-      source.type == Kind::LOGICAL_LIMIT) {
-    return inherited_order(*source.children[0], construct);
-  }
-  if (!construct.empty()) unordered_construct_ = construct;
-  return nullptr;
-}
-
 Rows Translator::filter(LogicalOperator& source, const Terms& needed) {
   Terms predicates = terms_of(source.expressions);
   LogicalOperator& child = *source.children[0];
-  if (const std::optional<JoinCondition> then = take_comparison_of_sides(child, predicates, needed)) {
+  const bool passes_order = intersection(needed, columns_of(child)) != needed;
+  if (const auto then = passes_order ? std::nullopt : take_comparison_of_sides(child, predicates, needed)) {
     return builder_.filter(join(child, columns_in(needed + predicates), then), predicates);
   }
   if (child.type != Kind::LOGICAL_WINDOW || child.expressions.size() != 1 || is_constant(child) ||
@@ -115,9 +91,13 @@ Rows Translator::aggregate(duckdb::LogicalAggregate& source, const Terms& needed
     const Terms arguments = columns_in(terms_of(call.children));
     const bool is_constant = source.grouping_sets.size() <= 1 && intersection(arguments, groups) == arguments;
     if (depends_on_row_order(call) && !is_duckdbs_own(call) && !is_constant) {
-      if (const Orders* orders = inherited_order(*source.children[0], call.function.name + "() without ORDER BY")) {
+      const std::string construct = call.function.name + "() without ORDER BY";
+      if (call.IsDistinct()) {
+        // DuckDB would take the distinct pairs of the value and what it is ordered by.
+        unordered_construct_ = construct;
+      } else if (Orders orders = inherited_order(*source.children[0], construct); !orders.empty()) {
         call.order_bys = duckdb::make_uniq<duckdb::BoundOrderModifier>();
-        call.order_bys->orders = copy_of(*orders);
+        call.order_bys->orders = std::move(orders);
       }
     }
     calls.emplace_back(std::move(expression));
@@ -171,13 +151,8 @@ Rows Translator::window(duckdb::LogicalWindow& source, const Terms& needed, std:
       const auto numbering = {ExpressionType::WINDOW_ROW_NUMBER, ExpressionType::WINDOW_LAG,
                               ExpressionType::WINDOW_LEAD};
       const std::string construct = "a window function without ORDER BY";
-      const Orders* orders = inherited_order(*source.children[0], construct);
-      // For any other function, an ORDER BY would also change the frame or the peers.
-      if (orders != nullptr && std::ranges::count(numbering, call.GetExpressionType()) != 0) {
-        call.orders = copy_of(*orders);
-      } else {
-        unordered_construct_ = construct;
-      }
+      if (std::ranges::count(numbering, call.GetExpressionType()) == 0) unordered_construct_ = construct;
+      follow_order(call, inherited_order(*source.children[0], construct));
     }
     calls.emplace_back(std::move(expression));
     names.push_back(column);
@@ -195,8 +170,9 @@ Rows Translator::limit(duckdb::LogicalLimit& source, const Terms& needed) {
   const std::optional<std::uint64_t> offset = rows_of(source.offset_val, 0);
   const std::optional<std::uint64_t> count = rows_of(source.limit_val, INT64_MAX);
   // Under EXISTS, which needs no column, any rows will do.
-  const Orders* orders = inherited_order(*source.children[0], needed.empty() ? "" : "LIMIT without ORDER BY");
-  const Term order = orders != nullptr ? sort_key(builder_.context(), *orders) : boolean(true);
+  const Term order = needed.empty()
+                         ? boolean(true)
+                         : sort_key(builder_.context(), inherited_order(*source.children[0], "LIMIT without ORDER BY"));
   if (!offset || !count) return recompute_limit(source, order, needed);
   return builder_.top(input(*source.children[0], needed + Terms{order}), {}, order, needed,
                       {.offset = *offset, .limit = *count});
@@ -204,12 +180,12 @@ Rows Translator::limit(duckdb::LogicalLimit& source, const Terms& needed) {
 
 Rows Translator::distinct(duckdb::LogicalDistinct& source, const Terms& needed) {
   const Terms key = terms_of(source.distinct_targets);
-  const Orders* orders = source.order_by ? &source.order_by->orders : nullptr;
-  if (orders == nullptr && source.distinct_type == duckdb::DistinctType::DISTINCT_ON) {
-    const bool picks = intersection(needed, key).size() != needed.size();
-    orders = inherited_order(*source.children[0], picks ? "DISTINCT ON without ORDER BY" : "");
+  Term order = boolean(true);
+  if (source.order_by) {
+    order = sort_key(builder_.context(), source.order_by->orders);
+  } else if (source.distinct_type == duckdb::DistinctType::DISTINCT_ON && intersection(needed, key) != needed) {
+    order = sort_key(builder_.context(), inherited_order(*source.children[0], "DISTINCT ON without ORDER BY"));
   }
-  const Term order = orders != nullptr ? sort_key(builder_.context(), *orders) : boolean(true);
   return distinct_on(builder_, input(*source.children[0], needed + key + Terms{order}), key, order, needed);
 }
 

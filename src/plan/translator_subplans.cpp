@@ -83,26 +83,6 @@ std::string name_of(LogicalOperator& source) {
 
 }  // namespace
 
-Rows Translator::unnest(duckdb::LogicalUnnest& source, const Terms& needed) {
-  Terms passed = needed;
-  std::erase_if(passed, [&](const Term& column) { return column.binding().table_index == source.unnest_index; });
-  // All lists count, needed or not: the longest says how many rows there are.
-  const Terms lists = terms_of(source.expressions);
-  Arrangement arrangement({}, passed);
-  if (passed.empty()) arrangement.add(boolean(true));
-  auto root = duckdb::make_uniq<duckdb::LogicalUnnest>(builder_.fresh_table_index());
-  Terms items;
-  for (const Term& list : lists) {
-    root->expressions.push_back(with_arguments_in(list, arrangement));
-    items.emplace_back(list.type(), duckdb::ColumnBinding(source.unnest_index, items.size()));
-  }
-  RowwiseNode node{finish_subplan(builder_, std::move(root), types_of(arrangement.terms())),
-                   arrangement.terms().size()};
-  Rows rows = builder_.arrange(input(*source.children[0], arrangement.terms()), arrangement);
-  const Terms columns = rows.columns + items;
-  return builder_.make(std::move(node), std::move(rows), columns, describe(lists));
-}
-
 Rows Translator::row_by_row(LogicalOperator& source) {
   const Terms columns = columns_of(source);
   std::vector<Rows> inputs;
@@ -135,7 +115,7 @@ Rows Translator::recompute_limit(duckdb::LogicalLimit& source, const Term& order
 Rows Translator::positional_join(LogicalOperator& source) {
   const std::function<bool(LogicalOperator&)> has_order = [&](LogicalOperator& side) {
     if (side.type == Kind::LOGICAL_POSITIONAL_JOIN) return has_order(*side.children[0]) && has_order(*side.children[1]);
-    return is_constant(side) || inherited_order(side, "") != nullptr;
+    return is_constant(side) || has_order_by(side);
   };
   if (!has_order(source)) throw NoDeltaRule("a POSITIONAL JOIN of rows without ORDER BY");
   return recompute(source);
@@ -149,6 +129,18 @@ bool Translator::is_constant(LogicalOperator& source) {
 Rows Translator::compute_once(LogicalOperator& source) {
   return builder_.make(RowwiseNode{write_subplan(builder_.context(), source, {})}, std::vector<Rows>(),
                        columns_of(source), name_of(source));
+}
+
+Rows Translator::numbered_constant(LogicalOperator& source, const Term& position) {
+  auto number = duckdb::make_uniq<duckdb::BoundWindowExpression>(ExpressionType::WINDOW_ROW_NUMBER, position.type(),
+                                                                 nullptr, nullptr);
+  number->start = duckdb::WindowBoundary::UNBOUNDED_PRECEDING;
+  number->end = duckdb::WindowBoundary::CURRENT_ROW_ROWS;
+  OperatorPtr root = duckdb::make_uniq<duckdb::LogicalWindow>(builder_.fresh_table_index());
+  root->expressions.push_back(std::move(number));
+  root = stack(std::move(root), source.Copy(builder_.context()));
+  return builder_.make(RowwiseNode{write_subplan(builder_.context(), *root, {})}, std::vector<Rows>(),
+                       columns_of(source) + Terms{position}, name_of(source));
 }
 
 Rows Translator::recompute(LogicalOperator& source) {

@@ -19,4 +19,7 @@ Rows add_neighbour(Builder& builder, Rows input, const Terms& partition, const T
 /// Whether the result may depend on the order in which the rows come.
 bool depends_on_row_order(const duckdb::BoundWindowExpression& call);
 
+/// Has a call without ORDER BY take its rows in that order. It keeps its frames, and its rows stay peers.
+void follow_order(duckdb::BoundWindowExpression& call, duckdb::vector<duckdb::BoundOrderByNode> orders);
+
 }  // namespace lakelet
