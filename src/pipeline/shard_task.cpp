@@ -37,10 +37,31 @@ Change write_view(Dataflow& flow, const ShardedWork& work, WriteTarget target) {
   return writer.finish();
 }
 
+void send(Dataflow& flow, const Node& node, TaskOutcome& outcome) {
+  const auto& exchange = std::get<ExchangeNode>(node.operation);
+  const auto read = [&](const ChangeSink& sink) { flow.run(node.inputs[0], sink); };
+  if (RunPtr run = send_rows(flow, read, node.types.size(), exchange, outcome.reached_shards)) {
+    outcome.sent[exchange.exchange] = {run};
+  }
+}
+
+/// Reads the inputs' whole changes, where the rest of its task reads a share.
+void send_broadcasts(Dataflow& task, const ShardedWork& work, TaskOutcome& outcome) {
+  Exchanged exchanged = work.exchanged;
+  Dataflow flow = task.branch();
+  flow.open_input = [&](const ScanNode& scan) { return work.inputs.open(flow.workspace, scan); };
+  flow.exchanged = &exchanged;
+  for (const Node* node : broadcasts_of(work.plan)) {
+    send(flow, *node, outcome);
+    exchanged.runs = outcome.sent;
+  }
+  task.rows_read += flow.rows_read;
+}
+
 }  // namespace
 
 std::vector<Index> ShardedWork::state_of(std::size_t number) const {
-  if (stage == ShardStage::read) return {};
+  if (stage == ShardStage::read && number != 0) return {};
   const auto own = std::span(state).subspan(first_index(number), plan.state_count);
   return {own.begin(), own.end()};
 }
@@ -66,11 +87,9 @@ TaskOutcome run_shard_task(Session& session, const ShardedWork& work, std::size_
   flow.shard = {number, work.shards()};
   flow.exchanged = &work.exchanged;
   for (const Node* node : work.outgoing()) {
-    const auto& exchange = std::get<ExchangeNode>(node->operation);
-    const auto read = [&](const ChangeSink& sink) { flow.run(node->inputs[0], sink); };
-    if (RunPtr run = send_rows(flow, read, node->types.size(), exchange, outcome.reached_shards))
-      outcome.sent[exchange.exchange] = {run};
+    if (!is_broadcast(*node)) send(flow, *node, outcome);
   }
+  if (work.stage == ShardStage::read && number == 0) send_broadcasts(flow, work, outcome);
   if (work.stage == ShardStage::read && work.routes_old_rows()) {
     const TableVersion& table = *session.snapshot().at(work.view).table;
     if (RunPtr run = send_old_rows(flow, table, share, outcome.reached_shards)) outcome.sent.back() = {run};

@@ -24,9 +24,10 @@ struct ShardedWork {
   std::size_t readers = 1;
 
   std::size_t shards() const { return definition.settings.shard_by->shards; }
-  /// Where a task's indexes start in `state`. The first stage has none.
+  /// Where a task's indexes start in `state`. In the first stage only task 0 has any, for the broadcasts.
   std::size_t first_index(std::size_t number) const {
-    return (stage == ShardStage::shard ? number : shards()) * plan.state_count;
+    if (stage == ShardStage::shard) return number * plan.state_count;
+    return (shards() + (stage == ShardStage::read ? 1 : 0)) * plan.state_count;
   }
   std::vector<Index> state_of(std::size_t number) const;
   bool writes_view() const { return stage == (plan.output_key.empty() ? ShardStage::combine : ShardStage::shard); }

@@ -126,7 +126,7 @@ PlannedView plan_view(Session& session, const ViewSpecification& view) {
 
 std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& plan) {
   const auto& sharding = definition.settings.shard_by;
-  return std::vector<Index>(plan.state_count * (sharding ? sharding->shards + 1 : 1));
+  return std::vector<Index>(plan.state_count * (sharding ? sharding->shards + 2 : 1));
 }
 
 bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const Plan& plan) {

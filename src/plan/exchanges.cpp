@@ -102,6 +102,30 @@ void for_each_exchange_of(AnyPlan& plan, Visit visit) {
   for (auto& shared : plan.shared) for_each_exchange(shared, visit);
 }
 
+/// Visits each node that the root reads, once and after its inputs.
+template <class AnyPlan, class AnyNode, class Visit>
+void visit_upwards(AnyPlan& plan, AnyNode& node, std::set<std::size_t>& visited, const Visit& visit) {
+  const auto* shared = std::get_if<SharedNode>(&node.operation);
+  if (shared != nullptr && visited.insert(shared->shared).second) {
+    visit_upwards(plan, plan.shared[shared->shared], visited, visit);
+  }
+  for (AnyNode& input : node.inputs) visit_upwards(plan, input, visited, visit);
+  visit(node);
+}
+
+void add_broadcasts(Plan& plan) {
+  std::set<std::size_t> visited;
+  visit_upwards(plan, plan.root, visited, [](Node& node) {
+    // A row-by-row subplan with an input sees one row at a time, and so has no ties.
+    const bool may_have_ties = std::holds_alternative<RegroupNode>(node.operation) ||
+                               std::holds_alternative<NeighboursNode>(node.operation) ||
+                               (std::holds_alternative<RowwiseNode>(node.operation) && node.inputs.empty());
+    if (may_have_ties && node.placement == Placement::whole) {
+      put_above(node, ExchangeNode{.from = ShardStage::read}, Placement::whole);
+    }
+  });
+}
+
 }  // namespace
 
 void put_above(Node& node, Operation operation, Placement placement) {
@@ -130,9 +154,23 @@ void gather(Node& node) {
 void finish_exchanges(Plan& plan, const ShardKey& key) {
   route_inputs(plan.root, key);
   for (Node& shared : plan.shared) route_inputs(shared, key);
+  add_broadcasts(plan);
   for_each_exchange_of(plan, [number = std::size_t{0}](Node& node) mutable {
     std::get<ExchangeNode>(node.operation).exchange = number++;
   });
+}
+
+bool is_broadcast(const Node& node) {
+  return std::holds_alternative<ExchangeNode>(node.operation) && node.placement == Placement::whole;
+}
+
+std::vector<const Node*> broadcasts_of(const Plan& plan) {
+  std::vector<const Node*> broadcasts;
+  std::set<std::size_t> visited;
+  visit_upwards(plan, plan.root, visited, [&](const Node& node) {
+    if (is_broadcast(node)) broadcasts.push_back(&node);
+  });
+  return broadcasts;
 }
 
 std::vector<const Node*> exchanges_of(const Plan& plan) {

@@ -21,8 +21,14 @@ void partition(Node& node, const Positions& key);
 void gather(Node& node);
 
 /// Once all nodes are placed: sends the rows of the inputs that have the key to their shards, after their filters.
-/// Then it numbers the exchanges.
+/// Then it adds the broadcasts, and numbers the exchanges.
 void finish_exchanges(Plan& plan, const ShardKey& key);
+
+/// Whether it is an exchange that gives all its rows to every later task. DuckDB may settle a tie differently each
+/// time that it runs, so shards cannot each run it on their copy of the rows. The first task does that for all.
+bool is_broadcast(const Node& node);
+/// Each comes after those that it reads.
+std::vector<const Node*> broadcasts_of(const Plan& plan);
 
 /// By their number.
 std::vector<const Node*> exchanges_of(const Plan& plan);

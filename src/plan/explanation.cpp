@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "plan/exchanges.h"
+
 namespace lakelet {
 namespace {
 
@@ -66,33 +68,44 @@ Words words_for(const Operation& operation) {
       operation);
 }
 
+Words words_of(const Node& node) {
+  if (is_broadcast(node)) return {"broadcast", "computed once, so that its ties fall alike in every shard"};
+  return words_for(node.operation);
+}
+
+/// Which tasks run an operator. Of the first stage, `shard` stands for all but the broadcasts.
+ShardStage stage_below(const Node& node, ShardStage stage) {
+  if (is_broadcast(node)) return ShardStage::read;
+  return std::holds_alternative<ExchangeNode>(node.operation) ? ShardStage::shard : stage;
+}
+
 class Explainer {
  public:
   Explainer(const Plan& plan, const std::vector<Index>& state, const Remarks& remarks, Explanation& explanation)
       : plan_(plan), state_(state), remarks_(remarks), explanation_(explanation) {}
 
-  void explain(const Node& node, unsigned depth, bool is_in_last_stage) {
-    if (only_picks_columns(node)) return explain(node.inputs[0], depth, is_in_last_stage);
-    const auto [kind, strategy] = words_for(node.operation);
+  void explain(const Node& node, unsigned depth, ShardStage stage) {
+    if (only_picks_columns(node)) return explain(node.inputs[0], depth, stage);
+    const auto [kind, strategy] = words_of(node);
     ExplainedOperator& line =
         explanation_.operators.emplace_back(ExplainedOperator{depth, kind, node.detail, strategy});
     if (const std::string remark = remarks_ ? remarks_(node) : ""; !remark.empty()) line.strategy += "; " + remark;
-    if (!explanation_.shards.empty()) add_placement(node, is_in_last_stage, line);
+    if (!explanation_.shards.empty()) add_placement(node, stage == ShardStage::combine, line);
     std::visit(
         [&](const auto& operation) {
-          if constexpr (requires { operation.state; }) add_state(node, operation.state, is_in_last_stage, line);
+          if constexpr (requires { operation.state; }) add_state(node, operation.state, stage, line);
         },
         node.operation);
     if (const auto* shared = std::get_if<SharedNode>(&node.operation)) {
       line.detail = fmt::format("#{}", shared->shared + 1);
-      if (shown_.emplace(shared->shared, is_in_last_stage).second) {
-        explain(plan_.shared[shared->shared], depth + 1, is_in_last_stage);
+      if (shown_.emplace(shared->shared, stage).second) {
+        explain(plan_.shared[shared->shared], depth + 1, stage);
       }
     }
     const bool has_only_subtotals = std::holds_alternative<AggregateNode>(node.operation) && node.inputs.size() > 1 &&
                                     std::holds_alternative<ConstantNode>(node.inputs[0].operation);
     for (const Node& input : std::span(node.inputs).subspan(has_only_subtotals ? 1 : 0)) {
-      explain(input, depth + 1, is_in_last_stage && !std::holds_alternative<ExchangeNode>(node.operation));
+      explain(input, depth + 1, stage_below(node, stage));
     }
   }
 
@@ -107,19 +120,20 @@ class Explainer {
     if (std::ranges::count(names, name) == 0) names.insert(std::ranges::upper_bound(names, name), name);
   }
 
-  void add_state(const Node& node, std::size_t first, bool is_in_last_stage, ExplainedOperator& line) {
+  void add_state(const Node& node, std::size_t first, ShardStage stage, ExplainedOperator& line) {
     std::vector<ExplainedShard>& shards = explanation_.shards;
     const std::size_t count = index_count(node.operation, node.inputs.size());
     // A join keeps an index for each input.
     const bool keeps_inputs = count == 2 && node.inputs.size() == 2;
-    const std::size_t end = shards.size() + (is_in_last_stage ? 1 : 0);
-    for (std::size_t task = is_in_last_stage ? shards.size() : 0; task < end; ++task) {
+    const bool is_in_shards = stage == ShardStage::shard;
+    const std::size_t begin = is_in_shards ? 0 : shards.size() + (stage == ShardStage::read ? 1 : 0);
+    for (std::size_t task = begin; task < (is_in_shards ? shards.size() : begin + 1); ++task) {
       for (std::size_t i = 0; i < count; ++i) {
         const bool is_partitioned = (keeps_inputs ? node.inputs[i] : node).placement == Placement::partitioned;
         for (const RunPtr& run : state_.at(task * plan_.state_count + first + i)) {
           line.state_rows += run->entries();
           line.state_bytes += run->size_bytes();
-          if (is_in_last_stage) continue;
+          if (!is_in_shards) continue;
           (is_partitioned ? shards[task].partitioned_bytes : shards[task].replicated_bytes) += run->size_bytes();
         }
       }
@@ -130,7 +144,7 @@ class Explainer {
   const std::vector<Index>& state_;
   const Remarks& remarks_;
   Explanation& explanation_;
-  std::set<std::pair<std::size_t, bool>> shown_;
+  std::set<std::pair<std::size_t, ShardStage>> shown_;
 };
 
 }  // namespace
@@ -139,7 +153,8 @@ void explain_plan(const Plan& plan, const std::vector<Index>& state, std::size_t
                   Explanation& explanation) {
   explanation.shards.resize(shards);
   // A view without shards is all last stage.
-  Explainer(plan, state, remarks, explanation).explain(plan.root, 0, plan.output_key.empty());
+  Explainer(plan, state, remarks, explanation)
+      .explain(plan.root, 0, plan.output_key.empty() ? ShardStage::combine : ShardStage::shard);
 }
 
 std::string describe_operator(const Node& node) {

@@ -233,3 +233,22 @@ def test_a_project_shards_a_model_by_its_settings(project):
     assert [(task["stage"], task["number"]) for task in tasks] == [("read", 0), ("shard", 0), ("shard", 1)]
     assert project.run()["views"]["total"]["mode"] == "unchanged"
     assert "has no Python" in project.attempt("--spark").stderr
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        # Its sample is random, so two runs of DuckDB hardly ever agree.
+        "(SELECT reservoir_quantile(price, 0.5, 3) FROM lines)",
+        "(SELECT max(n) FILTER (price = 0) FROM (SELECT price, row_number() OVER (ORDER BY price % 2) AS n FROM lines))",
+    ],
+)
+def test_ties_in_replicated_rows_fall_alike_in_all_shards(shop, value):
+    shop.create_view("v", f"SELECT id, {value} AS value FROM orders", shard_by="orders.id", shards=4)
+    plan = shop.explain("v")
+    assert placements(plan, "broadcast") == ["replicated"]
+    assert [8000 <= step.state_rows <= 16000 for step in plan.operators if step.kind == "recompute"] == [True]
+    for change in ("INSERT INTO lines FROM lines WHERE price > 7000", "DELETE FROM orders WHERE id < 9"):
+        shop.sql(change)
+        assert shop.refresh().views["v"].mode == "incremental"
+        assert shop.sql("SELECT count(DISTINCT value) AS n FROM v").records() == [{"n": 1}]
