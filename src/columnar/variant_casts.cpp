@@ -3,6 +3,8 @@
 #include <duckdb/common/types/variant.hpp>
 #include <duckdb/function/cast/cast_function_set.hpp>
 
+#include "base/bytes.h"
+
 namespace lakelet {
 namespace {
 
@@ -16,29 +18,75 @@ struct OwnCast final : duckdb::BoundCastData {
   duckdb::cast_function_t function;
 };
 
-/// `variants` has just been cast, so a row's values lie in its blob in their order. An array or an object starts with
-/// its count of members, which is all that an empty one has.
-void clear_unwritten_bytes(Vector& variants, idx_t rows) {
+/// How many bytes the value of that type at `start` has.
+std::size_t value_size(duckdb::VariantLogicalType type, const char* start) {
   using enum duckdb::VariantLogicalType;
+  const char* at = start;
+  const auto ending_after = [&](std::uint64_t bytes) { return static_cast<std::size_t>(at - start) + bytes; };
+  switch (type) {
+    case VARIANT_NULL:
+    case BOOL_TRUE:
+    case BOOL_FALSE:
+      return 0;
+    case INT8:
+    case UINT8:
+      return 1;
+    case INT16:
+    case UINT16:
+      return 2;
+    case INT32:
+    case UINT32:
+    case FLOAT:
+    case DATE:
+      return 4;
+    case INT128:
+    case UINT128:
+    case UUID:
+    case INTERVAL:
+      return 16;
+    case VARCHAR:
+    case BLOB:
+    case BIGNUM:
+    case BITSTRING:
+    case GEOMETRY:
+      return ending_after(read_varint(at));
+    case DECIMAL: {
+      const auto width = static_cast<std::uint8_t>(read_varint(at));
+      const auto scale = static_cast<std::uint8_t>(read_varint(at));
+      return ending_after(duckdb::GetTypeIdSize(LogicalType::DECIMAL(width, scale).InternalType()));
+    }
+    case ARRAY:
+    case OBJECT:
+      // The count of members is followed by the place of the first, if there is one.
+      if (read_varint(at) != 0) read_varint(at);
+      return ending_after(0);
+    default:
+      return 8;
+  }
+}
+
+/// `variants` has just been cast, so a row's values lie in its blob in their order.
+void close_gaps(Vector& variants, idx_t rows) {
   const auto* values = reinterpret_cast<const duckdb::list_entry_t*>(VariantVector::GetValues(variants).GetData());
   const auto* types =
       reinterpret_cast<const duckdb::VariantLogicalType*>(VariantVector::GetValuesTypeId(variants).GetData());
-  const auto* offsets = reinterpret_cast<const std::uint32_t*>(VariantVector::GetValuesByteOffset(variants).GetData());
+  auto* offsets = reinterpret_cast<std::uint32_t*>(VariantVector::GetValuesByteOffset(variants).GetData());
   auto* blobs = reinterpret_cast<duckdb::string_t*>(VariantVector::GetData(variants).GetData());
   for (idx_t row = 0; row < rows; ++row) {
     char* bytes = blobs[row].GetDataWriteable();
-    const idx_t end = values[row].offset + values[row].length;
-    for (idx_t i = values[row].offset; i < end; ++i) {
-      if ((types[i] != ARRAY && types[i] != OBJECT) || bytes[offsets[i]] != 0) continue;
-      std::fill(bytes + offsets[i], bytes + (i + 1 < end ? offsets[i + 1] : blobs[row].GetSize()), 0);
+    std::uint32_t end = 0;
+    for (idx_t i = values[row].offset; i < values[row].offset + values[row].length; ++i) {
+      const std::size_t size = value_size(types[i], bytes + offsets[i]);
+      std::memmove(bytes + end, bytes + offsets[i], size);
+      offsets[i] = std::exchange(end, static_cast<std::uint32_t>(end + size));
     }
-    blobs[row].Finalize();
+    blobs[row] = duckdb::string_t(bytes, end);
   }
 }
 
 bool cast_to_variant(Vector& source, Vector& result, idx_t rows, duckdb::CastParameters& parameters) {
   if (!parameters.cast_data->Cast<OwnCast>().function(source, result, rows, parameters)) return false;
-  clear_unwritten_bytes(result, rows);
+  close_gaps(result, rows);
   return true;
 }
 

@@ -5,8 +5,9 @@
 
 namespace lakelet {
 
-/// DuckDB's cast reserves a few bytes after each empty array or object, and never writes them. Rows and keys are found
-/// again by their bytes, so from now on the instance's casts set those to zero.
+/// DuckDB's cast leaves bytes unwritten after an empty array or object, and after a NULL as many as the value before it
+/// had, which may be another row's. Rows and keys are found again by their bytes, so from now on the instance's casts
+/// close those gaps.
 void use_repeatable_variant_casts(duckdb::DatabaseInstance& instance);
 
 }  // namespace lakelet
