@@ -9,6 +9,7 @@
 #include <duckdb/planner/operator/logical_recursive_cte.hpp>
 #include <duckdb/planner/operator/logical_set_operation.hpp>
 
+#include "query/as_of_joins.h"
 #include "query/connection.h"
 #include "query/exact_sums.h"
 
@@ -95,6 +96,7 @@ void use_view_semantics(duckdb::DatabaseInstance& instance) {
     if (Connection::of(input.context).scope() == Connection::Scope::lake) make_sums_exact(*plan);
   };
   extension.optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
+    rewrite_as_of_joins(*plan);
     if (Connection::of(input.context).scope() == Connection::Scope::lake) limit_recursion(*plan);
   };
   duckdb::OptimizerExtension::Register(instance.config, std::move(extension));
@@ -102,6 +104,7 @@ void use_view_semantics(duckdb::DatabaseInstance& instance) {
 
 void apply_view_semantics(duckdb::LogicalOperator& plan) {
   make_sums_exact(plan);
+  rewrite_as_of_joins(plan);
   limit_recursion(plan);
 }
 
