@@ -86,6 +86,8 @@ bool should_order_joins(const duckdb::LogicalOperator& plan) {
   return largest.joins <= most_ordered || largest.has_cross_product;
 }
 
+}  // namespace
+
 // An allow-list, in DuckDB's order. Its other optimizers bake today's data into a plan, or reshape it in ways that cost
 // state. They are called directly because the setting that turns them off would reach users' queries too.
 void optimize(duckdb::ClientContext& context, BoundQuery& query) {
@@ -105,6 +107,8 @@ void optimize(duckdb::ClientContext& context, BoundQuery& query) {
   plan = duckdb::UnnestRewriter().Optimize(std::move(plan));
   plan->ResolveOperatorTypes();
 }
+
+namespace {
 
 std::string join_order(const Node& node) {
   if (const auto* scan = std::get_if<ScanNode>(&node.operation)) return std::to_string(scan->input);

@@ -13,6 +13,9 @@ struct Translation {
   std::string unordered_construct;
 };
 
+/// Applies those of DuckDB's optimizers that keep the plan's operators plain.
+void optimize(duckdb::ClientContext& context, BoundQuery& query);
+
 /// Optimises `query.plan` and translates it into a plan with the given column types. It notes in `query.inputs` which
 /// fields the plan reads. Throws NoDeltaRule.
 Translation plan_incrementally(duckdb::ClientContext& context, BoundQuery& query, const Types& types);
