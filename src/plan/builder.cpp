@@ -155,7 +155,8 @@ Rows Builder::add_clock(Rows input, Terms& terms) {
     if (!expression->HasParameter()) return;
     const Term term(*expression);
     if (!is_time_alone(term)) return ExpressionIterator::EnumerateChildren(*expression, replace);
-    if (add_term(term, times) == names.size()) names.push_back(fresh(term));
+    // DuckDB wipes the type of a hidden time in a filter that it offers to a scan.
+    if (add_term(term, times) == names.size()) names.push_back(fresh(Term(show_time(term))));
     expression = names[add_term(term, times)].copy();
   };
   for (Term& term : terms) {
