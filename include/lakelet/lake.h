@@ -97,10 +97,12 @@ class Lake {
   /// Runs one task of a TaskSet. It writes objects and publishes nothing.
   std::string run_task(const std::string& work, std::size_t number);
   Explanation explain(const std::string& name) const;
-  /// For each view, by name. It reads only metadata.
+  /// For each view, by name. It lists sources' files and asks outside tables for their versions, but reads no rows.
   std::vector<ViewStatus> status() const;
-  /// It reads only metadata. `history` is how many versions and refreshes to list for each part.
-  Overview overview(std::size_t history = 0) const;
+  /// `history` is how many versions and refreshes to list for each part.
+  Overview overview(std::size_t history = 0, Look look = Look::outside) const;
+  /// It lists the lake's objects, and reads a bounded number of commits.
+  StorageUse storage_use() const;
   /// Recomputes the views (by default, all) in DuckDB at the versions that they reflect, and compares.
   Verification verify(const std::vector<std::string>& names = {}) const;
 

@@ -35,6 +35,7 @@ from lakelet.reports import (
     RefreshPolicy,
     Report,
     SourceReport,
+    StorageUse,
     StoreCounts,
     TaskReport,
     Verification,
@@ -314,8 +315,12 @@ class Lake:
         return Explanation(**fields)
 
     def status(self) -> dict[str, ViewStatus]:
-        """Tells, by view name, which have yet to catch up. It reads only metadata."""
+        """Tells, by view name, which have yet to catch up with their inputs, their sources' files or the time."""
         return {view["name"]: ViewStatus(**view) for view in self._lake.status()}
+
+    def storage_use(self) -> StorageUse:
+        """Splits the bytes of all the lake's objects by what they are for."""
+        return StorageUse(**self._lake.storage_use())
 
     def verify(self, *names: str) -> Verification:
         """Recomputes views (by default, all) in DuckDB at the versions that they reflect, and compares."""

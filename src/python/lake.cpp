@@ -182,6 +182,7 @@ void bind_lake(nb::module_& module) {
       .def("run", &run, "step"_a, "f"_a.none(), "full"_a)
       .def("explain", &explain)
       .def("status", [](const Lake& lake) { return to_fields(without_gil([&] { return lake.status(); })); })
+      .def("storage_use", [](const Lake& lake) { return to_fields(without_gil([&] { return lake.storage_use(); })); })
       .def("verify", &verify)
       .def("store_counts", [](const Lake& lake) { return to_fields(without_gil([&] { return lake.store_counts(); })); })
       .def("close", unlocked(&Lake::close));
