@@ -151,6 +151,8 @@ class _Runner:
         for view in self._lake.refresh(*names, full=full, at=at).views.values():
             if view.mode == "full" and not view.reason:
                 raise ScriptFailure("no reason", f"{view.name} was recomputed without one")
+            if view.reason and view.mode != "full":
+                raise ScriptFailure("hidden rebuild", f"{view.name} is reported as {view.mode}: {view.reason}")
             # Where tuning makes a handful of rows count as growth, a view may choose to be built again.
             chosen = "replan_rows" in self._tuning and any(words in (view.reason or "") for words in _CHOICES)
             announced = full or any(phrase.startswith(f"{view.name}: full") for phrase in step.phrases)
@@ -159,8 +161,7 @@ class _Runner:
             if mode == "full" and not announced and self._lake.explain(view.name).mode == "incremental":
                 raise ScriptFailure("not incremental", lines[-1])
             self._compare_with_mirror("a view differs from DuckDB's", view.name)
-            # A view that was built again has a reason, whichever mode its policy reports.
-            self.refreshes["full" if view.reason else view.mode] += 1
+            self.refreshes[view.mode] += 1
             self.refreshes["changed rows"] += not view.reason and view.inserted + view.deleted > 0
             self.refreshes["sharded"] += not view.reason and bool(view.tasks)
         self.refreshes["calls"] += 1
