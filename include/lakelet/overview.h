@@ -1,4 +1,4 @@
-// All that a branch holds, as its metadata tells it.
+// All that a branch holds, and what of it is stale.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lakelet/history.h"
+#include "lakelet/status.h"
 
 namespace lakelet {
 
@@ -20,10 +21,7 @@ struct PartOverview {
   PartKind kind = PartKind::table;
   /// The positions of those that it reads; for a table, of the steps that write it.
   std::vector<std::size_t> inputs{};
-  /// Whether it, or anything that it reads, is behind. The passing of time and files not yet pulled do not count.
-  bool stale = false;
-  /// The inputs that are ahead of it.
-  std::vector<std::string> behind{};
+  Staleness status{};
   /// Of a source or a sink: its kind of connector, and where that leads.
   std::string connector{};
   std::string location{};
@@ -44,6 +42,9 @@ struct PartOverview {
 
   bool has_rows() const { return kind <= PartKind::view; }
 };
+
+/// Whether to look beyond the lake's metadata: at the time, at sources' files, and at outside tables.
+enum class Look : std::uint8_t { outside, metadata_only };
 
 struct Overview {
   Version version = 0;

@@ -15,6 +15,8 @@ struct ViewVerification {
   /// Rows with a `_weight`: positive where the view holds too many, negative where it lacks some. None if it is right.
   std::optional<Result> differences{};
   std::uint64_t differing_rows = 0;
+  /// If it is right: in how many rows it differs from DuckDB's answer, because ties fell differently.
+  std::uint64_t tied_rows = 0;
   /// Why it could not be compared, such as a call of random().
   std::optional<std::string> skipped{};
 };

@@ -39,11 +39,43 @@ class ViewReport:
 
 @dataclass(frozen=True)
 class ViewStatus:
-    """`behind` names the inputs that are ahead of a view. It is also `stale` if a view that it reads is."""
+    """A view is known to be up to date if it is not `stale` and nothing is `unchecked`.
+
+    It is `stale` if it, or anything that it reads, has yet to catch up. `behind` names the inputs that are ahead of it,
+    and `reason` says why else it is stale itself. `unchecked` names what could not be looked at, such as a detached
+    source, and says why.
+    """
 
     name: str
     stale: bool
     behind: list[str]
+    reason: str | None = None
+    unchecked: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StorageUse:
+    """What a lake's bytes are for. The parts add up to `total_bytes`, the sizes of all its objects.
+
+    Attributes:
+        table_bytes: The rows, keys and blobs that the heads of branches and tags hold.
+        state_bytes: The plans and the state of those heads' views.
+        history_bytes: Files that only older versions need.
+        log_bytes: Checkpoints and the records of commits, with the small changes of older versions that lie in them.
+        garbage_bytes: What garbage collection frees once its grace period has passed.
+        unsorted_bytes: History or garbage that is older than the commits that were examined.
+        other_bytes: Writes in flight, and files in the lake's folders that are not its own.
+    """
+
+    total_bytes: int
+    objects: int
+    table_bytes: int
+    state_bytes: int
+    history_bytes: int
+    log_bytes: int
+    garbage_bytes: int
+    unsorted_bytes: int
+    other_bytes: int
 
 
 @dataclass(frozen=True)
@@ -151,12 +183,14 @@ class Verification:
     """Whether views equal their recomputed queries. It is true when `ok` is.
 
     `differences` has an entry for each view that is wrong: rows with a `_weight`, positive where the view holds too
-    many and negative where it lacks some. `skipped` says why a view could not be compared.
+    many and negative where it lacks some. `skipped` says why a view could not be compared. `ties` says of a right
+    view in how many rows it differs from DuckDB's answer, because ties fell differently.
     """
 
     ok: bool
     differences: dict[str, Result]
     skipped: dict[str, str]
+    ties: dict[str, int]
     _text: str = field(repr=False, compare=False)
 
     def __bool__(self) -> bool:

@@ -16,6 +16,7 @@
 #include "pipeline/refresh.h"
 #include "pipeline/remote_tasks.h"
 #include "query/definitions.h"
+#include "upkeep/storage_use.h"
 
 namespace lakelet {
 namespace {
@@ -159,7 +160,7 @@ Explanation Lake::explain(const std::string& name) const {
       [&](Session& session) { return explain_view(session, session.snapshot().view_at(canonical_name(name))); });
 }
 
-std::vector<ViewStatus> Lake::status() const { return view_statuses(*state_->head()); }
+StorageUse Lake::storage_use() const { return state_->call(measure_storage); }
 
 Verification Lake::verify(const std::vector<std::string>& names) const {
   const DatabasePtr database = state_->database();
@@ -169,11 +170,12 @@ Verification Lake::verify(const std::vector<std::string>& names) const {
     const Relation& view = snapshot->view_at(canonical_name(name));
     ViewVerification& outcome = verification.views.emplace_back(ViewVerification{view.name});
     database->report_progress("verifying " + view.name);
-    outcome.skipped = reason_not_to_verify(database->log(), *snapshot, *view.view);
-    if (outcome.skipped) continue;
-    BufferedRows wrong = with_lakelet_errors([&] { return find_wrong_rows(database, *snapshot, view); });
-    outcome.differing_rows = wrong.rows->Count();
-    if (outcome.differing_rows != 0) outcome.differences = make_result(database, std::move(wrong));
+    Comparison comparison = with_lakelet_errors([&] { return compare_with_query(database, *snapshot, view); });
+    outcome.skipped = comparison.skipped;
+    outcome.tied_rows = comparison.tied_rows;
+    if (!comparison.wrong_rows) continue;
+    outcome.differing_rows = comparison.wrong_rows->rows->Count();
+    outcome.differences = make_result(database, std::move(*comparison.wrong_rows));
   }
   return verification;
 }

@@ -2,6 +2,7 @@
 
 #include "api/open_lake.h"
 #include "catalog/history.h"
+#include "connectors/source_status.h"
 #include "pipeline/inspection.h"
 #include "steps/window.h"
 
@@ -43,19 +44,30 @@ PartOverview describe_relation(const Relation& relation) {
   return part;
 }
 
+/// Says whether that changed `status`.
+bool inherit(const Staleness& input, Staleness& status) {
+  const auto before = std::pair(status.stale, status.unchecked.size());
+  status.stale = status.stale || input.stale;
+  status.unchecked.insert(input.unchecked.begin(), input.unchecked.end());
+  return std::pair(status.stale, status.unchecked.size()) != before;
+}
+
 class Survey {
  public:
-  explicit Survey(Log& log) : log_(log), head_(log.head()) {}
+  Survey(DatabasePtr database, Look look)
+      : database_(std::move(database)), log_(database_->log()), head_(log_.head()), look_(look) {}
 
   Overview run(std::size_t history) {
     for (const auto& [name, relation] : head_->relations) {
       positions_[name] = parts_.size();
       parts_.push_back(describe_relation(relation));
     }
-    for (const ViewStatus& status : view_statuses(*head_)) {
-      PartOverview& view = parts_[positions_.at(status.name)];
-      view.behind = status.behind;
-      for (const ViewInput& input : head_->at(status.name).view->definition->inputs) add_input(view, input.name);
+    for (const auto& [name, relation] : head_->relations) {
+      PartOverview& part = parts_[positions_.at(name)];
+      if (relation.source) part.status = source_staleness(relation);
+      if (!relation.view) continue;
+      part.status = view_staleness(database_, head_, relation, look_);
+      for (const ViewInput& input : relation.view->definition->inputs) add_input(part, input.name);
     }
     for (const auto& [name, step] : head_->records.steps) add_step(name, *step);
     for (const auto& [name, sink] : head_->records.sinks) {
@@ -69,6 +81,14 @@ class Survey {
   }
 
  private:
+  Staleness source_staleness(const Relation& source) const {
+    if (look_ == Look::metadata_only) return {.unchecked = {{source.name, "it was not looked at"}}};
+    Session session(database_, head_);
+    const auto [news, obstacle] = look_at_source(session, source);
+    if (!obstacle.empty()) return {.unchecked = {{source.name, obstacle}}};
+    return news.empty() ? Staleness() : Staleness{.stale = true, .reason = news};
+  }
+
   void add_input(PartOverview& part, const std::string& name) const {
     if (const auto found = positions_.find(name); found != positions_.end()) part.inputs.push_back(found->second);
   }
@@ -88,17 +108,18 @@ class Survey {
       const Relation* relation = head_->find(input);
       if (relation == nullptr || written.contains(input)) continue;
       add_input(part, input);
-      if (has_news(log_, relation->table, position)) part.behind.push_back(relation->name);
+      if (has_news(log_, relation->table, position)) part.status.behind.push_back(relation->name);
     }
+    part.status.stale = !part.status.behind.empty();
+    if (part.inputs.empty()) part.status.unchecked.emplace(name, "it reads only from outside the lake");
     parts_.push_back(std::move(part));
   }
 
   void spread_staleness() {
     for (bool has_spread = true; std::exchange(has_spread, false);) {
       for (PartOverview& part : parts_) {
-        const bool is_stale = !part.behind.empty() ||
-                              std::ranges::any_of(part.inputs, [&](std::size_t input) { return parts_[input].stale; });
-        has_spread = std::exchange(part.stale, is_stale) != is_stale || has_spread;
+        for (const std::size_t input : part.inputs)
+          has_spread = inherit(parts_[input].status, part.status) || has_spread;
       }
     }
   }
@@ -112,8 +133,10 @@ class Survey {
     }
   }
 
+  DatabasePtr database_;
   Log& log_;
   SnapshotPtr head_;
+  Look look_;
   std::vector<PartOverview> parts_;
   /// Of tables, sources and views.
   std::map<std::string, std::size_t, NameOrder> positions_;
@@ -126,8 +149,16 @@ std::string to_string(PartKind kind) {
   return words.at(static_cast<std::size_t>(kind));
 }
 
-Overview Lake::overview(std::size_t history) const {
-  return with_lakelet_errors([&] { return Survey(state_->database()->log()).run(history); });
+Overview Lake::overview(std::size_t history, Look look) const {
+  return with_lakelet_errors([&] { return Survey(state_->database(), look).run(history); });
+}
+
+std::vector<ViewStatus> Lake::status() const {
+  std::vector<ViewStatus> statuses;
+  for (const PartOverview& part : overview().parts) {
+    if (part.kind == PartKind::view) statuses.push_back({part.status, part.name});
+  }
+  return statuses;
 }
 
 }  // namespace lakelet

@@ -171,6 +171,8 @@ std::string to_string(const Verification& verification) {
   std::vector<std::string> lines;
   for (const ViewVerification& view : verification.views) {
     std::string outcome = view.skipped ? "not checked, because " + *view.skipped : "ok";
+    if (view.tied_rows != 0)
+      outcome += fmt::format(" (ties fell differently in {})", format_count(view.tied_rows, "row"));
     if (view.differences) outcome = "differs from its query in " + format_count(view.differing_rows, "row");
     lines.push_back(view.name + ": " + outcome);
   }

@@ -19,14 +19,30 @@ using Cells = std::vector<std::optional<std::string>>;
 JsonTree describe(const PartOverview& part, const Overview& overview) {
   JsonTree json{{"name", part.name},
                 {"kind", to_string(part.kind)},
-                {"stale", part.stale},
-                {"behind", part.behind},
+                {"stale", part.status.stale},
+                {"behind", part.status.behind},
+                {"reason", or_null(part.status.reason)},
+                {"unchecked", part.status.unchecked},
                 {"inputs", JsonTree::array()}};
   for (const std::size_t input : part.inputs) json["inputs"].push_back(overview.parts[input].name);
   if (part.has_rows()) json.update({{"version", part.version}, {"rows", part.rows}, {"size_bytes", part.size_bytes}});
   if (part.kind == PartKind::view) json["state_bytes"] = part.state_bytes;
   if (!part.location.empty()) json["location"] = part.location;
   return json;
+}
+
+JsonTree describe(const StorageUse& use) {
+  JsonTree json{{"total_bytes", use.total_bytes()}, {"objects", use.objects}};
+  for (const StoragePart& part : storage_parts(use)) json[part.key] = part.bytes;
+  return json;
+}
+
+void print_storage(const StorageUse& use, Output& output) {
+  AlignedTable table({{"storage", ""}, {"size", "BIGINT"}}, output);
+  for (const StoragePart& part : storage_parts(use)) {
+    if (part.bytes != 0 || !part.is_rare) table.add(Cells{part.label, format_size(part.bytes)});
+  }
+  table.finish(fmt::format("{} in {}", format_size(use.total_bytes()), format_count(use.objects, "object")));
 }
 
 JsonTree describe(const Explanation& view) {
@@ -65,10 +81,14 @@ bool is_same_name(const std::string& a, const std::string& b) {
 }  // namespace
 
 ExitStatus execute(const StatusCommand& command, const Options& options, Output& output) {
-  const Overview overview = open_lake(command, options, Access::read).overview();
+  const Lake lake = open_lake(command, options, Access::read);
+  const Overview overview = lake.overview();
+  output.progress().show("adding up the objects");
+  const StorageUse storage = lake.storage_use();
   if (command.json) {
     JsonTree json{{"branch", options.branch}, {"version", overview.version}, {"parts", JsonTree::array()}};
     for (const PartOverview& part : overview.parts) json["parts"].push_back(describe(part, overview));
+    json["storage"] = describe(storage);
     print_json(json, output);
     return ExitStatus::done;
   }
@@ -80,9 +100,11 @@ ExitStatus execute(const StatusCommand& command, const Options& options, Output&
     const auto if_stored = [&](const std::string& text) { return part.has_rows() ? text : ""; };
     table.add(Cells{part.name, to_string(part.kind), if_stored(format_number(part.rows)),
                     if_stored(format_size(part.size_bytes)), if_stored(std::to_string(part.version)), status_of(part)},
-              part.stale ? Style::warning : Style::plain);
+              part.status.stale ? Style::warning : Style::plain);
   }
   table.finish(fmt::format("branch {}, version {}", escape_controls(options.branch), overview.version));
+  output.write("\n");
+  print_storage(storage, output);
   return ExitStatus::done;
 }
 
@@ -131,7 +153,8 @@ ExitStatus execute(const VerifyCommand& command, const Options& options, Output&
   JsonTree json{{"ok", verification.ok()}, {"views", JsonTree::object()}};
   if (!command.json) print_outcome(to_string(verification), output);
   for (const ViewVerification& view : verification.views) {
-    json["views"][view.name] = {{"differing_rows", view.differing_rows}, {"skipped", or_null(view.skipped)}};
+    json["views"][view.name] = {
+        {"differing_rows", view.differing_rows}, {"tied_rows", view.tied_rows}, {"skipped", or_null(view.skipped)}};
     if (!view.differences || command.json) continue;
     output.write_lines("\nRows that " + view.name + " holds too often (_weight above 0) or lacks (below 0):");
     print_rows(*view.differences, RowFormat::table, output);

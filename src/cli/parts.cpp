@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <ranges>
 
 namespace lakelet::cli {
 
@@ -35,9 +36,23 @@ std::vector<std::size_t> in_dependency_order(const Overview& overview) {
 }
 
 std::string status_of(const PartOverview& part) {
-  if (!part.behind.empty()) return fmt::format("stale: behind {}", fmt::join(part.behind, ", "));
-  if (part.stale) return "stale: an input is";
-  return part.kind == PartKind::view || part.kind == PartKind::step ? "up to date" : "";
+  const auto& [stale, behind, reason, unchecked] = part.status;
+  if (!behind.empty()) return fmt::format("stale: behind {}", fmt::join(behind, ", "));
+  if (stale) return "stale: " + reason.value_or("an input is");
+  if (part.kind == PartKind::table || part.kind == PartKind::sink) return "";
+  if (unchecked.empty()) return "up to date";
+  if (unchecked.contains(part.name)) return "unknown: " + unchecked.at(part.name);
+  return fmt::format("unknown: it depends on {}", fmt::join(std::views::keys(unchecked), ", "));
+}
+
+std::vector<StoragePart> storage_parts(const StorageUse& use) {
+  return {{"table_bytes", "tables", use.table_bytes},
+          {"state_bytes", "views' state", use.state_bytes},
+          {"history_bytes", "history", use.history_bytes},
+          {"log_bytes", "log", use.log_bytes},
+          {"garbage_bytes", "garbage, which gc frees", use.garbage_bytes},
+          {"unsorted_bytes", "older history or garbage", use.unsorted_bytes, true},
+          {"other_bytes", "writes in flight, other files", use.other_bytes, true}};
 }
 
 }  // namespace lakelet::cli

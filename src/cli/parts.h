@@ -1,4 +1,4 @@
-// The order and the status of a lake's parts, as `lakelet status` and the report page show them.
+// The order, the status and the sizes of a lake's parts, as `lakelet status` and the report page show them.
 #pragma once
 
 #include "lakelet/overview.h"
@@ -13,5 +13,15 @@ std::vector<std::size_t> in_dependency_order(const Overview& overview);
 
 /// Such as "stale: behind orders".
 std::string status_of(const PartOverview& part);
+
+struct StoragePart {
+  const char* key;
+  const char* label;
+  std::uint64_t bytes = 0;
+  /// Whether people are shown it only if it has any bytes.
+  bool is_rare = false;
+};
+
+std::vector<StoragePart> storage_parts(const StorageUse& use);
 
 }  // namespace lakelet::cli

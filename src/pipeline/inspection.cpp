@@ -4,8 +4,10 @@
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
 #include "index/sorter.h"
+#include "pipeline/ties/judgement.h"
 #include "pipeline/view_arrivals.h"
 #include "pipeline/view_planning.h"
+#include "pipeline/view_time.h"
 #include "plan/bound_query.h"
 #include "plan/explanation.h"
 #include "plan/stored_plan.h"
@@ -44,39 +46,77 @@ bool has_other_columns(const Snapshot& snapshot, const ViewDefinition& definitio
   });
 }
 
-using Statuses = std::map<std::string, ViewStatus, NameOrder>;
+constexpr const char* unrepeatable = "its query can give other rows each time that it runs";
 
-const ViewStatus& status_of(const Snapshot& snapshot, const Relation& view, Statuses& known) {
-  const auto [place, is_new] = known.emplace(view.name, ViewStatus{view.name});
-  ViewStatus& status = place->second;
-  for (std::size_t i = 0; is_new && i < view.view->positions.size(); ++i) {
-    const ViewInput& input = view.view->definition->inputs[i];
-    const Relation& relation = snapshot.at(input.name);
-    if (relation.table->id != input.table_id || relation.table->changed != view.view->positions[i].version) {
-      status.behind.push_back(relation.name);
-    }
-    status.stale =
-        status.stale || !status.behind.empty() || (relation.view && status_of(snapshot, relation, known).stale);
+void look_at_time(const DatabasePtr& database, const SnapshotPtr& snapshot, const Relation& view, Staleness& status) {
+  Session session(database, snapshot);
+  try {
+    const bool has_moved = with_lakelet_errors([&] {
+      return has_time_moved(session, {view.name, view.view->definition->settings}, view.view->refreshed_at,
+                            database->environment().now());
+    });
+    if (has_moved) status.reason = "the time has moved on";
+  } catch (const CancelledError&) {
+    throw;
+  } catch (const LakeletError& error) {
+    status.unchecked.emplace(view.name, error.what());
   }
-  return status;
+}
+
+/// `seen` has the inputs as the view read them.
+BufferedRows find_differences(const DatabasePtr& database, const SnapshotPtr& seen, const Relation& view) {
+  Session session(database, seen);
+  const ViewSettings& settings = view.view->definition->settings;
+  Fields fields = view.table->schema->fields;
+  Sorter sorter(session.workspace(), MergeRule::sum);
+  ByteBuffer bytes;
+  const auto count = [&](DataChunk& rows, Weight weight) {
+    const RowEncoder encoder(rows, fields.size(), Equality::sql);
+    for (idx_t row = 0; row < rows.size(); ++row) {
+      bytes.clear();
+      encoder.encode(row, bytes);
+      sorter.add({bytes.view(), {}, weight});
+    }
+  };
+  scan_table(session.workspace(), *view.table, {.fields = fields}, [&](DataChunk& rows) { count(rows, 1); });
+  use_settings_of(settings, view.view->refreshed_at, session.connection());
+  session.connection().start(ViewSpecification{view.name, settings}.sql());
+  while (DataChunk* rows = session.connection().fetch()) count(*rows, -1);
+
+  fields.push_back(weight_field());
+  BufferedRows wrong = make_buffered_rows(session.connection().context(), fields);
+  RowBuffer buffer(types_of(fields));
+  sorter.drain([&](const Entry& entry) {
+    bytes.clear();
+    encode_signed(entry.weight, bytes);
+    buffer.add(entry.key, bytes.view());
+    if (buffer.full()) wrong.rows->Append(buffer.decode());
+  });
+  wrong.rows->Append(buffer.decode());
+  return wrong;
 }
 
 }  // namespace
 
-std::vector<ViewStatus> view_statuses(const Snapshot& snapshot) {
-  Statuses known;
-  std::vector<ViewStatus> statuses;
-  for (const auto& [name, relation] : snapshot.relations) {
-    if (relation.view) statuses.push_back(status_of(snapshot, relation, known));
+Staleness view_staleness(const DatabasePtr& database, const SnapshotPtr& snapshot, const Relation& view, Look look) {
+  const ViewDefinition& definition = *view.view->definition;
+  Staleness status;
+  for (std::size_t i = 0; i < view.view->positions.size(); ++i) {
+    const ViewInput& input = definition.inputs[i];
+    const Relation& relation = snapshot->at(input.name);
+    if (relation.table->id != input.table_id || relation.table->changed != view.view->positions[i].version) {
+      status.behind.push_back(relation.name);
+    }
   }
-  return statuses;
-}
-
-std::optional<std::string> reason_not_to_verify(Log& log, const Snapshot& snapshot, const View& view) {
-  if (view.definition->stability == Stability::unrepeatable)
-    return "its query can give other rows each time that it runs";
-  if (!snapshot_seen_by(log, snapshot, view)) return "the versions of its inputs that it reflects have expired";
-  return std::nullopt;
+  if (definition.stability == Stability::unrepeatable) {
+    status.unchecked.emplace(view.name, unrepeatable);
+  } else if (definition.stability == Stability::time && look == Look::metadata_only) {
+    status.unchecked.emplace(view.name, "the time was not looked at");
+  } else if (definition.stability == Stability::time) {
+    look_at_time(database, snapshot, view, status);
+  }
+  status.stale = !status.behind.empty() || status.reason;
+  return status;
 }
 
 Explanation explain_view(Session& session, const Relation& view) {
@@ -108,39 +148,19 @@ Explanation explain_view(Session& session, const Relation& view) {
   return explanation;
 }
 
-BufferedRows find_wrong_rows(const DatabasePtr& database, const Snapshot& snapshot, const Relation& view) {
+Comparison compare_with_query(const DatabasePtr& database, const Snapshot& snapshot, const Relation& view) {
+  if (view.view->definition->stability == Stability::unrepeatable) return {.skipped = unrepeatable};
   const SnapshotPtr seen = snapshot_seen_by(database->log(), snapshot, *view.view);
-  if (!seen)
-    throw ConflictError(fmt::format("the inputs of {} have just expired", view.name), "refresh it, and try again");
-  Session session(database, seen);
-  const ViewSettings& settings = view.view->definition->settings;
-  Fields fields = view.table->schema->fields;
-  Sorter sorter(session.workspace(), MergeRule::sum);
-  ByteBuffer bytes;
-  const auto count = [&](DataChunk& rows, Weight weight) {
-    const RowEncoder encoder(rows, fields.size(), Equality::sql);
-    for (idx_t row = 0; row < rows.size(); ++row) {
-      bytes.clear();
-      encoder.encode(row, bytes);
-      sorter.add({bytes.view(), {}, weight});
-    }
-  };
-  scan_table(session.workspace(), *view.table, {.fields = fields}, [&](DataChunk& rows) { count(rows, 1); });
-  use_settings_of(settings, view.view->refreshed_at, session.connection());
-  session.connection().start(ViewSpecification{view.name, settings}.sql());
-  while (DataChunk* rows = session.connection().fetch()) count(*rows, -1);
-
-  fields.push_back(weight_field());
-  BufferedRows wrong = make_buffered_rows(session.connection().context(), fields);
-  RowBuffer buffer(types_of(fields));
-  sorter.drain([&](const Entry& entry) {
-    bytes.clear();
-    encode_signed(entry.weight, bytes);
-    buffer.add(entry.key, bytes.view());
-    if (buffer.full()) wrong.rows->Append(buffer.decode());
-  });
-  wrong.rows->Append(buffer.decode());
-  return wrong;
+  if (!seen) return {.skipped = "the versions of its inputs that it reflects have expired"};
+  BufferedRows differences = find_differences(database, seen, view);
+  const std::uint64_t count = differences.rows->Count();
+  if (count == 0) return {};
+  const Verdict verdict = judge_ties(database, seen, view, differences);
+  if (verdict == Verdict::wrong) return {.wrong_rows = std::move(differences)};
+  if (verdict == Verdict::explained) return {.tied_rows = count};
+  return {.skipped =
+              fmt::format("it differs from DuckDB's answer in {}, and its query has ties that cannot be followed",
+                          format_count(count, "row"))};
 }
 
 }  // namespace lakelet

@@ -1,20 +1,26 @@
 // Looking at a view without changing it: how it is kept up to date, and whether its rows are right.
 #pragma once
 
+#include "lakelet/overview.h"
 #include "lakelet/report.h"
-#include "lakelet/status.h"
 #include "query/session.h"
 
 namespace lakelet {
 
-std::vector<ViewStatus> view_statuses(const Snapshot& snapshot);
+/// Of the view itself, whatever the status of its inputs.
+Staleness view_staleness(const DatabasePtr& database, const SnapshotPtr& snapshot, const Relation& view, Look look);
 
 Explanation explain_view(Session& session, const Relation& view);
 
-std::optional<std::string> reason_not_to_verify(Log& log, const Snapshot& snapshot, const View& view);
+struct Comparison {
+  /// Each with a `_weight`: how many too many the view has. None if the view is right, or was skipped.
+  std::optional<BufferedRows> wrong_rows{};
+  /// In how many rows a right view differs from DuckDB's answer.
+  std::uint64_t tied_rows = 0;
+  std::optional<std::string> skipped{};
+};
 
-/// Recomputes the view in DuckDB, at the versions of its inputs and the time that it reflects. Gives the rows that
-/// differ, each with a `_weight`: how many too many the view has.
-BufferedRows find_wrong_rows(const DatabasePtr& database, const Snapshot& snapshot, const Relation& view);
+/// Recomputes the view in DuckDB, at the versions of its inputs and the time that it reflects.
+Comparison compare_with_query(const DatabasePtr& database, const Snapshot& snapshot, const Relation& view);
 
 }  // namespace lakelet

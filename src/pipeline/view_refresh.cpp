@@ -6,6 +6,7 @@
 #include "pipeline/view_arrivals.h"
 #include "pipeline/view_columns.h"
 #include "pipeline/view_planning.h"
+#include "pipeline/view_time.h"
 #include "plan/stored_plan.h"
 #include "table/row_difference.h"
 
@@ -72,6 +73,12 @@ class ViewRefresh {
     const Stability stability = stored_->definition->stability;
     return positions_of(*stored_->definition) != stored_->positions || stability == Stability::unrepeatable ||
            (stability == Stability::time && now_ != stored_->refreshed_at);
+  }
+
+  /// If so, the view must record its new time even though its rows stay, or its status would be stale for good.
+  bool has_new_time() {
+    return stored_->definition->stability == Stability::time &&
+           has_time_moved(session_, view_, stored_->refreshed_at, now_);
   }
 
   PlannedView plan() {
@@ -159,7 +166,8 @@ class ViewRefresh {
     report_.reason = fmt::format("{}{}{}", reason, reason.empty() || planned.plan ? "" : "; ", definition.full_reason);
 
     const bool same_definition = reason.empty() && !planned.plan && definition.inputs == stored_->definition->inputs;
-    if (same_definition && !replaces_table && !changed && view.positions == stored_->positions) return;
+    if (same_definition && !replaces_table && !changed && view.positions == stored_->positions && !has_new_time())
+      return;
     if (same_definition) view.definition = stored_->definition;
     store(std::move(view));
   }
@@ -217,7 +225,7 @@ class ViewRefresh {
     if (has_outgrown_plan(session_, *view.definition, *stored_plan)) {
       PlannedView planned = plan();
       if (!planned.plan || !has_same_join_order(*planned.plan, *stored_plan)) {
-        reorder(std::move(planned));
+        rebuild(std::move(planned), "its inputs have grown, so its joins were ordered again");
         return;
       }
       planned.definition.plan = view.definition->plan;
@@ -233,16 +241,10 @@ class ViewRefresh {
     if (arrivals) arrivals->finish(view.state);
     view.positions = positions_of(*view.definition);
     // Only the time has moved, and not enough to change what the view makes of it.
-    if (view.positions == stored_->positions && view.state == stored_->state) return;
+    if (view.positions == stored_->positions && view.state == stored_->state && !has_new_time()) return;
     view.refreshed_at = now_;
     report_.mode = RefreshMode::incremental;
     store(std::move(view));
-  }
-
-  void reorder(PlannedView planned) {
-    rebuild(std::move(planned), "its inputs have grown, so its joins were ordered again");
-    // The growth since the last planning pays for this, so the work still follows the change, as that policy promises.
-    if (view_.settings.refresh == RefreshPolicy::incremental) report_.mode = RefreshMode::incremental;
   }
 
   Stopwatch stopwatch_;

@@ -106,6 +106,10 @@ nb::dict to_fields(const ViewStatus& status) {
   fields["name"] = status.name;
   fields["stale"] = status.stale;
   fields["behind"] = status.behind;
+  fields["reason"] = status.reason;
+  nb::dict unchecked;
+  for (const auto& [name, why] : status.unchecked) unchecked[to_text(name)] = to_text(why);
+  fields["unchecked"] = unchecked;
   return fields;
 }
 
@@ -156,15 +160,32 @@ nb::dict to_fields(const Explanation& explanation) {
 nb::dict to_fields(const Verification& verification) {
   nb::dict differences;
   nb::dict skipped;
+  nb::dict ties;
   for (const ViewVerification& view : verification.views) {
     if (view.differences) differences[to_text(view.name)] = hold(*view.differences);
     if (view.skipped) skipped[to_text(view.name)] = *view.skipped;
+    if (view.tied_rows != 0) ties[to_text(view.name)] = view.tied_rows;
   }
   nb::dict fields;
   fields["ok"] = verification.ok();
   fields["differences"] = differences;
   fields["skipped"] = skipped;
+  fields["ties"] = ties;
   fields["_text"] = to_text(to_string(verification));
+  return fields;
+}
+
+nb::dict to_fields(const StorageUse& use) {
+  nb::dict fields;
+  fields["total_bytes"] = use.total_bytes();
+  fields["objects"] = use.objects;
+  fields["table_bytes"] = use.table_bytes;
+  fields["state_bytes"] = use.state_bytes;
+  fields["history_bytes"] = use.history_bytes;
+  fields["log_bytes"] = use.log_bytes;
+  fields["garbage_bytes"] = use.garbage_bytes;
+  fields["unsorted_bytes"] = use.unsorted_bytes;
+  fields["other_bytes"] = use.other_bytes;
   return fields;
 }
 

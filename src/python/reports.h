@@ -14,6 +14,7 @@ namespace lakelet::python {
 nb::dict to_fields(const Report& report);
 nb::dict to_fields(const Explanation& explanation);
 nb::dict to_fields(const Verification& verification);
+nb::dict to_fields(const StorageUse& use);
 nb::dict to_fields(const StoreCounts& counts);
 nb::dict to_fields(const Collected& counts);
 nb::dict to_fields(const ChangePlan& plan);

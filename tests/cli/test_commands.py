@@ -60,6 +60,25 @@ def test_status_shows_what_is_stale(lakelet, listing, lake):
     assert listing("verify", lake)["ok"]
 
 
+def test_status_looks_at_files_and_adds_up_the_bytes(lakelet, listing, tmp_path):
+    def statuses():
+        return [line.split(maxsplit=6)[-1] for line in lakelet("status", "shop").stdout.splitlines()[2:4]]
+
+    lakelet("init", "shop")
+    lakelet("run", "shop")
+    assert statuses() == ["up to date", "up to date"]
+    (tmp_path / "shop/data/orders/more.csv").write_text("id\n")
+    assert statuses() == ["stale: 1 new file", "stale: an input is"]
+    (tmp_path / "shop/data").rename(tmp_path / "shop/away")
+    assert statuses()[1] == "unknown: it depends on orders"
+
+    sizes = [file.stat().st_size for file in (tmp_path / "shop/lake").rglob("*") if file.is_file()]
+    storage = listing("status", "shop")["storage"]
+    assert (storage.pop("total_bytes"), storage.pop("objects")) == (sum(sizes), len(sizes))
+    assert sum(storage.values()) == sum(sizes)
+    assert lakelet("status", "shop").stdout.endswith(f"in {len(sizes)} objects)\n")
+
+
 def test_log(lakelet, listing, lake):
     lakelet("sql", lake, "CREATE TABLE u (n INT); INSERT INTO t VALUES (3, 'x')")
     assert [commit["version"] for commit in listing("log", lake)] == [3, 2, 1]

@@ -15,16 +15,14 @@ class WrongViewTest : public testing::Test {
     lake.sql("CREATE TABLE t AS SELECT 1 AS n; CREATE MATERIALIZED VIEW v AS SELECT n + 1 AS m FROM t");
   }
 
-  /// Replaces the view's row, 2, by 7.
-  void tamper() const {
+  /// Replaces the view's rows. By default, its one row 2 becomes 7.
+  void tamper(const std::string& values = "(7)") const {
     Session session(lake.database);
+    const BufferedRows rows = session.connection().execute({"FROM v WHERE false UNION ALL VALUES " + values});
     ChangeWriter writer(session.workspace(), session.transaction().write_target("v"));
     RowDifference difference(session.workspace(), writer);
-    OwnedChunk row({LogicalType::INTEGER});
-    row.SetValue(0, 0, duckdb::Value(7));
-    row.SetCardinality(1);
     difference.replace_all();
-    difference.add(row);
+    for (DataChunk& chunk : rows.rows->Chunks()) difference.add(chunk);
     difference.finish();
     session.writable_transaction().write(writer);
     session.publish("tamper");
@@ -32,10 +30,12 @@ class WrongViewTest : public testing::Test {
 
   std::string wrong_rows() const {
     const SnapshotPtr head = lake.database->log().head();
-    const BufferedRows wrong = find_wrong_rows(lake.database, *head, head->at("v"));
+    const Comparison comparison = compare_with_query(lake.database, *head, head->at("v"));
+    if (!comparison.wrong_rows) return comparison.skipped.value_or("");
     std::string text;
-    for (const auto& row : wrong.rows->Rows())
-      text += row.GetValue(0).ToString() + ":" + row.GetValue(1).ToString() + " ";
+    for (const auto& row : comparison.wrong_rows->rows->Rows())
+      text +=
+          row.GetValue(0).ToString() + ":" + row.GetValue(comparison.wrong_rows->fields.size() - 1).ToString() + " ";
     return text;
   }
 
@@ -58,6 +58,53 @@ TEST_F(WrongViewTest, VerifyShowsTheRowsAndAFullRefreshMendsThem) {
   EXPECT_EQ(wrong_rows(), "");
 }
 
+TEST_F(WrongViewTest, VerifyTellsTiesFromWrongRows) {
+  struct Case {
+    std::string query;
+    std::vector<std::string> right;
+    std::vector<std::string> wrong;
+  };
+  lake.sql("CREATE TABLE u AS FROM (VALUES (1, 10), (1, 20), (2, 30)) v(k, x)");
+  const std::vector<Case> cases{
+      {"SELECT x, row_number() OVER (ORDER BY k) FROM u",
+       {"(10, 1), (20, 2), (30, 3)", "(10, 2), (20, 1), (30, 3)"},
+       {"(10, 1), (20, 1), (30, 3)", "(10, 1), (10, 2), (30, 3)", "(10, 3), (20, 2), (30, 1)", "(10, 1), (30, 3)"}},
+      {"SELECT x FROM u QUALIFY row_number() OVER (ORDER BY k) = 1", {"(10)", "(20)"}, {"(30)", "(10), (20)"}},
+      {"SELECT DISTINCT ON (k) x FROM u", {"(10), (30)", "(20), (30)"}, {"(30)", "(10), (20)", "(10), (20), (30)"}},
+      {"SELECT x FROM u ORDER BY k DESC LIMIT 2", {"(30), (10)", "(30), (20)"}, {"(10), (20)", "(30), (30)", "(30)"}},
+      {"SELECT arg_min(x, k) + 1 FROM u", {"(11)", "(21)"}, {"(31)", "(16)", "(NULL)", "(11), (21)"}},
+      {"SELECT k, any_value(x) FROM u GROUP BY k", {"(1, 10), (2, 30)", "(1, 20), (2, 30)"}, {"(1, 30), (2, 30)"}},
+      {"SELECT list(x) FROM u", {"([30, 10, 20])"}, {"([10, 20])", "([10, 20, 20])"}},
+      {"SELECT string_agg(x) FROM u", {"('30,10,20')"}, {"('10,20')", "('10,20,40')"}},
+      {"SELECT x, lag(x) OVER (ORDER BY k) FROM u",
+       {"(10, NULL), (20, 10), (30, 20)", "(20, NULL), (10, 20), (30, 10)"},
+       {"(10, NULL), (20, 10), (30, NULL)", "(10, 30), (20, 10), (30, 20)"}},
+      {"SELECT x, sum(x) OVER (ORDER BY k ROWS UNBOUNDED PRECEDING) FROM u",
+       {"(10, 10), (20, 30), (30, 60)", "(20, 20), (10, 30), (30, 60)"},
+       {"(10, 10), (20, 30), (30, 61)", "(10, 10), (21, 30), (30, 60)"}},
+      {"SELECT x FROM t ASOF JOIN u ON n >= k", {"(10)", "(20)"}, {"(30)", "(10), (20)"}},
+  };
+  for (const auto& [query, right, wrong] : cases) {
+    lake.sql("CREATE OR REPLACE MATERIALIZED VIEW v AS " + query);
+    for (const std::string& values : right) {
+      tamper(values);
+      EXPECT_EQ(wrong_rows(), "") << query << ": " << values;
+    }
+    for (const std::string& values : wrong) {
+      tamper(values);
+      EXPECT_THAT(wrong_rows(), testing::HasSubstr(":")) << query << ": " << values;
+    }
+  }
+}
+
+TEST_F(WrongViewTest, VerifyShowsOnlyTheRowsThatTiesDoNotExplain) {
+  lake.sql("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT x, row_number() OVER (ORDER BY x // 2) FROM range(3) r(x)");
+  for (const std::string tied : {"(0, 1), (1, 2)", "(0, 2), (1, 1)"}) {
+    tamper(tied + ", (2, 3), (9, 9)");
+    EXPECT_EQ(wrong_rows(), "9:1 ");
+  }
+}
+
 TEST_F(WrongViewTest, ANegativeCountIsAnError) {
   tamper();
   lake.sql("DELETE FROM t");
@@ -73,7 +120,9 @@ TEST_F(WrongViewTest, StateFromAnotherEngineIsBuiltAgain) {
   session.writable_transaction().set_view("v", view);
   session.publish("downgrade");
 
-  EXPECT_EQ(refresh_view(false).reason, "another release of Lakelet planned it");
+  const ViewReport report = refresh_view(false);
+  EXPECT_EQ(report.mode, RefreshMode::full);
+  EXPECT_EQ(report.reason, "another release of Lakelet planned it");
   lake.sql("INSERT INTO t VALUES (5)");
   EXPECT_EQ(refresh_view(false).mode, RefreshMode::incremental);
 }

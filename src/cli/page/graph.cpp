@@ -20,7 +20,7 @@ std::string label_of(const PartOverview& part) { return shortened(escape_control
 
 double width_needed(const PartOverview& part) {
   constexpr double letter_width = 7.3;
-  return std::ceil(letter_width * static_cast<double>(display_width(label_of(part)))) + (part.stale ? 68 : 32);
+  return std::ceil(letter_width * static_cast<double>(display_width(label_of(part)))) + (part.status.stale ? 68 : 32);
 }
 
 /// Puts each part in the column of its depth, and as near as it can to the height of its neighbours.
@@ -94,7 +94,7 @@ Html render_graph(const Overview& overview) {
     const double y = layout.y(position);
     for (const std::size_t input : part.inputs) {
       const double from_x = layout.x(input) + layout.width(input);
-      const bool is_behind = std::ranges::count(part.behind, overview.parts[input].name) != 0;
+      const bool is_behind = std::ranges::count(part.status.behind, overview.parts[input].name) != 0;
       edges += markup(
           R"(<path class="edge{0}" data-from="{1}" data-to="{2}" d="M{3:.0f} {4:.0f}C{5:.0f} {4:.0f} {5:.0f} {6:.0f} {7:.0f} {6:.0f}"/>)",
           is_behind ? " behind" : "", input, position, from_x, layout.y(input) + node_height / 2, (from_x + x) / 2,
@@ -103,9 +103,10 @@ Html render_graph(const Overview& overview) {
     nodes += markup(
         R"svg(<a class="node {0}{1}" data-part="{2}" href="#part-{2}" transform="translate({3:.0f} {4:.0f})"><title>{0} {5}
 {6}</title><rect width="{7}" height="{8}" rx="5"/><circle cx="12" cy="13" r="4"/><text x="22" y="17">{9}</text>{10}</a>)svg",
-        to_string(part.kind), part.stale ? " stale" : "", position, x, y, part.name, status_of(part),
+        to_string(part.kind), part.status.stale ? " stale" : "", position, x, y, part.name, status_of(part),
         layout.width(position), node_height, label_of(part),
-        part.stale ? markup(R"(<text class="flag" x="{}" y="17">stale</text>)", layout.width(position) - 7) : Html());
+        part.status.stale ? markup(R"(<text class="flag" x="{}" y="17">stale</text>)", layout.width(position) - 7)
+                          : Html());
   }
   return markup(
       R"(<svg id="graph" width="{0:.0f}" height="{1:.0f}" viewBox="0 0 {0:.0f} {1:.0f}" aria-label="What reads what">{2}{3}</svg>)",

@@ -117,8 +117,8 @@ Html render_part(const Lake& lake, const Overview& overview, std::size_t positio
       "</summary><div class=\"details\">{8}</div></details>\n",
       position, part.name, to_string(part.kind), part.has_rows() ? format_number(part.rows) : "",
       part.has_rows() ? format_size(part.size_bytes) : "",
-      part.kind == PartKind::view ? format_size(part.state_bytes) : "", part.stale ? "stale" : "faint", status_of(part),
-      details);
+      part.kind == PartKind::view ? format_size(part.state_bytes) : "", part.status.stale ? "stale" : "faint",
+      status_of(part), details);
 }
 
 Html render_counts(const Overview& overview) {
@@ -129,9 +129,22 @@ Html render_counts(const Overview& overview) {
       counts += markup(R"(<li class="{}"><span class="key"></span>{})", to_string(kind),
                        format_count(count, to_string(kind)));
   }
-  const auto stale = std::ranges::count_if(overview.parts, &PartOverview::stale);
-  return counts +=
-         stale == 0 ? markup(R"(<li class="faint">nothing is stale)") : markup(R"(<li class="stale">{} stale)", stale);
+  const auto stale = std::ranges::count_if(overview.parts, [](const PartOverview& part) { return part.status.stale; });
+  const auto unknown = std::ranges::count_if(
+      overview.parts, [](const PartOverview& part) { return !part.status.stale && !part.status.unchecked.empty(); });
+  if (stale != 0) counts += markup(R"(<li class="stale">{} stale)", stale);
+  if (unknown != 0) counts += markup(R"(<li class="faint">{} of unknown status)", unknown);
+  if (stale + unknown == 0) counts += markup(R"(<li class="faint">nothing is stale)");
+  return counts;
+}
+
+Html render_storage(const StorageUse& use) {
+  Html parts;
+  for (const StoragePart& part : storage_parts(use)) {
+    if (part.bytes != 0)
+      parts += markup("{}{} {}", parts.text.empty() ? ": " : "; ", format_size(part.bytes), part.label);
+  }
+  return markup("The lake takes {}{}.", format_size(use.total_bytes()), parts);
 }
 
 /// A project's lake is named after the project.
@@ -157,7 +170,7 @@ std::string render_page(const Lake& lake) {
 <style>{1}</style>
 <header>
 <h1>{0}</h1>
-<p class="faint">Branch {2} at version {3}, as of {4} UTC. Files and outside tables count from their last pull.</p>
+<p class="faint">Branch {2} at version {3}, as of {4} UTC. {9}</p>
 <div class="bar-of-tools"><ul class="counts">{5}</ul>
 <input id="find" type="search" placeholder="Find by name" aria-label="Find by name">
 <label><input id="only-stale" type="checkbox"> Only stale</label>
@@ -172,7 +185,8 @@ std::string render_page(const Lake& lake) {
 </html>
 )",
                 title_of(lake), Html{style}, lake.branch(), overview.version, readable_time(now),
-                render_counts(overview), render_graph(overview), parts, Html{script})
+                render_counts(overview), render_graph(overview), parts, Html{script},
+                render_storage(lake.storage_use()))
       .text;
 }
 
