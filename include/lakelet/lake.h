@@ -100,7 +100,7 @@ class Lake {
   /// For each view, by name. It lists sources' files and asks outside tables for their versions, but reads no rows.
   std::vector<ViewStatus> status() const;
   /// `history` is how many versions and refreshes to list for each part.
-  Overview overview(std::size_t history = 0, Look look = Look::outside) const;
+  Overview overview(std::size_t history = 0, OverviewScope scope = OverviewScope::outside) const;
   /// It lists the lake's objects, and reads a bounded number of commits.
   StorageUse storage_use() const;
   /// Recomputes the views (by default, all) in DuckDB at the versions that they reflect, and compares.

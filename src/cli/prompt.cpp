@@ -16,7 +16,7 @@ std::string bare_word(const std::string& line) {
 std::vector<std::string> names_in(const Lake& lake) {
   std::vector<std::string> names;
   try {
-    for (const PartOverview& part : lake.overview(0, Look::metadata_only).parts) {
+    for (const PartOverview& part : lake.overview(0, OverviewScope::metadata_only).parts) {
       if (!part.has_rows()) continue;
       names.push_back(part.name);
       for (const Column& column : part.columns) names.push_back(column.name);

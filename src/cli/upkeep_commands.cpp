@@ -66,7 +66,7 @@ ExitStatus execute(const MaintainCommand& command, const Options& options, Outpu
   std::vector<Table> tables;
   for (const std::string& name : command.tables) tables.push_back(lake.table(name));
   for (const PartOverview& part :
-       command.tables.empty() ? lake.overview(0, Look::metadata_only).parts : std::vector<PartOverview>()) {
+       command.tables.empty() ? lake.overview(0, OverviewScope::metadata_only).parts : std::vector<PartOverview>()) {
     if (part.has_rows()) tables.push_back(lake.table(part.name));
   }
   JsonTree json = JsonTree::object();

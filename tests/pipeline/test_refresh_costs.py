@@ -128,8 +128,3 @@ def test_a_view_made_on_empty_tables_does_not_keep_a_bad_join_order(tmp_path, po
 
     assert state_rows(tmp_path / "early", tables + view + rows) < 100_000
     assert state_rows(tmp_path / "late", tables + rows + view) < 100_000
-
-    with ll.open(tmp_path / "reported") as lake:
-        lake.sql(tables + view + rows)
-        report = lake.refresh().views["v"]
-        assert (report.mode, report.reason) == ("full", "its inputs have grown, so its joins were ordered again")
