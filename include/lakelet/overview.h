@@ -44,7 +44,7 @@ struct PartOverview {
 };
 
 /// Whether to look beyond the lake's metadata: at the time, at sources' files, and at outside tables.
-enum class Look : std::uint8_t { outside, metadata_only };
+enum class OverviewScope : std::uint8_t { outside, metadata_only };
 
 struct Overview {
   Version version = 0;

@@ -54,8 +54,8 @@ bool inherit(const Staleness& input, Staleness& status) {
 
 class Survey {
  public:
-  Survey(DatabasePtr database, Look look)
-      : database_(std::move(database)), log_(database_->log()), head_(log_.head()), look_(look) {}
+  Survey(DatabasePtr database, OverviewScope scope)
+      : database_(std::move(database)), log_(database_->log()), head_(log_.head()), scope_(scope) {}
 
   Overview run(std::size_t history) {
     for (const auto& [name, relation] : head_->relations) {
@@ -66,7 +66,7 @@ class Survey {
       PartOverview& part = parts_[positions_.at(name)];
       if (relation.source) part.status = source_staleness(relation);
       if (!relation.view) continue;
-      part.status = view_staleness(database_, head_, relation, look_);
+      part.status = view_staleness(database_, head_, relation, scope_);
       for (const ViewInput& input : relation.view->definition->inputs) add_input(part, input.name);
     }
     for (const auto& [name, step] : head_->records.steps) add_step(name, *step);
@@ -82,7 +82,7 @@ class Survey {
 
  private:
   Staleness source_staleness(const Relation& source) const {
-    if (look_ == Look::metadata_only) return {.unchecked = {{source.name, "it was not looked at"}}};
+    if (scope_ == OverviewScope::metadata_only) return {.unchecked = {{source.name, "it was not looked at"}}};
     Session session(database_, head_);
     const auto [news, obstacle] = look_at_source(session, source);
     if (!obstacle.empty()) return {.unchecked = {{source.name, obstacle}}};
@@ -136,7 +136,7 @@ class Survey {
   DatabasePtr database_;
   Log& log_;
   SnapshotPtr head_;
-  Look look_;
+  OverviewScope scope_;
   std::vector<PartOverview> parts_;
   /// Of tables, sources and views.
   std::map<std::string, std::size_t, NameOrder> positions_;
@@ -149,8 +149,8 @@ std::string to_string(PartKind kind) {
   return words.at(static_cast<std::size_t>(kind));
 }
 
-Overview Lake::overview(std::size_t history, Look look) const {
-  return with_lakelet_errors([&] { return Survey(state_->database(), look).run(history); });
+Overview Lake::overview(std::size_t history, OverviewScope scope) const {
+  return with_lakelet_errors([&] { return Survey(state_->database(), scope).run(history); });
 }
 
 std::vector<ViewStatus> Lake::status() const {

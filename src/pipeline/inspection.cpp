@@ -98,7 +98,8 @@ BufferedRows find_differences(const DatabasePtr& database, const SnapshotPtr& se
 
 }  // namespace
 
-Staleness view_staleness(const DatabasePtr& database, const SnapshotPtr& snapshot, const Relation& view, Look look) {
+Staleness view_staleness(const DatabasePtr& database, const SnapshotPtr& snapshot, const Relation& view,
+                         OverviewScope scope) {
   const ViewDefinition& definition = *view.view->definition;
   Staleness status;
   for (std::size_t i = 0; i < view.view->positions.size(); ++i) {
@@ -110,7 +111,7 @@ Staleness view_staleness(const DatabasePtr& database, const SnapshotPtr& snapsho
   }
   if (definition.stability == Stability::unrepeatable) {
     status.unchecked.emplace(view.name, unrepeatable);
-  } else if (definition.stability == Stability::time && look == Look::metadata_only) {
+  } else if (definition.stability == Stability::time && scope == OverviewScope::metadata_only) {
     status.unchecked.emplace(view.name, "the time was not looked at");
   } else if (definition.stability == Stability::time) {
     look_at_time(database, snapshot, view, status);

@@ -8,7 +8,8 @@
 namespace lakelet {
 
 /// Of the view itself, whatever the status of its inputs.
-Staleness view_staleness(const DatabasePtr& database, const SnapshotPtr& snapshot, const Relation& view, Look look);
+Staleness view_staleness(const DatabasePtr& database, const SnapshotPtr& snapshot, const Relation& view,
+                         OverviewScope scope);
 
 Explanation explain_view(Session& session, const Relation& view);
 
