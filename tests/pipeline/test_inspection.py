@@ -57,3 +57,14 @@ def test_epsilon_says_whether_a_rerun_gives_the_same_bits(lake, query, epsilon):
     lake.sql("CREATE TABLE t (x DOUBLE)")
     lake.create_view("v", query)
     assert lake.explain("v").epsilon == epsilon
+
+
+@pytest.mark.parametrize("policy", ["auto", "incremental"])
+def test_a_rebuild_for_a_new_join_order_is_reported_as_full(lake, policy):
+    lake.sql("""CREATE TABLE a AS SELECT range AS id, range AS kind FROM range(5); CREATE TABLE b AS FROM a;
+        CREATE TABLE links AS SELECT range % 5 AS a, range % 5 AS b FROM range(2000)""")
+    query = "SELECT count(*) FROM a JOIN b ON a.kind = b.kind JOIN links ON links.a = a.id AND links.b = b.id"
+    lake.create_view("v", query, refresh=policy)
+    lake.sql("INSERT INTO a SELECT range, range % 20 FROM range(20000); INSERT INTO b FROM a")
+    report = lake.refresh().views["v"]
+    assert (report.mode, report.reason) == ("full", "its inputs have grown, so its joins were ordered again")

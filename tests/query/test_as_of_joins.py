@@ -70,3 +70,10 @@ def test_joins_can_be_chained_filtered_and_written(lake):
         ASOF LEFT JOIN t c ON b.moment > c.moment AND a.moment - c.moment > 3
         WHERE a.moment <> 2""")
     assert tuples(lake.sql("FROM found")) == [(3, 1, None), (4, 2, 0), (5, 3, 1)]
+
+
+def test_a_further_condition_may_read_columns_that_the_result_lacks(lake):
+    lake.sql("CREATE TABLE t AS SELECT i % 2 AS k, i AS moment, repeat('x', i) AS word FROM range(6) r(i)")
+    query = """SELECT b.moment FROM t a ASOF LEFT JOIN t b
+        ON a.k = b.k AND a.moment > b.moment AND len(a.word) + len(b.word) > 3"""
+    assert tuples(lake.sql(query)) == [(1,), (2,), (3,), (None,), (None,), (None,)]
