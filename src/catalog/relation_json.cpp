@@ -23,8 +23,7 @@ Json encode_view(const View& view, const View* previous, const TableEncoder& enc
   }
   Json& versions = json["versions"] = Json::array();
   for (const ReadPosition& position : view.positions) versions.push_back(encoder.version(position.version));
-  Json& state = json["state"] = Json::array();
-  for (const Index& index : view.state) state.push_back(encoder.index(index, earlier_state(previous, state.size())));
+  json["state"] = encode_view_state(view, previous, encoder);
   return json;
 }
 
@@ -43,6 +42,12 @@ std::shared_ptr<const View> decode_view(const Json& json, const View* previous, 
 }
 
 }  // namespace
+
+Json encode_view_state(const View& view, const View* previous, const TableEncoder& encoder) {
+  Json state = Json::array();
+  for (const Index& index : view.state) state.push_back(encoder.index(index, earlier_state(previous, state.size())));
+  return state;
+}
 
 Json encode_definition(const ViewDefinition& definition, const TableEncoder& encoder) {
   Json json{{"query", definition.settings.query},

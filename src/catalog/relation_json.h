@@ -13,6 +13,7 @@ Relation decode_relation(const std::string& name, const Json& json, const Relati
 /// Without its version and time. None unless that commit refreshed a view.
 std::optional<RefreshInfo> decode_refresh(const Json& relation);
 
+Json encode_view_state(const View& view, const View* previous, const TableEncoder& encoder);
 Json encode_definition(const ViewDefinition& definition, const TableEncoder& encoder);
 std::shared_ptr<const ViewDefinition> decode_definition(const Json& json, const TableDecoder& decoder);
 
