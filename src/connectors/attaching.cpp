@@ -56,6 +56,11 @@ AttachedByName<Sink>::Pointer attached_sink(Database& database, const std::strin
   if (attached && describe_sink(database, *attached->connector, record.view, record.from_project) == record) {
     return attached;
   }
+  const auto made = remembered_sink(database, name, record);
+  return made ? database.attachments().sinks.set(name, made->connector) : nullptr;
+}
+
+AttachedByName<Sink>::Pointer remembered_sink(Database& database, const std::string& name, const SinkRecord& record) {
   if (record.kind.empty()) return nullptr;
   ConnectorSettings settings{record.kind, record.settings};
   // The place that a project's sink was given may belong to the original, of which this lake is a copy.
@@ -64,7 +69,7 @@ AttachedByName<Sink>::Pointer attached_sink(Database& database, const std::strin
                             "run its project with `lakelet run`, which tells the lake where the sink is now");
   }
   const StoredSinkOptions options{name, record.app_id, {record.floats}, settings.values.erase("take_over") != 0};
-  return database.attachments().sinks.set(name, make_sink(database.options(), settings, options));
+  return std::make_shared<Attached<Sink>>(make_sink(database.options(), settings, options), 0);
 }
 
 std::string lake_address(Database& database) {

@@ -17,6 +17,8 @@ std::shared_ptr<Sink> make_sink(const Options& options, const ConnectorSettings&
 /// Both are null for a user's own object that has not been added since the lake was opened.
 AttachedByName<VersionedSource>::Pointer attached_source(Database& database, const Relation& relation);
 AttachedByName<Sink>::Pointer attached_sink(Database& database, const std::string& name, const SinkRecord& record);
+/// A new object for a sink of any branch, which is not attached. Null for a user's own.
+AttachedByName<Sink>::Pointer remembered_sink(Database& database, const std::string& name, const SinkRecord& record);
 
 /// What a lake remembers of them. Neither has a position.
 Source describe_source(const VersionedSource& source, const SourceOptions& options);
