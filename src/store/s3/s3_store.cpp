@@ -1,5 +1,6 @@
 #include "store/s3/s3_store.h"
 
+#include "lakelet/error.h"
 #include "store/s3/upload.h"
 
 namespace lakelet {
@@ -45,6 +46,44 @@ class S3Store::Writer final : public ObjectWriter {
   S3Upload upload_;
   Bytes chunk_;
   std::uint64_t chunks_ = 0;
+};
+
+/// Garbage collection cuts dead state off a record, which gives the object a new ETag and leaves its other bytes as
+/// they were. Whoever reads them checks them, so a read may follow the object to its new version.
+class S3Store::CommittedReader final : public ObjectReader {
+ public:
+  CommittedReader(S3Store& store, std::string bucket_key, const ObjectVersion& version)
+      : store_(store), key_(std::move(bucket_key)), reader_(reader_of(version)) {}
+
+  std::uint64_t size_bytes() const override { return current()->size_bytes(); }
+  void drop_copies() const override { current()->drop_copies(); }
+  void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override {
+    const std::shared_ptr<const S3Reader> reader = current();
+    try {
+      return reader->read(offset, size_bytes, out);
+    } catch (const CorruptDataError&) {
+      const std::optional<ObjectVersion> version = store_.bucket_.head(key_);
+      if (!version || *version == reader->version()) throw;
+      store_.learn(key_, *version);
+      const std::scoped_lock lock(mutex_);
+      reader_ = reader_of(*version);
+    }
+    current()->read(offset, size_bytes, out);
+  }
+
+ private:
+  std::shared_ptr<const S3Reader> reader_of(const ObjectVersion& version) const {
+    return std::make_shared<const S3Reader>(store_.reading_, key_, version, true);
+  }
+  std::shared_ptr<const S3Reader> current() const {
+    const std::scoped_lock lock(mutex_);
+    return reader_;
+  }
+
+  S3Store& store_;
+  std::string key_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const S3Reader> reader_;
 };
 
 std::string S3Store::address(const std::string& key) const {
@@ -115,7 +154,7 @@ std::unique_ptr<ObjectReader> S3Store::open_cached(const std::string& key) {
     if (!version) return nullptr;
     learn(bucket_key, *version);
   }
-  return std::make_unique<S3Reader>(reading_, bucket_key, *version, true);
+  return std::make_unique<CommittedReader>(*this, bucket_key, *version);
 }
 
 bool S3Store::holds_any(const std::vector<std::string>& keys) {

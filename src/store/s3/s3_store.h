@@ -32,6 +32,7 @@ class S3Store final : public ObjectStore {
   std::string address(const std::string& key) const override;
 
  private:
+  class CommittedReader;
   class Writer;
 
   std::string key_in_bucket(const std::string& key) const;
