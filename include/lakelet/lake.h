@@ -79,9 +79,14 @@ class Lake {
   Version merge_branch(const std::string& name);
   /// Brings the table back as it was, in a new commit.
   Table restore(const std::string& name, Version version);
-  /// The branch's retained commits, newest first.
-  std::vector<CommitInfo> history() const;
+  /// The branch's retained commits, newest first: at most `limit`, and with `table` only those that touched it. It
+  /// reads no further back than it has to.
+  std::vector<CommitInfo> history(std::size_t limit = SIZE_MAX, const std::optional<std::string>& table = {}) const;
 
+  /// Has refreshes and runs expire and collect older history by themselves, sparing what any view, step or sink has yet
+  /// to read. With no value, all history stays. It is stored in the lake, and only main may set it.
+  void set_retention(std::optional<std::chrono::microseconds> age);
+  std::optional<std::chrono::microseconds> retention() const;
   /// Forgets older versions on every branch, but none that a branch or a tag is at. Says how many.
   std::uint64_t expire_snapshots(const Cutoff& older_than);
   /// Deletes what no retained version needs. GarbageCollectionAborted, and nothing deleted, if metadata is unreadable.

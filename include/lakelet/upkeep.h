@@ -3,6 +3,8 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
+#include <string>
 
 #include "lakelet/history.h"
 
@@ -13,6 +15,8 @@ struct CollectionOptions {
   std::chrono::microseconds grace_period = std::chrono::hours(1);
   /// Whether only to count.
   bool dry_run = false;
+  /// If it is set, older versions are first forgotten, as by `expire_snapshots`. A dry run only counts those too.
+  std::optional<Cutoff> older_than{};
 };
 
 /// How many objects of each kind were deleted.
@@ -20,11 +24,24 @@ struct Collected {
   /// Parquet files, runs and what goes with them.
   std::uint64_t data = 0;
   std::uint64_t blobs = 0;
-  /// Expired commits that were shrunk to a stub.
+  /// Records of commits that were deleted or shrunk.
   std::uint64_t records = 0;
   std::uint64_t checkpoints = 0;
   /// Leases and half-written records of processes that died.
   std::uint64_t leftovers = 0;
+  /// What all of these took.
+  std::uint64_t bytes = 0;
+
+  /// How many versions `older_than` forgot.
+  std::uint64_t expired = 0;
+  /// What nothing needs any more, but stays until the grace period has passed.
+  std::uint64_t held_back = 0;
+  std::uint64_t held_back_bytes = 0;
+
+  std::uint64_t objects() const { return data + blobs + records + checkpoints + leftovers; }
 };
+
+/// Reads an age such as "30d": a number, and one of s, m, h, d and w. InvalidInputError for any other text.
+std::chrono::microseconds parse_age(const std::string& text);
 
 }  // namespace lakelet

@@ -40,7 +40,7 @@ from lakelet.errors import (
 from lakelet.facts import Fact, NotNull, Range, Unique
 from lakelet.file_source import FileSource
 from lakelet.filters import Filter
-from lakelet.history import ChangePlan, CommitInfo, FragmentChanges, TableSnapshot
+from lakelet.history import ChangePlan, Collected, CommitInfo, FragmentChanges, TableSnapshot
 from lakelet.iceberg import IcebergSink, IcebergSource
 from lakelet.lake import Lake, open
 from lakelet.reports import (
@@ -87,6 +87,7 @@ __all__ = [
     "ChangePlan",
     "CheckError",
     "ColumnWriter",
+    "Collected",
     "CommitInfo",
     "ConcurrentWriteError",
     "ConflictError",

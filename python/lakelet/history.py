@@ -15,6 +15,21 @@ class CommitInfo:
     tables: list[str]
 
 
+class Collected(dict[str, int]):
+    """How many objects of each kind a garbage collection deleted or shrank.
+
+    `bytes` is what those took, and `expired` counts the versions that it forgot. `held_back` objects of
+    `held_back_bytes` are garbage too, but stay until the grace period has passed.
+    """
+
+    def __init__(self, counts: dict[str, int], bytes: int, expired: int, held_back: int, held_back_bytes: int) -> None:
+        super().__init__(counts)
+        self.bytes = bytes
+        self.expired = expired
+        self.held_back = held_back
+        self.held_back_bytes = held_back_bytes
+
+
 @dataclass(frozen=True)
 class TableSnapshot:
     """One version of a table."""

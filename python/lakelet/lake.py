@@ -27,7 +27,7 @@ from lakelet.data import Data, Streams, exact_schema, is_empty_list
 from lakelet.errors import InvalidInputError
 from lakelet.facts import Fact
 from lakelet.file_source import FileSource, reading_options
-from lakelet.history import CommitInfo
+from lakelet.history import Collected, CommitInfo
 from lakelet.reports import (
     ExplainedOperator,
     ExplainedShard,
@@ -245,17 +245,43 @@ class Lake:
         """Brings a table back as it was, with its columns and row ids, in a new commit."""
         return Table(self._lake.restore(name, at_least(0, version, "version")))
 
-    def history(self) -> list[CommitInfo]:
-        """Gives the branch's retained commits, newest first."""
-        return [CommitInfo(**converted(commit, "time", time_at)) for commit in self._lake.history()]
+    def history(self, limit: int | None = None) -> list[CommitInfo]:
+        """Gives the branch's retained commits, newest first. With `limit`, it reads only that many."""
+        commits = self._lake.history(None if limit is None else at_least(0, limit, "limit"))
+        return [CommitInfo(**converted(commit, "time", time_at)) for commit in commits]
+
+    def set_retention(self, age: timedelta | None) -> None:
+        """Has refreshes and runs expire and collect older history by themselves. With `None`, all history stays.
+
+        They spare what any view, step or sink has yet to read. It is stored in the lake, and only `main` may set it.
+        """
+        self._lake.set_retention(None if age is None else microseconds(age, "the retention"))
+
+    @property
+    def retention(self) -> timedelta | None:
+        """How much history the lake keeps by itself, or `None` if it keeps all."""
+        age = self._lake.retention()
+        return None if age is None else timedelta(microseconds=age)
 
     def expire_snapshots(self, older_than: date | timedelta | str) -> int:
         """Forgets the versions before a time or beyond an age, and says how many. Branch heads and tags stay."""
         return self._lake.expire_snapshots(cutoff(older_than))
 
-    def garbage_collect(self, grace_period: timedelta = timedelta(hours=1), dry_run: bool = False) -> dict[str, int]:
-        """Deletes what has been unreachable for `grace_period`, and counts it by kind. `dry_run` only counts."""
-        return self._lake.garbage_collect(microseconds(grace_period, "grace_period"), bool(dry_run))
+    def garbage_collect(
+        self,
+        grace_period: timedelta = timedelta(hours=1),
+        dry_run: bool = False,
+        *,
+        older_than: date | timedelta | str | None = None,
+    ) -> Collected:
+        """Deletes what has been unreachable for `grace_period`, and counts it by kind. `dry_run` only counts.
+
+        With `older_than` it first forgets older versions, as `expire_snapshots` does.
+        """
+        before = None if older_than is None else cutoff(older_than)
+        return Collected(
+            **self._lake.garbage_collect(microseconds(grace_period, "grace_period"), bool(dry_run), before)
+        )
 
     def check(self) -> list[str]:
         """Reads and checksums everything that is reachable, and describes each problem."""

@@ -2,12 +2,14 @@
 #include "api/commit.h"
 #include "api/open_lake.h"
 #include "api/transactions.h"
+#include "catalog/expiry.h"
 #include "catalog/history.h"
 #include "catalog/refs.h"
 #include "editing/row_edits.h"
 #include "pipeline/branch_merge.h"
 #include "upkeep/check.h"
 #include "upkeep/collection.h"
+#include "upkeep/retention.h"
 
 namespace lakelet {
 namespace {
@@ -65,19 +67,49 @@ Table Lake::restore(const std::string& name, Version version) {
   });
 }
 
-std::vector<CommitInfo> Lake::history() const { return list_commits(state_->database()->log()); }
+std::vector<CommitInfo> Lake::history(std::size_t limit, const std::optional<std::string>& table) const {
+  return list_commits(state_->database()->log(), limit, table);
+}
+
+void Lake::set_retention(std::optional<std::chrono::microseconds> age) {
+  with_lakelet_errors(
+      [&] { lakelet::set_retention(*state_->database(), age ? std::optional(HistoryRetention{*age}) : std::nullopt); });
+}
+
+std::optional<std::chrono::microseconds> Lake::retention() const {
+  const std::optional<HistoryRetention> retention = state_->database()->log().latest()->retention;
+  return retention ? std::optional(retention->age) : std::nullopt;
+}
 
 std::uint64_t Lake::expire_snapshots(const Cutoff& older_than) {
-  return state_->call([&](Session& session) {
-    const std::uint64_t count =
-        session.writable_transaction().expire(resolve_cutoff(older_than, session.database().environment()));
-    lakelet::commit(session, {.operation = expiry_operation, .replay = Replay::never});
-    return count;
+  const DatabasePtr database = state_->database();
+  database->check_writable();
+  const Timestamp time = resolve_cutoff(older_than, database->environment());
+  std::uint64_t count = 0;
+  with_reserve(database->log(), [&] {
+    state_->call([&](Session& session) {
+      count = session.writable_transaction().expire(time);
+      lakelet::commit(session, {.operation = expiry_operation, .replay = Replay::never});
+    });
   });
+  return count;
 }
 
 Collected Lake::garbage_collect(const CollectionOptions& options) {
-  return state_->call([&](Session& session) { return collect_garbage(session, options); });
+  if (options.grace_period.count() < 0) throw InvalidInputError("grace_period is negative", "give zero or more");
+  Expiry expiry;
+  if (options.older_than && !options.dry_run) expiry.versions = expire_snapshots(*options.older_than);
+  return state_->call([&](Session& session) {
+    if (options.older_than && options.dry_run) {
+      Log& log = session.database().log();
+      const LakePtr lake = log.latest();
+      expiry = plan_expiry(log, *lake, lake->retained_from,
+                           resolve_cutoff(*options.older_than, session.database().environment()));
+    }
+    Collected counts = collect_garbage(session, options, expiry.retained_from);
+    counts.expired = expiry.versions;
+    return counts;
+  });
 }
 
 std::vector<std::string> Lake::check() const {

@@ -42,6 +42,8 @@ Json encode_ref(const Ref& ref) {
   for (const auto& [name, relation] : head.relations)
     json["relations"][name] = encode_relation(relation, nullptr, encoder);
   encode_records(head.records, {}, json);
+  if (ref.pin) json["pin"]["version"] = ref.pin->version;
+  if (ref.pin && ref.pin->time) json["pin"]["time"] = encode_time(*ref.pin->time);
   return json;
 }
 
@@ -55,7 +57,32 @@ Ref decode_ref(const Json& json, const TableDecoder& decoder) {
           {},
           std::make_shared<const Snapshot>(std::move(head))};
   for (const Json& ancestor : json.at("ancestors")) ref.ancestors.push_back({ancestor.at(0), ancestor.at(1)});
+  if (const auto pin = json.find("pin"); pin != json.end()) {
+    if (ref.ancestors.empty()) throw std::invalid_argument("a pin has no branch");
+    ref.pin = Ref::Pin{pin->at("version")};
+    if (pin->contains("time")) ref.pin->time = decode_time(pin->at("time"));
+  }
   return ref;
+}
+
+Json encode_retention(const std::optional<HistoryRetention>& retention) {
+  return retention ? Json{{"micros", retention->age.count()}, {"from_project", retention->from_project}} : Json();
+}
+
+std::optional<HistoryRetention> decode_retention(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  const std::chrono::microseconds age(json.at("micros").get<std::int64_t>());
+  if (age.count() < 0) throw std::invalid_argument("its retention is negative");
+  return HistoryRetention{age, json.at("from_project")};
+}
+
+/// Lists the features without which a reader would mistake the commit or the checkpoint.
+void list_features(Json& json) {
+  const auto is_pin = [](const Json& ref) { return ref.contains("pin"); };
+  if (json.contains("floor")) json["features"].push_back(floor_feature);
+  if (json.contains("retain") ||
+      (json.contains("refs") && std::any_of(json["refs"].begin(), json["refs"].end(), is_pin)))
+    json["features"].push_back(retention_feature);
 }
 
 Json encode_heading(Version version, Timestamp time, RowId next_row_id) {
@@ -71,11 +98,40 @@ void decode_lake(const Record& record, LakeState& lake) {
   lake.next_row_id = json.at("next_row_id");
   lake.retained_from = json.value("retained_from", lake.retained_from);
   lake.collected_before = json.value("collected_before", lake.collected_before);
+  lake.floor = json.value("floor", lake.floor);
+  if (lake.floor > lake.version) throw std::invalid_argument("its floor is above it");
+  if (json.contains("retain")) lake.retention = decode_retention(json.at("retain"));
   if (!json.contains("refs")) return;
   for (const auto& [name, ref] : json.at("refs").items()) {
     lake.refs.erase(name);
     if (!ref.is_null()) lake.refs.emplace(name, decode_ref(ref, TableDecoder(record)));
   }
+}
+
+Relation without_state(Relation relation) {
+  if (!relation.view) return relation;
+  View view = *relation.view;
+  view.state.clear();
+  relation.view = std::make_shared<const View>(std::move(view));
+  return relation;
+}
+
+/// The payload takes extents in the order in which they are encoded, so this comes after all else. `encoders` has that
+/// of each view with state, by name.
+void encode_state(const BranchUpdate& update, const Snapshot& parent,
+                  const std::map<std::string, TableEncoder>& encoders, Payload& payload, Json& json) {
+  if (encoders.empty()) return;
+  ByteBuffer before;
+  payload.append_to(before);
+  for (const auto& [name, relation, changes] : update.updates) {
+    if (!encoders.contains(name)) continue;
+    const Relation* previous = parent.find(name);
+    json["relations"][name]["view"]["state"] =
+        encode_view_state(*relation->view, previous != nullptr ? previous->view.get() : nullptr, encoders.at(name));
+  }
+  // An empty piece is placed where the payload ends.
+  const std::uint64_t end = payload.add({"", 0, 0, std::make_shared<Staged>(ByteBuffer())}).offset;
+  if (end > before.size()) json["state_tail"] = {before.size(), end - before.size(), checksum(before.view())};
 }
 
 /// Each table's provisional ids start anew, so each gets a stretch of the counter.
@@ -87,12 +143,14 @@ void encode_update(const BranchUpdate& update, const LakeState& lake, Payload& p
   if (!update.included.empty()) json["included"] = update.included;
   json["relations"] = Json::object();
   RowId next_row_id = lake.next_row_id;
+  std::map<std::string, TableEncoder> state_encoders;
   for (const auto& [name, relation, changes] : update.updates) {
     Json& item = json["relations"][name];
     if (!relation) continue;
     const TableEncoder encoder(payload, lake.version + 1, next_row_id);
     const Relation* previous = parent.find(name);
-    item = encode_relation(*relation, previous, encoder);
+    item = encode_relation(without_state(*relation), previous, encoder);
+    if (relation->view && !relation->view->state.empty()) state_encoders.emplace(name, encoder);
     if (!item.contains("table")) continue;
     if (previous == nullptr || previous->table->id != relation->table->id)
       previous = parent.find_by_id(relation->table->id);
@@ -107,6 +165,7 @@ void encode_update(const BranchUpdate& update, const LakeState& lake, Payload& p
   json["next_row_id"] = next_row_id;
   const Stamp commit{lake.refs.at(update.branch).id, lake.version + 1};
   encode_records(update.records, {commit, {lake.next_row_id, next_row_id}}, json);
+  encode_state(update, parent, state_encoders, payload, json);
 }
 
 /// History is walked along such links, which must therefore lead back.
@@ -147,7 +206,10 @@ Json encode_commit(const Proposal& proposal, Timestamp time, const LakeState& pa
     json["fenced"] = proposal.fence->keys;
     json["collected_before"] = proposal.fence->collected_before;
     json["whole_records"] = proposal.fence->whole_records;
+    if (proposal.fence->floor != 0) json["floor"] = proposal.fence->floor;
   }
+  if (proposal.retention) json["retain"] = encode_retention(*proposal.retention);
+  list_features(json);
   return json;
 }
 
@@ -157,14 +219,13 @@ Json encode_first_commit(Timestamp time) {
   return json;
 }
 
-Json encode_stub(const Json& metadata) {
-  Json stub = Json::object();
-  stub["stub"] = true;
-  for (const char* kept : {"version", "time", "operation", "message", "branch", "parent", "names"}) {
-    if (metadata.contains(kept)) stub[kept] = metadata.at(kept);
-  }
-  if (!metadata.contains("relations")) return stub;
-  for (const auto& [name, relation] : metadata.at("relations").items()) stub["names"].push_back(name);
+Json encode_stub(const Commit& commit, Version version) {
+  Json stub{{"stub", true}, {"version", version}, {"time", encode_time(commit.time)}, {"operation", commit.operation}};
+  if (commit.message) stub["message"] = *commit.message;
+  if (!commit.names.empty()) stub["names"] = commit.names;
+  if (commit.branch.empty()) return stub;
+  stub["branch"] = commit.branch;
+  stub["parent"] = commit.parent;
   return stub;
 }
 
@@ -178,7 +239,10 @@ Commit decode_commit(const Record& record) {
   commit.parent = backward_link(json.value("parent", Version{0}), record);
   commit.is_stub = json.value("stub", false);
   if (json.contains("fenced"))
-    commit.fence = {json.at("fenced"), json.at("collected_before"), json.at("whole_records")};
+    commit.fence = {json.at("fenced"), json.at("collected_before"), json.at("whole_records"),
+                    json.value("floor", Version{0})};
+  if (const auto tail = json.find("state_tail"); tail != json.end())
+    commit.state = {tail->at(0), tail->at(1), tail->at(2)};
   if (json.contains("names")) json.at("names").get_to(commit.names);
   if (!json.contains("relations")) return commit;
   for (const auto& [name, relation] : json.at("relations").items()) {
@@ -213,6 +277,9 @@ Json encode_checkpoint(const LakeState& lake) {
   json["collected_before"] = lake.collected_before;
   json["fence"] = lake.fence;
   for (const auto& [name, ref] : lake.refs) json["refs"][name] = encode_ref(ref);
+  if (lake.floor != 0) json["floor"] = lake.floor;
+  if (lake.retention) json["retain"] = encode_retention(lake.retention);
+  list_features(json);
   return json;
 }
 

@@ -26,10 +26,11 @@ struct BranchUpdate {
 
 /// Garbage collection's notice of what it is about to delete.
 struct Fence {
-  std::set<std::string> keys;
+  std::set<std::string> keys{};
   Version collected_before = 0;
-  /// The records before that one which were not yet stubs.
-  std::set<Version> whole_records;
+  /// The records before that one which were not yet stubs, from the floor on.
+  std::set<Version> whole_records{};
+  Version floor = 0;
 };
 
 /// A commit that is ready to follow one particular parent.
@@ -41,6 +42,17 @@ struct Proposal {
   std::map<std::string, std::optional<Ref>> refs{};
   Version retained_from = 0;
   std::optional<Fence> fence{};
+  /// Set to change the lake's retention, or to take it away.
+  std::optional<std::optional<HistoryRetention>> retention{};
+};
+
+/// A record's payload ends with the state of views, so that the end can be cut off once no head needs it.
+struct StateTail {
+  /// Where it starts in the payload.
+  std::uint64_t offset = 0;
+  std::uint64_t size_bytes = 0;
+  /// The checksum of the payload before it.
+  Checksum checksum_before = 0;
 };
 
 /// What is remembered of a commit, to follow history.
@@ -55,28 +67,33 @@ struct Commit {
     std::optional<RunMark> mark{};
   };
 
-  Timestamp time;
-  std::string operation;
-  std::optional<std::string> message;
+  Timestamp time{};
+  std::string operation{};
+  std::optional<std::string> message{};
   /// Empty if it moved no branch.
-  std::string branch;
+  std::string branch{};
   Version parent = 0;
   /// Whether this is all that is left of it.
   bool is_stub = false;
+  /// Whether not even that is known, as for most commits below the log's floor.
+  bool is_forgotten = false;
 
-  std::vector<std::string> names;
+  std::vector<std::string> names{};
   /// By table id.
-  std::map<std::string, TableStep> tables;
+  std::map<std::string, TableStep> tables{};
   /// By the view's name.
-  std::map<std::string, RefreshInfo> refreshes;
-  std::optional<Fence> fence;
+  std::map<std::string, RefreshInfo> refreshes{};
+  std::optional<Fence> fence{};
+  StateTail state{};
 };
+
+using CommitPtr = std::shared_ptr<const Commit>;
 
 Json encode_commit(const Proposal& proposal, Timestamp time, const LakeState& parent, Payload& payload);
 /// The record of version 0, which marks a place as a lake.
 Json encode_first_commit(Timestamp time);
 /// What stays of an expired record.
-Json encode_stub(const Json& metadata);
+Json encode_stub(const Commit& commit, Version version);
 Commit decode_commit(const Record& record);
 LakeState apply_commit(const Record& record, const Commit& commit, const LakeState& parent);
 

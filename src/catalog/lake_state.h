@@ -15,12 +15,30 @@ struct Ref {
     Version until = 0;
   };
 
+  /// What a view's query names with AT.
+  struct Pin {
+    Version version = 0;
+    /// Set if the query names the version by a time.
+    std::optional<Timestamp> time{};
+  };
+
   /// The commit that created it; 0 for main.
   Version id = 0;
   bool is_tag = false;
   /// The branch that it started from, then the one that that started from, and so on.
   std::vector<Ancestor> ancestors{};
   SnapshotPtr head = std::make_shared<const Snapshot>();
+  /// Set for a tag that retention keeps for a view. Users do not see such a tag.
+  std::optional<Pin> pin{};
+};
+
+/// How much history a lake keeps by itself.
+struct HistoryRetention {
+  std::chrono::microseconds age{};
+  /// Whether a project set it, and so takes it away when the setting is gone.
+  bool from_project = false;
+
+  bool operator==(const HistoryRetention&) const = default;
 };
 
 struct LakeState {
@@ -36,6 +54,9 @@ struct LakeState {
   Version fence = 0;
   /// The files of older versions may be gone. It is never above `retained_from`.
   Version collected_before = 0;
+  /// The floor that the last garbage collection set out to raise. It is never above `collected_before`.
+  Version floor = 0;
+  std::optional<HistoryRetention> retention{};
 };
 
 using LakePtr = std::shared_ptr<const LakeState>;

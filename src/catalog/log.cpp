@@ -6,22 +6,10 @@
 #include "base/errors.h"
 #include "catalog/contention.h"
 #include "catalog/receipt.h"
+#include "store/reserve.h"
 
 namespace lakelet {
 namespace {
-
-/// Runs `decode` on a record that should be of `version`. Metadata that does not parse is damage, and names the file.
-template <class Decode>
-auto decode_record(const ObjectStore& store, const Record& record, Version version, Decode decode) {
-  try {
-    if (record.metadata.at("version") != version) throw std::invalid_argument("it belongs to another version");
-    return decode();
-  } catch (const LakeletError&) {
-    throw;
-  } catch (const std::exception& error) {
-    throw_damaged(store.address(record.key), error.what());
-  }
-}
 
 // A collection may swap a checkpoint for a newer one while they are being listed, and the listing then shows neither.
 constexpr int most_listings = 10;
@@ -48,6 +36,11 @@ std::optional<Version> version_named(const std::string& name) {
   return fmt::format("{:020}", version) == name ? std::optional(version) : std::nullopt;
 }
 
+std::optional<Version> version_of_record(const std::string& key) {
+  const std::size_t slash = key.find('/');
+  return std::string_view(key).substr(0, slash) == log_folder ? version_named(key.substr(slash + 1)) : std::nullopt;
+}
+
 Log::Log(ObjectStore& store, const Environment& environment, Cache& cache, std::string branch)
     : store_(store), environment_(environment), cache_(cache), branch_(std::move(branch)) {
   check_for_gap();
@@ -68,9 +61,21 @@ void Log::check_for_gap() {
 bool Log::exists() {
   const std::scoped_lock lock(mutex_);
   if (latest_) return true;
-  latest_ = newest_checkpoint(pending_version);
-  if (latest_) existing_record(latest_->version);
-  return latest_ != nullptr;
+  const LakePtr lake = newest_checkpoint(pending_version);
+  if (!lake) return false;
+  lake_id_ = lake->version == 0 ? lake->write_id : read_lake_id();
+  if (lake->version != 0 && !store_.open(commit_key(lake->version)) && floor() <= lake->version)
+    throw_damaged(store_.address(commit_key(lake->version)), "it is missing");
+  latest_ = lake;
+  return true;
+}
+
+std::string Log::read_lake_id() {
+  try {
+    return read_record(store_, commit_key(0)).value_or(Record()).write_id;
+  } catch (const CorruptDataError&) {
+    return "";  // The lake is whole without it, since it has a checkpoint.
+  }
 }
 
 void Log::create() {
@@ -78,6 +83,7 @@ void Log::create() {
   Record record{commit_key(0), environment_.new_id(), encode_first_commit(environment_.now())};
   if (store_.put_if_absent(record.key, start_record(record).view()) != PutOutcome::created) store_.confirm(record.key);
   if (!exists()) throw StorageError("cannot create " + store_.address(record.key), "check the storage and try again");
+  hold_reserve(store_.address(record.key), 0);
 }
 
 LakePtr Log::read_checkpoint(Version version) {
@@ -128,61 +134,63 @@ LakePtr Log::newest_checkpoint(Version at_most) {
   }
   const std::optional<Record> first = read_record(store_, commit_key(0));
   if (!first) return nullptr;
-  return std::make_shared<const LakeState>(LakeState{.time = remember(*first, 0)->time, .write_id = first->write_id});
+  const Timestamp time = decode_record(store_, *first, 0, [&] { return decode_commit(*first).time; });
+  return std::make_shared<const LakeState>(LakeState{.time = time, .write_id = first->write_id});
 }
-
-Record Log::existing_record(Version version) {
-  std::optional<Record> record = read_record(store_, commit_key(version));
-  if (!record) throw_damaged(store_.address(commit_key(version)), "it is missing");
-  return std::move(*record);
-}
-
-std::shared_ptr<const Commit> Log::remember(const Record& record, Version version) {
-  auto commit =
-      std::make_shared<const Commit>(decode_record(store_, record, version, [&] { return decode_commit(record); }));
-  cache_.insert(version, 0, commit, 2 * record.payload_offset);
-  return commit;
-}
-
-std::shared_ptr<const Commit> Log::read_commit(Version version) {
-  if (auto commit = cache_.find<Commit>(version, 0)) return commit;
-  return remember(existing_record(version), version);
-}
-
-LakePtr Log::apply(const Record& record, const LakeState& parent) {
-  const std::shared_ptr<const Commit> commit = remember(record, parent.version + 1);
-  if (commit->is_stub) return nullptr;
-  return std::make_shared<const LakeState>(
-      decode_record(store_, record, parent.version + 1, [&] { return apply_commit(record, *commit, parent); }));
-}
-
-LakePtr Log::state_after(const LakeState& parent) { return apply(existing_record(parent.version + 1), parent); }
 
 LakePtr Log::known() {
   const std::scoped_lock lock(mutex_);
   return latest_ ? latest_ : std::make_shared<const LakeState>();
 }
 
+void Log::throw_replaced() const {
+  throw StorageError(fmt::format("the lake at {} was deleted or replaced after it was opened", store_.address("")),
+                     "open it again");
+}
+
+bool Log::read_on() {
+  // Another lake in this place numbers its commits alike. Reading one would give wrong rows, and adding one ruin it.
+  bool is_same = false;
+  try {
+    is_same = has_write_id(store_, commit_key(latest_->version), latest_->write_id);
+  } catch (const CorruptDataError&) {
+    if (floor() <= latest_->version) throw;
+  }
+  if (!is_same) {
+    if (floor() <= latest_->version || (!lake_id_.empty() && read_lake_id() != lake_id_)) throw_replaced();
+    return false;
+  }
+  LakePtr lake = latest_;
+  const bool is_sound = read_slots([&](Reader& reader) {
+    while (lake) {
+      const std::optional<Record> record = reader.read_slot(lake->version + 1);
+      if (!record) break;
+      lake = reader.apply(*record, *lake);
+    }
+  });
+  if (!is_sound || !lake) return false;
+  latest_ = std::move(lake);
+  return true;
+}
+
 LakePtr Log::latest() {
   if (!exists()) return std::make_shared<const LakeState>();
   const std::scoped_lock lock(mutex_);
-  // Another lake in this place numbers its commits alike. Reading one would give wrong rows, and adding one ruin it.
-  if (!has_write_id(store_, commit_key(latest_->version), latest_->write_id)) {
-    throw StorageError(fmt::format("the lake at {} was deleted or replaced after it was opened", store_.address("")),
-                       "open it again");
-  }
-  while (const std::optional<Record> record = read_record(store_, commit_key(latest_->version + 1))) {
-    LakePtr next = apply(*record, *latest_);
-    for (int listing = 0; listing < most_listings && (!next || next->version <= latest_->version); ++listing) {
-      next = newest_checkpoint(pending_version);
-    }
-    if (!next || next->version <= latest_->version) {
+  for (int futile_listings = 0; !read_on();) {
+    if (LakePtr next = newest_checkpoint(pending_version); next && next->version > latest_->version) {
+      latest_ = std::move(next);
+    } else if (++futile_listings == most_listings) {
       throw_damaged(store_.address(checkpoint_folder),
                     "the checkpoint that stands for the expired commits is unreadable");
     }
-    latest_ = std::move(next);
   }
   return latest_;
+}
+
+LakePtr Log::next_parent() {
+  if (!exists()) return latest();
+  const LakePtr lake = known();
+  return lake->version + 1 < floor_ || store_.open(commit_key(lake->version + 1)) ? latest() : lake;
 }
 
 const Ref& Log::own_ref(const LakeState& lake) {
@@ -193,8 +201,12 @@ const Ref& Log::own_ref(const LakeState& lake) {
   if (branch_id_ != pending_version) {
     throw NotFoundError(fmt::format("{} was dropped after the lake was opened on it", branch_), "open another branch");
   }
+  std::vector<std::string> names;
+  for (const auto& [name, ref] : lake.refs) {
+    if (!ref.pin) names.push_back(name);
+  }
   throw NotFoundError(fmt::format("the lake at {} has no branch or tag named {}", store_.address(""), branch_),
-                      fmt::format("it has {}", fmt::join(std::views::keys(lake.refs), ", ")));
+                      fmt::format("it has {}", fmt::join(names, ", ")));
 }
 
 LakePtr Log::state_at(Version version) {
@@ -204,7 +216,10 @@ LakePtr Log::state_at(Version version) {
   for (int listing = 1; !lake; ++listing) {
     lake = newest_checkpoint(version);
     if (!lake) throw_damaged(store_.address(commit_key(0)), "it is missing");
-    while (lake && lake->version < version) lake = state_after(*lake);
+    const auto replay = [&](Reader& reader) {
+      while (lake && lake->version < version) lake = reader.state_after(*lake);
+    };
+    if (!read_slots(replay)) lake = nullptr;
     if (lake) break;
     const Version oldest = latest()->collected_before;
     if (version < oldest) return nullptr;
@@ -227,24 +242,35 @@ Attempt Log::prepare(const Proposal& proposal, const LakeState& parent) const {
 }
 
 // A retried put can collide with its own first attempt, so "exists" does not yet mean that we lost.
-std::optional<Record> Log::find_own(const Attempt& attempt, const LakeState& parent, PutOutcome outcome) {
-  const std::string key = commit_key(parent.version + 1);
+Log::Outcome Log::read_back(const Record& record, PutOutcome outcome) {
   try {
-    std::optional<Record> found = read_record(store_, key);
+    const std::optional<Record> found = read_record(store_, record.key);
     if (!found) {
       throw StorageError(outcome == PutOutcome::exists ? "it exists but cannot be found" : "no reply came", "");
     }
-    if (found->write_id != attempt.write_id) return std::nullopt;
-    store_.confirm(key);
-    return found;
+    if (found->write_id != record.write_id) return Outcome::lost;
+    store_.confirm(record.key);
+    return found->metadata == record.metadata ? Outcome::committed : Outcome::recovered;
   } catch (const UnsupportedError&) {
-    return std::nullopt;  // We never write what we cannot read.
-  } catch (const LakeletError& error) {
-    for_each_lease(attempt.payload, &Lease::abandon);
-    throw AmbiguousCommitError(fmt::format("cannot tell whether {} was written: {}", store_.address(key), error.what()),
-                               "once the storage works again, pass this error's receipt to recover_write",
-                               write_receipt(attempt, parent, branch_));
+    return Outcome::lost;  // We never write what we cannot read.
   }
+}
+
+Log::Outcome Log::learn_outcome(const Attempt& attempt, const LakeState& parent, const Record& record,
+                                PutOutcome outcome) {
+  std::string problem = "this process stalled for so long that garbage collection has passed that commit";
+  std::string hint = "look at the rows to see whether the write happened, before you repeat it";
+  try {
+    const Outcome found = outcome == PutOutcome::created ? Outcome::committed : read_back(record, outcome);
+    // Below the floor, our record may be a stray one, and another's may have taken the place of ours.
+    if (floor() <= parent.version + 1) return found;
+  } catch (const LakeletError& error) {
+    problem = error.what();
+    hint = "once the storage works again, pass this error's receipt to recover_write";
+  }
+  for_each_lease(attempt.payload, &Lease::abandon);
+  throw AmbiguousCommitError(fmt::format("cannot tell whether {} was written: {}", store_.address(record.key), problem),
+                             hint, write_receipt(attempt, parent, branch_));
 }
 
 LakePtr Log::try_append(const Attempt& attempt, const LakeState& parent) {
@@ -256,17 +282,20 @@ LakePtr Log::try_append(const Attempt& attempt, const LakeState& parent) {
   const auto commit = std::make_shared<const Commit>(decode_commit(record));
   LakePtr lake = std::make_shared<const LakeState>(apply_commit(record, *commit, parent));
 
+  // A lake that is created by its first commit has no record to be known by.
+  if (!parent.write_id.empty() && !has_write_id(store_, commit_key(parent.version), parent.write_id)) {
+    latest();  // This throws if the lake was replaced. Else the floor has passed the parent.
+    return nullptr;
+  }
   const PutOutcome outcome = store_.put_if_absent(record.key, bytes.view());
   keep_objects(attempt.payload, true);
-  const std::optional<Record> found =
-      outcome == PutOutcome::created ? std::nullopt : find_own(attempt, parent, outcome);
-  if (outcome != PutOutcome::created && !found) {
+  const Outcome found = learn_outcome(attempt, parent, record, outcome);
+  if (found == Outcome::lost) {
     keep_objects(attempt.payload, false);
     return nullptr;
   }
   for_each_lease(attempt.payload, &Lease::end);
-  // A recovery may have made the same transaction with other bytes. Then the next call reads what is there.
-  if (found && found->metadata != record.metadata) return lake;
+  if (found == Outcome::recovered) return lake;  // The next call reads what is there.
   cache_.insert(lake->version, 0, commit, 2 * record.payload_offset);
   publish(lake);
   return lake;
@@ -296,6 +325,7 @@ void Log::publish(const LakePtr& lake) noexcept {
     if (lake->version % environment_.tuning.checkpoint_commits != 0) return;
     Record record{checkpoint_key(lake->version), lake->write_id, encode_checkpoint(*lake)};
     store_.put_if_absent(record.key, start_record(record).view());
+    hold_reserve(store_.address(commit_key(0)), record.payload_offset);
   } catch (const std::exception&) {
     return;  // The commit stands. Without this checkpoint, opening reads more of the log until the next one.
   }

@@ -1,4 +1,5 @@
-// The lake's one log. Commit N is the object log/N, created with put-if-absent; whoever creates it has committed.
+// The lake's one log. Commit N is the object log/N, created with put-if-absent; whoever creates it has committed,
+// unless garbage collection had deleted that slot. catalog/floor.h describes how that is told.
 #pragma once
 
 #include <mutex>
@@ -17,6 +18,8 @@ std::string commit_key(Version version);
 std::string checkpoint_key(Version version);
 /// Of a record's or a checkpoint's name in its folder.
 std::optional<Version> version_named(const std::string& name);
+/// None unless the key is that of a commit's record.
+std::optional<Version> version_of_record(const std::string& key);
 
 /// A record that is ready for the slot after one parent.
 struct Attempt {
@@ -31,6 +34,39 @@ struct Attempt {
 /// As seen from one branch or tag. Thread-safe.
 class Log {
  public:
+  /// Reads slots for `read_slots`, which checks them against the floor afterwards. For one thread.
+  class Reader {
+   public:
+    /// For a version that has happened. Below the floor it is a stub.
+    CommitPtr commit(Version version);
+    /// For a version that has happened. Null if garbage collection has taken it.
+    LakePtr state_after(const LakeState& parent);
+    /// None if the slot is empty.
+    std::optional<Record> read_slot(Version version);
+
+   private:
+    friend class Log;
+
+    struct Unconfirmed {
+      CommitPtr commit;
+      std::size_t size_bytes = 0;
+    };
+
+    explicit Reader(Log& log) : log_(log) {}
+
+    Record existing_record(Version version);
+    CommitPtr decode(const Record& record, Version version);
+    /// Null for a stub.
+    LakePtr apply(const Record& record, const LakeState& parent);
+    /// Whether all the slots read so far can be trusted. Only then do their commits enter the cache.
+    bool confirm();
+
+    Log& log_;
+    std::map<Version, Unconfirmed> unconfirmed_;
+    Version oldest_read_ = pending_version;
+    bool is_sound_ = true;
+  };
+
   /// Loads the newest checkpoint and the commits after it. Where there is no lake, the log is empty.
   Log(ObjectStore& store, const Environment& environment, Cache& cache, std::string branch);
 
@@ -41,6 +77,9 @@ class Log {
   /// Has every commit that finished before the call, from any process. StorageError if the lake that was opened is
   /// no longer there.
   LakePtr latest();
+  /// The parent for a try at a commit. It costs one request if the log has not grown, and leaves the other checks of
+  /// `latest` to `try_append`.
+  LakePtr next_parent();
   /// The latest that has been seen, without asking the store.
   LakePtr known();
   /// NotFoundError if the branch has been dropped since it was first used, even if another now has its name.
@@ -49,9 +88,15 @@ class Log {
 
   /// For a version that has happened. Null if garbage collection has taken it.
   LakePtr state_at(Version version);
-  /// The same, for the version after `parent`.
-  LakePtr state_after(const LakeState& parent);
-  std::shared_ptr<const Commit> read_commit(Version version);
+  /// For a version that has happened. Below the floor it is a stub.
+  CommitPtr read_commit(Version version);
+  /// Runs `work`, and then asks for the floor once. False if a slot that it read was below it, and so may have been
+  /// missing or a stray record: whatever `work` concluded must then be thrown away.
+  [[nodiscard]] bool read_slots(const std::function<void(Reader&)>& work);
+  /// Asks the store.
+  Version floor();
+  /// The highest that has been seen, without asking the store.
+  Version known_floor() const { return floor_; }
 
   /// Times ascend even if clocks disagree, so that a time names one version.
   Attempt prepare(const Proposal& proposal, const LakeState& parent) const;
@@ -73,13 +118,20 @@ class Log {
   const std::string& branch() const { return branch_; }
 
  private:
+  /// `recovered` means that a recovery has made the same transaction in that slot, with other bytes.
+  enum class Outcome : std::uint8_t { committed, recovered, lost };
+
   LakePtr newest_checkpoint(Version at_most);
-  Record existing_record(Version version);
-  std::shared_ptr<const Commit> remember(const Record& record, Version version);
-  /// Null for a stub.
-  LakePtr apply(const Record& record, const LakeState& parent);
+  /// Follows the log from `latest_`, as far as it is whole. False if the rest has to come from a checkpoint.
+  bool read_on();
+  [[noreturn]] void throw_replaced() const;
+  /// Empty if the log's first record is lost or damaged.
+  std::string read_lake_id();
+  CommitPtr stub_below_floor(Version version);
   void check_for_gap();
-  std::optional<Record> find_own(const Attempt& attempt, const LakeState& parent, PutOutcome outcome);
+  Outcome read_back(const Record& record, PutOutcome outcome);
+  /// AmbiguousCommitError if it cannot be told.
+  Outcome learn_outcome(const Attempt& attempt, const LakeState& parent, const Record& record, PutOutcome outcome);
   void publish(const LakePtr& lake) noexcept;
 
   ObjectStore& store_;
@@ -91,6 +143,11 @@ class Log {
   std::mutex mutex_;
   /// Null until the lake exists.
   LakePtr latest_;
+  /// The write id of the log's first record, which is never deleted.
+  std::string lake_id_;
+  /// The highest floor that has been seen. It is written under `floor_mutex_`.
+  std::atomic<Version> floor_ = 0;
+  std::mutex floor_mutex_;
   /// Apart from `mutex_`, under which checkpoints are read.
   std::mutex damage_mutex_;
   std::set<Version> damaged_checkpoints_;

@@ -41,8 +41,8 @@ Receipt read_receipt(const std::string& text) {
   const Bytes bytes = duckdb::Blob::FromBase64(duckdb::string_t(encoded));
   const std::size_t end = bytes.find('\0');
   Json json = parse_json(bytes.substr(0, end), "the receipt");
-  return {json.at("parent"),         json.at("parent_write_id"),     json.at("write_id"),  json.at("branch"),
-          json.at("is_transaction"), std::move(json.at("contents")), bytes.substr(end + 1)};
+  return {json.at("parent"),         json.at("parent_write_id"),     json.at("write_id"),   json.at("branch"),
+          json.at("is_transaction"), std::move(json.at("contents")), bytes.substr(end + 1), text};
 }
 
 }  // namespace lakelet

@@ -16,6 +16,8 @@ struct Receipt {
   bool is_transaction = false;
   Json contents;
   Bytes payload;
+  /// The receipt as it was given.
+  std::string text;
 };
 
 std::string write_receipt(const Attempt& attempt, const LakeState& parent, const std::string& branch);

@@ -75,7 +75,9 @@ std::optional<Record> read_record(ObjectStore& store, const std::string& key) {
   record.metadata = parse_json_or_null(ByteView(bytes).substr(header_bytes));
   if (!record.metadata.is_object()) throw_damaged(address, "its metadata is not a JSON object");
   const Json features = record.metadata.value("features", Json::array());
-  if (!features.empty()) throw_too_new(address, "the features " + features.dump());
+  const auto is_known = [](const Json& feature) { return feature == floor_feature || feature == retention_feature; };
+  if (!std::all_of(features.begin(), features.end(), is_known))
+    throw_too_new(address, "the features " + features.dump());
   if (has_broken_count(record.metadata)) throw_damaged(address, "it has a count that is not whole");
   return record;
 }

@@ -8,10 +8,18 @@
 
 #include <optional>
 
+#include "base/errors.h"
 #include "columnar/duckdb.h"
 #include "store/object_store.h"
 
 namespace lakelet {
+
+/// The features that this release knows. docs/format.md describes them.
+constexpr const char* floor_feature = "floor";
+constexpr const char* retention_feature = "retention";
+
+/// The write id of an object that no transaction wrote.
+constexpr const char* no_write_id = "00000000000000000000000000000000";
 
 struct Record {
   std::string key;
@@ -26,6 +34,19 @@ ByteBuffer start_record(Record& record);
 
 /// None if there is no such object. UnsupportedError for a format or a feature that this release does not know.
 std::optional<Record> read_record(ObjectStore& store, const std::string& key);
+
+/// Runs `decode` on a record that should be of `version`. Metadata that does not parse is damage, and names the file.
+template <class Decode>
+auto decode_record(const ObjectStore& store, const Record& record, Version version, Decode decode) {
+  try {
+    if (record.metadata.at("version") != version) throw std::invalid_argument("it belongs to another version");
+    return decode();
+  } catch (const LakeletError&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw_damaged(store.address(record.key), error.what());
+  }
+}
 
 /// Whether that object exists and has that write id. Reads nothing else of it, unless it is a packed stub.
 bool has_write_id(ObjectStore& store, const std::string& key, const std::string& write_id);

@@ -25,22 +25,42 @@ Publication read_transaction(ObjectStore& store, const Receipt& receipt, const S
   return work;
 }
 
+/// Runs `look`, which reads the slots from `first` on. What they held is lost if the floor has passed them.
+void above_floor(Log& log, const Receipt& receipt, Version first, const std::function<void()>& look) {
+  std::exception_ptr damage;
+  try {
+    look();
+  } catch (const CorruptDataError&) {
+    damage = std::current_exception();
+  }
+  if (log.floor() > std::max<Version>(first, 1)) {
+    throw AmbiguousCommitError(
+        fmt::format("cannot tell whether that commit happened: the log after version {} has been deleted",
+                    receipt.parent),
+        "look at the rows to see whether the write happened, before you repeat it", receipt.text);
+  }
+  if (damage) std::rethrow_exception(damage);
+}
+
 /// Looks for the receipt's write id among the commits after its parent.
 class Search {
  public:
-  Search(Log& log, const Receipt& receipt) : store_(log.store()), receipt_(receipt), searched_(receipt.parent) {}
+  Search(Log& log, const Receipt& receipt) : log_(log), receipt_(receipt), searched_(receipt.parent) {}
 
   std::optional<Version> up_to(const LakeState& lake) {
-    while (!found_ && searched_ < lake.version) {
-      if (!has_write_id(store_, commit_key(++searched_), receipt_.write_id)) continue;
-      store_.confirm(commit_key(searched_));
-      found_ = searched_;
-    }
+    if (found_ || searched_ >= lake.version) return found_;
+    above_floor(log_, receipt_, searched_ + 1, [&] {
+      while (!found_ && searched_ < lake.version) {
+        if (!has_write_id(log_.store(), commit_key(++searched_), receipt_.write_id)) continue;
+        log_.store().confirm(commit_key(searched_));
+        found_ = searched_;
+      }
+    });
     return found_;
   }
 
  private:
-  ObjectStore& store_;
+  Log& log_;
   const Receipt& receipt_;
   Version searched_;
   std::optional<Version> found_;
@@ -69,8 +89,11 @@ Json describe_transaction(const Publication& publication, Payload& payload) {
 Version recover_write(Workspace& workspace, Log& log, const Environment& environment, const Receipt& receipt) {
   const LakePtr lake = log.latest();
   // A lake that is created by its first commit has no record to be known by.
-  if (!receipt.parent_write_id.empty() &&
-      !has_write_id(log.store(), commit_key(receipt.parent), receipt.parent_write_id)) {
+  bool is_own = receipt.parent_write_id.empty();
+  above_floor(log, receipt, receipt.parent, [&] {
+    is_own = is_own || has_write_id(log.store(), commit_key(receipt.parent), receipt.parent_write_id);
+  });
+  if (!is_own) {
     throw InvalidInputError(fmt::format("the receipt is not from the lake at {}", log.store().address("")),
                             "open the lake that the write was meant for");
   }

@@ -10,6 +10,7 @@ namespace lakelet {
 Json describe_transaction(const Publication& publication, Payload& payload);
 
 /// Gives the commit's version. ConflictError if it has not happened, and no longer can.
+/// AmbiguousCommitError if the receipt is older than the log's floor.
 Version recover_write(Workspace& workspace, Log& log, const Environment& environment, const Receipt& receipt);
 
 }  // namespace lakelet

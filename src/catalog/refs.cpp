@@ -46,11 +46,24 @@ void create_ref(Log& log, RefKind kind, const std::string& name, std::optional<V
                               "choose another name, or drop it first");
     }
     const Ref& own = log.own_ref(lake);
-    const SnapshotPtr start = version ? snapshot_at(log, {version}) : own.head;
+    const SnapshotPtr start = version ? snapshot_at(log, lake, own, {version}) : own.head;
     Ref ref{lake.version + 1, is_tag, own.ancestors, without_stale_state(*start, is_tag ? nullptr : own.head.get())};
     ref.ancestors.insert(ref.ancestors.begin(), {own.id, start->version});
     return Proposal{.operation = fmt::format("create {}", word_for(is_tag)), .refs = {{name, std::move(ref)}}};
   });
+}
+
+// No user can give a tag a name with a control character.
+std::string pin_name(const Ref& branch, const Ref::Pin& pin) {
+  const Stamp wanted = trace(branch, pin.version);
+  const std::string time = pin.time ? fmt::format(" at {}", pin.time->time_since_epoch().count()) : "";
+  return fmt::format("\tversion {} of branch {}{}", wanted.version, wanted.branch, time);
+}
+
+Ref make_pin(Log& log, const LakeState& lake, const Ref& branch, const Ref::Pin& pin) {
+  const Stamp wanted = trace(branch, pin.version);
+  const SnapshotPtr start = snapshot_at(log, lake, branch, pin.time ? AsOf{.timestamp = pin.time} : AsOf{pin.version});
+  return {lake.version + 1, true, {{wanted.branch, wanted.version}}, without_stale_state(*start, nullptr), pin};
 }
 
 void drop_ref(Log& log, RefKind kind, const std::string& name) {
@@ -67,14 +80,15 @@ void drop_ref(Log& log, RefKind kind, const std::string& name) {
 std::vector<std::string> list_refs(const LakeState& lake, RefKind kind) {
   std::vector<std::string> names;
   for (const auto& [name, ref] : lake.refs) {
-    if (ref.is_tag == (kind == RefKind::tag)) names.push_back(name);
+    if (ref.is_tag == (kind == RefKind::tag) && !ref.pin) names.push_back(name);
   }
   return names;
 }
 
 const Ref& ref_named(const LakeState& lake, RefKind kind, const std::string& name) {
   const auto found = lake.refs.find(name);
-  if (found != lake.refs.end() && found->second.is_tag == (kind == RefKind::tag)) return found->second;
+  if (found != lake.refs.end() && found->second.is_tag == (kind == RefKind::tag) && !found->second.pin)
+    return found->second;
   const std::vector<std::string> names = list_refs(lake, kind);
   throw NotFoundError(fmt::format("there is no {} named {}", word_for(kind == RefKind::tag), name),
                       names.empty() ? "the lake has none" : fmt::format("the lake has {}", fmt::join(names, ", ")));

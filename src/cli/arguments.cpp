@@ -81,16 +81,6 @@ class Declaration {
   Arguments& given = *held_;
 };
 
-std::chrono::microseconds parse_age(const std::string& text) {
-  constexpr std::string_view units = "smhdw";
-  constexpr std::array<std::int64_t, 5> unit_seconds{1, 60, 3600, 86'400, 604'800};
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const std::size_t unit = text == "0" ? 0 : digits + 1 == text.size() ? units.find(text.back()) : std::string::npos;
-  if (digits == 0 || digits > 6 || unit == std::string::npos)
-    throw UsageError(text + " is not an age", "write one such as 0, 30m, 12h, 7d or 4w");
-  return std::chrono::seconds(std::stoll(text) * unit_seconds.at(unit));
-}
-
 void declare_project_commands(CLI::App& app, Invocation& invocation) {
   const std::string group = "PROJECTS";
   Declaration<InitCommand> init(app, invocation, group, "init", "Start a small project that runs", "shop");
@@ -242,13 +232,13 @@ void declare_history_commands(CLI::App& app, Invocation& invocation) {
   Declaration<CollectCommand> collect(app, invocation, group, "gc", "Delete files that no version needs",
                                       "shop --older-than 7d");
   CollectCommand& given = collect.given;
-  CLI::Option* expire = collect.parsed(
-      "--older-than", "AGE", [&given](const std::string& text) { given.expire = parse_age(text); },
+  collect.parsed(
+      "--older-than", "AGE", [&given](const std::string& text) { given.options.older_than = parse_age(text); },
       "First forget versions older than this, such as 7d");
   collect.parsed(
       "--grace-period", "AGE", [&given](const std::string& text) { given.options.grace_period = parse_age(text); },
       "How long a file stays for readers after that (default: 1h)");
-  collect.flag("--dry-run", given.options.dry_run, "Only count")->excludes(expire)->option_text(" ");
+  collect.flag("--dry-run", given.options.dry_run, "Only count, and change nothing");
   collect.json();
 }
 

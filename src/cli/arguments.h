@@ -75,7 +75,6 @@ struct MaintainCommand : LakeCommand {
 };
 
 struct CollectCommand : LakeCommand {
-  std::optional<std::chrono::microseconds> expire{};
   CollectionOptions options{};
 };
 

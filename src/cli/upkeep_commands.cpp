@@ -89,27 +89,34 @@ ExitStatus execute(const MaintainCommand& command, const Options& options, Outpu
 }
 
 ExitStatus execute(const CollectCommand& command, const Options& options, Output& output) {
-  Lake lake = open_lake(command, options, Access::write);
+  const bool is_dry = command.options.dry_run;
+  Lake lake = open_lake(command, options, is_dry ? Access::read : Access::write);
   output.progress().show("collecting garbage");
-  const std::uint64_t expired = command.expire ? lake.expire_snapshots(*command.expire) : 0;
-  const auto [data, blobs, records, checkpoints, leftovers] = lake.garbage_collect(command.options);
+  const Collected counts = lake.garbage_collect(command.options);
   if (command.json) {
-    print_json({{"expired", expired},
-                {"data", data},
-                {"blobs", blobs},
-                {"records", records},
-                {"checkpoints", checkpoints},
-                {"leftovers", leftovers}},
+    print_json({{"expired", counts.expired},
+                {"data", counts.data},
+                {"blobs", counts.blobs},
+                {"records", counts.records},
+                {"checkpoints", counts.checkpoints},
+                {"leftovers", counts.leftovers},
+                {"bytes", counts.bytes},
+                {"held_back", counts.held_back},
+                {"held_back_bytes", counts.held_back_bytes}},
                output);
     return ExitStatus::done;
   }
-  if (command.expire) output.write_lines("forgot " + format_count(expired, "version"));
-  output.write_lines(fmt::format("{} {}, {}, {}, {} and {}", command.options.dry_run ? "would delete" : "deleted",
-                                 format_count(data, "data file"), format_count(blobs, "blob"),
-                                 format_count(records, "record"), format_count(checkpoints, "checkpoint"),
-                                 format_count(leftovers, "leftover")));
-  if (expired != 0 && command.options.grace_period.count() != 0)
-    output.write_lines("their files go in a later run, after the grace period");
+  if (command.options.older_than)
+    output.write_lines((is_dry ? "would forget " : "forgot ") + format_count(counts.expired, "version"));
+  output.write_lines(fmt::format("{} {}, {}, {}, {} and {}: {}", is_dry ? "would delete" : "deleted",
+                                 format_count(counts.data, "data file"), format_count(counts.blobs, "blob"),
+                                 format_count(counts.records, "record"), format_count(counts.checkpoints, "checkpoint"),
+                                 format_count(counts.leftovers, "leftover"), format_size(counts.bytes)));
+  if (counts.held_back != 0) {
+    output.write_lines(fmt::format(
+        "the grace period {} back {} ({}); run gc again after it, or with --grace-period 0 if nothing is reading",
+        is_dry ? "would hold" : "held", format_count(counts.held_back, "object"), format_size(counts.held_back_bytes)));
+  }
   return ExitStatus::done;
 }
 

@@ -73,11 +73,13 @@ class ContractBuilder {
   std::map<std::pair<std::string, Version>, std::string> plans_;
 };
 
-/// Whether a commit of this very lake made the view's rows that the contract is for.
-bool is_from_this_lake(Log& log, const Contract& contract) {
+/// Whether a commit of this very lake made the view's rows that the contract is for. The log's floor keeps the time of
+/// each commit from which a change can still start. Any other is taken for our own, and so leads to an overwrite.
+bool is_from_this_lake(Log& log, const Relation& view, const Contract& contract) {
   const std::string table_id = contract.view_id.substr(0, contract.view_id.find('@'));
-  return contract.view_version != 0 && contract.view_version <= log.latest()->version &&
-         view_id_at(log, table_id, contract.view_version) == contract.view_id;
+  if (contract.view_version == 0 || contract.view_version > log.latest()->version) return false;
+  if (log.read_commit(contract.view_version)->is_forgotten) return table_id == view.table->id;
+  return view_id_at(log, table_id, contract.view_version) == contract.view_id;
 }
 
 bool has_lake_versions(const Snapshot& snapshot, const Epoch& epoch) {
@@ -88,7 +90,8 @@ bool has_lake_versions(const Snapshot& snapshot, const Epoch& epoch) {
 }
 
 std::optional<TableHistory> history_after(Log& log, const Relation& view, const Contract& held) {
-  if (!held.view_id.starts_with(view.table->id + "@")) return std::nullopt;
+  if (!held.view_id.starts_with(view.table->id + "@") || log.read_commit(held.view_version)->is_forgotten)
+    return std::nullopt;
   auto found = table_history(log, held.view_version, view.table);
   auto* history = std::get_if<TableHistory>(&found);
   return history != nullptr ? std::optional(std::move(*history)) : std::nullopt;
@@ -107,7 +110,7 @@ Delivery choose_delivery(Log& log, const Relation& view, const Contract& wanted,
                          const LatestVersion& latest) {
   if (!held || held->app_id != wanted.app_id) return {};
   if (*held == wanted) return {SinkAction::already_committed};
-  const bool is_own = is_from_this_lake(log, *held);
+  const bool is_own = is_from_this_lake(log, view, *held);
   if (is_own && held->view_version > wanted.view_version) {
     // The lake itself has moved on, perhaps to another plan, and the writer that moved it has written the sink.
     const SnapshotPtr head = log.head();

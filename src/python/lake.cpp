@@ -95,9 +95,32 @@ nb::dict verify(const Lake& lake, const Names& names) {
   return to_fields(without_gil([&] { return lake.verify(names); }));
 }
 
-nb::dict garbage_collect(Lake& lake, std::int64_t grace_micros, bool dry_run) {
-  return to_fields(
-      without_gil([&] { return lake.garbage_collect({std::chrono::microseconds(grace_micros), dry_run}); }));
+nb::dict garbage_collect(Lake& lake, std::int64_t grace_micros, bool dry_run,
+                         const std::optional<CutoffArgument>& older_than) {
+  CollectionOptions options{std::chrono::microseconds(grace_micros), dry_run};
+  if (older_than) options.older_than = to_cutoff(*older_than);
+  const Collected counts = without_gil([&] { return lake.garbage_collect(options); });
+  nb::dict fields;
+  fields["counts"] = to_fields(counts);
+  fields["bytes"] = counts.bytes;
+  fields["expired"] = counts.expired;
+  fields["held_back"] = counts.held_back;
+  fields["held_back_bytes"] = counts.held_back_bytes;
+  return fields;
+}
+
+nb::list history(const Lake& lake, std::optional<std::size_t> limit) {
+  return to_fields(without_gil([&] { return lake.history(limit.value_or(SIZE_MAX)); }));
+}
+
+void set_retention(Lake& lake, std::optional<std::int64_t> micros) {
+  run_without_gil(
+      [&] { lake.set_retention(micros ? std::optional(std::chrono::microseconds(*micros)) : std::nullopt); });
+}
+
+std::optional<std::int64_t> retention(const Lake& lake) {
+  const auto age = without_gil([&] { return lake.retention(); });
+  return age ? std::optional(age->count()) : std::nullopt;
 }
 
 std::shared_ptr<StepRun> run(Lake& lake, const std::string& step, const OptionalText& f, bool full) {
@@ -137,12 +160,14 @@ void bind_history(nb::class_<Lake>& lake) {
       .def("drop_tag", unlocked(&Lake::drop_tag))
       .def("merge_branch", unlocked(&Lake::merge_branch))
       .def("restore", unlocked(&Lake::restore))
-      .def("history", [](const Lake& self) { return to_fields(without_gil([&] { return self.history(); })); })
+      .def("history", &history, "limit"_a.none())
+      .def("set_retention", &set_retention, "microseconds"_a.none())
+      .def("retention", &retention)
       .def("expire_snapshots",
            [](Lake& self, const CutoffArgument& older_than) {
              return without_gil([&] { return self.expire_snapshots(to_cutoff(older_than)); });
            })
-      .def("garbage_collect", &garbage_collect)
+      .def("garbage_collect", &garbage_collect, "grace_microseconds"_a, "dry_run"_a, "older_than"_a.none())
       .def("check", [](const Lake& self) { return to_texts(without_gil([&] { return self.check(); })); });
 }
 

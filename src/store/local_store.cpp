@@ -133,12 +133,30 @@ void LocalStore::replace(const std::string& key, ByteView bytes) {
   if (rename(draft_path.c_str(), path.c_str()) != 0) throw_file_error("replace", path);
 }
 
+// One system call reads all the names of a small folder, but a file may be gone before its size is asked for. The
+// listing is then made again, so that it cannot miss both an object and the one that was written to take its place.
 std::vector<ListedObject> LocalStore::list(const std::string& folder) {
+  constexpr std::size_t most_small_objects = 16;
+  constexpr int most_tries = 1000;
+  for (int tries = 0; tries < most_tries; ++tries) {
+    bool has_lost_one = false;
+    std::vector<ListedObject> objects = list_once(folder, has_lost_one);
+    if (!has_lost_one || objects.size() > most_small_objects) return objects;
+  }
+  throw StorageError("cannot list " + address(folder) + ": its files keep changing", "try again");
+}
+
+std::vector<ListedObject> LocalStore::list_once(const std::string& folder, bool& has_lost_one) const {
   std::vector<ListedObject> objects;
   std::error_code error;
   for (std::filesystem::directory_iterator at(path_of(folder), error), end; !error && at != end; at.increment(error)) {
     struct stat status{};
-    if (stat(at->path().c_str(), &status) != 0 && errno != ENOENT) throw_file_error("list", at->path());
+    if (stat(at->path().c_str(), &status) != 0) {
+      if (errno != ENOENT) throw_file_error("list", at->path());
+      // A link that leads nowhere is still there.
+      has_lost_one = has_lost_one || lstat(at->path().c_str(), &status) != 0;
+      continue;
+    }
     if (!S_ISREG(status.st_mode)) continue;
     const auto since_1970 =
         std::chrono::seconds(status.st_mtim.tv_sec) + std::chrono::microseconds(status.st_mtim.tv_nsec / 1000);

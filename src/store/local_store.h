@@ -30,6 +30,7 @@ class LocalStore final : public ObjectStore {
 
  private:
   std::string path_of(const std::string& key) const;
+  std::vector<ListedObject> list_once(const std::string& folder, bool& has_lost_one) const;
   File create_file(const std::string& path);
   void prepare_folder_of(const std::string& path);
 

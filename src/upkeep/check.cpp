@@ -1,5 +1,6 @@
 #include "upkeep/check.h"
 
+#include "catalog/floor.h"
 #include "catalog/stub_packs.h"
 #include "columnar/packed_file.h"
 #include "index/run_cursor.h"
@@ -27,6 +28,7 @@ class Check final : private Reachable::Visitor {
       if (version_named(object.name))
         noting([&] { read_record(log_.store(), fmt::format("{}/{}", stub_folder, object.name)); });
     }
+    if (const Version floor = log_.floor(); floor != 0) noting([&] { read_floor_stubs(log_.store(), floor); });
     noting([&] { read_record(log_.store(), commit_key(lake.retained_from)); });
     if (lake.retained_from != 0 && !log_.store().open(checkpoint_key(lake.retained_from))) {
       problems_.insert(log_.store().address(checkpoint_key(lake.retained_from)) + " is damaged: it is missing");
@@ -121,8 +123,10 @@ std::vector<std::string> check_lake(Session& session) {
   if (!log.exists()) return {};
   LakePtr lake = log.latest();
   std::set<std::string> problems = Check(session).run(*lake);
+  bool is_first = true;
   // A file that was collected while it was being looked for is no problem, and is not looked for again.
-  while (!problems.empty() && log.latest()->fence != lake->fence) {
+  // Dead state goes without a fence, and a record that is trimmed meanwhile cannot be read on to its end.
+  while (!problems.empty() && (log.latest()->version != lake->version || std::exchange(is_first, false))) {
     lake = log.latest();
     const std::set<std::string> again = Check(session).run(*lake);
     if (std::erase_if(problems, [&](const std::string& problem) { return !again.contains(problem); }) == 0) break;

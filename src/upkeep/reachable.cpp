@@ -7,24 +7,31 @@
 
 namespace lakelet {
 
-void Reachable::advance_to(Version version) {
-  const auto check_read = [&](Version wanted) {
-    if (!lake_) throw_damaged(log_.store().address(commit_key(wanted)), "it is a stub, though it has not expired");
+const LakeState& Reachable::advance_to(Version version) {
+  const auto check_read = [&](bool is_read, Version wanted) {
+    if (!is_read) throw_damaged(log_.store().address(commit_key(wanted)), "it is a stub, though it has not expired");
   };
   if (!lake_) {
     lake_ = log_.state_at(first_);
-    check_read(first_);
+    check_read(lake_ != nullptr, first_);
     visit_state(nullptr);
   }
-  while (lake_->version < version) {
-    workspace_.cancellation.check();
-    const LakePtr previous = std::exchange(lake_, log_.state_after(*lake_));
-    check_read(previous->version + 1);
-    for (const auto commit = log_.read_commit(lake_->version); const auto& [id, step] : commit->tables) {
-      for (const ChangePtr& change : step.changes) visit(*change);
+  const Version start = lake_->version;
+  const bool is_sound = log_.read_slots([&](Log::Reader& reader) {
+    while (lake_->version < version) {
+      workspace_.cancellation.check();
+      LakePtr next = reader.state_after(*lake_);
+      check_read(next != nullptr, lake_->version + 1);
+      const LakePtr previous = std::exchange(lake_, std::move(next));
+      commit_ = reader.commit(lake_->version);
+      for (const auto& [id, step] : commit_->tables) {
+        for (const ChangePtr& change : step.changes) visit(*change);
+      }
+      visit_state(previous.get());
     }
-    visit_state(previous.get());
-  }
+  });
+  check_read(is_sound, start + 1);
+  return *lake_;
 }
 
 void Reachable::visit_state(const LakeState* previous) {
@@ -32,6 +39,7 @@ void Reachable::visit_state(const LakeState* previous) {
     const Snapshot* before =
         previous != nullptr && previous->refs.contains(name) ? previous->refs.at(name).head.get() : nullptr;
     if (before == ref.head.get() && lake_->version != state_from_) continue;
+    visitor_.visit_commit(ref.head->version);
     for (const auto& [relation_name, relation] : ref.head->relations) {
       visit_relation(relation, before != nullptr ? before->find(relation_name) : nullptr);
     }
@@ -40,10 +48,12 @@ void Reachable::visit_state(const LakeState* previous) {
 
 void Reachable::visit_relation(const Relation& relation, const Relation* previous) {
   if (previous != nullptr && previous->version == relation.version && lake_->version != state_from_) return;
+  visitor_.visit_commit(relation.table->version);
   visit(*relation.table);
   visit_blobs(relation.table, previous != nullptr ? previous->table : nullptr);
   if (relation.source) visit(relation.source->position);
   if (!relation.view) return;
+  visitor_.visit_commit(relation.table->changed);
   const auto& definition = relation.view->definition;
   if (definition->plan && visited_.insert(definition).second) visitor_.visit(*definition->plan);
   if (lake_->version < state_from_) return;
@@ -56,7 +66,7 @@ void Reachable::visit_blobs(const TablePtr& table, const TablePtr& previous) {
   visitor_.read_rows([&] {
     std::optional<RowIdSet> touched;
     if (previous && previous->id == table->id) {
-      const Changes changes = log_.read_commit(lake_->version)->tables.at(table->id).changes;
+      const Changes changes = commit_->tables.at(table->id).changes;
       // A replacement may bring back a column, whose rows look untouched.
       if (std::ranges::none_of(changes, [](const ChangePtr& change) { return change->replacement != nullptr; })) {
         touched = touched_rows(workspace_, {changes, [&] { return previous; }, table}, ids_of(fields));

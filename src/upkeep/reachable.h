@@ -21,6 +21,8 @@ class Reachable {
     virtual void visit(const RunPtr& run) = 0;
     virtual void visit(const CheckedExtent& extent) = 0;
     virtual void visit(const Blob& blob) = 0;
+    /// For a commit whose time and operation are shown, or go into a sink's contract, even after it has expired.
+    virtual void visit_commit(Version /*version*/) {}
     /// Runs `scan`, which reads rows to find their blobs.
     virtual void read_rows(const std::function<void()>& scan) { scan(); }
   };
@@ -29,8 +31,8 @@ class Reachable {
   Reachable(Workspace& workspace, Log& log, Visitor& visitor, Version first, Version state_from)
       : workspace_(workspace), log_(log), visitor_(visitor), first_(first), state_from_(state_from) {}
 
-  /// Goes on to that version. CorruptDataError if a record cannot be read.
-  void advance_to(Version version);
+  /// Goes on to that version, and gives the lake's state there. CorruptDataError if a record cannot be read.
+  const LakeState& advance_to(Version version);
 
  private:
   void visit_state(const LakeState* previous);
@@ -47,6 +49,8 @@ class Reachable {
   Version first_;
   Version state_from_;
   LakePtr lake_;
+  /// The commit that led to `lake_`. Null at the first version.
+  CommitPtr commit_;
   /// Kept alive, so that nothing else comes to have their addresses.
   std::unordered_set<std::shared_ptr<const void>> visited_;
   /// Each table's id and `changed`.

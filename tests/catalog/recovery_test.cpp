@@ -1,6 +1,7 @@
 // A commit whose outcome is unknown, and the collector's fence: the races that only a faulty store can arrange.
 #include <gmock/gmock.h>
 
+#include "catalog/history.h"
 #include "catalog/recovery.h"
 #include "scratch_lake.h"
 #include "upkeep/check.h"
@@ -41,6 +42,15 @@ class RecoveryTest : public testing::Test {
     session.writable_transaction().expire(Timestamp::max());
     session.publish(expiry_operation);
     return collect_garbage(session, {.grace_period = {}});
+  }
+
+  /// Makes enough commits for a collection to delete the slots of all earlier ones.
+  void raise_floor() const {
+    const Version version = other.version();
+    for (Version commit = 0; commit < Tuning().upkeep_commits / 2 + 4; ++commit)
+      other.sql("CREATE OR REPLACE TABLE u (n INT)");
+    collect(other);
+    EXPECT_GT(other.database->log().floor(), version + 1);
   }
 
   void expect_rows(const std::string& rows) const {
@@ -87,7 +97,7 @@ TEST_F(RecoveryTest, TwoRecoveriesMakeOneCommit) {
   other.store->next_put = [&](const auto& put) {
     lake.sql("INSERT INTO t VALUES (3, 0)");
     Session session(lake.database);
-    recover_write(session.workspace(), lake.database->log(), read_receipt(receipt));
+    recover_write(session.workspace(), lake.database->log(), lake.database->environment(), read_receipt(receipt));
     return put();
   };
   EXPECT_EQ(recover(receipt), 4);
@@ -137,6 +147,74 @@ TEST_F(RecoveryTest, ASlowWriterNeverWinsAnExpiredSlot) {
   };
   lake.sql("INSERT INTO t VALUES (2, 0)");
   expect_rows("1 0 2 0");
+}
+
+TEST_F(RecoveryTest, AWriterThatWinsADeletedSlotIsLeftInDoubt) {
+  lake.sql("CREATE TABLE a (n INT); DROP TABLE a");
+  const ScratchLake reader(folder);
+  reader.sql("FROM t");
+  lake.store->next_put = [&](const auto& put) {
+    raise_floor();
+    const PutOutcome outcome = put();
+    EXPECT_EQ(outcome, PutOutcome::created);
+    return outcome;
+  };
+  try {
+    lake.sql("INSERT INTO t VALUES (2, 0)");
+    FAIL() << "it was told that it had committed";
+  } catch (const AmbiguousCommitError& error) {
+    EXPECT_THROW(recover(error.receipt()), AmbiguousCommitError) << "its stray record is in the slot";
+  }
+  EXPECT_EQ(reader.sql("FROM t"), "1 0");
+  EXPECT_EQ(reader.version(), other.version());
+  EXPECT_TRUE(reader.database->log().read_commit(5)->is_forgotten);
+  lake.sql("INSERT INTO t VALUES (3, 0)");
+  expect_rows("1 0 3 0");
+}
+
+TEST_F(RecoveryTest, AWriterThatStallsAfterItsPutIsNotToldThatItFailed) {
+  lake.store->next_put = [&](const auto& put) {
+    put();
+    other.sql("DELETE FROM t WHERE id = 2");
+    raise_floor();
+    return PutOutcome::exists;
+  };
+  EXPECT_THROW(lake.sql("INSERT INTO t VALUES (2, 0)"), AmbiguousCommitError);
+  expect_rows("1 0");
+}
+
+TEST_F(RecoveryTest, AReceiptBelowTheFloorStaysAmbiguous) {
+  const std::string lost = lose_reply("INSERT INTO t VALUES (2, 0)", false);
+  const std::string arrived = lose_reply("INSERT INTO t VALUES (3, 0)", true);
+  raise_floor();
+  for (const std::string& receipt : {lost, arrived}) {
+    try {
+      recover(receipt);
+      FAIL();
+    } catch (const AmbiguousCommitError& error) {
+      EXPECT_EQ(error.receipt(), receipt);
+    }
+  }
+  expect_rows("1 0 3 0");
+}
+
+TEST_F(RecoveryTest, AStrayRecordGivesNoChangesToAReaderThatHasNotSeenTheFloor) {
+  lake.sql("CREATE TABLE a (n INT); DROP TABLE a");
+  const Version since = lake.database->log().head()->at("t").table->changed;
+  std::optional<ScratchLake> reader;
+  TablePtr table;
+  lake.store->next_put = [&](const auto& put) {
+    other.sql("DELETE FROM t");
+    for (Version version = other.version(); version % Tuning().checkpoint_commits != 0; ++version)
+      other.sql("CREATE OR REPLACE TABLE u (n INT)");
+    table = reader.emplace(folder).database->log().head()->at("t").table;
+    other.sql("DROP TABLE t");
+    raise_floor();
+    EXPECT_EQ(put(), PutOutcome::created);
+    return PutOutcome::created;
+  };
+  EXPECT_THROW(lake.sql("INSERT INTO t VALUES (2, 0)"), AmbiguousCommitError);
+  EXPECT_TRUE(std::holds_alternative<Gap>(table_history(reader->database->log(), since, table)));
 }
 
 TEST_F(RecoveryTest, CompactionKeepsTheEditsThatLandedMeanwhile) {

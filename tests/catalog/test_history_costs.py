@@ -57,3 +57,15 @@ def test_opening_loads_no_rows_and_no_state(lake):
     with ll.open(lake.uri) as fresh:
         assert fresh.views() == ["v"]
         assert fresh.store_counts().bytes_read < 20_000
+
+
+def test_a_limit_bounds_what_history_reads(tmp_path):
+    with ll.open(tmp_path) as lake:
+        lake.sql("CREATE TABLE t (n INTEGER);" + "INSERT INTO t VALUES (1);" * (STRETCH_COMMITS - 1))
+    with ll.open(tmp_path) as lake:
+        cost, commits = cost_of(lake, lambda: lake.history(3))
+        assert [commit.version for commit in commits] == [128, 127, 126]
+        assert cost.reads <= 5
+        assert (lake.history(0), len(lake.history(1000)), len(lake.history())) == ([], 128, 128)
+        with pytest.raises(ll.InvalidInputError, match="limit is -1"):
+            lake.history(-1)

@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -144,6 +145,17 @@ def write_branches(lake):
     lake.create_tag("last")
 
 
+def write_retention(lake):
+    """The view's version expires by itself, and only its pin keeps it."""
+    lake.sql("CREATE TABLE pinned AS SELECT 1 AS n")
+    lake.create_view("as_it_was", f"FROM pinned AT (VERSION => {lake.version})")
+    lake.sql("UPDATE pinned SET n = 2")
+    lake.set_retention(timedelta(0))
+    time.sleep(1)
+    lake.refresh()
+    lake.set_retention(timedelta(days=36_500))
+
+
 def describe_table(lake, name):
     rows = lake.sql(f"SELECT COLUMNS(*)::VARCHAR FROM (SELECT _row_id, * FROM {name})").records()
     table = lake.table(name)
@@ -172,6 +184,7 @@ def describe(uri):
 
 def keep(archive_path, scratch):
     with open_tuned(f"{HOME}/lake", SMALL) as lake:
+        write_retention(lake)
         write_expired_history(lake)
         write_tables(lake, scratch)
         write_pipeline(lake)

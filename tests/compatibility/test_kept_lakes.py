@@ -12,7 +12,7 @@ import lakelet as ll
 from compatibility.kept_lake import OUTSIDE, VIEWS, describe, load, run_step, write_batch
 
 
-@pytest.fixture(params=["format_1", "format_1_shards", "format_1_inference"])
+@pytest.fixture(params=["format_1", "format_1_shards", "format_1_inference", "format_1_floor"])
 def kept(request, tmp_path, s3):
     with ZipFile(Path(__file__).with_name(f"{request.param}.zip")) as archive:
         archive.extractall(tmp_path)
@@ -88,3 +88,25 @@ def test_what_was_inferred_of_columns_carries_on(kept):
         assert lake.append("inferred", [row]).scan(filter="n = 3").records() == [row]
         assert load(lake, kept.with_name("second.tsv"), "n\tamount\n2\t2.345\n").returncode == 0
         assert lake.sql("SELECT amount FROM loaded WHERE n = 2").records() == [{"amount": 2345}]
+
+
+@pytest.mark.parametrize("kept", ["format_1_floor"], indirect=True)
+def test_retention_and_pins_carry_on(kept):
+    with ll.open(kept) as lake:
+        assert (lake.retention, lake.tags()) == (timedelta(days=36_500), ["first", "last"])
+        lake.refresh("as_it_was", full=True)
+        assert lake.sql("FROM as_it_was").records() == [{"n": 1}]
+
+
+def test_a_floor_takes_the_place_of_old_stubs(kept):
+    with ll.open(kept) as lake:
+        lake.refresh()
+        lake.sql("CREATE OR REPLACE TABLE filler (n INT);" * 260)
+        lake.garbage_collect(timedelta(0), older_than=timedelta(0))
+    assert [path for path in kept.glob("log/*") if path.stat().st_size == 0] == list(kept.glob("stubs/*")) == []
+    with ll.open(kept) as lake:
+        lake.sql("INSERT INTO orders (id, amount) VALUES (1000, 9999)")
+        assert [write.action for write in lake.refresh().writes] == ["change", "change"]
+        assert (lake.check(), lake.verify().ok) == ([], True)
+    with ll.open(kept, branch="first") as tag:
+        assert [commit.operation for commit in tag.history()] == ["create"]

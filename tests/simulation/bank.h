@@ -15,9 +15,11 @@ class Bank {
       : world_(seed, sabotage),
         tuning_(Tuning::parse(world_.chance.pick({"checkpoint_commits=3,merge_fan_in=2",
                                                   "checkpoint_commits=5,record_bytes=0,merge_fan_in=2",
-                                                  "checkpoint_commits=4,packed_rows=2,merge_step_bytes=64"}))) {
-    // A heartbeat would come from a thread that the scheduler does not know.
-    tuning_.priority_milliseconds = 3'600'000;
+                                                  "checkpoint_commits=4,packed_rows=2,merge_step_bytes=64"}))),
+        is_left_alone_(world_.chance.one_in(3)) {
+    // A heartbeat would come from a thread that the scheduler does not know, so none is due within a run.
+    tuning_.priority_milliseconds = 300'000;
+    tuning_.upkeep_commits = world_.chance.pick({1, 2, 4, 8});
   }
 
   /// Gives what went wrong.
@@ -35,13 +37,18 @@ class Bank {
 
  private:
   static constexpr std::size_t actors = 4;
-  static constexpr int calls = 8;
+  static constexpr int calls = 10;
+  /// This leaves room to wait out several dead holders of the priority.
+  static constexpr std::uint64_t most_steps_of_a_call = 50'000;
   static constexpr int accounts = 6;
   static constexpr std::array<std::pair<const char*, const char*>, 2> views{
       {{"paid",
         "SELECT id % 2 AS region, sum(amount) AS total, max(payment) AS last "
         "FROM ledger JOIN accounts ON id = account WHERE part = 1 GROUP BY ALL"},
        {"held", "SELECT sum(balance) AS total FROM accounts"}}};
+
+  static constexpr const char* wide_view =
+      "SELECT count(DISTINCT repeat(payment::VARCHAR || ' ', 1200)) AS payments FROM ledger";
 
   enum class Fate : std::uint8_t { unknown, acknowledged, refused };
 
@@ -80,12 +87,15 @@ class Bank {
 
   Lake& lake_of(Client& client) {
     if (client.lake) return *client.lake;
-    const Environment environment{[this, skew = client.process->clock_skew] { return world_.now() + skew; },
-                                  [this] { return world_.chance.bits(); }, tuning_, [](std::chrono::microseconds) {}};
+    const Environment environment{[this, process = client.process] { return world_.now() + process->clock_skew; },
+                                  [this] { return world_.chance.bits(); }, tuning_,
+                                  [process = client.process](auto time) { process->clock_skew += time; }};
     const auto store = std::make_shared<SimulatedStore>(world_, client.process, environment);
     return client.lake.emplace(
         std::make_shared<Lake::State>("lake", Database::open(store, {.threads = 1}, environment)));
   }
+
+  std::chrono::microseconds some_age() { return std::chrono::minutes(world_.chance.pick({0, 0, 15})); }
 
   void set_up() {
     Client client{world_.start_process()};
@@ -94,6 +104,9 @@ class Bank {
         "CREATE TABLE accounts (id INT PRIMARY KEY, balance INT); INSERT INTO accounts SELECT *, 0 FROM range({})",
         accounts));
     for (const auto& [name, query] : views) lake_of(client).create_view(name, query, {RefreshPolicy::incremental});
+    // Its state is wide, so that the records which carry it are worth trimming.
+    lake_of(client).create_view("wide", wide_view, {RefreshPolicy::incremental});
+    if (is_left_alone_ || world_.chance.one_in(2)) lake_of(client).set_retention(some_age());
   }
 
   void act() {
@@ -103,42 +116,58 @@ class Bank {
         client.lake.reset();
         client.process = world_.start_process();
       }
-      const std::uint64_t choice = world_.chance.below(12);
+      const std::uint64_t choice = world_.chance.below(13);
       if (choice < 5) {
         pay(client);
       } else if (choice < 8) {
-        attempt("refresh", client, [](Lake& lake) { lake.refresh(); });
+        attempt("refresh", client, [&](Lake& lake) { check_report(lake.refresh()); });
       } else if (choice < 9) {
         attempt("read", client, [&](Lake& lake) { check_snapshot(lake); });
       } else if (choice < 10) {
         attempt("maintain", client, [&](Lake& lake) {
           if (const auto task = lake.table(world_.chance.pick({"ledger", "accounts"})).maintain()) task->result();
         });
+      } else if (choice < 11 || is_left_alone_) {
+        world_.pass(std::chrono::minutes(61));
       } else {
         collect(client);
       }
     }
   }
 
-  /// An error needs a cause: a fault, or a collection that spares no reader.
-  Fate attempt(const char* name, Client& client, const std::function<void(Lake&)>& call) {
+  /// Every call ends.
+  Fate attempt(const std::string& name, Client& client, const std::function<void(Lake&)>& call) {
+    Process& process = *client.process;
+    process.steps_left = most_steps_of_a_call;
+    const Fate fate = judge(name, client, call);
+    expect(process.steps_left != 0, name + " did not finish");
+    world_.collections_ended += std::exchange(process.rounds, 0);
+    return fate;
+  }
+
+  /// An error needs a cause. That is a fault, or a collection that has outrun the call. A payment and a refresh are
+  /// made again after such a collection, so without a fault they are never refused.
+  Fate judge(const std::string& name, Client& client, const std::function<void(Lake&)>& call) {
     const unsigned faults = client.process->faults;
-    const unsigned collections = collections_ended_;
-    const auto judge = [&](const char* outcome, Fate fate) {
+    const unsigned collections = world_.collections_ended;
+    const auto is_faulted = [&] { return client.process->is_dead || client.process->faults != faults; };
+    const auto is_outrun = [&] { return world_.collections_begun != collections; };
+    const auto count = [&](const char* outcome, Fate fate) {
       ++outcomes[fmt::format("{} {}", name, client.process->is_dead ? "crashed" : outcome)];
       return client.process->is_dead ? Fate::unknown : fate;
     };
     try {
       call(lake_of(client));
-      return judge("done", Fate::acknowledged);
+      return count("done", Fate::acknowledged);
     } catch (const AmbiguousCommitError& error) {
-      expect(client.process->is_dead || client.process->faults != faults, error.what());
-      return judge("in doubt", world_.chance.one_in(4) ? Fate::unknown : recover(client, error.receipt()));
+      expect(is_faulted() || is_outrun(), error.what());
+      if (!is_faulted()) ++outcomes["a commit below the floor"];
+      return count("in doubt", world_.chance.one_in(4) ? Fate::unknown : recover(client, error.receipt()));
     } catch (const LakeletError& error) {
-      const bool has_cause =
-          client.process->is_dead || client.process->faults != faults || collections_begun_ != collections;
-      expect(has_cause, fmt::format("{} failed for no reason: {}", name, error.what()));
-      return judge("refused", Fate::refused);
+      const bool must_finish = name == "pay" || name == "refresh";
+      expect(is_faulted() || (is_outrun() && !must_finish),
+             fmt::format("{} failed for no reason: {}", name, error.what()));
+      return count("refused", Fate::refused);
     } catch (const std::exception& error) {
       problems_.push_back(fmt::format("{} threw an error that is not ours: {}", name, error.what()));
       return Fate::unknown;
@@ -177,11 +206,37 @@ class Bank {
   }
 
   void collect(Client& client) {
-    const std::chrono::microseconds age = std::chrono::minutes(world_.chance.pick({0, 0, 15}));
+    const std::chrono::microseconds age = some_age();
     attempt("expire", client, [&](Lake& lake) { lake.expire_snapshots(age); });
-    ++collections_begun_;
+    ++world_.collections_begun;
     attempt("collect", client, [&](Lake& lake) { lake.garbage_collect({.grace_period = age}); });
-    ++collections_ended_;
+    ++world_.collections_ended;
+  }
+
+  /// Retention never takes what a view has yet to read.
+  void check_report(const Report& report) {
+    for (const ViewReport& view : report.views) {
+      const std::string reason = view.reason.value_or("");
+      expect(!is_left_alone_ || reason.find("expired") == std::string::npos, view.name + " was built again: " + reason);
+    }
+  }
+
+  /// Counts what the run has reached, to show that the simulation gets that far.
+  void count_upkeep() {
+    const Environment environment = Environment::system();
+    LocalStore store(world_.root(), environment);
+    Cache cache(1 << 20);
+    Log log(store, environment, cache, main_branch);
+    const LakePtr lake = log.latest();
+    outcomes["a floor"] += log.floor() != 0 ? 1 : 0;
+    outcomes["a retention that expired"] += is_left_alone_ && lake->retained_from != 0 ? 1 : 0;
+    outcomes["a retention that collected"] += is_left_alone_ && log.floor() != 0 ? 1 : 0;
+    for (Version version = lake->retained_from; version <= lake->version; ++version) {
+      const StateTail tail = log.read_commit(version)->state;
+      const std::uint64_t whole_bytes =
+          read_record(store, commit_key(version))->payload_offset + tail.offset + tail.size_bytes;
+      outcomes["a trimmed record"] += store.open(commit_key(version))->size_bytes() < whole_bytes ? 1 : 0;
+    }
   }
 
   /// One query sees all that was acknowledged before it, each payment whole, and both views at one version.
@@ -220,7 +275,10 @@ class Bank {
     expect(ledger == expected_ledger(rows(lake, "SELECT DISTINCT payment FROM ledger")),
            fmt::format("a payment is in the ledger twice or in part: {}", fmt::join(ledger, ", ")));
     check_snapshot(lake);
-    lake.refresh();
+    count_upkeep();
+    const Report report = lake.refresh();
+    check_report(report);
+    expect(rows(lake, "FROM wide") == rows(lake, wide_view), "the view wide is wrong");
     for (const auto& [name, query] : views) {
       expect(rows(lake, fmt::format("FROM {} ORDER BY ALL", name)) == rows(lake, fmt::format("{} ORDER BY ALL", query)),
              fmt::format("the view {} is wrong", name));
@@ -229,9 +287,9 @@ class Bank {
 
   World world_;
   Tuning tuning_;
+  /// Whether the lake's retention is its only upkeep.
+  bool is_left_alone_;
   std::vector<Payment> payments_;
-  unsigned collections_begun_ = 0;
-  unsigned collections_ended_ = 0;
   std::vector<std::string> problems_;
 };
 

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/errors.h"
-#include "catalog/record.h"
+#include "catalog/floor.h"
+#include "catalog/log.h"
 #include "simulation/world.h"
 #include "store/local_store.h"
 
@@ -17,7 +18,13 @@ class SimulatedStore final : public ObjectStore {
     request(key);
     std::unique_ptr<ObjectReader> object = store_->open(key);
     if (object && std::exchange(unrecognised_, "") == key) return as_anothers(key, *object);
-    return object ? std::make_unique<Reader>(*this, key, std::move(object)) : nullptr;
+    return object ? std::make_unique<Reader>(*this, key, std::move(object), false) : nullptr;
+  }
+
+  std::unique_ptr<ObjectReader> open_cached(const std::string& key) override {
+    request(key);
+    std::unique_ptr<ObjectReader> object = store_->open(key);
+    return object ? std::make_unique<Reader>(*this, key, std::move(object), true) : nullptr;
   }
 
   std::unique_ptr<ObjectWriter> put(const std::string& key) override {
@@ -28,6 +35,7 @@ class SimulatedStore final : public ObjectStore {
   }
 
   PutOutcome put_if_absent(const std::string& key, ByteView bytes) override {
+    has_just_put_ = version_of_record(key).has_value();
     const auto outcome = std::make_shared<PutOutcome>();
     const bool has_reply = write(key, [store = store_, key, held = without_fence(bytes), outcome] {
       *outcome = store->put_if_absent(key, held);
@@ -44,11 +52,16 @@ class SimulatedStore final : public ObjectStore {
   }
 
   void replace(const std::string& key, ByteView bytes) override {
+    if (key == "leases/upkeep") ++process_->rounds, ++world_.collections_begun;
     if (!write(key, [store = store_, key, held = Bytes(bytes)] { store->replace(key, held); })) fail(key);
   }
 
   std::vector<ListedObject> list(const std::string& folder) override {
     request(folder);
+    if (folder == floor_folder &&
+        world_.sabotage == (std::exchange(has_just_put_, false) ? Sabotage::writers_floor : Sabotage::readers_floor)) {
+      return {};
+    }
     std::vector<ListedObject> objects = store_->list(folder);
     for (ListedObject& object : objects) {
       object.written_at = world_.written_at.try_emplace(folder + "/" + object.name, world_.now()).first->second;
@@ -63,11 +76,12 @@ class SimulatedStore final : public ObjectStore {
   std::string address(const std::string& key) const override { return "lake/" + key; }
 
  private:
-  /// Unlike an open file, a remote object cannot be read once it is deleted or replaced.
+  /// Unlike an open file, a remote object cannot be read once it is deleted or replaced. One that a commit names is
+  /// followed to its new version, as the S3 store does.
   class Reader final : public ObjectReader {
    public:
-    Reader(SimulatedStore& store, std::string key, std::unique_ptr<ObjectReader> object)
-        : store_(store), key_(std::move(key)), object_(std::move(object)) {}
+    Reader(SimulatedStore& store, std::string key, std::unique_ptr<ObjectReader> object, bool follows)
+        : store_(store), key_(std::move(key)), object_(std::move(object)), follows_(follows) {}
 
     std::uint64_t size_bytes() const override { return object_->size_bytes(); }
     void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override {
@@ -75,6 +89,7 @@ class SimulatedStore final : public ObjectStore {
       if (store_.world_.is_remote && offset + size_bytes > 4096) {
         store_.request(key_);
         const std::unique_ptr<ObjectReader> now = store_.store_->open(key_);
+        if (now && follows_) return now->read(offset, size_bytes, out);
         if (!now || now->size_bytes() != object_->size_bytes()) throw_damaged(store_.address(key_), "it is missing");
       }
       object_->read(offset, size_bytes, out);
@@ -84,6 +99,7 @@ class SimulatedStore final : public ObjectStore {
     SimulatedStore& store_;
     std::string key_;
     std::unique_ptr<ObjectReader> object_;
+    bool follows_;
   };
 
   class Upload final : public ObjectWriter {
@@ -148,6 +164,8 @@ class SimulatedStore final : public ObjectStore {
   std::shared_ptr<Process> process_;
   std::shared_ptr<LocalStore> store_;
   std::string unrecognised_;
+  /// Whether the next look at the floor is the one that follows a commit's put.
+  bool has_just_put_ = false;
 };
 
 }  // namespace lakelet::simulation

@@ -31,6 +31,10 @@ TEST(Simulation, LosesAndDoublesNothing) {
       EXPECT_GT(outcomes[fmt::format("{} {}", call, end)], 0) << call << " " << end;
     }
   }
+  for (const char* event : {"a floor", "a retention that expired", "a retention that collected", "a trimmed record",
+                            "a commit below the floor"}) {
+    EXPECT_GT(outcomes[event], 0) << event;
+  }
 }
 
 TEST(Simulation, ASeedRepeats) {
@@ -54,7 +58,7 @@ TEST_P(SabotageTest, IsNoticed) {
 
 INSTANTIATE_TEST_SUITE_P(Safeguards, SabotageTest,
                          testing::Values(Sabotage::file_sync, Sabotage::folder_sync, Sabotage::read_back,
-                                         Sabotage::fence));
+                                         Sabotage::fence, Sabotage::writers_floor, Sabotage::readers_floor));
 
 }  // namespace
 

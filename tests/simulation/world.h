@@ -7,13 +7,18 @@
 namespace lakelet::simulation {
 
 /// A safeguard that is taken away, to show that the simulation would notice.
-enum class Sabotage : std::uint8_t { none, file_sync, folder_sync, read_back, fence };
+enum class Sabotage : std::uint8_t { none, file_sync, folder_sync, read_back, fence, writers_floor, readers_floor };
 
 struct Process {
   bool is_dead = false;
   /// How many of its requests were made to fail.
   unsigned faults = 0;
+  /// It grows when the process sleeps, which takes no time for anyone else.
   std::chrono::microseconds clock_skew{};
+  /// How many more steps its call may take. Past that, the call counts as one that never ends.
+  std::uint64_t steps_left = UINT64_MAX;
+  /// How many rounds of upkeep its call has begun.
+  unsigned rounds = 0;
 };
 
 class World {
@@ -32,6 +37,7 @@ class World {
 
   std::filesystem::path root() const { return disk.top() / "lake"; }
   Timestamp now() const { return now_; }
+  void pass(std::chrono::microseconds time) { now_ += time; }
   Process& current_process() { return *processes_.at(scheduler.current()); }
 
   std::shared_ptr<Process> start_process() {
@@ -50,6 +56,8 @@ class World {
   /// Comes before each request and system call. False if the process has died by now.
   bool step(Process& process) {
     if (process.is_dead || !is_stormy_) return !process.is_dead;
+    process.is_dead = --process.steps_left == 0;
+    if (process.is_dead) return false;
     scheduler.pause();
     // A jump is longer than a lease.
     now_ += chance.one_in(300) ? std::chrono::milliseconds(700'000) : std::chrono::milliseconds(1);
@@ -91,6 +99,9 @@ class World {
   Scheduler scheduler;
   /// The store's clock is right.
   std::map<std::string, Timestamp> written_at;
+  /// These count a call of garbage collection, and a round of upkeep within a refresh.
+  unsigned collections_begun = 0;
+  unsigned collections_ended = 0;
   ScratchFolder folder;
   Disk disk;
 

@@ -283,37 +283,24 @@ def test_racing_processes_lose_no_update(tmp_path, tuning):
     assert lake.check() == []
 
 
-def commit_and_collect(lake, commits):
-    for number in range(commits):
-        lake.sql("UPDATE t SET n = ? WHERE id = 1", [number])
-    lake.expire_snapshots(AT_ONCE)
-    lake.garbage_collect(AT_ONCE)
-
-
-def test_expired_commits_take_no_block_of_their_own(lake):
-    with ll.open(lake.uri) as idle:
-        for commits in (100, 300):
+@pytest.mark.parametrize("on_s3", [False, True])
+def test_dead_state_is_cut_off_records_whose_rows_stay(tmp_path, s3, on_s3):
+    """Another process has read those records before, and on S3 knows them by the ETags that they had then."""
+    uri = s3.new_folder() if on_s3 else tmp_path
+    with ll.open(uri) as lake, ll.open(uri, storage_options={"cache_size": "0"} if on_s3 else {}) as other:
+        lake.sql("CREATE TABLE t (id INT, note TEXT)")
+        lake.create_view("v", "SELECT id, count(DISTINCT note) AS notes FROM t GROUP BY id", refresh="incremental")
+        for number in range(12):
+            lake.sql(f"INSERT INTO t SELECT {number}, repeat(md5(i::TEXT), 20) FROM range(20) r(i)")
             lake.refresh()
-            commit_and_collect(lake, commits)
-        assert sum(path.stat().st_size > 0 for path in files(lake, "log")) < 40
-        assert [path.stat().st_size < 128 * 60 for path in files(lake, "stubs")] == [True] * 3
-        idle.sql("INSERT INTO t VALUES (3, 3)")
-    with ll.open(lake.uri) as fresh:
-        assert sorted(tuples(fresh.table("t"))) == [(1, 299), (2, 2), (3, 3)]
-        with pytest.raises(ll.NotFoundError, match="has expired"):
-            fresh.sql("FROM t AT (VERSION => 50)")
-        assert fresh.check() == []
-
-
-def test_check_names_a_damaged_pack_of_stubs(lake):
-    commit_and_collect(lake, 130)
-    (pack,) = files(lake, "stubs")
-    pack.write_bytes(pack.read_bytes()[:-1])
-    assert [pack.name in problem for problem in lake.check()] == [True]
-
-
-def test_a_lost_expired_record_does_not_hold_up_collection(lake):
-    commit_and_collect(lake, 100)
-    Path(lake.uri, "log", f"{50:020}").unlink()
-    commit_and_collect(lake, 160)
-    assert [path.name for path in files(lake, "stubs")] == [f"{128:020}"]
+            assert len(tuples(other.table("v"))) == number + 1
+        collected = lake.garbage_collect(AT_ONCE)
+        assert (collected["records"] >= 8, collected.bytes > 100_000, lake.garbage_collect(AT_ONCE).bytes) == (
+            True,
+            True,
+            0,
+        )
+        for number in range(12):
+            assert sorted(tuples(other.table("v", version=4 + 2 * number))) == [(id, 20) for id in range(number + 1)]
+        other.sql("DELETE FROM t WHERE id = 0")
+        assert (other.refresh().views["v"].mode, other.check()) == ("incremental", [])

@@ -1,0 +1,12 @@
+// The upkeep that refreshes and runs do by themselves, in rounds of bounded size. A round deletes the state that no
+// head needs. If the lake has a retention, it also expires old versions and collects what they leave.
+#pragma once
+
+#include "query/database.h"
+
+namespace lakelet {
+
+/// Does a round if one is due. A failure is not thrown but comes back as a notice, since the caller has committed.
+std::vector<std::string> keep_up(const DatabasePtr& database);
+
+}  // namespace lakelet

@@ -1,0 +1,12 @@
+// The deleting half of garbage collection. What a fence has once made garbage stays so, however long this takes.
+#pragma once
+
+#include "base/cancellation.h"
+#include "upkeep/garbage.h"
+
+namespace lakelet {
+
+/// Deletes up to `most` things of fenced garbage, and takes them out of it.
+void sweep(Log& log, Cancellation& cancellation, Garbage& garbage, std::size_t most = SIZE_MAX);
+
+}  // namespace lakelet
