@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "catalog/conflicts.h"
+#include "catalog/expiry.h"
 #include "catalog/history.h"
 #include "table/change_merging.h"
 
@@ -231,25 +232,10 @@ void PendingCommit::include(const Snapshot& merged) {
 
 std::uint64_t PendingCommit::expire(Timestamp time) {
   const LakePtr lake = log_.latest();
-  const Version oldest = std::max({lake->retained_from, writes_.retained_from, Version{1}});
-  const Version first = std::min(first_version_after(log_, *lake, time - std::chrono::microseconds(1)), lake->version);
-  if (first <= oldest) return 0;
-  // Expiry and collection are commits too. Were they worth expiring for their own sake, upkeep would never be done.
-  const auto counts = [&](Version version) {
-    const std::shared_ptr<const Commit> commit = log_.read_commit(version);
-    return commit->operation != expiry_operation && commit->operation != collection_operation;
-  };
-  const auto is_forgotten = [&](Version version) {
-    return counts(version) &&
-           std::ranges::none_of(lake->refs, [&](const auto& entry) { return entry.second.head->version == version; });
-  };
-  if (std::ranges::none_of(std::views::iota(oldest + 1, first + 1), counts)) return 0;
-  const auto count = static_cast<std::uint64_t>(std::ranges::count_if(std::views::iota(oldest, first), is_forgotten));
-  const LakePtr state = log_.state_at(first);
-  if (!state) return 0;
-  log_.require_checkpoint(*state);
-  writes_.retained_from = first;
-  return count;
+  const Expiry expiry = plan_expiry(log_, *lake, std::max(lake->retained_from, writes_.retained_from), time);
+  if (expiry.retained_from == 0 || !prepare_expiry(log_, expiry.retained_from)) return 0;
+  writes_.retained_from = expiry.retained_from;
+  return expiry.versions;
 }
 
 ReadPosition PendingCommit::position(const std::string& name) const {

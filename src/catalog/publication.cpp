@@ -51,7 +51,7 @@ class Publisher {
   /// Null if another writer took it first.
   SnapshotPtr try_next_slot() {
     const auto turn = log_.take_turn();
-    const LakePtr lake = log_.latest();
+    const LakePtr lake = log_.next_parent();
     const Ref& branch = log_.own_ref(*lake);
     if (work_.has_landed && work_.has_landed(*lake)) return branch.head;
     if (branch.head->version != work_.base->version) rebase(workspace_, log_, writes_, *work_.base, *branch.head);
