@@ -1,5 +1,6 @@
 #include "api/commit.h"
 
+#include "api/automatic_upkeep.h"
 #include "api/sink_writes.h"
 #include "catalog/contention.h"
 #include "pipeline/refresh.h"
@@ -67,6 +68,9 @@ void commit(Session& session, const CommitRequest& request) {
   const std::exception_ptr error = write_sinks(session.shared_database(), session.base(), due.refreshed, report);
   // The caller did not ask for these, so one that fails only stays behind, and its view's next refresh says why.
   write_sinks(session.shared_database(), session.base(), due.others, report);
+  if (request.does_upkeep || !due.refreshed.empty() || !due.others.empty()) {
+    for (std::string& notice : keep_up(session.shared_database())) report.notices.push_back(std::move(notice));
+  }
   if (error && request.throws_for_sinks) std::rethrow_exception(error);
 }
 

@@ -35,6 +35,8 @@ struct CommitRequest {
   Report* report = nullptr;
   /// A sink that fails holds back no other. This says whether the first such error of a refresh is thrown afterwards.
   bool throws_for_sinks = true;
+  /// Whether automatic upkeep follows, if it is due, even when no view was refreshed.
+  bool does_upkeep = false;
 };
 
 /// The session goes on with a new transaction on the resulting snapshot.

@@ -33,7 +33,8 @@ Version StepRun::State::commit() {
   return call([&](OpenRun& /*run*/) {
     const std::unique_ptr<OpenRun> ending = std::move(run_);
     RunOutcome finished;
-    lakelet::commit(ending->session(), {"step", [&] { finished = ending->finish(); }, Replay::never, name});
+    const auto work = [&] { finished = ending->finish(); };
+    lakelet::commit(ending->session(), {.operation = "step", .work = work, .replay = Replay::never, .message = name, .does_upkeep = true});
     outcome = std::move(finished);
     ending->compact();
     return ending->session().base()->version;

@@ -159,7 +159,7 @@ Report refresh_project(Session& session, const Project& project, const RefreshOp
   try {
     commit(
         session,
-        {.operation = "run", .work = work, .replay = Replay::conflicts, .report = &report, .throws_for_sinks = false});
+        {.operation = "run", .work = work, .replay = Replay::conflicts, .report = &report, .throws_for_sinks = false, .does_upkeep = true});
   } catch (const LakeletError&) {
     stage.current = attempt.current;
     throw;
