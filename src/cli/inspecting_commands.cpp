@@ -74,10 +74,6 @@ JsonTree describe(const Explanation& view) {
   return json;
 }
 
-bool is_same_name(const std::string& a, const std::string& b) {
-  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
-}
-
 }  // namespace
 
 ExitStatus execute(const StatusCommand& command, const Options& options, Output& output) {
@@ -110,16 +106,9 @@ ExitStatus execute(const StatusCommand& command, const Options& options, Output&
 
 ExitStatus execute(const LogCommand& command, const Options& options, Output& output) {
   const Lake lake = open_lake(command, options, Access::read);
-  std::vector<CommitInfo> commits = lake.history();
-  if (command.table) {
-    std::erase_if(commits, [&](const CommitInfo& commit) {
-      return std::ranges::none_of(commit.tables,
-                                  [&](const std::string& name) { return is_same_name(name, *command.table); });
-    });
-    // A dropped table has a history too, so only now is a name that is not there an error.
-    if (commits.empty()) lake.table(*command.table);
-  }
-  commits.resize(std::min(commits.size(), command.limit));
+  const std::vector<CommitInfo> commits = lake.history(command.limit, command.table);
+  // A dropped table has a history too, so only now is a name that is not there an error.
+  if (command.table && commits.empty() && command.limit != 0) lake.table(*command.table);
   if (command.json) {
     JsonTree json = JsonTree::array();
     for (const auto& [version, time, operation, message, tables] : commits) {
