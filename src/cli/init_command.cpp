@@ -10,7 +10,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array<std::pair<const char*, const char*>, 4> project_files{{
-    {"lakelet.toml", R"(# Each source is a table with the rows of its files as they are now.
+    {"lakelet.toml", R"(# Runs forget older versions, and delete their files. Without this line, all history stays.
+retain = "30d"
+
+# Each source is a table with the rows of its files as they are now.
 # A path is a CSV, JSON, Excel or Parquet file, a folder or glob of them, or a Delta table.
 [sources.orders]
 path = "data/orders"

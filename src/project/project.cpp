@@ -3,6 +3,7 @@
 #include <duckdb/common/types/interval.hpp>
 
 #include "lakelet/project.h"
+#include "lakelet/upkeep.h"
 #include "pipeline/view_bound.h"
 #include "project/connector_settings.h"
 #include "project/models.h"
@@ -33,7 +34,7 @@ toml::table read_settings(const fs::path& folder) {
 }
 
 std::string lake_of(const SettingsTable& settings, const fs::path& folder) {
-  settings.allow_only({"lake", "sources", "views", "sinks"});
+  settings.allow_only({"lake", "retain", "sources", "views", "sinks"});
   std::string lake = settings.text("lake").value_or("lake");
   if (is_uri(lake)) return lake;
   const fs::path path = (folder / checked_path(settings, "lake", lake) / "").lexically_normal().parent_path();
@@ -41,6 +42,16 @@ std::string lake_of(const SettingsTable& settings, const fs::path& folder) {
     settings.fail("lake", "the lake cannot be the project's own folder", R"(give it its own, as in lake = "lake")");
   }
   return path;
+}
+
+std::optional<std::chrono::microseconds> read_retention(const SettingsTable& settings) {
+  const std::optional<std::string> age = settings.text("retain");
+  try {
+    return age ? std::optional(parse_age(*age)) : std::nullopt;
+  } catch (LakeletError& error) {
+    error.locate(settings.origin("retain"));
+    throw;
+  }
 }
 
 void check_names(const Project& project) {
@@ -141,6 +152,7 @@ Project load_project(const fs::path& folder, const Options& options) {
   const toml::table document = read_settings(absolute);
   const SettingsTable settings(document, "");
   Project project{absolute, lake_of(settings, absolute)};
+  project.retain = read_retention(settings);
   if (const auto sources = settings.table("sources")) {
     for (const std::string& name : sources->keys()) {
       if (std::optional<ProjectSource> source =

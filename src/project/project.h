@@ -36,6 +36,7 @@ struct Project {
   /// Their `code` is a hash, and their tables' names are canonical.
   std::vector<StepDefinition> steps{};
   std::vector<ProjectSink> sinks{};
+  std::optional<std::chrono::microseconds> retain{};
 
   bool has_source(const std::string& name) const;
 };

@@ -6,6 +6,7 @@
 #include "lakelet/project.h"
 #include "project/refreshing.h"
 #include "steps/window.h"
+#include "upkeep/retention.h"
 
 namespace lakelet {
 namespace {
@@ -29,16 +30,28 @@ class ProjectRun {
   }
 
   Report run() {
+    // The retention is set first, lest an old one expire too much. A new lake gets it last, and only if it comes to be.
+    const bool is_new = !database_->log().exists();
+    if (!is_new) store_retention();
     do {
       refresh();
     } while (want_what_views_read() || run_ready_steps());
+    if (is_new && database_->log().exists()) store_retention();
     report_postponed();
     report_.version = database_->log().head()->version;
-    report_.notices = database_->repair_checkpoints();
+    append(report_.notices, database_->repair_checkpoints());
     return std::move(report_);
   }
 
  private:
+  /// A project without the setting takes away only a retention that a project set.
+  void store_retention() {
+    const std::optional<HistoryRetention> held = database_->log().known()->retention;
+    const auto wanted = project_.retain ? std::optional(HistoryRetention{*project_.retain, true}) : std::nullopt;
+    if (database_->log().branch() != main_branch || held == wanted || (!wanted && !held->from_project)) return;
+    set_retention(*database_, wanted);
+  }
+
   void select(const std::string& name) {
     const StepDefinition* step = find_named(project_.steps, name);
     if (step != nullptr) want(*step);
@@ -112,6 +125,7 @@ class ProjectRun {
         append(report_.writes, part.writes);
         append(report_.detached_sinks, part.detached_sinks);
         append(report_.failures, part.failures);
+        append(report_.notices, part.notices);
         return;
       } catch (const CancelledError&) {
         throw;
