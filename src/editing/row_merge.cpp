@@ -1,12 +1,10 @@
 #include "editing/row_merge.h"
 
 #include "columnar/column_matcher.h"
-#include "columnar/row_decoder.h"
-#include "columnar/row_encoder.h"
 #include "columnar/vectors.h"
 #include "editing/column_growth.h"
-#include "index/scratch_runs.h"
 #include "query/definitions.h"
+#include "table/row_pairing.h"
 #include "table/table_scan.h"
 
 namespace lakelet {
@@ -44,10 +42,7 @@ class Merge {
         fields_(table_.schema->fields),
         key_(key_fields(writer_.target(), rows.fields(), on)),
         source_fields_(fields_of_source(fields_, rows.fields())),
-        scratch_(session.workspace()),
-        source_(scratch_, MergeRule::sum),
-        new_values_(scratch_, MergeRule::sum),
-        unpaired_(types_of(source_fields_)),
+        absences_(source_fields_),
         claimed_(session.workspace().staging, session.workspace().tuning, KeyEnding::plain) {
     for (const Field& field : fields_) {
       if (!contains(key_, field.id) && Schema{rows.fields()}.find(field.name) != nullptr) updated_.push_back(field);
@@ -57,12 +52,12 @@ class Merge {
   EditCounts run(RowSource& rows) {
     // They are read anyway, and whoever asks for the changes then need not find them again.
     if (replaces_rows()) writer_.keep_whole_rows();
-    sort_source(rows);
-    pair_rows();
-    if (updates()) patch_paired();
+    RowPairing pairing(session_.workspace(), table_, pairing_request());
+    add_source(rows, pairing);
+    const RowIdSet paired = pairing.finish();
     if (options_.when_not_matched_by_source == WhenNotMatchedBySource::remove)
-      erase(live_row_ids(scratch_, table_) - paired_);
-    if (options_.when_matched == WhenMatched::remove) erase(paired_);
+      erase(live_row_ids(session_.workspace(), table_) - paired);
+    if (options_.when_matched == WhenMatched::remove) erase(paired);
     Change change = writer_.finish();
     if (RunPtr keys = claimed_.finish()) change.claim = {key_, std::move(keys)};
     const ChangePtr added = session_.writable_transaction().add_change(writer_.target().name, std::move(change));
@@ -73,118 +68,49 @@ class Merge {
   bool inserts() const { return options_.when_not_matched == WhenNotMatched::insert; }
   bool updates() const { return options_.when_matched == WhenMatched::update && !updated_.empty(); }
   bool replaces_rows() const { return updates() && updated_.size() + key_.size() == fields_.size(); }
-  bool is_on_pk() const { return key_ == table_.schema->pk; }
+  const Fields& compared_fields() const { return replaces_rows() ? fields_ : updated_; }
 
-  /// False if a part of it is NULL.
-  bool encode_key(const RowEncoder& encoder, idx_t row, ByteBuffer& key) const {
-    key.clear();
-    encoder.encode(row, key);
-    for (idx_t i = 0; i < key_.size(); ++i) {
-      if (encoder.column(i).is_null(row)) return false;
+  PairingRequest pairing_request() {
+    PairingRequest request{.key = key_, .types = types_of(source_fields_), .read = compared_fields()};
+    if (inserts()) request.unpaired = [this](DataChunk& given) { insert(given); };
+    if (updates()) request.paired = [this](DataChunk& given, DataChunk& old) { patch(given, old); };
+    // An inserted primary key claims itself.
+    if (key_ != table_.schema->unique_key() || !inserts()) {
+      request.missing_key = [this](ByteView key) { claimed_.add({key, {}, 1}); };
     }
-    return true;
+    return request;
   }
 
-  void insert(ByteView row) {
-    if (!inserts()) return;
-    unpaired_.add(row);
-    if (unpaired_.full()) insert_unpaired();
+  void add_source(RowSource& rows, RowPairing& pairing) {
+    ColumnMatcher matcher(session_.user_connection().context(), rows.fields(), fields_, writer_.target().name);
+    const std::optional<idx_t> absences = Absences(rows.fields()).position();
+    while (DataChunk* given = rows.next()) {
+      BorrowedChunk chunk(matcher.match(*given), fields_.size());
+      if (absences) chunk.add(given->data[*absences]);
+      pairing.add(chunk, positions_of(key_, fields_));
+    }
   }
 
-  void insert_unpaired() {
-    BorrowedChunk rows(unpaired_.decode(), fields_.size());
+  void insert(DataChunk& given) {
+    BorrowedChunk rows(given, fields_.size());
     writer_.insert(rows);
   }
 
-  void sort_source(RowSource& rows) {
-    ColumnMatcher matcher(session_.user_connection().context(), rows.fields(), fields_, writer_.target().name);
-    const std::optional<idx_t> absences = Absences(rows.fields()).position();
-    ByteBuffer key;
-    ByteBuffer value;
-    while (DataChunk* given = rows.next()) {
-      scratch_.cancellation.check();
-      BorrowedChunk chunk(matcher.match(*given), fields_.size());
-      if (absences) chunk.add(given->data[*absences]);
-      const RowEncoder keys(chunk, positions_of(key_, fields_), Equality::sql);
-      const RowEncoder values(chunk, source_fields_.size(), Equality::exact);
-      for (idx_t row = 0; row < chunk.size(); ++row) {
-        value.clear();
-        values.encode(row, value);
-        if (encode_key(keys, row, key)) {
-          source_.add({key.view(), value.view(), 1});
-        } else {
-          insert(value.view());
-        }
+  void patch(DataChunk& given, DataChunk& old) {
+    BorrowedChunk patches(old.size());
+    for (const idx_t column : positions_of(ids_of(compared_fields()), fields_)) {
+      Vector& stored = old.data[patches.ColumnCount()];
+      if (contains(key_, fields_[column].id)) {
+        // A key keeps its spelling.
+        patches.add(stored);
+      } else if (const bool* absent = absences_.of(given, fields_[column].name)) {
+        patches.data.push_back(choose_rows(absent, stored, given.data[column], old.size()));
+      } else {
+        patches.add(given.data[column]);
       }
     }
-  }
-
-  Index index_other_columns() {
-    Sorter sorter(scratch_, MergeRule::sum);
-    ByteBuffer key;
-    scan_table(session_.workspace(), table_, {.fields = table_.schema->select(key_)}, [&](DataChunk& rows) {
-      const RowEncoder keys(rows, key_.size(), Equality::sql);
-      const RowId* ids = row_ids_of(rows);
-      for (idx_t row = 0; row < rows.size(); ++row) {
-        if (!encode_key(keys, row, key)) continue;
-        key.append_big_endian(ids[row]);
-        sorter.add({key.view(), {}, 1});
-      }
-    });
-    return {sorter.write_run()};
-  }
-
-  void pair_rows() {
-    IndexCursor holders(scratch_, is_on_pk() ? table_.keys : index_other_columns(), MergeRule::sum);
-    source_.drain([&](const Entry& row) {
-      if (row.weight != 1) {
-        throw InvalidInputError(fmt::format("the data has the key {} more than once",
-                                            describe_key({fields_, KeyKind::primary, key_}, row.key)),
-                                "a merge takes one row for each key: keep the one that counts");
-      }
-      holders.scan_key(row.key);
-      if (!holders.valid()) {
-        insert(row.value);
-        // An inserted primary key claims itself.
-        if (key_ != table_.schema->unique_key() || !inserts()) claimed_.add({row.key, {}, 1});
-      }
-      for (; holders.valid(); holders.next()) {
-        paired_.add(row_id_of(holders.entry().key));
-        if (updates()) new_values_.add({holders.entry().key.substr(row.key.size()), row.value, 1});
-      }
-    });
-    if (unpaired_.size() != 0) insert_unpaired();
-  }
-
-  void patch_paired() {
-    IndexCursor values(scratch_, {new_values_.write_run()}, MergeRule::sum);
-    RowBuffer rows(types_of(source_fields_));
-    const Absences absences(source_fields_);
-    ByteBuffer key;
-    const Fields& read = replaces_rows() ? fields_ : updated_;
-    scan_table(session_.workspace(), table_, {.fields = read, .only = &paired_, .are_live = true}, [&](DataChunk& old) {
-      for (const RowId id : std::span(row_ids_of(old), old.size())) {
-        key.clear();
-        key.append_big_endian(id);
-        values.scan_prefix(key.view());
-        rows.add(values.entry().value);
-      }
-      DataChunk& whole = rows.decode();
-      BorrowedChunk patches(old.size());
-      for (const idx_t column : positions_of(ids_of(read), fields_)) {
-        Vector& stored = old.data[patches.ColumnCount()];
-        if (contains(key_, fields_[column].id)) {
-          // A key keeps its spelling.
-          patches.add(stored);
-        } else if (const bool* absent = absences.of(whole, fields_[column].name)) {
-          patches.data.push_back(choose_rows(absent, stored, whole.data[column], old.size()));
-        } else {
-          patches.add(whole.data[column]);
-        }
-      }
-      patches.add(old.data.back());
-      replaces_rows() ? writer_.replace_rows(patches, old) : writer_.patch_differences(updated_, patches, old);
-    });
+    patches.add(old.data.back());
+    replaces_rows() ? writer_.replace_rows(patches, old) : writer_.patch_differences(updated_, patches, old);
   }
 
   void erase(const RowIdSet& ids) {
@@ -200,13 +126,7 @@ class Merge {
   Fields updated_;
   /// What each sorted row of the data is made of.
   Fields source_fields_;
-
-  ScratchWorkspace scratch_;
-  Sorter source_;
-  /// By the id of the row that takes them.
-  Sorter new_values_;
-  RowIdSet paired_;
-  RowBuffer unpaired_;
+  Absences absences_;
   RunWriter claimed_;
 };
 

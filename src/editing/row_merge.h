@@ -1,5 +1,4 @@
-// merge_rows. The source is sorted by key, spilling if need be, and walks the table's key index; a merge on other
-// columns first sorts those into an index of its own. Only row groups with a paired row are read, to compare values.
+// merge_rows. RowPairing finds each row's partner, and only the values that differ are written.
 #pragma once
 
 #include "columnar/row_source.h"

@@ -13,6 +13,7 @@
 #include "query/definitions.h"
 #include "query/lake_schema.h"
 #include "query/merge_operator.h"
+#include "query/upsert_planning.h"
 #include "query/write_operators.h"
 
 namespace lakelet {
@@ -157,6 +158,7 @@ void use_lake_catalog(duckdb::DBConfig& config) {
   };
   duckdb::StorageExtension::Register(config, catalog_name, std::move(extension));
   config.options.database_type = catalog_name;
+  plan_upserts_without_a_join(config);
 }
 
 }  // namespace lakelet

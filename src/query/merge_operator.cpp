@@ -1,9 +1,12 @@
 #include "query/merge_operator.h"
 
 #include <duckdb/execution/operator/join/physical_comparison_join.hpp>
+#include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/operator/logical_merge_into.hpp>
 
+#include "query/session.h"
 #include "query/write_operators.h"
+#include "table/row_pairing.h"
 
 namespace lakelet {
 namespace {
@@ -53,9 +56,14 @@ class Merge {
     }
   }
 
+  bool acts_on(Match match) const { return actions_.contains(match); }
+  /// How many rows an update with no column to set has met, as in a table of only keys.
+  std::uint64_t untouched_rows() const { return untouched_rows_; }
+
   /// Each row takes the first action of its kind of match whose condition it meets.
-  void write(duckdb::ClientContext& context, ChangeWriter& writer, DataChunk& rows) const {
-    rows.Flatten();
+  void write(duckdb::ClientContext& context, ChangeWriter& writer, DataChunk& rows) {
+    rows.data[row_id_column_].Flatten(rows.size());
+    if (source_marker_.IsValid()) rows.data[source_marker_.GetIndex()].Flatten(rows.size());
     for (const auto& [match, actions] : actions_) {
       duckdb::SelectionVector picked(rows.size());
       idx_t count = 0;
@@ -94,8 +102,12 @@ class Merge {
     taken.Slice(passed, count);
   }
 
-  void apply(duckdb::ClientContext& context, const Action& action, ChangeWriter& writer, DataChunk& rows) const {
+  void apply(duckdb::ClientContext& context, const Action& action, ChangeWriter& writer, DataChunk& rows) {
     if (action.kind == Kind::MERGE_DO_NOTHING) return;
+    if (action.kind == Kind::MERGE_UPDATE && action.fields.empty()) {
+      untouched_rows_ += rows.size();
+      return;
+    }
     BorrowedChunk values(rows.size());
     for (const ExpressionPtr& value : action.values) {
       duckdb::ExpressionExecutor(context, *value).ExecuteExpression(rows, values.data.emplace_back(value->return_type));
@@ -124,7 +136,93 @@ class Merge {
   idx_t row_id_column_;
   duckdb::optional_idx source_marker_;
   std::map<Match, std::vector<Action>> actions_;
+  std::uint64_t untouched_rows_ = 0;
 };
+
+/// The places of the columns that the actions read.
+std::set<idx_t> columns_read_by(duckdb::LogicalMergeInto& statement) {
+  std::set<idx_t> columns;
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(statement, [&](ExpressionPtr* expression) {
+    duckdb::ExpressionIterator::VisitExpression<duckdb::BoundReferenceExpression>(
+        **expression, [&](const auto& column) { columns.insert(column.index); });
+  });
+  return columns;
+}
+
+/// INSERT ... ON CONFLICT, whose rows come without their partners. upsert_planning.h tells which columns they have.
+class Upsert {
+ public:
+  Upsert(duckdb::LogicalMergeInto& statement, const LakeTable& table, const Types& input)
+      : schema_(table.relation().table->schema),
+        types_(input.begin(), input.end() - std::ssize(schema_->pk) - std::ssize(schema_->fields) - 1),
+        read_(fields_read_by(statement)),
+        merge_(statement, table) {
+    for (idx_t column = statement.row_id_start + 1; column < input.size(); ++column) key_columns_.push_back(column);
+  }
+
+  void add(duckdb::ClientContext& context, ChangeWriter& writer, DataChunk& rows) {
+    if (!pairing_) start(context, writer);
+    pairing_->add(rows, key_columns_);
+  }
+
+  std::uint64_t finish() {
+    if (pairing_) pairing_->finish();
+    pairing_.reset();
+    return merge_.untouched_rows();
+  }
+
+ private:
+  Fields fields_read_by(duckdb::LogicalMergeInto& statement) const {
+    Fields fields;
+    for (const idx_t column : columns_read_by(statement)) {
+      if (column < types_.size() || column == statement.row_id_start) continue;
+      fields.push_back(schema_->fields.at(column - types_.size()));
+    }
+    return fields;
+  }
+
+  void start(duckdb::ClientContext& context, ChangeWriter& writer) {
+    PairingRequest request{.key = schema_->pk, .types = types_, .keeps_first = true, .read = read_};
+    request.unpaired = [&](DataChunk& given) { write(context, writer, given, nullptr); };
+    if (merge_.acts_on(Match::WHEN_MATCHED)) {
+      request.paired = [&](DataChunk& given, DataChunk& stored) { write(context, writer, given, &stored); };
+    }
+    pairing_.emplace(Connection::of(context).session().workspace(), *writer.target().table, std::move(request));
+  }
+
+  /// Lays the rows out as a left join would, with NULL for what was not read.
+  void write(duckdb::ClientContext& context, ChangeWriter& writer, DataChunk& given, DataChunk* stored) {
+    BorrowedChunk joined(given, types_.size());
+    idx_t next = 0;
+    for (const Field& field : with_row_id(schema_->fields)) {
+      if (stored != nullptr && field.id == (next < read_.size() ? read_[next].id : row_id_field().id)) {
+        joined.add(stored->data[next++]);
+      } else {
+        joined.data.emplace_back(duckdb::Value(field.type));
+      }
+    }
+    merge_.write(context, writer, joined);
+  }
+
+  SchemaPtr schema_;
+  /// The types of the new rows' own columns.
+  Types types_;
+  /// The table's fields that the actions read, in its order. They are found before `merge_` takes the actions.
+  Fields read_;
+  Merge merge_;
+  std::vector<idx_t> key_columns_;
+  std::optional<RowPairing> pairing_;
+};
+
+WritePlan plan_upsert(duckdb::LogicalMergeInto& statement, const LakeTable& table, const Types& input) {
+  const auto upsert = std::make_shared<Upsert>(statement, table, input);
+  // The order decides which of several rows with one key counts.
+  return {.name = "UPSERT",
+          .keeps_order = true,
+          .start = existing(table),
+          .write = [upsert](auto&... arguments) { upsert->add(arguments...); },
+          .finish = [upsert] { return upsert->finish(); }};
+}
 
 /// Whether rows pair by the primary key, whose index then notices a concurrent insert by itself.
 bool pairs_by_key(const duckdb::PhysicalOperator& rows, const Schema& schema) {
@@ -147,9 +245,11 @@ bool pairs_by_key(const duckdb::PhysicalOperator& rows, const Schema& schema) {
 duckdb::PhysicalOperator& plan_merge(duckdb::ClientContext& context, duckdb::PhysicalPlanGenerator& planner,
                                      duckdb::LogicalMergeInto& statement, duckdb::PhysicalOperator& rows) {
   const LakeTable& table = target_of(statement.table, statement.return_chunk);
-  const bool is_keyed = Connection::of(context).statement_type == duckdb::StatementType::INSERT_STATEMENT ||
-                        pairs_by_key(rows, *table.relation().table->schema);
-  const auto write = [merge = std::make_shared<const Merge>(statement, table)](auto&... arguments) {
+  if (Connection::of(context).statement_type == duckdb::StatementType::INSERT_STATEMENT) {
+    return plan_write(planner, plan_upsert(statement, table, rows.types), rows);
+  }
+  const bool is_keyed = pairs_by_key(rows, *table.relation().table->schema);
+  const auto write = [merge = std::make_shared<Merge>(statement, table)](auto&... arguments) {
     merge->write(arguments...);
   };
   return plan_write(planner, {"MERGE_INTO", false, existing(table), write, !is_keyed}, rows);

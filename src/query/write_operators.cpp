@@ -49,12 +49,13 @@ class WriteOperator final : public PhysicalOperator {
                                     duckdb::OperatorSinkFinalizeInput& input) const override {
     auto& state = input.global_state.Cast<State>();
     const ChangePtr change = state.connection.keep_errors([&] {
+      if (plan_.finish) state.rows = plan_.finish();
       Change written = state.writer->finish();
       if (plan_.claims_new_rows && !written.added.empty()) written.claim.emplace();
       return state.connection.session().writable_transaction().add_change(state.writer->target().name,
                                                                           std::move(written));
     });
-    state.rows = change->inserted() + change->deleted + change->patched;
+    state.rows += change->inserted() + change->deleted + change->patched;
     state.writer.reset();
     return duckdb::SinkFinalizeType::READY;
   }

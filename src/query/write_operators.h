@@ -18,6 +18,8 @@ struct WritePlan {
   std::function<void(duckdb::ClientContext&, ChangeWriter&, DataChunk&)> write;
   /// Whether the rows that it inserts depend on there being no other new ones.
   bool claims_new_rows = false;
+  /// Writes what `write` has held back. Gives how many rows count as written although the change lacks them.
+  std::function<std::uint64_t()> finish{};
 };
 
 duckdb::PhysicalOperator& plan_write(duckdb::PhysicalPlanGenerator& planner, WritePlan plan,

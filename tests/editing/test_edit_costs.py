@@ -97,6 +97,19 @@ def test_a_merge_larger_than_memory_spills(lake):
     assert tuples(lake.sql("SELECT count(*), sum(n) FROM t")) == [(ROWS * 3 // 2, 7 * ROWS)]
 
 
+@pytest.mark.parametrize(
+    "statement", ["INSERT OR REPLACE INTO u {}", "INSERT INTO u {} ON CONFLICT DO UPDATE SET s = excluded.s || s[9:0]"]
+)
+def test_an_upsert_of_more_text_than_fits_spills(tmp_path, statement):
+    rows = 400_000
+    with ll.open(tmp_path / "small", memory_limit="32MB") as small:
+        small.sql("CREATE TABLE u (id BIGINT PRIMARY KEY, s VARCHAR)")
+        small.sql(f"INSERT INTO u SELECT 2 * i, 'old' FROM range({rows // 2}) r(i)")
+        small.sql(statement.format(f"SELECT i, repeat(md5(i::VARCHAR), 5) FROM range({rows}) r(i)"))
+        found = small.sql("SELECT count(*), count_if(s = repeat(md5(id::VARCHAR), 5)) FROM u")
+        assert tuples(found) == [(rows, rows)]
+
+
 def test_a_filter_reads_only_its_partitions(tmp_path):
     lake = open_tuned(tmp_path, "")
     rows = lake.sql("SELECT 'a long common start ' || i % 20 AS p, hash(i) AS h FROM range(100000) r(i)")

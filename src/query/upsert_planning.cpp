@@ -1,0 +1,118 @@
+#include "query/upsert_planning.h"
+
+#include <duckdb/optimizer/optimizer_extension.hpp>
+#include <duckdb/parser/statement/insert_statement.hpp>
+#include <duckdb/planner/binder.hpp>
+#include <duckdb/planner/expression/bound_columnref_expression.hpp>
+#include <duckdb/planner/expression/bound_constant_expression.hpp>
+#include <duckdb/planner/expression_iterator.hpp>
+#include <duckdb/planner/operator/logical_get.hpp>
+#include <duckdb/planner/operator/logical_merge_into.hpp>
+#include <duckdb/planner/operator/logical_projection.hpp>
+
+#include "base/errors.h"
+#include "query/lake_table.h"
+
+namespace lakelet {
+namespace {
+
+using duckdb::BoundColumnRefExpression;
+using duckdb::ColumnBinding;
+using Plan = duckdb::unique_ptr<duckdb::LogicalOperator>;
+using Type = duckdb::LogicalOperatorType;
+
+void replace_columns(ExpressionPtr& expression, const std::function<ExpressionPtr(BoundColumnRefExpression&)>& with) {
+  duckdb::ExpressionIterator::VisitExpressionMutable<BoundColumnRefExpression>(
+      expression, [&](BoundColumnRefExpression& column, ExpressionPtr& slot) { slot = with(column); });
+}
+
+void remove_distinct(Plan& source) {
+  if (source->type == Type::LOGICAL_PROJECTION) return remove_distinct(source->children[0]);
+  invariant(source->type == Type::LOGICAL_DISTINCT, "DuckDB makes the rows of an upsert distinct");
+  source = Plan(std::move(source->children[0]));
+}
+
+/// The values that the insert gives to the columns of the primary key.
+duckdb::vector<ExpressionPtr> key_values(duckdb::LogicalMergeInto& merge, const Schema& schema) {
+  const auto& insert = *merge.actions.at(duckdb::MergeActionCondition::WHEN_NOT_MATCHED_BY_TARGET).at(0);
+  duckdb::vector<ExpressionPtr> values;
+  for (const idx_t column : positions_of(schema.pk, schema.fields)) {
+    const auto& places = insert.column_index_map;
+    values.push_back(insert.expressions.at(places.empty() ? column : places[duckdb::PhysicalIndex(column)])->Copy());
+  }
+  return values;
+}
+
+void remove_join(duckdb::LogicalMergeInto& merge, const LakeTable& table) {
+  const Schema& schema = *table.relation().table->schema;
+  auto& projection = merge.children[0]->Cast<duckdb::LogicalProjection>();
+  auto& sides = projection.children[0]->children;
+  invariant(sides.size() == 2 && sides[1]->type == Type::LOGICAL_GET,
+            "DuckDB joins the rows of an upsert to the table");
+  const auto& target = sides[1]->Cast<duckdb::LogicalGet>();
+  Plan source = std::move(sides[0]);
+  source->ResolveOperatorTypes();
+  const auto bindings = source->GetColumnBindings();
+  const auto place_of = [&](const ColumnBinding& column) -> idx_t {
+    if (column.table_index != target.table_index) return std::ranges::find(bindings, column) - bindings.begin();
+    const Field* field = table.field(target.GetColumnIds().at(column.column_index).GetPrimaryIndex());
+    return bindings.size() + (field != nullptr ? positions_of({field->id}, schema.fields)[0] : schema.fields.size());
+  };
+
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(merge, [&](ExpressionPtr* expression) {
+    replace_columns(*expression,
+                    [&](auto& column) { return projection.expressions.at(column.binding.column_index)->Copy(); });
+  });
+  duckdb::vector<ExpressionPtr> columns;
+  for (idx_t i = 0; i < bindings.size(); ++i) {
+    columns.push_back(duckdb::make_uniq<BoundColumnRefExpression>(source->types[i], bindings[i]));
+  }
+  for (const Field& field : with_row_id(schema.fields)) {
+    columns.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value(field.type)));
+  }
+  std::ranges::move(key_values(merge, schema), std::back_inserter(columns));
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(merge, [&](ExpressionPtr* expression) {
+    replace_columns(*expression, [&](auto& column) {
+      const ColumnBinding place(projection.table_index, place_of(column.binding));
+      return duckdb::make_uniq<BoundColumnRefExpression>(column.return_type, place);
+    });
+  });
+  merge.row_id_start = bindings.size() + schema.fields.size();
+  remove_distinct(source);
+  projection.expressions = std::move(columns);
+  projection.children[0] = std::move(source);
+}
+
+void visit(duckdb::ClientContext& context, duckdb::LogicalOperator& node) {
+  if (node.type != Type::LOGICAL_MERGE_INTO) {
+    for (const Plan& child : node.children) visit(context, *child);
+    return;
+  }
+  auto& merge = node.Cast<duckdb::LogicalMergeInto>();
+  const auto* table = dynamic_cast<const LakeTable*>(&merge.table);
+  if (table != nullptr && Connection::of(context).statement_type == duckdb::StatementType::INSERT_STATEMENT) {
+    remove_join(merge, *table);
+  }
+}
+
+}  // namespace
+
+void plan_upserts_without_a_join(duckdb::DBConfig& config) {
+  duckdb::OptimizerExtension extension;
+  extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
+    visit(input.context, *plan);
+  };
+  duckdb::OptimizerExtension::Register(config, std::move(extension));
+}
+
+void respell_upsert_columns(duckdb::ClientContext& context, duckdb::SQLStatement& statement) {
+  if (statement.type != duckdb::StatementType::INSERT_STATEMENT) return;
+  auto& insert = statement.Cast<duckdb::InsertStatement>();
+  if (!insert.on_conflict_info || insert.columns.empty()) return;
+  duckdb::Binder::BindSchemaOrCatalog(context, insert.catalog, insert.schema);
+  auto& table =
+      duckdb::Catalog::GetEntry<duckdb::TableCatalogEntry>(context, insert.catalog, insert.schema, insert.table);
+  for (std::string& name : insert.columns) name = table.GetColumn(table.GetColumnIndex(name)).Name();
+}
+
+}  // namespace lakelet

@@ -1,0 +1,19 @@
+// DuckDB binds INSERT ... ON CONFLICT as a MERGE INTO over a DISTINCT ON and a join with the table. Its DISTINCT ON
+// cannot spill text, and its join may read every key of the table. So both are taken out of the plan, and the merge
+// operator pairs the rows itself.
+#pragma once
+
+#include <duckdb/main/config.hpp>
+#include <duckdb/parser/sql_statement.hpp>
+
+namespace lakelet {
+
+/// From then on the merge of such a statement gets each new row, then a NULL for each of the table's fields and for the
+/// row id, and then the row's key in the table's types. It has to put the stored row in the place of those NULLs.
+void plan_upserts_without_a_join(duckdb::DBConfig& config);
+
+/// Spells the columns that such a statement lists as its table does. DuckDB would give a column in another letter case
+/// its default in place of its values. Any other statement stays as it is.
+void respell_upsert_columns(duckdb::ClientContext& context, duckdb::SQLStatement& statement);
+
+}  // namespace lakelet
