@@ -4,6 +4,7 @@
 #include <duckdb/main/client_data.hpp>
 #include <duckdb/main/settings.hpp>
 #include <duckdb/main/stream_query_result.hpp>
+#include <duckdb/parser/statement/explain_statement.hpp>
 #include <duckdb/parser/statement/logical_plan_statement.hpp>
 #include <duckdb/planner/operator/logical_projection.hpp>
 #include <duckdb/transaction/meta_transaction.hpp>
@@ -11,6 +12,7 @@
 
 #include "base/errors.h"
 #include "query/session.h"
+#include "query/upsert_planning.h"
 
 namespace lakelet {
 namespace {
@@ -165,7 +167,11 @@ duckdb::unique_ptr<duckdb::QueryResult> Connection::run(duckdb::unique_ptr<duckd
   duckdb::QueryParameters manner(streaming);
   if (!streaming) manner.memory_type = duckdb::QueryResultMemoryType::BUFFER_MANAGED;
   kept_error_ = nullptr;
-  statement_type = statement->type;
+  duckdb::SQLStatement& planned = statement->type == duckdb::StatementType::EXPLAIN_STATEMENT
+                                      ? *statement->Cast<duckdb::ExplainStatement>().stmt
+                                      : *statement;
+  statement_type = planned.type;
+  with_lakelet_errors([&] { respell_upsert_columns(context(), planned); }, sql);
   list_join_keys(context(), statement_type);
   const auto pending = context().PendingQuery(std::move(statement), parameters, manner);
   while (!pending->HasError()) {
