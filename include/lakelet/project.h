@@ -10,10 +10,16 @@
 
 namespace lakelet {
 
+struct ProjectRunOptions {
+  /// Whether a run may drop or reset a source that holds rows which its files no longer have.
+  bool allow_drop = false;
+};
+
 /// Makes the project's lake match its files and models. `refresh.names` selects models; those that they read come
 /// along. Without steps that is one commit, and an error is thrown. With steps, refreshes and runs alternate: what has
 /// committed stays, and the report lists what failed. It also lists a sink that failed.
-Report run_project(const std::filesystem::path& project, const RefreshOptions& refresh = {}, Options options = {});
+Report run_project(const std::filesystem::path& project, const RefreshOptions& refresh = {}, Options options = {},
+                   const ProjectRunOptions& run = {});
 
 struct WatchOptions {
   std::function<void(const Report&)> on_report;
@@ -25,7 +31,7 @@ struct WatchOptions {
 
 /// Runs the project, and again whenever its files, models, sources or lake change, until `options.should_cancel`.
 void watch_project(const std::filesystem::path& project, const RefreshOptions& refresh, const Options& options,
-                   const WatchOptions& watching);
+                   const WatchOptions& watching, const ProjectRunOptions& run = {});
 
 /// The lake that `place` stands for: a project's own if `place` is a project folder, else `place` itself.
 std::string locate_lake(const std::string& place);

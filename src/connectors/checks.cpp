@@ -76,12 +76,19 @@ void SourceChecks::run(const Evidence& evidence, SourceReport& report) {
   const Json checks = checks_of(source);
   const bool are_known = earlier_table_ && earlier_table_->id == source.table->id && checks == earlier_checks_;
   if (checks.empty() || (are_known && earlier_table_ == source.table)) return;
-  const auto history = are_known ? session_.transaction().history_since(name_, earlier_position_) : std::nullopt;
+  const auto changes = are_known ? session_.transaction().history_since(name_, earlier_position_) : std::nullopt;
+  const std::optional<TableHistory> no_history;
 
   for (const Fact& check : checks_from_json(checks)) {
     if (columns_in(check).empty()) throw InvalidInputError("a Unique check names no column", "give it one or more");
     try {
-      for (const std::string& column : columns_in(check)) schema.named(column, source.name);
+      // A column that is new, or was written anew in another type, has values that no inserted row shows.
+      bool has_new_field = false;
+      for (const std::string& column : columns_in(check)) {
+        const FieldId id = schema.named(column, source.name).id;
+        has_new_field = has_new_field || (changes && earlier_table_->schema->find(id) == nullptr);
+      }
+      const std::optional<TableHistory>& history = has_new_field ? no_history : changes;
       const auto any_implies = [&](const std::vector<Fact>& facts) {
         return std::ranges::any_of(
             facts, [&](const Fact& fact) { return implies(session_.connection(), schema, fact, check); });

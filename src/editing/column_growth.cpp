@@ -4,6 +4,7 @@
 #include "columnar/partial_rows.h"
 #include "columnar/type_json.h"
 #include "columnar/widening.h"
+#include "index/scratch_runs.h"
 #include "query/definitions.h"
 #include "table/added_columns.h"
 
@@ -16,11 +17,20 @@ bool has_fixed_type(const Schema& schema, const Field& field) {
          contains(schema.layout.cluster_by, field.id) || !field.default_sql.empty();
 }
 
-RunPtr index_rows(Workspace& workspace, const TableVersion& table) {
-  KeyWriter keys(workspace, table.schema);
+/// The run that takes back each entry of the table's key index, and adds the one that its present columns give.
+RunPtr index_rows_again(Workspace& workspace, const TableVersion& table) {
+  ScratchWorkspace scratch(workspace);
+  KeyWriter keys(scratch, table.schema);
   const Fields& fields = table.schema->fields;
   scan_table(workspace, table, {.fields = fields}, [&](DataChunk& rows) { keys.add(rows, fields, 1); });
-  return keys.finish();
+  Sorter difference(workspace, MergeRule::sum);
+  for (const auto& [index, sign] : {std::pair{table.keys, -1}, {Index{keys.finish()}, 1}}) {
+    IndexCursor cursor(scratch, index, MergeRule::sum);
+    for (cursor.scan_all(); cursor.valid(); cursor.next()) {
+      difference.add({cursor.entry().key, {}, sign * cursor.entry().weight});
+    }
+  }
+  return difference.write_run(KeyEnding::row_id, 1);
 }
 
 }  // namespace
@@ -52,6 +62,24 @@ void ColumnGrowth::make_room_for(const Field& given) {
     notices_.push_back(
         fmt::format("column {} went from {} to {}", stored.name, stored.type.ToString(), grown.type.ToString()));
   }
+  replace(stored, std::move(grown));
+}
+
+FieldId ColumnGrowth::retype(const std::string& name, const LogicalType& type, StoredValues values) {
+  Field& stored = schema_.fields[&schema_.named(name, table_.name) - schema_.fields.data()];
+  Field grown = stored;
+  grown.type = type;
+  grown.inference = {};
+  if (values == StoredValues::cast) {
+    replace(stored, std::move(grown));
+  } else {
+    grown.id = schema_.next_field_id++;
+    stored = std::move(grown);
+  }
+  return stored.id;
+}
+
+void ColumnGrowth::replace(Field& stored, Field grown) {
   if (!can_widen(stored.type, grown.type)) {
     grown.id = schema_.next_field_id++;
     old_fields_.push_back(stored);
@@ -121,12 +149,11 @@ void change_schema(Session& session, const std::string& name, Schema schema, Cha
   const bool keeps_columns = same_columns(schema, old);
   change.schema = std::make_shared<const Schema>(std::move(schema));
   TableVersion table = *session.snapshot().at(name).table;
-  // A row's fingerprint covers all its values, so other columns give every row another.
+  // A row's fingerprint covers all its values, so other columns give every row another. Replacing the index would
+  // take less, but views and steps would then take the table for one whose rows were replaced.
   if (change.schema->key_kind == KeyKind::row && table.row_count != 0 && !keeps_columns) {
     apply_change(change, table);
-    table.keys = {index_rows(session.workspace(), table)};
-    change.added_columns.clear();
-    change.replacement = std::make_shared<const TableVersion>(std::move(table));
+    change.keys = index_rows_again(session.workspace(), table);
   }
   session.writable_transaction().add_change(name, std::move(change));
 }

@@ -7,6 +7,9 @@
 
 namespace lakelet {
 
+/// What becomes of the values of a column that gets another type.
+enum class StoredValues : std::uint8_t { cast, discard };
+
 /// Builds the next schema of a table, one column of the data at a time.
 class ColumnGrowth {
  public:
@@ -18,6 +21,8 @@ class ColumnGrowth {
   /// Grows the column of that name as `grown_column` does, or adds it. A column of the key or the layout keeps its
   /// type.
   void make_room_for(const Field& given);
+  /// Gives the column of that name any other type, and gives the id that it has then.
+  FieldId retype(const std::string& name, const LogicalType& type, StoredValues values);
   /// Whether `finish` would change anything.
   bool changes_table() const;
   /// Adds the change to the transaction. A column with a new type is written anew, and InvalidInputError names a stored
@@ -25,6 +30,9 @@ class ColumnGrowth {
   std::vector<std::string> finish();
 
  private:
+  /// Puts `grown` in the place of `stored`, as a new field unless the stored bytes can be read in its type.
+  void replace(Field& stored, Field grown);
+
   Session& session_;
   Relation table_;
   Growth growth_;

@@ -220,8 +220,38 @@ void KeyedChange::compare_with_stored() {
     old.Slice(differing, patched.size());
     BorrowedChunk rows(patched.decode(), all.size());
     rows.add(old.data.back());
-    writer_.replace_rows(rows, old);
+    replace_rows(rows, old);
   });
+}
+
+void KeyedChange::patch_apart(const FieldIds& fields, ChangeWriter& patches) {
+  patches_ = &patches;
+  for (idx_t column = 0; column < fields_.size(); ++column) {
+    if (!contains(fields, fields_[column].id)) other_columns_.push_back(column);
+  }
+}
+
+void KeyedChange::replace_rows(DataChunk& rows, DataChunk& old) {
+  if (patches_ == nullptr) return writer_.replace_rows(rows, old);
+  const RowEncoder new_values(rows, other_columns_, Equality::exact);
+  const RowEncoder old_values(old, other_columns_, Equality::exact);
+  std::map<bool, std::vector<duckdb::sel_t>> by_sameness;
+  ByteBuffer now;
+  ByteBuffer before;
+  for (idx_t row = 0; row < rows.size(); ++row) {
+    now.clear();
+    before.clear();
+    new_values.encode(row, now);
+    old_values.encode(row, before);
+    by_sameness[now.view() == before.view()].push_back(static_cast<duckdb::sel_t>(row));
+  }
+  for (auto& [is_same, numbers] : by_sameness) {
+    BorrowedChunk picked(rows, rows.ColumnCount());
+    BorrowedChunk picked_old(old, old.ColumnCount());
+    picked.Slice(duckdb::SelectionVector(numbers.data()), numbers.size());
+    picked_old.Slice(duckdb::SelectionVector(numbers.data()), numbers.size());
+    (is_same ? *patches_ : writer_).replace_rows(picked, picked_old);
+  }
 }
 
 Checksum KeyedChange::finish() {

@@ -26,6 +26,10 @@ class KeyedChange {
   /// Removes the rows whose keys `put` is not given.
   void erase_others();
 
+  /// Has the rows that differ only in `fields` patched by another writer of the table. Views that do not read those
+  /// fields can then skip that change whole.
+  void patch_apart(const FieldIds& fields, ChangeWriter& patches);
+
   /// Hands the change to the writer, and gives a hash of it that does not depend on the order; 0 if it is empty.
   Checksum finish();
 
@@ -49,6 +53,7 @@ class KeyedChange {
   void gather(const Entry& entry, ByteView rest, Group& group) const;
   void settle(Group& group, IndexCursor& holders);
   void compare_with_stored();
+  void replace_rows(DataChunk& rows, DataChunk& old);
   void note_effect(ByteView bytes, Checksum kind);
   [[noreturn]] void refuse_duplicate(ByteView key) const;
   [[noreturn]] void refuse_removal(ByteView row, const std::string& problem) const;
@@ -59,6 +64,9 @@ class KeyedChange {
   Fields fields_;
   Bytes hidden_values_;
   bool erases_others_ = false;
+  /// With `patch_apart`: its writer, and the positions of the other fields.
+  ChangeWriter* patches_ = nullptr;
+  std::vector<idx_t> other_columns_;
 
   ScratchWorkspace scratch_;
   Sorter by_key_;

@@ -63,7 +63,9 @@ void check_not_broken(Session& session, const Relation& view) {
     if (is_same_table && !is_altered(*relation, input)) continue;
     try {
       const PlannedView planned = plan_view(session, {view.name, view.view->definition->settings});
-      if (is_same_table) check_keeps_columns(session, view, input, planned.schema);
+      // A file source loses a column with the last file that has it, and a view of `*` follows at its next refresh.
+      const bool follows_files = is_same_table && relation->source && !relation->source->outside;
+      if (is_same_table && !follows_files) check_keeps_columns(session, view, input, planned.schema);
     } catch (const CancelledError&) {
       throw;
     } catch (const LakeletError& error) {

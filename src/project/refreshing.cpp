@@ -4,6 +4,7 @@
 #include "api/sink_writes.h"
 #include "base/credentials.h"
 #include "connectors/attaching.h"
+#include "connectors/files/archived_rows.h"
 #include "connectors/files/file_source.h"
 #include "connectors/sources.h"
 #include "connectors/versioned/pull.h"
@@ -43,7 +44,8 @@ void drop_with_readers(Session& session, const std::string& name, std::vector<st
 
 /// With `spare_read`, what a view still reads stays, unless the project needs its name. The refresh may not reach that
 /// view, and so not learn that it has been edited to read something else.
-void drop_undefined(Session& session, const Project& project, bool spare_read, std::vector<std::string>& dropped) {
+void drop_undefined(Session& session, const Project& project, bool spare_read, bool allow_drop,
+                    std::vector<std::string>& dropped) {
   const auto is_written = [&](const std::string& name) {
     return std::ranges::any_of(project.steps,
                                [&](const StepDefinition& step) { return lists_table(step.writes, name); });
@@ -60,6 +62,7 @@ void drop_undefined(Session& session, const Project& project, bool spare_read, s
     const auto found = std::ranges::find_if(relations, must_go);
     if (found == relations.end()) return;
     const std::string name = found->first;
+    if (!allow_drop) check_can_drop(session, found->second, project.folder);
     if (is_written(name)) {
       drop_with_readers(session, name, dropped);
     } else {
@@ -69,21 +72,36 @@ void drop_undefined(Session& session, const Project& project, bool spare_read, s
   }
 }
 
-/// Without its schema, the binder would not get as far as asking for a table that a step has yet to write.
-void create_schemas_of_steps(Session& session, const Project& project) {
-  for (const StepDefinition& step : project.steps) {
-    for (const std::string& table : step.writes) {
-      session.writable_transaction().create_schema(QualifiedName::parse(table).schema);
+/// The order of the work comes from the tables that the binder asks for, and it asks for none in a schema that is not
+/// there yet.
+void create_schemas(Session& session, const Project& project) {
+  const auto create = [&](const std::string& name, const std::string& origin) {
+    const std::string schema = QualifiedName::parse(name).schema;
+    if (duckdb::StringUtil::CIEquals(schema, default_schema) || session.snapshot().schemas.contains(schema)) return;
+    try {
+      session.writable_transaction().create_schema(schema);
+    } catch (LakeletError& error) {
+      error.locate(origin);
+      throw;
     }
+  };
+  for (const FileSettings& source : project.file_sources) create(source.name, source.origin());
+  for (const ProjectSource& source : project.versioned_sources) create(source.name, source.origin);
+  for (const ViewSpecification& model : project.models) create(model.name, model.origin);
+  for (const StepDefinition& step : project.steps) {
+    for (const std::string& table : step.writes) create(table, step.origin);
   }
 }
 
-SourceReport pull(Session& session, const Project& project, const std::string& name, bool full) {
+SourceReport pull(Session& session, const Project& project, const std::string& name, bool full, bool allow_drop) {
   if (const FileSettings* files = find_named(project.file_sources, name)) {
-    return pull_project_files(session, *files, project.folder, full);
+    return pull_project_files(session, *files, project.folder, full, allow_drop);
   }
   const ProjectSource* source = find_named(project.versioned_sources, name);
   if (source == nullptr) return pull_source(session, name, full);
+  if (const Relation* earlier = session.snapshot().find(name); earlier != nullptr && !allow_drop) {
+    check_can_drop(session, *earlier, project.folder);
+  }
   std::shared_ptr<VersionedSource> connector;
   try {
     connector = make_source(session.database().options(), source->settings);
@@ -133,13 +151,14 @@ void match_sinks(Session& session, const Project& project) {
 
 }  // namespace
 
-Report refresh_project(Session& session, const Project& project, const RefreshOptions& options, RefreshStage& stage) {
+Report refresh_project(Session& session, const Project& project, const RefreshOptions& options,
+                       const ProjectRunOptions& run, RefreshStage& stage) {
   RefreshStage attempt;
   RefreshRequest request{.options = options, .views = project.models, .stage = &attempt};
   for (const FileSettings& source : project.file_sources) request.sources.push_back(source.name);
   for (const ProjectSource& source : project.versioned_sources) request.sources.push_back(source.name);
   request.pull = [&](Session& current, const std::string& name, bool full) {
-    return pull(current, project, name, full);
+    return pull(current, project, name, full, run.allow_drop);
   };
 
   const bool is_partial = !options.names.empty() || !stage.unready.empty();
@@ -149,10 +168,10 @@ Report refresh_project(Session& session, const Project& project, const RefreshOp
     attempt = stage;
     std::vector<std::string> dropped;
     check_names_are_free(session.snapshot(), project);
-    drop_undefined(session, project, is_partial, dropped);
-    create_schemas_of_steps(session, project);
+    drop_undefined(session, project, is_partial, run.allow_drop, dropped);
+    create_schemas(session, project);
     report = refresh(session, request);
-    drop_undefined(session, project, is_partial, dropped);
+    drop_undefined(session, project, is_partial, run.allow_drop, dropped);
     match_sinks(session, project);
     report.dropped = std::move(dropped);
   };

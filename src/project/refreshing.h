@@ -2,6 +2,7 @@
 // all.
 #pragma once
 
+#include "lakelet/project.h"
 #include "project/project.h"
 
 namespace lakelet {
@@ -9,6 +10,7 @@ namespace lakelet {
 /// Drops what the project made and no longer defines, pulls its sources and refreshes its models, and then writes
 /// their sinks. With nothing to do it commits nothing. If it fails, only `stage.current` changes; a sink that fails is
 /// listed in the report.
-Report refresh_project(Session& session, const Project& project, const RefreshOptions& options, RefreshStage& stage);
+Report refresh_project(Session& session, const Project& project, const RefreshOptions& options,
+                       const ProjectRunOptions& run, RefreshStage& stage);
 
 }  // namespace lakelet

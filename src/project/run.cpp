@@ -20,8 +20,12 @@ void append(std::vector<Item>& items, const std::vector<Item>& more) {
 
 class ProjectRun {
  public:
-  ProjectRun(const DatabasePtr& database, const Project& project, RefreshOptions options)
-      : database_(database), project_(project), options_(std::move(options)), is_selective_(!options_.names.empty()) {
+  ProjectRun(const DatabasePtr& database, const Project& project, RefreshOptions options, const ProjectRunOptions& run)
+      : database_(database),
+        project_(project),
+        options_(std::move(options)),
+        run_(run),
+        is_selective_(!options_.names.empty()) {
     if (!options_.at) options_.at = database->environment().now();
     for (const std::string& name : std::exchange(options_.names, {})) select(name);
     for (const StepDefinition& step : project.steps) {
@@ -118,7 +122,7 @@ class ProjectRun {
       if (is_selective_ && selected_.empty()) return;
       try {
         Session session(database_);
-        const Report part = refresh_project(session, project_, options, stage_);
+        const Report part = refresh_project(session, project_, options, run_, stage_);
         append(report_.dropped, part.dropped);
         append(report_.sources, part.sources);
         append(report_.views, part.views);
@@ -237,6 +241,7 @@ class ProjectRun {
   DatabasePtr database_;
   const Project& project_;
   RefreshOptions options_;
+  ProjectRunOptions run_;
   bool is_selective_;
   /// Views and sources, if it is selective.
   Names selected_;
@@ -251,10 +256,11 @@ class ProjectRun {
 
 }  // namespace
 
-Report run_project(const std::filesystem::path& project, const RefreshOptions& refresh, Options options) {
+Report run_project(const std::filesystem::path& project, const RefreshOptions& refresh, Options options,
+                   const ProjectRunOptions& run) {
   const Project loaded = load_project(project, options);
   options.create_lazily = true;
-  return ProjectRun(open_database(loaded.lake, std::move(options)), loaded, refresh).run();
+  return ProjectRun(open_database(loaded.lake, std::move(options)), loaded, refresh, run).run();
 }
 
 }  // namespace lakelet

@@ -34,6 +34,7 @@ void read_row_rules(const SettingsTable& table, FileSettings& settings) {
     table.fail("on_remove", fmt::format("on_remove cannot be {:?}", on_remove), R"(use "delete" or "keep")");
   }
   settings.keep_removed = on_remove == "keep";
+  settings.allow_empty = table.flag("allow_empty").value_or(false);
 }
 
 void read_types(const SettingsTable& table, FileSettings& settings) {
@@ -90,6 +91,7 @@ FileSettings read_source_settings(const SettingsTable& sources, const std::strin
                     "pk",
                     "mode",
                     "on_remove",
+                    "allow_empty",
                     "hive_partitioning",
                     "types",
                     "null_values",

@@ -125,7 +125,7 @@ void sleep_for(std::chrono::milliseconds time, Cancellation& cancellation) {
 }
 
 void watch(const fs::path& project, const RefreshOptions& options, const Options& lake_options,
-           const WatchOptions& watching) {
+           const WatchOptions& watching, const ProjectRunOptions& run) {
   // Files that never come to rest are taken after so many looks. A failure may pass by itself, as an outage does.
   constexpr int most_restless_looks = 10;
   constexpr int looks_before_retry = 30;
@@ -138,7 +138,7 @@ void watch(const fs::path& project, const RefreshOptions& options, const Options
     std::string failure;
     Version version = lookout.lake_version();
     try {
-      const Report report = with_lakelet_errors([&] { return run_project(project, refresh, lake_options); });
+      const Report report = with_lakelet_errors([&] { return run_project(project, refresh, lake_options, run); });
       refresh.full = false;
       version = report.version;
       for (const Failure& one : report.failures) failure += one.message;
@@ -167,9 +167,9 @@ void watch(const fs::path& project, const RefreshOptions& options, const Options
 }  // namespace
 
 void watch_project(const fs::path& project, const RefreshOptions& refresh, const Options& options,
-                   const WatchOptions& watching) {
+                   const WatchOptions& watching, const ProjectRunOptions& run) {
   try {
-    watch(project_folder(project), refresh, options, watching);
+    watch(project_folder(project), refresh, options, watching, run);
   } catch (const CancelledError&) {
     return;
   }

@@ -167,17 +167,8 @@ def test_kept_rows_outlive_their_file(project):
     project.run()
     assert project.rows("SELECT n FROM t ORDER BY n") == [(2,), (2.5,), (7,)]
     project.configure()
-    project.run()
+    project.run("--allow-drop")
     assert project.rows("SELECT n FROM t ORDER BY n") == [(2,), (7,)]
-
-
-def test_removing_every_file_empties_the_table(project):
-    project.write("data/a.csv", "n\n1\n")
-    project.run()
-    project.remove("data/a.csv")
-    project.run()
-    project.run("--full")
-    assert (project.rows(), project.types()) == ([], {"n": "BIGINT"})
 
 
 def test_changed_settings_read_the_files_again(project):

@@ -55,6 +55,15 @@ def test_a_row_that_comes_again_is_no_change(project, mode):
     assert project.rows("SELECT DISTINCT _file FROM t") == [("data/b.csv",)]
 
 
+def test_numbers_that_run_against_the_order_of_the_files_get_a_notice(project):
+    project.configure(LATEST)
+    put(project, "dump-9", [(1, 9)])
+    put(project, "dump-8", [(1, 8)])
+    assert project.pull()["notices"] == []
+    put(project, "dump-10", [(1, 10)])
+    assert "data/dump-8.csv counts as later than data/dump-10.csv" in project.pull()["notices"][0]
+
+
 def test_only_the_latest_file_is_opened(project):
     project.configure(LATEST)
     project.write("data/a.csv", 'id,n\n"broken')
@@ -86,7 +95,7 @@ def test_a_removed_file_that_is_kept_keeps_its_place(project, mode):
 def test_random_files_against_a_model(project, mode, seed, monkeypatch):
     monkeypatch.setenv("LAKELET_TUNING", [TINY, PARQUET, ""][seed % 3])
     chance, files = random.Random(seed), {}
-    project.configure(mode + 'types = { id = "INT", n = "INT" }')
+    project.configure(mode + 'allow_empty = true\ntypes = { id = "INT", n = "INT" }')
     project.write("models/totals.sql", "SELECT _file AS name, sum(n) FROM t GROUP BY ALL")
     project.write("models/copy.sql", "SELECT id, n FROM t")
     project.run()

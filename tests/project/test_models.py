@@ -56,6 +56,17 @@ def test_a_removed_source_is_dropped_and_its_name_can_become_a_model(project):
     assert project.rows("FROM big") == [("east",)]
 
 
+@pytest.mark.parametrize("options", [(), ("--select", "a.report")])
+def test_models_and_sources_in_schemas_build_in_any_order(project, options):
+    project.configure('[sources."raw.orders"]\npath = "data"')
+    project.write("models/a.report.sql", "SELECT sum(amount) AS total FROM Marts.revenue")
+    project.write("models/marts.revenue.sql", "FROM staging.orders")
+    project.write("models/staging.orders.sql", "FROM raw.orders")
+    version = project.run(*options)["version"]
+    assert project.rows("FROM a.report") == [(42,)]
+    assert project.run(*options)["version"] == version
+
+
 def test_removing_a_model_that_another_reads_fails(project):
     project.remove("models/totals.sql")
     project.fails("models/big.sql", "totals")
@@ -124,6 +135,7 @@ def test_other_line_ends_are_no_edit_and_clutter_is_no_model(project):
         ("more/Totals.sql", TOTALS, ["models/more/Totals.sql", "models/totals.sql"]),
         ("T.sql", "SELECT 1 AS a", ["models/T.sql", "lakelet.toml, line 1"]),
         ("a.b.c.sql", "SELECT 1 AS a", ["models/a.b.c.sql"]),
+        ("temp.bad.sql", "SELECT 1 AS a", ["models/temp.bad.sql", "reserved"]),
         ("bad.sql.txt", "SELECT 1 AS a", ["models/bad.sql.txt"]),
         ("score.py", "", ["models/score.py", "Python"]),
     ],

@@ -46,3 +46,24 @@ def test_it_follows_a_delta_table_and_other_writers(project):
         with project.open() as lake:
             lake.sql("INSERT INTO own VALUES (4)")
         await_total(lines, project, 7)
+
+
+def test_it_drops_archived_rows_if_that_is_allowed(project):
+    project.configure('on_remove = "keep"')
+    project.write("data/a.csv", "n\n1\n")
+    project.write("data/b.csv", "n\n2\n")
+    project.write("models/total.sql", "SELECT sum(n) AS total FROM t")
+    project.run()
+    project.remove("data/a.csv")
+    with watching(project, options=["--allow-drop"]) as (_, lines):
+        await_total(lines, project, 3)
+        project.configure()
+        await_total(lines, project, 2)
+    project.configure('on_remove = "keep"')
+    project.write("data/c.csv", "n\n4\n")
+    project.run()
+    project.remove("data/b.csv")
+    project.configure()
+    with watching(project) as (_, lines):
+        assert "data/b.csv" in await_line(lines, "error:")
+    assert project.rows("FROM total") == [(6,)]

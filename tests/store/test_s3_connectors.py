@@ -76,6 +76,18 @@ def test_a_prefix_with_no_objects_is_no_empty_source(lake, folder):
         lake.add_source("t", ll.FileSource(folder))
 
 
+@pytest.mark.parametrize(("settings", "left"), [({"allow_empty": True}, []), ({"on_remove": "keep"}, [(1,)])])
+def test_a_prefix_may_lose_its_last_object_if_the_source_allows_for_that(lake, server, folder, settings, left):
+    server.write(f"{folder}/a.csv", "n\n1\n")
+    lake.add_source("t", ll.FileSource(folder, **settings))
+    server.delete(f"{folder}/a.csv")
+    lake.refresh()
+    assert rows(lake) == left
+    server.write(f"{folder}/b.csv", "n\n1\n")
+    lake.refresh()
+    assert rows(lake) == [*left, (1,)]
+
+
 @pytest.mark.long
 def test_a_listing_of_many_pages_and_no_download_of_what_is_unchanged(s3, proxy, folder):
     for number in range(1001):

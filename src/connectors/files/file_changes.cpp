@@ -21,13 +21,11 @@ FileChanges compare_files(std::vector<SourceFile> files, const FilePosition& pos
 
   FileChanges changes;
   std::map<std::string, FileRecord> unseen = position.files;
-  std::multiset<std::array<char, 16>> arrivals;
   std::uint64_t touched_bytes = 0;
   for (SourceFile& file : files) {
     const auto known = unseen.extract(file.name);
     if (known.empty()) {
       const FileContent content = hash_file(file, cancellation);
-      arrivals.insert(content.hash);
       changes.files.push_back({std::move(file), content, FileStatus::added});
       continue;
     }
@@ -39,18 +37,16 @@ FileChanges compare_files(std::vector<SourceFile> files, const FilePosition& pos
     const bool same = content.hash == record.content.hash && !record.gone;
     changes.files.push_back({std::move(file), content, same ? FileStatus::unchanged : FileStatus::edited});
   }
-  changes.has_stale_stamps = touched_bytes >= commit_cost_bytes;
+  // Where removed files are kept, a renamed one is known by its stamp, which must therefore be the current one.
+  changes.has_stale_stamps = touched_bytes >= (keep_removed ? 1 : commit_cost_bytes);
 
   for (const auto& [name, record] : unseen) {
     if (!record.gone) changes.removed.push_back(name);
-    // A file that was renamed was not removed: keeping its rows would double them.
-    const auto renamed = record.gone ? arrivals.end() : arrivals.find(record.content.hash);
-    if (keep_removed && renamed == arrivals.end()) {
+    if (keep_removed) {
       changes.kept.emplace(name, FileRecord{record.content, true});
-      continue;
+    } else {
+      changes.dropped.insert(name);
     }
-    if (renamed != arrivals.end()) arrivals.erase(renamed);
-    changes.dropped.insert(name);
   }
   return changes;
 }

@@ -21,7 +21,7 @@ struct FileChanges {
   /// The files that are not there and whose rows are to stay, and those whose rows are to go.
   std::map<std::string, FileRecord> kept{};
   std::set<std::string> dropped{};
-  /// So many files were hashed only to find them touched that saving their new stamps is worth a commit.
+  /// Whether the new stamps of files that were only touched are worth a commit.
   bool has_stale_stamps = false;
 
   bool any() const;
@@ -29,7 +29,8 @@ struct FileChanges {
   std::map<std::string, FileRecord> records() const;
 };
 
-/// Hashes only the files whose stamps do not vouch for them, unless `distrust_stamps`.
+/// Hashes only the files whose stamps do not vouch for them, unless `distrust_stamps`. A renamed file counts as
+/// one that was removed and one that is new; see renamed_files.h.
 FileChanges compare_files(std::vector<SourceFile> files, const FilePosition& position, bool keep_removed,
                           bool distrust_stamps, Cancellation& cancellation);
 

@@ -63,6 +63,8 @@ class Lister {
       root_ = root_.parent_path();
     }
     const std::optional<TreeEntry> entry = tree_->find(root_);
+    // In a bucket, a folder goes with its last file.
+    if (!entry && is_uri(settings_.path) && (settings_.allow_empty || settings_.keep_removed)) return {};
     if (!entry || entry->kind == Kind::broken_link) {
       throw NotFoundError(
           fmt::format("{}: there is no file or folder {}", settings_.origin("path"), name_of(root_)),

@@ -40,6 +40,8 @@ struct FileSettings {
 
   /// As `checks_to_json` gives them. They are not among the options, since they change no row.
   Json checks = Json::array();
+  /// Whether a pull that finds no file with a header may delete all the rows. It is no option either.
+  bool allow_empty = false;
 
   /// Neither is stored. `origins` tells where each setting was written, such as "lakelet.toml, line 4"; under "", the
   /// source itself.

@@ -4,9 +4,13 @@
 #include "connectors/attaching.h"
 #include "connectors/checks.h"
 #include "connectors/facts.h"
+#include "connectors/files/archived_rows.h"
+#include "connectors/files/empty_files.h"
 #include "connectors/files/file_listing.h"
 #include "connectors/files/file_survey.h"
 #include "connectors/files/notices.h"
+#include "connectors/files/renamed_files.h"
+#include "connectors/files/source_alteration.h"
 #include "connectors/files/source_rows.h"
 #include "connectors/files/source_schema.h"
 #include "store/s3/address.h"
@@ -29,6 +33,7 @@ class Pull {
                  {"checks", settings.checks}},
                 from_project},
         report_{settings.name} {
+    if (settings.allow_empty) source_.settings["allow_empty"] = true;
     const Relation* relation = session.snapshot().find(settings.name);
     if (relation == nullptr || relation->source->kind != file_source_kind) return;
     earlier_table_ = relation->table;
@@ -39,7 +44,7 @@ class Pull {
     context_.decimal_marks = DecimalMarks::adding_to(position_.decimal_marks);
   }
 
-  SourceReport run(bool full) {
+  SourceReport run(bool full, bool allow_drop = false) {
     const FileSettings& settings = context_.settings;
     SourceChecks checks(session_, settings.name);
     Cancellation& cancellation = context_.workspace.cancellation;
@@ -47,14 +52,13 @@ class Pull {
                                      session_.database().options().storage_options, cancellation);
     if (!listing.skipped.empty()) report_.notices.push_back(describe_skipped(listing));
     if (!settings.reading.read_open_files) hold_back_open_files(listing.files);
-    const auto compare = settings.mode == FileMode::latest ? compare_last_file : compare_files;
-    changes_ = compare(std::move(listing.files), position_, settings.keep_removed, full, cancellation);
+    compare(std::move(listing.files), full);
     report_files();
 
     const bool resettled = earlier_table_ && earlier_settings_["options"] != source_.settings["options"];
     if (resettled) report_.notices.emplace_back("its settings changed, so every file was read again");
     const bool reads_all = full || resettled || !earlier_table_;
-    if (reads_all || changes_.any()) update_table(reads_all);
+    if (reads_all || changes_.any()) update_without_loss(reads_all, allow_drop);
     if (session_.snapshot().at(settings.name).table != earlier_table_ || changes_.any() || changes_.has_stale_stamps ||
         earlier_settings_ != source_.settings || columns_.undecided != position_.undecided) {
       FilePosition{changes_.records(), columns_.undecided, context_.decimal_marks.all()}.write(
@@ -68,6 +72,68 @@ class Pull {
   }
 
  private:
+  bool has_changed(const char* setting) const {
+    return earlier_table_ &&
+           earlier_settings_["options"].value(setting, Json()) != source_.settings["options"].value(setting, Json());
+  }
+
+  void compare(std::vector<SourceFile> files, bool full) {
+    const FileSettings& settings = context_.settings;
+    Workspace& workspace = context_.workspace;
+    if (settings.keep_removed && !settings.allow_empty) {
+      for (const std::string& name : pass_over_blank_files(workspace, settings, position_, files))
+        report_.notices.push_back(name + ": it has not even a header, and is passed over");
+    }
+    if (settings.mode != FileMode::all) note_numbers_out_of_order(files, report_.notices);
+    if (settings.mode == FileMode::latest) {
+      // A dump in the old folder would otherwise hide every one in the new folder whose path comes before its own.
+      const bool has_left_folder =
+          has_changed("path") && !files.empty() && !position_.files.empty() &&
+          fs::path(files.back().name).parent_path() != fs::path(position_.files.rbegin()->first).parent_path();
+      changes_ = compare_last_file(std::move(files), position_, settings.keep_removed && !has_left_folder, full,
+                                   workspace.cancellation);
+    } else {
+      changes_ = compare_files(std::move(files), position_, settings.keep_removed, full, workspace.cancellation);
+    }
+    std::ranges::move(follow_renames(changes_, has_changed("path")), std::back_inserter(report_.notices));
+  }
+
+  /// Only the result shows which rows new settings cost, so the transaction is refused after it has been written.
+  void update_without_loss(bool reads_all, bool allow_drop) {
+    const FileSettings& settings = context_.settings;
+    const bool is_reset =
+        (has_changed("path") || has_changed("mode") || has_changed("pk") || has_changed("keep_removed")) &&
+        earlier_settings_["options"].at("keep_removed").get<bool>();
+    std::optional<ArchivedRows> archived;
+    if (is_reset && !allow_drop) {
+      archived.emplace(session_, session_.snapshot().at(settings.name), project_).forget_found(changes_.files);
+    }
+    update_table(reads_all);
+    const TablePtr table = session_.snapshot().at(settings.name).table;
+    if (archived) {
+      archived->check_kept(table, "its new settings",
+                           "to keep them, put path, mode, pk and on_remove back as they were; " +
+                               drop_advice(settings.place == SettingsPlace::project));
+    }
+    const bool is_emptied = earlier_table_ && earlier_table_->row_count != 0 && table->row_count == 0;
+    if (is_emptied && !settings.allow_empty && !(is_reset && allow_drop)) check_emptied_on_purpose(*table->schema);
+  }
+
+  /// A lone line that names none of the columns, such as a server's error message, is no header either.
+  void check_emptied_on_purpose(const Schema& schema) const {
+    const FileSettings& settings = context_.settings;
+    const auto is_earlier = [&](const Field& column) { return earlier_table_->schema->find(column.name) != nullptr; };
+    const auto has_header = [&](const ComparedFile& one) { return !is_blank(context_.workspace, settings, one.file); };
+    if (std::ranges::any_of(schema.visible_fields(), is_earlier) && std::ranges::any_of(changes_.files, has_header))
+      return;
+    const std::string problem = changes_.files.empty() ? fmt::format("there is no file to read in {}", settings.path)
+                                                       : changes_.files.back().file.name + " has not even its header";
+    throw InvalidInputError(
+        fmt::format("{}: {}, so {} would lose all its rows", settings.origin("path"), problem, settings.name),
+        "put the data back; or if the table is to be empty, give it a file with only its header, or " +
+            settings.advice({{"allow_empty", settings.place == SettingsPlace::call ? "True" : "true"}}));
+  }
+
   void report_files() {
     for (const ComparedFile& one : changes_.files) {
       if (one.status == FileStatus::added) report_.new_files.push_back(one.file.name);
@@ -129,18 +195,20 @@ class Pull {
     if (has_unchanged_files) check_files_belong(survey);
     const Shape& row = survey.row;
     report_.notices.insert(report_.notices.end(), survey.notices.begin(), survey.notices.end());
-    if (reads_all || !keeps_schema(settings, row, columns_) || (update.unread.empty() && lost_column(row))) {
-      Shape all = survey_files(context_, update.unread, progress_).row;
+    const bool chooses_types = reads_all || !keeps_types(settings, row, columns_);
+    const auto is_new = [&](const Shape& column) { return columns_.schema->find(column.name) == nullptr; };
+    if (chooses_types || std::ranges::any_of(row.members, is_new) || (update.unread.empty() && lost_column(row))) {
+      // The unchanged files lack a new column, so they are surveyed only if a type is in question.
+      const bool skips_files = !chooses_types && !update.unread.empty();
+      Shape all = skips_files ? Shape() : survey_files(context_, update.unread, progress_).row;
       all.merge(row);
-      const EarlierColumns earlier{columns_, !reads_all, !changes_.kept.empty()};
-      columns_ = choose_schema(context_, std::move(all), earlier, report_.notices);
+      const EarlierColumns earlier{columns_, !reads_all, skips_files || !changes_.kept.empty()};
+      fit_table(choose_schema(context_, std::move(all), earlier, report_.notices), update);
     }
-    PendingCommit& transaction = session_.writable_transaction();
-    if (!earlier_table_ || !same_columns(*earlier_table_->schema, *columns_.schema)) update = start_table(transaction);
     note_missing_columns(survey);
     note_missing_values(row, columns_.schema->fields, report_.notices);
 
-    const ChangePtr change = write_source_rows(context_, transaction, update);
+    const ChangePtr change = write_source_rows(context_, session_.writable_transaction(), update);
     report_.inserted = change->inserted();
     report_.deleted += change->deleted;
   }
@@ -163,7 +231,24 @@ class Pull {
            std::ranges::any_of(columns_.schema->visible_fields(), is_lost);
   }
 
-  RowUpdate start_table(PendingCommit& transaction) {
+  /// Gives the table the chosen columns, and adds to `update` what has to be read for that.
+  void fit_table(SourceSchema chosen, RowUpdate& update) {
+    const std::string& name = context_.settings.name;
+    const std::optional<SourceAlteration> altered =
+        earlier_table_ ? alter_source(session_, name, *chosen.schema, columns_.undecided) : std::nullopt;
+    columns_ = std::move(chosen);
+    if (!altered) {
+      update = start_table();
+      return;
+    }
+    columns_.schema = session_.snapshot().at(name).table->schema;
+    std::ranges::move(describe_differences(*earlier_table_->schema, *columns_.schema),
+                      std::back_inserter(report_.notices));
+    if (altered->has_retyped) update = plan_update(true);
+    update.unfilled = altered->unfilled;
+  }
+
+  RowUpdate start_table() {
     RowUpdate update{.earlier_table = earlier_table_};
     for (ComparedFile& one : changes_.files) update.files.push_back(&one);
     for (const auto& [name, record] : changes_.kept) update.carried.insert(name);
@@ -172,7 +257,7 @@ class Pull {
       report_.notices.push_back("built again from all its files, because " +
                                 list_some(describe_differences(*earlier_table_->schema, *columns_.schema)));
     }
-    transaction.create_table(context_.settings.name, *columns_.schema);
+    session_.writable_transaction().create_table(context_.settings.name, *columns_.schema);
     // A new table shares nothing with the one that it replaces.
     source_.position = {};
     position_ = {};
@@ -210,8 +295,9 @@ class Pull {
 
 }  // namespace
 
-SourceReport pull_project_files(Session& session, const FileSettings& settings, const fs::path& project, bool full) {
-  return Pull(session, settings, project, true).run(full);
+SourceReport pull_project_files(Session& session, const FileSettings& settings, const fs::path& project, bool full,
+                                bool allow_drop) {
+  return Pull(session, settings, project, true).run(full, allow_drop);
 }
 
 SourceReport add_file_source(Session& session, const std::string& name, const FileSource& files,
@@ -235,9 +321,19 @@ SourceReport add_file_source(Session& session, const std::string& name, const Fi
                               .keep_removed = on_remove == "keep",
                               .reading = reading,
                               .checks = checks_to_json(options.checks),
+                              .allow_empty = allow_empty,
                               .place = SettingsPlace::call};
   settings.check_reading();
   return Pull(session, settings, {}, false).run(false);
+}
+
+FileSettings remembered_settings(const Relation& source) {
+  const Json& remembered = source.source->settings;
+  FileSettings settings = FileSettings::from_json(source.name, remembered.at("options"));
+  settings.checks = remembered.value("checks", Json::array());
+  settings.allow_empty = remembered.value("allow_empty", false);
+  if (!source.source->from_project) settings.place = SettingsPlace::call;
+  return settings;
 }
 
 SourceReport pull_remembered_files(Session& session, const std::string& name, bool full) {
@@ -249,9 +345,7 @@ SourceReport pull_remembered_files(Session& session, const std::string& name, bo
                                         remembered.at("lake").get<std::string>(), relation.name),
                             "run its project with `lakelet run`, which tells the lake where the files are now");
   }
-  FileSettings settings = FileSettings::from_json(relation.name, remembered.at("options"));
-  settings.checks = remembered.value("checks", Json::array());
-  if (!relation.source->from_project) settings.place = SettingsPlace::call;
+  const FileSettings settings = remembered_settings(relation);
   const fs::path project = remembered.at("project").get<std::string>();
   return Pull(session, settings, project, relation.source->from_project).run(full);
 }

@@ -4,7 +4,7 @@
 //        In the mode "latest" only the last file is there; for "upsert", see key_contest.h.
 // State: each file's stamp and hash; each row's file, in the column `_file`.
 // Cost:  a stat for each file, or on S3 a listing of each folder, plus two passes over those that changed. Values
-//        that the columns cannot hold make it choose the columns again from all the files, and build a new table.
+//        that the columns cannot hold make it choose their types again from all the files, and read those again.
 #pragma once
 
 #include <filesystem>
@@ -19,9 +19,10 @@ namespace lakelet {
 constexpr const char* file_source_kind = "files";
 
 /// Creates the source if need be. Other settings than last time make it read everything again, as `full` does; another
-/// `project` folder does not. The name is canonical, and not that of a table or a view.
+/// `project` folder does not. The name is canonical, and not that of a table or a view. Unless `allow_drop`,
+/// settings that would delete archived rows are an InvalidInputError.
 SourceReport pull_project_files(Session& session, const FileSettings& settings, const std::filesystem::path& project,
-                                bool full);
+                                bool full, bool allow_drop);
 
 /// The same for one that no project defines. It is pulled at once, since only its files tell its columns. A relative
 /// path starts at the working folder, and `_file` is absolute. InvalidInputError for another mode than "union",
@@ -32,5 +33,8 @@ SourceReport add_file_source(Session& session, const std::string& name, const Fi
 
 /// With the settings and the folder that the lake remembers. InvalidInputError if a project's lake has moved since.
 SourceReport pull_remembered_files(Session& session, const std::string& name, bool full);
+
+/// Those that the lake remembers of a file source.
+FileSettings remembered_settings(const Relation& source);
 
 }  // namespace lakelet

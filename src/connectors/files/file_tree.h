@@ -48,6 +48,8 @@ class FileTree {
   virtual std::optional<FileStamp> stamp_now(const std::string& path) const = 0;
   /// Whether it is known that a program has yet to close it after writing.
   virtual bool is_being_written(const std::string& /*path*/) const { return false; }
+  /// When the file was made, which a rename does not change. None if the file system does not say.
+  virtual std::optional<std::int64_t> created_nanos(const std::string& /*path*/) const { return std::nullopt; }
   /// Whether a read gives the bytes that the file had when it was found, or fails.
   virtual bool pins_files() const = 0;
 };

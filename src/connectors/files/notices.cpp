@@ -20,6 +20,21 @@ void note_missing_values(const Shape& row, const Fields& columns, Notices& notic
   }
 }
 
+void note_numbers_out_of_order(const std::vector<SourceFile>& files, Notices& notices) {
+  constexpr const char* digits = "0123456789";
+  for (std::size_t i = 1; i < files.size(); ++i) {
+    const std::string& first = files[i - 1].name;
+    const std::string& second = files[i].name;
+    const std::size_t at = std::ranges::mismatch(first, second).in1 - first.begin();
+    const std::size_t first_end = std::min(first.find_first_not_of(digits, at), first.size());
+    const std::size_t second_end = std::min(second.find_first_not_of(digits, at), second.size());
+    if (second_end == at || first_end <= second_end || first.substr(first_end) != second.substr(second_end)) continue;
+    notices.push_back(
+        fmt::format("{} counts as later than {}; pad the numbers with zeros if it is not", second, first));
+    return;
+  }
+}
+
 void condense_notices(Notices& notices) {
   constexpr std::size_t most = 20;
   std::vector<std::string> remarks;

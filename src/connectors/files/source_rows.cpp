@@ -7,7 +7,7 @@
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
 #include "connectors/files/key_contest.h"
-#include "connectors/files/moved_rows.h"
+#include "connectors/patching_difference.h"
 #include "table/row_difference.h"
 #include "table/table_scan.h"
 
@@ -16,33 +16,6 @@ namespace {
 
 using ChunkVisitor = std::function<void(DataChunk&)>;
 
-/// Reads `_file` alone, and only in the row groups whose bounds allow one of the names.
-RowIdSet rows_of_files(Workspace& workspace, const TableVersion& table, const FileNames& names) {
-  using duckdb::ExpressionType;
-  RowIdSet ids;
-  if (names.empty()) return ids;
-  duckdb::ConjunctionAndFilter range;
-  range.child_filters.push_back(duckdb::make_uniq<duckdb::ConstantFilter>(ExpressionType::COMPARE_GREATERTHANOREQUALTO,
-                                                                          duckdb::Value(*names.begin())));
-  range.child_filters.push_back(duckdb::make_uniq<duckdb::ConstantFilter>(ExpressionType::COMPARE_LESSTHANOREQUALTO,
-                                                                          duckdb::Value(*names.rbegin())));
-  std::string current;
-  bool wanted = false;
-  scan_table(workspace, table, {.fields = {table.schema->fields.back()}, .filters = {{0, &range}}},
-             [&](DataChunk& rows) {
-               const auto* files = flat_values<duckdb::string_t>(rows.data[0], rows.size());
-               const RowId* row_ids = row_ids_of(rows);
-               for (idx_t row = 0; row < rows.size(); ++row) {
-                 if (const ByteView file(files[row].GetData(), files[row].GetSize()); file != current) {
-                   current = file;
-                   wanted = names.contains(current);
-                 }
-                 if (wanted) ids.add(row_ids[row]);
-               }
-             });
-  return ids;
-}
-
 class RowWriter {
  public:
   RowWriter(const ReadingContext& context, WriteTarget target, RowUpdate update)
@@ -50,16 +23,29 @@ class RowWriter {
         workspace_(context.workspace),
         update_(std::move(update)),
         table_(target.table),
-        writer_(workspace_, std::move(target)),
+        writer_(workspace_, target),
+        patches_(workspace_, std::move(target)),
         replaced_(rows_of_files(workspace_, *table_, update_.replaced)) {}
 
   ChangePtr write(PendingCommit& transaction) {
+    ChangePtr change = write_rows(transaction);
+    // They are of other rows than that change's, and take no row ids.
+    transaction.add_change(context_.settings.name, patches_.finish());
+    return change;
+  }
+
+ private:
+  ChangePtr write_rows(PendingCommit& transaction) {
     const FileMode mode = context_.settings.mode;
     if (mode == FileMode::upsert) {
       while (const std::optional<std::string> name = write_winners()) read_files_before(*name);
       return transaction.write(writer_);
     }
-    mode == FileMode::latest ? write_last_file() : write_all_files();
+    if (patched_fields().empty()) {
+      write_files(RowDifference(workspace_, writer_));
+    } else {
+      write_files(PatchingDifference(workspace_, writer_, patches_, patched_fields()));
+    }
     try {
       return transaction.write(writer_);
     } catch (const InvalidInputError&) {
@@ -68,24 +54,21 @@ class RowWriter {
     }
   }
 
- private:
-  void write_all_files() {
-    RowDifference difference(workspace_, writer_);
+  /// Outside the mode "union", a row that only moves to another file is no change to views that do not read `_file`.
+  FieldIds patched_fields() const {
+    FieldIds ids = update_.unfilled;
+    if (context_.settings.mode != FileMode::all) ids.push_back(table_->schema->fields.back().id);
+    return ids;
+  }
+
+  template <class Difference>
+  void write_files(Difference&& difference) {
     for_stored_rows(replaced_, [&](DataChunk& rows) { difference.replace(rows); });
     for_carried_rows([&](DataChunk& rows) { writer_.insert(rows); });
     for (ComparedFile* file : update_.files) {
-      const bool is_stored = update_.replaced.contains(file->file.name);
+      const bool is_stored = context_.settings.mode == FileMode::latest || update_.replaced.contains(file->file.name);
       read(*file, [&](DataChunk& rows, auto /*lines*/) { is_stored ? difference.add(rows) : writer_.insert(rows); });
     }
-    difference.finish();
-  }
-
-  void write_last_file() {
-    MovingDifference difference(workspace_, writer_);
-    for_stored_rows(replaced_, [&](DataChunk& rows) { difference.replace(rows); });
-    for_carried_rows([&](DataChunk& rows) { writer_.insert(rows); });
-    for (ComparedFile* file : update_.files)
-      read(*file, [&](DataChunk& rows, auto /*lines*/) { difference.add(rows); });
     difference.finish();
   }
 
@@ -97,7 +80,7 @@ class RowWriter {
       read(*file, [&](DataChunk& rows, auto lines) { contest.enter(rows, lines); });
     RowIdSet rivals = replaced_;
     contest.find_rivals(rivals);
-    MovingDifference difference(workspace_, writer_);
+    PatchingDifference difference(workspace_, writer_, patches_, patched_fields());
     for_stored_rows(rivals, [&](DataChunk& rows) {
       contest.enter_stored(rows);
       difference.replace(rows);
@@ -180,10 +163,37 @@ class RowWriter {
   RowUpdate update_;
   TablePtr table_;
   ChangeWriter writer_;
+  ChangeWriter patches_;
   RowIdSet replaced_;
 };
 
 }  // namespace
+
+RowIdSet rows_of_files(Workspace& workspace, const TableVersion& table, const FileNames& names) {
+  using duckdb::ExpressionType;
+  RowIdSet ids;
+  if (names.empty()) return ids;
+  duckdb::ConjunctionAndFilter range;
+  range.child_filters.push_back(duckdb::make_uniq<duckdb::ConstantFilter>(ExpressionType::COMPARE_GREATERTHANOREQUALTO,
+                                                                          duckdb::Value(*names.begin())));
+  range.child_filters.push_back(duckdb::make_uniq<duckdb::ConstantFilter>(ExpressionType::COMPARE_LESSTHANOREQUALTO,
+                                                                          duckdb::Value(*names.rbegin())));
+  std::string current;
+  bool wanted = false;
+  scan_table(workspace, table, {.fields = {table.schema->fields.back()}, .filters = {{0, &range}}},
+             [&](DataChunk& rows) {
+               const auto* files = flat_values<duckdb::string_t>(rows.data[0], rows.size());
+               const RowId* row_ids = row_ids_of(rows);
+               for (idx_t row = 0; row < rows.size(); ++row) {
+                 if (const ByteView file(files[row].GetData(), files[row].GetSize()); file != current) {
+                   current = file;
+                   wanted = names.contains(current);
+                 }
+                 if (wanted) ids.add(row_ids[row]);
+               }
+             });
+  return ids;
+}
 
 ChangePtr write_source_rows(const ReadingContext& context, PendingCommit& transaction, const RowUpdate& update) {
   return RowWriter(context, transaction.write_target(context.settings.name), update).write(transaction);

@@ -19,8 +19,14 @@ struct RowUpdate {
   FileNames carried{};
   /// The other files that are there, in the order of their names. The mode "upsert" may have to read some.
   std::vector<ComparedFile*> unread{};
+  /// Fields that the stored rows have no values for yet. A row that differs only there keeps its id.
+  FieldIds unfilled{};
 };
 
+/// Reads `_file` alone, and only in the row groups whose bounds allow one of the names.
+RowIdSet rows_of_files(Workspace& workspace, const TableVersion& table, const FileNames& names);
+
+/// Gives the change that inserts and deletes rows. Those that keep their ids are patched in another.
 /// InvalidInputError names a duplicate key and both places that hold it.
 ChangePtr write_source_rows(const ReadingContext& context, PendingCommit& transaction, const RowUpdate& update);
 

@@ -120,13 +120,13 @@ void check_named_columns(const FileSettings& settings, const Shape& row) {
   for (const std::string& name : settings.pk) check_named_column(settings, row, "pk", name);
 }
 
-bool keeps_schema(const FileSettings& settings, const Shape& row, const SourceSchema& table) {
+bool keeps_types(const FileSettings& settings, const Shape& row, const SourceSchema& table) {
   // Every column is looked at, since a stray value in one must not slip in while another is widened.
   bool keeps = true;
   for (const Shape& column : row.members) {
     const Field* field = table.schema->find(column.name);
-    if (field != nullptr && declared_type(settings, column.name) != nullptr) continue;
-    keeps = field != nullptr && keeps_type(settings, column, field->type, table.undecided) && keeps;
+    if (field == nullptr || declared_type(settings, column.name) != nullptr) continue;
+    keeps = keeps_type(settings, column, field->type, table.undecided) && keeps;
   }
   return keeps;
 }
@@ -145,7 +145,9 @@ std::vector<std::string> describe_differences(const Schema& before, const Schema
   for (const Field& field : before.fields) {
     if (after.find(field.name) == nullptr) differences.push_back("column " + field.name + " is gone");
   }
-  if (differences.empty()) differences.emplace_back("its primary key changed");
+  if (!std::ranges::equal(before.select(before.pk), after.select(after.pk), {}, &Field::name, &Field::name)) {
+    differences.emplace_back("its primary key changed");
+  }
   return differences;
 }
 

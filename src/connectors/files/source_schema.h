@@ -34,8 +34,8 @@ LogicalType choose_column_type(const ReadingContext& context, const Shape& colum
 /// InvalidInputError if `types` or `pk` names a column that is not there.
 void check_named_columns(const FileSettings& settings, const Shape& row);
 
-/// Whether the table takes the surveyed files as it is. See `keeps_type`.
-bool keeps_schema(const FileSettings& settings, const Shape& row, const SourceSchema& table);
+/// Whether each surveyed column is new or keeps its type, so that the other files have no say. See `keeps_type`.
+bool keeps_types(const FileSettings& settings, const Shape& row, const SourceSchema& table);
 
 /// Such as "column note is new", one for each difference.
 std::vector<std::string> describe_differences(const Schema& before, const Schema& after);

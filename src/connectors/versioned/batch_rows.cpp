@@ -1,9 +1,11 @@
 #include "connectors/versioned/batch_rows.h"
 
 #include "columnar/column_matcher.h"
+#include "connectors/patching_difference.h"
 #include "editing/keyed_change.h"
 #include "query/row_expressions.h"
 #include "table/row_difference.h"
+#include "table/table_scan.h"
 
 namespace lakelet {
 
@@ -50,7 +52,7 @@ void BatchRows::read(ArrowReader* reader, const ChangeWriter& writer, const std:
   }
 }
 
-void BatchRows::write_by_value(ChangeWriter& writer) {
+void BatchRows::write_by_value(ChangeWriter& writer, ChangeWriter& patches, const FieldIds& new_fields) {
   for (ArrowReader* keyed : {open(batch_.upserts, upserts_), open(batch_.delete_keys, delete_keys_)}) {
     if (keyed == nullptr || keyed->next() == nullptr) continue;
     throw InvalidInputError("its batch has upserts or delete_keys, but it has no key", "add the source with a pk");
@@ -58,6 +60,15 @@ void BatchRows::write_by_value(ChangeWriter& writer) {
   ArrowReader* rows = batch_.snapshot ? open(batch_.snapshot, snapshot_) : open(batch_.inserts, inserts_);
   if (!batch_.deletes && (!batch_.snapshot || writer.target().table->row_count == 0)) {
     read(rows, writer, [&](DataChunk& chunk) { writer.insert(chunk); });
+    return;
+  }
+  if (batch_.snapshot && !new_fields.empty()) {
+    const TableVersion& table = *writer.target().table;
+    PatchingDifference difference(session_.workspace(), writer, patches, new_fields);
+    scan_table(session_.workspace(), table, {.fields = table.schema->fields},
+               [&](DataChunk& stored) { difference.replace(stored); });
+    read(rows, writer, [&](DataChunk& chunk) { difference.add(chunk); });
+    difference.finish();
     return;
   }
   RowDifference difference(session_.workspace(), writer);
@@ -71,8 +82,9 @@ void BatchRows::write_by_value(ChangeWriter& writer) {
   });
 }
 
-void BatchRows::write_by_key(ChangeWriter& writer) {
+void BatchRows::write_by_key(ChangeWriter& writer, ChangeWriter& patches, const FieldIds& new_fields) {
   KeyedChange change(session_.workspace(), writer);
+  if (!new_fields.empty()) change.patch_apart(new_fields, patches);
   const auto put = [&](DataChunk& rows) { change.put(rows); };
   read(open(batch_.snapshot, snapshot_), writer, put);
   if (batch_.snapshot) change.erase_others();
@@ -86,19 +98,22 @@ void BatchRows::write_by_key(ChangeWriter& writer) {
   change.finish();
 }
 
-ChangePtr BatchRows::write(const std::string& name, bool is_whole) {
+BatchOutcome BatchRows::write(const std::string& name, bool is_whole, const FieldIds& new_fields) {
   PendingCommit& transaction = session_.writable_transaction();
   if (const TablePtr table = session_.snapshot().at(name).table;
       is_whole && !batch_.snapshot && table->row_count != 0) {
     transaction.add_change(name, replacement_by({.id = table->id, .schema = table->schema}, *table));
   }
   ChangeWriter writer(session_.workspace(), transaction.write_target(name));
+  ChangeWriter patches(session_.workspace(), writer.target());
   if (writer.target().table->schema->key_kind == KeyKind::primary) {
-    write_by_key(writer);
+    write_by_key(writer, patches, new_fields);
   } else {
-    write_by_value(writer);
+    write_by_value(writer, patches, new_fields);
   }
-  return transaction.write(writer);
+  const ChangePtr change = transaction.write(writer);
+  const ChangePtr filling = transaction.add_change(name, patches.finish());
+  return {!change->empty() || !filling->empty(), change->inserted() + change->patched + filling->patched};
 }
 
 }  // namespace lakelet

@@ -10,6 +10,11 @@
 
 namespace lakelet {
 
+struct BatchOutcome {
+  bool has_changed = false;
+  std::uint64_t new_or_patched_rows = 0;
+};
+
 /// It opens each of the batch's streams once.
 class BatchRows {
  public:
@@ -22,14 +27,15 @@ class BatchRows {
   /// Of the streams that bring new rows, none of which has been read yet.
   std::vector<const ArrowReader*> readers();
 
-  /// Adds the change to the session's transaction. With `is_whole`, the batch has all the rows that there are.
-  ChangePtr write(const std::string& name, bool is_whole);
+  /// Adds the change to the session's transaction. With `is_whole`, the batch has all the rows that there are. A row of
+  /// a snapshot that differs only in `new_fields` keeps its id, and costs nothing to views that do not read those.
+  BatchOutcome write(const std::string& name, bool is_whole, const FieldIds& new_fields);
 
  private:
   ArrowReader* open(const LazyRows& rows, std::optional<ArrowReader>& reader);
   void read(ArrowReader* reader, const ChangeWriter& writer, const std::function<void(DataChunk&)>& visit);
-  void write_by_value(ChangeWriter& writer);
-  void write_by_key(ChangeWriter& writer);
+  void write_by_value(ChangeWriter& writer, ChangeWriter& patches, const FieldIds& new_fields);
+  void write_by_key(ChangeWriter& writer, ChangeWriter& patches, const FieldIds& new_fields);
 
   Session& session_;
   SourceBatch batch_;

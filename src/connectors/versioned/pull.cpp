@@ -27,7 +27,7 @@ class VersionedPull {
     if (!since_ || rows_->batch().end != *since_) {
       fit_table();
       write_rows();
-    } else if (!rows_->batch().snapshot && rows_->has_streams() && !rows_->write(report_.name, false)->empty()) {
+    } else if (!rows_->batch().snapshot && rows_->has_streams() && rows_->write(report_.name, false, {}).has_changed) {
       throw InvalidInputError(fmt::format("its batch has changes, but starts and ends at version {}", *since_),
                               "give each change a higher version, or it would be applied at every refresh");
     }
@@ -113,10 +113,18 @@ class VersionedPull {
     session_.writable_transaction().create_table(report_.name, std::move(schema));
   }
 
+  /// Those that this pull has given the table, if it kept the table and some other field of it.
+  FieldIds new_fields() const {
+    const TableVersion& table = *session_.snapshot().at(report_.name).table;
+    if (!earlier_ || earlier_->table->id != table.id) return {};
+    FieldIds ids = ids_of(table.schema->fields);
+    std::erase_if(ids, [&](FieldId id) { return earlier_->table->schema->find(id) != nullptr; });
+    return ids.size() == table.schema->fields.size() ? FieldIds() : ids;
+  }
+
   void write_rows() {
     const std::uint64_t rows_before = session_.snapshot().at(report_.name).table->row_count;
-    const ChangePtr change = rows_->write(report_.name, !since_);
-    report_.inserted = change->inserted() + change->patched;
+    report_.inserted = rows_->write(report_.name, !since_, new_fields()).new_or_patched_rows;
     report_.deleted += rows_before + report_.inserted - session_.snapshot().at(report_.name).table->row_count;
   }
 
