@@ -92,6 +92,7 @@ void declare_project_commands(CLI::App& app, Invocation& invocation) {
   run.argument("PROJECT", run.given.project, "The folder with lakelet.toml (default: this one)");
   run.option("--select", "MODEL...", refresh.names, "Only these models, and what they read");
   run.flag("--full", refresh.full, "Recompute the views, and give steps full deltas");
+  run.flag("--allow-drop", run.given.allow_drop, "Drop or reset a source even if its files are gone");
   CLI::Option* at = run.parsed(
       "--at", "TIME", [&refresh](const std::string& text) { refresh.at = parse_timestamp(text); },
       "What now() means and the steps' f, such as 2013-12-01T08:00:00");

@@ -20,6 +20,7 @@ struct InitCommand {
 struct RunCommand {
   std::string project = ".";
   RefreshOptions refresh{};
+  bool allow_drop = false;
   bool watch = false;
   double interval_seconds = 1;
   bool spark = false;

@@ -48,7 +48,7 @@ void watch(const RunCommand& command, const Options& options, Output& output) {
   until_unread.should_cancel = [&] { return options.should_cancel() || output.reader_gone(); };
   const RefreshOptions refresh = refresh_options(command, options);
   output.print_remark("Watching for changes. Ctrl-C stops.");
-  watch_project(command.project, refresh, until_unread, watching);
+  watch_project(command.project, refresh, until_unread, watching, {.allow_drop = command.allow_drop});
   output.print_remark("Stopped.");
 }
 
@@ -59,7 +59,8 @@ ExitStatus execute(const RunCommand& command, const Options& options, Output& ou
     watch(command, options, output);
     return ExitStatus::done;
   }
-  const Report report = run_project(command.project, refresh_options(command, options), options);
+  const Report report =
+      run_project(command.project, refresh_options(command, options), options, {.allow_drop = command.allow_drop});
   print_report(report, command, output);
   return report.failures.empty() ? ExitStatus::done : ExitStatus::failed;
 }
