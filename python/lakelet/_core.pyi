@@ -309,6 +309,7 @@ class Lake(_RunsSql):
         mode: str,
         on_remove: str,
         reading: ReadingOptions,
+        allow_empty: bool,
         pk: Sequence[str],
         checks: object,
         /,

@@ -18,6 +18,7 @@ class FileSource:
         mode: "union" takes the rows of all files. With "upsert" the last file by path wins for each key, and with
             "latest" only the last file counts.
         on_remove: Whether the rows of a file that is removed go or stay.
+        allow_empty: Whether a pull that finds no file, or a newest dump without even a header, may delete all the rows.
 
     The other arguments are the settings of `lakelet.toml`. What is left as None is detected.
     """
@@ -26,6 +27,7 @@ class FileSource:
     _: KW_ONLY
     mode: Literal["union", "upsert", "latest"] = "union"
     on_remove: Literal["delete", "keep"] = "delete"
+    allow_empty: bool = False
     format: Literal["csv", "json", "xlsx", "parquet"] | None = None
     types: Mapping[str, str] | None = field(default=None, hash=False)
     hive_partitioning: bool = True

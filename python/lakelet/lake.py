@@ -386,9 +386,8 @@ class Lake:
         """
         key = optional_names(pk) or []
         if isinstance(source, FileSource):
-            self._lake.add_files(
-                name, os.fsencode(source.path), source.mode, source.on_remove, reading_options(source), key, checks
-            )
+            path, reading = os.fsencode(source.path), reading_options(source)
+            self._lake.add_files(name, path, source.mode, source.on_remove, reading, source.allow_empty, key, checks)
         else:
             self._lake.add_source(name, source, key, checks)
 

@@ -134,8 +134,9 @@ void bind_connectors(nb::class_<Lake>& lake) {
     run_without_gil([&] { self.add_source(name, connector, options); });
   };
   const auto add_files = [](Lake& self, const std::string& name, const nb::bytes& path, std::string mode,
-                            std::string on_remove, const ReadingOptions& reading, Names pk, nb::handle checks) {
-    const FileSource files{from_path(path), std::move(mode), std::move(on_remove), reading};
+                            std::string on_remove, const ReadingOptions& reading, bool allow_empty, Names pk,
+                            nb::handle checks) {
+    const FileSource files{from_path(path), std::move(mode), std::move(on_remove), reading, allow_empty};
     const SourceOptions options{std::move(pk), to_facts(checks)};
     run_without_gil([&] { self.add_source(name, files, options); });
   };
