@@ -4,6 +4,7 @@
 #include "api/sink_writes.h"
 #include "base/stopwatch.h"
 #include "connectors/attaching.h"
+#include "connectors/files/archived_rows.h"
 #include "connectors/files/file_load.h"
 #include "connectors/files/file_source.h"
 #include "connectors/versioned/pull.h"
@@ -30,6 +31,7 @@ void Lake::add_source(const std::string& name, std::shared_ptr<VersionedSource> 
     transact(session, "add source", [&] {
       const auto known = claim_source_name(session.snapshot(), table);
       if (known && known->kind == settings.kind && known->settings == settings.settings) return;
+      if (known) check_can_drop(session, session.snapshot().at(table));
       pull_versioned(session, table, *source, settings, false);
     });
     session.database().attachments().sources.set(table, std::move(source),
