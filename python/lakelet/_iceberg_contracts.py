@@ -9,16 +9,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 from hashlib import sha256
 
+import pyarrow as pa
 from pyiceberg.manifest import DataFile, ManifestContent
 from pyiceberg.table import FileScanTask, Table
 from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.table.snapshots import Snapshot, ancestors_of
 
 from lakelet._iceberg_history import file_difference, live_files
-from lakelet._iceberg_reading import read_task
-from lakelet._iceberg_types import field_spelling
+from lakelet._iceberg_reading import arrow_schema, read_task
+from lakelet._iceberg_types import cast_exactly, field_spelling
 from lakelet._row_matching import row_keys
 from lakelet.contracts import Contract
+from lakelet.sink_change import SinkChange
 
 _CONTRACT, _ROWS, _LAYOUT = "lakelet.contract", "lakelet.rows", "lakelet.layout"
 
@@ -54,6 +56,22 @@ def contract_at(table: Table, snapshot: Snapshot, layout: str | None = None) -> 
     return Contract.from_json(note[_CONTRACT]) if is_intact else None
 
 
+def hides_an_edit(table: Table, files: Iterable[DataFile], change: SinkChange) -> bool:
+    """Whether the change would not turn the rows of these live files into the view's.
+
+    It reads them only if the sink's last snapshot has expired, since that takes the traces of later edits with it.
+    """
+    snapshots = ancestors_of(table.current_snapshot(), table.metadata)
+    if any(_CONTRACT in _summary(one) for one in snapshots) or not change._has_table():
+        return False
+
+    def digest(reader: pa.RecordBatchReader) -> int:
+        return _digest_rows(cast_exactly(pa.Table.from_batches([batch]), arrow_schema(table)) for batch in reader)
+
+    after = _digest(table, files) + digest(change.stream("inserts")) - digest(change.stream("deletes"))
+    return after != digest(change.stream("table"))
+
+
 def _summary(snapshot: Snapshot) -> dict[str, str]:
     return dict(snapshot.summary.additional_properties) if snapshot.summary else {}
 
@@ -64,7 +82,7 @@ def _layout(metadata: TableMetadata) -> str:
 
 
 def _has_stayed(table: Table, snapshot: Snapshot, rows: int) -> bool:
-    """Of what came before the oldest snapshot that is left, only the number of rows can be checked."""
+    """Of what came before the oldest snapshot that is left, it checks only the number of rows. See `hides_an_edit`."""
     *_, oldest = ancestors_of(snapshot, table.metadata)
     manifests = snapshot.manifests(table.io)
     return (
@@ -86,5 +104,8 @@ def _has_same_rows(table: Table, old: Snapshot, new: Snapshot) -> bool:
 
 
 def _digest(table: Table, files: Iterable[DataFile]) -> int:
-    batches = (batch for file in files for batch in read_task(table, FileScanTask(file)))
+    return _digest_rows(batch for file in files for batch in read_task(table, FileScanTask(file)))
+
+
+def _digest_rows(batches: Iterable[pa.Table | pa.RecordBatch]) -> int:
     return sum(hash(repr(key)) for batch in batches for key in row_keys(batch))

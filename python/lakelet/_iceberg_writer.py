@@ -11,7 +11,7 @@ from pyiceberg.table import Table, Transaction
 
 from lakelet._iceberg_address import TableAddress
 from lakelet._iceberg_commit import Commit
-from lakelet._iceberg_contracts import contract_at, held_contract, last_writer, note_of
+from lakelet._iceberg_contracts import contract_at, held_contract, hides_an_edit, last_writer, note_of
 from lakelet._iceberg_files import DataFiles
 from lakelet._iceberg_history import live_files, snapshot_at
 from lakelet._iceberg_types import field_spelling, iceberg_schema, refuse_type, spelling
@@ -118,7 +118,9 @@ class TableWriter:
         try:
             if replace:
                 files.removed = stored
-            elif change.deleted > 0 and files.delete(change.stream("deletes").read_all(), stored) > 0:
+            elif (table is not None and hides_an_edit(table, stored, change)) or (
+                change.deleted > 0 and files.delete(change.stream("deletes").read_all(), stored) > 0
+            ):
                 if not self._take_over:
                     raise self._changed_by_another()
                 files.discard()

@@ -110,6 +110,9 @@ class SinkChange:
             self._tables[part] = self._part(part).table()
         return self._tables[part]
 
+    def _has_table(self) -> bool:
+        return "table" in self._rows
+
     def _read(self, *parts: _Part) -> None:
         for part in parts:
             self._table(part)

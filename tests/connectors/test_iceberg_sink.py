@@ -134,6 +134,23 @@ def test_an_edit_that_expiry_hid_shows_when_a_row_is_missing(catalog, sink):
     assert stored(catalog) == bag(rows(B, C))
 
 
+def test_an_edit_that_expiry_hid_is_found_by_the_next_write(catalog, lake):
+    lake.sql("CREATE TABLE t AS SELECT 1::UTINYINT AS id, [0.5] AS parts; CREATE MATERIALIZED VIEW v AS FROM t")
+    lake.add_sink("v", ll.IcebergSink(catalog, "out.v"))
+    lake.refresh()
+
+    def write_after_rewriting(rewrite):
+        table = catalog.load_table("out.v")
+        table.overwrite(rewrite(table.scan().to_arrow()))
+        expire(table)
+        lake.sql("INSERT INTO t SELECT max(id) + 1, NULL FROM t")
+        return lake.refresh().writes[0].action
+
+    assert write_after_rewriting(lambda held: held) == "change"
+    with pytest.raises(ll.InvalidInputError, match="something else has changed"):
+        write_after_rewriting(lambda held: held.take([0, 0]))
+
+
 @pytest.mark.parametrize("format_version", ["1", "2"])
 def test_another_writers_table_is_replaced_only_if_told_to(catalog, format_version):
     catalog.create_namespace("out")
