@@ -65,12 +65,12 @@ void ColumnGrowth::make_room_for(const Field& given) {
   replace(stored, std::move(grown));
 }
 
-FieldId ColumnGrowth::retype(const std::string& name, const LogicalType& type, StoredValues values) {
+FieldId ColumnGrowth::retype(const std::string& name, const LogicalType& type, OldValues values) {
   Field& stored = schema_.fields[&schema_.named(name, table_.name) - schema_.fields.data()];
   Field grown = stored;
   grown.type = type;
   grown.inference = {};
-  if (values == StoredValues::cast) {
+  if (values == OldValues::cast) {
     replace(stored, std::move(grown));
   } else {
     grown.id = schema_.next_field_id++;

@@ -8,7 +8,7 @@
 namespace lakelet {
 
 /// What becomes of the values of a column that gets another type.
-enum class StoredValues : std::uint8_t { cast, discard };
+enum class OldValues : std::uint8_t { cast, discard };
 
 /// Builds the next schema of a table, one column of the data at a time.
 class ColumnGrowth {
@@ -22,7 +22,7 @@ class ColumnGrowth {
   /// type.
   void make_room_for(const Field& given);
   /// Gives the column of that name any other type, and gives the id that it has then.
-  FieldId retype(const std::string& name, const LogicalType& type, StoredValues values);
+  FieldId retype(const std::string& name, const LogicalType& type, OldValues values);
   /// Whether `finish` would change anything.
   bool changes_table() const;
   /// Adds the change to the transaction. A column with a new type is written anew, and InvalidInputError names a stored

@@ -1,8 +1,12 @@
 """A source whose columns change keeps its table, its row ids and its history."""
 
+import random
+from collections import Counter
+
 import pytest
 
 import lakelet as ll
+from harness.configurations import PARQUET, TINY
 from harness.connectors import Feed
 from harness.steps import read, table_of
 
@@ -145,3 +149,32 @@ def test_a_versioned_source_fills_in_a_new_column(lake, pk):
     feed.next_batch = ll.SourceBatch.from_changes(2, 3, deletes=rows[:5], trusted="")
     lake.refresh()
     assert (table_of(lake, "texts"), lake.check()) == ([("a", 2996)], [])
+
+
+@pytest.mark.parametrize("mode", ["union", "upsert", "latest"])
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 10))])
+def test_random_columns_against_a_model(tmp_path, monkeypatch, mode, seed):
+    monkeypatch.setenv("LAKELET_TUNING", [TINY, PARQUET, ""][seed % 3])
+    chance, files = random.Random(seed), {"a": [{"id": 0}]}
+    (tmp_path / "a.csv").write_text("id\n0\n")
+    with ll.open(tmp_path / "lake") as lake:
+        lake.add_source("t", ll.FileSource(tmp_path / "*.csv", mode=mode), pk="id" if mode == "upsert" else None)
+        lake.create_view("ids", "SELECT id, count(*) AS n FROM t GROUP BY id")
+        lake.create_view("everything", "FROM t")
+        for step in range(40):
+            name, columns = chance.choice("abc"), ["id", *chance.sample([f"c{step // 5 + i}" for i in range(3)], 2)]
+            values = chance.choice([[None], [None, 1, 2], [None, 1, 2], [1, 2.5]])
+            keys = chance.sample(range(6), 4) if mode == "upsert" else chance.choices(range(3), k=4)
+            files[name] = [{column: chance.choice(values) for column in columns} | {"id": key} for key in keys]
+            lines = [columns, *(["" if value is None else str(value) for value in row.values()] for row in files[name])]
+            (tmp_path / f"{name}.csv").write_text("".join(",".join(line) + "\n" for line in lines))
+            assert "replaced" not in (lake.refresh().views["ids"].reason or "")
+            rows = [row for one in sorted(files)[-1 if mode == "latest" else 0 :] for row in files[one]]
+            expected = {row["id"]: row for row in rows}.values() if mode == "upsert" else rows
+            assert filled(lake.sql("FROM everything").records()) == filled(expected)
+            assert lake.verify().ok
+        assert lake.check() == []
+
+
+def filled(records):
+    return Counter(frozenset(item for item in record.items() if item[1] is not None) for record in records)
