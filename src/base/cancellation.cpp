@@ -1,6 +1,6 @@
 #include "base/cancellation.h"
 
-#include "lakelet/error.h"
+#include "base/call_scope.h"
 
 namespace lakelet {
 namespace {
@@ -16,14 +16,15 @@ Cancellation::Cancellation(std::function<bool()> should_cancel)
 bool Cancellation::requested() {
   if (!requested_ && should_cancel_ && std::this_thread::get_id() == caller_ &&
       std::chrono::steady_clock::now() >= next_question_) {
-    requested_ = should_cancel_();
+    // A wait for the store may have been given the answer first.
+    requested_ = CallScope::was_cancelled_by_user() || should_cancel_();
     next_question_ = std::chrono::steady_clock::now() + question_interval;
   }
   return requested_;
 }
 
 void Cancellation::check() {
-  if (requested()) throw CancelledError("cancelled", "what was not yet committed has been discarded");
+  if (requested()) throw_cancelled();
 }
 
 void Cancellation::check_now() {

@@ -3,7 +3,37 @@
 #include <deque>
 #include <vector>
 
+#include "base/call_scope.h"
+
 namespace lakelet {
+namespace {
+
+/// Work on another thread. Only its owner's thread can ask whether to cancel, so that keeps asking while it waits, also
+/// when an error unwinds it. The work sees the answer.
+class Running {
+ public:
+  Running(std::future<void> work, Cancellation& cancellation) : work_(std::move(work)), cancellation_(cancellation) {}
+  Running(Running&&) = default;
+  ~Running() { wait(); }
+
+  void finish() {
+    wait();
+    work_.get();
+  }
+
+ private:
+  void wait() {
+    while (work_.valid() && work_.wait_for(poll_interval) != std::future_status::ready) {
+      CallScope::is_cancelled();
+      cancellation_.requested();
+    }
+  }
+
+  std::future<void> work_;
+  Cancellation& cancellation_;
+};
+
+}  // namespace
 
 bool Threads::try_take() {
   std::size_t spare = spare_;
@@ -48,22 +78,27 @@ bool Job::try_start(const std::function<void()>& work) {
   if (!threads_.try_take()) return false;
   const auto give_back = [](Threads* threads) { ++threads->spare_; };
   std::unique_ptr<Threads, decltype(give_back)> taken(&threads_);
+  const auto should_stop = [&cancellation = cancellation_, is_owner_cancelled = CallScope::observer()] {
+    return cancellation.requested() || is_owner_cancelled();
+  };
+  std::future<void> started;
   try {
-    running_ = std::async(std::launch::async, [work, taken = std::move(taken)]() mutable {
+    started = std::async(std::launch::async, [work, should_stop, taken = std::move(taken)]() mutable {
       const auto held = std::move(taken);
+      const CallScope scope(should_stop, CallScope::Role::helper);
       work();
     });
   } catch (const std::system_error&) {
     return false;  // The system has no thread to give.
   }
+  // The deferred future owns the wait, so that both `get` and the future's destructor go through it.
+  running_ = std::async(std::launch::deferred,
+                        [running = Running(std::move(started), cancellation_)]() mutable { running.finish(); });
   return true;
 }
 
 void Job::wait() {
-  if (!running_.valid()) return;
-  // Only the caller's thread can ask whether to cancel. The work sees the answer.
-  while (running_.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready) cancellation_.requested();
-  running_.get();
+  if (running_.valid()) running_.get();
 }
 
 }  // namespace lakelet
