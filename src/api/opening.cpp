@@ -1,5 +1,6 @@
 #include "api/opening.h"
 
+#include "base/call_scope.h"
 #include "lakelet/error.h"
 #include "store/local_store.h"
 #include "store/s3/s3_store.h"
@@ -34,6 +35,7 @@ std::shared_ptr<ObjectStore> store_at(const std::string& uri, const StorageOptio
 }  // namespace
 
 DatabasePtr open_database(const std::string& uri, Options options) {
+  const CallScope scope(options.should_cancel);
   const Environment environment = Environment::system();
   std::shared_ptr<ObjectStore> store = store_at(uri, options.storage_options, environment);
   DatabasePtr database = Database::open(std::move(store), std::move(options), environment);

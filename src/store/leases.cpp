@@ -2,12 +2,23 @@
 
 #include <unistd.h>
 
+#include "base/call_scope.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
 namespace {
 
 std::string key_of(const std::string& id) { return std::string(lease_folder) + "/" + id; }
+
+void write_lease(ObjectStore& store, const std::string& id) {
+  try {
+    store.replace(key_of(id), {});
+  } catch (const UnsupportedError&) {
+    // The bucket's policy lets nothing be overwritten. A collection that lists in between costs the write a conflict.
+    store.remove(key_of(id));
+    store.replace(key_of(id), {});
+  }
+}
 
 }  // namespace
 
@@ -18,7 +29,7 @@ std::string lease_id_of(const std::string& key) {
 
 bool Lease::is_in_own_process() const { return getpid() == leases_.process_; }
 
-void Lease::renew() { leases_.store_.replace(key_of(id_), {}); }
+void Lease::renew() { write_lease(leases_.store_, id_); }
 
 void Lease::end() noexcept {
   if (!is_in_own_process()) return;
@@ -26,6 +37,7 @@ void Lease::end() noexcept {
   const bool was_held = leases_.held_.erase(id_) != 0;
   lock.unlock();
   try {
+    const CleanUpScope cleaning_up;
     if (was_held) leases_.store_.remove(key_of(id_));
   } catch (const LakeletError&) {
     return;  // It runs out by itself.
@@ -79,6 +91,12 @@ std::shared_ptr<Lease> Leases::find(const std::string& id) {
 
 void Leases::keep_renewing() {
   const std::chrono::microseconds interval(environment_.tuning.lease_milliseconds * 1000 / 4);
+  // The destructor waits for this thread.
+  const auto is_closed = [this] {
+    const std::scoped_lock lock(mutex_);
+    return closed_;
+  };
+  const CallScope scope(is_closed, CallScope::Role::helper);
   std::unique_lock lock(mutex_);
   while (!closing_.wait_for(lock, interval, [&] { return closed_; })) {
     // A slow request must hold up no writer. A lease that ends meanwhile is written once more, and runs out.
@@ -86,7 +104,7 @@ void Leases::keep_renewing() {
     lock.unlock();
     for (const auto& [id, lease] : held) {
       try {
-        if (!lease.expired()) store_.replace(key_of(id), {});
+        if (!lease.expired()) write_lease(store_, id);
       } catch (const LakeletError&) {
         continue;  // There are three more chances before it runs out.
       }

@@ -10,7 +10,8 @@ inline bool is_uri(const std::string& text) { return text.find("://") != std::st
 inline bool is_s3(const std::string& text) { return text.starts_with("s3://"); }
 
 struct S3Address {
-  /// UnsupportedError for another scheme. Its errors leave out whatever part of `uri` could be a credential.
+  /// UnsupportedError for another scheme or a directory bucket. Its errors leave out whatever part of `uri` could be a
+  /// credential.
   static S3Address parse(const std::string& uri);
 
   std::string to_string() const { return "s3://" + bucket + (key.empty() ? "" : "/" + key); }

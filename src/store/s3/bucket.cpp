@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include "base/call_scope.h"
 #include "lakelet/error.h"
 #include "store/s3/address.h"
 
@@ -18,15 +19,11 @@ constexpr int precondition_failed = 412;
 constexpr int range_not_satisfiable = 416;
 constexpr int not_implemented = 501;
 
-bool leaves_doubt(const S3Reply& reply) {
-  return reply.status == 0 || (reply.status >= 500 && reply.status != not_implemented);
-}
-
 // 409 is two conditional writes meeting. The SDK learns the server's time from a refusal for skew.
 bool is_passing(const S3Reply& reply) {
-  return leaves_doubt(reply) || reply.status == 408 || reply.status == 409 || reply.status == 429 ||
-         reply.code == "RequestTimeout" || reply.code == "BadDigest" || reply.code == "IncompleteBody" ||
-         reply.code == "RequestTimeTooSkewed";
+  return reply.status == 0 || (reply.status >= 500 && reply.status != not_implemented) || reply.status == 408 ||
+         reply.status == 409 || reply.status == 429 || reply.code == "RequestTimeout" || reply.code == "BadDigest" ||
+         reply.code == "IncompleteBody" || reply.code == "RequestTimeTooSkewed";
 }
 
 /// A reply to HEAD has no code. Any other 404 must be S3's own, and not that of a proxy or of some other server.
@@ -39,12 +36,26 @@ bool is_whole(const S3Request& request, const S3Reply& reply) {
   return reply.body_offset <= request.offset && reply.body_offset + reply.body.size() >= end;
 }
 
+bool stores(S3Action action) {
+  return action == S3Action::put || action == S3Action::put_part || action == S3Action::finish_upload;
+}
+
 /// The end of an upload has its status before its outcome, and a gateway may answer anything with a page of its own.
 bool shows_its_effect(const S3Request& request, const S3Reply& reply) {
   if (request.action == S3Action::start_upload) return !reply.upload_id.empty();
-  const bool stores = request.action == S3Action::put || request.action == S3Action::put_part ||
-                      request.action == S3Action::finish_upload;
-  return !stores || !reply.version.etag.empty();
+  return !stores(request.action) || !reply.version.etag.empty();
+}
+
+bool is_denied(const S3Reply& reply) { return reply.status == forbidden && reply.code == "AccessDenied"; }
+
+/// Gives false if the call gave up meanwhile.
+bool pause(std::chrono::microseconds time) {
+  using Clock = std::chrono::steady_clock;
+  for (const Clock::time_point end = Clock::now() + time; Clock::now() < end;) {
+    if (CallScope::must_give_up()) return false;
+    std::this_thread::sleep_for(std::min<Clock::duration>(end - Clock::now(), poll_interval));
+  }
+  return true;
 }
 
 const char* verb_of(S3Action action) {
@@ -53,12 +64,19 @@ const char* verb_of(S3Action action) {
   return action == S3Action::remove ? "delete" : "write";
 }
 
-const char* hint_for(const S3Reply& reply) {
+const char* hint_for(const S3Request& request, const S3Reply& reply) {
   if (reply.code == "InvalidObjectState") return "restore the object from its archive storage class";
   if (reply.code == "RequestTimeTooSkewed") return "set this machine's clock";
-  if (reply.code == "NoCredentials")
-    return "check its name, or sign in again; a profile that assumes a role is not supported";
+  if (reply.code == "NoCredentials") return profile_hint;
   if (reply.code == "ExpiredToken") return "renew the credentials";
+  if (is_denied(reply) && (request.action == S3Action::start_upload || request.action == S3Action::put_part)) {
+    return "allow s3:PutObject; the parts of an upload can have no condition, so a policy that demands one must exempt "
+           "them by s3:ObjectCreationOperation";
+  }
+  if (is_denied(reply) && request.action == S3Action::put && !request.if_match.empty()) {
+    return "allow s3:PutObject and s3:GetObject; this replaces an object, so a policy that demands conditional writes "
+           "must accept If-Match as well as If-None-Match";
+  }
   if (reply.status == forbidden) {
     return "check the credentials, and that they allow s3:ListBucket, s3:GetObject and, to write, s3:PutObject, "
            "s3:DeleteObject and s3:AbortMultipartUpload";
@@ -88,7 +106,7 @@ void S3Bucket::use_options(const StorageOptions& options) {
   const std::scoped_lock lock(mutex_);
   if (options == options_) return;
   options_ = options;
-  honours_absence_ = honours_etags_ = false;
+  honours_absence_ = honours_etags_ = demands_conditions_ = skips_cleaning_up_ = false;
   drop_link();
 }
 
@@ -104,33 +122,54 @@ std::shared_ptr<const S3Bucket::Link> S3Bucket::link(const std::string& region) 
 
 std::string S3Bucket::address(const std::string& key) const { return S3Address{name_, key}.to_string(); }
 
-S3Bucket::Exchange S3Bucket::exchange(const S3Request& request) {
+std::uint64_t S3Bucket::upload_part_bytes() { return link()->settings.upload_part_bytes; }
+
+S3Try S3Bucket::exchange(const S3Request& request) {
+  const bool is_cleaning_up = CleanUpScope::is_open();
+  if (is_cleaning_up && skips_cleaning_up_) return {given_up(), false, true};
+  S3Try outcome = try_repeatedly(request);
+  if (outcome.reply.status != 0) skips_cleaning_up_ = false;
+  if (is_cleaning_up && was_given_up(outcome.reply)) skips_cleaning_up_ = true;
+  return outcome;
+}
+
+S3Try S3Bucket::try_repeatedly(const S3Request& request) {
   constexpr std::uint64_t longest_pause_microseconds = 5'000'000;
   std::uint64_t pause_microseconds = 50'000;
-  Exchange exchange;
-  S3Reply& reply = exchange.reply;
+  S3Try all{.reply = given_up(), .sent_nothing = true};
+  S3Reply& reply = all.reply;
   std::shared_ptr<const Link> used = link();
+  const auto try_once = [&] {
+    // A cancelled call may still read and delete, but a commit that it began now could only end in doubt.
+    const bool stops = stores(request.action) ? CallScope::is_cancelled() : CallScope::must_give_up();
+    S3Try one = stops ? S3Try{given_up(), false, true} : send_once(used->client, request);
+    all = {std::move(one.reply), all.is_in_doubt || one.is_in_doubt, all.sent_nothing && one.sent_nothing};
+  };
   for (unsigned attempt = 1;; ++attempt) {
-    reply = used->client->send(request);
+    try_once();
     const bool is_elsewhere = reply.status / 100 == 3 || reply.status == bad_request;
     if (is_elsewhere && !reply.region.empty() && reply.region != used->settings.region) {
       used = link(reply.region);
-      reply = used->client->send(request);
+      try_once();
     }
     if (request.action == S3Action::get && reply.succeeded() && !is_whole(request, reply)) {
       reply = {.message = "the reply lacks some of the bytes that were asked for"};
     }
-    if (reply.succeeded() && !shows_its_effect(request, reply))
+    if (reply.succeeded() && !shows_its_effect(request, reply)) {
       reply = {.message = "the reply does not say what was stored"};
-    exchange.is_in_doubt = exchange.is_in_doubt || leaves_doubt(reply);
-    if (!is_passing(reply) || attempt >= used->settings.max_attempts) return exchange;
-    std::this_thread::sleep_for(
-        std::chrono::microseconds((pause_microseconds + (environment_.random() % pause_microseconds)) / 2));
+      all.is_in_doubt = true;
+    }
+    if (was_given_up(reply) || !is_passing(reply) || attempt >= used->settings.max_attempts) return all;
+    if (!pause(std::chrono::microseconds((pause_microseconds + (environment_.random() % pause_microseconds)) / 2))) {
+      reply = given_up();
+      return all;
+    }
     pause_microseconds = std::min(2 * pause_microseconds, longest_pause_microseconds);
   }
 }
 
 void S3Bucket::throw_failure(const S3Request& request, const S3Reply& reply) {
+  if (was_given_up(reply)) throw_cancelled();
   const std::string endpoint = link()->settings.endpoint_url;
   const std::string at = endpoint.empty() ? "" : " at " + endpoint;
   if (reply.code == "NoSuchBucket") {
@@ -140,7 +179,7 @@ void S3Bucket::throw_failure(const S3Request& request, const S3Reply& reply) {
       reply.status == 0 ? "" : fmt::format(" ({}{})", reply.status, reply.code.empty() ? "" : " " + reply.code);
   throw StorageError(fmt::format("cannot {} {}{}: {}{}", verb_of(request.action), address(request.key), at,
                                  reply.message.empty() ? "the request failed" : reply.message, answer),
-                     hint_for(reply));
+                     hint_for(request, reply));
 }
 
 S3Reply S3Bucket::send(const S3Request& request) {
@@ -188,23 +227,77 @@ std::optional<S3Object> S3Bucket::first_object(const std::string& prefix, const 
   return first;
 }
 
-ObjectVersion S3Bucket::put(const std::string& key, ByteView bytes) {
-  return {send({.action = S3Action::put, .key = key, .body = bytes}).version.etag, bytes.size()};
+ObjectVersion S3Bucket::create(S3Request request, std::uint64_t size_bytes) {
+  request.if_absent = true;
+  S3Reply reply = exchange(request).reply;
+  // Some stores have conditions only on a plain put.
+  if (reply.status == not_implemented && request.action == S3Action::finish_upload) {
+    request.if_absent = false;
+    reply = exchange(request).reply;
+  }
+  if (reply.succeeded()) return {reply.version.etag, size_bytes};
+  if (reply.status == not_implemented) refuse_for_lack_of_conditions(reply);
+  // After a try whose reply was lost, the next finds the object there, or no upload left to finish.
+  const bool may_exist = reply.status == precondition_failed || request.action == S3Action::finish_upload;
+  const std::optional<ObjectVersion> found = may_exist ? head(request.key) : std::nullopt;
+  if (!found || found->size_bytes != size_bytes) throw_failure(request, reply);
+  return *found;
+}
+
+void S3Bucket::replace(const std::string& key, ByteView bytes) {
+  constexpr int most_rounds = 100;
+  S3Request request{.action = S3Action::put, .key = key, .body = bytes, .if_absent = true};
+  S3Reply reply = exchange(request).reply;
+  if (reply.status == precondition_failed && !demands_conditions_) {
+    request.if_absent = false;
+    reply = exchange(request).reply;
+    if (is_denied(reply)) {
+      demands_conditions_ = true;
+      reply.status = precondition_failed;
+    }
+  }
+  // Each round that fails has met another writer of this key.
+  for (int round = 0; round < most_rounds && (reply.status == precondition_failed || is_missing(request, reply));
+       ++round) {
+    const std::optional<ObjectVersion> current = head(key);
+    request.if_match = current ? current->etag : "";
+    request.if_absent = !current;
+    reply = exchange(request).reply;
+    if (current && is_denied(reply)) {
+      throw UnsupportedError(
+          fmt::format("cannot replace {}: the bucket's policy lets no object be overwritten", address(key)),
+          hint_for(request, reply));
+    }
+  }
+  if (!reply.succeeded()) throw_failure(request, reply);
 }
 
 ConditionalPut S3Bucket::put_if(const std::string& key, ByteView bytes, const std::string& etag) {
   const S3Request request{
       .action = S3Action::put, .key = key, .body = bytes, .if_match = etag, .if_absent = etag.empty()};
-  const auto [reply, is_in_doubt] = exchange(request);
-  if (reply.succeeded()) return {PutOutcome::created, {reply.version.etag, bytes.size()}};
-  if (reply.status == precondition_failed || (!etag.empty() && is_missing(request, reply))) return {PutOutcome::exists};
-  if (is_in_doubt) return {PutOutcome::unknown};
-  if (reply.status != not_implemented) {
-    // curl sends a request again by itself if a reused connection closes, so this refusal may be that of a second try.
-    const S3Reply now = exchange({S3Action::head, key}).reply;
-    if (now.succeeded() ? now.version.etag != etag : now.status != not_found) return {PutOutcome::unknown};
-    throw_failure(request, reply);
+  link();  // Bad settings are an error, and nothing has been sent yet.
+  S3Try all;
+  try {
+    all = exchange(request);
+    if (all.reply.succeeded()) return {PutOutcome::created, {all.reply.version.etag, bytes.size()}};
+    if (all.reply.status == precondition_failed || (!etag.empty() && is_missing(request, all.reply))) {
+      return {PutOutcome::exists};
+    }
+    // Repeats are counted by the bytes of the body, so an empty one shows none.
+    if (all.is_in_doubt || bytes.empty()) return {PutOutcome::unknown};
+    if (!all.sent_nothing && all.reply.status != not_implemented) {
+      // A gateway in front of the store may have tried more than once.
+      const S3Reply now = exchange({S3Action::head, key}).reply;
+      if (now.succeeded() ? now.version.etag != etag : now.status != not_found) return {PutOutcome::unknown};
+    }
+  } catch (const std::exception&) {
+    return {PutOutcome::unknown};  // An error would say that nothing was written.
   }
+  if (all.reply.status == not_implemented) refuse_for_lack_of_conditions(all.reply);
+  throw_failure(request, all.reply);
+}
+
+void S3Bucket::refuse_for_lack_of_conditions(const S3Reply& reply) const {
   throw UnsupportedError(fmt::format("the store of {} has no conditional writes: {}", address(""), reply.message),
                          "use a store, or a version of it, that has them");
 }
@@ -219,20 +312,27 @@ void S3Bucket::require_conditions(const std::string& draft_prefix, bool on_etags
   if (honours_absence_ && (honours_etags_ || !on_etags)) return;
   const std::string key = draft_prefix + environment_.new_id();
   const auto require_refusal = [&](const std::string& etag, const char* header) {
-    const PutOutcome outcome = put_if(key, "second", etag).outcome;
-    if (outcome == PutOutcome::exists) return;
-    if (outcome == PutOutcome::unknown) throw_failure({S3Action::put, key}, {});
+    const S3Request request{
+        .action = S3Action::put, .key = key, .body = "second", .if_match = etag, .if_absent = etag.empty()};
+    const S3Reply reply = exchange(request).reply;
+    if (reply.status == precondition_failed) return;
+    if (reply.status == not_implemented) refuse_for_lack_of_conditions(reply);
+    if (!reply.succeeded()) throw_failure(request, reply);
     throw UnsupportedError(
         fmt::format("the store of {} ignores {}, so one writer could overwrite another's commit", address(""), header),
         "use a store, or a version of it, that has conditional writes");
   };
-  put(key, "first");
+  const ByteView first = "first";
+  create({.action = S3Action::put, .key = key, .body = first}, first.size());
   // One that is left behind does no harm.
-  const auto clean_up = [&] { exchange({S3Action::remove, key}); };
+  const auto clean_up = [&] {
+    const CleanUpScope cleaning_up;
+    exchange({S3Action::remove, key});
+  };
   try {
     require_refusal("", "If-None-Match");
     if (on_etags) require_refusal(fmt::format("\"{}\"", environment_.new_id()), "If-Match");
-  } catch (const UnsupportedError&) {
+  } catch (const LakeletError&) {
     clean_up();
     throw;
   }

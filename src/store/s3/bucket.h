@@ -8,7 +8,7 @@
 
 #include "base/environment.h"
 #include "store/object_store.h"
-#include "store/s3/client.h"
+#include "store/s3/sending.h"
 
 namespace lakelet {
 
@@ -18,8 +18,8 @@ struct ConditionalPut {
   ObjectVersion version{};
 };
 
-/// Thread-safe. It connects on first use, and again after a fork. A missing bucket is a NotFoundError, and any other
-/// failure a StorageError.
+/// Thread-safe. It connects on first use, and again after a fork. A missing bucket is a NotFoundError, a wait that its
+/// call gave up a CancelledError, and any other failure a StorageError.
 class S3Bucket {
  public:
   using Connect = std::function<std::shared_ptr<S3Client>(const std::string& bucket, const S3Settings&)>;
@@ -35,6 +35,7 @@ class S3Bucket {
   void use_options(const StorageOptions& options);
   std::string address(const std::string& key) const;
   const Environment& environment() const { return environment_; }
+  std::uint64_t upload_part_bytes();
 
   /// As much of that range as there is. None if the object is missing, or has not that ETag, unless that is empty.
   std::optional<S3Reply> get(const std::string& key, std::uint64_t offset, std::uint64_t size_bytes,
@@ -45,8 +46,13 @@ class S3Bucket {
   /// The first object whose key has that prefix and is above `after`, if no folder comes before it.
   std::optional<S3Object> first_object(const std::string& prefix, const std::string& after);
 
-  ObjectVersion put(const std::string& key, ByteView bytes);
-  /// Only if the object has that ETag, or with an empty one, is absent. It throws only if nothing was written.
+  /// Sends a `put` or a `finish_upload` for a key that no one else writes. It has If-None-Match all the same, since a
+  /// bucket's policy may demand a condition.
+  ObjectVersion create(S3Request request, std::uint64_t size_bytes);
+  /// Writes the object whether or not it exists. UnsupportedError if it does, and the bucket's policy protects it.
+  void replace(const std::string& key, ByteView bytes);
+  /// Only if the object has that ETag, or with an empty one, is absent. It throws only if nothing was written, or
+  /// can be by a try that is still on its way.
   ConditionalPut put_if(const std::string& key, ByteView bytes, const std::string& etag);
   void remove(const std::string& key);
 
@@ -54,13 +60,9 @@ class S3Bucket {
   /// call tries them out on an object whose key starts with `draft_prefix`.
   void require_conditions(const std::string& draft_prefix, bool on_etags);
 
-  struct Exchange {
-    S3Reply reply;
-    /// Whether a try that failed may still have taken effect.
-    bool is_in_doubt = false;
-  };
-  /// Tries until a reply is final or the tries are used up.
-  Exchange exchange(const S3Request& request);
+  /// Tries until a reply is final, the tries are used up or the call gives up. Gives the last reply, and the doubt of
+  /// all the tries.
+  S3Try exchange(const S3Request& request);
   /// The same, for a request that must succeed.
   S3Reply send(const S3Request& request);
   [[noreturn]] void throw_failure(const S3Request& request, const S3Reply& reply);
@@ -74,6 +76,8 @@ class S3Bucket {
 
   std::shared_ptr<const Link> link(const std::string& region = "");
   void drop_link();
+  S3Try try_repeatedly(const S3Request& request);
+  [[noreturn]] void refuse_for_lack_of_conditions(const S3Reply& reply) const;
 
   std::string name_;
   Environment environment_;
@@ -83,6 +87,11 @@ class S3Bucket {
   std::shared_ptr<const Link> link_;
   std::atomic<bool> honours_absence_ = false;
   std::atomic<bool> honours_etags_ = false;
+  /// Whether a put without a condition has been denied.
+  std::atomic<bool> demands_conditions_ = false;
+  /// Whether cleaning up ran out of time, and no reply has come since. Each of many objects would otherwise wait in
+  /// turn.
+  std::atomic<bool> skips_cleaning_up_ = false;
 };
 
 }  // namespace lakelet

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <memory>
-#include <span>
+#include <optional>
 #include <vector>
 
 #include "base/bytes.h"
+#include "lakelet/s3_profile.h"
 #include "store/s3/settings.h"
+#include "store/s3/transfer.h"
 
 namespace lakelet {
 
@@ -30,6 +32,7 @@ struct S3Request {
   /// The range to `get`.
   std::uint64_t offset = 0;
   std::uint64_t size_bytes = 0;
+  /// A client reads it through the S3Transfer.
   ByteView body{};
   /// The ETag that the object must have.
   std::string if_match{};
@@ -41,8 +44,9 @@ struct S3Request {
   int page_size = 1000;
 
   std::string upload_id{};
-  /// The ETags of the parts that have been sent.
-  std::span<const std::string> parts{};
+  int part_number = 0;
+  /// For `finish_upload`, the ETags of the parts.
+  std::vector<std::string> parts{};
 };
 
 /// Tells an object's bytes from any others that its key has had.
@@ -82,13 +86,25 @@ struct S3Reply {
   bool succeeded() const { return status / 100 == 2; }
 };
 
+/// Whom a client signs as, if that is a profile. At most one of the two is set.
+struct S3Identity {
+  std::optional<S3Credentials> of_profile{};
+  /// Why the profile gave nothing.
+  std::string failure{};
+};
+
+constexpr const char* profile_hint =
+    "check the profile's name and settings, or sign in again; without `profile` and AWS_PROFILE, the machine's role "
+    "can sign";
+
 /// Thread-safe.
 class S3Client {
  public:
   virtual ~S3Client() = default;
 
   /// Tries once. A failure is a reply, not an exception.
-  virtual S3Reply send(const S3Request& request) = 0;
+  virtual S3Reply send(const S3Request& request, S3Transfer& transfer) = 0;
+  virtual S3Identity identity() = 0;
 };
 
 std::shared_ptr<S3Client> connect_to_s3(const std::string& bucket, const S3Settings& settings);

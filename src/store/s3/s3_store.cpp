@@ -13,7 +13,7 @@ class S3Store::Writer final : public ObjectWriter {
         disk_(store.reading_->disk),
         key_(key),
         cache_name_(store.reading_->cache_name(key)),
-        upload_(store.reading_->bucket, key) {}
+        upload_(store.reading_->bucket, key, store.bucket_.upload_part_bytes()) {}
 
   void append(ByteView bytes) override {
     upload_.append(bytes);
@@ -183,7 +183,7 @@ PutOutcome S3Store::put_if_absent(const std::string& key, ByteView bytes) {
 
 void S3Store::replace(const std::string& key, ByteView bytes) {
   const std::string bucket_key = key_to_write(key);
-  bucket_.put(bucket_key, bytes);
+  bucket_.replace(bucket_key, bytes);
   forget(bucket_key);
 }
 

@@ -15,14 +15,14 @@
 namespace lakelet {
 namespace {
 
-constexpr std::array<std::string_view, 15> option_names{"access_key_id",  "secret_access_key",
+constexpr std::array<std::string_view, 16> option_names{"access_key_id",  "secret_access_key",
                                                         "session_token",  "profile",
                                                         "anonymous",      "region",
                                                         "endpoint_url",   "virtual_hosted_style_request",
                                                         "allow_http",     "ca_bundle",
                                                         "sse_kms_key_id", "timeout_seconds",
                                                         "max_attempts",   "cache_folder",
-                                                        "cache_size"};
+                                                        "cache_size",     "upload_part_size"};
 
 std::string lower(std::string text) {
   std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
@@ -75,17 +75,24 @@ struct Setting {
     return number;
   }
 
-  std::uint64_t cache_bytes() const {
-    if (text.empty()) return 4'000'000'000;
-    if (text == "0") return 0;
+  std::uint64_t bytes(double least, double most, const char* hint) const {
     double number = 0;
     std::string unit = lower(std::from_chars(text.data(), text.data() + text.size(), number).ptr);
     std::erase(unit, ' ');
     const std::map<std::string, double> units{{"mb", 1e6},     {"gb", 1e9},     {"tb", 1e12},
                                               {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
-    const double bytes = units.contains(unit) ? number * units.at(unit) : 0;
-    if (bytes >= 256e6 && bytes <= 1e18) return static_cast<std::uint64_t>(bytes);
-    refuse(R"(give a size such as "10GB", from 256MB up, or "0" for no cache)");
+    const double size = units.contains(unit) ? number * units.at(unit) : 0;
+    if (size >= least && size <= most) return static_cast<std::uint64_t>(size);
+    refuse(hint);
+  }
+
+  std::uint64_t cache_bytes() const {
+    if (text.empty()) return 4'000'000'000;
+    return text == "0" ? 0 : bytes(256e6, 1e18, R"(give a size such as "10GB", from 256MB up, or "0" for no cache)");
+  }
+
+  std::uint64_t part_bytes(std::uint64_t usual) const {
+    return text.empty() ? usual : bytes(5 * 0x1p20, 5 * 0x1p30, R"(give a size such as "64MiB", from 5MiB to 5GiB)");
   }
 };
 
@@ -157,16 +164,19 @@ std::string read_cache_folder(const Given& given) {
 S3Settings S3Settings::read(const StorageOptions& options) {
   const Given given(options);
   // They go into headers, where a line break would start another.
-  const auto word = [&](const char* name) {
-    const Setting setting = given.get(name);
+  const auto word = [&](const char* name, std::initializer_list<const char*> variables = {}) {
+    const Setting setting = given.get(name, variables);
     if (std::ranges::all_of(setting.text, [](char letter) { return letter >= ' ' && letter <= '~'; })) {
       return setting.text;
     }
     throw InvalidInputError(setting.origin + " holds a line break or another odd character", "remove it");
   };
   S3Settings settings{.endpoint_url = read_endpoint(given),
-                      .region = word("region"),
-                      .profile = given.get("profile").text,
+                      .region = word("region", {"AWS_REGION", "AWS_DEFAULT_REGION"}),
+                      .profile = given.get("profile", {"AWS_PROFILE", "AWS_DEFAULT_PROFILE"}).text,
+                      .has_keys_in_variables = given.get("profile").text.empty() &&
+                                               !variable("AWS_ACCESS_KEY_ID").empty() &&
+                                               !variable("AWS_SECRET_ACCESS_KEY").empty(),
                       .access_key_id = word("access_key_id"),
                       .secret_access_key = word("secret_access_key"),
                       .session_token = word("session_token"),
@@ -178,6 +188,8 @@ S3Settings S3Settings::read(const StorageOptions& options) {
   settings.virtual_hosted = given.get("virtual_hosted_style_request").flag(settings.endpoint_url.empty());
   settings.timeout_seconds = given.get("timeout_seconds").count(settings.timeout_seconds);
   settings.max_attempts = given.get("max_attempts", {"AWS_MAX_ATTEMPTS"}).count(settings.max_attempts);
+  settings.upload_part_bytes =
+      given.get("upload_part_size", {"LAKELET_S3_UPLOAD_PART_SIZE"}).part_bytes(settings.upload_part_bytes);
   const bool has_key = !settings.access_key_id.empty();
   if (has_key == settings.secret_access_key.empty() || (!has_key && !settings.session_token.empty())) {
     throw InvalidInputError("the storage options hold only part of a credential",

@@ -15,7 +15,10 @@ struct S3Settings {
 
   std::string endpoint_url{};
   std::string region{};
+  /// From the option or from AWS_PROFILE.
   std::string profile{};
+  /// Whether AWS_ACCESS_KEY_ID signs. As in Amazon's tools, it goes before AWS_PROFILE and after the option.
+  bool has_keys_in_variables = false;
   std::string access_key_id{};
   std::string secret_access_key{};
   std::string session_token{};
@@ -26,6 +29,8 @@ struct S3Settings {
   std::string sse_kms_key_id{};
   unsigned timeout_seconds = 30;
   unsigned max_attempts = 8;
+  /// Of every part of an upload but its last.
+  std::uint64_t upload_part_bytes = 8 << 20;
   std::string cache_folder{};
   std::uint64_t cache_bytes = 0;
 };

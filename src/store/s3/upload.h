@@ -8,8 +8,9 @@ namespace lakelet {
 /// One that is dropped unfinished is aborted, so that its parts are not kept and charged for.
 class S3Upload {
  public:
-  /// No one else writes to `key`.
-  S3Upload(std::shared_ptr<S3Bucket> bucket, std::string key) : bucket_(std::move(bucket)), key_(std::move(key)) {}
+  /// No one else writes to `key`. Every part but the last has `part_bytes`, since R2 refuses parts that differ.
+  S3Upload(std::shared_ptr<S3Bucket> bucket, std::string key, std::size_t part_bytes)
+      : bucket_(std::move(bucket)), key_(std::move(key)), part_bytes_(part_bytes) {}
   S3Upload(const S3Upload&) = delete;
   S3Upload& operator=(const S3Upload&) = delete;
   ~S3Upload();
@@ -22,6 +23,7 @@ class S3Upload {
 
   std::shared_ptr<S3Bucket> bucket_;
   std::string key_;
+  std::size_t part_bytes_;
   Bytes unsent_;
   std::uint64_t size_bytes_ = 0;
   /// Empty unless an upload is open.

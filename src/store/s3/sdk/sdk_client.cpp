@@ -1,11 +1,7 @@
-// The only file that knows the AWS SDK. It translates requests and replies, and decides nothing.
+// Translates requests and replies for the AWS SDK, and decides nothing.
 #include <aws/core/Aws.h>
-#include <aws/core/auth/AWSCredentialsProvider.h>
-#include <aws/core/auth/AWSCredentialsProviderChain.h>
-#include <aws/core/auth/SSOCredentialsProvider.h>
 #include <aws/core/client/DefaultRetryStrategy.h>
 #include <aws/core/utils/HashingUtils.h>
-#include <aws/core/utils/stream/PreallocatedStreamBuf.h>
 #include <aws/s3/S3Client.h>
 #include <aws/s3/model/AbortMultipartUploadRequest.h>
 #include <aws/s3/model/CompleteMultipartUploadRequest.h>
@@ -21,6 +17,7 @@
 #include <mutex>
 
 #include "store/s3/client.h"
+#include "store/s3/sdk/identity.h"
 
 namespace lakelet {
 namespace {
@@ -63,43 +60,53 @@ Aws::S3::S3ClientConfiguration configuration_of(const S3Settings& settings) {
   return configuration;
 }
 
-std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials_of(const S3Settings& settings) {
-  if (settings.anonymous) return std::make_shared<Aws::Auth::AnonymousAWSCredentialsProvider>();
-  if (!settings.access_key_id.empty()) {
-    return std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(settings.access_key_id, settings.secret_access_key,
-                                                                     settings.session_token);
-  }
-  if (settings.profile.empty()) return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
-
-  // A profile that is asked for by name goes before the variables, and no other identity stands in for it.
-  struct ProfileChain final : Aws::Auth::AWSCredentialsProviderChain {
-    explicit ProfileChain(const std::string& profile) {
-      AddProvider(std::make_shared<Aws::Auth::ProfileConfigFileAWSCredentialsProvider>(profile.c_str()));
-      AddProvider(std::make_shared<Aws::Auth::ProcessCredentialsProvider>(profile));
-      AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(profile));
-    }
-  };
-  return std::make_shared<ProfileChain>(settings.profile);
+template <class Request>
+void stop_when_abandoned(Request& request, S3Transfer& transfer) {
+  request.SetContinueRequestHandler([&](const Aws::Http::HttpRequest* /*sent*/) { return transfer.proceed(); });
 }
 
-/// Lends the SDK a request's bytes as a stream.
-class Body {
+/// Lends the SDK a request's bytes as a stream, which ends early if the transfer is abandoned.
+class Body final : public std::streambuf {
  public:
-  explicit Body(ByteView bytes)
-      : buffer_(reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data())), bytes.size()),
-        size_bytes_(bytes.size()) {}
+  explicit Body(S3Transfer& transfer) : transfer_(transfer) {}
 
   template <class Request>
   void attach_to(Request& request) {
-    const auto stream = std::make_shared<Aws::IOStream>(&buffer_);
+    const auto stream = std::make_shared<Aws::IOStream>(this);
     request.SetContentMD5(Aws::Utils::HashingUtils::Base64Encode(Aws::Utils::HashingUtils::CalculateMD5(*stream)));
-    request.SetContentLength(static_cast<long long>(size_bytes_));
+    request.SetContentLength(static_cast<long long>(transfer_.size_bytes()));
     request.SetBody(stream);
+    request.SetDataSentEventHandler([this](const Aws::Http::HttpRequest* /*sent*/, long long bytes) {
+      transfer_.count_sent(static_cast<std::uint64_t>(bytes));
+    });
+    stop_when_abandoned(request, transfer_);
+  }
+
+ protected:
+  int_type underflow() override {
+    const std::size_t count = transfer_.copy_body(piece_end_, piece_.size(), piece_.data());
+    piece_end_ += static_cast<off_type>(count);
+    setg(piece_.data(), piece_.data(), piece_.data() + count);
+    return count == 0 ? traits_type::eof() : traits_type::to_int_type(piece_.front());
+  }
+
+  pos_type seekoff(off_type offset, std::ios_base::seekdir from, std::ios_base::openmode mode) override {
+    if (from == std::ios_base::cur) offset += piece_end_ - (egptr() - gptr());
+    if (from == std::ios_base::end) offset += static_cast<off_type>(transfer_.size_bytes());
+    return seekpos(offset, mode);
+  }
+
+  pos_type seekpos(pos_type position, std::ios_base::openmode /*mode*/) override {
+    piece_end_ = position;
+    setg(nullptr, nullptr, nullptr);
+    return position;
   }
 
  private:
-  Aws::Utils::Stream::PreallocatedStreamBuf buffer_;
-  std::size_t size_bytes_;
+  S3Transfer& transfer_;
+  std::vector<char> piece_ = std::vector<char>(64 << 10);
+  /// The offset in the body at which the bytes in `piece_` end.
+  off_type piece_end_ = 0;
 };
 
 /// `take` fills the reply from the result of a request that succeeded.
@@ -137,24 +144,30 @@ class SdkClient final : public S3Client {
   SdkClient(std::string bucket, const S3Settings& settings)
       : bucket_(std::move(bucket)),
         kms_key_(settings.sse_kms_key_id),
-        profile_(settings.anonymous ? "" : settings.profile),
-        credentials_(credentials_of(settings)),
-        client_(credentials_, nullptr, configuration_of(settings)) {}
+        identity_(choose_identity(settings)),
+        client_(identity_.provider, nullptr, configuration_of(settings)) {}
 
-  S3Reply send(const S3Request& request) override {
+  S3Identity identity() override {
+    if (identity_.failure.empty()) return {};
+    const Aws::Auth::AWSCredentials given = identity_.provider->GetAWSCredentials();
+    if (given.GetAWSAccessKeyId().empty() || given.GetAWSSecretKey().empty()) return {.failure = identity_.failure};
+    return {S3Credentials{given.GetAWSAccessKeyId(), given.GetAWSSecretKey(), given.GetSessionToken()}};
+  }
+
+  S3Reply send(const S3Request& request, S3Transfer& transfer) override {
     // The SDK would send the request unsigned.
-    if (!profile_.empty() && credentials_->GetAWSCredentials().IsEmpty()) {
-      return {.status = 403, .code = "NoCredentials", .message = "the profile " + profile_ + " gave no credentials"};
+    if (const std::string failure = identity().failure; !failure.empty()) {
+      return {.status = 403, .code = "NoCredentials", .message = failure};
     }
     switch (request.action) {
       case S3Action::get:
-        return get(request);
+        return get(request, transfer);
       case S3Action::head:
         return reply_of(client_.HeadObject(about<model::HeadObjectRequest>(request)), [](auto& result, S3Reply& reply) {
           reply.version = {result.GetETag(), static_cast<std::uint64_t>(result.GetContentLength())};
         });
       case S3Action::put:
-        return put(request);
+        return put(request, transfer);
       case S3Action::remove:
         return reply_of(client_.DeleteObject(about<model::DeleteObjectRequest>(request)), take_nothing);
       case S3Action::list:
@@ -163,7 +176,7 @@ class SdkClient final : public S3Client {
         return reply_of(client_.CreateMultipartUpload(creating<model::CreateMultipartUploadRequest>(request)),
                         [](auto& result, S3Reply& reply) { reply.upload_id = result.GetUploadId(); });
       case S3Action::put_part:
-        return put_part(request);
+        return put_part(request, transfer);
       case S3Action::finish_upload:
         return finish_upload(request);
       case S3Action::abort_upload:
@@ -192,11 +205,12 @@ class SdkClient final : public S3Client {
     return sent;
   }
 
-  S3Reply get(const S3Request& request) {
+  S3Reply get(const S3Request& request, S3Transfer& transfer) {
     auto sent = about<model::GetObjectRequest>(request);
     sent.SetRange("bytes=" + std::to_string(request.offset) + "-" +
                   std::to_string(request.offset + request.size_bytes - 1));
     if (!request.if_match.empty()) sent.SetIfMatch(request.if_match);
+    stop_when_abandoned(sent, transfer);
     return reply_of(client_.GetObject(sent), [](auto& result, S3Reply& reply) {
       std::ostringstream body;
       body << result.GetBody().rdbuf();
@@ -208,8 +222,8 @@ class SdkClient final : public S3Client {
     });
   }
 
-  S3Reply put(const S3Request& request) {
-    Body body(request.body);
+  S3Reply put(const S3Request& request, S3Transfer& transfer) {
+    Body body(transfer);
     auto sent = creating<model::PutObjectRequest>(request);
     body.attach_to(sent);
     if (request.if_absent) sent.SetIfNoneMatch("*");
@@ -217,11 +231,11 @@ class SdkClient final : public S3Client {
     return reply_of(client_.PutObject(sent), take_etag);
   }
 
-  S3Reply put_part(const S3Request& request) {
-    Body body(request.body);
+  S3Reply put_part(const S3Request& request, S3Transfer& transfer) {
+    Body body(transfer);
     auto sent = of_upload<model::UploadPartRequest>(request);
     body.attach_to(sent);
-    sent.SetPartNumber(static_cast<int>(request.parts.size()) + 1);
+    sent.SetPartNumber(request.part_number);
     return reply_of(client_.UploadPart(sent), take_etag);
   }
 
@@ -230,9 +244,10 @@ class SdkClient final : public S3Client {
     for (int number = 0; const std::string& etag : request.parts) {
       parts.AddParts(model::CompletedPart().WithETag(etag).WithPartNumber(++number));
     }
-    return reply_of(client_.CompleteMultipartUpload(
-                        of_upload<model::CompleteMultipartUploadRequest>(request).WithMultipartUpload(parts)),
-                    take_etag);
+    auto sent = of_upload<model::CompleteMultipartUploadRequest>(request);
+    sent.SetMultipartUpload(parts);
+    if (request.if_absent) sent.SetIfNoneMatch("*");
+    return reply_of(client_.CompleteMultipartUpload(sent), take_etag);
   }
 
   S3Reply list(const S3Request& request) {
@@ -268,8 +283,7 @@ class SdkClient final : public S3Client {
 
   std::string bucket_;
   std::string kms_key_;
-  std::string profile_;
-  std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials_;
+  Identity identity_;
   Aws::S3::S3Client client_;
 };
 
