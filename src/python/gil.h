@@ -12,7 +12,7 @@
 namespace lakelet::python {
 
 /// Runs `work` while other Python threads go on. If a signal handler raised an exception meanwhile (see
-/// `signal_raised`), that exception takes the place of the work's own outcome.
+/// `signal_raised`), that exception takes the place of the work's own outcome, unless that is an AmbiguousCommitError.
 void run_without_gil(const std::function<void()>& work);
 
 /// For a destructor, which may wait for threads but can raise nothing. Signals are left pending.
