@@ -17,6 +17,7 @@
 #include "lakelet/project.h"
 #include "lakelet/report.h"
 #include "lakelet/result.h"
+#include "lakelet/s3_profile.h"
 #include "lakelet/sink.h"
 #include "lakelet/source.h"
 #include "lakelet/status.h"

@@ -2,6 +2,7 @@
 
 #include "cli/command_line.h"
 #include "lakelet/lake.h"
+#include "lakelet/s3_profile.h"
 #include "python/arguments.h"
 #include "python/extensions.h"
 #include "python/gil.h"
@@ -20,6 +21,11 @@ int run_command_line(const std::vector<nb::bytes>& arguments) {
   // The command has already answered Ctrl-C.
   if (PyErr_CheckSignals() != 0) PyErr_Clear();
   return status;
+}
+
+Names credentials_of_profile(const StorageOptions& options) {
+  const std::optional<S3Credentials> given = without_gil([&] { return profile_credentials(options); });
+  return given ? Names{given->access_key_id, given->secret_access_key, given->session_token} : Names();
 }
 
 }  // namespace
@@ -48,5 +54,6 @@ NB_MODULE(_core, module) {
   bind_steps(module);
   bind_lake(module);
   module.def("library_version", &lakelet::library_version);
+  module.def("profile_credentials", &credentials_of_profile);
   module.def("run_command_line", &run_command_line);
 }
