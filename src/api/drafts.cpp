@@ -5,6 +5,7 @@
 
 #include "api/call_lock.h"
 #include "api/commit.h"
+#include "base/call_scope.h"
 #include "base/scope_exit.h"
 #include "columnar/arrow_reader.h"
 #include "editing/edits_by_id.h"
@@ -60,6 +61,7 @@ class Drafting {
 
 template <class Work>
 Table write(const std::shared_ptr<const Table::State>& table, const char* operation, Work work) {
+  const CallScope scope(table->database->options().should_cancel);
   return with_lakelet_errors([&] {
     Drafting drafting(table);
     table->reading<ConflictError>([&] { work(drafting); });
@@ -81,6 +83,7 @@ class OpenWrite {
     if (work_ && work_->is_broken()) {
       throw InvalidInputError("an earlier call of this writer failed half way", "start another; nothing was published");
     }
+    const CallScope scope(drafting_->session.database().options().should_cancel);
     return with_lakelet_errors([&] { return run(*drafting_, work_); });
   }
 

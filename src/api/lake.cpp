@@ -69,7 +69,7 @@ std::vector<Column> Lake::sql_columns(ArrowStream data) const {
 
 Table Lake::table(const std::string& name, const AsOf& as_of) const {
   if (as_of.version && as_of.timestamp) throw InvalidInputError("both a version and a time were given", "give one");
-  const DatabasePtr database = state_->database();
+  const CalledDatabase database = state_->database();
   const SnapshotPtr snapshot = snapshot_with_table_at(database->log(), canonical_name(name), as_of);
   if (as_of.version || as_of.timestamp) relation_as_of(*snapshot, canonical_name(name));
   return make_table(database, snapshot, canonical_name(name));
@@ -163,7 +163,7 @@ Explanation Lake::explain(const std::string& name) const {
 StorageUse Lake::storage_use() const { return state_->call(measure_storage); }
 
 Verification Lake::verify(const std::vector<std::string>& names) const {
-  const DatabasePtr database = state_->database();
+  const CalledDatabase database = state_->database();
   const SnapshotPtr snapshot = database->log().head();
   Verification verification;
   for (const std::string& name : names.empty() ? names_in(*snapshot, true) : names) {

@@ -2,10 +2,19 @@
 #pragma once
 
 #include "api/rows.h"
+#include "base/call_scope.h"
 #include "lakelet/lake.h"
 #include "query/attachments.h"
 
 namespace lakelet {
+
+/// The database, for one call. For as long as this lives, the call can be cancelled while it waits for the store.
+struct CalledDatabase : DatabasePtr {
+  explicit CalledDatabase(const DatabasePtr& database)
+      : DatabasePtr(database), scope(database->options().should_cancel) {}
+
+  CallScope scope;
+};
 
 class Lake::State {
  public:
@@ -15,11 +24,11 @@ class Lake::State {
   const std::string& uri() const { return uri_; }
   const std::string& branch() const { return branch_; }
 
-  DatabasePtr database() {
+  CalledDatabase database() {
     const std::scoped_lock lock(mutex_);
     if (!database_) throw InvalidInputError(fmt::format("the lake at {} is closed", uri_), "open it again");
     database_->check_process();
-    return database_;
+    return CalledDatabase(database_);
   }
   SnapshotPtr head() { return database()->log().head(); }
 
@@ -27,7 +36,8 @@ class Lake::State {
   template <class Work>
   auto call(Work work) {
     return with_lakelet_errors([&] {
-      Session session(database());
+      const CalledDatabase called = database();
+      Session session(called);
       return work(session);
     });
   }
@@ -39,6 +49,7 @@ class Lake::State {
       released.swap(database_);
     }
     if (!released || released->is_forked()) return;
+    const CallScope scope(released->options().should_cancel);
     released->background().wait_until_idle();
     // A user's object may refer to the lake, which would then never be freed.
     released->attachments().sources.clear();

@@ -1,9 +1,30 @@
 #include "lakelet/result.h"
 
 #include "api/rows.h"
+#include "base/call_scope.h"
 #include "columnar/value_texts.h"
 
 namespace lakelet {
+namespace {
+
+/// Makes each read a call that can be cancelled while it waits for the store.
+class CancellableStream final : public ChunkStream {
+ public:
+  explicit CancellableStream(const Result::Rows& rows)
+      : should_cancel_(rows.database->options().should_cancel), chunks_(rows.open()) {}
+
+  duckdb::ClientContext& context() override { return chunks_->context(); }
+  DataChunk* next() override {
+    const CallScope scope(should_cancel_);
+    return chunks_->next();
+  }
+
+ private:
+  std::function<bool()> should_cancel_;
+  std::unique_ptr<ChunkStream> chunks_;
+};
+
+}  // namespace
 
 Result::Result(std::shared_ptr<const Rows> rows) : rows_(std::move(rows)) {}
 
@@ -12,11 +33,13 @@ std::vector<Column> Result::columns() const { return columns_of(rows_->fields); 
 bool Result::is_query() const { return rows_->is_query; }
 
 ArrowStream Result::to_arrow(ArrowTypes types, std::size_t batch_size) const {
-  return with_lakelet_errors([&] { return write_arrow(rows_->open(), rows_->fields, types, batch_size); });
+  return with_lakelet_errors(
+      [&] { return write_arrow(std::make_unique<CancellableStream>(*rows_), rows_->fields, types, batch_size); });
 }
 
 void Result::for_each_row(const std::function<void(TextRow)>& visit, TextStyle style) const {
-  const std::unique_ptr<ChunkStream> stream = with_lakelet_errors([&] { return rows_->open(); });
+  const std::unique_ptr<ChunkStream> stream =
+      with_lakelet_errors([&] { return std::make_unique<CancellableStream>(*rows_); });
   const auto spell = style == TextStyle::json ? spell_as_json : spell_as_sql;
   std::vector<ValueTexts> columns(rows_->fields.size());
   idx_t count = 0;

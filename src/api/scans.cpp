@@ -3,6 +3,7 @@
 
 #include "api/opening.h"
 #include "api/rows.h"
+#include "base/call_scope.h"
 #include "catalog/history.h"
 #include "columnar/row_source.h"
 #include "editing/filters.h"
@@ -179,6 +180,7 @@ TableState table_of_split(const DatabasePtr& database, const Json& split, Versio
 }  // namespace
 
 std::vector<Split> Scan::splits() const {
+  const CallScope scope(rows_->database->options().should_cancel);
   return with_lakelet_errors([&] { return rows_->splits(); });
 }
 
@@ -186,6 +188,7 @@ Scan Scan::read(const Split& split, Options options) {
   const Json json = parse_json_or_null(split.text);
   if (!json.is_object() || !json.contains("lake"))
     throw InvalidInputError("that is not a split", "pass one that splits() gave");
+  const CallScope scope(options.should_cancel);
   return with_lakelet_errors([&] {
     options.branch = json.at("branch");
     options.read_only = true;
@@ -224,6 +227,7 @@ Scan Table::scan(const ScanOptions& options) const {
 }
 
 ChangePlan Table::plan_changes(const Table& since, const ColumnNames& columns) const {
+  const CallScope scope(state_->database->options().should_cancel);
   return with_lakelet_errors([&] {
     Session session(state_->database, state_->snapshot);
     const TableHistory history = history_of(*state_, *since.state_);
@@ -233,6 +237,7 @@ ChangePlan Table::plan_changes(const Table& since, const ColumnNames& columns) c
 }
 
 Scan Table::changes_since(const Table& since, const ColumnNames& columns, const Filter& filter) const {
+  const CallScope scope(state_->database->options().should_cancel);
   return with_lakelet_errors([&] {
     Session session(state_->database, state_->snapshot);
     duckdb::ClientContext& context = session.user_connection().context();

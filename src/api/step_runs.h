@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/call_lock.h"
+#include "base/call_scope.h"
 #include "steps/open_run.h"
 
 namespace lakelet {
@@ -22,6 +23,7 @@ class StepRun::State {
     const std::scoped_lock lock(mutex_);
     if (!run_) throw DeltaError(fmt::format("this run of {} has ended", name), "begin another");
     run_->session().database().check_process();
+    const CallScope scope(run_->session().database().options().should_cancel);
     return with_lakelet_errors([&] { return work(*run_); });
   }
 

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "api/rows.h"
+#include "base/call_scope.h"
 #include "catalog/history.h"
 #include "columnar/type_growth.h"
 #include "table/blobs.h"
@@ -106,11 +107,13 @@ bool Table::operator==(const Table& other) const {
 }
 
 Table Table::latest() const {
+  const CallScope scope(state_->database->options().should_cancel);
   state_->database->check_process();
   return make_table(state_->database, state_->database->log().head(), name());
 }
 
 std::vector<TableSnapshot> Table::snapshots() const {
+  const CallScope scope(state_->database->options().should_cancel);
   state_->database->check_process();
   const Relation* committed = state_->draft ? state_->draft->base->find(name()) : &state_->relation;
   if (committed->table->version == pending_version) return latest().snapshots();
@@ -125,6 +128,7 @@ std::vector<Column> Table::sql_columns(ArrowStream data) const {
 }
 
 Blob Table::write_blob(const std::string& media_type, std::uint64_t max_bytes, const ByteSource& source) const {
+  const CallScope scope(state_->database->options().should_cancel);
   Session session(state_->database, state_->snapshot);
   state_->database->check_writable();
   Blob blob = lakelet::write_blob(session.workspace(), media_type, max_bytes, source);
@@ -139,9 +143,13 @@ Blob Table::stat_blob(const Blob& blob) const {
 }
 
 BlobStream Table::read_blob(const Blob& blob, std::optional<ByteRange> range) const {
+  const CallScope scope(state_->database->options().should_cancel);
   using Held = WithDatabase<BlobReader>;
   auto held = std::make_shared<Held>(Held{state_->database, BlobReader(state_->database->store(), blob, range)});
-  return BlobStream([held](char* buffer, std::size_t size) { return held->part.read(buffer, size); });
+  return BlobStream([held](char* buffer, std::size_t size) {
+    const CallScope reading(held->database->options().should_cancel);
+    return held->part.read(buffer, size);
+  });
 }
 
 std::optional<MaintenanceTask> Table::maintain() const {

@@ -6,6 +6,7 @@
 #include "api/loading.h"
 #include "api/rows.h"
 #include "api/script.h"
+#include "base/call_scope.h"
 #include "base/scope_exit.h"
 #include "catalog/conflicts.h"
 #include "columnar/row_encoder.h"
@@ -85,6 +86,7 @@ class Transaction::State {
     const std::scoped_lock lock(mutex_);
     if (!session_) throw InvalidInputError("this transaction has ended", "begin another");
     database_->check_process();
+    const CallScope scope(database_->options().should_cancel);
     return with_lakelet_errors([&] { return work(*session_); });
   }
 
@@ -135,6 +137,7 @@ class Transaction::State {
   }
 
   void roll_back() {
+    const CallScope scope(database_->options().should_cancel);
     const std::scoped_lock lock(mutex_);
     discard();
   }

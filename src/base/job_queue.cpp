@@ -4,6 +4,9 @@
 #include <thread>
 #include <utility>
 
+#include "base/call_scope.h"
+#include "lakelet/error.h"
+
 namespace lakelet {
 
 bool JobQueue::add(const std::string& name, std::function<void()> job) {
@@ -33,8 +36,13 @@ void JobQueue::run(const std::shared_ptr<State>& state, std::function<void()> jo
 }
 
 void JobQueue::wait_until_idle() {
-  std::unique_lock lock(state_->mutex);
-  state_->became_idle.wait(lock, [&] { return !state_->is_running; });
+  const auto becomes_idle = [&] {
+    std::unique_lock lock(state_->mutex);
+    return state_->became_idle.wait_for(lock, poll_interval, [&] { return !state_->is_running; });
+  };
+  while (!becomes_idle()) {
+    if (CallScope::is_cancelled()) throw CancelledError("cancelled", "the maintenance goes on in the background");
+  }
 }
 
 }  // namespace lakelet
