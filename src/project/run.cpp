@@ -1,6 +1,7 @@
 // Runs a project. Each refresh takes in all that is ready; then the steps whose inputs are ready run; and so on.
 #include "api/opening.h"
 #include "api/step_runs.h"
+#include "base/call_scope.h"
 #include "base/scope_exit.h"
 #include "base/stopwatch.h"
 #include "lakelet/project.h"
@@ -134,7 +135,8 @@ class ProjectRun {
       } catch (const CancelledError&) {
         throw;
       } catch (const LakeletError& error) {
-        if (project_.steps.empty() || stage_.current.empty()) throw;
+        // After Ctrl-C there will be no report, and the error may hold a receipt.
+        if (project_.steps.empty() || stage_.current.empty() || CallScope::is_cancelled()) throw;
         report_.failures.push_back({stage_.current, error.what(), error.hint()});
         broken_.insert(std::exchange(stage_.current, {}));
       }
@@ -180,6 +182,7 @@ class ProjectRun {
     } catch (const MissingSourceAsset& error) {
       return {step.name, StepStatus::waiting, error.what()};
     } catch (const LakeletError& error) {
+      if (CallScope::is_cancelled()) throw;
       report_.failures.push_back({step.name, fmt::format("step {}: {}", step.name, error.what()), error.hint()});
       return {step.name, StepStatus::failed, std::nullopt, {}, stopwatch.seconds()};
     }
@@ -258,6 +261,7 @@ class ProjectRun {
 
 Report run_project(const std::filesystem::path& project, const RefreshOptions& refresh, Options options,
                    const ProjectRunOptions& run) {
+  const CallScope scope(options.should_cancel);
   const Project loaded = load_project(project, options);
   options.create_lazily = true;
   return ProjectRun(open_database(loaded.lake, std::move(options)), loaded, refresh, run).run();

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "api/opening.h"
+#include "base/call_scope.h"
 #include "base/cancellation.h"
 #include "connectors/attaching.h"
 #include "connectors/files/file_listing.h"
@@ -129,6 +130,7 @@ void watch(const fs::path& project, const RefreshOptions& options, const Options
   // Files that never come to rest are taken after so many looks. A failure may pass by itself, as an outage does.
   constexpr int most_restless_looks = 10;
   constexpr int looks_before_retry = 30;
+  const CallScope scope(lake_options.should_cancel);
   Cancellation cancellation(lake_options.should_cancel);
   Lookout lookout(project, lake_options);
   RefreshOptions refresh = options;
@@ -146,6 +148,7 @@ void watch(const fs::path& project, const RefreshOptions& options, const Options
     } catch (const CancelledError&) {
       throw;
     } catch (const LakeletError& error) {
+      if (CallScope::is_cancelled()) throw;
       failure = error.what();
       if (!is_retry || failure != last_failure) watching.on_error(error);
     }
