@@ -9,6 +9,7 @@
 #include <duckdb/storage/statistics/node_statistics.hpp>
 
 #include "query/session.h"
+#include "query/task_scope.h"
 #include "table/key_lookup.h"
 
 namespace lakelet {
@@ -102,7 +103,7 @@ SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitIn
   if (input.filters) {
     for (const auto& [column, filter] : input.filters->filters)
       request.filters[places.at(column).value()] = filter.get();
-    connection.keep_errors([&] {
+    run_query_task(connection, [&] {
       if (std::optional<RowIdSet> found = look_up_keys(workspace, table, request))
         keyed_rows.emplace(std::move(*found));
     });
@@ -126,7 +127,7 @@ struct ThreadScan final : duckdb::LocalTableFunctionState {
 void read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChunk& out) {
   auto& shared = input.global_state->Cast<SharedScan>();
   std::unique_ptr<TableScan::Part>& part = input.local_state->Cast<ThreadScan>().part;
-  DataChunk* rows = shared.connection.keep_errors([&]() -> DataChunk* {
+  DataChunk* rows = run_query_task(shared.connection, [&]() -> DataChunk* {
     if (!part) part = shared.scan->next_part();
     for (; part; part = shared.scan->next_part()) {
       if (DataChunk* next = part->next()) return next;

@@ -6,6 +6,7 @@
 #include "columnar/row_source.h"
 #include "query/change_rows.h"
 #include "query/table_entry.h"
+#include "query/task_scope.h"
 
 namespace lakelet {
 namespace {
@@ -76,8 +77,9 @@ duckdb::unique_ptr<duckdb::GlobalTableFunctionState> start(ClientContext& contex
                                                            duckdb::TableFunctionInitInput& input) {
   Connection& connection = Connection::of(context);
   const auto& binding = input.bind_data->Cast<Binding>();
-  return duckdb::make_uniq<Position>(connection.keep_errors(
-      [&] { return read_changes(connection, binding.name, binding.history, binding.columns, std::nullopt); }));
+  return duckdb::make_uniq<Position>(run_query_task(connection, [&] {
+    return read_changes(connection, binding.name, binding.history, binding.columns, std::nullopt);
+  }));
 }
 
 void read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChunk& out) {

@@ -6,7 +6,9 @@
 #include <duckdb/planner/operator/logical_insert.hpp>
 #include <duckdb/planner/operator/logical_update.hpp>
 
+#include "base/cancellable_lock.h"
 #include "query/definitions.h"
+#include "query/task_scope.h"
 
 namespace lakelet {
 namespace {
@@ -31,16 +33,19 @@ class WriteOperator final : public PhysicalOperator {
   duckdb::unique_ptr<duckdb::GlobalSinkState> GetGlobalSinkState(duckdb::ClientContext& context) const override {
     auto state = duckdb::make_uniq<State>(Connection::of(context));
     Session& session = state->connection.session();
-    state->connection.keep_errors(
-        [&] { state->writer.emplace(session.workspace(), user_write_target(session, plan_.start(session))); });
+    run_query_task(state->connection, [&] {
+      state->writer.emplace(session.workspace(), user_write_target(session, plan_.start(session)));
+    });
     return state;
   }
 
   duckdb::SinkResultType Sink(duckdb::ExecutionContext& context, DataChunk& rows,
                               duckdb::OperatorSinkInput& input) const override {
     auto& state = input.global_state.Cast<State>();
-    const std::scoped_lock lock(state.mutex);
-    state.connection.keep_errors([&] { plan_.write(context.client, *state.writer, rows); });
+    run_query_task(state.connection, [&] {
+      const CancellableLock lock(state.mutex);
+      plan_.write(context.client, *state.writer, rows);
+    });
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
 
@@ -48,7 +53,7 @@ class WriteOperator final : public PhysicalOperator {
                                     duckdb::ClientContext& /*context*/,
                                     duckdb::OperatorSinkFinalizeInput& input) const override {
     auto& state = input.global_state.Cast<State>();
-    const ChangePtr change = state.connection.keep_errors([&] {
+    const ChangePtr change = run_query_task(state.connection, [&] {
       if (plan_.finish) state.rows = plan_.finish();
       Change written = state.writer->finish();
       if (plan_.claims_new_rows && !written.added.empty()) written.claim.emplace();
