@@ -1,6 +1,7 @@
 #include "api/sink_writes.h"
 
 #include "api/rows.h"
+#include "base/cancellable_lock.h"
 #include "columnar/row_collector.h"
 #include "connectors/attaching.h"
 #include "pipeline/contracts.h"
@@ -22,7 +23,7 @@ std::optional<OutsideVersion> latest_version(Database& database, const std::stri
   if (!relation->source || !relation->source->outside) return static_cast<OutsideVersion>(relation->table->changed);
   const auto attached = attached_source(database, *relation);
   if (!attached) return std::nullopt;
-  const std::scoped_lock turn(attached->turn);
+  const CancellableLock turn(attached->turn);
   return attached->connector->changes(held).end;
 }
 
@@ -101,7 +102,7 @@ std::exception_ptr write_sinks(const DatabasePtr& database, const SnapshotPtr& s
         const auto attached = attached_sink(*database, name, *record);
         if (!attached) return report.detached_sinks.push_back(name);
         database->report_progress("writing the sink " + name);
-        const std::scoped_lock turn(attached->turn);
+        const CancellableLock turn(attached->turn);
         report.writes.push_back(write_sink(database, snapshot, snapshot->at(record->view), *attached->connector));
       });
     } catch (const CancelledError&) {

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <ranges>
 
+#include "base/cancellable_lock.h"
 #include "base/errors.h"
 #include "catalog/contention.h"
 #include "catalog/receipt.h"
@@ -59,7 +60,7 @@ void Log::check_for_gap() {
 }
 
 bool Log::exists() {
-  const std::scoped_lock lock(mutex_);
+  const CancellableLock lock(mutex_);
   if (latest_) return true;
   const LakePtr lake = newest_checkpoint(pending_version);
   if (!lake) return false;
@@ -175,7 +176,7 @@ bool Log::read_on() {
 
 LakePtr Log::latest() {
   if (!exists()) return std::make_shared<const LakeState>();
-  const std::scoped_lock lock(mutex_);
+  const CancellableLock lock(mutex_);
   for (int futile_listings = 0; !read_on();) {
     if (LakePtr next = newest_checkpoint(pending_version); next && next->version > latest_->version) {
       latest_ = std::move(next);

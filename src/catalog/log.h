@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/cache.h"
+#include "base/cancellable_lock.h"
 #include "base/environment.h"
 #include "catalog/commit.h"
 
@@ -105,7 +106,7 @@ class Log {
   /// Commits what `propose` makes of the latest state, if anything, and asks again after losing a race.
   LakePtr append(const std::function<std::optional<Proposal>(const LakeState&)>& propose);
   /// Held from reading the latest state until appending, so that threads of one process do not race each other.
-  std::unique_lock<std::mutex> take_turn() { return std::unique_lock(turn_); }
+  CancellableLock take_turn() { return CancellableLock(turn_); }
 
   /// When this returns, that state's checkpoint is durable and sound.
   void require_checkpoint(const LakeState& lake);

@@ -1,5 +1,6 @@
 #include "connectors/sources.h"
 
+#include "base/cancellable_lock.h"
 #include "base/errors.h"
 #include "connectors/attaching.h"
 #include "connectors/files/file_source.h"
@@ -13,7 +14,7 @@ SourceReport pull_source(Session& session, const std::string& name, bool full) {
   if (relation.source->kind == file_source_kind) return pull_remembered_files(session, name, full);
   const auto attached = attached_source(session.database(), relation);
   if (!attached) return {.name = relation.name, .detached = true};
-  const std::scoped_lock turn(attached->turn);
+  const CancellableLock turn(attached->turn);
   return pull_versioned(session, std::string(relation.name), *attached->connector, *relation.source, full);
 }
 

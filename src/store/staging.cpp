@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/cancellable_lock.h"
 #include "base/errors.h"
 #include "store/staged.h"
 
@@ -79,7 +80,7 @@ class Staging::Writer final : public ExtentWriter {
 };
 
 std::shared_ptr<Lease> Staging::lease() {
-  const std::scoped_lock lock(mutex_);
+  const CancellableLock lock(mutex_);
   if (!lease_) lease_ = leases_.take();
   return lease_;
 }
@@ -101,7 +102,7 @@ ExtentReader Staging::open(const Extent& extent) {
 std::shared_ptr<const ObjectReader> Staging::open_object(const std::string& key) {
   constexpr std::size_t most_open_objects = 128;
   {
-    const std::scoped_lock lock(mutex_);
+    const CancellableLock lock(mutex_);
     if (const auto found = open_objects_.find(key); found != open_objects_.end()) {
       if (auto object = found->second.lock()) return object;
     }
@@ -109,7 +110,7 @@ std::shared_ptr<const ObjectReader> Staging::open_object(const std::string& key)
     if (open_objects_.size() >= most_open_objects) return std::make_shared<ReopeningReader>(store_, key, uses_cache);
   }
   std::shared_ptr<const ObjectReader> object = open_existing(store_, key, uses_cache);
-  const std::scoped_lock lock(mutex_);
+  const CancellableLock lock(mutex_);
   open_objects_.insert_or_assign(key, object);
   return object;
 }

@@ -2,6 +2,7 @@
 
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
+#include "base/cancellable_lock.h"
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
 
@@ -76,7 +77,7 @@ bool FieldEdits::select(FieldId field, RowId first, RowId last) {
 }
 
 bool EditIndex::has_any(FieldId field) {
-  const std::scoped_lock lock(mutex_);
+  const CancellableLock lock(mutex_);
   if (const auto known = has_any_.find(field); known != has_any_.end()) return known->second;
   // Tombstones count, since there may be very many before the first edit.
   IndexCursor cursor(workspace, runs, MergeRule::latest);
@@ -88,7 +89,7 @@ bool EditIndex::has_any(FieldId field) {
 }
 
 const RowIdSet& EditIndex::edited(FieldId field) {
-  const std::scoped_lock lock(mutex_);
+  const CancellableLock lock(mutex_);
   if (const auto known = edited_.find(field); known != edited_.end()) return known->second;
   RowIdSet ids;
   FieldEdits edits(workspace, runs);

@@ -3,6 +3,7 @@
 #include <duckdb/planner/expression/bound_conjunction_expression.hpp>
 #include <duckdb/planner/filter/conjunction_filter.hpp>
 
+#include "base/cancellable_lock.h"
 #include "columnar/row_decoder.h"
 #include "table/fragment_file.h"
 
@@ -77,7 +78,7 @@ bool TableScan::open_next_fragment() {
 }
 
 std::unique_ptr<TableScan::Part> TableScan::next_part() {
-  const std::scoped_lock lock(mutex_);
+  const CancellableLock lock(mutex_);
   while (true) {
     while (!file_ || next_row_group_ + 1 == file_->row_group_starts().size()) {
       if (!open_next_fragment()) return nullptr;
