@@ -4,6 +4,8 @@
 #include <mutex>
 #include <thread>
 
+#include "base/call_scope.h"
+#include "base/cancellable_lock.h"
 #include "base/json.h"
 #include "lakelet/error.h"
 
@@ -79,6 +81,7 @@ class Contention::Priority {
   ~Priority() {
     heartbeat_ = {};
     try {
+      const CleanUpScope cleaning_up;
       store_.remove(priority_key);
     } catch (const LakeletError&) {
       return;  // The next writer finds it silent, and removes it.
@@ -86,12 +89,12 @@ class Contention::Priority {
   }
 
   bool covers_all() {
-    const std::scoped_lock lock(mutex_);
+    const CancellableLock lock(mutex_);
     return claim_.names.empty();
   }
   /// Changes the claim without letting anyone in between.
   void renew(PriorityClaim claim) {
-    const std::scoped_lock lock(mutex_);
+    const CancellableLock lock(mutex_);
     claim_ = std::move(claim);
     write();
   }
@@ -106,6 +109,7 @@ class Contention::Priority {
   }
 
   void keep_beating(const std::stop_token& stop, microseconds interval) {
+    const CallScope scope([&] { return stop.stop_requested(); }, CallScope::Role::helper);
     std::condition_variable_any stopping;
     std::unique_lock lock(mutex_);
     while (!stopping.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {

@@ -1,5 +1,6 @@
 #include "store/staged.h"
 
+#include "base/call_scope.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
@@ -7,6 +8,7 @@ namespace lakelet {
 Staged::~Staged() {
   if (kept_ || !lease_->is_in_own_process()) return;
   try {
+    const CleanUpScope cleaning_up;
     store_->remove(key_);
   } catch (const LakeletError&) {
     return;  // No record names it, so garbage collection will take it.

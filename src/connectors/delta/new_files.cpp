@@ -1,5 +1,6 @@
 #include "connectors/delta/new_files.h"
 
+#include "base/call_scope.h"
 #include "connectors/delta/file_statistics.h"
 #include "connectors/delta/parquet.h"
 #include "lakelet/error.h"
@@ -30,7 +31,10 @@ NewFiles::NewFiles(DeltaFolder& folder, duckdb::ClientContext& context, const Fi
 NewFiles::~NewFiles() {
   if (are_kept) return;
   try {
-    for (const std::string& key : keys_) folder_.store().remove(key);
+    for (const std::string& key : keys_) {
+      const CleanUpScope cleaning_up;
+      folder_.store().remove(key);
+    }
   } catch (const LakeletError&) {
     return;  // No commit names them, so a full VACUUM takes them.
   }
