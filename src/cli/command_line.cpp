@@ -2,6 +2,7 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/receipts.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 #include "lakelet/error.h"
@@ -31,7 +32,7 @@ ExitStatus run_and_report_errors(const std::vector<std::string>& arguments, cons
     output.print_error(error.what(), error.hint());
     return ExitStatus::wrong_usage;
   } catch (const LakeletError& error) {
-    output.print_error(error.what(), error.hint());
+    output.print_error(error.what(), hint_keeping_receipt(error));
   } catch (const std::bad_alloc&) {
     output.print_error("out of memory", "set a lower --memory-limit, so that work spills to disk sooner");
   } catch (const std::exception& error) {

@@ -1,6 +1,7 @@
 #include "cli/prompt.h"
 
 #include "cli/line_editor.h"
+#include "cli/receipts.h"
 #include "cli/signals.h"
 #include "cli/text.h"
 #include "lakelet/error.h"
@@ -38,7 +39,7 @@ void run_statement(Lake& lake, const std::string& text, RowFormat format, Output
       output.print_remark(lake.version() == before ? "done" : "done, at version " + std::to_string(lake.version()));
   } catch (const LakeletError& error) {
     output.discard();
-    output.print_error(error.what(), error.hint());
+    output.print_error(error.what(), hint_keeping_receipt(error));
   }
 }
 

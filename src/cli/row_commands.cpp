@@ -17,6 +17,8 @@ Result sql_on_new_lake(Lake& lake, const std::string& text) {
     result = lake.sql(text);
   } catch (const CancelledError&) {
     throw;
+  } catch (const AmbiguousCommitError&) {
+    throw;
   } catch (const LakeletError& error) {
     if (lake.version() > 0) throw;
     const bool is_a_missing_name = dynamic_cast<const NotFoundError*>(&error) != nullptr;
