@@ -145,7 +145,7 @@ class SdkClient final : public S3Client {
       : bucket_(std::move(bucket)),
         kms_key_(settings.sse_kms_key_id),
         identity_(choose_identity(settings)),
-        client_(identity_.provider, nullptr, configuration_of(settings)) {}
+        configuration_(configuration_of(settings)) {}
 
   S3Identity identity() override {
     if (identity_.failure.empty()) return {};
@@ -163,30 +163,37 @@ class SdkClient final : public S3Client {
       case S3Action::get:
         return get(request, transfer);
       case S3Action::head:
-        return reply_of(client_.HeadObject(about<model::HeadObjectRequest>(request)), [](auto& result, S3Reply& reply) {
-          reply.version = {result.GetETag(), static_cast<std::uint64_t>(result.GetContentLength())};
-        });
+        return reply_of(client().HeadObject(about<model::HeadObjectRequest>(request)),
+                        [](auto& result, S3Reply& reply) {
+                          reply.version = {result.GetETag(), static_cast<std::uint64_t>(result.GetContentLength())};
+                        });
       case S3Action::put:
         return put(request, transfer);
       case S3Action::remove:
-        return reply_of(client_.DeleteObject(about<model::DeleteObjectRequest>(request)), take_nothing);
+        return reply_of(client().DeleteObject(about<model::DeleteObjectRequest>(request)), take_nothing);
       case S3Action::list:
         return list(request);
       case S3Action::start_upload:
-        return reply_of(client_.CreateMultipartUpload(creating<model::CreateMultipartUploadRequest>(request)),
+        return reply_of(client().CreateMultipartUpload(creating<model::CreateMultipartUploadRequest>(request)),
                         [](auto& result, S3Reply& reply) { reply.upload_id = result.GetUploadId(); });
       case S3Action::put_part:
         return put_part(request, transfer);
       case S3Action::finish_upload:
         return finish_upload(request);
       case S3Action::abort_upload:
-        return reply_of(client_.AbortMultipartUpload(of_upload<model::AbortMultipartUploadRequest>(request)),
+        return reply_of(client().AbortMultipartUpload(of_upload<model::AbortMultipartUploadRequest>(request)),
                         take_nothing);
     }
     return {};
   }
 
  private:
+  /// Making it fetches credentials, so that is left to a request, which can be given up.
+  Aws::S3::S3Client& client() {
+    std::call_once(is_made_, [this] { client_.emplace(identity_.provider, nullptr, configuration_); });
+    return *client_;
+  }
+
   template <class Request>
   Request about(const S3Request& request) const {
     return Request().WithBucket(bucket_).WithKey(request.key);
@@ -211,7 +218,7 @@ class SdkClient final : public S3Client {
                   std::to_string(request.offset + request.size_bytes - 1));
     if (!request.if_match.empty()) sent.SetIfMatch(request.if_match);
     stop_when_abandoned(sent, transfer);
-    return reply_of(client_.GetObject(sent), [](auto& result, S3Reply& reply) {
+    return reply_of(client().GetObject(sent), [](auto& result, S3Reply& reply) {
       std::ostringstream body;
       body << result.GetBody().rdbuf();
       reply.body = std::move(body).str();
@@ -228,7 +235,7 @@ class SdkClient final : public S3Client {
     body.attach_to(sent);
     if (request.if_absent) sent.SetIfNoneMatch("*");
     if (!request.if_match.empty()) sent.SetIfMatch(request.if_match);
-    return reply_of(client_.PutObject(sent), take_etag);
+    return reply_of(client().PutObject(sent), take_etag);
   }
 
   S3Reply put_part(const S3Request& request, S3Transfer& transfer) {
@@ -236,7 +243,7 @@ class SdkClient final : public S3Client {
     auto sent = of_upload<model::UploadPartRequest>(request);
     body.attach_to(sent);
     sent.SetPartNumber(request.part_number);
-    return reply_of(client_.UploadPart(sent), take_etag);
+    return reply_of(client().UploadPart(sent), take_etag);
   }
 
   S3Reply finish_upload(const S3Request& request) {
@@ -247,7 +254,7 @@ class SdkClient final : public S3Client {
     auto sent = of_upload<model::CompleteMultipartUploadRequest>(request);
     sent.SetMultipartUpload(parts);
     if (request.if_absent) sent.SetIfNoneMatch("*");
-    return reply_of(client_.CompleteMultipartUpload(sent), take_etag);
+    return reply_of(client().CompleteMultipartUpload(sent), take_etag);
   }
 
   S3Reply list(const S3Request& request) {
@@ -260,7 +267,7 @@ class SdkClient final : public S3Client {
     if (!request.key.empty()) sent.SetPrefix(request.key);
     if (!request.after.empty()) sent.SetStartAfter(request.after);
     if (!request.page_token.empty()) sent.SetContinuationToken(request.page_token);
-    return reply_of(client_.ListObjectsV2(sent), [](auto& result, S3Reply& reply) {
+    return reply_of(client().ListObjectsV2(sent), [](auto& result, S3Reply& reply) {
       const auto decode = [&](const std::string& key) {
         const bool is_encoded = result.GetEncodingType() == model::EncodingType::url;
         return is_encoded ? Aws::Utils::StringUtils::URLDecode(key.c_str()) : key;
@@ -284,7 +291,9 @@ class SdkClient final : public S3Client {
   std::string bucket_;
   std::string kms_key_;
   Identity identity_;
-  Aws::S3::S3Client client_;
+  Aws::S3::S3ClientConfiguration configuration_;
+  std::once_flag is_made_;
+  std::optional<Aws::S3::S3Client> client_;
 };
 
 }  // namespace
