@@ -14,6 +14,7 @@ from pyiceberg.exceptions import NoSuchNamespaceError, NoSuchTableError
 from pyiceberg.table import StaticTable, Table
 from pyiceberg.utils.config import Config
 
+from lakelet._iceberg_profile import signing_with_profile
 from lakelet.errors import InvalidInputError, LakeletError, MissingSourceAsset, StorageError, UnsupportedError
 
 _TYPES = {
@@ -121,7 +122,7 @@ class TableAddress:
         """Opens it if need be."""
         if self._catalog is None:
             self._catalog = load_catalog(self._name, **self._given)
-        return self._catalog
+        return signing_with_profile(self._catalog)
 
     def table(self) -> Table | None:
         """Loads its latest state; None if there is no such table."""
