@@ -1,6 +1,7 @@
 """Stands between a client and the tests' S3 server, to count requests and to make them go wrong."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPMessage
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -60,9 +61,24 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def handle(self):
+        # A client that is interrupted hangs up.
+        with suppress(ConnectionError):
+            super().handle()
+
+    def read_body(self):
+        """A body in chunks, as PyArrow sends, keeps its framing."""
+        if "Transfer-Encoding" not in self.headers:
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        pieces, size = [], None
+        while size != 0:
+            pieces.append(self.rfile.readline())
+            size = int(pieces[-1], 16)
+            pieces.append(self.rfile.read(size + 2))
+        return b"".join(pieces)
+
     def relay(self):
-        size = int(self.headers.get("Content-Length", 0))
-        request = Request(self.command, self.path, self.headers, self.rfile.read(size))
+        request = Request(self.command, self.path, self.headers, self.read_body())
         self.server.proxy.requests.append(request)
         reply = self.server.proxy.answer(request)
         if reply is None:

@@ -55,6 +55,29 @@ except KeyboardInterrupt:
     assert run_script(code) == "1 [] [{'n': 1}]"
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT sum(n) OVER (ORDER BY hash(n, i)) AS k FROM t, range(1000) r(i)",
+        "WITH RECURSIVE r(n) AS (SELECT max(n) FROM t UNION SELECT n + 1 FROM r) SELECT count(*) AS k FROM r",
+        "SELECT sum(hash(a.n, b.n, c.n)) AS k FROM t a, t b, t c",
+    ],
+    ids=["window", "recursion", "join"],
+)
+@pytest.mark.parametrize("policy", ["auto", "full"])
+def test_ctrl_c_stops_a_view_that_is_well_under_way(run_script, query, policy):
+    code = f"""{ON_ENTERING_THE_ENGINE}
+lake = ll.open(path)
+lake.sql("CREATE TABLE t AS FROM range(100000) r(n)")
+threading.Timer(0.5, press_ctrl_c).start()
+try:
+    lake.create_view("v", {query!r}, refresh={policy!r})
+except KeyboardInterrupt:
+    print(lake.version, lake.views())
+"""
+    assert run_script(code) == "1 []"
+
+
 def test_ctrl_c_inside_a_python_stream_is_still_a_keyboard_interrupt(shop):
     def batches():
         yield pa.record_batch({"id": [3]})

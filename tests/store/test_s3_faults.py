@@ -103,6 +103,20 @@ def test_a_commit_that_landed_before_the_credentials_expired_is_ambiguous(lake, 
     assert tuples(lake.sql("FROM t")) == [(1,)]
 
 
+def test_a_commit_whose_second_try_is_refused_may_still_land_by_its_first(lake, proxy):
+    """The first try is held up on its way, and curl repeats it unasked when the connection closes."""
+    turns = iter([None, refusal(403, "AccessDenied")])
+    proxy.answer = lambda request: next(turns) if is_commit(request) else proxy.forward(request)
+    proxy.requests.clear()
+    with pytest.raises(ll.AmbiguousCommitError) as raised:
+        lake.sql("INSERT INTO t SELECT hash(range) % 1000000 FROM range(300000)")
+    proxy.answer = proxy.forward
+    assert proxy.forward(next(filter(is_commit, proxy.requests))).status == 200
+    assert lake.check() == []
+    lake.recover_write(raised.value.receipt)
+    assert tuples(lake.sql("SELECT count(n) FROM t")) == [(300_000,)]
+
+
 def test_a_page_in_place_of_a_reply_is_no_commit(lake, proxy):
     page = Reply(200, {"Content-Length": "6"}, b"<html>")
     proxy.answer = lambda request: page if is_commit(request) else proxy.forward(request)
@@ -199,6 +213,14 @@ def test_a_large_object_goes_in_parts(lake, proxy):
     lake.sql(LARGE)
     assert any("partNumber=2" in request.path for request in proxy.requests)
     assert lake.check() == []
+
+
+def test_parts_have_the_size_that_is_asked_for(s3, proxy):
+    with ll.open(s3.new_folder(), storage_options={"upload_part_size": "5MiB"}) as lake:
+        lake.sql(LARGE)
+    *sizes, last = [len(request.body) for request in proxy.requests if "partNumber" in request.path]
+    assert set(sizes) == {5 << 20}
+    assert last <= 5 << 20
 
 
 def test_a_failed_upload_is_aborted(s3, lake, proxy):

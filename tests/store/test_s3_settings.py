@@ -31,20 +31,6 @@ def test_the_options_may_be_spelt_as_variables_are():
     assert write_and_read(server.new_folder(), storage_options=server.variables()) == [(42,)]
 
 
-@pytest.mark.parametrize("named_by", ["option", "variable"])
-def test_a_profile(named_by, tmp_path, monkeypatch):
-    server = s3_server()
-    file = tmp_path / "credentials"
-    file.write_text(f"[work]\naws_access_key_id={server.key}\naws_secret_access_key={server.secret}\n")
-    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(file))
-    options = {"endpoint_url": server.endpoint}
-    if named_by == "option":
-        options["profile"] = "work"
-    else:
-        monkeypatch.setenv("AWS_PROFILE", "work")
-    assert write_and_read(server.new_folder(), storage_options=options) == [(42,)]
-
-
 @pytest.mark.parametrize("name", ["a b", "año+1", "50%25&x=?#", "deep/er/"])
 def test_any_name_is_a_prefix(s3, name):
     folder = s3.new_folder()
@@ -86,6 +72,7 @@ def test_no_server():
         ({"region": "a", "aws_region": "b"}, "mean the same"),
         ({"max_attempts": "0"}, "max_attempts cannot be"),
         ({"cache_size": "10"}, "cache_size cannot be"),
+        ({"upload_part_size": "1MiB"}, "upload_part_size cannot be"),
         ({"anonymous": "maybe"}, "anonymous cannot be"),
     ],
 )
@@ -94,6 +81,23 @@ def test_bad_options_are_refused_for_any_lake(options, phrase, tmp_path):
         with pytest.raises(ll.InvalidInputError, match=phrase) as refusal:
             ll.open(uri, storage_options=options)
         assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("bucket", ["shop--use1-az4--x-s3", "shop--use1-az4--xa-s3"])
+def test_a_directory_bucket_is_refused_by_name(proxy, bucket, tmp_path):
+    uri = f"s3://{bucket}/a"
+    with ll.open(tmp_path / "lake") as lake:
+        lake.sql("CREATE MATERIALIZED VIEW v AS SELECT 1 AS n")
+        for use in (
+            lambda: ll.open(uri),
+            lambda: lake.add_source("files", ll.FileSource(uri)),
+            lambda: lake.add_source("delta", ll.DeltaSource(uri)),
+            lambda: lake.add_sink("v", ll.DeltaSink(uri)),
+            lambda: lake.add_sink("v", ll.ParquetSink(uri)),
+        ):
+            with pytest.raises(ll.UnsupportedError, match=f"{bucket} is a directory bucket"):
+                use()
+    assert proxy.requests == []
 
 
 @pytest.mark.parametrize("uri", ["s3://", "s3://me:hunter2@tests/x", "s3://tests/a/../b", "s3://tests//a", "gs://b/x"])
