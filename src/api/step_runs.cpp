@@ -34,7 +34,8 @@ Version StepRun::State::commit() {
     const std::unique_ptr<OpenRun> ending = std::move(run_);
     RunOutcome finished;
     const auto work = [&] { finished = ending->finish(); };
-    lakelet::commit(ending->session(), {.operation = "step", .work = work, .replay = Replay::never, .message = name, .does_upkeep = true});
+    lakelet::commit(ending->session(),
+                    {.operation = "step", .work = work, .replay = Replay::never, .message = name, .does_upkeep = true});
     outcome = std::move(finished);
     ending->compact();
     return ending->session().base()->version;

@@ -64,7 +64,7 @@ bool Log::read_slots(const std::function<void(Reader&)>& work) {
 
 Version Log::floor() {
   const Version listed = read_floor(store_);
-  const std::scoped_lock lock(floor_mutex_);
+  const CancellableLock lock(floor_mutex_);
   return floor_ = std::max(floor_.load(), listed);
 }
 

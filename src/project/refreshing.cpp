@@ -176,9 +176,12 @@ Report refresh_project(Session& session, const Project& project, const RefreshOp
     report.dropped = std::move(dropped);
   };
   try {
-    commit(
-        session,
-        {.operation = "run", .work = work, .replay = Replay::conflicts, .report = &report, .throws_for_sinks = false, .does_upkeep = true});
+    commit(session, {.operation = "run",
+                     .work = work,
+                     .replay = Replay::conflicts,
+                     .report = &report,
+                     .throws_for_sinks = false,
+                     .does_upkeep = true});
   } catch (const LakeletError&) {
     stage.current = attempt.current;
     throw;
