@@ -44,10 +44,12 @@ class ViewRefresh {
 
  private:
   void store(View view) {
-    view.refresh = {.is_full = report_.mode == RefreshMode::full,
-                    .inserted = report_.inserted,
-                    .deleted = report_.deleted,
-                    .seconds = stopwatch_.seconds()};
+    // The view may have been refreshed before in this commit.
+    const RefreshInfo earlier = stored_ ? stored_->refresh.value_or(RefreshInfo()) : RefreshInfo();
+    view.refresh = {.is_full = earlier.is_full || report_.mode == RefreshMode::full,
+                    .inserted = earlier.inserted + report_.inserted,
+                    .deleted = earlier.deleted + report_.deleted,
+                    .seconds = earlier.seconds + stopwatch_.seconds()};
     session_.writable_transaction().set_view(view_.name, std::move(view));
   }
 
