@@ -12,6 +12,17 @@ namespace {
                       fmt::format("the lake keeps the versions from {} on, and those of its tags", lake.retained_from));
 }
 
+/// A view's plan names a pinned table by its own version, which may be older than the one that the query names.
+SnapshotPtr pin_with_table_at(const LakeState& lake, const Ref& ref, const std::string& name, Version version) {
+  for (const auto& [pin_name, other] : lake.refs) {
+    if (!other.pin) continue;
+    const Stamp pinned{other.ancestors[0].branch, other.ancestors[0].until};
+    const Relation* relation = trace(ref, pinned.version) == pinned ? other.head->find(name) : nullptr;
+    if (relation != nullptr && relation->table->version <= version && version <= pinned.version) return other.head;
+  }
+  return nullptr;
+}
+
 TablePtr table_before(Log& log, Version version, const std::string& table_id) {
   const LakePtr lake = log.state_at(version - 1);
   const CommitPtr commit = log.read_commit(version);
@@ -111,6 +122,7 @@ SnapshotPtr snapshot_with_table_at(Log& log, const LakeState& lake, const Ref& r
     return snapshot_at(log, lake, ref, as_of);
   } catch (const NotFoundError&) {
     const Version version = version_for(log, lake, as_of);
+    if (SnapshotPtr pinned = as_of.timestamp ? nullptr : pin_with_table_at(lake, ref, name, version)) return pinned;
     if (version >= lake.retained_from || trace(ref, lake.retained_from).version < lake.retained_from) throw;
     SnapshotPtr oldest = snapshot_at(log, lake, ref, {lake.retained_from});
     const Relation* relation = oldest->find(name);

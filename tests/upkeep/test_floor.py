@@ -78,7 +78,7 @@ def test_every_way_into_the_log_names_the_feature(lake):
         commit_and_collect(lake)
     (floor,) = [int(path.name) for path in Path(lake.uri, "floors").iterdir()]
     records = {int(path.name): metadata_of(path) for path in Path(lake.uri, "log").iterdir()}
-    kept = [version for version in records if version < floor and "features" not in records[version]]
+    kept = [version for version in sorted(records) if version < floor and "features" not in records[version]]
     assert kept[:2] == [0, 1]
     assert all(version + 1 in records for version in kept)
     assert records[max(records)]["features"] == ["floor"]

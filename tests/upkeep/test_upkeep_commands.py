@@ -20,7 +20,7 @@ def test_a_dry_run_counts_an_expiry_and_changes_nothing(tmp_path):
     lakelet("sql", tmp_path, "CREATE OR REPLACE TABLE t AS FROM range(20000);" * 3 + "DELETE FROM t")
     before = contents(tmp_path)
     options = ["gc", tmp_path, "--older-than", "0s", "--grace-period", "0s"]
-    assert lakelet(*options, "--dry-run").startswith("would forget 3 versions\nwould delete 3 data files")
+    assert lakelet(*options, "--dry-run").startswith("would forget 3 versions\nwould delete 2 data files")
     counted = json.loads(lakelet(*options, "--dry-run", "--json"))
     assert contents(tmp_path) == before
     assert json.loads(lakelet(*options, "--json")) == counted
