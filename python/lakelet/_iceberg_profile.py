@@ -22,13 +22,13 @@ from lakelet import _core
 _RENEWAL_SECONDS = 300
 
 
-class ProfileFileIO(PyArrowFileIO):
+class ProfileFileIO(PyArrowFileIO):  # type: ignore[misc]
     """pyiceberg makes one for each table that it loads, by the name in `py-io-impl`."""
 
     def __init__(self, properties: dict[str, Any]) -> None:
         super().__init__(properties)
         self._signing: Callable[[int], PyArrowFileIO] = lru_cache(maxsize=1)(self._with_credentials)
-        self._unsigned = self.fs_by_scheme
+        self._usual = PyArrowFileIO(properties)
         self.fs_by_scheme = self._file_system
 
     def __reduce__(self) -> tuple[type[ProfileFileIO], tuple[dict[str, Any]]]:
@@ -36,7 +36,7 @@ class ProfileFileIO(PyArrowFileIO):
 
     def _file_system(self, scheme: str, netloc: str | None = None) -> FileSystem:
         if scheme not in ("s3", "s3a", "s3n") or _has_own_identity(self.properties):
-            return self._unsigned(scheme, netloc)
+            return self._usual.fs_by_scheme(scheme, netloc)
         return self._signing(int(time.monotonic() // _RENEWAL_SECONDS)).fs_by_scheme(scheme, netloc)
 
     def _with_credentials(self, _period: int) -> PyArrowFileIO:

@@ -56,7 +56,8 @@ class MockSts:
         self.credentials = _temporary_credentials(server)
         self._certificate, key = folder / "sts.pem", folder / "sts.key"
         openssl = shutil.which("openssl") or Path(sys.prefix).parent / "toolchain/bin/openssl"
-        request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost".split()
+        request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
+        request += ["-addext", "subjectAltName=DNS:localhost"]
         subprocess.run([openssl, *request, "-keyout", key, "-out", self._certificate], check=True, capture_output=True)
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.tls.load_cert_chain(self._certificate, key)

@@ -127,8 +127,9 @@ def interrupt_at(proxy, uri, call, number, is_outage):
     ("numbers", "is_outage"),
     [
         pytest.param([1, 6], True, id="some"),
-        pytest.param(range(1000), True, id="outage", marks=pytest.mark.long),
-        pytest.param(range(1000), False, id="one", marks=pytest.mark.long),
+        # A call that commits makes the next one longer, so the sweep needs an end.
+        pytest.param(range(50), True, id="outage", marks=pytest.mark.long),
+        pytest.param(range(50), False, id="one", marks=pytest.mark.long),
     ],
 )
 def test_a_call_ends_whichever_request_stalls(s3, proxy, uri, name, numbers, is_outage):
@@ -252,11 +253,13 @@ def interrupt_command(proxy, arguments, is_chosen, tmp_path, monkeypatch):
     """Gives what it printed as errors."""
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     stalled = threading.Event()
-    with Stall(proxy, is_chosen, on_stall=stalled.set):
-        with subprocess.Popen([COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
-            assert stalled.wait(PATIENCE_SECONDS)
-            process.send_signal(signal.SIGINT)
-            errors = process.communicate()[1]
+    with (
+        Stall(proxy, is_chosen, on_stall=stalled.set),
+        subprocess.Popen([COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process,
+    ):
+        assert stalled.wait(PATIENCE_SECONDS)
+        process.send_signal(signal.SIGINT)
+        errors = process.communicate()[1]
     assert process.returncode == 130, errors
     return errors
 
