@@ -158,6 +158,8 @@ bool Log::read_on() {
     if (floor() <= latest_->version) throw;
   }
   if (!is_same) {
+    // The record's write id may be damaged, which reading all of it tells.
+    if (floor() <= latest_->version) read_record(store_, commit_key(latest_->version));
     if (floor() <= latest_->version || (!lake_id_.empty() && read_lake_id() != lake_id_)) throw_replaced();
     return false;
   }

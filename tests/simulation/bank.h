@@ -231,12 +231,7 @@ class Bank {
     outcomes["a floor"] += log.floor() != 0 ? 1 : 0;
     outcomes["a retention that expired"] += is_left_alone_ && lake->retained_from != 0 ? 1 : 0;
     outcomes["a retention that collected"] += is_left_alone_ && log.floor() != 0 ? 1 : 0;
-    for (Version version = lake->retained_from; version <= lake->version; ++version) {
-      const StateTail tail = log.read_commit(version)->state;
-      const std::uint64_t whole_bytes =
-          read_record(store, commit_key(version))->payload_offset + tail.offset + tail.size_bytes;
-      outcomes["a trimmed record"] += store.open(commit_key(version))->size_bytes() < whole_bytes ? 1 : 0;
-    }
+    outcomes["a trimmed record"] += world_.trimmed_records;
   }
 
   /// One query sees all that was acknowledged before it, each payment whole, and both views at one version.

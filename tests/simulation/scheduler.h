@@ -47,10 +47,10 @@ class Scheduler {
   std::uint64_t steps() const { return steps_; }
 
   /// Lets others run: seldom for long, but then for long enough to finish whole calls.
-  void pause() {
+  void pause(bool stalls = false) {
     Actor& own = actors_[current_];
     ++steps_;
-    if (chance_.one_in(150)) {
+    if (stalls || chance_.one_in(150)) {
       own.stalled_until = steps_ + chance_.below(1000);
     } else if (!chance_.one_in(streak_)) {
       return;

@@ -36,6 +36,7 @@ class SimulatedStore final : public ObjectStore {
 
   PutOutcome put_if_absent(const std::string& key, ByteView bytes) override {
     has_just_put_ = version_of_record(key).has_value();
+    if (has_just_put_) world_.dawdle(*process_);
     const auto outcome = std::make_shared<PutOutcome>();
     const bool has_reply = write(key, [store = store_, key, held = without_fence(bytes), outcome] {
       *outcome = store->put_if_absent(key, held);
@@ -53,6 +54,7 @@ class SimulatedStore final : public ObjectStore {
 
   void replace(const std::string& key, ByteView bytes) override {
     if (key == "leases/upkeep") ++process_->rounds, ++world_.collections_begun;
+    if (version_of_record(key) && bytes.find(R"("state_tail":)") != ByteView::npos) ++world_.trimmed_records;
     if (!write(key, [store = store_, key, held = Bytes(bytes)] { store->replace(key, held); })) fail(key);
   }
 

@@ -69,6 +69,11 @@ class World {
     return !process.is_dead;
   }
 
+  /// Comes before the put of a commit, where a long stall lets the floor pass the slot.
+  void dawdle(const Process& process) {
+    if (is_stormy_ && !process.is_dead && chance.one_in(8)) scheduler.pause(true);
+  }
+
   /// Faults come in runs, so that the request that follows up a failed one fails too.
   bool fails(Process& process) {
     if (!is_stormy_ || !chance.one_in(last_failed_ == &process ? 2 : fault_rarity_)) {
@@ -102,6 +107,7 @@ class World {
   /// These count a call of garbage collection, and a round of upkeep within a refresh.
   unsigned collections_begun = 0;
   unsigned collections_ended = 0;
+  unsigned trimmed_records = 0;
   ScratchFolder folder;
   Disk disk;
 

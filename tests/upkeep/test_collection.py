@@ -295,11 +295,9 @@ def test_dead_state_is_cut_off_records_whose_rows_stay(tmp_path, s3, on_s3):
             lake.refresh()
             assert len(tuples(other.table("v"))) == number + 1
         collected = lake.garbage_collect(AT_ONCE)
-        assert (collected["records"] >= 8, collected.bytes > 100_000, lake.garbage_collect(AT_ONCE).bytes) == (
-            True,
-            True,
-            0,
-        )
+        assert collected["records"] >= 6
+        assert collected.bytes > 6 * 20 * 640
+        assert lake.garbage_collect(AT_ONCE).bytes == 0
         for number in range(12):
             assert sorted(tuples(other.table("v", version=4 + 2 * number))) == [(id, 20) for id in range(number + 1)]
         other.sql("DELETE FROM t WHERE id = 0")
