@@ -80,7 +80,6 @@ class Contention::Priority {
   Priority& operator=(const Priority&) = delete;
   ~Priority() {
     heartbeat_ = {};
-    const CleanUpScope cleaning;
     try {
       const CleanUpScope cleaning_up;
       store_.remove(priority_key);
@@ -110,7 +109,6 @@ class Contention::Priority {
   }
 
   void keep_beating(const std::stop_token& stop, microseconds interval) {
-    const CallScope scope([&] { return stop.stop_requested(); }, CallScope::Role::helper);
     const CallScope scope([&] { return stop.stop_requested(); }, CallScope::Role::helper);
     std::condition_variable_any stopping;
     std::unique_lock lock(mutex_);
