@@ -71,7 +71,15 @@ void commit(Session& session, const CommitRequest& request) {
   if (request.does_upkeep || !due.refreshed.empty() || !due.others.empty()) {
     for (std::string& notice : keep_up(session.shared_database())) report.notices.push_back(std::move(notice));
   }
-  if (error && request.throws_for_sinks) std::rethrow_exception(error);
+  if (!error || !request.throws_for_sinks) return;
+  try {
+    std::rethrow_exception(error);
+  } catch (const ConflictError& conflict) {
+    // Callers answer a ConflictError by trying again, which is right only for work that does nothing but refresh.
+    if (request.replay == Replay::conflicts) throw;
+    throw LakeletError(fmt::format("version {} was committed, but then: {}", report.version, conflict.what()),
+                       "do not repeat the transaction; the next refresh writes the sink");
+  }
 }
 
 }  // namespace lakelet

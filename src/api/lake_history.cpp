@@ -5,6 +5,7 @@
 #include "catalog/expiry.h"
 #include "catalog/history.h"
 #include "catalog/refs.h"
+#include "connectors/files/file_source.h"
 #include "editing/row_edits.h"
 #include "pipeline/branch_merge.h"
 #include "upkeep/check.h"
@@ -53,7 +54,7 @@ Version Lake::merge_branch(const std::string& name) {
       } catch (const ConflictError& refusal) {
         throw LastingConflict(refusal);
       }
-      merge_names(session, *theirs, names);
+      merge_names(session, *theirs, names, merge_file_source);
     };
     lakelet::commit(session, {.operation = "merge branch", .work = work, .throws_for_sinks = false});
     return session.base()->version;

@@ -134,7 +134,7 @@ microseconds Contention::time_since(Timestamp start) const {
 }
 
 // Waiting is measured by adding up its pauses, so that no two clocks have to agree.
-void Contention::give_way(const Names& names) {
+void Contention::give_way(const Names& names, bool wants_priority) {
   // A writer that lets this many go first has waited its turn.
   constexpr unsigned most_holders = 16;
   const milliseconds longest_silence(environment_.tuning.priority_milliseconds);
@@ -144,7 +144,9 @@ void Contention::give_way(const Names& names) {
   microseconds silence{};
   for (unsigned holders = 0; holders <= most_holders;) {
     const std::optional<PriorityClaim> claim = read_claim(store_);
-    if (!claim || !claim->covers(names)) return;
+    if (!claim) return;
+    const bool is_alive = holders != 0 && (claim->id != seen.id || claim->beat != seen.beat);
+    if (!claim->covers(names) && (!wants_priority || is_alive)) return;
     if (claim->id != seen.id) ++holders, waited = {};
     if (claim->id != seen.id || claim->beat != seen.beat) silence = {};
     seen = *claim;
@@ -160,7 +162,7 @@ void Contention::give_way(const Names& names) {
   }
 }
 
-// It gives up if another writer holds it for other names. That one ends too, and the next loss asks again.
+// It gives up if a living writer holds it for other names. That one ends too, and the next loss asks again.
 void Contention::take_priority(const Names& names, microseconds attempt) {
   const milliseconds longest_silence(environment_.tuning.priority_milliseconds);
   const PriorityClaim claim{environment_.new_id(), names, (4 * attempt + longest_silence).count()};
@@ -168,7 +170,7 @@ void Contention::take_priority(const Names& names, microseconds attempt) {
     priority_->renew(claim);
     return;
   }
-  give_way(names);
+  give_way(names, true);
   const bool is_taken = succeeds([&] {
     const PutOutcome outcome = store_.put_if_absent(priority_key, claim.text());
     return outcome == PutOutcome::created || read_claim(store_).value_or(PriorityClaim()).id == claim.id;
@@ -177,7 +179,7 @@ void Contention::take_priority(const Names& names, microseconds attempt) {
 }
 
 void Contention::start_try(const Names& names) {
-  if (!priority_) give_way(names);
+  if (!priority_) give_way(names, false);
   try_started_ = environment_.now();
 }
 

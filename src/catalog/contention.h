@@ -37,8 +37,9 @@ class Contention {
  private:
   class Priority;
 
+  /// With `wants_priority`, it also waits for a holder of other names, until that has shown itself alive or dead.
+  void give_way(const Names& names, bool wants_priority);
   /// No names stand for the whole log.
-  void give_way(const Names& names);
   void take_priority(const Names& names, std::chrono::microseconds attempt);
   std::chrono::microseconds time_since(Timestamp start) const;
 

@@ -11,7 +11,7 @@ namespace lakelet::cli {
 std::string hint_keeping_receipt(const LakeletError& error) {
   const auto* ambiguous = dynamic_cast<const AmbiguousCommitError*>(&error);
   if (ambiguous == nullptr) return error.hint();
-  const std::string look = "once the storage works again, `lakelet log` shows whether it was committed";
+  std::string look = "once the storage works again, `lakelet log` shows whether it was committed";
   // A receipt holds rows, and mkstemp lets only this user read the file.
   std::error_code no_folder;
   std::string path = std::filesystem::temp_directory_path(no_folder) / "lakelet-receipt-XXXXXX";

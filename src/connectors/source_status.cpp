@@ -1,6 +1,7 @@
 #include "connectors/source_status.h"
 
 #include "connectors/attaching.h"
+#include "connectors/files/empty_files.h"
 #include "connectors/files/file_listing.h"
 #include "connectors/files/file_position.h"
 #include "connectors/files/file_source.h"
@@ -22,11 +23,13 @@ SourceStatus look_at_files(Session& session, const Relation& relation) {
     return {.obstacle = "the lake has moved since its project last ran"};
   }
   Workspace& workspace = session.workspace();
-  const FileSettings settings = FileSettings::from_json(relation.name, source.settings.at("options"));
+  const FileSettings settings = remembered_settings(relation);
   std::vector<SourceFile> files = list_files(settings, source.settings.at("project").get<std::string>(), lake,
                                              session.database().options().storage_options, workspace.cancellation)
                                       .files;
-  std::map<std::string, FileRecord> unseen = FilePosition::read(workspace, source.position).files;
+  FilePosition position = FilePosition::read(workspace, source.position);
+  pass_over_blank_files(workspace, settings, position, files);
+  std::map<std::string, FileRecord> unseen = std::move(position.files);
   if (settings.mode == FileMode::latest && !files.empty()) {
     if (!unseen.empty() && files.back().name < unseen.rbegin()->first) {
       return {.news = settings.keep_removed ? "" : "its newest file was removed"};

@@ -19,6 +19,8 @@ void Dataflow::run(const Node& node, const ChangeSink& sink) {
                    const std::vector<Weight> weights(chunk_rows, 1);
                    const BufferedRows result = connection.execute(SqlText{scan.query});
                    for (DataChunk& rows : result.rows->Chunks()) {
+                     // An empty result is one empty chunk, and operators take none.
+                     if (rows.size() == 0) continue;
                      rows_read += rows.size();
                      BorrowedChunk values(rows, node.types.size());
                      sink(values, weights.data());

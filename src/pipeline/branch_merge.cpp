@@ -70,7 +70,8 @@ std::vector<std::string> names_to_merge(const Snapshot& ours, const Snapshot& th
   return names;
 }
 
-void merge_names(Session& session, const Snapshot& theirs, const std::vector<std::string>& names) {
+void merge_names(Session& session, const Snapshot& theirs, const std::vector<std::string>& names,
+                 const MergeSource& merge_source) {
   PendingCommit& transaction = session.writable_transaction();
   for (const std::string& name : names) {
     const Relation* taken = theirs.find(name);
@@ -82,6 +83,7 @@ void merge_names(Session& session, const Snapshot& theirs, const std::vector<std
   for (const std::string& name : names) {
     const Relation* taken = theirs.find(name);
     const Relation* own = session.snapshot().find(name);
+    if (own != nullptr && own->source && merge_source(session, *own, taken)) continue;
     if (own != nullptr && (taken == nullptr || std::string_view(own->kind()) != taken->kind())) transaction.drop(name);
     if (taken == nullptr) continue;
     if (taken->view) {

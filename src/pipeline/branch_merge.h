@@ -9,7 +9,12 @@ namespace lakelet {
 /// What only the other branch changed. ConflictError names something that both changed.
 std::vector<std::string> names_to_merge(const Snapshot& ours, const Snapshot& theirs, const std::string& branch);
 
-/// Tables are taken as they are there. Views are built here from their definitions, and sources start empty.
-void merge_names(Session& session, const Snapshot& theirs, const std::vector<std::string>& names);
+/// May merge a source by itself, and says whether it has. `theirs` is null if the other branch dropped it.
+using MergeSource = std::function<bool(Session& session, const Relation& own, const Relation* theirs)>;
+
+/// Tables are taken as they are there. Views are built here from their definitions. Sources start empty, but for those
+/// that `merge_source` takes on.
+void merge_names(Session& session, const Snapshot& theirs, const std::vector<std::string>& names,
+                 const MergeSource& merge_source);
 
 }  // namespace lakelet

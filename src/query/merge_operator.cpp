@@ -5,6 +5,7 @@
 #include <duckdb/planner/operator/logical_merge_into.hpp>
 
 #include "query/session.h"
+#include "query/upsert_planning.h"
 #include "query/write_operators.h"
 #include "table/row_pairing.h"
 
@@ -245,7 +246,7 @@ bool pairs_by_key(const duckdb::PhysicalOperator& rows, const Schema& schema) {
 duckdb::PhysicalOperator& plan_merge(duckdb::ClientContext& context, duckdb::PhysicalPlanGenerator& planner,
                                      duckdb::LogicalMergeInto& statement, duckdb::PhysicalOperator& rows) {
   const LakeTable& table = target_of(statement.table, statement.return_chunk);
-  if (Connection::of(context).statement_type == duckdb::StatementType::INSERT_STATEMENT) {
+  if (is_upsert_without_a_join(context, *table.relation().table->schema)) {
     return plan_write(planner, plan_upsert(statement, table, rows.types), rows);
   }
   const bool is_keyed = pairs_by_key(rows, *table.relation().table->schema);

@@ -1,5 +1,6 @@
 #include "query/upsert_planning.h"
 
+#include <duckdb/common/type_visitor.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
 #include <duckdb/parser/statement/insert_statement.hpp>
 #include <duckdb/planner/binder.hpp>
@@ -90,12 +91,20 @@ void visit(duckdb::ClientContext& context, duckdb::LogicalOperator& node) {
   }
   auto& merge = node.Cast<duckdb::LogicalMergeInto>();
   const auto* table = dynamic_cast<const LakeTable*>(&merge.table);
-  if (table != nullptr && Connection::of(context).statement_type == duckdb::StatementType::INSERT_STATEMENT) {
+  if (table != nullptr && is_upsert_without_a_join(context, *table->relation().table->schema)) {
     remove_join(merge, *table);
   }
 }
 
 }  // namespace
+
+bool is_upsert_without_a_join(duckdb::ClientContext& context, const Schema& schema) {
+  const auto is_collated = [](const LogicalType& type) { return !duckdb::StringType::GetCollation(type).empty(); };
+  return Connection::of(context).statement_type == duckdb::StatementType::INSERT_STATEMENT &&
+         std::ranges::none_of(schema.select(schema.pk), [&](const Field& field) {
+           return duckdb::TypeVisitor::Contains(field.type, is_collated);
+         });
+}
 
 void plan_upserts_without_a_join(duckdb::DBConfig& config) {
   duckdb::OptimizerExtension extension;

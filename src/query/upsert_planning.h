@@ -6,7 +6,13 @@
 #include <duckdb/main/config.hpp>
 #include <duckdb/parser/sql_statement.hpp>
 
+#include "table/schema.h"
+
 namespace lakelet {
+
+/// Whether the running statement is such an upsert into a table with that schema. A key with a collation keeps the
+/// join, since the key index compares text by its bytes.
+bool is_upsert_without_a_join(duckdb::ClientContext& context, const Schema& schema);
 
 /// From then on the merge of such a statement gets each new row, then a NULL for each of the table's fields and for the
 /// row id, and then the row's key in the table's types. It has to put the stored row in the place of those NULLs.

@@ -109,6 +109,14 @@ TEST_F(ContentionTest, OthersGoOnAfterItsHolderHasDied) {
   EXPECT_THAT(waited, testing::AllOf(testing::Ge(seconds(5)), testing::Lt(seconds(6))));
 }
 
+TEST_F(ContentionTest, ADeadHolderOfAnotherTableDoesNotKeepThePriority) {
+  writer.store->replace(priority_key, R"({"id": "dead", "names": ["u"], "micros": 3600000000, "beat": 0})");
+  race("UPDATE t SET v = -{} WHERE id = 7");
+  writer.sql("UPDATE t SET v = 2");
+  EXPECT_LE(rival_commits, 5);
+  EXPECT_EQ(writer.store->open(priority_key), nullptr);
+}
+
 TEST_F(ContentionTest, OthersWaitForALivingHolderOnlyAsLongAsItAsked) {
   microseconds waited{};
   const auto beat = [&](microseconds pause) {

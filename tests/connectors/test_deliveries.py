@@ -63,6 +63,7 @@ def test_a_sink_that_loses_a_race_does_not_repeat_the_transaction(lake, delivere
     sink = Durable(Store())
     sink.before = lose
     lake.add_sink("v", sink)
-    with pytest.raises(ll.ConcurrentWriteError, match="sink kept"), lake.transaction() as tx:
+    with pytest.raises(ll.LakeletError, match="was committed, but then: sink kept") as caught, lake.transaction() as tx:
         tx.sql(f"INSERT INTO t VALUES (2); {REFRESH}")
+    assert not isinstance(caught.value, ll.ConflictError)
     assert (delivered(), lake.table("t").row_count()) == ([1, 2], 2)

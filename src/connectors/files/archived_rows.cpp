@@ -36,7 +36,7 @@ std::map<std::string, FileRecord> find_archived(Session& session, const Relation
   if (!settings.keep_removed) {
     return are_blank(workspace, settings, files) ? position.files : std::map<std::string, FileRecord>();
   }
-  if (!settings.allow_empty) pass_over_blank_files(workspace, settings, position, files);
+  pass_over_blank_files(workspace, settings, position, files);
   const auto compare = settings.mode == FileMode::latest ? compare_last_file : compare_files;
   FileChanges changes = compare(std::move(files), position, true, false, workspace.cancellation);
   follow_renames(changes, false);

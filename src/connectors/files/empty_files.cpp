@@ -41,6 +41,7 @@ bool are_blank(Workspace& workspace, const FileSettings& settings, std::span<con
 std::vector<std::string> pass_over_blank_files(Workspace& workspace, const FileSettings& settings,
                                                const FilePosition& position, std::vector<SourceFile>& files) {
   std::vector<std::string> names;
+  if (!settings.keep_removed || (settings.allow_empty && settings.mode == FileMode::latest)) return names;
   const auto is_passed_over = [&](const SourceFile& file) {
     const auto known = position.files.find(file.name);
     const bool is_harmless = known == position.files.end()

@@ -12,7 +12,7 @@ bool is_blank(Workspace& workspace, const FileSettings& settings, const SourceFi
 /// Whether none of the files that count has a header: in the mode "latest", the last one.
 bool are_blank(Workspace& workspace, const FileSettings& settings, std::span<const SourceFile> files);
 
-/// For `on_remove = "keep"`: takes out the blank files that would cost the table rows, which then count as removed.
+/// Under `on_remove = "keep"`, takes out the blank files that would cost the table rows, which then count as removed.
 /// Gives their names. It opens no file whose stamp is the recorded one.
 std::vector<std::string> pass_over_blank_files(Workspace& workspace, const FileSettings& settings,
                                                const FilePosition& position, std::vector<SourceFile>& files);

@@ -1,7 +1,7 @@
 // An entry's key is "f" and a file's name, "u" and the path of an undecided column, or "c" and a column whose files
 // have shown decimal marks. A file's value is its size, modification time and change time as 64-bit integers, its
-// 16-byte hash, and a byte each for racy and gone. A column's value is its marks; an empty one means a comma and
-// perhaps a point.
+// 16-byte hash, and a byte each for racy and gone, and then its inode, unless that is not known. A column's value is
+// its marks; an empty one means a comma and perhaps a point.
 #include "connectors/files/file_position.h"
 
 #include "index/merging.h"
@@ -22,6 +22,7 @@ Bytes encode(const FileRecord& record) {
   out.append_fixed(record.content.hash);
   out.append_fixed(record.content.racy);
   out.append_fixed(record.gone);
+  if (record.content.inode != 0) out.append_fixed(record.content.inode);
   return Bytes(out.view());
 }
 
@@ -34,6 +35,7 @@ FileRecord decode(ByteView value) {
   record.content.hash = read_fixed<std::array<char, 16>>(at);
   record.content.racy = read_fixed<bool>(at);
   record.gone = read_fixed<bool>(at);
+  if (at != value.data() + value.size()) record.content.inode = read_fixed<std::uint64_t>(at);
   return record;
 }
 

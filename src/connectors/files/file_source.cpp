@@ -80,10 +80,8 @@ class Pull {
   void compare(std::vector<SourceFile> files, bool full) {
     const FileSettings& settings = context_.settings;
     Workspace& workspace = context_.workspace;
-    if (settings.keep_removed && !settings.allow_empty) {
-      for (const std::string& name : pass_over_blank_files(workspace, settings, position_, files))
-        report_.notices.push_back(name + ": it has not even a header, and is passed over");
-    }
+    for (const std::string& name : pass_over_blank_files(workspace, settings, position_, files))
+      report_.notices.push_back(name + ": it has not even a header, and is passed over");
     if (settings.mode != FileMode::all) note_numbers_out_of_order(files, report_.notices);
     if (settings.mode == FileMode::latest) {
       // A dump in the old folder would otherwise hide every one in the new folder whose path comes before its own.
@@ -138,6 +136,9 @@ class Pull {
     for (const ComparedFile& one : changes_.files) {
       if (one.status == FileStatus::added) report_.new_files.push_back(one.file.name);
       if (one.status == FileStatus::edited) report_.edited_files.push_back(one.file.name);
+      const auto known = position_.files.find(one.file.name);
+      if (known != position_.files.end() && known->second.gone && known->second.content.hash != one.content.hash)
+        report_.notices.push_back(one.file.name + ": it has come back changed, and replaces the rows that were kept");
     }
     report_.removed_files = changes_.removed;
   }
@@ -334,6 +335,19 @@ FileSettings remembered_settings(const Relation& source) {
   settings.allow_empty = remembered.value("allow_empty", false);
   if (!source.source->from_project) settings.place = SettingsPlace::call;
   return settings;
+}
+
+bool merge_file_source(Session& session, const Relation& own, const Relation* theirs) {
+  if (!own.source || own.source->kind != file_source_kind) return false;
+  if (theirs == nullptr || !theirs->source || theirs->source->kind != file_source_kind ||
+      !remembered_settings(own).keep_removed) {
+    check_can_drop(session, own);
+    return false;
+  }
+  const FileSettings settings = remembered_settings(*theirs);
+  const fs::path project = theirs->source->settings.at("project").get<std::string>();
+  Pull(session, settings, project, theirs->source->from_project).run(false);
+  return true;
 }
 
 SourceReport pull_remembered_files(Session& session, const std::string& name, bool full) {

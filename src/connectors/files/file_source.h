@@ -34,6 +34,11 @@ SourceReport add_file_source(Session& session, const std::string& name, const Fi
 /// With the settings and the folder that the lake remembers. InvalidInputError if a project's lake has moved since.
 SourceReport pull_remembered_files(Session& session, const std::string& name, bool full);
 
+/// For the merge of a branch that has changed or dropped `own`. A file source that keeps removed files cannot start
+/// empty, so it is pulled with the branch's settings, and then this gives true. InvalidInputError if rows that only
+/// the lake has would be lost.
+bool merge_file_source(Session& session, const Relation& own, const Relation* theirs);
+
 /// Those that the lake remembers of a file source.
 FileSettings remembered_settings(const Relation& source);
 

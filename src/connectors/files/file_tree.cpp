@@ -73,11 +73,11 @@ class LocalTree final : public FileTree {
            std::ranges::count(remote, system.f_type) == 0;
   }
 
-  std::optional<std::int64_t> created_nanos(const std::string& path) const override {
+  FileIdentity identity(const std::string& path) const override {
     struct statx status{};
-    if (statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME, &status) != 0 || (status.stx_mask & STATX_BTIME) == 0)
-      return std::nullopt;
-    return (status.stx_btime.tv_sec * 1'000'000'000) + status.stx_btime.tv_nsec;
+    if (statx(AT_FDCWD, path.c_str(), 0, STATX_INO | STATX_BTIME, &status) != 0) return {};
+    const std::int64_t created_nanos = (status.stx_btime.tv_sec * 1'000'000'000) + status.stx_btime.tv_nsec;
+    return {status.stx_ino, (status.stx_mask & STATX_BTIME) != 0 ? created_nanos : 0};
   }
 
   bool pins_files() const override { return false; }

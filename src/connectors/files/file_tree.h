@@ -26,6 +26,13 @@ struct TreeEntry {
   std::string identity{};
 };
 
+/// What a rename does not change. Each part is 0 if the file system does not say.
+struct FileIdentity {
+  /// It is given to another file once this one is deleted.
+  std::uint64_t inode = 0;
+  std::int64_t created_nanos = 0;
+};
+
 /// Its paths are absolute. In a bucket, they start with its name.
 class FileTree {
  public:
@@ -48,8 +55,7 @@ class FileTree {
   virtual std::optional<FileStamp> stamp_now(const std::string& path) const = 0;
   /// Whether it is known that a program has yet to close it after writing.
   virtual bool is_being_written(const std::string& /*path*/) const { return false; }
-  /// When the file was made, which a rename does not change. None if the file system does not say.
-  virtual std::optional<std::int64_t> created_nanos(const std::string& /*path*/) const { return std::nullopt; }
+  virtual FileIdentity identity(const std::string& /*path*/) const { return {}; }
   /// Whether a read gives the bytes that the file had when it was found, or fails.
   virtual bool pins_files() const = 0;
 };

@@ -5,10 +5,12 @@ namespace {
 
 using Hash = decltype(FileContent::hash);
 
-bool is_same_file(const FileStamp& recorded, const SourceFile& file) {
+bool is_same_file(const FileContent& recorded, const SourceFile& file) {
   // A bucket cannot rename, so each of its objects is a new one.
-  if (file.tree->pins_files() || file.stamp.modified_nanos != recorded.modified_nanos) return false;
-  return file.tree->created_nanos(file.path).value_or(0) <= recorded.changed_nanos;
+  if (file.tree->pins_files() || file.stamp.modified_nanos != recorded.stamp.modified_nanos) return false;
+  const FileIdentity identity = file.tree->identity(file.path);
+  return (recorded.inode == 0 || identity.inode == recorded.inode) &&
+         identity.created_nanos <= recorded.stamp.changed_nanos;
 }
 
 std::multimap<Hash, const SourceFile*> arrivals_among(const std::vector<ComparedFile>& files) {
@@ -31,7 +33,7 @@ std::set<std::string> find_renamed(const std::map<std::string, FileRecord>& miss
     const auto found = std::find_if(first, end, [&](const auto& arrival) {
       const SourceFile& file = *arrival.second;
       return (has_new_path && path(file.name).filename() == path(name).filename()) ||
-             is_same_file(record.content.stamp, file);
+             is_same_file(record.content, file);
     });
     if (found == end) continue;
     arrivals.erase(found);

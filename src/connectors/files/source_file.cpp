@@ -47,7 +47,9 @@ std::unique_ptr<ObjectReader> SourceFile::open() const {
 
 FileContent hash_file(const SourceFile& file, Cancellation& cancellation) {
   constexpr std::uint64_t piece_bytes = 256 << 10;
-  FileContent content{.stamp = file.stamp, .racy = !file.tree->pins_files() && is_racy(file.stamp)};
+  FileContent content{.stamp = file.stamp,
+                      .racy = !file.tree->pins_files() && is_racy(file.stamp),
+                      .inode = file.tree->identity(file.path).inode};
   const std::unique_ptr<ObjectReader> opened = file.open();
   XXH3_state_t state;
   XXH3_128bits_reset(&state);

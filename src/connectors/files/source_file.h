@@ -35,6 +35,8 @@ struct FileContent {
   std::array<char, 16> hash{};
   /// It was hashed within a clock tick of its last write, so a later write could have left the stamp as it is.
   bool racy = false;
+  /// As in FileIdentity.
+  std::uint64_t inode = 0;
 };
 
 FileContent hash_file(const SourceFile& file, Cancellation& cancellation);

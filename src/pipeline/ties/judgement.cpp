@@ -42,7 +42,7 @@ WHERE coalesce(found, 0) < required)";
 
 /// The members of a pattern for a column that may be in doubt.
 std::string known_parts(std::size_t i, const LogicalType& type) {
-  const std::string value = fmt::format("d{0} := d{0}, c{0} := CASE WHEN d{0} IS NULL THEN c{0} END", i);
+  std::string value = fmt::format("d{0} := d{0}, c{0} := CASE WHEN d{0} IS NULL THEN c{0} END", i);
   const bool is_list = type.id() == LogicalTypeId::LIST;
   if (!is_list && type.id() != LogicalTypeId::VARCHAR) return value;
   return fmt::format("{0}, s{1} := CASE WHEN d{1} = {2} THEN list_sort({3}) END", value, i,
