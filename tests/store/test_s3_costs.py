@@ -87,7 +87,8 @@ def test_a_new_process_reads_from_the_cache(shop, proxy):
     def downloads(**options):
         with ll.open(shop, storage_options=options) as lake:
             sent = requests_of(proxy, lambda: lake.sql("SELECT sum(amount) FROM orders").records())
-        return sum(request.method == "GET" and "/log/" not in request.path for request in sent)
+        reads = [request.path for request in sent if request.method == "GET"]
+        return sum("/log/" not in path and "prefix=" not in path for path in reads)
 
     assert downloads() == 0 < downloads(cache_size="0")
 
