@@ -1,7 +1,7 @@
 // An open lake in a scratch folder, with its internals within reach.
 #pragma once
 
-#include "api/script.h"
+#include "commands/script.h"
 #include "scratch_folder.h"
 #include "store/faulty_store.h"
 

@@ -4,15 +4,15 @@
 #include <ranges>
 
 #include "api/call_lock.h"
-#include "api/commit.h"
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "base/scope_exit.h"
-#include "columnar/arrow_reader.h"
+#include "columnar/arrow/arrow_reader.h"
+#include "commands/commit.h"
+#include "commands/refresh.h"
 #include "editing/edits_by_id.h"
 #include "editing/file_edits.h"
 #include "editing/row_edits.h"
 #include "editing/row_merge.h"
-#include "pipeline/refresh.h"
 #include "query/row_expressions.h"
 
 namespace lakelet {

@@ -1,22 +1,22 @@
 #include "lakelet/lake.h"
 
-#include "api/commit.h"
 #include "api/drafts.h"
 #include "api/loading.h"
 #include "api/open_lake.h"
 #include "api/opening.h"
-#include "api/script.h"
 #include "api/step_runs.h"
 #include "api/transactions.h"
 #include "catalog/history.h"
 #include "catalog/recovery.h"
-#include "connectors/sources.h"
+#include "commands/commit.h"
+#include "commands/refresh.h"
+#include "commands/script.h"
 #include "editing/parts.h"
-#include "pipeline/inspection.h"
-#include "pipeline/refresh.h"
-#include "pipeline/remote_tasks.h"
 #include "query/definitions.h"
+#include "sources/sources.h"
 #include "upkeep/storage_use.h"
+#include "views/inspection.h"
+#include "views/shards/remote_tasks.h"
 
 namespace lakelet {
 namespace {

@@ -1,14 +1,14 @@
 // The calls of a Lake about sources and sinks.
-#include "api/commit.h"
 #include "api/open_lake.h"
-#include "api/sink_writes.h"
 #include "base/stopwatch.h"
+#include "commands/commit.h"
 #include "connectors/attaching.h"
-#include "connectors/files/archived_rows.h"
-#include "connectors/files/file_load.h"
-#include "connectors/files/file_source.h"
-#include "connectors/versioned/pull.h"
 #include "query/definitions.h"
+#include "sinks/delivery.h"
+#include "sources/files/archived_rows.h"
+#include "sources/files/file_load.h"
+#include "sources/files/file_source.h"
+#include "sources/versioned/pull.h"
 
 namespace lakelet {
 namespace {

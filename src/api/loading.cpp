@@ -1,8 +1,8 @@
 #include "api/loading.h"
 
-#include "api/commit.h"
 #include "base/overloaded.h"
-#include "columnar/arrow_reader.h"
+#include "columnar/arrow/arrow_reader.h"
+#include "commands/commit.h"
 #include "editing/column_growth.h"
 #include "editing/parts.h"
 #include "editing/row_edits.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/rows.h"
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "lakelet/lake.h"
 #include "query/attachments.h"
 

@@ -1,6 +1,6 @@
 #include "api/opening.h"
 
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "lakelet/error.h"
 #include "store/local_store.h"
 #include "store/s3/s3_store.h"

@@ -2,9 +2,9 @@
 
 #include "api/open_lake.h"
 #include "catalog/history.h"
-#include "connectors/source_status.h"
-#include "pipeline/inspection.h"
+#include "sources/source_status.h"
 #include "steps/window.h"
+#include "views/inspection.h"
 
 namespace lakelet {
 namespace {

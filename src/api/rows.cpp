@@ -1,7 +1,7 @@
 #include "api/rows.h"
 
 #include "catalog/history.h"
-#include "columnar/arrow_reader.h"
+#include "columnar/arrow/arrow_reader.h"
 
 namespace lakelet {
 namespace {

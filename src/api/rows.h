@@ -1,7 +1,7 @@
 // What stands behind a Result and a Table.
 #pragma once
 
-#include "columnar/arrow_writer.h"
+#include "columnar/arrow/arrow_writer.h"
 #include "lakelet/table.h"
 #include "query/session.h"
 

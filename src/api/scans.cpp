@@ -3,12 +3,12 @@
 
 #include "api/opening.h"
 #include "api/rows.h"
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "catalog/history.h"
 #include "columnar/row_source.h"
 #include "editing/filters.h"
+#include "query/catalog/lake_table.h"
 #include "query/change_rows.h"
-#include "query/lake_table.h"
 #include "query/row_expressions.h"
 #include "table/change_plan.h"
 

@@ -1,10 +1,10 @@
 #include "api/step_runs.h"
 
-#include "api/commit.h"
 #include "api/loading.h"
 #include "api/rows.h"
-#include "api/script.h"
 #include "base/scope_exit.h"
+#include "commands/commit.h"
+#include "commands/script.h"
 
 namespace lakelet {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call_lock.h"
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "steps/open_run.h"
 
 namespace lakelet {

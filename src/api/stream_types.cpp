@@ -1,7 +1,7 @@
 #include "lakelet/stream_types.h"
 
 #include "api/rows.h"
-#include "columnar/arrow_reader.h"
+#include "columnar/arrow/arrow_reader.h"
 #include "connectors/bare_connection.h"
 #include "query/row_expressions.h"
 

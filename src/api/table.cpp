@@ -4,9 +4,9 @@
 #include <future>
 
 #include "api/rows.h"
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "catalog/history.h"
-#include "columnar/type_growth.h"
+#include "columnar/casts/type_growth.h"
 #include "table/blobs.h"
 #include "table/change_plan.h"
 #include "upkeep/maintenance.h"

@@ -2,18 +2,18 @@
 #include "api/transactions.h"
 
 #include "api/call_lock.h"
-#include "api/commit.h"
 #include "api/loading.h"
 #include "api/rows.h"
-#include "api/script.h"
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "base/scope_exit.h"
 #include "catalog/conflicts.h"
 #include "columnar/row_encoder.h"
+#include "commands/commit.h"
+#include "commands/refresh.h"
+#include "commands/script.h"
 #include "editing/file_edits.h"
 #include "editing/row_edits.h"
 #include "editing/row_merge.h"
-#include "pipeline/refresh.h"
 #include "query/schema_changes.h"
 
 namespace lakelet {

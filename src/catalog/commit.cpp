@@ -1,8 +1,8 @@
 #include "catalog/commit.h"
 
-#include "catalog/choice_json.h"
-#include "catalog/records_json.h"
-#include "catalog/relation_json.h"
+#include "base/choice_json.h"
+#include "catalog/json/records_json.h"
+#include "catalog/json/relation_json.h"
 
 namespace lakelet {
 namespace {

@@ -1,8 +1,8 @@
 // The one check of whether a transaction can follow commits that it did not see.
 #pragma once
 
-#include "catalog/draft.h"
 #include "catalog/log.h"
+#include "catalog/writes.h"
 #include "columnar/workspace.h"
 
 namespace lakelet {

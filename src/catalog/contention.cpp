@@ -4,8 +4,8 @@
 #include <mutex>
 #include <thread>
 
-#include "base/call_scope.h"
-#include "base/cancellable_lock.h"
+#include "base/concurrency/call_scope.h"
+#include "base/concurrency/cancellable_lock.h"
 #include "base/json.h"
 #include "lakelet/error.h"
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <set>
 
-#include "base/cancellation.h"
+#include "base/concurrency/cancellation.h"
 #include "base/environment.h"
 #include "catalog/names.h"
 #include "store/object_store.h"

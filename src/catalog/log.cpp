@@ -3,7 +3,7 @@
 #include <charconv>
 #include <ranges>
 
-#include "base/cancellable_lock.h"
+#include "base/concurrency/cancellable_lock.h"
 #include "base/errors.h"
 #include "catalog/contention.h"
 #include "catalog/receipt.h"

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/cache.h"
-#include "base/cancellable_lock.h"
+#include "base/concurrency/cancellable_lock.h"
 #include "base/environment.h"
 #include "catalog/commit.h"
 

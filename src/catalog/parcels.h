@@ -2,7 +2,7 @@
 // the small extents that would have travelled in a record go into one object, its pack.
 #pragma once
 
-#include "catalog/table_json.h"
+#include "catalog/json/table_json.h"
 #include "store/staging.h"
 
 namespace lakelet {

@@ -4,7 +4,7 @@
 #include "catalog/contention.h"
 #include "catalog/recovery.h"
 #include "lakelet/error.h"
-#include "table/tidying.h"
+#include "table/commit_compaction.h"
 
 namespace lakelet {
 namespace {

@@ -1,8 +1,8 @@
 // Takes a transaction's writes into the log: tidies its tables, rebases it, and tries slot after slot.
 #pragma once
 
-#include "catalog/draft.h"
 #include "catalog/log.h"
+#include "catalog/writes.h"
 #include "columnar/workspace.h"
 
 namespace lakelet {

@@ -1,7 +1,7 @@
 #include "catalog/recovery.h"
 
 #include "catalog/contention.h"
-#include "catalog/writes_json.h"
+#include "catalog/json/writes_json.h"
 #include "lakelet/error.h"
 
 namespace lakelet {

@@ -4,7 +4,7 @@
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/expression_binder/constant_binder.hpp>
 
-#include "columnar/exact_cast.h"
+#include "columnar/casts/exact_cast.h"
 #include "columnar/vectors.h"
 #include "lakelet/error.h"
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/cache.h"
-#include "base/cancellation.h"
+#include "base/concurrency/cancellation.h"
+#include "base/concurrency/threads.h"
 #include "base/memory_budget.h"
-#include "base/threads.h"
 #include "base/tuning.h"
 #include "store/staging.h"
 

@@ -1,8 +1,8 @@
 #include "connectors/bare_connection.h"
 
 #include "base/environment.h"
-#include "columnar/arrow_writer.h"
-#include "columnar/file_system.h"
+#include "columnar/arrow/arrow_writer.h"
+#include "columnar/parquet/file_system.h"
 #include "store/temporary_folder.h"
 
 namespace lakelet {

@@ -1,6 +1,6 @@
 // A source of rows that never change.
 #include "base/checksum.h"
-#include "columnar/arrow_reader.h"
+#include "columnar/arrow/arrow_reader.h"
 #include "columnar/duckdb_errors.h"
 #include "columnar/row_encoder.h"
 #include "connectors/bare_connection.h"

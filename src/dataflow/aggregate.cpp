@@ -7,7 +7,7 @@
 // Cost:  one probe for each changed group.
 #include "base/errors.h"
 #include "dataflow/output.h"
-#include "dataflow/totals.h"
+#include "dataflow/state/totals.h"
 
 namespace lakelet {
 namespace {

@@ -4,7 +4,7 @@
 // State: the row.
 // Cost:  its expressions, once.
 #include "columnar/row_encoder.h"
-#include "dataflow/keyed_input.h"
+#include "dataflow/state/keyed_input.h"
 #include "index/sorter.h"
 
 namespace lakelet {

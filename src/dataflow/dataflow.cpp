@@ -1,7 +1,7 @@
 #include "dataflow/dataflow.h"
 
-#include "dataflow/state_merges.h"
-#include "dataflow/sweeper.h"
+#include "dataflow/state/state_merges.h"
+#include "dataflow/state/sweeper.h"
 #include "index/merging.h"
 
 namespace lakelet {

@@ -5,8 +5,8 @@
 //        expression could throw on it. A kept row's padded form is there just while the other side lacks its key.
 // State: each side's rows, ordered by join key. A row with a NULL key is not kept: it can never match.
 // Cost:  one probe for each changed key, plus the output.
-#include "dataflow/join_side.h"
-#include "dataflow/key_slices.h"
+#include "dataflow/state/join_side.h"
+#include "dataflow/state/key_slices.h"
 
 namespace lakelet {
 namespace {

@@ -1,7 +1,7 @@
 // Gathers the encoded rows that an operator makes one at a time, and passes them on as chunks.
 #pragma once
 
-#include "base/cancellation.h"
+#include "base/concurrency/cancellation.h"
 #include "columnar/row_decoder.h"
 #include "columnar/weights.h"
 

@@ -6,7 +6,7 @@
 //        is left. Each round sees only rows of the old result or of the new one.
 // State: the step's own; and for UNION, how many derivations each row has, and which rows are in the result.
 // Cost:  the rows that can be derived from the change.
-#include "dataflow/keyed_input.h"
+#include "dataflow/state/keyed_input.h"
 #include "index/merging.h"
 #include "index/scratch_runs.h"
 #include "index/sorter.h"

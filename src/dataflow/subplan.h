@@ -1,7 +1,7 @@
 // Has DuckDB run a subplan over rows that an operator gathers, and replaces stored results by its new ones.
 #pragma once
 
-#include "dataflow/keyed_input.h"
+#include "dataflow/state/keyed_input.h"
 #include "index/sorter.h"
 
 namespace lakelet {

@@ -3,7 +3,7 @@
 // Rule:  totals are linear, so the change of a group's totals is the sum of its changes in all tasks.
 // State: none. The aggregate in the last stage has it.
 // Cost:  the changed rows. It gives one row for each changed group.
-#include "dataflow/totals.h"
+#include "dataflow/state/totals.h"
 
 namespace lakelet {
 

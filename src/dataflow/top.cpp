@@ -6,7 +6,7 @@
 // Cost:  offset + limit rows, twice, for each changed group.
 #include "base/errors.h"
 #include "columnar/row_encoder.h"
-#include "dataflow/keyed_input.h"
+#include "dataflow/state/keyed_input.h"
 
 namespace lakelet {
 namespace {

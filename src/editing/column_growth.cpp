@@ -1,9 +1,9 @@
 #include "editing/column_growth.h"
 
-#include "columnar/exact_cast.h"
+#include "columnar/casts/exact_cast.h"
+#include "columnar/casts/widening.h"
 #include "columnar/partial_rows.h"
 #include "columnar/type_json.h"
-#include "columnar/widening.h"
 #include "index/scratch_runs.h"
 #include "query/definitions.h"
 #include "table/added_columns.h"

@@ -2,7 +2,7 @@
 // this way, and so agree on what a later batch may bring.
 #pragma once
 
-#include "columnar/type_growth.h"
+#include "columnar/casts/type_growth.h"
 #include "query/session.h"
 
 namespace lakelet {

@@ -3,10 +3,10 @@
 #include <duckdb/common/type_visitor.hpp>
 #include <filesystem>
 
+#include "columnar/casts/widening.h"
 #include "columnar/column_matcher.h"
-#include "columnar/parquet_input.h"
-#include "columnar/parquet_types.h"
-#include "columnar/widening.h"
+#include "columnar/parquet/parquet_input.h"
+#include "columnar/parquet/parquet_types.h"
 #include "editing/row_edits.h"
 #include "query/definitions.h"
 #include "store/file.h"

@@ -1,8 +1,8 @@
 #include "editing/parts.h"
 
 #include "catalog/conflicts.h"
+#include "catalog/json/writes_json.h"
 #include "catalog/parcels.h"
-#include "catalog/writes_json.h"
 #include "editing/row_edits.h"
 #include "query/definitions.h"
 

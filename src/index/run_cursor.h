@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/cache.h"
-#include "base/cancellation.h"
+#include "base/concurrency/cancellation.h"
 #include "index/block.h"
 #include "index/key_filter.h"
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "plan/exchanges.h"
+#include "plan/sharding/exchanges.h"
 
 namespace lakelet {
 namespace {

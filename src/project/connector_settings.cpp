@@ -1,6 +1,6 @@
 #include "project/connector_settings.h"
 
-#include "connectors/files/file_tree.h"
+#include "formats/file_tree.h"
 #include "project/names.h"
 #include "project/source_settings.h"
 #include "store/s3/address.h"

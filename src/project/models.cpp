@@ -2,9 +2,9 @@
 
 #include <duckdb/parser/parser.hpp>
 
-#include "connectors/files/file_listing.h"
 #include "project/names.h"
 #include "project/project_text.h"
+#include "sources/files/file_listing.h"
 
 namespace lakelet {
 namespace {

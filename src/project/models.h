@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
+#include "commands/refresh.h"
 #include "lakelet/extensions.h"
-#include "pipeline/refresh.h"
 
 namespace lakelet {
 

@@ -4,12 +4,12 @@
 
 #include "lakelet/project.h"
 #include "lakelet/upkeep.h"
-#include "pipeline/view_bound.h"
 #include "project/connector_settings.h"
 #include "project/models.h"
 #include "project/project_text.h"
 #include "project/source_settings.h"
 #include "store/s3/address.h"
+#include "views/retirement/bound.h"
 
 namespace lakelet {
 namespace {

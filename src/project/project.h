@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
-#include "connectors/files/file_settings.h"
+#include "commands/refresh.h"
+#include "formats/file_settings.h"
 #include "lakelet/extensions.h"
-#include "pipeline/refresh.h"
 
 namespace lakelet {
 

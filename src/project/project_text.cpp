@@ -2,7 +2,7 @@
 
 #include <utf8proc_wrapper.hpp>
 
-#include "connectors/files/text_window.h"
+#include "formats/text_window.h"
 #include "lakelet/error.h"
 #include "store/file.h"
 

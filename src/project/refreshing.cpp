@@ -1,14 +1,14 @@
 #include "project/refreshing.h"
 
-#include "api/commit.h"
-#include "api/sink_writes.h"
 #include "base/credentials.h"
+#include "commands/commit.h"
 #include "connectors/attaching.h"
-#include "connectors/files/archived_rows.h"
-#include "connectors/files/file_source.h"
-#include "connectors/sources.h"
-#include "connectors/versioned/pull.h"
 #include "project/settings_table.h"
+#include "sinks/delivery.h"
+#include "sources/files/archived_rows.h"
+#include "sources/files/file_source.h"
+#include "sources/sources.h"
+#include "sources/versioned/pull.h"
 #include "steps/open_run.h"
 
 namespace lakelet {

@@ -1,7 +1,7 @@
 // Runs a project. Each refresh takes in all that is ready; then the steps whose inputs are ready run; and so on.
 #include "api/opening.h"
 #include "api/step_runs.h"
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "base/scope_exit.h"
 #include "base/stopwatch.h"
 #include "lakelet/project.h"

@@ -1,7 +1,7 @@
 // Reads the [sources.NAME] tables of lakelet.toml.
 #pragma once
 
-#include "connectors/files/file_settings.h"
+#include "formats/file_settings.h"
 #include "project/settings_table.h"
 
 namespace lakelet {

@@ -3,14 +3,14 @@
 #include <thread>
 
 #include "api/opening.h"
-#include "base/call_scope.h"
-#include "base/cancellation.h"
+#include "base/concurrency/call_scope.h"
+#include "base/concurrency/cancellation.h"
 #include "connectors/attaching.h"
-#include "connectors/files/file_listing.h"
 #include "lakelet/project.h"
 #include "project/models.h"
 #include "project/project.h"
 #include "project/settings_table.h"
+#include "sources/files/file_listing.h"
 
 namespace lakelet {
 namespace {

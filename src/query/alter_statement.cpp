@@ -4,7 +4,7 @@
 #include <duckdb/parser/expression/columnref_expression.hpp>
 #include <duckdb/parser/parsed_data/alter_table_info.hpp>
 
-#include "columnar/widening.h"
+#include "columnar/casts/widening.h"
 #include "query/definitions.h"
 #include "query/schema_changes.h"
 

@@ -4,10 +4,10 @@
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 
 #include "catalog/history.h"
+#include "columnar/casts/widening.h"
 #include "columnar/row_collector.h"
 #include "columnar/row_encoder.h"
 #include "columnar/type_json.h"
-#include "columnar/widening.h"
 #include "query/row_expressions.h"
 
 namespace lakelet {

@@ -5,12 +5,12 @@
 #include <duckdb/main/client_data.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
 
+#include "columnar/casts/variant_casts.h"
 #include "columnar/duckdb_errors.h"
-#include "columnar/file_system.h"
-#include "columnar/variant_casts.h"
+#include "columnar/parquet/file_system.h"
 #include "query/adapted_functions.h"
 #include "query/attachments.h"
-#include "query/lake_catalog.h"
+#include "query/catalog/lake_catalog.h"
 #include "query/table_changes.h"
 #include "query/view_semantics.h"
 #include "query/withheld_time.h"

@@ -3,9 +3,9 @@
 
 #include <sys/types.h>
 
-#include "base/job_queue.h"
+#include "base/concurrency/job_queue.h"
+#include "base/concurrency/threads.h"
 #include "base/memory_budget.h"
-#include "base/threads.h"
 #include "catalog/log.h"
 #include "lakelet/options.h"
 #include "store/counting_store.h"

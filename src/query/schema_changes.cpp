@@ -4,7 +4,7 @@
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 
 #include "base/overloaded.h"
-#include "columnar/widening.h"
+#include "columnar/casts/widening.h"
 #include "query/definitions.h"
 #include "query/row_expressions.h"
 #include "table/added_columns.h"

@@ -38,7 +38,7 @@ class Session {
   void note_refreshed(const std::string& view) { attempt_->transaction.note_refreshed(view); }
 
   /// Commits, and goes on with a new transaction on the resulting snapshot. It knows nothing of views and sinks, so
-  /// whatever changes a row goes through api/commit.h. Without `contention`, this is the commit's only attempt.
+  /// whatever changes a row goes through commands/commit.h. Without `contention`, this is the commit's only attempt.
   void publish(const std::string& operation, const std::optional<std::string>& message = {},
                Contention* contention = nullptr);
   /// Goes on with a new transaction on the latest snapshot.

@@ -4,8 +4,8 @@
 
 #include "catalog/history.h"
 #include "columnar/row_source.h"
+#include "query/catalog/table_entry.h"
 #include "query/change_rows.h"
-#include "query/table_entry.h"
 #include "query/task_scope.h"
 
 namespace lakelet {

@@ -1,7 +1,7 @@
 // For what DuckDB calls back while a query runs, on any of its threads.
 #pragma once
 
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "query/session.h"
 
 namespace lakelet {

@@ -12,7 +12,7 @@
 #include <duckdb/planner/operator/logical_projection.hpp>
 
 #include "base/errors.h"
-#include "query/lake_table.h"
+#include "query/catalog/lake_table.h"
 
 namespace lakelet {
 namespace {

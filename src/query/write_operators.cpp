@@ -6,7 +6,7 @@
 #include <duckdb/planner/operator/logical_insert.hpp>
 #include <duckdb/planner/operator/logical_update.hpp>
 
-#include "base/cancellable_lock.h"
+#include "base/concurrency/cancellable_lock.h"
 #include "query/definitions.h"
 #include "query/task_scope.h"
 

@@ -4,7 +4,7 @@
 
 #include <duckdb/execution/physical_plan_generator.hpp>
 
-#include "query/lake_table.h"
+#include "query/catalog/lake_table.h"
 #include "table/change_writer.h"
 
 namespace lakelet {

@@ -4,7 +4,7 @@
 #include <typeinfo>
 
 #include "catalog/history.h"
-#include "pipeline/refresh.h"
+#include "commands/refresh.h"
 #include "steps/replay.h"
 #include "steps/retention.h"
 #include "steps/window.h"

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <duckdb/planner/filter/constant_filter.hpp>
 
+#include "table/commit_compaction.h"
 #include "table/table_scan.h"
-#include "table/tidying.h"
 
 namespace lakelet {
 namespace {

@@ -1,7 +1,7 @@
 #include "steps/table_shape.h"
 
+#include "columnar/casts/widening.h"
 #include "columnar/type_json.h"
-#include "columnar/widening.h"
 #include "editing/column_growth.h"
 #include "query/definitions.h"
 #include "table/layout.h"

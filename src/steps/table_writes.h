@@ -1,7 +1,7 @@
 // What each of a step's writes does to its table. Each adds its changes to the session's transaction.
 #pragma once
 
-#include "columnar/arrow_reader.h"
+#include "columnar/arrow/arrow_reader.h"
 #include "editing/keyed_change.h"
 #include "lakelet/step.h"
 #include "steps/table_shape.h"

@@ -1,8 +1,8 @@
 #include "steps/window.h"
 
 #include "catalog/history.h"
+#include "columnar/casts/widening.h"
 #include "columnar/row_collector.h"
-#include "columnar/widening.h"
 #include "editing/column_growth.h"
 #include "steps/retention.h"
 #include "table/edits.h"

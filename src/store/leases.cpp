@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "lakelet/error.h"
 
 namespace lakelet {

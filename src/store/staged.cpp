@@ -1,6 +1,6 @@
 #include "store/staged.h"
 
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "lakelet/error.h"
 
 namespace lakelet {

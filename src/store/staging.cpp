@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/cancellable_lock.h"
+#include "base/concurrency/cancellable_lock.h"
 #include "base/errors.h"
 #include "store/staged.h"
 

@@ -3,9 +3,9 @@
 #include <ranges>
 
 #include "index/merging.h"
+#include "table/commit_compaction.h"
 #include "table/fragment_writer.h"
 #include "table/table_scan.h"
-#include "table/tidying.h"
 
 namespace lakelet {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
-#include "base/cancellable_lock.h"
+#include "base/concurrency/cancellable_lock.h"
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
 

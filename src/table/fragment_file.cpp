@@ -4,7 +4,7 @@
 
 #include "base/errors.h"
 #include "columnar/packed_file.h"
-#include "columnar/parquet_file.h"
+#include "columnar/parquet/parquet_file.h"
 
 namespace lakelet {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "base/row_id_set.h"
 #include "columnar/packed_file.h"
-#include "columnar/parquet_writer.h"
+#include "columnar/parquet/parquet_writer.h"
 #include "table/fragment.h"
 
 namespace lakelet {

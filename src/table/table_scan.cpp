@@ -3,7 +3,7 @@
 #include <duckdb/planner/expression/bound_conjunction_expression.hpp>
 #include <duckdb/planner/filter/conjunction_filter.hpp>
 
-#include "base/cancellable_lock.h"
+#include "base/concurrency/cancellable_lock.h"
 #include "columnar/row_decoder.h"
 #include "table/fragment_file.h"
 

@@ -2,7 +2,7 @@
 // go of. So such state is found by looking at a stretch of the log alone, and is deleted without a fence.
 #pragma once
 
-#include "base/cancellation.h"
+#include "base/concurrency/cancellation.h"
 #include "catalog/log.h"
 
 namespace lakelet {

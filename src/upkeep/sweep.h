@@ -1,7 +1,7 @@
 // The deleting half of garbage collection. What a fence has once made garbage stays so, however long this takes.
 #pragma once
 
-#include "base/cancellation.h"
+#include "base/concurrency/cancellation.h"
 #include "upkeep/garbage.h"
 
 namespace lakelet {

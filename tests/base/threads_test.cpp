@@ -1,4 +1,4 @@
-#include "base/threads.h"
+#include "base/concurrency/threads.h"
 
 #include <gtest/gtest.h>
 

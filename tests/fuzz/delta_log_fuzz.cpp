@@ -1,6 +1,6 @@
 // A Delta table's log: its commits, parted by empty lines. Data files are there, but are never read.
-#include "connectors/delta/listing.h"
-#include "connectors/delta/log.h"
+#include "connectors/delta/log/listing.h"
+#include "connectors/delta/log/log.h"
 #include "connectors/delta/source.h"
 #include "connectors/delta/stamp.h"
 #include "fuzz/json_mutator.h"

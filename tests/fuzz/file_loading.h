@@ -4,9 +4,9 @@
 
 #include <fstream>
 
-#include "connectors/files/file_load.h"
 #include "fuzz/fuzzing.h"
 #include "scratch_lake.h"
+#include "sources/files/file_load.h"
 
 namespace lakelet::fuzzing {
 

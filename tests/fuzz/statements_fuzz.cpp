@@ -1,5 +1,5 @@
 // SQL, as it is split into statements and read for those about materialized views.
-#include "api/statements.h"
+#include "commands/statements.h"
 #include "fuzz/fuzzing.h"
 
 namespace lakelet::fuzzing {

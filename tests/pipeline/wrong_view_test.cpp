@@ -1,10 +1,10 @@
 // What happens to a view that is wrong, or from another engine. Only the internals can make one.
 #include <gmock/gmock.h>
 
-#include "pipeline/inspection.h"
-#include "pipeline/refresh.h"
+#include "commands/refresh.h"
 #include "scratch_lake.h"
 #include "table/row_difference.h"
+#include "views/inspection.h"
 
 namespace lakelet {
 namespace {

@@ -1,7 +1,7 @@
 #include "connectors/delta/conversion.h"
 
 #include "base/errors.h"
-#include "columnar/exact_cast.h"
+#include "columnar/casts/exact_cast.h"
 
 namespace lakelet::delta {
 namespace {

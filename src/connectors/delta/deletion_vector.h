@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/row_id_set.h"
-#include "connectors/delta/actions.h"
 #include "connectors/delta/folder.h"
+#include "connectors/delta/log/actions.h"
 
 namespace lakelet::delta {
 

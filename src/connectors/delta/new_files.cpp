@@ -1,6 +1,6 @@
 #include "connectors/delta/new_files.h"
 
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "connectors/delta/file_statistics.h"
 #include "connectors/delta/parquet.h"
 #include "lakelet/error.h"

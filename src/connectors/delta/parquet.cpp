@@ -3,8 +3,8 @@
 #include <duckdb/common/type_visitor.hpp>
 #include <parquet_writer.hpp>
 
-#include "columnar/file_system.h"
-#include "columnar/twin_numbers.h"
+#include "columnar/parquet/file_system.h"
+#include "columnar/parquet/pages/noncanonical_floats.h"
 
 namespace lakelet::delta {
 

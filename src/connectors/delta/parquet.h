@@ -1,7 +1,7 @@
 // Plain Parquet files in an object store, without the lake's checksums and encodings.
 #pragma once
 
-#include "columnar/parquet_input.h"
+#include "columnar/parquet/parquet_input.h"
 #include "connectors/delta/folder.h"
 
 namespace lakelet::delta {

@@ -6,7 +6,7 @@
 
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
-#include "connectors/delta/actions.h"
+#include "connectors/delta/log/actions.h"
 
 namespace lakelet::delta {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/row_id_set.h"
-#include "columnar/arrow_writer.h"
+#include "columnar/arrow/arrow_writer.h"
 #include "connectors/delta/conversion.h"
 
 namespace lakelet::delta {

@@ -3,7 +3,7 @@
 #include <regex>
 
 #include "base/errors.h"
-#include "columnar/widening.h"
+#include "columnar/casts/widening.h"
 
 namespace lakelet::delta {
 namespace {

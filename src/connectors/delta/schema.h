@@ -2,7 +2,7 @@
 #pragma once
 
 #include "columnar/field.h"
-#include "connectors/delta/state.h"
+#include "connectors/delta/log/state.h"
 
 namespace lakelet::delta {
 

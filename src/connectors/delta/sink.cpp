@@ -5,12 +5,12 @@
 #include <filesystem>
 
 #include "columnar/duckdb_errors.h"
-#include "connectors/delta/checkpoint_writer.h"
 #include "connectors/delta/commit.h"
+#include "connectors/delta/log/checkpoint_writer.h"
+#include "connectors/delta/log/writer_protocol.h"
 #include "connectors/delta/rewrite.h"
 #include "connectors/delta/source.h"
 #include "connectors/delta/stamp.h"
-#include "connectors/delta/writer_protocol.h"
 
 namespace lakelet::delta {
 namespace {

@@ -1,7 +1,7 @@
 // How a view's columns and rows become those of a Delta table, without loss.
 #pragma once
 
-#include "columnar/arrow_reader.h"
+#include "columnar/arrow/arrow_reader.h"
 #include "columnar/column_matcher.h"
 #include "lakelet/connector.h"
 #include "lakelet/options.h"

@@ -9,7 +9,7 @@
 #include "connectors/delta/changes.h"
 #include "connectors/delta/deletion_vector.h"
 #include "connectors/delta/facts.h"
-#include "connectors/delta/log.h"
+#include "connectors/delta/log/log.h"
 
 namespace lakelet::delta {
 namespace {

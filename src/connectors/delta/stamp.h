@@ -1,7 +1,7 @@
 // What a sink leaves in its table's properties with each commit. Checkpoints and other tools' commits carry those on.
 #pragma once
 
-#include "connectors/delta/log.h"
+#include "connectors/delta/log/log.h"
 #include "lakelet/sink.h"
 
 namespace lakelet::delta {

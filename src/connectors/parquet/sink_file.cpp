@@ -3,11 +3,11 @@
 #include <duckdb/common/type_visitor.hpp>
 #include <parquet_writer.hpp>
 
-#include "columnar/arrow_reader.h"
+#include "columnar/arrow/arrow_reader.h"
 #include "columnar/duckdb_errors.h"
-#include "columnar/file_system.h"
-#include "columnar/parquet_input.h"
-#include "columnar/parquet_types.h"
+#include "columnar/parquet/file_system.h"
+#include "columnar/parquet/parquet_input.h"
+#include "columnar/parquet/parquet_types.h"
 #include "columnar/type_json.h"
 #include "query/row_expressions.h"
 

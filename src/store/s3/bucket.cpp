@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "lakelet/error.h"
 #include "store/s3/address.h"
 

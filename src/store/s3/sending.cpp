@@ -3,7 +3,7 @@
 #include <future>
 #include <thread>
 
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "base/scope_exit.h"
 
 namespace lakelet {

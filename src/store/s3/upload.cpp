@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "base/call_scope.h"
+#include "base/concurrency/call_scope.h"
 #include "lakelet/error.h"
 
 namespace lakelet {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "connectors/delta/listing.h"
+#include "connectors/delta/log/listing.h"
 #include "connectors/delta/scratch_table.h"
 
 namespace lakelet::delta {

@@ -1,8 +1,8 @@
 // A Delta table in a scratch folder, behind a store that counts its requests and can fail any of them.
 #pragma once
 
-#include "columnar/arrow_reader.h"
-#include "columnar/arrow_writer.h"
+#include "columnar/arrow/arrow_reader.h"
+#include "columnar/arrow/arrow_writer.h"
 #include "connectors/delta/sink.h"
 #include "connectors/delta/source.h"
 #include "scratch_folder.h"

@@ -1,0 +1,101 @@
+#include "catalog/json/records_json.h"
+
+#include "catalog/json/table_json.h"
+
+namespace lakelet {
+namespace {
+
+Json encode_positions(const TablePositions& positions) {
+  Json json = Json::object();
+  for (const auto& [name, position] : positions) json[name] = Json::array({position.table_id, position.version});
+  return json;
+}
+
+TablePositions decode_positions(const Json& json) {
+  TablePositions positions;
+  for (const auto& [name, item] : json.items()) positions[name] = {item.at(0), item.at(1)};
+  return positions;
+}
+
+Json encode_step(const StepRecord& step, const CommitFacts& commit) {
+  const Stamp& stamp = step.commit.version == pending_version ? commit.stamp : step.commit;
+  Json json{{"f", encode_time(step.f)},
+            {"read_before", encode_positions(step.read_before)},
+            {"read", encode_positions(step.read)},
+            {"written", Json::object()},
+            {"code", step.code},
+            {"inputs", encode_positions(step.inputs)},
+            {"outputs", step.outputs},
+            {"commit", {stamp.branch, stamp.version}}};
+  if (step.previous_f) json["previous_f"] = encode_time(*step.previous_f);
+  for (const auto& [table_id, output] : step.written) {
+    const bool is_new = output.after == pending_version;
+    json["written"][table_id] = {{"before", output.before},
+                                 {"after", is_new ? commit.stamp.version : output.after},
+                                 {"row_ids", is_new ? commit.row_ids : output.row_ids},
+                                 {"effects", output.effects}};
+  }
+  return json;
+}
+
+std::shared_ptr<const StepRecord> decode_step(const Json& json) {
+  StepRecord step{.f = decode_time(json.at("f")),
+                  .read_before = decode_positions(json.at("read_before")),
+                  .read = decode_positions(json.at("read")),
+                  .code = json.at("code"),
+                  .inputs = decode_positions(json.at("inputs")),
+                  .outputs = json.at("outputs"),
+                  .commit = {json.at("commit").at(0), json.at("commit").at(1)}};
+  if (json.contains("previous_f")) step.previous_f = decode_time(json.at("previous_f"));
+  for (const auto& [table_id, item] : json.at("written").items()) {
+    step.written[table_id] = {item.at("before"), item.at("after"), item.at("row_ids"), item.at("effects")};
+  }
+  return std::make_shared<const StepRecord>(std::move(step));
+}
+
+Json encode_sink(const SinkRecord& sink) {
+  Json json{{"view", sink.view},
+            {"branch", sink.branch},
+            {"kind", sink.kind},
+            {"settings", sink.settings},
+            {"app_id", sink.app_id},
+            {"location", sink.location},
+            {"keeps_retired", sink.keeps_retired},
+            {"from_project", sink.from_project}};
+  if (sink.floats) json["floats"] = *sink.floats;
+  return json;
+}
+
+std::shared_ptr<const SinkRecord> decode_sink(const Json& json) {
+  const auto floats = json.contains("floats") ? std::optional(json.at("floats").get<double>()) : std::nullopt;
+  return std::make_shared<const SinkRecord>(SinkRecord{json.at("view"), json.at("branch"), json.at("kind"),
+                                                       json.at("settings"), json.at("app_id"), json.at("location"),
+                                                       floats, json.at("keeps_retired"), json.at("from_project")});
+}
+
+std::shared_ptr<const StreamRecord> decode_stream(const Json& json) {
+  return std::make_shared<const StreamRecord>(StreamRecord{json.at("last_batch")});
+}
+
+template <class Record>
+Records<Record> decode_all(const Json& json, const char* field, std::shared_ptr<const Record> (*decode)(const Json&)) {
+  Records<Record> records;
+  if (!json.contains(field)) return records;
+  for (const auto& [name, item] : json.at(field).items()) records[name] = item.is_null() ? nullptr : decode(item);
+  return records;
+}
+
+}  // namespace
+
+void encode_records(const PipelineRecords& records, const CommitFacts& commit, Json& json) {
+  for (const auto& [name, step] : records.steps) json["steps"][name] = step ? encode_step(*step, commit) : Json();
+  for (const auto& [name, sink] : records.sinks) json["sinks"][name] = sink ? encode_sink(*sink) : Json();
+  for (const auto& [name, stream] : records.streams) json["streams"][name]["last_batch"] = stream->last_batch;
+}
+
+PipelineRecords decode_records(const Json& json) {
+  return {decode_all(json, "steps", decode_step), decode_all(json, "sinks", decode_sink),
+          decode_all(json, "streams", decode_stream)};
+}
+
+}  // namespace lakelet

@@ -1,0 +1,49 @@
+// Reads a user's Arrow stream as DuckDB chunks.
+#pragma once
+
+#include <duckdb/common/arrow/arrow_wrapper.hpp>
+
+#include "columnar/arrow/arrow_column.h"
+#include "columnar/row_source.h"
+
+namespace lakelet {
+
+/// Where a stream's types come from. The Python package says so in the schema's metadata.
+enum class TypeOrigin : std::uint8_t {
+  stated,
+  /// A pandas frame's follow from the values at hand, as when a gap turns integers into floats.
+  frame,
+  /// So do those of dicts and tuples, whose columns are only the keys that these rows happen to have.
+  records,
+};
+
+class ArrowReader final : public RowSource {
+ public:
+  ArrowReader(duckdb::ClientContext& context, ArrowStream stream);
+
+  /// Numbered from 1. Two columns with one name are an InvalidInputError.
+  const Fields& fields() const override { return fields_; }
+  /// The same, but NOT NULL where the stream says so. Only a schema that a user wrote down means that as a rule.
+  Fields declared_fields() const;
+  TypeOrigin type_origin() const { return origin_; }
+
+  /// InvalidInputError names a value that a table cannot hold.
+  DataChunk* next() override;
+
+ private:
+  void add_column(duckdb::ClientContext& context, const ArrowSchema& column);
+  void check(int status);
+
+  ArrowStream stream_;
+  duckdb::ArrowSchemaWrapper schema_;
+  TypeOrigin origin_ = TypeOrigin::stated;
+  std::vector<ArrowColumnPtr> columns_;
+  Fields fields_;
+  /// The chunk's long strings point into it.
+  std::optional<duckdb::ArrowArrayWrapper> batch_;
+  std::int64_t batch_rows_done_ = 0;
+  DataChunk chunk_;
+  std::uint64_t rows_done_ = 0;
+};
+
+}  // namespace lakelet

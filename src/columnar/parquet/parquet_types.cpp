@@ -1,0 +1,140 @@
+#include "columnar/parquet/parquet_types.h"
+
+#include <duckdb/common/vector_operations/vector_operations.hpp>
+
+namespace lakelet {
+namespace {
+
+using duckdb::FlatVector;
+using duckdb::ListVector;
+using duckdb::StructVector;
+using Id = LogicalTypeId;
+
+LogicalType parquet_struct(const LogicalType& type) {
+  duckdb::child_list_t<LogicalType> members;
+  for (const auto& [name, member] : duckdb::StructType::GetChildTypes(type)) {
+    members.emplace_back(name.empty() ? fmt::format("_member_{}", members.size()) : name, parquet_type(member));
+  }
+  return LogicalType::STRUCT(std::move(members));
+}
+
+Vector cast(Vector& source, const LogicalType& target, idx_t rows) {
+  Vector result(target, rows);
+  duckdb::VectorOperations::DefaultCast(source, result, rows);
+  return result;
+}
+
+Vector split_intervals(Vector& source, const LogicalType& target, idx_t rows) {
+  Vector result(target, rows);
+  const auto& parts = StructVector::GetEntries(result);
+  const auto* values = FlatVector::GetData<duckdb::interval_t>(source);
+  for (idx_t row = 0; row < rows; ++row) {
+    FlatVector::GetData<std::int32_t>(*parts[0])[row] = values[row].months;
+    FlatVector::GetData<std::int32_t>(*parts[1])[row] = values[row].days;
+    FlatVector::GetData<std::int64_t>(*parts[2])[row] = values[row].micros;
+    if (FlatVector::IsNull(source, row)) FlatVector::SetNull(result, row, true);
+  }
+  return result;
+}
+
+Vector join_intervals(Vector& source, idx_t rows) {
+  Vector result(LogicalType::INTERVAL, rows);
+  const auto& parts = StructVector::GetEntries(source);
+  const auto* months = flat_values<std::int32_t>(*parts[0], rows);
+  const auto* days = flat_values<std::int32_t>(*parts[1], rows);
+  const auto* micros = flat_values<std::int64_t>(*parts[2], rows);
+  for (idx_t row = 0; row < rows; ++row) {
+    FlatVector::GetData<duckdb::interval_t>(result)[row] = {months[row], days[row], micros[row]};
+  }
+  FlatVector::SetValidity(result, FlatVector::Validity(source));
+  return result;
+}
+
+Vector convert_list(Vector& source, const LogicalType& target, idx_t rows) {
+  Vector result(target, rows);
+  std::copy_n(ListVector::GetData(source), rows, ListVector::GetData(result));
+  FlatVector::SetValidity(result, FlatVector::Validity(source));
+  const idx_t items = ListVector::GetListSize(source);
+  ListVector::Reserve(result, items);
+  ListVector::GetEntry(result).Reference(
+      convert_stored(ListVector::GetEntry(source), duckdb::ListType::GetChildType(target), items));
+  ListVector::SetListSize(result, items);
+  return result;
+}
+
+Vector convert_struct(Vector& source, const LogicalType& target, idx_t rows) {
+  Vector result(target, rows);
+  FlatVector::SetValidity(result, FlatVector::Validity(source));
+  const auto& members = StructVector::GetEntries(result);
+  for (idx_t i = 0; i < members.size(); ++i) {
+    members[i]->Reference(convert_stored(*StructVector::GetEntries(source)[i], members[i]->GetType(), rows));
+  }
+  return result;
+}
+
+bool is_cast(Id id) { return id == Id::ENUM || id == Id::TIMESTAMP_SEC || id == Id::TIMESTAMP_MS; }
+
+}  // namespace
+
+LogicalType parquet_type(const LogicalType& type) {
+  switch (type.id()) {
+    case Id::HUGEINT:
+    case Id::UHUGEINT:
+      return LogicalType::DECIMAL(38, 0);  // The same 16 bytes, even where they need a 39th digit.
+    case Id::TIME_TZ:
+      return LogicalType::UBIGINT;
+    case Id::TIME_NS:
+      return LogicalType::BIGINT;
+    case Id::TIMESTAMP_SEC:
+    case Id::TIMESTAMP_MS:
+      return LogicalType::TIMESTAMP;
+    case Id::INTERVAL:
+      return LogicalType::STRUCT(
+          {{"months", LogicalType::INTEGER}, {"days", LogicalType::INTEGER}, {"micros", LogicalType::BIGINT}});
+    case Id::VARCHAR:
+    case Id::ENUM:
+      return LogicalType::VARCHAR;
+    case Id::BIT:
+    case Id::BIGNUM:
+    case Id::GEOMETRY:
+      return LogicalType::BLOB;
+    case Id::LIST:
+      return LogicalType::LIST(parquet_type(duckdb::ListType::GetChildType(type)));
+    case Id::ARRAY:
+      return LogicalType::LIST(parquet_type(duckdb::ArrayType::GetChildType(type)));
+    case Id::MAP:
+      return LogicalType::MAP(parquet_type(duckdb::MapType::KeyType(type)),
+                              parquet_type(duckdb::MapType::ValueType(type)));
+    case Id::STRUCT:
+    case Id::UNION:
+    case Id::VARIANT:
+      return parquet_struct(type);
+    default:
+      return type;
+  }
+}
+
+Vector convert_stored(Vector& source, const LogicalType& target, idx_t rows) {
+  const LogicalType& type = source.GetType();
+  if (type == target) return Vector(source);
+  if (rows == 0) return Vector(target);
+  if (is_cast(type.id()) || is_cast(target.id())) return cast(source, target, rows);
+  if (type.id() == Id::ARRAY) {
+    Vector list = cast(source, LogicalType::LIST(duckdb::ArrayType::GetChildType(type)), rows);
+    return convert_stored(list, target, rows);
+  }
+  if (target.id() == Id::ARRAY) {
+    Vector list = convert_stored(source, LogicalType::LIST(duckdb::ArrayType::GetChildType(target)), rows);
+    return cast(list, target, rows);
+  }
+  source.Flatten(rows);
+  if (type.id() == Id::INTERVAL) return split_intervals(source, target, rows);
+  if (target.id() == Id::INTERVAL) return join_intervals(source, rows);
+  if (type.InternalType() == PhysicalType::LIST) return convert_list(source, target, rows);
+  if (type.InternalType() == PhysicalType::STRUCT) return convert_struct(source, target, rows);
+  Vector result(target, nullptr);
+  result.Reinterpret(source);
+  return result;
+}
+
+}  // namespace lakelet

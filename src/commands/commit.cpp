@@ -1,0 +1,85 @@
+#include "commands/commit.h"
+
+#include "catalog/contention.h"
+#include "commands/automatic_upkeep.h"
+#include "commands/refresh.h"
+#include "sinks/delivery.h"
+
+namespace lakelet {
+namespace {
+
+using Names = Contention::Names;
+
+/// The views whose sinks are written after a commit.
+struct DueViews {
+  /// Those of a refresh that the caller asked for, whether or not they changed.
+  Names refreshed;
+  /// Those that were built or caught up in passing, as when a view is replaced.
+  Names others{};
+};
+
+DueViews due_views(const Writes& writes) {
+  DueViews due{writes.refreshed};
+  for (const auto& [name, draft] : writes.drafts) {
+    const Relation* relation = writes.own.find(name);
+    if (relation != nullptr && relation->view && relation->view->refresh && !due.refreshed.contains(name))
+      due.others.insert(name);
+  }
+  return due;
+}
+
+/// The relations in which another writer's commit can conflict with this one.
+Names contested_names(const Writes& writes) {
+  Names names = writes.observed;
+  for (const auto& [name, draft] : writes.drafts) names.insert(name);
+  return names;
+}
+
+DueViews publish_with_replays(Session& session, const CommitRequest& request) {
+  Contention contention(session.database().store(), session.database().environment(), session.workspace().cancellation);
+  while (true) {
+    std::optional<DueViews> due;
+    try {
+      session.blaming_collection([&] {
+        if (request.work) request.work();
+        settle_views(session);
+        due = due_views(session.transaction().writes());
+        session.publish(request.operation, request.message, &contention);
+      });
+      return std::move(*due);
+    } catch (const LastingConflict&) {
+      throw;
+    } catch (const ConflictError&) {
+      if (request.replay == Replay::never || !contention.may_repeat(contested_names(session.transaction().writes())))
+        throw;
+    }
+    // Work that was cut short may have left a view half written.
+    request.replay == Replay::conflicts&& due ? session.roll_back_conflicts() : session.roll_back();
+  }
+}
+
+}  // namespace
+
+void commit(Session& session, const CommitRequest& request) {
+  const DueViews due = publish_with_replays(session, request);
+  Report unread;
+  Report& report = request.report != nullptr ? *request.report : unread;
+  report.version = session.base()->version;
+  const std::exception_ptr error = write_sinks(session.shared_database(), session.base(), due.refreshed, report);
+  // The caller did not ask for these, so one that fails only stays behind, and its view's next refresh says why.
+  write_sinks(session.shared_database(), session.base(), due.others, report);
+  if (request.does_upkeep || !due.refreshed.empty() || !due.others.empty()) {
+    for (std::string& notice : keep_up(session.shared_database())) report.notices.push_back(std::move(notice));
+  }
+  if (!error || !request.throws_for_sinks) return;
+  try {
+    std::rethrow_exception(error);
+  } catch (const ConflictError& conflict) {
+    // Callers answer a ConflictError by trying again, which is right only for work that does nothing but refresh.
+    if (request.replay == Replay::conflicts) throw;
+    throw LakeletError(fmt::format("version {} was committed, but then: {}", report.version, conflict.what()),
+                       "do not repeat the transaction; the next refresh writes the sink");
+  }
+}
+
+}  // namespace lakelet

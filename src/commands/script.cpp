@@ -1,0 +1,182 @@
+#include "commands/script.h"
+
+#include <duckdb/parser/parser.hpp>
+#include <duckdb/parser/statement/create_statement.hpp>
+#include <duckdb/parser/statement/explain_statement.hpp>
+#include <duckdb/parser/statement/set_statement.hpp>
+
+#include "api/rows.h"
+#include "commands/commit.h"
+#include "commands/refresh.h"
+#include "commands/statements.h"
+#include "sources/sources.h"
+
+namespace lakelet {
+namespace {
+
+using Type = duckdb::StatementType;
+
+/// Statements that commit together.
+struct Unit {
+  std::span<const Statement> statements;
+  bool commits = true;
+};
+
+bool is(const Statement& statement, TransactionStatement kind) {
+  const auto* found = std::get_if<TransactionStatement>(&statement.kind);
+  return found != nullptr && *found == kind;
+}
+
+std::vector<Unit> group_into_units(const std::vector<Statement>& statements) {
+  const auto is_boundary = [](const Statement& s) { return std::holds_alternative<TransactionStatement>(s.kind); };
+  std::vector<Unit> units;
+  for (auto first = statements.begin(); first != statements.end();) {
+    auto last = first;
+    if (is_boundary(*first)) {
+      last = std::find_if(first + 1, statements.end(), is_boundary);
+      if (!is(*first, TransactionStatement::begin) || last == statements.end() ||
+          is(*last, TransactionStatement::begin)) {
+        throw InvalidInputError("BEGIN and COMMIT or ROLLBACK do not pair up",
+                                "a transaction begins and ends within one call, and does not nest");
+      }
+    }
+    units.push_back({{first, last + 1}, !is(*last, TransactionStatement::roll_back)});
+    first = last + 1;
+  }
+  return units;
+}
+
+/// Refuses what would take effect in memory only, or outside the lake. A setting could also change what a view means.
+void check_supported(duckdb::SQLStatement& statement, const SqlText& sql) {
+  switch (statement.type) {
+    case Type::EXPLAIN_STATEMENT:
+      return check_supported(*statement.Cast<duckdb::ExplainStatement>().stmt, sql);
+    case Type::SET_STATEMENT: {
+      auto& set = statement.Cast<duckdb::SetStatement>();
+      if (set.scope == duckdb::SetScope::VARIABLE) return;
+      if (!duckdb::StringUtil::CIEquals(set.name, "TimeZone")) break;
+      set.scope = duckdb::SetScope::SESSION;
+      return;
+    }
+    case Type::CREATE_STATEMENT:
+      if (statement.Cast<duckdb::CreateStatement>().info->type == duckdb::CatalogType::SECRET_ENTRY) break;
+      return;
+    case Type::SELECT_STATEMENT:
+    case Type::INSERT_STATEMENT:
+    case Type::UPDATE_STATEMENT:
+    case Type::DELETE_STATEMENT:
+    case Type::MERGE_INTO_STATEMENT:
+    case Type::DROP_STATEMENT:
+    case Type::ALTER_STATEMENT:
+    case Type::COPY_STATEMENT:
+    case Type::CALL_STATEMENT:
+      return;
+    default:
+      break;
+  }
+  throw UnsupportedError(fmt::format("a lake does not support {:?}", sql.text.substr(0, 60)),
+                         "it would not be stored in the lake; threads and memory_limit are set when it is opened");
+}
+
+class Script {
+ public:
+  Script(Session& session, const std::vector<Statement>& statements, const Parameters& parameters)
+      : session_(session), parameters_(parameters) {
+    for (const Statement& statement : statements) {
+      if (std::holds_alternative<TransactionStatement>(statement.kind)) continue;
+      takes_parameters_ = std::holds_alternative<DuckDbStatement>(statement.kind) ? &statement : nullptr;
+    }
+    if (takes_parameters_ == nullptr && !parameters.empty()) {
+      throw InvalidInputError("the last statement takes no parameters", "write the values into it");
+    }
+  }
+
+  void run(const Unit& unit) {
+    const auto work = [&] {
+      for (const Statement& statement : unit.statements) run(statement);
+    };
+    if (unit.commits) {
+      const Statement& first = unit.statements.front();
+      const Replay replay = std::holds_alternative<RefreshStatement>(first.kind) ? Replay::conflicts : Replay::all;
+      commit(session_, {unit.statements.size() == 1 ? first.operation : "transaction", work, replay});
+    } else {
+      with_lakelet_errors(work);
+      session_.roll_back();
+    }
+  }
+
+  ScriptOutcome outcome() {
+    if (!rows_) rows_ = make_buffered_rows(session_.connection().context(), {{1, "Success", LogicalType::BOOLEAN}});
+    ScriptOutcome last{std::move(*rows_), is_query_, {}};
+    if (is_query_) last.tables_shown = std::move(names_);
+    return last;
+  }
+
+  void run(const Statement& statement) {
+    rows_.reset();
+    is_query_ = false;
+    session_.start_statement();
+    if (const auto* view = std::get_if<CreateViewStatement>(&statement.kind)) {
+      if (view->if_not_exists && session_.snapshot().find(view->name) != nullptr) return;
+      define_view(session_, specify_view(view->name, view->query, view->options), view->options.replace);
+    } else if (const auto* views = std::get_if<RefreshStatement>(&statement.kind)) {
+      refresh(session_, {.options = {.names = views->names}, .pull = pull_source});
+    } else if (std::holds_alternative<DuckDbStatement>(statement.kind)) {
+      for (auto& part : session_.user_connection().parse(statement.sql)) run_in_duckdb(std::move(part), statement);
+    }
+  }
+
+ private:
+  void run_in_duckdb(duckdb::unique_ptr<duckdb::SQLStatement> part, const Statement& statement) {
+    Connection& connection = session_.user_connection();
+    const Type type = part->type;
+    check_supported(*part, statement.sql);
+    std::set<std::string, NameOrder> earlier_names = std::exchange(connection.requested_names, {});
+    rows_ = connection.execute(std::move(part), statement.sql,
+                               &statement == takes_parameters_ ? parameters_ : Parameters());
+    names_ = connection.requested_names;
+    connection.requested_names.merge(earlier_names);
+    is_query_ = type == Type::SELECT_STATEMENT || type == Type::EXPLAIN_STATEMENT || type == Type::CALL_STATEMENT;
+    if (type == Type::SET_STATEMENT) {
+      session_.database().set_user_settings({connection.time_zone(), connection.context().config.user_variables});
+    }
+  }
+
+  Session& session_;
+  const Parameters& parameters_;
+  const Statement* takes_parameters_ = nullptr;
+  std::optional<BufferedRows> rows_;
+  bool is_query_ = false;
+  /// Those that the last statement read.
+  std::set<std::string, NameOrder> names_;
+};
+
+}  // namespace
+
+Result run_script(Session& session, const std::string& text, const Parameters& parameters) {
+  const std::vector<Statement> statements = split_statements(text);
+  const std::vector<Unit> units = group_into_units(statements);
+  Script script(session, statements, parameters);
+  for (const Statement& statement : statements) {
+    if (units.size() == 1 || !std::holds_alternative<DuckDbStatement>(statement.kind)) continue;
+    with_lakelet_errors([&] { duckdb::Parser().ParseQuery(statement.sql.text); }, statement.sql);
+  }
+  for (const Unit& unit : units) script.run(unit);
+  ScriptOutcome last = script.outcome();
+  return make_result(session.shared_database(), std::move(last.rows), last.is_query);
+}
+
+ScriptOutcome run_within_transaction(Session& session, const std::string& text, const Parameters& parameters) {
+  const std::vector<Statement> statements = split_statements(text);
+  Script script(session, statements, parameters);
+  for (const Statement& statement : statements) {
+    if (std::holds_alternative<TransactionStatement>(statement.kind)) {
+      throw InvalidInputError(fmt::format("{} is within a transaction", statement.sql.text),
+                              "call its commit() or rollback()");
+    }
+    script.run(statement);
+  }
+  return script.outcome();
+}
+
+}  // namespace lakelet

@@ -1,0 +1,36 @@
+// Replays a Delta log, and keeps a replayed state up to date.
+#pragma once
+
+#include "connectors/delta/folder.h"
+#include "connectors/delta/log/listing.h"
+#include "connectors/delta/log/state.h"
+
+namespace lakelet::delta {
+
+class DeltaLog {
+ public:
+  explicit DeltaLog(FolderPtr folder) : folder_(std::move(folder)) {}
+
+  /// The newest version, with at least that detail; null if there is no table. It is good until the next call, which
+  /// reads only the commits since.
+  DeltaState* latest(StateDetail detail);
+  /// None if the log no longer reaches back to it.
+  std::optional<DeltaState> state_at(OutsideVersion version, StateDetail detail) const;
+
+  /// None if it is not there.
+  std::optional<DeltaCommit> read_commit(OutsideVersion version) const;
+  /// False if the table was replaced, or its log trimmed, since `state` was read.
+  bool still_holds(const DeltaState& state) const;
+
+ private:
+  std::optional<LogMark> mark_of(const std::string& key) const;
+  std::optional<DeltaState> replay(const LogListing& listing, OutsideVersion version, StateDetail detail) const;
+  bool catch_up();
+  void load(StateDetail detail);
+
+  FolderPtr folder_;
+  std::optional<DeltaState> latest_;
+  std::size_t polls_until_listing_ = 0;
+};
+
+}  // namespace lakelet::delta

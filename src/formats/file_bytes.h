@@ -1,0 +1,23 @@
+// A file's bytes from start to end, unpacked if they are gzip or zstd.
+#pragma once
+
+#include "formats/source_file.h"
+
+namespace lakelet {
+
+class FileBytes {
+ public:
+  virtual ~FileBytes() = default;
+
+  /// Gives how many bytes it stored, which is 0 only at the end. An archive that is cut short or damaged is an
+  /// InvalidInputError, where DuckDB's own reader would just end early.
+  virtual std::size_t read(char* out, std::size_t most_bytes) = 0;
+};
+
+/// `file` must outlive the result.
+std::unique_ptr<FileBytes> open_bytes(const SourceFile& file);
+
+/// What its first bytes show it to be, such as "Parquet"; null if it may be text, plain or packed.
+const char* binary_kind(const SourceFile& file);
+
+}  // namespace lakelet

@@ -1,0 +1,81 @@
+// What a survey of files found in a column, or in a field nested in one. A row is a shape whose members are columns.
+#pragma once
+
+#include "formats/source_file.h"
+#include "formats/values/spelling.h"
+
+namespace lakelet {
+
+/// In quotes and cut to a length that suits a message.
+std::string describe_cell(ByteView text);
+
+struct Sightings {
+  std::uint64_t count = 0;
+  /// The first one, as messages give it.
+  std::string value{};
+  std::string place{};
+
+  void add(ByteView text, const SourceFile& file, std::uint64_t line) {
+    if (count++ == 0) describe(text, file, line);
+  }
+  void merge(const Sightings& later);
+
+ private:
+  void describe(ByteView text, const SourceFile& file, std::uint64_t line);
+};
+
+/// A type that needs no guessing, as a Parquet file's.
+struct StatedType {
+  LogicalType type;
+  std::string place;
+};
+
+/// Whether the objects that have a JSON key also spell it in another letter case, and whether one object has both.
+enum class Namesake : std::uint8_t { none, apart, together };
+
+struct Shape {
+  std::string name{};
+  /// By Look. NULL is not counted.
+  std::array<Sightings, look_count> sightings{};
+  /// Those with digits that a DOUBLE, or a time in microseconds, would lose.
+  Sightings too_fine{};
+  Demands demands{};
+  /// No type twice.
+  std::vector<StatedType> stated{};
+  /// Of its objects, in the order of their first appearance.
+  std::vector<Shape> members{};
+  /// Of its lists: one shape for all their items, or none.
+  std::vector<Shape> items{};
+  /// Its objects are too deep, or have too many different keys, to be a STRUCT.
+  bool is_irregular = false;
+  /// Only while a JSON file is surveyed.
+  Namesake namesake = Namesake::none;
+
+  const Sightings& operator[](Look look) const { return sightings.at(static_cast<std::size_t>(look)); }
+  void see(const Appearance& value, ByteView text, const SourceFile& file, std::uint64_t line) {
+    sightings[static_cast<std::size_t>(value.look)].add(text, file, line);
+    if (value.is_too_fine) too_fine.add(text, file, line);
+    demands.add(value.demands);
+  }
+
+  /// Letter case does not count. `member` adds one that is not there, which invalidates references to the others.
+  const Shape* find(ByteView member_name) const;
+  Shape& member(ByteView member_name);
+
+  void merge(const Shape& other);
+  /// Gives it the members and items of the type, at any depth, with no value seen.
+  void add_fields(const LogicalType& type);
+};
+
+/// Is given a part of a column, its type, and its path, such as ".tags[]". That of the column itself is empty.
+using PartVisitor = std::function<void(const Shape&, const LogicalType&, const std::string&)>;
+
+/// Visits `shape`, and at any depth the fields and items that it and `type` both have.
+void for_each_part(const Shape& shape, const LogicalType& type, const std::string& path, const PartVisitor& visit);
+
+/// Whether two names are those of one column.
+inline bool same_name(ByteView a, ByteView b) {
+  return a.size() == b.size() && (a == b || duckdb::StringUtil::CIEquals(a.data(), a.size(), b.data(), b.size()));
+}
+
+}  // namespace lakelet

@@ -1,0 +1,55 @@
+#include "formats/type_fit.h"
+
+#include <duckdb/common/types/decimal.hpp>
+
+namespace lakelet {
+
+using Id = LogicalTypeId;
+using enum Look;
+
+std::uint64_t count_of(const Shape& shape, const Looks& looks) {
+  std::uint64_t count = 0;
+  for (const Look look : looks) count += shape[look].count;
+  return count;
+}
+
+Looks other_looks(const Shape& shape, const Looks& expected) {
+  Looks others;
+  for (std::size_t i = 0; i < look_count; ++i) {
+    const auto look = static_cast<Look>(i);
+    if (shape[look].count != 0 && look != missing && std::ranges::count(expected, look) == 0) others.push_back(look);
+  }
+  return others;
+}
+
+Looks looks_held_by(const LogicalType& type) {
+  if (type.id() == Id::BIGINT || type.id() == Id::HUGEINT) return {integer, long_integer, whole};
+  if (type.id() == Id::DOUBLE || type.id() == Id::DECIMAL) return {integer, long_integer, huge_integer, whole, decimal};
+  if (type.id() == Id::BOOLEAN) return {boolean};
+  if (type.id() == Id::DATE) return {date, date_or_version};
+  if (type.id() == Id::TIMESTAMP || type.id() == Id::TIMESTAMP_NS) return {date, date_or_version, timestamp};
+  if (type.id() == Id::TIMESTAMP_TZ) return {instant};
+  if (type.id() == Id::TIME || type.id() == Id::TIME_NS) return {time};
+  if (type.id() == Id::INTERVAL) return {time, duration};
+  if (type.id() == Id::STRUCT) return {object};
+  return type.id() == Id::LIST ? Looks{list} : Looks{};
+}
+
+bool has_room(const LogicalType& type, const Shape& shape) {
+  const Digits& digits = shape.demands.digits;
+  if (type.id() == Id::DECIMAL) {
+    const int scale = duckdb::DecimalType::GetScale(type);
+    return digits.places <= scale && digits.whole <= duckdb::DecimalType::GetWidth(type) - scale;
+  }
+  if (type.id() == Id::TIMESTAMP_NS || type.id() == Id::TIME_NS) return digits.places <= nanosecond_places;
+  return type.IsIntegral() || shape.too_fine.count == 0;
+}
+
+std::optional<LogicalType> decimal_for(const Digits& digits) {
+  constexpr int width = duckdb::Decimal::MAX_WIDTH_DECIMAL;
+  if (digits.whole + digits.places > width) return std::nullopt;
+  const int scale = digits.whole + digits.written_places <= width ? digits.written_places : digits.places;
+  return LogicalType::DECIMAL(width, static_cast<std::uint8_t>(scale));
+}
+
+}  // namespace lakelet

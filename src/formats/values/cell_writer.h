@@ -1,0 +1,32 @@
+// Stores a value of a text file in a column, if the column's type holds it exactly.
+#pragma once
+
+#include "formats/shape.h"
+
+namespace lakelet {
+
+class CellWriter {
+ public:
+  CellWriter(duckdb::ClientContext& context, const Spelling& spelling) : context_(context), spelling_(spelling) {}
+
+  /// `column` is flat. False if the text is no such value, or would have to be rounded.
+  bool write(ByteView text, ColumnSpelling spelling, Vector& column, idx_t row) const;
+  /// The same for a JSON object or array.
+  bool write_json(const std::string& json, Vector& column, idx_t row) const;
+
+ private:
+  bool write_plain(ByteView text, ColumnSpelling spelling, Vector& column, idx_t row) const;
+  bool write_by_cast(const duckdb::Value& given, Vector& column, idx_t row) const;
+
+  duckdb::ClientContext& context_;
+  const Spelling& spelling_;
+};
+
+/// Whether a value such as NA is NULL in a column of that type.
+bool takes_missing_as_null(const LogicalType& type);
+
+/// For a value that `write` refused. `path` is the column, or a field nested in it.
+[[noreturn]] void throw_misfit(const FileSettings& settings, const std::string& place, ByteView text,
+                               const std::string& path, const LogicalType& type, ColumnSpelling spelling = {});
+
+}  // namespace lakelet

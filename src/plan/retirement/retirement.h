@@ -1,0 +1,27 @@
+// Works out which of a plan's state no change can touch any more, once one input's changes are bounded in time.
+#pragma once
+
+#include "index/run.h"
+#include "plan/retirement/floors.h"
+
+namespace lakelet {
+
+/// The entries of an index whose key has a value below `floor` in that column.
+struct RetiredEntries {
+  std::size_t column = 0;
+  duckdb::Value floor;
+  MergeRule rule = MergeRule::sum;
+};
+
+struct Retirement {
+  /// By the index's number. Which indexes and columns these are does not depend on the time.
+  std::map<std::size_t, RetiredEntries> indexes{};
+  /// Columns of other inputs that a join ties to the bounded one. A change below such a floor could need retired state.
+  std::map<InputField, duckdb::Value> tied_floors{};
+};
+
+/// Given that no change of `bounded` is before `earliest`. None if that time is too extreme to compute with.
+std::optional<Retirement> plan_retirement(const Calendar& calendar, const Plan& plan, InputField bounded,
+                                          Nanoseconds earliest);
+
+}  // namespace lakelet

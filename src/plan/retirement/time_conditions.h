@@ -1,0 +1,20 @@
+// Finds in a condition the limits that it puts on one value by another.
+#pragma once
+
+#include "plan/retirement/time_values.h"
+
+namespace lakelet {
+
+/// Where the condition is true, `later` is at least `earlier` less the allowance, which only times have.
+struct Succession {
+  const duckdb::Expression* earlier;
+  const duckdb::Expression* later;
+  Nanoseconds allowance = 0;
+  /// Whether they are in fact equal.
+  bool is_equality = false;
+};
+
+/// From comparisons of two values, and of the difference of two times with a constant. They point into `condition`.
+std::vector<Succession> successions_in(const duckdb::Expression& condition, bool is_utc);
+
+}  // namespace lakelet

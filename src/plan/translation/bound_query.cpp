@@ -1,0 +1,280 @@
+#include "plan/translation/bound_query.h"
+
+#include <duckdb/catalog/catalog_entry/scalar_function_catalog_entry.hpp>
+#include <duckdb/common/types/time.hpp>
+#include <duckdb/parser/parser.hpp>
+#include <duckdb/planner/expression/list.hpp>
+#include <duckdb/planner/expression_binder/constant_binder.hpp>
+#include <duckdb/planner/operator/logical_get.hpp>
+#include <duckdb/planner/planner.hpp>
+
+#include "base/limits.h"
+#include "base/scope_exit.h"
+#include "plan/translation/early_values.h"
+#include "query/catalog/lake_table.h"
+#include "query/session.h"
+#include "query/withheld_time.h"
+
+namespace lakelet {
+namespace {
+
+bool is_one_of(const std::string& name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+Stability stability_of_function(const duckdb::ScalarFunction& function) {
+  const std::string& name = function.name;
+  // DuckDB marks `error` volatile only to keep it from being folded, and marks the next ones steadier than they are.
+  if (name == "error") return Stability::inputs_only;
+  if (is_one_of(name, {"current_localtime", "current_localtimestamp"}) ||
+      (name == "age" && function.arguments.size() == 1)) {
+    return Stability::time;
+  }
+  if (is_one_of(name, {"current_setting", "vector_type", "json_serialize_plan"})) {
+    return Stability::unrepeatable;
+  }
+  // It takes the zone's offset from the machine's clock.
+  if (name == "timezone" && function.return_type.id() == LogicalTypeId::TIME_TZ) return Stability::unrepeatable;
+  switch (function.stability) {
+    case duckdb::FunctionStability::VOLATILE:
+      return Stability::unrepeatable;
+    case duckdb::FunctionStability::CONSISTENT_WITHIN_QUERY:
+      return Stability::time;
+    default:
+      return Stability::inputs_only;
+  }
+}
+
+/// Text without an offset gets the one that the time zone has by the machine's clock.
+bool may_take_todays_offset(const duckdb::BoundCastExpression& cast) {
+  if (cast.return_type.id() != LogicalTypeId::TIME_TZ || cast.child->return_type.id() != LogicalTypeId::VARCHAR) {
+    return false;
+  }
+  if (cast.child->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CONSTANT) return true;
+  const std::string text = cast.child->Cast<duckdb::BoundConstantExpression>().value.ToString();
+  idx_t end = 0;
+  duckdb::dtime_tz_t time{};
+  bool has_offset = false;
+  return duckdb::Time::TryConvertTimeTZ(text.data(), text.size(), end, time, has_offset) && !has_offset;
+}
+
+class Dependencies final : public duckdb::LogicalOperatorVisitor {
+ public:
+  Dependencies(Connection& connection, BoundQuery& query) : connection_(connection), query_(query) {}
+
+  void note(Stability stability, const std::string& construct) {
+    if (stability <= query_.stability) return;
+    query_.stability = stability;
+    query_.unstable_construct = construct;
+  }
+
+  /// For whatever the binder looks up, which includes what a macro or query() names and what it makes a constant of.
+  void visit_entry(duckdb::CatalogEntry& entry) {
+    if (entry.type == duckdb::CatalogType::TABLE_ENTRY) return;
+    if (is_one_of(entry.name, {"getvariable", "duckdb_variables"})) {
+      throw UnsupportedError("a view cannot read a variable, since the lake does not store those",
+                             "write the value into the query, or keep it in a table of one row");
+    }
+    if (entry.type != duckdb::CatalogType::SCALAR_FUNCTION_ENTRY) return;
+    const auto& overloads = entry.Cast<duckdb::ScalarFunctionCatalogEntry>().functions.functions;
+    const auto is_unrepeatable = [](const duckdb::ScalarFunction& overload) {
+      return stability_of_function(overload) == Stability::unrepeatable;
+    };
+    if (std::ranges::all_of(overloads, is_unrepeatable)) note(Stability::unrepeatable, entry.name + "()");
+  }
+
+  /// For a value that the binder works out, and so leaves no trace of in the plan. False if it never changes.
+  bool visit_early(const duckdb::ParsedExpression& value) {
+    duckdb::ClientContext& context = connection_.context();
+    ExpressionPtr bound;
+    try {
+      auto copy = value.Copy();
+      const auto binder = duckdb::Binder::CreateBinder(context);
+      bound = duckdb::ConstantBinder(*binder, context, "").Bind(copy);
+    } catch (const duckdb::Exception&) {
+      return false;  // It needs the rest of the query, and so stays in the plan.
+    }
+    BoundQuery part;
+    Dependencies(connection_, part).VisitExpression(&bound);
+    note(part.stability, part.unstable_construct);
+    return part.stability != Stability::inputs_only;
+  }
+
+  void add_input(const Relation& relation) {
+    if (std::ranges::count(query_.inputs, relation.table->id, &ViewInput::table_id) != 0) return;
+    query_.inputs.push_back({relation.name, relation.table->id, {}, relation.table->row_count});
+  }
+
+  void VisitOperator(duckdb::LogicalOperator& node) override {
+    // Before any optimizer has run, only DESCRIBE leaves its rows in the plan.
+    if (node.type == duckdb::LogicalOperatorType::LOGICAL_CHUNK_GET) note(Stability::unrepeatable, "DESCRIBE");
+    if (node.type == duckdb::LogicalOperatorType::LOGICAL_GET) visit_scan(node.Cast<duckdb::LogicalGet>());
+    if (node.type == duckdb::LogicalOperatorType::LOGICAL_SAMPLE) note(Stability::unrepeatable, "USING SAMPLE");
+    LogicalOperatorVisitor::VisitOperator(node);
+  }
+
+ protected:
+  using LogicalOperatorVisitor::VisitReplace;
+  ExpressionPtr VisitReplace(duckdb::BoundFunctionExpression& call, ExpressionPtr* /*slot*/) override {
+    note(stability_of(call), (call.function.name == "get_current_timestamp" ? "now" : call.function.name) + "()");
+    if (duckdb::ListLambdaBindData* lambda = lambda_of(call)) VisitExpression(&lambda->lambda_expr);
+    return nullptr;
+  }
+  ExpressionPtr VisitReplace(duckdb::BoundCastExpression& cast, ExpressionPtr* /*slot*/) override {
+    if (may_take_todays_offset(cast) && !is_one_of(connection_.time_zone(), {"UTC", "Etc/UTC"})) {
+      note(Stability::unrepeatable, "a cast of text to TIMETZ outside UTC");
+    }
+    return nullptr;
+  }
+  ExpressionPtr VisitReplace(duckdb::BoundAggregateExpression& call, ExpressionPtr* /*slot*/) override {
+    note_aggregate(call.function);
+    return nullptr;
+  }
+  ExpressionPtr VisitReplace(duckdb::BoundWindowExpression& call, ExpressionPtr* /*slot*/) override {
+    if (call.aggregate) note_aggregate(*call.aggregate);
+    return nullptr;
+  }
+
+ private:
+  void note_aggregate(const duckdb::AggregateFunction& function) {
+    const bool exact =
+        is_one_of(function.name, {"sum",           "avg",           "mean",       "min",      "max",       "median",
+                                  "quantile_cont", "quantile_disc", "first",      "last",     "any_value", "arg_min",
+                                  "arg_max",       "var_pop",       "var_samp",   "variance", "stddev",    "stddev_pop",
+                                  "stddev_samp",   "covar_pop",     "covar_samp", "corr"});
+    if (function.return_type.IsFloating() && !exact) query_.rounding_aggregate = function.name;
+  }
+
+  void visit_scan(const duckdb::LogicalGet& scan) {
+    const LakeTable* table = LakeTable::of(scan);
+    if (table == nullptr) {
+      if (!is_one_of(scan.function.name,
+                     {"range", "generate_series", "unnest", "repeat", "repeat_row", "json_each", "json_tree"})) {
+        note(Stability::unrepeatable, scan.function.name + "()");
+      }
+      return;
+    }
+    for (const duckdb::ColumnIndex& column : scan.GetColumnIds()) {
+      if (!LakeTable::is_row_id(column.GetPrimaryIndex())) continue;
+      throw UnsupportedError("a view cannot read _row_id", "use a primary key to tell rows apart");
+    }
+    if (!table->pinned()) add_input(table->relation());
+  }
+
+  Connection& connection_;
+  BoundQuery& query_;
+};
+
+duckdb::unique_ptr<duckdb::SQLStatement> parse_select(duckdb::ClientContext& context, const std::string& text) {
+  duckdb::Parser parser(context.GetParserOptions());
+  parser.ParseQuery(text);
+  auto& statements = parser.statements;
+  if (statements.size() == 1 && statements[0]->type == duckdb::StatementType::MULTI_STATEMENT) {
+    throw UnsupportedError("a view's columns cannot depend on its data, as those of this PIVOT do",
+                           "list the values, as in PIVOT sales ON year IN (2024, 2025)");
+  }
+  if (statements.size() != 1 || statements[0]->type != duckdb::StatementType::SELECT_STATEMENT) {
+    const char* found = statements.size() == 1 ? "another kind of statement" : "several statements";
+    throw InvalidInputError(fmt::format("a view is one SELECT, but this is {}", statements.empty() ? "empty" : found),
+                            "write just the query");
+  }
+  if (!statements[0]->named_param_map.empty()) {
+    throw InvalidInputError("a view cannot have parameters", "write the values into the query");
+  }
+  return std::move(statements[0]);
+}
+
+void bind_statement(Connection& connection, const duckdb::SQLStatement& statement, Dependencies& dependencies,
+                    BoundQuery& query) {
+  duckdb::Planner planner(connection.context());
+  planner.binder->SetCatalogLookupCallback(
+      [&](duckdb::CatalogEntry& entry) { connection.keep_errors([&] { dependencies.visit_entry(entry); }); });
+  planner.CreatePlan(statement.Copy());
+  planner.binder->SetCatalogLookupCallback(nullptr);
+  query.binder = planner.binder;
+  query.plan = std::move(planner.plan);
+  // As in CREATE TABLE AS, a repeated name gets a number.
+  duckdb::QueryResult::DeduplicateColumns(planner.names);
+  for (idx_t i = 0; i < planner.names.size(); ++i) query.columns.push_back({0, planner.names[i], planner.types[i]});
+}
+
+/// False if it failed, and that may be for want of the time.
+bool bind_without_time(Connection& connection, const duckdb::SQLStatement& statement, Dependencies& dependencies,
+                       BoundQuery& query) {
+  const WithheldTime time(connection.context());
+  try {
+    bind_statement(connection, statement, dependencies, query);
+    return true;
+  } catch (const std::exception&) {
+    if (!time.was_asked_for()) throw;
+    return false;
+  }
+}
+
+void add_named_columns(const duckdb::LogicalOperator& node, std::vector<NamedColumns>& scans) {
+  if (node.type == duckdb::LogicalOperatorType::LOGICAL_GET) {
+    const auto& scan = node.Cast<duckdb::LogicalGet>();
+    NamedColumns& named = scans.emplace_back();
+    if (const LakeTable* table = LakeTable::of(scan)) {
+      if (!table->pinned()) named.followed_table = table->relation().table->id;
+      for (const duckdb::ColumnIndex& column : scan.GetColumnIds()) {
+        if (const Field* field = table->field(column.GetPrimaryIndex())) named.fields.push_back(*field);
+      }
+    }
+  }
+  for (const auto& child : node.children) add_named_columns(*child, scans);
+}
+
+}  // namespace
+
+Stability stability_of(const duckdb::BoundFunctionExpression& call) { return stability_of_function(call.function); }
+
+duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& call) {
+  // A dynamic_cast to a final class would compare vtables, and libduckdb has its own copy.
+  duckdb::FunctionData* data = call.bind_info.get();
+  const bool is_lambda = data != nullptr && typeid(*data) == typeid(duckdb::ListLambdaBindData);
+  auto* lambda = is_lambda ? &data->Cast<duckdb::ListLambdaBindData>() : nullptr;
+  return lambda != nullptr && lambda->lambda_expr ? lambda : nullptr;
+}
+
+BoundQuery bind_query(Connection& connection, const SqlText& sql) {
+  try {
+    return connection.keep_errors([&] {
+      check_sql_size(sql.text, "the query of a view");
+      auto statement = parse_select(connection.context(), sql.text);
+      BoundQuery query;
+      Dependencies dependencies(connection, query);
+      const EarlyValues early =
+          delay_early_values(*statement->Cast<duckdb::SelectStatement>().node,
+                             [&](const duckdb::ParsedExpression& value) { return dependencies.visit_early(value); });
+      query.fixed_construct = early.fixed_construct;
+      if (!early.describing_construct.empty()) dependencies.note(Stability::unrepeatable, early.describing_construct);
+
+      auto earlier_names = std::exchange(connection.requested_names, {});
+      const ScopeExit remembering([&] { connection.requested_names.merge(earlier_names); });
+      if (!bind_without_time(connection, *statement, dependencies, query)) {
+        const char* construct = "the time where DuckDB needs a constant";
+        dependencies.note(Stability::time, construct);
+        if (query.fixed_construct.empty()) query.fixed_construct = construct;
+        bind_statement(connection, *statement, dependencies, query);
+      }
+      dependencies.VisitOperator(*query.plan);
+      // A view that is only described is not scanned, and must still be refreshed first.
+      for (const std::string& name : connection.requested_names) {
+        const Relation* relation = connection.session().snapshot().find(name);
+        if (relation != nullptr && query.stability == Stability::unrepeatable) dependencies.add_input(*relation);
+      }
+      return query;
+    });
+  } catch (const std::exception& error) {
+    connection.fail(duckdb::ErrorData(error), sql);
+  }
+}
+
+std::vector<NamedColumns> named_columns(const BoundQuery& query) {
+  std::vector<NamedColumns> scans;
+  add_named_columns(*query.plan, scans);
+  return scans;
+}
+
+}  // namespace lakelet

@@ -1,0 +1,265 @@
+#include "plan/translation/pairing.h"
+
+#include <duckdb/common/type_visitor.hpp>
+
+#include "columnar/row_encoder.h"
+#include "plan/translation/windows.h"
+
+namespace lakelet {
+namespace {
+
+using JoinConditions = std::vector<JoinCondition>;
+
+/// Whether an index can answer it: the encoding of the values is in the order that it compares them.
+bool is_range(const JoinCondition& condition) {
+  return condition.is_inequality() &&
+         !duckdb::TypeVisitor::Contains(condition.left.type(), [](const LogicalType& part) {
+           return part.id() == LogicalTypeId::BIT || part.id() == LogicalTypeId::VARIANT;
+         });
+}
+
+struct Key {
+  explicit Key(const JoinConditions& conditions) {
+    for (const JoinCondition& condition : conditions) {
+      left.push_back(condition.left);
+      right.push_back(condition.right);
+      terms.push_back(condition.term());
+      matches.push_back(condition.comparison == ExpressionType::COMPARE_EQUAL ? KeyMatch::equal
+                                                                              : KeyMatch::not_distinct);
+    }
+  }
+
+  Terms left;
+  Terms right;
+  Terms terms;
+  std::vector<KeyMatch> matches;
+};
+
+Rows arrange_side(Builder& builder, Rows side, const Terms& leading, const Terms& needed) {
+  const Arrangement arrangement(leading, intersection(needed, side.columns));
+  return builder.arrange(std::move(side), arrangement);
+}
+
+/// Whether it has about one row for each value of a key of that size, as a scalar subquery does.
+bool is_summary(Builder& builder, const Node& node, std::size_t key_size) {
+  return std::visit(
+      Overloaded{[](const ClockNode&) { return true; },
+                 [&](const AggregateNode& aggregate) { return aggregate.groups <= key_size; },
+                 [&](const TopNode& top) { return top.groups <= key_size && top.limit == 1; },
+                 [&](const SharedNode& shared) { return is_summary(builder, builder.shared(shared.shared), key_size); },
+                 [&](const ProjectNode&) { return is_summary(builder, node.inputs[0], key_size); },
+                 [&](const FilterNode&) { return is_summary(builder, node.inputs[0], key_size); },
+                 [](const auto&) { return false; }},
+      node.operation);
+}
+
+Rows threshold(Builder& builder, Rows rows, Rows limits, const JoinConditions& equalities, const JoinCondition& range,
+               const Terms& needed) {
+  const Key key(equalities);
+  rows = arrange_side(builder, std::move(rows), key.left + Terms{range.left}, needed);
+  limits = arrange_side(builder, std::move(limits), key.right + Terms{range.right}, {});
+  const Terms columns = rows.columns;
+  return builder.make(ThresholdNode{key.matches, range.comparison}, std::move(rows), std::move(limits), columns,
+                      describe(key.terms + Terms{range.term()}, " AND "));
+}
+
+/// A side's point, and the bounds that it puts on its partners' points.
+struct Reach {
+  Term point;
+  Term least = null_of(point.type());
+  Term greatest = null_of(point.type());
+};
+
+Rows range_join(Builder& builder, Rows left, const Reach& from_left, Rows right, const Reach& from_right,
+                const Key& key, RangeKind kind, const Terms& predicates, const Terms& needed) {
+  const Terms used = needed + columns_in(predicates);
+  left = arrange_side(builder, std::move(left), key.left + Terms{from_left.point, from_left.least, from_left.greatest},
+                      used);
+  right = arrange_side(builder, std::move(right),
+                       key.right + Terms{from_right.point, from_right.least, from_right.greatest}, used);
+  const Terms columns = left.columns + right.columns;
+  return builder.filter(builder.make(RangeJoinNode{key.matches, kind}, std::move(left), std::move(right), columns,
+                                     describe(key.terms + predicates, " AND ")),
+                        predicates);
+}
+
+Rows join_on_ranges(Builder& builder, Rows left, Rows right, const JoinConditions& ranges, const Terms& predicates,
+                    const Terms& needed) {
+  // Each side is ordered by the value that most conditions bound.
+  const auto support = [&](const JoinCondition& candidate) {
+    return std::ranges::count(ranges, candidate.left, &JoinCondition::left) +
+           std::ranges::count(ranges, candidate.right, &JoinCondition::right);
+  };
+  const JoinCondition& chosen = *std::ranges::max_element(ranges, {}, support);
+  Reach from_left{chosen.left};
+  Reach from_right{chosen.right};
+  Terms left_values;
+  Terms right_values;
+  for (const auto& [a, comparison, b] : ranges) {
+    if (a == chosen.left) (wants_greater(comparison) ? from_right.least : from_right.greatest) = b;
+    if (b == chosen.right) (wants_greater(comparison) ? from_left.greatest : from_left.least) = a;
+    left_values.push_back(is_not_null(a));
+    right_values.push_back(is_not_null(b));
+  }
+  const auto is_bounded_by_all = [&](const Reach& reach) {
+    return std::ranges::count_if(Terms{reach.least, reach.greatest}, [&](const Term& bound) {
+             return bound != null_of(bound.type());
+           }) == std::ssize(ranges);
+  };
+  const RangeKind kind =
+      is_bounded_by_all(from_left) && is_bounded_by_all(from_right) ? RangeKind::tight : RangeKind::loose;
+  return range_join(builder, builder.filter(std::move(left), left_values), from_left,
+                    builder.filter(std::move(right), right_values), from_right, Key({}), kind, predicates, needed);
+}
+
+// Each right row is the partner for an interval, from its own time to its neighbour's.
+Rows join_as_of(Builder& builder, Rows left, Rows right, const Key& key, const JoinCondition& nearest,
+                const Term& until, const Terms& needed) {
+  right = builder.filter(std::move(right), {is_not_null(nearest.right),
+                                            compare(ExpressionType::COMPARE_DISTINCT_FROM, nearest.right, until)});
+  const Term before_next =
+      any_of({is_null(until), compare(duckdb::NegateComparisonExpression(nearest.comparison), nearest.left, until)});
+  const Reach from_right = wants_greater(nearest.comparison) ? Reach{until, nearest.right, until}
+                                                             : Reach{nearest.right, until, nearest.right};
+  return range_join(builder, builder.filter(std::move(left), {is_not_null(nearest.left)}), {nearest.left, nearest.left},
+                    std::move(right), from_right, key, RangeKind::disjoint, {nearest.term(), before_next}, needed);
+}
+
+/// The partners of each distinct value of the left's columns in the condition.
+struct PartnersByValue {
+  Rows rows;
+  /// Finds a left row's among them.
+  JoinConditions key;
+};
+
+/// Replaces `left` by a use of it. The rows have the right's columns among `needed`, and no others of the left's name.
+PartnersByValue pair_values(Builder& builder, Rows& left, Rows right, JoinRule rule, const Terms& needed) {
+  const Terms deciding = intersection(columns_in(rule.terms()), left.columns);
+  Terms values = deciding;
+  for (const Term& column : deciding) {
+    // The condition may tell apart what a key does not, such as a month and 30 days.
+    if (has_one_equality(column.type())) continue;
+    values.emplace_back(
+        duckdb::BoundCastExpression::AddCastToType(builder.context(), column.copy(), LogicalType::VARCHAR));
+  }
+  if (values.empty()) values.push_back(boolean(true));
+  const SharedRows shared = builder.share(std::move(left));
+  left = shared.use();
+  Rows distinct = builder.group(shared.use(), values);
+  std::ranges::copy(deciding, distinct.columns.begin());
+  const Terms kept = distinct.columns + intersection(needed, right.columns);
+  rule.as_of = false;
+  PartnersByValue partners{builder.keep(pair(builder, std::move(distinct), std::move(right), rule, kept), kept), {}};
+  for (const Term& value : values) {
+    Term& name = partners.rows.columns[partners.key.size()];
+    name = builder.fresh(name);
+    partners.key.push_back({value, ExpressionType::COMPARE_NOT_DISTINCT_FROM, name});
+  }
+  return partners;
+}
+
+// With a further condition, the partner depends on more than the left's time, so the right's rows have no intervals.
+Rows join_nearest(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
+  const JoinCondition& nearest = *std::ranges::find_if(rule.conditions, &JoinCondition::is_inequality);
+  auto [rows, key] = pair_values(builder, left, std::move(right), rule, columns_in(needed + Terms{nearest.right}));
+  const Terms columns = rows.columns;
+  const Term order = sort_key(builder.context(), nearest.right, !wants_greater(nearest.comparison));
+  rows = builder.top(std::move(rows), Key(key).right, order, columns, {.limit = 1});
+  return join_on_key(builder, std::move(left), std::move(rows), key, {}, needed);
+}
+
+}  // namespace
+
+Rows join_on_key(Builder& builder, Rows left, Rows right, const JoinConditions& conditions, JoinNode node,
+                 const Terms& needed, bool identical) {
+  const Key key(conditions);
+  node.key = key.matches;
+  if (identical) {
+    std::ranges::fill(node.key, KeyMatch::identical);
+    const Terms left_columns = columns_in(key.left + intersection(needed, left.columns));
+    const Terms right_columns = columns_in(key.right + intersection(needed, right.columns));
+    left = builder.keep(std::move(left), left_columns);
+    right = builder.keep(std::move(right), right_columns);
+  } else {
+    left = arrange_side(builder, std::move(left), key.left, needed);
+    right = arrange_side(builder, std::move(right), key.right, needed);
+  }
+  const Terms columns = left.columns + right.columns;
+  return builder.make(std::move(node), std::move(left), std::move(right), columns, describe(key.terms, " AND "));
+}
+
+Rows add_intervals(Builder& builder, Rows right, JoinRule& rule) {
+  JoinConditions equalities;
+  JoinConditions others;
+  for (const JoinCondition& condition : rule.conditions)
+    (condition.is_equality() ? equalities : others).push_back(condition);
+  if (!rule.predicates.empty() || others.size() != 1 || !is_range(others[0])) return right;
+  rule.until = builder.fresh(others[0].right);
+  const Terms columns = right.columns;
+  return add_neighbour(builder, std::move(right), Key(equalities).right, others[0].right,
+                       wants_greater(others[0].comparison), *rule.until, columns);
+}
+
+Rows pair_with_single(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
+  auto [rows, key] = pair_values(builder, left, std::move(right), rule, needed);
+  return join_on_key(builder, std::move(left), std::move(rows), key, {.key = {}, .keeps_left = true, .single = true},
+                     needed);
+}
+
+bool makes_threshold(Builder& builder, const Rows& right, const JoinRule& rule, const JoinCondition& then) {
+  return is_range(then) && rule.is_on_key_alone() && !rule.conditions.empty() &&
+         (rule.type == duckdb::JoinType::SINGLE || is_summary(builder, right.node, rule.conditions.size()));
+}
+
+// The join is done for the left's distinct keys, so a value that moves does not pass through each of its rows.
+Rows compare_with_partner(Builder& builder, Rows left, Rows right, const JoinRule& rule, const JoinCondition& then,
+                          const Terms& needed) {
+  const SharedRows rows = builder.share(std::move(left));
+  Rows keys = builder.group(rows.use(), Key(rule.conditions).left);
+  JoinConditions to_right = rule.conditions;
+  JoinConditions to_left;
+  for (JoinCondition& condition : to_right) {
+    to_left.push_back({condition.left, ExpressionType::COMPARE_NOT_DISTINCT_FROM, keys.columns[to_left.size()]});
+    condition.left = to_left.back().right;
+  }
+  const Terms used = keys.columns + columns_in({then.right});
+  Rows limits = join_on_key(builder, std::move(keys), std::move(right), to_right,
+                            {.key = {}, .keeps_left = true, .single = rule.type == duckdb::JoinType::SINGLE}, used);
+  return threshold(builder, rows.use(), std::move(limits), to_left, then, needed);
+}
+
+Rows pair(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
+  JoinConditions equalities;
+  JoinConditions ranges;
+  Terms predicates = rule.predicates;
+  for (const JoinCondition& condition : rule.conditions) {
+    if (condition.is_equality()) {
+      equalities.push_back(condition);
+      continue;
+    }
+    predicates.push_back(condition.term());
+    if (is_range(condition)) ranges.push_back(condition);
+  }
+  if (rule.until) {
+    return join_as_of(builder, std::move(left), std::move(right), Key(equalities), ranges[0], *rule.until, needed);
+  }
+  if (rule.as_of) return join_nearest(builder, std::move(left), std::move(right), rule, needed);
+  if (ranges.size() == 1 && predicates.size() == 1) {
+    const auto is_limit = [&](const Rows& side) {
+      return intersection(needed, side.columns).empty() && is_summary(builder, side.node, equalities.size());
+    };
+    if (is_limit(right)) return threshold(builder, std::move(left), std::move(right), equalities, ranges[0], needed);
+    if (is_limit(left)) {
+      std::ranges::transform(equalities, equalities.begin(), &JoinCondition::flipped);
+      return threshold(builder, std::move(right), std::move(left), equalities, ranges[0].flipped(), needed);
+    }
+  }
+  if (equalities.empty() && !ranges.empty()) {
+    return join_on_ranges(builder, std::move(left), std::move(right), ranges, predicates, needed);
+  }
+  return builder.filter(
+      join_on_key(builder, std::move(left), std::move(right), equalities, {}, needed + columns_in(predicates)),
+      predicates);
+}
+
+}  // namespace lakelet

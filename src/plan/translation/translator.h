@@ -1,0 +1,108 @@
+// Walks DuckDB's logical plan from the top, telling each operator which of its columns are needed.
+// Each translator*.cpp has a family of operators.
+#pragma once
+
+#include <duckdb/planner/operator/list.hpp>
+
+#include "catalog/snapshot.h"
+#include "plan/translation/joins.h"
+
+namespace lakelet {
+
+/// All of an operator's columns.
+Terms columns_of(duckdb::LogicalOperator& source);
+bool is_join(const duckdb::LogicalOperator& source);
+/// Whether its rows come in the order of an ORDER BY.
+bool has_order_by(const duckdb::LogicalOperator& source);
+/// Whether a window numbers the rows of a table function WITH ORDINALITY, in the order in which that gives them.
+bool is_ordinality(const duckdb::LogicalOperator& window);
+
+using Orders = duckdb::vector<duckdb::BoundOrderByNode>;
+
+class Translator {
+ public:
+  Translator(Builder& builder, std::vector<ViewInput>& inputs) : builder_(builder), inputs_(inputs) {}
+
+  /// Gives at least the columns `needed`, which are distinct. It leaves `source` as it was.
+  Rows translate(duckdb::LogicalOperator& source, const Terms& needed);
+
+  const std::string& unordered_construct() const { return unordered_construct_; }
+
+ private:
+  struct Cte {
+    duckdb::LogicalOperator* definition = nullptr;
+    std::size_t shared = 0;
+    /// The numbers of the columns that its uses need, in the order in which they first asked. The one after its last
+    /// column stands for its `order_key`.
+    std::vector<std::size_t> columns{};
+  };
+
+  struct RowOrder {
+    Orders orders{};
+    bool has_ties = true;
+  };
+
+  /// With just what `terms` use.
+  Rows input(duckdb::LogicalOperator& source, const Terms& terms) { return translate(source, columns_in(terms)); }
+  /// The columns of `source` that stand where `names` do in their own operator, under those names.
+  Rows by_position(duckdb::LogicalOperator& source, const Terms& names);
+
+  /// The order of the rows of `source`, as far as they have one. Its columns may be from further down, and `translate`
+  /// passes those on. Unless an ORDER BY gives it, `construct` is noted as unordered.
+  Orders inherited_order(duckdb::LogicalOperator& source, const std::string& construct);
+  RowOrder order_of(duckdb::LogicalOperator& source);
+  RowOrder order_of_window(duckdb::LogicalOperator& source);
+  RowOrder order_of_join(duckdb::LogicalOperator& source);
+  /// A BLOB that sorts by `part`, and then in the order of `source`.
+  Term order_key(duckdb::LogicalOperator& source, std::int64_t part);
+  /// All the operator's positions if any is needed, and else none.
+  Terms positions_in(const duckdb::LogicalOperator& source, const Terms& needed) const;
+  /// Whether it is a column or a position of `source`, or of anything below that.
+  bool comes_from(const Term& column, duckdb::LogicalOperator& source) const;
+
+  /// Notes that the plan reads these fields of an input.
+  ScanNode read_changes(const Relation& relation, const FieldIds& fields);
+  Rows scan(duckdb::LogicalGet& source, const Terms& needed);
+  Rows filter(duckdb::LogicalOperator& source, const Terms& needed);
+  Rows project(duckdb::LogicalProjection& source, const Terms& needed);
+  Rows values(duckdb::LogicalExpressionGet& source, const Terms& needed);
+  Rows join(duckdb::LogicalOperator& source, const Terms& needed,
+            const std::optional<JoinCondition>& then = std::nullopt);
+  Rows aggregate(duckdb::LogicalAggregate& source, const Terms& needed);
+  Rows window(duckdb::LogicalWindow& source, const Terms& needed, std::optional<std::uint64_t> first_rows);
+  Rows limit(duckdb::LogicalLimit& source, const Terms& needed);
+  Rows distinct(duckdb::LogicalDistinct& source, const Terms& needed);
+  Rows ordered_union(duckdb::LogicalSetOperation& source, Terms needed, const Term& position);
+  Rows set_operation(duckdb::LogicalSetOperation& source, const Terms& needed);
+  Rows define_cte(duckdb::LogicalMaterializedCTE& source, const Terms& needed);
+  Rows use_cte(duckdb::LogicalCTERef& source, const Terms& needed);
+  Rows recursive_cte(duckdb::LogicalRecursiveCTE& source);
+
+  Rows unnest(duckdb::LogicalUnnest& source, const Terms& needed);
+  /// For a table function with an input, if its positions or any further columns of that input are needed.
+  Rows numbered_function(duckdb::LogicalGet& source, const Terms& needed);
+  Rows numbered_constant(duckdb::LogicalOperator& source, const Term& position);
+  /// For an operator with at most one input, whose columns it takes by position.
+  Rows row_by_row(duckdb::LogicalOperator& source);
+  /// For a LIMIT or an OFFSET that is not a constant number of rows.
+  Rows recompute_limit(duckdb::LogicalLimit& source, const Term& order, const Terms& needed);
+  Rows positional_join(duckdb::LogicalOperator& source);
+  /// Whether it reads no table and no time.
+  static bool is_constant(duckdb::LogicalOperator& source);
+  Rows compute_once(duckdb::LogicalOperator& source);
+  /// The last resort: DuckDB recomputes the whole of `source` when any table under it changes, or the time it uses.
+  Rows recompute(duckdb::LogicalOperator& source);
+
+  Builder& builder_;
+  std::vector<ViewInput>& inputs_;
+  std::map<idx_t, Cte> ctes_;
+  /// The columns that are added to an operator to hold the order of its rows.
+  std::map<const duckdb::LogicalOperator*, Terms> positions_;
+  /// The distinct outer rows of each correlated subquery that is being translated, innermost last.
+  std::vector<SharedRows> outer_rows_;
+  /// The recursive CTE whose step is being translated.
+  std::optional<idx_t> recursion_;
+  std::string unordered_construct_;
+};
+
+}  // namespace lakelet

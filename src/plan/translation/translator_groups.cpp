@@ -1,0 +1,192 @@
+// The operators of a logical plan that work on groups of rows, and the orders that those depend on.
+#include "plan/translation/aggregates.h"
+#include "plan/translation/sets.h"
+#include "plan/translation/translator.h"
+#include "plan/translation/windows.h"
+
+namespace lakelet {
+namespace {
+
+using duckdb::LogicalOperator;
+using Kind = duckdb::LogicalOperatorType;
+
+/// The greatest value of `column` that the predicates let through, if they plainly say so.
+std::optional<std::uint64_t> upper_bound(const Term& column, const Terms& predicates) {
+  for (const Term& predicate : predicates) {
+    std::optional<JoinCondition> bound = as_condition(predicate);
+    if (bound && bound->right == column) bound = bound->flipped();
+    if (predicate->GetExpressionClass() == duckdb::ExpressionClass::BOUND_BETWEEN) {
+      const auto& range = predicate->Cast<duckdb::BoundBetweenExpression>();
+      bound = {*range.input, range.UpperComparisonType(), *range.upper};
+    }
+    const auto from_above = {ExpressionType::COMPARE_EQUAL, ExpressionType::COMPARE_LESSTHAN,
+                             ExpressionType::COMPARE_LESSTHANOREQUALTO};
+    if (!bound || bound->left != column || std::ranges::count(from_above, bound->comparison) == 0 ||
+        bound->right->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CONSTANT) {
+      continue;
+    }
+    const duckdb::Value& value = bound->right->Cast<duckdb::BoundConstantExpression>().value;
+    if (!value.IsNull()) return std::max<std::int64_t>(value.GetValue<std::int64_t>(), 0);
+  }
+  return std::nullopt;
+}
+
+/// Takes out a predicate that compares the two sides of a left join, if nothing else uses the right one.
+std::optional<JoinCondition> take_comparison_of_sides(LogicalOperator& source, Terms& predicates, const Terms& needed) {
+  if (source.type != Kind::LOGICAL_COMPARISON_JOIN && source.type != Kind::LOGICAL_DELIM_JOIN) return std::nullopt;
+  const duckdb::JoinType type = source.Cast<duckdb::LogicalJoin>().join_type;
+  if (type != duckdb::JoinType::LEFT && type != duckdb::JoinType::SINGLE) return std::nullopt;
+  const Terms right = columns_of(*source.children[1]);
+  const auto uses_right = [&](const Term& term) { return !intersection(columns_in({term}), right).empty(); };
+  if (std::ranges::count_if(needed + predicates, uses_right) != 1) return std::nullopt;
+  const auto found = std::ranges::find_if(predicates, uses_right);
+  std::optional<JoinCondition> condition = found != predicates.end() ? as_condition(*found) : std::nullopt;
+  if (condition && uses_right(condition->left)) condition = condition->flipped();
+  if (!condition || uses_right(condition->left) || !std::ranges::all_of(columns_in({condition->right}), uses_right)) {
+    return std::nullopt;
+  }
+  predicates.erase(found);
+  return condition;
+}
+
+/// DuckDB adds first() to collated keys, and to scalar subqueries on a column without a name. Any row will do there.
+bool is_duckdbs_own(const duckdb::BoundAggregateExpression& call) {
+  return call.GetAlias() == "__collated_group" ||
+         (call.function.name == "first" && Term(*call.children[0]).is_column() && !call.children[0]->HasAlias());
+}
+
+/// What GROUPING() gives: a bit for each of its arguments, set if the grouping set leaves that one out.
+Term grouping_value(const duckdb::unsafe_vector<idx_t>& arguments, const duckdb::GroupingSet& set) {
+  std::int64_t bits = 0;
+  for (const idx_t group : arguments) bits = 2 * bits + (set.contains(group) ? 0 : 1);
+  return bigint(bits);
+}
+
+}  // namespace
+
+Rows Translator::filter(LogicalOperator& source, const Terms& needed) {
+  Terms predicates = terms_of(source.expressions);
+  LogicalOperator& child = *source.children[0];
+  const bool passes_order = intersection(needed, columns_of(child)) != needed;
+  if (const auto then = passes_order ? std::nullopt : take_comparison_of_sides(child, predicates, needed)) {
+    return builder_.filter(join(child, columns_in(needed + predicates), then), predicates);
+  }
+  if (child.type != Kind::LOGICAL_WINDOW || child.expressions.size() != 1 || is_constant(child) ||
+      is_ordinality(child) || child.expressions[0]->GetExpressionType() != ExpressionType::WINDOW_ROW_NUMBER ||
+      !child.expressions[0]->Cast<duckdb::BoundWindowExpression>().arg_orders.empty()) {
+    return builder_.filter(input(child, needed + predicates), predicates);
+  }
+  const std::optional<std::uint64_t> first_rows = upper_bound(columns_of(child).back(), predicates);
+  return builder_.filter(window(child.Cast<duckdb::LogicalWindow>(), columns_in(needed + predicates), first_rows),
+                         predicates);
+}
+
+Rows Translator::aggregate(duckdb::LogicalAggregate& source, const Terms& needed) {
+  const Terms groups = terms_of(source.groups);
+  Terms calls;
+  for (const Term& column : needed) {
+    if (column.binding().table_index != source.aggregate_index) continue;
+    ExpressionPtr expression = source.expressions[column.binding().column_index]->Copy();
+    auto& call = expression->Cast<duckdb::BoundAggregateExpression>();
+    const Terms arguments = columns_in(terms_of(call.children));
+    const bool is_constant = source.grouping_sets.size() <= 1 && intersection(arguments, groups) == arguments;
+    if (depends_on_row_order(call) && !is_duckdbs_own(call) && !is_constant) {
+      const std::string construct = call.function.name + "() without ORDER BY";
+      if (call.IsDistinct()) {
+        // DuckDB would take the distinct pairs of the value and what it is ordered by.
+        unordered_construct_ = construct;
+      } else if (Orders orders = inherited_order(*source.children[0], construct); !orders.empty()) {
+        call.order_bys = duckdb::make_uniq<duckdb::BoundOrderModifier>();
+        call.order_bys->orders = std::move(orders);
+      }
+    }
+    calls.emplace_back(std::move(expression));
+  }
+  duckdb::vector<duckdb::GroupingSet> sets = source.grouping_sets;
+  for (idx_t group = 0; source.grouping_sets.empty() && group <= groups.size(); ++group) {
+    if (group == 0) sets.emplace_back();
+    if (group != 0) sets[0].insert(group - 1);
+  }
+  Rows rows = input(*source.children[0], groups + calls);
+  const std::optional<SharedRows> shared =
+      sets.size() > 1 ? std::optional(builder_.share(std::move(rows))) : std::nullopt;
+
+  std::vector<Rows> parts;
+  for (const duckdb::GroupingSet& set : sets) {
+    Terms key;
+    for (const idx_t group : set) key.push_back(groups[group]);
+    Rows part = lakelet::aggregate(builder_, shared ? shared->use() : std::exchange(rows, {}), key, calls);
+    Terms results;
+    std::size_t next_call = key.size();
+    for (const Term& column : needed) {
+      const auto [table, index] = column.binding();
+      if (table == source.aggregate_index) {
+        results.push_back(part.columns[next_call++]);
+      } else if (table != source.group_index) {
+        results.push_back(grouping_value(source.grouping_functions[index], set));
+      } else {
+        results.push_back(set.contains(index) ? part.columns[std::distance(set.begin(), set.find(index))]
+                                              : null_of(column.type()));
+      }
+    }
+    parts.push_back(builder_.project(std::move(part), results, needed));
+  }
+  return builder_.union_all(std::move(parts));
+}
+
+Rows Translator::window(duckdb::LogicalWindow& source, const Terms& needed, std::optional<std::uint64_t> first_rows) {
+  if (is_ordinality(source)) return recompute(source);
+  Terms calls;
+  Terms names;
+  Terms passed;
+  for (const Term& column : needed) {
+    if (column.binding().table_index != source.window_index) {
+      passed.push_back(column);
+      continue;
+    }
+    ExpressionPtr expression = source.expressions[column.binding().column_index]->Copy();
+    auto& call = expression->Cast<duckdb::BoundWindowExpression>();
+    // DuckDB numbers the outer rows of some correlated subqueries, just to tell them apart.
+    if (depends_on_row_order(call) && call.GetAlias() != "delim_index") {
+      const auto numbering = {ExpressionType::WINDOW_ROW_NUMBER, ExpressionType::WINDOW_LAG,
+                              ExpressionType::WINDOW_LEAD};
+      const std::string construct = "a window function without ORDER BY";
+      if (std::ranges::count(numbering, call.GetExpressionType()) == 0) unordered_construct_ = construct;
+      follow_order(call, inherited_order(*source.children[0], construct));
+    }
+    calls.emplace_back(std::move(expression));
+    names.push_back(column);
+  }
+  Rows rows = input(*source.children[0], passed + calls);
+  if (first_rows) return add_row_number(builder_, std::move(rows), calls[0], names[0], passed, *first_rows);
+  return add_windows(builder_, std::move(rows), calls, names, passed);
+}
+
+Rows Translator::limit(duckdb::LogicalLimit& source, const Terms& needed) {
+  const auto rows_of = [](const duckdb::BoundLimitNode& node, std::uint64_t if_unset) -> std::optional<std::uint64_t> {
+    if (node.Type() == duckdb::LimitNodeType::UNSET) return if_unset;
+    return node.Type() == duckdb::LimitNodeType::CONSTANT_VALUE ? std::optional(node.GetConstantValue()) : std::nullopt;
+  };
+  const std::optional<std::uint64_t> offset = rows_of(source.offset_val, 0);
+  const std::optional<std::uint64_t> count = rows_of(source.limit_val, INT64_MAX);
+  // Under EXISTS, which needs no column, any rows will do.
+  const Term order = needed.empty()
+                         ? boolean(true)
+                         : sort_key(builder_.context(), inherited_order(*source.children[0], "LIMIT without ORDER BY"));
+  if (!offset || !count) return recompute_limit(source, order, needed);
+  return builder_.top(input(*source.children[0], needed + Terms{order}), {}, order, needed,
+                      {.offset = *offset, .limit = *count});
+}
+
+Rows Translator::distinct(duckdb::LogicalDistinct& source, const Terms& needed) {
+  const Terms key = terms_of(source.distinct_targets);
+  Term order = boolean(true);
+  if (source.order_by) {
+    order = sort_key(builder_.context(), source.order_by->orders);
+  } else if (source.distinct_type == duckdb::DistinctType::DISTINCT_ON && intersection(needed, key) != needed) {
+    order = sort_key(builder_.context(), inherited_order(*source.children[0], "DISTINCT ON without ORDER BY"));
+  }
+  return distinct_on(builder_, input(*source.children[0], needed + key + Terms{order}), key, order, needed);
+}
+
+}  // namespace lakelet

@@ -1,0 +1,155 @@
+#include "plan/translation/windows.h"
+
+#include <duckdb/planner/operator/logical_filter.hpp>
+#include <duckdb/planner/operator/logical_projection.hpp>
+#include <duckdb/planner/operator/logical_window.hpp>
+
+#include "plan/translation/aggregates.h"
+#include "plan/translation/frames.h"
+#include "plan/translation/subplans.h"
+
+namespace lakelet {
+namespace {
+
+using Call = duckdb::BoundWindowExpression;
+using duckdb::WindowBoundary;
+
+/// Calls that one operator computes together.
+struct Family {
+  Terms partition;
+  /// Set if the calls need only each row's neighbours.
+  std::optional<Neighbourhood> near;
+  Terms calls{};
+  Terms names{};
+
+  bool is_like(const Family& other) const {
+    if (partition != other.partition || near.has_value() != other.near.has_value()) return false;
+    return !near || (near->order == other.near->order && near->by_peers == other.near->by_peers);
+  }
+};
+
+Rows recompute_partitions(Builder& builder, Rows input, const Family& family, const Terms& needed) {
+  Arrangement arrangement(family.partition, needed);
+  if (arrangement.terms().empty()) arrangement.add(boolean(true));
+  auto window = duckdb::make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
+  for (const Term& call : family.calls) window->expressions.push_back(with_arguments_in(call, arrangement));
+  RegroupNode node{family.partition.size(), finish_subplan(builder, std::move(window), types_of(arrangement.terms())),
+                   arrangement.terms().size()};
+  input = builder.arrange(std::move(input), arrangement);
+  const Terms columns = input.columns + family.names;
+  return builder.make(std::move(node), std::move(input), columns, describe(family.calls));
+}
+
+Rows recompute_neighbours(Builder& builder, Rows input, const Family& family, const Terms& needed) {
+  const Neighbourhood& near = *family.near;
+  Arrangement arrangement(family.partition + Terms{near.order}, needed);
+  auto window = duckdb::make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
+  for (const Term& call : family.calls) {
+    ExpressionPtr local = call.copy();
+    local->Cast<Call>().partitions.clear();
+    // A frame of peers needs their values. One of rows goes by their positions, which settle ties.
+    if (!near.by_peers) local->Cast<Call>().orders.clear();
+    window->expressions.push_back(with_arguments_in(std::move(local), arrangement));
+  }
+  Types types = types_of(arrangement.terms());
+  const std::size_t width = types.size();
+  duckdb::vector<ExpressionPtr> results;
+  for (const LogicalType& type : types) results.push_back(column_at(results.size(), type));
+  types.insert(types.end(), {LogicalType::BIGINT, LogicalType::BIGINT, LogicalType::BOOLEAN});
+  for (const ExpressionPtr& expression : window->expressions) {
+    auto& call = expression->Cast<Call>();
+    call.partitions.push_back(column_at(width, LogicalType::BIGINT));
+    if (!near.by_peers) {
+      call.orders.emplace_back(duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_LAST,
+                               column_at(width + 1, LogicalType::BIGINT));
+    }
+    results.push_back(column_at(results.size() + 3, call.return_type));
+  }
+  OperatorPtr root =
+      stack(duckdb::make_uniq<duckdb::LogicalFilter>(column_at(width + 2, LogicalType::BOOLEAN)), std::move(window));
+  root = stack(duckdb::make_uniq<duckdb::LogicalProjection>(builder.fresh_table_index(), std::move(results)),
+               std::move(root));
+
+  NeighboursNode node{family.partition.size(), near.by_peers, near.back, near.ahead,
+                      finish_subplan(builder, std::move(root), types)};
+  input = builder.arrange(std::move(input), arrangement);
+  const Terms columns = input.columns + family.names;
+  return builder.make(std::move(node), std::move(input), columns, describe(family.calls));
+}
+
+}  // namespace
+
+bool depends_on_row_order(const Call& call) {
+  if (!call.orders.empty() || !call.arg_orders.empty()) return false;
+  const auto counts_rows = [](WindowBoundary edge) {
+    return edge >= WindowBoundary::CURRENT_ROW_ROWS && edge <= WindowBoundary::EXPR_FOLLOWING_ROWS;
+  };
+  return !call.aggregate || counts_rows(call.start) || counts_rows(call.end) || follows_row_order(call.aggregate->name);
+}
+
+void follow_order(Call& call, duckdb::vector<duckdb::BoundOrderByNode> orders) {
+  using enum WindowBoundary;
+  const auto is_one_of = [](auto value, std::initializer_list<decltype(value)> values) {
+    return std::ranges::find(values, value) != values.end();
+  };
+  const bool counts_peers =
+      is_one_of(call.GetExpressionType(), {ExpressionType::WINDOW_RANK, ExpressionType::WINDOW_RANK_DENSE,
+                                           ExpressionType::WINDOW_PERCENT_RANK, ExpressionType::WINDOW_CUME_DIST}) ||
+      call.exclude_clause > duckdb::WindowExcludeMode::CURRENT_ROW ||
+      is_one_of(call.start, {EXPR_PRECEDING_GROUPS, EXPR_FOLLOWING_GROUPS}) ||
+      is_one_of(call.end, {EXPR_PRECEDING_GROUPS, EXPR_FOLLOWING_GROUPS});
+  if (orders.empty() || counts_peers) return;
+  call.orders = std::move(orders);
+  // Without ORDER BY, a row's peers are its whole partition.
+  if (is_one_of(call.start, {CURRENT_ROW_RANGE, CURRENT_ROW_GROUPS})) call.start = UNBOUNDED_PRECEDING;
+  if (is_one_of(call.end, {CURRENT_ROW_RANGE, CURRENT_ROW_GROUPS})) call.end = UNBOUNDED_FOLLOWING;
+}
+
+Rows add_windows(Builder& builder, Rows input, const Terms& calls, const Terms& names, const Terms& needed) {
+  std::vector<Family> families;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    const auto& call = calls[i]->Cast<Call>();
+    const std::optional<Neighbourhood> near = neighbourhood_of(builder.context(), call);
+    const Family own{near ? near->partition : terms_of(call.partitions), near};
+    auto family = std::ranges::find_if(families, [&](const Family& other) { return own.is_like(other); });
+    if (family == families.end()) family = families.insert(family, own);
+    if (near) {
+      family->near->back = std::max(family->near->back, near->back);
+      family->near->ahead = std::max(family->near->ahead, near->ahead);
+    }
+    family->calls.push_back(calls[i]);
+    family->names.push_back(names[i]);
+  }
+  for (auto family = families.begin(); family != families.end(); ++family) {
+    Terms later = needed + names;
+    for (auto next = family + 1; next != families.end(); ++next) later = later + next->calls;
+    later = intersection(columns_in(later), input.columns);
+    input = family->near ? recompute_neighbours(builder, std::move(input), *family, later)
+                         : recompute_partitions(builder, std::move(input), *family, later);
+  }
+  return input;
+}
+
+Rows add_row_number(Builder& builder, Rows input, const Term& call, const Term& name, const Terms& needed,
+                    std::uint64_t limit) {
+  const auto& window = call->Cast<Call>();
+  const Terms kept = intersection(needed, input.columns);
+  Rows first = builder.top(std::move(input), terms_of(window.partitions), sort_key(builder.context(), window.orders),
+                           kept, {.limit = limit, .numbered = true});
+  first.columns.back() = name;
+  return first;
+}
+
+Rows add_neighbour(Builder& builder, Rows input, const Terms& partition, const Term& value, bool next, const Term& name,
+                   const Terms& needed) {
+  auto call = duckdb::make_uniq<Call>(next ? ExpressionType::WINDOW_LEAD : ExpressionType::WINDOW_LAG, value.type(),
+                                      nullptr, nullptr);
+  call->start = WindowBoundary::UNBOUNDED_PRECEDING;
+  call->end = WindowBoundary::CURRENT_ROW_RANGE;
+  call->children.push_back(value.copy());
+  for (const Term& term : partition) call->partitions.push_back(term.copy());
+  call->orders.emplace_back(duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_LAST, value.copy());
+  return add_windows(builder, std::move(input), {std::move(call)}, {name}, needed);
+}
+
+}  // namespace lakelet

@@ -1,0 +1,268 @@
+#include "query/catalog/lake_table.h"
+
+#include <duckdb/function/table_function.hpp>
+#include <duckdb/planner/filter/conjunction_filter.hpp>
+#include <duckdb/planner/filter/constant_filter.hpp>
+#include <duckdb/planner/filter/in_filter.hpp>
+#include <duckdb/planner/filter/optional_filter.hpp>
+#include <duckdb/planner/operator/logical_get.hpp>
+#include <duckdb/storage/statistics/node_statistics.hpp>
+
+#include "query/session.h"
+#include "query/task_scope.h"
+#include "table/key_lookup.h"
+
+namespace lakelet {
+namespace {
+
+using duckdb::ClientContext;
+using duckdb::column_t;
+
+constexpr const char* scan_name = "lakelet_scan";
+
+// Hidden columns are DuckDB's virtual ones: the row id, then each hidden field by its id.
+column_t row_id_column() { return duckdb::VIRTUAL_COLUMN_START + 100; }
+
+struct Binding final : duckdb::TableFunctionData {
+  explicit Binding(LakeTable& entry) : table(entry) {}
+
+  LakeTable& table;
+};
+
+/// DuckDB offers `x < 1 OR x IS DISTINCT FROM 5` as a hint for pruning, and then checks it against bounds as if no NULL
+/// could pass. It applies such a predicate above the scan anyway.
+bool prunes_nulls_wrongly(const duckdb::TableFilter& filter, bool is_hint = false) {
+  switch (filter.filter_type) {
+    case duckdb::TableFilterType::OPTIONAL_FILTER: {
+      const auto& hint = static_cast<const duckdb::OptionalFilter&>(filter).child_filter;
+      return hint && prunes_nulls_wrongly(*hint, true);
+    }
+    case duckdb::TableFilterType::CONJUNCTION_OR:
+      return std::ranges::any_of(filter.Cast<duckdb::ConjunctionOrFilter>().child_filters,
+                                 [&](const auto& child) { return prunes_nulls_wrongly(*child, is_hint); });
+    case duckdb::TableFilterType::CONSTANT_COMPARISON:
+      return is_hint &&
+             filter.Cast<duckdb::ConstantFilter>().comparison_type == duckdb::ExpressionType::COMPARE_DISTINCT_FROM;
+    default:
+      return false;
+  }
+}
+
+/// A join offers its keys as a list. Past the key index, a long one would cost more in every row group than it saves.
+bool is_long_hint(const duckdb::TableFilter& filter) {
+  constexpr std::size_t most_values = 64;
+  if (filter.filter_type != duckdb::TableFilterType::OPTIONAL_FILTER) return false;
+  const auto& hint = static_cast<const duckdb::OptionalFilter&>(filter).child_filter;
+  return hint && hint->filter_type == duckdb::TableFilterType::IN_FILTER &&
+         hint->Cast<duckdb::InFilter>().values.size() > most_values;
+}
+
+/// A copy without such hints, which may be among a column's other filters. Null if nothing is left.
+duckdb::unique_ptr<duckdb::TableFilter> without_bad_hints(const duckdb::TableFilter& filter) {
+  if (prunes_nulls_wrongly(filter) || is_long_hint(filter)) return nullptr;
+  if (filter.filter_type != duckdb::TableFilterType::CONJUNCTION_AND) return filter.Copy();
+  auto all = duckdb::make_uniq<duckdb::ConjunctionAndFilter>();
+  for (const auto& child : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters) {
+    if (auto kept = without_bad_hints(*child)) all->child_filters.push_back(std::move(kept));
+  }
+  if (all->child_filters.size() == 1) return std::move(all->child_filters[0]);
+  if (all->child_filters.empty()) return nullptr;
+  return all;
+}
+
+struct SharedScan final : duckdb::GlobalTableFunctionState {
+  SharedScan(ClientContext& context, const duckdb::TableFunctionInitInput& input);
+
+  idx_t MaxThreads() const override { return threads; }
+
+  Connection& connection;
+  /// For each column of the output, its place in what the scan gives; none for the stand-in.
+  std::vector<std::optional<idx_t>> sources;
+  std::vector<duckdb::unique_ptr<duckdb::TableFilter>> filters;
+  std::optional<RowIdSet> keyed_rows;
+  std::optional<TableScan> scan;
+  idx_t threads = 1;
+};
+
+SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitInput& input)
+    : connection(Connection::of(context)) {
+  const LakeTable& entry = input.bind_data->Cast<Binding>().table;
+  ScanRequest request;
+  std::vector<std::optional<idx_t>> places(input.column_ids.size());
+  for (idx_t i = 0; i < places.size(); ++i) {
+    if (const Field* field = entry.field(input.column_ids[i])) {
+      places[i] = request.fields.size();
+      request.fields.push_back(*field);
+    }
+  }
+  for (idx_t i = 0; i < places.size(); ++i) {
+    if (LakeTable::is_row_id(input.column_ids[i])) places[i] = request.fields.size();
+  }
+  const TableVersion& table = *entry.relation().table;
+  Workspace& workspace = connection.session().workspace();
+  if (input.filters) {
+    for (const auto& [column, filter] : input.filters->filters)
+      request.filters[places.at(column).value()] = filter.get();
+    run_query_task(connection, [&] {
+      if (std::optional<RowIdSet> found = look_up_keys(workspace, table, request))
+        keyed_rows.emplace(std::move(*found));
+    });
+    request.only = keyed_rows ? &*keyed_rows : nullptr;
+    request.are_live = keyed_rows.has_value();
+    for (auto& [column, filter] : request.filters) filter = filters.emplace_back(without_bad_hints(*filter)).get();
+    std::erase_if(request.filters, [](const auto& entry) { return entry.second == nullptr; });
+  }
+  if (input.projection_ids.empty()) sources = places;
+  for (const idx_t column : input.projection_ids) sources.push_back(places[column]);
+
+  // As in DuckDB's own tables, so that a small one gives its rows in order even to an aggregate such as list().
+  threads = std::min<idx_t>(1 + table.row_count / DEFAULT_ROW_GROUP_SIZE, connection.scan_threads);
+  scan.emplace(workspace, table.fragments, table.edits, std::move(request));
+}
+
+struct ThreadScan final : duckdb::LocalTableFunctionState {
+  std::unique_ptr<TableScan::Part> part;
+};
+
+void read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChunk& out) {
+  auto& shared = input.global_state->Cast<SharedScan>();
+  std::unique_ptr<TableScan::Part>& part = input.local_state->Cast<ThreadScan>().part;
+  DataChunk* rows = run_query_task(shared.connection, [&]() -> DataChunk* {
+    if (!part) part = shared.scan->next_part();
+    for (; part; part = shared.scan->next_part()) {
+      if (DataChunk* next = part->next()) return next;
+    }
+    return nullptr;
+  });
+  if (rows == nullptr) return;
+  shared.connection.rows_scanned += rows->size();
+  for (idx_t i = 0; i < out.ColumnCount(); ++i) {
+    if (shared.sources[i]) {
+      out.data[i].Reference(rows->data[*shared.sources[i]]);
+    } else {
+      out.data[i].Reference(duckdb::Value(out.data[i].GetType()));
+    }
+  }
+  out.SetCardinality(rows->size());
+}
+
+idx_t estimated_rows(ClientContext& context, const Relation& relation) {
+  const auto& assumed = Connection::of(context).assumed_rows;
+  const auto found = assumed.find(relation.name);
+  return found != assumed.end() ? found->second : relation.table->row_count;
+}
+
+duckdb::TableFunction scan_function() {
+  duckdb::TableFunction function(scan_name, {}, read);
+  function.projection_pushdown = true;
+  function.filter_pushdown = true;
+  function.filter_prune = true;
+  function.init_global = [](ClientContext& context, duckdb::TableFunctionInitInput& input) {
+    return duckdb::unique_ptr<duckdb::GlobalTableFunctionState>(duckdb::make_uniq<SharedScan>(context, input));
+  };
+  function.init_local = [](duckdb::ExecutionContext&, duckdb::TableFunctionInitInput&,
+                           duckdb::GlobalTableFunctionState*) {
+    return duckdb::unique_ptr<duckdb::LocalTableFunctionState>(duckdb::make_uniq<ThreadScan>());
+  };
+  // Numbered parts let DuckDB scan in parallel and still keep the table's order.
+  function.get_partition_data = [](ClientContext&, duckdb::TableFunctionGetPartitionInput& input) {
+    const auto& part = input.local_state->Cast<ThreadScan>().part;
+    return duckdb::OperatorPartitionData(part ? part->number() : 0);
+  };
+  function.cardinality = [](ClientContext& context, const duckdb::FunctionData* data) {
+    const idx_t rows = estimated_rows(context, data->Cast<Binding>().table.relation());
+    return duckdb::make_uniq<duckdb::NodeStatistics>(rows, rows);
+  };
+  function.get_bind_info = [](duckdb::optional_ptr<duckdb::FunctionData> data) {
+    return duckdb::BindInfo(data->Cast<Binding>().table);
+  };
+  function.to_string = [](duckdb::TableFunctionToStringInput& input) {
+    duckdb::InsertionOrderPreservingMap<std::string> lines;
+    lines["Table"] = input.bind_data->Cast<Binding>().table.relation().name;
+    return lines;
+  };
+  forbid_copying(function);
+  return function;
+}
+
+}  // namespace
+
+LakeTable::LakeTable(duckdb::SchemaCatalogEntry& parent, Relation relation, bool pinned)
+    : TableEntry(parent, QualifiedName::parse(relation.name).table, *relation.table->schema),
+      relation_(std::move(relation)),
+      pinned_(pinned) {}
+
+const LakeTable* LakeTable::of(const duckdb::LogicalGet& scan) {
+  return scan.function.name == scan_name ? &scan.bind_data->Cast<Binding>().table : nullptr;
+}
+
+bool LakeTable::is_row_id(column_t column) { return column == row_id_column(); }
+
+const Field* LakeTable::field(column_t column) const {
+  const Schema& stored = *relation_.table->schema;
+  if (!duckdb::IsVirtualColumn(column)) return &stored.fields.at(column);
+  if (is_row_id(column) || column == duckdb::COLUMN_IDENTIFIER_EMPTY) return nullptr;
+  return &stored.field(static_cast<FieldId>(column - row_id_column()));
+}
+
+duckdb::TableFunction LakeTable::GetScanFunction(ClientContext& /*context*/,
+                                                 duckdb::unique_ptr<duckdb::FunctionData>& binding) {
+  binding = duckdb::make_uniq<Binding>(*this);
+  return scan_function();
+}
+
+duckdb::TableStorageInfo LakeTable::GetStorageInfo(ClientContext& context) {
+  duckdb::TableStorageInfo info = TableEntry::GetStorageInfo(context);
+  info.cardinality = relation_.table->row_count;
+  return info;
+}
+
+duckdb::virtual_column_map_t LakeTable::GetVirtualColumns() const {
+  duckdb::virtual_column_map_t hidden;
+  hidden[duckdb::COLUMN_IDENTIFIER_EMPTY] = {"", LogicalType::BOOLEAN};
+  hidden[row_id_column()] = {row_id_field().name, row_id_field().type};
+  for (const Field& field : relation_.table->schema->fields) {
+    if (is_reserved_column(field.name)) hidden[row_id_column() + field.id] = {field.name, field.type};
+  }
+  return hidden;
+}
+
+duckdb::vector<column_t> LakeTable::GetRowIdColumns() const { return {row_id_column()}; }
+
+Fragments fragments_for(Connection& connection, const TableVersion& table, const std::string& query) {
+  duckdb::unique_ptr<duckdb::LogicalOperator> plan;
+  try {
+    plan = connection.context().ExtractPlan(query);
+  } catch (const duckdb::Exception&) {
+    return table.fragments;  // DuckDB hands out no plan for some subqueries. A real fault shows when it is read.
+  }
+  const duckdb::LogicalOperator* node = plan.get();
+  while (node->children.size() == 1) node = node->children[0].get();
+  const auto* get =
+      node->type == duckdb::LogicalOperatorType::LOGICAL_GET ? &node->Cast<duckdb::LogicalGet>() : nullptr;
+  const LakeTable* entry = get != nullptr ? LakeTable::of(*get) : nullptr;
+  if (entry == nullptr || entry->relation().table.get() != &table) return table.fragments;
+
+  ScanRequest request;
+  std::vector<duckdb::unique_ptr<duckdb::TableFilter>> filters;
+  for (const auto& [column, filter] : get->table_filters.filters) {
+    const Field* field = entry->field(column);
+    if (field == nullptr || !filters.emplace_back(without_bad_hints(*filter))) continue;
+    request.filters[request.fields.size()] = filters.back().get();
+    request.fields.push_back(*field);
+  }
+  TableScan scan(connection.session().workspace(), {}, table.edits, std::move(request));
+  Fragments kept = table.fragments;
+  std::erase_if(kept, [&](const FragmentPtr& fragment) { return !scan.may_match(*fragment); });
+  return kept;
+}
+
+LakeTable& table_entry(Connection& connection, duckdb::SchemaCatalogEntry& parent, const Relation& relation,
+                       bool pinned) {
+  // The entry keeps its table alive, so no other can come to have that address. A rename keeps the table.
+  return connection.entry<LakeTable>(
+      fmt::format("table {} {} {}", fmt::ptr(relation.table.get()), pinned, relation.name),
+      [&] { return std::make_unique<LakeTable>(parent, relation, pinned); });
+}
+
+}  // namespace lakelet

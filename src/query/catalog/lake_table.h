@@ -1,0 +1,49 @@
+// One version of one of the lake's tables, as DuckDB sees it, and the parallel scan of it.
+#pragma once
+
+#include "query/catalog/table_entry.h"
+#include "query/connection.h"
+
+namespace duckdb {
+class LogicalGet;
+}
+
+namespace lakelet {
+
+class LakeTable final : public TableEntry {
+ public:
+  LakeTable(duckdb::SchemaCatalogEntry& parent, Relation relation, bool pinned);
+
+  /// Null if `scan` reads something else.
+  static const LakeTable* of(const duckdb::LogicalGet& scan);
+
+  const Relation& relation() const { return relation_; }
+  /// Whether it is a fixed version: one that the query named with AT, or that `Connection::turn_back` gave.
+  bool pinned() const { return pinned_; }
+  /// The stored field behind one of DuckDB's column ids. Null for the row id, and for its stand-in for "any column".
+  const Field* field(duckdb::column_t column) const;
+  static bool is_row_id(duckdb::column_t column);
+
+  using TableEntry::GetScanFunction;
+  duckdb::TableFunction GetScanFunction(duckdb::ClientContext& context,
+                                        duckdb::unique_ptr<duckdb::FunctionData>& binding) override;
+  duckdb::TableStorageInfo GetStorageInfo(duckdb::ClientContext& context) override;
+  duckdb::virtual_column_map_t GetVirtualColumns() const override;
+  duckdb::vector<duckdb::column_t> GetRowIdColumns() const override;
+  /// A patch needs only the columns that it sets, so this adds none.
+  void BindUpdateConstraints(duckdb::Binder& /*binder*/, duckdb::LogicalGet& /*scan*/,
+                             duckdb::LogicalProjection& /*values*/, duckdb::LogicalUpdate& /*update*/,
+                             duckdb::ClientContext& /*context*/) override {}
+
+ private:
+  Relation relation_;
+  bool pinned_;
+};
+
+/// Those of the table that `query`, a SELECT of some of its rows, may have to read.
+Fragments fragments_for(Connection& connection, const TableVersion& table, const std::string& query);
+
+LakeTable& table_entry(Connection& connection, duckdb::SchemaCatalogEntry& parent, const Relation& relation,
+                       bool pinned);
+
+}  // namespace lakelet

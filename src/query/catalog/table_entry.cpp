@@ -1,0 +1,57 @@
+#include "query/catalog/table_entry.h"
+
+#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
+#include <duckdb/parser/constraints/not_null_constraint.hpp>
+#include <duckdb/parser/constraints/unique_constraint.hpp>
+#include <duckdb/parser/parsed_data/create_table_info.hpp>
+#include <duckdb/parser/parser.hpp>
+
+namespace lakelet {
+namespace {
+
+std::unique_ptr<duckdb::CreateTableInfo> describe(duckdb::SchemaCatalogEntry& parent, const std::string& table,
+                                                  const Schema& schema) {
+  auto info = std::make_unique<duckdb::CreateTableInfo>(parent, table);
+  for (const Field& field : schema.visible_fields()) {
+    duckdb::ColumnDefinition column(field.name, field.type);
+    if (!field.default_sql.empty()) {
+      column.SetDefaultValue(std::move(duckdb::Parser::ParseExpressionList(field.default_sql).at(0)));
+    }
+    const duckdb::LogicalIndex index(info->columns.LogicalColumnCount());
+    if (!field.nullable) info->constraints.push_back(duckdb::make_uniq<duckdb::NotNullConstraint>(index));
+    info->columns.AddColumn(std::move(column));
+  }
+  duckdb::vector<std::string> key;
+  for (const Field& field : schema.select(schema.unique_key())) key.push_back(field.name);
+  if (!key.empty()) info->constraints.push_back(duckdb::make_uniq<duckdb::UniqueConstraint>(std::move(key), true));
+  return info;
+}
+
+}  // namespace
+
+TableEntry::TableEntry(duckdb::SchemaCatalogEntry& parent, const std::string& table, const Schema& columns_and_key)
+    : TableCatalogEntry(parent.ParentCatalog(), parent, *describe(parent, table, columns_and_key)) {}
+
+duckdb::TableStorageInfo TableEntry::GetStorageInfo(duckdb::ClientContext& /*context*/) {
+  duckdb::TableStorageInfo info;
+  if (const auto key = GetPrimaryKey()) {
+    duckdb::IndexInfo index{.is_unique = true, .is_primary = true, .is_foreign = false, .column_set = {}};
+    for (const auto column : key->Cast<duckdb::UniqueConstraint>().GetLogicalIndexes(columns)) {
+      index.column_set.insert(column.index);
+    }
+    info.index_info.push_back(std::move(index));
+  }
+  return info;
+}
+
+void forbid_copying(duckdb::TableFunction& scan) {
+  scan.verify_serialization = false;
+  scan.serialize = [](duckdb::Serializer&, duckdb::optional_ptr<duckdb::FunctionData>, const duckdb::TableFunction&) {
+    throw duckdb::NotImplementedException("a scan of a lake cannot be serialised");
+  };
+  scan.deserialize = [](duckdb::Deserializer&, duckdb::TableFunction&) -> duckdb::unique_ptr<duckdb::FunctionData> {
+    throw duckdb::NotImplementedException("a scan of a lake cannot be serialised");
+  };
+}
+
+}  // namespace lakelet

@@ -1,0 +1,83 @@
+#include "sources/files/archived_rows.h"
+
+#include "connectors/attaching.h"
+#include "sources/files/empty_files.h"
+#include "sources/files/file_listing.h"
+#include "sources/files/file_source.h"
+#include "sources/files/notices.h"
+#include "sources/files/renamed_files.h"
+#include "sources/files/source_rows.h"
+
+namespace lakelet {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::map<std::string, FileRecord> find_archived(Session& session, const Relation& source, const fs::path& project) {
+  Workspace& workspace = session.workspace();
+  const FileSettings settings = remembered_settings(source);
+  if (source.table->row_count == 0 || (!settings.keep_removed && settings.allow_empty)) return {};
+  const FilePosition position = FilePosition::read(workspace, source.source->position);
+  std::vector<SourceFile> files;
+  try {
+    files = list_files(settings,
+                       project.empty() ? fs::path(source.source->settings.at("project").get<std::string>()) : project,
+                       lake_address(session.database()), session.database().options().storage_options,
+                       workspace.cancellation)
+                .files;
+  } catch (const CancelledError&) {
+    throw;
+  } catch (const UnsupportedError&) {
+    // The folder has become a Delta or an Iceberg table, which holds the files that were there.
+    if (!settings.keep_removed) return {};
+  } catch (const LakeletError&) {
+    return position.files;
+  }
+  if (!settings.keep_removed) {
+    return are_blank(workspace, settings, files) ? position.files : std::map<std::string, FileRecord>();
+  }
+  pass_over_blank_files(workspace, settings, position, files);
+  const auto compare = settings.mode == FileMode::latest ? compare_last_file : compare_files;
+  FileChanges changes = compare(std::move(files), position, true, false, workspace.cancellation);
+  follow_renames(changes, false);
+  return std::move(changes.kept);
+}
+
+}  // namespace
+
+ArchivedRows::ArchivedRows(Session& session, const Relation& source, const fs::path& project)
+    : workspace_(session.workspace()), source_(source), files_(find_archived(session, source, project)) {}
+
+void ArchivedRows::forget_found(const std::vector<ComparedFile>& files) {
+  for (const ComparedFile& one : files) {
+    if (one.status == FileStatus::unchanged) files_.erase(one.file.name);
+  }
+  for (const std::string& name : find_renamed(files_, files, true)) files_.erase(name);
+}
+
+void ArchivedRows::check_kept(const TablePtr& later, const std::string& cause, const std::string& hint) const {
+  const auto keys = files_ | std::views::keys;
+  const FileNames names(keys.begin(), keys.end());
+  const std::uint64_t before = rows_of_files(workspace_, *source_.table, names).size();
+  const std::uint64_t after = later ? rows_of_files(workspace_, *later, names).size() : 0;
+  if (after >= before) return;
+  throw InvalidInputError(
+      fmt::format("the source {} holds rows that its files no longer have, from {}, and {} would delete {} of them",
+                  source_.name, list_some({names.begin(), names.end()}), cause, before - after),
+      hint);
+}
+
+void check_can_drop(Session& session, const Relation& relation, const fs::path& project) {
+  if (!relation.source || relation.source->kind != file_source_kind) return;
+  const char* keeping = project.empty()
+                            ? "to keep them, give the new source another name; "
+                            : "to keep them, put the source back as it was, or use ALTER TABLE ... RENAME TO if it "
+                              "has a new name; ";
+  ArchivedRows(session, relation, project).check_kept(nullptr, "dropping it", keeping + drop_advice(!project.empty()));
+}
+
+std::string drop_advice(bool is_project) {
+  return is_project ? "to delete them, run with --allow-drop" : "to delete them, call remove_source first";
+}
+
+}  // namespace lakelet

@@ -1,0 +1,36 @@
+// Guards the rows that only a file source's table has: those of files that are gone, which a pull would not delete.
+// That is so under `on_remove = "keep"`, and for any source whose pull fails because all its files are gone.
+#pragma once
+
+#include "query/session.h"
+#include "sources/files/file_changes.h"
+
+namespace lakelet {
+
+class ArchivedRows {
+ public:
+  /// Looks for the files with the settings that the lake remembers. A relative path starts at `project`, or if that is
+  /// empty at the folder that the lake remembers.
+  ArchivedRows(Session& session, const Relation& source, const std::filesystem::path& project);
+
+  /// Leaves out the files that new settings have found, under their own names or under others.
+  void forget_found(const std::vector<ComparedFile>& files);
+
+  /// InvalidInputError if `later`, which is null for a dropped table, has fewer of the rows. `cause` is such as
+  /// "dropping it".
+  void check_kept(const TablePtr& later, const std::string& cause, const std::string& hint) const;
+
+ private:
+  Workspace& workspace_;
+  Relation source_;
+  std::map<std::string, FileRecord> files_;
+};
+
+/// InvalidInputError if the relation is a file source that has such rows. A project gives its folder, and gets a hint
+/// about --allow-drop.
+void check_can_drop(Session& session, const Relation& relation, const std::filesystem::path& project = {});
+
+/// For an error about such rows: how to do it all the same.
+std::string drop_advice(bool is_project);
+
+}  // namespace lakelet

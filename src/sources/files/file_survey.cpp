@@ -1,0 +1,51 @@
+#include "sources/files/file_survey.h"
+
+#include "lakelet/error.h"
+
+namespace lakelet {
+namespace {
+
+void add_file(const ReadingContext& context, ComparedFile& one, FileSurvey& survey) {
+  Shape own;
+  read_unchanged(one.file, one.content, context.workspace.cancellation,
+                 [&] { own = survey_file(context, one.file, survey.notices); });
+  survey.row.merge(own);
+  for (const Shape& column : own.members) survey.columns[one.file.name].insert(column.name);
+}
+
+}  // namespace
+
+std::optional<FileSurvey> try_survey(const ReadingContext& context, std::span<ComparedFile* const> files,
+                                     const FileProgress& progress) {
+  const auto known_columns = context.known_columns;
+  const Shape known_keys = context.known_keys;
+  FileSurvey survey;
+  bool has_doubt = false;
+  for (ComparedFile* one : files) {
+    progress(one->file.name);
+    const std::size_t follow_count = context.decimal_marks.follow_count();
+    try {
+      add_file(context, *one, survey);
+    } catch (const InvalidInputError&) {
+      if (context.decimal_marks.follow_count() == follow_count) throw;
+      has_doubt = true;
+    }
+  }
+  if (!has_doubt && !context.decimal_marks.has_misled()) return survey;
+  context.known_columns = known_columns;
+  context.known_keys = known_keys;
+  return std::nullopt;
+}
+
+FileSurvey survey_files(const ReadingContext& context, std::span<ComparedFile* const> files,
+                        const FileProgress& progress) {
+  if (std::optional<FileSurvey> survey = try_survey(context, files, progress)) return std::move(*survey);
+  FileSurvey survey;
+  for (ComparedFile* one : files) {
+    progress(one->file.name);
+    add_file(context, *one, survey);
+  }
+  return survey;
+}
+
+}  // namespace lakelet

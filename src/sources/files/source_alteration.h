@@ -1,0 +1,22 @@
+// Gives a file source's table the columns that its files now have, without making a new table.
+#pragma once
+
+#include "formats/type_choice.h"
+#include "query/session.h"
+
+namespace lakelet {
+
+struct SourceAlteration {
+  /// The fields that are NULL in every stored row, whatever the files hold: the new ones, and those that got their
+  /// first type.
+  FieldIds unfilled{};
+  /// Whether a column has another type. A cast need not give what the file's text does, as 12.0 shows once it is text.
+  bool has_retyped = false;
+};
+
+/// Columns pair by name. `undecided` is about the table as it is. None, and nothing is done, if only a new table will
+/// do: the key is another or has other bytes, no column stays, or a stored value does not fit its new type.
+std::optional<SourceAlteration> alter_source(Session& session, const std::string& name, const Schema& wanted,
+                                             const ColumnPaths& undecided);
+
+}  // namespace lakelet

@@ -1,0 +1,154 @@
+#include "sources/files/source_schema.h"
+
+#include "columnar/duckdb_errors.h"
+#include "columnar/type_json.h"
+
+namespace lakelet {
+namespace {
+
+using duckdb::StringUtil;
+
+const std::pair<const std::string, std::string>* declared_type(const FileSettings& settings,
+                                                               const std::string& column) {
+  const auto found =
+      std::ranges::find_if(settings.reading.types, [&](const auto& one) { return same_name(one.first, column); });
+  return found == settings.reading.types.end() ? nullptr : &*found;
+}
+
+LogicalType parse_type(const ReadingContext& context, const std::string& column, const std::string& text) {
+  try {
+    return type_from_json(type_to_json(duckdb::TransformStringToLogicalType(text, context.workspace.context)));
+  } catch (const std::exception&) {
+    throw InvalidInputError(fmt::format("{}: {:?} is not a type", context.settings.origin("types." + column), text),
+                            R"-(use one of DuckDB's, such as "VARCHAR", "DECIMAL(12,2)" or "DATE")-");
+  }
+}
+
+void check_named_column(const FileSettings& settings, const Shape& row, const char* setting, const std::string& name) {
+  if (row.find(name) != nullptr) return;
+  std::vector<std::string> names;
+  names.reserve(row.members.size());
+  for (const Shape& column : row.members) names.push_back(column.name);
+  throw InvalidInputError(fmt::format("{}: {} names the column {}, which no file of {} has", settings.origin(setting),
+                                      setting, name, settings.name),
+                          fmt::format("its columns are {}", fmt::join(names, ", ")));
+}
+
+/// The earlier columns first and in their order, so that a file that lists them otherwise changes nothing.
+Shape with_earlier_columns(const Shape& row, const EarlierColumns& earlier) {
+  Shape merged;
+  for (const Field& field : earlier.table.schema->visible_fields()) {
+    const Shape* found = row.find(field.name);
+    if (found == nullptr && !earlier.keeps_rows && !row.members.empty()) continue;
+    Shape& column = merged.member(field.name);
+    if (earlier.table.undecided.contains(StringUtil::Lower(field.name))) continue;
+    if (earlier.keeps_rows || found == nullptr || !has_values(*found)) {
+      column.stated.push_back({field.type, "the earlier rows"});
+    }
+  }
+  merged.merge(row);
+  return merged;
+}
+
+LogicalType type_of_column(const ReadingContext& context, const Shape& column, const EarlierColumns& earlier,
+                           ColumnPaths& undecided, Notices& notices) {
+  const FileSettings& settings = context.settings;
+  if (const auto* declared = declared_type(settings, column.name)) {
+    return parse_type(context, declared->first, declared->second);
+  }
+  const std::string path = StringUtil::Lower(column.name);
+  const Field* field = earlier.keeps_types ? earlier.table.schema->find(column.name) : nullptr;
+  if (field != nullptr && keeps_type(settings, column, field->type, earlier.table.undecided)) {
+    for (const std::string& inner : earlier.table.undecided) {
+      if (inner == path || inner.starts_with(path + ".") || inner.starts_with(path + "[]")) undecided.insert(inner);
+    }
+    return field->type;
+  }
+  LogicalType type = choose_type(settings, column, undecided, notices);
+  if (undecided.contains(path)) {
+    notices.push_back(fmt::format(
+        "column {} has no value that shows its type, and is {}{}; to choose, {}", column.name, type.ToString(),
+        settings.place == SettingsPlace::command && has_values(column) ? "" : " until it has one",
+        settings.type_advice(column.name, "...")));
+  }
+  return type;
+}
+
+}  // namespace
+
+bool has_values(const Shape& column) {
+  return !column.stated.empty() || std::ranges::any_of(column.sightings, &Sightings::count);
+}
+
+bool is_declared(const FileSettings& settings, const std::string& column) {
+  return declared_type(settings, column) != nullptr;
+}
+
+SourceSchema choose_schema(const ReadingContext& context, Shape row, const EarlierColumns& earlier, Notices& notices) {
+  const FileSettings& settings = context.settings;
+  if (earlier.table.schema) row = with_earlier_columns(row, earlier);
+  if (row.members.empty()) {
+    for (const auto& [name, type] : settings.reading.types) row.member(name);
+  }
+  if (row.members.empty()) {
+    throw NotFoundError(
+        fmt::format(
+            "{}: {} has no CSV, JSON, Excel or Parquet file with a header or a row, so the columns of {} are not known",
+            settings.origin("path"), settings.path, settings.name),
+        "add a file; for files with another extension, or to list the columns, " +
+            settings.advice({{"format"}, {"types"}}));
+  }
+  check_named_columns(settings, row);
+
+  ColumnPaths undecided;
+  Fields columns;
+  for (const Shape& column : row.members) {
+    columns.push_back({0, column.name, type_of_column(context, column, earlier, undecided, notices)});
+  }
+  Schema schema = make_schema(settings.name, std::move(columns), settings.pk);
+  schema.fields.push_back({schema.next_field_id++, std::string(file_column), LogicalType::VARCHAR, false});
+  return {std::make_shared<const Schema>(std::move(schema)), std::move(undecided)};
+}
+
+LogicalType choose_column_type(const ReadingContext& context, const Shape& column, Notices& notices) {
+  ColumnPaths undecided;
+  return type_of_column(context, column, {{}, false, false}, undecided, notices);
+}
+
+void check_named_columns(const FileSettings& settings, const Shape& row) {
+  for (const auto& [name, type] : settings.reading.types) check_named_column(settings, row, "types", name);
+  for (const std::string& name : settings.pk) check_named_column(settings, row, "pk", name);
+}
+
+bool keeps_types(const FileSettings& settings, const Shape& row, const SourceSchema& table) {
+  // Every column is looked at, since a stray value in one must not slip in while another is widened.
+  bool keeps = true;
+  for (const Shape& column : row.members) {
+    const Field* field = table.schema->find(column.name);
+    if (field == nullptr || declared_type(settings, column.name) != nullptr) continue;
+    keeps = keeps_type(settings, column, field->type, table.undecided) && keeps;
+  }
+  return keeps;
+}
+
+std::vector<std::string> describe_differences(const Schema& before, const Schema& after) {
+  std::vector<std::string> differences;
+  for (const Field& field : after.fields) {
+    const Field* old = before.find(field.name);
+    if (old == nullptr) {
+      differences.push_back(fmt::format("column {} is new", field.name));
+    } else if (!same_type(old->type, field.type)) {
+      differences.push_back(
+          fmt::format("column {} went from {} to {}", field.name, old->type.ToString(), field.type.ToString()));
+    }
+  }
+  for (const Field& field : before.fields) {
+    if (after.find(field.name) == nullptr) differences.push_back("column " + field.name + " is gone");
+  }
+  if (!std::ranges::equal(before.select(before.pk), after.select(after.pk), {}, &Field::name, &Field::name)) {
+    differences.emplace_back("its primary key changed");
+  }
+  return differences;
+}
+
+}  // namespace lakelet

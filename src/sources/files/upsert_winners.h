@@ -1,0 +1,43 @@
+// The mode "upsert": of the rows with one key, the table holds that of the last file by name.
+//
+// Rule:  for each key that a file being read has, or that a replaced file held: the last of those files' rows and the
+//        stored row, unless its file is replaced.
+// State: none. A row that lost is not kept, so when a winner is withdrawn the files before its own must be read.
+// Cost:  a sort of the rows that are read, and a probe of the key index for each.
+#pragma once
+
+#include "index/sorter.h"
+#include "sources/files/source_rows.h"
+
+namespace lakelet {
+
+class KeyContest {
+ public:
+  KeyContest(const ReadingContext& context, const TableVersion& table, const RowUpdate& update);
+
+  /// Rows of a file that is being read, with their lines; or rows taken over from an earlier table, with none.
+  void enter(DataChunk& rows, std::span<const std::uint64_t> lines = {});
+  /// The table's rows that have the key of one that was entered.
+  void find_rivals(RowIdSet& ids);
+  /// Those rows, and the rows of the replaced files, as a scan gives them.
+  void enter_stored(DataChunk& rows);
+
+  /// Gives each key's row to `visit`, unless a key lost its row and a file that was not read may have another. Then it
+  /// gives the name before which all files must be read, and what `visit` got is of no use. InvalidInputError if one
+  /// file has a key twice.
+  std::optional<std::string> decide(const std::function<void(DataChunk&)>& visit);
+
+ private:
+  void add(DataChunk& rows, std::span<const std::uint64_t> lines, bool is_stored);
+  [[noreturn]] void refuse_twins(ByteView key, const std::string& file, std::uint64_t first,
+                                 std::uint64_t second) const;
+
+  const ReadingContext& context_;
+  const TableVersion& table_;
+  const RowUpdate& update_;
+  Sorter entries_;
+  Sorter keys_;
+  std::uint64_t count_ = 0;
+};
+
+}  // namespace lakelet

@@ -1,0 +1,178 @@
+#include "sources/versioned/pull.h"
+
+#include "base/stopwatch.h"
+#include "columnar/casts/type_growth.h"
+#include "sources/versioned/batch_columns.h"
+#include "sources/versioned/column_changes.h"
+
+namespace lakelet {
+namespace {
+
+std::string text_of(const std::optional<OutsideVersion>& version) {
+  return version ? fmt::format("version {}", *version) : "the beginning";
+}
+
+class VersionedPull {
+ public:
+  VersionedPull(Session& session, const std::string& name, VersionedSource& source, Source settings, bool full)
+      : session_(session), source_(source), settings_(std::move(settings)), full_(full), report_{name} {
+    if (const Relation* relation = session.snapshot().find(name)) earlier_ = *relation;
+  }
+
+  SourceReport run(Evidence& evidence) {
+    fetch(choose_start());
+    if (since_ && rows_->batch().end < *since_) {
+      fetch(start_anew(fmt::format("its version went back from {} to {}", *since_, rows_->batch().end)));
+    }
+    if (!since_ || rows_->batch().end != *since_) {
+      fit_table();
+      write_rows();
+    } else if (!rows_->batch().snapshot && rows_->has_streams() && rows_->write(report_.name, false, {}).has_changed) {
+      throw InvalidInputError(fmt::format("its batch has changes, but starts and ends at version {}", *since_),
+                              "give each change a higher version, or it would be applied at every refresh");
+    }
+    describe_batch(evidence);
+    settings_.outside = {table_id_, rows_->batch().end};
+    const Source* old = earlier_ ? earlier_->source.get() : nullptr;
+    if (old == nullptr || !session_.snapshot().at(report_.name).source || old->outside != settings_.outside ||
+        std::tie(old->kind, old->settings, old->from_project) !=
+            std::tie(settings_.kind, settings_.settings, settings_.from_project)) {
+      session_.writable_transaction().set_source(report_.name, settings_);
+    }
+    return std::move(report_);
+  }
+
+ private:
+  std::vector<std::string> key() const { return settings_.settings.at("pk"); }
+
+  std::nullopt_t start_anew(const std::string& reason) {
+    report_.fallback = reason;
+    return std::nullopt;
+  }
+
+  /// Whether the lake's table has the key that is wanted.
+  bool can_keep_table() const {
+    return earlier_ && earlier_->source->outside && earlier_->source->settings.at("pk") == settings_.settings.at("pk");
+  }
+
+  std::optional<OutsideVersion> choose_start() {
+    table_id_ = source_.table_id();
+    if (!earlier_ || !earlier_->source->outside) return std::nullopt;
+    if (!can_keep_table()) return start_anew("its pk changed");
+    if (earlier_->source->outside->table_id != table_id_) return start_anew("it is another table than before");
+    // A copy of a table has its id, and may have gone another way.
+    if (earlier_->source->settings.at("values") != settings_.settings.at("values")) {
+      return start_anew("it is in another place than before");
+    }
+    if (full_) return start_anew("a full refresh was asked for");
+    return earlier_->source->outside->version;
+  }
+
+  void fetch(std::optional<OutsideVersion> since) {
+    since_ = since;
+    if (earlier_ && earlier_->source->outside) {
+      std::vector<Column> columns;
+      for (const Field& field : earlier_->table->schema->fields) {
+        columns.push_back({field.name, known_type(field).ToString(), field.nullable});
+      }
+      source_.expect_columns(columns);
+    }
+    const SourceBatch& batch = rows_.emplace(session_, source_.changes(since)).batch();
+    const bool is_new_and_empty = !earlier_ && !rows_->has_streams() && batch.start == batch.end;
+    if (batch.start == since || is_new_and_empty || (since && batch.end < *since)) return;
+    throw InvalidInputError(fmt::format("it was asked for its changes since {}, but its batch starts at {}",
+                                        text_of(since), text_of(batch.start)),
+                            "start the batch at `since`, or give a snapshot; else changes would be lost or repeated");
+  }
+
+  void fit_table() {
+    std::optional<Fields> columns;
+    if (can_keep_table()) {
+      std::optional<ColumnChanges> changes;
+      const auto compare = [&] {
+        columns = later_columns(session_, report_.name, *rows_, !since_, report_.notices);
+        changes.emplace(session_.snapshot().at(report_.name), *columns);
+        if (!full_) changes->check_readers(session_);
+      };
+      compare();
+      if (changes->need_all_rows() && since_ && !rows_->batch().snapshot) {
+        fetch(start_anew(changes->notices().back()));
+        if (rows_->stated_columns() || !rows_->readers().empty()) compare();
+      }
+      std::ranges::copy(changes->notices(), std::back_inserter(report_.notices));
+      if (changes->apply(session_)) return;
+    } else {
+      columns = first_columns(*rows_);
+    }
+    if (!columns && earlier_) columns = earlier_->table->schema->visible_fields();
+    if (!columns) throw InvalidInputError("its first batch does not say what its columns are", "give it a schema");
+    for (Field& column : *columns) column.nullable = true;
+    Schema schema = make_schema(report_.name, std::move(*columns), key());
+    if (schema.pk.empty()) schema.key_kind = KeyKind::row;
+    if (earlier_) report_.deleted = earlier_->table->row_count;
+    session_.writable_transaction().create_table(report_.name, std::move(schema));
+  }
+
+  /// Those that this pull has given the table, if it kept the table and some other field of it.
+  FieldIds new_fields() const {
+    const TableVersion& table = *session_.snapshot().at(report_.name).table;
+    if (!earlier_ || earlier_->table->id != table.id) return {};
+    FieldIds ids = ids_of(table.schema->fields);
+    std::erase_if(ids, [&](FieldId id) { return earlier_->table->schema->find(id) != nullptr; });
+    return ids.size() == table.schema->fields.size() ? FieldIds() : ids;
+  }
+
+  void write_rows() {
+    const std::uint64_t rows_before = session_.snapshot().at(report_.name).table->row_count;
+    report_.inserted = rows_->write(report_.name, !since_, new_fields()).new_or_patched_rows;
+    report_.deleted += rows_before + report_.inserted - session_.snapshot().at(report_.name).table->row_count;
+  }
+
+  void describe_batch(Evidence& evidence) {
+    const SourceBatch& batch = rows_->batch();
+    report_.start = since_;
+    report_.end = batch.end;
+    report_.kind = batch.kind == BatchKind::change_feed && !batch.snapshot ? "change_feed" : "snapshot_diff";
+    if (!batch.trusted.empty()) report_.trusted = batch.trusted;
+    if (!report_.fallback) report_.fallback = batch.fallback;
+    evidence = {batch.facts, batch.snapshot_facts};
+    if (since_ || batch.snapshot) return;
+    // The inserted rows are all the rows.
+    std::ranges::copy_if(batch.facts, std::back_inserter(evidence.of_all),
+                         [](const Fact& fact) { return !std::holds_alternative<Unique>(fact); });
+  }
+
+  Session& session_;
+  VersionedSource& source_;
+  Source settings_;
+  bool full_;
+  SourceReport report_;
+  /// None for a new source.
+  std::optional<Relation> earlier_;
+  std::string table_id_;
+  /// None if the batch has all the rows.
+  std::optional<OutsideVersion> since_;
+  std::optional<BatchRows> rows_;
+};
+
+}  // namespace
+
+SourceReport pull_versioned(Session& session, const std::string& name, VersionedSource& source, Source settings,
+                            bool full) {
+  const Stopwatch stopwatch;
+  SourceChecks checks(session, name);
+  Evidence evidence;
+  SourceReport report;
+  try {
+    report = with_lakelet_errors(
+        [&] { return VersionedPull(session, name, source, std::move(settings), full).run(evidence); });
+  } catch (LakeletError& error) {
+    error.locate("source " + name);
+    throw;
+  }
+  checks.run(evidence, report);
+  report.seconds = stopwatch.seconds();
+  return report;
+}
+
+}  // namespace lakelet

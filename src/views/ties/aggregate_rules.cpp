@@ -1,0 +1,175 @@
+// Ties among the rows of a group.
+//
+// An aggregate that minds the order of its rows is certain if it gives the same when its ties are settled by the least
+// value and by the greatest. A group's other results are certain if all its rows are.
+#include "plan/translation/aggregates.h"
+#include "views/ties/rules.h"
+
+namespace lakelet {
+namespace {
+
+using Call = duckdb::BoundAggregateExpression;
+
+bool is_one_of(const std::string& name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+bool picks_least(const std::string& name) {
+  return name.starts_with("arg_min") || is_one_of(name, {"argmin", "min_by"});
+}
+
+bool picks_greatest(const std::string& name) {
+  return name.starts_with("arg_max") || is_one_of(name, {"argmax", "max_by"});
+}
+
+Term with_ties_settled(const Call& call, duckdb::OrderType direction, duckdb::OrderByNullType nulls) {
+  ExpressionPtr copy = call.Copy();
+  auto& order = copy->Cast<Call>().order_bys;
+  if (!order) order = duckdb::make_uniq<duckdb::BoundOrderModifier>();
+  order->orders.emplace_back(direction, nulls, call.children[0]->Copy());
+  return copy;
+}
+
+class Grouping {
+ public:
+  Grouping(duckdb::LogicalAggregate& source, Answers input)
+      : reading_(*input.reading),
+        source_(source),
+        input_(std::move(input)),
+        output_{&reading_,
+                duckdb::make_uniq<duckdb::LogicalAggregate>(reading_.fresh_table_index(), reading_.fresh_table_index(),
+                                                            duckdb::vector<ExpressionPtr>())},
+        grouping_(output_.plan->Cast<duckdb::LogicalAggregate>()) {
+    grouping_.groupings_index = reading_.fresh_table_index();
+    grouping_.grouping_sets = source.grouping_sets;
+    grouping_.grouping_functions = source.grouping_functions;
+  }
+
+  Answers run(bool ignores_order) {
+    const Term is_unsteady = add_keys();
+    for (const ExpressionPtr& expression : source_.expressions) {
+      const Term call = input_.with_arguments(*expression);
+      const Term is_unknown = in_any_row(either({is_unsteady, input_.depends_on_doubt(*expression)}));
+      Cell result{add_call(call)};
+      if (!ignores_order && minds_row_order(call->Cast<Call>().function.name)) {
+        result = with_ties(call->Cast<Call>(), result.value, is_unknown);
+      }
+      output_.cells.push_back(doubted_if(is_unknown, Doubt::open, result));
+    }
+    for (idx_t i = 0; i < grouping_.grouping_functions.size(); ++i) {
+      output_.cells.push_back({Term(LogicalType::BIGINT, {grouping_.groupings_index, i})});
+    }
+    grouping_.children.push_back(std::move(input_.plan));
+    output_.project();
+    return std::move(output_);
+  }
+
+ private:
+  Term add_key(const Term& key) {
+    grouping_.groups.push_back(key.copy());
+    return {key.type(), {grouping_.group_index, grouping_.groups.size() - 1}};
+  }
+
+  Term add_call(const Term& call) {
+    grouping_.expressions.push_back(call.copy());
+    return {call.type(), {grouping_.aggregate_index, grouping_.expressions.size() - 1}};
+  }
+
+  Term in_any_row(const Term& flag) { return is_never(flag) ? flag : add_call(reading_.aggregate("bool_or", {flag})); }
+
+  /// Gives the flag of the input's rows that leave their group's rows in doubt.
+  Term add_keys() {
+    Terms certain_keys;
+    Terms strays;
+    for (const ExpressionPtr& expression : source_.groups) {
+      const Cell key = input_.evaluate(*expression);
+      strays.push_back(is_doubted(key));
+      if (is_never(key.doubt)) certain_keys.push_back(key.value);
+      output_.cells.push_back(
+          {add_key(key.value), is_never(key.doubt) ? key.doubt : add_call(reading_.aggregate("max", {key.doubt}))});
+    }
+    Term is_stray = either(strays);
+    if (grouping_.grouping_sets.size() > 1) input_.give_up_if(std::exchange(is_stray, boolean(false)));
+    if (!is_never(is_stray)) {
+      // A row whose key is in doubt may be a group of its own, or join any that agrees with it in the other keys.
+      for (duckdb::GroupingSet& set : grouping_.grouping_sets) set.insert(grouping_.groups.size());
+      add_key(if_then(is_stray, input_.add_window(row_number_over({}, {})), null_of(LogicalType::BIGINT)));
+    }
+    if (const Term may_leave = either({input_.is_optional, is_stray}); !is_never(may_leave) && !strays.empty()) {
+      output_.is_optional = unless(in_any_row(unless(may_leave, boolean(true))), boolean(true));
+    }
+    return either({input_.is_optional, input_.anywhere(is_stray, certain_keys)});
+  }
+
+  Term find_ties(const Call& call) {
+    using enum duckdb::OrderByNullType;
+    const auto differ = [&](const Term& one, const Term& other) {
+      const Term first = add_call(one);
+      return compare(ExpressionType::COMPARE_DISTINCT_FROM, first, add_call(other));
+    };
+    if (call.children.size() < 3) {
+      return differ(with_ties_settled(call, duckdb::OrderType::ASCENDING, NULLS_LAST),
+                    with_ties_settled(call, duckdb::OrderType::DESCENDING, NULLS_FIRST));
+    }
+    // The heap of arg_max(value, key, n) can end the same for both orders and otherwise for a third.
+    const Term keys = reading_.aggregate("count", {*call.children[1]}, call.filter ? *call.filter : *boolean(true));
+    ExpressionPtr distinct_keys = keys.copy();
+    distinct_keys->Cast<Call>().aggr_type = duckdb::AggregateType::DISTINCT;
+    return differ(keys, std::move(distinct_keys));
+  }
+
+  Cell with_ties(const Call& call, const Term& value, const Term& is_unknown) {
+    const std::string& name = call.function.name;
+    const Term is_tied = find_ties(call);
+    if (collects_rows(name)) return doubted_if(is_tied, Doubt::shuffled, {value});
+    const bool picks_by_key = (picks_least(name) || picks_greatest(name)) && call.children.size() == 2;
+    const bool picks_one_row = !call.order_bys && (picks_by_key || follows_row_order(name));
+    if (!picks_one_row || !reading_.examines_next_choice()) return doubted_if(is_tied, Doubt::open, {value});
+    return {list_picks(call, value, unless(is_unknown, is_tied))};
+  }
+
+  /// Gives a tied group one optional row for each row that the call may pick, and the call's value in those.
+  Term list_picks(const Call& call, const Term& value, const Term& is_tied) {
+    const std::string& name = call.function.name;
+    const Term argument = *call.children[0];
+    const bool has_key = call.children.size() == 2;
+    const bool skips_nulls = name == "any_value" || (has_key && name.find("_null") == std::string::npos);
+    Terms conditions;
+    if (call.filter) conditions.emplace_back(*call.filter);
+    if (skips_nulls) conditions.push_back(is_not_null(argument));
+    const auto over_candidates = [&](const char* function, const Term& term) {
+      return add_call(reading_.aggregate(function, {term}, all_of(conditions)));
+    };
+    Terms lists{over_candidates("list", argument)};
+    if (has_key) lists.push_back(over_candidates("list", *call.children[1]));
+    const Terms items = output_.expand_if(is_tied, lists);
+    if (has_key) {
+      const Term best = over_candidates(picks_least(name) ? "min" : "max", *call.children[1]);
+      output_.keep_if(
+          if_then(is_tied, compare(ExpressionType::COMPARE_NOT_DISTINCT_FROM, items[1], best), boolean(true)));
+    }
+    return if_then(is_tied, items[0], value);
+  }
+
+  Reading& reading_;
+  duckdb::LogicalAggregate& source_;
+  Answers input_;
+  Answers output_;
+  duckdb::LogicalAggregate& grouping_;
+};
+
+}  // namespace
+
+bool minds_row_order(const std::string& function) {
+  return follows_row_order(function) || picks_least(function) || picks_greatest(function) || function == "mode";
+}
+
+bool collects_rows(const std::string& function) {
+  return is_one_of(function, {"list", "array_agg", "string_agg", "group_concat", "listagg"});
+}
+
+Answers aggregate_answers(duckdb::LogicalAggregate& source, Answers input, bool ignores_order) {
+  return Grouping(source, std::move(input)).run(ignores_order);
+}
+
+}  // namespace lakelet

@@ -1,0 +1,79 @@
+#include "views/view_columns.h"
+
+#include "plan/translation/bound_query.h"
+#include "views/retirement/bound.h"
+#include "views/shards/shard_key.h"
+#include "views/view_planning.h"
+
+namespace lakelet {
+namespace {
+
+bool is_altered(const Relation& table, const ViewInput& input) {
+  return fingerprint_of(table.table->schema->fields) != input.columns;
+}
+
+void check_keeps_columns(Session& session, const Relation& view, const ViewInput& input, const Schema& new_columns) {
+  const auto check = [&](const Fields& needed, const Schema& present, const char* verb) {
+    for (const Field& field : needed) {
+      if (present.find(field.name) != nullptr) continue;
+      throw InvalidInputError(fmt::format("view {}: it {} the column {}", view.name, verb, field.name), "");
+    }
+  };
+  check(view.table->schema->fields, new_columns, "gives");
+  const Relation* old = session.base()->find_by_id(input.table_id);
+  if (old == nullptr) return;
+  Fields read = old->table->schema->fields;
+  std::erase_if(read, [&](const Field& field) { return !contains(input.fields, field.id); });
+  check(read, *session.snapshot().at(input.name).table->schema, "reads");
+}
+
+}  // namespace
+
+void note_columns(Session& session, const ViewSpecification& view, ViewDefinition& definition) {
+  BoundQuery query = bind_query(session.connection(), view.sql());
+  Fields fields = make_schema(view.name, query.columns).fields;
+  for (const NamedColumns& scan : named_columns(query)) {
+    fields.insert(fields.end(), scan.fields.begin(), scan.fields.end());
+    fields.push_back(row_id_field());
+  }
+  if (const auto bounded = find_bounded_column(session.snapshot(), view, query.inputs))
+    fields.push_back(bounded->field);
+  for (const auto& [input, key] : find_shard_key(session.snapshot(), view, query.inputs)) {
+    fields.insert(fields.end(), key.begin(), key.end());
+  }
+  definition.binding = fingerprint_of(fields);
+  for (ViewInput& input : definition.inputs) {
+    input.columns = fingerprint_of(session.snapshot().at(input.name).table->schema->fields);
+  }
+}
+
+const ViewInput* find_altered_input(const Snapshot& snapshot, const ViewDefinition& definition) {
+  const auto found = std::ranges::find_if(
+      definition.inputs, [&](const ViewInput& input) { return is_altered(snapshot.at(input.name), input); });
+  return found == definition.inputs.end() ? nullptr : &*found;
+}
+
+void check_not_broken(Session& session, const Relation& view) {
+  for (const ViewInput& input : view.view->definition->inputs) {
+    const Relation* relation = session.snapshot().find(input.name);
+    if (relation != nullptr && relation->version != pending_version) continue;
+    const bool is_same_table = relation != nullptr && relation->table->id == input.table_id;
+    const Relation* old = session.base()->find(input.name);
+    if (relation != nullptr && old != nullptr && relation->table->schema == old->table->schema) continue;
+    if (is_same_table && !is_altered(*relation, input)) continue;
+    try {
+      const PlannedView planned = plan_view(session, {view.name, view.view->definition->settings});
+      // A file source loses a column with the last file that has it, and a view of `*` follows at its next refresh.
+      const bool follows_files = is_same_table && relation->source && !relation->source->outside;
+      if (is_same_table && !follows_files) check_keeps_columns(session, view, input, planned.schema);
+    } catch (const CancelledError&) {
+      throw;
+    } catch (const LakeletError& error) {
+      const char* action = is_same_table ? "altering" : relation != nullptr ? "replacing" : "dropping";
+      throw InvalidInputError(fmt::format("{} {} would break {}", action, input.name, error.what()),
+                              "change or drop that view too");
+    }
+  }
+}
+
+}  // namespace lakelet

@@ -1,0 +1,30 @@
+#include "views/view_inputs.h"
+
+namespace lakelet {
+
+std::optional<TableHistory> unread_history(const PendingCommit& transaction, const ViewInput& input,
+                                           const ReadPosition& position) {
+  std::optional<TableHistory> history = transaction.history_since(input.name, position);
+  if (history)
+    std::erase_if(history->changes, [&](const ChangePtr& change) { return !bears_on(*change, input.fields); });
+  return history;
+}
+
+InputChanges::InputChanges(const Snapshot& snapshot, const std::vector<ViewInput>& inputs) : is_build_(true) {
+  for (const ViewInput& input : inputs) histories_.push_back({{}, {}, snapshot.at(input.name).table});
+}
+
+std::vector<std::uint64_t> InputChanges::rows() const {
+  std::vector<std::uint64_t> rows;
+  for (const TableHistory& history : histories_)
+    rows.push_back(is_build_ ? history.later->row_count : change_size(history));
+  return rows;
+}
+
+ChangeReader InputChanges::open(Workspace& workspace, const ScanNode& scan, FragmentShare* share) const {
+  const TableHistory& history = histories_[scan.input];
+  if (is_build_) return read_all_rows(workspace, *history.later, scan.fields, share);
+  return [&, share](const ChangeSink& sink) { read_net_change(workspace, history, scan.fields, sink, share); };
+}
+
+}  // namespace lakelet

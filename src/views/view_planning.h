@@ -1,0 +1,33 @@
+// Decides how a view is kept up to date: by an incremental plan, or by recomputing it, and then why.
+#pragma once
+
+#include "plan/plan.h"
+#include "views/view_refresh.h"
+
+namespace lakelet {
+
+struct PlannedView {
+  Schema schema;
+  /// Without its `plan`, which is yet to be written.
+  ViewDefinition definition;
+  /// As read back from `plan_bytes`, so that the first build runs just what later refreshes will.
+  std::optional<Plan> plan{};
+  Bytes plan_bytes{};
+};
+
+/// A view's query means the same to whoever refreshes it.
+void use_settings_of(const ViewSettings& settings, Timestamp now, Connection& connection);
+
+/// UnsupportedError if the view must be incremental, or sharded, and cannot be.
+PlannedView plan_view(Session& session, const ViewSpecification& view);
+
+std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& plan);
+
+/// Whether an input has grown so much since the join order was chosen that another may now be better.
+bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const Plan& plan);
+bool has_same_join_order(const Plan& a, const Plan& b);
+
+/// Set if the inputs have changed so much that building the view again is clearly less work.
+std::optional<std::string> reason_to_recompute(Session& session, const std::vector<TableHistory>& histories);
+
+}  // namespace lakelet

@@ -1,0 +1,279 @@
+#include "views/view_refresh.h"
+
+#include "base/stopwatch.h"
+#include "dataflow/dataflow.h"
+#include "plan/stored_plan.h"
+#include "table/row_difference.h"
+#include "views/retirement/arrivals.h"
+#include "views/shards/sharded_refresh.h"
+#include "views/view_columns.h"
+#include "views/view_planning.h"
+#include "views/view_time.h"
+
+namespace lakelet {
+namespace {
+
+class ViewRefresh {
+ public:
+  ViewRefresh(Session& session, const ViewSpecification& view, Timestamp now)
+      : session_(session), workspace_(session.workspace()), view_(view), now_(now), report_{view.name} {
+    if (const Relation* relation = session.snapshot().find(view.name)) stored_ = relation->view;
+  }
+
+  ViewReport run(bool full) {
+    if (std::optional<std::string> reason = reason_to_rebuild(full)) {
+      rebuild(plan(), *reason);
+    } else if (!is_stale()) {
+      return report_;
+    } else if (!stored_->definition->plan && !is_bounded(view_.settings)) {
+      rebuild(plan(), "");
+    } else {
+      // Some shards may have written their rows before another fails.
+      const Writes before = view_.settings.shard_by ? session_.transaction().writes() : Writes();
+      try {
+        advance();
+      } catch (const CorruptDataError& error) {
+        if (view_.settings.shard_by) session_.writable_transaction().return_to(before);
+        report_ = {view_.name};
+        // State is only a cache. If the damage is in an input, building meets it again and fails.
+        rebuild(plan(), fmt::format("its state was built again, because {}", error.what()));
+      }
+    }
+    return report_;
+  }
+
+ private:
+  void store(View view) {
+    // The view may have been refreshed before in this commit.
+    const RefreshInfo earlier = stored_ ? stored_->refresh.value_or(RefreshInfo()) : RefreshInfo();
+    view.refresh = {.is_full = earlier.is_full || report_.mode == RefreshMode::full,
+                    .inserted = earlier.inserted + report_.inserted,
+                    .deleted = earlier.deleted + report_.deleted,
+                    .seconds = earlier.seconds + stopwatch_.seconds()};
+    session_.writable_transaction().set_view(view_.name, std::move(view));
+  }
+
+  std::optional<std::string> reason_to_rebuild(bool full) const {
+    if (!stored_) return "first build";
+    if (!is_defined_as(session_.snapshot(), view_)) return "its definition changed";
+    if (full) return "a full refresh was asked for";
+    for (const ViewInput& input : stored_->definition->inputs) {
+      const Relation* relation = session_.snapshot().find(input.name);
+      if (relation == nullptr || relation->table->id != input.table_id) return input.name + " was replaced";
+    }
+    if (stored_->definition->engine != engine_version()) return "another release of Lakelet planned it";
+    return std::nullopt;
+  }
+
+  std::vector<ReadPosition> positions_of(const ViewDefinition& definition) const {
+    std::vector<ReadPosition> positions;
+    for (const ViewInput& input : definition.inputs) positions.push_back(session_.transaction().position(input.name));
+    return positions;
+  }
+
+  bool is_stale() const {
+    const Stability stability = stored_->definition->stability;
+    return positions_of(*stored_->definition) != stored_->positions || stability == Stability::unrepeatable ||
+           (stability == Stability::time && now_ != stored_->refreshed_at);
+  }
+
+  /// If so, the view must record its new time even though its rows stay, or its status would be stale for good.
+  bool has_new_time() {
+    return stored_->definition->stability == Stability::time &&
+           has_time_moved(session_, view_, stored_->refreshed_at, now_);
+  }
+
+  PlannedView plan() {
+    use_settings_of(view_.settings, now_, session_.connection());
+    PlannedView planned = plan_view(session_, view_);
+    note_columns(session_, view_, planned.definition);
+    return planned;
+  }
+
+  /// Gives the rows of `fill` to the view's table, and says whether that changed it.
+  bool write(const std::function<void(RowDifference&)>& fill) {
+    PendingCommit& transaction = session_.writable_transaction();
+    ChangeWriter writer(workspace_, transaction.write_target(view_.name));
+    RowDifference difference(workspace_, writer);
+    fill(difference);
+    difference.finish();
+    const ChangePtr change = transaction.write(writer);
+    report_.inserted += change->inserted();
+    report_.deleted += change->deleted;
+    return !change->empty();
+  }
+
+  /// Moves the view's state and rows on, and says whether the rows changed.
+  bool run_plan(const Plan& plan, const InputChanges& inputs, Sweeper* sweeper, View& view) {
+    if (view_.settings.shard_by) {
+      return naming_the_view([&] { return refresh_shards(session_, plan, inputs, now_, view, report_); });
+    }
+    const auto open_input = [&](const ScanNode& scan) { return inputs.open(workspace_, scan); };
+    Dataflow flow{plan,       workspace_, session_.connection(), open_input, inputs.rows(), inputs.is_build(),
+                  view.state, sweeper};
+    return write([&](RowDifference& difference) {
+      if (inputs.is_build()) difference.replace_all();
+      naming_the_view(
+          [&] { flow.run_plan([&](DataChunk& rows, const Weight* weights) { difference.add(rows, weights); }); });
+      report_.rows_read += flow.rows_read;
+    });
+  }
+
+  /// For errors that arise from the view's own expressions.
+  template <class Work>
+  std::invoke_result_t<Work> naming_the_view(Work work) {
+    try {
+      return with_lakelet_errors(work);
+    } catch (InvalidInputError& error) {
+      error.locate(view_.sql().origin);
+      throw;
+    }
+  }
+
+  std::optional<Arrivals> arrivals_of(const ViewDefinition& definition, const std::optional<Plan>& plan,
+                                      const std::vector<Index>& state) {
+    if (!is_bounded(view_.settings)) return std::nullopt;
+    return std::optional<Arrivals>(std::in_place, session_, view_, definition.inputs, plan ? &*plan : nullptr, state);
+  }
+
+  /// A record lives as long as anything in it. Of a first build, the plan and the state of tables that never change
+  /// stay for good, so what is large goes into objects of its own, which can be collected once they are replaced.
+  void keep_the_record_small() {
+    const std::uint64_t unused_bytes = workspace_.tuning.record_bytes - workspace_.tuning.record_bytes / 16;
+    Staging& staging = workspace_.staging;
+    staging.add_payload_bytes(unused_bytes - std::min(unused_bytes, staging.payload_bytes()));
+  }
+
+  void rebuild(PlannedView planned, const std::string& reason) {
+    PendingCommit& transaction = session_.writable_transaction();
+    const Relation* old = session_.snapshot().find(view_.name);
+    // With the same columns the table stays, so that its readers get only the difference.
+    const bool replaces_table = old == nullptr || !same_columns(*old->table->schema, planned.schema);
+    if (replaces_table) {
+      if (old != nullptr) report_.deleted = old->table->row_count;
+      transaction.create_table(view_.name, std::move(planned.schema));
+    }
+    if (old == nullptr) keep_the_record_small();
+    ViewDefinition& definition = planned.definition;
+    if (planned.plan) definition.plan = workspace_.staging.write(planned.plan_bytes, ".plan");
+    View view{std::make_shared<const ViewDefinition>(definition), positions_of(definition), now_, {}};
+    std::optional<Arrivals> arrivals = arrivals_of(definition, planned.plan, view.state);
+    if (arrivals) arrivals->admit_all(newest_);
+    if (planned.plan) view.state = empty_state(definition, *planned.plan);
+    const bool changed = planned.plan ? run_plan(*planned.plan, {session_.snapshot(), definition.inputs},
+                                                 arrivals ? arrivals->sweeper() : nullptr, view)
+                                      : write([&](RowDifference& difference) { recompute(difference); });
+    if (arrivals) arrivals->finish(view.state);
+    report_.mode = RefreshMode::full;
+    report_.reason = fmt::format("{}{}{}", reason, reason.empty() || planned.plan ? "" : "; ", definition.full_reason);
+
+    const bool same_definition = reason.empty() && !planned.plan && definition.inputs == stored_->definition->inputs;
+    if (same_definition && !replaces_table && !changed && view.positions == stored_->positions && !has_new_time())
+      return;
+    if (same_definition) view.definition = stored_->definition;
+    store(std::move(view));
+  }
+
+  void recompute(RowDifference& difference) {
+    difference.replace_all();
+    Connection& connection = session_.connection();
+    const std::uint64_t scanned_before = connection.rows_scanned;
+    connection.start(view_.sql());
+    while (DataChunk* rows = connection.fetch()) difference.add(*rows);
+    report_.rows_read += connection.rows_scanned - scanned_before;
+  }
+
+  /// Gathers each input's changes, and notes its new columns. Or gives the reason why the state cannot follow them.
+  std::optional<std::string> catch_up_on_inputs(View& view, std::vector<TableHistory>& histories) {
+    if (!view.has_state) return "its branch started from an older version, whose state is not kept";
+    if (const ViewInput* altered = find_altered_input(session_.snapshot(), *view.definition)) {
+      ViewDefinition definition = *view.definition;
+      note_columns(session_, view_, definition);
+      if (definition.binding != view.definition->binding)
+        return fmt::format("the columns of {} changed", altered->name);
+      view.definition = std::make_shared<const ViewDefinition>(std::move(definition));
+    }
+    for (const ViewInput& input : view.definition->inputs) {
+      const ReadPosition& position = view.positions[histories.size()];
+      std::optional<TableHistory> history = unread_history(session_.transaction(), input, position);
+      if (!history) return fmt::format("the history of {} after version {} has expired", input.name, position.version);
+      histories.push_back(std::move(*history));
+    }
+    return std::nullopt;
+  }
+
+  void advance() {
+    use_settings_of(view_.settings, now_, session_.connection());
+    View view = *stored_;
+    std::vector<TableHistory> histories;
+    if (const std::optional<std::string> obstacle = catch_up_on_inputs(view, histories)) {
+      rebuild(plan(), *obstacle);
+      return;
+    }
+    std::optional<Plan> stored_plan;
+    if (const auto& bytes = view.definition->plan) {
+      stored_plan = read_plan(workspace_.context, workspace_.staging.read(*bytes).view());
+    }
+    // Before any choice to build again, which must not take a late row in.
+    std::optional<Arrivals> arrivals = arrivals_of(*view.definition, stored_plan, view.state);
+    if (arrivals) {
+      arrivals->admit(histories);
+      newest_ = arrivals->newest();
+    }
+    if (!stored_plan) {
+      rebuild(plan(), "");
+      return;
+    }
+    if (has_outgrown_plan(session_, *view.definition, *stored_plan)) {
+      PlannedView planned = plan();
+      if (!planned.plan || !has_same_join_order(*planned.plan, *stored_plan)) {
+        rebuild(std::move(planned), "its inputs have grown, so its joins were ordered again");
+        return;
+      }
+      planned.definition.plan = view.definition->plan;
+      view.definition = std::make_shared<const ViewDefinition>(std::move(planned.definition));
+    }
+
+    const std::optional<std::string> reason = reason_to_recompute(session_, histories);
+    if (reason && view_.settings.refresh == RefreshPolicy::automatic) {
+      rebuild(plan(), *reason);
+      return;
+    }
+    run_plan(*stored_plan, InputChanges(std::move(histories)), arrivals ? arrivals->sweeper() : nullptr, view);
+    if (arrivals) arrivals->finish(view.state);
+    view.positions = positions_of(*view.definition);
+    // Only the time has moved, and not enough to change what the view makes of it.
+    if (view.positions == stored_->positions && view.state == stored_->state && !has_new_time()) return;
+    view.refreshed_at = now_;
+    report_.mode = RefreshMode::incremental;
+    store(std::move(view));
+  }
+
+  Stopwatch stopwatch_;
+  Session& session_;
+  Workspace& workspace_;
+  const ViewSpecification& view_;
+  Timestamp now_;
+  /// Null for a new view.
+  std::shared_ptr<const View> stored_;
+  /// Of the column of `arrives_within`, once the changes have been admitted.
+  std::optional<Nanoseconds> newest_;
+  ViewReport report_;
+};
+
+}  // namespace
+
+bool is_defined_as(const Snapshot& snapshot, const ViewSpecification& view) {
+  const Relation* relation = snapshot.find(view.name);
+  return relation != nullptr && relation->view && relation->view->definition->settings == view.settings;
+}
+
+ViewReport refresh_view(Session& session, const ViewSpecification& view, Timestamp now, bool full) {
+  const Stopwatch stopwatch;
+  session.database().report_progress("refreshing " + view.name);
+  ViewReport report = ViewRefresh(session, view, now).run(full);
+  report.seconds = stopwatch.seconds();
+  return report;
+}
+
+}  // namespace lakelet
