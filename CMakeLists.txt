@@ -88,8 +88,8 @@ include(tools/cmake/install.cmake)
 
 if(NOT SKBUILD)
   # build/env imports the package from here: the module beside links to the checkout's Python files.
-  file(GLOB package_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" python/lakelet/*.py python/lakelet/*.pyi
-       python/lakelet/py.typed python/lakelet/spark)
+  file(GLOB package_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" python/lakelet/*)
+  list(REMOVE_ITEM package_files python/lakelet/__pycache__)
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/python/lakelet")
   foreach(path IN LISTS package_files)
     file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${path}" "${PROJECT_BINARY_DIR}/${path}" SYMBOLIC)

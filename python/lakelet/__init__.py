@@ -15,9 +15,14 @@ from types import ModuleType
 from lakelet import _core
 from lakelet.blobs import Blob, blob_type
 from lakelet.columns import AddColumn, DropColumn, MoveColumn, RenameColumn, SchemaChange, WidenColumn
-from lakelet.contracts import Contract, Epoch, Equivalence, Tolerance, equivalent, within
+from lakelet.connectors.contracts import Contract, Epoch, Equivalence, Tolerance, equivalent, within
+from lakelet.connectors.facts import Fact, NotNull, Range, Unique
+from lakelet.connectors.file_source import FileSource
+from lakelet.connectors.sink import DeltaSink, ParquetSink, Sink, SinkWrite
+from lakelet.connectors.sink_change import SinkChange
+from lakelet.connectors.source import DeltaSource, LakeSource, StaticSource, VersionedSource
+from lakelet.connectors.source_batch import NetChanges, SourceBatch
 from lakelet.data import Data
-from lakelet.delta import Delta
 from lakelet.errors import (
     AmbiguousCommitError,
     CancelledError,
@@ -37,8 +42,6 @@ from lakelet.errors import (
     UnsupportedError,
     UnusedDraftWarning,
 )
-from lakelet.facts import Fact, NotNull, Range, Unique
-from lakelet.file_source import FileSource
 from lakelet.filters import Filter
 from lakelet.history import ChangePlan, Collected, CommitInfo, FragmentChanges, TableSnapshot
 from lakelet.iceberg import IcebergSink, IcebergSource
@@ -58,10 +61,7 @@ from lakelet.reports import (
 )
 from lakelet.result import Result, Scan, Split
 from lakelet.run import Run
-from lakelet.sink import DeltaSink, ParquetSink, Sink, SinkWrite
-from lakelet.sink_change import SinkChange
-from lakelet.source import DeltaSource, LakeSource, StaticSource, VersionedSource
-from lakelet.source_batch import NetChanges, SourceBatch
+from lakelet.step_delta import Delta
 from lakelet.steps import step
 from lakelet.table import EditResult, Table, TableIdentity
 from lakelet.transaction import PendingCounts, Transaction

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from lakelet.sink import SinkWrite
+from lakelet.connectors.sink import SinkWrite
 
 _Capsule: TypeAlias = object
 _Literal: TypeAlias = bool | int | float | str | TypedText | None

@@ -23,7 +23,7 @@ def run_sql(runner: _core._RunsSql, text: Any, params: Parameters | None, tables
     if not tables and isinstance(params, Sequence) and all(map(_is_plain, params)):
         return Result(runner.sql(text, list(params)))
 
-    from lakelet._python_to_arrow import from_parameters
+    from lakelet.conversion.python_to_arrow import from_parameters
 
     with Streams() as streams:
         row = streams.of(from_parameters(params)) if params else None

@@ -60,11 +60,11 @@ class Streams:
 
     def _to_arrow(self, data: Any, target: Callable[[], pa.Schema | None], partial: bool) -> Any:
         if _is_instance(data, "pandas", "DataFrame"):
-            from lakelet._frames import from_frame
+            from lakelet.conversion.frames import from_frame
 
             return from_frame(data, target)
         if type(data).__module__ == "pyarrow.lib" and getattr(getattr(data, "schema", None), "pandas_metadata", None):
-            from lakelet._pandas_tables import as_pandas_meant
+            from lakelet.conversion.pandas_tables import as_pandas_meant
 
             data = as_pandas_meant(data)
         if _is_instance(data, "pyarrow", "RecordBatchReader"):
@@ -74,7 +74,7 @@ class Streams:
         if hasattr(data, "__arrow_c_stream__"):
             return data
         if isinstance(data, list | tuple):
-            from lakelet._python_to_arrow import from_records
+            from lakelet.conversion.python_to_arrow import from_records
 
             return from_records(data, target, partial=partial)
         raise InvalidInputError(

@@ -23,10 +23,12 @@ from lakelet._arguments import (
 from lakelet._ibis import query_text
 from lakelet._sql import Parameters, run_sql
 from lakelet.columns import empty_reader, to_columns
+from lakelet.connectors.facts import Fact
+from lakelet.connectors.file_source import FileSource, reading_options
+from lakelet.connectors.sink import Sink
+from lakelet.connectors.source import VersionedSource
 from lakelet.data import Data, Streams, exact_schema, is_empty_list
 from lakelet.errors import InvalidInputError
-from lakelet.facts import Fact
-from lakelet.file_source import FileSource, reading_options
 from lakelet.history import Collected, CommitInfo
 from lakelet.reports import (
     ExplainedOperator,
@@ -44,8 +46,6 @@ from lakelet.reports import (
 )
 from lakelet.result import Result
 from lakelet.run import Run
-from lakelet.sink import Sink
-from lakelet.source import VersionedSource
 from lakelet.table import EditResult, Table
 from lakelet.transaction import Transaction
 

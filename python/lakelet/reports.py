@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from lakelet.connectors.sink import SinkWrite
 from lakelet.result import Result
-from lakelet.sink import SinkWrite
 
 RefreshPolicy = Literal["auto", "incremental", "full"]
 

@@ -33,13 +33,13 @@ class Result:
 
     def to_polars(self) -> pl.DataFrame:
         """Gives all rows."""
-        from lakelet._arrow_to_polars import to_polars
+        from lakelet.conversion.arrow_to_polars import to_polars
 
         return to_polars(self.to_arrow())
 
     def records(self) -> list[dict[str, Any]]:
         """Gives a dict for each row, with Python's own types: `int` for HUGEINT, `uuid.UUID` for UUID, and so on."""
-        from lakelet._arrow_to_python import to_records
+        from lakelet.conversion.arrow_to_python import to_records
 
         return to_records(_read_all(self._rows.to_arrow(exact=True)))
 
@@ -63,7 +63,7 @@ class Result:
         return html_table("", self._rows)
 
     def _to_frame(self, table: pa.Table) -> pd.DataFrame:
-        from lakelet._arrow_to_pandas import to_frame
+        from lakelet.conversion.arrow_to_pandas import to_frame
 
         return to_frame(table, [column.type for column in self._rows.columns()])
 
@@ -90,7 +90,7 @@ class Scan(Result):
         """Gives a dict for each row, as `records` does."""
         import pyarrow as pa
 
-        from lakelet._arrow_to_python import to_records
+        from lakelet.conversion.arrow_to_python import to_records
 
         for batch in _Reader(self._rows.to_arrow(exact=True, batch_size=2048)).batches():
             yield from to_records(pa.Table.from_batches([batch]))

@@ -10,9 +10,9 @@ from lakelet import _core
 from lakelet._arguments import checks_types, microseconds, optional_names, time_at
 from lakelet._sql import Parameters, run_sql
 from lakelet.data import Data, Streams, exact_schema, has_guessed_types, is_blank
-from lakelet.delta import Delta
 from lakelet.errors import DeltaError
 from lakelet.result import Result, Scan
+from lakelet.step_delta import Delta
 
 if TYPE_CHECKING:
     import pyarrow as pa

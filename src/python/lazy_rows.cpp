@@ -30,7 +30,7 @@ struct WatchedStream {
 };
 
 ArrowStream open_watched(nb::handle rows) {
-  const nb::object opened = call_python("lakelet._rows", "open_for_engine", rows);
+  const nb::object opened = call_python("lakelet.connectors.rows", "open_for_engine", rows);
   ArrowArrayStream stream{
       .get_schema =
           [](ArrowArrayStream* self, ArrowSchema* out) {

@@ -11,7 +11,7 @@
 namespace lakelet::python {
 namespace {
 
-constexpr const char* adapters = "lakelet._sink_calls";
+constexpr const char* adapters = "lakelet.connectors.sink_calls";
 
 struct SinkHandle {
   std::shared_ptr<Sink> sink;
@@ -141,8 +141,8 @@ std::shared_ptr<Sink> to_sink(nb::handle sink) {
 }
 
 nb::object to_python(const SinkWrite& write) {
-  return call_python("lakelet.sink", "SinkWrite", to_text(write.sink), to_string(write.action), write.inserted,
-                     write.deleted);
+  return call_python("lakelet.connectors.sink", "SinkWrite", to_text(write.sink), to_string(write.action),
+                     write.inserted, write.deleted);
 }
 
 std::shared_ptr<Sink> make_python_sink(const ConnectorSettings& settings, const StoredSinkOptions& options) {

@@ -11,7 +11,7 @@
 namespace lakelet::python {
 namespace {
 
-constexpr const char* adapters = "lakelet._source_calls";
+constexpr const char* adapters = "lakelet.connectors.source_calls";
 
 struct SourceHandle {
   std::shared_ptr<VersionedSource> source;
@@ -115,7 +115,7 @@ nb::object to_python(std::shared_ptr<VersionedSource> source) {
 }
 
 std::vector<Fact> to_facts(nb::handle facts) {
-  return nb::cast<std::vector<Fact>>(call_python("lakelet.facts", "to_core", facts));
+  return nb::cast<std::vector<Fact>>(call_python("lakelet.connectors.facts", "to_core", facts));
 }
 
 std::shared_ptr<VersionedSource> make_python_source(const ConnectorSettings& settings) {

@@ -9,7 +9,7 @@ from pyiceberg.types import StringType
 
 import lakelet as ll
 from harness.rows import rows_of
-from lakelet import _iceberg_files
+from lakelet.iceberg import files as iceberg_files
 from scratch_iceberg import SCHEMA, bag, compact, delete_by_position, expire, open_catalog, rows
 
 A, B, C = (1, "a", 1.5), (2, None, None), (3, "c", float("nan"))
@@ -62,7 +62,7 @@ def test_each_write_is_one_snapshot_with_its_contract(catalog, sink):
 
 
 def test_a_delete_reads_only_the_files_that_may_hold_it(catalog, sink, tmp_path, monkeypatch):
-    monkeypatch.setattr(_iceberg_files, "FILE_BYTES", 3000)
+    monkeypatch.setattr(iceberg_files, "FILE_BYTES", 3000)
     replace(sink, rows(*((n, "a", 0.5) for n in range(1000))))
     files = [task.file.file_path for task in catalog.load_table("out.orders").scan().plan_files()]
     (holder,) = catalog.load_table("out.orders").scan("id = 500").plan_files()
@@ -199,7 +199,7 @@ def test_what_iceberg_cannot_hold_is_refused(catalog, sink, lake, tmp_path, valu
 
 
 def test_a_replacement_streams(sink, tmp_path, monkeypatch):
-    monkeypatch.setattr(_iceberg_files, "FILE_BYTES", 3000)
+    monkeypatch.setattr(iceberg_files, "FILE_BYTES", 3000)
     written = []
 
     def batches():

@@ -179,7 +179,7 @@ KILLED = """
 import os, sys
 import lakelet as ll
 from pyiceberg.catalog.sql import SqlCatalog
-from lakelet._iceberg_files import DataFiles
+from lakelet.iceberg.files import DataFiles
 
 owner, name = {"files": (DataFiles, "flush"), "metadata": (SqlCatalog, "_write_metadata"),
                "commit": (SqlCatalog, "commit_table")}[sys.argv[2]]

@@ -10,7 +10,7 @@ import pytest
 
 import lakelet as ll
 from lakelet import _core
-from lakelet.sink import NativeSink
+from lakelet.connectors.sink import NativeSink
 
 FIRST = ll.Contract({"orders": 1}, "plan", {"orders": "a1"}, "lakelet:out")
 SECOND = replace(FIRST, epoch={"orders": 2})

@@ -11,7 +11,7 @@ import pytest
 
 import lakelet as ll
 from lakelet import _core
-from lakelet.source import NativeSource
+from lakelet.connectors.source import NativeSource
 
 SCHEMA = pa.schema([("id", pa.int64()), ("name", pa.string())])
 ROWS = [{"id": 1, "name": "a"}, {"id": 2, "name": None}]

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from pyspark.sql import types
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
 
-from lakelet._arrow_parts import all_parts
+from lakelet.conversion.arrow_parts import all_parts
 from lakelet.errors import InvalidInputError, UnsupportedError
 
 _LEAVE_OUT = "leave it out with the option columns, or read a view that casts it"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from lakelet import _core
-from lakelet._rows import GivenRows, Rows
-from lakelet.contracts import Contract
+from lakelet.connectors.contracts import Contract
+from lakelet.connectors.rows import GivenRows, Rows
 from lakelet.errors import InvalidInputError
 
 if TYPE_CHECKING:

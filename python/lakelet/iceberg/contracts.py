@@ -15,12 +15,12 @@ from pyiceberg.table import FileScanTask, Table
 from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.table.snapshots import Snapshot, ancestors_of
 
-from lakelet._iceberg_history import file_difference, live_files
-from lakelet._iceberg_reading import arrow_schema, read_task
-from lakelet._iceberg_types import cast_exactly, field_spelling
-from lakelet._row_matching import row_keys
-from lakelet.contracts import Contract
-from lakelet.sink_change import SinkChange
+from lakelet.connectors.contracts import Contract
+from lakelet.connectors.row_matching import row_keys
+from lakelet.connectors.sink_change import SinkChange
+from lakelet.iceberg.history import file_difference, live_files
+from lakelet.iceberg.reading import arrow_schema, read_task
+from lakelet.iceberg.types import cast_exactly, field_spelling
 
 _CONTRACT, _ROWS, _LAYOUT = "lakelet.contract", "lakelet.rows", "lakelet.layout"
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lakelet.contracts import Contract, Equivalence, from_bound
+from lakelet.connectors.contracts import Contract, Equivalence, from_bound
+from lakelet.connectors.sink import Sink, SinkWrite
+from lakelet.connectors.sink_change import SinkChange
+from lakelet.connectors.source import VersionedSource, overrides
+from lakelet.connectors.source_batch import SourceBatch, outside_version
 from lakelet.errors import InvalidInputError, UnsupportedError
-from lakelet.sink import Sink, SinkWrite
-from lakelet.sink_change import SinkChange
-from lakelet.source import VersionedSource, overrides
-from lakelet.source_batch import SourceBatch, outside_version
 
 if TYPE_CHECKING:
     from pyiceberg.catalog import Catalog
     from pyiceberg.table import Table
 
-    from lakelet._iceberg_address import TableAddress
+    from lakelet.iceberg.address import TableAddress
 
 
 class IcebergSource(VersionedSource):
@@ -35,7 +35,7 @@ class IcebergSource(VersionedSource):
 
     def changes(self, since: int | None) -> SourceBatch:
         """Gives what happened after version `since`, up to the latest. No rows are read until they are asked for."""
-        from lakelet._iceberg_changes import read_changes
+        from lakelet.iceberg.changes import read_changes
 
         with self._address.hiding_secrets("read"):
             return read_changes(self._address, None if since is None else outside_version(since, "since"))
@@ -68,7 +68,7 @@ class IcebergSink(Sink):
         self._address = address = _addresses().in_catalog(catalog, identifier)
         name = address.identifier[-1] if name is None else name
         super().__init__(name, app_id=app_id, location=address.location(), reproducible=reproducible)
-        from lakelet._iceberg_writer import TableWriter
+        from lakelet.iceberg.writer import TableWriter
 
         self._takes_over = bool(take_over)
         self._writer = TableWriter(address, bool(take_over))
@@ -115,7 +115,7 @@ def sink_from_settings(
 
 def _addresses() -> type[TableAddress]:
     try:
-        from lakelet._iceberg_address import TableAddress
+        from lakelet.iceberg.address import TableAddress
     except ImportError as error:
         hint = 'install Lakelet with the extra "iceberg", or run `pip install "pyiceberg[pyarrow,sql-sqlite]"`'
         raise UnsupportedError(f"Iceberg tables need pyiceberg: {error}", hint) from error

@@ -19,7 +19,7 @@ def _with_values(table: pa.Table, notes: dict[str, Any]) -> pa.Table:
     stored_types = {column.get("field_name"): column.get("numpy_type") or "" for column in notes.get("columns", [])}
     for number, name in enumerate(table.column_names):
         if stored_types.get(name, "").startswith(("period", "interval")):
-            from lakelet._frames import from_frame
+            from lakelet.conversion.frames import from_frame
 
             frame = table.select([number]).to_pandas()
             values = from_frame(frame if len(frame.columns) else frame.index.to_frame(index=False), lambda: None)

@@ -15,11 +15,11 @@ from pyiceberg.manifest import DataFile
 from pyiceberg.table import FileScanTask, Table
 from pyiceberg.table.metadata import TableMetadata
 
-from lakelet._iceberg_reading import arrow_schema, read_task
-from lakelet._iceberg_statistics import may_hold
-from lakelet._iceberg_types import cast_exactly
-from lakelet._row_matching import kept_after, row_keys
+from lakelet.connectors.row_matching import kept_after, row_keys
 from lakelet.errors import InvalidInputError
+from lakelet.iceberg.reading import arrow_schema, read_task
+from lakelet.iceberg.statistics import may_hold
+from lakelet.iceberg.types import cast_exactly
 
 # In memory. It bounds both what a write holds and what deleting one row rewrites.
 FILE_BYTES = 32 << 20

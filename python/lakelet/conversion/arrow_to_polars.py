@@ -4,8 +4,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lakelet._arrow_parts import all_parts
-from lakelet._arrow_to_python import naming_column
+from lakelet.conversion.arrow_parts import all_parts
+from lakelet.conversion.arrow_to_python import naming_column
 
 
 def to_polars(table: pa.Table) -> pl.DataFrame:

@@ -9,15 +9,15 @@ from pyiceberg.manifest import DataFile
 from pyiceberg.schema import Schema
 from pyiceberg.table import Table, Transaction
 
-from lakelet._iceberg_address import TableAddress
-from lakelet._iceberg_commit import Commit
-from lakelet._iceberg_contracts import contract_at, held_contract, hides_an_edit, last_writer, note_of
-from lakelet._iceberg_files import DataFiles
-from lakelet._iceberg_history import live_files, snapshot_at
-from lakelet._iceberg_types import field_spelling, iceberg_schema, refuse_type, spelling
-from lakelet.contracts import Contract
+from lakelet.connectors.contracts import Contract
+from lakelet.connectors.sink_change import SinkChange
 from lakelet.errors import ConcurrentWriteError, InvalidInputError, StorageError, UnsupportedError
-from lakelet.sink_change import SinkChange
+from lakelet.iceberg.address import TableAddress
+from lakelet.iceberg.commit import Commit
+from lakelet.iceberg.contracts import contract_at, held_contract, hides_an_edit, last_writer, note_of
+from lakelet.iceberg.files import DataFiles
+from lakelet.iceberg.history import live_files, snapshot_at
+from lakelet.iceberg.types import field_spelling, iceberg_schema, refuse_type, spelling
 
 _ATTEMPTS = 4
 _CONFLICTS = (CommitFailedException, TableAlreadyExistsError)

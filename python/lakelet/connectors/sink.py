@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lakelet import _core
-from lakelet.contracts import Contract, Equivalence, equivalent, to_bound
+from lakelet.connectors.contracts import Contract, Equivalence, equivalent, to_bound
+from lakelet.connectors.sink_change import SinkChange
+from lakelet.connectors.source import NativeSource, VersionedSource, one_path
+from lakelet.connectors.source_batch import outside_version
 from lakelet.errors import InvalidInputError
-from lakelet.sink_change import SinkChange
-from lakelet.source import NativeSource, VersionedSource, one_path
-from lakelet.source_batch import outside_version
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from copy import copy
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from lakelet import _core
-from lakelet._row_schema import RowSchema
+from lakelet.connectors.row_schema import RowSchema
 from lakelet.data import Data, Streams
 from lakelet.errors import InvalidInputError
 from lakelet.result import _read_all, _Reader
@@ -105,7 +105,7 @@ class Rows:
     def _from_values(self, rows: Sequence[Any]) -> pa.Table:
         import pyarrow as pa
 
-        from lakelet._python_to_arrow import from_columns, from_records
+        from lakelet.conversion.python_to_arrow import from_columns, from_records
 
         if not rows:
             return self._schema.no_rows() if self._schema else pa.table({})

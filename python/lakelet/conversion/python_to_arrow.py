@@ -13,7 +13,7 @@ from uuid import UUID
 
 import pyarrow as pa
 
-from lakelet._plain_values import plain_values
+from lakelet.conversion.plain_values import plain_values
 from lakelet.errors import InvalidInputError
 
 Target: TypeAlias = Callable[[], pa.Schema | None]

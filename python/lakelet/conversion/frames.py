@@ -4,7 +4,7 @@ from functools import cache
 
 import pyarrow as pa
 
-from lakelet._python_to_arrow import Target, named_column
+from lakelet.conversion.python_to_arrow import Target, named_column
 from lakelet.errors import InvalidInputError, UnsupportedError
 
 try:

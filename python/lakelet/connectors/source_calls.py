@@ -6,11 +6,11 @@ from typing import Any
 
 from lakelet import _core
 from lakelet._arguments import valid_text
-from lakelet._row_schema import RowSchema
-from lakelet._rows import Rows
+from lakelet.connectors.row_schema import RowSchema
+from lakelet.connectors.rows import Rows
+from lakelet.connectors.source import NativeSource, VersionedSource, overrides
+from lakelet.connectors.source_batch import ROW_PARTS, SourceBatch
 from lakelet.errors import InvalidInputError
-from lakelet.source import NativeSource, VersionedSource, overrides
-from lakelet.source_batch import ROW_PARTS, SourceBatch
 
 
 def native(source: object) -> _core.Source | None:

@@ -9,10 +9,10 @@ from functools import cached_property
 from operator import index
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from lakelet._row_schema import RowSchema
-from lakelet._rows import GivenRows, Rows
+from lakelet.connectors.facts import Fact, fact_tuple, from_core
+from lakelet.connectors.row_schema import RowSchema
+from lakelet.connectors.rows import GivenRows, Rows
 from lakelet.errors import InvalidInputError
-from lakelet.facts import Fact, fact_tuple, from_core
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -132,7 +132,7 @@ class SourceBatch:
         """The net changes, read into memory; None for a snapshot. Tuples without a schema have numbered columns."""
         if "snapshot" in self._rows:
             return None
-        from lakelet._row_matching import net
+        from lakelet.connectors.row_matching import net
 
         inserts, deletes = net(self._table("inserts"), self._table("deletes"))
         return NetChanges(inserts, deletes, self._table("upserts"), self._table("delete_keys"))

@@ -14,8 +14,8 @@ from pyiceberg.exceptions import NoSuchNamespaceError, NoSuchTableError
 from pyiceberg.table import StaticTable, Table
 from pyiceberg.utils.config import Config
 
-from lakelet._iceberg_profile import signing_with_profile
 from lakelet.errors import InvalidInputError, LakeletError, MissingSourceAsset, StorageError, UnsupportedError
+from lakelet.iceberg.profile import signing_with_profile
 
 _TYPES = {
     "BigQueryMetastoreCatalog": "bigquery",

@@ -6,9 +6,9 @@ import os
 
 from lakelet import _core
 from lakelet._arguments import Paths, path_list
+from lakelet.connectors.source_batch import SourceBatch, outside_version
 from lakelet.data import Data, Streams
 from lakelet.errors import InvalidInputError
-from lakelet.source_batch import SourceBatch, outside_version
 
 
 class VersionedSource:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from pyiceberg.expressions import AlwaysTrue
 from pyiceberg.table import Table, Transaction
 
-from lakelet._iceberg_files import DataFiles
+from lakelet.iceberg.files import DataFiles
 
 # The table property that names the sink's last snapshot, also after that has expired.
 _SNAPSHOT_ID = "lakelet.snapshot-id"

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 import pyarrow as pa
 from pyiceberg.table import FileScanTask, Table
 
-from lakelet._iceberg_address import TableAddress
-from lakelet._iceberg_history import (
+from lakelet.connectors.source_batch import SourceBatch
+from lakelet.iceberg.address import TableAddress
+from lakelet.iceberg.history import (
     FileDifference,
     current_version,
     file_difference,
@@ -16,9 +17,8 @@ from lakelet._iceberg_history import (
     schema_at,
     snapshot_at,
 )
-from lakelet._iceberg_reading import arrow_schema, read_task
-from lakelet._iceberg_statistics import facts_of, required_facts
-from lakelet.source_batch import SourceBatch
+from lakelet.iceberg.reading import arrow_schema, read_task
+from lakelet.iceberg.statistics import facts_of, required_facts
 
 
 def read_changes(address: TableAddress, since: int | None) -> SourceBatch:

@@ -8,11 +8,11 @@ from typing import Any
 
 from lakelet import _core
 from lakelet._arguments import at_least, valid_text
-from lakelet.contracts import Contract, to_bound
+from lakelet.connectors.contracts import Contract, to_bound
+from lakelet.connectors.sink import NativeSink, Sink, SinkWrite
+from lakelet.connectors.sink_change import SinkChange
+from lakelet.connectors.source import VersionedSource, overrides
 from lakelet.errors import InvalidInputError, LakeletError
-from lakelet.sink import NativeSink, Sink, SinkWrite
-from lakelet.sink_change import SinkChange
-from lakelet.source import VersionedSource, overrides
 
 _ACTIONS = ("overwrite", "change", "already committed")
 _FEW_ROWS = 10_000

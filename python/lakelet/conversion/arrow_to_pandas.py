@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pyarrow as pa
 
-from lakelet._arrow_to_python import naming_column, to_values
+from lakelet.conversion.arrow_to_python import naming_column, to_values
 from lakelet.errors import UnsupportedError
 
 try:

@@ -19,8 +19,8 @@ from pyiceberg.table import FileScanTask, Table
 from pyiceberg.table.deletion_vector import deletion_vectors_from_puffin_file
 from pyiceberg.table.puffin import PuffinFile
 
-from lakelet._iceberg_projection import Projection, misfit
 from lakelet.errors import CorruptDataError, UnsupportedError
+from lakelet.iceberg.projection import Projection, misfit
 
 _BATCH_ROWS = 32_768
 

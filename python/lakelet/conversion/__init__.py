@@ -1,0 +1,1 @@
+"""Conversions between Arrow and Python's values, pandas and Polars."""
