@@ -5,15 +5,15 @@ import zlib
 import pytest
 
 import lakelet as ll
-from harness.configurations import CONFIGURATIONS, ON_S3, SHARDED
-from harness.runner import ScriptFailure, run_script
-from harness.s3_server import keep_off_the_network, s3_server
-from harness.script import parse_scripts
+from harness.s3.server import keep_off_the_network, s3_server
+from harness.scripts.configurations import CONFIGURATIONS, ON_S3, SHARDED
+from harness.scripts.runner import ScriptFailure, run_script
+from harness.scripts.script import parse_scripts
 from scratch_project import ScratchProject
 
 keep_off_the_network()
 
-SUITES_ON_S3 = {"table", "editing", "pipeline", "steps", "connectors"}
+SUITES_ON_S3 = {"table", "editing", "views", "steps", "formats", "sources", "sinks", "connectors"}
 # `make test` runs one in so many of them there, and `make test-long` the others.
 S3_SAMPLE = 10
 

@@ -5,8 +5,8 @@ from datetime import datetime, timezone
 import pytest
 
 import lakelet as ll
-from harness.configurations import TINY, open_tuned
 from harness.rows import rows_of
+from harness.scripts.configurations import TINY, open_tuned
 
 
 def test_each_version_is_found_by_a_time_after_it(tmp_path):

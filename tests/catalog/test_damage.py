@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import lakelet as ll
-from harness.configurations import open_tuned
 from harness.rows import rows_of
+from harness.scripts.configurations import open_tuned
 
 LAYOUTS = {"in records": "checkpoint_commits=4", "in objects": "checkpoint_commits=4,record_bytes=0,packed_rows=0"}
 HISTORY = """

@@ -1,4 +1,4 @@
-"""`lakelet load`. The forms of files are in tests/connectors."""
+"""`lakelet load`. The forms of files are in tests/formats."""
 
 import json
 from datetime import datetime

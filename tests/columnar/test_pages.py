@@ -6,8 +6,8 @@ import polars
 import pyarrow.parquet
 import pytest
 
-from harness.configurations import open_tuned
-from harness.mirror import connect_duckdb
+from harness.scripts.configurations import open_tuned
+from harness.scripts.mirror import connect_duckdb
 
 ROWS = 9000
 # Each makes a value from the number h.

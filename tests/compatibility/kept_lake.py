@@ -19,9 +19,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import lakelet as ll
-from harness.configurations import open_tuned
-from harness.s3_server import BUCKET, keep_off_the_network, s3_server
-from harness.sharding import with_runner
+from harness.s3.server import BUCKET, keep_off_the_network, s3_server
+from harness.scripts.configurations import open_tuned
+from harness.scripts.sharding import with_runner
 from scratch_project import COMMAND
 
 # A lake records where it and its sources and sinks are, and only an address on S3 is the same on every machine.

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from harness.configurations import Configuration
-from harness.runner import run_script
-from harness.script import Script, Step
+from harness.scripts.configurations import Configuration
+from harness.scripts.runner import run_script
+from harness.scripts.script import Script, Step
 
 TUNINGS = {
     "default": "",

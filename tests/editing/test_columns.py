@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 import lakelet as ll
-from harness.configurations import CONFIGURATIONS, open_tuned
+from harness.scripts.configurations import CONFIGURATIONS, open_tuned
 from harness.tuples import tuples
 
 

@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 
 import lakelet as ll
-from harness.configurations import PARQUET, open_tuned
+from harness.scripts.configurations import PARQUET, open_tuned
 from harness.tuples import tuples
 
 

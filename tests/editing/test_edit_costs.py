@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import lakelet as ll
-from harness.configurations import open_tuned
+from harness.scripts.configurations import open_tuned
 from harness.store_costs import cost_of
 from harness.tuples import tuples
 

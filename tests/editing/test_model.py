@@ -11,7 +11,7 @@ from random import Random
 import pytest
 
 import lakelet as ll
-from harness.configurations import PARQUET, TINY, open_tuned
+from harness.scripts.configurations import PARQUET, TINY, open_tuned
 from harness.table_model import Drafts, RandomWrites, first_model
 
 LAYOUTS = [

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import lakelet as ll
-from harness.configurations import PARQUET, TINY, open_tuned
+from harness.scripts.configurations import PARQUET, TINY, open_tuned
 
 
 def part(lake, ids, pk=("id",), partition_by=()):

@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 import lakelet as ll
-from harness.configurations import open_tuned
+from harness.scripts.configurations import open_tuned
 from harness.tuples import tuples
 
 

@@ -1,1 +1,1 @@
-"""Runs scripts against a lake and DuckDB side by side, and makes up random ones. `script.py` describes the format."""
+"""What the tests of several folders share."""

@@ -9,7 +9,7 @@ from pyiceberg.catalog.rest import CreateTableRequest, RestCatalog
 from pyiceberg.exceptions import CommitFailedException, NamespaceAlreadyExistsError, NoSuchTableError
 from pyiceberg.table import CommitTableRequest
 
-from harness.s3_proxy import Reply, S3Proxy
+from harness.s3.proxy import Reply, S3Proxy
 from scratch_iceberg import open_catalog
 
 

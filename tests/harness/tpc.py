@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness.mirror import connect_duckdb
+from harness.scripts.mirror import connect_duckdb
 
 TPCH_QUERIES = Path(__file__).resolve().parents[2] / "build/toolchain/duckdb/extension/tpch/dbgen/queries"
 FINAL_LIMIT = re.compile(r"\bLIMIT\s+(\d+)\s*;?\s*$", re.IGNORECASE)

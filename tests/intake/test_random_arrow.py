@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from harness import doors
-from harness.random_arrow import PLAIN_LAYOUTS, SCALARS, RandomArrow
+from harness.generators.random_arrow import PLAIN_LAYOUTS, SCALARS, RandomArrow
 
 SEEDS = [*range(12), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(12, 150))]
 

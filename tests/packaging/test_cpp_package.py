@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import lakelet as ll
-from harness.s3_server import s3_server
+from harness.s3.server import s3_server
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TOOLCHAIN = (CHECKOUT / "build/toolchain").resolve()

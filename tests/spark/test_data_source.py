@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 import lakelet as ll
-from harness.configurations import open_tuned
+from harness.scripts.configurations import open_tuned
 
 
 def read(spark, lake, table="t", **options):

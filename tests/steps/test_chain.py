@@ -8,7 +8,7 @@ from datetime import timedelta
 import pyarrow as pa
 import pytest
 
-from harness.configurations import CONFIGURATIONS, open_tuned
+from harness.scripts.configurations import CONFIGURATIONS, open_tuned
 from harness.steps import bag, day, weights
 
 SCHEMA = pa.schema({"id": pa.int64(), "g": pa.int64(), "v": pa.int64()})

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 import lakelet as ll
-from harness.configurations import open_tuned
+from harness.scripts.configurations import open_tuned
 from harness.steps import read, write
 from harness.store_costs import cost_of
 

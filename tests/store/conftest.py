@@ -1,6 +1,6 @@
 import pytest
 
-from harness.s3_proxy import S3Proxy
+from harness.s3.proxy import S3Proxy
 
 
 @pytest.fixture

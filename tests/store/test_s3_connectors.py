@@ -10,7 +10,7 @@ from deltalake import DeltaTable, write_deltalake
 
 import lakelet as ll
 from harness.delta_tables import read_by_deltalake
-from harness.s3_server import s3_server
+from harness.s3.server import s3_server
 from harness.tuples import tuples
 from scratch_project import COMMAND, encode
 

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 import lakelet as ll
-from harness.s3_proxy import Reply, S3Proxy, refusal
+from harness.s3.proxy import Reply, S3Proxy, refusal
 from harness.tuples import tuples
 
 LARGE = "CREATE TABLE large AS SELECT hash(i) AS a, hash(i, 1) AS b, md5(i::VARCHAR) AS c FROM range(1000000) r(i)"

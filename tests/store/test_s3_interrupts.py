@@ -13,8 +13,8 @@ import pyarrow as pa
 import pytest
 
 import lakelet as ll
-from harness.s3_proxy import refusal
-from harness.s3_stalls import OPTIONS, PATIENCE_SECONDS, Stall, press_ctrl_c
+from harness.s3.proxy import refusal
+from harness.s3.stalls import OPTIONS, PATIENCE_SECONDS, Stall, press_ctrl_c
 from harness.tuples import tuples
 
 COMMAND = Path(sys.executable).parent / "lakelet"

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 import lakelet as ll
-from harness.s3_proxy import refusal
+from harness.s3.proxy import refusal
 from harness.tuples import tuples
 
 LARGE = "CREATE TABLE large AS SELECT hash(i) AS a, hash(i, 1) AS b, md5(i::VARCHAR) AS c FROM range(400000) r(i)"

@@ -10,9 +10,9 @@ import pytest
 from pyiceberg.catalog.sql import SqlCatalog
 
 import lakelet as ll
-from harness.s3_identity import MockSts, machine_role, signer_of
-from harness.s3_server import s3_server
-from harness.s3_stalls import PATIENCE_SECONDS, press_ctrl_c
+from harness.s3.identity import MockSts, machine_role, signer_of
+from harness.s3.server import s3_server
+from harness.s3.stalls import PATIENCE_SECONDS, press_ctrl_c
 from harness.tuples import tuples
 
 ROLE = "arn:aws:iam::000000000000:role/writer"

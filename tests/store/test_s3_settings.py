@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 import lakelet as ll
-from harness.s3_server import BUCKET, s3_server
+from harness.s3.server import BUCKET, s3_server
 from harness.tuples import tuples
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import lakelet as ll
 from harness.delta_tables import read_by_deltalake
-from harness.s3_proxy import refusal
+from harness.s3.proxy import refusal
 
 
 class Output:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness.configurations import open_tuned
-from harness.mirror import connect_duckdb
+from harness.scripts.configurations import open_tuned
+from harness.scripts.mirror import connect_duckdb
 
 STORAGE = {"packed": "merge_fan_in=2", "parquet": "merge_fan_in=2,record_bytes=0,packed_rows=0"}
 

@@ -3,7 +3,7 @@
 import pytest
 
 import lakelet as ll
-from harness.configurations import open_tuned
+from harness.scripts.configurations import open_tuned
 from harness.store_costs import cost_of
 
 ROWS = 100_000

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import lakelet as ll
-from harness.configurations import PARQUET, open_tuned
+from harness.scripts.configurations import PARQUET, open_tuned
 from harness.tuples import tuples
 
 AT_ONCE = timedelta(0)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import lakelet as ll
-from harness.configurations import open_tuned
+from harness.scripts.configurations import open_tuned
 from harness.tuples import tuples
 
 AT_ONCE = timedelta(0)

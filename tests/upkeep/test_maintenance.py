@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lakelet as ll
-from harness.configurations import open_tuned
+from harness.scripts.configurations import open_tuned
 from harness.store_costs import cost_of
 from harness.tuples import tuples
 

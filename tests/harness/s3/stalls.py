@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 
-from harness.s3_proxy import refusal
+from harness.s3.proxy import refusal
 
 # Only a call that hangs takes this long.
 PATIENCE_SECONDS = 60

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.configurations import CONFIGURATIONS, SHARDED
-from harness.runner import run_script
-from harness.script import Script, Step
+from harness.scripts.configurations import CONFIGURATIONS, SHARDED
+from harness.scripts.runner import run_script
+from harness.scripts.script import Script, Step
 
 CASES = json.loads(Path(__file__).with_name("view_cases.json").read_text())
 

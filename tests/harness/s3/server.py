@@ -16,7 +16,7 @@ from pathlib import Path
 from pyarrow import fs
 
 BUCKET = "tests"
-_INSTALLER = Path(__file__).resolve().parents[2] / "tools/minio.py"
+_INSTALLER = Path(__file__).resolve().parents[3] / "tools/minio.py"
 
 
 def reserve_port():

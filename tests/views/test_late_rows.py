@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 import lakelet as ll
-from harness.configurations import open_tuned
+from harness.scripts.configurations import open_tuned
 
 BOUND = ("events.t", timedelta(days=2))
 DAILY = "SELECT t::DATE AS day, sum(x) AS total FROM events GROUP BY day"

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from harness.configurations import PLAIN
-from harness.runner import ScriptFailure, run_script
-from harness.script import Script
+from harness.scripts.configurations import PLAIN
+from harness.scripts.runner import ScriptFailure, run_script
+from harness.scripts.script import Script
 
 _MOST_RUNS = 600
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from harness.configurations import PARQUET, TINY
+from harness.scripts.configurations import PARQUET, TINY
 
 UPSERT = 'mode = "upsert"\npk = ["id"]\n'
 LATEST = 'mode = "latest"\n'

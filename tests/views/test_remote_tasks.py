@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import lakelet as ll
-from harness.configurations import open_tuned
-from harness.sharding import run_elsewhere, with_runner
+from harness.scripts.configurations import open_tuned
+from harness.scripts.sharding import run_elsewhere, with_runner
 
 QUERY = "SELECT name, sum(n) AS total FROM facts JOIN names USING (k) GROUP BY name"
 NOW = timedelta(0)
@@ -143,7 +143,7 @@ def test_a_driver_that_dies_leaves_the_last_commit_and_only_garbage(behind, lake
     version, kept = behind.version, set(lake_uri.glob("data/*"))
     program = f"""
 import os, lakelet as ll
-from harness.sharding import run_elsewhere, with_runner
+from harness.scripts.sharding import run_elsewhere, with_runner
 run = lambda tasks: os._exit(7) if "combine" in tasks["title"] else run_elsewhere(tasks)
 with_runner(ll.open({str(lake_uri)!r}), run).refresh()"""
     assert subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[1]).returncode == 7

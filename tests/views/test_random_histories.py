@@ -8,10 +8,10 @@ from collections import Counter
 
 import pytest
 
-from harness.configurations import PLAIN, SHARDED
-from harness.random_scripts import random_script
-from harness.runner import ScriptFailure, run_script
-from harness.shrinking import shrink
+from harness.generators.random_scripts import random_script
+from harness.scripts.configurations import PLAIN, SHARDED
+from harness.scripts.runner import ScriptFailure, run_script
+from harness.scripts.shrinking import shrink
 
 
 def check(seed, rounds, *, dense=False, configuration=PLAIN):

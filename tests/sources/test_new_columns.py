@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 import lakelet as ll
-from harness.configurations import PARQUET, TINY
 from harness.connectors import Feed
+from harness.scripts.configurations import PARQUET, TINY
 from harness.steps import read, table_of
 
 IDS = "SELECT id, _row_id FROM t WHERE id BETWEEN 1 AND 2999 ORDER BY id"

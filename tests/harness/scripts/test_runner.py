@@ -2,9 +2,9 @@
 
 import pytest
 
-from harness.runner import ScriptFailure, run_script
-from harness.script import Step, parse_scripts
-from harness.shrinking import shrink
+from harness.scripts.runner import ScriptFailure, run_script
+from harness.scripts.script import Step, parse_scripts
+from harness.scripts.shrinking import shrink
 
 SETUP = """\
 === example

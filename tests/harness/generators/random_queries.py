@@ -3,7 +3,15 @@
 import itertools
 from dataclasses import dataclass, replace
 
-from harness.random_expressions import QUOTIENT, SUMMABLE, Expression, comparable, expression, literal, predicate
+from harness.generators.random_expressions import (
+    QUOTIENT,
+    SUMMABLE,
+    Expression,
+    comparable,
+    expression,
+    literal,
+    predicate,
+)
 
 # A query's rows grow with the power of this.
 _MOST_JOINED = 4

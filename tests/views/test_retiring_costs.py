@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from harness.configurations import open_tuned
+from harness.scripts.configurations import open_tuned
 from harness.store_costs import cost_of
 
 BOUND = ("events.t", timedelta(hours=2))

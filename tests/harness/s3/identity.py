@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl
 
 import boto3
 
-from harness.s3_proxy import Reply, S3Proxy
+from harness.s3.proxy import Reply, S3Proxy
 
 
 def signer_of(headers):

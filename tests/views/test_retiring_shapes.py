@@ -7,9 +7,9 @@ from datetime import datetime, timezone
 import pytest
 
 import lakelet as ll
-from harness.configurations import PARQUET, TINY, open_tuned
-from harness.mirror import Mirror
 from harness.rows import describe_difference, rows_of
+from harness.scripts.configurations import PARQUET, TINY, open_tuned
+from harness.scripts.mirror import Mirror
 
 HOUR, DAY = 3600, 86_400
 NEAR = "p.t BETWEEN e.t - INTERVAL 1 DAY AND e.t + INTERVAL 5 HOUR"

@@ -5,10 +5,10 @@ import random
 from contextlib import closing
 from dataclasses import replace
 
-from harness.mirror import Mirror
-from harness.random_expressions import LITERALS, Expression, expression, literal, predicate
-from harness.random_queries import QueryMaker, Relation
-from harness.script import Script, Step
+from harness.generators.random_expressions import LITERALS, Expression, expression, literal, predicate
+from harness.generators.random_queries import QueryMaker, Relation
+from harness.scripts.mirror import Mirror
+from harness.scripts.script import Script, Step
 
 # Sizes that a few rows reach.
 _TUNINGS = {

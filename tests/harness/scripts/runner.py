@@ -10,12 +10,12 @@ from unittest import mock
 import duckdb
 
 import lakelet as ll
-from harness.configurations import PLAIN, open_tuned
-from harness.mirror import Mirror
 from harness.rows import describe_difference, rows_of
-from harness.s3_server import s3_server
-from harness.script import NO_ROWS, Step
-from harness.sharding import create_sharded, run_elsewhere, with_runner
+from harness.s3.server import s3_server
+from harness.scripts.configurations import PLAIN, open_tuned
+from harness.scripts.mirror import Mirror
+from harness.scripts.script import NO_ROWS, Step
+from harness.scripts.sharding import create_sharded, run_elsewhere, with_runner
 
 _CHOICES = ("joins were ordered again", "recomputing is cheaper")
 

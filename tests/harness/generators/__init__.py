@@ -1,0 +1,1 @@
+"""Makes random data, queries and scripts from a seed."""

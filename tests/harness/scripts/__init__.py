@@ -1,0 +1,1 @@
+"""Runs scripts against a lake and DuckDB side by side. `script.py` describes their format."""
