@@ -42,10 +42,10 @@ class Drafting {
   ArrowReader read(ArrowStream data) { return {session.user_connection().context(), std::move(data)}; }
 
   Table finish(const std::string& operation) {
-    const Drafts& drafts = session.transaction().writes().drafts;
+    const RelationWrites& drafts = session.transaction().writes().relations;
     DraftChain chain = from_->draft.value_or(DraftChain{from_->snapshot});
     if (drafts.empty() || drafts.at(name).changes.size() == chain.changes.size()) return Table(from_);
-    settle_views(session);
+    catch_up_views(session);
     chain.changes = drafts.at(name).changes;
     chain.operation = chain.operation.empty() || chain.operation == operation ? operation : "edit";
     chain.payload_bytes = session.workspace().staging.payload_bytes();

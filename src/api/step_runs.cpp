@@ -80,7 +80,7 @@ Scan StepRun::read_table(const std::string& name) {
 Delta StepRun::read_delta(const std::string& name) {
   return state_->call([&](OpenRun& run) {
     const OpenRun::Window window = run.window_of(canonical_name(name));
-    Delta delta = run.session().blaming_collection([&] { return make_delta(run.session(), window); });
+    Delta delta = run.session().with_gc_conflicts([&] { return make_delta(run.session(), window); });
     run.note_read(window);
     return delta;
   });

@@ -157,10 +157,10 @@ class Transaction::State {
   Observed observed_so_far() const { return {session_->transaction().writes().observed, session_->base()}; }
 
   void run_once(const Call& work) {
-    session_->blaming_collection([&] {
+    session_->with_gc_conflicts([&] {
       session_->start_statement();
       work(*session_);
-      settle_views(*session_);
+      catch_up_views(*session_);
     });
   }
 

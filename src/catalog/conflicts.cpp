@@ -154,7 +154,7 @@ void check_inputs(const Relation& view, const Snapshot& base, const Snapshot& he
 /// Whether `name` reads `target`, however indirectly, once the transaction follows `head`.
 bool reaches(const std::string& name, const std::string& target, const Writes& writes, const Snapshot& head,
              std::set<std::string, NameOrder>& seen) {
-  const Relation* relation = (writes.drafts.contains(name) ? writes.own : head).find(name);
+  const Relation* relation = (writes.relations.contains(name) ? writes.own : head).find(name);
   if (relation == nullptr || !relation->view || !seen.insert(name).second) return false;
   return std::ranges::any_of(relation->view->definition->inputs, [&](const ViewInput& input) {
     return duckdb::StringUtil::CIEquals(input.name, target) || reaches(input.name, target, writes, head, seen);
@@ -162,10 +162,10 @@ bool reaches(const std::string& name, const std::string& target, const Writes& w
 }
 
 /// Dropping, replacing or altering a table was checked against the views that read it then.
-void check_readers(const std::string& name, const Draft& draft, const Snapshot& base, const Snapshot& head) {
+void check_readers(const std::string& name, const RelationWrite& write, const Snapshot& base, const Snapshot& head) {
   const Relation* old = base.find(name);
-  const bool alters = any(draft.changes, [](const Change& change) { return change.schema || change.replacement; });
-  if (draft.table && old != nullptr && draft.table->id == old->table->id && !alters) return;
+  const bool alters = any(write.changes, [](const Change& change) { return change.schema || change.replacement; });
+  if (write.table && old != nullptr && write.table->id == old->table->id && !alters) return;
   for (const std::string& reader : head.readers_of(name)) {
     const Relation* seen = base.find(reader);
     const bool is_same = seen != nullptr && (alters ? seen->origin.changed == head.at(reader).origin.changed
@@ -175,22 +175,22 @@ void check_readers(const std::string& name, const Draft& draft, const Snapshot& 
 }
 
 /// Checks all but the rows.
-void check_relation(const std::string& name, const Draft& draft, const Writes& writes, const Snapshot& base,
+void check_relation(const std::string& name, const RelationWrite& write, const Writes& writes, const Snapshot& base,
                     const Snapshot& head) {
-  if (const Relation* relation = writes.own.find(name); relation != nullptr && relation->view && draft.exclusive) {
+  if (const Relation* relation = writes.own.find(name); relation != nullptr && relation->view && write.exclusive) {
     check_inputs(*relation, base, head);
     if (std::set<std::string, NameOrder> seen; reaches(name, name, writes, head, seen)) {
       throw_conflict("made a view read " + name);
     }
   }
-  check_readers(name, draft, base, head);
+  check_readers(name, write, base, head);
   if (version_of(base, name) == version_of(head, name)) return;
   const Relation* latest = head.find(name);
-  if (draft.exclusive || latest == nullptr || latest->table->id != draft.table->id) throw_conflict("changed " + name);
+  if (write.exclusive || latest == nullptr || latest->table->id != write.table->id) throw_conflict("changed " + name);
 }
 
 /// Whether the view has read uncommitted rows of a relation that is not among `kept`.
-bool reads_lost_rows(const Relation& relation, const Drafts& kept) {
+bool reads_lost_rows(const Relation& relation, const RelationWrites& kept) {
   for (std::size_t i = 0; relation.view && i < relation.view->positions.size(); ++i) {
     const bool is_pending = relation.view->positions[i].version == pending_version;
     if (is_pending && !kept.contains(relation.view->definition->inputs[i].name)) return true;
@@ -213,23 +213,23 @@ void check_sinks(const Writes& writes, const Snapshot& head) {
   PipelineRecords after = head.records;
   after.apply(writes.records);
   for (const auto& [name, sink] : after.sinks) {
-    const Relation* view = (writes.drafts.contains(sink->view) ? writes.own : head).find(sink->view);
+    const Relation* view = (writes.relations.contains(sink->view) ? writes.own : head).find(sink->view);
     if (view == nullptr || !view->view) throw_conflict(fmt::format("changed the sink {} or its view", name));
   }
 }
 
 void rebase_schemas(Writes& writes, const Snapshot& base, const Snapshot& head) {
   Snapshot& own = writes.own;
-  const Drafts& drafts = writes.drafts;
+  const RelationWrites& written = writes.relations;
   for (const auto& [name, relation] : own.relations) {
     const std::string schema = QualifiedName::parse(name).schema;
-    if (drafts.contains(name) && base.schemas.contains(schema) && !head.schemas.contains(schema)) {
+    if (written.contains(name) && base.schemas.contains(schema) && !head.schemas.contains(schema)) {
       throw_conflict("dropped the schema " + schema);
     }
   }
   for (const auto& [name, relation] : head.relations) {
     const std::string schema = QualifiedName::parse(name).schema;
-    if (!drafts.contains(name) && base.schemas.contains(schema) && !own.schemas.contains(schema)) {
+    if (!written.contains(name) && base.schemas.contains(schema) && !own.schemas.contains(schema)) {
       throw_conflict("created " + name);
     }
   }
@@ -281,9 +281,9 @@ void check_observed(const std::set<std::string, NameOrder>& observed, const Snap
 std::optional<Writes> unaffected_refreshes(const Writes& writes, const Snapshot& base, const Snapshot& head) {
   Writes kept{head};
   bool has_conflict = false;
-  for (const auto& [name, draft] : writes.drafts) {
+  for (const auto& [name, write] : writes.relations) {
     try {
-      check_relation(name, draft, writes, base, head);
+      check_relation(name, write, writes, base, head);
     } catch (const ConflictError&) {
       has_conflict = true;
       continue;
@@ -291,14 +291,15 @@ std::optional<Writes> unaffected_refreshes(const Writes& writes, const Snapshot&
     const Relation* own = writes.own.find(name);
     const Relation* old = base.find(name);
     if (own == nullptr || (!own->view && !own->source)) continue;
-    if (old == nullptr || std::string_view(old->kind()) == own->kind()) kept.drafts.emplace(name, draft);
+    if (old == nullptr || std::string_view(old->kind()) == own->kind()) kept.relations.emplace(name, write);
   }
   if (!has_conflict) return std::nullopt;
-  const auto is_lost = [&](const auto& entry) { return reads_lost_rows(writes.own.at(entry.first), kept.drafts); };
-  for (auto lost = kept.drafts.begin(); (lost = std::ranges::find_if(kept.drafts, is_lost)) != kept.drafts.end();) {
-    kept.drafts.erase(lost);
+  const auto is_lost = [&](const auto& entry) { return reads_lost_rows(writes.own.at(entry.first), kept.relations); };
+  for (auto lost = kept.relations.begin();
+       (lost = std::ranges::find_if(kept.relations, is_lost)) != kept.relations.end();) {
+    kept.relations.erase(lost);
   }
-  for (const auto& [name, draft] : kept.drafts) {
+  for (const auto& [name, write] : kept.relations) {
     const Relation& own = writes.own.at(name);
     kept.own.relations.erase(name);
     kept.own.relations.emplace(own.name, own);
@@ -314,12 +315,12 @@ void rebase(Workspace& workspace, Log& log, Writes& writes, const Snapshot& base
   check_records(writes.records.streams, base.records.streams, head.records.streams, "wrote the stream");
   check_sinks(writes, head);
   check_observed(writes.observed, base, head);
-  for (auto& [name, draft] : writes.drafts) {
-    check_relation(name, draft, writes, base, head);
+  for (auto& [name, write] : writes.relations) {
+    check_relation(name, write, writes, base, head);
     if (version_of(base, name) == version_of(head, name)) continue;
     const Relation* latest = head.find(name);
-    if (!draft.rearrange) draft.changes = rebase_changes(workspace, log, draft.changes, *draft.table, *latest);
-    draft.table = latest->table;
+    if (!write.rewrite) write.changes = rebase_changes(workspace, log, write.changes, *write.table, *latest);
+    write.table = latest->table;
   }
   rebase_schemas(writes, base, head);
 }

@@ -19,25 +19,26 @@ PendingCommit::PendingCommit(Log& log, const Environment& environment, Workspace
       lake_version_(lake_version),
       writes_{*base_} {}
 
-Draft& PendingCommit::draft(const std::string& name) {
+RelationWrite& PendingCommit::write_to(const std::string& name) {
   const Relation* relation = snapshot().find(name);
-  return writes_.drafts.try_emplace(name, Draft{relation != nullptr ? relation->table : nullptr}).first->second;
+  return writes_.relations.try_emplace(name, RelationWrite{relation != nullptr ? relation->table : nullptr})
+      .first->second;
 }
 
 Relation& PendingCommit::change_relation(const std::string& name) {
   Relation& relation = writes_.own.relations.at(snapshot().at(name).name);
-  draft(name);
+  write_to(name);
   relation.version = pending_version;
   return relation;
 }
 
-Relation& PendingCommit::place(const std::string& name, Relation relation, Draft new_draft) {
+Relation& PendingCommit::place(const std::string& name, Relation relation, RelationWrite new_write) {
   QualifiedName parts = QualifiedName::parse(name);
   create_schema(parts.schema);
   const auto& schemas = snapshot().schemas;
   if (const auto known = schemas.find(parts.schema); known != schemas.end()) parts.schema = *known;
-  new_draft.exclusive = true;
-  draft(name) = std::move(new_draft);
+  new_write.exclusive = true;
+  write_to(name) = std::move(new_write);
   writes_.own.relations.erase(name);
   relation.name = parts.text();
   relation.version = pending_version;
@@ -67,14 +68,14 @@ void PendingCommit::drop(const std::string& name) {
   for (const auto& [sink_name, sink] : Records<SinkRecord>(snapshot().records.sinks)) {
     if (duckdb::StringUtil::CIEquals(sink->view, name)) set_sink(sink_name, std::nullopt);
   }
-  draft(name) = {nullptr, {}, true};
-  if (base_->find(name) == nullptr) writes_.drafts.erase(name);
+  write_to(name) = {nullptr, {}, true};
+  if (base_->find(name) == nullptr) writes_.relations.erase(name);
   writes_.own.relations.erase(std::string(name));
 }
 
 void PendingCommit::rename(const std::string& name, const std::string& new_name) {
   Relation relation = snapshot().at(name);
-  Draft moved = draft(name);
+  RelationWrite moved = write_to(name);
   for (const auto& [sink_name, sink] : Records<SinkRecord>(snapshot().records.sinks)) {
     if (!duckdb::StringUtil::CIEquals(sink->view, name)) continue;
     SinkRecord following = *sink;
@@ -88,13 +89,13 @@ void PendingCommit::rename(const std::string& name, const std::string& new_name)
 void PendingCommit::set_view(const std::string& name, View view) {
   Relation& relation = change_relation(name);
   relation.view = std::make_shared<const View>(std::move(view));
-  draft(name).exclusive = true;
+  write_to(name).exclusive = true;
 }
 
 void PendingCommit::set_source(const std::string& name, Source source) {
   Relation& relation = change_relation(name);
   relation.source = std::make_shared<const Source>(std::move(source));
-  draft(name).exclusive = true;
+  write_to(name).exclusive = true;
 }
 
 void PendingCommit::set_step(const std::string& name, std::optional<StepRecord> step) {
@@ -126,7 +127,7 @@ void PendingCommit::drop_schema(const std::string& name) { writes_.own.schemas.e
 WriteTarget PendingCommit::write_target(const std::string& name) const {
   const Relation& relation = snapshot().at(name);
   WriteTarget target{relation.name, relation.table, snapshot().watched_fields(*relation.table)};
-  if (const auto found = writes_.drafts.find(name); found != writes_.drafts.end()) {
+  if (const auto found = writes_.relations.find(name); found != writes_.relations.end()) {
     for (const ChangePtr& change : found->second.changes) target.next_row_id += change->inserted();
   }
   return target;
@@ -145,7 +146,7 @@ ChangePtr PendingCommit::add_change(const std::string& name, Change change) {
 
 void PendingCommit::append_change(const std::string& name, const ChangePtr& change) {
   Relation& relation = change_relation(name);
-  Draft& changed = draft(name);
+  RelationWrite& changed = write_to(name);
   changed.changes.push_back(change);
   changed.exclusive = changed.exclusive || relation.view || relation.source;
   TableVersion table = *relation.table;
@@ -160,8 +161,8 @@ void PendingCommit::adopt(const std::string& name, const TableVersion& seen, con
   for (const ChangePtr& change : rebase_changes(workspace_, log_, changes, seen, *latest)) append_change(name, change);
 }
 
-void PendingCommit::rearrange(const std::string& name, std::function<TableVersion(const TablePtr&)> rearrange) {
-  draft(name).rearrange = std::move(rearrange);
+void PendingCommit::rewrite(const std::string& name, std::function<TableVersion(const TablePtr&)> rewrite) {
+  write_to(name).rewrite = std::move(rewrite);
 }
 
 void PendingCommit::mark(const std::string& name, const RunMark& mark) {
@@ -172,19 +173,19 @@ void PendingCommit::mark(const std::string& name, const RunMark& mark) {
   };
   Relation& relation = change_relation(name);
   relation.table = marked(relation.table);
-  Draft& own = draft(name);
+  RelationWrite& own = write_to(name);
   if (own.is_new()) own.table = marked(own.table);
   for (ChangePtr& change : own.changes) change = marked(change);
 }
 
 void PendingCommit::revert(const std::string& name) {
-  writes_.drafts.erase(name);
+  writes_.relations.erase(name);
   writes_.own.relations.at(name) = base_->at(name);
 }
 
 void PendingCommit::merge_small_changes() {
-  for (auto& [name, draft] : writes_.drafts) {
-    Changes& changes = draft.changes;
+  for (auto& [name, write] : writes_.relations) {
+    Changes& changes = write.changes;
     if (changes_due(workspace_.tuning, changes) == 0) continue;
     // A view that has read some of the changes must still find the place where it stopped.
     std::size_t first = 0;
@@ -193,7 +194,7 @@ void PendingCommit::merge_small_changes() {
       Relation& relation = writes_.own.relations.at(reader);
       for (std::size_t i = 0; i < relation.view->positions.size(); ++i) {
         const ReadPosition& read = relation.view->positions[i];
-        if (read.version != pending_version || relation.view->definition->inputs[i].table_id != draft.table->id)
+        if (read.version != pending_version || relation.view->definition->inputs[i].table_id != write.table->id)
           continue;
         if (read.changes == changes.size()) finished.emplace_back(&relation, i);
         if (read.changes < changes.size()) first = std::max(first, read.changes);
@@ -206,7 +207,7 @@ void PendingCommit::merge_small_changes() {
         std::make_shared<const Change>(merge_changes(workspace_, *own->schema, std::span(changes).last(due)));
     changes.resize(changes.size() - due);
     changes.push_back(merged);
-    TableVersion table = *draft.table;
+    TableVersion table = *write.table;
     for (const ChangePtr& change : changes) apply_change(*change, table);
     table.version = table.changed = pending_version;
     own = std::make_shared<const TableVersion>(std::move(table));
@@ -220,8 +221,8 @@ void PendingCommit::merge_small_changes() {
 
 void PendingCommit::set_origin(const std::string& name, const Origin& origin) {
   change_relation(name);
-  draft(name).origin = origin;
-  draft(name).exclusive = true;
+  write_to(name).origin = origin;
+  write_to(name).exclusive = true;
 }
 
 void PendingCommit::include(const Snapshot& merged) {
@@ -239,14 +240,14 @@ std::uint64_t PendingCommit::expire(Timestamp time) {
 }
 
 ReadPosition PendingCommit::position(const std::string& name) const {
-  const auto found = writes_.drafts.find(name);
-  return {snapshot().at(name).table->changed, found == writes_.drafts.end() ? 0 : found->second.changes.size()};
+  const auto found = writes_.relations.find(name);
+  return {snapshot().at(name).table->changed, found == writes_.relations.end() ? 0 : found->second.changes.size()};
 }
 
 std::optional<TableHistory> PendingCommit::history_since(const std::string& name, const ReadPosition& position) const {
   const TablePtr later = snapshot().at(name).table;
-  const auto found = writes_.drafts.find(name);
-  const Draft own = found == writes_.drafts.end() ? Draft{later} : found->second;
+  const auto found = writes_.relations.find(name);
+  const RelationWrite own = found == writes_.relations.end() ? RelationWrite{later} : found->second;
   if (position.version == pending_version) {
     const auto unread = own.changes.begin() + static_cast<std::ptrdiff_t>(position.changes);
     TableVersion earlier = *own.table;

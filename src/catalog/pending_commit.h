@@ -19,7 +19,7 @@ class PendingCommit {
   const SnapshotPtr& base() const { return base_; }
   Version lake_version() const { return lake_version_; }
   bool has_writes() const {
-    return !writes_.drafts.empty() || !writes_.records.empty() || writes_.own.schemas != base_->schemas;
+    return !writes_.relations.empty() || !writes_.records.empty() || writes_.own.schemas != base_->schemas;
   }
   /// What it has done so far, and a way back to that.
   const Writes& writes() const { return writes_; }
@@ -50,7 +50,7 @@ class PendingCommit {
   ChangePtr add_change(const std::string& name, Change change);
   /// Takes over changes that were made to `seen`, another version of that table. ConflictError if they do not fit.
   void adopt(const std::string& name, const TableVersion& seen, const Changes& changes);
-  void rearrange(const std::string& name, std::function<TableVersion(const TablePtr& latest)> rearrange);
+  void rewrite(const std::string& name, std::function<TableVersion(const TablePtr& latest)> rewrite);
   /// Puts the mark on all that the transaction has done to a table so far.
   void mark(const std::string& name, const RunMark& mark);
   /// Takes back all that it has done to a table of its base.
@@ -79,9 +79,9 @@ class PendingCommit {
   bool keep_refreshes_on(SnapshotPtr head);
 
  private:
-  Draft& draft(const std::string& name);
+  RelationWrite& write_to(const std::string& name);
   Relation& change_relation(const std::string& name);
-  Relation& place(const std::string& name, Relation relation, Draft new_draft);
+  Relation& place(const std::string& name, Relation relation, RelationWrite new_write);
   void append_change(const std::string& name, const ChangePtr& change);
 
   Log& log_;

@@ -10,7 +10,7 @@ namespace lakelet {
 namespace {
 
 /// A share of tidying, good for as long as the version that it started from is the latest.
-struct Tidied {
+struct Compacted {
   Version from = 0;
   TableVersion table;
 };
@@ -31,9 +31,9 @@ class Publisher {
         contention_(contention),
         work_(std::move(publication)),
         writes_(work_.writes) {
-    for (const auto& [name, draft] : writes_.drafts) {
+    for (const auto& [name, write] : writes_.relations) {
       names_.insert(name);
-      for (const ChangePtr& change : draft.changes) blobs_.insert(change->blobs.begin(), change->blobs.end());
+      for (const ChangePtr& change : write.changes) blobs_.insert(change->blobs.begin(), change->blobs.end());
     }
   }
 
@@ -59,7 +59,7 @@ class Publisher {
 
     Attempt attempt = log_.prepare(propose({branch.id, lake->version + 1}), *lake);
     attempt.write_id = work_.write_id;
-    if (std::ranges::none_of(writes_.drafts, [](const auto& entry) { return entry.second.rearrange != nullptr; })) {
+    if (std::ranges::none_of(writes_.relations, [](const auto& entry) { return entry.second.rewrite != nullptr; })) {
       attempt.describe = [&](Payload& payload) { return describe_transaction(work_, payload); };
     }
     check_files_survive(*lake, attempt.payload);
@@ -73,11 +73,12 @@ class Publisher {
 
   void tidy() {
     const LakePtr lake = log_.known();
-    for (const auto& [name, draft] : writes_.drafts) {
+    for (const auto& [name, write] : writes_.relations) {
       const Relation* latest = log_.own_ref(*lake).head->find(name);
-      if (draft.changes.empty() || latest == nullptr || latest->table->id != draft.table->id) continue;
+      if (write.changes.empty() || latest == nullptr || latest->table->id != write.table->id) continue;
       try {
-        tidied_.emplace(name, Tidied{latest->table->version, tidy_table(workspace_, *latest->table, draft.changes)});
+        compacted_.emplace(
+            name, Compacted{latest->table->version, compact_on_commit(workspace_, *latest->table, write.changes)});
       } catch (const CorruptDataError&) {
         if (log_.latest()->fence <= lake->version) throw;
       }
@@ -85,35 +86,36 @@ class Publisher {
   }
 
   /// The table to which the draft's changes apply, unless that is the one in `head` as it is.
-  std::optional<TableVersion> table_for(const std::string& name, const Draft& draft, const Relation& latest) const {
-    if (draft.rearrange) return draft.rearrange(latest.table);
-    if (draft.changes.empty()) return latest.name != name ? std::optional(*latest.table) : std::nullopt;
-    const auto share = tidied_.find(name);
+  std::optional<TableVersion> table_for(const std::string& name, const RelationWrite& write,
+                                        const Relation& latest) const {
+    if (write.rewrite) return write.rewrite(latest.table);
+    if (write.changes.empty()) return latest.name != name ? std::optional(*latest.table) : std::nullopt;
+    const auto share = compacted_.find(name);
     TableVersion table =
-        share != tidied_.end() && share->second.from == latest.table->version ? share->second.table : *latest.table;
+        share != compacted_.end() && share->second.from == latest.table->version ? share->second.table : *latest.table;
     table.changed = pending_version;
     return table;
   }
 
-  RelationUpdate update_for(const Relation& own, const Draft& draft, const Stamp& commit) const {
+  RelationUpdate update_for(const Relation& own, const RelationWrite& write, const Stamp& commit) const {
     const Snapshot& head = *work_.base;
     const Relation* previous = head.find(own.name);
-    Relation relation = draft.exclusive ? own : *previous;
+    Relation relation = write.exclusive ? own : *previous;
     relation.version = pending_version;
-    relation.table = draft.table;
-    if (!draft.is_new()) {
+    relation.table = write.table;
+    if (!write.is_new()) {
       const Relation& latest =
-          previous != nullptr && previous->table->id == draft.table->id ? *previous : *head.find_by_id(draft.table->id);
+          previous != nullptr && previous->table->id == write.table->id ? *previous : *head.find_by_id(write.table->id);
       relation.table = latest.table;
-      if (std::optional<TableVersion> table = table_for(relation.name, draft, latest)) {
+      if (std::optional<TableVersion> table = table_for(relation.name, write, latest)) {
         table->version = pending_version;
         relation.table = std::make_shared<const TableVersion>(std::move(*table));
       }
     }
     relation.origin = previous != nullptr ? previous->origin : Origin{commit, commit};
     if (previous != nullptr && !is_same_definition(*previous, relation)) relation.origin.changed = commit;
-    relation.origin = draft.origin.value_or(relation.origin);
-    return {own.name, std::move(relation), draft.changes};
+    relation.origin = write.origin.value_or(relation.origin);
+    return {own.name, std::move(relation), write.changes};
   }
 
   Proposal propose(const Stamp& commit) const {
@@ -126,9 +128,9 @@ class Publisher {
       if (update.included.empty()) update.included = head.included;
       update.included[branch] = version;
     }
-    for (const auto& [name, draft] : writes_.drafts) {
+    for (const auto& [name, write] : writes_.relations) {
       const Relation* own = writes_.own.find(name);
-      update.updates.push_back(own != nullptr ? update_for(*own, draft, commit) : RelationUpdate{name, std::nullopt});
+      update.updates.push_back(own != nullptr ? update_for(*own, write, commit) : RelationUpdate{name, std::nullopt});
     }
     update.records = writes_.records;
     return proposal;
@@ -165,7 +167,7 @@ class Publisher {
   Contention::Names names_;
   BlobUses blobs_;
   std::optional<Version> blobs_checked_at_;
-  std::map<std::string, Tidied> tidied_;
+  std::map<std::string, Compacted> compacted_;
 };
 
 }  // namespace
@@ -174,7 +176,7 @@ SnapshotPtr publish(Workspace& workspace, Log& log, Contention& contention, Publ
   return Publisher(workspace, log, contention, std::move(publication)).run();
 }
 
-void blame_collection(Log& log, Version lake_version) {
+void throw_if_collected(Log& log, Version lake_version) {
   if (log.latest()->fence <= lake_version) return;
   throw ConflictError("garbage collection took files of the version that this was reading",
                       "try again, and give garbage_collect a grace_period that is longer than any call");

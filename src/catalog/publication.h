@@ -29,6 +29,6 @@ SnapshotPtr publish(Workspace& workspace, Log& log, Contention& contention, Publ
 
 /// For a caller that met a CorruptDataError. Throws ConflictError in its place if garbage has been collected since
 /// `lake_version`, since the file may have belonged to a version that has expired meanwhile.
-void blame_collection(Log& log, Version lake_version);
+void throw_if_collected(Log& log, Version lake_version);
 
 }  // namespace lakelet

@@ -6,7 +6,7 @@
 namespace lakelet {
 
 /// To one name.
-struct Draft {
+struct RelationWrite {
   /// The table before `changes`: the one in the transaction's snapshot, or a new one. Null once dropped.
   TablePtr table;
   Changes changes{};
@@ -15,17 +15,17 @@ struct Draft {
   /// Set by a merge.
   std::optional<Origin> origin{};
   /// For compaction, in place of changes: stores the latest version's rows another way, or throws ConflictError.
-  std::function<TableVersion(const TablePtr& latest)> rearrange{};
+  std::function<TableVersion(const TablePtr& latest)> rewrite{};
 
   bool is_new() const { return table && table->version == pending_version; }
 };
 
-using Drafts = std::map<std::string, Draft, NameOrder>;
+using RelationWrites = std::map<std::string, RelationWrite, NameOrder>;
 
 struct Writes {
   /// Its own view of the lake.
   Snapshot own;
-  Drafts drafts{};
+  RelationWrites relations{};
   /// Tables whose rows the caller has seen, so that any change to them is a conflict.
   std::set<std::string, NameOrder> observed{};
   /// Whether it takes up files of an old version or another branch, which its own branch does not keep alive.

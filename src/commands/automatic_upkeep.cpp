@@ -171,7 +171,7 @@ class Upkeep {
 
 }  // namespace
 
-std::vector<std::string> keep_up(const DatabasePtr& database) {
+std::vector<std::string> run_due_upkeep(const DatabasePtr& database) {
   const LakePtr lake = database->log().known();
   const auto own = lake->refs.find(database->log().branch());
   if (database->options().read_only || own == lake->refs.end() || own->second.is_tag) return {};

@@ -7,6 +7,6 @@
 namespace lakelet {
 
 /// Does a round if one is due. A failure is not thrown but comes back as a notice, since the caller has committed.
-std::vector<std::string> keep_up(const DatabasePtr& database);
+std::vector<std::string> run_due_upkeep(const DatabasePtr& database);
 
 }  // namespace lakelet

@@ -20,7 +20,7 @@ struct DueViews {
 
 DueViews due_views(const Writes& writes) {
   DueViews due{writes.refreshed};
-  for (const auto& [name, draft] : writes.drafts) {
+  for (const auto& [name, write] : writes.relations) {
     const Relation* relation = writes.own.find(name);
     if (relation != nullptr && relation->view && relation->view->refresh && !due.refreshed.contains(name))
       due.others.insert(name);
@@ -31,7 +31,7 @@ DueViews due_views(const Writes& writes) {
 /// The relations in which another writer's commit can conflict with this one.
 Names contested_names(const Writes& writes) {
   Names names = writes.observed;
-  for (const auto& [name, draft] : writes.drafts) names.insert(name);
+  for (const auto& [name, write] : writes.relations) names.insert(name);
   return names;
 }
 
@@ -40,9 +40,9 @@ DueViews publish_with_replays(Session& session, const CommitRequest& request) {
   while (true) {
     std::optional<DueViews> due;
     try {
-      session.blaming_collection([&] {
+      session.with_gc_conflicts([&] {
         if (request.work) request.work();
-        settle_views(session);
+        catch_up_views(session);
         due = due_views(session.transaction().writes());
         session.publish(request.operation, request.message, &contention);
       });
@@ -69,7 +69,7 @@ void commit(Session& session, const CommitRequest& request) {
   // The caller did not ask for these, so one that fails only stays behind, and its view's next refresh says why.
   write_sinks(session.shared_database(), session.base(), due.others, report);
   if (request.does_upkeep || !due.refreshed.empty() || !due.others.empty()) {
-    for (std::string& notice : keep_up(session.shared_database())) report.notices.push_back(std::move(notice));
+    for (std::string& notice : run_due_upkeep(session.shared_database())) report.notices.push_back(std::move(notice));
   }
   if (!error || !request.throws_for_sinks) return;
   try {

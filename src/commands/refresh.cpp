@@ -219,7 +219,7 @@ void define_view(Session& session, ViewSpecification view, bool replace) {
   refresh_view(session, view, session.database().environment().now(), false);
 }
 
-void settle_views(Session& session) {
+void catch_up_views(Session& session) {
   const Relations& relations = session.snapshot().relations;
   const auto is_halfway = [&](const auto& entry) {
     return entry.second.view && has_read_some_writes(session, *entry.second.view);

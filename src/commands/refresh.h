@@ -42,6 +42,6 @@ void define_view(Session& session, ViewSpecification view, bool replace);
 
 /// Catches up the views that have read some of the transaction's own writes, and refuses to leave one that no longer
 /// binds. Every commit does this. A write that is committed later calls it too, so as to fail at once.
-void settle_views(Session& session);
+void catch_up_views(Session& session);
 
 }  // namespace lakelet

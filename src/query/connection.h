@@ -76,7 +76,7 @@ class Connection {
   /// Tables that only this connection sees. They hide the lake's.
   PrivateTables private_tables;
   /// If it is set, gives the version of a relation that SQL is to see, or null for none. That must stay alive.
-  std::function<const Relation*(const Relation&)> turn_back;
+  std::function<const Relation*(const Relation&)> version_to_read;
   /// The names that binding has asked the lake for, found or not.
   std::set<std::string, NameOrder> requested_names;
   /// By a table's name: how many rows the optimizer is told that it has, if not the true number.

@@ -49,11 +49,11 @@ class Session {
   /// Runs `work`, so that whatever it throws is a LakeletError, and a file that garbage collection took from under it
   /// a ConflictError.
   template <class Work>
-  auto blaming_collection(Work work) {
+  auto with_gc_conflicts(Work work) {
     try {
       return with_lakelet_errors(work);
     } catch (const CorruptDataError&) {
-      blame_collection(database_->log(), transaction().lake_version());
+      throw_if_collected(database_->log(), transaction().lake_version());
       throw;
     }
   }

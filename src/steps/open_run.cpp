@@ -59,8 +59,8 @@ OpenRun::OpenRun(const DatabasePtr& database, const std::string& step, const Run
   }
   database->check_writable();
   choose_window(options);
-  if (is_replay()) session_.blaming_collection([&] { undo_earlier_attempt(); });
-  session_.user_connection().turn_back = [this](const Relation& relation) { return turn_back(relation); };
+  if (is_replay()) session_.with_gc_conflicts([&] { undo_earlier_attempt(); });
+  session_.user_connection().version_to_read = [this](const Relation& relation) { return version_to_read(relation); };
 }
 
 void OpenRun::choose_window(const RunOptions& options) {
@@ -99,7 +99,7 @@ void OpenRun::check_declared(const std::string& name, bool writes) const {
                    fmt::format("add it to {}=[...], from which the order of the models follows", list));
 }
 
-const Relation* OpenRun::turn_back(const Relation& relation) {
+const Relation* OpenRun::version_to_read(const Relation& relation) {
   check_declared(relation.name, false);
   check_undone(relation.name);
   // To a replay, a table that its earlier attempt created does not exist until something else has written it.
@@ -124,7 +124,7 @@ const Relation* OpenRun::turn_back(const Relation& relation) {
 
 const Relation& OpenRun::see(const std::string& name) {
   const Relation* latest = session_.snapshot().find(name);
-  const Relation* seen = latest != nullptr ? turn_back(*latest) : nullptr;
+  const Relation* seen = latest != nullptr ? version_to_read(*latest) : nullptr;
   if (seen == nullptr) throw_missing(session_.snapshot(), name);
   return *seen;
 }
@@ -201,11 +201,11 @@ bool OpenRun::write(const Write& request, StepData data, const std::function<Che
   try {
     session_.all_or_nothing([&] {
       TableWrite table_write(session_, name, record_.f, std::move(data));
-      effect = session_.blaming_collection([&] { return work(table_write); });
+      effect = session_.with_gc_conflicts([&] { return work(table_write); });
       if (session_.snapshot().find(name) == nullptr) return;
       if (request.kind == TableKind::append) drop_old_rows(session_, name, record_.f, request.retention);
       if (session_.snapshot().at(name).version == pending_version) session_.writable_transaction().mark(name, mark);
-      settle_views(session_);
+      catch_up_views(session_);
     });
   } catch (const InvalidInputError& error) {
     if (typeid(error) != typeid(InvalidInputError)) throw;

@@ -68,7 +68,7 @@ class OpenRun {
   void choose_window(const RunOptions& options);
   void undo_earlier_attempt();
   void check_declared(const std::string& name, bool writes) const;
-  const Relation* turn_back(const Relation& relation);
+  const Relation* version_to_read(const Relation& relation);
   void check_undone(const std::string& name) const;
   bool settle(const std::string& name, Output& output);
   void note_declared_tables();

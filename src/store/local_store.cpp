@@ -62,9 +62,9 @@ LocalStore::LocalStore(const std::filesystem::path& root, Environment environmen
   while (root_.size() > 1 && root_.ends_with('/')) root_.pop_back();
 }
 
-LocalStore::LocalStore(const std::filesystem::path& root, Environment environment, std::string draft_prefix)
+LocalStore::LocalStore(const std::filesystem::path& root, Environment environment, std::string tmp_prefix)
     : LocalStore(root, std::move(environment)) {
-  draft_prefix_ = std::move(draft_prefix);
+  tmp_prefix_ = std::move(tmp_prefix);
   remakes_folders_ = true;
 }
 
@@ -104,15 +104,15 @@ PutOutcome LocalStore::put_if_absent(const std::string& key, ByteView bytes) {
   const std::string path = path_of(key);
   prepare_folder_of(path);
   // Never finished, so its own name goes away. The contents are durable before they get the name that counts.
-  const std::string draft_path = address(draft_prefix_ + environment_.new_id());
-  LocalWriter draft(create_file(draft_path), draft_path);
-  draft.append(bytes);
-  draft.sync_contents();
-  if (link(draft_path.c_str(), path.c_str()) != 0) {
+  const std::string tmp_path = address(tmp_prefix_ + environment_.new_id());
+  LocalWriter tmp_file(create_file(tmp_path), tmp_path);
+  tmp_file.append(bytes);
+  tmp_file.sync_contents();
+  if (link(tmp_path.c_str(), path.c_str()) != 0) {
     if (errno == EEXIST) return PutOutcome::exists;
     if (errno == EIO) return PutOutcome::unknown;
     // Garbage collection takes the draft of a writer that has stalled for a lease's term, so each repeat needs one.
-    if (errno == ENOENT && access(draft_path.c_str(), F_OK) != 0 && access(folder_of(path).c_str(), F_OK) == 0)
+    if (errno == ENOENT && access(tmp_path.c_str(), F_OK) != 0 && access(folder_of(path).c_str(), F_OK) == 0)
       return put_if_absent(key, bytes);
     throw_file_error("create", path);
   }
@@ -129,11 +129,11 @@ void LocalStore::confirm(const std::string& key) { sync_folder_of(path_of(key));
 void LocalStore::replace(const std::string& key, ByteView bytes) {
   const std::string path = path_of(key);
   prepare_folder_of(path);
-  const std::string draft_path = address(draft_prefix_ + environment_.new_id());
-  LocalWriter draft(create_file(draft_path), draft_path);
-  draft.append(bytes);
-  if (!bytes.empty()) draft.sync_contents();
-  if (rename(draft_path.c_str(), path.c_str()) != 0) throw_file_error("replace", path);
+  const std::string tmp_path = address(tmp_prefix_ + environment_.new_id());
+  LocalWriter tmp_file(create_file(tmp_path), tmp_path);
+  tmp_file.append(bytes);
+  if (!bytes.empty()) tmp_file.sync_contents();
+  if (rename(tmp_path.c_str(), path.c_str()) != 0) throw_file_error("replace", path);
 }
 
 // One system call reads all the names of a small folder, but a file may be gone before its size is asked for. The

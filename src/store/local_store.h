@@ -16,8 +16,8 @@ class LocalStore final : public ObjectStore {
   /// Creates nothing until the first write.
   LocalStore(const std::filesystem::path& root, Environment environment);
   /// For a folder that other tools manage too. They may delete its folders, which are then made again. An object that
-  /// is not yet in its place has a key that starts with `draft_prefix`.
-  LocalStore(const std::filesystem::path& root, Environment environment, std::string draft_prefix);
+  /// is not yet in its place has a key that starts with `tmp_prefix`.
+  LocalStore(const std::filesystem::path& root, Environment environment, std::string tmp_prefix);
 
   std::unique_ptr<ObjectReader> open(const std::string& key) override;
   std::unique_ptr<ObjectWriter> put(const std::string& key) override;
@@ -36,7 +36,7 @@ class LocalStore final : public ObjectStore {
 
   std::string root_;
   Environment environment_;
-  std::string draft_prefix_ = std::string(draft_folder) + "/";
+  std::string tmp_prefix_ = std::string(tmp_folder) + "/";
   bool remakes_folders_ = false;
   std::mutex mutex_;
   std::set<std::string> durable_folders_;

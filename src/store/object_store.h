@@ -12,7 +12,7 @@
 namespace lakelet {
 
 /// Where a lake's store writes what is not yet, or never will be, an object. Garbage collection clears it.
-constexpr const char* draft_folder = "tmp";
+constexpr const char* tmp_folder = "tmp";
 
 /// An open object. Thread-safe.
 class ObjectReader {

@@ -95,7 +95,7 @@ bool is_large(const Fragment& fragment, const Tuning& tuning) {
   return fragment.rows > tuning.fragment_rows / 8 || fragment.file.data.size_bytes > large_bytes;
 }
 
-TableVersion tidy_table(Workspace& workspace, TableVersion table, const Changes& coming) {
+TableVersion compact_on_commit(Workspace& workspace, TableVersion table, const Changes& coming) {
   std::uint64_t edit_bytes = 0;
   std::uint64_t key_bytes = 0;
   std::set<Partition> partitions{{}};

@@ -9,7 +9,7 @@ namespace lakelet {
 /// Merges small fragments that have piled up, or else rewrites one with a quarter of its rows edited, and takes the
 /// merging of the table's runs a step further. `table` is a committed version, and `coming` what the commit is about
 /// to add to it.
-TableVersion tidy_table(Workspace& workspace, TableVersion table, const Changes& coming);
+TableVersion compact_on_commit(Workspace& workspace, TableVersion table, const Changes& coming);
 
 /// Whether tidying leaves it alone until it is edited.
 bool is_large(const Fragment& fragment, const Tuning& tuning);

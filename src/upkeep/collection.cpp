@@ -182,7 +182,7 @@ class Collection final : private Reachable::Visitor {
     }
     const Timestamp stale = now_ - std::chrono::milliseconds(session_.workspace().tuning.lease_milliseconds);
     std::set<std::string> leased;
-    for (const std::string folder : {lease_folder, draft_folder}) {
+    for (const std::string folder : {lease_folder, tmp_folder}) {
       for (const ListedObject& object : list(folder)) {
         if (object.written_at > stale) {
           leased.insert(object.name);

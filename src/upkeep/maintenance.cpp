@@ -92,7 +92,7 @@ RowIdSet edited_rows(Workspace& workspace, const TableVersion& table) {
 void rewrite(Session& session, const Relation& relation, const Fragments& inputs) {
   Compaction compaction(session.workspace(), *relation.table, inputs, Rewrite::finished);
   Version followed = relation.table->changed;
-  session.writable_transaction().rearrange(relation.name, [&](const TablePtr& latest) {
+  session.writable_transaction().rewrite(relation.name, [&](const TablePtr& latest) {
     const auto found = table_history(session.database().log(), std::exchange(followed, latest->changed), latest);
     const auto* history = std::get_if<TableHistory>(&found);
     TableVersion table = *latest;
@@ -134,7 +134,7 @@ bool merge_runs(Session& session, const Relation& relation) {
                                                      4 * entries_in(table.keys) > 5 * table.row_count);
   if (merges_keys) table.keys = merged(workspace, table.keys, MergeRule::sum, 1, [](ByteView) { return true; });
   if (!merges_keys && entries_in(table.edits) == entries_in(relation.table->edits)) return false;
-  session.writable_transaction().rearrange(relation.name, [&](const TablePtr& latest) {
+  session.writable_transaction().rewrite(relation.name, [&](const TablePtr& latest) {
     if (latest->version != table.version) throw_conflict("changed " + relation.name);
     return table;
   });
@@ -161,7 +161,7 @@ class Maintenance {
     const SnapshotPtr snapshot = session_.base();
     const Relation* relation = snapshot->find_by_id(table_id_);
     try {
-      if (relation == nullptr || !session_.blaming_collection([&] { return step(*relation); })) return false;
+      if (relation == nullptr || !session_.with_gc_conflicts([&] { return step(*relation); })) return false;
       versions_.push_back(session_.base()->version);
     } catch (const ConflictError&) {
       return true;

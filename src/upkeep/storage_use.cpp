@@ -20,7 +20,7 @@ class Measurement final : private Reachable::Visitor {
 
   StorageUse run() {
     // In this order, an object that is listed and has lost its lease is in a commit that has been read, or in none.
-    for (const char* folder : {data_folder, blob_folder, draft_folder, lease_folder}) list(folder);
+    for (const char* folder : {data_folder, blob_folder, tmp_folder, lease_folder}) list(folder);
     for (const char* folder : {log_folder, checkpoint_folder, "floors", "stubs"}) list(folder);
     lake_ = log_.latest();
     try {
@@ -118,7 +118,7 @@ class Measurement final : private Reachable::Visitor {
   }
 
   static bool is_payload(const std::string& key) {
-    return is_in(data_folder, key) || is_in(blob_folder, key) || is_in(draft_folder, key);
+    return is_in(data_folder, key) || is_in(blob_folder, key) || is_in(tmp_folder, key);
   }
 
   /// Whether it is garbage unless history needs it.

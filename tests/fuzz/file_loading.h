@@ -24,7 +24,7 @@ inline void load_in_turn(ByteView input, const std::string& extension, const std
   Session session(lake.database);
   for (const ByteView part : parts | std::views::take(most_files)) {
     std::ofstream(path, std::ios::binary) << to_file(part);
-    session.blaming_collection([&] { load_files(session, "t", {path}, options); });
+    session.with_gc_conflicts([&] { load_files(session, "t", {path}, options); });
   }
 }
 

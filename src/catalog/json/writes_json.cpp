@@ -6,30 +6,30 @@
 namespace lakelet {
 namespace {
 
-Json encode_draft(const Relation& own, const Draft& draft, const Snapshot& base, const TableEncoder& encoder) {
+Json encode_write(const Relation& own, const RelationWrite& write, const Snapshot& base, const TableEncoder& encoder) {
   Relation relation = own;
-  relation.table = draft.table;
-  relation.origin = draft.origin.value_or(Origin());
+  relation.table = write.table;
+  relation.origin = write.origin.value_or(Origin());
   Json json = encode_relation(relation, base.find(own.name), encoder);
-  json["exclusive"] = draft.exclusive;
-  json["has_origin"] = draft.origin.has_value();
+  json["exclusive"] = write.exclusive;
+  json["has_origin"] = write.origin.has_value();
   json["changes"] = Json::array();
-  for (const ChangePtr& change : draft.changes) json["changes"].push_back(encode_pending_change(*change, encoder));
+  for (const ChangePtr& change : write.changes) json["changes"].push_back(encode_pending_change(*change, encoder));
   return json;
 }
 
 /// Brings `own` from the draft's table to the one after its changes.
-Draft decode_draft(const Json& json, const TableDecoder& decoder, Relation& own) {
-  Draft draft{own.table, {}, json.at("exclusive")};
-  if (json.at("has_origin")) draft.origin = own.origin;
+RelationWrite decode_write(const Json& json, const TableDecoder& decoder, Relation& own) {
+  RelationWrite write{own.table, {}, json.at("exclusive")};
+  if (json.at("has_origin")) write.origin = own.origin;
   TableVersion table = *own.table;
   for (const Json& item : json.at("changes")) {
-    apply_change(*draft.changes.emplace_back(std::make_shared<const Change>(decode_pending_change(item, decoder))),
+    apply_change(*write.changes.emplace_back(std::make_shared<const Change>(decode_pending_change(item, decoder))),
                  table);
     table.version = table.changed = pending_version;
   }
   own.table = std::make_shared<const TableVersion>(std::move(table));
-  return draft;
+  return write;
 }
 
 }  // namespace
@@ -58,10 +58,10 @@ Json encode_writes(const Writes& writes, const Snapshot& base, const TableEncode
   Json json{{"schemas", writes.own.schemas}, {"included", writes.own.included},       {"observed", writes.observed},
             {"borrows", writes.borrows},     {"retained_from", writes.retained_from}, {"relations", Json::object()}};
   encode_records(writes.records, {}, json);
-  for (const auto& [name, draft] : writes.drafts) {
+  for (const auto& [name, write] : writes.relations) {
     const Relation* own = writes.own.find(name);
     json["relations"][own != nullptr ? own->name : name] =
-        own != nullptr ? encode_draft(*own, draft, base, encoder) : Json();
+        own != nullptr ? encode_write(*own, write, base, encoder) : Json();
   }
   return json;
 }
@@ -77,10 +77,10 @@ Writes decode_writes(const Json& json, const Snapshot& base, const TableDecoder&
   writes.own.records.apply(writes.records);
   for (const auto& [name, item] : json.at("relations").items()) {
     writes.own.relations.erase(name);
-    writes.drafts[name] = {nullptr, {}, true};
+    writes.relations[name] = {nullptr, {}, true};
     if (item.is_null()) continue;
     Relation& own = writes.own.relations[name] = decode_relation(name, item, base.find(name), decoder);
-    writes.drafts[name] = decode_draft(item, decoder, own);
+    writes.relations[name] = decode_write(item, decoder, own);
   }
   return writes;
 }

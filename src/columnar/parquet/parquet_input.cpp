@@ -28,7 +28,7 @@ Vector range_values(const RangeIndex& range, DataChunk& stored) {
 ParquetInput::ParquetInput(duckdb::ClientContext& context, std::shared_ptr<const ObjectReader> file,
                            ParquetInputOptions options)
     : context_(context), file_(std::make_unique<CheckedPages>(std::move(file))), options_(std::move(options)) {
-  blaming_file([&] { open(); });
+  with_file_errors([&] { open(); });
 }
 
 ParquetInput::~ParquetInput() = default;
@@ -39,7 +39,8 @@ void ParquetInput::throw_unreadable(const std::string& problem) const {
                           "copy or write it again, or wait until it is complete");
 }
 
-void ParquetInput::blaming_file(const std::function<void()>& work, const std::function<std::string()>& place) const {
+void ParquetInput::with_file_errors(const std::function<void()>& work,
+                                    const std::function<std::string()>& place) const {
   try {
     work();
   } catch (const CorruptDataError& error) {
@@ -159,7 +160,7 @@ void ParquetInput::check_chunks(std::size_t row_group, const ParquetColumn& stor
                              "write the file again with its writer's defaults, and Snappy or Zstandard");
     }
     std::optional<std::string> damage;
-    blaming_file([&] { damage = file_->find_damage(chunk.meta_data); });
+    with_file_errors([&] { damage = file_->find_damage(chunk.meta_data); });
     // DuckDB would stop at the row group's count, and leave the rest unread.
     if (!stored.type.IsNested() && chunk.meta_data.num_values > group.num_rows) {
       damage = fmt::format("has {} values in a row group of {} rows", chunk.meta_data.num_values, group.num_rows);
@@ -182,14 +183,14 @@ void ParquetInput::start(std::vector<idx_t> columns, std::function<bool(std::uin
   for (const idx_t column : selected_) {
     if (column < positions_.size()) stored.push_back(positions_[column]);
   }
-  blaming_file([&] { scan_ = std::make_unique<ParquetScan>(context_, file_to_read(*file_), *footer_, stored); });
+  with_file_errors([&] { scan_ = std::make_unique<ParquetScan>(context_, file_to_read(*file_), *footer_, stored); });
 }
 
 DataChunk* ParquetInput::next_stored() {
   const std::vector<std::uint64_t>& starts = footer_->row_group_starts;
   while (true) {
     DataChunk* stored = nullptr;
-    blaming_file([&] { stored = scan_->next(); }, [&] { return find_failing_column(); });
+    with_file_errors([&] { stored = scan_->next(); }, [&] { return find_failing_column(); });
     if (stored != nullptr || next_row_group_ + 1 == starts.size()) return stored;
     const std::size_t row_group = next_row_group_++;
     if (starts[row_group] == starts[row_group + 1]) continue;
@@ -198,7 +199,7 @@ DataChunk* ParquetInput::next_stored() {
       if (column >= positions_.size()) continue;
       check_chunks(row_group, footer_->columns[positions_[column]], columns_[column].name);
     }
-    blaming_file([&] { scan_->start({row_group}); });
+    with_file_errors([&] { scan_->start({row_group}); });
   }
 }
 

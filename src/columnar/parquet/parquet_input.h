@@ -61,7 +61,7 @@ class ParquetInput {
 
  private:
   [[noreturn]] void throw_unreadable(const std::string& problem) const;
-  void blaming_file(const std::function<void()>& work, const std::function<std::string()>& place = {}) const;
+  void with_file_errors(const std::function<void()>& work, const std::function<std::string()>& place = {}) const;
   void open();
   void describe_columns();
   std::vector<idx_t> columns_with(const std::function<bool(const ParquetColumn&)>& test) const;

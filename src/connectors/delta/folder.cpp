@@ -12,7 +12,7 @@ namespace lakelet::delta {
 namespace {
 
 // Other tools skip the log's hidden files.
-constexpr const char* draft_prefix = "_delta_log/.draft-";
+constexpr const char* tmp_prefix = "_delta_log/.draft-";
 
 /// The path of a `file:` URI that names no other host.
 std::optional<std::string> local_path(const std::string& uri) {
@@ -66,7 +66,7 @@ FolderPtr DeltaFolder::at(const std::string& uri) {
   if (!local && is_uri(uri)) {
     const S3Address root = S3Address::parse(uri);
     const std::shared_ptr<S3Reading> reading = S3Reading::of(root.bucket, {}, false);
-    auto folder = std::make_shared<DeltaFolder>(std::make_shared<S3Store>(reading, root, draft_prefix), environment);
+    auto folder = std::make_shared<DeltaFolder>(std::make_shared<S3Store>(reading, root, tmp_prefix), environment);
     folder->bucket_ = reading->bucket;
     return folder;
   }
@@ -80,7 +80,7 @@ FolderPtr DeltaFolder::at(const std::string& uri) {
     const std::filesystem::path resolved = std::filesystem::weakly_canonical(root, error);
     if (!error) root = resolved;
   }
-  auto store = std::make_shared<LocalStore>(root.lexically_normal(), environment, draft_prefix);
+  auto store = std::make_shared<LocalStore>(root.lexically_normal(), environment, tmp_prefix);
   return std::make_shared<DeltaFolder>(std::move(store), environment);
 }
 

@@ -26,7 +26,8 @@ std::unique_ptr<ParquetInput> open_parquet(duckdb::ClientContext& context, const
 Bytes encode_parquet(duckdb::ClientContext& context, const duckdb::vector<std::string>& names,
                      duckdb::ColumnDataCollection& rows) {
   constexpr idx_t dictionary_page_bytes = 1 << 20;
-  const duckdb::optional_idx dictionary_limit = has_twin(rows) ? duckdb::optional_idx(0) : duckdb::optional_idx();
+  const duckdb::optional_idx dictionary_limit =
+      has_noncanonical_float(rows) ? duckdb::optional_idx(0) : duckdb::optional_idx();
   ByteBuffer file;
   const auto file_system = make_writing_file_system(file);
   duckdb::ParquetWriter writer(context, *file_system, "part", rows.Types(), names,

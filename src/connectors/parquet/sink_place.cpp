@@ -60,16 +60,16 @@ class S3Place final : public SinkPlace {
         : bucket_(*place.reading_->bucket), key_(place.place_.key), current_(S3Reader::open(place.reading_, key_)) {}
 
     std::shared_ptr<const ObjectReader> current() const override { return current_; }
-    std::string path() const override { return fmt::format("/proc/self/fd/{}", draft_.descriptor()); }
+    std::string path() const override { return fmt::format("/proc/self/fd/{}", tmp_file_.descriptor()); }
 
     PutOutcome commit() override {
-      const std::uint64_t size_bytes = draft_.size_bytes();
+      const std::uint64_t size_bytes = tmp_file_.size_bytes();
       if (size_bytes > S3Bucket::most_put_bytes) {
         throw LimitError(
             fmt::format("{} would be over 5 GiB, the most for a Parquet sink on S3", bucket_.address(key_)),
             "use a Delta sink");
       }
-      void* mapped = mmap(nullptr, size_bytes, PROT_READ, MAP_SHARED, draft_.descriptor(), 0);
+      void* mapped = mmap(nullptr, size_bytes, PROT_READ, MAP_SHARED, tmp_file_.descriptor(), 0);
       if (mapped == MAP_FAILED) throw_file_error("read the draft of", bucket_.address(key_));
       const std::shared_ptr<void> mapping(mapped, [size_bytes](void* start) { munmap(start, size_bytes); });
       bucket_.require_conditions(key_.substr(0, key_.rfind('/') + 1) + ".draft-", true);
@@ -87,7 +87,7 @@ class S3Place final : public SinkPlace {
     S3Bucket& bucket_;
     std::string key_;
     std::shared_ptr<const S3Reader> current_;
-    File draft_ = File::create_temporary();
+    File tmp_file_ = File::create_temporary();
   };
 
   S3Address place_;

@@ -133,20 +133,20 @@ Branch pick_branch(Builder& builder, Rows input, const Terms& groups, const Pick
 }
 
 Branch recomputed_branch(Builder& builder, Rows input, const Terms& groups, const std::map<std::size_t, Term>& calls) {
-  Arrangement arrangement(groups);
+  KeyedColumns keyed(groups);
   duckdb::vector<ExpressionPtr> expressions;
   Branch branch{{}, builder.fresh(groups), {}};
   Terms columns = branch.groups;
   for (const auto& [number, call] : calls) {
-    expressions.push_back(with_arguments_in(call, arrangement));
+    expressions.push_back(with_arguments_in(call, keyed));
     branch.arguments.emplace(number, columns.emplace_back(builder.fresh(call)));
   }
   const std::size_t index = builder.fresh_table_index();
   auto root = duckdb::make_uniq<duckdb::LogicalAggregate>(index, builder.fresh_table_index(), std::move(expressions));
   for (const Term& group : groups) root->groups.push_back(column_at(root->groups.size(), group.type()));
-  RegroupNode node{groups.size(), finish_subplan(builder, std::move(root), types_of(arrangement.terms()))};
+  RegroupNode node{groups.size(), finish_subplan(builder, std::move(root), types_of(keyed.terms()))};
   const std::string detail = describe({columns.begin() + std::ssize(groups), columns.end()});
-  branch.rows = builder.make(std::move(node), builder.arrange(std::move(input), arrangement), columns, detail);
+  branch.rows = builder.make(std::move(node), builder.project_keyed(std::move(input), keyed), columns, detail);
   return branch;
 }
 

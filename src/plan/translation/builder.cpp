@@ -63,15 +63,15 @@ Rows SharedRows::use() const {
   return {{std::move(node), types_of(columns)}, columns};
 }
 
-Arrangement::Arrangement(Terms key, const Terms& others) : terms_(std::move(key)), key_size_(terms_.size()) {
+KeyedColumns::KeyedColumns(Terms key, const Terms& others) : terms_(std::move(key)), key_size_(terms_.size()) {
   for (const Term& term : others) add(term);
 }
 
-bool Arrangement::is_exact(std::size_t position) const {
+bool KeyedColumns::is_exact(std::size_t position) const {
   return position >= key_size_ || has_one_equality(terms_[position].type());
 }
 
-std::size_t Arrangement::add(const Term& term) {
+std::size_t KeyedColumns::add(const Term& term) {
   for (std::size_t position = 0; position < terms_.size(); ++position) {
     if (terms_[position] == term && is_exact(position)) return position;
   }
@@ -178,13 +178,12 @@ Rows Builder::project(Rows input, Terms values, Terms names) {
   return make(std::move(node), std::move(input), std::move(names), describe(values));
 }
 
-Rows Builder::arrange(Rows input, const Arrangement& arrangement) {
+Rows Builder::project_keyed(Rows input, const KeyedColumns& keyed) {
   Terms names;
-  for (const Term& term : arrangement.terms()) {
-    names.push_back(term.is_column() && arrangement.is_exact(names.size()) && !contains(names, term) ? term
-                                                                                                     : fresh(term));
+  for (const Term& term : keyed.terms()) {
+    names.push_back(term.is_column() && keyed.is_exact(names.size()) && !contains(names, term) ? term : fresh(term));
   }
-  return project(std::move(input), arrangement.terms(), std::move(names));
+  return project(std::move(input), keyed.terms(), std::move(names));
 }
 
 Rows Builder::filter(Rows input, const Terms& predicates) {
@@ -259,7 +258,7 @@ Rows Builder::group(Rows input, const Terms& groups, const std::vector<Aggregati
 
 Rows Builder::top(Rows input, const Terms& groups, const Term& order, const Terms& needed, TopNode top) {
   top.groups = groups.size();
-  Rows sorted = arrange(std::move(input), Arrangement(groups + Terms{order}, needed));
+  Rows sorted = project_keyed(std::move(input), KeyedColumns(groups + Terms{order}, needed));
   Terms columns = sorted.columns;
   if (top.numbered) columns.push_back(fresh(bigint(0)));
   const std::string detail =

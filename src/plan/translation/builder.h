@@ -26,9 +26,9 @@ struct SharedRows {
 };
 
 /// The columns of the input of an operator with a key: first the key's, which are stored as SQL compares them.
-class Arrangement {
+class KeyedColumns {
  public:
-  explicit Arrangement(Terms key, const Terms& others = {});
+  explicit KeyedColumns(Terms key, const Terms& others = {});
 
   /// Where its exact value is, after adding it if need be. A key serves if its encoding keeps every bit.
   std::size_t add(const Term& term);
@@ -77,7 +77,7 @@ class Builder {
   Rows project(Rows input, Terms values, Terms names);
   Rows keep(Rows input, const Terms& columns) { return project(std::move(input), columns, columns); }
   /// A plain column keeps its name wherever its exact value is.
-  Rows arrange(Rows input, const Arrangement& arrangement);
+  Rows project_keyed(Rows input, const KeyedColumns& keyed);
   Rows filter(Rows input, const Terms& predicates);
   /// The inputs have the same types; the columns are named as the first's.
   Rows union_all(std::vector<Rows> inputs);

@@ -35,9 +35,9 @@ struct Key {
   std::vector<KeyMatch> matches;
 };
 
-Rows arrange_side(Builder& builder, Rows side, const Terms& leading, const Terms& needed) {
-  const Arrangement arrangement(leading, intersection(needed, side.columns));
-  return builder.arrange(std::move(side), arrangement);
+Rows project_side(Builder& builder, Rows side, const Terms& leading, const Terms& needed) {
+  const KeyedColumns keyed(leading, intersection(needed, side.columns));
+  return builder.project_keyed(std::move(side), keyed);
 }
 
 /// Whether it has about one row for each value of a key of that size, as a scalar subquery does.
@@ -56,8 +56,8 @@ bool is_summary(Builder& builder, const Node& node, std::size_t key_size) {
 Rows threshold(Builder& builder, Rows rows, Rows limits, const JoinConditions& equalities, const JoinCondition& range,
                const Terms& needed) {
   const Key key(equalities);
-  rows = arrange_side(builder, std::move(rows), key.left + Terms{range.left}, needed);
-  limits = arrange_side(builder, std::move(limits), key.right + Terms{range.right}, {});
+  rows = project_side(builder, std::move(rows), key.left + Terms{range.left}, needed);
+  limits = project_side(builder, std::move(limits), key.right + Terms{range.right}, {});
   const Terms columns = rows.columns;
   return builder.make(ThresholdNode{key.matches, range.comparison}, std::move(rows), std::move(limits), columns,
                       describe(key.terms + Terms{range.term()}, " AND "));
@@ -73,9 +73,9 @@ struct Reach {
 Rows range_join(Builder& builder, Rows left, const Reach& from_left, Rows right, const Reach& from_right,
                 const Key& key, RangeKind kind, const Terms& predicates, const Terms& needed) {
   const Terms used = needed + columns_in(predicates);
-  left = arrange_side(builder, std::move(left), key.left + Terms{from_left.point, from_left.least, from_left.greatest},
+  left = project_side(builder, std::move(left), key.left + Terms{from_left.point, from_left.least, from_left.greatest},
                       used);
-  right = arrange_side(builder, std::move(right),
+  right = project_side(builder, std::move(right),
                        key.right + Terms{from_right.point, from_right.least, from_right.greatest}, used);
   const Terms columns = left.columns + right.columns;
   return builder.filter(builder.make(RangeJoinNode{key.matches, kind}, std::move(left), std::move(right), columns,
@@ -181,8 +181,8 @@ Rows join_on_key(Builder& builder, Rows left, Rows right, const JoinConditions& 
     left = builder.keep(std::move(left), left_columns);
     right = builder.keep(std::move(right), right_columns);
   } else {
-    left = arrange_side(builder, std::move(left), key.left, needed);
-    right = arrange_side(builder, std::move(right), key.right, needed);
+    left = project_side(builder, std::move(left), key.left, needed);
+    right = project_side(builder, std::move(right), key.right, needed);
   }
   const Terms columns = left.columns + right.columns;
   return builder.make(std::move(node), std::move(left), std::move(right), columns, describe(key.terms, " AND "));

@@ -24,10 +24,10 @@ ExpressionPtr column_at(std::size_t position, const LogicalType& type) {
   return duckdb::make_uniq<duckdb::BoundReferenceExpression>(type, position);
 }
 
-ExpressionPtr with_arguments_in(const Term& call, Arrangement& arrangement) {
+ExpressionPtr with_arguments_in(const Term& call, KeyedColumns& keyed) {
   ExpressionPtr copy = call.copy();
   duckdb::ExpressionIterator::EnumerateChildren(*copy, [&](ExpressionPtr& argument) {
-    if (!argument->IsFoldable()) argument = column_at(arrangement.add(*argument), argument->return_type);
+    if (!argument->IsFoldable()) argument = column_at(keyed.add(*argument), argument->return_type);
   });
   return copy;
 }

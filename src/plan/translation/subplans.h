@@ -17,9 +17,9 @@ OperatorPtr stack(OperatorPtr parent, OperatorPtr child);
 
 ExpressionPtr column_at(std::size_t position, const LogicalType& type);
 
-/// A copy of an aggregate, window function or UNNEST whose arguments are columns of `arrangement`, where they are
+/// A copy of an aggregate, window function or UNNEST whose arguments are columns of `keyed`, where they are
 /// added. Constants stay, since some functions insist on them.
-ExpressionPtr with_arguments_in(const Term& call, Arrangement& arrangement);
+ExpressionPtr with_arguments_in(const Term& call, KeyedColumns& keyed);
 
 /// Stores `root` over one leaf for `types` at the bottom of its first inputs.
 Subplan finish_subplan(Builder& builder, OperatorPtr root, const Types& types);

@@ -16,12 +16,12 @@ Term unnest_of(const Term& list) {
 
 /// Gives the columns `passed`, and the items of the UNNESTs `calls` as the columns `names`.
 Rows expand(Builder& builder, Rows input, const Terms& passed, const Terms& calls, const Terms& names) {
-  Arrangement arrangement({}, passed);
-  if (passed.empty()) arrangement.add(boolean(true));
+  KeyedColumns keyed({}, passed);
+  if (passed.empty()) keyed.add(boolean(true));
   auto root = duckdb::make_uniq<duckdb::LogicalUnnest>(builder.fresh_table_index());
-  for (const Term& call : calls) root->expressions.push_back(with_arguments_in(call, arrangement));
-  RowwiseNode node{finish_subplan(builder, std::move(root), types_of(arrangement.terms())), arrangement.terms().size()};
-  Rows rows = builder.arrange(std::move(input), arrangement);
+  for (const Term& call : calls) root->expressions.push_back(with_arguments_in(call, keyed));
+  RowwiseNode node{finish_subplan(builder, std::move(root), types_of(keyed.terms())), keyed.terms().size()};
+  Rows rows = builder.project_keyed(std::move(input), keyed);
   const Terms columns = rows.columns + names;
   return builder.make(std::move(node), std::move(rows), columns, describe(calls));
 }

@@ -65,14 +65,14 @@ Needs needs_of(LogicalOperator& source) {
   return needs;
 }
 
-duckdb::BoundLimitNode with_value_in(duckdb::BoundLimitNode& limit, Arrangement& arrangement) {
+duckdb::BoundLimitNode with_value_in(duckdb::BoundLimitNode& limit, KeyedColumns& keyed) {
   using duckdb::BoundLimitNode;
   using enum duckdb::LimitNodeType;
   if (limit.Type() == UNSET) return {};
   if (limit.Type() == CONSTANT_VALUE) return {CONSTANT_VALUE, limit.GetConstantValue(), -1, nullptr};
   if (limit.Type() == CONSTANT_PERCENTAGE) return BoundLimitNode::ConstantPercentage(limit.GetConstantPercentage());
   const Term value = *limit.GetExpression();
-  return {limit.Type(), 0, -1, column_at(arrangement.add(value), value.type())};
+  return {limit.Type(), 0, -1, column_at(keyed.add(value), value.type())};
 }
 
 std::string name_of(LogicalOperator& source) {
@@ -98,16 +98,16 @@ Rows Translator::row_by_row(LogicalOperator& source) {
 }
 
 Rows Translator::recompute_limit(duckdb::LogicalLimit& source, const Term& order, const Terms& needed) {
-  Arrangement arrangement({}, needed);
+  KeyedColumns keyed({}, needed);
   duckdb::vector<duckdb::BoundOrderByNode> orders;
   orders.emplace_back(duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_LAST,
-                      column_at(arrangement.add(order), order.type()));
-  duckdb::BoundLimitNode count = with_value_in(source.limit_val, arrangement);
-  duckdb::BoundLimitNode offset = with_value_in(source.offset_val, arrangement);
+                      column_at(keyed.add(order), order.type()));
+  duckdb::BoundLimitNode count = with_value_in(source.limit_val, keyed);
+  duckdb::BoundLimitNode offset = with_value_in(source.offset_val, keyed);
   OperatorPtr root = stack(duckdb::make_uniq<duckdb::LogicalLimit>(std::move(count), std::move(offset)),
                            duckdb::make_uniq<duckdb::LogicalOrder>(std::move(orders)));
-  RegroupNode node{0, finish_subplan(builder_, std::move(root), types_of(arrangement.terms()))};
-  Rows rows = builder_.arrange(input(*source.children[0], arrangement.terms()), arrangement);
+  RegroupNode node{0, finish_subplan(builder_, std::move(root), types_of(keyed.terms()))};
+  Rows rows = builder_.project_keyed(input(*source.children[0], keyed.terms()), keyed);
   const Terms columns = rows.columns;
   return builder_.make(std::move(node), std::move(rows), columns, name_of(source));
 }

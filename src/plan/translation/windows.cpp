@@ -29,29 +29,29 @@ struct Family {
 };
 
 Rows recompute_partitions(Builder& builder, Rows input, const Family& family, const Terms& needed) {
-  Arrangement arrangement(family.partition, needed);
-  if (arrangement.terms().empty()) arrangement.add(boolean(true));
+  KeyedColumns keyed(family.partition, needed);
+  if (keyed.terms().empty()) keyed.add(boolean(true));
   auto window = duckdb::make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
-  for (const Term& call : family.calls) window->expressions.push_back(with_arguments_in(call, arrangement));
-  RegroupNode node{family.partition.size(), finish_subplan(builder, std::move(window), types_of(arrangement.terms())),
-                   arrangement.terms().size()};
-  input = builder.arrange(std::move(input), arrangement);
+  for (const Term& call : family.calls) window->expressions.push_back(with_arguments_in(call, keyed));
+  RegroupNode node{family.partition.size(), finish_subplan(builder, std::move(window), types_of(keyed.terms())),
+                   keyed.terms().size()};
+  input = builder.project_keyed(std::move(input), keyed);
   const Terms columns = input.columns + family.names;
   return builder.make(std::move(node), std::move(input), columns, describe(family.calls));
 }
 
 Rows recompute_neighbours(Builder& builder, Rows input, const Family& family, const Terms& needed) {
   const Neighbourhood& near = *family.near;
-  Arrangement arrangement(family.partition + Terms{near.order}, needed);
+  KeyedColumns keyed(family.partition + Terms{near.order}, needed);
   auto window = duckdb::make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
   for (const Term& call : family.calls) {
     ExpressionPtr local = call.copy();
     local->Cast<Call>().partitions.clear();
     // A frame of peers needs their values. One of rows goes by their positions, which settle ties.
     if (!near.by_peers) local->Cast<Call>().orders.clear();
-    window->expressions.push_back(with_arguments_in(std::move(local), arrangement));
+    window->expressions.push_back(with_arguments_in(std::move(local), keyed));
   }
-  Types types = types_of(arrangement.terms());
+  Types types = types_of(keyed.terms());
   const std::size_t width = types.size();
   duckdb::vector<ExpressionPtr> results;
   for (const LogicalType& type : types) results.push_back(column_at(results.size(), type));
@@ -72,7 +72,7 @@ Rows recompute_neighbours(Builder& builder, Rows input, const Family& family, co
 
   NeighboursNode node{family.partition.size(), near.by_peers, near.back, near.ahead,
                       finish_subplan(builder, std::move(root), types)};
-  input = builder.arrange(std::move(input), arrangement);
+  input = builder.project_keyed(std::move(input), keyed);
   const Terms columns = input.columns + family.names;
   return builder.make(std::move(node), std::move(input), columns, describe(family.calls));
 }

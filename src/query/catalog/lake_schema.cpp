@@ -52,8 +52,8 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
       connection_.requested_names.insert(table);
       const Relation* relation = connection_.session().snapshot().find(table);
       const Relation* shown = relation;
-      if (relation != nullptr && connection_.turn_back) {
-        shown = connection_.keep_errors([&] { return connection_.turn_back(*relation); });
+      if (relation != nullptr && connection_.version_to_read) {
+        shown = connection_.keep_errors([&] { return connection_.version_to_read(*relation); });
       }
       return shown != nullptr ? &table_entry(connection_, *this, *shown, shown != relation) : nullptr;
     }

@@ -74,18 +74,18 @@ class RowWriter {
 
   /// Writes nothing if it gives a name, before which all files must be read too.
   std::optional<std::string> write_winners() {
-    KeyContest contest(context_, *table_, update_);
-    for_carried_rows([&](DataChunk& rows) { contest.enter(rows); });
+    UpsertWinners winners(context_, *table_, update_);
+    for_carried_rows([&](DataChunk& rows) { winners.enter(rows); });
     for (ComparedFile* file : update_.files)
-      read(*file, [&](DataChunk& rows, auto lines) { contest.enter(rows, lines); });
+      read(*file, [&](DataChunk& rows, auto lines) { winners.enter(rows, lines); });
     RowIdSet rivals = replaced_;
-    contest.find_rivals(rivals);
+    winners.find_stored_rows(rivals);
     PatchingDifference difference(workspace_, writer_, patches_, patched_fields());
     for_stored_rows(rivals, [&](DataChunk& rows) {
-      contest.enter_stored(rows);
+      winners.enter_stored(rows);
       difference.replace(rows);
     });
-    std::optional<std::string> name = contest.decide([&](DataChunk& rows) { difference.add(rows); });
+    std::optional<std::string> name = winners.decide([&](DataChunk& rows) { difference.add(rows); });
     if (!name) difference.finish();
     return name;
   }

@@ -29,18 +29,18 @@ struct Entrant {
 
 }  // namespace
 
-KeyContest::KeyContest(const ReadingContext& context, const TableVersion& table, const RowUpdate& update)
+UpsertWinners::UpsertWinners(const ReadingContext& context, const TableVersion& table, const RowUpdate& update)
     : context_(context),
       table_(table),
       update_(update),
       entries_(context.workspace, MergeRule::latest),
       keys_(context.workspace, MergeRule::sum) {}
 
-void KeyContest::enter(DataChunk& rows, std::span<const std::uint64_t> lines) { add(rows, lines, false); }
+void UpsertWinners::enter(DataChunk& rows, std::span<const std::uint64_t> lines) { add(rows, lines, false); }
 
-void KeyContest::enter_stored(DataChunk& rows) { add(rows, {}, true); }
+void UpsertWinners::enter_stored(DataChunk& rows) { add(rows, {}, true); }
 
-void KeyContest::add(DataChunk& rows, std::span<const std::uint64_t> lines, bool is_stored) {
+void UpsertWinners::add(DataChunk& rows, std::span<const std::uint64_t> lines, bool is_stored) {
   const Schema& schema = *table_.schema;
   const auto* files = flat_values<duckdb::string_t>(rows.data[schema.fields.size() - 1], rows.size());
   const RowEncoder values(rows, schema.fields.size(), Equality::exact);
@@ -63,7 +63,7 @@ void KeyContest::add(DataChunk& rows, std::span<const std::uint64_t> lines, bool
   }
 }
 
-void KeyContest::find_rivals(RowIdSet& ids) {
+void UpsertWinners::find_stored_rows(RowIdSet& ids) {
   IndexCursor holders(context_.workspace, table_.keys, MergeRule::sum);
   keys_.drain([&](const Entry& entry) {
     holders.scan_prefix(entry.key);
@@ -71,7 +71,7 @@ void KeyContest::find_rivals(RowIdSet& ids) {
   });
 }
 
-std::optional<std::string> KeyContest::decide(const std::function<void(DataChunk&)>& visit) {
+std::optional<std::string> UpsertWinners::decide(const std::function<void(DataChunk&)>& visit) {
   RowBuffer winners(types_of(table_.schema->fields));
   std::optional<std::string> read_before;
   Entrant last;
@@ -91,7 +91,7 @@ std::optional<std::string> KeyContest::decide(const std::function<void(DataChunk
     if (next.key != last.key) {
       settle();
     } else if (next.file == last.file && !last.row.empty()) {
-      refuse_twins(next.key, next.file, last.line, next.line);
+      refuse_duplicate_key(next.key, next.file, last.line, next.line);
     }
     std::swap(last, next);
     if (!last.row.empty()) winner = last.row;
@@ -101,7 +101,8 @@ std::optional<std::string> KeyContest::decide(const std::function<void(DataChunk
   return read_before;
 }
 
-void KeyContest::refuse_twins(ByteView key, const std::string& file, std::uint64_t first, std::uint64_t second) const {
+void UpsertWinners::refuse_duplicate_key(ByteView key, const std::string& file, std::uint64_t first,
+                                         std::uint64_t second) const {
   const auto found =
       std::ranges::find_if(update_.files, [&](const ComparedFile* one) { return one->file.name == file; });
   const auto place = [&](std::uint64_t line) {

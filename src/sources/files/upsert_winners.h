@@ -11,14 +11,14 @@
 
 namespace lakelet {
 
-class KeyContest {
+class UpsertWinners {
  public:
-  KeyContest(const ReadingContext& context, const TableVersion& table, const RowUpdate& update);
+  UpsertWinners(const ReadingContext& context, const TableVersion& table, const RowUpdate& update);
 
   /// Rows of a file that is being read, with their lines; or rows taken over from an earlier table, with none.
   void enter(DataChunk& rows, std::span<const std::uint64_t> lines = {});
   /// The table's rows that have the key of one that was entered.
-  void find_rivals(RowIdSet& ids);
+  void find_stored_rows(RowIdSet& ids);
   /// Those rows, and the rows of the replaced files, as a scan gives them.
   void enter_stored(DataChunk& rows);
 
@@ -29,8 +29,8 @@ class KeyContest {
 
  private:
   void add(DataChunk& rows, std::span<const std::uint64_t> lines, bool is_stored);
-  [[noreturn]] void refuse_twins(ByteView key, const std::string& file, std::uint64_t first,
-                                 std::uint64_t second) const;
+  [[noreturn]] void refuse_duplicate_key(ByteView key, const std::string& file, std::uint64_t first,
+                                         std::uint64_t second) const;
 
   const ReadingContext& context_;
   const TableVersion& table_;

@@ -308,9 +308,9 @@ void S3Bucket::remove(const std::string& key) {
   if (!reply.succeeded() && !is_missing(request, reply)) throw_failure(request, reply);
 }
 
-void S3Bucket::require_conditions(const std::string& draft_prefix, bool on_etags) {
+void S3Bucket::require_conditions(const std::string& tmp_prefix, bool on_etags) {
   if (honours_absence_ && (honours_etags_ || !on_etags)) return;
-  const std::string key = draft_prefix + environment_.new_id();
+  const std::string key = tmp_prefix + environment_.new_id();
   const auto require_refusal = [&](const std::string& etag, const char* header) {
     const S3Request request{
         .action = S3Action::put, .key = key, .body = "second", .if_match = etag, .if_absent = etag.empty()};

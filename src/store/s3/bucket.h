@@ -57,8 +57,8 @@ class S3Bucket {
   void remove(const std::string& key);
 
   /// UnsupportedError if the store would ignore a condition: If-None-Match, and with `on_etags` If-Match too. The first
-  /// call tries them out on an object whose key starts with `draft_prefix`.
-  void require_conditions(const std::string& draft_prefix, bool on_etags);
+  /// call tries them out on an object whose key starts with `tmp_prefix`.
+  void require_conditions(const std::string& tmp_prefix, bool on_etags);
 
   /// Tries until a reply is final, the tries are used up or the call gives up. Gives the last reply, and the doubt of
   /// all the tries.

@@ -107,7 +107,7 @@ bool ChunkCache::keep(const ChunkName& chunk, ByteView bytes) const {
     stored.append_fixed(page_checksum(place, page, piece));
   }
   const std::string subfolder = subfolder_of(chunk);
-  const std::string draft = fmt::format("{}/{}{}", subfolder, environment_.new_id(), extension);
+  const std::string tmp_file = fmt::format("{}/{}{}", subfolder, environment_.new_id(), extension);
   try {
     // It holds the lake's rows, which are not for the machine's other users.
     if (mkdir(subfolder.c_str(), 0700) != 0 && errno == ENOENT) {
@@ -115,13 +115,13 @@ bool ChunkCache::keep(const ChunkName& chunk, ByteView bytes) const {
       mkdir(subfolder.c_str(), 0700);
     }
     make_room(subfolder, stored.size());
-    std::optional<File> file = File::create(draft);
+    std::optional<File> file = File::create(tmp_file);
     if (!file) return false;
     file->append(stored.view());
-    fs::rename(draft, path_of(chunk));
+    fs::rename(tmp_file, path_of(chunk));
     return true;
   } catch (const std::runtime_error&) {
-    unlink(draft.c_str());
+    unlink(tmp_file.c_str());
     return false;
   }
 }

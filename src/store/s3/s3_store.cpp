@@ -97,7 +97,7 @@ std::string S3Store::key_in_bucket(const std::string& key) const {
 
 std::string S3Store::key_to_write(const std::string& key) {
   std::string bucket_key = key_in_bucket(key);
-  bucket_.require_conditions(root_.key_of(draft_prefix_), false);
+  bucket_.require_conditions(root_.key_of(tmp_prefix_), false);
   return bucket_key;
 }
 

@@ -11,13 +11,12 @@ namespace lakelet {
 /// Before its first write, it makes sure that the store honours If-None-Match.
 class S3Store final : public ObjectStore {
  public:
-  /// Sends nothing. An object that it writes only to try the store out has a key that starts with `draft_prefix`.
-  S3Store(std::shared_ptr<S3Reading> reading, S3Address root,
-          std::string draft_prefix = std::string(draft_folder) + "/")
+  /// Sends nothing. An object that it writes only to try the store out has a key that starts with `tmp_prefix`.
+  S3Store(std::shared_ptr<S3Reading> reading, S3Address root, std::string tmp_prefix = std::string(tmp_folder) + "/")
       : reading_(std::move(reading)),
         bucket_(*reading_->bucket),
         root_(std::move(root)),
-        draft_prefix_(std::move(draft_prefix)) {}
+        tmp_prefix_(std::move(tmp_prefix)) {}
 
   std::unique_ptr<ObjectReader> open(const std::string& key) override;
   std::unique_ptr<ObjectReader> open_cached(const std::string& key) override;
@@ -46,7 +45,7 @@ class S3Store final : public ObjectStore {
   std::shared_ptr<S3Reading> reading_;
   S3Bucket& bucket_;
   S3Address root_;
-  std::string draft_prefix_;
+  std::string tmp_prefix_;
   std::mutex mutex_;
   /// What this process has seen the store hold. Only that is looked for in the cache, so nothing that an earlier lake
   /// in the same place left there can answer.

@@ -41,7 +41,7 @@ Writes writes_for(const Session& session, const ShardedWork& work) {
   Writes writes = session.transaction().writes();
   std::set<std::string, NameOrder> needed{work.view};
   for (const ViewInput& input : work.definition.inputs) needed.insert(input.name);
-  std::erase_if(writes.drafts, [&](const auto& draft) { return !needed.contains(draft.first); });
+  std::erase_if(writes.relations, [&](const auto& write) { return !needed.contains(write.first); });
   return writes;
 }
 

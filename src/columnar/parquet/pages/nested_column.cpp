@@ -11,7 +11,8 @@ namespace {
 ByteBuffer write_file(duckdb::ClientContext& context, const Field& field, duckdb::ColumnDataCollection& rows) {
   constexpr idx_t dictionary_page_bytes = 1 << 20;
   // DuckDB's dictionary would keep only one of two equal numbers.
-  const duckdb::optional_idx dictionary_limit = has_twin(rows) ? duckdb::optional_idx(0) : duckdb::optional_idx();
+  const duckdb::optional_idx dictionary_limit =
+      has_noncanonical_float(rows) ? duckdb::optional_idx(0) : duckdb::optional_idx();
   duckdb::ChildFieldIDs ids;
   ids.ids->emplace(field.name, duckdb::FieldID(field.id));
   ByteBuffer file;

@@ -6,6 +6,6 @@
 namespace lakelet {
 
 /// Whether it has, at any depth, a number that equals another with other bits: -0.0, or an unusual NaN.
-bool has_twin(const duckdb::ColumnDataCollection& rows);
+bool has_noncanonical_float(const duckdb::ColumnDataCollection& rows);
 
 }  // namespace lakelet
