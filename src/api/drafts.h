@@ -1,7 +1,8 @@
 // Publishes the drafts that a Table's writes give.
 #pragma once
 
-#include "api/rows.h"
+#include "query/results/rows.h"
+#include "query/results/table_state.h"
 
 namespace lakelet {
 

@@ -1,10 +1,13 @@
-// Follows a table of another lake, through the public API.
+#include "api/lake_source.h"
+
 #include <filesystem>
 
 #include "columnar/arrow/arrow_reader.h"
 #include "columnar/duckdb_errors.h"
 #include "connectors/bare_connection.h"
+#include "connectors/built_in.h"
 #include "lakelet/built_in_connectors.h"
+#include "lakelet/extensions.h"
 #include "lakelet/lake.h"
 #include "store/s3/address.h"
 
@@ -151,6 +154,17 @@ class LakeSource final : public VersionedSource {
 std::shared_ptr<VersionedSource> lake_source(const std::string& uri, const std::string& table) {
   if (uri.empty()) throw InvalidInputError("a lake source has an empty path", "give the other lake's folder");
   return std::make_shared<LakeSource>(is_uri(uri) ? uri : std::filesystem::absolute(uri).string(), table);
+}
+
+Options with_lake_sources(Options options) {
+  Extensions extensions = options.extensions ? *options.extensions : Extensions();
+  extensions.make_source = [make_other = extensions.make_source](const ConnectorSettings& settings) {
+    if (settings.kind == "lake")
+      return lake_source(required_setting(settings, "path"), required_setting(settings, "table"));
+    return make_other ? make_other(settings) : nullptr;
+  };
+  options.extensions = std::make_shared<const Extensions>(std::move(extensions));
+  return options;
 }
 
 }  // namespace lakelet

@@ -1,10 +1,11 @@
 // What stands behind a Lake.
 #pragma once
 
-#include "api/rows.h"
 #include "base/concurrency/call_scope.h"
 #include "lakelet/lake.h"
 #include "query/attachments.h"
+#include "query/results/rows.h"
+#include "query/results/table_state.h"
 
 namespace lakelet {
 

@@ -1,5 +1,6 @@
 #include "api/opening.h"
 
+#include "api/lake_source.h"
 #include "base/concurrency/call_scope.h"
 #include "lakelet/error.h"
 #include "store/local_store.h"
@@ -38,7 +39,7 @@ DatabasePtr open_database(const std::string& uri, Options options) {
   const CallScope scope(options.should_cancel);
   const Environment environment = Environment::system();
   std::shared_ptr<ObjectStore> store = store_at(uri, options.storage_options, environment);
-  DatabasePtr database = Database::open(std::move(store), std::move(options), environment);
+  DatabasePtr database = Database::open(std::move(store), with_lake_sources(std::move(options)), environment);
   if (database->log().exists()) return database;
   if (!database->options().create || database->options().read_only) {
     throw NotFoundError(fmt::format("there is no lake at {}", uri), "check the path, or create the lake first");

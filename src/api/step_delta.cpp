@@ -1,8 +1,9 @@
 // A Delta. A full one reads its table only as it is consumed.
-#include "api/rows.h"
 #include "api/step_runs.h"
 #include "columnar/row_collector.h"
 #include "columnar/row_source.h"
+#include "query/results/rows.h"
+#include "query/results/table_state.h"
 #include "steps/window.h"
 #include "table/net_rows.h"
 #include "table/table_scan.h"

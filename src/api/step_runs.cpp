@@ -1,10 +1,11 @@
 #include "api/step_runs.h"
 
 #include "api/loading.h"
-#include "api/rows.h"
 #include "base/scope_exit.h"
 #include "commands/commit.h"
 #include "commands/script.h"
+#include "query/results/rows.h"
+#include "query/results/table_state.h"
 
 namespace lakelet {
 namespace {

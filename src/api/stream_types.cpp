@@ -1,8 +1,8 @@
 #include "lakelet/stream_types.h"
 
-#include "api/rows.h"
 #include "columnar/arrow/arrow_reader.h"
 #include "connectors/bare_connection.h"
+#include "query/results/rows.h"
 #include "query/row_expressions.h"
 
 namespace lakelet {

@@ -3,10 +3,11 @@
 
 #include <future>
 
-#include "api/rows.h"
 #include "base/concurrency/call_scope.h"
 #include "catalog/history.h"
 #include "columnar/casts/type_growth.h"
+#include "query/results/rows.h"
+#include "query/results/table_state.h"
 #include "table/blobs.h"
 #include "table/change_plan.h"
 #include "upkeep/maintenance.h"
@@ -50,8 +51,6 @@ std::vector<Version> MaintenanceTask::result() const {
   wait_for(std::chrono::microseconds::max());
   return state_->versions.get();
 }
-
-Table::Table(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 std::string Table::name() const { return state_->relation.name; }
 

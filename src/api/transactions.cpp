@@ -3,7 +3,6 @@
 
 #include "api/call_lock.h"
 #include "api/loading.h"
-#include "api/rows.h"
 #include "base/concurrency/call_scope.h"
 #include "base/scope_exit.h"
 #include "catalog/conflicts.h"
@@ -14,6 +13,8 @@
 #include "editing/file_edits.h"
 #include "editing/row_edits.h"
 #include "editing/row_merge.h"
+#include "query/results/rows.h"
+#include "query/results/table_state.h"
 #include "query/schema_changes.h"
 
 namespace lakelet {

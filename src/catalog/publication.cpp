@@ -85,7 +85,7 @@ class Publisher {
     }
   }
 
-  /// The table to which the draft's changes apply, unless that is the one in `head` as it is.
+  /// The table to which the write's changes apply, unless that is the one in `head` as it is.
   std::optional<TableVersion> table_for(const std::string& name, const RelationWrite& write,
                                         const Relation& latest) const {
     if (write.rewrite) return write.rewrite(latest.table);

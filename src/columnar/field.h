@@ -48,6 +48,15 @@ inline Types types_of(const Fields& fields) {
 /// The column in which a file stores its row ids. The id is the one that Iceberg reserves for them.
 inline Field row_id_field() { return {2'147'483'540, "_row_id", LogicalType::UBIGINT, false}; }
 
+/// Says whether a column of that name is the system's, and so hidden unless a query names it.
+inline bool is_reserved_column(const std::string& name) {
+  const auto reserved = {"_row_id", "_weight", "_freshness", "_change_kind", "_file"};
+  return name.starts_with('_') &&
+         std::ranges::any_of(reserved, [&](const char* word) { return duckdb::StringUtil::CIEquals(name, word); });
+}
+constexpr const char* reserved_column_hint =
+    "rename it: _row_id, _weight, _freshness, _change_kind and _file are reserved";
+
 inline Fields with_row_id(Fields fields) {
   fields.push_back(row_id_field());
   return fields;

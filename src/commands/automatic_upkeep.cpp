@@ -1,5 +1,6 @@
 #include "commands/automatic_upkeep.h"
 
+#include "base/concurrency/cancellable_lock.h"
 #include "connectors/attaching.h"
 #include "upkeep/collection.h"
 #include "upkeep/dead_state.h"
@@ -77,7 +78,7 @@ SinkPositions ask_sinks(Database& database, std::vector<std::string>& notices) {
           const auto sink = branch == database.log().branch() ? attached_sink(database, name, *record)
                                                               : remembered_sink(database, name, *record);
           if (!sink) return;
-          const std::scoped_lock turn(sink->turn);
+          const CancellableLock turn(sink->turn);
           positions[{ref.id, name}] = sink->connector->contract(std::nullopt).value_or(Contract()).view_version;
         });
       } catch (const CancelledError&) {

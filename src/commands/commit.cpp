@@ -54,7 +54,11 @@ DueViews publish_with_replays(Session& session, const CommitRequest& request) {
         throw;
     }
     // Work that was cut short may have left a view half written.
-    request.replay == Replay::conflicts&& due ? session.roll_back_conflicts() : session.roll_back();
+    if (request.replay == Replay::conflicts && due) {
+      session.roll_back_conflicts();
+    } else {
+      session.roll_back();
+    }
   }
 }
 

@@ -5,10 +5,10 @@
 #include <duckdb/parser/statement/explain_statement.hpp>
 #include <duckdb/parser/statement/set_statement.hpp>
 
-#include "api/rows.h"
 #include "commands/commit.h"
 #include "commands/refresh.h"
 #include "commands/statements.h"
+#include "query/results/rows.h"
 #include "sources/sources.h"
 
 namespace lakelet {

@@ -7,26 +7,22 @@
 #include "lakelet/error.h"
 
 namespace lakelet {
-namespace {
 
-const std::string& required(const ConnectorSettings& settings, const char* key) {
+const std::string& required_setting(const ConnectorSettings& settings, const char* key) {
   const auto found = settings.values.find(key);
   if (found != settings.values.end()) return found->second;
   throw InvalidInputError(fmt::format("the format {} needs a {}", settings.kind, key), fmt::format("set {}", key));
 }
 
-}  // namespace
-
 std::shared_ptr<VersionedSource> make_built_in_source(const ConnectorSettings& settings) {
-  if (settings.kind == "delta") return delta_source(required(settings, "path"));
-  if (settings.kind == "lake") return lake_source(required(settings, "path"), required(settings, "table"));
-  if (settings.kind == "parquet") return parquet_sink(required(settings, "path"))->source();
+  if (settings.kind == "delta") return delta_source(required_setting(settings, "path"));
+  if (settings.kind == "parquet") return parquet_sink(required_setting(settings, "path"))->source();
   return nullptr;
 }
 
 std::shared_ptr<Sink> make_built_in_sink(const ConnectorSettings& settings, const StoredSinkOptions& options) {
-  if (settings.kind == "delta") return delta_sink(required(settings, "path"), options);
-  if (settings.kind == "parquet") return parquet_sink(required(settings, "path"), options);
+  if (settings.kind == "delta") return delta_sink(required_setting(settings, "path"), options);
+  if (settings.kind == "parquet") return parquet_sink(required_setting(settings, "path"), options);
   return nullptr;
 }
 

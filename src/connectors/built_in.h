@@ -5,8 +5,10 @@
 
 namespace lakelet {
 
-/// For the kinds "delta", "lake" and "parquet", which is what such a sink stored; null for any other.
-/// InvalidInputError if a value is missing.
+/// Throws InvalidInputError if the settings lack that key.
+const std::string& required_setting(const ConnectorSettings& settings, const char* key);
+
+/// Makes a source of the kind "delta", or "parquet" for what such a sink stored. Gives null for any other kind.
 std::shared_ptr<VersionedSource> make_built_in_source(const ConnectorSettings& settings);
 
 /// For the kinds "delta" and "parquet"; null for any other.

@@ -104,9 +104,4 @@ std::optional<std::string> filter_sql(duckdb::ClientContext& context, const Filt
   return fmt::format("(({}))", fmt::join(parts, ") AND ("));
 }
 
-std::string from_where(const Relation& table, const std::optional<std::string>& filter, const std::string& alias) {
-  return fmt::format("FROM {}.{}{}{}", catalog_name, QualifiedName::parse(table.name).sql(),
-                     alias.empty() ? "" : " AS " + quote_identifier(alias), filter ? " WHERE " + *filter : "");
-}
-
 }  // namespace lakelet

@@ -11,7 +11,4 @@ std::string literal_sql(duckdb::ClientContext& context, const Literal& value);
 /// One expression in parentheses; none for all rows. Conditions are checked against the table's columns.
 std::optional<std::string> filter_sql(duckdb::ClientContext& context, const Filter& filter, const Relation& table);
 
-/// "FROM table WHERE ...", in a form that no TEMP table can stand in for.
-std::string from_where(const Relation& table, const std::optional<std::string>& filter, const std::string& alias = "");
-
 }  // namespace lakelet

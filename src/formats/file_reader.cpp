@@ -6,7 +6,6 @@
 #include "formats/values/cell_writer.h"
 #include "formats/values/scanning.h"
 #include "lakelet/error.h"
-#include "table/schema.h"
 
 namespace lakelet {
 namespace {
@@ -89,7 +88,7 @@ Shape survey_file(const ReadingContext& context, const SourceFile& file, Notices
     context.known_columns.emplace(column.name, false);
     if (!column.name.empty() && !is_reserved_column(column.name)) continue;
     throw InvalidInputError(fmt::format("{}: a column cannot be named {:?}", file.name, column.name),
-                            "rename it: _row_id, _weight, _freshness, _change_kind and _file are reserved");
+                            reserved_column_hint);
   }
   return row;
 }

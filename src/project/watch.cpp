@@ -2,6 +2,7 @@
 // and tables outside the lake are seen like local files.
 #include <thread>
 
+#include "api/lake_source.h"
 #include "api/opening.h"
 #include "base/concurrency/call_scope.h"
 #include "base/concurrency/cancellation.h"
@@ -101,7 +102,7 @@ class Lookout {
 
   std::string version_of(const ProjectSource& source) {
     auto& [connector, version] = connectors_[source.name];
-    if (!connector) connector = make_source(options_, source.settings);
+    if (!connector) connector = make_source(with_lake_sources(options_), source.settings);
     const std::string id = connector->table_id();
     version = connector->changes(version).end;
     return fmt::format("{} {}\n", id, *version);

@@ -6,6 +6,8 @@
 #include <duckdb/planner/expression_binder.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 
+#include "catalog/names.h"
+
 namespace lakelet {
 namespace {
 
@@ -33,6 +35,11 @@ void for_each_column(ExpressionPtr& expression, Visit visit) {
 std::string enclosed(const std::string& expression) {
   parse_expression(expression);
   return "(" + expression + "\n)";
+}
+
+std::string from_where(const Relation& table, const std::optional<std::string>& filter, const std::string& alias) {
+  return fmt::format("FROM {}.{}{}{}", catalog_name, QualifiedName::parse(table.name).sql(),
+                     alias.empty() ? "" : " AS " + quote_identifier(alias), filter ? " WHERE " + *filter : "");
 }
 
 LogicalType parse_type(duckdb::ClientContext& context, const std::string& type, const std::string& column) {

@@ -8,6 +8,9 @@ namespace lakelet {
 /// The text in parentheses, once it is known to be one expression, which cannot reach out of them.
 std::string enclosed(const std::string& expression);
 
+/// "FROM table WHERE ...", in a form that no TEMP table can stand in for.
+std::string from_where(const Relation& table, const std::optional<std::string>& filter, const std::string& alias = "");
+
 /// `column` is for messages.
 LogicalType parse_type(duckdb::ClientContext& context, const std::string& type, const std::string& column);
 Fields parse_columns(duckdb::ClientContext& context, const std::vector<Column>& columns);

@@ -1,9 +1,9 @@
 #include "sinks/delivery.h"
 
-#include "api/rows.h"
 #include "base/concurrency/cancellable_lock.h"
 #include "columnar/row_collector.h"
 #include "connectors/attaching.h"
+#include "query/results/scan_rows.h"
 #include "sinks/contracts.h"
 #include "table/net_rows.h"
 
@@ -31,7 +31,7 @@ void fill_in_rows(Session& session, const Relation& view, const Delivery& delive
   const DatabasePtr& database = session.shared_database();
   const Fields& fields = view.table->schema->fields;
   change.columns = columns_of(fields);
-  change.table = lazily(make_table(database, session.base(), view.name).scan());
+  change.table = lazily(scan_whole_table(database, session.base(), view.name));
   RowCollector inserts(session.workspace().context, fields);
   RowCollector deletes(session.workspace().context, fields);
   if (delivery.history) {

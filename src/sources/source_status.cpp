@@ -1,5 +1,6 @@
 #include "sources/source_status.h"
 
+#include "base/concurrency/cancellable_lock.h"
 #include "connectors/attaching.h"
 #include "sources/files/empty_files.h"
 #include "sources/files/file_listing.h"
@@ -60,7 +61,7 @@ SourceStatus look_at_table(Session& session, const Relation& relation) {
   if (!attached) return {.obstacle = "it is detached"};
   const std::optional<OutsidePosition>& position = relation.source->outside;
   if (!position) return {.news = "it has not been read yet"};
-  const std::scoped_lock turn(attached->turn);
+  const CancellableLock turn(attached->turn);
   if (attached->connector->table_id() != position->table_id) return {.news = "it is another table than before"};
   const OutsideVersion latest = attached->connector->changes(position->version).end;
   if (latest == position->version) return {};

@@ -111,7 +111,8 @@ PutOutcome LocalStore::put_if_absent(const std::string& key, ByteView bytes) {
   if (link(tmp_path.c_str(), path.c_str()) != 0) {
     if (errno == EEXIST) return PutOutcome::exists;
     if (errno == EIO) return PutOutcome::unknown;
-    // Garbage collection takes the draft of a writer that has stalled for a lease's term, so each repeat needs one.
+    // Garbage collection takes the temporary file of a writer that has stalled for a lease's term, so each repeat needs
+    // one.
     if (errno == ENOENT && access(tmp_path.c_str(), F_OK) != 0 && access(folder_of(path).c_str(), F_OK) == 0)
       return put_if_absent(key, bytes);
     throw_file_error("create", path);

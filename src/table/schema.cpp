@@ -106,16 +106,9 @@ Fields Schema::visible_fields() const {
 
 Fields Schema::key_fields() const { return key_kind == KeyKind::row ? fields : select(pk); }
 
-bool is_reserved_column(const std::string& name) {
-  const auto reserved = {"_row_id", "_weight", "_freshness", "_change_kind", "_file"};
-  return name.starts_with('_') &&
-         std::ranges::any_of(reserved, [&](const char* word) { return StringUtil::CIEquals(name, word); });
-}
-
 void check_column_name(const std::string& table_name, const Schema& schema, const std::string& name) {
   if (name.empty() || is_reserved_column(name) || name.find('\0') != std::string::npos) {
-    throw InvalidInputError(fmt::format("{} cannot have a column named {:?}", table_name, name),
-                            "rename it: _row_id, _weight, _freshness, _change_kind and _file are reserved");
+    throw InvalidInputError(fmt::format("{} cannot have a column named {:?}", table_name, name), reserved_column_hint);
   }
   if (schema.find(name) != nullptr) {
     throw InvalidInputError(fmt::format("{} would have two columns named {}", table_name, name), "rename one of them");

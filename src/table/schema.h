@@ -67,9 +67,6 @@ constexpr std::string_view freshness_column = "_freshness";
 /// What a change has beside its rows.
 inline Field weight_field() { return {0, "_weight", LogicalType::BIGINT, false}; }
 
-/// Whether a column of that name is the system's, and so hidden unless named.
-bool is_reserved_column(const std::string& name);
-
 /// Numbers a user's columns, and checks them and the key. `table_name` is for messages.
 Schema make_schema(const std::string& table_name, Fields fields, const std::vector<std::string>& pk = {});
 

@@ -10,7 +10,7 @@ namespace lakelet {
 Json encode_pending_change(const Change& change, const TableEncoder& encoder);
 Change decode_pending_change(const Json& json, const TableDecoder& decoder);
 
-/// It holds only what differs from `base`. No draft may rearrange its table.
+/// It holds only what differs from `base`. No write may be a `rewrite`.
 Json encode_writes(const Writes& writes, const Snapshot& base, const TableEncoder& encoder);
 Writes decode_writes(const Json& json, const Snapshot& base, const TableDecoder& decoder);
 

@@ -36,7 +36,7 @@ Checksum checksum_of(const std::vector<Index>& state) {
   return checksum(roots.view());
 }
 
-/// Of the transaction's drafts, only those of the view and its inputs.
+/// Of the transaction's writes, only those of the view and its inputs.
 Writes writes_for(const Session& session, const ShardedWork& work) {
   Writes writes = session.transaction().writes();
   std::set<std::string, NameOrder> needed{work.view};

@@ -1,11 +1,44 @@
-#include "lakelet/result.h"
+#include "query/results/rows.h"
 
-#include "api/rows.h"
 #include "base/concurrency/call_scope.h"
+#include "columnar/arrow/arrow_reader.h"
 #include "columnar/value_texts.h"
 
 namespace lakelet {
 namespace {
+
+class BufferedStream final : public ChunkStream {
+ public:
+  BufferedStream(DatabasePtr database, BufferedRows rows)
+      : session_(std::move(database), std::make_shared<const Snapshot>()), rows_(std::move(rows)) {}
+
+  duckdb::ClientContext& context() override { return session_.user_connection().context(); }
+  DataChunk* next() override {
+    session_.workspace().cancellation.check();
+    return rows_.next();
+  }
+
+ private:
+  Session session_;
+  BufferedSource rows_;
+};
+
+class Buffered final : public Result::Rows {
+ public:
+  Buffered(DatabasePtr owner, BufferedRows rows, bool from_query, std::function<void()> on_read)
+      : Rows(std::move(owner), std::move(rows.fields), from_query),
+        rows_(std::move(rows.rows)),
+        on_read_(std::move(on_read)) {}
+
+  std::unique_ptr<ChunkStream> open() const override {
+    if (on_read_) on_read_();
+    return std::make_unique<BufferedStream>(database, BufferedRows{fields, rows_});
+  }
+
+ private:
+  std::shared_ptr<duckdb::ColumnDataCollection> rows_;
+  std::function<void()> on_read_;
+};
 
 /// Makes each read a call that can be cancelled while it waits for the store.
 class CancellableStream final : public ChunkStream {
@@ -58,6 +91,20 @@ void Result::for_each_row(const std::function<void(TextRow)>& visit, TextStyle s
       visit(cells);
     }
   }
+}
+
+Result make_result(DatabasePtr database, BufferedRows rows, bool is_query, std::function<void()> on_read) {
+  return Result(std::make_shared<Buffered>(std::move(database), std::move(rows), is_query, std::move(on_read)));
+}
+
+std::vector<Column> columns_of(const Fields& fields) {
+  std::vector<Column> columns;
+  for (const Field& field : fields) columns.push_back({field.name, field.type.ToString(), field.nullable});
+  return columns;
+}
+
+std::vector<Column> columns_of(Session& session, ArrowStream data) {
+  return columns_of(ArrowReader(session.connection().context(), std::move(data)).declared_fields());
 }
 
 }  // namespace lakelet

@@ -1,26 +1,10 @@
-// What stands behind a Result and a Table.
+// What stands behind a Table: one version of a table, or a draft of it.
 #pragma once
 
-#include "columnar/arrow/arrow_writer.h"
 #include "lakelet/table.h"
 #include "query/session.h"
 
 namespace lakelet {
-
-class Result::Rows {
- public:
-  Rows(DatabasePtr owner, Fields columns, bool from_query)
-      : database(std::move(owner)), fields(std::move(columns)), is_query(from_query) {}
-  virtual ~Rows() = default;
-
-  virtual std::unique_ptr<ChunkStream> open() const = 0;
-  /// Only a Scan has any.
-  virtual std::vector<Split> splits() const { return {}; }
-
-  const DatabasePtr database;
-  const Fields fields;
-  const bool is_query;
-};
 
 /// The writes that lead from a committed table to a draft.
 struct DraftChain {
@@ -54,14 +38,9 @@ struct Table::State {
   std::optional<std::string> expiry() const;
 };
 
-/// `on_read` is called each time that the rows are read.
-Result make_result(DatabasePtr database, BufferedRows rows, bool is_query = true, std::function<void()> on_read = {});
 Table make_table(DatabasePtr database, SnapshotPtr snapshot, const std::string& name,
                  std::optional<DraftChain> draft = {});
 /// The session's table of that name, without its rows.
 Table describe_table(Session& session, const std::string& name);
-
-std::vector<Column> columns_of(const Fields& fields);
-std::vector<Column> columns_of(Session& session, ArrowStream data);
 
 }  // namespace lakelet

@@ -1,0 +1,31 @@
+// What stands behind a Result: rows that can be read any number of times.
+#pragma once
+
+#include "columnar/arrow/arrow_writer.h"
+#include "lakelet/table.h"
+#include "query/session.h"
+
+namespace lakelet {
+
+class Result::Rows {
+ public:
+  Rows(DatabasePtr owner, Fields columns, bool from_query)
+      : database(std::move(owner)), fields(std::move(columns)), is_query(from_query) {}
+  virtual ~Rows() = default;
+
+  virtual std::unique_ptr<ChunkStream> open() const = 0;
+  /// Only a Scan has any.
+  virtual std::vector<Split> splits() const { return {}; }
+
+  const DatabasePtr database;
+  const Fields fields;
+  const bool is_query;
+};
+
+/// `on_read` is called each time that the rows are read.
+Result make_result(DatabasePtr database, BufferedRows rows, bool is_query = true, std::function<void()> on_read = {});
+
+std::vector<Column> columns_of(const Fields& fields);
+std::vector<Column> columns_of(Session& session, ArrowStream data);
+
+}  // namespace lakelet
