@@ -3,11 +3,13 @@
 Usage: build.py [--sanitize=address|thread] [TARGET | SOURCE_FILE | NINJA_OPTION]...
 """
 
+import json
 import os
 import shlex
 import subprocess
 import sys
 import sysconfig
+from functools import cache
 from pathlib import Path
 
 from cache import fill_once, fingerprint, locked
@@ -17,6 +19,8 @@ from toolchain import build_variables, provide_toolchain
 CHECKOUT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = CHECKOUT / "build/env"
 CMAKE_FOLDER = CHECKOUT / "build/cmake"
+# When more files than this have been edited, compiling them in their batches is quicker.
+_MOST_COMPILED_ALONE = 16
 
 
 def cmake_folder(sanitizer: str) -> Path:
@@ -34,7 +38,19 @@ def prepare(sanitizer: str = "") -> Path:
     options = [f"-DLAKELET_WERROR={os.environ.get('LAKELET_WERROR', 'OFF')}", f"-DLAKELET_SANITIZE={sanitizer}"]
     key = f"{CHECKOUT} {interpreter} {toolchain} {options}"
     fill_once(cmake_folder(sanitizer), key, lambda folder: _configure(folder, toolchain, options))
+    _list_edited_sources(cmake_folder(sanitizer))
     return toolchain
+
+
+def _list_edited_sources(folder: Path) -> None:
+    """Tells tools/cmake/batches.cmake which files differ from the last commit. A new list makes CMake run again."""
+    edited = []
+    if (CHECKOUT / ".git").exists():
+        command = ["git", "diff", "--name-only", "HEAD", "--", "*.cpp"]
+        edited = subprocess.check_output(command, cwd=CHECKOUT, text=True).splitlines(keepends=True)
+    text = "".join(edited) if len(edited) <= _MOST_COMPILED_ALONE else ""
+    if (folder / "edited_sources.txt").read_text() != text:
+        (folder / "edited_sources.txt").write_text(text)
 
 
 def _check_python() -> None:
@@ -59,9 +75,27 @@ def _configure(folder: Path, toolchain: Path, options: list[str]) -> None:
     link = CHECKOUT / "build/toolchain"
     link.unlink(missing_ok=True)
     link.symlink_to(toolchain)
+    (folder / "edited_sources.txt").touch()
     options = [f"-DPython_EXECUTABLE={ENVIRONMENT / 'bin/python'}", *options]
     command = ["cmake", "-S", str(CHECKOUT), "-B", str(folder), "-G", "Ninja", "--log-level=WARNING", *options]
     subprocess.run(command, env=os.environ | build_variables(toolchain), check=True)
+
+
+def compile_commands(folder: Path) -> dict[Path, list[str]]:
+    """Gives the command for each translation unit: a batch of source files, or a file that is compiled alone."""
+    entries = json.loads((folder / "compile_commands.json").read_text())
+    return {Path(entry["file"]): shlex.split(entry["command"]) for entry in entries}
+
+
+def unit_of(source: Path, folder: Path) -> Path:
+    """Gives the batch that includes a source file, or else the file itself."""
+    line = f'#include "{Path(*source.relative_to(CHECKOUT).parts[1:])}"'
+    return next((batch for batch, text in _batches(folder).items() if line in text), source)
+
+
+@cache
+def _batches(folder: Path) -> dict[Path, str]:
+    return {unit: unit.read_text() for unit in compile_commands(folder) if unit.is_relative_to(folder / "batches")}
 
 
 def main(arguments: list[str]) -> int:
@@ -70,7 +104,10 @@ def main(arguments: list[str]) -> int:
         sanitizer = arguments.pop(0).partition("=")[2]
     toolchain = prepare(sanitizer)
     # To ninja, "file^" is whatever is built from that file.
-    targets = [f"{Path(name).resolve()}^" if name.endswith(".cpp") else name for name in arguments]
+    targets = [
+        f"{unit_of(Path(name).resolve(), cmake_folder(sanitizer))}^" if name.endswith(".cpp") else name
+        for name in arguments
+    ]
     # Ninja's own default is two more than the cores, which only makes compilers compete for them.
     jobs = f"-j{len(os.sched_getaffinity(0))}"
     with locked(cmake_folder(sanitizer)):
