@@ -2,6 +2,7 @@
 PYTHON ?= python3
 PREFIX ?= $(HOME)/.local
 BIN := build/env/bin
+PYTEST := $(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup
 BENCHMARKS := bench-refresh bench-engines bench-tables bench-views bench-endurance bench-contention bench-crossover bench-shards
 
 export AWS_EC2_METADATA_DISABLED := true
@@ -19,14 +20,14 @@ test: test-cpp test-python
 
 test-cpp:
 	@$(PYTHON) tools/build.py lakelet_tests
-	build/cmake/bin/lakelet_tests --gtest_brief=1 $(ARGS)
+	build/toolchain/bin/ctest --test-dir build/cmake --parallel --timeout 600 --no-tests=error --output-on-failure $(ARGS)
 
 test-python: build
-	$(BIN)/python -m pytest -m "not long" $(ARGS)
+	$(PYTEST) -m "not long" $(ARGS)
 
 test-long: build
 	@$(PYTHON) tools/build.py lakelet_tests
-	$(BIN)/python -m pytest -m long $(ARGS)
+	$(PYTEST) -m long $(ARGS)
 
 lint:
 	@$(PYTHON) tools/lint.py $(ARGS)

@@ -1,5 +1,6 @@
 """Collects each script of a `*.test` file as one test for each configuration, and runs some suites on S3 too."""
 
+import signal
 import zlib
 
 import pytest
@@ -12,10 +13,15 @@ from harness.scripts.script import parse_scripts
 from scratch_project import ScratchProject
 
 keep_off_the_network()
+# A shell's background job ignores Ctrl-C, and so would every process that the tests of Ctrl-C start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SUITES_ON_S3 = {"table", "editing", "views", "steps", "formats", "sources", "sinks", "connectors"}
 # `make test` runs one in so many of them there, and `make test-long` the others.
 S3_SAMPLE = 10
+# The time limits of one test with its fixtures, which may have to install Spark or build with a sanitizer.
+TEST_SECONDS = 900
+LONG_TEST_SECONDS = 3 * 3600
 
 
 @pytest.fixture
@@ -55,6 +61,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("on_s3") and zlib.crc32(item.nodeid.encode()) % S3_SAMPLE != 0:
             item.add_marker("long")
+        item.add_marker(pytest.mark.timeout(LONG_TEST_SECONDS if item.get_closest_marker("long") else TEST_SECONDS))
+        # Tests that share a costly fixture run in one process: those of a file, and all those of Spark.
+        item.add_marker(pytest.mark.xdist_group("spark" if item.path.parent.name == "spark" else item.path.stem))
 
 
 def pytest_collect_file(parent, file_path):
