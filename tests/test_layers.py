@@ -1,6 +1,8 @@
-"""Each folder of src/ includes only those that it is built on."""
+"""Each folder of src/ includes and calls only those that it is built on."""
 
+import json
 import re
+import subprocess
 from collections import defaultdict
 from pathlib import Path
 
@@ -60,6 +62,40 @@ def test_a_layer_includes_only_those_it_is_built_on(layer):
         if header.partition("/")[0] not in [*ALLOWED[layer], "lakelet"] or ".." in header
     ]
     assert offences == []
+
+
+def symbols(object_file, *options):
+    nm = CHECKOUT / "build/toolchain/bin/x86_64-conda-linux-gnu-nm"
+    listing = subprocess.check_output([nm, "--demangle", "--extern-only", *options, object_file], text=True)
+    # Inline functions and templates are weak symbols, of which any object may have a copy.
+    return re.findall(r"^\w* +[UTDBR] (.+)", listing, flags=re.MULTILINE)
+
+
+def test_a_layer_calls_only_those_it_is_built_on():
+    """The includes alone would not show a call through a public header."""
+    objects = {
+        Path(entry["directory"], entry["output"]): found[1]
+        for entry in json.loads((CHECKOUT / "build/cmake/compile_commands.json").read_text())
+        if (found := re.search(r"engine\.dir/(?:batches/)?src/(\w+)/", entry["output"]))
+    }
+    homes = {symbol: layer for file, layer in objects.items() for symbol in symbols(file, "--defined-only")}
+    calls = {
+        (layer, homes[symbol], symbol)
+        for file, layer in objects.items()
+        for symbol in symbols(file, "--undefined-only")
+        if symbol in homes
+    }
+    assert {caller for caller, _, _ in calls} >= set(ENGINE[1:])
+    assert sorted(call for call in calls if call[1] not in ALLOWED[call[0]]) == []
+
+
+def test_no_folder_is_a_heap():
+    modules = defaultdict(set)
+    for folder in ("src", "python", "tests"):
+        for file in (CHECKOUT / folder).rglob("*"):
+            if file.suffix in (".h", ".cpp", ".py", ".pyi", ".test"):
+                modules[file.parent].add(file.stem)
+    assert {folder: len(names) for folder, names in modules.items() if len(names) > 25} == {}
 
 
 @pytest.mark.parametrize("folder", ["include", "src/cli", "src/python"])
