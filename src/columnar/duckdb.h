@@ -40,6 +40,10 @@ class BorrowedChunk : public DataChunk {
   BorrowedChunk(DataChunk& chunk, idx_t columns) : BorrowedChunk(chunk.size()) {
     for (idx_t i = 0; i < columns; ++i) add(chunk.data[i]);
   }
+  /// The columns of `chunk` at `positions`, in that order.
+  BorrowedChunk(DataChunk& chunk, const std::vector<idx_t>& positions) : BorrowedChunk(chunk.size()) {
+    for (const idx_t position : positions) add(chunk.data[position]);
+  }
 
   void add(Vector& column) { data.emplace_back(column); }
 };
