@@ -18,29 +18,30 @@ class MemoryBudget {
 /// One buffer's share. It is granted `free_bytes` without asking, so that work goes on however tight the budget is.
 class MemoryReservation {
  public:
-  MemoryReservation(MemoryBudget& budget, std::size_t free_bytes) : budget_(budget), free_bytes_(free_bytes) {}
+  /// If `budget` is null, it is granted everything.
+  MemoryReservation(MemoryBudget* budget, std::size_t free_bytes) : budget_(budget), free_bytes_(free_bytes) {}
   MemoryReservation(const MemoryReservation&) = delete;
   MemoryReservation& operator=(const MemoryReservation&) = delete;
   ~MemoryReservation() { release(); }
 
   /// Whether the buffer may hold `bytes` in all.
   bool covers(std::size_t bytes) {
-    if (bytes <= free_bytes_ + taken_bytes_) return true;
+    if (budget_ == nullptr || bytes <= free_bytes_ + taken_bytes_) return true;
     const std::size_t more = bytes - free_bytes_ - taken_bytes_ + step_bytes;
-    if (!budget_.try_take(more)) return false;
+    if (!budget_->try_take(more)) return false;
     taken_bytes_ += more;
     return true;
   }
 
   void release() {
-    if (taken_bytes_ != 0) budget_.give_back(taken_bytes_);
+    if (taken_bytes_ != 0) budget_->give_back(taken_bytes_);
     taken_bytes_ = 0;
   }
 
  private:
   static constexpr std::size_t step_bytes = 1 << 20;
 
-  MemoryBudget& budget_;
+  MemoryBudget* budget_;
   std::size_t free_bytes_;
   std::size_t taken_bytes_ = 0;
 };
