@@ -14,16 +14,22 @@ class ClientContext;
 
 namespace lakelet {
 
-struct Workspace {
-  duckdb::ClientContext& context;
-  Staging& staging;
+/// The part of a Workspace that sorting needs. Code that has no lake can supply it too.
+struct SortResources {
   Cache& cache;
-  MemoryBudget& memory;
   Threads& threads;
   Cancellation& cancellation;
   const Tuning& tuning;
-  /// Where runs are written and read. Work that makes many short-lived ones keeps them out of the lake.
-  Extents* runs = &staging;
+  /// The budget that buffers count against. If it is null, only the sizes in `tuning` limit them.
+  MemoryBudget* memory = nullptr;
+  /// Where runs are written and read: the lake's staging, or a temporary file for work that makes many short-lived
+  /// ones. It may be null for a sort that writes no run.
+  Extents* runs = nullptr;
+};
+
+struct Workspace : SortResources {
+  duckdb::ClientContext& context;
+  Staging& staging;
 };
 
 }  // namespace lakelet

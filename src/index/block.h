@@ -22,7 +22,7 @@ inline void write_entry(const Entry& entry, ByteBuffer& out) {
   out.end_at(at + entry.value.size());
 }
 
-/// These two are for entries that this process wrote.
+/// `read_key` and `read_entry` check nothing, so they are only for entries that this process wrote.
 inline ByteView read_key(const char* at) {
   const std::uint64_t header = read_varint(at);
   return {at, header / 2};
@@ -59,14 +59,14 @@ class BlockBuilder {
   std::vector<std::uint32_t> offsets_;
 };
 
-/// Reads a block in place. Its bytes lie in a ByteBuffer, whose spare ones a varint may run into. A checksum does not
-/// prove that its writer was sound, so what points outside the block is a CorruptDataError.
+/// Reads a block in place. The bytes must lie in a ByteBuffer, whose padding a varint may run into. A checksum does not
+/// prove that the writer was sound, so an offset that points outside the block throws CorruptDataError.
 class Block {
  public:
   Block() = default;
   explicit Block(ByteView bytes);
 
-  /// At least 1.
+  /// The number of entries, which is at least 1.
   std::size_t count() const { return count_; }
   ByteView key(std::size_t index) const {
     const char* at = start_of(index);
@@ -83,7 +83,7 @@ class Block {
     }
     return entry;
   }
-  /// That of an inner block's entry.
+  /// The block that an entry of an inner block points to.
   BlockPointer child(std::size_t index) const;
 
   /// The first entry from `first` on whose key is not below `key`, or `count()`.
@@ -119,7 +119,7 @@ class Block {
   bool wide_ = false;
 };
 
-/// An entry of an inner block has a key not below any in its child, and this value.
+/// Writes the value of an inner block's entry. That entry's key is not below any key in its child.
 void write_pointer(const BlockPointer& pointer, ByteBuffer& out);
 
 }  // namespace lakelet

@@ -4,10 +4,10 @@
 
 namespace lakelet {
 
-IndexCursor::IndexCursor(Workspace& workspace, Extents& extents, const Index& index, MergeRule rule) : rule_(rule) {
+IndexCursor::IndexCursor(SortResources& resources, Extents& extents, const Index& index, MergeRule rule) : rule_(rule) {
   cursors_.reserve(index.size());
   for (const RunPtr& run : index) {
-    if (run) cursors_.emplace_back(run, extents, workspace.cache, workspace.cancellation);
+    if (run) cursors_.emplace_back(run, extents, resources.cache, resources.cancellation);
   }
 }
 
@@ -23,7 +23,7 @@ void IndexCursor::start(ByteView first, ByteView last, std::optional<Checksum> h
     cursor.advance_to(first);
     enqueue(&cursor);
   }
-  settle();
+  merge_next_key();
 }
 
 void IndexCursor::advance_to(ByteView key) {
@@ -37,7 +37,7 @@ void IndexCursor::advance_to(ByteView key) {
     enqueue(cursor);
   }
   current_.clear();
-  settle();
+  merge_next_key();
 }
 
 void IndexCursor::enqueue(RunCursor* cursor) {
@@ -62,7 +62,7 @@ void IndexCursor::step_current() {
   current_.clear();
 }
 
-void IndexCursor::settle() {
+void IndexCursor::merge_next_key() {
   while (!waiting_.empty()) {
     entry_ = waiting_.back()->entry();
     do {

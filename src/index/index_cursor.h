@@ -10,17 +10,17 @@ class IndexCursor {
  public:
   IndexCursor(Workspace& workspace, const Index& index, MergeRule rule)
       : IndexCursor(workspace, *workspace.runs, index, rule) {}
-  /// For runs that are not in the lake.
-  IndexCursor(Workspace& workspace, Extents& extents, const Index& index, MergeRule rule);
+  /// Reads the runs from `extents`, and not from where the workspace keeps them.
+  IndexCursor(SortResources& resources, Extents& extents, const Index& index, MergeRule rule);
 
-  /// For a merge that leaves older runs beneath its output.
+  /// Makes the cursor visit tombstones too, as a merge must if it leaves older runs beneath its output.
   void show_tombstones() { show_tombstones_ = rule_ == MergeRule::latest; }
 
   /// Visits the keys from `first` up to and including those that start with `last`; an empty `last` has no end.
   /// Ranges that ascend from call to call are the fast case: each run's cursor only moves on.
   void scan(ByteView first, ByteView last) { start(first, last, std::nullopt); }
   void scan_prefix(ByteView prefix) { scan(prefix, prefix); }
-  /// The same for all that the index is probed by, so that filters can rule out runs.
+  /// Like `scan_prefix`, for a prefix that is a whole probe key (see Segment), so that Bloom filters can rule out runs.
   void scan_key(ByteView key) { start(key, key, checksum(key)); }
   void scan_all() { scan({}, {}); }
   /// Moves forward within the range to the first key not below `key`.
@@ -40,11 +40,11 @@ class IndexCursor {
       current_.clear();
     }
     step_current();
-    settle();
+    merge_next_key();
   }
 
   bool valid() const { return !current_.empty(); }
-  /// Good until the cursor moves.
+  /// The current entry, which is good until the cursor moves.
   const Entry& entry() const { return entry_; }
 
   /// How many stored entries have been visited, whether or not they cancelled.
@@ -58,9 +58,9 @@ class IndexCursor {
   void start(ByteView first, ByteView last, std::optional<Checksum> hash);
   void enqueue(RunCursor* cursor);
   void step_current();
-  void settle();
+  void merge_next_key();
 
-  /// Oldest first.
+  /// One cursor for each run, oldest first.
   std::vector<RunCursor> cursors_;
   MergeRule rule_;
   bool show_tombstones_ = false;
@@ -68,7 +68,7 @@ class IndexCursor {
 
   /// The cursors at the current key, newest first.
   std::vector<RunCursor*> current_;
-  /// The others that are in range, with the next to come at the back.
+  /// The other cursors that are in range, with the next to come at the back.
   std::vector<RunCursor*> waiting_;
   Entry entry_;
   std::uint64_t entries_read_ = 0;

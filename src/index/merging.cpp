@@ -2,12 +2,11 @@
 
 #include "index/index_cursor.h"
 #include "index/run_writer.h"
-#include "index/sweeping.h"
 
 namespace lakelet {
 namespace {
 
-/// What is left of `run` from `floor` on.
+/// What is left of `run` from the key `floor` on.
 RunPtr raise_floor(const Run& run, const Bytes& floor) {
   auto rest = std::make_shared<Run>(run);
   std::vector<Segment>& segments = rest->segments;
@@ -17,8 +16,8 @@ RunPtr raise_floor(const Run& run, const Bytes& floor) {
 }
 
 /// Moves the lowest keys of the runs that feed `index[output]` into it.
-void step(Workspace& workspace, Index& index, std::size_t output, MergeRule rule, std::uint64_t added_bytes,
-          const KeyTest& is_dropped) {
+void take_merge_step(Workspace& workspace, Index& index, std::size_t output, MergeRule rule, std::uint64_t added_bytes,
+                     const KeyTest& is_dropped) {
   auto merged = std::make_shared<Run>(*index[output]);
   const auto first_input = index.begin() + static_cast<std::ptrdiff_t>(output) + 1;
   const Index inputs(first_input, first_input + merged->merging);
@@ -106,10 +105,6 @@ std::size_t due_for_merging(std::span<const std::uint64_t> sizes, std::uint64_t 
   return due;
 }
 
-Index merge_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_t added_bytes) {
-  return sweep_some(workspace, std::move(index), rule, added_bytes, nullptr);
-}
-
 Index merge_all(Workspace& workspace, const Index& index, MergeRule rule) {
   std::uint64_t bytes = 0;
   for (const RunPtr& run : index) bytes += run->size_bytes();
@@ -127,14 +122,14 @@ Index start_sweep(const Index& index) {
   return runs;
 }
 
-Index sweep_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_t added_bytes,
+Index merge_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_t added_bytes,
                  const KeyTest& is_dropped) {
   if (const std::size_t due = runs_due(workspace.tuning, index)) {
     index.insert(index.end() - static_cast<std::ptrdiff_t>(due),
                  std::make_shared<const Run>(Run{{}, static_cast<unsigned>(due)}));
   }
   for (std::size_t i = 0; i < index.size(); i += 1 + index[i]->merging) {
-    if (index[i]->merging != 0) step(workspace, index, i, rule, added_bytes, is_dropped);
+    if (index[i]->merging != 0) take_merge_step(workspace, index, i, rule, added_bytes, is_dropped);
   }
   std::erase_if(index, [](const RunPtr& run) { return run->segments.empty() && run->merging == 0; });
   return index;

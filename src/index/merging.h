@@ -1,6 +1,7 @@
 // Keeps an index to a few runs. Each commit does a bounded share of the merging, so none stalls on a large one.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "columnar/workspace.h"
@@ -8,11 +9,19 @@
 
 namespace lakelet {
 
-/// The same entries, after starting the merge that is due and taking each one under way a step further.
-/// `added_bytes` is what the caller is about to add; the step grows with it, so that merging keeps up.
-Index merge_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_t added_bytes);
+using KeyTest = std::function<bool(ByteView key)>;
 
-/// The same entries in at most one run, at once.
+/// Starts the merge that is due, takes each merge under way a step further, and returns the resulting index.
+/// `added_bytes` is what the caller is about to add; the step grows with it, so that merging keeps up.
+/// Keys that pass `is_dropped` are left out. Such a key must be in no run that was added since `start_sweep`, or only
+/// some of its entries would go.
+Index merge_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_t added_bytes,
+                 const KeyTest& is_dropped = nullptr);
+
+/// Sets up a sweep: one merge of all the index's runs, whose steps `merge_some` then takes.
+Index start_sweep(const Index& index);
+
+/// Merges the whole index at once, into at most one run.
 Index merge_all(Workspace& workspace, const Index& index, MergeRule rule);
 
 /// How many entries are in the merges that are due or under way.

@@ -11,7 +11,7 @@
 
 namespace lakelet {
 
-/// Ordered by the bytes of its key, which appears once in a run.
+/// Entries are ordered by the bytes of their keys, and a key appears at most once in a run.
 struct Entry {
   ByteView key;
   ByteView value;
@@ -22,7 +22,7 @@ struct Entry {
 enum class MergeRule : std::uint8_t {
   /// Their weights add up, and a total of 0 is no entry.
   sum,
-  /// The newest counts. With a weight of 0 it is a tombstone, which hides the older ones.
+  /// The newest entry counts. With a weight of 0 it is a tombstone, which hides the older ones.
   latest,
 };
 
@@ -38,22 +38,22 @@ struct BlockPointer {
 struct Segment {
   Extent extent;
   BlockPointer root;
-  /// 0 if the root is the only leaf.
+  /// The number of levels of inner blocks, which is 0 if the root is the only leaf.
   unsigned height = 0;
   std::uint64_t entries = 0;
-  /// How many of them take an older entry back: their weight is 0 or less.
+  /// How many of the entries take an older one back: their weight is 0 or less.
   std::uint64_t retractions = 0;
   /// Entries below this key belong to the previous segment, or have been merged away.
   Bytes floor;
-  /// Set if each key ends in a big-endian row id: what the first provisional id stands for.
+  /// The real id that the first provisional row id stands for. Set only if each key ends in a big-endian row id.
   std::optional<RowId> row_id_base;
-  /// How many encoded values at the start of a key are what the index is probed by; 0 if it gets no filters. If keys
-  /// end in row ids, any other number stands for all that comes before those.
+  /// How many encoded values at the start of a key make up the probe key, which the Bloom filter holds; 0 for no
+  /// filter. If keys end in row ids, any number but 0 means everything before the id.
   unsigned probed_values = 0;
-  /// See key_filter.h. Its size is 0 if there is none.
+  /// The Bloom filter of key_filter.h. Its size is 0 if there is none.
   BlockPointer filter;
 
-  /// What its readers take for granted.
+  /// Whether it meets the conditions that readers rely on without checking them.
   bool is_plausible() const;
   /// Makes its provisional row ids, if it has any, count from `base`.
   void resolve_row_ids(RowId base);
@@ -73,10 +73,10 @@ struct Run {
 
 using RunPtr = std::shared_ptr<const Run>;
 
-/// Oldest first.
+/// The runs of one index, oldest first.
 using Index = std::vector<RunPtr>;
 
-/// As stored, whether or not they cancel.
+/// The number of stored entries, whether or not they cancel.
 inline std::uint64_t entries_in(const Index& index) {
   std::uint64_t entries = 0;
   for (const RunPtr& run : index) entries += run->entries();

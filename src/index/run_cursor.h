@@ -16,7 +16,7 @@ class RunCursor {
 
   /// Moves to the first entry whose key is not below `key`.
   void seek(ByteView key);
-  /// The same, but never backward. Much cheaper over a short distance.
+  /// Like `seek`, but it never moves backward, and is much cheaper over a short distance.
   void advance_to(ByteView key) {
     if (!is_positioned_) {
       seek(key);
@@ -32,7 +32,7 @@ class RunCursor {
     }
   }
 
-  /// False only if no key starts with `key`, which is all that the index is probed by. It does not move the cursor.
+  /// Asks the Bloom filters about a whole probe key. False only if no key starts with it. The cursor does not move.
   bool may_hold(ByteView key, Checksum hash) {
     if (filters_.size() == 1 && filters_[0]) return KeyFilter::may_hold(filters_[0]->view(), hash);
     return any_segment_may_hold(key, hash);
@@ -41,7 +41,7 @@ class RunCursor {
   void forget_position() { is_positioned_ = false; }
 
   bool valid() const { return valid_; }
-  /// Good until the cursor moves.
+  /// The current entry, which is good until the cursor moves.
   const Entry& entry() const { return entry_; }
 
  private:
@@ -69,15 +69,15 @@ class RunCursor {
   Cache* cache_;
   Cancellation* cancellation_;
 
-  /// By segment, once they have been needed.
+  /// The Bloom filter of each segment. Null until it is needed.
   std::vector<std::shared_ptr<const ByteBuffer>> filters_;
-  /// What the probes that went without a filter may have read.
+  /// An estimate of the bytes read by the probes that went without a filter.
   std::uint64_t unfiltered_bytes_ = 0;
 
   bool is_positioned_ = false;
   std::size_t segment_ = SIZE_MAX;
   std::optional<ExtentReader> reader_;
-  /// From the root down.
+  /// The inner blocks above the current leaf, from the root down.
   std::vector<Level> path_;
 
   /// Bytes read ahead of the leaf, more of them the longer that reading stays sequential.

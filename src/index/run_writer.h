@@ -10,7 +10,7 @@ namespace lakelet {
 
 class RunWriter {
  public:
-  /// `probed_values` is as in Segment.
+  /// `probed_values` says which start of each key goes into the Bloom filter; see Segment.
   RunWriter(Extents& extents, const Tuning& tuning, KeyEnding ending, unsigned probed_values = 0)
       : extents_(extents), tuning_(tuning), ending_(ending), probed_values_(probed_values) {}
 
@@ -22,7 +22,7 @@ class RunWriter {
       note_key(entry.key);
   }
 
-  /// Null if there was no entry.
+  /// Returns the run, or null if no entry was added.
   RunPtr finish();
 
  private:
@@ -46,9 +46,9 @@ class RunWriter {
   ByteBuffer unwritten_;
   std::uint64_t offset_ = 0;
   BlockBuilder leaf_;
-  /// From the parents of leaves upward.
+  /// The unfinished inner block of each level, from the parents of leaves upward.
   std::deque<BlockBuilder> inner_;
-  /// For the segment's filter.
+  /// The checksums of the probe keys, for the segment's Bloom filter.
   std::vector<Checksum> probed_keys_;
   ByteBuffer probed_key_;
 };

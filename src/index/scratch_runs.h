@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-/// Thread-safe. It also reads the lake's extents.
+/// Writes to a temporary file, and reads both that and the lake's extents. Thread-safe.
 class ScratchRuns final : public Extents {
  public:
   explicit ScratchRuns(Extents& lake) : lake_(lake) {}
@@ -15,7 +15,7 @@ class ScratchRuns final : public Extents {
   ExtentReader open(const Extent& extent) override;
   std::unique_ptr<ExtentWriter> create(const std::string& suffix) override { return file_.create(suffix); }
 
-  /// Copies into the lake those of the index's segments that are here.
+  /// Copies the index's temporary segments into the lake.
   void persist(Index& index);
 
  private:

@@ -55,13 +55,14 @@ void sort_by_window(Item* begin, Item* end) {
 bool SortBuffer::start_page(std::size_t entry_bytes) {
   if (!items_.empty() && (is_full() || !reservation_.covers(used_bytes()))) return false;
   const std::size_t usual_bytes = std::clamp<std::size_t>(held_bytes_, 4 << 10, 256 << 10);
-  page_bytes_ = std::max(entry_bytes, std::min(usual_bytes, workspace_.tuning.sort_bytes));
+  page_bytes_ = std::max(entry_bytes, std::min(usual_bytes, resources_.tuning.sort_bytes));
   pages_.emplace_back().room(page_bytes_);
   held_bytes_ += page_bytes_;
   return true;
 }
 
 void SortBuffer::sort() {
+  next_item_ = 0;
   for (Item& item : items_) item.window = window_at(read_key(item.entry), 0);
   sort_from(0, items_.data(), items_.data() + items_.size());
 }
@@ -69,7 +70,7 @@ void SortBuffer::sort() {
 // The keys agree in their first `depth` bytes, and each item's window holds the next eight.
 void SortBuffer::sort_from(std::size_t depth, Item* begin, Item* end) {
   constexpr std::size_t deepest = 32 * window_bytes;
-  if (end - begin > 4096) workspace_.cancellation.check();
+  if (end - begin > 4096) resources_.cancellation.check();
   sort_by_window(begin, end);
   for (Item* tie_end = begin; begin != end; begin = tie_end) {
     while (tie_end != end && tie_end->window == begin->window) ++tie_end;

@@ -2,17 +2,26 @@
 
 namespace lakelet {
 
-Sorter::Sorter(Workspace& workspace, MergeRule rule)
-    : workspace_(workspace),
+Sorter::Sorter(SortResources& resources, MergeRule rule)
+    : resources_(resources),
       rule_(rule),
-      buffer_(std::make_unique<SortBuffer>(workspace, rule)),
-      spilling_(workspace.threads, workspace.cancellation) {}
+      buffer_(std::make_unique<SortBuffer>(resources, rule)),
+      spilling_(resources.threads, resources.cancellation) {}
+
+Sorter::Reader::Reader(Sorter& sorter) : buffer_(*sorter.buffer_) {
+  const Index runs = sorter.take_spilled();
+  if (runs.empty()) {
+    buffer_.sort();
+  } else {
+    spilled_.emplace(sorter.read(runs, {}));
+  }
+}
 
 void Sorter::make_room() {
   spilling_.wait();
   const bool has_freed_memory = std::exchange(spilling_buffer_, nullptr) != nullptr;
   if (buffer_->is_full()) {
-    spilling_buffer_ = std::exchange(buffer_, std::make_unique<SortBuffer>(workspace_, rule_));
+    spilling_buffer_ = std::exchange(buffer_, std::make_unique<SortBuffer>(resources_, rule_));
     spilling_.start([this] { spill(*spilling_buffer_); });
   } else if (!has_freed_memory) {
     spill(*buffer_);
@@ -25,7 +34,7 @@ void Sorter::spill(SortBuffer& buffer) {
   constexpr std::size_t most_sample_bytes = 256;
   const std::size_t stride = buffer.size() / samples_per_spill + 1;
   std::size_t until_sample = stride / 2;
-  RunWriter writer(*file_, workspace_.tuning, KeyEnding::plain);
+  RunWriter writer(*file_, resources_.tuning, KeyEnding::plain);
   buffer.drain([&](const Entry& entry) {
     writer.add(entry);
     if (until_sample-- != 0) return;
@@ -45,7 +54,7 @@ void Sorter::spill(SortBuffer& buffer) {
       if (spilled_[level].size() < most_merged) return;
       full.swap(spilled_[level]);
     }
-    RunWriter merged(*file_, workspace_.tuning, KeyEnding::plain);
+    RunWriter merged(*file_, resources_.tuning, KeyEnding::plain);
     for (IndexCursor cursor = read(full, {}); cursor.valid(); cursor.next()) merged.add(cursor.entry());
     run = merged.finish();
   }
@@ -63,7 +72,7 @@ Index Sorter::take_spilled() {
 }
 
 IndexCursor Sorter::read(const Index& runs, ByteView first) {
-  IndexCursor cursor(workspace_, *file_, runs, rule_);
+  IndexCursor cursor(resources_, *file_, runs, rule_);
   cursor.show_tombstones();
   cursor.scan(first, {});
   return cursor;
@@ -73,7 +82,7 @@ RunPtr Sorter::write_run(KeyEnding ending, unsigned probed_values) {
   const Index runs = take_spilled();
   std::vector<Bytes> samples = std::exchange(samples_, {});
   if (runs.empty()) {
-    RunWriter writer(*workspace_.runs, workspace_.tuning, ending, probed_values);
+    RunWriter writer(*resources_.runs, resources_.tuning, ending, probed_values);
     buffer_->drain([&](const Entry& entry) { writer.add(entry); });
     return writer.finish();
   }
@@ -81,13 +90,13 @@ RunPtr Sorter::write_run(KeyEnding ending, unsigned probed_values) {
   // Each thread merges one range of keys into segments of its own.
   std::ranges::sort(samples);
   std::vector<Bytes> floors(1);
-  for (std::size_t share = 1; share < workspace_.threads.count() && !samples.empty(); ++share) {
-    floors.push_back(samples[samples.size() * share / workspace_.threads.count()]);
+  for (std::size_t share = 1; share < resources_.threads.count() && !samples.empty(); ++share) {
+    floors.push_back(samples[samples.size() * share / resources_.threads.count()]);
   }
   std::vector<RunPtr> shares(floors.size());
-  workspace_.threads.for_each(floors.size(), workspace_.cancellation, [&](std::size_t share) {
+  resources_.threads.for_each(floors.size(), resources_.cancellation, [&](std::size_t share) {
     const Bytes* end = share + 1 < floors.size() ? &floors[share + 1] : nullptr;
-    RunWriter writer(*workspace_.runs, workspace_.tuning, ending, probed_values);
+    RunWriter writer(*resources_.runs, resources_.tuning, ending, probed_values);
     for (IndexCursor cursor = read(runs, floors[share]);
          cursor.valid() && (end == nullptr || compare_bytes(cursor.entry().key, *end) < 0); cursor.next()) {
       writer.add(cursor.entry());

@@ -10,15 +10,15 @@ namespace lakelet {
 
 class Sorter {
  public:
-  /// For one of several threads that add entries at once.
+  /// A buffer through which one of several threads adds entries to the sorter.
   class Lane {
    public:
-    explicit Lane(Sorter& sorter) : sorter_(sorter), buffer_(sorter.workspace_, sorter.rule_) {}
+    explicit Lane(Sorter& sorter) : sorter_(sorter), buffer_(sorter.resources_, sorter.rule_) {}
 
     void add(const Entry& entry) {
       while (!buffer_.try_add(entry)) flush();
     }
-    /// Call it after the last entry.
+    /// Hands the buffered entries to the sorter. Call it after the last entry.
     void flush() { sorter_.spill(buffer_); }
 
    private:
@@ -26,12 +26,33 @@ class Sorter {
     SortBuffer buffer_;
   };
 
+  /// Pulls the merged entries one at a time, for a caller that walks two sorts side by side.
+  class Reader {
+   public:
+    explicit Reader(Sorter& sorter);
+
+    /// The next entry, which is good until the next call. Null at the end.
+    const Entry* next() {
+      if (!spilled_) return buffer_.next(entry_) ? &entry_ : nullptr;
+      if (std::exchange(has_started_, true)) spilled_->next();
+      return spilled_->valid() ? &spilled_->entry() : nullptr;
+    }
+
+   private:
+    SortBuffer& buffer_;
+    Entry entry_;
+    std::optional<IndexCursor> spilled_;
+    bool has_started_ = false;
+  };
+
   /// Under MergeRule::latest, each key may be added once, and tombstones are kept.
-  Sorter(Workspace& workspace, MergeRule rule);
+  Sorter(SortResources& resources, MergeRule rule);
 
   void add(const Entry& entry) {
     while (!buffer_->try_add(entry)) make_room();
   }
+  /// Adds an entry that has no value.
+  void add(ByteView key, Weight weight) { add({key, {}, weight}); }
 
   /// Gives each merged entry to `visit`, in order, and leaves the sorter empty.
   template <class Visit>
@@ -45,25 +66,25 @@ class Sorter {
     file_.emplace();
   }
 
-  /// Drains into a new run in the lake. Null if nothing is left. `probed_values` is as in Segment.
+  /// Drains into a new run, in the `runs` of its resources. Null if no entry is left. See Segment for `probed_values`.
   RunPtr write_run(KeyEnding ending = KeyEnding::plain, unsigned probed_values = 0);
 
  private:
   void make_room();
-  /// Thread-safe.
+  /// Sorts a buffer into a temporary run. Thread-safe.
   void spill(SortBuffer& buffer);
-  /// Empty if all entries are still in the buffer; otherwise none is.
+  /// Returns no runs if nothing has spilled. Otherwise it spills the rest too, and returns all the runs.
   Index take_spilled();
   IndexCursor read(const Index& runs, ByteView first);
 
-  Workspace& workspace_;
+  SortResources& resources_;
   MergeRule rule_;
   std::unique_ptr<SortBuffer> buffer_;
   std::unique_ptr<SortBuffer> spilling_buffer_;
   std::optional<SpillFile> file_{std::in_place};
 
   std::mutex mutex_;
-  /// By how often they have been merged.
+  /// The spilled runs, grouped by how often they have been merged.
   std::vector<Index> spilled_;
   /// Keys that are evenly spread over the spilled entries.
   std::vector<Bytes> samples_;
