@@ -14,13 +14,10 @@ DatabasePtr usable(DatabasePtr database) {
 
 Session::Attempt::Attempt(Session& session, SnapshotPtr snapshot, Version lake_version)
     : staging(session.database().store(), session.database().environment(), session.database().leases(), lake_version),
-      workspace{session.connection_.context(),
-                staging,
-                session.database().cache(),
-                session.database().memory(),
-                session.database().threads(),
-                session.cancellation_,
-                session.database().environment().tuning},
+      workspace{{session.database().cache(), session.database().threads(), session.cancellation_,
+                 session.database().environment().tuning, &session.database().memory(), &staging},
+                session.connection_.context(),
+                staging},
       transaction(session.database().log(), session.database().environment(), workspace, std::move(snapshot),
                   lake_version) {}
 

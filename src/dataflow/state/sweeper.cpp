@@ -67,7 +67,7 @@ void Sweeper::take_step(std::size_t number, Index& index, std::uint64_t added_by
   const RetiredEntries& retired = retirement_.indexes.at(number);
   // Not the newest floor: runs that the sweep does not cover can have entries between the two.
   const Bytes& floor = notes_[number].floor;
-  index = sweep_some(workspace_, std::move(index), retired.rule, added_bytes,
+  index = merge_some(workspace_, std::move(index), retired.rule, added_bytes,
                      [&](ByteView key) { return !floor.empty() && is_below(value_in(key, retired.column), floor); });
 }
 

@@ -6,7 +6,7 @@
 // Cost:  a few entries rewritten for each that was ever added.
 #pragma once
 
-#include "index/sweeping.h"
+#include "index/merging.h"
 #include "plan/retirement/retirement.h"
 
 namespace lakelet {
