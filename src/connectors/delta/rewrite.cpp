@@ -28,7 +28,11 @@ RowTotal total_of(const FolderPtr& folder, const DeltaState& state) {
 
 TableRewrite::TableRewrite(FolderPtr folder, duckdb::ClientContext& context, const SinkColumns& columns,
                            NewFiles& written)
-    : folder_(std::move(folder)), context_(context), columns_(columns), written_(written), sorter_(*folder_, context) {}
+    : folder_(std::move(folder)),
+      context_(context),
+      columns_(columns),
+      written_(written),
+      sorter_(resources_, MergeRule::sum) {}
 
 void TableRewrite::replace(const FileList& files, const LazyRows& rows) {
   removed = files;
@@ -162,9 +166,9 @@ void TableRewrite::merge_overlapping(std::vector<Piece*> pieces) {
     const auto reaches_next = [&](const Piece* piece) { return piece->range->reaches((*end)->range->low); };
     for (++end; end != pieces.end() && std::any_of(first, end, reaches_next);) ++end;
     if (static_cast<std::size_t>(end - first) < merge_fan_in) continue;
-    KeySorter sorter(*folder_, context_);
+    Sorter sorter(resources_, MergeRule::sum);
     for (Piece* piece : std::span(first, end)) absorb(*piece, sorter);
-    sorter.write(written_);
+    write_rows(sorter);
   }
 }
 
@@ -181,7 +185,7 @@ void TableRewrite::merge_small() {
   }
 }
 
-void TableRewrite::absorb(Piece& piece, KeySorter& sorter) {
+void TableRewrite::absorb(Piece& piece, Sorter& sorter) {
   read_keys(piece, [&](ByteView key) {
     if (!take_wanted(key)) sorter.add(key, 1);
   });
@@ -193,8 +197,19 @@ void TableRewrite::read_keys(const Piece& piece, const std::function<void(ByteVi
   visit_keys({folder_, *schema_, std::make_shared<const FileParts>(live_rows_of({piece.file}))}, visit);
 }
 
+/// Drains the sorter into new files. Returns a row that was deleted more often than it was added, if there is one.
+std::optional<Bytes> TableRewrite::write_rows(Sorter& sorter) {
+  std::optional<Bytes> overdrawn;
+  sorter.drain([&](const Entry& entry) {
+    if (entry.weight < 0) overdrawn = entry.key;
+    for (Weight copy = 0; copy < entry.weight && !overdrawn; ++copy) written_.add_row(entry.key);
+  });
+  written_.end_file();
+  return overdrawn;
+}
+
 void TableRewrite::write_sorted() {
-  const std::optional<Bytes> overdrawn = sorter_.write(written_);
+  const std::optional<Bytes> overdrawn = write_rows(sorter_);
   if (!overdrawn) return;
   RowBuffer row(types_of(columns_.fields));
   add_row_of_key(*overdrawn, row);

@@ -7,9 +7,10 @@
 //        files. Merging keeps few files over any one key, and costs a constant times what was written or read before.
 #pragma once
 
-#include "connectors/delta/key_sorter.h"
+#include "connectors/delta/new_files.h"
 #include "connectors/delta/scan.h"
 #include "connectors/delta/sink_columns.h"
+#include "index/sorter.h"
 
 namespace lakelet::delta {
 
@@ -58,20 +59,26 @@ class TableRewrite {
   bool rewrite_if_wanted(Piece& piece);
   void merge_overlapping(std::vector<Piece*> pieces);
   void merge_small();
-  void absorb(Piece& piece, KeySorter& sorter);
+  void absorb(Piece& piece, Sorter& sorter);
   void read_keys(const Piece& piece, const std::function<void(ByteView)>& visit) const;
+  std::optional<Bytes> write_rows(Sorter& sorter);
   void write_sorted();
 
   FolderPtr folder_;
   duckdb::ClientContext& context_;
   const SinkColumns& columns_;
   NewFiles& written_;
+  /// A sink has no lake to borrow these from. Its sorts run on the caller's thread, and `sort_bytes` limits each.
+  Cache cache_{1 << 20};
+  Threads threads_{1};
+  Cancellation cancellation_{nullptr};
+  SortResources resources_{cache_, threads_, cancellation_, folder_->environment().tuning};
   std::optional<DeltaSchema> schema_;
   /// The smallest first.
   std::vector<Piece> pieces_;
   /// The copies of each row that are still to be deleted.
   std::map<Bytes, std::int64_t, std::less<>> wanted_;
-  KeySorter sorter_;
+  Sorter sorter_;
 };
 
 }  // namespace lakelet::delta
