@@ -38,11 +38,8 @@ void for_each_set_of_columns(const Absences& absences, DataChunk& given, const F
   }
   for (auto& [columns, numbers] : rows_by_columns) {
     Fields present;
-    BorrowedChunk some(rows.size());
-    for (const idx_t column : columns) {
-      present.push_back(fields[column]);
-      some.add(rows.data[column]);
-    }
+    for (const idx_t column : columns) present.push_back(fields[column]);
+    BorrowedChunk some(rows, columns);
     some.add(rows.data.back());
     some.Slice(duckdb::SelectionVector(numbers.data()), numbers.size());
     visit(present, some);

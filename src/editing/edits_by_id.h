@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-/// Each call sees the earlier ones.
+/// Appends, patches and deletes a table's rows. Each call sees the effect of the earlier ones.
 class RowWriter {
  public:
   RowWriter(Session& session, std::string name);
@@ -53,7 +53,7 @@ class ColumnFiller {
   bool are_new_ = true;
   bool is_writing_ = false;
   ScratchWorkspace scratch_;
-  /// As the entries of an edit run.
+  /// The values written so far, as the entries of an edit run.
   Sorter values_;
   std::map<FieldId, RowIdSet> written_;
 };

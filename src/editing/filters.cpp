@@ -14,7 +14,7 @@ std::string text_sql(const std::string& text) {
   return "(" + duckdb::StringUtil::Replace(quote_text(text), std::string(1, '\0'), "' || chr(0) || '") + ")";
 }
 
-[[noreturn]] void refuse(const Condition& condition, const std::string& problem, const std::string& hint) {
+[[noreturn]] void refuse_condition(const Condition& condition, const std::string& problem, const std::string& hint) {
   throw InvalidInputError(fmt::format("the filter on {} {}", condition.column, problem), hint);
 }
 
@@ -26,11 +26,11 @@ std::string operand_sql(duckdb::ClientContext& context, const Condition& conditi
   const bool has_numbers = field.type.IsNumeric() || field.type.id() == LogicalTypeId::BIGNUM;
   std::string sql = literal_sql(context, value);
   if (std::holds_alternative<std::monostate>(value))
-    refuse(condition, "compares with NULL", "use is_null or is_not_null");
+    refuse_condition(condition, "compares with NULL", "use is_null or is_not_null");
   duckdb::Value parsed(is_text ? std::get<std::string>(value) : "");
   if (is_text ? has_numbers || !parsed.TryCastAs(context, field.type) : is_number && !has_numbers) {
-    refuse(condition, fmt::format("compares its {} values with {}", field.type.ToString(), sql),
-           "give a value of that type");
+    refuse_condition(condition, fmt::format("compares its {} values with {}", field.type.ToString(), sql),
+                     "give a value of that type");
   }
   const auto coarse_times = {LogicalTypeId::DATE, LogicalTypeId::TIMESTAMP_SEC, LogicalTypeId::TIMESTAMP_MS};
   if (is_text && std::ranges::find(coarse_times, field.type.id()) != coarse_times.end()) return sql + "::TIMESTAMP";
@@ -48,7 +48,7 @@ std::string operand_sql(duckdb::ClientContext& context, const Condition& conditi
 std::string null_test_sql(const Condition& condition, const std::string& column) {
   const bool* wanted = condition.values.size() == 1 ? std::get_if<bool>(condition.values.data()) : nullptr;
   if (wanted == nullptr && !condition.values.empty())
-    refuse(condition, "gives " + condition.op + " a value", "give it true");
+    refuse_condition(condition, "gives " + condition.op + " a value", "give it true");
   const bool is_null = (condition.op == "is_null") == (wanted == nullptr || *wanted);
   return column + (is_null ? " IS NULL" : " IS NOT NULL");
 }
@@ -64,8 +64,8 @@ std::string condition_sql(duckdb::ClientContext& context, const Condition& condi
   const bool is_list = op == "in" || op == "not_in";
   const auto comparisons = {"==", "!=", "<", "<=", ">", ">="};
   if (!is_list && op != "between" && std::ranges::find(comparisons, op) == comparisons.end()) {
-    refuse(condition, fmt::format("has the operator {:?}", op),
-           "use == != < <= > >= in not_in between is_null or is_not_null");
+    refuse_condition(condition, fmt::format("has the operator {:?}", op),
+                     "use == != < <= > >= in not_in between is_null or is_not_null");
   }
   std::vector<std::string> operands;
   for (const Literal& value : condition.values) {
@@ -75,8 +75,8 @@ std::string condition_sql(duckdb::ClientContext& context, const Condition& condi
   if (is_list && operands.empty()) return op == "in" ? "false" : column + " IS NOT NULL";
   if (is_list) return fmt::format("{} {} ({})", column, op == "in" ? "IN" : "NOT IN", fmt::join(operands, ", "));
   if (operands.size() != (op == "between" ? 2 : 1)) {
-    refuse(condition, fmt::format("gives {} {} values", op, operands.size()),
-           op == "between" ? "give the lowest and the highest" : "give one");
+    refuse_condition(condition, fmt::format("gives {} {} values", op, operands.size()),
+                     op == "between" ? "give the lowest and the highest" : "give one");
   }
   return fmt::format("{} {} {}", column, op, fmt::join(operands, " AND "));
 }

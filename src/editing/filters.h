@@ -8,7 +8,7 @@ namespace lakelet {
 
 std::string literal_sql(duckdb::ClientContext& context, const Literal& value);
 
-/// One expression in parentheses; none for all rows. Conditions are checked against the table's columns.
+/// The filter as one expression in parentheses, or nothing if all rows pass. Conditions are checked against the table.
 std::optional<std::string> filter_sql(duckdb::ClientContext& context, const Filter& filter, const Relation& table);
 
 }  // namespace lakelet

@@ -2,18 +2,18 @@
 
 #include "base/errors.h"
 #include "columnar/column_matcher.h"
-#include "columnar/row_encoder.h"
 #include "table/table_scan.h"
 
 namespace lakelet {
 namespace {
 
-// In the sort, one of these follows the key. A weighted row follows its tag, so that equal ones add up.
+// In the sort, one of these tags follows the key. A weighted row follows its tag, so that equal ones add up.
 constexpr char put_tag = 'p';
 constexpr char erase_tag = 'e';
 constexpr char weighted_tag = 'w';
 constexpr char stored_tag = 's';
 
+// The change's hash multiplies by these, so that a row and a key with the same bytes count differently.
 constexpr Checksum written_row = 1;
 constexpr Checksum erased_key = 3;
 
@@ -44,9 +44,7 @@ KeyedChange::KeyedChange(Workspace& workspace, ChangeWriter& writer, Bytes hidde
       table_(*writer.target().table),
       fields_(table_.schema->visible_fields()),
       hidden_values_(std::move(hidden_values)),
-      scratch_(workspace),
-      by_key_(scratch_, MergeRule::sum),
-      by_id_(scratch_, MergeRule::sum),
+      join_(workspace, table_, table_.schema->pk),
       inserted_(types_of(table_.schema->fields)) {
   invariant(table_.schema->key_kind == KeyKind::primary, "a change by key has a table with a key");
 }
@@ -55,23 +53,17 @@ KeyedChange::KeyedChange(Workspace& workspace, ChangeWriter& writer, Bytes hidde
 template <class Visit>
 void KeyedChange::for_each_row(DataChunk& rows, Visit visit) {
   workspace_.cancellation.check();
-  const RowEncoder keys(rows, positions_of(table_.schema->pk, fields_), Equality::sql);
-  const RowEncoder values(rows, fields_.size(), Equality::exact);
-  ByteBuffer key;
-  ByteBuffer value;
+  KeyedRowEncoder encoder(rows, positions_of(table_.schema->pk, fields_), fields_.size());
   for (idx_t row = 0; row < rows.size(); ++row) {
-    key.clear();
-    keys.encode(row, key);
-    value.clear();
-    values.encode(row, value);
-    visit(row, key, value.view());
+    encoder.encode(row);
+    visit(row, encoder.key, encoder.values.view());
   }
 }
 
 void KeyedChange::put(DataChunk& rows) {
   for_each_row(rows, [&](idx_t /*number*/, ByteBuffer& key, ByteView row) {
     key.append_byte(put_tag);
-    by_key_.add({key.view(), row, 1});
+    join_.add({key.view(), row, 1});
   });
 }
 
@@ -90,14 +82,13 @@ void KeyedChange::erase_keys(RowSource& keys) {
       columns = positions_of(found, given.fields);
       matcher.emplace(workspace_.context, given.select(found), wanted, writer_.target().name);
     }
-    BorrowedChunk own(rows->size());
-    for (const idx_t column : columns) own.add(rows->data[column]);
+    BorrowedChunk own(*rows, columns);
     const RowEncoder encoder(matcher->match(own), wanted.size(), Equality::sql);
     for (idx_t row = 0; row < rows->size(); ++row) {
       key.clear();
       encoder.encode(row, key);
       key.append_byte(erase_tag);
-      by_key_.add({key.view(), {}, 1});
+      join_.add({key.view(), {}, 1});
     }
   }
 }
@@ -106,7 +97,7 @@ void KeyedChange::add(DataChunk& rows, const Weight* weights) {
   for_each_row(rows, [&](idx_t number, ByteBuffer& key, ByteView row) {
     key.append_byte(weighted_tag);
     key.append(row);
-    by_key_.add({key.view(), {}, weights[number]});
+    join_.add({key.view(), {}, weights[number]});
   });
 }
 
@@ -120,7 +111,7 @@ void KeyedChange::erase_others() {
       const auto hash = fingerprint(row);
       value.assign({hash.data(), hash.size()});
       value.append_big_endian(ids[number]);
-      by_key_.add({key.view(), value.view(), 1});
+      join_.add({key.view(), value.view(), 1});
     });
   });
 }
@@ -136,72 +127,62 @@ void KeyedChange::refuse_removal(ByteView row, const std::string& problem) const
                    "remove a row once, with the values that it has; or delete by key, which needs no old values");
 }
 
-void KeyedChange::note_effect(ByteView bytes, Checksum kind) { effect_ += checksum(bytes) * kind; }
+void KeyedChange::add_to_hash(ByteView bytes, Checksum kind) { hash_ += checksum(bytes) * kind; }
 
-void KeyedChange::gather(const Entry& entry, ByteView rest, Group& group) const {
-  const char tag = rest.front();
+void KeyedChange::add_to_group(const Entry& entry, ByteView suffix, Group& group) const {
+  const char tag = suffix.front();
   if (tag == erase_tag) {
     group.is_erased = true;
   } else if (tag == stored_tag) {
-    group.holder = row_id_of(entry.value);
-    group.held = without_row_id(entry.value);
+    group.stored_id = row_id_of(entry.value);
+    group.stored_fingerprint = without_row_id(entry.value);
   } else if (entry.weight > 0) {
     if (entry.weight > 1 || !group.wanted.empty()) refuse_duplicate(group.key);
     group.is_added = tag == weighted_tag;
-    group.wanted = group.is_added ? rest.substr(1) : entry.value;
+    group.wanted = group.is_added ? suffix.substr(1) : entry.value;
   } else {
     if (entry.weight < -1 || !group.removed.empty()) {
-      refuse_removal(rest.substr(1), describe_key(*table_.schema, group.key) + " is removed more than once");
+      refuse_removal(suffix.substr(1), describe_key(*table_.schema, group.key) + " is removed more than once");
     }
-    group.removed = rest.substr(1);
+    group.removed = suffix.substr(1);
   }
 }
 
-void KeyedChange::settle(Group& group, IndexCursor& holders) {
+void KeyedChange::apply_group(Group& group) {
   check_key_has_values(writer_.target().name, *table_.schema, group.key);
-  if (!erases_others_) {
-    holders.scan_key(group.key);
-    if (holders.valid()) group.holder = row_id_of(holders.entry().key);
-  }
-  if (!group.holder) {
+  if (!erases_others_) join_.find(group.key, [&](RowId id) { group.stored_id = id; });
+  if (!group.stored_id) {
     if (!group.removed.empty()) refuse_removal(group.removed, "it has no " + describe_key(*table_.schema, group.key));
     if (group.wanted.empty()) return;
-    note_effect(group.wanted, written_row);
+    add_to_hash(group.wanted, written_row);
     inserted_.add(group.wanted, hidden_values_);
     if (inserted_.full()) writer_.insert(inserted_.decode());
     return;
   }
   if (group.is_added && group.removed.empty() && !group.is_erased) refuse_duplicate(group.key);
   if (group.wanted.empty()) {
-    note_effect(group.key, erased_key);
-    writer_.erase(&*group.holder, 1);
+    add_to_hash(group.key, erased_key);
+    writer_.erase(&*group.stored_id, 1);
     if (group.removed.empty()) return;
-  } else if (erases_others_ && group.held == fingerprint_bytes(group.wanted)) {
+  } else if (erases_others_ && group.stored_fingerprint == fingerprint_bytes(group.wanted)) {
     return;
   }
-  ByteBuffer id;
-  id.append_big_endian(*group.holder);
   ByteBuffer rows;
   rows.append_varint(group.removed.size());
   rows.append(group.removed);
   rows.append(group.wanted);
-  by_id_.add({id.view(), rows.view(), 1});
-  met_.add(*group.holder);
+  join_.attach(*group.stored_id, rows.view());
+  met_.add(*group.stored_id);
 }
 
 void KeyedChange::compare_with_stored() {
   const Fields& all = table_.schema->fields;
-  IndexCursor given(scratch_, {by_id_.write_run()}, MergeRule::sum);
   RowBuffer patched(types_of(all));
-  ByteBuffer id;
-  scan_table(workspace_, table_, {.fields = all, .only = &met_, .are_live = true}, [&](DataChunk& stored) {
+  join_.fetch(met_, all, [&](DataChunk& stored) {
     const RowId* ids = row_ids_of(stored);
     duckdb::SelectionVector differing(stored.size());
     for_each_row(stored, [&](idx_t number, ByteBuffer& key, ByteView row) {
-      id.clear();
-      id.append_big_endian(ids[number]);
-      given.scan_prefix(id.view());
-      const ByteView value = given.entry().value;
+      const ByteView value = join_.payload_of(ids[number]);
       const char* at = value.data();
       const std::size_t removed_bytes = read_varint(at);
       const ByteView removed(at, removed_bytes);
@@ -211,7 +192,7 @@ void KeyedChange::compare_with_stored() {
                                             describe_row(row, types_of(fields_))));
       }
       if (wanted.empty() || wanted == row) return;
-      note_effect(wanted, written_row);
+      add_to_hash(wanted, written_row);
       differing.set_index(patched.size(), number);
       patched.add(wanted, hidden_values_);
     });
@@ -224,7 +205,7 @@ void KeyedChange::compare_with_stored() {
   });
 }
 
-void KeyedChange::patch_apart(const FieldIds& fields, ChangeWriter& patches) {
+void KeyedChange::patch_separately(const FieldIds& fields, ChangeWriter& patches) {
   patches_ = &patches;
   for (idx_t column = 0; column < fields_.size(); ++column) {
     if (!contains(fields, fields_[column].id)) other_columns_.push_back(column);
@@ -255,20 +236,18 @@ void KeyedChange::replace_rows(DataChunk& rows, DataChunk& old) {
 }
 
 Checksum KeyedChange::finish() {
-  IndexCursor holders(workspace_, table_.keys, MergeRule::sum);
   Group group;
-  by_key_.drain([&](const Entry& entry) {
-    const ByteView key = leading_values(entry.key, table_.schema->pk.size());
+  join_.drain([&](ByteView key, ByteView suffix, const Entry& entry) {
     if (key != group.key) {
-      if (!group.key.empty()) settle(group, holders);
+      if (!group.key.empty()) apply_group(group);
       group = {Bytes(key)};
     }
-    gather(entry, entry.key.substr(key.size()), group);
+    add_to_group(entry, suffix, group);
   });
-  if (!group.key.empty()) settle(group, holders);
+  if (!group.key.empty()) apply_group(group);
   if (inserted_.size() != 0) writer_.insert(inserted_.decode());
   if (!met_.empty()) compare_with_stored();
-  return writer_.inserted() + writer_.edited() == 0 ? 0 : effect_ | 1;
+  return writer_.inserted() + writer_.edited() == 0 ? 0 : hash_ | 1;
 }
 
 }  // namespace lakelet

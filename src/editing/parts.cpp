@@ -32,16 +32,16 @@ WrittenPart read_part(Session& session, const std::string& text) {
   return part;
 }
 
-bool fits(const Schema& written, const Schema& present) {
-  return same_rules(written, present) && written.key_kind == present.key_kind && written.pk == present.pk &&
-         written.layout.partition_by == present.layout.partition_by;
+bool part_fits(const Schema& written, const Schema& present) {
+  return same_rules(written, present) && written.layout.partition_by == present.layout.partition_by;
 }
 
-/// False, with nothing written, if the table no longer has the parts' columns.
+/// Returns false, and writes nothing, if the table no longer has the parts' columns.
 bool add_parts(Session& session, const std::string& name, const std::vector<WrittenPart>& parts, bool overwrite) {
   const Relation* existing = session.snapshot().find(name);
   const SchemaPtr schema = existing != nullptr ? existing->table->schema : parts.front().schema;
-  if (!std::ranges::all_of(parts, [&](const WrittenPart& part) { return fits(*part.schema, *schema); })) return false;
+  if (!std::ranges::all_of(parts, [&](const WrittenPart& part) { return part_fits(*part.schema, *schema); }))
+    return false;
   create_table(session, name, *schema, IfExists::keep);
   const bool was_empty = user_write_target(session, name).table->row_count == 0;
   if (overwrite) delete_all_rows(session, name);

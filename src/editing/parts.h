@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-/// `schema` is the table's, or the one that it is to have.
+/// Writes the rows' files, and returns the part as JSON. `schema` is the table's, or the one that it is to have.
 std::string write_part(Session& session, const std::string& name, const SchemaPtr& schema, RowSource& rows,
                        const std::string& write_name);
 
@@ -22,9 +22,10 @@ class PartsCommit {
  public:
   PartsCommit(Session& session, std::string name, const std::vector<std::string>& texts, PartsOptions options);
 
-  /// Adds them to the session's transaction, again after each conflict.
+  /// Adds the parts to the session's transaction. Call it again after each conflict.
   void write();
-  /// Comes after the commit. ConflictError if the table no longer had their columns, so that nothing was written.
+  /// Ends the parts' leases, after the commit. Throws ConflictError if nothing was written, because the table no longer
+  /// had the parts' columns.
   void finish();
 
  private:

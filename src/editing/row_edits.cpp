@@ -12,7 +12,7 @@
 namespace lakelet {
 namespace {
 
-/// Gives the values, and adds their columns to `fields`.
+/// Returns the partition values as constants, and adds their columns to `fields`.
 std::vector<duckdb::Value> evaluate_partition_values(Connection& connection, const WriteTarget& target,
                                                      const PartitionValues& given, Fields& fields) {
   std::vector<duckdb::Value> values;
@@ -33,7 +33,7 @@ std::vector<duckdb::Value> evaluate_partition_values(Connection& connection, con
   return values;
 }
 
-/// The rows' values in the columns that the filter fixes to one value; if there is none, every new row.
+/// Claims the rows' values in the columns that the filter fixes to one value. If it fixes none, claims every new row.
 KeyClaim claim_for(Workspace& workspace, const Schema& schema, const Filter& filter, const Fragments& rows) {
   const auto* conditions = std::get_if<std::vector<Condition>>(&filter);
   Fields fields;
@@ -49,14 +49,14 @@ KeyClaim claim_for(Workspace& workspace, const Schema& schema, const Filter& fil
     for (idx_t row = 0; row < chunk.size(); ++row) {
       key.clear();
       encoder.encode(row, key);
-      keys.add({key.view(), {}, 1});
+      keys.add(key.view(), 1);
     }
   });
   return {ids_of(fields), keys.write_run()};
 }
 
 /// A bare NULL has no type of its own, though a query's result gives it one.
-bool is_null(const std::string& expression) {
+bool is_bare_null(const std::string& expression) {
   std::string word = expression;
   duckdb::StringUtil::Trim(word);
   return duckdb::StringUtil::CIEquals(word, "NULL");
@@ -130,8 +130,8 @@ std::uint64_t patch_rows(Session& session, const std::string& name, const Filter
       throw InvalidInputError(fmt::format("{} is set twice", field.name), "set it once");
     fields.push_back(field);
     columns.push_back(quote_identifier(field.name));
-    values.push_back(is_null(expression) ? fmt::format("CASE WHEN false THEN {} END", columns.back())
-                                         : enclosed(expression));
+    values.push_back(is_bare_null(expression) ? fmt::format("CASE WHEN false THEN {} END", columns.back())
+                                              : enclosed(expression));
   }
   Connection& connection = session.user_connection();
   const Fields given =

@@ -7,14 +7,14 @@
 
 namespace lakelet {
 
-/// Matches the rows to the writer's table by name.
+/// Inserts rows through `writer`, matching their columns to its table's by name.
 void insert_rows(Session& session, ChangeWriter& writer, RowSource& rows, const PartitionValues& partition_values = {});
 
 void append_rows(Session& session, const std::string& name, RowSource& rows,
                  const PartitionValues& partition_values = {});
 void overwrite_rows(Session& session, const std::string& name, RowSource& rows, const Filter& filter);
 void delete_all_rows(Session& session, const std::string& name);
-/// Both say how many rows passed the filter.
+/// `delete_rows` and `patch_rows` return how many rows passed the filter.
 std::uint64_t delete_rows(Session& session, const std::string& name, const Filter& filter);
 std::uint64_t patch_rows(Session& session, const std::string& name, const Filter& filter, const Assignments& set);
 

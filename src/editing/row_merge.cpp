@@ -10,8 +10,8 @@
 namespace lakelet {
 namespace {
 
-/// In the primary key's order, if they are its columns.
-FieldIds key_fields(const WriteTarget& target, const Fields& given, const std::vector<std::string>& on) {
+/// The fields that `on` names. If they are those of the primary key, they come in its order.
+FieldIds merge_key(const WriteTarget& target, const Fields& given, const std::vector<std::string>& on) {
   if (on.empty()) throw InvalidInputError("the merge has no key", "name the columns on which rows pair");
   const Schema& schema = *target.table->schema;
   FieldIds ids;
@@ -25,22 +25,22 @@ FieldIds key_fields(const WriteTarget& target, const Fields& given, const std::v
   return std::ranges::is_permutation(ids, schema.pk) ? schema.pk : ids;
 }
 
-/// Those of the table, and then the data's column of absences if it has one.
+/// The table's fields, and then the data's column of absences (see partial_rows.h) if it has one.
 Fields fields_of_source(Fields table, const Fields& data) {
   std::ranges::copy_if(data, std::back_inserter(table), is_absence_field);
   return table;
 }
 
-class Merge {
+class RowMerge {
  public:
-  Merge(Session& session, const std::string& name, RowSource& rows, const std::vector<std::string>& on,
-        const MergeOptions& options)
+  RowMerge(Session& session, const std::string& name, RowSource& rows, const std::vector<std::string>& on,
+           const MergeOptions& options)
       : session_(session),
         options_(options),
         writer_(session.workspace(), user_write_target(session, name)),
         table_(*writer_.target().table),
         fields_(table_.schema->fields),
-        key_(key_fields(writer_.target(), rows.fields(), on)),
+        key_(merge_key(writer_.target(), rows.fields(), on)),
         source_fields_(fields_of_source(fields_, rows.fields())),
         absences_(source_fields_),
         claimed_(session.workspace().staging, session.workspace().tuning, KeyEnding::plain) {
@@ -50,7 +50,7 @@ class Merge {
   }
 
   EditCounts run(RowSource& rows) {
-    // They are read anyway, and whoever asks for the changes then need not find them again.
+    // The old rows are read anyway, and whoever asks for the changes then need not find them again.
     if (replaces_rows()) writer_.keep_whole_rows();
     RowPairing pairing(session_.workspace(), table_, pairing_request());
     add_source(rows, pairing);
@@ -135,7 +135,7 @@ class Merge {
 EditCounts merge_rows(Session& session, const std::string& name, RowSource& rows, const std::vector<std::string>& on,
                       const MergeOptions& options) {
   settle_types(session, name, rows.fields());
-  return Merge(session, name, rows, on, options).run(rows);
+  return RowMerge(session, name, rows, on, options).run(rows);
 }
 
 }  // namespace lakelet

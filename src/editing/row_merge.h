@@ -1,4 +1,5 @@
-// merge_rows. RowPairing finds each row's partner, and only the values that differ are written.
+// Merges rows into a table by some columns. RowPairing finds each row's partner, and only the values that differ are
+// written.
 #pragma once
 
 #include "columnar/row_source.h"

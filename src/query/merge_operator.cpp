@@ -12,32 +12,33 @@
 namespace lakelet {
 namespace {
 
-using Kind = duckdb::MergeActionType;
-using Match = duckdb::MergeActionCondition;
+using ActionKind = duckdb::MergeActionType;
+using MatchKind = duckdb::MergeActionCondition;
 
-struct Action {
-  Kind kind;
-  /// Null for always.
+struct MergeAction {
+  ActionKind kind;
+  /// Null if the action has no condition.
   ExpressionPtr condition;
-  /// What an update sets.
+  /// The fields that an update sets.
   Fields fields{};
-  /// Those fields' values, a new row, or an error's text.
+  /// The values of those fields, or of an inserted row, or the text of an error.
   duckdb::vector<ExpressionPtr> values{};
 };
 
-Action make_action(duckdb::BoundMergeIntoAction& bound, duckdb::LogicalMergeInto& statement, const LakeTable& table) {
-  Action action{bound.action_type, std::move(bound.condition)};
+MergeAction make_action(duckdb::BoundMergeIntoAction& bound, duckdb::LogicalMergeInto& statement,
+                        const LakeTable& table) {
+  MergeAction action{bound.action_type, std::move(bound.condition)};
   const auto value_for = [&](idx_t column, idx_t given) {
     const bool is_default = given == duckdb::DConstants::INVALID_INDEX ||
                             bound.expressions[given]->GetExpressionType() == duckdb::ExpressionType::VALUE_DEFAULT;
     return (is_default ? statement.bound_defaults[column] : bound.expressions[given])->Copy();
   };
-  if (action.kind == Kind::MERGE_UPDATE) {
+  if (action.kind == ActionKind::MERGE_UPDATE) {
     for (idx_t i = 0; i < bound.columns.size(); ++i) {
       action.fields.push_back(*table.field(bound.columns[i].index));
       action.values.push_back(value_for(bound.columns[i].index, i));
     }
-  } else if (action.kind == Kind::MERGE_INSERT) {
+  } else if (action.kind == ActionKind::MERGE_INSERT) {
     for (idx_t column = 0; column < table.GetColumns().PhysicalColumnCount(); ++column) {
       const auto& places = bound.column_index_map;
       action.values.push_back(value_for(column, places.empty() ? column : places[duckdb::PhysicalIndex(column)]));
@@ -48,16 +49,16 @@ Action make_action(duckdb::BoundMergeIntoAction& bound, duckdb::LogicalMergeInto
   return action;
 }
 
-class Merge {
+class MergeActions {
  public:
-  Merge(duckdb::LogicalMergeInto& statement, const LakeTable& table)
+  MergeActions(duckdb::LogicalMergeInto& statement, const LakeTable& table)
       : row_id_column_(statement.row_id_start), source_marker_(statement.source_marker) {
     for (auto& [match, actions] : statement.actions) {
       for (auto& bound : actions) actions_[match].push_back(make_action(*bound, statement, table));
     }
   }
 
-  bool acts_on(Match match) const { return actions_.contains(match); }
+  bool acts_on(MatchKind match) const { return actions_.contains(match); }
   /// How many rows an update with no column to set has met, as in a table of only keys.
   std::uint64_t untouched_rows() const { return untouched_rows_; }
 
@@ -82,15 +83,15 @@ class Merge {
   }
 
  private:
-  Match match_of(DataChunk& rows, idx_t row) const {
+  MatchKind match_of(DataChunk& rows, idx_t row) const {
     if (source_marker_.IsValid() && duckdb::FlatVector::IsNull(rows.data[source_marker_.GetIndex()], row)) {
-      return Match::WHEN_NOT_MATCHED_BY_SOURCE;
+      return MatchKind::WHEN_NOT_MATCHED_BY_SOURCE;
     }
-    return duckdb::FlatVector::IsNull(rows.data[row_id_column_], row) ? Match::WHEN_NOT_MATCHED_BY_TARGET
-                                                                      : Match::WHEN_MATCHED;
+    return duckdb::FlatVector::IsNull(rows.data[row_id_column_], row) ? MatchKind::WHEN_NOT_MATCHED_BY_TARGET
+                                                                      : MatchKind::WHEN_MATCHED;
   }
 
-  static void split(duckdb::ClientContext& context, const Action& action, DataChunk& taken, DataChunk& remaining) {
+  static void split(duckdb::ClientContext& context, const MergeAction& action, DataChunk& taken, DataChunk& remaining) {
     if (!action.condition) {
       remaining.SetCardinality(0);
       return;
@@ -103,9 +104,9 @@ class Merge {
     taken.Slice(passed, count);
   }
 
-  void apply(duckdb::ClientContext& context, const Action& action, ChangeWriter& writer, DataChunk& rows) {
-    if (action.kind == Kind::MERGE_DO_NOTHING) return;
-    if (action.kind == Kind::MERGE_UPDATE && action.fields.empty()) {
+  void apply(duckdb::ClientContext& context, const MergeAction& action, ChangeWriter& writer, DataChunk& rows) {
+    if (action.kind == ActionKind::MERGE_DO_NOTHING) return;
+    if (action.kind == ActionKind::MERGE_UPDATE && action.fields.empty()) {
       untouched_rows_ += rows.size();
       return;
     }
@@ -113,18 +114,18 @@ class Merge {
     for (const ExpressionPtr& value : action.values) {
       duckdb::ExpressionExecutor(context, *value).ExecuteExpression(rows, values.data.emplace_back(value->return_type));
     }
-    if (action.kind == Kind::MERGE_ERROR) {
+    if (action.kind == ActionKind::MERGE_ERROR) {
       throw InvalidInputError(fmt::format("MERGE INTO {} reached its ERROR action{}", writer.target().name,
                                           values.data.empty() ? "" : ": " + values.GetValue(0, 0).ToString()),
                               "fix the rows that meet its condition");
     }
-    if (action.kind == Kind::MERGE_INSERT) {
+    if (action.kind == ActionKind::MERGE_INSERT) {
       writer.insert(values);
       return;
     }
     const std::uint64_t edited = writer.edited();
     values.add(rows.data[row_id_column_]);
-    if (action.kind == Kind::MERGE_UPDATE) {
+    if (action.kind == ActionKind::MERGE_UPDATE) {
       writer.patch(action.fields, values);
     } else {
       writer.erase(row_ids_of(values), values.size());
@@ -136,7 +137,7 @@ class Merge {
 
   idx_t row_id_column_;
   duckdb::optional_idx source_marker_;
-  std::map<Match, std::vector<Action>> actions_;
+  std::map<MatchKind, std::vector<MergeAction>> actions_;
   std::uint64_t untouched_rows_ = 0;
 };
 
@@ -185,7 +186,7 @@ class Upsert {
   void start(duckdb::ClientContext& context, ChangeWriter& writer) {
     PairingRequest request{.key = schema_->pk, .types = types_, .keeps_first = true, .read = read_};
     request.unpaired = [&](DataChunk& given) { write(context, writer, given, nullptr); };
-    if (merge_.acts_on(Match::WHEN_MATCHED)) {
+    if (merge_.acts_on(MatchKind::WHEN_MATCHED)) {
       request.paired = [&](DataChunk& given, DataChunk& stored) { write(context, writer, given, &stored); };
     }
     pairing_.emplace(Connection::of(context).session().workspace(), *writer.target().table, std::move(request));
@@ -210,7 +211,7 @@ class Upsert {
   Types types_;
   /// The table's fields that the actions read, in its order. They are found before `merge_` takes the actions.
   Fields read_;
-  Merge merge_;
+  MergeActions merge_;
   std::vector<idx_t> key_columns_;
   std::optional<RowPairing> pairing_;
 };
@@ -220,7 +221,7 @@ WritePlan plan_upsert(duckdb::LogicalMergeInto& statement, const LakeTable& tabl
   // The order decides which of several rows with one key counts.
   return {.name = "UPSERT",
           .keeps_order = true,
-          .start = existing(table),
+          .start = existing_table(table),
           .write = [upsert](auto&... arguments) { upsert->add(arguments...); },
           .finish = [upsert] { return upsert->finish(); }};
 }
@@ -250,10 +251,10 @@ duckdb::PhysicalOperator& plan_merge(duckdb::ClientContext& context, duckdb::Phy
     return plan_write(planner, plan_upsert(statement, table, rows.types), rows);
   }
   const bool is_keyed = pairs_by_key(rows, *table.relation().table->schema);
-  const auto write = [merge = std::make_shared<Merge>(statement, table)](auto&... arguments) {
+  const auto write = [merge = std::make_shared<MergeActions>(statement, table)](auto&... arguments) {
     merge->write(arguments...);
   };
-  return plan_write(planner, {"MERGE_INTO", false, existing(table), write, !is_keyed}, rows);
+  return plan_write(planner, {"MERGE_INTO", false, existing_table(table), write, !is_keyed}, rows);
 }
 
 }  // namespace lakelet

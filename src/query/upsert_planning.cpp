@@ -19,18 +19,18 @@ namespace {
 
 using duckdb::BoundColumnRefExpression;
 using duckdb::ColumnBinding;
-using Plan = duckdb::unique_ptr<duckdb::LogicalOperator>;
-using Type = duckdb::LogicalOperatorType;
+using OperatorPtr = duckdb::unique_ptr<duckdb::LogicalOperator>;
+using duckdb::LogicalOperatorType;
 
 void replace_columns(ExpressionPtr& expression, const std::function<ExpressionPtr(BoundColumnRefExpression&)>& with) {
   duckdb::ExpressionIterator::VisitExpressionMutable<BoundColumnRefExpression>(
       expression, [&](BoundColumnRefExpression& column, ExpressionPtr& slot) { slot = with(column); });
 }
 
-void remove_distinct(Plan& source) {
-  if (source->type == Type::LOGICAL_PROJECTION) return remove_distinct(source->children[0]);
-  invariant(source->type == Type::LOGICAL_DISTINCT, "DuckDB makes the rows of an upsert distinct");
-  source = Plan(std::move(source->children[0]));
+void remove_distinct(OperatorPtr& source) {
+  if (source->type == LogicalOperatorType::LOGICAL_PROJECTION) return remove_distinct(source->children[0]);
+  invariant(source->type == LogicalOperatorType::LOGICAL_DISTINCT, "DuckDB makes the rows of an upsert distinct");
+  source = OperatorPtr(std::move(source->children[0]));
 }
 
 /// The values that the insert gives to the columns of the primary key.
@@ -48,10 +48,10 @@ void remove_join(duckdb::LogicalMergeInto& merge, const LakeTable& table) {
   const Schema& schema = *table.relation().table->schema;
   auto& projection = merge.children[0]->Cast<duckdb::LogicalProjection>();
   auto& sides = projection.children[0]->children;
-  invariant(sides.size() == 2 && sides[1]->type == Type::LOGICAL_GET,
+  invariant(sides.size() == 2 && sides[1]->type == LogicalOperatorType::LOGICAL_GET,
             "DuckDB joins the rows of an upsert to the table");
   const auto& target = sides[1]->Cast<duckdb::LogicalGet>();
-  Plan source = std::move(sides[0]);
+  OperatorPtr source = std::move(sides[0]);
   source->ResolveOperatorTypes();
   const auto bindings = source->GetColumnBindings();
   const auto place_of = [&](const ColumnBinding& column) -> idx_t {
@@ -84,9 +84,9 @@ void remove_join(duckdb::LogicalMergeInto& merge, const LakeTable& table) {
   projection.children[0] = std::move(source);
 }
 
-void visit(duckdb::ClientContext& context, duckdb::LogicalOperator& node) {
-  if (node.type != Type::LOGICAL_MERGE_INTO) {
-    for (const Plan& child : node.children) visit(context, *child);
+void rewrite_upserts(duckdb::ClientContext& context, duckdb::LogicalOperator& node) {
+  if (node.type != LogicalOperatorType::LOGICAL_MERGE_INTO) {
+    for (const OperatorPtr& child : node.children) rewrite_upserts(context, *child);
     return;
   }
   auto& merge = node.Cast<duckdb::LogicalMergeInto>();
@@ -108,8 +108,8 @@ bool is_upsert_without_a_join(duckdb::ClientContext& context, const Schema& sche
 
 void plan_upserts_without_a_join(duckdb::DBConfig& config) {
   duckdb::OptimizerExtension extension;
-  extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
-    visit(input.context, *plan);
+  extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, OperatorPtr& plan) {
+    rewrite_upserts(input.context, *plan);
   };
   duckdb::OptimizerExtension::Register(config, std::move(extension));
 }

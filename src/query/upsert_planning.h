@@ -14,8 +14,8 @@ namespace lakelet {
 /// join, since the key index compares text by its bytes.
 bool is_upsert_without_a_join(duckdb::ClientContext& context, const Schema& schema);
 
-/// From then on the merge of such a statement gets each new row, then a NULL for each of the table's fields and for the
-/// row id, and then the row's key in the table's types. It has to put the stored row in the place of those NULLs.
+/// Registers the rewrite. The merge operator of such a statement then gets each new row, a NULL for each of the table's
+/// fields and for the row id, and the row's key in the table's types. It fills the NULLs in with the stored row.
 void plan_upserts_without_a_join(duckdb::DBConfig& config);
 
 /// Spells the columns that such a statement lists as its table does. DuckDB would give a column in another letter case

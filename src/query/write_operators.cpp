@@ -86,7 +86,7 @@ class WriteOperator final : public PhysicalOperator {
   WritePlan plan_;
 };
 
-void insert(duckdb::ClientContext& /*context*/, ChangeWriter& writer, DataChunk& rows) { writer.insert(rows); }
+void insert_chunk(duckdb::ClientContext& /*context*/, ChangeWriter& writer, DataChunk& rows) { writer.insert(rows); }
 
 }  // namespace
 
@@ -99,7 +99,7 @@ const LakeTable& target_of(const duckdb::TableCatalogEntry& entry, bool returnin
   return *table;
 }
 
-std::function<std::string(Session&)> existing(const LakeTable& table) {
+std::function<std::string(Session&)> existing_table(const LakeTable& table) {
   return [name = table.relation().name](Session& /*session*/) { return name; };
 }
 
@@ -114,7 +114,7 @@ PhysicalOperator& plan_create_table_as(PhysicalPlanGenerator& planner, duckdb::L
     create_table(session, schema, info->Base());
     return QualifiedName{schema, info->Base().table}.text();
   };
-  return plan_write(planner, {"CREATE_TABLE_AS", true, create, insert}, rows);
+  return plan_write(planner, {"CREATE_TABLE_AS", true, create, insert_chunk}, rows);
 }
 
 PhysicalOperator& plan_insert(PhysicalPlanGenerator& planner, duckdb::LogicalInsert& statement,
@@ -122,7 +122,7 @@ PhysicalOperator& plan_insert(PhysicalPlanGenerator& planner, duckdb::LogicalIns
   const LakeTable& table = target_of(statement.table, statement.return_chunk);
   PhysicalOperator& complete =
       statement.column_index_map.empty() ? rows : planner.ResolveDefaultsProjection(statement, rows);
-  return plan_write(planner, {"INSERT", true, existing(table), insert}, complete);
+  return plan_write(planner, {"INSERT", true, existing_table(table), insert_chunk}, complete);
 }
 
 PhysicalOperator& plan_delete(PhysicalPlanGenerator& planner, duckdb::LogicalDelete& statement,
@@ -132,7 +132,7 @@ PhysicalOperator& plan_delete(PhysicalPlanGenerator& planner, duckdb::LogicalDel
   const auto erase = [column](duckdb::ClientContext& /*context*/, ChangeWriter& writer, DataChunk& chunk) {
     writer.erase(flat_values<RowId>(chunk.data[column], chunk.size()), chunk.size());
   };
-  return plan_write(planner, {"DELETE", false, existing(table), erase}, rows);
+  return plan_write(planner, {"DELETE", false, existing_table(table), erase}, rows);
 }
 
 PhysicalOperator& plan_update(PhysicalPlanGenerator& planner, duckdb::LogicalUpdate& statement,
@@ -153,7 +153,7 @@ PhysicalOperator& plan_update(PhysicalPlanGenerator& planner, duckdb::LogicalUpd
   const auto patch = [fields](duckdb::ClientContext& /*context*/, ChangeWriter& writer, DataChunk& chunk) {
     writer.patch(fields, chunk);
   };
-  return plan_write(planner, {"UPDATE", false, existing(table), patch}, patches);
+  return plan_write(planner, {"UPDATE", false, existing_table(table), patch}, patches);
 }
 
 }  // namespace lakelet

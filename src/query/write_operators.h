@@ -11,12 +11,12 @@ namespace lakelet {
 
 struct WritePlan {
   const char* name;
-  /// New rows are stored in the order in which the query gives them.
+  /// Whether new rows must be stored in the order in which the query gives them.
   bool keeps_order;
-  /// Names the table, after creating it if need be.
+  /// Returns the table's name, after creating the table if need be.
   std::function<std::string(Session&)> start;
   std::function<void(duckdb::ClientContext&, ChangeWriter&, DataChunk&)> write;
-  /// Whether the rows that it inserts depend on there being no other new ones.
+  /// Whether its inserts are right only if no other writer adds a row meanwhile, so that any such writer conflicts.
   bool claims_new_rows = false;
   /// Writes what `write` has held back. Gives how many rows count as written although the change lacks them.
   std::function<std::uint64_t()> finish{};
@@ -24,10 +24,10 @@ struct WritePlan {
 
 duckdb::PhysicalOperator& plan_write(duckdb::PhysicalPlanGenerator& planner, WritePlan plan,
                                      duckdb::PhysicalOperator& rows);
-/// Refuses a table that cannot be written, and RETURNING.
+/// The lake's table that a statement writes. Throws if it cannot be written, or if the statement has RETURNING.
 const LakeTable& target_of(const duckdb::TableCatalogEntry& entry, bool returning);
-/// A `WritePlan::start`.
-std::function<std::string(Session&)> existing(const LakeTable& table);
+/// A `WritePlan::start` for a table that already exists.
+std::function<std::string(Session&)> existing_table(const LakeTable& table);
 
 duckdb::PhysicalOperator& plan_create_table_as(duckdb::PhysicalPlanGenerator& planner,
                                                duckdb::LogicalCreateTable& statement, duckdb::PhysicalOperator& rows);

@@ -119,7 +119,7 @@ ChangePtr rebase_added_columns(Workspace& workspace, const ChangePtr& change, co
   Sorter patches(workspace, MergeRule::latest);
   ByteBuffer key;
   ByteBuffer value;
-  // From an earlier rebase.
+  // An earlier rebase may have left patches already.
   if (change->edits) {
     IndexCursor earlier(workspace, {change->edits}, MergeRule::latest);
     for (earlier.scan_all(); earlier.valid(); earlier.next()) patches.add(earlier.entry());

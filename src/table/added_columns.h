@@ -11,18 +11,18 @@ using ComputeColumns = std::function<DataChunk&(DataChunk& rows)>;
 
 struct NewColumns {
   Fields fields;
-  /// What `compute` is given.
+  /// The fields that a ComputeColumns is given.
   Fields inputs;
-  /// Called once for each thread.
+  /// Each thread calls this once, for a ComputeColumns of its own.
   std::function<ComputeColumns()> make_compute;
 };
 
-/// One file for each of `fragments`, several at once. Deleted rows are not computed, and get NULL.
+/// Writes a file for each of `fragments`, in parallel, and lists them in `change`. Deleted rows just get NULL.
 void write_added_columns(Workspace& workspace, const Fragments& fragments, const Index& edits,
                          const NewColumns& columns, Change& change);
 
-/// `change` adds columns to `seen`. Where compaction has since replaced a fragment, so that `latest` lacks it, its new
-/// values become patches.
+/// Makes `change`, which adds columns to the version `seen`, fit the version `latest`. Where compaction has since
+/// replaced a fragment, its new values become patches.
 ChangePtr rebase_added_columns(Workspace& workspace, const ChangePtr& change, const TableVersion& seen,
                                const TableVersion& latest);
 

@@ -22,7 +22,7 @@ const LogicalType& blob_reference_type() {
   return type;
 }
 
-/// Where a struct has that member; past its last if nowhere.
+/// The position of a struct's member, or the number of its members if it has none of that name.
 idx_t place_of(const LogicalType& type, const std::string& name) {
   const auto& members = duckdb::StructType::GetChildTypes(type);
   const auto is_it = [&](const auto& member) { return duckdb::StringUtil::CIEquals(member.first, name); };

@@ -10,20 +10,21 @@ namespace lakelet {
 
 constexpr const char* blob_folder = "blobs";
 
-/// Those that hold a reference at any depth.
+/// The fields that hold a blob reference at any depth.
 Fields blob_fields(const Schema& schema);
 /// Visits the references in the first columns of `rows`, which are `fields`.
 void for_each_blob(const Fields& fields, DataChunk& rows, const std::function<void(const Blob&)>& visit);
-/// InvalidInputError for a reference that no lake could have made.
+/// Notes in `uses` the blobs that `rows` refer to. Throws InvalidInputError for a reference that no lake could make.
 void note_blob_uses(Workspace& workspace, const Fields& fields, DataChunk& rows, BlobUses& uses);
 
-/// LimitError, and nothing stored, once `source` gives more than `max_bytes`. The result's `lease` is a Lease.
+/// Stores the bytes of `source` as a blob, whose `lease` points to a Lease. Throws LimitError, and stores nothing, once
+/// `source` gives more than `max_bytes`.
 Blob write_blob(Workspace& workspace, const std::string& media_type, std::uint64_t max_bytes, const ByteSource& source);
 
 /// Reads a range of a blob, checking each block that it uses. The store must outlive it.
 class BlobReader {
  public:
-  /// Reads nothing yet. NotFoundError if the lake has no such blob.
+  /// Opens the blob without reading it. Throws NotFoundError if the lake has no such blob.
   BlobReader(ObjectStore& store, Blob blob, std::optional<ByteRange> range = {});
 
   std::size_t read(char* buffer, std::size_t size_bytes);
@@ -35,7 +36,7 @@ class BlobReader {
   std::string address_;
   std::unique_ptr<ObjectReader> object_;
   ByteRange unread_;
-  /// Set if all of it is read.
+  /// The digest so far. Set only if the whole blob is being read.
   std::optional<RunningFingerprint> digest_;
   Bytes blocks_;
   std::uint64_t blocks_start_ = 0;

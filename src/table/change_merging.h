@@ -12,8 +12,8 @@ namespace lakelet {
 /// How many of the last `changes` are due to be merged; mostly none.
 std::size_t changes_due(const Tuning& tuning, std::span<const ChangePtr> changes);
 
-/// One change with the effect of those, which `changes_due` has counted. Their rows have the columns of `schema`.
-/// It keeps no old values of edited rows: the version before it has them.
+/// Merges the changes that `changes_due` has counted into one. Their rows have the columns of `schema`. The result
+/// keeps no old values of edited rows: the version before it has them.
 Change merge_changes(Workspace& workspace, const Schema& schema, std::span<const ChangePtr> changes);
 
 }  // namespace lakelet

@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// Where a user finds it. One that is a part of a commit's record has "#" and its offset after that record's path.
+/// The path that users see for a fragment. For one inside a commit's record, it is the record's, "#" and an offset.
 std::string fragment_path(const ObjectStore& store, const Fragment& fragment);
 
 ChangePlan plan_changes(Workspace& workspace, const TableHistory& history, const FieldIds& fields);

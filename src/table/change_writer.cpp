@@ -45,11 +45,11 @@ void ChangeWriter::insert(DataChunk& rows) {
   if (unnumbered_) {
     unnumbered_->add(rows);
   } else {
-    number(rows);
+    assign_row_ids(rows);
   }
 }
 
-void ChangeWriter::number(DataChunk& rows) {
+void ChangeWriter::assign_row_ids(DataChunk& rows) {
   BorrowedChunk numbered(rows, schema_.fields.size());
   auto* ids = duckdb::FlatVector::GetData<RowId>(numbered.data.emplace_back(LogicalType::UBIGINT, rows.size()));
   std::iota(ids, ids + rows.size(), next_row_id_);
@@ -168,8 +168,7 @@ void ChangeWriter::write_image(std::optional<FragmentWriter>& image, DataChunk& 
   limit_images();
   if (!target_.watched) return;
   if (!image) image.emplace(workspace_, schema_.select(*target_.watched), FragmentStyle{RowIds::stored});
-  BorrowedChunk watched(rows.size());
-  for (const idx_t column : positions_of(*target_.watched, fields)) watched.add(rows.data[column]);
+  BorrowedChunk watched(rows, positions_of(*target_.watched, fields));
   watched.add(rows.data.back());
   image->append(watched);
 }
@@ -216,7 +215,7 @@ void ChangeWriter::read_edited_rows(Change& change) {
 
 Change ChangeWriter::finish() {
   Change change;
-  if (unnumbered_) unnumbered_->drain([&](DataChunk& rows) { number(rows); });
+  if (unnumbered_) unnumbered_->drain([&](DataChunk& rows) { assign_row_ids(rows); });
   change.added = added_.finish();
   change.added.insert(change.added.end(), adopted_.begin(), adopted_.end());
   change.blobs = std::move(blobs_);

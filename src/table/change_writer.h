@@ -9,33 +9,33 @@
 namespace lakelet {
 
 struct WriteTarget {
-  /// For messages.
+  /// The table's name, for messages.
   std::string name;
   TablePtr table;
-  /// The fields that views and steps read, whose old values are kept beside an edit. None if none reads the table.
+  /// The fields that views and steps read, whose old values are kept beside an edit. Unset if nothing reads the table.
   std::optional<FieldIds> watched;
   /// The first of the provisional ids that are still free.
   RowId next_row_id = first_provisional_row_id;
 };
 
-/// Only the first delete or patch of a row counts.
+/// Every row id that it is given must be that of a live row. Only the first delete or patch of a row counts.
 class ChangeWriter {
  public:
   ChangeWriter(Workspace& workspace, WriteTarget target);
 
   const WriteTarget& target() const { return target_; }
 
-  /// All the table's fields.
+  /// Inserts rows that have all the table's fields.
   void insert(DataChunk& rows);
-  /// The ids are those of live rows, here and below.
+  /// Deletes the rows with these ids.
   void erase(const RowId* ids, idx_t count);
-  /// For a caller that has the rows, all fields and then the ids, which saves reading them back.
+  /// Deletes rows that are given with all their fields and then their ids, which saves reading them back.
   void erase_rows(DataChunk& rows);
-  /// The new values of `fields`, then the row ids.
+  /// Patches rows. The chunk has the new values of `fields`, and then the row ids.
   void patch(const Fields& fields, DataChunk& rows);
-  /// The same, but it stores only the values that differ from those in `old`, which has `fields` too.
+  /// Like `patch`, but it stores only the values that differ from those in `old`, which has `fields` too.
   void patch_differences(const Fields& fields, DataChunk& rows, DataChunk& old);
-  /// The same for whole rows, which saves reading them back. Both chunks have all fields, then the ids.
+  /// Like `patch_differences` for whole rows, which saves reading them back. Both chunks have all fields, then the ids.
   void replace_rows(DataChunk& rows, DataChunk& old);
   /// Keeps the old values of every field beside the edits, whoever reads them. Call it first.
   void keep_whole_rows() { target_.watched = ids_of(schema_.fields); }
@@ -46,13 +46,13 @@ class ChangeWriter {
   /// How many rows have been deleted or patched.
   std::uint64_t edited() const { return deleted_ + patched_; }
 
-  /// InvalidInputError names a duplicate key.
+  /// Completes the change. Throws InvalidInputError, naming the key, if two rows would have the same primary key.
   Change finish();
 
  private:
   void check_values(const Fields& fields, DataChunk& rows);
-  void number(DataChunk& rows);
-  /// Gives the numbers of the rows that it patched.
+  void assign_row_ids(DataChunk& rows);
+  /// Returns the positions in `rows` of those that it patched.
   std::vector<duckdb::sel_t> patch_values(const Fields& fields, DataChunk& rows, DataChunk* old);
   void read_later(DataChunk& rows, const std::vector<duckdb::sel_t>& numbers);
   void limit_images();
@@ -75,7 +75,7 @@ class ChangeWriter {
   ByteBuffer key_;
 
   RowIdSet edited_;
-  /// Those whose old values have yet to be read.
+  /// The edited rows whose old values have yet to be read.
   RowIdSet unread_;
   std::uint64_t inserted_ = 0;
   std::uint64_t deleted_ = 0;

@@ -8,7 +8,7 @@
 namespace lakelet {
 namespace {
 
-/// Enough for cells slightly smaller than row groups.
+/// The number of bits that makes the curve's cells slightly smaller than row groups.
 unsigned default_bits(const Tuning& tuning, const Fragments& fragments) {
   std::map<Partition, std::uint64_t> rows_by_partition;
   std::uint64_t most_rows = 0;

@@ -80,12 +80,11 @@ void rewrite_an_edited_fragment(Workspace& workspace, TableVersion& table) {
 }
 
 // A rewrite buries edits under as many tombstones. Two runs of one size are never due to merge, and scans read both.
-void start_dropping_buried_edits(const Tuning& tuning, TableVersion& table) {
+void start_dropping_tombstones(const Tuning& tuning, TableVersion& table) {
   if (std::ranges::any_of(table.edits, [](const RunPtr& run) { return run->merging != 0; })) return;
   const std::uint64_t most_live = table.edited_rows * static_cast<std::uint64_t>(table.schema->next_field_id);
   if (entries_in(table.edits) <= std::max(2 * most_live, tuning.packed_rows / 16)) return;
-  const auto count = static_cast<unsigned>(table.edits.size());
-  table.edits.insert(table.edits.begin(), std::make_shared<const Run>(Run{{}, count}));
+  table.edits = start_sweep(table.edits);
 }
 
 }  // namespace
@@ -111,7 +110,7 @@ TableVersion compact_on_commit(Workspace& workspace, TableVersion table, const C
   const bool is_long = entries_to_merge(workspace.tuning, table.keys) >= workspace.tuning.parallel_entries;
   is_long ? keys.start(merge_keys) : merge_keys();
   if (!merge_small_fragments(workspace, table, partitions)) rewrite_an_edited_fragment(workspace, table);
-  start_dropping_buried_edits(workspace.tuning, table);
+  start_dropping_tombstones(workspace.tuning, table);
   table.edits = merge_some(workspace, std::move(table.edits), MergeRule::latest, edit_bytes);
   keys.wait();
   return table;

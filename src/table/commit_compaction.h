@@ -11,7 +11,7 @@ namespace lakelet {
 /// to add to it.
 TableVersion compact_on_commit(Workspace& workspace, TableVersion table, const Changes& coming);
 
-/// Whether tidying leaves it alone until it is edited.
+/// Whether a fragment is so large that commits leave it alone until it is edited.
 bool is_large(const Fragment& fragment, const Tuning& tuning);
 
 }  // namespace lakelet

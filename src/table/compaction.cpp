@@ -16,7 +16,7 @@ bool are_consecutive(const Fragments& fragments) {
   });
 }
 
-/// Columns that were added to it meanwhile would be lost with it.
+/// A fragment that has gained columns meanwhile is not the same, since replacing it would lose them.
 bool is_same(const Fragment& a, const Fragment& b) {
   return a.id() == b.id() && a.added_columns.size() == b.added_columns.size();
 }

@@ -16,12 +16,12 @@ enum class Rewrite : std::uint8_t {
 
 class Compaction {
  public:
-  /// `inputs` are some of the fragments of `table`, a committed version, in its order.
+  /// Writes the new fragments. `inputs` are some fragments of `table`, a committed version, in the table's order.
   Compaction(Workspace& workspace, const TableVersion& table, Fragments inputs, Rewrite manner);
 
   /// Takes note of changes that were committed since. False if one of them replaced the table's contents.
   bool follow(const Changes& changes);
-  /// For the version that those changes led to. False if another writer has rewritten one of the inputs.
+  /// Puts the new fragments into the version that those changes led to. False if another writer has rewritten an input.
   bool apply(TableVersion& table) const;
 
  private:
@@ -30,7 +30,7 @@ class Compaction {
   Workspace& workspace_;
   Fragments inputs_;
   Fragments outputs_;
-  /// Buries the edits that are now part of the outputs.
+  /// Tombstones for the edits that are now part of the outputs.
   RunPtr tombstones_;
   RowIdSet buried_;
   RowIdSet edited_again_;

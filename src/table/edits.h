@@ -13,17 +13,17 @@ namespace lakelet {
 
 constexpr FieldId deleted_field = 0;
 
-/// Replaces what `key` held.
+/// Writes the key of an edit, in place of what `key` held.
 void write_edit_key(FieldId field, RowId row_id, ByteBuffer& key);
 
-/// The rows that a run deletes or patches, or whose edits it buries.
+/// The rows that a run deletes or patches, or has tombstones for.
 RowIdSet edited_row_ids(Workspace& workspace, const RunPtr& edits);
 
-/// The ids of a fragment or a row group.
+/// The range of row ids in a fragment or a row group.
 struct RowSpan {
   RowId first = 0;
   RowId last = 0;
-  /// Set if they do not ascend. Then their range says little: after clustering, each may span the whole table.
+  /// The ids themselves, if they do not ascend. Their range then says little: after clustering, it may span the table.
   const RowIdSet* scattered = nullptr;
 };
 
@@ -37,7 +37,7 @@ class EditIndex {
 
   /// False only if no row has an edit of that field.
   bool has_any(FieldId field);
-  /// Reads all the edits of that field, once.
+  /// The rows that have an edit of that field. The first call reads all those edits.
   const RowIdSet& edited(FieldId field);
   /// False only if none of those rows has an edit of that field.
   bool may_touch(FieldId field, const RowSpan& rows);
@@ -56,7 +56,7 @@ class FieldEdits {
  public:
   FieldEdits(Workspace& workspace, const Index& edits) : cursor_(workspace, edits, MergeRule::latest) {}
 
-  /// Whether there are any.
+  /// Starts on the edits of `field` in the rows from `first` to `last`, and says whether there are any.
   bool select(FieldId field, RowId first, RowId last);
 
   bool valid() const { return cursor_.valid(); }

@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-/// Both must outlive the result, and that its readers.
+/// Both arguments must outlive the result, and the result must outlive its readers.
 std::unique_ptr<ColumnFile> open_fragment(Workspace& workspace, const Fragment& fragment);
 
 }  // namespace lakelet

@@ -11,17 +11,17 @@ namespace lakelet {
 enum class RowIds : std::uint8_t {
   consecutive,
   stored,
-  /// Stored, and also listed beside the file. They are not provisional.
+  /// The ids are stored in the file, and also listed beside it. They must not be provisional.
   listed,
 };
 
 struct FragmentStyle {
   RowIds row_ids = RowIds::consecutive;
-  /// No chunk may have two values of these, and a new value starts a new fragment.
+  /// The partition columns. No chunk may span two partitions, and each new partition starts a new fragment.
   FieldIds partition_by{};
-  /// For `maintain`: always Parquet, and marked as clustered.
+  /// Whether fragments are always Parquet and marked as clustered, as `maintain` wants them.
   bool finished = false;
-  /// However many rows there are.
+  /// Whether to write a single file, however many rows there are.
   bool one_file = false;
 };
 
@@ -29,7 +29,7 @@ class FragmentWriter {
  public:
   FragmentWriter(Workspace& workspace, const Fields& fields, FragmentStyle style);
 
-  /// The fields, then the row ids.
+  /// Appends rows that have the fields and then the row ids.
   void append(DataChunk& rows);
   Fragments finish();
 
@@ -53,7 +53,7 @@ class FragmentWriter {
   Fragments finished_;
 };
 
-/// Adds the bounds of those of `fields` that have any. They are the first columns of `rows`.
+/// Widens the fragment's statistics to cover `rows`, whose first columns are `fields`.
 void add_statistics(const Fields& fields, DataChunk& rows, Fragment& fragment);
 /// The partition of one of `rows`, which has `fields`.
 Partition partition_of(DataChunk& rows, idx_t row, const Fields& fields, const FieldIds& partition_by);

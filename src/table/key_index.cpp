@@ -28,20 +28,20 @@ void KeyWriter::add(DataChunk& rows, const Fields& fields, Weight weight) {
       key.assign({hash.data(), hash.size()});
     }
     key.append_big_endian(ids[row]);
-    sorter_.add({key.view(), {}, weight});
+    sorter_.add(key.view(), weight);
   }
 }
 
 std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableVersion& table, const RunPtr& added) {
   if (table.schema->key_kind != KeyKind::primary || !added) return std::nullopt;
   RunCursor inserted(added, workspace.staging, workspace.cache, workspace.cancellation);
-  IndexCursor holders(workspace, table.keys, MergeRule::sum);
+  IndexCursor index(workspace, table.keys, MergeRule::sum);
   for (inserted.seek({}); inserted.valid(); inserted.next()) {
     if (inserted.entry().weight < 0) continue;
     const ByteView key = without_row_id(inserted.entry().key);
-    holders.scan_key(key);
-    if (holders.valid()) holders.next();
-    if (holders.valid()) return describe_key(*table.schema, key);
+    index.scan_key(key);
+    if (index.valid()) index.next();
+    if (index.valid()) return describe_key(*table.schema, key);
   }
   return std::nullopt;
 }
@@ -49,12 +49,12 @@ std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableV
 std::optional<std::string> find_taken_key(Workspace& workspace, const TableVersion& table, const Index& added) {
   if (table.schema->key_kind != KeyKind::primary) return std::nullopt;
   IndexCursor inserted(workspace, added, MergeRule::sum);
-  IndexCursor holders(workspace, table.keys, MergeRule::sum);
+  IndexCursor index(workspace, table.keys, MergeRule::sum);
   ByteBuffer previous;
   for (inserted.scan_all(); inserted.valid(); inserted.next()) {
     const ByteView key = without_row_id(inserted.entry().key);
-    holders.scan_key(key);
-    if (holders.valid() || key == previous.view()) return describe_key(*table.schema, key);
+    index.scan_key(key);
+    if (index.valid() || key == previous.view()) return describe_key(*table.schema, key);
     previous.assign(key);
   }
   return std::nullopt;
@@ -63,18 +63,6 @@ std::optional<std::string> find_taken_key(Workspace& workspace, const TableVersi
 void throw_duplicate_key(const std::string& key, const std::string& table_name) {
   throw InvalidInputError(fmt::format("duplicate key {} in {}", key, table_name),
                           "a primary key is unique: remove one of the rows, or update the one that is there");
-}
-
-void RowFinder::find(ByteView row) {
-  const auto hash = fingerprint(row);
-  cursor_.scan_key({hash.data(), hash.size()});
-}
-
-std::optional<RowId> RowFinder::next() {
-  if (!cursor_.valid()) return std::nullopt;
-  const RowId id = row_id_of(cursor_.entry().key);
-  cursor_.next();
-  return id;
 }
 
 }  // namespace lakelet

@@ -7,14 +7,14 @@
 
 namespace lakelet {
 
-/// Gathers one change's entries.
+/// Gathers the entries that one change adds to the key index.
 class KeyWriter {
  public:
   KeyWriter(Workspace& workspace, SchemaPtr schema) : schema_(std::move(schema)), sorter_(workspace, MergeRule::sum) {}
 
   /// `rows` has `fields`, which include those of the key, then the row ids.
   void add(DataChunk& rows, const Fields& fields, Weight weight);
-  /// Null if no key changed.
+  /// Returns the new run, or null if no key changed.
   RunPtr finish() { return sorter_.write_run(KeyEnding::row_id, 1); }
 
  private:
@@ -22,28 +22,14 @@ class KeyWriter {
   Sorter sorter_;
 };
 
-/// An encoded primary key, as "id = 7".
+/// Describes an encoded primary key for a message, as "id = 7".
 std::string describe_key(const Schema& schema, ByteView key);
 
-/// A primary key that `added` inserts and that more than one row of `table` has, described. `table` includes `added`.
+/// Describes a primary key that `added` inserts and that several rows of `table` have. `table` includes `added`.
 std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableVersion& table, const RunPtr& added);
 
-/// The same for runs that only insert, and that `table` does not include. It reads them in one pass.
+/// Like `find_duplicate_key`, for runs that only insert and that `table` does not include. It reads them in one pass.
 std::optional<std::string> find_taken_key(Workspace& workspace, const TableVersion& table, const Index& added);
 [[noreturn]] void throw_duplicate_key(const std::string& key, const std::string& table_name);
-
-/// Finds the rows of a view by their value.
-class RowFinder {
- public:
-  RowFinder(Workspace& workspace, const TableVersion& table) : cursor_(workspace, table.keys, MergeRule::sum) {}
-
-  /// Starts on the copies of an encoded row.
-  void find(ByteView row);
-  /// The id of another copy.
-  std::optional<RowId> next();
-
- private:
-  IndexCursor cursor_;
-};
 
 }  // namespace lakelet

@@ -12,7 +12,7 @@ namespace {
 
 using Keys = std::vector<Bytes>;
 
-std::optional<Keys> encode(std::span<const duckdb::Value> values, const LogicalType& type) {
+std::optional<Keys> encode_keys(std::span<const duckdb::Value> values, const LogicalType& type) {
   Vector column(type, values.size());
   for (idx_t row = 0; row < values.size(); ++row) {
     if (values[row].type() != type) return std::nullopt;
@@ -36,10 +36,10 @@ std::optional<Keys> values_of(const duckdb::TableFilter& filter, const LogicalTy
     case duckdb::TableFilterType::CONSTANT_COMPARISON: {
       const auto& comparison = filter.Cast<duckdb::ConstantFilter>();
       const bool is_equality = comparison.comparison_type == duckdb::ExpressionType::COMPARE_EQUAL;
-      return is_equality ? encode({&comparison.constant, 1}, type) : std::nullopt;
+      return is_equality ? encode_keys({&comparison.constant, 1}, type) : std::nullopt;
     }
     case duckdb::TableFilterType::IN_FILTER:
-      return encode(filter.Cast<duckdb::InFilter>().values, type);
+      return encode_keys(filter.Cast<duckdb::InFilter>().values, type);
     case duckdb::TableFilterType::OPTIONAL_FILTER: {
       const auto& hint = static_cast<const duckdb::OptionalFilter&>(filter).child_filter;
       return hint ? values_of(*hint, type) : std::nullopt;
@@ -99,10 +99,10 @@ std::optional<RowIdSet> look_up_keys(Workspace& workspace, const TableVersion& t
   const std::uint64_t most_rows = std::min<std::uint64_t>(most_keys * rows_for_each_key, 1 << 18);
   std::vector<std::vector<RowId>> found(shares);
   workspace.threads.for_each(shares, workspace.cancellation, [&](std::size_t share) {
-    IndexCursor holders(workspace, table.keys, MergeRule::sum);
+    IndexCursor index(workspace, table.keys, MergeRule::sum);
     for (std::size_t i = prefixes->size() * share / shares; i < prefixes->size() * (share + 1) / shares; ++i) {
-      for (holders.scan_prefix((*prefixes)[i]); holders.valid(); holders.next()) {
-        found[share].push_back(row_id_of(holders.entry().key));
+      for (index.scan_prefix((*prefixes)[i]); index.valid(); index.next()) {
+        found[share].push_back(row_id_of(index.entry().key));
         if (found[share].size() > most_rows) return;
       }
     }

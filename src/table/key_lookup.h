@@ -5,8 +5,8 @@
 
 namespace lakelet {
 
-/// Live rows that include all that pass the request's filters. None if those name no keys, or so many that a scan is
-/// faster.
+/// Returns a set of live rows that includes all that pass the request's filters. Returns nothing if the filters name no
+/// keys, or so many that a scan is faster.
 std::optional<RowIdSet> look_up_keys(Workspace& workspace, const TableVersion& table, const ScanRequest& request);
 
 }  // namespace lakelet

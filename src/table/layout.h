@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// Checks them against the table's columns. `table_name` is for messages.
+/// Throws InvalidInputError if the options do not fit the table's columns. `table_name` is for messages.
 Layout make_layout(const std::string& table_name, const Schema& schema, const TableOptions& options);
 
 }  // namespace lakelet

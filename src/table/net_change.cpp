@@ -5,7 +5,7 @@
 namespace lakelet {
 namespace {
 
-using Visit = std::function<void(DataChunk&, Weight)>;
+using WeightedVisitor = std::function<void(DataChunk&, Weight)>;
 
 Fragments own_fragments(FragmentShare* share, const Fragments& all) {
   return share != nullptr ? share->take(all) : all;
@@ -21,11 +21,11 @@ struct WeightedReader {
   }
 
   Workspace& workspace;
-  const Visit& visit;
+  const WeightedVisitor& visit;
   FragmentShare* share;
 };
 
-Visit without_ids(const ChangeSink& sink) {
+WeightedVisitor without_ids(const ChangeSink& sink) {
   return [&sink, weights = std::vector<Weight>()](DataChunk& rows, Weight weight) mutable {
     if (weights.empty() || weights.front() != weight) weights.assign(chunk_rows, weight);
     BorrowedChunk values(rows, rows.ColumnCount() - 1);
@@ -91,7 +91,7 @@ RowIdSet rows_of_own_files(Workspace& workspace, const TableVersion& table, cons
   std::erase_if(own, [&](const FragmentPtr& fragment) {
     const auto twin = others.find(fragment->id());
     return twin != others.end() && std::ranges::all_of(fields, [&](FieldId field) {
-             return fragment->holder_of(field).id() == twin->second->holder_of(field).id();
+             return fragment->file_with(field).id() == twin->second->file_with(field).id();
            });
   });
   return stored_row_ids(workspace, own);
@@ -103,7 +103,7 @@ bool came_back(FieldId field, const TableVersion& earlier, const TableVersion& l
          later.schema->find(field) != nullptr;
 }
 
-/// Those that came back get ids that no file has, so they read as NULL.
+/// Gives the fields that came back ids that no file has, so that they read as NULL in the earlier version.
 Fields as_seen_earlier(Fields fields, const TableVersion& earlier, const TableVersion& later) {
   FieldId unused = std::max(earlier.schema->next_field_id, later.schema->next_field_id);
   for (Field& field : fields) {
@@ -112,7 +112,7 @@ Fields as_seen_earlier(Fields fields, const TableVersion& earlier, const TableVe
   return fields;
 }
 
-/// Needs no history: a row is the same in both if they share its files and every run that edits it.
+/// Compares two versions without their history: a row is the same in both if they share its files and all its edits.
 RowIdSet rows_stored_differently(Workspace& workspace, const TableVersion& a, const TableVersion& b,
                                  const FieldIds& fields) {
   RowIdSet ids = rows_of_own_files(workspace, a, b, fields);
@@ -144,8 +144,8 @@ RowIdSet touched_rows(Workspace& workspace, const TableHistory& history, const F
   return touched;
 }
 
-void read_touched_rows(Workspace& workspace, const TableHistory& history, const Fields& fields, const Visit& visit,
-                       FragmentShare* share) {
+void read_touched_rows(Workspace& workspace, const TableHistory& history, const Fields& fields,
+                       const WeightedVisitor& visit, FragmentShare* share) {
   const WeightedReader read_rows{workspace, visit, share};
   const FieldIds ids = ids_of(fields);
   const auto is_complete = [&](const ChangePtr& change) { return has_images(*change, ids); };

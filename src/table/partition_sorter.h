@@ -15,7 +15,7 @@ class PartitionSorter {
       : types_(types_of(fields)), partition_(positions_of(partition_by, fields)), sorter_(workspace, MergeRule::sum) {}
 
   void add(DataChunk& rows, const Order& order = {});
-  /// No chunk has rows of two partitions.
+  /// Visits the rows in order. No chunk has rows of two partitions.
   void drain(const std::function<void(DataChunk&)>& visit);
 
  private:

@@ -1,111 +1,170 @@
 #include "table/row_difference.h"
 
 #include "base/errors.h"
-#include "columnar/row_decoder.h"
-#include "columnar/row_encoder.h"
 #include "table/table_scan.h"
 
 namespace lakelet {
 namespace {
 
-// A stored row is sorted with its id after it, and so comes right after the entry that counts its wanted copies.
-constexpr ByteView stored_mark = "s";
-
-/// Passes encoded rows to a ChangeWriter, a chunk at a time.
-class RowEdits {
- public:
-  RowEdits(ChangeWriter& writer, const Fields& fields)
-      : writer_(writer), inserted_(types_of(fields)), erased_(types_of(with_row_id(fields))) {}
-
-  void insert(ByteView row) {
-    inserted_.add(row);
-    if (inserted_.full()) writer_.insert(inserted_.decode());
-  }
-  void erase(ByteView row, RowId id) {
-    id_.clear();
-    encode_unsigned(id, id_);
-    erased_.add(row, id_.view());
-    if (erased_.full()) writer_.erase_rows(erased_.decode());
-  }
-  void flush() {
-    if (inserted_.size() != 0) writer_.insert(inserted_.decode());
-    if (erased_.size() != 0) writer_.erase_rows(erased_.decode());
-  }
-
- private:
-  ChangeWriter& writer_;
-  RowBuffer inserted_;
-  RowBuffer erased_;
-  ByteBuffer id_;
-};
+Fields with_patched_last(Fields fields, const FieldIds& patched) {
+  std::ranges::stable_partition(fields, [&](const Field& field) { return !contains(patched, field.id); });
+  return fields;
+}
 
 }  // namespace
 
-RowDifference::RowDifference(Workspace& workspace, ChangeWriter& writer)
+/// Passes encoded rows to the writers, a chunk at a time.
+class RowDifference::EditBuffer {
+ public:
+  explicit EditBuffer(RowDifference& owner)
+      : owner_(owner),
+        positions_(positions_of(ids_of(owner.writer_.target().table->schema->fields), owner.fields_)),
+        patched_fields_(owner.fields_.begin() + static_cast<std::ptrdiff_t>(owner.compared_count_),
+                        owner.fields_.end()),
+        inserted_(types_of(owner.fields_)),
+        erased_(types_of(with_row_id(owner.fields_))) {
+    if (patched_fields_.empty()) return;
+    patched_.emplace(types_of(with_row_id(patched_fields_)));
+    overwritten_.emplace(types_of(patched_fields_));
+  }
+
+  void insert(ByteView row) {
+    inserted_.add(row);
+    if (inserted_.full()) flush_inserted();
+  }
+
+  void erase(ByteView compared, ByteView others, RowId id) {
+    erased_.add(compared, with_id(others, id));
+    if (erased_.full()) flush_erased();
+  }
+
+  void patch(ByteView old_values, ByteView values, RowId id) {
+    patched_->add(with_id(values, id));
+    overwritten_->add(old_values);
+    if (patched_->full() || overwritten_->full()) flush_patched();
+  }
+
+  void flush() {
+    if (inserted_.size() != 0) flush_inserted();
+    if (erased_.size() != 0) flush_erased();
+    if (patched_ && patched_->size() != 0) flush_patched();
+  }
+
+ private:
+  ByteView with_id(ByteView values, RowId id) {
+    ending_.assign(values);
+    encode_unsigned(id, ending_);
+    return ending_.view();
+  }
+
+  void flush_inserted() {
+    BorrowedChunk rows(inserted_.decode(), positions_);
+    owner_.writer_.insert(rows);
+  }
+
+  void flush_erased() {
+    DataChunk& decoded = erased_.decode();
+    BorrowedChunk rows(decoded, positions_);
+    rows.add(decoded.data.back());
+    owner_.writer_.erase_rows(rows);
+  }
+
+  void flush_patched() {
+    owner_.patches_.patch_differences(patched_fields_, patched_->decode(), overwritten_->decode());
+  }
+
+  RowDifference& owner_;
+  /// The position of each of the table's fields in an encoded row.
+  std::vector<idx_t> positions_;
+  Fields patched_fields_;
+  RowBuffer inserted_;
+  RowBuffer erased_;
+  std::optional<RowBuffer> patched_;
+  std::optional<RowBuffer> overwritten_;
+  ByteBuffer ending_;
+};
+
+RowDifference::RowDifference(Workspace& workspace, ChangeWriter& writer, ChangeWriter& patches, const FieldIds& patched)
     : workspace_(workspace),
       writer_(writer),
-      fields_(writer.target().table->schema->fields),
-      sorter_(workspace, MergeRule::sum) {}
+      patches_(patches),
+      fields_(with_patched_last(writer.target().table->schema->fields, patched)),
+      compared_count_(fields_.size() - patched.size()),
+      columns_(positions_of(ids_of(fields_), writer.target().table->schema->fields)),
+      wanted_(workspace, fields_),
+      stored_(workspace, MergeRule::sum) {}
 
 void RowDifference::add(DataChunk& rows, const Weight* weights) {
-  const RowEncoder encoder(rows, fields_.size(), Equality::exact);
-  ByteBuffer key;
-  for (idx_t row = 0; row < rows.size(); ++row) {
-    key.clear();
-    encoder.encode(row, key);
-    sorter_.add({key.view(), {}, weights != nullptr ? weights[row] : 1});
-  }
+  BorrowedChunk reordered(rows, columns_);
+  weights != nullptr ? wanted_.add_weighted(reordered, weights) : wanted_.add(reordered, 1);
 }
 
 void RowDifference::replace(DataChunk& stored_rows) {
-  const RowEncoder encoder(stored_rows, fields_.size(), Equality::exact);
   const RowId* ids = row_ids_of(stored_rows);
+  const RowEncoder encoder(stored_rows, columns_, Equality::exact);
   ByteBuffer key;
+  ByteBuffer value;
   for (idx_t row = 0; row < stored_rows.size(); ++row) {
     key.clear();
-    encoder.encode(row, key);
+    value.clear();
+    for (idx_t i = 0; i < columns_.size(); ++i) encoder.column(i).encode(row, i < compared_count_ ? key : value);
     key.append_big_endian(ids[row]);
-    sorter_.add({key.view(), stored_mark, 1});
+    stored_.add({key.view(), value.view(), 1});
   }
 }
 
 void RowDifference::replace_all() {
-  scan_table(workspace_, *writer_.target().table, {.fields = fields_}, [&](DataChunk& rows) { replace(rows); });
+  const TableVersion& table = *writer_.target().table;
+  scan_table(workspace_, table, {.fields = table.schema->fields}, [&](DataChunk& rows) { replace(rows); });
 }
 
 void RowDifference::finish(const std::function<void(const std::string&)>& refuse) {
   const TableVersion& table = *writer_.target().table;
-  RowEdits edits(writer_, fields_);
-  RowFinder finder(workspace_, table);
-  ByteBuffer row;
-  Weight wanted = 0;
-  const auto settle = [&] {
-    for (; wanted > 0; --wanted) edits.insert(row.view());
-    if (wanted == 0) return;
-    invariant(table.schema->key_kind == KeyKind::row, "only rows with a fingerprint are deleted by value");
-    for (finder.find(row.view()); wanted < 0; ++wanted) {
-      const std::optional<RowId> id = finder.next();
-      if (!id) {
-        if (refuse) refuse(describe_row(row.view(), types_of(fields_)));
-        throw LakeletError(fmt::format("the refresh would delete the row {}, which the view does not hold",
-                                       describe_row(row.view(), types_of(fields_))),
-                           "refresh it in full, and please report this with the view's query");
-      }
-      edits.erase(row.view(), *id);
+  const bool has_patched_fields = compared_count_ != fields_.size();
+  EditBuffer edits(*this);
+
+  IndexCursor copies(workspace_, table.keys, MergeRule::sum);
+  const auto erase_by_value = [&](ByteView row, Weight weight) {
+    invariant(table.schema->key_kind == KeyKind::row && !has_patched_fields,
+              "only rows with a fingerprint are deleted by value");
+    const auto hash = fingerprint(row);
+    for (copies.scan_key({hash.data(), hash.size()}); weight < 0 && copies.valid(); ++weight, copies.next()) {
+      edits.erase(row, {}, row_id_of(copies.entry().key));
     }
+    if (weight == 0) return;
+    const std::string missing = describe_row(row, types_of(fields_));
+    if (refuse) refuse(missing);
+    throw LakeletError(fmt::format("the refresh would delete the row {}, which the view does not hold", missing),
+                       "refresh it in full, and please report this with the view's query");
   };
-  sorter_.drain([&](const Entry& entry) {
-    if (entry.value != stored_mark) {
-      settle();
-      row.assign(entry.key);
-      wanted = entry.weight;
-    } else if (wanted > 0 && without_row_id(entry.key) == row.view()) {
-      --wanted;
-    } else {
-      edits.erase(without_row_id(entry.key), row_id_of(entry.key));
+
+  // Both sorts start with the compared values, so one walk along the two pairs each wanted copy with a stored one.
+  Sorter::Reader reader(stored_);
+  const Entry* stored = reader.next();
+  const auto erase_stored = [&] {
+    edits.erase(without_row_id(stored->key), stored->value, row_id_of(stored->key));
+    stored = reader.next();
+  };
+  wanted_.drain([&](ByteView /*key*/, ByteView row, Weight weight) {
+    if (weight < 0) return erase_by_value(row, weight);
+    const ByteView compared = has_patched_fields ? leading_values(row, compared_count_) : row;
+    const ByteView others = row.substr(compared.size());
+    while (weight > 0) {
+      const int order = stored != nullptr ? compare_bytes(without_row_id(stored->key), compared) : 1;
+      if (order < 0) {
+        erase_stored();
+        continue;
+      }
+      --weight;
+      if (order > 0) {
+        edits.insert(row);
+        continue;
+      }
+      if (stored->value != others) edits.patch(stored->value, others, row_id_of(stored->key));
+      stored = reader.next();
     }
   });
-  settle();
+  while (stored != nullptr) erase_stored();
   edits.flush();
 }
 

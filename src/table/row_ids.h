@@ -13,13 +13,13 @@ struct ListedRowIds {
   RowIdSet all;
 };
 
-/// Null if it has no such list.
+/// Reads a fragment's lists of row ids, through the cache. Null if it has none.
 std::shared_ptr<const ListedRowIds> listed_row_ids(Workspace& workspace, const Fragment& fragment);
 
-/// Deleted or not.
+/// The ids of all the stored rows, including deleted ones.
 RowIdSet stored_row_ids(Workspace& workspace, const Fragments& fragments);
 RowIdSet live_row_ids(Workspace& workspace, const TableVersion& table);
-/// Those of `ids` that are live, at a cost that follows their number.
+/// The live rows among `ids`. The cost depends on the number of `ids`, and not on the table's size.
 RowIdSet live_among(Workspace& workspace, const TableVersion& table, const RowIdSet& ids);
 
 }  // namespace lakelet

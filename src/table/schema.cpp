@@ -13,7 +13,7 @@ using duckdb::StringUtil;
 
 namespace {
 
-/// `fields.size()` if it is not there. Ids mostly ascend, so a wide table is seldom searched field by field.
+/// Returns `fields.size()` if the field is not there. Ids mostly ascend, so a binary search is tried first.
 std::size_t position_of_field(FieldId id, const Fields& fields) {
   std::size_t first = 0;
   for (std::size_t end = fields.size(); first < end;) {
@@ -54,7 +54,7 @@ void check_limits(const std::string& table_name, const Schema& schema, const Fie
   }
 }
 
-/// Its name has been checked.
+/// Like `add_field`, for a field whose name has already been checked.
 const Field& add_named_field(const std::string& table_name, Schema& schema, Field field) {
   check_limits(table_name, schema, field);
   field.id = schema.next_field_id++;

@@ -25,35 +25,35 @@ enum class KeyKind : std::uint8_t {
 /// How a table's rows are spread over files, and ordered within them by `maintain`.
 struct Layout {
   FieldIds partition_by{};
-  /// Empty for the primary key.
+  /// The columns to cluster by. Empty means those of the primary key.
   FieldIds cluster_by{};
   bool interleave = true;
-  /// 0 to choose by the table's size.
+  /// The resolution of the clustering curve, in bits. 0 means that it follows the table's size.
   unsigned cluster_bits = 0;
 
   bool operator==(const Layout&) const = default;
 };
 
 struct Schema {
-  /// In column order, with hidden ones last.
+  /// The fields in column order, with hidden ones last.
   Fields fields;
   KeyKind key_kind = KeyKind::none;
   FieldIds pk{};
-  /// Above the id of every field that the table ever had.
+  /// The id for the next new field, which is above that of every field that the table ever had.
   FieldId next_field_id = 1;
   Layout layout{};
 
   const Field& field(FieldId id) const;
-  /// Both are null if there is none. Letter case does not count.
+  /// Finds a field by its id, or by its name in any letter case. Null if there is none.
   const Field* find(FieldId id) const;
   const Field* find(const std::string& name) const;
-  /// InvalidInputError lists the columns of `table_name`.
+  /// Finds a field by name. If there is none, it throws an InvalidInputError that lists the columns of `table_name`.
   const Field& named(const std::string& name, const std::string& table_name) const;
   Fields select(const FieldIds& ids) const;
   Fields visible_fields() const;
-  /// Those that the key index is made from.
+  /// The fields that the key index is made from.
   Fields key_fields() const;
-  /// `pk`, if it is enforced.
+  /// The primary key if it is enforced, and otherwise no fields.
   FieldIds unique_key() const { return key_kind == KeyKind::primary ? pk : FieldIds(); }
   const FieldIds& cluster_by() const { return layout.cluster_by.empty() ? pk : layout.cluster_by; }
 };
@@ -62,26 +62,26 @@ using SchemaPtr = std::shared_ptr<const Schema>;
 
 /// The hidden column of a file source, which names each row's file.
 constexpr std::string_view file_column = "_file";
-/// That of a table that steps write, which has the `f` of the run that last changed each row.
+/// The hidden column of a table that steps write. It has the freshness time `f` of the run that last changed each row.
 constexpr std::string_view freshness_column = "_freshness";
-/// What a change has beside its rows.
+/// The column that gives each row of a change its weight.
 inline Field weight_field() { return {0, "_weight", LogicalType::BIGINT, false}; }
 
 /// Numbers a user's columns, and checks them and the key. `table_name` is for messages.
 Schema make_schema(const std::string& table_name, Fields fields, const std::vector<std::string>& pk = {});
 
-/// Refuses one that is reserved or taken.
+/// Throws InvalidInputError if a new column's name is empty, reserved or taken.
 void check_column_name(const std::string& table_name, const Schema& schema, const std::string& name);
 /// Checks a user's new column, gives it the next id, and puts it after the visible ones.
 const Field& add_field(const std::string& table_name, Schema& schema, Field field);
 
-/// The same names and types in the same order, with the same key.
+/// Whether both have the same field ids, names and types in the same order, and the same key.
 bool same_columns(const Schema& a, const Schema& b);
 
-/// Also with the same NOT NULL and DEFAULT.
+/// Whether both have the same columns, and those have the same NOT NULL and DEFAULT.
 bool same_rules(const Schema& a, const Schema& b);
 
-/// Of their ids, names and types, in order.
+/// A checksum of the fields' ids, names and types, in order.
 Checksum fingerprint_of(const Fields& fields);
 
 FieldIds ids_of(const Fields& fields);

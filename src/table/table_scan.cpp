@@ -10,7 +10,7 @@
 namespace lakelet {
 namespace {
 
-/// Null if there is nothing that must be applied.
+/// Joins the filters with AND, leaving out the optional ones. Null if none is left.
 ExpressionPtr conjunction_of(const ColumnFilters& filters, const Fields& fields) {
   ExpressionPtr all;
   for (const auto& [column, filter] : filters) {
@@ -23,7 +23,7 @@ ExpressionPtr conjunction_of(const ColumnFilters& filters, const Fields& fields)
   return all;
 }
 
-/// Only an arbitrary expression can, such as a cast.
+/// Whether evaluating the filter can throw. Only an arbitrary expression can, such as a cast.
 bool can_fail(const duckdb::TableFilter& filter) {
   using Kind = duckdb::TableFilterType;
   if (filter.filter_type != Kind::CONJUNCTION_AND && filter.filter_type != Kind::CONJUNCTION_OR) {
@@ -37,7 +37,7 @@ bool may_hold_match(const Fragment& fragment, const Field& field, const duckdb::
   if (const auto value = fragment.partition.find(field.id); value != fragment.partition.end()) {
     if (!value_may_pass(filter, decode_value(value->second, field.type))) return false;
   }
-  const auto& statistics = fragment.holder_of(field.id).statistics;
+  const auto& statistics = fragment.file_with(field.id).statistics;
   const auto bounds = statistics.find(field.id);
   return bounds == statistics.end() || bounds->second.may_pass(filter, field.type);
 }
@@ -181,7 +181,7 @@ std::unique_ptr<RowGroupReader> TableScan::Part::pick_rows(const Fields& fields)
   return places ? file_->pick(row_group_, fields, *places) : nullptr;
 }
 
-// None if they are so many that a scan is faster.
+// The wanted rows' positions in the row group, or nothing if they are so many that a scan is faster.
 std::optional<std::vector<std::uint64_t>> TableScan::Part::places_of_wanted() const {
   const std::uint64_t start = file_->row_group_starts()[row_group_];
   const std::uint64_t most = (file_->row_group_starts()[row_group_ + 1] - start) / 8 + 64;

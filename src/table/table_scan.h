@@ -14,12 +14,12 @@ inline Field position_field() { return {row_id_field().id + 1, "_position", Logi
 
 struct ScanRequest {
   Fields fields;
-  /// By position in `fields`; one past the last is the row id. Like the sets, they must outlive the scan.
+  /// Filters by position in `fields`, where one past the last is the row id. They and the sets must outlive the scan.
   ColumnFilters filters{};
-  /// For a table's own fragments.
+  /// If set, the scan gives only these rows. It works only on a table's own fragments, and not on edit images.
   const RowIdSet* only = nullptr;
   const RowIdSet* except = nullptr;
-  /// Whether none of `only` has been deleted.
+  /// A promise that no row of `only` has been deleted, which saves reading the deletes.
   bool are_live = false;
 };
 
@@ -30,13 +30,13 @@ class TableScan {
 
   TableScan(Workspace& workspace, Fragments fragments, Index edits, ScanRequest request);
 
-  /// Thread-safe. Null at the end.
+  /// Hands out the next row group, or null at the end. Thread-safe.
   std::unique_ptr<Part> next_part();
 
-  /// Thread-safe. Hands out no more parts.
+  /// Makes the scan hand out no more parts. Thread-safe.
   void stop();
 
-  /// False if statistics and row ids rule out all its rows. Not while parts are handed out.
+  /// False if statistics and row ids rule out all the fragment's rows. Do not call it while parts are being handed out.
   bool may_match(const Fragment& fragment);
 
   /// Whether it asks for few rows by id. `for_each` then finds them on all threads, and a chunk may span parts.
@@ -61,7 +61,7 @@ class TableScan {
   std::size_t parts_ = 0;
 };
 
-/// It must not outlive its scan.
+/// One row group of a scan, which it must not outlive.
 class TableScan::Part {
  public:
   Part(TableScan& scan, const Fragment& fragment, std::size_t number, RowSpan rows);
@@ -70,7 +70,7 @@ class TableScan::Part {
   std::size_t number() const { return number_; }
   const RowSpan& span() const { return span_; }
 
-  /// The fields asked for, then the row ids. Never empty, and good until the next call; null at the end.
+  /// The next chunk, with the fields and then the row ids. Never empty, and good until the next call; null at the end.
   DataChunk* next();
 
  private:
@@ -102,7 +102,7 @@ class TableScan::Part {
   DataChunk rows_;
 };
 
-/// Every row of `table` that `request` selects.
+/// Visits every row of `table` that `request` selects.
 void scan_table(Workspace& workspace, const TableVersion& table, ScanRequest request,
                 const std::function<void(DataChunk&)>& visit);
 

@@ -18,9 +18,9 @@ enum class TableKind : std::uint8_t { plain, append, merge };
 /// What the run of a step leaves on a table that it changes.
 struct RunMark {
   TableKind kind = TableKind::plain;
-  /// The latest of all the runs that have changed the table.
+  /// The latest freshness time of all the runs that have changed the table.
   Timestamp f{};
-  /// Of a merge table: steps can no longer read the changes of runs before that time, or beyond so many.
+  /// A merge table's retention: steps can no longer read the changes of runs before that time, or beyond so many runs.
   std::optional<Timestamp> retained_from{};
   std::optional<std::uint64_t> retained_runs{};
   /// Whether the run said that steps downstream need not run.
@@ -31,19 +31,19 @@ struct TableVersion {
   std::string id;
   /// The commit that last touched it.
   Version version = pending_version;
-  /// The last one that did more than to rename or compact it.
+  /// The last commit that did more than rename or compact it.
   Version changed = pending_version;
   SchemaPtr schema;
-  /// Each row id is in at most one.
+  /// The files of its rows. Each row id is in at most one.
   Fragments fragments{};
-  /// Deletes and patches; see edits.h. MergeRule::latest.
+  /// The deletes and patches of edits.h, merged by MergeRule::latest.
   Index edits{};
-  /// See key_index.h. MergeRule::sum.
+  /// The key index of key_index.h, merged by MergeRule::sum.
   Index keys{};
   std::uint64_t row_count = 0;
-  /// At least as many as the deletes and patches of rows that fragments still hold.
+  /// An upper bound on the deletes and patches of rows that fragments still hold.
   std::uint64_t edited_rows = 0;
-  /// Of the last run that changed it.
+  /// The mark of the last run of a step that changed it.
   std::optional<RunMark> mark{};
 };
 
@@ -52,34 +52,34 @@ using TablePtr = std::shared_ptr<const TableVersion>;
 /// The values of edited rows around a change, kept so that a refresh need not scan the table for them.
 struct EditImages {
   FieldIds fields;
-  /// Of the deleted and the patched rows.
+  /// The old values of the deleted and the patched rows.
   Fragments before;
-  /// Of the patched rows.
+  /// The new values of the patched rows.
   Fragments after;
 };
 
 /// The keys that a merge looked for and did not find. Another writer that brings one in conflicts with it.
 struct KeyClaim {
-  /// None if the keys are not known, and then any new row counts.
+  /// The fields that the keys are made of. Empty if the keys are not known, and then any new row conflicts.
   FieldIds fields{};
   RunPtr keys{};
 };
 
-/// By key, each with its lease if this process wrote it.
+/// The blobs that rows refer to, by object key. Each has its lease if this process wrote it.
 using BlobUses = std::map<std::string, std::shared_ptr<Lease>>;
 
 /// What one statement did to a table. Its parts apply in the order in which they are listed. Edits refer to rows only
 /// by id, so they apply on top of any commit that edited other rows, merged runs or compacted fragments.
 struct Change {
-  /// Takes the place of all that the table held, as in an overwrite or a restore.
+  /// If set, it takes the place of all that the table held, as in an overwrite or a restore.
   TablePtr replacement{};
   SchemaPtr schema{};
-  /// For fields that `schema` adds.
+  /// The files, by fragment, of the fields that `schema` adds.
   std::map<FragmentId, AddedColumns> added_columns{};
   /// Fragments whose rows `edits` all deletes. One that compaction has since replaced is passed over.
   std::vector<FragmentId> dropped{};
   Fragments added{};
-  /// Either may be null.
+  /// The new runs for the table's edits and for its key index. Either may be null.
   RunPtr edits{};
   RunPtr keys{};
   std::uint64_t deleted = 0;
@@ -91,7 +91,7 @@ struct Change {
   /// Whether it only deletes rows that are past their retention.
   bool is_retention = false;
 
-  /// These two matter only until it is committed.
+  /// `claim` and `blobs` matter only until the change is committed.
   std::optional<KeyClaim> claim{};
   BlobUses blobs{};
 
@@ -101,7 +101,7 @@ struct Change {
 };
 
 using ChangePtr = std::shared_ptr<const Change>;
-/// Oldest first.
+/// Consecutive changes of one table, oldest first.
 using Changes = std::vector<ChangePtr>;
 
 void apply_change(const Change& change, TableVersion& table);

@@ -7,18 +7,15 @@
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
 #include "sources/files/upsert_winners.h"
-#include "sources/patching_difference.h"
 #include "table/row_difference.h"
 #include "table/table_scan.h"
 
 namespace lakelet {
 namespace {
 
-using ChunkVisitor = std::function<void(DataChunk&)>;
-
-class RowWriter {
+class SourceRowWriter {
  public:
-  RowWriter(const ReadingContext& context, WriteTarget target, RowUpdate update)
+  SourceRowWriter(const ReadingContext& context, WriteTarget target, RowUpdate update)
       : context_(context),
         workspace_(context.workspace),
         update_(std::move(update)),
@@ -29,7 +26,7 @@ class RowWriter {
 
   ChangePtr write(PendingCommit& transaction) {
     ChangePtr change = write_rows(transaction);
-    // They are of other rows than that change's, and take no row ids.
+    // The patches can follow that change, since they edit other rows and take no row ids.
     transaction.add_change(context_.settings.name, patches_.finish());
     return change;
   }
@@ -41,11 +38,7 @@ class RowWriter {
       while (const std::optional<std::string> name = write_winners()) read_files_before(*name);
       return transaction.write(writer_);
     }
-    if (patched_fields().empty()) {
-      write_files(RowDifference(workspace_, writer_));
-    } else {
-      write_files(PatchingDifference(workspace_, writer_, patches_, patched_fields()));
-    }
+    write_files();
     try {
       return transaction.write(writer_);
     } catch (const InvalidInputError&) {
@@ -61,31 +54,34 @@ class RowWriter {
     return ids;
   }
 
-  template <class Difference>
-  void write_files(Difference&& difference) {
+  void write_files() {
+    RowDifference difference(workspace_, writer_, patches_, patched_fields());
     for_stored_rows(replaced_, [&](DataChunk& rows) { difference.replace(rows); });
     for_carried_rows([&](DataChunk& rows) { writer_.insert(rows); });
     for (ComparedFile* file : update_.files) {
       const bool is_stored = context_.settings.mode == FileMode::latest || update_.replaced.contains(file->file.name);
-      read(*file, [&](DataChunk& rows, auto /*lines*/) { is_stored ? difference.add(rows) : writer_.insert(rows); });
+      // Rows that can equal no stored one skip the sort.
+      const bool is_compared = is_stored && !replaced_.empty();
+      read(*file, [&](DataChunk& rows, auto /*lines*/) { is_compared ? difference.add(rows) : writer_.insert(rows); });
     }
     difference.finish();
   }
 
-  /// Writes nothing if it gives a name, before which all files must be read too.
+  /// Writes each key's winning row. Or it writes nothing, and returns a name before which all files must be read first.
   std::optional<std::string> write_winners() {
     UpsertWinners winners(context_, *table_, update_);
-    for_carried_rows([&](DataChunk& rows) { winners.enter(rows); });
+    for_carried_rows([&](DataChunk& rows) { winners.add(rows); });
     for (ComparedFile* file : update_.files)
-      read(*file, [&](DataChunk& rows, auto lines) { winners.enter(rows, lines); });
+      read(*file, [&](DataChunk& rows, auto lines) { winners.add(rows, lines); });
     RowIdSet rivals = replaced_;
     winners.find_stored_rows(rivals);
-    PatchingDifference difference(workspace_, writer_, patches_, patched_fields());
+    RowDifference difference(workspace_, writer_, patches_, patched_fields());
     for_stored_rows(rivals, [&](DataChunk& rows) {
-      winners.enter_stored(rows);
+      winners.add_stored(rows);
       difference.replace(rows);
     });
-    std::optional<std::string> name = winners.decide([&](DataChunk& rows) { difference.add(rows); });
+    std::optional<std::string> name =
+        winners.decide([&](DataChunk& rows) { rivals.empty() ? writer_.insert(rows) : difference.add(rows); });
     if (!name) difference.finish();
     return name;
   }
@@ -101,7 +97,7 @@ class RowWriter {
     replaced_ = rows_of_files(workspace_, *table_, update_.replaced);
   }
 
-  void for_stored_rows(const RowIdSet& ids, const ChunkVisitor& visit) const {
+  void for_stored_rows(const RowIdSet& ids, const std::function<void(DataChunk&)>& visit) const {
     if (!ids.empty()) scan_table(workspace_, *table_, {.fields = table_->schema->fields, .only = &ids}, visit);
   }
 
@@ -110,7 +106,7 @@ class RowWriter {
                    [&] { read_file(context_, file.file, table_->schema->visible_fields(), visit); });
   }
 
-  void for_carried_rows(const ChunkVisitor& visit) const {
+  void for_carried_rows(const std::function<void(DataChunk&)>& visit) const {
     if (update_.carried.empty()) return;
     const TableVersion& earlier = *update_.earlier_table;
     const RowIdSet ids = rows_of_files(workspace_, earlier, update_.carried);
@@ -125,8 +121,7 @@ class RowWriter {
     Sorter places(workspace_, MergeRule::latest);
     std::uint64_t rows_seen = 0;
     const auto add = [&](DataChunk& rows, const std::function<std::string(idx_t)>& place_of) {
-      RowEncoder encoder;
-      for (const idx_t column : positions_of(schema.pk, schema.fields)) encoder.add(rows, column, Equality::sql);
+      const RowEncoder encoder(rows, positions_of(schema.pk, schema.fields), Equality::sql);
       ByteBuffer key;
       for (idx_t row = 0; row < rows.size(); ++row) {
         key.clear();
@@ -196,7 +191,7 @@ RowIdSet rows_of_files(Workspace& workspace, const TableVersion& table, const Fi
 }
 
 ChangePtr write_source_rows(const ReadingContext& context, PendingCommit& transaction, const RowUpdate& update) {
-  return RowWriter(context, transaction.write_target(context.settings.name), update).write(transaction);
+  return SourceRowWriter(context, transaction.write_target(context.settings.name), update).write(transaction);
 }
 
 }  // namespace lakelet

@@ -12,7 +12,7 @@ using FileNames = std::set<std::string>;
 struct RowUpdate {
   /// The files to read.
   std::vector<ComparedFile*> files{};
-  /// Those whose stored rows go, unless `files` give them again.
+  /// The files whose stored rows are deleted, unless `files` give them again.
   FileNames replaced{};
   /// For a table that is being built again: the one before it, and the files whose rows are taken over from that.
   TablePtr earlier_table{};
@@ -23,11 +23,11 @@ struct RowUpdate {
   FieldIds unfilled{};
 };
 
-/// Reads `_file` alone, and only in the row groups whose bounds allow one of the names.
+/// The ids of the rows that came from those files. It reads only `_file`, in the row groups whose bounds allow a name.
 RowIdSet rows_of_files(Workspace& workspace, const TableVersion& table, const FileNames& names);
 
-/// Gives the change that inserts and deletes rows. Those that keep their ids are patched in another.
-/// InvalidInputError names a duplicate key and both places that hold it.
+/// Returns the change that inserts and deletes rows. Rows that keep their ids are patched in a second change. Throws
+/// InvalidInputError for a duplicate key, naming both places that hold it.
 ChangePtr write_source_rows(const ReadingContext& context, PendingCommit& transaction, const RowUpdate& update);
 
 }  // namespace lakelet

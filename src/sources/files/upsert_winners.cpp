@@ -3,16 +3,12 @@
 // the row that its file gives now.
 #include "sources/files/upsert_winners.h"
 
-#include "columnar/row_decoder.h"
-#include "columnar/row_encoder.h"
-#include "table/row_ids.h"
-
 namespace lakelet {
 namespace {
 
 constexpr std::size_t number_bytes = sizeof(std::uint64_t);
 
-struct Entrant {
+struct CandidateRow {
   Bytes key;
   std::string file;
   std::uint64_t line = 0;
@@ -34,18 +30,17 @@ UpsertWinners::UpsertWinners(const ReadingContext& context, const TableVersion& 
       table_(table),
       update_(update),
       entries_(context.workspace, MergeRule::latest),
-      keys_(context.workspace, MergeRule::sum) {}
+      keys_(context.workspace, table, table.schema->pk) {}
 
-void UpsertWinners::enter(DataChunk& rows, std::span<const std::uint64_t> lines) { add(rows, lines, false); }
+void UpsertWinners::add(DataChunk& rows, std::span<const std::uint64_t> lines) { add_rows(rows, lines, false); }
 
-void UpsertWinners::enter_stored(DataChunk& rows) { add(rows, {}, true); }
+void UpsertWinners::add_stored(DataChunk& rows) { add_rows(rows, {}, true); }
 
-void UpsertWinners::add(DataChunk& rows, std::span<const std::uint64_t> lines, bool is_stored) {
+void UpsertWinners::add_rows(DataChunk& rows, std::span<const std::uint64_t> lines, bool is_stored) {
   const Schema& schema = *table_.schema;
   const auto* files = flat_values<duckdb::string_t>(rows.data[schema.fields.size() - 1], rows.size());
   const RowEncoder values(rows, schema.fields.size(), Equality::exact);
-  RowEncoder keys;
-  for (const idx_t column : positions_of(schema.pk, schema.fields)) keys.add(rows, column, Equality::sql);
+  const RowEncoder keys(rows, positions_of(schema.pk, schema.fields), Equality::sql);
   ByteBuffer key;
   ByteBuffer value;
   for (idx_t row = 0; row < rows.size(); ++row) {
@@ -64,20 +59,18 @@ void UpsertWinners::add(DataChunk& rows, std::span<const std::uint64_t> lines, b
 }
 
 void UpsertWinners::find_stored_rows(RowIdSet& ids) {
-  IndexCursor holders(context_.workspace, table_.keys, MergeRule::sum);
-  keys_.drain([&](const Entry& entry) {
-    holders.scan_prefix(entry.key);
-    if (holders.valid()) ids.add(row_id_of(holders.entry().key));
+  keys_.drain([&](ByteView key, ByteView /*suffix*/, const Entry& /*entry*/) {
+    keys_.find(key, [&](RowId id) { ids.add(id); });
   });
 }
 
 std::optional<std::string> UpsertWinners::decide(const std::function<void(DataChunk&)>& visit) {
   RowBuffer winners(types_of(table_.schema->fields));
   std::optional<std::string> read_before;
-  Entrant last;
-  Entrant next;
+  CandidateRow last;
+  CandidateRow next;
   Bytes winner;
-  const auto settle = [&] {
+  const auto finish_key = [&] {
     const bool lost_its_row = !last.key.empty() && last.row.empty();
     if (lost_its_row && !update_.unread.empty() && update_.unread.front()->file.name < last.file) {
       read_before = std::max(read_before.value_or(""), last.file);
@@ -89,14 +82,14 @@ std::optional<std::string> UpsertWinners::decide(const std::function<void(DataCh
   entries_.drain([&](const Entry& entry) {
     next.read(entry, table_.schema->pk.size());
     if (next.key != last.key) {
-      settle();
+      finish_key();
     } else if (next.file == last.file && !last.row.empty()) {
       refuse_duplicate_key(next.key, next.file, last.line, next.line);
     }
     std::swap(last, next);
     if (!last.row.empty()) winner = last.row;
   });
-  settle();
+  finish_key();
   if (winners.size() != 0) visit(winners.decode());
   return read_before;
 }

@@ -3,9 +3,7 @@
 #include "columnar/column_matcher.h"
 #include "editing/keyed_change.h"
 #include "query/row_expressions.h"
-#include "sources/patching_difference.h"
 #include "table/row_difference.h"
-#include "table/table_scan.h"
 
 namespace lakelet {
 
@@ -62,16 +60,7 @@ void BatchRows::write_by_value(ChangeWriter& writer, ChangeWriter& patches, cons
     read(rows, writer, [&](DataChunk& chunk) { writer.insert(chunk); });
     return;
   }
-  if (batch_.snapshot && !new_fields.empty()) {
-    const TableVersion& table = *writer.target().table;
-    PatchingDifference difference(session_.workspace(), writer, patches, new_fields);
-    scan_table(session_.workspace(), table, {.fields = table.schema->fields},
-               [&](DataChunk& stored) { difference.replace(stored); });
-    read(rows, writer, [&](DataChunk& chunk) { difference.add(chunk); });
-    difference.finish();
-    return;
-  }
-  RowDifference difference(session_.workspace(), writer);
+  RowDifference difference(session_.workspace(), writer, patches, batch_.snapshot ? new_fields : FieldIds());
   read(rows, writer, [&](DataChunk& chunk) { difference.add(chunk); });
   const std::vector<Weight> removals(chunk_rows, -1);
   read(open(batch_.deletes, deletes_), writer, [&](DataChunk& chunk) { difference.add(chunk, removals.data()); });
@@ -84,7 +73,7 @@ void BatchRows::write_by_value(ChangeWriter& writer, ChangeWriter& patches, cons
 
 void BatchRows::write_by_key(ChangeWriter& writer, ChangeWriter& patches, const FieldIds& new_fields) {
   KeyedChange change(session_.workspace(), writer);
-  if (!new_fields.empty()) change.patch_apart(new_fields, patches);
+  if (!new_fields.empty()) change.patch_separately(new_fields, patches);
   const auto put = [&](DataChunk& rows) { change.put(rows); };
   read(open(batch_.snapshot, snapshot_), writer, put);
   if (batch_.snapshot) change.erase_others();

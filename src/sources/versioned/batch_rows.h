@@ -15,16 +15,16 @@ struct BatchOutcome {
   std::uint64_t new_or_patched_rows = 0;
 };
 
-/// It opens each of the batch's streams once.
+/// A batch's streams can be read only once, so this opens each on first use and keeps its reader.
 class BatchRows {
  public:
   BatchRows(Session& session, SourceBatch batch);
 
   const SourceBatch& batch() const { return batch_; }
   bool has_streams() const;
-  /// Those of its `schema`, if it has one.
+  /// The columns of the batch's `schema`, if it has one.
   std::optional<Fields> stated_columns();
-  /// Of the streams that bring new rows, none of which has been read yet.
+  /// Opens the streams that bring new rows, and returns their readers. No row has been read from them yet.
   std::vector<const ArrowReader*> readers();
 
   /// Adds the change to the session's transaction. With `is_whole`, the batch has all the rows that there are. A row of
