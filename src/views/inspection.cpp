@@ -1,12 +1,11 @@
 #include "views/inspection.h"
 
 #include "catalog/history.h"
-#include "columnar/row_decoder.h"
-#include "columnar/row_encoder.h"
-#include "index/sorter.h"
+#include "columnar/row_collector.h"
 #include "plan/explanation.h"
 #include "plan/stored_plan.h"
 #include "plan/translation/bound_query.h"
+#include "table/net_rows.h"
 #include "table/table_scan.h"
 #include "views/retirement/arrivals.h"
 #include "views/ties/judgement.h"
@@ -68,32 +67,16 @@ BufferedRows find_differences(const DatabasePtr& database, const SnapshotPtr& se
   Session session(database, seen);
   const ViewSettings& settings = view.view->definition->settings;
   Fields fields = view.table->schema->fields;
-  Sorter sorter(session.workspace(), MergeRule::sum);
-  ByteBuffer bytes;
-  const auto count = [&](DataChunk& rows, Weight weight) {
-    const RowEncoder encoder(rows, fields.size(), Equality::sql);
-    for (idx_t row = 0; row < rows.size(); ++row) {
-      bytes.clear();
-      encoder.encode(row, bytes);
-      sorter.add({bytes.view(), {}, weight});
-    }
-  };
-  scan_table(session.workspace(), *view.table, {.fields = fields}, [&](DataChunk& rows) { count(rows, 1); });
+  NetRows net(session.workspace(), fields, {}, Equality::sql);
+  scan_table(session.workspace(), *view.table, {.fields = fields}, [&](DataChunk& rows) { net.add(rows, 1); });
   use_settings_of(settings, view.view->refreshed_at, session.connection());
   session.connection().start(ViewSpecification{view.name, settings}.sql());
-  while (DataChunk* rows = session.connection().fetch()) count(*rows, -1);
+  while (DataChunk* rows = session.connection().fetch()) net.add(*rows, -1);
 
   fields.push_back(weight_field());
-  BufferedRows wrong = make_buffered_rows(session.connection().context(), fields);
-  RowBuffer buffer(types_of(fields));
-  sorter.drain([&](const Entry& entry) {
-    bytes.clear();
-    encode_signed(entry.weight, bytes);
-    buffer.add(entry.key, bytes.view());
-    if (buffer.full()) wrong.rows->Append(buffer.decode());
-  });
-  wrong.rows->Append(buffer.decode());
-  return wrong;
+  RowCollector wrong(session.connection().context(), fields);
+  net.drain([&](ByteView /*key*/, ByteView row, Weight weight) { wrong.add_weighted(row, weight); });
+  return wrong.finish();
 }
 
 }  // namespace
