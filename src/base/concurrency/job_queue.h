@@ -1,4 +1,5 @@
-// Runs jobs one after another on a thread that exists only while there are any.
+// Runs jobs one after another on a thread that exists only while there are any. It cannot use a lake's `Threads`: these
+// jobs wait their turn, run even if the lake has one thread, and may end the lake, which joins those threads.
 #pragma once
 
 #include <condition_variable>

@@ -1,45 +1,50 @@
 #include "base/concurrency/threads.h"
 
+#include <csignal>
 #include <deque>
-#include <vector>
+#include <utility>
 
 #include "base/concurrency/call_scope.h"
 
 namespace lakelet {
-namespace {
 
-/// Work on another thread. Only its owner's thread can ask whether to cancel, so that keeps asking while it waits, also
-/// when an error unwinds it. The work sees the answer.
-class Running {
- public:
-  Running(std::future<void> work, Cancellation& cancellation) : work_(std::move(work)), cancellation_(cancellation) {}
-  Running(Running&&) = default;
-  ~Running() { wait(); }
-
-  void finish() {
-    wait();
-    work_.get();
+bool Threads::try_assign(Job& job) {
+  const std::scoped_lock lock(mutex_);
+  if (spare_ == 0) return false;
+  try {
+    const bool are_all_busy = count_ - 1 - spare_ == threads_.size();
+    if (are_all_busy) threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
+  } catch (const std::system_error&) {
+    return false;  // The system has no thread to give.
   }
+  assigned_.push_back(&job);
+  job.is_running_ = true;
+  --spare_;
+  job_assigned_.notify_one();
+  return true;
+}
 
- private:
-  void wait() {
-    while (work_.valid() && work_.wait_for(poll_interval) != std::future_status::ready) {
-      CallScope::is_cancelled();
-      cancellation_.requested();
+void Threads::serve(const std::stop_token& stop) {
+  sigset_t all_signals;
+  sigfillset(&all_signals);
+  while (true) {
+    // An idle thread must not take a signal that the program blocks in its own threads, as it does for sigwait.
+    pthread_sigmask(SIG_SETMASK, &all_signals, nullptr);
+    std::unique_lock lock(mutex_);
+    if (!job_assigned_.wait(lock, stop, [&] { return !assigned_.empty(); })) return;
+    Job& job = *assigned_.back();
+    assigned_.pop_back();
+    lock.unlock();
+    try {
+      job.work_();
+    } catch (...) {
+      job.error_ = std::current_exception();
     }
+    lock.lock();
+    job.is_running_ = false;
+    ++spare_;
+    job_ended_.notify_all();
   }
-
-  std::future<void> work_;
-  Cancellation& cancellation_;
-};
-
-}  // namespace
-
-bool Threads::try_take() {
-  std::size_t spare = spare_;
-  while (spare != 0 && !spare_.compare_exchange_weak(spare, spare - 1)) {
-  }
-  return spare != 0;
 }
 
 void Threads::for_each(std::size_t count, Cancellation& cancellation, const std::function<void(std::size_t)>& work) {
@@ -75,30 +80,36 @@ void Threads::for_each(std::size_t count, Cancellation& cancellation, const std:
 
 bool Job::try_start(const std::function<void()>& work) {
   wait();
-  if (!threads_.try_take()) return false;
-  const auto give_back = [](Threads* threads) { ++threads->spare_; };
-  std::unique_ptr<Threads, decltype(give_back)> taken(&threads_);
-  const auto should_stop = [&cancellation = cancellation_, is_owner_cancelled = CallScope::observer()] {
-    return cancellation.requested() || is_owner_cancelled();
+  if (!threads_.has_spare()) return false;
+  sigset_t owners_mask;
+  pthread_sigmask(SIG_SETMASK, nullptr, &owners_mask);
+  work_ = [this, work, owners_mask, is_owner_cancelled = CallScope::observer()] {
+    pthread_sigmask(SIG_SETMASK, &owners_mask, nullptr);
+    const CallScope scope([&] { return cancellation_.requested() || is_owner_cancelled(); }, CallScope::Role::helper);
+    work();
   };
-  std::future<void> started;
-  try {
-    started = std::async(std::launch::async, [work, should_stop, taken = std::move(taken)]() mutable {
-      const auto held = std::move(taken);
-      const CallScope scope(should_stop, CallScope::Role::helper);
-      work();
-    });
-  } catch (const std::system_error&) {
-    return false;  // The system has no thread to give.
+  if (threads_.try_assign(*this)) return true;
+  work_ = nullptr;
+  return false;
+}
+
+void Job::join() {
+  if (!work_) return;
+  const auto ends_soon = [&] {
+    std::unique_lock lock(threads_.mutex_);
+    return threads_.job_ended_.wait_for(lock, poll_interval, [&] { return !is_running_; });
+  };
+  // Only the owner's thread can ask whether to cancel, so it keeps asking, even while an error unwinds it.
+  while (!ends_soon()) {
+    CallScope::is_cancelled();
+    cancellation_.requested();
   }
-  // The deferred future owns the wait, so that both `get` and the future's destructor go through it.
-  running_ = std::async(std::launch::deferred,
-                        [running = Running(std::move(started), cancellation_)]() mutable { running.finish(); });
-  return true;
+  work_ = nullptr;
 }
 
 void Job::wait() {
-  if (running_.valid()) running_.get();
+  join();
+  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
 }
 
 }  // namespace lakelet
