@@ -48,7 +48,7 @@ class Staging::Writer final : public ExtentWriter {
   void append(ByteView bytes) override {
     constexpr std::size_t write_bytes = 256 << 10;
     size_bytes_ += bytes.size();
-    if (!object_ && staging_.payload_bytes() + size_bytes_ > staging_.environment_.tuning.record_bytes) start_object();
+    if (!object_ && staging_.payload_bytes() + size_bytes_ > staging_.payload_limit()) start_object();
     if (object_ && buffer_.size() + bytes.size() >= write_bytes) {
       object_->append(buffer_.view());
       object_->append(bytes);

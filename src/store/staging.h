@@ -35,6 +35,9 @@ class Staging final : public Extents {
   /// For pieces that have been merged into others, and so will not travel in the record.
   void remove_payload_bytes(std::uint64_t size_bytes) { payload_bytes_ -= std::min(size_bytes, payload_bytes()); }
 
+  /// Lets the payload grow by at most `size_bytes` from now on. What does not fit gets objects of its own.
+  void limit_payload_growth(std::uint64_t size_bytes) { payload_limit_ = std::min(payload_limit(), payload_bytes_ + size_bytes); }
+
   /// Takes one on the first call.
   std::shared_ptr<Lease> lease();
   /// Before its first object: writes under a lease that other processes use too.
@@ -49,6 +52,7 @@ class Staging final : public Extents {
  private:
   class Writer;
 
+  std::uint64_t payload_limit() const { return std::min<std::uint64_t>(payload_limit_, environment_.tuning.record_bytes); }
   std::shared_ptr<const ObjectReader> open_object(const std::string& key);
 
   ObjectStore& store_;
@@ -56,6 +60,7 @@ class Staging final : public Extents {
   Leases& leases_;
   Version version_;
   std::atomic<std::uint64_t> payload_bytes_ = 0;
+  std::atomic<std::uint64_t> payload_limit_ = UINT64_MAX;
   std::atomic<std::uint64_t> objects_ = 0;
 
   std::mutex mutex_;

@@ -136,14 +136,6 @@ class ViewRefresh {
     return std::optional<Arrivals>(std::in_place, session_, view_, definition.inputs, plan ? &*plan : nullptr, state);
   }
 
-  /// A record lives as long as anything in it. Of a first build, the plan and the state of tables that never change
-  /// stay for good, so what is large goes into objects of its own, which can be collected once they are replaced.
-  void keep_the_record_small() {
-    const std::uint64_t unused_bytes = workspace_.tuning.record_bytes - workspace_.tuning.record_bytes / 16;
-    Staging& staging = workspace_.staging;
-    staging.add_payload_bytes(unused_bytes - std::min(unused_bytes, staging.payload_bytes()));
-  }
-
   void rebuild(PlannedView planned, const std::string& reason) {
     PendingCommit& transaction = session_.writable_transaction();
     const Relation* old = session_.snapshot().find(view_.name);
@@ -153,7 +145,9 @@ class ViewRefresh {
       if (old != nullptr) report_.deleted = old->table->row_count;
       transaction.create_table(view_.name, std::move(planned.schema));
     }
-    if (old == nullptr) keep_the_record_small();
+    // A record lives as long as anything in it, and a first build's plan and some of its state stay for good. So what
+    // is large goes into objects of its own, which can be collected once they are replaced.
+    if (old == nullptr) workspace_.staging.limit_payload_growth(workspace_.tuning.record_bytes / 16);
     ViewDefinition& definition = planned.definition;
     if (planned.plan) definition.plan = workspace_.staging.write(planned.plan_bytes, ".plan");
     View view{std::make_shared<const ViewDefinition>(definition), positions_of(definition), now_, {}};
