@@ -70,7 +70,7 @@ Connection::Connection(Session& session, Scope scope)
     : session_(session), scope_(scope), connection_(session.database().duckdb()) {
   context().registered_state->Insert(link_name, duckdb::make_shared_ptr<Link>(*this));
   // The first call makes room for the setting, which must not happen while an operator's thread reads the others.
-  list_join_keys(context(), statement_type);
+  list_join_keys(context(), statement_type_);
   if (scope == Scope::user) {
     duckdb::ClientData::Get(context()).temporary_objects = session.database().temporary_catalog();
   }
@@ -162,7 +162,7 @@ void Connection::interrupt_if_cancelled() {
 }
 
 duckdb::unique_ptr<duckdb::QueryResult> Connection::run(duckdb::unique_ptr<duckdb::SQLStatement> statement,
-                                                        const SqlText& sql, Parameters parameters, bool streaming) {
+                                                        const SqlText& sql, Parameters parameters, bool streaming, idx_t scan_threads) {
   using Step = duckdb::PendingExecutionResult;
   duckdb::QueryParameters manner(streaming);
   if (!streaming) manner.memory_type = duckdb::QueryResultMemoryType::BUFFER_MANAGED;
@@ -170,9 +170,11 @@ duckdb::unique_ptr<duckdb::QueryResult> Connection::run(duckdb::unique_ptr<duckd
   duckdb::SQLStatement& planned = statement->type == duckdb::StatementType::EXPLAIN_STATEMENT
                                       ? *statement->Cast<duckdb::ExplainStatement>().stmt
                                       : *statement;
-  statement_type = planned.type;
+  statement_type_ = planned.type;
+  scan_threads_ = scan_threads;
+  rows_scanned_ = 0;
   with_lakelet_errors([&] { respell_upsert_columns(context(), planned); }, sql);
-  list_join_keys(context(), statement_type);
+  list_join_keys(context(), statement_type_);
   const auto pending = context().PendingQuery(std::move(statement), parameters, manner);
   while (!pending->HasError()) {
     interrupt_if_cancelled();
@@ -188,7 +190,7 @@ duckdb::unique_ptr<duckdb::QueryResult> Connection::run(duckdb::unique_ptr<duckd
 
 BufferedRows Connection::execute(duckdb::unique_ptr<duckdb::SQLStatement> statement, const SqlText& sql,
                                  Parameters parameters) {
-  const auto result = run(std::move(statement), sql, std::move(parameters), false);
+  const auto result = run(std::move(statement), sql, std::move(parameters), false, SIZE_MAX);
   return {fields_of(*result), std::shared_ptr<duckdb::ColumnDataCollection>(
                                   result->Cast<duckdb::MaterializedQueryResult>().TakeCollection().release())};
 }
@@ -201,9 +203,9 @@ BufferedRows Connection::execute(duckdb::unique_ptr<duckdb::LogicalOperator> pla
   return execute(duckdb::make_uniq<duckdb::LogicalPlanStatement>(std::move(plan)), {});
 }
 
-Fields Connection::start(const SqlText& sql) {
+Fields Connection::start(const SqlText& sql, idx_t scan_threads) {
   streamed_sql_ = sql;
-  stream_ = run(parse_one(sql), sql, {}, true);
+  stream_ = run(parse_one(sql), sql, {}, true, scan_threads);
   return fields_of(*stream_);
 }
 

@@ -4,16 +4,14 @@
 #include <duckdb/planner/expression/bound_parameter_data.hpp>
 #include <mutex>
 
-#include "catalog/snapshot.h"
-#include "columnar/buffered_rows.h"
 #include "columnar/duckdb_errors.h"
+#include "query/lookup_scope.h"
 
 namespace lakelet {
 
 class Session;
 
 using Parameters = duckdb::case_insensitive_map_t<duckdb::BoundParameterData>;
-using PrivateTables = std::map<std::string, BufferedRows, NameOrder>;
 
 class Connection {
  public:
@@ -22,7 +20,6 @@ class Connection {
   Connection(Session& session, Scope scope);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
-  ~Connection() = default;
 
   static Connection& of(duckdb::ClientContext& context);
 
@@ -42,7 +39,7 @@ class Connection {
   BufferedRows execute(duckdb::unique_ptr<duckdb::LogicalOperator> plan);
 
   /// Starts one query whose rows are then taken with `fetch`, in bounded memory. Gives its columns.
-  Fields start(const SqlText& sql);
+  Fields start(const SqlText& sql, idx_t scan_threads = SIZE_MAX);
   /// Good until the next call; null at the end.
   DataChunk* fetch();
 
@@ -73,20 +70,14 @@ class Connection {
   /// Throws the error that was kept, or else DuckDB's.
   [[noreturn]] void fail(const duckdb::ErrorData& error, const SqlText& sql);
 
-  /// Tables that only this connection sees. They hide the lake's.
-  PrivateTables private_tables;
-  /// If it is set, gives the version of a relation that SQL is to see, or null for none. That must stay alive.
-  std::function<const Relation*(const Relation&)> version_to_read;
-  /// The names that binding has asked the lake for, found or not.
-  std::set<std::string, NameOrder> requested_names;
-  /// By a table's name: how many rows the optimizer is told that it has, if not the true number.
-  std::map<std::string, std::uint64_t, NameOrder> assumed_rows;
-  /// The most threads for one scan of the lake.
-  idx_t scan_threads = SIZE_MAX;
-  /// Of the statement that is running.
-  duckdb::StatementType statement_type = duckdb::StatementType::INVALID_STATEMENT;
-  /// How many rows its scans of the lake have given.
-  std::atomic<std::uint64_t> rows_scanned = 0;
+  /// The innermost LookupScope. The outermost is as old as the connection, and overrides nothing.
+  const LookupScope& lookups() const { return *lookups_; }
+
+  // These describe the statement that is running, or else the one that ran last.
+  duckdb::StatementType statement_type() const { return statement_type_; }
+  idx_t scan_threads() const { return scan_threads_; }
+  std::uint64_t rows_scanned() const { return rows_scanned_; }
+  void count_scanned_rows(idx_t rows) { rows_scanned_ += rows; }
 
   /// Keeps a catalog entry for as long as DuckDB may refer to it.
   template <class Entry, class Make>
@@ -100,14 +91,21 @@ class Connection {
   void forget_entries() { entries_.clear(); }
 
  private:
+  friend class LookupScope;
+
   duckdb::unique_ptr<duckdb::QueryResult> run(duckdb::unique_ptr<duckdb::SQLStatement> statement, const SqlText& sql,
-                                              Parameters parameters, bool streaming);
+                                              Parameters parameters, bool streaming, idx_t scan_threads);
   duckdb::unique_ptr<duckdb::SQLStatement> parse_one(const SqlText& sql);
   void interrupt_if_cancelled();
   void begin();
 
   Session& session_;
   Scope scope_;
+  const LookupScope* lookups_ = nullptr;
+  LookupScope outermost_lookups_{*this};
+  duckdb::StatementType statement_type_ = duckdb::StatementType::INVALID_STATEMENT;
+  idx_t scan_threads_ = SIZE_MAX;
+  std::atomic<std::uint64_t> rows_scanned_ = 0;
   std::mutex mutex_;
   std::exception_ptr kept_error_;
   std::map<std::string, std::unique_ptr<duckdb::CatalogEntry>> entries_;

@@ -65,7 +65,7 @@ duckdb::unique_ptr<duckdb::FunctionData> bind(ClientContext& context, duckdb::Ta
   Connection& connection = Connection::of(context);
   auto binding = duckdb::make_uniq<Binding>();
   connection.keep_errors([&] { resolve(connection.session(), input.inputs, *binding); });
-  if (input.inputs.size() == 2) connection.requested_names.insert(binding->name);
+  if (input.inputs.size() == 2) connection.lookups().note_request(binding->name);
   for (const Field& field : change_fields(binding->columns)) {
     types.push_back(field.type);
     names.push_back(field.name);

@@ -1,6 +1,5 @@
 #include "views/view_planning.h"
 
-#include "base/scope_exit.h"
 #include "plan/sharding/sharding.h"
 #include "plan/stored_plan.h"
 #include "plan/translation/translation.h"
@@ -92,11 +91,11 @@ PlannedView plan_by_estimates(Session& session, const ViewSpecification& view) {
 /// must stay so however those change.
 std::optional<PlannedView> plan_as_before(Session& session, const ViewSpecification& view) {
   if (!is_defined_as(session.snapshot(), view)) return std::nullopt;
-  auto& assumed_rows = session.connection().assumed_rows;
-  const ScopeExit forgetting([&] { assumed_rows.clear(); });
+  std::map<std::string, std::uint64_t, NameOrder> assumed_rows;
   for (const ViewInput& input : session.snapshot().at(view.name).view->definition->inputs) {
     assumed_rows[input.name] = input.assumed_rows.value_or(input.planned_rows);
   }
+  const LookupScope lookups(session.connection(), {.assumed_rows = assumed_rows});
   try {
     PlannedView planned = plan_by_estimates(session, view);
     for (ViewInput& input : planned.definition.inputs) input.assumed_rows = assumed_rows[input.name];

@@ -171,10 +171,9 @@ class ViewRefresh {
   void recompute(RowDifference& difference) {
     difference.replace_all();
     Connection& connection = session_.connection();
-    const std::uint64_t scanned_before = connection.rows_scanned;
     connection.start(view_.sql());
     while (DataChunk* rows = connection.fetch()) difference.add(*rows);
-    report_.rows_read += connection.rows_scanned - scanned_before;
+    report_.rows_read += connection.rows_scanned();
   }
 
   /// Gathers each input's changes, and notes its new columns. Or gives the reason why the state cannot follow them.

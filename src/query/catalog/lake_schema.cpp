@@ -45,16 +45,15 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
     if (kind != CatalogType::TABLE_ENTRY && kind != CatalogType::VIEW_ENTRY) return nullptr;
     if (lookup.GetEntryName().find('.') != std::string::npos) return nullptr;
     const std::string table = qualified(lookup.GetEntryName());
-    if (const auto found = connection_.private_tables.find(table); found != connection_.private_tables.end()) {
+    const LookupScope& lookups = connection_.lookups();
+    if (const auto* found = lookups.find_private_table(table)) {
       return &private_table_entry(connection_, *this, found->first, found->second);
     }
     if (!lookup.GetAtClause()) {
-      connection_.requested_names.insert(table);
+      lookups.note_request(table);
       const Relation* relation = connection_.session().snapshot().find(table);
-      const Relation* shown = relation;
-      if (relation != nullptr && connection_.version_to_read) {
-        shown = connection_.keep_errors([&] { return connection_.version_to_read(*relation); });
-      }
+      if (relation == nullptr) return nullptr;
+      const Relation* shown = connection_.keep_errors([&] { return lookups.version_to_read(*relation); });
       return shown != nullptr ? &table_entry(connection_, *this, *shown, shown != relation) : nullptr;
     }
     return connection_.keep_errors([&] {
@@ -133,7 +132,7 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
   [[noreturn]] void refuse_entry() { connection_.refuse("this kind of object", "a lake stores tables and views"); }
   std::string qualified(const std::string& table) const { return QualifiedName{name, table}.text(); }
   std::string stored_name(const std::string& table) const {
-    if (!connection_.private_tables.contains(qualified(table))) return qualified(table);
+    if (connection_.lookups().find_private_table(qualified(table)) == nullptr) return qualified(table);
     throw InvalidInputError(table + " was passed in tables=, and is not in the lake", "leave it out of tables=");
   }
 

@@ -116,7 +116,7 @@ SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitIn
   for (const idx_t column : input.projection_ids) sources.push_back(places[column]);
 
   // As in DuckDB's own tables, so that a small one gives its rows in order even to an aggregate such as list().
-  threads = std::min<idx_t>(1 + table.row_count / DEFAULT_ROW_GROUP_SIZE, connection.scan_threads);
+  threads = std::min<idx_t>(1 + table.row_count / DEFAULT_ROW_GROUP_SIZE, connection.scan_threads());
   scan.emplace(workspace, table.fragments, table.edits, std::move(request));
 }
 
@@ -135,7 +135,7 @@ void read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChu
     return nullptr;
   });
   if (rows == nullptr) return;
-  shared.connection.rows_scanned += rows->size();
+  shared.connection.count_scanned_rows(rows->size());
   for (idx_t i = 0; i < out.ColumnCount(); ++i) {
     if (shared.sources[i]) {
       out.data[i].Reference(rows->data[*shared.sources[i]]);
@@ -144,12 +144,6 @@ void read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChu
     }
   }
   out.SetCardinality(rows->size());
-}
-
-idx_t estimated_rows(ClientContext& context, const Relation& relation) {
-  const auto& assumed = Connection::of(context).assumed_rows;
-  const auto found = assumed.find(relation.name);
-  return found != assumed.end() ? found->second : relation.table->row_count;
 }
 
 duckdb::TableFunction scan_function() {
@@ -170,7 +164,7 @@ duckdb::TableFunction scan_function() {
     return duckdb::OperatorPartitionData(part ? part->number() : 0);
   };
   function.cardinality = [](ClientContext& context, const duckdb::FunctionData* data) {
-    const idx_t rows = estimated_rows(context, data->Cast<Binding>().table.relation());
+    const idx_t rows = Connection::of(context).lookups().estimated_rows(data->Cast<Binding>().table.relation());
     return duckdb::make_uniq<duckdb::NodeStatistics>(rows, rows);
   };
   function.get_bind_info = [](duckdb::optional_ptr<duckdb::FunctionData> data) {

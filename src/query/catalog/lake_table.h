@@ -18,7 +18,7 @@ class LakeTable final : public TableEntry {
   static const LakeTable* of(const duckdb::LogicalGet& scan);
 
   const Relation& relation() const { return relation_; }
-  /// Whether it is a fixed version: one that the query named with AT, or that `Connection::version_to_read` gave.
+  /// Whether it is a fixed version: one that the query named with AT, or that `LookupScope::version_to_read` gave.
   bool pinned() const { return pinned_; }
   /// The stored field behind one of DuckDB's column ids. Null for the row id, and for its stand-in for "any column".
   const Field* field(duckdb::column_t column) const;

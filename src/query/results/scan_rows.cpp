@@ -21,7 +21,6 @@ class ScanStream final : public ChunkStream {
   explicit ScanStream(ScanDefinition request)
       : request_(std::move(request)), session_(request_.table->database, request_.table->snapshot) {
     session_.workspace().staging.verifies_files = request_.verifies;
-    session_.user_connection().scan_threads = request_.threads;
   }
 
   duckdb::ClientContext& context() override { return session_.user_connection().context(); }
@@ -33,7 +32,7 @@ class ScanStream final : public ChunkStream {
   DataChunk* fetch() {
     Connection& connection = session_.user_connection();
     if (!request_.since) {
-      if (!std::exchange(started_, true)) connection.start({request_.sql()});
+      if (!std::exchange(started_, true)) connection.start({request_.sql()}, request_.threads);
       return connection.fetch();
     }
     if (!changes_) {

@@ -77,7 +77,7 @@ BufferedRows find_unmatched_rows(Connection& connection, const Relation& view, A
 
   // Only the view's own name is taken in this query.
   const std::string name = QualifiedName::parse(view.name).table + " answers";
-  connection.private_tables[name] = std::move(rows);
+  const LookupScope lookups(connection, {.private_tables = {{name, std::move(rows)}}});
   const auto listed = [](const std::vector<std::string>& parts) { return fmt::to_string(fmt::join(parts, ", ")); };
   return connection.execute(
       {fmt::format(matching_query, fmt::arg("view", QualifiedName::parse(view.name).sql()),
