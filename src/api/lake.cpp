@@ -51,7 +51,7 @@ Result Lake::sql(const std::string& text, const std::vector<Parameter>& params) 
 
 Result Lake::sql(const std::string& text, SqlInputs inputs) {
   return state_->call([&](Session& session) {
-    session.user_connection().private_tables = buffer_tables(session, std::move(inputs.tables));
+    const LookupScope lookups(session.user_connection(), {buffer_tables(session, std::move(inputs.tables))});
     return run_script(session, text, to_parameters(session, std::move(inputs.params)));
   });
 }

@@ -1,7 +1,6 @@
 #include "api/step_runs.h"
 
 #include "api/loading.h"
-#include "base/scope_exit.h"
 #include "commands/commit.h"
 #include "commands/script.h"
 #include "query/results/rows.h"
@@ -11,9 +10,7 @@ namespace lakelet {
 namespace {
 
 Result run_sql(OpenRun& run, const std::string& text, const Parameters& parameters, PrivateTables tables) {
-  Connection& connection = run.session().user_connection();
-  connection.private_tables = std::move(tables);
-  const ScopeExit clearing([&] { connection.private_tables.clear(); });
+  const LookupScope lookups(run.session().user_connection(), {std::move(tables)});
   ScriptOutcome outcome;
   run.read_with_sql([&] { outcome = run_within_transaction(run.session(), text, parameters); });
   return make_result(run.session().shared_database(), std::move(outcome.rows), outcome.is_query);

@@ -214,8 +214,7 @@ Result run_sql(Transaction::State& state, Session& session, const std::string& t
   };
   const auto answer = std::make_shared<Answer>();
   state.run([=](Session& current) {
-    current.user_connection().private_tables = tables;
-    const ScopeExit clearing([&] { current.user_connection().private_tables.clear(); });
+    const LookupScope lookups(current.user_connection(), {tables});
     ScriptOutcome outcome = run_within_transaction(current, text, parameters);
     if (!answer->is_given) {
       answer->first = std::move(outcome);
@@ -255,7 +254,7 @@ Table Transaction::table(const std::string& name) {
     // Its uncommitted rows may come from any table that the transaction's SQL has read.
     if (!table.version()) {
       for (Connection* connection : {&session.connection(), &session.user_connection()}) {
-        for (const std::string& read : connection->requested_names) observe(session, read);
+        for (const std::string& read : connection->lookups().requested_names()) observe(session, read);
       }
     }
     return table;

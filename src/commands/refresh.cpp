@@ -151,14 +151,14 @@ class Walk {
 
   Names names_requested_by(const ViewSpecification& view) {
     Connection& connection = session_.connection();
-    connection.requested_names.clear();
+    const LookupScope lookups(connection);
     try {
       bind_query(connection, view.sql());
     } catch (const LakeletError&) {
       // If the error remains once its inputs are up to date, building the view reports it.
       session_.workspace().cancellation.check();
     }
-    return connection.requested_names;
+    return lookups.requested_names();
   }
 
   Session& session_;

@@ -131,11 +131,10 @@ class Script {
     Connection& connection = session_.user_connection();
     const Type type = part->type;
     check_supported(*part, statement.sql);
-    std::set<std::string, NameOrder> earlier_names = std::exchange(connection.requested_names, {});
+    const LookupScope lookups(connection);
     rows_ = connection.execute(std::move(part), statement.sql,
                                &statement == takes_parameters_ ? parameters_ : Parameters());
-    names_ = connection.requested_names;
-    connection.requested_names.merge(earlier_names);
+    names_ = lookups.requested_names();
     is_query_ = type == Type::SELECT_STATEMENT || type == Type::EXPLAIN_STATEMENT || type == Type::CALL_STATEMENT;
     if (type == Type::SET_STATEMENT) {
       session_.database().set_user_settings({connection.time_zone(), connection.context().config.user_variables});

@@ -100,7 +100,7 @@ void rewrite_upserts(duckdb::ClientContext& context, duckdb::LogicalOperator& no
 
 bool is_upsert_without_a_join(duckdb::ClientContext& context, const Schema& schema) {
   const auto is_collated = [](const LogicalType& type) { return !duckdb::StringType::GetCollation(type).empty(); };
-  return Connection::of(context).statement_type == duckdb::StatementType::INSERT_STATEMENT &&
+  return Connection::of(context).statement_type() == duckdb::StatementType::INSERT_STATEMENT &&
          std::ranges::none_of(schema.select(schema.pk), [&](const Field& field) {
            return duckdb::TypeVisitor::Contains(field.type, is_collated);
          });

@@ -60,7 +60,8 @@ OpenRun::OpenRun(const DatabasePtr& database, const std::string& step, const Run
   database->check_writable();
   choose_window(options);
   if (is_replay()) session_.with_gc_conflicts([&] { undo_earlier_attempt(); });
-  session_.user_connection().version_to_read = [this](const Relation& relation) { return version_to_read(relation); };
+  lookups_.emplace(session_.user_connection(),
+                   LookupOverrides{.version_to_read = std::bind_front(&OpenRun::version_to_read, this)});
 }
 
 void OpenRun::choose_window(const RunOptions& options) {
@@ -131,8 +132,7 @@ const Relation& OpenRun::see(const std::string& name) {
 
 void OpenRun::read_with_sql(const std::function<void()>& query) {
   const Snapshot before = session_.snapshot();
-  Connection& connection = session_.user_connection();
-  connection.requested_names.clear();
+  const LookupScope lookups(session_.user_connection());
   try {
     session_.all_or_nothing([&] {
       query();
@@ -141,7 +141,7 @@ void OpenRun::read_with_sql(const std::function<void()>& query) {
                        "pass a SELECT's result to append_table, merge_table, upsert_table or write_table");
     });
   } catch (const NotFoundError&) {
-    for (const std::string& name : connection.requested_names) see(name);
+    for (const std::string& name : lookups.requested_names()) see(name);
     throw;
   }
 }

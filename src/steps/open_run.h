@@ -74,6 +74,7 @@ class OpenRun {
   void note_declared_tables();
 
   Session session_;
+  std::optional<LookupScope> lookups_;
   std::string name_;
   const StepDefinition* declared_;
   std::shared_ptr<const StepRecord> earlier_;

@@ -9,7 +9,6 @@
 #include <duckdb/planner/planner.hpp>
 
 #include "base/limits.h"
-#include "base/scope_exit.h"
 #include "plan/translation/early_values.h"
 #include "query/catalog/lake_table.h"
 #include "query/session.h"
@@ -250,8 +249,7 @@ BoundQuery bind_query(Connection& connection, const SqlText& sql) {
       query.fixed_construct = early.fixed_construct;
       if (!early.describing_construct.empty()) dependencies.note(Stability::unrepeatable, early.describing_construct);
 
-      auto earlier_names = std::exchange(connection.requested_names, {});
-      const ScopeExit remembering([&] { connection.requested_names.merge(earlier_names); });
+      const LookupScope lookups(connection);
       if (!bind_without_time(connection, *statement, dependencies, query)) {
         const char* construct = "the time where DuckDB needs a constant";
         dependencies.note(Stability::time, construct);
@@ -260,7 +258,7 @@ BoundQuery bind_query(Connection& connection, const SqlText& sql) {
       }
       dependencies.VisitOperator(*query.plan);
       // A view that is only described is not scanned, and must still be refreshed first.
-      for (const std::string& name : connection.requested_names) {
+      for (const std::string& name : lookups.requested_names()) {
         const Relation* relation = connection.session().snapshot().find(name);
         if (relation != nullptr && query.stability == Stability::unrepeatable) dependencies.add_input(*relation);
       }
