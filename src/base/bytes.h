@@ -140,6 +140,11 @@ class ByteBuffer {
   }
   void append_big_endian(std::uint64_t value) { store_big_endian(value, extend(8)); }
   void append_varint(std::uint64_t value) { end_at(write_varint(value, room(10))); }
+  /// Appends the length as a varint, then the bytes.
+  void append_sized(ByteView bytes) {
+    append_varint(bytes.size());
+    append(bytes);
+  }
   void append_signed_varint(std::int64_t value) { append_varint(zigzag(value)); }
   /// Follows `room`, like `advance`.
   void end_at(const char* end) { size_ = static_cast<std::size_t>(end - data_.get()); }
@@ -169,6 +174,11 @@ inline std::int64_t read_signed_varint(const char*& at) {
   const std::uint64_t value = read_varint(at);
   return static_cast<std::int64_t>((value >> 1) ^ (0 - (value & 1)));
 }
+inline ByteView read_sized(const char*& at) {
+  const std::size_t size = read_varint(at);
+  return {std::exchange(at, at + size), size};
+}
+
 template <class T>
 T read_fixed(const char*& at) {
   return load<T>(std::exchange(at, at + sizeof(T)));

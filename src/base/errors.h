@@ -17,6 +17,17 @@ inline void invariant(bool holds, const char* claim, std::source_location where 
   }
 }
 
+/// Runs `work`, and puts `place` before the message of an InvalidInputError that it throws.
+template <class Work>
+auto with_error_location(const std::string& place, Work work) {
+  try {
+    return work();
+  } catch (InvalidInputError& error) {
+    error.locate(place);
+    throw;
+  }
+}
+
 /// `problem` completes "<object> is damaged: ...".
 [[noreturn]] void throw_damaged(const std::string& object, const std::string& problem);
 

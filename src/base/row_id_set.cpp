@@ -18,8 +18,8 @@ void RowIdSet::write(ByteBuffer& out) {
 }
 
 RowIdSet RowIdSet::read(const char*& at) {
-  const std::uint64_t size_bytes = read_varint(at);
-  RowIdSet set(roaring64_bitmap_portable_deserialize_safe(std::exchange(at, at + size_bytes), size_bytes));
+  const ByteView bytes = read_sized(at);
+  RowIdSet set(roaring64_bitmap_portable_deserialize_safe(bytes.data(), bytes.size()));
   invariant(set.ids_ != nullptr, "a set of row ids that passed its checksum can be read");
   return set;
 }

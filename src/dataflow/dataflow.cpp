@@ -40,7 +40,7 @@ void Dataflow::run(const Node& node, const ChangeSink& sink) {
              node.operation);
 }
 
-void Dataflow::run_plan(const ChangeSink& sink) {
+void Dataflow::run_root(const ChangeSink& sink) {
   StateMerges beside(workspace, state);
   merges = &beside;
   run(plan.root, sink);

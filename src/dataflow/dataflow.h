@@ -47,7 +47,7 @@ struct Dataflow {
   /// cancel, but never one that is in neither the old result nor the new. An operator always runs all its inputs.
   void run(const Node& node, const ChangeSink& sink);
   /// Runs the whole plan, and completes the state.
-  void run_plan(const ChangeSink& sink);
+  void run_root(const ChangeSink& sink);
 
   /// About how many changed rows go into the node.
   std::uint64_t rows_into(const Node& node) const;

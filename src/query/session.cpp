@@ -52,8 +52,9 @@ Connection& Session::user_connection() {
 
 void Session::publish(const std::string& operation, const std::optional<std::string>& message, Contention* contention) {
   const bool has_writes = attempt_->transaction.has_writes();
-  Contention own(database_->store(), database_->environment(), cancellation_);
-  begin(attempt_->transaction.commit(contention != nullptr ? *contention : own, operation, message));
+  std::optional<Contention> own;
+  if (contention == nullptr) contention = &own.emplace(database_->store(), database_->environment(), cancellation_);
+  begin(attempt_->transaction.commit(*contention, operation, message));
   try {
     if (user_connection_) user_connection_->commit();
   } catch (const duckdb::Exception& error) {
@@ -65,15 +66,18 @@ void Session::publish(const std::string& operation, const std::optional<std::str
   }
 }
 
-void Session::roll_back() {
+void Session::roll_back_connections() {
   connection_.roll_back();
   if (user_connection_) user_connection_->roll_back();
+}
+
+void Session::roll_back() {
+  roll_back_connections();
   begin(nullptr);
 }
 
 void Session::roll_back_conflicts() {
-  connection_.roll_back();
-  if (user_connection_) user_connection_->roll_back();
+  roll_back_connections();
   if (!attempt_->transaction.keep_refreshes_on(database_->log().head())) begin(nullptr);
 }
 
@@ -88,8 +92,7 @@ void Session::all_or_nothing(const std::function<void()>& work) {
   try {
     with_lakelet_errors(work);
   } catch (...) {
-    connection_.roll_back();
-    if (user_connection_) user_connection_->roll_back();
+    roll_back_connections();
     attempt_->transaction.return_to(std::move(before));
     throw;
   }

@@ -75,6 +75,7 @@ class Session {
   };
 
   void begin(SnapshotPtr snapshot);
+  void roll_back_connections();
 
   DatabasePtr database_;
   Cancellation cancellation_;

@@ -111,8 +111,7 @@ Explanation explain_view(Session& session, const Relation& view) {
   }
   use_settings_of(definition.settings, view.view->refreshed_at, session.connection());
   if (definition.plan && definition.engine == engine_version()) {
-    const ByteBuffer bytes = session.workspace().staging.read(*definition.plan);
-    const Plan plan = read_plan(session.connection().context(), bytes.view());
+    const Plan plan = read_view_plan(session, definition).value();
     const ViewSpecification specification{view.name, definition.settings};
     std::optional<Arrivals> arrivals;
     if (is_bounded(definition.settings) && !has_other_columns(session.snapshot(), definition)) {

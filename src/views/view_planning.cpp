@@ -123,6 +123,11 @@ PlannedView plan_view(Session& session, const ViewSpecification& view) {
   }
 }
 
+std::optional<Plan> read_view_plan(Session& session, const ViewDefinition& definition) {
+  if (!definition.plan) return std::nullopt;
+  return read_plan(session.connection().context(), session.workspace().staging.read(*definition.plan).view());
+}
+
 std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& plan) {
   const auto& sharding = definition.settings.shard_by;
   return std::vector<Index>(plan.state_count * (sharding ? sharding->shards + 2 : 1));
@@ -160,7 +165,5 @@ std::optional<std::string> reason_to_recompute(Session& session, const std::vect
     return std::nullopt;
   return fmt::format("recomputing is cheaper: the change has {} rows, and the inputs have {}", changed, present);
 }
-
-bool has_same_join_order(const Plan& a, const Plan& b) { return join_order(a) == join_order(b); }
 
 }  // namespace lakelet

@@ -21,11 +21,13 @@ void use_settings_of(const ViewSettings& settings, Timestamp now, Connection& co
 /// UnsupportedError if the view must be incremental, or sharded, and cannot be.
 PlannedView plan_view(Session& session, const ViewSpecification& view);
 
+/// Reads a view's stored plan. Nothing is returned for a view that is recomputed.
+std::optional<Plan> read_view_plan(Session& session, const ViewDefinition& definition);
+/// Makes the indexes for a build. A sharded view has a set for each shard, and one for each of the other two stages.
 std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& plan);
 
 /// Whether an input has grown so much since the join order was chosen that another may now be better.
 bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const Plan& plan);
-bool has_same_join_order(const Plan& a, const Plan& b);
 
 /// Set if the inputs have changed so much that building the view again is clearly less work.
 std::optional<std::string> reason_to_recompute(Session& session, const std::vector<TableHistory>& histories);

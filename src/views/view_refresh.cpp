@@ -1,11 +1,11 @@
 #include "views/view_refresh.h"
 
 #include "base/stopwatch.h"
-#include "dataflow/dataflow.h"
 #include "plan/stored_plan.h"
-#include "table/row_difference.h"
+#include "plan/translation/translation.h"
 #include "views/retirement/arrivals.h"
 #include "views/shards/sharded_refresh.h"
+#include "views/view_change.h"
 #include "views/view_columns.h"
 #include "views/view_planning.h"
 #include "views/view_time.h"
@@ -90,44 +90,26 @@ class ViewRefresh {
     return planned;
   }
 
-  /// Gives the rows of `fill` to the view's table, and says whether that changed it.
-  bool write(const std::function<void(RowDifference&)>& fill) {
-    PendingCommit& transaction = session_.writable_transaction();
-    ChangeWriter writer(workspace_, transaction.write_target(view_.name));
-    RowDifference difference(workspace_, writer);
-    fill(difference);
-    difference.finish();
-    const ChangePtr change = transaction.write(writer);
-    report_.inserted += change->inserted();
-    report_.deleted += change->deleted;
-    return !change->empty();
-  }
+  WriteTarget write_target() { return session_.writable_transaction().write_target(view_.name); }
 
-  /// Moves the view's state and rows on, and says whether the rows changed.
-  bool run_plan(const Plan& plan, const InputChanges& inputs, Sweeper* sweeper, View& view) {
-    if (view_.settings.shard_by) {
-      return naming_the_view([&] { return refresh_shards(session_, plan, inputs, now_, view, report_); });
-    }
-    const auto open_input = [&](const ScanNode& scan) { return inputs.open(workspace_, scan); };
-    Dataflow flow{plan,       workspace_, session_.connection(), open_input, inputs.rows(), inputs.is_build(),
-                  view.state, sweeper};
-    return write([&](RowDifference& difference) {
-      if (inputs.is_build()) difference.replace_all();
-      naming_the_view(
-          [&] { flow.run_plan([&](DataChunk& rows, const Weight* weights) { difference.add(rows, weights); }); });
+  /// Updates the view's state and rows by its plan. Returns whether the rows changed.
+  bool maintain(const Plan& plan, const InputChanges& inputs, std::optional<Arrivals>& arrivals, View& view) {
+    const auto work = [&] {
+      if (view_.settings.shard_by) return refresh_shards(session_, plan, inputs, now_, view, report_);
+      Dataflow flow = make_dataflow(session_.connection(), plan, inputs, view.state);
+      flow.sweeper = arrivals ? arrivals->sweeper() : nullptr;
+      Change change = run_plan(flow, write_target());
       report_.rows_read += flow.rows_read;
-    });
+      return apply_view_change(session_, std::move(change), report_);
+    };
+    return with_error_location(view_.sql().origin, [&] { return with_lakelet_errors(work); });
   }
 
-  /// For errors that arise from the view's own expressions.
-  template <class Work>
-  std::invoke_result_t<Work> naming_the_view(Work work) {
-    try {
-      return with_lakelet_errors(work);
-    } catch (InvalidInputError& error) {
-      error.locate(view_.sql().origin);
-      throw;
-    }
+  /// Replaces the view's rows by its query's result. Returns whether they changed.
+  bool recompute() {
+    Change change = run_query(session_.connection(), view_.sql(), write_target());
+    report_.rows_read += session_.connection().rows_scanned();
+    return apply_view_change(session_, std::move(change), report_);
   }
 
   std::optional<Arrivals> arrivals_of(const ViewDefinition& definition, const std::optional<Plan>& plan,
@@ -154,9 +136,7 @@ class ViewRefresh {
     std::optional<Arrivals> arrivals = arrivals_of(definition, planned.plan, view.state);
     if (arrivals) arrivals->admit_all(newest_);
     if (planned.plan) view.state = empty_state(definition, *planned.plan);
-    const bool changed = planned.plan ? run_plan(*planned.plan, {session_.snapshot(), definition.inputs},
-                                                 arrivals ? arrivals->sweeper() : nullptr, view)
-                                      : write([&](RowDifference& difference) { recompute(difference); });
+    const bool changed = planned.plan ? maintain(*planned.plan, {session_.snapshot(), definition.inputs}, arrivals, view) : recompute();
     if (arrivals) arrivals->finish(view.state);
     report_.mode = RefreshMode::full;
     report_.reason = fmt::format("{}{}{}", reason, reason.empty() || planned.plan ? "" : "; ", definition.full_reason);
@@ -166,14 +146,6 @@ class ViewRefresh {
       return;
     if (same_definition) view.definition = stored_->definition;
     store(std::move(view));
-  }
-
-  void recompute(RowDifference& difference) {
-    difference.replace_all();
-    Connection& connection = session_.connection();
-    connection.start(view_.sql());
-    while (DataChunk* rows = connection.fetch()) difference.add(*rows);
-    report_.rows_read += connection.rows_scanned();
   }
 
   /// Gathers each input's changes, and notes its new columns. Or gives the reason why the state cannot follow them.
@@ -199,40 +171,27 @@ class ViewRefresh {
     use_settings_of(view_.settings, now_, session_.connection());
     View view = *stored_;
     std::vector<TableHistory> histories;
-    if (const std::optional<std::string> obstacle = catch_up_on_inputs(view, histories)) {
-      rebuild(plan(), *obstacle);
-      return;
-    }
-    std::optional<Plan> stored_plan;
-    if (const auto& bytes = view.definition->plan) {
-      stored_plan = read_plan(workspace_.context, workspace_.staging.read(*bytes).view());
-    }
+    if (const auto obstacle = catch_up_on_inputs(view, histories)) return rebuild(plan(), *obstacle);
+    const std::optional<Plan> stored_plan = read_view_plan(session_, *view.definition);
     // Before any choice to build again, which must not take a late row in.
     std::optional<Arrivals> arrivals = arrivals_of(*view.definition, stored_plan, view.state);
     if (arrivals) {
       arrivals->admit(histories);
       newest_ = arrivals->newest();
     }
-    if (!stored_plan) {
-      rebuild(plan(), "");
-      return;
-    }
+    if (!stored_plan) return rebuild(plan(), "");
     if (has_outgrown_plan(session_, *view.definition, *stored_plan)) {
       PlannedView planned = plan();
-      if (!planned.plan || !has_same_join_order(*planned.plan, *stored_plan)) {
-        rebuild(std::move(planned), "its inputs have grown, so its joins were ordered again");
-        return;
+      if (!planned.plan || join_order(*planned.plan) != join_order(*stored_plan)) {
+        return rebuild(std::move(planned), "its inputs have grown, so its joins were ordered again");
       }
       planned.definition.plan = view.definition->plan;
       view.definition = std::make_shared<const ViewDefinition>(std::move(planned.definition));
     }
 
     const std::optional<std::string> reason = reason_to_recompute(session_, histories);
-    if (reason && view_.settings.refresh == RefreshPolicy::automatic) {
-      rebuild(plan(), *reason);
-      return;
-    }
-    run_plan(*stored_plan, InputChanges(std::move(histories)), arrivals ? arrivals->sweeper() : nullptr, view);
+    if (reason && view_.settings.refresh == RefreshPolicy::automatic) return rebuild(plan(), *reason);
+    maintain(*stored_plan, InputChanges(std::move(histories)), arrivals, view);
     if (arrivals) arrivals->finish(view.state);
     view.positions = positions_of(*view.definition);
     // Only the time has moved, and not enough to change what the view makes of it.

@@ -68,15 +68,13 @@ Bytes OnlyValue::value() const { return bytes_ + Bytes(static_cast<std::size_t>(
 
 void OnlyValue::write(ByteBuffer& out) const {
   out.append_signed_varint(size_);
-  out.append_varint(bytes_.size());
-  out.append(bytes_);
+  out.append_sized(bytes_);
 }
 
 OnlyValue OnlyValue::read(const char*& at) {
   OnlyValue only;
   only.size_ = read_signed_varint(at);
-  const std::size_t size = read_varint(at);
-  only.bytes_.assign(std::exchange(at, at + size), size);
+  only.bytes_ = read_sized(at);
   return only;
 }
 

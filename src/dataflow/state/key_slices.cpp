@@ -4,8 +4,7 @@ namespace lakelet {
 
 void SliceOutput::pass_on(Output& output) const {
   for (const char* at = bytes_.data(); at != bytes_.data() + bytes_.size();) {
-    const std::size_t size_bytes = read_varint(at);
-    const ByteView row(std::exchange(at, at + size_bytes), size_bytes);
+    const ByteView row = read_sized(at);
     output.add(row, {}, read_signed_varint(at));
   }
 }

@@ -40,12 +40,7 @@ BoundedColumn resolve(const Snapshot& snapshot, const ArrivalBound& bound, const
 std::optional<BoundedColumn> find_bounded_column(const Snapshot& snapshot, const ViewSpecification& view,
                                                  const std::vector<ViewInput>& inputs) {
   if (!view.settings.arrives_within) return std::nullopt;
-  try {
-    return resolve(snapshot, *view.settings.arrives_within, inputs);
-  } catch (InvalidInputError& error) {
-    error.locate(view.sql().origin + ": arrives_within");
-    throw;
-  }
+  return with_error_location(view.sql().origin + ": arrives_within", [&] { return resolve(snapshot, *view.settings.arrives_within, inputs); });
 }
 
 std::optional<std::chrono::microseconds> parse_delay(const std::string& text) {

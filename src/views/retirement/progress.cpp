@@ -16,16 +16,6 @@ ByteBuffer stored_bytes(Workspace& workspace, const Index& index) {
   return bytes;
 }
 
-void write_bytes(ByteView bytes, ByteBuffer& out) {
-  out.append_varint(bytes.size());
-  out.append(bytes);
-}
-
-Bytes read_bytes(const char*& at) {
-  const std::size_t size = read_varint(at);
-  return {std::exchange(at, at + size), size};
-}
-
 }  // namespace
 
 TimeProgress read_progress(Workspace& workspace, const Index& index) {
@@ -38,9 +28,9 @@ TimeProgress read_progress(Workspace& workspace, const Index& index) {
   }
   while (at != bytes.data() + bytes.size()) {
     SweepNotes& notes = progress.sweeps[read_varint(at)];
-    notes.floor = read_bytes(at);
+    notes.floor = read_sized(at);
     notes.samples.resize(read_varint(at));
-    for (SweepNotes::Sample& sample : notes.samples) sample = {read_bytes(at), read_varint(at)};
+    for (SweepNotes::Sample& sample : notes.samples) sample = {Bytes(read_sized(at)), read_varint(at)};
   }
   return progress;
 }
@@ -53,10 +43,10 @@ void write_progress(Workspace& workspace, const TimeProgress& progress, Index& i
   }
   for (const auto& [number, notes] : progress.sweeps) {
     bytes.append_varint(number);
-    write_bytes(notes.floor, bytes);
+    bytes.append_sized(notes.floor);
     bytes.append_varint(notes.samples.size());
     for (const auto& [value, entries] : notes.samples) {
-      write_bytes(value, bytes);
+      bytes.append_sized(value);
       bytes.append_varint(entries);
     }
   }

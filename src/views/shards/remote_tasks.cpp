@@ -129,8 +129,7 @@ Json run_opened(Session& session, Parcels& parcels, const Json& json, const Tabl
   const auto definition = decode_definition(json.at("definition"), decoder);
   const Timestamp now = decode_time(json.at("now"));
   use_settings_of(definition->settings, now, session.connection());
-  Workspace& workspace = session.workspace();
-  const Plan plan = read_plan(workspace.context, workspace.staging.read(*definition->plan).view());
+  const Plan plan = read_view_plan(session, *definition).value();
   const InputChanges inputs = inputs_of(session, *definition, json);
   const std::vector<Index> state =
       inputs.is_build() ? empty_state(*definition, plan) : session.snapshot().at(json.at("view")).view->state;
@@ -141,7 +140,7 @@ Json run_opened(Session& session, Parcels& parcels, const Json& json, const Tabl
                          now,
                          inputs,
                          state,
-                         {workspace.staging, decode_indexes(json.at("exchanged"), {}, decoder)},
+                         {session.workspace().staging, decode_indexes(json.at("exchanged"), {}, decoder)},
                          static_cast<ShardStage>(json.at("stage").get<int>()),
                          json.at("readers")};
   if (number >= work.shards()) {

@@ -56,12 +56,7 @@ ShardKey find_shard_key(const Snapshot& snapshot, const ViewSpecification& view,
     throw UnsupportedError(view.sql().origin + " has both shard_by and arrives_within, which do not go together",
                            "leave one out");
   }
-  try {
-    return resolve(snapshot, *view.settings.shard_by, inputs);
-  } catch (InvalidInputError& error) {
-    error.locate(view.sql().origin + ": shard_by");
-    throw;
-  }
+  return with_error_location(view.sql().origin + ": shard_by", [&] { return resolve(snapshot, *view.settings.shard_by, inputs); });
 }
 
 }  // namespace lakelet

@@ -2,8 +2,8 @@
 
 #include "base/stopwatch.h"
 #include "plan/sharding/exchanges.h"
-#include "table/row_difference.h"
 #include "table/table_scan.h"
+#include "views/view_change.h"
 #include "views/view_planning.h"
 
 namespace lakelet {
@@ -23,18 +23,11 @@ RunPtr send_old_rows(Dataflow& flow, const TableVersion& table, FragmentShare& s
   return send_rows(flow, read, table.schema->fields.size() + 1, old_rows_exchange(flow), reached);
 }
 
-Change write_view(Dataflow& flow, const ShardedWork& work, WriteTarget target) {
-  ChangeWriter writer(flow.workspace, std::move(target));
-  RowDifference difference(flow.workspace, writer);
-  if (work.routes_old_rows()) {
-    receive_rows(flow, types_of(with_row_id(writer.target().table->schema->fields)), old_rows_exchange(flow),
-                 [&](DataChunk& rows, const Weight* /*weights*/) { difference.replace(rows); });
-  } else if (flow.first_build) {
-    difference.replace_all();
-  }
-  flow.run(flow.plan.root, [&](DataChunk& rows, const Weight* weights) { difference.add(rows, weights); });
-  difference.finish();
-  return writer.finish();
+Change write_view(Dataflow& flow, const ShardedWork& work, const WriteTarget& view) {
+  const ChangeReader old_rows = [&](const ChangeSink& sink) {
+    receive_rows(flow, types_of(with_row_id(view.table->schema->fields)), old_rows_exchange(flow), sink);
+  };
+  return run_plan(flow, view, work.routes_old_rows() ? old_rows : nullptr);
 }
 
 void send(Dataflow& flow, const Node& node, TaskOutcome& outcome) {
@@ -48,8 +41,7 @@ void send(Dataflow& flow, const Node& node, TaskOutcome& outcome) {
 /// Reads the inputs' whole changes, where the rest of its task reads a share.
 void send_broadcasts(Dataflow& task, const ShardedWork& work, TaskOutcome& outcome) {
   Exchanged exchanged = work.exchanged;
-  Dataflow flow = task.branch();
-  flow.open_input = [&](const ScanNode& scan) { return work.inputs.open(flow.workspace, scan); };
+  Dataflow flow = make_dataflow(task.connection, work.plan, work.inputs, task.state);
   flow.exchanged = &exchanged;
   for (const Node* node : broadcasts_of(work.plan)) {
     send(flow, *node, outcome);
@@ -79,11 +71,7 @@ TaskOutcome run_shard_task(Session& session, const ShardedWork& work, std::size_
   Connection connection(session, Connection::Scope::lake);
   use_settings_of(work.definition.settings, work.now, connection);
   FragmentShare share(number, work.readers);
-  const auto open_input = [&](const ScanNode& scan) {
-    return work.inputs.open(session.workspace(), scan, work.stage == ShardStage::read ? &share : nullptr);
-  };
-  Dataflow flow{work.plan,          session.workspace(),    connection,   open_input,
-                work.inputs.rows(), work.inputs.is_build(), outcome.state};
+  Dataflow flow = make_dataflow(connection, work.plan, work.inputs, outcome.state, work.stage == ShardStage::read ? &share : nullptr);
   flow.shard = {number, work.shards()};
   flow.exchanged = &work.exchanged;
   for (const Node* node : work.outgoing()) {

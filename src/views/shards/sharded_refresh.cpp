@@ -5,6 +5,7 @@
 #include "plan/sharding/exchanges.h"
 #include "store/spill_file.h"
 #include "views/shards/remote_tasks.h"
+#include "views/view_change.h"
 
 namespace lakelet {
 namespace {
@@ -105,16 +106,12 @@ class ShardedRefresh {
       workspace.threads.for_each(numbers.size(), workspace.cancellation,
                                  [&](std::size_t i) { outcomes[i] = run_shard_task(session_, work_, numbers[i]); });
     }
-    std::uint64_t inserted = 0;
+    const std::uint64_t inserted_before = report_.inserted;
     for (std::size_t i = 0; i < numbers.size(); ++i) {
       take(numbers[i], outcomes[i]);
-      const ChangePtr change =
-          session_.writable_transaction().add_change(work_.view, renumbered(std::move(outcomes[i].change), inserted));
-      inserted += change->inserted();
-      report_.deleted += change->deleted;
-      has_changed_ = has_changed_ || !change->empty();
+      Change change = renumbered(std::move(outcomes[i].change), report_.inserted - inserted_before);
+      if (apply_view_change(session_, std::move(change), report_)) has_changed_ = true;
     }
-    report_.inserted += inserted;
   }
 
   void take(std::size_t number, const TaskOutcome& outcome) {

@@ -79,26 +79,22 @@ class Grouping {
 
   /// Gives the flag of the input's rows that leave their group's rows in doubt.
   Term add_keys() {
-    Terms certain_keys;
-    Terms strays;
-    for (const ExpressionPtr& expression : source_.groups) {
-      const Cell key = input_.evaluate(*expression);
-      strays.push_back(is_doubted(key));
-      if (is_never(key.doubt)) certain_keys.push_back(key.value);
+    const GroupKeys keys = input_.evaluate_keys(source_.groups);
+    for (const Cell& key : keys.cells) {
       output_.cells.push_back(
           {add_key(key.value), is_never(key.doubt) ? key.doubt : add_call(reading_.aggregate("max", {key.doubt}))});
     }
-    Term is_stray = either(strays);
+    Term is_stray = keys.is_stray;
     if (grouping_.grouping_sets.size() > 1) input_.give_up_if(std::exchange(is_stray, boolean(false)));
     if (!is_never(is_stray)) {
       // A row whose key is in doubt may be a group of its own, or join any that agrees with it in the other keys.
       for (duckdb::GroupingSet& set : grouping_.grouping_sets) set.insert(grouping_.groups.size());
       add_key(if_then(is_stray, input_.add_window(row_number_over({}, {})), null_of(LogicalType::BIGINT)));
     }
-    if (const Term may_leave = either({input_.is_optional, is_stray}); !is_never(may_leave) && !strays.empty()) {
+    if (const Term may_leave = either({input_.is_optional, is_stray}); !is_never(may_leave) && !keys.cells.empty()) {
       output_.is_optional = unless(in_any_row(unless(may_leave, boolean(true))), boolean(true));
     }
-    return either({input_.is_optional, input_.anywhere(is_stray, certain_keys)});
+    return either({input_.is_optional, input_.anywhere(is_stray, keys.certain)});
   }
 
   Term find_ties(const Call& call) {

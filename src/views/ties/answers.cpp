@@ -109,6 +109,22 @@ Cell Answers::evaluate(const Expression& expression) const {
   return doubted_if(is_unknown, Doubt::open, {if_then(is_unknown, null_of(value.type()), value)});
 }
 
+GroupKeys Answers::evaluate_keys(const duckdb::vector<ExpressionPtr>& expressions) const {
+  std::vector<Cell> keys;
+  Terms certain;
+  Terms doubts;
+  for (const ExpressionPtr& expression : expressions) {
+    const Cell& key = keys.emplace_back(evaluate(*expression));
+    doubts.push_back(is_doubted(key));
+    if (is_never(key.doubt)) certain.push_back(key.value);
+  }
+  return {std::move(keys), std::move(certain), either(doubts)};
+}
+
+void Answers::rebind(duckdb::LogicalOperator& source) const {
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(source, [&](auto* part) { *part = as_it_stands(**part).copy(); });
+}
+
 Term Answers::with_arguments(const Expression& call) const {
   ExpressionPtr copy = call.Copy();
   ExpressionIterator::EnumerateChildren(*copy,

@@ -23,6 +23,15 @@ struct Cell {
   Term doubt = null_of(LogicalType::UTINYINT);
 };
 
+/// The keys of a GROUP BY or a PARTITION BY.
+struct GroupKeys {
+  std::vector<Cell> cells;
+  /// The values of the keys that no row has a doubt about.
+  Terms certain;
+  /// The flag of the rows with a key in doubt. Such a row may be in any group that agrees with it in `certain`.
+  Term is_stray;
+};
+
 // A flag is a BOOLEAN for which NULL means false. Flags and doubts that no row can have are constants, so that the
 // parts of a query that no tie reaches cost nothing more.
 bool is_never(const Term& flag_or_doubt);
@@ -73,6 +82,9 @@ struct Answers {
   /// Its value in one answer, with no regard for doubts.
   Term as_it_stands(const duckdb::Expression& expression) const;
   Cell evaluate(const duckdb::Expression& expression) const;
+  GroupKeys evaluate_keys(const duckdb::vector<ExpressionPtr>& expressions) const;
+  /// Replaces each expression of an operator by `as_it_stands` of it.
+  void rebind(duckdb::LogicalOperator& source) const;
   /// A call of an aggregate or a window function, with its arguments evaluated.
   Term with_arguments(const duckdb::Expression& call) const;
 

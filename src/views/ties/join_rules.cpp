@@ -131,9 +131,7 @@ Answers join_answers(OperatorPtr source, Answers left_input, Answers right_input
     std::copy_n(rows->cells.begin(), rows->names.size(), std::back_inserter(both.cells));
     source->children.push_back(std::move(rows->plan));
   }
-  LogicalOperatorVisitor::EnumerateExpressions(*source,
-                                               [&](ExpressionPtr* part) { *part = both.as_it_stands(**part).copy(); });
-
+  both.rebind(*source);
   Answers joined{both.reading, std::move(source)};
   joined.is_optional = either({left.rows.is_optional, right.rows.is_optional});
   left.add_cells_to(joined);

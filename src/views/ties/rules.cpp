@@ -10,7 +10,6 @@ namespace lakelet {
 namespace {
 
 using duckdb::LogicalOperator;
-using duckdb::LogicalOperatorVisitor;
 using Kind = duckdb::LogicalOperatorType;
 using Orders = duckdb::vector<duckdb::BoundOrderByNode>;
 
@@ -55,8 +54,7 @@ Answers distinct_answers(Answers rows) {
 
 /// Puts the operator on top of `rows`, whose columns it passes on.
 void put_above(Answers& rows, OperatorPtr source) {
-  LogicalOperatorVisitor::EnumerateExpressions(*source,
-                                               [&](ExpressionPtr* part) { *part = rows.as_it_stands(**part).copy(); });
+  rows.rebind(*source);
   source->children.clear();
   rows.plan = stack(std::move(source), std::move(rows.plan));
 }
@@ -150,8 +148,7 @@ class Walk {
       all.cells.insert(all.cells.end(), rows.cells.begin(), rows.cells.end());
       source->children.push_back(std::move(rows.plan));
     }
-    LogicalOperatorVisitor::EnumerateExpressions(*source,
-                                                 [&](ExpressionPtr* part) { *part = all.as_it_stands(**part).copy(); });
+    all.rebind(*source);
     source->ResolveOperatorTypes();
     Answers result{&reading_, std::move(source)};
     for (const Term& column : columns_of(*result.plan)) result.cells.push_back({column});

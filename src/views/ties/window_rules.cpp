@@ -173,16 +173,9 @@ Term row_number_over(const Terms& partition, const duckdb::vector<duckdb::BoundO
 }
 
 Cell window_answer(const Call& source, Answers& rows) {
-  Terms certain_keys;
-  Terms strays;
-  for (const ExpressionPtr& expression : source.partitions) {
-    const Cell key = rows.evaluate(*expression);
-    strays.push_back(is_doubted(key));
-    if (is_never(key.doubt)) certain_keys.push_back(key.value);
-  }
+  const GroupKeys keys = rows.evaluate_keys(source.partitions);
   const Term call = rows.with_arguments(source);
-  // A row whose key is in doubt may belong to any partition that agrees with it in the other keys.
-  const Term is_unsteady = either({rows.anywhere(either(strays), certain_keys),
+  const Term is_unsteady = either({rows.anywhere(keys.is_stray, keys.certain),
                                    rows.anywhere(either({rows.is_optional, rows.depends_on_doubt(source)}),
                                                  terms_of(call->Cast<Call>().partitions))});
   return doubted_if(is_unsteady, Doubt::open, WindowTies(rows, call->Cast<Call>(), is_unsteady).result());

@@ -1,0 +1,23 @@
+// Computes the change to a view's table, by running its plan or its whole query. A plain refresh and each task of a
+// sharded one do so in the same way.
+#pragma once
+
+#include "dataflow/dataflow.h"
+#include "lakelet/report.h"
+#include "views/view_inputs.h"
+
+namespace lakelet {
+
+/// Sets up one run of `plan`, which updates `state` in place. With a `share`, it reads only that part of the inputs.
+Dataflow make_dataflow(Connection& connection, const Plan& plan, const InputChanges& inputs, std::vector<Index>& state,
+                       FragmentShare* share = nullptr);
+
+/// Runs the whole plan. A build's output replaces the rows that `old_rows` gives with their ids, or else all rows.
+Change run_plan(Dataflow& flow, WriteTarget view, const ChangeReader& old_rows = nullptr);
+/// Has DuckDB run the query, whose result replaces all rows.
+Change run_query(Connection& connection, const SqlText& query, WriteTarget view);
+
+/// Adds the change to the session's transaction and to the view's report. Returns whether it changes any row.
+bool apply_view_change(Session& session, Change change, ViewReport& report);
+
+}  // namespace lakelet
