@@ -34,16 +34,16 @@ inline void store_big_endian(std::uint64_t value, char* to) {
   std::memcpy(to, &value, sizeof value);
 }
 
-/// Up to eight bytes as a number that compares as they do with as many others. The loads overlap, and none branches on
-/// the bytes.
-inline std::uint64_t load_few(const char* from, std::size_t count) {
+/// Loads up to eight bytes as a number that orders like them among strings of the same length. The loads overlap, and
+/// none branches on the bytes.
+inline std::uint64_t load_up_to_eight(const char* from, std::size_t count) {
   const auto half = [&](std::size_t at) -> std::uint64_t { return __builtin_bswap32(load<std::uint32_t>(from + at)); };
   const auto byte = [&](std::size_t at) -> std::uint64_t { return static_cast<std::uint8_t>(from[at]); };
   if (count >= 4) return half(0) << 32 | half(count - 4);
   return count == 0 ? 0 : byte(0) << 16 | byte(count / 2) << 8 | byte(count - 1);
 }
 
-/// The order of memcmp, without its call for the short keys that fill an index.
+/// Compares like memcmp, but avoids that call for the short keys that fill an index.
 inline int compare_bytes(ByteView left, ByteView right) {
   const std::size_t shared = std::min(left.size(), right.size());
   std::size_t at = 0;
@@ -52,8 +52,8 @@ inline int compare_bytes(ByteView left, ByteView right) {
     const std::uint64_t b = load_big_endian(right.data() + at);
     if (a != b) return a < b ? -1 : 1;
   }
-  const std::uint64_t a = load_few(left.data() + at, shared - at);
-  const std::uint64_t b = load_few(right.data() + at, shared - at);
+  const std::uint64_t a = load_up_to_eight(left.data() + at, shared - at);
+  const std::uint64_t b = load_up_to_eight(right.data() + at, shared - at);
   if (a != b) return a < b ? -1 : 1;
   return static_cast<int>(left.size() > shared) - static_cast<int>(right.size() > shared);
 }
@@ -62,7 +62,7 @@ inline bool has_prefix(ByteView bytes, ByteView prefix) {
   return bytes.size() >= prefix.size() && compare_bytes({bytes.data(), prefix.size()}, prefix) == 0;
 }
 
-/// memcpy, likewise.
+/// Copies like memcpy, but avoids that call for up to 32 bytes.
 inline void copy_bytes(ByteView bytes, char* to) {
   const std::size_t size = bytes.size();
   const auto copy_ends = [&](std::size_t width) {
@@ -83,7 +83,7 @@ inline void copy_bytes(ByteView bytes, char* to) {
   }
 }
 
-/// Gives where it ends.
+/// Writes a varint at `at`, and returns the position after it.
 inline char* write_varint(std::uint64_t value, char* at) {
   for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
   *at++ = static_cast<char>(value);
@@ -146,7 +146,7 @@ class ByteBuffer {
     append(bytes);
   }
   void append_signed_varint(std::int64_t value) { append_varint(zigzag(value)); }
-  /// Follows `room`, like `advance`.
+  /// Ends the buffer at `end`, within the space that `room` made. Use it instead of `advance`.
   void end_at(const char* end) { size_ = static_cast<std::size_t>(end - data_.get()); }
 
  private:
@@ -157,7 +157,7 @@ class ByteBuffer {
   std::size_t capacity_ = 0;
 };
 
-/// These move `at` past what they read, which is at most ten bytes for a varint.
+/// The `read_` functions move `at` past what they read, which is at most ten bytes for a varint.
 inline std::uint64_t read_varint(const char*& at) {
   std::uint64_t value = static_cast<std::uint8_t>(*at++);
   if (value < 0x80) [[likely]] {

@@ -17,7 +17,7 @@ class Cache {
  public:
   explicit Cache(std::size_t capacity_bytes) : capacity_bytes_(capacity_bytes) {}
 
-  /// Each type has its own keys.
+  /// Returns null if there is no such entry. Entries of different types never share a key.
   template <class T>
   std::shared_ptr<const T> find(std::uint64_t content, std::uint64_t detail) {
     return std::static_pointer_cast<const T>(find({typeid(T), content, detail}));

@@ -12,7 +12,7 @@ using Checksum = std::uint64_t;
 
 Checksum checksum(ByteView bytes);
 
-/// Wide enough to stand for the bytes themselves. Big-endian.
+/// A 128-bit hash in big-endian order, which is wide enough to stand for the bytes themselves.
 std::array<char, 16> fingerprint(ByteView bytes);
 
 /// The `fingerprint` of bytes that come in pieces.

@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// Only for a processor that has those instructions.
+/// Call it only if the processor has AVX2.
 Checksum checksum_with_avx2(ByteView bytes);
 
 }  // namespace lakelet

@@ -12,7 +12,7 @@ namespace lakelet {
 
 void sleep_for(std::chrono::microseconds duration);
 
-/// Its functions are called from several threads.
+/// The functions must be thread-safe.
 struct Environment {
   std::function<Timestamp()> now;
   std::function<std::uint64_t()> random;

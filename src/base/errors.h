@@ -10,7 +10,7 @@ namespace lakelet {
 
 [[noreturn]] void throw_broken_invariant(const char* claim, std::source_location where);
 
-/// Checked in every build: stopping is better than a wrong row.
+/// Throws LakeletError unless the claim holds. Every build checks it, since stopping is better than a wrong row.
 inline void invariant(bool holds, const char* claim, std::source_location where = std::source_location::current()) {
   if (!holds) [[unlikely]] {
     throw_broken_invariant(claim, where);
@@ -28,7 +28,7 @@ auto with_error_location(const std::string& place, Work work) {
   }
 }
 
-/// `problem` completes "<object> is damaged: ...".
+/// Throws CorruptDataError. `problem` completes "<object> is damaged: ...".
 [[noreturn]] void throw_damaged(const std::string& object, const std::string& problem);
 
 }  // namespace lakelet

@@ -14,12 +14,12 @@ class ExactSum {
   /// Adds `value` `times` times; a negative count takes it out again. NaN and infinities are counted apart.
   void add(double value, std::int64_t times);
   void add(const ExactSum& other);
-  /// These leave out a product of anything that is not finite.
+  /// Both add a product exactly, and leave it out if a factor is not finite.
   void add_product(double a, double b, std::int64_t times);
   void add_product(ExactSum a, ExactSum b, int sign);
 
   bool is_finite() const { return nans_ == 0 && positive_infinities_ == 0 && negative_infinities_ == 0; }
-  /// The nearest double, ties to even.
+  /// Returns the double that is nearest to the sum, with ties to even.
   double rounded() const;
 
   void write(ByteBuffer& out) const;

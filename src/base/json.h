@@ -9,13 +9,13 @@ namespace lakelet {
 
 using Json = nlohmann::json;
 
-/// LimitError if it is nested too deeply to be parsed. `name` says what the text is.
+/// Throws LimitError if the text is nested too deeply to be parsed. `name` describes the text in that error.
 void check_json_depth(ByteView text, const std::string& name);
 
-/// The same LimitError, and Json::exception if it is not JSON.
+/// Throws LimitError as `check_json_depth` does, and Json::exception if the text is not JSON.
 Json parse_json(ByteView text, const std::string& name);
 
-/// Null instead of either error.
+/// Returns null if the text is too deep or is not JSON.
 Json parse_json_or_null(ByteView text);
 
 }  // namespace lakelet

@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// Whether it has a number that is not an integer, at any depth. Members with one of those names are passed over.
+/// Whether `json` has a number that is not an integer, at any depth. Members named in `except` are skipped.
 inline bool has_fraction(const Json& json, std::initializer_list<ByteView> except = {}) {
   if (!json.is_structured()) return json.is_number_float();
   for (auto part = json.begin(); part != json.end(); ++part) {

@@ -11,14 +11,14 @@ constexpr std::size_t view_joins = 128;
 constexpr std::size_t shards = 1024;
 constexpr std::size_t columns = 16'384;
 constexpr unsigned type_levels = 200;
-/// A record takes up to three of these for each level of a type.
+/// A commit's record takes up to three JSON levels for each level of a type.
 constexpr std::ptrdiff_t json_levels = 1000;
 
 }  // namespace lakelet::limit
 
 namespace lakelet {
 
-/// `name` says what the text is.
+/// Throws LimitError if the text is longer than `limit::sql_bytes`. `name` describes the text in that error.
 void check_sql_size(std::string_view text, std::string_view name);
 
 }  // namespace lakelet

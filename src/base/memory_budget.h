@@ -10,7 +10,7 @@ class MemoryBudget {
  public:
   virtual ~MemoryBudget() = default;
 
-  /// False means that the caller should spill.
+  /// Returns false if the budget is used up, and the caller should spill.
   virtual bool try_take(std::size_t bytes) = 0;
   virtual void give_back(std::size_t bytes) = 0;
 };

@@ -15,7 +15,8 @@ class Moments {
   void add(double x, double y, std::int64_t times);
   void add(const Moments& other);
 
-  /// Over `count` values, with DuckDB's rules: none for NULL, and InvalidInputError for a variance that is not finite.
+  /// Computes the statistic of `count` values by DuckDB's rules: NULL comes back as nothing, and a variance that is not
+  /// finite throws InvalidInputError.
   std::optional<double> result(Statistic statistic, std::int64_t count) const;
 
   void write(ByteBuffer& out) const;

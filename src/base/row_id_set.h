@@ -21,7 +21,7 @@ class RowIdSet {
   RowIdSet(RowIdSet&&) noexcept = default;
   RowIdSet& operator=(RowIdSet&&) noexcept = default;
 
-  /// Whether it was new.
+  /// Returns whether the id was new.
   bool add(RowId id) { return roaring64_bitmap_add_checked(ids_.get(), id); }
   void add_range(RowId first, RowId last) { roaring64_bitmap_add_range_closed(ids_.get(), first, last); }
   void add_all(std::span<const RowId> ids) { roaring64_bitmap_add_many(ids_.get(), ids.size(), ids.data()); }
@@ -44,15 +44,15 @@ class RowIdSet {
   std::uint64_t count(RowId first, RowId last) const {
     return roaring64_bitmap_range_closed_cardinality(ids_.get(), first, last);
   }
-  /// Of a set that is not empty.
+  /// `least` and `greatest` need a set that is not empty.
   RowId least() const { return roaring64_bitmap_minimum(ids_.get()); }
   RowId greatest() const { return roaring64_bitmap_maximum(ids_.get()); }
-  /// How many are not above `id`.
+  /// Counts the ids up to and including `id`.
   std::uint64_t rank(RowId id) const { return roaring64_bitmap_rank(ids_.get(), id); }
-  /// In order.
+  /// Returns the ids in ascending order.
   std::vector<RowId> to_vector() const;
 
-  /// Visits those from `first` to `last`, in order.
+  /// Visits the ids from `first` to `last`, in order.
   template <class Visit>
   void for_each(RowId first, RowId last, Visit visit) const {
     const std::unique_ptr<roaring64_iterator_t, Free> at(roaring64_iterator_create(ids_.get()));
@@ -62,9 +62,9 @@ class RowIdSet {
     }
   }
 
-  /// As varint(size), then Roaring's portable 64-bit format.
+  /// Writes the size as a varint, then the set in Roaring's portable 64-bit format.
   void write(ByteBuffer& out);
-  /// Moves `at` past it.
+  /// Reads what `write` wrote, and moves `at` past it.
   static RowIdSet read(const char*& at);
 
  private:
@@ -83,9 +83,9 @@ class RowIdProbe {
  public:
   explicit RowIdProbe(const RowIdSet& ids);
 
-  /// In order.
+  /// The ids, in ascending order.
   const std::vector<RowId>& ids() const { return ids_; }
-  /// Its position in `ids()`.
+  /// Returns the position of `id` in `ids()`, if it is there.
   std::optional<std::size_t> find(RowId id) const {
     if (!maybe_[id & (maybe_.size() - 1)]) return std::nullopt;
     const auto found = std::ranges::lower_bound(ids_, id);

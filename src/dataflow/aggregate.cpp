@@ -15,7 +15,7 @@ namespace {
 /// Takes partial totals in key order, adds them to the stored ones, and gives the new state and the changed rows.
 class GroupUpdater {
  public:
-  GroupUpdater(Dataflow& flow, const StateLayout& layout, Output& output)
+  GroupUpdater(Dataflow& flow, const TotalsLayout& layout, Output& output)
       : layout_(layout),
         output_(output),
         first_build_(flow.first_build),
@@ -46,7 +46,7 @@ class GroupUpdater {
  private:
   /// A group's totals on one side of the change, and its output row.
   struct Version {
-    explicit Version(const StateLayout& layout) : totals(layout) {}
+    explicit Version(const TotalsLayout& layout) : totals(layout) {}
 
     void add(ByteView spelling, ByteView written) {
       if (totals.rows() == 0) row.assign(spelling);
@@ -111,7 +111,7 @@ class GroupUpdater {
     if (exists) output_.add(after_.row.view(), {}, 1);
   }
 
-  const StateLayout& layout_;
+  const TotalsLayout& layout_;
   Output& output_;
   bool first_build_;
   IndexCursor stored_;
@@ -132,7 +132,7 @@ class GroupUpdater {
 }  // namespace
 
 void run_operator(Dataflow& flow, const Node& node, const AggregateNode& aggregate, const ChangeSink& sink) {
-  const StateLayout layout(aggregate, node.inputs[0].types);
+  const TotalsLayout layout(aggregate, node.inputs[0].types);
   ChangedTotals change(flow, layout);
   bool changed = change.add_rows(node.inputs[0]);
   for (const Node& subtotals : std::span(node.inputs).subspan(1)) changed = change.add_subtotals(subtotals) || changed;

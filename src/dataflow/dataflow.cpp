@@ -55,7 +55,7 @@ std::uint64_t Dataflow::rows_into(const Node& node) const {
   return rows;
 }
 
-bool Dataflow::run_in_lanes(const Node& node, const std::function<void(const ChangeReader&)>& lane) {
+bool Dataflow::try_run_in_parallel(const Node& node, const std::function<void(const ChangeReader&)>& lane) {
   const bool is_large = first_build && rows_into(node) >= 2 * workspace.tuning.row_group_rows;
   if (!is_large || !is_stateless(node) || workspace.threads.count() == 1) return false;
   const Node* scan = &node;
@@ -63,7 +63,7 @@ bool Dataflow::run_in_lanes(const Node& node, const std::function<void(const Cha
   const ChangeReader shared = open_input(std::get<ScanNode>(scan->operation));
   std::atomic<std::uint64_t> rows = 0;
   workspace.threads.for_each(workspace.threads.count(), workspace.cancellation, [&](std::size_t /*number*/) {
-    Dataflow own = branch();
+    Dataflow own = for_other_thread();
     own.open_input = [&](const ScanNode& /*scan*/) { return ChangeReader(shared); };
     lane([&](const ChangeSink& sink) { own.run(node, sink); });
     rows += own.rows_read;

@@ -14,33 +14,33 @@ namespace lakelet {
 
 class StateMerges;
 class Sweeper;
-struct Exchanged;
+struct ExchangedRows;
 
 struct Dataflow {
   const Plan& plan;
   Workspace& workspace;
-  /// For subplans.
+  /// Runs the subplans that operators leave to DuckDB.
   Connection& connection;
-  /// Thread-safe. Gives the change of an input. In a first build, several threads may share that.
+  /// Opens the change of an input. It is thread-safe, and in a first build several threads may share its reader.
   std::function<ChangeReader(const ScanNode& scan)> open_input;
   /// About how many rows each input's change has.
   std::vector<std::uint64_t> input_rows;
   /// Whether the state is empty and each input's change is all its rows.
   bool first_build = false;
-  /// Each operator replaces its own indexes.
+  /// The view's indexes. Each operator replaces its own.
   std::vector<Index>& state;
   /// Set if some of the state is retired as time goes on.
   Sweeper* sweeper = nullptr;
-  /// Unless it is set, an operator's state is stored at once.
+  /// Merges state beside the operators. If it is null, `store` merges at once.
   StateMerges* merges = nullptr;
-  /// These two are for a task of a sharded view.
+  /// Only a task of a sharded view sets its shard and the rows that are exchanged.
   Shard shard{};
-  const Exchanged* exchanged = nullptr;
-  /// From inputs and state alike.
+  const ExchangedRows* exchanged = nullptr;
+  /// Counts the rows read from inputs and from state.
   std::uint64_t rows_read = 0;
   /// The changes of the shared subplans that have run, each row followed by its weight.
   std::map<std::size_t, BufferedRows> shared_changes{};
-  /// Within a recursion: gives this round's change of a feed.
+  /// Gives this round's change of a feed. It is set only within a recursion.
   std::function<void(std::size_t feed, const ChangeSink& sink)> read_feed{};
 
   /// Gives `sink` the change of the node's rows. No chunk is empty. A row may come several times with weights that
@@ -51,11 +51,13 @@ struct Dataflow {
 
   /// About how many changed rows go into the node.
   std::uint64_t rows_into(const Node& node) const;
-  /// For a stateless node on another thread. It counts its own `rows_read`.
-  Dataflow branch() const { return {plan, workspace, connection, open_input, input_rows, first_build, state}; }
-  /// If the node is stateless and has a large table to read, calls `lane` on each thread, with a reader of some of its
-  /// change. Otherwise it returns false.
-  bool run_in_lanes(const Node& node, const std::function<void(const ChangeReader&)>& lane);
+  /// Makes a dataflow that runs a stateless node on another thread. It counts its own `rows_read`.
+  Dataflow for_other_thread() const {
+    return {plan, workspace, connection, open_input, input_rows, first_build, state};
+  }
+  /// Calls `lane` on each thread with a reader of a part of the node's change. Returns false, and does nothing, unless
+  /// the node is stateless and has a large table to read.
+  bool try_run_in_parallel(const Node& node, const std::function<void(const ChangeReader&)>& lane);
 
   /// Adds a run, which may be null, to an index of the state.
   void store(std::size_t index, MergeRule rule, RunPtr run);

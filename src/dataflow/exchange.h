@@ -11,15 +11,16 @@
 
 namespace lakelet {
 
-/// The rows that are on their way.
-struct Exchanged {
-  /// Temporary files will do, unless a task runs in another process.
+/// The rows that tasks have sent to later stages.
+struct ExchangedRows {
+  /// Where the runs are written. Temporary files will do, unless a task runs in another process.
   Extents& extents;
-  /// By exchange, a run from each sender that had rows.
+  /// For each exchange, one run from each sender that had rows.
   std::vector<Index> runs;
 };
 
-/// Gives the run of the first `columns` columns of `rows`, or null. It notes the shards that get any.
+/// Writes the first `columns` columns of `rows` as a run, or returns null if there are no rows. Adds the receiving
+/// shards to `reached`.
 RunPtr send_rows(Dataflow& flow, const ChangeReader& rows, std::size_t columns, const ExchangeNode& exchange,
                  std::set<std::size_t>& reached);
 void receive_rows(Dataflow& flow, const Types& types, const ExchangeNode& exchange, const ChangeSink& sink);

@@ -47,7 +47,7 @@ class Padding {
   }
 
  private:
-  /// How many there are under the key, counted as far as `enough`.
+  /// Counts the rows under the key, and stops at `enough`.
   static Weight count_rows(IndexCursor& rows, ByteView key, Weight enough) {
     Weight count = 0;
     for (rows.scan_key(key); rows.valid() && (count = add_weights(count, rows.entry().weight)) < enough;) rows.next();
@@ -79,7 +79,7 @@ class Joiner {
     if (join.node.keeps_right) right_padding_.emplace(join.right, join.left, false);
   }
 
-  /// For the changed keys from `first` up to `end`, if there is one.
+  /// Joins the changed keys from `first` up to `end`. A null `end` means all the rest.
   template <class Rows>
   void run(ByteView first, const Bytes* end, Rows& output) {
     left_.seek(first);

@@ -97,7 +97,7 @@ class Stretches {
     if (distance <= span()) pass_changes_through(key_);
   }
 
-  /// Makes the changes up to those that start with `last` part of this stretch. False if there are none.
+  /// Adds the changes up to those that start with `last` to this stretch. Returns false if there are none.
   bool pass_changes_through(ByteView last) {
     bool passed = false;
     for (; change_.valid() && change_.entry().key.substr(0, last.size()) <= last; change_.next()) {

@@ -11,7 +11,7 @@ struct Shard {
   std::size_t count = 1;
 };
 
-/// Reads one chunk, which must outlive it.
+/// Finds the shard of each row of one chunk, which must outlive it.
 class ShardChooser {
  public:
   ShardChooser(DataChunk& rows, const std::vector<std::size_t>& key, std::size_t shards)

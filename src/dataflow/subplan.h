@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// The rows for one leaf. They wait in DuckDB's buffers, which spill.
+/// The input rows of one leaf of a subplan. They wait in DuckDB's buffers, which spill.
 class LeafRows {
  public:
   LeafRows(Workspace& workspace, const Types& types);
@@ -38,7 +38,7 @@ class StoredResults {
         stored_(flow.workspace, flow.state[state], MergeRule::sum),
         difference_(flow.workspace, MergeRule::sum) {}
 
-  /// The range is as IndexCursor::scan has it.
+  /// Deletes the stored results from `first` to `last`, with the bounds of IndexCursor::scan.
   void retract(ByteView first, ByteView last);
   /// Adds what the subplan gives, stores the difference and passes it on.
   void replace(const Subplan& subplan, const std::vector<LeafRows*>& leaves, const Types& types,

@@ -8,7 +8,7 @@
 namespace lakelet {
 
 void run_operator(Dataflow& flow, const Node& node, const SubtotalNode& subtotal, const ChangeSink& sink) {
-  const StateLayout layout(subtotal.aggregate, node.inputs[0].types);
+  const TotalsLayout layout(subtotal.aggregate, node.inputs[0].types);
   ChangedTotals change(flow, layout);
   if (!change.add_rows(node.inputs[0])) return;
 

@@ -45,7 +45,7 @@ class FirstRows {
     if (top_.numbered) encode_unsigned(passed_, row_);
   }
 
-  /// 0 at the end.
+  /// How many copies of the current row are among the first rows. It is 0 after the last.
   Weight copies() const { return copies_; }
   ByteView row() const { return row_.view(); }
 
@@ -53,7 +53,7 @@ class FirstRows {
   IndexCursor& rows_;
   const TopNode& top_;
   std::uint64_t passed_ = 0;
-  /// Of the current entry's weight.
+  /// How much of the current entry's weight has been passed.
   std::uint64_t taken_ = 0;
   Weight copies_ = 0;
   ByteBuffer row_;

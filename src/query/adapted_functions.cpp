@@ -16,7 +16,7 @@ namespace {
 using Parsed = duckdb::unique_ptr<duckdb::ParsedExpression>;
 using Replacement = duckdb::unique_ptr<duckdb::TableRef>;
 
-Parsed call(const char* function, Parsed argument) {
+Parsed call_builtin(const char* function, Parsed argument) {
   duckdb::vector<Parsed> arguments;
   arguments.push_back(std::move(argument));
   return duckdb::make_uniq<duckdb::FunctionExpression>(SYSTEM_CATALOG, DEFAULT_SCHEMA, function, std::move(arguments));
@@ -26,8 +26,8 @@ Parsed call(const char* function, Parsed argument) {
 Replacement execute_serialized_sql(duckdb::ClientContext& /*context*/, duckdb::TableFunctionBindInput& input) {
   if (input.inputs[0].IsNull()) throw duckdb::BinderException("json_execute_serialized_sql cannot execute NULL");
   auto rows = duckdb::make_uniq<duckdb::TableFunctionRef>();
-  rows->function =
-      call("query", call("json_deserialize_sql", duckdb::make_uniq<duckdb::ConstantExpression>(input.inputs[0])));
+  rows->function = call_builtin(
+      "query", call_builtin("json_deserialize_sql", duckdb::make_uniq<duckdb::ConstantExpression>(input.inputs[0])));
   return rows;
 }
 

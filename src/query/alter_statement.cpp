@@ -11,14 +11,14 @@
 namespace lakelet {
 namespace {
 
-using Kind = duckdb::AlterTableType;
+using AlterKind = duckdb::AlterTableType;
 
-[[noreturn]] void refuse(Connection& connection) {
+[[noreturn]] void refuse_alter(Connection& connection) {
   connection.refuse("this form of ALTER",
                     "it can rename a table, and add, drop, rename or retype a column or set its default or NOT NULL");
 }
 
-void rename(Session& session, const std::string& name, const std::string& table) {
+void rename_within_schema(Session& session, const std::string& name, const std::string& table) {
   check_name_part(table);
   rename_relation(session, name, QualifiedName{QualifiedName::parse(name).schema, table}.text());
 }
@@ -57,37 +57,37 @@ void change_type(SchemaEditor& editor, const std::string& name, const duckdb::Ch
 void alter_columns(Connection& connection, const std::string& name, duckdb::AlterTableInfo& statement) {
   SchemaEditor editor(connection.session(), name);
   switch (statement.alter_table_type) {
-    case Kind::ADD_COLUMN:
+    case AlterKind::ADD_COLUMN:
       add_column(editor, statement.Cast<duckdb::AddColumnInfo>());
       break;
-    case Kind::REMOVE_COLUMN: {
+    case AlterKind::REMOVE_COLUMN: {
       const auto& drop = statement.Cast<duckdb::RemoveColumnInfo>();
       if (!drop.if_column_exists || editor.schema().find(drop.removed_column) != nullptr) {
         editor.apply(DropColumn{drop.removed_column});
       }
       break;
     }
-    case Kind::RENAME_COLUMN: {
+    case AlterKind::RENAME_COLUMN: {
       const auto& names = statement.Cast<duckdb::RenameColumnInfo>();
       editor.apply(RenameColumn{names.old_name, names.new_name});
       break;
     }
-    case Kind::ALTER_COLUMN_TYPE:
+    case AlterKind::ALTER_COLUMN_TYPE:
       change_type(editor, name, statement.Cast<duckdb::ChangeColumnTypeInfo>());
       break;
-    case Kind::SET_DEFAULT: {
+    case AlterKind::SET_DEFAULT: {
       const auto& set = statement.Cast<duckdb::SetDefaultInfo>();
       editor.set_default(set.column_name, set.expression ? set.expression->ToString() : "");
       break;
     }
-    case Kind::SET_NOT_NULL:
+    case AlterKind::SET_NOT_NULL:
       editor.set_nullable(statement.Cast<duckdb::SetNotNullInfo>().column_name, false);
       break;
-    case Kind::DROP_NOT_NULL:
+    case AlterKind::DROP_NOT_NULL:
       editor.set_nullable(statement.Cast<duckdb::DropNotNullInfo>().column_name, true);
       break;
     default:
-      refuse(connection);
+      refuse_alter(connection);
   }
   editor.finish();
 }
@@ -96,11 +96,12 @@ void alter_columns(Connection& connection, const std::string& name, duckdb::Alte
 
 void run_alter(Connection& connection, const std::string& name, duckdb::AlterInfo& statement) {
   if (statement.type == duckdb::AlterType::ALTER_VIEW) {
-    rename(connection.session(), name, statement.Cast<duckdb::RenameViewInfo>().new_view_name);
+    rename_within_schema(connection.session(), name, statement.Cast<duckdb::RenameViewInfo>().new_view_name);
   } else if (statement.type != duckdb::AlterType::ALTER_TABLE) {
-    refuse(connection);
-  } else if (auto& table = statement.Cast<duckdb::AlterTableInfo>(); table.alter_table_type == Kind::RENAME_TABLE) {
-    rename(connection.session(), name, table.Cast<duckdb::RenameTableInfo>().new_table_name);
+    refuse_alter(connection);
+  } else if (auto& table = statement.Cast<duckdb::AlterTableInfo>();
+             table.alter_table_type == AlterKind::RENAME_TABLE) {
+    rename_within_schema(connection.session(), name, table.Cast<duckdb::RenameTableInfo>().new_table_name);
   } else {
     alter_columns(connection, name, table);
   }

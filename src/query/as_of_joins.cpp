@@ -40,7 +40,7 @@ ExpressionPtr compare_with(ExpressionType comparison, const ExpressionPtr& numbe
   return make_uniq<duckdb::BoundComparisonExpression>(comparison, number->Copy(), constant(Value::BIGINT(other)));
 }
 
-Expressions columns_of(LogicalOperator& plan) {
+Expressions column_references(LogicalOperator& plan) {
   plan.ResolveOperatorTypes();
   Expressions columns;
   for (const duckdb::ColumnBinding& binding : plan.GetColumnBindings()) {
@@ -112,9 +112,9 @@ void hide_nulls(Join& join) {
   join.conditions.insert(join.conditions.begin(), std::move(has_time));
 }
 
-class Rewriter {
+class AsOfRewriter {
  public:
-  explicit Rewriter(LogicalOperator& root) : root_(root) {}
+  explicit AsOfRewriter(LogicalOperator& root) : root_(root) {}
 
   void rewrite_below(LogicalOperator& parent) {
     for (Plan& child : parent.children) {
@@ -137,7 +137,7 @@ class Rewriter {
     const auto left_bindings = join.children[0]->GetColumnBindings();
     Expressions left;
     Expressions right;
-    for (ExpressionPtr& column : columns_of(join)) {
+    for (ExpressionPtr& column : column_references(join)) {
       const duckdb::ColumnBinding& binding = bindings[left.size() + right.size()];
       (std::ranges::count(left_bindings, binding) != 0 ? left : right).push_back(std::move(column));
     }
@@ -154,7 +154,7 @@ class Rewriter {
     replacer.VisitOperator(root_);
   }
 
-  /// Gives the column of each call.
+  /// Puts the window calls above the plan, and returns a reference to the column of each.
   Expressions add_windows(Plan& plan, Expressions calls) {
     auto window = make_uniq<duckdb::LogicalWindow>(table_index_++);
     Expressions columns;
@@ -235,7 +235,7 @@ class Rewriter {
   /// replaces `left` and `right` by the result's columns.
   Plan interleave(Join& join, Expressions& left, Expressions& right) {
     Plan rows = unite_sides(join, left, right);
-    const Expressions columns = columns_of(*rows);
+    const Expressions columns = column_references(*rows);
     const std::size_t keys = join.conditions.size() - 1;
     const ExpressionPtr& lane = columns[keys + 1];
     const ExpressionPtr& mark = columns[keys + 2];
@@ -275,12 +275,12 @@ class Rewriter {
   }
 
   LogicalOperator& root_;
-  /// Far above any that the plan has.
+  /// The next table index, which starts far above any that the plan has.
   idx_t table_index_ = idx_t{1} << 41;
 };
 
 }  // namespace
 
-void rewrite_as_of_joins(LogicalOperator& plan) { Rewriter(plan).rewrite_below(plan); }
+void rewrite_as_of_joins(LogicalOperator& plan) { AsOfRewriter(plan).rewrite_below(plan); }
 
 }  // namespace lakelet

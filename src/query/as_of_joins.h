@@ -9,7 +9,8 @@
 
 namespace lakelet {
 
-/// For a plan that is optimized already, since no filter would pass down through the windows. Its root stays.
+/// Rewrites the joins below the plan's root. Call it after the optimizers, since no filter passes down through a
+/// window.
 void rewrite_as_of_joins(duckdb::LogicalOperator& plan);
 
 }  // namespace lakelet

@@ -13,13 +13,13 @@ struct Attached {
   Attached(std::shared_ptr<Connector> object, Version since) : connector(std::move(object)), name_since(since) {}
 
   const std::shared_ptr<Connector> connector;
-  /// For a user's own source: the commit that gave it its name, which a later source may take.
+  /// The commit that gave a user's own source its name, which a later source may take.
   const Version name_since;
-  /// Held while it is called. Its own code may call the lake again.
+  /// Held while the connector is called. It is recursive, since the connector's code may call the lake again.
   std::recursive_mutex turn;
 };
 
-/// By name, and thread-safe. A user's destructor may run when one goes, so that is never under the lock.
+/// A thread-safe map of connectors. Dropping one may run a user's destructor, so that never happens under the lock.
 template <class Connector>
 class AttachedByName {
  public:
@@ -31,7 +31,7 @@ class AttachedByName {
     return found == attached_.end() ? nullptr : found->second;
   }
 
-  /// Null detaches it.
+  /// Attaches the connector under that name. A null connector detaches the present one.
   Pointer set(const std::string& name, std::shared_ptr<Connector> connector, Version name_since = 0) {
     Pointer added = connector ? std::make_shared<Attached<Connector>>(std::move(connector), name_since) : nullptr;
     Pointer replaced = added;

@@ -162,7 +162,8 @@ void Connection::interrupt_if_cancelled() {
 }
 
 duckdb::unique_ptr<duckdb::QueryResult> Connection::run(duckdb::unique_ptr<duckdb::SQLStatement> statement,
-                                                        const SqlText& sql, Parameters parameters, bool streaming, idx_t scan_threads) {
+                                                        const SqlText& sql, Parameters parameters, bool streaming,
+                                                        idx_t scan_threads) {
   using Step = duckdb::PendingExecutionResult;
   duckdb::QueryParameters manner(streaming);
   if (!streaming) manner.memory_type = duckdb::QueryResultMemoryType::BUFFER_MANAGED;

@@ -25,10 +25,10 @@ class Connection {
 
   Session& session() { return session_; }
   Scope scope() const { return scope_; }
-  /// It always has an open transaction.
+  /// DuckDB's context, which always has an open transaction.
   duckdb::ClientContext& context() { return *connection_.context; }
 
-  /// DuckDB expands some statements, such as PIVOT and PRAGMA, into others.
+  /// Parses the text into statements. DuckDB expands some, such as PIVOT and PRAGMA, into several.
   duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>> parse(const SqlText& sql);
 
   /// Runs one statement to its end.
@@ -40,12 +40,12 @@ class Connection {
 
   /// Starts one query whose rows are then taken with `fetch`, in bounded memory. Gives its columns.
   Fields start(const SqlText& sql, idx_t scan_threads = SIZE_MAX);
-  /// Good until the next call; null at the end.
+  /// Returns the next chunk of the started query, which is good until the next call, or null at the end.
   DataChunk* fetch();
 
   std::string time_zone();
   void set_time_zone(const std::string& name);
-  /// What `now()` means from here on.
+  /// Sets what `now()` gives from here on.
   void set_time(Timestamp time);
 
   /// Ends a query that is under way, and waits for its tasks.
@@ -54,7 +54,7 @@ class Connection {
   void commit();
   void roll_back();
 
-  /// DuckDB reduces an exception to text. What it calls back runs through this, so that our errors keep their class.
+  /// Runs a callback's work and keeps its error for `fail`, since DuckDB reduces an exception to text.
   template <class Work>
   decltype(auto) keep_errors(Work&& work) {
     try {
@@ -65,7 +65,7 @@ class Connection {
       throw;
     }
   }
-  /// For a callback: throws UnsupportedError about `what`, and keeps it.
+  /// Throws UnsupportedError about `what` from a callback, and keeps it for `fail`.
   [[noreturn]] void refuse(const std::string& what, const std::string& hint);
   /// Throws the error that was kept, or else DuckDB's.
   [[noreturn]] void fail(const duckdb::ErrorData& error, const SqlText& sql);
@@ -87,7 +87,7 @@ class Connection {
     if (!slot) slot = make();
     return static_cast<Entry&>(*slot);
   }
-  /// Each entry holds a version of a table. No query may be under way, and no bound plan alive.
+  /// Frees the entries and the table versions that they hold. No query may be under way, and no bound plan alive.
   void forget_entries() { entries_.clear(); }
 
  private:

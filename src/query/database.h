@@ -23,15 +23,15 @@ class Database {
     duckdb::case_insensitive_map_t<duckdb::Value> variables;
   };
 
-  /// Creates nothing in the store.
+  /// Opens the lake, and creates nothing in the store.
   static std::shared_ptr<Database> open(std::shared_ptr<ObjectStore> store, Options options, Environment environment);
 
-  /// DuckDB's threads and our locks do not survive a fork, so a child that used them would hang.
+  /// Throws UnsupportedError in a forked child. Threads and locks do not survive a fork, so using them would hang.
   void check_process() const;
   bool is_forked() const;
-  /// InvalidInputError if it is read-only, or open on a tag.
+  /// Throws InvalidInputError if the lake is read-only, or open on a tag.
   void check_writable() const;
-  /// Those of the log, unless nothing may be written.
+  /// Calls Log::repair_checkpoints. Does nothing if the lake is read-only or open on a tag.
   std::vector<std::string> repair_checkpoints();
 
   void report_progress(const std::string& activity) const {
@@ -50,7 +50,7 @@ class Database {
   Attachments& attachments() { return *attachments_; }
   duckdb::DuckDB& duckdb() { return *engine().duckdb; }
 
-  /// Holds the TEMP objects.
+  /// The catalog of the user's TEMP objects.
   const duckdb::shared_ptr<duckdb::AttachedDatabase>& temporary_catalog() { return engine().temporary_catalog; }
   UserSettings user_settings();
   void set_user_settings(UserSettings settings);
@@ -65,7 +65,7 @@ class Database {
 
   Database(std::shared_ptr<ObjectStore> store, Options options, Environment environment);
 
-  /// Starts it on first use. That takes several times as long as reading the catalog, which is all that some need.
+  /// Starts DuckDB on first use. That takes several times as long as reading the catalog, which is all some calls need.
   Engine& engine();
 
   Options options_;

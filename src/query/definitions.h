@@ -13,19 +13,19 @@ enum class IfExists : std::uint8_t { fail, keep, replace };
 
 [[noreturn]] void throw_name_taken(const Relation& holder);
 
-/// False if it kept the one that was there.
+/// Returns false if the table exists and `if_exists` says to keep it.
 bool create_table(Session& session, const std::string& name, Schema schema, IfExists if_exists);
-/// The same from a CREATE TABLE statement. A constraint that the lake would not enforce is refused.
+/// Creates the table of a CREATE TABLE statement. A constraint that the lake would not enforce is refused.
 bool create_table(Session& session, const std::string& schema_name, const duckdb::CreateTableInfo& statement);
 
-/// Every write binds the defaults, so one that needs a TEMP object would leave the table unwritable to all others.
+/// Refuses a default that needs a TEMP object. Every write binds the defaults, so no one else could write the table.
 void check_defaults(Session& session, const std::string& name, const Schema& schema);
 
 void rename_relation(Session& session, const std::string& name, const std::string& new_name);
 void drop_relation(Session& session, const std::string& name, bool cascade);
 void drop_schema(Session& session, const std::string& name, bool cascade);
 
-/// For a user's own write, which a view or a source refuses.
+/// Returns the target for a user's own write. Throws InvalidInputError if the name is that of a view or a source.
 WriteTarget user_write_target(Session& session, const std::string& name);
 
 }  // namespace lakelet

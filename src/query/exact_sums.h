@@ -7,7 +7,7 @@ namespace lakelet {
 
 void register_exact_sums(duckdb::DatabaseInstance& instance);
 
-/// Puts them in place of DuckDB's `sum`, `avg`, variances, covariances and `corr`.
+/// Puts the exact functions in place of DuckDB's `sum`, `avg`, variances, covariances and `corr`.
 void make_sums_exact(duckdb::LogicalOperator& plan);
 
 }  // namespace lakelet

@@ -20,7 +20,7 @@ class SchemaEditor {
   void widen(const std::string& name, const LogicalType& type);
   /// Writes the column anew, as another field with the same name and place.
   void recompute(const std::string& name, const LogicalType& type, const std::string& expression);
-  /// Reads the column, to forbid NULL.
+  /// Allows or forbids NULL. To forbid it, this scans the column and throws InvalidInputError if a row has one.
   void set_nullable(const std::string& name, bool nullable);
   void set_default(const std::string& name, const std::string& sql);
 
@@ -32,7 +32,7 @@ class SchemaEditor {
   Fields::iterator find(const std::string& name);
   void drop(const std::string& name);
   void move(const MoveColumn& change);
-  /// What the layout or the key uses it for; null if nothing.
+  /// Names the key or the layout setting that uses the field. Returns null if none does.
   const char* role_of(const Field& field) const;
   TableVersion table_so_far() const;
 
@@ -42,7 +42,7 @@ class SchemaEditor {
   Change change_;
 };
 
-/// All are checked, in order, before any takes effect.
+/// Applies the changes in order. None takes effect unless all are valid.
 void alter_schema(Session& session, const std::string& name, const std::vector<SchemaChange>& changes);
 void add_columns(Session& session, const std::string& name, const Assignments& columns);
 

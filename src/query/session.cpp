@@ -5,7 +5,7 @@
 namespace lakelet {
 namespace {
 
-DatabasePtr usable(DatabasePtr database) {
+DatabasePtr in_this_process(DatabasePtr database) {
   database->check_process();
   return database;
 }
@@ -29,7 +29,7 @@ void Session::begin(SnapshotPtr snapshot) {
 }
 
 Session::Session(DatabasePtr database, SnapshotPtr snapshot)
-    : database_(usable(std::move(database))),
+    : database_(in_this_process(std::move(database))),
       cancellation_(database_->options().should_cancel),
       connection_(*this, Connection::Scope::lake) {
   begin(std::move(snapshot));

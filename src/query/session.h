@@ -9,10 +9,10 @@
 
 namespace lakelet {
 
-/// For one thread at a time.
+/// Only one thread may use a session at a time.
 class Session {
  public:
-  /// On the given snapshot; by default, the latest.
+  /// Begins a transaction on `snapshot`, or on the latest if that is null.
   explicit Session(DatabasePtr database, SnapshotPtr snapshot = nullptr);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -25,14 +25,14 @@ class Session {
   /// The snapshot on which the transaction began.
   const SnapshotPtr& base() const { return attempt_->transaction.base(); }
   const PendingCommit& transaction() const { return attempt_->transaction; }
-  /// InvalidInputError if the lake is read-only.
+  /// Throws InvalidInputError if the lake is read-only.
   PendingCommit& writable_transaction();
-  /// The caller has seen rows of that table, so any change to it is a conflict.
+  /// Notes that the caller has seen rows of that table, so that any change to it is a conflict.
   void observe(const std::string& name) { attempt_->transaction.observe(name); }
 
-  /// Sees the lake and nothing else, so that what it computes does not depend on who asks.
+  /// A connection that sees the lake and nothing else, so that what it computes does not depend on who asks.
   Connection& connection() { return connection_; }
-  /// Also sees the TEMP objects and settings of the user's earlier SQL.
+  /// A connection that also sees the TEMP objects and settings of the user's earlier SQL.
   Connection& user_connection();
 
   void note_refreshed(const std::string& view) { attempt_->transaction.note_refreshed(view); }
@@ -41,13 +41,12 @@ class Session {
   /// whatever changes a row goes through commands/commit.h. Without `contention`, this is the commit's only attempt.
   void publish(const std::string& operation, const std::optional<std::string>& message = {},
                Contention* contention = nullptr);
-  /// Goes on with a new transaction on the latest snapshot.
+  /// Discards the transaction, and begins a new one on the latest snapshot.
   void roll_back();
-  /// The same after a conflict, but it keeps the refreshes of views and the pulls of sources that are still good.
+  /// Rolls back after a conflict, but keeps the refreshes of views and the pulls of sources that are still good.
   void roll_back_conflicts();
 
-  /// Runs `work`, so that whatever it throws is a LakeletError, and a file that garbage collection took from under it
-  /// a ConflictError.
+  /// Runs `work`. Its errors become LakeletErrors, and a file lost to garbage collection meanwhile a ConflictError.
   template <class Work>
   auto with_gc_conflicts(Work work) {
     try {
@@ -57,12 +56,12 @@ class Session {
       throw;
     }
   }
-  /// Comes before each statement of a transaction, so that its time and memory do not grow with those before it.
+  /// Call it before each statement of a transaction, so that time and memory do not grow with the earlier ones.
   void start_statement();
-  /// Undoes whatever `work` did to the transaction if it throws.
+  /// Runs `work`, and undoes whatever that did to the transaction if it throws.
   void all_or_nothing(const std::function<void()>& work);
 
-  /// Where the sharded views that it refreshes do their work. If it is empty, on the lake's own threads.
+  /// Runs the tasks of sharded views in other processes. If it is empty, they run on the lake's own threads.
   RunTasks run_tasks;
 
  private:

@@ -13,14 +13,14 @@ namespace {
 
 using duckdb::ClientContext;
 
-struct Binding final : duckdb::TableFunctionData {
+struct ChangesBinding final : duckdb::TableFunctionData {
   std::string name;
   TableHistory history;
   Fields columns;
 };
 
-struct Position final : duckdb::GlobalTableFunctionState {
-  explicit Position(BufferedRows changes) : rows(std::move(changes)) {}
+struct ChangesPosition final : duckdb::GlobalTableFunctionState {
+  explicit ChangesPosition(BufferedRows changes) : rows(std::move(changes)) {}
 
   BufferedSource rows;
 };
@@ -36,7 +36,7 @@ TableHistory history_from_nothing(const TablePtr& table) {
   return {{}, [empty = std::move(empty)] { return empty; }, table, false};
 }
 
-void resolve(Session& session, const duckdb::vector<duckdb::Value>& arguments, Binding& binding) {
+void resolve_versions(Session& session, const duckdb::vector<duckdb::Value>& arguments, ChangesBinding& binding) {
   Log& log = session.database().log();
   const Version after = version_from(arguments[1]);
   const Version up_to = arguments.size() > 2 ? version_from(arguments[2]) : std::max(session.base()->version, after);
@@ -60,11 +60,11 @@ void resolve(Session& session, const duckdb::vector<duckdb::Value>& arguments, B
   binding.columns = comparable_columns(relation.name, binding.history, std::nullopt);
 }
 
-duckdb::unique_ptr<duckdb::FunctionData> bind(ClientContext& context, duckdb::TableFunctionBindInput& input,
-                                              Types& types, duckdb::vector<std::string>& names) {
+duckdb::unique_ptr<duckdb::FunctionData> bind_changes(ClientContext& context, duckdb::TableFunctionBindInput& input,
+                                                      Types& types, duckdb::vector<std::string>& names) {
   Connection& connection = Connection::of(context);
-  auto binding = duckdb::make_uniq<Binding>();
-  connection.keep_errors([&] { resolve(connection.session(), input.inputs, *binding); });
+  auto binding = duckdb::make_uniq<ChangesBinding>();
+  connection.keep_errors([&] { resolve_versions(connection.session(), input.inputs, *binding); });
   if (input.inputs.size() == 2) connection.lookups().note_request(binding->name);
   for (const Field& field : change_fields(binding->columns)) {
     types.push_back(field.type);
@@ -73,17 +73,17 @@ duckdb::unique_ptr<duckdb::FunctionData> bind(ClientContext& context, duckdb::Ta
   return binding;
 }
 
-duckdb::unique_ptr<duckdb::GlobalTableFunctionState> start(ClientContext& context,
-                                                           duckdb::TableFunctionInitInput& input) {
+duckdb::unique_ptr<duckdb::GlobalTableFunctionState> start_changes(ClientContext& context,
+                                                                   duckdb::TableFunctionInitInput& input) {
   Connection& connection = Connection::of(context);
-  const auto& binding = input.bind_data->Cast<Binding>();
-  return duckdb::make_uniq<Position>(run_query_task(connection, [&] {
+  const auto& binding = input.bind_data->Cast<ChangesBinding>();
+  return duckdb::make_uniq<ChangesPosition>(run_query_task(connection, [&] {
     return read_changes(connection, binding.name, binding.history, binding.columns, std::nullopt);
   }));
 }
 
-void read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChunk& out) {
-  if (DataChunk* rows = input.global_state->Cast<Position>().rows.next()) rows->Copy(out);
+void next_changes(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChunk& out) {
+  if (DataChunk* rows = input.global_state->Cast<ChangesPosition>().rows.next()) rows->Copy(out);
 }
 
 }  // namespace
@@ -92,7 +92,7 @@ void register_table_changes(duckdb::DatabaseInstance& instance) {
   duckdb::TableFunctionSet overloads("table_changes");
   for (Types arguments{LogicalType::VARCHAR, LogicalType::BIGINT}; arguments.size() <= 3;
        arguments.emplace_back(LogicalType::BIGINT)) {
-    duckdb::TableFunction function(arguments, read, bind, start);
+    duckdb::TableFunction function(arguments, next_changes, bind_changes, start_changes);
     forbid_copying(function);
     overloads.AddFunction(std::move(function));
   }

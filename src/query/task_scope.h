@@ -1,4 +1,4 @@
-// For what DuckDB calls back while a query runs, on any of its threads.
+// Wraps the work that DuckDB calls back while a query runs, on any of its threads.
 #pragma once
 
 #include "base/concurrency/call_scope.h"

@@ -37,7 +37,7 @@ Plan watched(Plan input, bool passes, const std::function<void(idx_t rows)>& wat
   return filter;
 }
 
-/// `step`, united with a branch that gives no row but calls `watch`. DuckDB runs that once in each round.
+/// Unites `step` with a branch that gives no row but calls `watch`. DuckDB runs that once in each round.
 Plan with_rounds_watched(Plan step, idx_t& table_index, const std::function<void(idx_t)>& watch) {
   step->ResolveOperatorTypes();
   duckdb::vector<ExpressionPtr> nulls;

@@ -9,11 +9,10 @@ constexpr std::uint64_t most_recursion_rounds = 100'000;
 
 [[noreturn]] void throw_endless_recursion(const std::string& name);
 
-/// From then on it applies to each query on a connection of Scope::lake. All others too have their ASOF joins
-/// rewritten.
+/// Applies these rules to each later query on a connection of Scope::lake, and rewrites the ASOF joins of every query.
 void use_view_semantics(duckdb::DatabaseInstance& instance);
 
-/// For a plan that is run without optimizers, and so without the hook that does this.
+/// Applies them to a plan that runs without optimizers, and so without the hook that `use_view_semantics` installs.
 void apply_view_semantics(duckdb::LogicalOperator& plan);
 
 }  // namespace lakelet

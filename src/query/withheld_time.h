@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// From then on, each of DuckDB's functions of the time calls `ask_for_time`.
+/// Makes each of DuckDB's functions of the time call `ask_for_time`.
 void guard_time_functions(duckdb::DatabaseInstance& instance);
 
 /// Throws DuckDB's BinderException while the time is withheld.

@@ -15,7 +15,7 @@ namespace lakelet {
 class Staged final : public ObjectReader {
  public:
   explicit Staged(ByteBuffer piece) : piece_(std::move(piece)) {}
-  /// The object was written after the lake reached `version`. Without a lease, it is someone else's and is kept.
+  /// Stands for an object written after the lake reached `version`. Without a lease it is someone else's, and is kept.
   Staged(ObjectStore& store, std::string key, Version version, std::shared_ptr<Lease> lease)
       : store_(&store), key_(std::move(key)), written_after_(version), lease_(std::move(lease)), kept_(!lease_) {}
   Staged(const Staged&) = delete;
@@ -46,7 +46,7 @@ class Staged final : public ObjectReader {
 /// The staged bytes that one record names.
 class Payload {
  public:
-  /// The extent as the record gives it: a piece's offset counts from the start of the payload.
+  /// Adds the extent's bytes, and returns the extent as the record names it, with its offset within the payload.
   Extent add(const Extent& extent);
 
   void append_to(ByteBuffer& record) const;

@@ -19,28 +19,31 @@ constexpr const char* data_folder = "data";
 /// Thread-safe. It also reads the extents of earlier commits.
 class Staging final : public Extents {
  public:
-  /// The lake has reached `version`.
+  /// `version` is one that the lake has already reached, so garbage collection before it cannot have taken these
+  /// writes.
   Staging(ObjectStore& store, const Environment& environment, Leases& leases, Version version = 0)
       : store_(store), environment_(environment), leases_(leases), version_(version) {}
 
   ExtentReader open(const Extent& extent) override;
   std::unique_ptr<ExtentWriter> create(const std::string& suffix) override;
-  /// Gets its own object however small it is, so that other tools can read it.
+  /// Like `create`, but the extent gets its own object however small it is, so that other tools can read it.
   std::unique_ptr<ExtentWriter> create_object(const std::string& suffix);
 
-  /// What has been kept in memory so far.
+  /// The size of the payload: the extents that wait in memory to travel in the commit's record.
   std::uint64_t payload_bytes() const { return payload_bytes_; }
-  /// For a write that goes on from a draft, and so shares a record with it.
+  /// Counts the payload of a draft that this write continues, since the two will share a record.
   void add_payload_bytes(std::uint64_t size_bytes) { payload_bytes_ += size_bytes; }
-  /// For pieces that have been merged into others, and so will not travel in the record.
+  /// Stops counting pieces that have been merged into others, and so will not travel in the record.
   void remove_payload_bytes(std::uint64_t size_bytes) { payload_bytes_ -= std::min(size_bytes, payload_bytes()); }
 
   /// Lets the payload grow by at most `size_bytes` from now on. What does not fit gets objects of its own.
-  void limit_payload_growth(std::uint64_t size_bytes) { payload_limit_ = std::min(payload_limit(), payload_bytes_ + size_bytes); }
+  void limit_payload_growth(std::uint64_t size_bytes) {
+    payload_limit_ = std::min(payload_limit(), payload_bytes_ + size_bytes);
+  }
 
-  /// Takes one on the first call.
+  /// Returns the lease that protects the written objects from garbage collection. The first call takes it.
   std::shared_ptr<Lease> lease();
-  /// Before its first object: writes under a lease that other processes use too.
+  /// Writes under a lease that other processes use too. Call it before the first object is written.
   void join_lease(const std::string& id);
 
   ObjectStore& store() { return store_; }
@@ -52,7 +55,9 @@ class Staging final : public Extents {
  private:
   class Writer;
 
-  std::uint64_t payload_limit() const { return std::min<std::uint64_t>(payload_limit_, environment_.tuning.record_bytes); }
+  std::uint64_t payload_limit() const {
+    return std::min<std::uint64_t>(payload_limit_, environment_.tuning.record_bytes);
+  }
   std::shared_ptr<const ObjectReader> open_object(const std::string& key);
 
   ObjectStore& store_;

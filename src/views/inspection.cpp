@@ -15,7 +15,7 @@
 namespace lakelet {
 namespace {
 
-/// Null if that version has expired.
+/// Returns the input at the version that the view has read, or null if that has expired.
 TablePtr input_as_read(Log& log, const Snapshot& snapshot, const ViewInput& input, Version version) {
   if (const Relation* relation = snapshot.find_by_id(input.table_id)) {
     return earlier_version(log, relation->table, version);
@@ -24,7 +24,7 @@ TablePtr input_as_read(Log& log, const Snapshot& snapshot, const ViewInput& inpu
   return relation_as_of(*snapshot_at(log, {version}), input.name).table;
 }
 
-/// The lake, with the view's inputs turned back to the versions that it has read. Null if one has expired.
+/// Returns the snapshot with the view's inputs at the versions that it has read, or null if one has expired.
 SnapshotPtr snapshot_seen_by(Log& log, const Snapshot& snapshot, const View& view) {
   auto seen = std::make_shared<Snapshot>(snapshot);
   for (std::size_t i = 0; i < view.positions.size(); ++i) {
@@ -47,7 +47,8 @@ bool has_other_columns(const Snapshot& snapshot, const ViewDefinition& definitio
 
 constexpr const char* unrepeatable = "its query can give other rows each time that it runs";
 
-void look_at_time(const DatabasePtr& database, const SnapshotPtr& snapshot, const Relation& view, Staleness& status) {
+void check_time_staleness(const DatabasePtr& database, const SnapshotPtr& snapshot, const Relation& view,
+                          Staleness& status) {
   Session session(database, snapshot);
   try {
     const bool has_moved = with_lakelet_errors([&] {
@@ -62,7 +63,7 @@ void look_at_time(const DatabasePtr& database, const SnapshotPtr& snapshot, cons
   }
 }
 
-/// `seen` has the inputs as the view read them.
+/// Returns the view's rows less its query's result, with weights. `seen` has the inputs as the view read them.
 BufferedRows find_differences(const DatabasePtr& database, const SnapshotPtr& seen, const Relation& view) {
   Session session(database, seen);
   const ViewSettings& settings = view.view->definition->settings;
@@ -97,7 +98,7 @@ Staleness view_staleness(const DatabasePtr& database, const SnapshotPtr& snapsho
   } else if (definition.stability == Stability::time && scope == OverviewScope::metadata_only) {
     status.unchecked.emplace(view.name, "the time was not looked at");
   } else if (definition.stability == Stability::time) {
-    look_at_time(database, snapshot, view, status);
+    check_time_staleness(database, snapshot, view, status);
   }
   status.stale = !status.behind.empty() || status.reason;
   return status;
@@ -114,7 +115,7 @@ Explanation explain_view(Session& session, const Relation& view) {
     const Plan plan = read_view_plan(session, definition).value();
     const ViewSpecification specification{view.name, definition.settings};
     std::optional<Arrivals> arrivals;
-    if (is_bounded(definition.settings) && !has_other_columns(session.snapshot(), definition)) {
+    if (refuses_late_rows(definition.settings) && !has_other_columns(session.snapshot(), definition)) {
       arrivals.emplace(session, specification, definition.inputs, &plan, view.view->state);
     }
     const Sharding sharding = definition.settings.shard_by.value_or(Sharding{.shards = 0});

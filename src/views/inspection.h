@@ -7,14 +7,14 @@
 
 namespace lakelet {
 
-/// Of the view itself, whatever the status of its inputs.
+/// Says whether the view is behind its direct inputs or the time, whatever the status of those inputs.
 Staleness view_staleness(const DatabasePtr& database, const SnapshotPtr& snapshot, const Relation& view,
                          OverviewScope scope);
 
 Explanation explain_view(Session& session, const Relation& view);
 
 struct Comparison {
-  /// Each with a `_weight`: how many too many the view has. None if the view is right, or was skipped.
+  /// The wrong rows, each with its surplus in the view as `_weight`. Empty if the view is right, or was skipped.
   std::optional<BufferedRows> wrong_rows{};
   /// In how many rows a right view differs from DuckDB's answer.
   std::uint64_t tied_rows = 0;

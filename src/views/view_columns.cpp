@@ -29,7 +29,7 @@ void check_keeps_columns(Session& session, const Relation& view, const ViewInput
 
 }  // namespace
 
-void note_columns(Session& session, const ViewSpecification& view, ViewDefinition& definition) {
+void record_binding(Session& session, const ViewSpecification& view, ViewDefinition& definition) {
   BoundQuery query = bind_query(session.connection(), view.sql());
   Fields fields = make_schema(view.name, query.columns).fields;
   for (const NamedColumns& scan : named_columns(query)) {

@@ -6,9 +6,9 @@
 namespace lakelet {
 
 /// Records in the definition what its query means now: its `binding`, and each input's `columns`.
-void note_columns(Session& session, const ViewSpecification& view, ViewDefinition& definition);
+void record_binding(Session& session, const ViewSpecification& view, ViewDefinition& definition);
 
-/// The first input whose columns are not those that the definition records; null if there is none.
+/// Returns the first input whose columns are not those that the definition records, or null if there is none.
 const ViewInput* find_altered_input(const Snapshot& snapshot, const ViewDefinition& definition);
 
 /// Refuses the transaction if it drops, replaces or alters an input so that the view cannot be refreshed, or loses a

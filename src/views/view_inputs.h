@@ -6,20 +6,20 @@
 
 namespace lakelet {
 
-/// The changes since `position` that bear on the view. None if that part of the history has expired.
+/// Returns the changes since `position` that bear on the view, or nothing if that part of the history has expired.
 std::optional<TableHistory> unread_history(const PendingCommit& transaction, const ViewInput& input,
                                            const ReadPosition& position);
 
 /// Thread-safe.
 class InputChanges {
  public:
-  /// For a build.
+  /// Reads all the rows of the inputs, for a build.
   InputChanges(const Snapshot& snapshot, const std::vector<ViewInput>& inputs);
   explicit InputChanges(std::vector<TableHistory> histories) : histories_(std::move(histories)) {}
 
   bool is_build() const { return is_build_; }
   bool has_changed(std::size_t input) const { return is_build_ || !histories_[input].changes.empty(); }
-  /// About how many there are to read, by input.
+  /// Estimates how many rows there are to read from each input.
   std::vector<std::uint64_t> rows() const;
 
   ChangeReader open(Workspace& workspace, const ScanNode& scan, FragmentShare* share = nullptr) const;

@@ -44,7 +44,7 @@ void add_fields(ViewInput& input, const Fields& fields) {
   }
 }
 
-/// Throws NotShardable.
+/// Plans the view by the optimizer's row counts. Throws NotShardable if the resulting join order cannot be sharded.
 PlannedView plan_by_estimates(Session& session, const ViewSpecification& view) {
   const SqlText sql = view.sql();
   BoundQuery query = bind_query(session.connection(), sql);
@@ -89,7 +89,7 @@ PlannedView plan_by_estimates(Session& session, const ViewSpecification& view) {
 
 /// Whether a query can be sharded may depend on its join order, and so on its tables' sizes. A view that was accepted
 /// must stay so however those change.
-std::optional<PlannedView> plan_as_before(Session& session, const ViewSpecification& view) {
+std::optional<PlannedView> plan_with_earlier_sizes(Session& session, const ViewSpecification& view) {
   if (!is_defined_as(session.snapshot(), view)) return std::nullopt;
   std::map<std::string, std::uint64_t, NameOrder> assumed_rows;
   for (const ViewInput& input : session.snapshot().at(view.name).view->definition->inputs) {
@@ -116,7 +116,7 @@ PlannedView plan_view(Session& session, const ViewSpecification& view) {
   try {
     return plan_by_estimates(session, view);
   } catch (const NotShardable& obstacle) {
-    if (std::optional<PlannedView> planned = plan_as_before(session, view)) return std::move(*planned);
+    if (std::optional<PlannedView> planned = plan_with_earlier_sizes(session, view)) return std::move(*planned);
     throw UnsupportedError(fmt::format("{}: it cannot be sharded by {}: {}", view.sql().origin,
                                        fmt::join(view.settings.shard_by->key, ", "), obstacle.what()),
                            obstacle.hint());

@@ -8,17 +8,17 @@ namespace lakelet {
 
 struct PlannedView {
   Schema schema;
-  /// Without its `plan`, which is yet to be written.
+  /// The definition, whose `plan` is yet to be written.
   ViewDefinition definition;
-  /// As read back from `plan_bytes`, so that the first build runs just what later refreshes will.
+  /// The plan as read back from `plan_bytes`, so that the first build runs just what later refreshes will.
   std::optional<Plan> plan{};
   Bytes plan_bytes{};
 };
 
-/// A view's query means the same to whoever refreshes it.
+/// Gives the connection the view's time zone and the time, so that its query means the same to whoever refreshes it.
 void use_settings_of(const ViewSettings& settings, Timestamp now, Connection& connection);
 
-/// UnsupportedError if the view must be incremental, or sharded, and cannot be.
+/// Plans the view. Throws UnsupportedError if it must be incremental, or sharded, and cannot be.
 PlannedView plan_view(Session& session, const ViewSpecification& view);
 
 /// Reads a view's stored plan. Nothing is returned for a view that is recomputed.
@@ -29,7 +29,7 @@ std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& pla
 /// Whether an input has grown so much since the join order was chosen that another may now be better.
 bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const Plan& plan);
 
-/// Set if the inputs have changed so much that building the view again is clearly less work.
+/// Returns a reason if the inputs have changed so much that building the view again is clearly less work.
 std::optional<std::string> reason_to_recompute(Session& session, const std::vector<TableHistory>& histories);
 
 }  // namespace lakelet

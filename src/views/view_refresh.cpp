@@ -25,7 +25,7 @@ class ViewRefresh {
       rebuild(plan(), *reason);
     } else if (!is_stale()) {
       return report_;
-    } else if (!stored_->definition->plan && !is_bounded(view_.settings)) {
+    } else if (!stored_->definition->plan && !refuses_late_rows(view_.settings)) {
       rebuild(plan(), "");
     } else {
       // Some shards may have written their rows before another fails.
@@ -77,7 +77,8 @@ class ViewRefresh {
            (stability == Stability::time && now_ != stored_->refreshed_at);
   }
 
-  /// If so, the view must record its new time even though its rows stay, or its status would be stale for good.
+  /// Whether the time has moved for the view. It must then be stored even if its rows stay, or it would be stale for
+  /// good.
   bool has_new_time() {
     return stored_->definition->stability == Stability::time &&
            has_time_moved(session_, view_, stored_->refreshed_at, now_);
@@ -86,7 +87,7 @@ class ViewRefresh {
   PlannedView plan() {
     use_settings_of(view_.settings, now_, session_.connection());
     PlannedView planned = plan_view(session_, view_);
-    note_columns(session_, view_, planned.definition);
+    record_binding(session_, view_, planned.definition);
     return planned;
   }
 
@@ -114,7 +115,7 @@ class ViewRefresh {
 
   std::optional<Arrivals> arrivals_of(const ViewDefinition& definition, const std::optional<Plan>& plan,
                                       const std::vector<Index>& state) {
-    if (!is_bounded(view_.settings)) return std::nullopt;
+    if (!refuses_late_rows(view_.settings)) return std::nullopt;
     return std::optional<Arrivals>(std::in_place, session_, view_, definition.inputs, plan ? &*plan : nullptr, state);
   }
 
@@ -136,7 +137,8 @@ class ViewRefresh {
     std::optional<Arrivals> arrivals = arrivals_of(definition, planned.plan, view.state);
     if (arrivals) arrivals->admit_all(newest_);
     if (planned.plan) view.state = empty_state(definition, *planned.plan);
-    const bool changed = planned.plan ? maintain(*planned.plan, {session_.snapshot(), definition.inputs}, arrivals, view) : recompute();
+    const bool changed =
+        planned.plan ? maintain(*planned.plan, {session_.snapshot(), definition.inputs}, arrivals, view) : recompute();
     if (arrivals) arrivals->finish(view.state);
     report_.mode = RefreshMode::full;
     report_.reason = fmt::format("{}{}{}", reason, reason.empty() || planned.plan ? "" : "; ", definition.full_reason);
@@ -153,7 +155,7 @@ class ViewRefresh {
     if (!view.has_state) return "its branch started from an older version, whose state is not kept";
     if (const ViewInput* altered = find_altered_input(session_.snapshot(), *view.definition)) {
       ViewDefinition definition = *view.definition;
-      note_columns(session_, view_, definition);
+      record_binding(session_, view_, definition);
       if (definition.binding != view.definition->binding)
         return fmt::format("the columns of {} changed", altered->name);
       view.definition = std::make_shared<const ViewDefinition>(std::move(definition));
@@ -173,7 +175,7 @@ class ViewRefresh {
     std::vector<TableHistory> histories;
     if (const auto obstacle = catch_up_on_inputs(view, histories)) return rebuild(plan(), *obstacle);
     const std::optional<Plan> stored_plan = read_view_plan(session_, *view.definition);
-    // Before any choice to build again, which must not take a late row in.
+    // Late rows are refused before any choice to build again, since a build would take them in.
     std::optional<Arrivals> arrivals = arrivals_of(*view.definition, stored_plan, view.state);
     if (arrivals) {
       arrivals->admit(histories);
@@ -206,9 +208,9 @@ class ViewRefresh {
   Workspace& workspace_;
   const ViewSpecification& view_;
   Timestamp now_;
-  /// Null for a new view.
+  /// The view before this refresh. Null if it is new.
   std::shared_ptr<const View> stored_;
-  /// Of the column of `arrives_within`, once the changes have been admitted.
+  /// The newest time in the column of `arrives_within`, once the changes have been admitted.
   std::optional<Nanoseconds> newest_;
   ViewReport report_;
 };

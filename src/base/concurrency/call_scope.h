@@ -30,11 +30,11 @@ class CallScope {
   CallScope& operator=(const CallScope&) = delete;
   ~CallScope();
 
-  /// Asks this thread's scopes.
+  /// Asks each of this thread's scopes whether to cancel.
   static bool is_cancelled();
-  /// Whether a user's `should_cancel` has already answered true to one of them. It asks nothing.
+  /// Whether a user's `should_cancel` has already returned true on this thread. It calls none of them.
   static bool was_cancelled_by_user();
-  /// Gives a question for another thread: whether this thread's innermost scope has been cancelled.
+  /// Returns a function that tells another thread whether this thread's innermost scope has been cancelled.
   static std::function<bool()> observer();
 
   /// Whether `must_give_up` can ever be true on this thread, as its scopes are now.

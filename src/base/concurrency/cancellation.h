@@ -13,11 +13,11 @@ class Cancellation {
   /// `should_cancel` may be empty. It is asked only on the constructing thread, where Python handles its signals.
   explicit Cancellation(std::function<bool()> should_cancel);
 
-  /// Both may be called from any thread, and are cheap enough for once a chunk.
+  /// `requested` and `check`, which throws CancelledError, work on any thread and are cheap enough for once a chunk.
   bool requested();
   void check();
 
-  /// Asks even if it has just done so. For the last moment before a commit.
+  /// Like `check`, but calls `should_cancel` even if it has just done so. Use it just before a commit.
   void check_now();
 
  private:

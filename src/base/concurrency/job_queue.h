@@ -14,7 +14,7 @@ namespace lakelet {
 /// Thread-safe. A job may own the queue's owner, so the thread outlives it if need be.
 class JobQueue {
  public:
-  /// False, and nothing added, if a job of that name has yet to start. A job must not throw.
+  /// Returns false, and adds nothing, if a job of that name has yet to start. A job must not throw.
   bool add(const std::string& name, std::function<void()> job);
   void wait_until_idle();
 

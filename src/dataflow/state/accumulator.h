@@ -7,14 +7,14 @@
 
 namespace lakelet {
 
-/// 192 bits: a sum of 128-bit values that overflows on the way but not in the end is still right.
+/// A sum with 192 bits, so that 128-bit values which overflow on the way but not in the end still add up right.
 class IntegerSum {
  public:
   void add(Int128 amount) { add(static_cast<UInt128>(amount), amount < 0 ? -1 : 0); }
   void add(duckdb::hugeint_t value, Weight times);
   void add(const IntegerSum& other) { add(other.low_, other.high_); }
 
-  /// InvalidInputError if it does not fit.
+  /// Throws InvalidInputError if the sum does not fit 128 bits.
   Int128 value() const;
 
   void write(ByteBuffer& out) const;
@@ -43,7 +43,7 @@ class OnlyValue {
  private:
   void mix(ByteView bytes, std::int64_t size);
 
-  /// Without trailing zeros, so that equal totals are written alike.
+  /// The bytes have no trailing zeros, so that equal totals are written alike.
   Bytes bytes_;
   std::int64_t size_ = 0;
 };
@@ -65,9 +65,9 @@ class Accumulator {
                          Accumulator* accumulators);
 
  private:
-  /// Of the values that are not NULL.
+  /// Counts the values that are not NULL.
   Weight count_ = 0;
-  /// In the order of `Total`. The large one is on the heap.
+  /// The alternatives are in the order of `Total`. Moments are large, so they are on the heap.
   std::variant<std::monostate, IntegerSum, ExactSum, std::vector<Moments>, OnlyValue> total_;
 };
 

@@ -35,7 +35,7 @@ class JoinSide {
     load();
     is_first_batch_ = true;
   }
-  /// False, and no rows, after the last.
+  /// Loads the next batch. Returns false if the last has been loaded already.
   bool next_batch() {
     if (!has_stored() && !changes(key_)) return false;
     load();

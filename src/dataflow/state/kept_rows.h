@@ -9,7 +9,7 @@ class KeptRows {
  public:
   explicit KeptRows(KeyedInput& input) : before_(input.before()), change_(input.change()) {}
 
-  /// Calls `visit(row, weight)` for those in the range, as IndexCursor::scan has it.
+  /// Calls `visit(row, weight)` for the kept rows from `first` to `last`, with the bounds of IndexCursor::scan.
   template <class Visit>
   void for_each(ByteView first, ByteView last, Visit visit) {
     before_.scan(first, last);

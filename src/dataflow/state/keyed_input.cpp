@@ -37,7 +37,7 @@ RunPtr sort_change(Dataflow& flow, const Node& input, const RowOrder& order, con
     encode_change(read, order, nullptr, lane);
     lane.flush();
   };
-  if (unmatched || !flow.run_in_lanes(input, sort_lane)) {
+  if (unmatched || !flow.try_run_in_parallel(input, sort_lane)) {
     encode_change([&](const ChangeSink& sink) { flow.run(input, sink); }, order, unmatched, sorter);
   }
   return sorter.write_run(KeyEnding::plain, static_cast<unsigned>(order.key.size()));
@@ -45,20 +45,20 @@ RunPtr sort_change(Dataflow& flow, const Node& input, const RowOrder& order, con
 
 std::array<RunPtr, 2> sort_changes(Dataflow& flow, const Node& node, const RowOrder& order,
                                    const std::array<RowSink, 2>& unmatched) {
-  const auto can_branch = [&](std::size_t side) { return !unmatched[side] && is_stateless(node.inputs[side]); };
-  const std::size_t aside = can_branch(1) ? 1 : 0;
+  const auto can_run_aside = [&](std::size_t side) { return !unmatched[side] && is_stateless(node.inputs[side]); };
+  const std::size_t aside = can_run_aside(1) ? 1 : 0;
   const std::size_t own = 1 - aside;
   const bool is_worth_it =
       !flow.first_build && std::min(flow.rows_into(node.inputs[0]), flow.rows_into(node.inputs[1])) >=
                                flow.workspace.tuning.parallel_entries;
   std::array<RunPtr, 2> runs;
-  if (is_worth_it && can_branch(aside)) {
-    Dataflow branch = flow.branch();
+  if (is_worth_it && can_run_aside(aside)) {
+    Dataflow other_flow = flow.for_other_thread();
     Job job(flow.workspace.threads, flow.workspace.cancellation);
-    job.start([&] { runs[aside] = sort_change(branch, node.inputs[aside], order); });
+    job.start([&] { runs[aside] = sort_change(other_flow, node.inputs[aside], order); });
     runs[own] = sort_change(flow, node.inputs[own], order, unmatched[own]);
     job.wait();
-    flow.rows_read += branch.rows_read;
+    flow.rows_read += other_flow.rows_read;
     return runs;
   }
   for (std::size_t side = 0; side < 2; ++side)

@@ -27,7 +27,7 @@ struct RowOrder {
 /// A row with a NULL where the key needs equality can match nothing. It goes to `unmatched`, if that is set.
 RunPtr sort_change(Dataflow& flow, const Node& input, const RowOrder& order, const RowSink& unmatched = nullptr);
 
-/// The same for a node's two inputs, at once if it can.
+/// Calls `sort_change` for both inputs of a node, side by side if it can.
 std::array<RunPtr, 2> sort_changes(Dataflow& flow, const Node& node, const RowOrder& order,
                                    const std::array<RowSink, 2>& unmatched = {});
 
@@ -38,7 +38,7 @@ class KeyedInput {
  public:
   KeyedInput(Dataflow& flow, const Node& input, std::size_t state, const RowOrder& order)
       : KeyedInput(flow, sort_change(flow, input, order), state, order.key.size()) {}
-  /// Adds the change to the state.
+  /// Takes a change that is sorted already. Both constructors add the change to the state.
   KeyedInput(Dataflow& flow, RunPtr change, std::size_t state, std::size_t key_size)
       : flow_(flow), stored_(flow.state[state]), change_(std::move(change)), key_size_(key_size) {
     flow.store(state, MergeRule::sum, change_);
@@ -53,7 +53,7 @@ class KeyedInput {
   const RunPtr& change_run() const { return change_; }
   ByteView key_of(ByteView row) const { return leading_values(row, key_size_); }
 
-  /// Each call makes another cursor, which lasts as long as this.
+  /// These open a new cursor on the old rows, the new rows or the change. It lasts as long as this object.
   IndexCursor& before() { return counted_.emplace_back(flow_.workspace, stored_, MergeRule::sum); }
   IndexCursor& after();
   IndexCursor& change() { return uncounted_.emplace_back(flow_.workspace, Index{change_}, MergeRule::sum); }

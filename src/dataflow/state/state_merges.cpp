@@ -14,10 +14,10 @@ void StateMerges::add_run(std::size_t number, MergeRule rule, RunPtr run) {
     const std::scoped_lock lock(mutex_);
     merges_.push_back({number, rule, state_[number], std::move(run)});
   }
-  call_for_help();
+  try_start_helper();
 }
 
-void StateMerges::call_for_help() {
+void StateMerges::try_start_helper() {
   {
     const std::scoped_lock lock(mutex_);
     if (taken_ == merges_.size() || std::exchange(has_helper_, true)) return;
@@ -37,7 +37,7 @@ void StateMerges::take_merges(bool is_helper) {
 }
 
 void StateMerges::finish() {
-  call_for_help();
+  try_start_helper();
   take_merges(false);
   job_.wait();
   for (Merge& merge : merges_) state_[merge.number] = std::move(merge.index);

@@ -14,7 +14,7 @@ class StateMerges {
   StateMerges(Workspace& workspace, std::vector<Index>& state)
       : workspace_(workspace), state_(state), job_(workspace.threads, workspace.cancellation) {}
 
-  /// At most once for each index, which may stay as it is until `finish`.
+  /// Adds a run to the index with that number, which may not show it until `finish`. Call it at most once for each.
   void add_run(std::size_t number, MergeRule rule, RunPtr run);
   void finish();
 
@@ -26,7 +26,7 @@ class StateMerges {
     RunPtr run;
   };
 
-  void call_for_help();
+  void try_start_helper();
   void take_merges(bool is_helper);
 
   Workspace& workspace_;

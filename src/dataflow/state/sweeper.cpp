@@ -7,7 +7,7 @@
 namespace lakelet {
 namespace {
 
-using Samples = std::vector<SweepNotes::Sample>;
+using Samples = std::vector<SweepProgress::Sample>;
 
 constexpr std::size_t most_samples = 24;
 
@@ -33,7 +33,7 @@ void add_samples(Workspace& workspace, const RunPtr& run, std::size_t column, Sa
 
 /// Joins equal values, and then the lightest neighbours under the later one's value.
 void condense(Samples& samples) {
-  std::ranges::sort(samples, {}, &SweepNotes::Sample::value);
+  std::ranges::sort(samples, {}, &SweepProgress::Sample::value);
   const auto loss = [&](std::size_t i) {
     return samples[i].value == samples[i + 1].value ? 0 : samples[i].entries + samples[i + 1].entries;
   };
@@ -50,31 +50,32 @@ void condense(Samples& samples) {
 
 }  // namespace
 
-Bytes encode_floor(const duckdb::Value& floor) {
-  Vector column(floor);
+Bytes encode_watermark(const duckdb::Value& watermark) {
+  Vector column(watermark);
   ByteBuffer bytes;
   ValueEncoder(column, 1, Equality::sql).encode(0, bytes);
   return Bytes(bytes.view());
 }
 
-bool is_below(ByteView value, ByteView floor) {
+bool is_below(ByteView value, ByteView watermark) {
   // The text of the year 10000 sorts before that of 2024, but is longer.
-  const bool is_text = static_cast<std::uint8_t>(floor[0]) == value_tag::string;
-  return compare_bytes(value, floor) < 0 && (!is_text || value.size() == floor.size());
+  const bool is_text = static_cast<std::uint8_t>(watermark[0]) == value_tag::string;
+  return compare_bytes(value, watermark) < 0 && (!is_text || value.size() == watermark.size());
 }
 
 void Sweeper::take_step(std::size_t number, Index& index, std::uint64_t added_bytes) {
   const RetiredEntries& retired = retirement_.indexes.at(number);
-  // Not the newest floor: runs that the sweep does not cover can have entries between the two.
-  const Bytes& floor = notes_[number].floor;
-  index = merge_some(workspace_, std::move(index), retired.rule, added_bytes,
-                     [&](ByteView key) { return !floor.empty() && is_below(value_in(key, retired.column), floor); });
+  // Not the newest watermark: runs that the sweep does not cover can have entries between the two.
+  const Bytes& watermark = progress_[number].watermark;
+  index = sweep_some(workspace_, std::move(index), retired.rule, added_bytes, [&](ByteView key) {
+    return !watermark.empty() && is_below(value_in(key, retired.column), watermark);
+  });
 }
 
 void Sweeper::add_run(std::size_t number, Index& index, RunPtr run) {
   if (!run) return;
   take_step(number, index, run->size_bytes());
-  add_samples(workspace_, run, retirement_.indexes.at(number).column, notes_[number].samples);
+  add_samples(workspace_, run, retirement_.indexes.at(number).column, progress_[number].samples);
   index.push_back(run);
   added_[number] = std::move(run);
 }
@@ -82,25 +83,26 @@ void Sweeper::add_run(std::size_t number, Index& index, RunPtr run) {
 void Sweeper::sweep(std::vector<Index>& state, bool may_start) {
   for (const auto& [number, retired] : retirement_.indexes) {
     Index& index = state[number];
-    SweepNotes& notes = notes_[number];
+    SweepProgress& progress = progress_[number];
     const RunPtr added = added_[number];
-    const Bytes floor = encode_floor(retired.floor);
-    const auto is_retired = [&](const SweepNotes::Sample& sample) { return is_below(sample.value, floor); };
+    const Bytes watermark = encode_watermark(retired.floor);
+    const auto is_retired = [&](const SweepProgress::Sample& sample) { return is_below(sample.value, watermark); };
     std::uint64_t entries = 0;
     std::uint64_t retired_entries = 0;
     for (const RunPtr& run : index) entries += run->entries();
-    for (const SweepNotes::Sample& sample : notes.samples) retired_entries += is_retired(sample) ? sample.entries : 0;
+    for (const SweepProgress::Sample& sample : progress.samples)
+      retired_entries += is_retired(sample) ? sample.entries : 0;
 
     const bool is_due = retired_entries != 0 && 4 * (retired_entries + (added ? added->entries() : 0)) >= entries;
     if (!index.empty() && index.front()->merging != 0) {
       if (!added) take_step(number, index, 0);
     } else if (is_due && may_start) {
-      notes.floor = floor;
-      std::erase_if(notes.samples, is_retired);
+      progress.watermark = watermark;
+      std::erase_if(progress.samples, is_retired);
       index = start_sweep(index);
       take_step(number, index, added ? added->size_bytes() : 0);
     }
-    condense(notes.samples);
+    condense(progress.samples);
   }
 }
 

@@ -9,7 +9,7 @@ namespace {
 template <class Entries>
 class PartialTotals {
  public:
-  PartialTotals(Workspace& workspace, const StateLayout& layout, Entries& sorter, std::atomic<std::uint64_t>& flushes)
+  PartialTotals(Workspace& workspace, const TotalsLayout& layout, Entries& sorter, std::atomic<std::uint64_t>& flushes)
       : layout_(layout),
         sorter_(sorter),
         flushes_(flushes),
@@ -59,7 +59,7 @@ class PartialTotals {
   }
 
  private:
-  const StateLayout& layout_;
+  const TotalsLayout& layout_;
   Entries& sorter_;
   std::atomic<std::uint64_t>& flushes_;
   MemoryReservation reservation_;
@@ -81,7 +81,7 @@ bool ChangedTotals::add_rows(const Node& input) {
     partials.flush();
     lane.flush();
   };
-  if (flow_.run_in_lanes(input, add_up_lane)) return true;
+  if (flow_.try_run_in_parallel(input, add_up_lane)) return true;
   PartialTotals partials(flow_.workspace, layout_, sorter_, parts_);
   bool has_rows = false;
   flow_.run(input, [&](DataChunk& rows, const Weight* weights) {

@@ -9,8 +9,8 @@
 
 namespace lakelet {
 
-struct StateLayout {
-  StateLayout(const AggregateNode& node, const Types& input)
+struct TotalsLayout {
+  TotalsLayout(const AggregateNode& node, const Types& input)
       : aggregate(node),
         input_types(input),
         has_spellings(!node.identical && !std::ranges::all_of(std::span(input).first(node.groups), has_one_equality)) {}
@@ -27,11 +27,11 @@ struct StateLayout {
 
 class Totals {
  public:
-  explicit Totals(const StateLayout& layout) : layout_(layout) { clear(); }
+  explicit Totals(const TotalsLayout& layout) : layout_(layout) { clear(); }
 
   Weight rows() const { return rows_; }
-  /// Whether it has rows of the query's input. A value that a branch picked or recomputed comes as a row too, and
-  /// where there is such an argument, the last one counts the others.
+  /// Whether the group has rows of the query's input. A value that a branch picked or recomputed comes as a row too,
+  /// and where there is such an argument, the last argument counts the true rows.
   bool has_own_rows() const {
     const bool has_branches = std::ranges::count(layout_.aggregate.arguments, Total::value) != 0;
     return (has_branches ? accumulators_.back().count() : rows_) > 0;
@@ -61,7 +61,7 @@ class Totals {
   }
 
  private:
-  const StateLayout& layout_;
+  const TotalsLayout& layout_;
   Weight rows_ = 0;
   std::vector<Accumulator> accumulators_;
 };
@@ -69,10 +69,10 @@ class Totals {
 /// The totals of a change, in any number of parts for each key.
 class ChangedTotals {
  public:
-  ChangedTotals(Dataflow& flow, const StateLayout& layout)
+  ChangedTotals(Dataflow& flow, const TotalsLayout& layout)
       : flow_(flow), layout_(layout), sorter_(flow.workspace, MergeRule::latest) {}
 
-  /// Both run the node, and say whether it gave any row.
+  /// Both run the node and add what it gives, which is rows or subtotals. They return whether it gave any.
   bool add_rows(const Node& input);
   bool add_subtotals(const Node& input);
 
@@ -85,7 +85,7 @@ class ChangedTotals {
 
  private:
   Dataflow& flow_;
-  const StateLayout& layout_;
+  const TotalsLayout& layout_;
   /// Each key is followed by the number of its part.
   Sorter sorter_;
   std::atomic<std::uint64_t> parts_ = 0;

@@ -118,8 +118,8 @@ class LakeCatalog final : public duckdb::Catalog {
   }
 };
 
-/// DuckDB wants a transaction for each database that a query touches. These are only tokens.
-class Tokens final : public duckdb::TransactionManager {
+/// DuckDB wants a transaction for each database that a query touches. These do nothing, since the session commits.
+class TokenTransactions final : public duckdb::TransactionManager {
  public:
   using TransactionManager::TransactionManager;
 
@@ -154,7 +154,7 @@ void use_lake_catalog(duckdb::DBConfig& config) {
   extension->create_transaction_manager = [](optional_ptr<duckdb::StorageExtensionInfo>,
                                              duckdb::AttachedDatabase& database,
                                              duckdb::Catalog&) -> duckdb::unique_ptr<duckdb::TransactionManager> {
-    return duckdb::make_uniq<Tokens>(database);
+    return duckdb::make_uniq<TokenTransactions>(database);
   };
   duckdb::StorageExtension::Register(config, catalog_name, std::move(extension));
   config.options.database_type = catalog_name;

@@ -23,8 +23,8 @@ constexpr const char* scan_name = "lakelet_scan";
 // Hidden columns are DuckDB's virtual ones: the row id, then each hidden field by its id.
 column_t row_id_column() { return duckdb::VIRTUAL_COLUMN_START + 100; }
 
-struct Binding final : duckdb::TableFunctionData {
-  explicit Binding(LakeTable& entry) : table(entry) {}
+struct ScanBinding final : duckdb::TableFunctionData {
+  explicit ScanBinding(LakeTable& entry) : table(entry) {}
 
   LakeTable& table;
 };
@@ -57,7 +57,7 @@ bool is_long_hint(const duckdb::TableFilter& filter) {
          hint->Cast<duckdb::InFilter>().values.size() > most_values;
 }
 
-/// A copy without such hints, which may be among a column's other filters. Null if nothing is left.
+/// Copies the filter without the two kinds of hints above. Returns null if nothing is left.
 duckdb::unique_ptr<duckdb::TableFilter> without_bad_hints(const duckdb::TableFilter& filter) {
   if (prunes_nulls_wrongly(filter) || is_long_hint(filter)) return nullptr;
   if (filter.filter_type != duckdb::TableFilterType::CONJUNCTION_AND) return filter.Copy();
@@ -86,7 +86,7 @@ struct SharedScan final : duckdb::GlobalTableFunctionState {
 
 SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitInput& input)
     : connection(Connection::of(context)) {
-  const LakeTable& entry = input.bind_data->Cast<Binding>().table;
+  const LakeTable& entry = input.bind_data->Cast<ScanBinding>().table;
   ScanRequest request;
   std::vector<std::optional<idx_t>> places(input.column_ids.size());
   for (idx_t i = 0; i < places.size(); ++i) {
@@ -124,7 +124,7 @@ struct ThreadScan final : duckdb::LocalTableFunctionState {
   std::unique_ptr<TableScan::Part> part;
 };
 
-void read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChunk& out) {
+void read_lake_rows(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChunk& out) {
   auto& shared = input.global_state->Cast<SharedScan>();
   std::unique_ptr<TableScan::Part>& part = input.local_state->Cast<ThreadScan>().part;
   DataChunk* rows = run_query_task(shared.connection, [&]() -> DataChunk* {
@@ -147,7 +147,7 @@ void read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChu
 }
 
 duckdb::TableFunction scan_function() {
-  duckdb::TableFunction function(scan_name, {}, read);
+  duckdb::TableFunction function(scan_name, {}, read_lake_rows);
   function.projection_pushdown = true;
   function.filter_pushdown = true;
   function.filter_prune = true;
@@ -164,15 +164,15 @@ duckdb::TableFunction scan_function() {
     return duckdb::OperatorPartitionData(part ? part->number() : 0);
   };
   function.cardinality = [](ClientContext& context, const duckdb::FunctionData* data) {
-    const idx_t rows = Connection::of(context).lookups().estimated_rows(data->Cast<Binding>().table.relation());
+    const idx_t rows = Connection::of(context).lookups().estimated_rows(data->Cast<ScanBinding>().table.relation());
     return duckdb::make_uniq<duckdb::NodeStatistics>(rows, rows);
   };
   function.get_bind_info = [](duckdb::optional_ptr<duckdb::FunctionData> data) {
-    return duckdb::BindInfo(data->Cast<Binding>().table);
+    return duckdb::BindInfo(data->Cast<ScanBinding>().table);
   };
   function.to_string = [](duckdb::TableFunctionToStringInput& input) {
     duckdb::InsertionOrderPreservingMap<std::string> lines;
-    lines["Table"] = input.bind_data->Cast<Binding>().table.relation().name;
+    lines["Table"] = input.bind_data->Cast<ScanBinding>().table.relation().name;
     return lines;
   };
   forbid_copying(function);
@@ -187,7 +187,7 @@ LakeTable::LakeTable(duckdb::SchemaCatalogEntry& parent, Relation relation, bool
       pinned_(pinned) {}
 
 const LakeTable* LakeTable::of(const duckdb::LogicalGet& scan) {
-  return scan.function.name == scan_name ? &scan.bind_data->Cast<Binding>().table : nullptr;
+  return scan.function.name == scan_name ? &scan.bind_data->Cast<ScanBinding>().table : nullptr;
 }
 
 bool LakeTable::is_row_id(column_t column) { return column == row_id_column(); }
@@ -201,7 +201,7 @@ const Field* LakeTable::field(column_t column) const {
 
 duckdb::TableFunction LakeTable::GetScanFunction(ClientContext& /*context*/,
                                                  duckdb::unique_ptr<duckdb::FunctionData>& binding) {
-  binding = duckdb::make_uniq<Binding>(*this);
+  binding = duckdb::make_uniq<ScanBinding>(*this);
   return scan_function();
 }
 

@@ -14,7 +14,7 @@ class LakeTable final : public TableEntry {
  public:
   LakeTable(duckdb::SchemaCatalogEntry& parent, Relation relation, bool pinned);
 
-  /// Null if `scan` reads something else.
+  /// Returns the table that `scan` reads, or null if that is not one of the lake's.
   static const LakeTable* of(const duckdb::LogicalGet& scan);
 
   const Relation& relation() const { return relation_; }
@@ -40,7 +40,7 @@ class LakeTable final : public TableEntry {
   bool pinned_;
 };
 
-/// Those of the table that `query`, a SELECT of some of its rows, may have to read.
+/// Returns the table's fragments that `query`, a SELECT of some of its rows, may have to read.
 Fragments fragments_for(Connection& connection, const TableVersion& table, const std::string& query);
 
 LakeTable& table_entry(Connection& connection, duckdb::SchemaCatalogEntry& parent, const Relation& relation,

@@ -8,27 +8,27 @@ namespace {
 
 using duckdb::ClientContext;
 
-struct Binding final : duckdb::TableFunctionData {
-  Binding(TableEntry& table, const duckdb::ColumnDataCollection& collection) : entry(table), rows(collection) {}
+struct PrivateBinding final : duckdb::TableFunctionData {
+  PrivateBinding(TableEntry& table, const duckdb::ColumnDataCollection& collection) : entry(table), rows(collection) {}
 
   TableEntry& entry;
   const duckdb::ColumnDataCollection& rows;
 };
 
-struct Position final : duckdb::GlobalTableFunctionState {
+struct PrivatePosition final : duckdb::GlobalTableFunctionState {
   duckdb::ColumnDataScanState state;
 };
 
-duckdb::unique_ptr<duckdb::GlobalTableFunctionState> start(ClientContext& /*context*/,
-                                                           duckdb::TableFunctionInitInput& input) {
-  auto position = duckdb::make_uniq<Position>();
-  input.bind_data->Cast<Binding>().rows.InitializeScan(position->state, input.column_ids,
-                                                       duckdb::ColumnDataScanProperties::DISALLOW_ZERO_COPY);
+duckdb::unique_ptr<duckdb::GlobalTableFunctionState> start_private_scan(ClientContext& /*context*/,
+                                                                        duckdb::TableFunctionInitInput& input) {
+  auto position = duckdb::make_uniq<PrivatePosition>();
+  input.bind_data->Cast<PrivateBinding>().rows.InitializeScan(position->state, input.column_ids,
+                                                              duckdb::ColumnDataScanProperties::DISALLOW_ZERO_COPY);
   return position;
 }
 
-void read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChunk& out) {
-  input.bind_data->Cast<Binding>().rows.Scan(input.global_state->Cast<Position>().state, out);
+void read_private_rows(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChunk& out) {
+  input.bind_data->Cast<PrivateBinding>().rows.Scan(input.global_state->Cast<PrivatePosition>().state, out);
 }
 
 class PrivateTable final : public TableEntry {
@@ -39,14 +39,14 @@ class PrivateTable final : public TableEntry {
   using TableEntry::GetScanFunction;
   duckdb::TableFunction GetScanFunction(ClientContext& /*context*/,
                                         duckdb::unique_ptr<duckdb::FunctionData>& binding) override {
-    binding = duckdb::make_uniq<Binding>(*this, *rows_.rows);
-    duckdb::TableFunction function("lakelet_argument", {}, read, nullptr, start);
+    binding = duckdb::make_uniq<PrivateBinding>(*this, *rows_.rows);
+    duckdb::TableFunction function("lakelet_argument", {}, read_private_rows, nullptr, start_private_scan);
     function.projection_pushdown = true;
     function.cardinality = [](ClientContext&, const duckdb::FunctionData* data) {
-      return duckdb::make_uniq<duckdb::NodeStatistics>(data->Cast<Binding>().rows.Count());
+      return duckdb::make_uniq<duckdb::NodeStatistics>(data->Cast<PrivateBinding>().rows.Count());
     };
     function.get_bind_info = [](duckdb::optional_ptr<duckdb::FunctionData> data) {
-      return duckdb::BindInfo(data->Cast<Binding>().entry);
+      return duckdb::BindInfo(data->Cast<PrivateBinding>().entry);
     };
     forbid_copying(function);
     return function;

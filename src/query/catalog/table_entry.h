@@ -12,7 +12,7 @@ class TableEntry : public duckdb::TableCatalogEntry {
  public:
   TableEntry(duckdb::SchemaCatalogEntry& parent, const std::string& table, const Schema& columns_and_key);
 
-  /// None: bounds are loose after deletes, and DuckDB would answer min and max from them.
+  /// Gives no statistics: bounds are loose after deletes, and DuckDB would answer min and max from them.
   duckdb::unique_ptr<duckdb::BaseStatistics> GetStatistics(duckdb::ClientContext& /*context*/,
                                                            duckdb::column_t /*column*/) override {
     return nullptr;

@@ -14,7 +14,7 @@ class Result::Rows {
   virtual ~Rows() = default;
 
   virtual std::unique_ptr<ChunkStream> open() const = 0;
-  /// Only a Scan has any.
+  /// The parts that can be read separately. Only a Scan has any.
   virtual std::vector<Split> splits() const { return {}; }
 
   const DatabasePtr database;
@@ -22,7 +22,7 @@ class Result::Rows {
   const bool is_query;
 };
 
-/// `on_read` is called each time that the rows are read.
+/// Wraps buffered rows in a Result. `on_read` is called each time that they are read.
 Result make_result(DatabasePtr database, BufferedRows rows, bool is_query = true, std::function<void()> on_read = {});
 
 std::vector<Column> columns_of(const Fields& fields);

@@ -57,7 +57,7 @@ class ScanRows final : public Result::Rows {
 
   std::unique_ptr<ChunkStream> open() const override { return std::make_unique<ScanStream>(request_); }
 
-  // One for each fragment that may have a row. Changes are paired across fragments, and so are one.
+  // There is a split for each fragment that may have a row. Changes are paired across fragments, so they are one split.
   std::vector<Split> splits() const override {
     const Table::State& table = *request_.table;
     if (!table.is_committed()) {

@@ -11,7 +11,7 @@ using TableState = std::shared_ptr<const Table::State>;
 /// A scan whose arguments have been checked.
 struct ScanDefinition {
   TableState table;
-  /// Set for a scan of changes.
+  /// The version that a scan of changes starts from. It is null for a scan of rows.
   TableState since;
   Fields columns;
   std::optional<std::string> filter;

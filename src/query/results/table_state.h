@@ -10,7 +10,7 @@ namespace lakelet {
 struct DraftChain {
   SnapshotPtr base;
   Changes changes{};
-  /// For the commit's record.
+  /// The operation that the commit's record will name.
   std::string operation{};
   std::uint64_t payload_bytes = 0;
   /// Shared by all drafts that start with the same write, since only one of them can be committed.
@@ -21,11 +21,11 @@ struct Table::State {
   DatabasePtr database;
   SnapshotPtr snapshot;
   const Relation& relation;
-  /// Also none for a transaction's uncommitted table, which can only be read.
+  /// Empty for a committed version, and for a transaction's uncommitted table, which can only be read.
   std::optional<DraftChain> draft{};
 
   bool is_committed() const { return relation.table->version != pending_version; }
-  /// Runs `work`, which reads its files. If they are gone because this version has been collected, that is an `Error`.
+  /// Runs `work`, which reads the table's files. Throws `Error` if they are gone because this version has expired.
   template <class Error, class Work>
   auto reading(Work work) const {
     try {
@@ -40,7 +40,7 @@ struct Table::State {
 
 Table make_table(DatabasePtr database, SnapshotPtr snapshot, const std::string& name,
                  std::optional<DraftChain> draft = {});
-/// The session's table of that name, without its rows.
+/// Returns the session's table of that name, without its rows.
 Table describe_table(Session& session, const std::string& name);
 
 }  // namespace lakelet

@@ -44,7 +44,7 @@ Arrivals::Arrivals(Session& session, const ViewSpecification& view, std::vector<
   if (progress_index() < state.size()) progress_ = read_progress(session.workspace(), state[progress_index()]);
 }
 
-std::optional<Nanoseconds> Arrivals::earliest() const {
+std::optional<Nanoseconds> Arrivals::watermark_time() const {
   if (!progress_.newest) return std::nullopt;
   return *progress_.newest - one_microsecond * view_.settings.arrives_within->delay.count();
 }
@@ -59,7 +59,7 @@ std::optional<Retirement> Arrivals::retirement_at(std::optional<Nanoseconds> tim
 std::map<InputField, Value> Arrivals::limits() const {
   std::map<InputField, Value> limits;
   if (inputs_.size() > 1) limits = retirement_at(progress_.retired_before).value_or(Retirement()).tied_floors;
-  if (const std::optional<Nanoseconds> time = holding_sink_ ? progress_.retired_before : earliest()) {
+  if (const std::optional<Nanoseconds> time = holding_sink_ ? progress_.retired_before : watermark_time()) {
     // A time beyond the type's range leaves the limit where the retired state needs it.
     for (const Nanoseconds candidate : {*time, progress_.retired_before.value_or(*time)}) {
       if (const auto limit = first_time_from(candidate, column_.field.type)) limits.emplace(bounded_, *limit);
@@ -72,7 +72,7 @@ std::optional<Nanoseconds> Arrivals::check(const TableHistory& history, InputFie
   Workspace& workspace = session_.workspace();
   const FieldIds& fields = inputs_[column.input].fields;
   const auto position = static_cast<idx_t>(std::ranges::find(fields, column.field) - fields.begin());
-  const Bytes floor = limit != nullptr ? encode_floor(*limit) : "";
+  const Bytes watermark = limit != nullptr ? encode_watermark(*limit) : "";
   // An old row that is written again as it was, or changed only where the view does not look, cancels out here.
   Sorter late(workspace, MergeRule::sum);
   ByteBuffer bytes;
@@ -83,7 +83,7 @@ std::optional<Nanoseconds> Arrivals::check(const TableHistory& history, InputFie
     for (idx_t row = 0; row < rows.size() && limit != nullptr; ++row) {
       bytes.clear();
       encoder.column(position).encode(row, bytes);
-      if (!is_below(bytes.view(), floor)) continue;
+      if (!is_below(bytes.view(), watermark)) continue;
       encoder.encode(row, bytes);
       late.add({bytes.view(), {}, weights[row]});
     }
@@ -131,8 +131,8 @@ void Arrivals::admit_all(std::optional<Nanoseconds> newest) {
 }
 
 void Arrivals::prepare_sweeper() {
-  std::optional<Retirement> retirement = retirement_at(earliest());
-  if (!holding_sink_ && (retirement || plan_ == nullptr)) progress_.retired_before = earliest();
+  std::optional<Retirement> retirement = retirement_at(watermark_time());
+  if (!holding_sink_ && (retirement || plan_ == nullptr)) progress_.retired_before = watermark_time();
   if (retirement) sweeper_.emplace(session_.workspace(), std::move(*retirement), progress_.sweeps);
 }
 
@@ -143,7 +143,7 @@ void Arrivals::finish(std::vector<Index>& state) {
 }
 
 std::function<std::string(const Node&)> Arrivals::remarks() const {
-  const Retirement retirement = retirement_at(earliest().value_or(some_time)).value_or(Retirement());
+  const Retirement retirement = retirement_at(watermark_time().value_or(some_time)).value_or(Retirement());
   return [this, retirement, limits = limits()](const Node& node) {
     std::vector<std::string> remarks;
     std::visit(Overloaded{[&](const ScanNode& scan) {

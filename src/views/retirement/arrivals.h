@@ -8,7 +8,7 @@
 namespace lakelet {
 
 /// Whether the view refuses late rows. One that is always recomputed takes any row in.
-inline bool is_bounded(const ViewSettings& settings) {
+inline bool refuses_late_rows(const ViewSettings& settings) {
   return settings.arrives_within && settings.refresh != RefreshPolicy::full;
 }
 
@@ -18,28 +18,28 @@ class Arrivals {
   Arrivals(Session& session, const ViewSpecification& view, std::vector<ViewInput> inputs, const Plan* plan,
            const std::vector<Index>& state);
 
-  /// Takes note of the newest time in the inputs' changes. LateRowError if a row of them is late.
+  /// Notes the newest time in the inputs' changes. Throws LateRowError if a changed row is late.
   void admit(const std::vector<TableHistory>& histories);
-  /// For a build: goes on from `newest`, or without one takes the newest time among all the rows.
+  /// Accepts every row, for a build. The newest time is `newest` if that is given, and else the latest in the table.
   void admit_all(std::optional<Nanoseconds> newest);
   std::optional<Nanoseconds> newest() const { return progress_.newest; }
 
-  /// For the operators, once the rows are admitted. Null if they can retire nothing.
+  /// The sweeper for the operators to use once the rows are admitted. Null if they can retire nothing.
   Sweeper* sweeper() { return sweeper_ ? &*sweeper_ : nullptr; }
-  /// After the operators have run.
+  /// Sweeps the state and stores the progress of time in it. Call it after the operators have run.
   void finish(std::vector<Index>& state);
 
-  /// What becomes of a node's state or of its late rows, for `explain`. Often empty.
+  /// Returns a function that tells `explain` what becomes of a node's state or late rows. Its text is often empty.
   std::function<std::string(const Node&)> remarks() const;
 
  private:
   std::size_t progress_index() const { return plan_ != nullptr ? plan_->state_count : 0; }
-  /// The newest time less the delay.
-  std::optional<Nanoseconds> earliest() const;
-  /// By column, what no row may be below in the next refresh.
+  /// The watermark, which is the newest time less the delay.
+  std::optional<Nanoseconds> watermark_time() const;
+  /// For each checked column, the value below which a changed row is late in the next refresh.
   std::map<InputField, duckdb::Value> limits() const;
   std::optional<Retirement> retirement_at(std::optional<Nanoseconds> time) const;
-  /// Gives the newest time, with those of the change. `limit` is null if no row can be late.
+  /// Refuses changed rows below `limit`, unless that is null. Returns the newest time, including those of the change.
   std::optional<Nanoseconds> check(const TableHistory& history, InputField column, const duckdb::Value* limit);
   [[noreturn]] void refuse(InputField column, const duckdb::Value& value, bool is_new,
                            const duckdb::Value& limit) const;
@@ -53,7 +53,7 @@ class Arrivals {
   InputField bounded_;
   /// A sink of the view that needs all its state kept, if there is one.
   std::optional<std::string> holding_sink_;
-  TimeProgress progress_;
+  RetirementProgress progress_;
   std::optional<Sweeper> sweeper_;
 };
 

@@ -5,7 +5,7 @@
 namespace lakelet {
 namespace {
 
-BoundedColumn resolve(const Snapshot& snapshot, const ArrivalBound& bound, const std::vector<ViewInput>& inputs) {
+BoundedColumn resolve_bound(const Snapshot& snapshot, const ArrivalBound& bound, const std::vector<ViewInput>& inputs) {
   if (bound.delay.count() < 0) {
     throw InvalidInputError("the delay is negative", "give how far behind the newest time a change may be, or 0");
   }
@@ -40,7 +40,8 @@ BoundedColumn resolve(const Snapshot& snapshot, const ArrivalBound& bound, const
 std::optional<BoundedColumn> find_bounded_column(const Snapshot& snapshot, const ViewSpecification& view,
                                                  const std::vector<ViewInput>& inputs) {
   if (!view.settings.arrives_within) return std::nullopt;
-  return with_error_location(view.sql().origin + ": arrives_within", [&] { return resolve(snapshot, *view.settings.arrives_within, inputs); });
+  return with_error_location(view.sql().origin + ": arrives_within",
+                             [&] { return resolve_bound(snapshot, *view.settings.arrives_within, inputs); });
 }
 
 std::optional<std::chrono::microseconds> parse_delay(const std::string& text) {

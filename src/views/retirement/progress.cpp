@@ -18,8 +18,8 @@ ByteBuffer stored_bytes(Workspace& workspace, const Index& index) {
 
 }  // namespace
 
-TimeProgress read_progress(Workspace& workspace, const Index& index) {
-  TimeProgress progress;
+RetirementProgress read_progress(Workspace& workspace, const Index& index) {
+  RetirementProgress progress;
   const ByteBuffer bytes = stored_bytes(workspace, index);
   if (bytes.empty()) return progress;
   const char* at = bytes.data();
@@ -27,25 +27,25 @@ TimeProgress read_progress(Workspace& workspace, const Index& index) {
     if (read_varint(at) != 0) *time = read_fixed<Nanoseconds>(at);
   }
   while (at != bytes.data() + bytes.size()) {
-    SweepNotes& notes = progress.sweeps[read_varint(at)];
-    notes.floor = read_sized(at);
-    notes.samples.resize(read_varint(at));
-    for (SweepNotes::Sample& sample : notes.samples) sample = {Bytes(read_sized(at)), read_varint(at)};
+    SweepProgress& sweep = progress.sweeps[read_varint(at)];
+    sweep.watermark = read_sized(at);
+    sweep.samples.resize(read_varint(at));
+    for (SweepProgress::Sample& sample : sweep.samples) sample = {Bytes(read_sized(at)), read_varint(at)};
   }
   return progress;
 }
 
-void write_progress(Workspace& workspace, const TimeProgress& progress, Index& index) {
+void write_progress(Workspace& workspace, const RetirementProgress& progress, Index& index) {
   ByteBuffer bytes;
   for (const std::optional<Nanoseconds>& time : {progress.newest, progress.retired_before}) {
     bytes.append_varint(time ? 1 : 0);
     if (time) bytes.append_fixed(*time);
   }
-  for (const auto& [number, notes] : progress.sweeps) {
+  for (const auto& [number, sweep] : progress.sweeps) {
     bytes.append_varint(number);
-    bytes.append_sized(notes.floor);
-    bytes.append_varint(notes.samples.size());
-    for (const auto& [value, entries] : notes.samples) {
+    bytes.append_sized(sweep.watermark);
+    bytes.append_varint(sweep.samples.size());
+    for (const auto& [value, entries] : sweep.samples) {
       bytes.append_sized(value);
       bytes.append_varint(entries);
     }

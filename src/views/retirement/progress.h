@@ -5,16 +5,16 @@
 
 namespace lakelet {
 
-struct TimeProgress {
+struct RetirementProgress {
   /// The latest finite time that any refresh has seen.
   std::optional<Nanoseconds> newest{};
   /// The state can still serve all changes from this time on. It falls behind while a sink holds retiring back.
   std::optional<Nanoseconds> retired_before{};
-  std::map<std::size_t, SweepNotes> sweeps{};
+  std::map<std::size_t, SweepProgress> sweeps{};
 };
 
-TimeProgress read_progress(Workspace& workspace, const Index& index);
-/// Leaves the index as it is if it says the same.
-void write_progress(Workspace& workspace, const TimeProgress& progress, Index& index);
+RetirementProgress read_progress(Workspace& workspace, const Index& index);
+/// Stores the progress in `index`, unless that already holds the same.
+void write_progress(Workspace& workspace, const RetirementProgress& progress, Index& index);
 
 }  // namespace lakelet

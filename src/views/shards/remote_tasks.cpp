@@ -9,7 +9,7 @@
 namespace lakelet {
 namespace {
 
-/// Each is written against the one in its place in `previous`, if there is one.
+/// Encodes each index as its difference from the one at the same position in `previous`, if that has any.
 Json encode_indexes(const std::vector<Index>& indexes, const std::vector<Index>& previous,
                     const TableEncoder& encoder) {
   Json json = Json::array();
@@ -36,7 +36,7 @@ Checksum checksum_of(const std::vector<Index>& state) {
   return checksum(roots.view());
 }
 
-/// Of the transaction's writes, only those of the view and its inputs.
+/// Returns the transaction's writes to the view and to its inputs.
 Writes writes_for(const Session& session, const ShardedWork& work) {
   Writes writes = session.transaction().writes();
   std::set<std::string, NameOrder> needed{work.view};
@@ -124,7 +124,8 @@ InputChanges inputs_of(const Session& session, const ViewDefinition& definition,
   return InputChanges(std::move(histories));
 }
 
-Json run_opened(Session& session, Parcels& parcels, const Json& json, const TableDecoder& decoder, std::size_t number) {
+Json run_decoded_task(Session& session, Parcels& parcels, const Json& json, const TableDecoder& decoder,
+                      std::size_t number) {
   session.writable_transaction().return_to(decode_writes(json.at("writes"), *session.base(), decoder));
   const auto definition = decode_definition(json.at("definition"), decoder);
   const Timestamp now = decode_time(json.at("now"));
@@ -192,7 +193,7 @@ std::string run_remote_task(const DatabasePtr& database, const std::string& work
   Json reply;
   parcels.open(order.at("parcel"), session.transaction().lake_version(), nullptr,
                [&](const Json& json, const TableDecoder& decoder) {
-                 reply = run_opened(session, parcels, json, decoder, number);
+                 reply = run_decoded_task(session, parcels, json, decoder, number);
                });
   reply["task"] = task_name(work, number);
   return reply.dump();

@@ -7,12 +7,12 @@
 
 namespace lakelet {
 
-/// The side that publishes. Whatever it has lent or been given is deleted with it, unless the transaction has that.
+/// The driver's side. The objects it has lent or been given are deleted with it, unless the transaction uses them.
 class RemoteTasks {
  public:
   explicit RemoteTasks(Session& session) : session_(session), parcels_(session.workspace().staging) {}
 
-  /// Through the session's `run_tasks`.
+  /// Runs the tasks with those numbers through the session's `run_tasks`, and returns their outcomes in order.
   std::vector<TaskOutcome> run(const ShardedWork& work, const std::string& title,
                                const std::vector<std::size_t>& numbers);
 
@@ -21,7 +21,7 @@ class RemoteTasks {
   Parcels parcels_;
 };
 
-/// The other side. `work` is that of a TaskSet.
+/// The executor's side: runs one task and returns its reply. `work` is that of a TaskSet.
 std::string run_remote_task(const DatabasePtr& database, const std::string& work, std::size_t number);
 
 }  // namespace lakelet

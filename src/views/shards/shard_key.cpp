@@ -25,7 +25,7 @@ void add_column(const Snapshot& snapshot, const std::vector<ViewInput>& inputs, 
       suggest(name.substr(name.rfind('.') + 1), known, "write column or table.column, without the query's aliases"));
 }
 
-ShardKey resolve(const Snapshot& snapshot, const Sharding& sharding, const std::vector<ViewInput>& inputs) {
+ShardKey resolve_shard_key(const Snapshot& snapshot, const Sharding& sharding, const std::vector<ViewInput>& inputs) {
   if (sharding.key.empty()) throw InvalidInputError("it names no column", "give the column to split the view by");
   if (sharding.shards == 0) throw InvalidInputError("shards is 0", "give 1 or more");
   if (sharding.shards > limit::shards) {
@@ -56,7 +56,8 @@ ShardKey find_shard_key(const Snapshot& snapshot, const ViewSpecification& view,
     throw UnsupportedError(view.sql().origin + " has both shard_by and arrives_within, which do not go together",
                            "leave one out");
   }
-  return with_error_location(view.sql().origin + ": shard_by", [&] { return resolve(snapshot, *view.settings.shard_by, inputs); });
+  return with_error_location(view.sql().origin + ": shard_by",
+                             [&] { return resolve_shard_key(snapshot, *view.settings.shard_by, inputs); });
 }
 
 }  // namespace lakelet

@@ -6,7 +6,8 @@
 
 namespace lakelet {
 
-/// Empty for a view without `shard_by`. InvalidInputError if that setting makes no sense for those inputs.
+/// Returns an empty key for a view without `shard_by`. Throws InvalidInputError if that setting does not fit the
+/// inputs.
 ShardKey find_shard_key(const Snapshot& snapshot, const ViewSpecification& view, const std::vector<ViewInput>& inputs);
 
 }  // namespace lakelet

@@ -40,7 +40,7 @@ void send(Dataflow& flow, const Node& node, TaskOutcome& outcome) {
 
 /// Reads the inputs' whole changes, where the rest of its task reads a share.
 void send_broadcasts(Dataflow& task, const ShardedWork& work, TaskOutcome& outcome) {
-  Exchanged exchanged = work.exchanged;
+  ExchangedRows exchanged = work.exchanged;
   Dataflow flow = make_dataflow(task.connection, work.plan, work.inputs, task.state);
   flow.exchanged = &exchanged;
   for (const Node* node : broadcasts_of(work.plan)) {
@@ -71,7 +71,8 @@ TaskOutcome run_shard_task(Session& session, const ShardedWork& work, std::size_
   Connection connection(session, Connection::Scope::lake);
   use_settings_of(work.definition.settings, work.now, connection);
   FragmentShare share(number, work.readers);
-  Dataflow flow = make_dataflow(connection, work.plan, work.inputs, outcome.state, work.stage == ShardStage::read ? &share : nullptr);
+  Dataflow flow = make_dataflow(connection, work.plan, work.inputs, outcome.state,
+                                work.stage == ShardStage::read ? &share : nullptr);
   flow.shard = {number, work.shards()};
   flow.exchanged = &work.exchanged;
   for (const Node* node : work.outgoing()) {

@@ -15,10 +15,10 @@ struct ShardedWork {
   const Plan& plan;
   Timestamp now;
   const InputChanges& inputs;
-  /// As in View, and as it was before the refresh.
+  /// The indexes of all tasks, laid out as in View, before the refresh.
   const std::vector<Index>& state;
-  /// For those of the plan, and then for the view's old rows.
-  Exchanged exchanged;
+  /// Has an entry for each of the plan's exchanges, and a last one for the view's old rows.
+  ExchangedRows exchanged;
   ShardStage stage = ShardStage::read;
   /// How many tasks the first stage has.
   std::size_t readers = 1;
@@ -38,18 +38,18 @@ struct ShardedWork {
 };
 
 struct TaskOutcome {
-  /// Its own indexes.
+  /// The task's own indexes, after its work.
   std::vector<Index> state{};
-  /// By exchange: its run, if it has one.
+  /// For each exchange, the run that the task sent, if any.
   std::vector<Index> sent{};
   std::set<std::size_t> reached_shards{};
-  /// To the view's table. Its new rows are numbered as if no other task had any.
+  /// The change to the view's table. Its new rows are numbered as if no other task had any.
   Change change{};
   std::uint64_t rows_read = 0;
   double seconds = 0;
 };
 
-/// Several threads may run tasks in one session.
+/// Runs the task with that number. Several threads may run tasks in one session.
 TaskOutcome run_shard_task(Session& session, const ShardedWork& work, std::size_t number);
 
 }  // namespace lakelet

@@ -91,13 +91,13 @@ class ShardedRefresh {
   void run_stage(const Numbers& numbers) {
     if (work_.writes_view() && next_row_id() != first_provisional_row_id) {
       // The transaction has given the view rows before. A change that deletes those cannot be renumbered.
-      for (const std::size_t number : numbers) run_at_once({number});
+      for (const std::size_t number : numbers) run_side_by_side({number});
     } else if (!numbers.empty()) {
-      run_at_once(numbers);
+      run_side_by_side(numbers);
     }
   }
 
-  void run_at_once(const Numbers& numbers) {
+  void run_side_by_side(const Numbers& numbers) {
     std::vector<TaskOutcome> outcomes(numbers.size());
     if (session_.run_tasks) {
       outcomes = remote_.run(work_, fmt::format("{}: {}", work_.view, name_of(work_.stage)), numbers);

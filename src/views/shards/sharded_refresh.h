@@ -8,7 +8,7 @@
 
 namespace lakelet {
 
-/// Moves `view.state` on, and adds to the report of that view. Says whether the view's rows changed.
+/// Updates `view.state`, and adds to the view's report. Returns whether the view's rows changed.
 bool refresh_shards(Session& session, const Plan& plan, const InputChanges& inputs, Timestamp now, View& view,
                     ViewReport& report);
 

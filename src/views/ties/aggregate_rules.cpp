@@ -8,7 +8,7 @@
 namespace lakelet {
 namespace {
 
-using Call = duckdb::BoundAggregateExpression;
+using AggregateCall = duckdb::BoundAggregateExpression;
 
 bool is_one_of(const std::string& name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
@@ -22,9 +22,9 @@ bool picks_greatest(const std::string& name) {
   return name.starts_with("arg_max") || is_one_of(name, {"argmax", "max_by"});
 }
 
-Term with_ties_settled(const Call& call, duckdb::OrderType direction, duckdb::OrderByNullType nulls) {
+Term with_ties_settled(const AggregateCall& call, duckdb::OrderType direction, duckdb::OrderByNullType nulls) {
   ExpressionPtr copy = call.Copy();
-  auto& order = copy->Cast<Call>().order_bys;
+  auto& order = copy->Cast<AggregateCall>().order_bys;
   if (!order) order = duckdb::make_uniq<duckdb::BoundOrderModifier>();
   order->orders.emplace_back(direction, nulls, call.children[0]->Copy());
   return copy;
@@ -33,14 +33,14 @@ Term with_ties_settled(const Call& call, duckdb::OrderType direction, duckdb::Or
 class Grouping {
  public:
   Grouping(duckdb::LogicalAggregate& source, Answers input)
-      : reading_(*input.reading),
+      : analysis_(*input.analysis),
         source_(source),
         input_(std::move(input)),
-        output_{&reading_,
-                duckdb::make_uniq<duckdb::LogicalAggregate>(reading_.fresh_table_index(), reading_.fresh_table_index(),
-                                                            duckdb::vector<ExpressionPtr>())},
+        output_{&analysis_,
+                duckdb::make_uniq<duckdb::LogicalAggregate>(
+                    analysis_.fresh_table_index(), analysis_.fresh_table_index(), duckdb::vector<ExpressionPtr>())},
         grouping_(output_.plan->Cast<duckdb::LogicalAggregate>()) {
-    grouping_.groupings_index = reading_.fresh_table_index();
+    grouping_.groupings_index = analysis_.fresh_table_index();
     grouping_.grouping_sets = source.grouping_sets;
     grouping_.grouping_functions = source.grouping_functions;
   }
@@ -51,8 +51,8 @@ class Grouping {
       const Term call = input_.with_arguments(*expression);
       const Term is_unknown = in_any_row(either({is_unsteady, input_.depends_on_doubt(*expression)}));
       Cell result{add_call(call)};
-      if (!ignores_order && minds_row_order(call->Cast<Call>().function.name)) {
-        result = with_ties(call->Cast<Call>(), result.value, is_unknown);
+      if (!ignores_order && depends_on_row_order(call->Cast<AggregateCall>().function.name)) {
+        result = with_ties(call->Cast<AggregateCall>(), result.value, is_unknown);
       }
       output_.cells.push_back(doubted_if(is_unknown, Doubt::open, result));
     }
@@ -75,14 +75,14 @@ class Grouping {
     return {call.type(), {grouping_.aggregate_index, grouping_.expressions.size() - 1}};
   }
 
-  Term in_any_row(const Term& flag) { return is_never(flag) ? flag : add_call(reading_.aggregate("bool_or", {flag})); }
+  Term in_any_row(const Term& flag) { return is_never(flag) ? flag : add_call(analysis_.aggregate("bool_or", {flag})); }
 
   /// Gives the flag of the input's rows that leave their group's rows in doubt.
   Term add_keys() {
     const GroupKeys keys = input_.evaluate_keys(source_.groups);
     for (const Cell& key : keys.cells) {
       output_.cells.push_back(
-          {add_key(key.value), is_never(key.doubt) ? key.doubt : add_call(reading_.aggregate("max", {key.doubt}))});
+          {add_key(key.value), is_never(key.doubt) ? key.doubt : add_call(analysis_.aggregate("max", {key.doubt}))});
     }
     Term is_stray = keys.is_stray;
     if (grouping_.grouping_sets.size() > 1) input_.give_up_if(std::exchange(is_stray, boolean(false)));
@@ -97,7 +97,7 @@ class Grouping {
     return either({input_.is_optional, input_.anywhere(is_stray, keys.certain)});
   }
 
-  Term find_ties(const Call& call) {
+  Term find_ties(const AggregateCall& call) {
     using enum duckdb::OrderByNullType;
     const auto differ = [&](const Term& one, const Term& other) {
       const Term first = add_call(one);
@@ -108,24 +108,24 @@ class Grouping {
                     with_ties_settled(call, duckdb::OrderType::DESCENDING, NULLS_FIRST));
     }
     // The heap of arg_max(value, key, n) can end the same for both orders and otherwise for a third.
-    const Term keys = reading_.aggregate("count", {*call.children[1]}, call.filter ? *call.filter : *boolean(true));
+    const Term keys = analysis_.aggregate("count", {*call.children[1]}, call.filter ? *call.filter : *boolean(true));
     ExpressionPtr distinct_keys = keys.copy();
-    distinct_keys->Cast<Call>().aggr_type = duckdb::AggregateType::DISTINCT;
+    distinct_keys->Cast<AggregateCall>().aggr_type = duckdb::AggregateType::DISTINCT;
     return differ(keys, std::move(distinct_keys));
   }
 
-  Cell with_ties(const Call& call, const Term& value, const Term& is_unknown) {
+  Cell with_ties(const AggregateCall& call, const Term& value, const Term& is_unknown) {
     const std::string& name = call.function.name;
     const Term is_tied = find_ties(call);
     if (collects_rows(name)) return doubted_if(is_tied, Doubt::shuffled, {value});
     const bool picks_by_key = (picks_least(name) || picks_greatest(name)) && call.children.size() == 2;
     const bool picks_one_row = !call.order_bys && (picks_by_key || follows_row_order(name));
-    if (!picks_one_row || !reading_.examines_next_choice()) return doubted_if(is_tied, Doubt::open, {value});
+    if (!picks_one_row || !analysis_.examines_next_choice()) return doubted_if(is_tied, Doubt::open, {value});
     return {list_picks(call, value, unless(is_unknown, is_tied))};
   }
 
   /// Gives a tied group one optional row for each row that the call may pick, and the call's value in those.
-  Term list_picks(const Call& call, const Term& value, const Term& is_tied) {
+  Term list_picks(const AggregateCall& call, const Term& value, const Term& is_tied) {
     const std::string& name = call.function.name;
     const Term argument = *call.children[0];
     const bool has_key = call.children.size() == 2;
@@ -134,7 +134,7 @@ class Grouping {
     if (call.filter) conditions.emplace_back(*call.filter);
     if (skips_nulls) conditions.push_back(is_not_null(argument));
     const auto over_candidates = [&](const char* function, const Term& term) {
-      return add_call(reading_.aggregate(function, {term}, all_of(conditions)));
+      return add_call(analysis_.aggregate(function, {term}, all_of(conditions)));
     };
     Terms lists{over_candidates("list", argument)};
     if (has_key) lists.push_back(over_candidates("list", *call.children[1]));
@@ -147,7 +147,7 @@ class Grouping {
     return if_then(is_tied, items[0], value);
   }
 
-  Reading& reading_;
+  TieAnalysis& analysis_;
   duckdb::LogicalAggregate& source_;
   Answers input_;
   Answers output_;
@@ -156,7 +156,7 @@ class Grouping {
 
 }  // namespace
 
-bool minds_row_order(const std::string& function) {
+bool depends_on_row_order(const std::string& function) {
   return follows_row_order(function) || picks_least(function) || picks_greatest(function) || function == "mode";
 }
 

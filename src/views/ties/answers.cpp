@@ -68,7 +68,7 @@ Cell doubted_if(const Term& flag, Doubt doubt, Cell cell) {
   return cell;
 }
 
-Term Reading::aggregate(const std::string& function, const Terms& arguments, const Term& filter) const {
+Term TieAnalysis::aggregate(const std::string& function, const Terms& arguments, const Term& filter) const {
   auto& entry = duckdb::Catalog::GetEntry<duckdb::AggregateFunctionCatalogEntry>(context, SYSTEM_CATALOG,
                                                                                  DEFAULT_SCHEMA, function);
   duckdb::vector<ExpressionPtr> children;
@@ -91,7 +91,7 @@ Term Answers::depends_on_doubt(const Expression& expression) const {
   return either(flags);
 }
 
-Term Answers::as_it_stands(const Expression& expression) const {
+Term Answers::value_of(const Expression& expression) const {
   ExpressionPtr copy = expression.Copy();
   ExpressionIterator::VisitExpressionMutable<BoundColumnRefExpression>(
       copy, [&](BoundColumnRefExpression& column, ExpressionPtr& slot) {
@@ -103,7 +103,7 @@ Term Answers::as_it_stands(const Expression& expression) const {
 Cell Answers::evaluate(const Expression& expression) const {
   if (const Cell* cell = cell_of(*this, expression)) return *cell;
   const Term is_unknown = depends_on_doubt(expression);
-  const Term value = as_it_stands(expression);
+  const Term value = value_of(expression);
   if (is_never(is_unknown)) return {value};
   // The expression might fail on a value that no answer has.
   return doubted_if(is_unknown, Doubt::open, {if_then(is_unknown, null_of(value.type()), value)});
@@ -122,7 +122,7 @@ GroupKeys Answers::evaluate_keys(const duckdb::vector<ExpressionPtr>& expression
 }
 
 void Answers::rebind(duckdb::LogicalOperator& source) const {
-  duckdb::LogicalOperatorVisitor::EnumerateExpressions(source, [&](auto* part) { *part = as_it_stands(**part).copy(); });
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(source, [&](auto* part) { *part = value_of(**part).copy(); });
 }
 
 Term Answers::with_arguments(const Expression& call) const {
@@ -150,7 +150,8 @@ void Answers::project(const std::vector<bool>& used) {
   for (std::size_t i = 0; const Term& slot : slots()) {
     if (used[i++]) columns.push_back(slot.copy());
   }
-  plan = stack(make_uniq<duckdb::LogicalProjection>(reading->fresh_table_index(), std::move(columns)), std::move(plan));
+  plan =
+      stack(make_uniq<duckdb::LogicalProjection>(analysis->fresh_table_index(), std::move(columns)), std::move(plan));
   read_slots(used);
 }
 
@@ -173,15 +174,15 @@ void Answers::keep_if(const Term& condition) {
 
 void Answers::give_up_if(const Term& flag) {
   if (is_never(flag)) return;
-  reading->may_give_up = true;
-  const Term failure = call(reading->context, "error", {duckdb::Value("a tie cannot be followed")});
+  analysis->may_give_up = true;
+  const Term failure = call(analysis->context, "error", {duckdb::Value("a tie cannot be followed")});
   keep_if(if_then(flag,
-                  duckdb::BoundCastExpression::AddCastToType(reading->context, failure.copy(), LogicalType::BOOLEAN),
+                  duckdb::BoundCastExpression::AddCastToType(analysis->context, failure.copy(), LogicalType::BOOLEAN),
                   boolean(true)));
 }
 
 Term Answers::add_window(const Term& call) {
-  const idx_t index = reading->fresh_table_index();
+  const idx_t index = analysis->fresh_table_index();
   plan = stack(make_uniq<duckdb::LogicalWindow>(index), std::move(plan));
   plan->expressions.push_back(call.copy());
   return {call.type(), {index, 0}};
@@ -202,11 +203,11 @@ Term Answers::add_total(const Term& aggregate, const Terms& partition) {
 }
 
 Term Answers::anywhere(const Term& flag, const Terms& partition) {
-  return is_never(flag) ? flag : add_total(reading->aggregate("bool_or", {flag}), partition);
+  return is_never(flag) ? flag : add_total(analysis->aggregate("bool_or", {flag}), partition);
 }
 
 Terms Answers::expand_if(const Term& flag, const Terms& lists) {
-  const idx_t index = reading->fresh_table_index();
+  const idx_t index = analysis->fresh_table_index();
   plan = stack(make_uniq<duckdb::LogicalUnnest>(index), std::move(plan));
   const auto add = [&](const Term& list) {
     const LogicalType& type = duckdb::ListType::GetChildType(list.type());

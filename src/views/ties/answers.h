@@ -39,15 +39,16 @@ Term either(const Terms& flags);
 Term unless(const Term& exception, const Term& flag);
 Term is_doubted(const Cell& cell);
 Term is_open(const Cell& cell);
-/// The cell, with that doubt in the rows that have the flag.
+/// Returns the cell with that doubt in the rows that have the flag.
 Cell doubted_if(const Term& flag, Doubt doubt, Cell cell);
 
 /// One way to describe a query's answers. A *choice* is a place where the query picks among tied rows. Listing the
-/// outcomes of all choices at once would multiply them, so a reading looks closely at one, and leaves the others open.
-class Reading {
+/// outcomes of all choices at once would multiply them, so an analysis looks closely at one, and leaves the others
+/// open.
+class TieAnalysis {
  public:
   /// Choices count from 1, in the order in which they are met.
-  Reading(duckdb::ClientContext& client, std::size_t examined) : context(client), examined_(examined) {}
+  TieAnalysis(duckdb::ClientContext& client, std::size_t examined) : context(client), examined_(examined) {}
 
   /// Counts a choice, and says whether it is the one to look at closely.
   bool examines_next_choice() { return ++choices_ == examined_; }
@@ -64,12 +65,12 @@ class Reading {
  private:
   std::size_t examined_;
   std::size_t choices_ = 0;
-  /// Far above any that the plan has.
+  /// The next table index, which starts far above any that the plan has.
   idx_t table_index_ = idx_t{1} << 42;
 };
 
 struct Answers {
-  Reading* reading;
+  TieAnalysis* analysis;
   OperatorPtr plan;
   /// The columns as the query's own expressions name them, and what stands for each in `plan`.
   Terms names{};
@@ -77,13 +78,13 @@ struct Answers {
   Term is_optional = boolean(false);
 
   // These take an expression of the query.
-  /// Whether it may have another value in some answer.
+  /// Returns the flag of the rows in which it may have another value in some answer.
   Term depends_on_doubt(const duckdb::Expression& expression) const;
-  /// Its value in one answer, with no regard for doubts.
-  Term as_it_stands(const duckdb::Expression& expression) const;
+  /// Returns its value in one answer, with no regard for doubts.
+  Term value_of(const duckdb::Expression& expression) const;
   Cell evaluate(const duckdb::Expression& expression) const;
   GroupKeys evaluate_keys(const duckdb::vector<ExpressionPtr>& expressions) const;
-  /// Replaces each expression of an operator by `as_it_stands` of it.
+  /// Replaces each expression of an operator by `value_of` of it.
   void rebind(duckdb::LogicalOperator& source) const;
   /// A call of an aggregate or a window function, with its arguments evaluated.
   Term with_arguments(const duckdb::Expression& call) const;
@@ -101,9 +102,9 @@ struct Answers {
   void keep_if(const Term& condition);
   /// Makes the plan fail on a row with that flag, whose doubt the next operator cannot follow.
   void give_up_if(const Term& flag);
-  /// Gives the call's column.
+  /// Puts a window call on top of the plan, and returns its column.
   Term add_window(const Term& call);
-  /// The same for an aggregate over each row's whole partition.
+  /// Like `add_window`, for an aggregate over each row's whole partition.
   Term add_total(const Term& aggregate, const Terms& partition);
   /// Whether any row of the partition has the flag.
   Term anywhere(const Term& flag, const Terms& partition);

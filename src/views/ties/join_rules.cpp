@@ -23,29 +23,29 @@ class Side {
 
   void require_certain_rows() { rows.give_up_if(std::exchange(rows.is_optional, boolean(false))); }
 
-  /// For a side that an outer join pads with NULLs. Each optional row gets a double that stands for its absence.
+  /// Gives each optional row a twin that stands for its absence, on a side that an outer join pads with NULLs.
   void allow_absence() {
     if (is_never(rows.is_optional)) return;
     const Term both = duckdb::Value::LIST({duckdb::Value::BOOLEAN(false), duckdb::Value::BOOLEAN(true)});
     absence_ = carry(rows.expand_if(Term(rows.is_optional), {both})[0]);
   }
 
-  /// For the right side of an ASOF join, where any row with the partner's keys and time may take its place.
+  /// Lets any row with the partner's keys and time take the partner's place, on the right side of an ASOF join.
   void allow_swaps(const duckdb::LogicalComparisonJoin& join) {
     require_certain_rows();
     Terms keys;
-    for (const duckdb::JoinCondition& condition : join.conditions) keys.push_back(rows.as_it_stands(*condition.right));
+    for (const duckdb::JoinCondition& condition : join.conditions) keys.push_back(rows.value_of(*condition.right));
     const Peers peers(rows, keys);
     Terms values;
     for (const Cell& cell : rows.cells) {
       if (is_never(cell.doubt)) values.push_back(cell.value);
     }
-    if (values.size() != rows.cells.size() || !rows.reading->examines_next_choice()) {
-      peers.blur_if(peers.is_tied());
+    if (values.size() != rows.cells.size() || !rows.analysis->examines_next_choice()) {
+      peers.leave_open_if(peers.is_tied());
       return;
     }
-    peers.blur_if(peers.is_crowded());
-    const Term group = peers.list(call(rows.reading->context, "row", values));
+    peers.leave_open_if(peers.is_crowded());
+    const Term group = peers.list(call(rows.analysis->context, "row", values));
     swaps_ = carry(if_then(peers.is_tied(), group, null_of(group.type())));
   }
 
@@ -55,7 +55,7 @@ class Side {
     for (std::size_t i = 0; i < rows.names.size(); ++i) {
       Cell cell = rows.cells[i];
       if (swap) {
-        const Term other = call(rows.reading->context, "struct_extract", {*swap, bigint(std::int64_t(i) + 1)});
+        const Term other = call(rows.analysis->context, "struct_extract", {*swap, bigint(std::int64_t(i) + 1)});
         cell.value = if_then(is_not_null(*swap), other, cell.value);
       }
       for (Term* part : {&cell.value, &cell.doubt}) {
@@ -80,7 +80,7 @@ class Side {
 
 void add_unnamed(Answers& rows, const Term& value) {
   rows.cells.push_back({value});
-  rows.names.push_back({value.type(), {rows.reading->fresh_table_index(), 0}});
+  rows.names.push_back({value.type(), {rows.analysis->fresh_table_index(), 0}});
 }
 
 /// A semi or an anti join with optional rows. A left row's fate is in doubt if all its partners are optional.
@@ -123,7 +123,7 @@ Answers join_answers(OperatorPtr source, Answers left_input, Answers right_input
   if (duckdb::IsLeftOuterJoin(type)) right.allow_absence();
   if (duckdb::IsRightOuterJoin(type)) left.allow_absence();
 
-  Answers both{left.rows.reading, nullptr};
+  Answers both{left.rows.analysis, nullptr};
   source->children.clear();
   for (Answers* rows : {&left.rows, &right.rows}) {
     rows->project();
@@ -132,7 +132,7 @@ Answers join_answers(OperatorPtr source, Answers left_input, Answers right_input
     source->children.push_back(std::move(rows->plan));
   }
   both.rebind(*source);
-  Answers joined{both.reading, std::move(source)};
+  Answers joined{both.analysis, std::move(source)};
   joined.is_optional = either({left.rows.is_optional, right.rows.is_optional});
   left.add_cells_to(joined);
   if (!only_tests_right) right.add_cells_to(joined);

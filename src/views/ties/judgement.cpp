@@ -87,14 +87,14 @@ BufferedRows find_unmatched_rows(Connection& connection, const Relation& view, A
 }
 
 bool has_doubts(const Answers& answers) {
-  return answers.reading->may_give_up || std::ranges::count(answers.used_slots(), true) != std::ssize(answers.cells);
+  return answers.analysis->may_give_up || std::ranges::count(answers.used_slots(), true) != std::ssize(answers.cells);
 }
 
-Verdict judge_by(Reading& reading, Connection& connection, const Relation& view, BufferedRows& differences) {
+Verdict judge_by(TieAnalysis& analysis, Connection& connection, const Relation& view, BufferedRows& differences) {
   BoundQuery query = bind_query(connection, ViewSpecification{view.name, view.view->definition->settings}.sql());
   optimize(connection.context(), query);
-  Answers answers = possible_answers(reading, std::move(query.plan));
-  if (reading.choices() == 0 && !has_doubts(answers)) return Verdict::wrong;
+  Answers answers = possible_answers(analysis, std::move(query.plan));
+  if (analysis.choices() == 0 && !has_doubts(answers)) return Verdict::wrong;
   const BufferedRows unmatched = find_unmatched_rows(connection, view, std::move(answers));
   if (unmatched.rows->Count() == 0) return Verdict::explained;
   differences.rows->Reset();
@@ -107,20 +107,20 @@ Verdict judge_by(Reading& reading, Connection& connection, const Relation& view,
 Verdict judge_ties(const DatabasePtr& database, const SnapshotPtr& snapshot, const Relation& view,
                    BufferedRows& differences) {
   Verdict verdict = Verdict::undecided;
-  // Every reading allows every right answer, so the view must pass them all. The first tells how many there are.
+  // Every analysis allows every right answer, so the view must pass them all. The first tells how many there are.
   for (std::size_t examined = 0, choices = 0; examined <= choices && verdict != Verdict::wrong; ++examined) {
     // A query that fails takes DuckDB's transaction with it.
     Session session(database, snapshot);
     use_settings_of(view.view->definition->settings, view.view->refreshed_at, session.connection());
-    Reading reading(session.connection().context(), examined);
+    TieAnalysis analysis(session.connection().context(), examined);
     try {
-      verdict = with_lakelet_errors([&] { return judge_by(reading, session.connection(), view, differences); });
+      verdict = with_lakelet_errors([&] { return judge_by(analysis, session.connection(), view, differences); });
     } catch (const InvalidInputError&) {  // NOLINT(bugprone-empty-catch)
-      // The reading gave up, or an expression failed on an optional row. Another reading may get through.
+      // The analysis gave up, or an expression failed on an optional row. Another analysis may get through.
     } catch (const UnsupportedError&) {  // NOLINT(bugprone-empty-catch)
       // DuckDB has no CASE for some types.
     }
-    choices = std::max(choices, reading.choices());
+    choices = std::max(choices, analysis.choices());
   }
   return verdict;
 }

@@ -9,7 +9,7 @@ enum class Verdict : std::uint8_t {
   /// Some outcome of the ties gives the view's rows, as far as they can be followed.
   explained,
   wrong,
-  /// Ties occur, and every reading met an operator through which it cannot follow them.
+  /// Ties occur, and every analysis met an operator through which it cannot follow them.
   undecided,
 };
 

@@ -28,7 +28,7 @@ const duckdb::Expression* bounded_column(const duckdb::Expression& condition) {
 void filter(Answers& rows, const duckdb::Expression& condition) {
   const duckdb::Expression* column = bounded_column(condition);
   const Cell tested = rows.evaluate(column != nullptr ? *column : condition);
-  rows.keep_if(column != nullptr ? either({is_open(tested), rows.as_it_stands(condition)})
+  rows.keep_if(column != nullptr ? either({is_open(tested), rows.value_of(condition)})
                                  : either({is_doubted(tested), tested.value}));
   rows.is_optional = either({rows.is_optional, is_doubted(tested)});
 }
@@ -37,7 +37,7 @@ void filter(Answers& rows, const duckdb::Expression& condition) {
 void keep_numbered(Answers& rows, const Terms& partition, const Orders& orders, std::int64_t offset,
                    std::int64_t last) {
   const Cell number = window_answer(row_number_over(partition, orders)->Cast<duckdb::BoundWindowExpression>(), rows);
-  const Term name(LogicalType::BIGINT, {rows.reading->fresh_table_index(), 0});
+  const Term name(LogicalType::BIGINT, {rows.analysis->fresh_table_index(), 0});
   rows.cells.push_back(number);
   rows.names.push_back(name);
   filter(rows, *compare(ExpressionType::COMPARE_LESSTHANOREQUALTO, name, bigint(last)));
@@ -66,7 +66,7 @@ bool is_ordered(const LogicalOperator& plan) {
 
 class Walk {
  public:
-  explicit Walk(Reading& reading) : reading_(reading) {}
+  explicit Walk(TieAnalysis& analysis) : analysis_(analysis) {}
 
   Answers visit(OperatorPtr source) {
     source->ResolveOperatorTypes();
@@ -129,7 +129,7 @@ class Walk {
     }
   }
 
-  /// For a leaf, and for any operator without a rule. It runs as it is, provided that no doubt reaches it.
+  /// Handles a leaf, or an operator without a rule. That runs as it is, provided that no doubt reaches it.
   Answers over_certain_rows(OperatorPtr source) {
     std::vector<Answers> inputs;
     while (inputs.size() < source->children.size()) inputs.push_back(input_of(*source, inputs.size()));
@@ -137,7 +137,7 @@ class Walk {
   }
 
   Answers over_certain_rows(OperatorPtr source, std::vector<Answers> inputs) {
-    Answers all{&reading_, nullptr};
+    Answers all{&analysis_, nullptr};
     source->children.clear();
     for (Answers& rows : inputs) {
       Terms doubts{std::exchange(rows.is_optional, boolean(false))};
@@ -150,7 +150,7 @@ class Walk {
     }
     all.rebind(*source);
     source->ResolveOperatorTypes();
-    Answers result{&reading_, std::move(source)};
+    Answers result{&analysis_, std::move(source)};
     for (const Term& column : columns_of(*result.plan)) result.cells.push_back({column});
     return result;
   }
@@ -200,7 +200,7 @@ class Walk {
       return rows;
     }
     Terms keys;
-    for (const duckdb::BoundOrderByNode& key : orders) keys.push_back(rows.as_it_stands(*key.expression));
+    for (const duckdb::BoundOrderByNode& key : orders) keys.push_back(rows.value_of(*key.expression));
     rows.give_up_if(Peers(rows, keys).is_tied());
     if (order) put_above(rows, std::move(order));
     std::vector<Answers> inputs;
@@ -234,7 +234,7 @@ class Walk {
     }
     operation.column_count = static_cast<idx_t>(std::ranges::count(used, true));
     const bool keeps_copies = std::exchange(operation.setop_all, true);
-    Answers rows{&reading_, std::move(source), names};
+    Answers rows{&analysis_, std::move(source), names};
     rows.read_slots(used);
     return keeps_copies ? std::move(rows) : distinct_answers(std::move(rows));
   }
@@ -269,7 +269,7 @@ class Walk {
     if (cte == ctes_.end()) return over_certain_rows(std::move(source));
     reference.chunk_types = cte->second.types;
     reference.bound_columns.resize(reference.chunk_types.size());
-    Answers rows{&reading_, std::move(source)};
+    Answers rows{&analysis_, std::move(source)};
     rows.read_slots(cte->second.used_slots);
     return rows;
   }
@@ -279,14 +279,14 @@ class Walk {
     Types types;
   };
 
-  Reading& reading_;
-  /// By table index, and without the recursive ones.
+  TieAnalysis& analysis_;
+  /// The CTEs that are not recursive, by table index.
   std::map<idx_t, Cte> ctes_;
   bool is_under_pivot_ = false;
 };
 
 }  // namespace
 
-Answers possible_answers(Reading& reading, OperatorPtr plan) { return Walk(reading).visit(std::move(plan)); }
+Answers possible_answers(TieAnalysis& analysis, OperatorPtr plan) { return Walk(analysis).visit(std::move(plan)); }
 
 }  // namespace lakelet

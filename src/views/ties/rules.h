@@ -7,8 +7,8 @@
 
 namespace lakelet {
 
-/// Rewrites a bound plan, which has no projection maps.
-Answers possible_answers(Reading& reading, OperatorPtr plan);
+/// Rewrites a bound plan, which must have no projection maps, into one for all its possible answers.
+Answers possible_answers(TieAnalysis& analysis, OperatorPtr plan);
 
 /// With `ignores_order`, the aggregates' order of rows is known not to show in the query's result.
 Answers aggregate_answers(duckdb::LogicalAggregate& source, Answers input, bool ignores_order = false);
@@ -16,9 +16,8 @@ Answers join_answers(OperatorPtr source, Answers left, Answers right);
 /// Gives the result of the query's window function. It may change `rows`' cells too.
 Cell window_answer(const duckdb::BoundWindowExpression& source, Answers& rows);
 
-/// For an aggregate function of that name: whether the order of its rows can change its result, and whether that only
-/// shuffles the result.
-bool minds_row_order(const std::string& function);
+/// Whether the order of its rows can change the result of that aggregate, and whether it only shuffles the result.
+bool depends_on_row_order(const std::string& function);
 bool collects_rows(const std::string& function);
 
 /// The groups of rows that are equal in some keys.
@@ -33,7 +32,7 @@ class Peers {
   Term list(const Term& value) const;
   Term anywhere(const Term& flag) const { return rows_.anywhere(flag, keys_); }
   /// In the rows that have the flag, leaves open all but the keys: the row then stands for any one of its group.
-  void blur_if(const Term& flag) const;
+  void leave_open_if(const Term& flag) const;
 
  private:
   Answers& rows_;

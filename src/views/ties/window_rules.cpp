@@ -7,7 +7,7 @@
 namespace lakelet {
 namespace {
 
-using Call = duckdb::BoundWindowExpression;
+using WindowCall = duckdb::BoundWindowExpression;
 using duckdb::WindowBoundary;
 
 constexpr std::int64_t most_listed_peers = 16;
@@ -24,11 +24,11 @@ bool counts_rows(WindowBoundary edge) {
 
 class WindowTies {
  public:
-  WindowTies(Answers& rows, const Call& call, Term is_unsteady)
+  WindowTies(Answers& rows, const WindowCall& call, Term is_unsteady)
       : rows_(rows), call_(call), partition_(terms_of(call.partitions)), is_unsteady_(std::move(is_unsteady)) {}
 
   Cell result() {
-    const bool is_ordered_aggregate = call_.aggregate && minds_row_order(call_.aggregate->name);
+    const bool is_ordered_aggregate = call_.aggregate && depends_on_row_order(call_.aggregate->name);
     const bool ignores_order = call_.aggregate ? !is_ordered_aggregate : ranks();
     const bool uses_frame = !ranks() || !call_.arg_orders.empty();
     if (ignores_order && !(uses_frame && has_rows_frame())) return {value()};
@@ -79,8 +79,8 @@ class WindowTies {
   Term at_place_read(const Term& term) {
     ExpressionPtr call = call_.Copy();
     call->return_type = term.type();
-    call->Cast<Call>().children[0] = term.copy();
-    call->Cast<Call>().default_expr = nullptr;
+    call->Cast<WindowCall>().children[0] = term.copy();
+    call->Cast<WindowCall>().default_expr = nullptr;
     return rows_.add_window(std::move(call));
   }
 
@@ -88,9 +88,9 @@ class WindowTies {
   // the second that no number is lost or repeated.
   Cell of_numbering() {
     const Peers peers = find_peers();
-    if (rows_.reading->examines_next_choice()) {
+    if (rows_.analysis->examines_next_choice()) {
       Cell number{value()};
-      peers.blur_if(unless(is_unsteady_, peers.is_tied()));
+      peers.leave_open_if(unless(is_unsteady_, peers.is_tied()));
       return number;
     }
     if (is(ExpressionType::WINDOW_NTILE)) return doubted_if(peers.is_tied(), Doubt::open, {value()});
@@ -106,8 +106,8 @@ class WindowTies {
       ExpressionPtr at_edge = over_same_order(
           edge == WindowBoundary::EXPR_PRECEDING_ROWS ? ExpressionType::WINDOW_LAG : ExpressionType::WINDOW_LEAD);
       at_edge->return_type = LogicalType::BOOLEAN;
-      at_edge->Cast<Call>().children.push_back(is_tied.copy());
-      at_edge->Cast<Call>().offset_expr = distance->Copy();
+      at_edge->Cast<WindowCall>().children.push_back(is_tied.copy());
+      at_edge->Cast<WindowCall>().offset_expr = distance->Copy();
       ties.push_back(rows_.add_window(std::move(at_edge)));
     };
     add_edge(call_.start, call_.start_expr);
@@ -120,11 +120,11 @@ class WindowTies {
     const Term result = value();
     const Term is_in_doubt =
         either({at_place_read(peers.is_tied()), shifts() || has_rows_frame() ? peers.is_tied() : boolean(false)});
-    if (!has_constant_reach() || !rows_.reading->examines_next_choice()) {
+    if (!has_constant_reach() || !rows_.analysis->examines_next_choice()) {
       return doubted_if(is_in_doubt, Doubt::open, {result});
     }
     // The row may be at any place of its group, and the place that it reads from there may hold any row of that one's.
-    duckdb::ClientContext& context = rows_.reading->context;
+    duckdb::ClientContext& context = rows_.analysis->context;
     const Term reached = at_place_read(peers.list(*call_.children[0]));
     const Term fallback = call_.default_expr ? Term(*call_.default_expr) : null_of(result.type());
     const Term outcomes = call(
@@ -136,7 +136,7 @@ class WindowTies {
   }
 
   Answers& rows_;
-  const Call& call_;
+  const WindowCall& call_;
   Terms partition_;
   /// Whether earlier ties leave the rows of the partition in doubt.
   Term is_unsteady_;
@@ -145,7 +145,7 @@ class WindowTies {
 }  // namespace
 
 Peers::Peers(Answers& rows, Terms keys)
-    : rows_(rows), keys_(std::move(keys)), count_(rows.add_total(rows.reading->aggregate("count_star", {}), keys_)) {}
+    : rows_(rows), keys_(std::move(keys)), count_(rows.add_total(rows.analysis->aggregate("count_star", {}), keys_)) {}
 
 Term Peers::is_tied() const { return compare(ExpressionType::COMPARE_GREATERTHAN, count_, bigint(1)); }
 
@@ -154,17 +154,17 @@ Term Peers::is_crowded() const {
 }
 
 Term Peers::list(const Term& value) const {
-  return rows_.add_total(rows_.reading->aggregate("list", {value}, unless(is_crowded(), boolean(true))), keys_);
+  return rows_.add_total(rows_.analysis->aggregate("list", {value}, unless(is_crowded(), boolean(true))), keys_);
 }
 
-void Peers::blur_if(const Term& flag) const {
+void Peers::leave_open_if(const Term& flag) const {
   for (Cell& cell : rows_.cells) {
     if (!contains(keys_, cell.value)) cell = doubted_if(flag, Doubt::open, cell);
   }
 }
 
 Term row_number_over(const Terms& partition, const duckdb::vector<duckdb::BoundOrderByNode>& orders) {
-  auto call = duckdb::make_uniq<Call>(ExpressionType::WINDOW_ROW_NUMBER, LogicalType::BIGINT, nullptr, nullptr);
+  auto call = duckdb::make_uniq<WindowCall>(ExpressionType::WINDOW_ROW_NUMBER, LogicalType::BIGINT, nullptr, nullptr);
   call->start = WindowBoundary::UNBOUNDED_PRECEDING;
   call->end = WindowBoundary::CURRENT_ROW_RANGE;
   for (const Term& key : partition) call->partitions.push_back(key.copy());
@@ -172,13 +172,13 @@ Term row_number_over(const Terms& partition, const duckdb::vector<duckdb::BoundO
   return call;
 }
 
-Cell window_answer(const Call& source, Answers& rows) {
+Cell window_answer(const WindowCall& source, Answers& rows) {
   const GroupKeys keys = rows.evaluate_keys(source.partitions);
   const Term call = rows.with_arguments(source);
   const Term is_unsteady = either({rows.anywhere(keys.is_stray, keys.certain),
                                    rows.anywhere(either({rows.is_optional, rows.depends_on_doubt(source)}),
-                                                 terms_of(call->Cast<Call>().partitions))});
-  return doubted_if(is_unsteady, Doubt::open, WindowTies(rows, call->Cast<Call>(), is_unsteady).result());
+                                                 terms_of(call->Cast<WindowCall>().partitions))});
+  return doubted_if(is_unsteady, Doubt::open, WindowTies(rows, call->Cast<WindowCall>(), is_unsteady).result());
 }
 
 }  // namespace lakelet
