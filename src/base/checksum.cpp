@@ -2,8 +2,6 @@
 
 #include <xxhash.h>
 
-#include "base/checksum_avx2.h"
-
 namespace lakelet {
 namespace {
 

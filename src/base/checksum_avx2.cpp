@@ -1,6 +1,6 @@
-#include "base/checksum_avx2.h"
-
 #include <immintrin.h>
+
+#include "base/checksum.h"
 
 // Only xxHash's own functions, which are private to this file, may use the instructions.
 #pragma clang attribute push(__attribute__((target("avx2"))), apply_to = function)

@@ -19,8 +19,7 @@ struct ExchangedRows {
   std::vector<Index> runs;
 };
 
-/// Writes the first `columns` columns of `rows` as a run, or returns null if there are no rows. Adds the receiving
-/// shards to `reached`.
+/// Writes the first `columns` columns of `rows` as a run, null if empty, and adds the receiving shards to `reached`.
 RunPtr send_rows(Dataflow& flow, const ChangeReader& rows, std::size_t columns, const ExchangeNode& exchange,
                  std::set<std::size_t>& reached);
 void receive_rows(Dataflow& flow, const Types& types, const ExchangeNode& exchange, const ChangeSink& sink);

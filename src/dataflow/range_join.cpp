@@ -3,7 +3,7 @@
 // Rule:  Δ(A ⋈ B) = inserted(A) ⋈ B_new − deleted(A) ⋈ B_old + kept(A) ⋈ ΔB
 // State: each side's rows, ordered by key and then by point.
 // Cost:  for each changed row, the other side's rows within its bounds.
-#include "dataflow/state/kept_rows.h"
+#include "dataflow/state/keyed_input.h"
 
 namespace lakelet {
 namespace {

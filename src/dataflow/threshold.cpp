@@ -4,7 +4,7 @@
 //        When a limit only moves, Δf is 0 outside the range from its old value to its new one.
 // State: the rows, ordered by key and then by the compared value; and the limits.
 // Cost:  each changed row, plus the rows between the old and the new limit.
-#include "dataflow/state/kept_rows.h"
+#include "dataflow/state/keyed_input.h"
 
 namespace lakelet {
 namespace {

@@ -9,8 +9,7 @@
 
 namespace lakelet {
 
-/// Rewrites the joins below the plan's root. Call it after the optimizers, since no filter passes down through a
-/// window.
+/// Rewrites the joins below the plan's root. Call it after the optimizers, as no filter passes down through a window.
 void rewrite_as_of_joins(duckdb::LogicalOperator& plan);
 
 }  // namespace lakelet

@@ -5,8 +5,7 @@
 
 namespace lakelet {
 
-/// Finds the changes between two committed versions of a table. If those commits have expired, it compares the
-/// versions.
+/// Finds the changes between two committed versions of a table. If those commits have expired, it compares the two.
 TableHistory history_between(Log& log, const Snapshot& earlier, const Snapshot& later, const std::string& table_id);
 
 /// Returns the named columns, or else all. Throws InvalidInputError for one renamed or retyped between the versions.
@@ -16,8 +15,7 @@ Fields comparable_columns(const std::string& table_name, const TableHistory& his
 /// Appends `_row_id` and `_change_kind` to the columns.
 Fields change_fields(Fields columns);
 
-/// Reads the changes in order of row id. `filter` is a SQL expression, and keeps both halves of an update if one
-/// passes.
+/// Reads the changes in row id order. `filter` is a SQL expression, and keeps both halves of an update if one passes.
 BufferedRows read_changes(Connection& connection, const std::string& table_name, const TableHistory& history,
                           const Fields& columns, const std::optional<std::string>& filter);
 

@@ -19,8 +19,7 @@ constexpr const char* data_folder = "data";
 /// Thread-safe. It also reads the extents of earlier commits.
 class Staging final : public Extents {
  public:
-  /// `version` is one that the lake has already reached, so garbage collection before it cannot have taken these
-  /// writes.
+  /// `version` is one that the lake had reached before any of these writes.
   Staging(ObjectStore& store, const Environment& environment, Leases& leases, Version version = 0)
       : store_(store), environment_(environment), leases_(leases), version_(version) {}
 

@@ -77,8 +77,7 @@ class ViewRefresh {
            (stability == Stability::time && now_ != stored_->refreshed_at);
   }
 
-  /// Whether the time has moved for the view. It must then be stored even if its rows stay, or it would be stale for
-  /// good.
+  /// If the time has moved, the view must be stored even if its rows stay, or it would be stale for good.
   bool has_new_time() {
     return stored_->definition->stability == Stability::time &&
            has_time_moved(session_, view_, stored_->refreshed_at, now_);

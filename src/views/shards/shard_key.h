@@ -6,8 +6,7 @@
 
 namespace lakelet {
 
-/// Returns an empty key for a view without `shard_by`. Throws InvalidInputError if that setting does not fit the
-/// inputs.
+/// Returns an empty key for a view without `shard_by`. Throws InvalidInputError if that does not fit the inputs.
 ShardKey find_shard_key(const Snapshot& snapshot, const ViewSpecification& view, const std::vector<ViewInput>& inputs);
 
 }  // namespace lakelet

@@ -43,8 +43,7 @@ Term is_open(const Cell& cell);
 Cell doubted_if(const Term& flag, Doubt doubt, Cell cell);
 
 /// One way to describe a query's answers. A *choice* is a place where the query picks among tied rows. Listing the
-/// outcomes of all choices at once would multiply them, so an analysis looks closely at one, and leaves the others
-/// open.
+/// outcomes of all choices at once would multiply them, so an analysis lists one's, and leaves the others open.
 class TieAnalysis {
  public:
   /// Choices count from 1, in the order in which they are met.
