@@ -67,7 +67,7 @@ void Sweeper::take_step(std::size_t number, Index& index, std::uint64_t added_by
   const RetiredEntries& retired = retirement_.indexes.at(number);
   // Not the newest watermark: runs that the sweep does not cover can have entries between the two.
   const Bytes& watermark = progress_[number].watermark;
-  index = sweep_some(workspace_, std::move(index), retired.rule, added_bytes, [&](ByteView key) {
+  index = merge_some(workspace_, std::move(index), retired.rule, added_bytes, [&](ByteView key) {
     return !watermark.empty() && is_below(value_in(key, retired.column), watermark);
   });
 }
@@ -85,7 +85,7 @@ void Sweeper::sweep(std::vector<Index>& state, bool may_start) {
     Index& index = state[number];
     SweepProgress& progress = progress_[number];
     const RunPtr added = added_[number];
-    const Bytes watermark = encode_watermark(retired.floor);
+    const Bytes watermark = encode_watermark(retired.watermark);
     const auto is_retired = [&](const SweepProgress::Sample& sample) { return is_below(sample.value, watermark); };
     std::uint64_t entries = 0;
     std::uint64_t retired_entries = 0;
