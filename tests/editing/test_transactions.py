@@ -112,6 +112,17 @@ def test_no_update_is_lost_through_an_indirect_read(lake, table, read):
         tx.commit()
 
 
+def test_a_failed_statement_does_not_hide_an_earlier_indirect_read(lake, table):
+    tx = lake.transaction()
+    tx.sql("CREATE TABLE x AS SELECT max(n) AS n FROM t")
+    with pytest.raises(ll.LakeletError):
+        tx.sql("SELECT missing")
+    tx.sql("UPDATE t SET n = ? WHERE id = 3", [tx.table("x").scan().records()[0]["n"] + 1])
+    lake.sql("UPDATE t SET n = n + 1 WHERE id = 3")
+    with pytest.raises(ll.ConflictError):
+        tx.commit()
+
+
 @pytest.mark.parametrize(
     "claim",
     [
