@@ -1,5 +1,6 @@
 #include "columnar/vectors.h"
 
+#include <duckdb/common/types/decimal.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
 namespace lakelet {
@@ -36,6 +37,11 @@ Vector choose_rows(const bool* choices, const Vector& chosen, const Vector& othe
   for (idx_t row = 0; row < rows; ++row) picked.set_index(row, choices[row] ? rows + row : row);
   both.Slice(picked, rows);
   return flat_copy(both, rows);
+}
+
+bool has_39_digits(const duckdb::hugeint_t& number, bool is_unsigned) {
+  const duckdb::hugeint_t limit = duckdb::Hugeint::POWERS_OF_TEN[duckdb::Decimal::MAX_WIDTH_DECIMAL];
+  return number.upper < 0 ? is_unsigned || number <= -limit : number >= limit;
 }
 
 std::optional<idx_t> find_value(Vector& column, idx_t rows) {

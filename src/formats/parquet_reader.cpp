@@ -9,9 +9,9 @@
 namespace lakelet {
 namespace {
 
-class ParquetReader final : public FormatReader {
+class ParquetFormatReader final : public FormatReader {
  public:
-  ParquetReader(const ReadingContext& context, const SourceFile& file)
+  ParquetFormatReader(const ReadingContext& context, const SourceFile& file)
       : context_(context),
         file_(file),
         misfit_hint_("fix the value, or " + context.settings.advice({{"types"}})),
@@ -58,7 +58,7 @@ class ParquetReader final : public FormatReader {
 }  // namespace
 
 std::unique_ptr<FormatReader> open_parquet_reader(const ReadingContext& context, const SourceFile& file) {
-  return std::make_unique<ParquetReader>(context, file);
+  return std::make_unique<ParquetFormatReader>(context, file);
 }
 
 }  // namespace lakelet

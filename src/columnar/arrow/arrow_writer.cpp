@@ -5,7 +5,6 @@
 #include <duckdb/common/arrow/arrow_converter.hpp>
 #include <duckdb/common/arrow/schema_metadata.hpp>
 #include <duckdb/common/type_visitor.hpp>
-#include <duckdb/common/types/decimal.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/function/table/arrow/arrow_duck_schema.hpp>
 #include <numeric>
@@ -13,6 +12,7 @@
 #include "columnar/arrow/arrow_column.h"
 #include "columnar/duckdb_errors.h"
 #include "columnar/nested_vectors.h"
+#include "columnar/vectors.h"
 
 namespace lakelet {
 namespace {
@@ -57,9 +57,7 @@ bool may_hold_misfit(const LogicalType& type, ArrowTypes types) {
 
 /// `values` is flat, and has a value in `row`.
 const char* problem_of(Vector& values, idx_t row) {
-  constexpr const char* too_many_digits = "has 39 digits, and a decimal holds 38";
   constexpr std::int64_t most_micros = std::numeric_limits<std::int64_t>::max() / 1000;
-  const duckdb::hugeint_t limit = duckdb::Hugeint::POWERS_OF_TEN[duckdb::Decimal::MAX_WIDTH_DECIMAL];
   if (values.GetType().id() == LogicalTypeId::INTERVAL) {
     const std::int64_t micros = duckdb::FlatVector::GetData<duckdb::interval_t>(values)[row].micros;
     return micros < -most_micros || micros > most_micros
@@ -67,8 +65,8 @@ const char* problem_of(Vector& values, idx_t row) {
                : nullptr;
   }
   const auto number = duckdb::FlatVector::GetDataUnsafe<duckdb::hugeint_t>(values)[row];
-  const bool has_wrapped = values.GetType().id() == LogicalTypeId::UHUGEINT && number.upper < 0;
-  return has_wrapped || number >= limit || number <= -limit ? too_many_digits : nullptr;
+  const bool is_unsigned = values.GetType().id() == LogicalTypeId::UHUGEINT;
+  return has_39_digits(number, is_unsigned) ? "has 39 digits, and a decimal holds 38" : nullptr;
 }
 
 /// Looks at those of its `size` rows that are among `rows`. A list's items may include some that no row refers to.

@@ -95,7 +95,7 @@ class DecimalDecoder final : public LeafDecoder {
 
 std::unique_ptr<LeafDecoder> make_decimal_decoder(const duckdb_parquet::SchemaElement& leaf) {
   using duckdb_parquet::Type;
-  const bool is_decimal = leaf.__isset.converted_type && leaf.converted_type == duckdb_parquet::ConvertedType::DECIMAL;
+  const bool is_decimal = has_converted_type(leaf, duckdb_parquet::ConvertedType::DECIMAL);
   if (!is_decimal || std::cmp_less_equal(leaf.precision, most_digits)) return nullptr;
   if (leaf.scale < 0 || std::cmp_greater(leaf.scale, 2 * most_digits) ||
       (leaf.type != Type::BYTE_ARRAY && leaf.type != Type::FIXED_LEN_BYTE_ARRAY)) {

@@ -89,7 +89,7 @@ class ScannedRows final : public RowGroupReader {
       : file_(file),
         selection_(footer, adopted, fields),
         scan_(context, file_to_read(file_), footer, selection_.columns(), selection_.take_filters(filters)) {
-    scan_.start({row_group});
+    scan_.start(row_group);
   }
 
   DataChunk* next() override {

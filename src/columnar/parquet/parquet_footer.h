@@ -33,6 +33,11 @@ inline bool is_leaf(const duckdb_parquet::SchemaElement& element) {
   return element.__isset.type && element.num_children <= 0;
 }
 
+/// Whether that element has this converted type, which is the format's older way to give a logical type.
+inline bool has_converted_type(const duckdb_parquet::SchemaElement& element, duckdb_parquet::ConvertedType::type type) {
+  return element.__isset.converted_type && element.converted_type == type;
+}
+
 /// Immutable, so scans on several threads can share it.
 struct ParquetFooter {
   /// DuckDB knows only `metadata`, so what was changed in that changes how it reads the file.

@@ -92,7 +92,7 @@ Fields ParquetInput::fields() const {
 
 void ParquetInput::describe_columns() {
   for (idx_t i = 0; i < positions_.size(); ++i) {
-    ParquetColumn described = decoder_->describe(footer_->columns[positions_[i]]);
+    ParquetColumn described = decoder_->describe(stored_column(i));
     described.name = std::move(columns_[i].name);
     columns_[i] = std::move(described);
   }
@@ -101,7 +101,7 @@ void ParquetInput::describe_columns() {
 std::vector<idx_t> ParquetInput::columns_with(const std::function<bool(const ParquetColumn&)>& test) const {
   std::vector<idx_t> columns;
   for (idx_t i = 0; i < positions_.size(); ++i) {
-    if (test(footer_->columns[positions_[i]])) columns.push_back(i);
+    if (test(stored_column(i))) columns.push_back(i);
   }
   return columns;
 }
@@ -113,7 +113,7 @@ void ParquetInput::fit_types_to_values() {
   start(open);
   while (DataChunk* stored = next_stored()) {
     for (idx_t i = 0; i < open.size(); ++i) {
-      decoder_->widen_for(footer_->columns[positions_[open[i]]], stored->data[i], stored->size());
+      decoder_->widen_for(stored_column(open[i]), stored->data[i], stored->size());
     }
   }
   describe_columns();
@@ -124,7 +124,7 @@ void ParquetInput::fit_types_to(const Fields& fields) {
   for (const Field& field : fields) types.emplace(field.name, field.type);
   for (idx_t i = 0; i < positions_.size(); ++i) {
     const auto wanted = types.find(columns_[i].name);
-    if (wanted != types.end()) decoder_->aim_at(footer_->columns[positions_[i]], wanted->second);
+    if (wanted != types.end()) decoder_->aim_at(stored_column(i), wanted->second);
   }
   describe_columns();
 }
@@ -139,9 +139,7 @@ void ParquetInput::check() {
     return can_be_out_of_range(stored.type) || decoder_->any_leaf(stored, [](const LeafDecoder&) { return true; });
   };
   for (std::size_t row_group = 0; row_group + 1 < footer_->row_group_starts.size(); ++row_group) {
-    for (const idx_t column : columns_with(std::not_fn(has_values_to_check))) {
-      check_chunks(row_group, footer_->columns[positions_[column]], columns_[column].name);
-    }
+    for (const idx_t column : columns_with(std::not_fn(has_values_to_check))) check_chunks(row_group, column);
   }
   const std::vector<idx_t> checked = columns_with(has_values_to_check);
   if (checked.empty()) return;
@@ -149,15 +147,17 @@ void ParquetInput::check() {
   while (next() != nullptr) continue;
 }
 
-void ParquetInput::check_chunks(std::size_t row_group, const ParquetColumn& stored, const std::string& column) const {
+void ParquetInput::check_chunks(std::size_t row_group, idx_t column) const {
+  const ParquetColumn& stored = stored_column(column);
   const duckdb_parquet::RowGroup& group = footer_->metadata().row_groups[row_group];
   if (group.num_rows == 0) return;
   const auto following = std::ranges::upper_bound(footer_->columns, stored.chunk, {}, &ParquetColumn::chunk);
   const std::size_t end = following == footer_->columns.end() ? group.columns.size() : following->chunk;
   for (const duckdb_parquet::ColumnChunk& chunk : std::span(group.columns).subspan(stored.chunk, end - stored.chunk)) {
     if (const std::optional<std::string> need = find_unsupported(chunk)) {
-      throw UnsupportedError(fmt::format("{}: column {} {}, which Lakelet cannot read", name(), column, *need),
-                             "write the file again with its writer's defaults, and Snappy or Zstandard");
+      throw UnsupportedError(
+          fmt::format("{}: column {} {}, which Lakelet cannot read", name(), columns_[column].name, *need),
+          "write the file again with its writer's defaults, and Snappy or Zstandard");
     }
     std::optional<std::string> damage;
     with_file_errors([&] { damage = file_->find_damage(chunk.meta_data); });
@@ -165,7 +165,7 @@ void ParquetInput::check_chunks(std::size_t row_group, const ParquetColumn& stor
     if (!stored.type.IsNested() && chunk.meta_data.num_values > group.num_rows) {
       damage = fmt::format("has {} values in a row group of {} rows", chunk.meta_data.num_values, group.num_rows);
     }
-    if (damage) throw_unreadable(fmt::format("column {} {}", column, *damage));
+    if (damage) throw_unreadable(fmt::format("column {} {}", columns_[column].name, *damage));
   }
 }
 
@@ -196,10 +196,9 @@ DataChunk* ParquetInput::next_stored() {
     if (starts[row_group] == starts[row_group + 1]) continue;
     if (wanted_ && !wanted_(starts[row_group], starts[row_group + 1] - 1)) continue;
     for (const idx_t column : selected_) {
-      if (column >= positions_.size()) continue;
-      check_chunks(row_group, footer_->columns[positions_[column]], columns_[column].name);
+      if (column < positions_.size()) check_chunks(row_group, column);
     }
-    with_file_errors([&] { scan_->start({row_group}); });
+    with_file_errors([&] { scan_->start(row_group); });
   }
 }
 
@@ -209,7 +208,7 @@ std::string ParquetInput::find_failing_column() const {
     if (column >= positions_.size()) continue;
     try {
       ParquetScan scan(context_, file_to_read(*file_), *footer_, {positions_[column]});
-      scan.start({next_row_group_ - 1});
+      scan.start(next_row_group_ - 1);
       while (scan.next() != nullptr) continue;
     } catch (const std::exception&) {
       return fmt::format("column {}: ", columns_[column].name);
@@ -231,7 +230,7 @@ DataChunk* ParquetInput::next() {
     const LogicalType& type = columns_[column].type;
     Vector& result = rows_.data.emplace_back(values.GetType() == type ? Vector(values) : Vector(type));
     std::optional<Misfit> misfit = find_out_of_range(values, stored->size());
-    if (!misfit) misfit = decoder_->decode(footer_->columns[positions_[column]], values, result, stored->size());
+    if (!misfit) misfit = decoder_->decode(stored_column(column), values, result, stored->size());
     if (!misfit) continue;
     const auto position = stored->data.back().GetValue(misfit->row).GetValue<std::int64_t>();
     throw InvalidInputError(fmt::format("{}: {} in column {} (row {}) does not fit the type {}", name(), misfit->value,

@@ -63,9 +63,10 @@ class ParquetInput {
   [[noreturn]] void throw_unreadable(const std::string& problem) const;
   void with_file_errors(const std::function<void()>& work, const std::function<std::string()>& place = {}) const;
   void open();
+  const ParquetColumn& stored_column(idx_t column) const { return footer_->columns[positions_[column]]; }
   void describe_columns();
   std::vector<idx_t> columns_with(const std::function<bool(const ParquetColumn&)>& test) const;
-  void check_chunks(std::size_t row_group, const ParquetColumn& stored, const std::string& column) const;
+  void check_chunks(std::size_t row_group, idx_t column) const;
   DataChunk* next_stored();
   std::string find_failing_column() const;
 

@@ -9,10 +9,6 @@ using duckdb_parquet::ConvertedType;
 using duckdb_parquet::FieldRepetitionType;
 using duckdb_parquet::SchemaElement;
 
-bool is_marked(const SchemaElement& element, ConvertedType::type mark) {
-  return element.__isset.converted_type && element.converted_type == mark;
-}
-
 bool is_repeated(const SchemaElement& element) { return element.repetition_type == FieldRepetitionType::REPEATED; }
 
 /// DuckDB knows these logical types only by their older names, which a writer may leave out.
@@ -61,23 +57,24 @@ class SchemaRepair {
     if (const auto name = older_name(element.logicalType); name && !element.__isset.converted_type) {
       mark(element, *name);
     }
-    if (is_marked(element, ConvertedType::DECIMAL) && !(element.__isset.precision && element.__isset.scale)) {
+    if (has_converted_type(element, ConvertedType::DECIMAL) && !(element.__isset.precision && element.__isset.scale)) {
       const bool is_logical = element.logicalType.__isset.DECIMAL;
       if (is_logical) element.__set_precision(element.logicalType.DECIMAL.precision);
       element.__set_scale(is_logical ? element.logicalType.DECIMAL.scale : element.scale);
       is_changed = true;
     }
-    if (is_marked(element, ConvertedType::BSON)) {
+    if (has_converted_type(element, ConvertedType::BSON)) {
       element.__isset.converted_type = false;
       is_changed = true;
     }
     // Some writers put the mark of a map's entries on the map.
-    if (is_marked(element, ConvertedType::MAP_KEY_VALUE) && !is_repeated(element)) mark(element, ConvertedType::MAP);
+    if (has_converted_type(element, ConvertedType::MAP_KEY_VALUE) && !is_repeated(element))
+      mark(element, ConvertedType::MAP);
     // A map without values is a list of its keys.
-    if (is_marked(element, ConvertedType::MAP) && next_ < schema_.size() && schema_[next_].num_children == 1) {
+    if (has_converted_type(element, ConvertedType::MAP) && next_ < schema_.size() && schema_[next_].num_children == 1) {
       mark(element, ConvertedType::LIST);
     }
-    if (is_marked(element, ConvertedType::MAP_KEY_VALUE) && element.num_children == 1) {
+    if (has_converted_type(element, ConvertedType::MAP_KEY_VALUE) && element.num_children == 1) {
       element.__isset.converted_type = false;
     }
   }
@@ -85,8 +82,8 @@ class SchemaRepair {
   /// By the format's rules for the lists of older writers.
   bool is_struct_of_one_member(const SchemaElement& group, const SchemaElement& parent) const {
     if (!is_repeated(group) || group.num_children != 1 || group.__isset.converted_type) return false;
-    return !is_marked(parent, ConvertedType::LIST) || group.name == "array" || group.name == parent.name + "_tuple" ||
-           (next_ < schema_.size() && is_repeated(schema_[next_]));
+    return !has_converted_type(parent, ConvertedType::LIST) || group.name == "array" ||
+           group.name == parent.name + "_tuple" || (next_ < schema_.size() && is_repeated(schema_[next_]));
   }
 
   const std::vector<SchemaElement>& schema_;

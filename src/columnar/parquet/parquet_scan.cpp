@@ -37,9 +37,7 @@ ParquetScan::ParquetScan(duckdb::ClientContext& context, const duckdb::OpenFileI
 
 ParquetScan::~ParquetScan() = default;
 
-void ParquetScan::start(duckdb::vector<idx_t> row_groups) {
-  decoders_->reader.InitializeScan(context_, decoders_->state, std::move(row_groups));
-}
+void ParquetScan::start(idx_t row_group) { decoders_->reader.InitializeScan(context_, decoders_->state, {row_group}); }
 
 DataChunk* ParquetScan::next() {
   auto& [reader, state] = *decoders_;

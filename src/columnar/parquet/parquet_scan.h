@@ -18,7 +18,7 @@ class ParquetScan {
   ~ParquetScan();
 
   /// Goes to the first row of the first of these. It may be called again.
-  void start(duckdb::vector<idx_t> row_groups);
+  void start(idx_t row_group);
   /// Gives the columns, and then each row's position in the file as a BIGINT. The chunk is never empty, and is good
   /// until the next call. Null at the end, and before `start`.
   DataChunk* next();

@@ -8,6 +8,7 @@ namespace lakelet {
 namespace {
 
 using duckdb::FlatVector;
+using duckdb_parquet::ConvertedType;
 using duckdb_parquet::Type;
 using Id = LogicalTypeId;
 
@@ -236,7 +237,6 @@ std::unique_ptr<LeafDecoder> make_time_decoder(const duckdb_parquet::SchemaEleme
   if (logical.__isset.UNKNOWN) return nullptr;
   if (leaf.type == Type::INT96) return std::make_unique<TimeDecoder>(Id::TIMESTAMP, std::nullopt, true);
   if (leaf.type != Type::INT64) return nullptr;
-  const auto is_marked = [&](auto mark) { return leaf.__isset.converted_type && leaf.converted_type == mark; };
   const auto known = [](Id type, std::int64_t units_per_second) {
     return std::make_unique<TimeDecoder>(type, Unit::per_second(units_per_second), true);
   };
@@ -249,8 +249,8 @@ std::unique_ptr<LeafDecoder> make_time_decoder(const duckdb_parquet::SchemaEleme
     const Id type = logical.TIME.isAdjustedToUTC ? Id::TIME_TZ : Id::TIME;
     return logical.TIME.unit.__isset.NANOS ? known(type, 1'000'000'000) : nullptr;
   }
-  if (is_marked(duckdb_parquet::ConvertedType::TIMESTAMP_MILLIS)) return known(Id::TIMESTAMP, 1'000);
-  if (leaf.__isset.converted_type && !is_marked(duckdb_parquet::ConvertedType::INT_64)) return nullptr;
+  if (has_converted_type(leaf, ConvertedType::TIMESTAMP_MILLIS)) return known(Id::TIMESTAMP, 1'000);
+  if (leaf.__isset.converted_type && !has_converted_type(leaf, ConvertedType::INT_64)) return nullptr;
   if (arrow.frequency) return make_period_decoder(leaf.name, *arrow.frequency);
   if (!arrow.units_per_second) return nullptr;
   return std::make_unique<TimeDecoder>(Id::INTERVAL, Unit::per_second(*arrow.units_per_second), false);

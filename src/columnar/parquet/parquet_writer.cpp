@@ -68,7 +68,6 @@ class ParquetWriter::RowGroup {
         flat->clear();
       } else {
         encoded[i] = encode_nested(workspace_.context, fields_[i], *std::get<Nested>(columns_[i]));
-        std::get<Nested>(columns_[i])->Reset();
       }
     });
     rows_ = 0;

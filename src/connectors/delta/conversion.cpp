@@ -1,5 +1,7 @@
 #include "connectors/delta/conversion.h"
 
+#include <duckdb/common/type_visitor.hpp>
+
 #include "base/errors.h"
 #include "columnar/casts/exact_cast.h"
 
@@ -10,6 +12,8 @@ using duckdb::FlatVector;
 using duckdb::ListVector;
 using duckdb::StructVector;
 using Id = LogicalTypeId;
+
+constexpr const char* misfit_hint = "have the table's writer store values that its types hold, such as microseconds";
 
 bool is_bytes(const LogicalType& type) { return type.id() == Id::VARCHAR || type.id() == Id::BLOB; }
 
@@ -41,6 +45,21 @@ Bytes partition_bytes(const std::string& text) {
 }
 
 }  // namespace
+
+std::unique_ptr<ParquetInput> open_parquet(duckdb::ClientContext& context, const DeltaFolder& folder,
+                                           const std::string& key) {
+  auto input = std::make_unique<ParquetInput>(
+      context, folder.open(key), ParquetInputOptions{folder.store().address(key), /*is_in_table=*/true, misfit_hint});
+  // In Delta, INT96 is always a `timestamp`, which has a zone. No other type takes this one.
+  Fields zoned = input->fields();
+  for (Field& field : zoned) {
+    field.type = duckdb::TypeVisitor::VisitReplace(field.type, [](const LogicalType& part) {
+      return part.id() == LogicalTypeId::TIMESTAMP ? LogicalType(LogicalType::TIMESTAMP_TZ) : part;
+    });
+  }
+  input->fit_types_to(zoned);
+  return input;
+}
 
 void StoredValues::refuse(const ParquetColumn& stored, const DeltaColumn& column, const std::string& value) const {
   throw_damaged(address_,

@@ -1,10 +1,15 @@
 // Gives what a Delta table stores, in a file or as a partition value, the type that its column has today.
 #pragma once
 
-#include "connectors/delta/parquet.h"
+#include "columnar/parquet/parquet_input.h"
+#include "connectors/delta/folder.h"
 #include "connectors/delta/schema.h"
 
 namespace lakelet::delta {
+
+/// Opens one of the table's Parquet files. Throws CorruptDataError if it is missing or is not Parquet.
+std::unique_ptr<ParquetInput> open_parquet(duckdb::ClientContext& context, const DeltaFolder& folder,
+                                           const std::string& key);
 
 /// Each takes the address of the file, which is what its errors blame. Its context's time zone is UTC.
 class StoredValues {

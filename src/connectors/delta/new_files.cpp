@@ -1,8 +1,8 @@
 #include "connectors/delta/new_files.h"
 
 #include "base/concurrency/call_scope.h"
+#include "columnar/parquet/duckdb_writer.h"
 #include "connectors/delta/file_statistics.h"
-#include "connectors/delta/parquet.h"
 #include "lakelet/error.h"
 
 namespace lakelet::delta {
@@ -44,11 +44,10 @@ FileAction NewFiles::store(const std::string& prefix, duckdb::ColumnDataCollecti
   duckdb::vector<std::string> names;
   for (const Field& field : fields_) names.push_back(field.name);
   names.resize(rows.ColumnCount(), "_change_type");
-  const Bytes bytes = encode_parquet(context_, names, rows);
-  rows.Reset();
+  const ByteBuffer bytes = encode_parquet(context_, names, rows);
   const std::string& key = keys_.emplace_back(prefix + folder_.environment().new_id() + ".snappy.parquet");
   const std::unique_ptr<ObjectWriter> writer = folder_.store().put(key);
-  writer->append(bytes);
+  writer->append(bytes.view());
   writer->finish();
   return {.path = key, .size_bytes = bytes.size(), .milliseconds = now_milliseconds(folder_.environment())};
 }

@@ -2,6 +2,8 @@
 
 #include <duckdb/common/type_visitor.hpp>
 
+#include "columnar/nested_vectors.h"
+#include "columnar/vectors.h"
 #include "connectors/delta/schema.h"
 #include "lakelet/error.h"
 #include "query/row_expressions.h"
@@ -81,42 +83,28 @@ Json type_json(const LogicalType& type) {
   return {{"type", "struct"}, {"fields", std::move(fields)}};
 }
 
-template <class T, class Fits>
-bool all_fit(Vector& column, idx_t rows, Fits fits) {
-  const T* values = flat_values<T>(column, rows);
-  for (idx_t row = 0; row < rows; ++row) {
-    if (!duckdb::FlatVector::IsNull(column, row) && !fits(values[row])) return false;
-  }
-  return true;
-}
-
 /// Describes a value, at any depth, that other readers would take for another; null if there is none.
 const char* find_misfit(Vector& column, idx_t rows) {
   column.Flatten(rows);
-  switch (column.GetType().id()) {
-    case Id::DATE:
-      return all_fit<duckdb::date_t>(column, rows, duckdb::Date::IsFinite) ? nullptr : "an infinite date";
-    case Id::TIMESTAMP:
-    case Id::TIMESTAMP_TZ:
-      return all_fit<duckdb::timestamp_t>(column, rows, duckdb::Timestamp::IsFinite) ? nullptr : "an infinite time";
-    case Id::DECIMAL: {
-      if (duckdb::DecimalType::GetWidth(column.GetType()) < 38) return nullptr;
-      // Arrow passes a HUGEINT as this type, whatever its digits.
-      const duckdb::hugeint_t limit = duckdb::Hugeint::POWERS_OF_TEN[38];
-      const auto fits = [&, least = -limit](const duckdb::hugeint_t& value) { return value > least && value < limit; };
-      return all_fit<duckdb::hugeint_t>(column, rows, fits) ? nullptr : "a number of 39 digits";
-    }
-    case Id::LIST:
-    case Id::MAP:
-      return find_misfit(duckdb::ListVector::GetEntry(column), duckdb::ListVector::GetListSize(column));
-    case Id::STRUCT:
-      for (const auto& member : duckdb::StructVector::GetEntries(column)) {
-        if (const char* misfit = find_misfit(*member, rows)) return misfit;
-      }
-      return nullptr;
-    default:
-      return nullptr;
+  const LogicalType& type = column.GetType();
+  if (type.id() == Id::DATE) {
+    return any_value<duckdb::date_t>(column, rows, std::not_fn(duckdb::Date::IsFinite)) ? "an infinite date" : nullptr;
   }
+  if (type.id() == Id::TIMESTAMP || type.id() == Id::TIMESTAMP_TZ) {
+    const auto is_infinite = std::not_fn(duckdb::Timestamp::IsFinite);
+    return any_value<duckdb::timestamp_t>(column, rows, is_infinite) ? "an infinite time" : nullptr;
+  }
+  // Arrow passes a HUGEINT as a DECIMAL(38,0), whatever its digits.
+  if (type.id() == Id::DECIMAL && duckdb::DecimalType::GetWidth(type) == duckdb::DecimalType::MaxWidth()) {
+    const auto is_too_long = [](const auto& number) { return has_39_digits(number, /*is_unsigned=*/false); };
+    return any_value<duckdb::hugeint_t>(column, rows, is_too_long) ? "a number of 39 digits" : nullptr;
+  }
+  if (!type.IsNested()) return nullptr;
+  const VectorParts parts = parts_of(column, rows);
+  for (Vector* part : parts.vectors) {
+    if (const char* misfit = find_misfit(*part, parts.size)) return misfit;
+  }
+  return nullptr;
 }
 
 }  // namespace

@@ -1,14 +1,16 @@
 #include "connectors/parquet/sink_file.h"
 
 #include <duckdb/common/type_visitor.hpp>
-#include <parquet_writer.hpp>
 
 #include "columnar/arrow/arrow_reader.h"
 #include "columnar/duckdb_errors.h"
+#include "columnar/nested_vectors.h"
+#include "columnar/parquet/duckdb_writer.h"
 #include "columnar/parquet/file_system.h"
 #include "columnar/parquet/parquet_input.h"
 #include "columnar/parquet/parquet_types.h"
 #include "columnar/type_json.h"
+#include "columnar/vectors.h"
 #include "query/row_expressions.h"
 
 namespace lakelet {
@@ -24,57 +26,34 @@ constexpr idx_t row_group_bytes = 64 << 20;
 bool is_huge(const LogicalType& type) { return type.id() == Id::HUGEINT || type.id() == Id::UHUGEINT; }
 
 /// A 128-bit integer is stored as a DECIMAL(38,0). Other readers would take one of 39 digits for another number.
-bool has_39_digits(const LogicalType& declared, Vector& values, idx_t rows) {
+bool has_long_integer(const LogicalType& declared, Vector& values, idx_t rows) {
   if (!duckdb::TypeVisitor::Contains(declared, is_huge)) return false;
-  values.Flatten(rows);
-  switch (values.GetType().InternalType()) {
-    case PhysicalType::INT128:
-      for (idx_t row = 0; row < rows; ++row) {
-        if (duckdb::FlatVector::IsNull(values, row)) continue;
-        const auto value = duckdb::FlatVector::GetData<duckdb::hugeint_t>(values)[row];
-        const duckdb::hugeint_t limit = duckdb::Hugeint::POWERS_OF_TEN[38];
-        if (value >= limit || value <= (declared.id() == Id::UHUGEINT ? duckdb::hugeint_t(-1) : -limit)) return true;
-      }
-      return false;
-    case PhysicalType::LIST:
-      return has_39_digits(duckdb::ListType::GetChildType(declared), duckdb::ListVector::GetEntry(values),
-                           duckdb::ListVector::GetListSize(values));
-    case PhysicalType::ARRAY:
-      return has_39_digits(duckdb::ArrayType::GetChildType(declared), duckdb::ArrayVector::GetEntry(values),
-                           rows * duckdb::ArrayType::GetSize(declared));
-    case PhysicalType::STRUCT:
-      for (idx_t i = 0; const auto& member : duckdb::StructVector::GetEntries(values)) {
-        if (has_39_digits(duckdb::StructType::GetChildType(declared, i++), *member, rows)) return true;
-      }
-      return false;
-    default:
-      return false;
+  if (values.GetType().InternalType() == PhysicalType::INT128) {
+    const auto is_too_long = [&](const auto& number) { return has_39_digits(number, declared.id() == Id::UHUGEINT); };
+    return any_value<duckdb::hugeint_t>(values, rows, is_too_long);
   }
+  if (!values.GetType().IsNested()) return false;
+  values.Flatten(rows);
+  const VectorParts parts = parts_of(values, rows);
+  for (idx_t i = 0; i < parts.vectors.size(); ++i) {
+    const LogicalType& part = declared.id() == Id::ARRAY ? duckdb::ArrayType::GetChildType(declared)
+                              : has_items(declared)      ? duckdb::ListType::GetChildType(declared)
+                                                         : duckdb::StructType::GetChildType(declared, i);
+    if (has_long_integer(part, *parts.vectors[i], parts.size)) return true;
+  }
+  return false;
 }
 
-std::unique_ptr<duckdb::ParquetWriter> make_writer(duckdb::ClientContext& context, const std::string& path,
-                                                   const Fields& fields, const Types& stored,
-                                                   const SinkFileNote& note) {
-  duckdb::vector<std::string> names;
+DuckdbWriterOptions writer_options(const Fields& fields, const SinkFileNote& note) {
   Json types = Json::array();
-  duckdb::optional_idx dictionary_limit;
-  for (const Field& field : fields) {
-    names.push_back(field.name);
-    types.push_back(type_to_json(field.type));
-    // A dictionary would keep only one of 0.0 and -0.0, and DuckDB turns dictionaries off only for a whole file.
-    if (duckdb::TypeVisitor::Contains(field.type, [](const LogicalType& part) { return part.IsFloating(); })) {
-      dictionary_limit = 0;
-    }
-  }
+  for (const Field& field : fields) types.push_back(type_to_json(field.type));
   const Json table{{"id", note.table_id}, {"version", note.version}, {"types", types}};
-  const duckdb::vector<std::pair<std::string, std::string>> footer{{contract_key, note.contract.to_json()},
-                                                                   {table_key, table.dump()}};
-  constexpr idx_t dictionary_page_bytes = 1 << 20;
-  return std::make_unique<duckdb::ParquetWriter>(
-      context, duckdb::FileSystem::GetFileSystem(context), path, stored, names,
-      duckdb_parquet::CompressionCodec::SNAPPY, duckdb::ChildFieldIDs(), duckdb::ShreddingType(), footer, nullptr,
-      dictionary_limit, dictionary_page_bytes, /*enable_bloom_filters=*/false, 0.01, /*compression_level=*/0,
-      duckdb::ParquetVersion::V1, duckdb::GeoParquetVersion::NONE);
+  // The rows are streamed, so only their types can tell whether they may have a -0.0.
+  const auto has_floats = [](const Field& field) {
+    return duckdb::TypeVisitor::Contains(field.type, [](const LogicalType& part) { return part.IsFloating(); });
+  };
+  return {.footer_values = {{contract_key, note.contract.to_json()}, {table_key, table.dump()}},
+          .uses_dictionaries = std::ranges::none_of(fields, has_floats)};
 }
 
 class StoredRows final : public RowSource {
@@ -124,16 +103,20 @@ void write_sink_file(duckdb::ClientContext& context, const std::string& path, co
   if (!std::ranges::equal(fields, declared, {}, &Field::name, &Field::name)) {
     throw InvalidInputError("the change's table does not have the change's columns", "give both in the same order");
   }
+  duckdb::vector<std::string> names;
   Types stored_types;
-  for (const Field& field : fields) stored_types.push_back(parquet_type(field.type));
-  const auto writer = make_writer(context, path, fields, stored_types, note);
+  for (const Field& field : fields) {
+    names.push_back(field.name);
+    stored_types.push_back(parquet_type(field.type));
+  }
+  DuckdbWriter writer(context, duckdb::FileSystem::GetFileSystem(context), path, names, stored_types,
+                      writer_options(fields, note));
 
   duckdb::ColumnDataCollection row_group(context, stored_types);
-  duckdb::unique_ptr<duckdb::ParquetWriteTransformData> transform;
   while (DataChunk* rows = table.next()) {
     BorrowedChunk stored(rows->size());
     for (idx_t i = 0; i < fields.size(); ++i) {
-      if (has_39_digits(declared[i].type, rows->data[i], rows->size())) {
+      if (has_long_integer(declared[i].type, rows->data[i], rows->size())) {
         throw InvalidInputError(
             fmt::format("column {} has an integer of 39 digits, and Parquet's decimals hold 38", fields[i].name),
             "cast it to VARCHAR or DOUBLE in the view");
@@ -141,12 +124,11 @@ void write_sink_file(duckdb::ClientContext& context, const std::string& path, co
       stored.data.push_back(convert_stored(rows->data[i], stored_types[i], rows->size()));
     }
     row_group.Append(stored);
-    if (row_group.Count() < row_group_rows && row_group.SizeInBytes() < row_group_bytes) continue;
-    writer->Flush(row_group, transform);
-    row_group.Reset();
+    if (row_group.Count() >= row_group_rows || row_group.SizeInBytes() >= row_group_bytes)
+      writer.write_row_group(row_group);
   }
-  writer->Flush(row_group, transform);
-  writer->Finalize();
+  writer.write_row_group(row_group);
+  writer.finish();
 }
 
 SinkFile::SinkFile(std::shared_ptr<BareConnection> connection, std::shared_ptr<const ObjectReader> file)

@@ -13,6 +13,7 @@ struct EncodedColumn {
   std::vector<ColumnChunk> chunks;
 };
 
+/// Leaves `rows` empty.
 EncodedColumn encode_nested(duckdb::ClientContext& context, const Field& field, duckdb::ColumnDataCollection& rows);
 
 }  // namespace lakelet

@@ -1,8 +1,8 @@
 #include "connectors/delta/log/checkpoint_reader.h"
 
 #include "base/errors.h"
+#include "connectors/delta/conversion.h"
 #include "connectors/delta/log/checkpoint_statistics.h"
-#include "connectors/delta/parquet.h"
 
 namespace lakelet::delta {
 namespace {

@@ -1,9 +1,9 @@
 #include "connectors/delta/log/checkpoint_writer.h"
 
+#include "columnar/parquet/duckdb_writer.h"
 #include "connectors/delta/log/checkpoint_statistics.h"
 #include "connectors/delta/log/listing.h"
 #include "connectors/delta/new_files.h"
-#include "connectors/delta/parquet.h"
 
 namespace lakelet::delta {
 namespace {
@@ -129,8 +129,8 @@ void checkpoint_if_due(DeltaFolder& folder, DeltaState& state) {
   rows.Append(chunk);
 
   const Json pointer{{"version", state.version}, {"size", rows.Count()}};
-  const Bytes bytes = encode_parquet(*connection->context, kinds, rows);
-  const PutOutcome outcome = folder.store().put_if_absent(checkpoint_key(state.version), bytes);
+  const ByteBuffer bytes = encode_parquet(*connection->context, kinds, rows);
+  const PutOutcome outcome = folder.store().put_if_absent(checkpoint_key(state.version), bytes.view());
   if (outcome == PutOutcome::unknown) return;
   state.checkpointed = state.version;
   if (outcome == PutOutcome::created) {

@@ -78,13 +78,18 @@ std::optional<DeltaState> DeltaLog::state_at(OutsideVersion version, StateDetail
   return replay(LogListing(folder_->store()), version, detail);
 }
 
+LogListing DeltaLog::list_log() {
+  LogListing listing(folder_->store());
+  polls_until_listing_ = listing.commits.size() / listed_per_poll;
+  return listing;
+}
+
 void DeltaLog::load(StateDetail detail) {
   // Another tool may trim the log between our listing and our reads, and a listing may miss a file that came during it.
   constexpr int most_attempts = 3;
   latest_.reset();
   for (int attempt = 1;; ++attempt) {
-    const LogListing listing(folder_->store());
-    polls_until_listing_ = listing.commits.size() / listed_per_poll;
+    const LogListing listing = list_log();
     if (listing.latest < 0) return;
     latest_ = replay(listing, listing.latest, detail);
     if (latest_) return;
@@ -104,9 +109,7 @@ bool DeltaLog::catch_up() {
   if (polls_until_listing_ > 0) {
     --polls_until_listing_;
   } else {
-    const LogListing listing(folder_->store());
-    polls_until_listing_ = listing.commits.size() / listed_per_poll;
-    listed = listing.latest;
+    listed = list_log().latest;
   }
   // Checked after reading on, so that no commit can have come from a table that took this one's place.
   const DeltaState before{.metadata_mark = latest_->metadata_mark, .version_mark = latest_->version_mark};

@@ -25,6 +25,9 @@ class DeltaLog {
  private:
   std::optional<LogMark> mark_of(const std::string& key) const;
   std::optional<DeltaState> replay(const LogListing& listing, OutsideVersion version, StateDetail detail) const;
+  /// Lists the log, and schedules the next listing.
+  LogListing list_log();
+  /// Applies the new commits to `latest_`. Returns false if it has to be loaded again instead.
   bool catch_up();
   void load(StateDetail detail);
 
