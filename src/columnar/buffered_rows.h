@@ -5,14 +5,14 @@
 
 namespace lakelet {
 
-/// It must not outlive the DuckDB instance.
+/// Buffered rows must not outlive their DuckDB instance.
 struct BufferedRows {
   Fields fields;
   std::shared_ptr<duckdb::ColumnDataCollection> rows;
 };
 
 inline BufferedRows make_buffered_rows(duckdb::ClientContext& context, const Fields& fields) {
-  // The instance's buffers, since a connection's own go away with it.
+  // The buffers are the instance's, since a connection's own go away with it.
   return {fields, std::make_shared<duckdb::ColumnDataCollection>(context.db->GetBufferManager(), types_of(fields))};
 }
 

@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-/// By position among the columns being read.
+/// Filters, by the position of their column among those being read.
 using ColumnFilters = std::map<idx_t, const duckdb::TableFilter*>;
 
 class RowGroupReader {
@@ -30,8 +30,8 @@ class ColumnFile {
   /// Applies what it can of `filters` and removes those. A field that the file lacks reads as NULL.
   virtual std::unique_ptr<RowGroupReader> read(std::size_t row_group, const Fields& fields,
                                                ColumnFilters& filters) const = 0;
-  /// Reads just those rows, which ascend and count from the row group's first. Null if it would have to read the
-  /// others too.
+  /// Reads just `rows`, which ascend and count from the row group's first. Gives null if the file cannot skip the
+  /// others.
   virtual std::unique_ptr<RowGroupReader> pick(std::size_t /*row_group*/, const Fields& /*fields*/,
                                                const std::vector<std::uint64_t>& /*rows*/) const {
     return nullptr;

@@ -16,14 +16,14 @@ class ColumnMatcher {
   /// `table_name` is for messages, and `context` needs an open transaction.
   ColumnMatcher(duckdb::ClientContext& context, const Fields& data, Fields table, const std::string& table_name);
 
-  /// The table's columns, good until the next call. InvalidInputError names a value that does not fit.
+  /// Gives the rows in the table's columns, valid until the next call. Throws InvalidInputError for an unfit value.
   DataChunk& match(DataChunk& data);
 
  private:
   struct Source {
     std::optional<idx_t> column;
     bool has_offsets = false;
-    /// Null if no row needs it.
+    /// The column's default. Null if no row needs it.
     ExpressionPtr default_value;
   };
 

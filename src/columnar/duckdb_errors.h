@@ -9,7 +9,8 @@ namespace lakelet {
 /// SQL, and where its user wrote it.
 struct SqlText {
   std::string text;
-  /// Such as "models/revenue.sql". With it, or with text of several lines, an error names the line.
+  /// Where the SQL is from, such as "models/revenue.sql". With an origin, or with several lines, an error names the
+  /// line.
   std::string origin{};
   /// The line of the origin on which `text` starts.
   std::size_t first_line = 1;

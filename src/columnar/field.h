@@ -9,7 +9,7 @@
 
 namespace lakelet {
 
-/// From 1.
+/// Field ids count from 1.
 using FieldId = std::int32_t;
 
 /// What the data so far has shown of a column, or has left open. Later data may settle it.
@@ -32,7 +32,7 @@ struct Field {
   std::string name;
   LogicalType type;
   bool nullable = true;
-  /// A SQL expression; empty for NULL.
+  /// The column's default as a SQL expression. Empty if the default is NULL.
   std::string default_sql{};
   Inference inference{};
 };

@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// Whether it is a list, an array or a map.
+/// Whether the type is a list, an array or a map.
 inline bool has_items(const LogicalType& type) {
   return type.id() == LogicalTypeId::LIST || type.id() == LogicalTypeId::ARRAY || type.id() == LogicalTypeId::MAP;
 }
@@ -17,7 +17,7 @@ struct VectorParts {
   idx_t size = 0;
 };
 
-/// `nested` is flat, and has `rows` rows.
+/// Gives the vectors within `nested`, which is flat and has `rows` rows.
 inline VectorParts parts_of(Vector& nested, idx_t rows) {
   const LogicalType& type = nested.GetType();
   if (type.InternalType() == PhysicalType::LIST)
@@ -29,7 +29,7 @@ inline VectorParts parts_of(Vector& nested, idx_t rows) {
   return parts;
 }
 
-/// The rows of its parts that make up one of its own, which is not NULL.
+/// Gives the rows of the parts of `nested` that make up its row `row`, which must not be NULL.
 inline duckdb::list_entry_t range_in_parts(Vector& nested, idx_t row) {
   const LogicalType& type = nested.GetType();
   if (type.InternalType() == PhysicalType::LIST) return duckdb::FlatVector::GetData<duckdb::list_entry_t>(nested)[row];

@@ -18,7 +18,7 @@ class PackedWriter {
   void append(DataChunk& rows);
   std::size_t size_bytes() const;
 
-  /// Gives back the rows, for when they have grown too many.
+  /// Gives back the rows so far, so that they can be written as Parquet when they have grown too many.
   void replay(const std::function<void(DataChunk&)>& visit) const;
   CheckedFile finish(Extents& extents) const;
 
@@ -28,7 +28,7 @@ class PackedWriter {
   std::uint64_t rows_ = 0;
 };
 
-/// Reads every column. CorruptDataError if one is damaged.
+/// Reads every column, and throws CorruptDataError if one is damaged.
 void check_packed(Extents& extents, const CheckedFile& file);
 
 std::unique_ptr<ColumnFile> open_packed(Workspace& workspace, const CheckedFile& file, std::uint64_t rows);

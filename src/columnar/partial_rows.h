@@ -9,20 +9,21 @@
 
 namespace lakelet {
 
-/// A struct of one BOOLEAN for each of `columns`, which is true where the row lacks it. Nothing in it is NULL.
+/// Makes that extra column: a struct, never NULL, with a BOOLEAN for each of `columns` that is true if the row lacks
+/// it.
 Field absence_field(const std::vector<std::string>& columns);
 bool is_absence_field(const Field& field);
 
-/// Finds that column among some fields, if they have it.
+/// Reads the column of `absence_field`, if the fields have one.
 class Absences {
  public:
   explicit Absences(const Fields& fields);
 
-  /// Where it is among the fields.
+  /// The position of that column among the fields.
   std::optional<idx_t> position() const { return position_; }
   /// Whether some row may lack that column.
   bool covers(const std::string& column) const { return members_.contains(column); }
-  /// For each of `rows`, which have those fields, whether it lacks that column. Null if none does.
+  /// Gives a flag for each of `rows` that says whether it lacks `column`. Null if no row does.
   const bool* of(DataChunk& rows, const std::string& column) const;
 
  private:

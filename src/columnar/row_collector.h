@@ -12,12 +12,12 @@ class RowCollector {
   RowCollector(duckdb::ClientContext& context, const Fields& fields)
       : rows_(make_buffered_rows(context, fields)), buffer_(types_of(fields)) {}
 
-  /// A row may come in two parts.
+  /// Adds the encoded row that consists of `row` and then `rest`.
   void add(ByteView row, ByteView rest = {}) {
     buffer_.add(row, rest);
     if (buffer_.full()) rows_.rows->Append(buffer_.decode());
   }
-  /// For fields that end with `_weight`.
+  /// Adds a row and its weight. The last field must be `_weight`.
   void add_weighted(ByteView row, Weight weight);
   BufferedRows finish();
 

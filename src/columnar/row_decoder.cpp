@@ -13,7 +13,7 @@ unsigned integer_size(std::uint8_t tag) {
   return tag > value_tag::large ? tag - value_tag::large : 0;
 }
 
-/// Its lowest 64 bits, for an integer of at most eight bytes.
+/// Decodes an integer of at most eight bytes, and gives its lowest 64 bits.
 inline std::uint64_t decode_integer(const char*& at) {
   const std::uint8_t tag = tag_at(at++);
   const unsigned size = integer_size(tag);
@@ -39,7 +39,7 @@ Bits decode_float(const char*& at) {
   return (ordered & sign) != 0 ? ordered ^ sign : static_cast<Bits>(~ordered);
 }
 
-/// The column may have been widened since the value was stored.
+/// Also decodes a float or an integer, since the column may have been widened after the value was stored.
 std::uint64_t decode_double(const char*& at) {
   if (tag_at(at) == value_tag::float64) return decode_float<std::uint64_t>(at);
   return std::bit_cast<std::uint64_t>(tag_at(at) == value_tag::float32

@@ -19,7 +19,7 @@ ByteView leading_values(ByteView row, std::size_t count);
 /// The bytes must lie in a ByteBuffer, since whole words are loaded.
 void decode_values(const char*& at, Vector& column, idx_t first, idx_t count);
 
-/// One value, for where speed does not count.
+/// Decodes one value. It is too slow for a loop over rows.
 duckdb::Value decode_value(ByteView value, const LogicalType& type);
 
 /// Gathers encoded rows until there are enough to decode as one chunk.
@@ -27,7 +27,7 @@ class RowBuffer {
  public:
   explicit RowBuffer(const Types& types) : chunk_(types) {}
 
-  /// A row may come in two parts.
+  /// Adds the encoded row that consists of `row` and then `rest`.
   void add(ByteView row, ByteView rest = {}) {
     starts_[rows_++] = static_cast<std::uint32_t>(bytes_.size());
     bytes_.append(row);
@@ -48,7 +48,7 @@ class RowBuffer {
   OwnedChunk chunk_;
 };
 
-/// An encoded row as a user would write it, such as (7, 'north'). For messages.
+/// Spells an encoded row for a message, as a user would write it, such as (7, 'north').
 std::string describe_row(ByteView row, const Types& types);
 
 }  // namespace lakelet

@@ -16,7 +16,7 @@ enum class Equality : std::uint8_t {
   sql,
 };
 
-/// Whether both equalities give a type the same bytes.
+/// Whether `Equality::exact` and `Equality::sql` encode every value of the type alike.
 bool has_one_equality(const LogicalType& type);
 
 inline void encode_unsigned(std::uint64_t value, ByteBuffer& out) {
@@ -48,7 +48,7 @@ inline void encode_signed(std::int64_t value, ByteBuffer& out) {
 void encode_int128(Int128 value, ByteBuffer& out);
 void encode_double(double value, ByteBuffer& out);
 
-/// Reads one column of a chunk, which must outlive it.
+/// Encodes the values of one column of a chunk, which must outlive it.
 class ValueEncoder {
  public:
   ValueEncoder(Vector& column, idx_t rows, Equality equality);
@@ -84,15 +84,15 @@ class ValueEncoder {
   std::vector<ValueEncoder> children_;
 };
 
-/// A row is its values, one after another.
+/// Encodes rows of a chunk. A row is its values, one after another.
 class RowEncoder {
  public:
   RowEncoder() = default;
-  /// The first `columns` columns.
+  /// Encodes the first `columns` columns.
   RowEncoder(DataChunk& chunk, idx_t columns, Equality equality) {
     for (idx_t i = 0; i < columns; ++i) add(chunk, i, equality);
   }
-  /// Those columns, in that order.
+  /// Encodes those columns, in that order.
   RowEncoder(DataChunk& chunk, const std::vector<idx_t>& columns, Equality equality) {
     for (const idx_t column : columns) add(chunk, column, equality);
   }

@@ -10,7 +10,7 @@ class RowSource {
   virtual ~RowSource() = default;
 
   virtual const Fields& fields() const = 0;
-  /// Never empty, and good until the next call; null at the end.
+  /// Gives the next rows, which are never empty and are valid until the next call, or null at the end.
   virtual DataChunk* next() = 0;
 };
 

@@ -8,20 +8,20 @@ namespace lakelet {
 
 struct Statistics {
   std::uint64_t nulls = 0;
-  /// In the row encoding, with NaN above all numbers. For text and blobs, the first eight bytes as an integer.
-  /// Both are empty if every value is NULL.
+  /// The bounds in the row encoding, with NaN above all numbers. For text and blobs they are the first eight bytes, as
+  /// an integer. Both are empty if every value is NULL.
   Bytes min;
   Bytes max;
 
-  /// Whether a column of this type has any.
+  /// Whether statistics are kept for a column of this type.
   static bool kept_for(const LogicalType& type);
 
   void add(Vector& column, idx_t rows);
-  /// False only if no value within the bounds can pass.
+  /// Returns false only if no value within the bounds can pass the filter.
   bool may_pass(const duckdb::TableFilter& filter, const LogicalType& type) const;
 };
 
-/// For a column that holds just this value. False only if it cannot pass.
+/// Returns false only if `value` cannot pass the filter. It serves for a column that holds just that value.
 bool value_may_pass(const duckdb::TableFilter& filter, const duckdb::Value& value);
 
 }  // namespace lakelet

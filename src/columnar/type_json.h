@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// UnsupportedError for what is not a column's type, such as an aggregate's state.
+/// Throws UnsupportedError for a type that no column can have, such as an aggregate's state.
 Json type_to_json(const LogicalType& type);
 LogicalType type_from_json(const Json& json);
 

@@ -25,7 +25,7 @@ ValueTexts cast_to_text(duckdb::ClientContext& context, Vector& values, idx_t ro
 
 std::string json_string(ByteView text) { return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-/// Takes one as SQL spells it, which may be "-nan", "inf" or ".5".
+/// Turns a number as SQL spells it, which may be "-nan", "inf" or ".5", into JSON.
 std::string json_number(ByteView text) {
   const std::string sign = text.starts_with('-') ? "-" : "";
   const ByteView size = text.substr(sign.size());

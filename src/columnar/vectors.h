@@ -14,7 +14,7 @@ std::string describe_value(const Vector& column, idx_t row);
 /// A flat copy, whose lists hold the items of those rows and no others.
 Vector flat_copy(const Vector& column, idx_t rows);
 
-/// Each row from `chosen` where `choices` is true, and else from `others`.
+/// Takes each row from `chosen` where `choices` is true, and otherwise from `others`.
 Vector choose_rows(const bool* choices, const Vector& chosen, const Vector& others, idx_t rows);
 
 /// Whether `test` holds for a value that is not NULL. It flattens the column, whose values are kept as T.

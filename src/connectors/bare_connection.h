@@ -6,25 +6,25 @@
 
 namespace lakelet {
 
-/// All its work happens on the caller's thread, and it loads no extension.
+/// Starts a DuckDB instance that does all its work on the caller's thread, and loads no extension.
 std::unique_ptr<duckdb::DuckDB> start_bare_duckdb(bool may_spill);
 
-/// It has an open transaction, and starts no thread. For one thread at a time.
+/// A connection in UTC with an open transaction. It starts no thread, and only one thread may use it at a time.
 class BareConnection {
  public:
-  /// On an instance of its own, which takes some milliseconds to start.
+  /// Connects to a new instance of its own, which takes some milliseconds to start.
   BareConnection();
   explicit BareConnection(duckdb::DatabaseInstance& instance);
 
   duckdb::ClientContext& context() { return *connection_.context; }
-  /// One more on the same instance.
+  /// Opens another connection to the same instance.
   std::shared_ptr<BareConnection> sibling() { return std::make_shared<BareConnection>(*context().db); }
 
  private:
   duckdb::Connection connection_;
 };
 
-/// The stream keeps `connection` for as long as it has `rows`.
+/// Gives `rows` as an Arrow stream, which keeps `connection` alive for as long as it has them.
 ArrowStream stream_rows(std::shared_ptr<BareConnection> connection, std::unique_ptr<RowSource> rows,
                         ArrowTypes types = ArrowTypes::exact);
 

@@ -9,7 +9,7 @@ namespace lakelet {
 Json checks_to_json(const std::vector<Fact>& checks);
 std::vector<Fact> checks_from_json(const Json& json);
 
-/// Such as "Range(amount, low=0)".
+/// Spells a fact for messages, such as "Range(amount, low=0)".
 std::string describe_fact(const Fact& fact);
 std::vector<std::string> columns_in(const Fact& fact);
 

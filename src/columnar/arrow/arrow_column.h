@@ -20,9 +20,9 @@ struct UnfitArrowValue : std::exception {
   UnfitArrowValue(idx_t at, std::string what_it_has, const char* way_out)
       : index(at), problem(std::move(what_it_has)), hint(way_out) {}
 
-  /// Which of the requested positions has it.
+  /// The index, among the requested positions, of the value.
   idx_t index;
-  /// It follows "the column has".
+  /// What is wrong, in words that complete "the column has ...".
   std::string problem;
   const char* hint;
 };
@@ -43,7 +43,7 @@ class ArrowColumn {
 
 using ArrowColumnPtr = std::unique_ptr<const ArrowColumn>;
 
-/// UnsupportedError if no SQL type holds its values. `context` must outlive the result.
+/// Makes the reader of an Arrow type, or throws UnsupportedError if SQL lacks it. `context` must outlive the result.
 ArrowColumnPtr make_arrow_column(duckdb::ClientContext& context, const ArrowSchema& type);
 
 inline std::span<ArrowSchema*> children_of(const ArrowSchema& type) {
@@ -61,7 +61,7 @@ inline bool arrow_bit(const ArrowArray& array, int buffer, std::int64_t position
   return ((static_cast<const std::uint8_t*>(array.buffers[buffer])[bit / 8] >> (bit % 8)) & 1) != 0;
 }
 
-/// For the layouts that start with a validity bitmap, which are all but nulls, unions and runs.
+/// Whether that position is NULL. The layout must start with a validity bitmap, as all but nulls, unions and runs do.
 inline bool is_arrow_null(const ArrowArray& array, std::int64_t position) {
   return position < 0 || (array.null_count != 0 && array.buffers[0] != nullptr && !arrow_bit(array, 0, position));
 }

@@ -31,7 +31,7 @@ std::string metadata_of(const ArrowSchema& type, const std::string& key) {
   return duckdb::ArrowSchemaMetadata(type.metadata).GetOption(key);
 }
 
-/// One of Lakelet's own streams tells its failure as a class, a message and a hint. These classes are no bad input.
+/// Lakelet's own streams report a failure as a class, a message and a hint. Throws it again if its class is that one.
 template <class Error>
 void rethrow_if(std::string_view reason, std::string_view class_name) {
   constexpr std::string_view separator = "\nhint: ";

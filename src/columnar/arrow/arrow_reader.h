@@ -11,9 +11,9 @@ namespace lakelet {
 /// Where a stream's types come from. The Python package says so in the schema's metadata.
 enum class TypeOrigin : std::uint8_t {
   stated,
-  /// A pandas frame's follow from the values at hand, as when a gap turns integers into floats.
+  /// A pandas frame, whose types follow from the values at hand, as when a gap turns integers into floats.
   frame,
-  /// So do those of dicts and tuples, whose columns are only the keys that these rows happen to have.
+  /// Dicts or tuples. Their types follow from the values too, and their columns are the keys that these rows have.
   records,
 };
 
@@ -21,13 +21,13 @@ class ArrowReader final : public RowSource {
  public:
   ArrowReader(duckdb::ClientContext& context, ArrowStream stream);
 
-  /// Numbered from 1. Two columns with one name are an InvalidInputError.
+  /// The columns, with ids from 1. The constructor throws InvalidInputError if two have one name.
   const Fields& fields() const override { return fields_; }
-  /// The same, but NOT NULL where the stream says so. Only a schema that a user wrote down means that as a rule.
+  /// The columns, with NOT NULL where the stream says so. That is a rule only in a schema that a user wrote down.
   Fields declared_fields() const;
   TypeOrigin type_origin() const { return origin_; }
 
-  /// InvalidInputError names a value that a table cannot hold.
+  /// Throws InvalidInputError for a value that a table cannot hold.
   DataChunk* next() override;
 
  private:
@@ -39,7 +39,7 @@ class ArrowReader final : public RowSource {
   TypeOrigin origin_ = TypeOrigin::stated;
   std::vector<ArrowColumnPtr> columns_;
   Fields fields_;
-  /// The chunk's long strings point into it.
+  /// The current batch, into which the long strings of `chunk_` point.
   std::optional<duckdb::ArrowArrayWrapper> batch_;
   std::int64_t batch_rows_done_ = 0;
   DataChunk chunk_;

@@ -78,7 +78,7 @@ class Nulls final : public ArrowColumn {
   }
 };
 
-/// Arrow has them as well-known binary.
+/// Reads geometries, which Arrow holds as well-known binary.
 class Geometries final : public ArrowColumn {
  public:
   Geometries(LogicalType type, ArrowColumnPtr bytes) : ArrowColumn(std::move(type)), bytes_(std::move(bytes)) {}
@@ -123,7 +123,7 @@ bool is_utf8(ByteView text) {
   return bits < 0x80 || duckdb::Utf8Proc::IsValid(text.data(), text.size());
 }
 
-/// By the rules of DuckDB's own cast.
+/// Whether the text is JSON, by the rules of DuckDB's own cast.
 bool is_valid_json(ByteView text) {
   namespace yyjson = duckdb_yyjson;
   yyjson::yyjson_doc* document =
@@ -152,7 +152,7 @@ ArrowColumnPtr strings(const LogicalType& type, BytesAt bytes_of) {
   });
 }
 
-/// Null for any other format.
+/// Gives null for a format of another kind.
 ArrowColumnPtr make_strings(const LogicalType& type, std::string_view format) {
   using Array = const ArrowArray&;
   if (format == "u" || format == "z")
@@ -241,7 +241,7 @@ std::int32_t whole_days(std::int64_t milliseconds) {
   return checked_days(milliseconds / per_day);
 }
 
-/// Null for any other format.
+/// Gives null for a format of another kind.
 ArrowColumnPtr make_temporal(std::string_view format) {
   if (format == "tdD") return fixed_width<std::int32_t>(Id::DATE, checked_days);
   if (format == "tdm") return fixed_width<std::int64_t>(Id::DATE, whole_days);
@@ -282,7 +282,7 @@ ArrowColumnPtr decimals(const WideDecimal& decimal, std::int64_t size_bytes) {
   });
 }
 
-/// Its format is "d:", the precision, the scale and perhaps the number of bits.
+/// A decimal's format is "d:", the precision, the scale and perhaps the number of bits.
 ArrowColumnPtr make_decimals(const std::string& format) {
   const std::vector<std::string> numbers = duckdb::StringUtil::Split(format.substr(2), ',');
   const WideDecimal decimal(std::stoi(numbers.at(0)), std::stoi(numbers.at(1)));
@@ -299,7 +299,7 @@ ArrowColumnPtr make_decimals(const std::string& format) {
   }
 }
 
-/// Null for any other format.
+/// Gives null for a format of another kind.
 ArrowColumnPtr make_numbers(const std::string& format) {
   if (format == "b")
     return scalars(Id::BOOLEAN, [](const ArrowArray& array, auto at) { return arrow_bit(array, 1, at); });

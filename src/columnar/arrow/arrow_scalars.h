@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// UnsupportedError for a format that it does not know.
+/// Makes the reader of an Arrow type that has no children. Throws UnsupportedError for an unknown format.
 ArrowColumnPtr make_arrow_scalars(duckdb::ClientContext& context, const ArrowSchema& type);
 
 }  // namespace lakelet

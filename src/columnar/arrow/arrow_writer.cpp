@@ -42,7 +42,7 @@ void keep_nulls(Vector& source, Vector& result, idx_t rows) {
     keep_nulls(*sources.vectors[i], *results.vectors[i], sources.size);
 }
 
-/// DuckDB's conversion would give another value for it, or one that its Arrow type does not allow.
+/// A value that DuckDB's conversion would change, or that its Arrow type does not allow.
 struct Misfit {
   duckdb::Value value;
   const char* problem;
@@ -55,7 +55,7 @@ bool may_hold_misfit(const LogicalType& type, ArrowTypes types) {
   });
 }
 
-/// `values` is flat, and has a value in `row`.
+/// Says why Arrow cannot hold that row's value, or gives null if it can. `values` is flat, and the row is not NULL.
 const char* problem_of(Vector& values, idx_t row) {
   constexpr std::int64_t most_micros = std::numeric_limits<std::int64_t>::max() / 1000;
   if (values.GetType().id() == LogicalTypeId::INTERVAL) {
@@ -69,7 +69,7 @@ const char* problem_of(Vector& values, idx_t row) {
   return has_39_digits(number, is_unsigned) ? "has 39 digits, and a decimal holds 38" : nullptr;
 }
 
-/// Looks at those of its `size` rows that are among `rows`. A list's items may include some that no row refers to.
+/// Finds a misfit among `rows` of a vector of `size` rows. A list's items may include some that no row refers to.
 std::optional<Misfit> find_misfit(Vector& values, idx_t size, std::vector<idx_t> rows, ArrowTypes types) {
   if (!may_hold_misfit(values.GetType(), types)) return std::nullopt;
   values.Flatten(size);

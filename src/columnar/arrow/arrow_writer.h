@@ -11,9 +11,9 @@ class ChunkStream {
  public:
   virtual ~ChunkStream() = default;
 
-  /// It has an open transaction.
+  /// The context in which the rows are converted. It must have an open transaction.
   virtual duckdb::ClientContext& context() = 0;
-  /// Good until the next call; null at the end.
+  /// Gives the next rows, which are valid until the next call, or null at the end.
   virtual DataChunk* next() = 0;
 };
 

@@ -21,7 +21,7 @@ struct Handle : FileHandle {
 struct ReadingHandle final : Handle {
   using Handle::Handle;
 
-  /// One of the two is set.
+  /// Exactly one of `checked` and `object` is set.
   std::optional<CheckedFileReader> checked;
   const ObjectReader* object = nullptr;
 };

@@ -7,17 +7,17 @@
 
 namespace lakelet {
 
-/// To be registered with the DuckDB instance. It opens only what `file_to_read` gave, so SQL cannot reach through it.
+/// Makes a file system to register with DuckDB. It opens only what `file_to_read` gave, so SQL cannot reach through it.
 duckdb::unique_ptr<duckdb::FileSystem> make_reading_file_system();
 
-/// `reader` must outlive every use of the result.
+/// Gives a name under which DuckDB can open `reader`, which must outlive every use of that name.
 duckdb::OpenFileInfo file_to_read(const CheckedFileReader& reader);
 duckdb::OpenFileInfo file_to_read(const ObjectReader& reader);
 
-/// The message of what DuckDB threw while it read such a file, which it calls `name`.
+/// Gives the message of an error that DuckDB threw while it read such a file, with `name` as the file's name.
 std::string describe_reading_error(const std::exception& error, const std::string& name);
 
-/// Whatever file is opened in it appends to `file`.
+/// Makes a file system in which all writes, whatever their path, are appended to `file`.
 std::unique_ptr<duckdb::FileSystem> make_writing_file_system(ByteBuffer& file);
 
 }  // namespace lakelet

@@ -7,7 +7,7 @@ namespace lakelet {
 
 /// What Arrow knew of a leaf of the file's schema.
 struct ArrowLeaf {
-  /// If it is a duration: how many of its units make a second.
+  /// For a duration, how many of its units make a second.
   std::optional<std::int64_t> units_per_second{};
   /// If it is a pandas period: its frequency, such as "Q-DEC".
   std::optional<std::string> frequency{};
@@ -17,7 +17,7 @@ struct ArrowLeaf {
   bool has_offsets = false;
 };
 
-/// One for each leaf, in order. Empty if the footer has no Arrow schema. Throws DuckDB's error if that is damaged.
+/// Describes each leaf, in order. Empty if the footer has no Arrow schema. Throws DuckDB's error if that is damaged.
 std::vector<ArrowLeaf> read_arrow_leaves(const duckdb_parquet::FileMetaData& metadata);
 
 }  // namespace lakelet

@@ -53,7 +53,7 @@ void CheckedPages::read(std::uint64_t offset, std::size_t size_bytes, char* out)
   }
 }
 
-// Gives the size of the header, which only parsing it tells. None if there is none at `offset`.
+// Gives the size of the header, which only parsing it tells, or none if no valid header is at `offset`.
 std::optional<std::size_t> CheckedPages::read_header(std::uint64_t offset, bool is_kept,
                                                      duckdb_parquet::PageHeader& header) {
   // A header is short, unless it holds long statistics. DuckDB starts with as many bytes.

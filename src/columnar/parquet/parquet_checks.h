@@ -8,16 +8,16 @@
 
 namespace lakelet {
 
-/// What the chunk uses that DuckDB cannot decode. It completes "column x ...".
+/// Names a feature of the chunk that DuckDB cannot decode, if it has one, in words that complete "column x ...".
 std::optional<std::string> find_unsupported(const duckdb_parquet::ColumnChunk& chunk);
 
 /// A file whose pages are checked before they are decoded. It keeps the first headers that a check read until the
-/// decoders ask for them, so a file without CRCs costs no more requests. For one thread.
+/// decoders ask for them, so a file without CRCs costs no more requests. Not thread-safe.
 class CheckedPages final : public ObjectReader {
  public:
   explicit CheckedPages(std::shared_ptr<const ObjectReader> file) : file_(std::move(file)) {}
 
-  /// Checks the pages that have a CRC. The result completes "column x ...".
+  /// Checks the pages that have a CRC. Describes the first damage, if any, in words that complete "column x ...".
   std::optional<std::string> find_damage(const duckdb_parquet::ColumnMetaData& chunk);
 
   std::uint64_t size_bytes() const override { return file_->size_bytes(); }
@@ -27,13 +27,13 @@ class CheckedPages final : public ObjectReader {
   std::optional<std::size_t> read_header(std::uint64_t offset, bool is_kept, duckdb_parquet::PageHeader& header);
 
   std::shared_ptr<const ObjectReader> file_;
-  /// By offset.
+  /// The page headers that were kept for the decoders, by their offset in the file.
   mutable std::map<std::uint64_t, Bytes> headers_;
 };
 
 /// Whether a column of that type may store a number that stands for none of its values.
 bool can_be_out_of_range(const LogicalType& type);
-/// Finds such a number at any depth: a time outside the day, or the least integer, which some writers store for NaT.
+/// Finds an invalid value at any depth: a time outside the day, or the least integer, which some writers store for NaT.
 std::optional<Misfit> find_out_of_range(Vector& column, idx_t rows);
 
 }  // namespace lakelet

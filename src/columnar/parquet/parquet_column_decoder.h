@@ -7,15 +7,15 @@ namespace lakelet {
 
 class ColumnDecoder {
  public:
-  /// Chooses the decoders, and takes the types off their leaves in `metadata`, so that DuckDB gives what is stored.
-  /// `arrow` has one item for each leaf, or is ignored.
+  /// Chooses the decoders, and takes the types off their leaves in `metadata`, so that DuckDB gives the raw values.
+  /// `arrow` is ignored unless it has one item for each leaf.
   ColumnDecoder(duckdb_parquet::FileMetaData& metadata, std::vector<ArrowLeaf> arrow);
 
-  /// Below, `stored` is a column of the footer that was made from that metadata.
+  /// Gives the column with its decoded type. Here and below, `stored` is a column of the footer made from `metadata`.
   ParquetColumn describe(const ParquetColumn& stored) const;
-  /// Whether it has a leaf for which `test` holds.
+  /// Whether the column has a leaf whose decoder passes `test`.
   bool any_leaf(const ParquetColumn& stored, const std::function<bool(const LeafDecoder&)>& test) const;
-  /// Whether it has timestamps that were in another zone than UTC.
+  /// Whether the column has timestamps that were in another zone than UTC.
   bool has_offsets(const ParquetColumn& stored) const;
   /// Whether DuckDB by itself gives the same type, and the same values unless one is a misfit.
   bool agrees_with_duckdb(const ParquetColumn& stored) const;
@@ -24,17 +24,17 @@ class ColumnDecoder {
   void aim_at(const ParquetColumn& stored, const LogicalType& wanted);
   void widen_for(const ParquetColumn& stored, Vector& values, idx_t rows);
 
-  /// `result` is a new vector of the described type. It may come to share the buffers of `values`.
+  /// Decodes `values` into `result`, a new vector of the described type, which may come to share their buffers.
   std::optional<Misfit> decode(const ParquetColumn& stored, Vector& values, Vector& result, idx_t rows) const;
 
  private:
-  /// Null if it is not a leaf, or DuckDB reads it exactly.
+  /// The column's decoder. Null if the column is not a leaf, or if DuckDB reads it exactly.
   LeafDecoder* leaf_of(const ParquetColumn& stored) const;
-  /// Null unless it is a pandas interval.
+  /// The sides on which a pandas interval is closed. Null for any other column.
   const std::string* closed_sides(const ParquetColumn& stored) const;
   std::optional<Misfit> decode_items(const ParquetColumn& stored, Vector& values, Vector& result, idx_t rows) const;
 
-  /// Both by the number of the leaf.
+  /// What Arrow knew of each leaf, and the decoders of the leaves that need one. Both are indexed by the leaf's number.
   std::vector<ArrowLeaf> arrow_;
   std::map<std::size_t, std::unique_ptr<LeafDecoder>> leaves_;
 };

@@ -1,4 +1,4 @@
-// A decimal that is declared wider than any DECIMAL seldom has values that are.
+// Decodes decimals that are declared wider than any DECIMAL. Their values seldom are, so most fit one exactly.
 #include "columnar/casts/wide_decimal.h"
 #include "columnar/parquet/parquet_leaf_decoder.h"
 
@@ -86,7 +86,7 @@ class DecimalDecoder final : public LeafDecoder {
   }
 
   WideDecimal stored_;
-  /// The most that a value has had.
+  /// The most digits that a value has had before and after its point.
   std::size_t whole_digits_ = 0;
   std::size_t fraction_digits_ = 0;
 };

@@ -34,7 +34,7 @@ class Selection {
   }
 
   const std::vector<idx_t>& columns() const { return columns_; }
-  /// Of those columns, and then of the positions.
+  /// The stored types of `columns()`, and then the type of the row positions.
   const Types& types() const { return types_; }
 
   /// Moves out the filters of the fields that are stored as they are read and are not nested, keyed by `columns()`.
@@ -53,7 +53,7 @@ class Selection {
     return taken;
   }
 
-  /// From those columns and the positions, to the fields and the positions.
+  /// Converts a chunk of `types()` to the fields' types. The row positions stay last.
   DataChunk* convert(DataChunk& stored) {
     rows_.data.clear();
     rows_.SetCardinality(stored.size());
@@ -109,7 +109,7 @@ class PickedRows final : public RowGroupReader {
              std::vector<std::uint64_t> rows)
       : file_(file), footer_(footer), row_group_(row_group), selection_(footer, {}, fields), rows_(std::move(rows)) {}
 
-  /// False if a column has no index of its pages. `file_id` names the file in the cache.
+  /// Loads each column's page index, and returns false if one has none. `file_id` names the file in the cache.
   bool open(Cache& cache, Checksum file_id) {
     for (const idx_t column : selection_.columns()) {
       const auto& chunk = footer_.metadata().row_groups[row_group_].columns[footer_.columns[column].chunk];

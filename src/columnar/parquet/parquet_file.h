@@ -7,8 +7,8 @@
 
 namespace lakelet {
 
-/// `adopted` is for a file that another tool wrote: the field of each of its columns, or 0. Such a file is read in
-/// DuckDB's own types, so it may be adopted only if `ParquetInput::agrees_with_duckdb`.
+/// Opens a Parquet file of the lake. For a file that another tool wrote, `adopted` has the field id of each column, or
+/// 0. Such a file is read in DuckDB's own types, so it may be adopted only if `ParquetInput::agrees_with_duckdb`.
 std::unique_ptr<ColumnFile> open_parquet(Workspace& workspace, const CheckedFile& file,
                                          const std::vector<FieldId>& adopted = {});
 

@@ -18,11 +18,11 @@ struct ParquetColumn {
   LogicalType type;
   /// A struct's members or a list's item. A map's item is a struct of its key and its value.
   std::vector<ParquetColumn> parts;
-  /// Its first chunk in each row group. Each leaf of the schema has one.
+  /// The index of the column's first chunk in each row group. Each leaf of the schema has one chunk.
   std::size_t chunk = 0;
 };
 
-/// `file` comes from `file_to_read`. Like the rest here, it throws DuckDB's errors.
+/// Reads and parses the footer of a file that `file_to_read` gave. Throws DuckDB's errors, as ParquetFooter does.
 duckdb_parquet::FileMetaData read_parquet_metadata(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file);
 
 /// The value that the file's writer put in the footer under that key.
@@ -38,19 +38,19 @@ inline bool has_converted_type(const duckdb_parquet::SchemaElement& element, duc
   return element.__isset.converted_type && element.converted_type == type;
 }
 
-/// Immutable, so scans on several threads can share it.
+/// A parsed footer. It is immutable, so scans on several threads can share it.
 struct ParquetFooter {
-  /// DuckDB knows only `metadata`, so what was changed in that changes how it reads the file.
+  /// DuckDB takes `metadata` in place of the file's own footer, so changes to it change how the file is read.
   ParquetFooter(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file,
                 duckdb_parquet::FileMetaData metadata);
 
   const duckdb_parquet::FileMetaData& metadata() const;
   std::size_t memory_bytes() const;
-  /// The row groups count them. Some writers leave the footer's own count at zero.
+  /// The sum of the row groups' rows. Some writers leave the footer's own count at zero.
   std::uint64_t rows() const { return row_group_starts.back(); }
 
   duckdb::shared_ptr<duckdb::ParquetFileMetadataCache> parsed;
-  /// In the types that DuckDB gives them.
+  /// The file's columns, in the types that DuckDB gives them.
   std::vector<ParquetColumn> columns;
   /// Where each row group starts, and where the last one ends.
   std::vector<std::uint64_t> row_group_starts{0};

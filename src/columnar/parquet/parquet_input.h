@@ -12,16 +12,17 @@ class ParquetScan;
 struct RangeIndex;
 
 struct ParquetInputOptions {
-  /// What errors call the file.
+  /// The file's name in error messages.
   std::string name;
-  /// Whether a table format lists the file. Then that alone says what its columns mean, and damage is a
-  /// CorruptDataError. Otherwise the notes of Arrow and pandas in its footer count, and damage is an InvalidInputError.
+  /// Whether the file belongs to a table format such as Delta. If so, that format alone says what the columns mean, and
+  /// damage is a CorruptDataError. Otherwise the metadata of Arrow and pandas counts, and damage is an
+  /// InvalidInputError.
   bool is_in_table = false;
-  /// The way out of the InvalidInputError that names a value which its type cannot hold.
+  /// The hint of the InvalidInputError that is thrown for a value which its type cannot hold.
   std::string misfit_hint = "fix the value, or round it where the file is written";
 };
 
-/// For one thread. UnsupportedError names a codec or an encoding that cannot be read.
+/// Not thread-safe. Throws UnsupportedError for a codec or an encoding that cannot be read.
 class ParquetInput {
  public:
   ParquetInput(duckdb::ClientContext& context, std::shared_ptr<const ObjectReader> file, ParquetInputOptions options);
@@ -32,15 +33,15 @@ class ParquetInput {
   const std::string& name() const { return options_.name; }
   std::uint64_t rows() const { return footer_->rows(); }
   const std::vector<ParquetColumn>& columns() const { return columns_; }
-  /// The names and types of those.
+  /// The names and types of `columns()`.
   Fields fields() const;
 
   // No one type holds all that INT96, a wide decimal or a time in nanoseconds can. Such a column starts with the usual
   // one, and these two calls may change that before the rows are read.
 
-  /// Reads just those columns, and gives each the type that its values need.
+  /// Reads just such columns, and gives each the type that its values need.
   void fit_types_to_values();
-  /// Gives each the type of its namesake in `fields`, or one that casts to that exactly, if it can.
+  /// Gives each such column the type of its namesake in `fields`, or one that casts to that exactly, if it can.
   void fit_types_to(const Fields& fields);
 
   /// Whether a ParquetScan of the file as it is gives the same columns and values, once `check` has passed. That scan
@@ -51,12 +52,12 @@ class ParquetInput {
   /// Makes the checks that reading all rows would make and a ParquetScan would not.
   void check();
 
-  /// Reads all columns.
+  /// Starts a scan of all columns.
   void start();
-  /// Reads these columns. It skips each row group for whose first and last position `wanted`, if given, is false.
+  /// Starts a scan of these columns. It skips a row group if `wanted` is false for its first and last row's position.
   void start(std::vector<idx_t> columns, std::function<bool(std::uint64_t, std::uint64_t)> wanted = {});
-  /// Gives the columns, and then each row's position in the file as a BIGINT. The chunk is never empty, and is good
-  /// until the next call. Null at the end.
+  /// Gives the next rows: the columns, and then each row's position in the file as a BIGINT. The chunk is never empty,
+  /// and is valid until the next call. Null at the end.
   DataChunk* next();
 
  private:
@@ -81,7 +82,7 @@ class ParquetInput {
   std::vector<idx_t> positions_;
   std::unique_ptr<RangeIndex> range_;
 
-  /// What `start` asked for.
+  /// The columns and the row groups that `start` asked for.
   std::vector<idx_t> selected_;
   std::function<bool(std::uint64_t, std::uint64_t)> wanted_;
   std::unique_ptr<ParquetScan> scan_;

@@ -13,7 +13,7 @@ struct Misfit {
   std::string value;
   LogicalType type;
 
-  /// The same misfit of a part of `nested`, in the row of that which holds it.
+  /// Given a misfit in a part of `nested`, gives it with the number of the row of `nested` that holds it.
   Misfit within(Vector& nested, idx_t rows) const {
     idx_t outer = 0;
     while (outer + 1 < rows && row - range_in_parts(nested, outer).offset >= range_in_parts(nested, outer).length)
@@ -46,11 +46,11 @@ class LeafDecoder {
   LogicalType type_;
 };
 
-/// For a decimal of more than 38 digits. Null for any other leaf.
+/// Makes the decoder of a decimal of more than 38 digits. Gives null for any other leaf.
 std::unique_ptr<LeafDecoder> make_decimal_decoder(const duckdb_parquet::SchemaElement& leaf);
 
-/// For INT96, durations, periods, and the times and timestamps that DuckDB converts to another unit. Null for any other
-/// leaf. UnsupportedError names a period's frequency that is not known.
+/// Makes the decoder of INT96, a duration, a pandas period, or a time or timestamp that DuckDB converts to another
+/// unit. Gives null for any other leaf. Throws UnsupportedError for a period of an unknown frequency.
 std::unique_ptr<LeafDecoder> make_time_decoder(const duckdb_parquet::SchemaElement& leaf, const ArrowLeaf& arrow);
 
 }  // namespace lakelet

@@ -3,7 +3,7 @@
 namespace lakelet {
 namespace {
 
-/// Null unless `object` is one, and has that member.
+/// Gives that member of `object`, or null if it is no object or lacks the member.
 Json member(const Json& object, const char* name) { return object.contains(name) ? object[name] : Json(); }
 
 /// pandas stores a level under such a name if it has none, or if a column has its name.
@@ -15,8 +15,7 @@ bool is_unnamed(const Json& pandas, const std::string& stored_name) {
   });
 }
 
-/// A tool that filters or splits a frame's rows may keep the note, so the range counts only if its length is the
-/// file's.
+/// A tool that filters or splits a frame may keep its metadata, so the range counts only if its length is the file's.
 std::optional<RangeIndex> named_range(const Json& level, std::uint64_t rows) {
   const Json name = member(level, "name");
   const auto is_integer = [&](const char* key) {

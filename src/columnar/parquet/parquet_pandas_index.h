@@ -16,11 +16,11 @@ struct PandasIndex {
   /// `columns` are the file's, in their final types.
   PandasIndex(const ParquetFooter& footer, const std::vector<ParquetColumn>& columns);
 
-  /// By position in `columns`: the name that `reset_index` would give an unnamed level.
+  /// The name that `reset_index` would give each unnamed level, by its position in `columns`.
   std::map<idx_t, std::string> renamed;
   /// The positions of the unnamed levels of integers, which only number the rows.
   std::set<idx_t> numberings;
-  /// Set only if it has a name, and so is data.
+  /// The frame's RangeIndex, if that has a name and so is data.
   std::optional<RangeIndex> range;
 };
 

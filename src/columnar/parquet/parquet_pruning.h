@@ -5,8 +5,8 @@
 
 namespace lakelet {
 
-/// DuckDB uses all that it finds. This removes those whose meaning the format leaves open, and those that DuckDB or
-/// a known writer gets wrong.
+/// Removes the statistics and Bloom filters whose meaning the format leaves open, and those that DuckDB or a known
+/// writer gets wrong. DuckDB would use all that it finds.
 void drop_untrusted_pruning(duckdb_parquet::FileMetaData& metadata);
 
 }  // namespace lakelet

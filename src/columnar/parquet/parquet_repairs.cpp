@@ -11,7 +11,7 @@ using duckdb_parquet::SchemaElement;
 
 bool is_repeated(const SchemaElement& element) { return element.repetition_type == FieldRepetitionType::REPEATED; }
 
-/// DuckDB knows these logical types only by their older names, which a writer may leave out.
+/// DuckDB knows these logical types only by their converted types, which a writer may leave out.
 std::optional<ConvertedType::type> older_name(const duckdb_parquet::LogicalType& type) {
   if (type.__isset.STRING || type.__isset.ENUM) return ConvertedType::UTF8;
   if (type.__isset.JSON) return ConvertedType::JSON;
@@ -79,7 +79,7 @@ class SchemaRepair {
     }
   }
 
-  /// By the format's rules for the lists of older writers.
+  /// Whether a repeated group is itself a list's item, by the format's rules for the lists of older writers.
   bool is_struct_of_one_member(const SchemaElement& group, const SchemaElement& parent) const {
     if (!is_repeated(group) || group.num_children != 1 || group.__isset.converted_type) return false;
     return !has_converted_type(parent, ConvertedType::LIST) || group.name == "array" ||

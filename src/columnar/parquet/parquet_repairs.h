@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// The leaves keep their order and their levels, so the pages still fit. False if nothing needed it.
+/// Returns whether it changed the schema. The leaves keep their order and their levels, so the pages still fit.
 bool repair_schema(duckdb_parquet::FileMetaData& metadata);
 
 }  // namespace lakelet

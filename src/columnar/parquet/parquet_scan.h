@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-/// It throws DuckDB's errors.
+/// The one loop over duckdb::ParquetReader. Throws DuckDB's errors.
 class ParquetScan {
  public:
   /// `file` comes from `file_to_read`. The keys of `filters` are positions in `columns`.
@@ -17,10 +17,10 @@ class ParquetScan {
   ParquetScan& operator=(const ParquetScan&) = delete;
   ~ParquetScan();
 
-  /// Goes to the first row of the first of these. It may be called again.
+  /// Goes to the start of that row group. It may be called again.
   void start(idx_t row_group);
-  /// Gives the columns, and then each row's position in the file as a BIGINT. The chunk is never empty, and is good
-  /// until the next call. Null at the end, and before `start`.
+  /// Gives the next rows: the columns, and then each row's position in the file as a BIGINT. The chunk is never empty,
+  /// and is valid until the next call. Null at the end of the row group, and before `start`.
   DataChunk* next();
 
  private:

@@ -1,4 +1,5 @@
-// Each stored value is first taken whole, as a Span, and then put in its type only if that holds all of it.
+// Decodes times, timestamps and durations. Each is first read whole, as a Span, and is stored only if its type holds
+// it.
 #include <regex>
 
 #include "columnar/parquet/parquet_leaf_decoder.h"
@@ -23,7 +24,7 @@ struct Span {
   }
 
   Int128 micros = 0;
-  /// From 0 to 999.
+  /// The nanoseconds beyond `micros`, from 0 to 999.
   std::int64_t nanos = 0;
 };
 
@@ -32,7 +33,7 @@ struct Unit {
   enum class Kind : std::uint8_t { micros, nanos, months, business_days };
 
   Kind kind = Kind::micros;
-  /// How many of that kind make one, and how many lie between 1970 and the start of number 0.
+  /// One stored unit is `size` of `kind`, and the stored 0 starts `origin` of `kind` after 1970.
   std::int64_t size = 1;
   std::int64_t origin = 0;
 
@@ -46,7 +47,7 @@ struct Unit {
     return {kind == Kind::micros ? total : first_day(total) * day_micros};
   }
 
-  /// Of a month or a business day.
+  /// The day, counted from 1970, on which that month or business day starts.
   Int128 first_day(Int128 total) const {
     const auto floor_divide = [](Int128 a, int b) { return (a - (a < 0 ? b - 1 : 0)) / b; };
     // The first day of 1970 was a Thursday, three days into its week.
@@ -93,7 +94,7 @@ bool is_finite(Int128 count) { return count > -INT64_MAX && count < INT64_MAX; }
 /// INT96 counts days from 4713 BC. A day before that is no date, but an overflow in its writer.
 constexpr std::int64_t julian_days_to_1970 = 2'440'588;
 
-/// Sets a row of an array of that type. False if that does not hold all of the span.
+/// Sets a row of an array of that type. Returns false if the type does not hold all of the span.
 bool store(const Span& span, Id type, void* values, idx_t row) {
   const bool counts_nanos = type == Id::TIMESTAMP_NS || type == Id::TIME_NS;
   const Int128 exact = counts_nanos ? span.micros * 1000 + span.nanos : span.micros;
@@ -163,7 +164,7 @@ class TimeDecoder final : public LeafDecoder {
   bool is_time() const { return usual_ == Id::TIME || usual_ == Id::TIME_TZ; }
   bool has_zone() const { return usual_ == Id::TIME_TZ || usual_ == Id::TIMESTAMP_TZ; }
 
-  /// The type that holds its nanoseconds, if it can have any.
+  /// The type that holds the column's nanoseconds, if it can have any.
   std::optional<Id> finer_type() const {
     if (usual_ == Id::INTERVAL || (unit_ && unit_->kind != Unit::Kind::nanos)) return std::nullopt;
     return is_time() ? Id::TIME_NS : Id::TIMESTAMP_NS;
@@ -213,7 +214,7 @@ class TimeDecoder final : public LeafDecoder {
                        has_zone() ? "+00" : "");
   }
 
-  /// The type that it has unless its values or its caller need another.
+  /// The column's type, unless its values or the caller need another.
   Id usual_;
   std::optional<Unit> unit_;
   bool is_known_to_duckdb_;

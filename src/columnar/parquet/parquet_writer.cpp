@@ -41,7 +41,7 @@ class ParquetWriter::RowGroup {
 
   std::size_t rows() const { return rows_; }
 
-  /// Gives its size so far.
+  /// Gives the row group's size so far, in bytes.
   std::size_t append(DataChunk& rows) {
     std::size_t size_bytes = 0;
     for (idx_t i = 0; i < columns_.size(); ++i) {
@@ -59,7 +59,7 @@ class ParquetWriter::RowGroup {
     return size_bytes;
   }
 
-  /// Leaves it empty.
+  /// Encodes the columns side by side, and leaves the row group empty.
   std::vector<EncodedColumn> encode() {
     std::vector<EncodedColumn> encoded(columns_.size());
     workspace_.threads.for_each(columns_.size(), workspace_.cancellation, [&](std::size_t i) {
@@ -159,7 +159,7 @@ class ParquetWriter::File {
   CheckedFileWriter bytes_;
   std::int64_t size_bytes_ = 0;
   duckdb_parquet::FileMetaData footer_;
-  /// What follows the row groups: first their offset indexes.
+  /// The bytes that follow the row groups: their offset indexes, and at last the footer.
   ByteBuffer tail_;
 };
 

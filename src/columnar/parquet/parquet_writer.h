@@ -14,7 +14,7 @@ class ParquetWriter {
   ParquetWriter& operator=(const ParquetWriter&) = delete;
   ~ParquetWriter();
 
-  /// Whether these rows ended a row group.
+  /// Adds the rows, and returns whether they ended a row group.
   bool append(DataChunk& rows);
   CheckedFile finish();
 

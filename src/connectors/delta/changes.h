@@ -5,15 +5,15 @@
 
 namespace lakelet::delta {
 
-/// Files that came and went. One that did both cancels out.
+/// Counts the files that were added and removed. A file that was both cancels out.
 class FileTally {
  public:
   void add(const FilePtr& file, int count);
-  /// A file whose deletion vector changed gives only the rows in which the two differ.
+  /// Appends the net change. A file whose deletion vector changed gives only the rows in which the two vectors differ.
   void list(FileParts& inserts, FileParts& deletes) const;
 
  private:
-  /// By decoded path, then by identity.
+  /// Each file with its net count, by decoded path and then by `FileAction::identity`.
   std::map<std::string, std::map<std::string, std::pair<FilePtr, int>>> counts_;
 };
 
@@ -26,18 +26,20 @@ struct ChangeFiles {
   bool uses_change_files = false;
 };
 
+/// The net change of consecutive commits.
 class CommitRun {
  public:
-  /// `before` is the state that `commit` follows, with its files.
+  /// Adds the next commit. `before` is the state that it follows, with its files.
   void add(const DeltaState& before, const DeltaActions& commit);
 
-  /// Every way to read their change, the cheapest first. They need different files, and a vacuum may have spared some.
+  /// Gives every way to read the change, the cheapest first. They need different files, and a vacuum may spare some.
   std::vector<ChangeFiles> readings() const;
 
  private:
   FileList change_files_;
   FileList added_with_change_files_;
-  /// Of the commits that changed rows and wrote no change files; of all that changed rows; of all.
+  /// The files of three sets of commits: those that changed rows and wrote no change files, all that changed rows, and
+  /// all.
   FileTally beside_change_files_;
   FileTally changed_;
   FileTally all_;

@@ -11,15 +11,15 @@ namespace lakelet::delta {
 std::unique_ptr<ParquetInput> open_parquet(duckdb::ClientContext& context, const DeltaFolder& folder,
                                            const std::string& key);
 
-/// Each takes the address of the file, which is what its errors blame. Its context's time zone is UTC.
+/// Converts the values of one file, which its errors name by `address`. The time zone of `context` must be UTC.
 class StoredValues {
  public:
   StoredValues(duckdb::ClientContext& context, const DeltaSchema& schema, std::string address)
       : context_(context), matches_ids_(schema.matches_ids), address_(std::move(address)) {}
 
-  /// Which of a file's columns, or of a stored struct's members, holds `column`. None means that it is NULL.
+  /// Finds `column` among a file's columns or a stored struct's members. Gives none if it is absent, and so is NULL.
   std::optional<idx_t> find(const std::vector<ParquetColumn>& stored, const DeltaColumn& column) const;
-  /// Shares the buffers of `values` where it can.
+  /// Converts `values` to the type of `column`. The result shares their buffers where it can.
   Vector convert(Vector& values, idx_t rows, const ParquetColumn& stored, const DeltaColumn& column) const;
   duckdb::Value partition_value(const FileAction& file, const DeltaColumn& column) const;
 

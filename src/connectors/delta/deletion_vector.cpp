@@ -11,7 +11,7 @@ namespace {
   throw_damaged("the deletion vector of " + folder.store().address(folder.key_of(file.path)), problem);
 }
 
-/// Five characters stand for four bytes. Empty if it is not Z85.
+/// Decodes Z85, in which five characters stand for four bytes. Gives no bytes if the text is not Z85.
 Bytes decode_z85(std::string_view text) {
   constexpr std::string_view digits =
       "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
@@ -38,7 +38,7 @@ Bytes read_bitmap(const DeltaFolder& folder, const FileAction& file) {
   const std::optional<std::string> key = deletion_vector_key(folder, file);
   if (!key) return decode_z85(vector.path_or_bytes).substr(0, vector.size_bytes);
 
-  // Its size comes before it, and its checksum after.
+  // The bitmap's size comes before it, and its checksum after.
   const std::shared_ptr<ObjectReader> object = folder.open(*key);
   if (vector.size_bytes > object->size_bytes()) refuse(folder, file, *key + " is cut short");
   Bytes framed(vector.size_bytes + 8, '\0');

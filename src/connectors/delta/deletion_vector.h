@@ -7,7 +7,7 @@
 
 namespace lakelet::delta {
 
-/// The object that holds them; none if the file has no deletion vector, or the log holds it.
+/// The key of the object that holds the file's deletion vector. None if it has none, or if the log holds it inline.
 std::optional<std::string> deletion_vector_key(const DeltaFolder& folder, const FileAction& file);
 
 RowIdSet read_deleted_rows(const DeltaFolder& folder, const FileAction& file);

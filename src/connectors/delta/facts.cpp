@@ -12,7 +12,7 @@ using Id = LogicalTypeId;
 
 enum class End : std::uint8_t { low, high };
 
-/// A maximum may be only the start of the real one. This is above all text with that start.
+/// Gives a text above all that start with `text`, since a writer may have cut a maximum short.
 Value above_prefix(std::string text) {
   while (!text.empty() && static_cast<unsigned char>(text.back()) >= 0x7F) text.pop_back();
   if (text.empty()) return Value();
@@ -43,7 +43,7 @@ Value timestamp_bound(const std::string& text, const LogicalType& type, End end)
                                     : Value::TIMESTAMPTZ(duckdb::timestamp_tz_t(time.value + slack));
 }
 
-/// NULL if it proves nothing.
+/// Gives a value that is sure to bound the file's values at that end, or NULL if the statistic proves nothing.
 Value safe_bound(const Json& bound, const LogicalType& type, End end) {
   if (bound.is_number()) {
     if (type.id() == Id::DECIMAL) return decimal_bound(bound, type);
@@ -79,7 +79,7 @@ Literal literal_of(const Value& value) {
 struct Summary {
   bool may_be_null = false;
   bool has_values = false;
-  /// NULL where some file gave none.
+  /// The bounds of all files. Each is NULL if some file gave none.
   Value low;
   Value high;
 

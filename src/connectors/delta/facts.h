@@ -7,7 +7,8 @@
 
 namespace lakelet::delta {
 
-/// Its bounds are widened wherever a writer may have rounded or cut them. Where any file is silent, so is the result.
+/// Gives what holds for all rows of `files`. Bounds are widened wherever a writer may have rounded or cut them, and a
+/// statistic that any file lacks gives no fact.
 std::vector<Fact> facts_of(DeltaFolder& folder, const DeltaSchema& schema, const FileList& files);
 
 }  // namespace lakelet::delta

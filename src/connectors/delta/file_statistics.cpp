@@ -8,7 +8,7 @@ namespace {
 
 using Id = LogicalTypeId;
 
-/// Both are JSON text.
+/// A minimum and a maximum, as JSON text.
 using Bounds = std::optional<std::pair<std::string, std::string>>;
 
 Bounds text_bounds(const duckdb::ColumnDataCollection& rows, idx_t column) {
@@ -34,7 +34,7 @@ bool has_usual_year(duckdb::date_t date) {
   return year >= 1 && year <= 9999;
 }
 
-/// In whole milliseconds, rounded down after adding `microseconds`.
+/// Spells a timestamp in whole milliseconds, rounded down after adding `microseconds`.
 std::optional<std::string> timestamp_text(const duckdb::Value& value, std::int64_t microseconds) {
   const auto exact = value.GetValueUnsafe<duckdb::timestamp_t>();
   if (!has_usual_year(duckdb::Timestamp::GetDate(exact))) return std::nullopt;
@@ -62,7 +62,7 @@ Bounds bounds_of(const Statistics& statistics, const LogicalType& type) {
 
 }  // namespace
 
-// Floating-point numbers get none, since readers disagree on where NaN and -0.0 belong.
+// Floating-point numbers get no bounds, since readers disagree on where NaN and -0.0 belong.
 std::optional<std::string> bound_text(const duckdb::Value& bound, bool is_maximum) {
   const LogicalType& type = bound.type();
   if (type.IsIntegral() || type.id() == Id::DECIMAL) return number_text(bound);
@@ -73,7 +73,7 @@ std::optional<std::string> bound_text(const duckdb::Value& bound, bool is_maximu
 }
 
 std::string describe_rows(const Fields& fields, const duckdb::ColumnDataCollection& rows) {
-  // Built as text, since a decimal's digits must not pass through a double.
+  // The JSON is built as text, since a decimal's digits must not pass through a double.
   std::vector<std::string> lows;
   std::vector<std::string> highs;
   std::vector<std::string> nulls;

@@ -5,7 +5,7 @@
 
 namespace lakelet::delta {
 
-/// As JSON text.
+/// Gives the `stats` of an `add` action for a file of these rows, as JSON text.
 std::string describe_rows(const Fields& fields, const duckdb::ColumnDataCollection& rows);
 
 /// A minimum or a maximum as JSON text. None if readers would not agree on it.

@@ -11,7 +11,7 @@ namespace lakelet::delta {
 struct FileLimits {
   explicit FileLimits(const Tuning& tuning) : rows(std::max<std::uint64_t>(tuning.row_group_rows / 8, 4)) {}
 
-  /// 1 for a full file.
+  /// How full a file of that size is, where 1 is full.
   double fill(std::uint64_t file_rows, std::uint64_t file_key_bytes) const {
     return std::max(static_cast<double>(file_rows) / static_cast<double>(rows),
                     static_cast<double>(file_key_bytes) / static_cast<double>(key_bytes));
@@ -21,7 +21,7 @@ struct FileLimits {
   std::uint64_t key_bytes = 4 << 20;
 };
 
-/// Each file is durable once it is listed here. Unless they are kept, all are deleted again with this object.
+/// Writes a commit's files, each of which is durable once it is listed. The destructor deletes them unless `are_kept`.
 class NewFiles {
  public:
   NewFiles(DeltaFolder& folder, duckdb::ClientContext& context, const Fields& fields);
@@ -29,7 +29,7 @@ class NewFiles {
   NewFiles& operator=(const NewFiles&) = delete;
   ~NewFiles();
 
-  /// Keys come in order, until `end_file`.
+  /// Adds the row that has this key (see row_keys.h) to the current data file. Keys must ascend until `end_file`.
   void add_row(ByteView key);
   void end_file();
   void add_changes(DataChunk& rows, const char* change_type);
@@ -39,7 +39,7 @@ class NewFiles {
   const FileList& data_files() const { return data_files_; }
   const FileList& change_files() const { return change_files_; }
 
-  /// Whether a commit may name them.
+  /// Whether a commit may name the files, so that they must not be deleted.
   bool are_kept = false;
 
  private:
@@ -61,7 +61,7 @@ class NewFiles {
   duckdb::ColumnDataCollection changes_;
 };
 
-/// What the log calls now.
+/// The current time as the log spells it, in milliseconds since 1970.
 std::int64_t now_milliseconds(const Environment& environment);
 
 }  // namespace lakelet::delta

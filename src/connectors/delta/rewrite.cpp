@@ -91,7 +91,7 @@ void TableRewrite::read_deletes(const LazyRows& deletes) {
       held_bytes += key.size() + node_bytes;
     }
     if (held_bytes < most_bytes) continue;
-    // Too many to hold. They meet their rows in the sort instead, with all the files that may have them.
+    // The deletes are too many to hold. They meet their rows in the sort instead, with all files that may have them.
     for (Piece& piece : pieces_) {
       if (may_have_wanted(piece)) absorb(piece, sorter_);
     }
@@ -105,7 +105,7 @@ void TableRewrite::remove_wanted() {
   for (Piece& piece : pieces_) {
     if (!may_have_wanted(piece)) continue;
     if (!piece.range) {
-      // It could be of any size and hold any key, so it is read only this once.
+      // Another tool's file could be of any size and hold any key, so it is read only this once.
       absorb(piece, sorter_);
     } else if (!rewrite_if_wanted(piece) && !piece.is_small()) {
       read_in_vain.push_back(&piece);

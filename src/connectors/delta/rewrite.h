@@ -14,7 +14,7 @@
 
 namespace lakelet::delta {
 
-/// How many rows, and the sum of their keys' checksums, which no order or layout changes.
+/// A number of rows and the sum of their keys' checksums, which depends on neither their order nor their files.
 struct RowTotal {
   std::uint64_t rows = 0;
   Checksum sum = 0;
@@ -27,7 +27,7 @@ struct RowTotal {
 
 RowTotal total_of(const FolderPtr& folder, const DeltaState& state);
 
-/// Used once, for `replace` or for `change`.
+/// Writes the files of one commit. Call either `replace` or `change`, once.
 class TableRewrite {
  public:
   TableRewrite(FolderPtr folder, duckdb::ClientContext& context, const SinkColumns& columns, NewFiles& written);
@@ -43,7 +43,7 @@ class TableRewrite {
   struct Piece {
     FilePtr file;
     std::optional<KeyRange> range;
-    /// From 0 to 1, or 2 for another tool's file.
+    /// How full the file is, from 0 to 1. It is 2 for another tool's file.
     double fill = 2;
     bool is_removed = false;
 
@@ -74,7 +74,7 @@ class TableRewrite {
   Cancellation cancellation_{nullptr};
   SortResources resources_{cache_, threads_, cancellation_, folder_->environment().tuning};
   std::optional<DeltaSchema> schema_;
-  /// The smallest first.
+  /// The table's files, the smallest first.
   std::vector<Piece> pieces_;
   /// The copies of each row that are still to be deleted.
   std::map<Bytes, std::int64_t, std::less<>> wanted_;

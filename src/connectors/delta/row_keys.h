@@ -10,12 +10,12 @@
 
 namespace lakelet::delta {
 
-/// Reads a chunk, which must outlive it.
+/// Gives the keys of a chunk's rows. The chunk must outlive it.
 class RowKeys {
  public:
   explicit RowKeys(DataChunk& rows) : encoder_(rows, rows.ColumnCount(), Equality::exact) {}
 
-  /// Good until the next call.
+  /// The result is valid until the next call.
   ByteView of(idx_t row);
 
  private:
@@ -26,16 +26,16 @@ class RowKeys {
 void add_row_of_key(ByteView key, RowBuffer& rows);
 
 struct KeyRange {
-  /// Of a file whose keys run from `first` to `last`.
+  /// The range of a file whose keys run from `first` to `last`.
   static KeyRange between(ByteView first, ByteView last);
-  /// None for a file that another tool wrote.
+  /// Reads the range from the file's tag. Gives none for a file that another tool wrote.
   static std::optional<KeyRange> of(const FileAction& file);
   void tag(FileAction& file) const;
 
   /// Whether `key` is not above every key of the file.
   bool reaches(ByteView key) const { return key.substr(0, high.size()) <= high; }
 
-  /// The starts of the first and the last key.
+  /// Prefixes of the file's first and last key.
   Bytes low;
   Bytes high;
   std::uint64_t rows = 0;

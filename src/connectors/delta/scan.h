@@ -10,9 +10,9 @@ namespace lakelet::delta {
 /// Some rows of one file.
 struct FilePart {
   enum class Rows : std::uint8_t {
-    /// Those that its deletion vector leaves.
+    /// The rows that the file's deletion vector leaves.
     live,
-    /// Of a change data file: inserts and rows after updates; deletes and rows before updates.
+    /// A change data file's inserts and rows after updates; and its deletes and rows before updates.
     fed_inserts,
     fed_deletes,
   };
@@ -37,10 +37,10 @@ class DeltaScan final : public ChunkStream {
  private:
   /// Where a column's values come from.
   struct Origin {
-    /// Its position among the file's columns, and among those that are read.
+    /// The column's position among the file's columns, if it has one, and among those that are read.
     std::optional<idx_t> stored;
     idx_t read = 0;
-    /// Else the value of every row.
+    /// The value of every row, if the file lacks the column.
     duckdb::Value constant{};
   };
 
@@ -54,7 +54,7 @@ class DeltaScan final : public ChunkStream {
   std::size_t next_part_ = 0;
   std::unique_ptr<duckdb::Connection> connection_;
 
-  /// Of the open part.
+  /// The part that is being read, and the state of that read.
   const FilePart* part_ = nullptr;
   std::unique_ptr<ParquetInput> input_;
   std::optional<StoredValues> values_;
@@ -64,7 +64,7 @@ class DeltaScan final : public ChunkStream {
   DataChunk chunk_;
 };
 
-/// Its streams keep alive what they need.
+/// Gives the parts' rows as Arrow streams on demand. Each stream keeps alive what it needs.
 LazyRows lazy_rows(FolderPtr folder, const DeltaSchema& schema, FileParts parts);
 
 }  // namespace lakelet::delta

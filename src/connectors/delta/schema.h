@@ -9,9 +9,9 @@ namespace lakelet::delta {
 /// A column, or a part of one at any depth.
 struct DeltaColumn {
   std::string name{};
-  /// Its name in files, partition values and statistics.
+  /// The column's name in files, partition values and statistics.
   std::string physical_name{};
-  /// Set if the table maps its columns.
+  /// The column's id, if the table uses column mapping.
   std::optional<std::int64_t> id{};
   LogicalType type{};
   bool nullable = true;
@@ -23,7 +23,7 @@ struct DeltaColumn {
 };
 
 struct DeltaSchema {
-  /// UnsupportedError names a feature or a column that cannot be read.
+  /// Throws UnsupportedError for a feature or a column that cannot be read.
   DeltaSchema(const DeltaState& state, const std::string& address);
 
   Fields fields() const;

@@ -17,7 +17,7 @@ namespace {
 
 constexpr int most_attempts = 5;
 
-/// Who has the table.
+/// Which sink wrote the table last, and whether this one may go on from there.
 struct Holding {
   std::optional<WriteStamp> stamp;
   /// Why this sink may not build on it, to complete "the Delta table ...".
@@ -96,7 +96,7 @@ class DeltaSink final : public Sink {
     return holding_ = found;
   }
 
-  /// The stamp that the change builds on; none if the table is new or is taken over.
+  /// Checks that this sink may write the change. Gives the stamp to build on, or none for a new or taken-over table.
   std::optional<WriteStamp> check_expected(const DeltaState& state, const SinkChange& change) {
     const Holding held = holding(state);
     if (held.obstacle && !takes_over_) {
@@ -132,7 +132,7 @@ class DeltaSink final : public Sink {
     return next;
   }
 
-  /// None if another commit came first.
+  /// Tries once to commit the change. Gives none if another commit came first.
   std::optional<SinkWrite> try_write(const SinkChange& change) {
     const DeltaState no_table;
     const DeltaState* latest = log_.latest(StateDetail::everything);
@@ -145,7 +145,7 @@ class DeltaSink final : public Sink {
     DeltaState next = describe_table(state, columns);
     WriteStamp stamp{change.contract, app_id(), state.version + 1, 0, layout_of(next, location())};
     if (held && held->columns == stamp.columns) {
-      // It may have gained comments.
+      // The table's own schema is kept, since it may have gained comments.
       next.metadata["schemaString"] = state.metadata.at("schemaString");
     } else if (!replaces) {
       throw InvalidInputError(fmt::format("the change's columns are not those of the Delta table at {}", location()),

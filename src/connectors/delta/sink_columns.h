@@ -9,23 +9,24 @@
 namespace lakelet::delta {
 
 struct SinkColumns {
-  /// UnsupportedError names a column that Delta cannot hold, and what to cast it to.
+  /// Throws UnsupportedError for a column that Delta cannot hold. The hint says what to cast it to.
   SinkColumns(duckdb::ClientContext& context, const std::vector<Column>& columns);
 
   /// The metadata's `schemaString`.
   std::string schema_text() const;
   bool has_timestamp_ntz() const;
 
-  /// In the types that they are stored as.
+  /// The view's columns, in the types that they are stored as.
   Fields fields;
 };
 
-/// One pass over a view's rows, in those types.
+/// One pass over a view's rows, in the types of SinkColumns.
 class SinkRows {
  public:
   SinkRows(duckdb::ClientContext& context, const SinkColumns& columns, const LazyRows& rows);
 
-  /// Never empty, and good until the next call; null at the end. InvalidInputError names a value that Delta lacks.
+  /// Gives the next rows, which are never empty and are valid until the next call, or null at the end. Throws
+  /// InvalidInputError for a value that Delta cannot hold.
   DataChunk* next();
 
  private:

@@ -70,7 +70,7 @@ class DeltaSource final : public VersionedSource {
     batch.trusted = is_fed ? "the table's change data feed" : "the files that the table's log adds and removes";
   }
 
-  /// Whether the log reaches back to it.
+  /// Moves `position_` to that version. Returns false if the log no longer reaches back to it.
   bool move_to(OutsideVersion version) {
     if (!position_ || position_->version != version) position_ = log_.state_at(version, StateDetail::files);
     return position_.has_value();

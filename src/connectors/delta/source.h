@@ -8,7 +8,7 @@ namespace lakelet::delta {
 
 std::shared_ptr<VersionedSource> make_source(FolderPtr folder);
 
-/// Those of a source and of a sink alike.
+/// The settings that a lake remembers for a source or a sink of this table.
 inline ConnectorSettings settings_of(const DeltaFolder& folder) { return {"delta", {{"path", folder.address()}}}; }
 
 }  // namespace lakelet::delta

@@ -7,20 +7,20 @@
 namespace lakelet::delta {
 
 struct WriteStamp {
-  /// None if no sink wrote the table.
+  /// Reads the stamp from the table's properties. Gives none if no sink wrote the table.
   static std::optional<WriteStamp> of(const DeltaState& state, const std::string& address);
   void put_in(Json& metadata) const;
 
   Contract contract;
   std::string app_id;
-  /// Of the commit that wrote it.
+  /// The version of the commit that wrote the stamp.
   OutsideVersion version = 0;
   /// `RowTotal::sum` of the table's rows, and `layout_of` its columns.
   Checksum rows = 0;
   Checksum columns = 0;
 };
 
-/// Stands for the names, types and storage of the columns, however the schema spells them.
+/// A checksum of the names, types and storage of the columns, however the schema spells them.
 Checksum layout_of(const DeltaState& state, const std::string& address);
 
 /// Says what else has changed the table since `stamp`, to complete "the Delta table ...". OPTIMIZE, VACUUM and comments

@@ -25,7 +25,7 @@ constexpr idx_t row_group_bytes = 64 << 20;
 
 bool is_huge(const LogicalType& type) { return type.id() == Id::HUGEINT || type.id() == Id::UHUGEINT; }
 
-/// A 128-bit integer is stored as a DECIMAL(38,0). Other readers would take one of 39 digits for another number.
+/// Whether a 128-bit integer has 39 digits. It is stored as a DECIMAL(38,0), so other readers would misread it.
 bool has_long_integer(const LogicalType& declared, Vector& values, idx_t rows) {
   if (!duckdb::TypeVisitor::Contains(declared, is_huge)) return false;
   if (values.GetType().InternalType() == PhysicalType::INT128) {

@@ -9,26 +9,26 @@ namespace lakelet {
 
 struct SinkFileNote {
   Contract contract;
-  /// The same for as long as each write finds the last one's file.
+  /// An id that stays the same for as long as each write finds the last one's file.
   std::string table_id;
-  /// Counts those writes, from 0.
+  /// The number of earlier writes with this `table_id`.
   OutsideVersion version = 0;
 };
 
-/// Streams `change.table` into `path`. InvalidInputError names a value that Parquet has no place for.
+/// Streams `change.table` into `path`. Throws InvalidInputError for a value that Parquet cannot hold.
 void write_sink_file(duckdb::ClientContext& context, const std::string& path, const SinkChange& change,
                      const SinkFileNote& note);
 
-/// Whatever is at a path at one moment. Copies share the open file.
+/// The file that was at a sink's path at one moment, whoever wrote it. Copies share the open file.
 class SinkFile {
  public:
-  /// `file` is null if there is none.
+  /// `file` is null if nothing is at the path.
   SinkFile(std::shared_ptr<BareConnection> connection, std::shared_ptr<const ObjectReader> file);
 
   bool exists() const { return file_ != nullptr; }
-  /// None unless a sink wrote it.
+  /// The note in the file's footer. None unless a sink wrote the file.
   const std::optional<SinkFileNote>& note() const { return note_; }
-  /// In the types that they had when they were written. It needs a note.
+  /// Gives the rows in the types that they had when they were written. The file must have a note.
   ArrowStream rows() const;
 
  private:

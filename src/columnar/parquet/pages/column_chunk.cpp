@@ -12,7 +12,7 @@ using duckdb_parquet::CompressionCodec;
 using duckdb_parquet::Encoding;
 
 struct Dictionary {
-  /// For each value.
+  /// The dictionary number of each value.
   std::vector<std::uint16_t> numbers;
   /// For each number, the first value that has it.
   std::vector<std::size_t> firsts;
@@ -20,7 +20,8 @@ struct Dictionary {
   unsigned width() const { return static_cast<unsigned>(std::bit_width((firsts.size() - 1) | 1)); }
 };
 
-/// None if more than an eighth of them differ. Values are told apart by their bits, so 0.0 and -0.0 both survive.
+/// Builds a dictionary, or gives none if more than an eighth of the values are distinct. Values are told apart by their
+/// bits, so 0.0 and -0.0 both survive.
 template <class ValueAt, class Hash>
 std::optional<Dictionary> number_values(std::size_t count, ValueAt value_at, Hash hash) {
   constexpr std::uint16_t unused = UINT16_MAX;
@@ -89,7 +90,7 @@ class ChunkEncoder {
     return number_values(values_.count(), [words = values_.words()](std::size_t i) { return words[i]; }, hash);
   }
 
-  /// Judges by the first values. With a dictionary, it leaves that in `page_`.
+  /// Chooses the encoding by a sample of the first values. If it chooses a dictionary, it leaves that in `page_`.
   void choose_encoding() {
     constexpr std::size_t most_dictionary_bytes = 1 << 20;
     constexpr std::size_t bulky_bytes = 32 << 10;
@@ -169,7 +170,7 @@ class ChunkEncoder {
     }
   }
 
-  /// Gives its size, with the header.
+  /// Appends `page_` to the chunk. Gives its stored size, including the header.
   std::int32_t write_page(PageHeader header) {
     if (compresses_) compress(page_.view(), compressed_);
     const ByteView stored = compresses_ ? compressed_.view() : page_.view();

@@ -8,15 +8,15 @@
 
 namespace lakelet {
 
-/// Its offsets count from its own first byte.
+/// One encoded column of a row group. The offsets in `metadata` and `pages` count from the first of `bytes`.
 struct ColumnChunk {
   ByteBuffer bytes;
   duckdb_parquet::ColumnMetaData metadata;
-  /// Empty unless the pages are ours.
+  /// Where each page is. Empty for a nested column, whose pages DuckDB wrote.
   duckdb_parquet::OffsetIndex pages;
 };
 
-/// Leaves the column's name and type to the caller.
+/// Encodes the values in pages of at most `page_rows` rows. The caller fills in the column's name and type.
 ColumnChunk encode_chunk(const ColumnValues& values, std::size_t page_rows);
 
 }  // namespace lakelet

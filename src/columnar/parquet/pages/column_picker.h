@@ -12,7 +12,7 @@ namespace lakelet {
 struct PageIndex {
   PageIndex(CheckedFileReader& file, const duckdb_parquet::ColumnChunk& chunk);
 
-  /// Each has one more at the end, for where the last page ends.
+  /// The first row and the file offset of each page. Both lists have one more item, for where the last page ends.
   std::vector<std::uint64_t> first_rows;
   std::vector<std::uint64_t> offsets;
 };
@@ -23,7 +23,7 @@ class ColumnPicker {
                std::shared_ptr<const PageIndex> pages)
       : file_(file), chunk_(chunk), pages_(std::move(pages)) {}
 
-  /// `rows` ascend, and count from the start of the row group. `out` is flat, and has the column's type in the file.
+  /// Reads `rows`, which ascend and count from the row group's start. `out` is flat, and has the column's stored type.
   void pick(std::span<const std::uint64_t> rows, Vector& out);
 
  private:
@@ -36,7 +36,7 @@ class ColumnPicker {
   std::shared_ptr<const PageIndex> pages_;
   ByteBuffer decompressed_;
   ByteBuffer dictionary_;
-  /// For text: where each of the dictionary's values starts.
+  /// Where each of the dictionary's values starts, if the column is text.
   std::vector<const char*> texts_;
 };
 

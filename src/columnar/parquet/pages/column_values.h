@@ -9,7 +9,7 @@ namespace lakelet {
 
 class ColumnValues {
  public:
-  /// The type has a `page_type`.
+  /// `type` must have a `page_type`, so it cannot be nested.
   explicit ColumnValues(LogicalType type);
 
   void append(Vector& column, idx_t rows);
@@ -19,12 +19,12 @@ class ColumnValues {
   std::size_t size_bytes() const { return present_.size() + words_.size() + plain_.size(); }
   /// For each row, 0 if it is NULL and else 1.
   std::span<const std::uint16_t> present() const { return items<std::uint16_t>(present_); }
-  /// Of the values that are not NULL, which are the ones that the rest counts.
+  /// The number of values that are not NULL. `words` and `plain` hold only those.
   std::size_t count() const { return words().size(); }
 
-  /// For a type that fits in a word: their bits, and for an int32 with the sign extended.
+  /// The values' bits, if the type fits in a word. An int32 has its sign extended.
   std::span<const std::uint64_t> words() const { return items<std::uint64_t>(words_); }
-  /// For another type: those from `first` up to `end`, in the encoding PLAIN.
+  /// The values from `first` up to `end` in the encoding PLAIN, if the type does not fit in a word.
   ByteView plain(std::size_t first, std::size_t end) const {
     return {plain_.data() + end_of(first), plain_.data() + end_of(end)};
   }
@@ -41,12 +41,12 @@ class ColumnValues {
   LogicalType logical_type_;
   PageType type_;
   ByteBuffer present_;
-  /// Unless they are the values: where each ends in `plain_`.
+  /// The values if they fit in a word, and otherwise where each ends in `plain_`.
   ByteBuffer words_;
   ByteBuffer plain_;
 };
 
-/// What sets a UUID's bits apart from DuckDB's, whose order is that of a signed number.
+/// The bits of a 16-byte value's upper half in which Parquet differs from DuckDB, which orders a UUID as signed.
 inline std::uint64_t flipped_bits(const LogicalType& type) {
   return type.id() == LogicalTypeId::UUID ? std::uint64_t{1} << 63 : 0;
 }

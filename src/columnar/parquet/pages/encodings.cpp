@@ -25,7 +25,7 @@ void write_block(std::span<std::uint64_t> deltas, ByteBuffer& out) {
   }
 }
 
-/// Of a miniblock's values from `first` up to `end`.
+/// Adds up a miniblock's values from `first` up to `end`.
 std::uint64_t sum_packed(const char* packed, std::size_t first, std::size_t end, unsigned width) {
   constexpr unsigned widest_in_place = 54;
   std::uint64_t sum = 0;

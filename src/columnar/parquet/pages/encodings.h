@@ -8,7 +8,7 @@
 
 namespace lakelet {
 
-/// Lowest bits first. `padded_count` may be more than there are.
+/// Appends each value as `width` bits, the lowest first, and pads with zeros to `padded_count` values.
 template <class Value>
 void pack_bits(std::span<const Value> values, std::size_t padded_count, unsigned width, ByteBuffer& out) {
   const std::size_t size_bytes = (padded_count * width + 7) / 8;
@@ -34,19 +34,19 @@ inline std::uint64_t unpack_bits(const char* packed, std::size_t index, unsigned
   return static_cast<std::uint64_t>(load<UInt128>(packed + bit / 8) >> (bit % 8)) & (UINT64_MAX >> (64 - width));
 }
 
-/// The encoding that Parquet calls RLE.
+/// Appends the values in the hybrid of runs and bit packing that Parquet calls RLE.
 void write_hybrid(std::span<const std::uint16_t> values, unsigned width, ByteBuffer& out);
 
 class HybridReader {
  public:
   HybridReader(const char* at, unsigned width) : next_(at), width_(width) {}
 
-  /// Indexes do not descend from call to call.
+  /// Gives the value at `index`, which must not be below the last call's.
   std::uint64_t at(std::size_t index) {
     while (index >= end_) next_run();
     return unpack_bits(run_, is_packed_ ? index - first_ : 0, width_);
   }
-  /// Whether the first `count` are one run.
+  /// Whether the first `count` values are one run of the same value.
   bool repeats_first(std::size_t count) {
     at(0);
     return !is_packed_ && end_ >= count;
@@ -63,15 +63,16 @@ class HybridReader {
   std::size_t end_ = 0;
 };
 
-/// DELTA_BINARY_PACKED. If `is_narrow`, the values are 32-bit ones with their signs extended, and deltas wrap as
-/// theirs.
+/// Appends the values as DELTA_BINARY_PACKED. If `is_narrow`, they are 32-bit values with their signs extended, and
+/// their deltas wrap at 32 bits.
 void write_deltas(std::span<const std::uint64_t> values, bool is_narrow, ByteBuffer& out);
 
 class DeltaReader {
  public:
   explicit DeltaReader(const char* at);
 
-  /// Indexes do not descend from call to call. Of a narrow value, only the lowest 32 bits count.
+  /// Gives the value at `index`, which must not be below the last call's. Of a narrow value, only the low 32 bits
+  /// count.
   std::uint64_t at(std::size_t index);
 
  private:

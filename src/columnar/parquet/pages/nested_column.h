@@ -7,13 +7,13 @@
 namespace lakelet {
 
 struct EncodedColumn {
-  /// Its part of the file's schema.
+  /// The column's elements in the file's schema.
   std::vector<duckdb_parquet::SchemaElement> schema;
-  /// One for each leaf of that.
+  /// One chunk for each leaf of `schema`.
   std::vector<ColumnChunk> chunks;
 };
 
-/// Leaves `rows` empty.
+/// Encodes `rows`, whose one column is `field`, and leaves them empty.
 EncodedColumn encode_nested(duckdb::ClientContext& context, const Field& field, duckdb::ColumnDataCollection& rows);
 
 }  // namespace lakelet

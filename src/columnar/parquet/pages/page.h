@@ -11,11 +11,11 @@ namespace lakelet {
 /// How a column's values lie in a page. All but the last two fit in a 64-bit word.
 enum class PageType : std::uint8_t { boolean, int32, int64, float32, float64, sixteen_bytes, text };
 
-/// For a type as Parquet stores it. None if it is nested.
+/// Gives the layout of a type that `parquet_type` gave, or none if that type is nested.
 std::optional<PageType> page_type(const LogicalType& type);
 
 inline bool is_word(PageType type) { return type < PageType::sixteen_bytes; }
-/// Of a plain value that is neither a boolean nor text.
+/// The size of one value in the encoding PLAIN, for a type that is neither boolean nor text.
 inline std::size_t plain_bytes(PageType type) {
   if (type == PageType::sixteen_bytes) return 16;
   return type == PageType::int32 || type == PageType::float32 ? 4 : 8;
@@ -34,12 +34,12 @@ struct PageHeader {
 };
 
 void write_thrift(const duckdb_apache::thrift::TBase& object, ByteBuffer& out);
-/// Gives how many of the bytes it took. None if they do not start with such an object.
+/// Parses a Thrift object, and gives how many bytes it took. Gives none if the bytes do not start with such an object.
 std::optional<std::size_t> try_read_thrift(ByteView bytes, duckdb_apache::thrift::TBase& object);
-/// For what Lakelet wrote.
+/// Parses a Thrift object that Lakelet wrote, and which therefore must be valid.
 void read_thrift(ByteView bytes, duckdb_apache::thrift::TBase& object);
 
-/// The start of a file's `created_by`, which says that its offset indexes lead to such pages.
+/// A file whose `created_by` starts with this has offset indexes that lead to the pages described here.
 constexpr std::string_view own_writer = "lakelet";
 
 }  // namespace lakelet

@@ -20,24 +20,24 @@ struct DeletionVector {
 
 /// An `add`, a `remove` or a `cdc` action.
 struct FileAction {
-  /// As the log spells it.
+  /// The file's path, as the log spells it.
   std::string path;
-  /// The same for every spelling of that path. Only an action that was read from a log has it.
+  /// The path in a form that is the same for all its spellings. Only an action that was read from a log has it.
   std::string place{};
-  /// By physical name. Empty text is NULL.
+  /// The partition values, by the column's physical name. Empty text is NULL.
   std::map<std::string, std::string> partition_values{};
   std::uint64_t size_bytes = 0;
-  /// When it was written, or removed.
+  /// When the file was written or removed, in milliseconds since 1970.
   std::int64_t milliseconds = 0;
   bool changes_data = true;
-  /// JSON text, or empty.
+  /// The file's statistics as JSON text, or empty.
   std::string statistics{};
   std::map<std::string, std::string> tags{};
   std::optional<DeletionVector> deleted{};
 
   /// The place and the deletion vector, which together make a logical file.
   std::string identity() const;
-  /// Of the Parquet file, deleted or not. None if the statistics do not say.
+  /// The number of rows in the Parquet file, including deleted ones. None if the statistics do not say.
   std::optional<std::uint64_t> rows() const;
 
   Json to_add() const;
@@ -49,9 +49,9 @@ using FilePtr = std::shared_ptr<const FileAction>;
 using FileList = std::vector<FilePtr>;
 
 struct DeltaActions {
-  /// That of the table's folder, in which relative paths start.
+  /// The address of the table's folder, in which relative paths start.
   std::string table_address;
-  /// Null where there is none.
+  /// The bodies of the `protocol` and `metaData` actions. Each is null if there is no such action.
   Json protocol{};
   Json metadata{};
   FileList added{};
@@ -63,10 +63,10 @@ struct DeltaActions {
 
   /// Takes in an object such as {"add": {...}}, and ignores a kind that it does not know. `address` is for errors.
   void take(const Json& action, const std::string& address);
-  /// The same for a file with one on each line.
+  /// Takes in a file that has one action on each line.
   void take_lines(ByteView text, const std::string& address);
 
-  /// False if it only moves rows between files, as OPTIMIZE does.
+  /// Whether the actions change rows. False if they only move rows between files, as OPTIMIZE does.
   bool changes_data() const;
 };
 

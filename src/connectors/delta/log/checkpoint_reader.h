@@ -7,7 +7,7 @@
 
 namespace lakelet::delta {
 
-/// Reads only the columns and sidecars that `detail` needs, and leaves the marks unset.
+/// Reads only the columns and sidecars that `detail` needs. The caller sets the state's two marks.
 DeltaState read_checkpoint(DeltaFolder& folder, const ListedCheckpoint& checkpoint, StateDetail detail);
 
 }  // namespace lakelet::delta

@@ -7,10 +7,10 @@ namespace lakelet::delta {
 
 LogicalType statistics_type(const DeltaSchema& schema);
 
-/// From the JSON text of an `add`. What that lacks, or gives in another type, is NULL.
+/// Parses the `stats` of an `add` into a struct of `type`. What the text lacks, or gives in another type, is NULL.
 duckdb::Value parse_statistics(const std::string& text, const LogicalType& type);
 
-/// The other way, for a struct of any writer. It leaves out what JSON has no agreed form for.
+/// Turns any writer's `stats_parsed` into JSON text. It leaves out the values for which JSON has no agreed form.
 std::string statistics_text(const duckdb::Value& parsed);
 
 }  // namespace lakelet::delta

@@ -6,8 +6,8 @@
 
 namespace lakelet::delta {
 
-/// Every `delta.checkpointInterval` commits, 10 by default; less often for a table of very many files, so that each
-/// commit's share stays small. `state` has everything, and loses its expired tombstones.
+/// Writes a checkpoint every `delta.checkpointInterval` commits. The default is 10, and more for a table of very many
+/// files, so that each commit's share stays small. `state` needs StateDetail::everything, and loses expired tombstones.
 void checkpoint_if_due(DeltaFolder& folder, DeltaState& state);
 
 }  // namespace lakelet::delta

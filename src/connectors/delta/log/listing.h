@@ -11,12 +11,12 @@ namespace lakelet::delta {
 constexpr const char* delta_log_folder = "_delta_log";
 
 std::string commit_key(OutsideVersion version);
-/// Of a classic checkpoint in one part.
+/// The key of a classic checkpoint in one part.
 std::string checkpoint_key(OutsideVersion version);
 
 struct ListedCheckpoint {
   OutsideVersion version = 0;
-  /// Of all its parts.
+  /// The keys of all the checkpoint's parts.
   std::vector<std::string> keys;
 };
 
@@ -24,7 +24,7 @@ struct LogListing {
   explicit LogListing(ObjectStore& store);
 
   std::set<OutsideVersion> commits;
-  /// The complete ones, newest first.
+  /// The checkpoints that have all their parts, newest first.
   std::vector<ListedCheckpoint> checkpoints;
   /// The highest version of a commit or of any part of a checkpoint; -1 if there is none.
   OutsideVersion latest = -1;

@@ -6,7 +6,7 @@
 namespace lakelet::delta {
 namespace {
 
-/// A commit opens with its time and its random names.
+/// A LogMark covers this many bytes of a file. That is enough, since a commit opens with its time and its random names.
 constexpr std::size_t marked_bytes = 2048;
 /// A poll lists this many of the log's files on average, however long the log is.
 constexpr std::size_t listed_per_poll = 64;
@@ -54,7 +54,7 @@ std::optional<DeltaState> DeltaLog::replay(const LogListing& listing, OutsideVer
       state->version_mark = mark_of(commit_key(checkpoint.version)).value_or(*mark);
       break;
     } catch (const CorruptDataError&) {
-      // It may be half written. What lies before it gives the same state, if that is still there.
+      // The checkpoint may be half written. What lies before it gives the same state, if that is still there.
       if (!damage) damage = std::current_exception();
     }
   }
@@ -111,7 +111,7 @@ bool DeltaLog::catch_up() {
   } else {
     listed = list_log().latest;
   }
-  // Checked after reading on, so that no commit can have come from a table that took this one's place.
+  // The marks are checked after reading on, so that no commit can have come from a table that took this one's place.
   const DeltaState before{.metadata_mark = latest_->metadata_mark, .version_mark = latest_->version_mark};
   while (const std::optional<DeltaCommit> commit = read_commit(latest_->version + 1)) latest_->advance(*commit);
   return still_holds(before) && listed <= latest_->version && !folder_->store().open(commit_key(latest_->version + 2));

@@ -11,15 +11,15 @@ class DeltaLog {
  public:
   explicit DeltaLog(FolderPtr folder) : folder_(std::move(folder)) {}
 
-  /// The newest version, with at least that detail; null if there is no table. It is good until the next call, which
-  /// reads only the commits since.
+  /// Gives the newest state with at least that detail, or null if there is no table. The state is valid until the next
+  /// call, which reads only the commits since.
   DeltaState* latest(StateDetail detail);
-  /// None if the log no longer reaches back to it.
+  /// Gives the state at that version, or none if the log no longer reaches back to it.
   std::optional<DeltaState> state_at(OutsideVersion version, StateDetail detail) const;
 
-  /// None if it is not there.
+  /// Gives the commit of that version, or none if the log lacks it.
   std::optional<DeltaCommit> read_commit(OutsideVersion version) const;
-  /// False if the table was replaced, or its log trimmed, since `state` was read.
+  /// Whether `state` still belongs to this log. False if the table was replaced, or its log trimmed, since it was read.
   bool still_holds(const DeltaState& state) const;
 
  private:

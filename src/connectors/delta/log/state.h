@@ -9,11 +9,12 @@
 
 namespace lakelet::delta {
 
+/// How much of a table's state is read. Each level includes those before it.
 enum class StateDetail : std::uint8_t {
   /// The protocol and the metadata, whose size does not follow the table's.
   metadata,
   files,
-  /// Also what only a checkpoint's writer needs.
+  /// Also the tombstones, transactions and domains, which only a checkpoint's writer needs.
   everything,
 };
 
@@ -36,13 +37,13 @@ struct DeltaState {
   OutsideVersion version = -1;
   Json protocol{};
   Json metadata{};
-  /// Both by `FileAction::identity`.
+  /// The live files and the removed ones, both by `FileAction::identity`.
   std::map<std::string, FilePtr> files{};
   std::map<std::string, FilePtr> tombstones{};
   std::map<std::string, Json> transactions{};
   std::map<std::string, Json> domains{};
 
-  /// The files that gave the metadata and the version.
+  /// The log's files from which the metadata and the version came.
   LogMark metadata_mark{};
   LogMark version_mark{};
   /// The version of the newest checkpoint that is known, or 0.
@@ -53,14 +54,14 @@ struct DeltaState {
   void advance(const DeltaCommit& commit);
 
   std::string id() const { return metadata.at("id"); }
-  /// Empty if it is not set.
+  /// Gives a table property, or empty text if it is not set.
   std::string property(const std::string& name) const;
   bool is_enabled(const std::string& property_name) const;
-  /// Those in `list`: "readerFeatures" or "writerFeatures".
+  /// The protocol's features in `list`, which is "readerFeatures" or "writerFeatures".
   std::set<std::string> features(const char* list) const;
   FileList file_list() const;
 
-  /// UnsupportedError names what a reader of this version must know and this one does not.
+  /// Throws UnsupportedError if the table needs a reader version, a feature or a file format that Lakelet lacks.
   void check_readable(const std::string& address) const;
 };
 

@@ -9,7 +9,7 @@ constexpr int reader_with_features = 3;
 constexpr int writer_with_change_feed = 4;
 constexpr int writer_with_features = 7;
 
-/// Each with the writer version that brought it, before there were lists of features.
+/// The features that are older than lists of features, each with the writer version that brought it.
 constexpr std::array<std::pair<const char*, int>, 7> versioned_features{{
     {"appendOnly", 2},
     {"invariants", 2},

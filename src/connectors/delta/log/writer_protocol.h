@@ -5,7 +5,7 @@
 
 namespace lakelet::delta {
 
-/// UnsupportedError names what a writer of this table must do and a sink does not.
+/// Throws UnsupportedError if the table needs a writer version or a feature that the sink lacks.
 void check_writable(const DeltaState& state, const std::string& address);
 
 /// The least protocol that has a change feed, all that `state` has, and `timestamp_ntz` if that is asked for.
