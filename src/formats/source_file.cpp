@@ -18,11 +18,11 @@ bool is_racy(const FileStamp& stamp) {
 }
 
 void check_stamp(const SourceFile& file) {
-  if (file.tree->stamp_now(file.path) != file.stamp) throw_file_changed(file);
+  if (file.storage->stamp_now(file.path) != file.stamp) throw_file_changed(file);
 }
 
 void check_not_torn(const SourceFile& file) {
-  if (!file.tree->pins_files()) check_stamp(file);
+  if (!file.storage->pins_files()) check_stamp(file);
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ std::string SourceFile::place(std::uint64_t line) const {
 
 std::unique_ptr<ObjectReader> SourceFile::open() const {
   if (is_being_written) throw InvalidInputError(describe_open_file(*this), "run again once it is complete");
-  std::unique_ptr<ObjectReader> opened = tree->open(path);
+  std::unique_ptr<ObjectReader> opened = storage->open(path);
   if (!opened) throw_file_changed(*this);
   return opened;
 }
@@ -48,8 +48,8 @@ std::unique_ptr<ObjectReader> SourceFile::open() const {
 FileContent hash_file(const SourceFile& file, Cancellation& cancellation) {
   constexpr std::uint64_t piece_bytes = 256 << 10;
   FileContent content{.stamp = file.stamp,
-                      .racy = !file.tree->pins_files() && is_racy(file.stamp),
-                      .inode = file.tree->identity(file.path).inode};
+                      .racy = !file.storage->pins_files() && is_racy(file.stamp),
+                      .inode = file.storage->identity(file.path).inode};
   const std::unique_ptr<ObjectReader> opened = file.open();
   XXH3_state_t state;
   XXH3_128bits_reset(&state);

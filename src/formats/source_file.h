@@ -3,15 +3,15 @@
 
 #include "base/concurrency/cancellation.h"
 #include "formats/file_settings.h"
-#include "formats/file_tree.h"
+#include "store/storage.h"
 
 namespace lakelet {
 
 struct SourceFile {
   /// As messages and `_file` give it: relative to the project, if there is one.
   std::string name;
-  std::shared_ptr<const FileTree> tree;
-  /// In that tree.
+  std::shared_ptr<const Storage> storage;
+  /// The path within that storage.
   std::string path;
   FileFormat format = FileFormat::csv;
   /// When it was listed.

@@ -32,6 +32,11 @@ std::optional<File> File::open(const std::string& path, int flags, const char* a
 
 std::optional<File> File::open(const std::string& path) { return open(path, O_RDONLY, "open"); }
 
+std::unique_ptr<ObjectReader> File::open_reader(const std::string& path) {
+  std::optional<File> file = open(path);
+  return file ? std::make_unique<File>(std::move(*file)) : nullptr;
+}
+
 std::optional<File> File::create(const std::string& path) { return open(path, O_WRONLY | O_CREAT | O_EXCL, "create"); }
 
 File File::open_or_create(const std::string& path) {
@@ -84,6 +89,28 @@ void File::append(ByteView bytes) {
 
 void File::sync() {
   if (TEMP_FAILURE_RETRY(fsync(descriptor_)) != 0) throw_file_error("sync", path_);
+}
+
+std::string folder_of(const std::string& path) { return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1)); }
+
+void sync_folder_of(const std::string& path) {
+  std::optional<File> folder = File::open(folder_of(path));
+  if (!folder) throw_file_error("sync", folder_of(path));
+  folder->sync();
+}
+
+void make_folder(const std::string& path) {
+  if (mkdir(path.c_str(), 0777) != 0 && errno == ENOENT) {
+    make_folder(folder_of(path));
+    mkdir(path.c_str(), 0777);
+  }
+  const int reason = errno;
+  if (access(path.c_str(), F_OK) != 0) {
+    errno = reason;
+    throw_file_error("create the folder", path);
+  }
+  // This is needed even if the folder was there, since whoever made it may have died before syncing.
+  sync_folder_of(path);
 }
 
 }  // namespace lakelet

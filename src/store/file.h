@@ -12,6 +12,8 @@ class File final : public ObjectReader {
  public:
   /// None if it, or a folder on the way to it, does not exist.
   static std::optional<File> open(const std::string& path);
+  /// Like `open`, but returns null if the file does not exist.
+  static std::unique_ptr<ObjectReader> open_reader(const std::string& path);
   /// None if its folder does not exist. The file itself must not.
   static std::optional<File> create(const std::string& path);
   /// Its folder must exist, and it must not be a link.
@@ -40,5 +42,12 @@ class File final : public ObjectReader {
 
 /// Describes `errno`. `action` completes "cannot ... <path>".
 [[noreturn]] void throw_file_error(const char* action, const std::string& path);
+
+/// The folder that holds an absolute path.
+std::string folder_of(const std::string& path);
+/// Makes the name `path` durable, by syncing its folder.
+void sync_folder_of(const std::string& path);
+/// Durably creates a folder and any that are missing above it. The folder may exist already.
+void make_folder(const std::string& path);
 
 }  // namespace lakelet

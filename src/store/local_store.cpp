@@ -10,28 +10,6 @@
 namespace lakelet {
 namespace {
 
-std::string folder_of(const std::string& path) { return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1)); }
-
-void sync_folder_of(const std::string& path) {
-  std::optional<File> folder = File::open(folder_of(path));
-  if (!folder) throw_file_error("sync", folder_of(path));
-  folder->sync();
-}
-
-void make_folder(const std::string& path) {
-  if (mkdir(path.c_str(), 0777) != 0 && errno == ENOENT) {
-    make_folder(folder_of(path));
-    mkdir(path.c_str(), 0777);
-  }
-  const int reason = errno;
-  if (access(path.c_str(), F_OK) != 0) {
-    errno = reason;
-    throw_file_error("create the folder", path);
-  }
-  // Also when it was there: whoever made it may have died before syncing.
-  sync_folder_of(path);
-}
-
 class LocalWriter final : public ObjectWriter {
  public:
   LocalWriter(File file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
@@ -57,15 +35,13 @@ class LocalWriter final : public ObjectWriter {
 
 }  // namespace
 
-LocalStore::LocalStore(const std::filesystem::path& root, Environment environment)
-    : root_(std::filesystem::absolute(root)), environment_(std::move(environment)) {
+LocalStore::LocalStore(const std::filesystem::path& root, Environment environment,
+                       const std::optional<std::string>& tmp_prefix)
+    : root_(std::filesystem::absolute(root)),
+      environment_(std::move(environment)),
+      tmp_prefix_(tmp_prefix.value_or(std::string(tmp_folder) + "/")),
+      remakes_folders_(tmp_prefix.has_value()) {
   while (root_.size() > 1 && root_.ends_with('/')) root_.pop_back();
-}
-
-LocalStore::LocalStore(const std::filesystem::path& root, Environment environment, std::string tmp_prefix)
-    : LocalStore(root, std::move(environment)) {
-  tmp_prefix_ = std::move(tmp_prefix);
-  remakes_folders_ = true;
 }
 
 std::string LocalStore::address(const std::string& key) const { return key.empty() ? root_ : root_ + "/" + key; }
@@ -90,10 +66,7 @@ File LocalStore::create_file(const std::string& path) {
   return std::move(*file);
 }
 
-std::unique_ptr<ObjectReader> LocalStore::open(const std::string& key) {
-  std::optional<File> file = File::open(path_of(key));
-  return file ? std::make_unique<File>(std::move(*file)) : nullptr;
-}
+std::unique_ptr<ObjectReader> LocalStore::open(const std::string& key) { return File::open_reader(path_of(key)); }
 
 std::unique_ptr<ObjectWriter> LocalStore::put(const std::string& key) {
   const std::string path = path_of(key);

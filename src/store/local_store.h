@@ -13,11 +13,10 @@ namespace lakelet {
 
 class LocalStore final : public ObjectStore {
  public:
-  /// Creates nothing until the first write.
-  LocalStore(const std::filesystem::path& root, Environment environment);
-  /// For a folder that other tools manage too. They may delete its folders, which are then made again. An object that
-  /// is not yet in its place has a key that starts with `tmp_prefix`.
-  LocalStore(const std::filesystem::path& root, Environment environment, std::string tmp_prefix);
+  /// Creates nothing until the first write. `tmp_prefix` starts the keys of temporary objects in a folder that other
+  /// tools manage too. Those tools may delete its subfolders, which are then made again.
+  LocalStore(const std::filesystem::path& root, Environment environment,
+             const std::optional<std::string>& tmp_prefix = {});
 
   std::unique_ptr<ObjectReader> open(const std::string& key) override;
   std::unique_ptr<ObjectWriter> put(const std::string& key) override;
@@ -36,8 +35,8 @@ class LocalStore final : public ObjectStore {
 
   std::string root_;
   Environment environment_;
-  std::string tmp_prefix_ = std::string(tmp_folder) + "/";
-  bool remakes_folders_ = false;
+  std::string tmp_prefix_;
+  bool remakes_folders_;
   std::mutex mutex_;
   std::set<std::string> durable_folders_;
 };

@@ -3,10 +3,9 @@
 #include <filesystem>
 
 #include "base/credentials.h"
+#include "base/uri.h"
 #include "connectors/bare_connection.h"
 #include "lakelet/error.h"
-#include "store/local_store.h"
-#include "store/s3/s3_store.h"
 
 namespace lakelet::delta {
 namespace {
@@ -17,33 +16,32 @@ constexpr const char* tmp_prefix = "_delta_log/.draft-";
 /// The path of a `file:` URI that names no other host.
 std::optional<std::string> local_path(const std::string& uri) {
   for (const std::string_view start : {"file:///", "file://localhost/"}) {
-    if (uri.starts_with(start)) return decode_path(uri.substr(start.size() - 1));
+    if (uri.starts_with(start)) return percent_decode(uri.substr(start.size() - 1));
   }
-  if (uri.starts_with("file:/") && !uri.starts_with("file://")) return decode_path(uri.substr(5));
+  if (uri.starts_with("file:/") && !uri.starts_with("file://")) return percent_decode(uri.substr(5));
   return std::nullopt;
+}
+
+/// Makes a local table's path absolute and normal, since the paths in its log are compared with it.
+std::string address_of_table(const std::string& uri) {
+  const std::optional<std::string> local = local_path(uri);
+  if (!local && is_uri(uri)) return uri;
+  const std::string path = local.value_or(uri);
+  check_path(path, "give the path of the Delta table's folder");
+  std::filesystem::path root = std::filesystem::absolute(path);
+  // After a symbolic link, ".." is not the folder that the text suggests.
+  if (std::error_code error; path.find("..") != std::string::npos) {
+    const std::filesystem::path resolved = std::filesystem::weakly_canonical(root, error);
+    if (!error) root = resolved;
+  }
+  return root.lexically_normal();
 }
 
 }  // namespace
 
-std::string decode_path(std::string_view path) {
-  const auto is_hex = [&](std::size_t at) {
-    return at < path.size() && std::isxdigit(static_cast<unsigned char>(path[at])) != 0;
-  };
-  std::string decoded;
-  for (std::size_t at = 0; at < path.size(); ++at) {
-    if (path[at] == '%' && is_hex(at + 1) && is_hex(at + 2)) {
-      decoded += static_cast<char>(std::stoi(std::string(path.substr(at + 1, 2)), nullptr, 16));
-      at += 2;
-    } else {
-      decoded += path[at];
-    }
-  }
-  return decoded;
-}
-
 std::string resolve_path(const std::string& table_address, const std::string& path) {
   const std::optional<std::string> local = local_path(path);
-  std::string place = local ? *local : decode_path(path);
+  std::string place = local ? *local : percent_decode(path);
   // These are Hadoop's names for the same place.
   if (place.starts_with("s3a://") || place.starts_with("s3n://")) place.erase(2, 1);
   if (place.starts_with(table_address + "/")) {
@@ -61,31 +59,15 @@ std::string format_uuid(ByteView bytes) {
 }
 
 FolderPtr DeltaFolder::at(const std::string& uri) {
-  const std::optional<std::string> local = local_path(uri);
-  const Environment environment = Environment::system();
-  if (!local && is_uri(uri)) {
-    const S3Address root = S3Address::parse(uri);
-    const std::shared_ptr<S3Reading> reading = S3Reading::of(root.bucket, {}, false);
-    auto folder = std::make_shared<DeltaFolder>(std::make_shared<S3Store>(reading, root, tmp_prefix), environment);
-    folder->bucket_ = reading->bucket;
-    return folder;
-  }
-  const std::string path = local.value_or(uri);
-  if (path.empty() || path.find('\0') != std::string::npos) {
-    throw InvalidInputError(fmt::format("{:?} is not a path", path), "give the path of the Delta table's folder");
-  }
-  std::filesystem::path root = std::filesystem::absolute(path);
-  // After a symbolic link, ".." is not the folder that the text suggests.
-  if (std::error_code error; path.find("..") != std::string::npos) {
-    const std::filesystem::path resolved = std::filesystem::weakly_canonical(root, error);
-    if (!error) root = resolved;
-  }
-  auto store = std::make_shared<LocalStore>(root.lexically_normal(), environment, tmp_prefix);
-  return std::make_shared<DeltaFolder>(std::move(store), environment);
+  const std::string address = address_of_table(uri);
+  std::shared_ptr<Storage> storage = Storage::of(address, {}, DiskCache::off);
+  auto folder = std::make_shared<DeltaFolder>(storage->object_store(address, tmp_prefix), Environment::system());
+  folder->storage_ = std::move(storage);
+  return folder;
 }
 
 void DeltaFolder::use_storage_options(const StorageOptions& options) {
-  if (bucket_) bucket_->use_options(options);
+  if (storage_) storage_->use_options(options);
 }
 
 std::string DeltaFolder::key_of(const std::string& path) const {

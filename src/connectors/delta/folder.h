@@ -5,11 +5,7 @@
 
 #include "base/environment.h"
 #include "columnar/duckdb.h"
-#include "store/object_store.h"
-
-namespace lakelet {
-class S3Bucket;
-}
+#include "store/storage.h"
 
 namespace lakelet::delta {
 
@@ -37,17 +33,14 @@ class DeltaFolder {
 
  private:
   std::shared_ptr<ObjectStore> store_;
-  /// Null unless it is on S3.
-  std::shared_ptr<S3Bucket> bucket_;
+  /// Where `store_` came from. Null unless the folder was made by `at`.
+  std::shared_ptr<Storage> storage_;
   Environment environment_;
   std::once_flag started_;
   std::unique_ptr<duckdb::DuckDB> duckdb_;
 };
 
 using FolderPtr = std::shared_ptr<DeltaFolder>;
-
-/// Undoes percent-encoding. A percent sign that starts no escape stays.
-std::string decode_path(std::string_view path);
 
 /// One spelling for all those that a log may give a path: its key if it is in the table's folder, and otherwise a text
 /// that starts with "/" or "../".

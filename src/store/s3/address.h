@@ -5,8 +5,6 @@
 
 namespace lakelet {
 
-/// Whether it has a scheme, and so is no path.
-inline bool is_uri(const std::string& text) { return text.find("://") != std::string::npos; }
 inline bool is_s3(const std::string& text) { return text.starts_with("s3://"); }
 
 struct S3Address {

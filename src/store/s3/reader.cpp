@@ -6,18 +6,13 @@
 
 namespace lakelet {
 
-S3Reading::S3Reading(std::shared_ptr<S3Bucket> source, const StorageOptions& options, bool keeps_copies)
-    : bucket(std::move(source)) {
-  if (!keeps_copies) return;
+S3Reading::S3Reading(const std::string& bucket_name, const StorageOptions& options, DiskCache cache)
+    : bucket(std::make_shared<S3Bucket>(bucket_name, options, Environment::system())) {
+  if (cache == DiskCache::off) return;
   const S3Settings settings = S3Settings::read(options);
   endpoint = settings.endpoint_url;
   if (settings.cache_bytes == 0 || settings.cache_folder.empty()) return;
   disk.emplace(settings.cache_folder, settings.cache_bytes, bucket->environment());
-}
-
-std::shared_ptr<S3Reading> S3Reading::of(const std::string& bucket, const StorageOptions& options, bool keeps_copies) {
-  return std::make_shared<S3Reading>(std::make_shared<S3Bucket>(bucket, options, Environment::system()), options,
-                                     keeps_copies);
 }
 
 S3Reader::S3Reader(std::shared_ptr<S3Reading> reading, std::string key, ObjectVersion version, bool uses_disk,

@@ -5,15 +5,14 @@
 #include "base/cache.h"
 #include "store/s3/bucket.h"
 #include "store/s3/chunk_cache.h"
+#include "store/storage.h"
 
 namespace lakelet {
 
 /// What the readers of one bucket share.
 struct S3Reading {
-  /// With `keeps_copies`, it has a disk cache unless the options turn that off.
-  S3Reading(std::shared_ptr<S3Bucket> source, const StorageOptions& options, bool keeps_copies);
-  /// Through the AWS SDK. It sends nothing yet.
-  static std::shared_ptr<S3Reading> of(const std::string& bucket, const StorageOptions& options, bool keeps_copies);
+  /// Sends nothing yet. The options can turn the disk cache off too.
+  S3Reading(const std::string& bucket_name, const StorageOptions& options, DiskCache cache);
 
   /// What the disk cache calls that object.
   std::string cache_name(const std::string& key) const { return endpoint + " " + bucket->address(key); }

@@ -12,7 +12,7 @@ namespace lakelet {
 class S3Store final : public ObjectStore {
  public:
   /// Sends nothing. An object that it writes only to try the store out has a key that starts with `tmp_prefix`.
-  S3Store(std::shared_ptr<S3Reading> reading, S3Address root, std::string tmp_prefix = std::string(tmp_folder) + "/")
+  S3Store(std::shared_ptr<S3Reading> reading, S3Address root, std::string tmp_prefix)
       : reading_(std::move(reading)),
         bucket_(*reading_->bucket),
         root_(std::move(root)),

@@ -1,4 +1,4 @@
-#include "connectors/parquet/file_replacement.h"
+#include "store/local_replacement.h"
 
 #include <fmt/format.h>
 #include <sys/file.h>
@@ -12,19 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void sync_folder(const fs::path& folder) {
-  if (std::optional<File> opened = File::open(folder)) opened->sync();
-}
-
-void create_folder(const fs::path& folder) {
-  if (access(folder.c_str(), F_OK) == 0) return;
-  create_folder(folder.parent_path());
-  if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) throw_file_error("create", folder);
-  sync_folder(folder.parent_path());
-}
-
 fs::path prepare_beside(const fs::path& target) {
-  create_folder(target.parent_path());
+  if (access(target.parent_path().c_str(), F_OK) != 0) make_folder(target.parent_path());
   return target.parent_path() / ("." + target.filename().string() + ".new");
 }
 
@@ -37,7 +26,7 @@ bool is_at(const File& file, const fs::path& path) {
 
 }  // namespace
 
-FileReplacement::FileReplacement(fs::path target)
+LocalReplacement::LocalReplacement(fs::path target)
     : target_(std::move(target)), path_(prepare_beside(target_)), file_(File::open_or_create(path_)) {
   const bool is_locked = flock(file_.descriptor(), LOCK_EX | LOCK_NB) == 0;
   if (!is_locked && errno != EWOULDBLOCK) throw_file_error("lock", path_);
@@ -48,12 +37,12 @@ FileReplacement::FileReplacement(fs::path target)
   }
 }
 
-FileReplacement::~FileReplacement() {
+LocalReplacement::~LocalReplacement() {
   // Once our file has been renamed, that name may be the next writer's.
   if (is_at(file_, path_)) unlink(path_.c_str());
 }
 
-void FileReplacement::commit() {
+PutOutcome LocalReplacement::commit() {
   struct stat old{};
   if (stat(target_.c_str(), &old) == 0 && fchmod(file_.descriptor(), (old.st_mode & 0777) | S_IRUSR | S_IWUSR) != 0) {
     throw_file_error("set the permissions of", path_);
@@ -66,7 +55,8 @@ void FileReplacement::commit() {
     errno = cause;
     if (!is_renamed) throw_file_error("replace", target_);
   }
-  sync_folder(target_.parent_path());
+  sync_folder_of(target_);
+  return PutOutcome::created;
 }
 
 }  // namespace lakelet

@@ -1,4 +1,4 @@
-#include "connectors/parquet/file_replacement.h"
+#include "store/local_replacement.h"
 
 #include <gtest/gtest.h>
 
@@ -25,7 +25,7 @@ class RenameWithoutReply : public testing::Test {
 
   ScratchFolder folder;
   std::filesystem::path target = folder.path() / "out.parquet";
-  std::unique_ptr<FileReplacement> first = std::make_unique<FileReplacement>(target);
+  std::unique_ptr<LocalReplacement> first = std::make_unique<LocalReplacement>(target);
 };
 
 TEST_F(RenameWithoutReply, IsRecognised) {
@@ -34,7 +34,7 @@ TEST_F(RenameWithoutReply, IsRecognised) {
 }
 
 TEST_F(RenameWithoutReply, LeavesTheNextWritersFileAlone) {
-  FileReplacement second(target);
+  LocalReplacement second(target);
   std::ofstream(second.path()) << "second";
   first.reset();
   second.commit();
