@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/uri.h"
 #include "columnar/arrow/arrow_reader.h"
 #include "columnar/duckdb_errors.h"
 #include "connectors/bare_connection.h"
@@ -9,7 +10,6 @@
 #include "lakelet/built_in_connectors.h"
 #include "lakelet/extensions.h"
 #include "lakelet/lake.h"
-#include "store/s3/address.h"
 
 namespace lakelet {
 namespace {

@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "base/credentials.h"
+#include "base/uri.h"
 #include "connectors/built_in.h"
 #include "connectors/facts.h"
 #include "lakelet/extensions.h"
-#include "store/s3/address.h"
 
 namespace lakelet {
 namespace {

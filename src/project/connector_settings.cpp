@@ -1,9 +1,9 @@
 #include "project/connector_settings.h"
 
-#include "formats/file_tree.h"
+#include "base/uri.h"
 #include "project/names.h"
 #include "project/source_settings.h"
-#include "store/s3/address.h"
+#include "store/storage.h"
 
 namespace lakelet {
 namespace {
@@ -69,7 +69,7 @@ std::string detected_format(const Section& section, const StorageOptions& option
   if (!section.table.text("path")) return "";
   const std::string path = section.path();
   try {
-    const std::shared_ptr<FileTree> tree = FileTree::of(path, options);
+    const std::shared_ptr<Storage> tree = Storage::of(path, options);
     const std::optional<TreeEntry> log = tree->find(tree->path_of(path) / "_delta_log");
     return log && log->kind == TreeEntry::Kind::folder ? "delta" : "";
   } catch (const LakeletError&) {

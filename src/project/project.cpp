@@ -2,13 +2,13 @@
 
 #include <duckdb/common/types/interval.hpp>
 
+#include "base/uri.h"
 #include "lakelet/project.h"
 #include "lakelet/upkeep.h"
 #include "project/connector_settings.h"
 #include "project/models.h"
 #include "project/project_text.h"
 #include "project/source_settings.h"
-#include "store/s3/address.h"
 #include "views/retirement/bound.h"
 
 namespace lakelet {

@@ -68,7 +68,7 @@ class Lookout {
 
  private:
   std::string definitions() const {
-    const std::shared_ptr<FileTree> tree = FileTree::of(folder_, {});
+    const std::shared_ptr<Storage> tree = Storage::of(folder_, {});
     std::string seen;
     const auto add = [&](const fs::path& file) {
       seen += describe(file, tree->stamp_now(folder_ / file).value_or(FileStamp()));
@@ -93,7 +93,7 @@ class Lookout {
     for (const SourceFile& file :
          list_files(source, project_->folder, project_->lake, options_.storage_options, cancellation_).files) {
       FileStamp& closed = closed_[file.name];
-      if (closed != file.stamp && (source.reading.read_open_files || !file.tree->is_being_written(file.path)))
+      if (closed != file.stamp && (source.reading.read_open_files || !file.storage->is_being_written(file.path)))
         closed = file.stamp;
       if (closed != FileStamp()) seen += describe(file.name, closed);
     }

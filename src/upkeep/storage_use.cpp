@@ -1,6 +1,6 @@
 #include "upkeep/storage_use.h"
 
-#include "store/s3/address.h"
+#include "base/uri.h"
 #include "table/blobs.h"
 #include "upkeep/reachable.h"
 

@@ -3,6 +3,7 @@
 #include <duckdb/common/type_visitor.hpp>
 
 #include "base/errors.h"
+#include "base/uri.h"
 #include "columnar/casts/exact_cast.h"
 
 namespace lakelet::delta {
@@ -37,7 +38,7 @@ Bytes partition_bytes(const std::string& text) {
   Bytes bytes;
   for (std::size_t at = 0; at < text.size(); at += 6) {
     const bool is_escape = at + 6 <= text.size() && text.compare(at, 4, "\\u00") == 0;
-    const Bytes byte = is_escape ? decode_path("%" + text.substr(at + 4, 2)) : "";
+    const Bytes byte = is_escape ? percent_decode("%" + text.substr(at + 4, 2)) : "";
     if (byte.size() != 1) return text;
     bytes += byte;
   }

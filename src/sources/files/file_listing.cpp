@@ -5,8 +5,8 @@
 #include <span>
 #include <utf8proc_wrapper.hpp>
 
+#include "base/uri.h"
 #include "lakelet/error.h"
-#include "store/s3/address.h"
 
 namespace lakelet {
 namespace {
@@ -48,7 +48,7 @@ class Lister {
       : settings_(settings),
         format_(parse_file_format(settings.reading.format)),
         project_(project),
-        tree_(FileTree::of(settings.path, options)),
+        tree_(Storage::of(settings.path, options)),
         lake_(tree_->identity_of(lake)),
         cancellation_(cancellation) {}
 
@@ -180,7 +180,7 @@ class Lister {
   const FileSettings& settings_;
   std::optional<FileFormat> format_;
   const fs::path& project_;
-  std::shared_ptr<FileTree> tree_;
+  std::shared_ptr<Storage> tree_;
   std::string lake_;
   Cancellation& cancellation_;
   fs::path root_;

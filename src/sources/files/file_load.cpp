@@ -81,7 +81,7 @@ class Load {
     if (!listing.skipped.empty()) report_.notices.push_back(describe_skipped(listing));
     for (SourceFile& file : listing.files) {
       if (!listed_.insert(file.name).second) continue;
-      if (!settings_.reading.read_open_files && file.tree->is_being_written(file.path)) {
+      if (!settings_.reading.read_open_files && file.storage->is_being_written(file.path)) {
         throw InvalidInputError(describe_open_file(file), "run again once it is complete; or to read it as it is, " +
                                                               settings_.advice({{"read_open_files", "true"}}));
       }

@@ -1,6 +1,7 @@
 #include "sources/files/file_source.h"
 
 #include "base/stopwatch.h"
+#include "base/uri.h"
 #include "connectors/attaching.h"
 #include "connectors/facts.h"
 #include "sources/checks.h"
@@ -13,7 +14,6 @@
 #include "sources/files/source_alteration.h"
 #include "sources/files/source_rows.h"
 #include "sources/files/source_schema.h"
-#include "store/s3/address.h"
 
 namespace lakelet {
 namespace {
@@ -149,7 +149,8 @@ class Pull {
     for (SourceFile& file : files) {
       const auto known = position_.files.find(file.name);
       const bool is_known = known != position_.files.end() && !known->second.gone;
-      if ((is_known && known->second.content.stamp == file.stamp) || !file.tree->is_being_written(file.path)) continue;
+      if ((is_known && known->second.content.stamp == file.stamp) || !file.storage->is_being_written(file.path))
+        continue;
       if (!earlier_table_ && files.size() == 1)
         throw InvalidInputError(describe_open_file(file), "run again once it is complete; or " + advice);
       report_.notices.push_back(fmt::format("{}, so it is left for a later run; {}", describe_open_file(file), advice));

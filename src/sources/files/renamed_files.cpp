@@ -7,8 +7,8 @@ using Hash = decltype(FileContent::hash);
 
 bool is_same_file(const FileContent& recorded, const SourceFile& file) {
   // A bucket cannot rename, so each of its objects is a new one.
-  if (file.tree->pins_files() || file.stamp.modified_nanos != recorded.stamp.modified_nanos) return false;
-  const FileIdentity identity = file.tree->identity(file.path);
+  if (file.storage->pins_files() || file.stamp.modified_nanos != recorded.stamp.modified_nanos) return false;
+  const FileIdentity identity = file.storage->identity(file.path);
   return (recorded.inode == 0 || identity.inode == recorded.inode) &&
          identity.created_nanos <= recorded.stamp.changed_nanos;
 }
