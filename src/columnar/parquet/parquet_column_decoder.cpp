@@ -101,15 +101,16 @@ bool ColumnDecoder::agrees_with_duckdb(const ParquetColumn& stored) const {
          std::ranges::all_of(stored.parts, [&](const ParquetColumn& part) { return agrees_with_duckdb(part); });
 }
 
-void ColumnDecoder::aim_at(const ParquetColumn& stored, const LogicalType& wanted) {
-  if (LeafDecoder* leaf = leaf_of(stored)) leaf->aim_at(wanted);
+void ColumnDecoder::set_target_type(const ParquetColumn& stored, const LogicalType& wanted) {
+  if (LeafDecoder* leaf = leaf_of(stored)) leaf->set_target_type(wanted);
   if (stored.type.id() == Id::MAP && wanted.id() == Id::MAP) {
-    aim_at(stored.parts[0].parts[0], duckdb::MapType::KeyType(wanted));
-    aim_at(stored.parts[0].parts[1], duckdb::MapType::ValueType(wanted));
+    set_target_type(stored.parts[0].parts[0], duckdb::MapType::KeyType(wanted));
+    set_target_type(stored.parts[0].parts[1], duckdb::MapType::ValueType(wanted));
     return;
   }
   for (const ParquetColumn& part : stored.parts) {
-    if (const std::optional<LogicalType> type = type_of_part(wanted, stored.type.id(), part)) aim_at(part, *type);
+    if (const std::optional<LogicalType> type = type_of_part(wanted, stored.type.id(), part))
+      set_target_type(part, *type);
   }
 }
 

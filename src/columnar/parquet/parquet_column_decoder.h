@@ -21,7 +21,7 @@ class ColumnDecoder {
   bool agrees_with_duckdb(const ParquetColumn& stored) const;
 
   /// These two pass the calls of a LeafDecoder on to each leaf. The members of structs are matched by name.
-  void aim_at(const ParquetColumn& stored, const LogicalType& wanted);
+  void set_target_type(const ParquetColumn& stored, const LogicalType& wanted);
   void widen_for(const ParquetColumn& stored, Vector& values, idx_t rows);
 
   /// Decodes `values` into `result`, a new vector of the described type, which may come to share their buffers.

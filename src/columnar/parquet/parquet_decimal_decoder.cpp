@@ -42,7 +42,7 @@ class DecimalDecoder final : public LeafDecoder {
  public:
   explicit DecimalDecoder(const WideDecimal& stored) : LeafDecoder(stored.type()), stored_(stored) {}
 
-  void aim_at(const LogicalType& wanted) override {
+  void set_target_type(const LogicalType& wanted) override {
     if (wanted.id() == LogicalTypeId::DECIMAL) type_ = decimal_of(DecimalType::GetScale(wanted));
     if (wanted.IsIntegral()) type_ = decimal_of(0);
     if (wanted.id() == LogicalTypeId::VARCHAR || wanted.IsFloating()) type_ = LogicalType::VARCHAR;

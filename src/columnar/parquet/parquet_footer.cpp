@@ -59,7 +59,7 @@ FileMetaData read_parquet_metadata(duckdb::ClientContext& context, const duckdb:
   return metadata;
 }
 
-std::optional<ByteView> footer_note(const FileMetaData& metadata, ByteView key) {
+std::optional<ByteView> footer_value(const FileMetaData& metadata, ByteView key) {
   const auto found = std::ranges::find(metadata.key_value_metadata, key, &duckdb_parquet::KeyValue::key);
   return found == metadata.key_value_metadata.end() ? std::nullopt : std::optional<ByteView>(found->value);
 }

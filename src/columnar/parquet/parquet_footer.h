@@ -26,7 +26,7 @@ struct ParquetColumn {
 duckdb_parquet::FileMetaData read_parquet_metadata(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file);
 
 /// The value that the file's writer put in the footer under that key.
-std::optional<ByteView> footer_note(const duckdb_parquet::FileMetaData& metadata, ByteView key);
+std::optional<ByteView> footer_value(const duckdb_parquet::FileMetaData& metadata, ByteView key);
 
 /// Whether that element of a schema holds values, and not other elements.
 inline bool is_leaf(const duckdb_parquet::SchemaElement& element) {

@@ -72,7 +72,7 @@ void ParquetInput::open() {
 
   const PandasIndex index(*footer_, columns_);
   for (const auto& [position, name] : index.renamed) columns_[position].name = name;
-  for (const idx_t position : index.numberings | std::views::reverse) {
+  for (const idx_t position : index.row_number_columns | std::views::reverse) {
     columns_.erase(columns_.begin() + static_cast<std::ptrdiff_t>(position));
     std::erase(positions_, position);
   }
@@ -124,7 +124,7 @@ void ParquetInput::fit_types_to(const Fields& fields) {
   for (const Field& field : fields) types.emplace(field.name, field.type);
   for (idx_t i = 0; i < positions_.size(); ++i) {
     const auto wanted = types.find(columns_[i].name);
-    if (wanted != types.end()) decoder_->aim_at(stored_column(i), wanted->second);
+    if (wanted != types.end()) decoder_->set_target_type(stored_column(i), wanted->second);
   }
   describe_columns();
 }

@@ -31,7 +31,7 @@ class LeafDecoder {
   virtual bool agrees_with_duckdb() const { return false; }
 
   /// Takes the type that the caller is going to cast the values to, if it can give that exactly.
-  virtual void aim_at(const LogicalType& wanted) = 0;
+  virtual void set_target_type(const LogicalType& wanted) = 0;
   /// Whether `widen_for` can ever change the type.
   virtual bool can_widen() const = 0;
   /// Changes the type, if it has to and can, to hold these values too. `stored` is flat.

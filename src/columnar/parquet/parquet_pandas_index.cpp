@@ -33,7 +33,7 @@ std::optional<RangeIndex> named_range(const Json& level, std::uint64_t rows) {
 }  // namespace
 
 PandasIndex::PandasIndex(const ParquetFooter& footer, const std::vector<ParquetColumn>& columns) {
-  const Json pandas = parse_json_or_null(footer_note(footer.metadata(), "pandas").value_or(""));
+  const Json pandas = parse_json_or_null(footer_value(footer.metadata(), "pandas").value_or(""));
   const Json levels = member(pandas, "index_columns");
   if (!levels.is_array()) return;
   const auto is_taken = [&](const std::string& name) {
@@ -48,7 +48,7 @@ PandasIndex::PandasIndex(const ParquetFooter& footer, const std::vector<ParquetC
     const auto position = static_cast<idx_t>(column - columns.begin());
     const std::string name = levels.size() == 1 && !is_taken("index") ? "index" : fmt::format("level_{}", level);
     if (column->type.IsIntegral() || column->type.id() == LogicalTypeId::SQLNULL) {
-      numberings.insert(position);
+      row_number_columns.insert(position);
     } else if (!is_taken(name)) {
       renamed.emplace(position, name);
     }

@@ -19,7 +19,7 @@ struct PandasIndex {
   /// The name that `reset_index` would give each unnamed level, by its position in `columns`.
   std::map<idx_t, std::string> renamed;
   /// The positions of the unnamed levels of integers, which only number the rows.
-  std::set<idx_t> numberings;
+  std::set<idx_t> row_number_columns;
   /// The frame's RangeIndex, if that has a name and so is data.
   std::optional<RangeIndex> range;
 };

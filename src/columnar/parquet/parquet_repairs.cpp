@@ -12,7 +12,7 @@ using duckdb_parquet::SchemaElement;
 bool is_repeated(const SchemaElement& element) { return element.repetition_type == FieldRepetitionType::REPEATED; }
 
 /// DuckDB knows these logical types only by their converted types, which a writer may leave out.
-std::optional<ConvertedType::type> older_name(const duckdb_parquet::LogicalType& type) {
+std::optional<ConvertedType::type> converted_type_of(const duckdb_parquet::LogicalType& type) {
   if (type.__isset.STRING || type.__isset.ENUM) return ConvertedType::UTF8;
   if (type.__isset.JSON) return ConvertedType::JSON;
   if (type.__isset.DATE) return ConvertedType::DATE;
@@ -54,7 +54,7 @@ class SchemaRepair {
   }
 
   void mark_type(SchemaElement& element) {
-    if (const auto name = older_name(element.logicalType); name && !element.__isset.converted_type) {
+    if (const auto name = converted_type_of(element.logicalType); name && !element.__isset.converted_type) {
       mark(element, *name);
     }
     if (has_converted_type(element, ConvertedType::DECIMAL) && !(element.__isset.precision && element.__isset.scale)) {

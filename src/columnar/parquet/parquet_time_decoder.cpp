@@ -120,7 +120,7 @@ class TimeDecoder final : public LeafDecoder {
 
   bool agrees_with_duckdb() const override { return is_known_to_duckdb_ && type_.id() == usual_; }
 
-  void aim_at(const LogicalType& wanted) override {
+  void set_target_type(const LogicalType& wanted) override {
     // INT96 does not say whether it has a zone, and is in UTC if it has.
     if (wanted.id() == finer_type() || (wanted.id() == Id::TIMESTAMP_TZ && !unit_)) type_ = wanted;
     if (wanted.id() == Id::VARCHAR && usual_ != Id::DATE) type_ = LogicalType::VARCHAR;

@@ -35,13 +35,13 @@ void FileTally::list(FileParts& inserts, FileParts& deletes) const {
   }
 }
 
-void CommitRun::add(const DeltaState& before, const DeltaActions& commit) {
+void CommitRange::add(const DeltaState& before, const DeltaActions& commit) {
   const bool has_change_files = !commit.change_files.empty();
   const bool changes_data = has_change_files || commit.changes_data();
   const auto count = [&](const FilePtr& file, int sign) {
     all_.add(file, sign);
     if (changes_data) changed_.add(file, sign);
-    if (changes_data && !has_change_files) beside_change_files_.add(file, sign);
+    if (changes_data && !has_change_files) without_change_files_.add(file, sign);
   };
   // A commit may add a file that is there, or remove one that is not. A `remove` may also leave out partition values.
   std::set<std::string> removed;
@@ -60,20 +60,20 @@ void CommitRun::add(const DeltaState& before, const DeltaActions& commit) {
   added_with_change_files_.insert(added_with_change_files_.end(), commit.added.begin(), commit.added.end());
 }
 
-std::vector<ChangeFiles> CommitRun::readings() const {
-  std::vector<ChangeFiles> readings;
+std::vector<ChangeFiles> CommitRange::read_alternatives() const {
+  std::vector<ChangeFiles> alternatives;
   if (!change_files_.empty()) {
-    ChangeFiles& fed = readings.emplace_back(read_tally(beside_change_files_));
-    fed.uses_change_files = true;
-    fed.covering.insert(fed.covering.end(), added_with_change_files_.begin(), added_with_change_files_.end());
+    ChangeFiles& feed = alternatives.emplace_back(read_tally(without_change_files_));
+    feed.uses_change_files = true;
+    feed.covering.insert(feed.covering.end(), added_with_change_files_.begin(), added_with_change_files_.end());
     for (const FilePtr& file : change_files_) {
-      fed.inserts.push_back({file, FilePart::Rows::fed_inserts});
-      fed.deletes.push_back({file, FilePart::Rows::fed_deletes});
+      feed.inserts.push_back({file, FilePart::Rows::feed_inserts});
+      feed.deletes.push_back({file, FilePart::Rows::feed_deletes});
     }
   }
-  readings.push_back(read_tally(changed_));
-  readings.push_back(read_tally(all_));
-  return readings;
+  alternatives.push_back(read_tally(changed_));
+  alternatives.push_back(read_tally(all_));
+  return alternatives;
 }
 
 }  // namespace lakelet::delta

@@ -27,20 +27,20 @@ struct ChangeFiles {
 };
 
 /// The net change of consecutive commits.
-class CommitRun {
+class CommitRange {
  public:
   /// Adds the next commit. `before` is the state that it follows, with its files.
   void add(const DeltaState& before, const DeltaActions& commit);
 
   /// Gives every way to read the change, the cheapest first. They need different files, and a vacuum may spare some.
-  std::vector<ChangeFiles> readings() const;
+  std::vector<ChangeFiles> read_alternatives() const;
 
  private:
   FileList change_files_;
   FileList added_with_change_files_;
   /// The files of three sets of commits: those that changed rows and wrote no change files, all that changed rows, and
   /// all.
-  FileTally beside_change_files_;
+  FileTally without_change_files_;
   FileTally changed_;
   FileTally all_;
 };

@@ -62,13 +62,13 @@ std::unique_ptr<ParquetInput> open_parquet(duckdb::ClientContext& context, const
   return input;
 }
 
-void StoredValues::refuse(const ParquetColumn& stored, const DeltaColumn& column, const std::string& value) const {
+void FileConverter::refuse(const ParquetColumn& stored, const DeltaColumn& column, const std::string& value) const {
   throw_damaged(address_,
                 fmt::format("it stores {} as {}, {} does not fit the table's {}", stored.name, stored.type.ToString(),
                             value.empty() ? "which" : "whose value " + value, column.type.ToString()));
 }
 
-std::optional<idx_t> StoredValues::find(const std::vector<ParquetColumn>& stored, const DeltaColumn& column) const {
+std::optional<idx_t> FileConverter::find(const std::vector<ParquetColumn>& stored, const DeltaColumn& column) const {
   const auto has_id = [](const ParquetColumn& own) { return own.id.has_value(); };
   if (matches_ids_ && std::ranges::none_of(stored, has_id)) {
     throw_damaged(address_, "it has no field ids, and its table finds columns by them");
@@ -86,7 +86,8 @@ std::optional<idx_t> StoredValues::find(const std::vector<ParquetColumn>& stored
   return found;
 }
 
-Vector StoredValues::convert(Vector& values, idx_t rows, const ParquetColumn& stored, const DeltaColumn& column) const {
+Vector FileConverter::convert(Vector& values, idx_t rows, const ParquetColumn& stored,
+                              const DeltaColumn& column) const {
   if (values.GetType().id() == Id::SQLNULL || column.type.id() == Id::SQLNULL) return nulls(column.type, rows);
   if (!column.type.IsNested()) return convert_simple(values, rows, stored, column);
   if (values.GetType().id() != column.type.id()) refuse(stored, column);
@@ -95,8 +96,8 @@ Vector StoredValues::convert(Vector& values, idx_t rows, const ParquetColumn& st
                                         : convert_list(values, rows, stored, column);
 }
 
-Vector StoredValues::convert_simple(Vector& values, idx_t rows, const ParquetColumn& stored,
-                                    const DeltaColumn& column) const {
+Vector FileConverter::convert_simple(Vector& values, idx_t rows, const ParquetColumn& stored,
+                                     const DeltaColumn& column) const {
   const LogicalType& from = values.GetType();
   if (from == column.type) return Vector(values);
   Vector result(column.type, rows);
@@ -123,8 +124,8 @@ Vector StoredValues::convert_simple(Vector& values, idx_t rows, const ParquetCol
   return result;
 }
 
-Vector StoredValues::convert_struct(Vector& values, idx_t rows, const ParquetColumn& stored,
-                                    const DeltaColumn& column) const {
+Vector FileConverter::convert_struct(Vector& values, idx_t rows, const ParquetColumn& stored,
+                                     const DeltaColumn& column) const {
   Vector result(column.type, rows);
   for (idx_t i = 0; i < column.parts.size(); ++i) {
     const DeltaColumn& member = column.parts[i];
@@ -138,8 +139,8 @@ Vector StoredValues::convert_struct(Vector& values, idx_t rows, const ParquetCol
   return result;
 }
 
-Vector StoredValues::convert_list(Vector& values, idx_t rows, const ParquetColumn& stored,
-                                  const DeltaColumn& column) const {
+Vector FileConverter::convert_list(Vector& values, idx_t rows, const ParquetColumn& stored,
+                                   const DeltaColumn& column) const {
   const idx_t items = ListVector::GetListSize(values);
   Vector result(column.type, rows);
   std::copy_n(FlatVector::GetData<duckdb::list_entry_t>(values), rows,
@@ -167,7 +168,7 @@ Vector StoredValues::convert_list(Vector& values, idx_t rows, const ParquetColum
   return result;
 }
 
-duckdb::Value StoredValues::partition_value(const FileAction& file, const DeltaColumn& column) const {
+duckdb::Value FileConverter::partition_value(const FileAction& file, const DeltaColumn& column) const {
   auto found = file.partition_values.find(column.physical_name);
   if (found == file.partition_values.end()) {
     found = std::ranges::find_if(file.partition_values, [&](const auto& entry) {

@@ -12,9 +12,9 @@ std::unique_ptr<ParquetInput> open_parquet(duckdb::ClientContext& context, const
                                            const std::string& key);
 
 /// Converts the values of one file, which its errors name by `address`. The time zone of `context` must be UTC.
-class StoredValues {
+class FileConverter {
  public:
-  StoredValues(duckdb::ClientContext& context, const DeltaSchema& schema, std::string address)
+  FileConverter(duckdb::ClientContext& context, const DeltaSchema& schema, std::string address)
       : context_(context), matches_ids_(schema.matches_ids), address_(std::move(address)) {}
 
   /// Finds `column` among a file's columns or a stored struct's members. Gives none if it is absent, and so is NULL.

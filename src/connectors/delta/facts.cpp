@@ -111,7 +111,7 @@ std::vector<Fact> facts_of(DeltaFolder& folder, const DeltaSchema& schema, const
   for (const FilePtr& file : files) {
     const Json statistics = parse_json_or_null(file->statistics);
     if (member_of(statistics, "numRecords") == 0) continue;
-    const StoredValues values(*connection->context, schema, file->path);
+    const FileConverter values(*connection->context, schema, file->path);
     for (std::size_t i = 0; i < summaries.size(); ++i) {
       const DeltaColumn& column = schema.columns[i];
       if (!column.is_partition) {

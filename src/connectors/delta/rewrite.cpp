@@ -19,8 +19,8 @@ void visit_keys(DeltaScan scan, const std::function<void(ByteView)>& visit) {
 
 }  // namespace
 
-RowTotal total_of(const FolderPtr& folder, const DeltaState& state) {
-  RowTotal total;
+RowChecksum row_checksum(const FolderPtr& folder, const DeltaState& state) {
+  RowChecksum total;
   visit_keys({folder, {state, folder->address()}, std::make_shared<const FileParts>(live_rows_of(state.file_list()))},
              [&](ByteView key) { total.add(key); });
   return total;
@@ -49,7 +49,7 @@ void TableRewrite::change(const DeltaState& state, const LazyRows& inserts, cons
   std::ranges::stable_sort(pieces_, {}, &Piece::fill);
 
   read_deletes(deletes);
-  remove_wanted();
+  apply_deletes();
   // Without change files, the feed takes the added and removed files for the change. That is right for a plain append.
   add_rows(inserts, [&] {
     merge_small();
@@ -64,9 +64,9 @@ void TableRewrite::change(const DeltaState& state, const LazyRows& inserts, cons
 void TableRewrite::add_rows(const LazyRows& rows, const std::function<bool()>& wants_change_files) {
   SinkRows reader(context_, columns_, rows);
   DataChunk* chunk = reader.next();
-  const bool is_fed = chunk != nullptr && wants_change_files();
+  const bool uses_feed = chunk != nullptr && wants_change_files();
   for (; chunk != nullptr; chunk = reader.next()) {
-    if (is_fed) written_.add_changes(*chunk, "insert");
+    if (uses_feed) written_.add_changes(*chunk, "insert");
     RowKeys keys(*chunk);
     for (idx_t row = 0; row < chunk->size(); ++row) {
       const ByteView key = keys.of(row);
@@ -87,57 +87,57 @@ void TableRewrite::read_deletes(const LazyRows& deletes) {
     for (idx_t row = 0; row < chunk->size(); ++row) {
       const ByteView key = keys.of(row);
       deleted.add(key);
-      ++wanted_[Bytes(key)];
+      ++pending_deletes_[Bytes(key)];
       held_bytes += key.size() + node_bytes;
     }
     if (held_bytes < most_bytes) continue;
     // The deletes are too many to hold. They meet their rows in the sort instead, with all files that may have them.
     for (Piece& piece : pieces_) {
-      if (may_have_wanted(piece)) absorb(piece, sorter_);
+      if (may_have_deleted_row(piece)) absorb(piece, sorter_);
     }
-    hand_wanted_to_sorter();
+    move_deletes_to_sorter();
     held_bytes = 0;
   }
 }
 
-void TableRewrite::remove_wanted() {
+void TableRewrite::apply_deletes() {
   std::vector<Piece*> read_in_vain;
   for (Piece& piece : pieces_) {
-    if (!may_have_wanted(piece)) continue;
+    if (!may_have_deleted_row(piece)) continue;
     if (!piece.range) {
       // Another tool's file could be of any size and hold any key, so it is read only this once.
       absorb(piece, sorter_);
-    } else if (!rewrite_if_wanted(piece) && !piece.is_small()) {
+    } else if (!rewrite_without_deletes(piece) && !piece.is_small()) {
       read_in_vain.push_back(&piece);
     }
   }
-  hand_wanted_to_sorter();
+  move_deletes_to_sorter();
   merge_overlapping(std::move(read_in_vain));
 }
 
-bool TableRewrite::may_have_wanted(const Piece& piece) const {
-  if (piece.is_removed || wanted_.empty()) return false;
+bool TableRewrite::may_have_deleted_row(const Piece& piece) const {
+  if (piece.is_removed || pending_deletes_.empty()) return false;
   if (!piece.range) return true;
-  const auto first = wanted_.lower_bound(piece.range->low);
-  return first != wanted_.end() && piece.range->reaches(first->first);
+  const auto first = pending_deletes_.lower_bound(piece.range->low);
+  return first != pending_deletes_.end() && piece.range->reaches(first->first);
 }
 
-bool TableRewrite::take_wanted(ByteView key) {
-  const auto found = wanted_.find(key);
-  if (found == wanted_.end()) return false;
-  if (--found->second == 0) wanted_.erase(found);
+bool TableRewrite::take_delete(ByteView key) {
+  const auto found = pending_deletes_.find(key);
+  if (found == pending_deletes_.end()) return false;
+  if (--found->second == 0) pending_deletes_.erase(found);
   return true;
 }
 
-void TableRewrite::hand_wanted_to_sorter() {
-  for (const auto& [key, copies] : wanted_) sorter_.add(key, -copies);
-  wanted_.clear();
+void TableRewrite::move_deletes_to_sorter() {
+  for (const auto& [key, copies] : pending_deletes_) sorter_.add(key, -copies);
+  pending_deletes_.clear();
 }
 
-bool TableRewrite::rewrite_if_wanted(Piece& piece) {
+bool TableRewrite::rewrite_without_deletes(Piece& piece) {
   ByteBuffer kept;
   read_keys(piece, [&](ByteView key) {
-    if (take_wanted(key)) {
+    if (take_delete(key)) {
       piece.is_removed = true;
     } else {
       kept.append_varint(key.size());
@@ -187,7 +187,7 @@ void TableRewrite::merge_small() {
 
 void TableRewrite::absorb(Piece& piece, Sorter& sorter) {
   read_keys(piece, [&](ByteView key) {
-    if (!take_wanted(key)) sorter.add(key, 1);
+    if (!take_delete(key)) sorter.add(key, 1);
   });
   piece.is_removed = true;
   removed.push_back(piece.file);

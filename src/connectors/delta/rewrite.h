@@ -15,7 +15,7 @@
 namespace lakelet::delta {
 
 /// A number of rows and the sum of their keys' checksums, which depends on neither their order nor their files.
-struct RowTotal {
+struct RowChecksum {
   std::uint64_t rows = 0;
   Checksum sum = 0;
 
@@ -25,7 +25,7 @@ struct RowTotal {
   }
 };
 
-RowTotal total_of(const FolderPtr& folder, const DeltaState& state);
+RowChecksum row_checksum(const FolderPtr& folder, const DeltaState& state);
 
 /// Writes the files of one commit. Call either `replace` or `change`, once.
 class TableRewrite {
@@ -36,8 +36,8 @@ class TableRewrite {
   void change(const DeltaState& state, const LazyRows& inserts, const LazyRows& deletes);
 
   FileList removed;
-  RowTotal inserted;
-  RowTotal deleted;
+  RowChecksum inserted;
+  RowChecksum deleted;
 
  private:
   struct Piece {
@@ -52,11 +52,11 @@ class TableRewrite {
 
   void add_rows(const LazyRows& rows, const std::function<bool()>& wants_change_files);
   void read_deletes(const LazyRows& deletes);
-  void remove_wanted();
-  bool may_have_wanted(const Piece& piece) const;
-  bool take_wanted(ByteView key);
-  void hand_wanted_to_sorter();
-  bool rewrite_if_wanted(Piece& piece);
+  void apply_deletes();
+  bool may_have_deleted_row(const Piece& piece) const;
+  bool take_delete(ByteView key);
+  void move_deletes_to_sorter();
+  bool rewrite_without_deletes(Piece& piece);
   void merge_overlapping(std::vector<Piece*> pieces);
   void merge_small();
   void absorb(Piece& piece, Sorter& sorter);
@@ -77,7 +77,7 @@ class TableRewrite {
   /// The table's files, the smallest first.
   std::vector<Piece> pieces_;
   /// The copies of each row that are still to be deleted.
-  std::map<Bytes, std::int64_t, std::less<>> wanted_;
+  std::map<Bytes, std::int64_t, std::less<>> pending_deletes_;
   Sorter sorter_;
 };
 

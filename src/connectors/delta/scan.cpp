@@ -56,7 +56,7 @@ void DeltaScan::open(const FilePart& part) {
                 [&](std::uint64_t first, std::uint64_t last) { return !only_ || only_->intersects(first, last); });
 }
 
-bool DeltaScan::is_fed_insert(const duckdb::string_t& change_type) const {
+bool DeltaScan::is_feed_insert(const duckdb::string_t& change_type) const {
   const std::string_view text(change_type.GetData(), change_type.GetSize());
   if (text == "insert" || text == "update_postimage") return true;
   if (text == "delete" || text == "update_preimage") return false;
@@ -70,7 +70,7 @@ idx_t DeltaScan::select(DataChunk& stored, duckdb::SelectionVector& selected) co
     const auto* change_types = flat_values<duckdb::string_t>(column, stored.size());
     for (idx_t row = 0; row < stored.size(); ++row) {
       if (duckdb::FlatVector::IsNull(column, row)) throw_damaged(input_->name(), "a row has no _change_type");
-      const bool wanted = is_fed_insert(change_types[row]) == (part_->rows == FilePart::Rows::fed_inserts);
+      const bool wanted = is_feed_insert(change_types[row]) == (part_->rows == FilePart::Rows::feed_inserts);
       if (wanted) selected.set_index(count++, row);
     }
     return count;

@@ -13,8 +13,8 @@ struct FilePart {
     /// The rows that the file's deletion vector leaves.
     live,
     /// A change data file's inserts and rows after updates; and its deletes and rows before updates.
-    fed_inserts,
-    fed_deletes,
+    feed_inserts,
+    feed_deletes,
   };
 
   FilePtr file;
@@ -45,7 +45,7 @@ class DeltaScan final : public ChunkStream {
   };
 
   void open(const FilePart& part);
-  bool is_fed_insert(const duckdb::string_t& change_type) const;
+  bool is_feed_insert(const duckdb::string_t& change_type) const;
   idx_t select(DataChunk& stored, duckdb::SelectionVector& selected) const;
 
   FolderPtr folder_;
@@ -57,7 +57,7 @@ class DeltaScan final : public ChunkStream {
   /// The part that is being read, and the state of that read.
   const FilePart* part_ = nullptr;
   std::unique_ptr<ParquetInput> input_;
-  std::optional<StoredValues> values_;
+  std::optional<FileConverter> values_;
   std::vector<Origin> origins_;
   RowIdSet deleted_;
   std::optional<RowIdSet> only_;

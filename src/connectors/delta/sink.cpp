@@ -18,7 +18,7 @@ namespace {
 constexpr int most_attempts = 5;
 
 /// Which sink wrote the table last, and whether this one may go on from there.
-struct Holding {
+struct Ownership {
   std::optional<WriteStamp> stamp;
   /// Why this sink may not build on it, to complete "the Delta table ...".
   std::optional<std::string> obstacle;
@@ -48,7 +48,7 @@ class DeltaSink final : public Sink {
       if (version) return contract_at(*version, state);
       if (state == nullptr) return std::nullopt;
       // A table that was altered holds nothing to build on. The next write is refused, or takes it over.
-      const Holding held = holding(*state);
+      const Ownership held = ownership_of(*state);
       if (held.obstacle && (takes_over_ || (held.stamp && held.stamp->app_id == app_id()))) return std::nullopt;
       return contract_of(*state);
     });
@@ -81,10 +81,10 @@ class DeltaSink final : public Sink {
                                 : fmt::format("the latest is {}; old ones may be trimmed", latest->version));
   }
 
-  Holding holding(const DeltaState& state) {
+  Ownership ownership_of(const DeltaState& state) {
     if (state.version < 0) return {};
-    if (judged_ == state.version_mark) return holding_;
-    Holding found{WriteStamp::of(state, location()), std::nullopt};
+    if (ownership_version_ == state.version_mark) return ownership_;
+    Ownership found{WriteStamp::of(state, location()), std::nullopt};
     if (!found.stamp) {
       found.obstacle = "was written by something else";
     } else if (found.stamp->app_id != app_id()) {
@@ -92,13 +92,13 @@ class DeltaSink final : public Sink {
     } else {
       found.obstacle = find_alteration(folder_, state, *found.stamp);
     }
-    judged_ = state.version_mark;
-    return holding_ = found;
+    ownership_version_ = state.version_mark;
+    return ownership_ = found;
   }
 
   /// Checks that this sink may write the change. Gives the stamp to build on, or none for a new or taken-over table.
   std::optional<WriteStamp> check_expected(const DeltaState& state, const SinkChange& change) {
-    const Holding held = holding(state);
+    const Ownership held = ownership_of(state);
     if (held.obstacle && !takes_over_) {
       throw InvalidInputError(fmt::format("the Delta table at {} {}", location(), *held.obstacle),
                               "give the sink another folder, or set take_over to replace all that the table holds");
@@ -123,7 +123,7 @@ class DeltaSink final : public Sink {
     }
     Json properties{{"delta.enableChangeDataFeed", "true"}};
     for (const auto& [name, value] : member_of(state.metadata, "configuration").items()) {
-      if (!binds_writers(name, value)) properties.emplace(name, value);
+      if (!restricts_writers(name, value)) properties.emplace(name, value);
     }
     next.metadata.update({{"format", {{"provider", "parquet"}, {"options", Json::object()}}},
                           {"schemaString", columns.schema_text()},
@@ -143,7 +143,7 @@ class DeltaSink final : public Sink {
     const auto connection = folder_->connect();
     const SinkColumns columns(*connection->context, change.columns);
     DeltaState next = describe_table(state, columns);
-    WriteStamp stamp{change.contract, app_id(), state.version + 1, 0, layout_of(next, location())};
+    WriteStamp stamp{change.contract, app_id(), state.version + 1, 0, schema_checksum(next, location())};
     if (held && held->columns == stamp.columns) {
       // The table's own schema is kept, since it may have gained comments.
       next.metadata["schemaString"] = state.metadata.at("schemaString");
@@ -191,9 +191,9 @@ class DeltaSink final : public Sink {
   FolderPtr folder_;
   bool takes_over_;
   DeltaLog log_;
-  /// The version that `holding_` is about.
-  std::optional<LogMark> judged_;
-  Holding holding_;
+  /// The version that `ownership_` is about.
+  std::optional<LogMark> ownership_version_;
+  Ownership ownership_;
 };
 
 }  // namespace

@@ -19,7 +19,7 @@ class DeltaSource final : public VersionedSource {
   explicit DeltaSource(FolderPtr folder) : folder_(std::move(folder)), log_(folder_) {}
 
   std::string table_id() override {
-    return with_lakelet_errors([&] { return *(told_id_ = latest().id()); });
+    return with_lakelet_errors([&] { return *(reported_id_ = latest().id()); });
   }
 
   SourceBatch changes(std::optional<OutsideVersion> since) override {
@@ -50,7 +50,7 @@ class DeltaSource final : public VersionedSource {
 
   SourceBatch read_batch(std::optional<OutsideVersion> since) {
     const DeltaState& end = latest();
-    if (told_id_ && *told_id_ != end.id()) throw_replaced();
+    if (reported_id_ && *reported_id_ != end.id()) throw_replaced();
     const DeltaSchema schema(end, folder_->address());
     SourceBatch batch{.start = since, .end = end.version};
     std::vector<Column>& columns = batch.schema.emplace<std::vector<Column>>();
@@ -65,9 +65,9 @@ class DeltaSource final : public VersionedSource {
     return batch;
   }
 
-  static void describe(SourceBatch& batch, bool is_fed) {
-    batch.kind = is_fed ? BatchKind::change_feed : BatchKind::snapshot_diff;
-    batch.trusted = is_fed ? "the table's change data feed" : "the files that the table's log adds and removes";
+  static void describe(SourceBatch& batch, bool uses_feed) {
+    batch.kind = uses_feed ? BatchKind::change_feed : BatchKind::snapshot_diff;
+    batch.trusted = uses_feed ? "the table's change data feed" : "the files that the table's log adds and removes";
   }
 
   /// Moves `position_` to that version. Returns false if the log no longer reaches back to it.
@@ -76,7 +76,7 @@ class DeltaSource final : public VersionedSource {
     return position_.has_value();
   }
 
-  std::optional<DeltaSchema> schema_here() const {
+  std::optional<DeltaSchema> schema_at_position() const {
     try {
       return DeltaSchema(*position_, folder_->address());
     } catch (const UnsupportedError&) {
@@ -88,15 +88,15 @@ class DeltaSource final : public VersionedSource {
   std::optional<std::string> follow(SourceBatch& batch, const DeltaState& end, const DeltaSchema& schema) {
     std::string trimmed = fmt::format("its log was trimmed after version {} was read", *batch.start);
     if (!move_to(*batch.start)) return trimmed;
-    CommitRun run;
-    std::optional<DeltaSchema> before = schema_here();
+    CommitRange commits;
+    std::optional<DeltaSchema> before = schema_at_position();
     while (position_->version < end.version) {
       const std::optional<DeltaCommit> commit = log_.read_commit(position_->version + 1);
       if (!commit) return trimmed;
-      run.add(*position_, commit->actions);
+      commits.add(*position_, commit->actions);
       position_->advance(*commit);
       if (commit->actions.metadata.is_null() && commit->actions.protocol.is_null()) continue;
-      std::optional<DeltaSchema> after = schema_here();
+      std::optional<DeltaSchema> after = schema_at_position();
       if (!before || !after || !after->continues(*before)) {
         return fmt::format("its schema was overwritten at version {}", position_->version);
       }
@@ -104,7 +104,7 @@ class DeltaSource final : public VersionedSource {
     }
 
     bool lost_change_files = false;
-    for (ChangeFiles& change : run.readings()) {
+    for (ChangeFiles& change : commits.read_alternatives()) {
       if (!are_stored(change.inserts) || !are_stored(change.deletes)) {
         lost_change_files = true;
         continue;
@@ -148,7 +148,7 @@ class DeltaSource final : public VersionedSource {
 
   FolderPtr folder_;
   DeltaLog log_;
-  std::optional<std::string> told_id_;
+  std::optional<std::string> reported_id_;
   std::optional<DeltaState> position_;
 };
 

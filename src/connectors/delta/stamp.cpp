@@ -11,7 +11,7 @@ constexpr const char* contract_property = "lakelet.contract";
 constexpr const char* stamp_property = "lakelet.stamp";
 
 bool has_stamped_rows(const FolderPtr& folder, const DeltaState& state, const WriteStamp& stamp) {
-  if (state.detail != StateDetail::metadata) return total_of(folder, state).sum == stamp.rows;
+  if (state.detail != StateDetail::metadata) return row_checksum(folder, state).sum == stamp.rows;
   const std::optional<DeltaState> with_files = DeltaLog(folder).state_at(state.version, StateDetail::files);
   if (with_files) return has_stamped_rows(folder, *with_files, stamp);
   throw ConcurrentWriteError(fmt::format("the log of the Delta table at {} was trimmed just now", folder->address()),
@@ -41,7 +41,7 @@ void WriteStamp::put_in(Json& metadata) const {
       Json{{"app_id", app_id}, {"version", version}, {"rows", rows}, {"columns", columns}}.dump();
 }
 
-Checksum layout_of(const DeltaState& state, const std::string& address) {
+Checksum schema_checksum(const DeltaState& state, const std::string& address) {
   Json layout = Json::array();
   const auto describe = [&](const auto& self, const DeltaColumn& column) -> void {
     const bool is_map = column.type.id() == LogicalTypeId::MAP;
@@ -53,7 +53,7 @@ Checksum layout_of(const DeltaState& state, const std::string& address) {
   return checksum(layout.dump());
 }
 
-bool binds_writers(const std::string& name, const Json& value) {
+bool restricts_writers(const std::string& name, const Json& value) {
   const std::string text = duckdb::StringUtil::Lower(value.is_string() ? value.get<std::string>() : "");
   return name.starts_with("delta.constraints.") || (name == "delta.appendOnly" && text == "true") ||
          (name == "delta.columnMapping.mode" && text != "none");
@@ -61,9 +61,9 @@ bool binds_writers(const std::string& name, const Json& value) {
 
 std::optional<std::string> find_alteration(const FolderPtr& folder, const DeltaState& state, const WriteStamp& stamp) {
   for (const auto& [name, value] : state.metadata.at("configuration").items()) {
-    if (binds_writers(name, value)) return fmt::format("was given the property {}, which a sink cannot obey", name);
+    if (restricts_writers(name, value)) return fmt::format("was given the property {}, which a sink cannot obey", name);
   }
-  if (layout_of(state, folder->address()) != stamp.columns) return "had its columns changed by something else";
+  if (schema_checksum(state, folder->address()) != stamp.columns) return "had its columns changed by something else";
 
   const DeltaLog log(folder);
   // A clone has the stamp, but a history of its own.

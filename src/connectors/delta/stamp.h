@@ -15,19 +15,19 @@ struct WriteStamp {
   std::string app_id;
   /// The version of the commit that wrote the stamp.
   OutsideVersion version = 0;
-  /// `RowTotal::sum` of the table's rows, and `layout_of` its columns.
+  /// The `RowChecksum::sum` of the table's rows, and the `schema_checksum` of its columns.
   Checksum rows = 0;
   Checksum columns = 0;
 };
 
 /// A checksum of the names, types and storage of the columns, however the schema spells them.
-Checksum layout_of(const DeltaState& state, const std::string& address);
+Checksum schema_checksum(const DeltaState& state, const std::string& address);
 
 /// Says what else has changed the table since `stamp`, to complete "the Delta table ...". OPTIMIZE, VACUUM and comments
 /// do not count. It reads the commits since, or all the rows if those were trimmed.
 std::optional<std::string> find_alteration(const FolderPtr& folder, const DeltaState& state, const WriteStamp& stamp);
 
 /// Whether that property restricts what may be written, or changes how.
-bool binds_writers(const std::string& name, const Json& value);
+bool restricts_writers(const std::string& name, const Json& value);
 
 }  // namespace lakelet::delta

@@ -145,8 +145,8 @@ SinkFile::SinkFile(std::shared_ptr<BareConnection> connection, std::shared_ptr<c
   } catch (const std::exception&) {
     return;  // It is not Parquet, so it is not a sink's.
   }
-  const std::optional<ByteView> contract = footer_note(footer->metadata(), contract_key);
-  const std::optional<ByteView> table_note = footer_note(footer->metadata(), table_key);
+  const std::optional<ByteView> contract = footer_value(footer->metadata(), contract_key);
+  const std::optional<ByteView> table_note = footer_value(footer->metadata(), table_key);
   if (!contract || !table_note) return;
   const Json table = parse_json(*table_note, "the footer of a Parquet sink's file");
   if (std::optional<Fields> fields = written_fields(*footer, table.at("types"))) {

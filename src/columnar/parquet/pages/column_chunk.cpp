@@ -23,7 +23,7 @@ struct Dictionary {
 /// Builds a dictionary, or gives none if more than an eighth of the values are distinct. Values are told apart by their
 /// bits, so 0.0 and -0.0 both survive.
 template <class ValueAt, class Hash>
-std::optional<Dictionary> number_values(std::size_t count, ValueAt value_at, Hash hash) {
+std::optional<Dictionary> build_dictionary(std::size_t count, ValueAt value_at, Hash hash) {
   constexpr std::uint16_t unused = UINT16_MAX;
   const std::size_t most = std::min<std::size_t>(count / 8, 1 << 14);
   const int slot_bits = std::bit_width(most) + 2;
@@ -84,10 +84,10 @@ class ChunkEncoder {
  private:
   std::optional<Dictionary> find_dictionary() const {
     if (!is_word(type_)) {
-      return number_values(values_.count(), [&](std::size_t i) { return values_.plain(i, i + 1); }, checksum);
+      return build_dictionary(values_.count(), [&](std::size_t i) { return values_.plain(i, i + 1); }, checksum);
     }
     const auto hash = [](std::uint64_t word) { return (word ^ word >> 32) * 0x9E3779B97F4A7C15; };
-    return number_values(values_.count(), [words = values_.words()](std::size_t i) { return words[i]; }, hash);
+    return build_dictionary(values_.count(), [words = values_.words()](std::size_t i) { return words[i]; }, hash);
   }
 
   /// Chooses the encoding by a sample of the first values. If it chooses a dictionary, it leaves that in `page_`.
