@@ -26,6 +26,9 @@ using ExpressionPtr = duckdb::unique_ptr<duckdb::Expression>;
 /// The most rows in a DataChunk.
 constexpr idx_t chunk_rows = STANDARD_VECTOR_SIZE;
 
+/// The most digits in a DECIMAL.
+constexpr std::uint8_t most_decimal_digits = 38;
+
 /// A DataChunk with buffers of its own.
 class OwnedChunk : public DataChunk {
  public:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from decimal import Decimal
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -147,6 +148,15 @@ def test_no_value_is_lost(path, lake):
     assert pq.read_table(path, columns=["hugeint"])["hugeint"][0].as_py() == Decimal("9" * 38)
     write(sink, pa.table({"x": [0.0, -0.0] * 500}), 2)
     assert str(pq.read_table(path)["x"].to_pylist()[:2]) == "[0.0, -0.0]"
+
+
+@pytest.mark.parametrize("value", [f"{2**127 - 1}::HUGEINT", f"{10**38}::UHUGEINT", f"[{2**128 - 1}::UHUGEINT]"])
+def test_an_integer_of_39_digits_in_its_own_arrow_type_is_refused(path, value):
+    with duckdb.connect(config={"arrow_lossless_conversion": True}) as connection:
+        rows = connection.sql(f"SELECT {value} AS x").to_arrow_table()
+    with pytest.raises(ll.LakeletError, match="column x has an integer of 39 digits"):
+        write(ll.ParquetSink(path), rows, 1)
+    assert not path.exists()
 
 
 @pytest.mark.parametrize("where", ["s3://bucket", "s3://bucket/folder/", "."])

@@ -32,6 +32,10 @@ bool has_long_integer(const LogicalType& declared, Vector& values, idx_t rows) {
     const auto is_too_long = [&](const auto& number) { return has_39_digits(number, declared.id() == Id::UHUGEINT); };
     return any_value<duckdb::hugeint_t>(values, rows, is_too_long);
   }
+  if (values.GetType().InternalType() == PhysicalType::UINT128) {
+    const duckdb::uhugeint_t limit = duckdb::Uhugeint::POWERS_OF_TEN[most_decimal_digits];
+    return any_value<duckdb::uhugeint_t>(values, rows, [&](const auto& number) { return number >= limit; });
+  }
   if (!values.GetType().IsNested()) return false;
   values.Flatten(rows);
   const VectorParts parts = parts_of(values, rows);
