@@ -37,4 +37,14 @@ inline duckdb::list_entry_t range_in_parts(Vector& nested, idx_t row) {
   return {row * length, length};
 }
 
+/// Gives `result` the NULLs and the list lengths of `lists`, and room for their items, whose number it returns.
+inline idx_t copy_list_entries(Vector& lists, Vector& result, idx_t rows) {
+  std::copy_n(duckdb::ListVector::GetData(lists), rows, duckdb::ListVector::GetData(result));
+  duckdb::FlatVector::SetValidity(result, duckdb::FlatVector::Validity(lists));
+  const idx_t items = duckdb::ListVector::GetListSize(lists);
+  duckdb::ListVector::Reserve(result, items);
+  duckdb::ListVector::SetListSize(result, items);
+  return items;
+}
+
 }  // namespace lakelet

@@ -3,6 +3,7 @@
 
 #include "columnar/buffered_rows.h"
 #include "columnar/row_decoder.h"
+#include "columnar/row_encoder.h"
 #include "columnar/weights.h"
 
 namespace lakelet {
@@ -18,8 +19,15 @@ class RowCollector {
     if (buffer_.full()) rows_.rows->Append(buffer_.decode());
   }
   /// Adds a row and its weight. The last field must be `_weight`.
-  void add_weighted(ByteView row, Weight weight);
-  BufferedRows finish();
+  void add_weighted(ByteView row, Weight weight) {
+    weight_.clear();
+    encode_signed(weight, weight_);
+    add(row, weight_.view());
+  }
+  BufferedRows finish() {
+    if (buffer_.size() != 0) rows_.rows->Append(buffer_.decode());
+    return std::move(rows_);
+  }
 
  private:
   BufferedRows rows_;

@@ -1,6 +1,5 @@
 #include "columnar/vectors.h"
 
-#include <duckdb/common/types/decimal.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
 namespace lakelet {
@@ -40,7 +39,7 @@ Vector choose_rows(const bool* choices, const Vector& chosen, const Vector& othe
 }
 
 bool has_39_digits(const duckdb::hugeint_t& number, bool is_unsigned) {
-  const duckdb::hugeint_t limit = duckdb::Hugeint::POWERS_OF_TEN[duckdb::Decimal::MAX_WIDTH_DECIMAL];
+  const duckdb::hugeint_t limit = duckdb::Hugeint::POWERS_OF_TEN[most_decimal_digits];
   return number.upper < 0 ? is_unsigned || number <= -limit : number >= limit;
 }
 

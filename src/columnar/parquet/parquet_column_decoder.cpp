@@ -135,7 +135,11 @@ std::optional<Misfit> ColumnDecoder::decode(const ParquetColumn& stored, Vector&
   values.Flatten(rows);
   FlatVector::Validity(result).Copy(FlatVector::Validity(values), rows);
   if (const LeafDecoder* leaf = leaf_of(stored)) return leaf->decode(values, result, rows);
-  if (stored.type.id() != Id::STRUCT) return decode_items(stored, values, result, rows);
+  if (stored.type.id() != Id::STRUCT) {
+    const idx_t items = copy_list_entries(values, result, rows);
+    const auto misfit = decode(stored.parts[0], ListVector::GetEntry(values), ListVector::GetEntry(result), items);
+    return misfit ? std::optional(misfit->within(values, rows)) : std::nullopt;
+  }
   const auto& members = StructVector::GetEntries(result);
   for (idx_t i = 0; i < stored.parts.size(); ++i) {
     if (auto misfit = decode(stored.parts[i], *StructVector::GetEntries(values)[i], *members[i], rows)) return misfit;
@@ -147,16 +151,6 @@ std::optional<Misfit> ColumnDecoder::decode(const ParquetColumn& stored, Vector&
     }
   }
   return std::nullopt;
-}
-
-std::optional<Misfit> ColumnDecoder::decode_items(const ParquetColumn& stored, Vector& values, Vector& result,
-                                                  idx_t rows) const {
-  std::copy_n(ListVector::GetData(values), rows, ListVector::GetData(result));
-  const idx_t items = ListVector::GetListSize(values);
-  ListVector::Reserve(result, items);
-  ListVector::SetListSize(result, items);
-  const auto misfit = decode(stored.parts[0], ListVector::GetEntry(values), ListVector::GetEntry(result), items);
-  return misfit ? std::optional(misfit->within(values, rows)) : std::nullopt;
 }
 
 }  // namespace lakelet

@@ -32,7 +32,6 @@ class ColumnDecoder {
   LeafDecoder* leaf_of(const ParquetColumn& stored) const;
   /// The sides on which a pandas interval is closed. Null for any other column.
   const std::string* closed_sides(const ParquetColumn& stored) const;
-  std::optional<Misfit> decode_items(const ParquetColumn& stored, Vector& values, Vector& result, idx_t rows) const;
 
   /// What Arrow knew of each leaf, and the decoders of the leaves that need one. Both are indexed by the leaf's number.
   std::vector<ArrowLeaf> arrow_;

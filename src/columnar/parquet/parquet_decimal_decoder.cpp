@@ -8,8 +8,6 @@ namespace {
 using duckdb::DecimalType;
 using duckdb::FlatVector;
 
-constexpr std::size_t most_digits = 38;
-
 /// The digits of a number before and after its point, without the zeros that say nothing.
 struct Digits {
   explicit Digits(std::string_view text) : is_negative(text.starts_with('-')) {
@@ -21,7 +19,7 @@ struct Digits {
   }
 
   std::optional<duckdb::hugeint_t> unscaled(std::size_t scale) const {
-    if (fraction.size() > scale || whole.size() + scale > most_digits) return std::nullopt;
+    if (fraction.size() > scale || whole.size() + scale > most_decimal_digits) return std::nullopt;
     Int128 value = 0;
     for (const char digit : whole + fraction + std::string(scale - fraction.size(), '0')) {
       value = value * 10 + (is_negative ? '0' - digit : digit - '0');
@@ -35,7 +33,8 @@ struct Digits {
 };
 
 LogicalType decimal_of(std::size_t scale) {
-  return LogicalType::DECIMAL(most_digits, static_cast<std::uint8_t>(std::min(scale, most_digits)));
+  return LogicalType::DECIMAL(most_decimal_digits,
+                              static_cast<std::uint8_t>(std::min<std::size_t>(scale, most_decimal_digits)));
 }
 
 class DecimalDecoder final : public LeafDecoder {
@@ -54,12 +53,12 @@ class DecimalDecoder final : public LeafDecoder {
     for (idx_t row = 0; row < rows; ++row) {
       if (FlatVector::IsNull(stored, row)) continue;
       const Digits digits(text_at(stored, row));
-      if (digits.whole.size() + digits.fraction.size() > most_digits) continue;
+      if (digits.whole.size() + digits.fraction.size() > most_decimal_digits) continue;
       whole_digits_ = std::max(whole_digits_, digits.whole.size());
       fraction_digits_ = std::max(fraction_digits_, digits.fraction.size());
     }
     const std::size_t usual_scale = DecimalType::GetScale(stored_.type());
-    type_ = decimal_of(std::max(fraction_digits_, std::min(usual_scale, most_digits - whole_digits_)));
+    type_ = decimal_of(std::max(fraction_digits_, std::min(usual_scale, most_decimal_digits - whole_digits_)));
   }
 
   std::optional<Misfit> decode(Vector& stored, Vector& result, idx_t rows) const override {
@@ -96,8 +95,8 @@ class DecimalDecoder final : public LeafDecoder {
 std::unique_ptr<LeafDecoder> make_decimal_decoder(const duckdb_parquet::SchemaElement& leaf) {
   using duckdb_parquet::Type;
   const bool is_decimal = has_converted_type(leaf, duckdb_parquet::ConvertedType::DECIMAL);
-  if (!is_decimal || std::cmp_less_equal(leaf.precision, most_digits)) return nullptr;
-  if (leaf.scale < 0 || std::cmp_greater(leaf.scale, 2 * most_digits) ||
+  if (!is_decimal || std::cmp_less_equal(leaf.precision, most_decimal_digits)) return nullptr;
+  if (leaf.scale < 0 || std::cmp_greater(leaf.scale, 2 * most_decimal_digits) ||
       (leaf.type != Type::BYTE_ARRAY && leaf.type != Type::FIXED_LEN_BYTE_ARRAY)) {
     throw duckdb::IOException("column %s is declared as DECIMAL(%d,%d)", leaf.name, leaf.precision, leaf.scale);
   }

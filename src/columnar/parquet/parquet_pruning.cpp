@@ -39,7 +39,7 @@ Order order_of(const SchemaElement& leaf) {
     case ConvertedType::UINT_64:
       return Order::unsigned_number;
     case ConvertedType::DECIMAL:
-      if (leaf.precision > duckdb::DecimalType::MaxWidth()) return Order::unknown;
+      if (leaf.precision > most_decimal_digits) return Order::unknown;
       return is_bytes(leaf) ? Order::signed_bytes : Order::signed_number;
     default:
       return is_bytes(leaf) ? Order::unknown : Order::signed_number;

@@ -2,6 +2,8 @@
 
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
+#include "columnar/nested_vectors.h"
+
 namespace lakelet {
 namespace {
 
@@ -52,13 +54,9 @@ Vector join_intervals(Vector& source, idx_t rows) {
 
 Vector convert_list(Vector& source, const LogicalType& target, idx_t rows) {
   Vector result(target, rows);
-  std::copy_n(ListVector::GetData(source), rows, ListVector::GetData(result));
-  FlatVector::SetValidity(result, FlatVector::Validity(source));
-  const idx_t items = ListVector::GetListSize(source);
-  ListVector::Reserve(result, items);
+  const idx_t items = copy_list_entries(source, result, rows);
   ListVector::GetEntry(result).Reference(
       convert_stored(ListVector::GetEntry(source), duckdb::ListType::GetChildType(target), items));
-  ListVector::SetListSize(result, items);
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "base/uri.h"
 #include "columnar/casts/exact_cast.h"
+#include "columnar/nested_vectors.h"
 
 namespace lakelet::delta {
 namespace {
@@ -141,14 +142,10 @@ Vector FileConverter::convert_struct(Vector& values, idx_t rows, const ParquetCo
 
 Vector FileConverter::convert_list(Vector& values, idx_t rows, const ParquetColumn& stored,
                                    const DeltaColumn& column) const {
-  const idx_t items = ListVector::GetListSize(values);
   Vector result(column.type, rows);
-  std::copy_n(FlatVector::GetData<duckdb::list_entry_t>(values), rows,
-              FlatVector::GetData<duckdb::list_entry_t>(result));
-  FlatVector::SetValidity(result, FlatVector::Validity(values));
+  const idx_t items = copy_list_entries(values, result, rows);
   if (items == 0) return result;
 
-  ListVector::Reserve(result, items);
   const auto fill = [&](Vector& to, Vector& from, const ParquetColumn& stored_part, const DeltaColumn& part) {
     Vector converted = convert(from, items, stored_part, part);
     converted.Flatten(items);
@@ -164,7 +161,6 @@ Vector FileConverter::convert_list(Vector& values, idx_t rows, const ParquetColu
       fill(*StructVector::GetEntries(to)[i], *StructVector::GetEntries(from)[i], pair.at(i), column.parts[i]);
     }
   }
-  ListVector::SetListSize(result, items);
   return result;
 }
 

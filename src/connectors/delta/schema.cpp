@@ -38,7 +38,7 @@ std::optional<LogicalType> simple_type(const std::string& name) {
   if (!std::regex_match(name, match, decimal)) return std::nullopt;
   const int width = std::stoi(match[1]);
   const int scale = std::stoi(match[2]);
-  if (width < 1 || width > DecimalType::MaxWidth() || scale > width) return std::nullopt;
+  if (width < 1 || width > most_decimal_digits || scale > width) return std::nullopt;
   return LogicalType::DECIMAL(static_cast<std::uint8_t>(width), static_cast<std::uint8_t>(scale));
 }
 

@@ -95,7 +95,7 @@ const char* find_misfit(Vector& column, idx_t rows) {
     return any_value<duckdb::timestamp_t>(column, rows, is_infinite) ? "an infinite time" : nullptr;
   }
   // Arrow passes a HUGEINT as a DECIMAL(38,0), whatever its digits.
-  if (type.id() == Id::DECIMAL && duckdb::DecimalType::GetWidth(type) == duckdb::DecimalType::MaxWidth()) {
+  if (type.id() == Id::DECIMAL && duckdb::DecimalType::GetWidth(type) == most_decimal_digits) {
     const auto is_too_long = [](const auto& number) { return has_39_digits(number, /*is_unsigned=*/false); };
     return any_value<duckdb::hugeint_t>(column, rows, is_too_long) ? "a number of 39 digits" : nullptr;
   }
