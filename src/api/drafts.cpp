@@ -1,10 +1,9 @@
-// A draft is a transaction on one table that has been put aside. Each write takes it up in a session of its own.
-#include "api/drafts.h"
-
+// A Table's writes, which give drafts, and their commit. A draft is a transaction on one table that has been put aside.
+// Each further write resumes it in a session of its own.
 #include <ranges>
 
-#include "api/call_lock.h"
-#include "base/concurrency/call_scope.h"
+#include "api/calls.h"
+#include "api/open_lake.h"
 #include "base/scope_exit.h"
 #include "columnar/arrow/arrow_reader.h"
 #include "commands/commit.h"
@@ -18,90 +17,108 @@
 namespace lakelet {
 namespace {
 
-void take_up(Session& session, const Table::State& table) {
+void resume_draft(Session& session, const Table::State& table) {
   const std::string& name = table.relation.name;
   table.reading<ConflictError>(
       [&] { session.writable_transaction().adopt(name, *table.draft->base->at(name).table, table.draft->changes); });
   session.workspace().staging.add_payload_bytes(table.draft->payload_bytes);
 }
 
-class Drafting {
+/// One write to a table or a draft, in a session that holds the draft's earlier writes.
+class DraftWrite {
  public:
-  explicit Drafting(std::shared_ptr<const Table::State> table)
+  explicit DraftWrite(std::shared_ptr<const Table::State> table)
       : name(table->relation.name),
-        session(table->database, table->draft ? table->draft->base : table->snapshot),
+        session_(table->database, table->draft ? table->draft->base : table->snapshot),
         from_(std::move(table)) {
     if (from_->draft) {
-      take_up(session, *from_);
+      resume_draft(session_, *from_);
     } else if (!from_->is_committed()) {
       throw InvalidInputError(fmt::format("this version of {} belongs to a transaction", name),
                               "write through that transaction");
     }
   }
 
-  ArrowReader read(ArrowStream data) { return {session.user_connection().context(), std::move(data)}; }
+  Session& session() { return session_; }
+  duckdb::ClientContext& context() { return session_.user_connection().context(); }
 
+  /// Returns the new draft, or the table that it started from if the write changed nothing.
   Table finish(const std::string& operation) {
-    const RelationWrites& drafts = session.transaction().writes().relations;
+    const RelationWrites& drafts = session_.transaction().writes().relations;
     DraftChain chain = from_->draft.value_or(DraftChain{from_->snapshot});
     if (drafts.empty() || drafts.at(name).changes.size() == chain.changes.size()) return Table(from_);
-    catch_up_views(session);
+    catch_up_views(session_);
     chain.changes = drafts.at(name).changes;
     chain.operation = chain.operation.empty() || chain.operation == operation ? operation : "edit";
-    chain.payload_bytes = session.workspace().staging.payload_bytes();
-    return make_table(from_->database, std::make_shared<const Snapshot>(session.snapshot()), name, std::move(chain));
+    chain.payload_bytes = session_.workspace().staging.payload_bytes();
+    return make_table(from_->database, std::make_shared<const Snapshot>(session_.snapshot()), name, std::move(chain));
   }
 
   const std::string name;
-  Session session;
 
  private:
+  Session session_;
   std::shared_ptr<const Table::State> from_;
 };
 
-template <class Work>
-Table write(const std::shared_ptr<const Table::State>& table, const char* operation, Work work) {
-  const CallScope scope(table->database->options().should_cancel);
-  return with_lakelet_errors([&] {
-    Drafting drafting(table);
-    table->reading<ConflictError>([&] { work(drafting); });
-    return drafting.finish(operation);
+EditResult write_draft(const std::shared_ptr<const Table::State>& table, const char* operation,
+                       std::optional<ArrowStream> data, const std::function<void(EditCall&)>& work) {
+  return run_call(*table->database, [&] {
+    DraftWrite draft(table);
+    EditCall edit{draft.session(), draft.name};
+    table->reading<ConflictError>([&] {
+      std::optional<ArrowReader> rows;
+      if (data) edit.rows = &rows.emplace(draft.context(), std::move(*data));
+      work(edit);
+    });
+    return EditResult{edit.counts, draft.finish(operation)};
   });
 }
 
-/// A write of several calls. `Work` has `finish` and `is_broken`.
+/// A write that takes several calls. `Work` has `finish` and `is_broken`.
 template <class Work>
-class OpenWrite {
- public:
-  explicit OpenWrite(std::shared_ptr<const Table::State> table) : drafting_(std::in_place, std::move(table)) {}
+struct OpenWrite : DraftWrite {
+  template <class Start>
+  OpenWrite(const std::shared_ptr<const Table::State>& table, Start start) : DraftWrite(table), work(start(*this)) {}
 
-  template <class Call>
-  auto call(Call run) {
-    const std::scoped_lock lock(mutex_);
-    if (!drafting_) throw InvalidInputError("this writer has finished", "start another from the draft that it gave");
-    drafting_->session.database().check_process();
-    if (work_ && work_->is_broken()) {
-      throw InvalidInputError("an earlier call of this writer failed half way", "start another; nothing was published");
-    }
-    const CallScope scope(drafting_->session.database().options().should_cancel);
-    return with_lakelet_errors([&] { return run(*drafting_, work_); });
+  Work& intact_work() {
+    if (!work.is_broken()) return work;
+    throw InvalidInputError("an earlier call of this writer failed half way", "start another; nothing was published");
   }
 
-  Table finish(const char* operation) {
-    return call([&](Drafting& drafting, std::optional<Work>& work) {
-      const ScopeExit ending([this] { work_.reset(), drafting_.reset(); });
-      work->finish();
-      return drafting.finish(operation);
+  Work work;
+};
+
+template <class Work>
+class WriterState : public CallSequence<OpenWrite<Work>> {
+ public:
+  /// `start` makes the `Work` for a DraftWrite.
+  template <class Start>
+  WriterState(const std::shared_ptr<const Table::State>& table, Start start)
+      : CallSequence<OpenWrite<Work>>(
+            run_call(*table->database, [&] { return std::make_unique<OpenWrite<Work>>(table, start); }),
+            "this writer has finished", "start another from the draft that it gave") {}
+
+  void feed(void (Work::*take)(RowSource&), ArrowStream data) {
+    this->call([&](OpenWrite<Work>& open) {
+      Work& work = open.intact_work();
+      ArrowReader rows(open.context(), std::move(data));
+      (work.*take)(rows);
     });
   }
 
- private:
-  CallLock mutex_;
-  std::optional<Drafting> drafting_;
-  std::optional<Work> work_;
+  Table finish(const char* operation) {
+    return this->call([&](OpenWrite<Work>& open) {
+      Work& work = open.intact_work();
+      const ScopeExit ending([this] { this->end(); });
+      work.finish();
+      return open.finish(operation);
+    });
+  }
 };
 
-/// By table. Of a draft and its successor, the successor.
+/// Returns one draft for each table: where one goes on from another, the later. A table that is no draft, as a write
+/// without effect returns it, is left out.
 std::vector<const Table::State*> choose_drafts(Database& database, const std::vector<const Table::State*>& tables) {
   std::map<std::string, const Table::State*> chosen;
   for (const Table::State* table : tables) {
@@ -127,8 +144,6 @@ std::vector<const Table::State*> choose_drafts(Database& database, const std::ve
   return {values.begin(), values.end()};
 }
 
-}  // namespace
-
 Version commit_drafts(Session& session, const std::vector<const Table::State*>& tables,
                       const std::optional<std::string>& message) {
   const std::vector<const Table::State*> drafts = choose_drafts(session.database(), tables);
@@ -145,7 +160,7 @@ Version commit_drafts(Session& session, const std::vector<const Table::State*>& 
       operations.insert(table->draft->operation);
     }
     const auto work = [&] {
-      for (const Table::State* table : drafts) take_up(session, *table);
+      for (const Table::State* table : drafts) resume_draft(session, *table);
     };
     commit(session, {operations.size() == 1 ? *operations.begin() : "edit", work, Replay::never, message});
   } catch (const AmbiguousCommitError&) {
@@ -157,113 +172,97 @@ Version commit_drafts(Session& session, const std::vector<const Table::State*>& 
   return session.base()->version;
 }
 
+}  // namespace
+
+Version Lake::commit(const std::vector<Table>& drafts, const std::optional<std::string>& message) {
+  std::vector<const Table::State*> states;
+  for (const Table& draft : drafts) states.push_back(draft.state_.get());
+  return state_->call([&](Session& session) { return commit_drafts(session, states, message); });
+}
+
 Table Table::append(ArrowStream data, const PartitionValues& partition_values) const {
-  return write(state_, "append", [&](Drafting& draft) {
-    ArrowReader rows = draft.read(std::move(data));
-    append_rows(draft.session, draft.name, rows, partition_values);
-  });
+  const auto work = [&](EditCall& edit) { append_rows(edit.session, edit.name, *edit.rows, partition_values); };
+  return write_draft(state_, "append", std::move(data), work).table;
 }
 
 Table Table::overwrite(ArrowStream data, const Filter& filter) const {
-  return write(state_, "overwrite", [&](Drafting& draft) {
-    ArrowReader rows = draft.read(std::move(data));
-    overwrite_rows(draft.session, draft.name, rows, filter);
-  });
+  const auto work = [&](EditCall& edit) { overwrite_rows(edit.session, edit.name, *edit.rows, filter); };
+  return write_draft(state_, "overwrite", std::move(data), work).table;
 }
 
 Table Table::append_files(const std::vector<std::string>& paths) const {
-  return write(state_, "append", [&](Drafting& draft) { lakelet::append_files(draft.session, draft.name, paths); });
+  const auto work = [&](EditCall& edit) { lakelet::append_files(edit.session, edit.name, paths); };
+  return write_draft(state_, "append", std::nullopt, work).table;
 }
 
 Table Table::delete_files(const std::vector<std::string>& paths) const {
-  return write(state_, "delete", [&](Drafting& draft) { lakelet::delete_files(draft.session, draft.name, paths); });
+  const auto work = [&](EditCall& edit) { lakelet::delete_files(edit.session, edit.name, paths); };
+  return write_draft(state_, "delete", std::nullopt, work).table;
 }
 
 EditResult Table::delete_rows(const Filter& filter) const {
-  EditCounts counts;
-  Table table = write(state_, "delete", [&](Drafting& draft) {
-    counts.deleted = lakelet::delete_rows(draft.session, draft.name, filter);
+  return write_draft(state_, "delete", std::nullopt, [&](EditCall& edit) {
+    edit.counts.deleted = lakelet::delete_rows(edit.session, edit.name, filter);
   });
-  return {counts, std::move(table)};
 }
 
 EditResult Table::patch_rows(const Filter& filter, const Assignments& set) const {
-  EditCounts counts;
-  Table table = write(state_, "update", [&](Drafting& draft) {
-    counts.updated = lakelet::patch_rows(draft.session, draft.name, filter, set);
+  return write_draft(state_, "update", std::nullopt, [&](EditCall& edit) {
+    edit.counts.updated = lakelet::patch_rows(edit.session, edit.name, filter, set);
   });
-  return {counts, std::move(table)};
 }
 
 EditResult Table::merge_rows(ArrowStream data, const std::vector<std::string>& on, const MergeOptions& options) const {
-  EditCounts counts;
-  Table table = write(state_, "merge", [&](Drafting& draft) {
-    ArrowReader rows = draft.read(std::move(data));
-    counts = lakelet::merge_rows(draft.session, draft.name, rows, on, options);
+  return write_draft(state_, "merge", std::move(data), [&](EditCall& edit) {
+    edit.counts = lakelet::merge_rows(edit.session, edit.name, *edit.rows, on, options);
   });
-  return {counts, std::move(table)};
 }
 
 Table Table::add_columns(const Assignments& columns) const {
-  return write(state_, "alter", [&](Drafting& draft) { lakelet::add_columns(draft.session, draft.name, columns); });
+  const auto work = [&](EditCall& edit) { lakelet::add_columns(edit.session, edit.name, columns); };
+  return write_draft(state_, "alter", std::nullopt, work).table;
 }
 
 Table Table::alter_schema(const std::vector<SchemaChange>& changes) const {
-  return write(state_, "alter", [&](Drafting& draft) { lakelet::alter_schema(draft.session, draft.name, changes); });
+  const auto work = [&](EditCall& edit) { lakelet::alter_schema(edit.session, edit.name, changes); };
+  return write_draft(state_, "alter", std::nullopt, work).table;
 }
 
-struct Writer::State : OpenWrite<RowWriter> {
-  using OpenWrite::OpenWrite;
+struct Writer::State : WriterState<RowWriter> {
+  using WriterState::WriterState;
 };
 
 Writer Table::writer() const {
-  auto state = with_lakelet_errors([&] { return std::make_shared<Writer::State>(state_); });
-  state->call([](Drafting& draft, auto& work) { work.emplace(draft.session, draft.name); });
-  return Writer(std::move(state));
+  const auto start = [](DraftWrite& draft) { return RowWriter(draft.session(), draft.name); };
+  return Writer(std::make_shared<Writer::State>(state_, start));
 }
 
 Writer::Writer(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
-void Writer::append(ArrowStream data) {
-  state_->call([&](Drafting& draft, auto& work) {
-    ArrowReader rows = draft.read(std::move(data));
-    work->append(rows);
-  });
-}
+void Writer::append(ArrowStream data) { state_->feed(&RowWriter::append, std::move(data)); }
 
-void Writer::patch(ArrowStream data) {
-  state_->call([&](Drafting& draft, auto& work) {
-    ArrowReader rows = draft.read(std::move(data));
-    work->patch(rows);
-  });
-}
+void Writer::patch(ArrowStream data) { state_->feed(&RowWriter::patch, std::move(data)); }
 
 void Writer::remove(const std::vector<std::uint64_t>& row_ids) {
-  state_->call([&](Drafting& /*draft*/, auto& work) { work->erase(row_ids); });
+  state_->call([&](OpenWrite<RowWriter>& open) { open.intact_work().erase(row_ids); });
 }
 
 Table Writer::finish() { return state_->finish("edit"); }
 
-struct ColumnWriter::State : OpenWrite<ColumnFiller> {
-  using OpenWrite::OpenWrite;
+struct ColumnWriter::State : WriterState<ColumnFiller> {
+  using WriterState::WriterState;
 };
 
 ColumnWriter Table::column_writer(const std::vector<Column>& columns) const {
-  auto state = with_lakelet_errors([&] { return std::make_shared<ColumnWriter::State>(state_); });
-  state->call([&](Drafting& draft, auto& work) {
-    work.emplace(draft.session, draft.name, parse_columns(draft.session.user_connection().context(), columns));
-  });
-  return ColumnWriter(std::move(state));
+  const auto start = [&](DraftWrite& draft) {
+    return ColumnFiller(draft.session(), draft.name, parse_columns(draft.context(), columns));
+  };
+  return ColumnWriter(std::make_shared<ColumnWriter::State>(state_, start));
 }
 
 ColumnWriter::ColumnWriter(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
-void ColumnWriter::write(ArrowStream data) {
-  state_->call([&](Drafting& draft, auto& work) {
-    ArrowReader rows = draft.read(std::move(data));
-    work->write(rows);
-  });
-}
+void ColumnWriter::write(ArrowStream data) { state_->feed(&ColumnFiller::write, std::move(data)); }
 
 Table ColumnWriter::finish() { return state_->finish("alter"); }
 

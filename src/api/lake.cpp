@@ -1,11 +1,9 @@
 #include "lakelet/lake.h"
 
-#include "api/drafts.h"
 #include "api/loading.h"
 #include "api/open_lake.h"
 #include "api/opening.h"
 #include "api/step_runs.h"
-#include "api/transactions.h"
 #include "catalog/history.h"
 #include "catalog/recovery.h"
 #include "commands/commit.h"
@@ -51,8 +49,9 @@ Result Lake::sql(const std::string& text, const std::vector<Parameter>& params) 
 
 Result Lake::sql(const std::string& text, SqlInputs inputs) {
   return state_->call([&](Session& session) {
-    const LookupScope lookups(session.user_connection(), {buffer_tables(session, std::move(inputs.tables))});
-    return run_script(session, text, to_parameters(session, std::move(inputs.params)));
+    BufferedSql sql = buffer_sql(session, text, std::move(inputs));
+    const LookupScope lookups(session.user_connection(), {std::move(sql.tables)});
+    return run_script(session, text, sql.parameters);
   });
 }
 
@@ -82,12 +81,6 @@ Table Lake::append(const std::string& name, ArrowStream data) {
   });
 }
 
-Version Lake::commit(const std::vector<Table>& drafts, const std::optional<std::string>& message) {
-  std::vector<const Table::State*> states;
-  for (const Table& draft : drafts) states.push_back(draft.state_.get());
-  return state_->call([&](Session& session) { return commit_drafts(session, states, message); });
-}
-
 std::string Lake::write_part(const std::string& name, ArrowStream data, const std::string& write_name,
                              TableOptions layout) {
   return state_->call([&](Session& session) {
@@ -104,8 +97,6 @@ Version Lake::commit_parts(const std::string& name, const std::vector<std::strin
     return session.base()->version;
   });
 }
-
-Transaction Lake::transaction() { return begin_transaction(state_->database()); }
 
 Version Lake::recover_write(const std::string& receipt) {
   return state_->call([&](Session& session) {

@@ -1,4 +1,4 @@
-// The calls of a Lake about sources and sinks.
+// A Lake's methods for sources, sinks and loading files.
 #include "api/open_lake.h"
 #include "base/stopwatch.h"
 #include "commands/commit.h"
@@ -13,7 +13,7 @@
 namespace lakelet {
 namespace {
 
-/// Gives the source that has the name, if any.
+/// Returns the source of that name, or null if the name is free. Throws if a table or a view has it.
 std::shared_ptr<const Source> claim_source_name(const Snapshot& snapshot, const std::string& name) {
   const Relation* relation = snapshot.find(name);
   if (relation == nullptr || relation->source) return relation != nullptr ? relation->source : nullptr;
@@ -77,11 +77,10 @@ void Lake::add_sink(const std::string& view, std::shared_ptr<Sink> sink) {
 void Lake::remove_sink(const std::string& name) {
   state_->call([&](Session& session) {
     transact(session, "remove sink", [&] {
-      std::vector<std::string> names;
-      for (const auto& [known, sink] : session.snapshot().records.sinks) names.push_back(known);
-      if (!session.snapshot().records.sinks.contains(name)) {
-        throw NotFoundError(fmt::format("there is no sink named {}", name),
-                            names.empty() ? "the lake has none" : fmt::format("it has {}", fmt::join(names, ", ")));
+      if (const auto& sinks = session.snapshot().records.sinks; !sinks.contains(name)) {
+        throw NotFoundError(
+            fmt::format("there is no sink named {}", name),
+            sinks.empty() ? "the lake has none" : fmt::format("it has {}", fmt::join(std::views::keys(sinks), ", ")));
       }
       session.writable_transaction().set_sink(name, std::nullopt);
     });

@@ -1,6 +1,5 @@
-// The calls of a Lake about branches, tags, old versions and what those leave behind.
+// A Lake's methods for branches, tags, old versions and garbage collection.
 #include "api/open_lake.h"
-#include "api/transactions.h"
 #include "catalog/expiry.h"
 #include "catalog/history.h"
 #include "catalog/refs.h"
@@ -21,6 +20,13 @@ void write_refs(const DatabasePtr& database, const std::function<void(Log&)>& wo
 }
 
 }  // namespace
+
+Timestamp resolve_cutoff(const Cutoff& cutoff, const Environment& environment) {
+  const auto* age = std::get_if<std::chrono::microseconds>(&cutoff);
+  if (age == nullptr) return std::get<Timestamp>(cutoff);
+  if (age->count() < 0) throw InvalidInputError("older_than is a negative age", "give zero or more, or a time");
+  return environment.now() - *age;
+}
 
 void Lake::create_branch(const std::string& name, std::optional<Version> version) {
   write_refs(state_->database(), [&](Log& log) { create_ref(log, RefKind::branch, name, version); });

@@ -59,7 +59,7 @@ class ChangeSide final : public RowSource {
   DataChunk rows_;
 };
 
-std::vector<Fact> facts_of(const Table& table) {
+std::vector<Fact> facts_of_table(const Table& table) {
   std::vector<Fact> facts;
   for (const Column& column : table.schema()) {
     if (!column.nullable) facts.emplace_back(NotNull{column.name});
@@ -79,11 +79,11 @@ class LakeSource final : public VersionedSource {
     SourceBatch batch{.start = since,
                       .end = static_cast<OutsideVersion>(*table.version()),
                       .kind = BatchKind::snapshot_diff,
-                      .snapshot_facts = facts_of(table),
+                      .snapshot_facts = facts_of_table(table),
                       .schema = table.schema()};
     if (since && *since >= batch.end) return batch;
     batch.facts = batch.snapshot_facts;
-    batch.fallback = since ? follow(table, *since, batch) : "first read";
+    batch.fallback = since ? read_changes(table, *since, batch) : "first read";
     if (batch.fallback) batch.snapshot = [table] { return table.scan().to_arrow(ArrowTypes::exact); };
     return batch;
   }
@@ -113,8 +113,8 @@ class LakeSource final : public VersionedSource {
     }
   }
 
-  /// Gives `batch` its inserts and deletes, or says why they are not known.
-  std::optional<std::string> follow(const Table& table, OutsideVersion since, SourceBatch& batch) {
+  /// Sets the inserts and deletes of `batch`. If they are not known, returns the reason instead.
+  std::optional<std::string> read_changes(const Table& table, OutsideVersion since, SourceBatch& batch) {
     std::optional<Scan> changes;
     try {
       const Table earlier = lake_->table(table_, {.version = static_cast<Version>(since)});

@@ -13,7 +13,7 @@
 namespace lakelet {
 namespace {
 
-/// `data` is null if there is none.
+/// Returns a new table's schema: the one in `options`, or else that of `data`, which may be null.
 Schema schema_for(Session& session, const std::string& name, const ArrowReader* data, TableOptions& options) {
   duckdb::ClientContext& context = session.user_connection().context();
   Fields fields;
@@ -29,7 +29,7 @@ Schema schema_for(Session& session, const std::string& name, const ArrowReader* 
   return schema;
 }
 
-/// A writer that names a key must not find out later that none was enforced.
+/// Refuses a key or a layout that the table does not have, since the writer would take it to be enforced.
 void check_layout(const std::string& name, const Schema& schema, const TableOptions& options) {
   const auto check = [&](const char* option, const std::vector<std::string>& given, const FieldIds& present) {
     FieldIds wanted;
@@ -98,15 +98,6 @@ BufferedRows buffer_stream(Session& session, ArrowStream data) {
   return buffered;
 }
 
-PrivateTables buffer_tables(Session& session, std::map<std::string, ArrowStream> tables) {
-  PrivateTables buffered;
-  for (auto& [name, data] : tables) {
-    check_name_part(name);
-    buffered[name] = buffer_stream(session, std::move(data));
-  }
-  return buffered;
-}
-
 Parameters to_parameters(const std::vector<Parameter>& values) {
   const Overloaded convert{[](std::monostate) { return duckdb::Value(); },
                            [](bool value) { return duckdb::Value::BOOLEAN(value); },
@@ -118,16 +109,25 @@ Parameters to_parameters(const std::vector<Parameter>& values) {
   return parameters;
 }
 
-Parameters to_parameters(Session& session, ArrowStream row) {
-  if (!row) return {};
-  const BufferedRows buffered = buffer_stream(session, std::move(row));
-  if (buffered.rows->Count() != 1) throw InvalidInputError("the parameters are not one row", "pass exactly one");
-  const duckdb::ColumnDataRowCollection values = buffered.rows->GetRows();
-  Parameters parameters;
-  for (const Field& field : buffered.fields) {
-    parameters.emplace(field.name, duckdb::BoundParameterData(values.GetValue(parameters.size(), 0)));
+BufferedSql buffer_sql(Session& session, const std::string& text, SqlInputs inputs) {
+  BufferedSql sql{text, {}};
+  for (auto& [name, data] : inputs.tables) {
+    check_name_part(name);
+    sql.tables[name] = buffer_stream(session, std::move(data));
   }
-  return parameters;
+  if (!inputs.params) return sql;
+  const BufferedRows row = buffer_stream(session, std::move(inputs.params));
+  if (row.rows->Count() != 1) throw InvalidInputError("the parameters are not one row", "pass exactly one");
+  const duckdb::ColumnDataRowCollection values = row.rows->GetRows();
+  for (const Field& field : row.fields) {
+    sql.parameters.emplace(field.name, duckdb::BoundParameterData(values.GetValue(sql.parameters.size(), 0)));
+  }
+  return sql;
+}
+
+ScriptOutcome run_uncommitted(Session& session, const BufferedSql& sql) {
+  const LookupScope lookups(session.user_connection(), {sql.tables});
+  return run_within_transaction(session, sql.text, sql.parameters);
 }
 
 }  // namespace lakelet

@@ -1,6 +1,7 @@
-// A caller's Arrow data, on its way into a table or a query.
+// Brings a caller's Arrow data into a table or a query.
 #pragma once
 
+#include "commands/script.h"
 #include "lakelet/options.h"
 #include "query/session.h"
 
@@ -13,10 +14,17 @@ std::string write_part_from(Session& session, const std::string& name, ArrowStre
 
 /// Reads the whole stream, so that a query can use it several times, and again after a conflict.
 BufferedRows buffer_stream(Session& session, ArrowStream data);
-PrivateTables buffer_tables(Session& session, std::map<std::string, ArrowStream> tables);
+
+/// SQL with its parameters, and the tables that it can read beside the lake's own.
+struct BufferedSql {
+  std::string text;
+  Parameters parameters;
+  PrivateTables tables{};
+};
 
 Parameters to_parameters(const std::vector<Parameter>& values);
-/// From a stream of one row, if there is one.
-Parameters to_parameters(Session& session, ArrowStream row);
+BufferedSql buffer_sql(Session& session, const std::string& text, SqlInputs inputs);
+/// Runs the SQL in the session's open transaction.
+ScriptOutcome run_uncommitted(Session& session, const BufferedSql& sql);
 
 }  // namespace lakelet

@@ -1,4 +1,4 @@
-// What stands behind a Lake.
+// The state behind a Lake.
 #pragma once
 
 #include "base/concurrency/call_scope.h"
@@ -9,7 +9,7 @@
 
 namespace lakelet {
 
-/// The database, for one call. For as long as this lives, the call can be cancelled while it waits for the store.
+/// The database, as one call holds it. While this lives, the call can be cancelled while it waits for the store.
 struct CalledDatabase : DatabasePtr {
   explicit CalledDatabase(const DatabasePtr& database)
       : DatabasePtr(database), scope(database->options().should_cancel) {}
@@ -64,7 +64,10 @@ class Lake::State {
   DatabasePtr database_;
 };
 
-/// As the session's last commit left it.
+/// Returns the time that a cutoff stands for. An age is counted back from now.
+Timestamp resolve_cutoff(const Cutoff& cutoff, const Environment& environment);
+
+/// Returns the table as the session's last commit left it.
 inline Table committed_table(Session& session, const std::string& name) {
   return make_table(session.shared_database(), session.base(), name);
 }

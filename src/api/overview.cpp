@@ -2,7 +2,7 @@
 
 #include "api/open_lake.h"
 #include "catalog/history.h"
-#include "sources/source_status.h"
+#include "sources/sources.h"
 #include "steps/window.h"
 #include "views/inspection.h"
 
@@ -32,7 +32,7 @@ PartOverview describe_relation(const Relation& relation) {
     part.size_bytes += fragment->file.data.size_bytes;
     for (const AddedColumns& added : fragment->added_columns) part.size_bytes += added.file->file.data.size_bytes;
   }
-  for (const Field& field : table.schema->select(table.schema->pk)) part.pk.push_back(field.name);
+  part.pk = names_of(*table.schema, table.schema->pk);
   if (relation.source) {
     part.kind = PartKind::source;
     part.connector = relation.source->kind;
@@ -44,17 +44,17 @@ PartOverview describe_relation(const Relation& relation) {
   return part;
 }
 
-/// Says whether that changed `status`.
-bool inherit(const Staleness& input, Staleness& status) {
+/// Passes an input's staleness on to `status`, and returns whether that changed it.
+bool inherit_staleness(const Staleness& input, Staleness& status) {
   const auto before = std::pair(status.stale, status.unchecked.size());
   status.stale = status.stale || input.stale;
   status.unchecked.insert(input.unchecked.begin(), input.unchecked.end());
   return std::pair(status.stale, status.unchecked.size()) != before;
 }
 
-class Survey {
+class OverviewBuilder {
  public:
-  Survey(DatabasePtr database, OverviewScope scope)
+  OverviewBuilder(DatabasePtr database, OverviewScope scope)
       : database_(std::move(database)), log_(database_->log()), head_(log_.head()), scope_(scope) {}
 
   Overview run(std::size_t history) {
@@ -84,9 +84,7 @@ class Survey {
   Staleness source_staleness(const Relation& source) const {
     if (scope_ == OverviewScope::metadata_only) return {.unchecked = {{source.name, "it was not looked at"}}};
     Session session(database_, head_);
-    const auto [news, obstacle] = look_at_source(session, source);
-    if (!obstacle.empty()) return {.unchecked = {{source.name, obstacle}}};
-    return news.empty() ? Staleness() : Staleness{.stale = true, .reason = news};
+    return lakelet::source_staleness(session, source);
   }
 
   void add_input(PartOverview& part, const std::string& name) const {
@@ -119,7 +117,7 @@ class Survey {
     for (bool has_spread = true; std::exchange(has_spread, false);) {
       for (PartOverview& part : parts_) {
         for (const std::size_t input : part.inputs)
-          has_spread = inherit(parts_[input].status, part.status) || has_spread;
+          has_spread = inherit_staleness(parts_[input].status, part.status) || has_spread;
       }
     }
   }
@@ -138,7 +136,7 @@ class Survey {
   SnapshotPtr head_;
   OverviewScope scope_;
   std::vector<PartOverview> parts_;
-  /// Of tables, sources and views.
+  /// The place in `parts_` of each table, source and view.
   std::map<std::string, std::size_t, NameOrder> positions_;
 };
 
@@ -150,7 +148,7 @@ std::string to_string(PartKind kind) {
 }
 
 Overview Lake::overview(std::size_t history, OverviewScope scope) const {
-  return with_lakelet_errors([&] { return Survey(state_->database(), scope).run(history); });
+  return with_lakelet_errors([&] { return OverviewBuilder(state_->database(), scope).run(history); });
 }
 
 std::vector<ViewStatus> Lake::status() const {

@@ -1,4 +1,4 @@
-// Reports as text.
+// Formats reports as text.
 #include "lakelet/report.h"
 
 #include "catalog/names.h"
@@ -9,12 +9,12 @@
 namespace lakelet {
 namespace {
 
-std::string rows(std::uint64_t inserted, std::uint64_t deleted) {
+std::string format_row_counts(std::uint64_t inserted, std::uint64_t deleted) {
   return fmt::format("+{} -{} rows", format_number(inserted), format_number(deleted));
 }
 
-std::string effect(std::uint64_t inserted, std::uint64_t deleted, double seconds) {
-  return rows(inserted, deleted) + ", " + format_duration(seconds);
+std::string format_effect(std::uint64_t inserted, std::uint64_t deleted, double seconds) {
+  return format_row_counts(inserted, deleted) + ", " + format_duration(seconds);
 }
 
 std::string line_of(const SourceReport& source) {
@@ -34,7 +34,7 @@ std::string line_of(const SourceReport& source) {
   add(source.edited_files, "edited file");
   add(source.removed_files, "removed file");
   const bool unchanged = parts.empty() && source.inserted == 0 && source.deleted == 0;
-  parts.push_back(unchanged ? "unchanged" : effect(source.inserted, source.deleted, source.seconds));
+  parts.push_back(unchanged ? "unchanged" : format_effect(source.inserted, source.deleted, source.seconds));
   std::string line = fmt::format("{}: {}", source.name, fmt::join(parts, ", "));
   if (!source.proved.empty()) line += fmt::format("\n  proved by facts: {}", fmt::join(source.proved, ", "));
   if (!source.checked.empty()) line += fmt::format("\n  checked on the rows: {}", fmt::join(source.checked, ", "));
@@ -45,7 +45,7 @@ std::string line_of(const SourceReport& source) {
 std::string line_of(const ViewReport& view) {
   if (view.mode == RefreshMode::unchanged) return view.name + ": unchanged";
   return fmt::format("{}: {}{}, {}{}", view.name, to_string(view.mode), view.reason ? " (" + *view.reason + ")" : "",
-                     effect(view.inserted, view.deleted, view.seconds),
+                     format_effect(view.inserted, view.deleted, view.seconds),
                      view.tasks.empty() ? "" : ", " + format_count(view.tasks.size(), "task"));
 }
 
@@ -60,10 +60,11 @@ std::string line_of(const StepReport& step) {
 
 std::string line_of(const SinkWrite& write) {
   const std::string line = fmt::format("sink {}: {}", write.sink, to_string(write.action));
-  return write.action == SinkAction::already_committed ? line : line + ", " + rows(write.inserted, write.deleted);
+  return write.action == SinkAction::already_committed ? line
+                                                       : line + ", " + format_row_counts(write.inserted, write.deleted);
 }
 
-std::string listed(const std::vector<std::string>& names) {
+std::string list_or_none(const std::vector<std::string>& names) {
   return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
 }
 
@@ -131,10 +132,11 @@ std::string to_string(const Report& report) {
 }
 
 std::string to_string(const LoadReport& report) {
-  std::string text = fmt::format("{}: {}{}, {}{}, {}", report.table, report.created ? "created, " : "",
-                                 format_count(report.files.size(), "file"), rows(report.inserted, report.deleted),
-                                 report.updated == 0 ? "" : fmt::format(", {} updated", format_number(report.updated)),
-                                 format_duration(report.seconds));
+  std::string text =
+      fmt::format("{}: {}{}, {}{}, {}", report.table, report.created ? "created, " : "",
+                  format_count(report.files.size(), "file"), format_row_counts(report.inserted, report.deleted),
+                  report.updated == 0 ? "" : fmt::format(", {} updated", format_number(report.updated)),
+                  format_duration(report.seconds));
   for (const std::string& notice : report.notices) text += "\n  note: " + notice;
   return text;
 }
@@ -144,12 +146,12 @@ std::string to_string(const Explanation& explanation) {
   for (const auto& [name, version] : explanation.inputs) inputs.push_back(fmt::format("{}@v{}", name, version));
   std::vector<std::string> lines{fmt::format("{}: {}{}", explanation.name, to_string(explanation.mode),
                                              explanation.reason ? " (" + *explanation.reason + ")" : ""),
-                                 "inputs: " + listed(inputs),
+                                 "inputs: " + list_or_none(inputs),
                                  "epsilon: " + (explanation.epsilon ? fmt::to_string(*explanation.epsilon) : "none")};
   if (!explanation.shards.empty()) {
     lines.push_back(fmt::format("shards: {}, by {}", explanation.shards.size(), fmt::join(explanation.shard_by, ", ")));
-    lines.push_back("partitioned: " + listed(explanation.partitioned));
-    lines.push_back("replicated: " + listed(explanation.replicated));
+    lines.push_back("partitioned: " + list_or_none(explanation.partitioned));
+    lines.push_back("replicated: " + list_or_none(explanation.replicated));
   }
   lines.emplace_back();
   for (const ExplainedOperator& step : explanation.operators) {

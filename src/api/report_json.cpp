@@ -1,4 +1,4 @@
-// A report as JSON.
+// Formats reports as JSON.
 #include "columnar/duckdb.h"
 #include "lakelet/file_source.h"
 #include "lakelet/report.h"

@@ -1,6 +1,6 @@
 // Scans of a table and of its changes, and their splits.
+#include "api/calls.h"
 #include "api/opening.h"
-#include "base/concurrency/call_scope.h"
 #include "catalog/history.h"
 #include "editing/filters.h"
 #include "query/change_rows.h"
@@ -23,7 +23,7 @@ Fields select_fields(const Relation& relation, const ColumnNames& names, bool ro
   return fields;
 }
 
-/// With `first_row_id`, it has only that fragment.
+/// Returns the split's table at `version`. With `first_row_id`, the table has only the fragment that starts there.
 TableState table_of_split(const DatabasePtr& database, const Json& split, Version version,
                           std::optional<RowId> first_row_id) {
   auto snapshot = std::make_shared<Snapshot>(*snapshot_with_table_at(database->log(), split.at("name"), {version}));
@@ -47,8 +47,7 @@ TableState table_of_split(const DatabasePtr& database, const Json& split, Versio
 }  // namespace
 
 std::vector<Split> Scan::splits() const {
-  const CallScope scope(rows_->database->options().should_cancel);
-  return with_lakelet_errors([&] { return rows_->splits(); });
+  return run_call(*rows_->database, [&] { return rows_->splits(); });
 }
 
 Scan Scan::read(const Split& split, Options options) {
@@ -84,8 +83,7 @@ Scan Table::scan(const ScanOptions& options) const {
   if (threads != nullptr || !std::get<bool>(options.parallel)) request.threads = threads != nullptr ? *threads : 1;
   request.verifies = options.verify_checksums ? *options.verify_checksums : verifies_by_default();
   if (!std::holds_alternative<std::monostate>(options.filter)) {
-    with_lakelet_errors([&] {
-      Session session(state_->database, state_->snapshot);
+    run_call_on(*state_, [&](Session& session) {
       request.filter = filter_sql(session.user_connection().context(), options.filter, state_->relation);
       session.user_connection().execute({"DESCRIBE " + request.sql()});
     });
@@ -94,9 +92,7 @@ Scan Table::scan(const ScanOptions& options) const {
 }
 
 ChangePlan Table::plan_changes(const Table& since, const ColumnNames& columns) const {
-  const CallScope scope(state_->database->options().should_cancel);
-  return with_lakelet_errors([&] {
-    Session session(state_->database, state_->snapshot);
+  return run_call_on(*state_, [&](Session& session) {
     const TableHistory history = history_of(*state_, *since.state_);
     const Fields fields = columns ? comparable_columns(name(), history, columns) : history.later->schema->fields;
     return lakelet::plan_changes(session.workspace(), history, ids_of(fields));
@@ -104,9 +100,7 @@ ChangePlan Table::plan_changes(const Table& since, const ColumnNames& columns) c
 }
 
 Scan Table::changes_since(const Table& since, const ColumnNames& columns, const Filter& filter) const {
-  const CallScope scope(state_->database->options().should_cancel);
-  return with_lakelet_errors([&] {
-    Session session(state_->database, state_->snapshot);
+  return run_call_on(*state_, [&](Session& session) {
     duckdb::ClientContext& context = session.user_connection().context();
     ScanDefinition request{state_, since.state_,
                            comparable_columns(name(), history_of(*state_, *since.state_), columns),

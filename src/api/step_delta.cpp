@@ -1,4 +1,4 @@
-// A Delta. A full one reads its table only as it is consumed.
+// Makes the Delta that a step reads. A full delta reads its table only as it is consumed.
 #include "api/step_runs.h"
 #include "columnar/row_collector.h"
 #include "columnar/row_source.h"
@@ -21,6 +21,7 @@ struct Delta::State {
 
 namespace {
 
+/// Returns the session's snapshot, with `relation` in place of the latest version of that table.
 SnapshotPtr snapshot_with(Session& session, const Relation& relation) {
   auto snapshot = std::make_shared<Snapshot>(session.snapshot());
   Relation& latest = snapshot->relations.at(relation.name);
@@ -30,7 +31,7 @@ SnapshotPtr snapshot_with(Session& session, const Relation& relation) {
   return snapshot;
 }
 
-/// Rows with a key all differ. Others must be sorted, to add up the equal ones.
+/// Streams a whole table with weights. With a key, each weight is 1; without one, a sort adds up the equal rows.
 class WholeZsetStream final : public ChunkStream {
  public:
   WholeZsetStream(const DatabasePtr& database, const SnapshotPtr& snapshot, const std::string& name)
@@ -88,8 +89,7 @@ Scan scan_relation(Session& session, const Relation& relation) {
 Delta make_delta(Session& session, const OpenRun::Window& window) {
   const DatabasePtr& database = session.shared_database();
   const TablePtr& table = window.relation.table;
-  std::vector<std::string> pk;
-  for (const Field& field : table->schema->select(table->schema->pk)) pk.push_back(field.name);
+  std::vector<std::string> pk = names_of(*table->schema, table->schema->pk);
   if (auto rows = window.since ? read_window(session, table, *window.since) : std::nullopt) {
     return Delta(std::make_shared<const Delta::State>(
         Delta::State{make_result(database, rows->zset), make_result(database, rows->upserts),

@@ -3,7 +3,7 @@
 
 #include <future>
 
-#include "base/concurrency/call_scope.h"
+#include "api/calls.h"
 #include "catalog/history.h"
 #include "columnar/casts/type_growth.h"
 #include "query/results/rows.h"
@@ -20,12 +20,6 @@ struct MaintenanceTask::State {
 };
 
 namespace {
-
-std::vector<std::string> names_of(const Schema& schema, const FieldIds& ids) {
-  std::vector<std::string> names;
-  for (const Field& field : schema.select(ids)) names.push_back(field.name);
-  return names;
-}
 
 /// Keeps the lake open for as long as `Part`, which refers to it.
 template <class Part>
@@ -67,10 +61,9 @@ TableIdentity Table::identity() const { return {state_->relation.table->id}; }
 std::vector<Column> Table::schema() const { return columns_of(state_->relation.table->schema->visible_fields()); }
 
 Result Table::expected_columns() const {
-  return with_lakelet_errors([&] {
+  return run_call_on(*state_, [&](Session& session) {
     Fields fields = state_->relation.table->schema->visible_fields();
     for (Field& field : fields) field.type = known_type(field);
-    Session session(state_->database, state_->snapshot);
     return make_result(state_->database, make_buffered_rows(session.user_connection().context(), fields), true);
   });
 }
@@ -120,10 +113,7 @@ std::vector<TableSnapshot> Table::snapshots() const {
 }
 
 std::vector<Column> Table::sql_columns(ArrowStream data) const {
-  return with_lakelet_errors([&] {
-    Session session(state_->database, state_->snapshot);
-    return columns_of(session, std::move(data));
-  });
+  return run_call_on(*state_, [&](Session& session) { return columns_of(session, std::move(data)); });
 }
 
 Blob Table::write_blob(const std::string& media_type, std::uint64_t max_bytes, const ByteSource& source) const {

@@ -1,20 +1,14 @@
-// Each call is carried out at once, and remembered with its data, so that it can be made again after a conflict.
-#include "api/transactions.h"
-
-#include "api/call_lock.h"
+// The public Transaction. Each call is carried out at once, and is kept with its data for a replay after a conflict.
+#include "api/calls.h"
 #include "api/loading.h"
-#include "base/concurrency/call_scope.h"
-#include "base/scope_exit.h"
+#include "api/open_lake.h"
 #include "catalog/conflicts.h"
 #include "columnar/row_encoder.h"
 #include "commands/commit.h"
 #include "commands/refresh.h"
-#include "commands/script.h"
 #include "editing/file_edits.h"
 #include "editing/row_edits.h"
 #include "editing/row_merge.h"
-#include "query/results/rows.h"
-#include "query/results/table_state.h"
 #include "query/schema_changes.h"
 
 namespace lakelet {
@@ -24,22 +18,14 @@ namespace {
   throw LastingConflict("another writer changed the answer that this transaction gave to an earlier call", "try again");
 }
 
-/// Whatever their order.
-Checksum fingerprint_of(const BufferedRows& rows) {
+/// The result does not depend on the order of the rows.
+Checksum checksum_of_rows(const BufferedRows& rows) {
   Checksum sum = 0;
-  ByteBuffer bytes;
-  for (DataChunk& chunk : rows.rows->Chunks()) {
-    const RowEncoder encoder(chunk, chunk.ColumnCount(), Equality::exact);
-    for (idx_t row = 0; row < chunk.size(); ++row) {
-      bytes.clear();
-      encoder.encode(row, bytes);
-      sum += checksum(bytes.view());
-    }
-  }
+  for (DataChunk& chunk : rows.rows->Chunks()) sum += sum_row_checksums(chunk);
   return sum;
 }
 
-/// Under the name that it had before the transaction, too.
+/// Records that the caller has seen a table's rows, under its present name and the one it had before the transaction.
 void observe(Session& session, const std::string& name) {
   session.observe(name);
   const Relation* relation = session.snapshot().find(name);
@@ -47,10 +33,75 @@ void observe(Session& session, const std::string& name) {
     session.observe(old->name);
 }
 
+/// A transaction's session, and the calls that have been made in it.
+class OpenTransaction {
+ public:
+  using Call = std::function<void(Session&)>;
+
+  explicit OpenTransaction(const DatabasePtr& database) : database_(database), session_(database) {}
+
+  Session& session() { return session_; }
+
+  /// Makes the call and keeps it for a replay. If it fails, it is undone.
+  void add(const Call& work) {
+    session_.all_or_nothing([&] { run_once(work); });
+    calls_.push_back(work);
+  }
+
+  /// Makes the calls so far again on the latest snapshot.
+  void move_to_latest() {
+    const Observed observed = observed_so_far();
+    session_.roll_back();
+    replay(observed);
+  }
+
+  Version commit(const std::optional<std::string>& message) {
+    const Observed observed = observed_so_far();
+    bool has_conflicted = false;
+    const auto work = [&] {
+      if (std::exchange(has_conflicted, true)) replay(observed);
+    };
+    lakelet::commit(session_, {"transaction", work, Replay::all, message});
+    return session_.base()->version;
+  }
+
+ private:
+  /// The tables whose rows the caller has seen, and the snapshot in which it saw them.
+  struct Observed {
+    std::set<std::string, NameOrder> names;
+    SnapshotPtr base;
+  };
+
+  Observed observed_so_far() const { return {session_.transaction().writes().observed, session_.base()}; }
+
+  void run_once(const Call& work) {
+    session_.with_gc_conflicts([&] {
+      work(session_);
+      catch_up_views(session_);
+    });
+  }
+
+  /// Makes the calls so far again, after the session has been rolled back.
+  void replay(const Observed& observed) {
+    try {
+      check_observed(observed.names, *observed.base, *session_.base());
+    } catch (const ConflictError& cause) {
+      throw LastingConflict(cause);
+    }
+    for (const std::string& name : observed.names) session_.observe(name);
+    for (const Call& work : calls_) run_once(work);
+  }
+
+  /// The calls' data lies in the database's buffers, so the database must outlive them.
+  DatabasePtr database_;
+  std::vector<Call> calls_;
+  Session session_;
+};
+
 }  // namespace
 
 struct PendingCounts::State {
-  /// Of the first attempt.
+  /// The counts of the first attempt. Once the caller has read them, a replay must give the same.
   std::optional<EditCounts> counts;
   std::atomic<bool> is_read = false;
 
@@ -76,134 +127,54 @@ std::uint64_t PendingCounts::updated() const { return state_->read().updated; }
 
 std::uint64_t PendingCounts::deleted() const { return state_->read().deleted; }
 
-class Transaction::State {
+class Transaction::State : public CallSequence<OpenTransaction> {
  public:
-  using Call = std::function<void(Session&)>;
+  explicit State(const DatabasePtr& database)
+      : CallSequence(with_lakelet_errors([&] { return std::make_unique<OpenTransaction>(database); }),
+                     "this transaction has ended", "begin another") {}
 
-  explicit State(const DatabasePtr& database) : database_(database), session_(std::in_place, database) {}
-
-  template <class Work>
-  auto call(Work work) {
-    const std::scoped_lock lock(mutex_);
-    if (!session_) throw InvalidInputError("this transaction has ended", "begin another");
-    database_->check_process();
-    const CallScope scope(database_->options().should_cancel);
-    return with_lakelet_errors([&] { return work(*session_); });
-  }
-
-  /// Within `call`. It is undone if it fails.
-  void run(Call work) {
-    // A call conflicts only if garbage collection has taken files of the snapshot, so a later one will do.
+  /// Adds `work` to the transaction, from within `call`.
+  void add(OpenTransaction& open, const OpenTransaction::Call& work) {
+    // A call conflicts only if garbage collection has taken files of the snapshot, so a later snapshot will do.
     constexpr int most_attempts = 100;
     for (int attempt = 1;; ++attempt) {
       try {
-        session_->all_or_nothing([&] { run_once(work); });
-        break;
+        open.add(work);
+        return;
       } catch (const ConflictError&) {
         if (attempt == most_attempts) throw;
       }
-      move_to_latest();
+      try {
+        open.move_to_latest();
+      } catch (...) {
+        end();
+        throw;
+      }
     }
-    calls_.push_back(std::move(work));
   }
 
-  /// `work(session, name, rows, counts)` is given the data each time.
-  template <class Work>
-  PendingCounts write(const std::string& name, std::optional<ArrowStream> data, Work work) {
-    return call([&](Session& session) {
+  /// Adds a write to one table. Each attempt calls `work` with the data read afresh.
+  PendingCounts write(const std::string& name, std::optional<ArrowStream> data,
+                      const std::function<void(EditCall&)>& work) {
+    return call([&](OpenTransaction& open) {
       const auto answer = std::make_shared<PendingCounts::State>();
       std::optional<BufferedRows> buffered;
-      if (data) buffered = buffer_stream(session, std::move(*data));
-      run([answer, buffered, work, table = canonical_name(name)](Session& current) {
+      if (data) buffered = buffer_stream(open.session(), std::move(*data));
+      add(open, [answer, buffered, work, table = canonical_name(name)](Session& session) {
+        session.start_statement();
         std::optional<BufferedSource> rows(buffered);
-        EditCounts counts;
-        work(current, table, rows, counts);
-        answer->note(counts);
+        EditCall edit{session, table, rows ? &*rows : nullptr};
+        work(edit);
+        answer->note(edit.counts);
       });
       return PendingCounts(answer);
     });
   }
-
-  Version commit(const std::optional<std::string>& message) {
-    return call([&](Session& session) {
-      const ScopeExit ending([this] { discard(); });
-      const Observed observed = observed_so_far();
-      bool has_conflicted = false;
-      const auto work = [&] {
-        if (std::exchange(has_conflicted, true)) repeat_calls(observed);
-      };
-      lakelet::commit(session, {"transaction", work, Replay::all, message});
-      return session.base()->version;
-    });
-  }
-
-  void roll_back() {
-    const CallScope scope(database_->options().should_cancel);
-    const std::scoped_lock lock(mutex_);
-    discard();
-  }
-
-  bool is_active() {
-    const std::scoped_lock lock(mutex_);
-    return session_.has_value();
-  }
-
- private:
-  /// The tables whose rows the caller has seen, and the snapshot in which it saw them.
-  struct Observed {
-    std::set<std::string, NameOrder> names;
-    SnapshotPtr base;
-  };
-
-  Observed observed_so_far() const { return {session_->transaction().writes().observed, session_->base()}; }
-
-  void run_once(const Call& work) {
-    session_->with_gc_conflicts([&] {
-      session_->start_statement();
-      work(*session_);
-      catch_up_views(*session_);
-    });
-  }
-
-  /// Makes the calls so far again, in a session that has been rolled back.
-  void repeat_calls(const Observed& observed) {
-    try {
-      check_observed(observed.names, *observed.base, *session_->base());
-    } catch (const ConflictError& cause) {
-      throw LastingConflict(cause);
-    }
-    for (const std::string& name : observed.names) session_->observe(name);
-    for (const Call& work : calls_) run_once(work);
-  }
-
-  /// If this fails, the transaction has ended.
-  void move_to_latest() {
-    try {
-      const Observed observed = observed_so_far();
-      session_->roll_back();
-      repeat_calls(observed);
-    } catch (...) {
-      discard();
-      throw;
-    }
-  }
-
-  void discard() {
-    session_.reset();
-    calls_.clear();
-  }
-
-  /// The calls' data lies in its buffers.
-  DatabasePtr database_;
-  CallLock mutex_;
-  std::vector<Call> calls_;
-  std::optional<Session> session_;
 };
 
 namespace {
 
-Result run_sql(Transaction::State& state, Session& session, const std::string& text, const Parameters& parameters,
-               const PrivateTables& tables) {
+Result run_transaction_sql(Transaction::State& state, OpenTransaction& open, const BufferedSql& sql) {
   // Rows may also come from a table by way of a TEMP object, a variable or a write, so a replay compares them.
   // It keeps only their fingerprint, and only if they are read, since a transaction may have very many calls.
   struct Answer {
@@ -213,12 +184,12 @@ Result run_sql(Transaction::State& state, Session& session, const std::string& t
     std::atomic<bool> is_read = false;
   };
   const auto answer = std::make_shared<Answer>();
-  state.run([=](Session& current) {
-    const LookupScope lookups(current.user_connection(), {tables});
-    ScriptOutcome outcome = run_within_transaction(current, text, parameters);
+  Session& session = open.session();
+  state.add(open, [=](Session& current) {
+    ScriptOutcome outcome = run_uncommitted(current, sql);
     if (!answer->is_given) {
       answer->first = std::move(outcome);
-    } else if (answer->is_read && fingerprint_of(outcome.rows) != answer->fingerprint) {
+    } else if (answer->is_read && checksum_of_rows(outcome.rows) != answer->fingerprint) {
       throw_outdated_answer();
     }
   });
@@ -226,28 +197,20 @@ Result run_sql(Transaction::State& state, Session& session, const std::string& t
   const ScriptOutcome first = std::exchange(answer->first, std::nullopt).value();
   for (const std::string& name : first.tables_shown) observe(session, name);
   return make_result(session.shared_database(), first.rows, first.is_query, [answer, rows = first.rows] {
-    if (!answer->is_read) answer->fingerprint = fingerprint_of(rows);
+    if (!answer->is_read) answer->fingerprint = checksum_of_rows(rows);
     answer->is_read = true;
   });
 }
 
 }  // namespace
 
-Transaction begin_transaction(DatabasePtr database) {
-  return Transaction(with_lakelet_errors([&] { return std::make_shared<Transaction::State>(database); }));
-}
-
-Timestamp resolve_cutoff(const Cutoff& cutoff, const Environment& environment) {
-  const auto* age = std::get_if<std::chrono::microseconds>(&cutoff);
-  if (age == nullptr) return std::get<Timestamp>(cutoff);
-  if (age->count() < 0) throw InvalidInputError("older_than is a negative age", "give zero or more, or a time");
-  return environment.now() - *age;
-}
+Transaction Lake::transaction() { return Transaction(std::make_shared<Transaction::State>(state_->database())); }
 
 Transaction::Transaction(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
 Table Transaction::table(const std::string& name) {
-  return state_->call([&](Session& session) {
+  return state_->call([&](OpenTransaction& open) {
+    Session& session = open.session();
     Table table = make_table(session.shared_database(), std::make_shared<const Snapshot>(session.snapshot()),
                              canonical_name(name));
     observe(session, table.name());
@@ -262,85 +225,75 @@ Table Transaction::table(const std::string& name) {
 }
 
 Table Transaction::describe(const std::string& name) {
-  return state_->call([&](Session& session) { return describe_table(session, canonical_name(name)); });
+  return state_->call([&](OpenTransaction& open) { return describe_table(open.session(), canonical_name(name)); });
 }
 
 Result Transaction::sql(const std::string& text, const std::vector<Parameter>& params) {
-  return state_->call([&](Session& session) { return run_sql(*state_, session, text, to_parameters(params), {}); });
+  return state_->call(
+      [&](OpenTransaction& open) { return run_transaction_sql(*state_, open, {text, to_parameters(params)}); });
 }
 
 Result Transaction::sql(const std::string& text, SqlInputs inputs) {
-  return state_->call([&](Session& session) {
-    const PrivateTables tables = buffer_tables(session, std::move(inputs.tables));
-    return run_sql(*state_, session, text, to_parameters(session, std::move(inputs.params)), tables);
+  return state_->call([&](OpenTransaction& open) {
+    return run_transaction_sql(*state_, open, buffer_sql(open.session(), text, std::move(inputs)));
   });
 }
 
 void Transaction::append(const std::string& name, ArrowStream data, const PartitionValues& partition_values) {
-  state_->write(name, std::move(data), [=](Session& session, const std::string& table, auto& rows, EditCounts&) {
-    append_rows(session, table, *rows, partition_values);
-  });
+  state_->write(name, std::move(data),
+                [=](EditCall& edit) { append_rows(edit.session, edit.name, *edit.rows, partition_values); });
 }
 
 void Transaction::overwrite(const std::string& name, ArrowStream data, const Filter& filter) {
-  state_->write(name, std::move(data), [=](Session& session, const std::string& table, auto& rows, EditCounts&) {
-    overwrite_rows(session, table, *rows, filter);
-  });
+  state_->write(name, std::move(data),
+                [=](EditCall& edit) { overwrite_rows(edit.session, edit.name, *edit.rows, filter); });
 }
 
 void Transaction::append_files(const std::string& name, const std::vector<std::string>& paths) {
-  state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts&) {
-    lakelet::append_files(session, table, paths);
-  });
+  state_->write(name, std::nullopt, [=](EditCall& edit) { lakelet::append_files(edit.session, edit.name, paths); });
 }
 
 void Transaction::delete_files(const std::string& name, const std::vector<std::string>& paths) {
-  state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts&) {
-    lakelet::delete_files(session, table, paths);
-  });
+  state_->write(name, std::nullopt, [=](EditCall& edit) { lakelet::delete_files(edit.session, edit.name, paths); });
 }
 
 PendingCounts Transaction::delete_rows(const std::string& name, const Filter& filter) {
-  return state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts& counts) {
-    counts.deleted = lakelet::delete_rows(session, table, filter);
+  return state_->write(name, std::nullopt, [=](EditCall& edit) {
+    edit.counts.deleted = lakelet::delete_rows(edit.session, edit.name, filter);
   });
 }
 
 PendingCounts Transaction::patch_rows(const std::string& name, const Filter& filter, const Assignments& set) {
-  return state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts& counts) {
-    counts.updated = lakelet::patch_rows(session, table, filter, set);
+  return state_->write(name, std::nullopt, [=](EditCall& edit) {
+    edit.counts.updated = lakelet::patch_rows(edit.session, edit.name, filter, set);
   });
 }
 
 PendingCounts Transaction::merge_rows(const std::string& name, ArrowStream data, const std::vector<std::string>& on,
                                       const MergeOptions& options) {
-  return state_->write(name, std::move(data),
-                       [=](Session& session, const std::string& table, auto& rows, EditCounts& counts) {
-                         counts = lakelet::merge_rows(session, table, *rows, on, options);
-                       });
+  return state_->write(name, std::move(data), [=](EditCall& edit) {
+    edit.counts = lakelet::merge_rows(edit.session, edit.name, *edit.rows, on, options);
+  });
 }
 
 void Transaction::add_columns(const std::string& name, const Assignments& columns) {
-  state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts&) {
-    lakelet::add_columns(session, table, columns);
-  });
+  state_->write(name, std::nullopt, [=](EditCall& edit) { lakelet::add_columns(edit.session, edit.name, columns); });
 }
 
 void Transaction::alter_schema(const std::string& name, const std::vector<SchemaChange>& changes) {
-  state_->write(name, std::nullopt, [=](Session& session, const std::string& table, auto&, EditCounts&) {
-    lakelet::alter_schema(session, table, changes);
-  });
+  state_->write(name, std::nullopt, [=](EditCall& edit) { lakelet::alter_schema(edit.session, edit.name, changes); });
 }
 
 void Transaction::expire_snapshots(const Cutoff& older_than) {
-  state_->call([&](Session& session) {
-    state_->run([time = resolve_cutoff(older_than, session.database().environment())](Session& current) {
-      current.writable_transaction().expire(time);
-    });
+  state_->call([&](OpenTransaction& open) {
+    const Timestamp time = resolve_cutoff(older_than, open.session().database().environment());
+    state_->add(open, [time](Session& session) { session.writable_transaction().expire(time); });
   });
 }
 
-Version Transaction::commit(const std::optional<std::string>& message) { return state_->commit(message); }
+Version Transaction::commit(const std::optional<std::string>& message) {
+  return state_->last_call([&](OpenTransaction& open) { return open.commit(message); });
+}
 
 void Transaction::rollback() { state_->roll_back(); }
 

@@ -1,7 +1,6 @@
 #include "editing/column_growth.h"
 
 #include "columnar/casts/exact_cast.h"
-#include "columnar/casts/widening.h"
 #include "columnar/partial_rows.h"
 #include "columnar/type_json.h"
 #include "index/scratch_runs.h"
@@ -11,13 +10,7 @@
 namespace lakelet {
 namespace {
 
-/// Files and indexes are arranged by such a column's stored values, and a default is written for its type.
-bool has_fixed_type(const Schema& schema, const Field& field) {
-  return contains(schema.pk, field.id) || contains(schema.layout.partition_by, field.id) ||
-         contains(schema.layout.cluster_by, field.id) || !field.default_sql.empty();
-}
-
-/// The run that takes back each entry of the table's key index, and adds the one that its present columns give.
+/// Returns a run that takes back each entry of the table's key index, and adds the one that its present columns give.
 RunPtr index_rows_again(Workspace& workspace, const TableVersion& table) {
   ScratchWorkspace scratch(workspace);
   KeyWriter keys(scratch, table.schema);
@@ -48,7 +41,9 @@ void ColumnGrowth::make_room_for(const Field& given) {
     return;
   }
   Field& stored = schema_.fields[found - schema_.fields.data()];
-  if (has_fixed_type(schema_, stored) || contains(ids_of(new_fields_), stored.id)) return;
+  // A default is written for the column's type, so such a column keeps that too.
+  if (is_arranged_by(schema_, stored.id) || !stored.default_sql.empty() || contains(ids_of(new_fields_), stored.id))
+    return;
   Field grown = grown_column(stored, given, growth_);
   if (!same_type(grown.type, stored.type) && !stored.inference.untyped.empty()) {
     // SQL writes in the stand-in's type, which then stays.
@@ -80,7 +75,7 @@ FieldId ColumnGrowth::retype(const std::string& name, const LogicalType& type, O
 }
 
 void ColumnGrowth::replace(Field& stored, Field grown) {
-  if (!can_widen(stored.type, grown.type)) {
+  if (!can_widen_column(schema_, stored, grown.type)) {
     grown.id = schema_.next_field_id++;
     old_fields_.push_back(stored);
     new_fields_.push_back(grown);
@@ -106,6 +101,10 @@ void settle_types(Session& session, const std::string& name, const Fields& data)
   ColumnGrowth columns(session, name, Growth::settle);
   for (const Field& given : data) columns.make_room_for(given);
   columns.finish();
+}
+
+bool is_arranged_by(const Schema& schema, FieldId id) {
+  return contains(schema.pk, id) || contains(schema.layout.partition_by, id) || contains(schema.layout.cluster_by, id);
 }
 
 bool has_open_types(const Schema& schema) {

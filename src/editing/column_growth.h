@@ -15,18 +15,18 @@ class ColumnGrowth {
  public:
   ColumnGrowth(Session& session, const std::string& name, Growth growth);
 
-  /// A caller may change more in it, as long as the stored values stay readable.
+  /// The next schema. A caller may change more in it, as long as the stored values stay readable.
   Schema& schema() { return schema_; }
 
   /// Grows the column of that name as `grown_column` does, or adds it. A column of the key or the layout keeps its
   /// type.
   void make_room_for(const Field& given);
-  /// Gives the column of that name any other type, and gives the id that it has then.
+  /// Gives the column of that name any other type, and returns the column's id after that.
   FieldId retype(const std::string& name, const LogicalType& type, OldValues values);
   /// Whether `finish` would change anything.
   bool changes_table() const;
-  /// Adds the change to the transaction. A column with a new type is written anew, and InvalidInputError names a stored
-  /// value that this would change. Gives a notice for each new column and type.
+  /// Adds the change to the transaction, and returns a notice for each new column and type. A column with a new type is
+  /// written anew. Throws InvalidInputError if that would change a stored value.
   std::vector<std::string> finish();
 
  private:
@@ -43,14 +43,18 @@ class ColumnGrowth {
   std::vector<std::string> notices_;
 };
 
-/// `Growth::settle` in one call, for a table that users write.
+/// Settles the types that earlier data left open in a user's table, from the columns of `data`. It adds no column.
 void settle_types(Session& session, const std::string& name, const Fields& data);
+
+/// Whether the table's key, files or order depend on the column's stored values. Its type then does not follow the
+/// data.
+bool is_arranged_by(const Schema& schema, FieldId id);
 
 /// Whether later data may still settle the type of some column.
 bool has_open_types(const Schema& schema);
 
 /// Writes each of `new_fields` beside the table's fragments, from the values of its counterpart among `old_fields`.
-/// InvalidInputError names a value that this would change.
+/// Throws InvalidInputError if that would change a value.
 Change cast_columns(Workspace& workspace, const Relation& table, const Fields& old_fields, const Fields& new_fields);
 
 /// Whether any row has a value in that part of the column. See `has_value_at`.

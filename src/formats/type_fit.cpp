@@ -4,9 +4,6 @@
 
 namespace lakelet {
 
-using Id = LogicalTypeId;
-using enum Look;
-
 std::uint64_t count_of(const Shape& shape, const Looks& looks) {
   std::uint64_t count = 0;
   for (const Look look : looks) count += shape[look].count;
@@ -17,12 +14,15 @@ Looks other_looks(const Shape& shape, const Looks& expected) {
   Looks others;
   for (std::size_t i = 0; i < look_count; ++i) {
     const auto look = static_cast<Look>(i);
-    if (shape[look].count != 0 && look != missing && std::ranges::count(expected, look) == 0) others.push_back(look);
+    if (shape[look].count != 0 && look != Look::missing && std::ranges::count(expected, look) == 0)
+      others.push_back(look);
   }
   return others;
 }
 
 Looks looks_held_by(const LogicalType& type) {
+  using Id = LogicalTypeId;
+  using enum Look;
   if (type.id() == Id::BIGINT || type.id() == Id::HUGEINT) return {integer, long_integer, whole};
   if (type.id() == Id::DOUBLE || type.id() == Id::DECIMAL) return {integer, long_integer, huge_integer, whole, decimal};
   if (type.id() == Id::BOOLEAN) return {boolean};
@@ -36,6 +36,7 @@ Looks looks_held_by(const LogicalType& type) {
 }
 
 bool has_room(const LogicalType& type, const Shape& shape) {
+  using Id = LogicalTypeId;
   const Digits& digits = shape.demands.digits;
   if (type.id() == Id::DECIMAL) {
     const int scale = duckdb::DecimalType::GetScale(type);
@@ -45,11 +46,31 @@ bool has_room(const LogicalType& type, const Shape& shape) {
   return type.IsIntegral() || shape.too_fine.count == 0;
 }
 
+bool widens_for(const LogicalType& type, Look look) {
+  if (type.IsNumeric()) return look <= Look::code;
+  return (type.id() == LogicalTypeId::DATE && look == Look::timestamp) ||
+         (type.id() == LogicalTypeId::TIME && look == Look::duration);
+}
+
 std::optional<LogicalType> decimal_for(const Digits& digits) {
   constexpr int width = duckdb::Decimal::MAX_WIDTH_DECIMAL;
   if (digits.whole + digits.places > width) return std::nullopt;
   const int scale = digits.whole + digits.written_places <= width ? digits.written_places : digits.places;
   return LogicalType::DECIMAL(width, static_cast<std::uint8_t>(scale));
+}
+
+std::optional<Misfit> find_misfit(const LogicalType& type, const Shape& shape) {
+  using enum Look;
+  if (shape[code].count != 0) return Misfit{shape[code], "would lose digits as", LogicalType::VARCHAR};
+  if (type.IsFloating() && !has_room(type, shape) && other_looks(shape, looks_held_by(LogicalType::DOUBLE)).empty()) {
+    // The stored values need places too, and are not read just for a hint.
+    Digits digits = shape.demands.digits;
+    digits.widen({.written_places = 9});
+    return Misfit{shape.too_fine, "would lose digits as", decimal_for(digits).value_or(LogicalType::VARCHAR)};
+  }
+  if (type.IsIntegral() && shape[decimal].count != 0) return Misfit{shape[decimal], "is not", LogicalType::DOUBLE};
+  if (shape[adorned_number].count != 0) return Misfit{shape[adorned_number], "is text, and not", LogicalType::VARCHAR};
+  return std::nullopt;
 }
 
 }  // namespace lakelet

@@ -40,7 +40,7 @@ class Offenders {
   std::string lines_;
 };
 
-/// True of a row that fails.
+/// Returns a SQL condition that is true for each row that fails the check.
 std::string offence_sql(duckdb::ClientContext& context, const Fact& check) {
   const std::string column = quote_identifier(columns_in(check).front());
   const auto* range = std::get_if<Range>(&check);
@@ -51,12 +51,9 @@ std::string offence_sql(duckdb::ClientContext& context, const Fact& check) {
 
 std::vector<Fact> facts_of_key(const Schema& schema) {
   std::vector<Fact> facts;
-  Unique key;
-  for (const Field& field : schema.select(schema.unique_key())) {
-    facts.emplace_back(NotNull{field.name});
-    key.columns.push_back(field.name);
-  }
-  facts.emplace_back(std::move(key));
+  const Unique key{names_of(schema, schema.unique_key())};
+  for (const std::string& column : key.columns) facts.emplace_back(NotNull{column});
+  facts.emplace_back(key);
   return facts;
 }
 
@@ -70,7 +67,7 @@ SourceChecks::SourceChecks(Session& session, std::string name) : session_(sessio
   earlier_checks_ = checks_of(*relation);
 }
 
-void SourceChecks::run(const Evidence& evidence, SourceReport& report) {
+void SourceChecks::run(const PullFacts& known, SourceReport& report) {
   const Relation source = session_.snapshot().at(name_);
   const Schema& schema = *source.table->schema;
   const Json checks = checks_of(source);
@@ -95,8 +92,8 @@ void SourceChecks::run(const Evidence& evidence, SourceReport& report) {
       };
       const auto* unique = std::get_if<Unique>(&check);
       // What is unique within a batch may still repeat a row of the table.
-      const bool is_proved = any_implies(facts_of_key(schema)) || any_implies(evidence.of_all) ||
-                             (history && unique == nullptr && any_implies(evidence.of_inserted));
+      const bool is_proved = any_implies(facts_of_key(schema)) || any_implies(known.of_all) ||
+                             (history && unique == nullptr && any_implies(known.of_inserted));
       (is_proved ? report.proved : report.checked).push_back(describe_fact(check));
       if (is_proved) continue;
       if (unique == nullptr) {

@@ -13,7 +13,7 @@
 namespace lakelet {
 namespace {
 
-std::string text_of(Timestamp time) {
+std::string describe_time(Timestamp time) {
   return duckdb::Timestamp::ToString(duckdb::timestamp_t(time.time_since_epoch().count())) + " UTC";
 }
 
@@ -70,8 +70,8 @@ void OpenRun::choose_window(const RunOptions& options) {
   if (!earlier_) return;
   if (!options.f && record_.f == earlier_->f) record_.f += std::chrono::microseconds(1);
   if (record_.f < earlier_->f) {
-    throw DeltaError(fmt::format("the step {} cannot run at {}, since it last ran at {}", name_, text_of(record_.f),
-                                 text_of(earlier_->f)),
+    throw DeltaError(fmt::format("the step {} cannot run at {}, since it last ran at {}", name_,
+                                 describe_time(record_.f), describe_time(earlier_->f)),
                      "give that f to replay it, or backfill under a later one");
   }
   record_.previous_f = is_replay() ? earlier_->previous_f : earlier_->f;
@@ -114,16 +114,16 @@ const Relation* OpenRun::version_to_read(const Relation& relation) {
     throw DeltaError(fmt::format("{} has both this run's rows and rows that are stamped after its f", relation.name),
                      "to read a table that another step appends to as well, run under a later f");
   }
-  if (!turned_back_.contains(relation.name)) {
+  if (!older_versions_.contains(relation.name)) {
     TablePtr table = version_as_of(session_.database().log(), relation, record_.f);
     if (table == relation.table) return &relation;
-    turned_back_[relation.name] = table ? std::optional(Relation{relation.name, std::move(table)}) : std::nullopt;
+    older_versions_[relation.name] = table ? std::optional(Relation{relation.name, std::move(table)}) : std::nullopt;
   }
-  const std::optional<Relation>& older = turned_back_.at(relation.name);
+  const std::optional<Relation>& older = older_versions_.at(relation.name);
   return older ? &*older : nullptr;
 }
 
-const Relation& OpenRun::see(const std::string& name) {
+const Relation& OpenRun::visible_version(const std::string& name) {
   const Relation* latest = session_.snapshot().find(name);
   const Relation* seen = latest != nullptr ? version_to_read(*latest) : nullptr;
   if (seen == nullptr) throw_missing(session_.snapshot(), name);
@@ -141,13 +141,13 @@ void OpenRun::read_with_sql(const std::function<void()>& query) {
                        "pass a SELECT's result to append_table, merge_table, upsert_table or write_table");
     });
   } catch (const NotFoundError&) {
-    for (const std::string& name : lookups.requested_names()) see(name);
+    for (const std::string& name : lookups.requested_names()) visible_version(name);
     throw;
   }
 }
 
 OpenRun::Window OpenRun::window_of(const std::string& name) {
-  Window window{see(name), std::nullopt};
+  Window window{visible_version(name), std::nullopt};
   if (const auto own = outputs_.find(name); own != outputs_.end()) {
     const Relation* committed = session_.base()->find(name);
     if (committed == nullptr) throw_missing(*session_.base(), name);
@@ -187,7 +187,7 @@ bool OpenRun::write(const Write& request, StepData data, const std::function<Che
     mark.f = std::max(mark.f, relation->table->mark->f);
   }
   if (request.kind != TableKind::append && mark.f > record_.f) {
-    throw DeltaError(fmt::format("{} is stamped {}, which is after this run's f", name, text_of(mark.f)),
+    throw DeltaError(fmt::format("{} is stamped {}, which is after this run's f", name, describe_time(mark.f)),
                      "an older state must not replace a newer one: run under a later f");
   }
   std::optional<std::uint64_t> threshold;
@@ -227,13 +227,12 @@ bool OpenRun::write(const Write& request, StepData data, const std::function<Che
   return effect != (number < output.earlier->effects.size() ? output.earlier->effects[number] : 0);
 }
 
-/// Says whether the table changes.
-bool OpenRun::settle(const std::string& name, Output& output) {
+bool OpenRun::finish_output(const std::string& name, Output& output) {
   check_undone(name);
   PendingCommit& transaction = session_.writable_transaction();
   const std::string id = session_.snapshot().at(name).table->id;
   const auto is_written = [&] { return session_.snapshot().at(name).version == pending_version; };
-  if (output.earlier && is_written() && is_as_before(session_, name)) transaction.revert(name);
+  if (output.earlier && is_written() && is_unchanged_from_base(session_, name)) transaction.revert(name);
   if (is_written() || output.mark.kind != TableKind::append) transaction.observe(name);
   if (!is_written() && !output.earlier) return false;
 
@@ -281,7 +280,7 @@ void OpenRun::compact() {
 RunOutcome OpenRun::finish() {
   std::vector<std::string> changed;
   for (auto& [name, output] : outputs_) {
-    if (settle(name, output)) changed.push_back(session_.snapshot().at(name).name);
+    if (finish_output(name, output)) changed.push_back(session_.snapshot().at(name).name);
   }
   note_declared_tables();
   StepRecord repeated = record_;

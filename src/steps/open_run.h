@@ -11,7 +11,7 @@ struct RunOutcome {
   bool skipped = false;
 };
 
-/// For one thread at a time. Tables' names are canonical.
+/// Only one thread may use it at a time. The names of tables that it is given must be canonical.
 class OpenRun {
  public:
   /// `declared` is set for a step of a project, and must outlive the run.
@@ -22,21 +22,24 @@ class OpenRun {
   const StepRecord& record() const { return record_; }
   bool is_replay() const { return earlier_ && earlier_->f == record_.f; }
 
-  /// As this run sees it, with its own writes. MissingSourceAsset if it is not published yet.
-  const Relation& see(const std::string& name);
+  /// Returns the table as of this run's `f`, with the run's own writes. Throws MissingSourceAsset if it is not
+  /// published yet.
+  const Relation& visible_version(const std::string& name);
   /// Runs `query`, which may read the lake as this run sees it but not write to it.
   void read_with_sql(const std::function<void()>& query);
 
+  /// The part of a table's history that the step has yet to read.
   struct Window {
-    /// Committed.
+    /// The committed version at which the window ends.
     Relation relation;
-    /// None on a first read.
+    /// Where the step's last read ended. Empty on a first read.
     std::optional<TablePosition> since;
   };
   Window window_of(const std::string& name);
   /// The step's next run goes on from the end of that window.
   void note_read(const Window& window);
 
+  /// One write of a run, apart from its data.
   struct Write {
     std::string name;
     TableKind kind = TableKind::plain;
@@ -45,13 +48,13 @@ class OpenRun {
     Retention retention{};
     std::optional<std::uint64_t> compact_threshold{};
   };
-  /// Says whether it changed anything. It is undone if it fails.
+  /// Runs one write, and returns whether it changed anything. A write that fails is undone.
   bool write(const Write& request, StepData data, const std::function<Checksum(TableWrite&)>& work);
   void skip() { skipped_ = true; }
 
   /// Writes the last of the run into the session's transaction, for the caller to commit.
   RunOutcome finish();
-  /// Comes after the commit, and never fails.
+  /// Compacts the merge tables that have reached their threshold. It is called after the commit, and never fails.
   void compact();
 
  private:
@@ -70,7 +73,8 @@ class OpenRun {
   void check_declared(const std::string& name, bool writes) const;
   const Relation* version_to_read(const Relation& relation);
   void check_undone(const std::string& name) const;
-  bool settle(const std::string& name, Output& output);
+  /// Records the output in the step's record, and returns whether the table changes.
+  bool finish_output(const std::string& name, Output& output);
   void note_declared_tables();
 
   Session session_;
@@ -80,15 +84,15 @@ class OpenRun {
   std::shared_ptr<const StepRecord> earlier_;
   StepRecord record_;
   std::map<std::string, Output, NameOrder> outputs_;
-  /// The tables whose latest version is stamped after `f`; no value for one that was first published then.
-  std::map<std::string, std::optional<Relation>, NameOrder> turned_back_;
+  /// The version at `f` of each table that has been stamped since. It is empty for one that was first published later.
+  std::map<std::string, std::optional<Relation>, NameOrder> older_versions_;
   bool skipped_ = false;
 };
 
 /// Whether one of the names, in any spelling, is `name`.
 bool lists_table(const std::vector<std::string>& names, const std::string& name);
 
-/// Whether one of the step's tables has been dropped or replaced since its last run. Deltas could not fill that.
+/// Whether one of the step's tables has been dropped or replaced since its last run. Deltas could not refill it.
 bool has_lost_output(const Snapshot& snapshot, const StepDefinition& step, const StepRecord& last);
 
 }  // namespace lakelet

@@ -72,7 +72,7 @@ std::optional<std::string> undo_output(Session& session, const std::string& name
   return std::nullopt;
 }
 
-bool is_as_before(Session& session, const std::string& name) {
+bool is_unchanged_from_base(Session& session, const std::string& name) {
   const TablePtr before = session.base()->at(name).table;
   const TablePtr now = session.snapshot().at(name).table;
   const Schema& schema = *now->schema;

@@ -10,7 +10,7 @@
 namespace lakelet {
 namespace {
 
-/// The oldest stamp among those of the newest `runs`; none if the table has no more than those.
+/// Returns the oldest of the table's newest `runs` stamps, or nothing if it has no older one.
 std::optional<std::int64_t> oldest_kept_stamp(Workspace& workspace, const TableVersion& table, const Field& freshness,
                                               std::uint64_t runs) {
   std::set<std::int64_t> stamps;

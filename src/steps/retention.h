@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// DeltaError for a negative time, or for no runs.
+/// Throws DeltaError for a negative time, or for no runs.
 void check_retention(const std::string& name, const Retention& retention);
 
 /// Deletes the rows of an append table that are past their retention, as a change of its own.
@@ -15,7 +15,7 @@ void drop_old_rows(Session& session, const std::string& name, Timestamp f, const
 /// Whether the retention of a merge table has trimmed the first of these changes.
 bool is_trimmed(const Changes& changes);
 
-/// The given number of bytes, or else the environment's, or else the default.
+/// Returns the given number of bytes, or else that of LAKELET_COMPACT_THRESHOLD, or else the default.
 std::uint64_t compact_threshold(const std::optional<std::uint64_t>& given);
 /// The bytes that compaction would fold into the table's files, or bring into their order.
 std::uint64_t uncompacted_bytes(const TableVersion& table, const Tuning& tuning);

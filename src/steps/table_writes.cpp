@@ -13,8 +13,7 @@ void check_keys(const WriteTarget& target, DataChunk& rows) {
   const std::vector<idx_t> columns = positions_of(schema.pk, schema.fields);
   const auto has_null = [&](idx_t column) { return duckdb::VectorOperations::HasNull(rows.data[column], rows.size()); };
   if (std::ranges::none_of(columns, has_null)) return;
-  RowEncoder encoder;
-  for (const idx_t column : columns) encoder.add(rows, column, Equality::sql);
+  const RowEncoder encoder(rows, columns, Equality::sql);
   ByteBuffer key;
   for (idx_t row = 0; row < rows.size(); ++row) {
     key.clear();
@@ -23,7 +22,7 @@ void check_keys(const WriteTarget& target, DataChunk& rows) {
   }
 }
 
-/// The writer does that only for a key that every write has had checked.
+/// Refuses a duplicate in a key that is recorded but not enforced. ChangeWriter checks an enforced key by itself.
 void check_unique(Workspace& workspace, const Relation& relation, const Change& change) {
   Schema enforced = *relation.table->schema;
   if (std::exchange(enforced.key_kind, KeyKind::primary) != KeyKind::unchecked) return;
@@ -43,10 +42,10 @@ TableWrite::TableWrite(Session& session, std::string name, Timestamp f, StepData
   columns_ = rows_.emplace(session.user_connection().context(), std::move(data.rows)).fields();
 }
 
-bool TableWrite::shape(TableShape wanted) {
+bool TableWrite::prepare_table(OutputSpec wanted) {
   wanted.columns = columns_;
   wanted.has_guessed_types = has_guessed_types_;
-  return shape_table(session_, name_, wanted);
+  return prepare_output_table(session_, name_, wanted);
 }
 
 void TableWrite::read(const std::function<void(DataChunk&)>& visit, const Fields& more) {
@@ -73,15 +72,9 @@ Checksum TableWrite::insert(bool checks_key) {
   ChangeWriter writer(session_.workspace(), transaction.write_target(name_));
   Vector stamp(duckdb::Value::TIMESTAMPTZ(duckdb::timestamp_tz_t(f_.time_since_epoch().count())));
   Checksum effect = 0;
-  ByteBuffer bytes;
   read([&](DataChunk& rows) {
     if (checks_key) check_keys(writer.target(), rows);
-    const RowEncoder encoder(rows, rows.ColumnCount(), Equality::exact);
-    for (idx_t row = 0; row < rows.size(); ++row) {
-      bytes.clear();
-      encoder.encode(row, bytes);
-      effect += checksum(bytes.view());
-    }
+    effect += sum_row_checksums(rows);
     BorrowedChunk stamped(rows, rows.ColumnCount());
     stamped.add(stamp);
     writer.insert(stamped);
@@ -92,12 +85,12 @@ Checksum TableWrite::insert(bool checks_key) {
 }
 
 Checksum TableWrite::append(const AppendTableOptions& options) {
-  if (!shape({.kind = TableKind::append, .pk = options.pk, .checks_key = options.fail_on_conflict})) return 0;
+  if (!prepare_table({.kind = TableKind::append, .pk = options.pk, .checks_key = options.fail_on_conflict})) return 0;
   return insert(options.fail_on_conflict);
 }
 
 Checksum TableWrite::replace() {
-  if (!shape({.kind = TableKind::plain})) return 0;
+  if (!prepare_table({.kind = TableKind::plain})) return 0;
   const TablePtr table = session_.snapshot().at(name_).table;
   if (table->row_count != 0) {
     session_.writable_transaction().add_change(name_,
@@ -112,7 +105,7 @@ Checksum TableWrite::write_by_key(const MergeTableOptions& options, const std::f
   }
   const TableOptions clustering{
       .cluster_by = options.cluster_by, .interleave = options.interleave, .cluster_bits = options.cluster_bits};
-  if (!shape({.kind = TableKind::merge, .pk = options.pk, .clustering = &clustering})) return 0;
+  if (!prepare_table({.kind = TableKind::merge, .pk = options.pk, .clustering = &clustering})) return 0;
   PendingCommit& transaction = session_.writable_transaction();
   ChangeWriter writer(session_.workspace(), transaction.write_target(name_));
   ByteBuffer stamp;

@@ -4,11 +4,11 @@
 #include "columnar/arrow/arrow_reader.h"
 #include "editing/keyed_change.h"
 #include "lakelet/step.h"
-#include "steps/table_shape.h"
+#include "steps/output_schema.h"
 
 namespace lakelet {
 
-/// Each write gives a hash of what it changed that does not depend on the order of the rows; 0 for nothing.
+/// Each write returns a checksum of what it changed, which does not depend on the rows' order. It is 0 for no change.
 class TableWrite {
  public:
   TableWrite(Session& session, std::string name, Timestamp f, StepData data);
@@ -20,7 +20,7 @@ class TableWrite {
   Checksum upsert(const MergeTableOptions& options, ArrowStream delete_keys);
 
  private:
-  bool shape(TableShape wanted);
+  bool prepare_table(OutputSpec wanted);
   Checksum insert(bool checks_key);
   /// Calls `fill` with the change to a merge table, unless there is no table and nothing to make one of.
   Checksum write_by_key(const MergeTableOptions& options, const std::function<void(KeyedChange&)>& fill);
@@ -32,7 +32,7 @@ class TableWrite {
   std::string name_;
   Timestamp f_;
   std::optional<ArrowReader> rows_;
-  /// Those of the data that belong in the table.
+  /// The data's columns, without any `_weight`.
   Fields columns_;
   bool has_guessed_types_;
 };

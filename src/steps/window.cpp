@@ -46,7 +46,7 @@ std::optional<TableHistory> history_after(Log& log, const TablePtr& table, const
   return history_across_branches(log, table, since.version);
 }
 
-/// Takes the changes of retention out of `changes`, and gives their rows. None if the step never read some of those.
+/// Takes the changes of retention out of `changes`, and returns their rows; nothing if the step has not read them all.
 std::optional<RowIdSet> take_dropped_rows(Workspace& workspace, Changes& changes) {
   RowIdSet dropped;
   for (const ChangePtr& change : changes) {

@@ -6,7 +6,7 @@
 namespace lakelet {
 
 /// The newest version of a committed table that is stamped at or before `f`. Null if it was first published later.
-/// NotFoundError if that version has expired.
+/// Throws NotFoundError if that version has expired.
 TablePtr version_as_of(Log& log, const Relation& relation, Timestamp f);
 
 /// Whether the table has changed after that position in a way that is worth running a step for.
@@ -20,12 +20,12 @@ struct DeltaRows {
   std::uint64_t keys_count = 0;
 };
 
-/// The net change of a committed table after that position. None if the step must be given the whole table.
+/// Returns a committed table's net change after that position, or nothing if the step must be given the whole table.
 std::optional<DeltaRows> read_window(Session& session, const TablePtr& table, const TablePosition& since);
 
-/// The visible columns and `_weight`.
+/// The columns of a delta's `zset`: the visible ones and `_weight`.
 Fields zset_fields(const Schema& schema);
-/// The key's, or the visible ones if there is no key.
+/// The columns of a delta's `deletes`: those of the key, or the visible ones if there is no key.
 Fields deleted_fields(const Schema& schema);
 
 }  // namespace lakelet

@@ -60,6 +60,30 @@ def test_status_shows_what_is_stale(lakelet, listing, lake):
     assert listing("verify", lake)["ok"]
 
 
+@pytest.mark.parametrize(
+    ("mode", "written", "removed", "reason"),
+    [
+        ("union", {"2.csv": 7, "3.csv": 77, "4.csv": 4}, ["1.csv"], "1 new file, 2 edited files, 1 removed file"),
+        ("latest", {"2.csv": 7, "4.csv": 4}, ["1.csv"], "1 new file"),
+        ("latest", {"3.csv": 7}, [], "1 edited file"),
+        ("latest", {}, ["3.csv"], "its newest file was removed"),
+        ("latest", {}, ["1.csv", "2.csv", "3.csv"], "1 removed file"),
+    ],
+)
+def test_a_stale_source_says_what_became_of_its_files(listing, tmp_path, mode, written, removed, reason):
+    folder = tmp_path / "files"
+    folder.mkdir()
+    for number in (1, 2, 3):
+        (folder / f"{number}.csv").write_text(f"n\n{number}\n")
+    with ll.open(tmp_path / "lake") as lake:
+        lake.add_source("t", ll.FileSource(folder, mode=mode))
+    for name, number in written.items():
+        (folder / name).write_text(f"n\n{number}\n")
+    for name in removed:
+        (folder / name).unlink()
+    assert [part["reason"] for part in listing("status", "lake")["parts"]] == [reason]
+
+
 def test_status_looks_at_files_and_adds_up_the_bytes(lakelet, listing, tmp_path):
     def statuses():
         return [line.split(maxsplit=6)[-1] for line in lakelet("status", "shop").stdout.splitlines()[2:4]]

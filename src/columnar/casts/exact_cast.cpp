@@ -18,7 +18,7 @@ using duckdb::StructVector;
 using Id = LogicalTypeId;
 using Row = std::optional<idx_t>;
 
-/// The same structs, lists and maps, with text for their values.
+/// Returns the type with VARCHAR in place of each scalar type in its structs, lists and maps.
 LogicalType with_text_values(const LogicalType& type) {
   return duckdb::TypeVisitor::VisitReplace(
       type, [](const LogicalType& part) { return part.IsNested() || part.IsJSONType() ? part : LogicalType::VARCHAR; });
@@ -28,7 +28,8 @@ void set_all_null(Vector& column, idx_t rows) {
   for (idx_t row = 0; row < rows; ++row) FlatVector::SetNull(column, row, true);
 }
 
-/// Each `source` is as `flat_copy` leaves it, and each `result` is flat and new. Both have `rows` rows.
+/// Each method returns the first row that does not fit. Its `source` is as `flat_copy` leaves it, and its `result` is
+/// flat and new. Both have `rows` rows.
 class ExactCast {
  public:
   ExactCast(duckdb::ClientContext& context, bool has_offsets) : context_(context), has_offsets_(has_offsets) {}
@@ -55,7 +56,7 @@ class ExactCast {
       return only_nulls_fit(source, result, rows);
     // A cast may replace the buffers of its result, which must not happen to the items of a list.
     Vector own(to, rows);
-    const Row unfit = to.id() == Id::STRUCT || has_items(to) ? cast_somehow(context_, source, own, rows)
+    const Row unfit = to.id() == Id::STRUCT || has_items(to) ? cast_lossily(context_, source, own, rows)
                                                              : cast_scalars(context_, source, own, rows);
     duckdb::VectorOperations::Copy(own, result, rows, 0, 0);
     return unfit;
@@ -67,10 +68,10 @@ class ExactCast {
     return find_value(source, rows);
   }
 
-  /// For a type that DuckDB's cast reaches without loss.
+  /// Casts in two steps. DuckDB's own cast must reach `type` without loss.
   Row by_way_of(const LogicalType& type, Vector& source, Vector& result, idx_t rows) const {
     Vector between(type, rows);
-    const Row failed = cast_somehow(context_, source, between, rows);
+    const Row failed = cast_lossily(context_, source, between, rows);
     Vector flat = flat_copy(between, rows);
     return earlier_row(failed, run(flat, result, rows));
   }
@@ -86,7 +87,7 @@ class ExactCast {
     return run(texts, result, rows);
   }
 
-  /// JSON values as plain text: a string without its quotes, and null as NULL.
+  /// Returns JSON values as plain text: a string without its quotes, and null as NULL.
   static Vector unquoted(Vector& json, idx_t rows) {
     Vector texts(LogicalType::VARCHAR, rows);
     for (idx_t row = 0; row < rows; ++row) {
@@ -112,7 +113,7 @@ class ExactCast {
     return unfit;
   }
 
-  /// By name, or by position if either has no names. A member that `result` lacks must be NULL.
+  /// Pairs the members by name, or by position if either has no names. A member that `result` lacks must be NULL.
   Row between_structs(Vector& source, Vector& result, idx_t rows) const {
     const auto& given = StructType::GetChildTypes(source.GetType());
     const auto& wanted = StructType::GetChildTypes(result.GetType());
@@ -158,7 +159,7 @@ class ExactCast {
       Vector lists(LogicalType::LIST(duckdb::ArrayType::GetChildType(to)), rows);
       const Row unfit = between_sequences(source, lists, rows);
       Vector arrays(to, rows);
-      const Row wrong_size = cast_somehow(context_, lists, arrays, rows);
+      const Row wrong_size = cast_lossily(context_, lists, arrays, rows);
       duckdb::VectorOperations::Copy(arrays, result, rows, 0, 0);
       return earlier_row(unfit, wrong_size);
     }
@@ -171,7 +172,7 @@ class ExactCast {
     return to.id() == Id::MAP ? earlier_row(unfit, find_invalid_map(result, rows)) : unfit;
   }
 
-  /// Each key names a member. One that names none must have NULL.
+  /// Each key of the map names a member of the struct. A key that names none must have the value NULL.
   Row map_to_struct(Vector& source, Vector& result, idx_t rows) const {
     const auto& members = StructType::GetChildTypes(result.GetType());
     duckdb::case_insensitive_map_t<idx_t> positions;

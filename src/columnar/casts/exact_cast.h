@@ -11,7 +11,7 @@ namespace lakelet {
 std::optional<idx_t> cast_exactly(duckdb::ClientContext& context, Vector& source, Vector& result, idx_t rows,
                                   bool has_offsets = false);
 
-/// Names the value in `row` of `source`, its column and the type. `place` may say which row that is.
+/// Throws an InvalidInputError that names the value in `row`, its column and the type. `place` may describe the row.
 [[noreturn]] void throw_unfit(const Vector& source, idx_t row, const std::string& column, const std::string& place,
                               const LogicalType& type);
 

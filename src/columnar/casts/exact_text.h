@@ -13,7 +13,7 @@ bool is_same_number(ByteView a, ByteView b);
 bool keeps_digits(ByteView text, double value);
 bool keeps_digits(ByteView text, float value);
 
-/// Whether it starts as a code does, with a zero that a number would drop.
+/// Whether the text starts as a code does, with a zero that a number would drop.
 bool has_leading_zero(ByteView text);
 
 /// Whether the zone of an Arrow timestamp is UTC, or there is none.
@@ -26,10 +26,11 @@ struct TimeText {
   /// A year of one or two digits would be taken for one of the first century.
   bool has_short_year = false;
   bool has_date = false;
-  /// Those of the seconds, without the zeros at their end.
+  /// The number of digits after the seconds' point, without the zeros at their end.
   std::size_t fraction_digits = 0;
-  /// Whether something follows the time; and whether that is other than an offset of zero.
+  /// Whether a zone or an offset follows the time.
   bool has_zone = false;
+  /// Whether that is anything other than UTC.
   bool has_offset = false;
 };
 

@@ -5,6 +5,7 @@
 #include <utf8proc_wrapper.hpp>
 
 #include "columnar/casts/exact_text.h"
+#include "columnar/casts/widening.h"
 #include "columnar/vectors.h"
 
 namespace lakelet {
@@ -25,10 +26,10 @@ double number_at(Vector& column, idx_t row) {
                                             : FlatVector::GetData<double>(column)[row];
 }
 
-/// From here on, a floating-point type skips whole numbers.
+/// Returns the size from which a floating-point type skips whole numbers.
 double first_inexact_integer(const LogicalType& type) { return type.id() == Id::FLOAT ? 0x1p24 : 0x1p53; }
 
-/// How many digits of a second it holds. None if it is no time.
+/// Returns how many digits of a second the type holds, or nothing if it is not a type for times.
 std::optional<std::size_t> fraction_digits_of(const LogicalType& type) {
   switch (type.id()) {
     case Id::DATE:
@@ -50,11 +51,7 @@ std::optional<std::size_t> fraction_digits_of(const LogicalType& type) {
   }
 }
 
-bool is_local_moment(const LogicalType& type) {
-  const Id id = type.id();
-  return id == Id::DATE || id == Id::TIMESTAMP_SEC || id == Id::TIMESTAMP_MS || id == Id::TIMESTAMP ||
-         id == Id::TIMESTAMP_NS;
-}
+bool is_local_moment(const LogicalType& type) { return time_precision(type) != 0; }
 
 bool holds_time(const LogicalType& type, ByteView text) {
   const TimeText time(text);
@@ -75,7 +72,8 @@ bool is_long_decimal(const LogicalType& type) {
   return type.id() == Id::DECIMAL && duckdb::DecimalType::GetWidth(type) > double_digits;
 }
 
-/// A long decimal is checked by its digits, which takes microseconds. Most values also fit this type, which is quick.
+/// A long decimal is checked by its digits, which takes microseconds. This returns a short decimal that most
+/// values also fit, and through which the cast is quick.
 std::optional<LogicalType> short_decimal_between(const LogicalType& from, const LogicalType& to) {
   const LogicalType& decimal = from.id() == Id::DECIMAL ? from : to;
   const LogicalType& other = from.id() == Id::DECIMAL ? to : from;
@@ -112,7 +110,7 @@ class ScalarCast {
     if (from.id() == Id::ENUM || are_times) return by_way_of(LogicalType::VARCHAR, source, result);
     if (to.id() == Id::VARCHAR && !to.IsJSONType()) return to_text(source, result);
     if (to.id() == Id::UNION || from.id() == Id::UNION) return compared_as(LogicalType::VARCHAR, source, result);
-    if (to.IsJSONType() || to.id() == Id::VARIANT) return cast_somehow(context_, source, result, rows_);
+    if (to.IsJSONType() || to.id() == Id::VARIANT) return cast_lossily(context_, source, result, rows_);
     if (const std::optional<LogicalType> narrow = short_decimal_between(from, to)) {
       Vector between = make(*narrow);
       if (!run(source, between)) return run(between, result);
@@ -135,10 +133,10 @@ class ScalarCast {
  private:
   Vector make(const LogicalType& type) const { return Vector(type, rows_); }
 
-  /// Rows that cannot be cast are NULL.
+  /// Returns DuckDB's own cast of `source`, with NULL for each row that cannot be cast.
   Vector as(const LogicalType& type, Vector& source) const {
     Vector result = make(type);
-    cast_somehow(context_, source, result, rows_);
+    cast_lossily(context_, source, result, rows_);
     return result;
   }
 
@@ -158,7 +156,7 @@ class ScalarCast {
 
   /// Casts, and then compares each value with its result in a type that shows any loss.
   Row compared_as(const LogicalType& witness, Vector& source, Vector& result) const {
-    const Row failed = cast_somehow(context_, source, result, rows_);
+    const Row failed = cast_lossily(context_, source, result, rows_);
     // DuckDB makes a union of a NULL member out of a NULL.
     for (idx_t row = 0; row < rows_ && result.GetType().id() == Id::UNION; ++row) {
       if (FlatVector::IsNull(source, row)) FlatVector::SetNull(result, row, true);
@@ -182,7 +180,7 @@ class ScalarCast {
     if (const LogicalType wider = with_whole_digit(source.GetType()); wider != source.GetType()) {
       return by_way_of(wider, source, result);
     }
-    const Row failed = cast_somehow(context_, source, result, rows_);
+    const Row failed = cast_lossily(context_, source, result, rows_);
     // A whole float is mostly an integer that stood beside a gap, and "7.0" would be another key than "7".
     for (idx_t row = 0; row < rows_ && source.GetType().IsFloating(); ++row) {
       if (FlatVector::IsNull(result, row)) continue;
@@ -197,7 +195,7 @@ class ScalarCast {
   Row from_text(Vector& source, Vector& result, bool may_be_code) const {
     const LogicalType& to = result.GetType();
     Row unfit = to.id() == Id::DATE ? compared_as(LogicalType::TIMESTAMP, source, result)
-                                    : cast_somehow(context_, source, result, rows_);
+                                    : cast_lossily(context_, source, result, rows_);
     const auto require = [&](auto fits) {
       unfit = earlier_row(unfit, first_unfit(result, [&](idx_t row) { return fits(text_at(source, row), row); }));
     };
@@ -253,7 +251,7 @@ class ScalarCast {
 
   /// Python has only doubles to give, so 0.1 fits: the FLOAT prints as the same number.
   Row to_float(Vector& source, Vector& result) const {
-    const Row failed = cast_somehow(context_, source, result, rows_);
+    const Row failed = cast_lossily(context_, source, result, rows_);
     return earlier_row(failed, first_unfit(result, [&](idx_t row) {
                          const double given = number_at(source, row);
                          const float kept = FlatVector::GetData<float>(result)[row];
@@ -267,7 +265,7 @@ class ScalarCast {
 
 }  // namespace
 
-std::optional<idx_t> cast_somehow(duckdb::ClientContext& context, Vector& source, Vector& result, idx_t rows) {
+std::optional<idx_t> cast_lossily(duckdb::ClientContext& context, Vector& source, Vector& result, idx_t rows) {
   try {
     std::string problem;
     const bool casts_all = duckdb::VectorOperations::TryCast(context, source, result, rows, &problem);

@@ -1,5 +1,7 @@
 #include "columnar/casts/type_growth.h"
 
+#include <duckdb/common/types/decimal.hpp>
+
 #include "columnar/nested_vectors.h"
 #include "columnar/vectors.h"
 
@@ -13,13 +15,11 @@ using duckdb::StructType;
 using Id = LogicalTypeId;
 using Members = duckdb::child_list_t<LogicalType>;
 
-constexpr std::uint8_t most_digits = 38;
-
 std::string member_path(const std::string& path, const std::string& name) {
   return path + "." + StringUtil::Lower(name);
 }
 
-/// Those of a map are its values.
+/// Returns the type of a list's or an array's items, or of a map's values.
 const LogicalType& item_type(const LogicalType& type) {
   if (type.id() == Id::MAP) return MapType::ValueType(type);
   return type.id() == Id::ARRAY ? duckdb::ArrayType::GetChildType(type) : duckdb::ListType::GetChildType(type);
@@ -32,11 +32,11 @@ LogicalType with_item_type(const LogicalType& type, const LogicalType& item) {
 
 class TypeGrowth {
  public:
-  /// It updates `stored` as it goes.
+  /// `adopt` and `grow` update `stored` as they go.
   TypeGrowth(Inference& stored, const Inference& given, Growth growth)
       : stored_(stored), given_(given), growth_(growth) {}
 
-  /// The type for a part that the column lacks so far.
+  /// Returns the type for a part that the column lacks so far.
   LogicalType adopt(const LogicalType& given, const std::string& path) {
     if (lacks_value(given, path)) {
       stored_.untyped.insert(path);
@@ -45,7 +45,7 @@ class TypeGrowth {
     }
     if (given.id() == Id::DECIMAL && given_.has_open_scale) {
       stored_.has_open_scale = true;
-      return LogicalType::DECIMAL(most_digits, DecimalType::GetScale(given));
+      return LogicalType::DECIMAL(duckdb::Decimal::MAX_WIDTH_DECIMAL, DecimalType::GetScale(given));
     }
     if (has_items(given)) return with_item_type(given, adopt(item_type(given), path + "[]"));
     if (given.id() != Id::STRUCT) return given;
@@ -62,7 +62,7 @@ class TypeGrowth {
     }
     if (stored.id() == Id::DECIMAL && given.id() == Id::DECIMAL && stored_.has_open_scale && given_.has_open_scale &&
         DecimalType::GetScale(given) > DecimalType::GetScale(stored)) {
-      return LogicalType::DECIMAL(most_digits, DecimalType::GetScale(given));
+      return LogicalType::DECIMAL(duckdb::Decimal::MAX_WIDTH_DECIMAL, DecimalType::GetScale(given));
     }
     if (lacks_value(given, path)) return stored;
     if (has_items(stored) && has_items(given) && (stored.id() == Id::MAP) == (given.id() == Id::MAP)) {
@@ -72,7 +72,7 @@ class TypeGrowth {
   }
 
  private:
-  /// For a part without a value, which is otherwise NULL.
+  /// Whether a part without a value holds empty objects, and not only NULLs.
   static bool is_empty_object(const LogicalType& type) { return type.id() == Id::MAP || type.IsJSONType(); }
 
   bool lacks_value(const LogicalType& given, const std::string& path) const {

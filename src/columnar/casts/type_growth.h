@@ -9,23 +9,23 @@
 namespace lakelet {
 
 enum class Growth : std::uint8_t {
-  /// Only what earlier data left open: the parts without a value, and the scale of inferred decimals.
+  /// Changes only what earlier data left open: the parts without a value, and the scale of inferred decimals.
   settle,
-  /// Also new columns and nested fields.
+  /// Also adds new columns and nested fields.
   extend,
 };
 
-/// The column that holds `given`. Each part without a value is listed as such, and an INTEGER stands in for SQLNULL, as
-/// in DuckDB. An inferred decimal has all 38 digits.
+/// Returns a new column that holds `given`. Each part without a value is listed as such, and an INTEGER stands in for
+/// SQLNULL, as in DuckDB. An inferred decimal has all 38 digits.
 Field new_column(Field given);
 
-/// `stored` with the type that holds `given` too, as far as `growth` goes. The rest is left to `cast_exactly`.
+/// Returns `stored` with a type that holds `given` too, as far as `growth` allows. `cast_exactly` decides the rest.
 Field grown_column(Field stored, const Field& given, Growth growth);
 
-/// Its type, with SQLNULL in place of each stand-in.
+/// Returns the column's type, with SQLNULL for each part that has had no value and so has only a stand-in type.
 LogicalType known_type(const Field& stored);
 
-/// Whether that part of any row has a value, where an empty object is none.
+/// Whether any row has a value in the part at `path`, as `Inference` spells it. An empty object is no value.
 bool has_value_at(Vector& column, idx_t rows, const std::string& path);
 
 }  // namespace lakelet

@@ -23,7 +23,7 @@ LogicalType nearest_type(int precision, int scale) {
 
 bool is_negative(ByteView bytes) { return !bytes.empty() && (bytes.back() & 0x80) != 0; }
 
-/// Those of its magnitude, with none for zero.
+/// Returns the decimal digits of the integer's magnitude. Zero has none.
 std::string digits_of(ByteView bytes) {
   std::vector<unsigned char> magnitude(bytes.begin(), bytes.end());
   if (is_negative(bytes)) {
@@ -46,7 +46,7 @@ std::string digits_of(ByteView bytes) {
   return digits;
 }
 
-/// None if it needs more than 128 bits.
+/// Returns nothing if the integer needs more than 128 bits.
 std::optional<hugeint_t> as_hugeint(ByteView bytes) {
   const char sign = is_negative(bytes) ? '\xff' : '\0';
   std::array<char, sizeof(hugeint_t)> low{};

@@ -10,12 +10,12 @@ class WideDecimal {
  public:
   WideDecimal(int precision, int scale);
 
-  /// The same type where SQL has it. Otherwise one of 38 digits, which holds the values that data mostly has.
+  /// The DECIMAL of that precision and scale. If SQL has none, it is one of 38 digits that holds most real values.
   const LogicalType& type() const { return type_; }
 
-  /// Takes a two's complement integer of any size. Gives its digits in `type()`, or none if that would change it.
+  /// Takes a two's complement integer of any size. Returns its value in `type()`, or nothing if that would change it.
   std::optional<duckdb::hugeint_t> from_little_endian(ByteView bytes) const;
-  /// The same value in full, for messages.
+  /// Spells out such an integer's value in full, for messages.
   std::string to_text(ByteView bytes) const;
 
  private:

@@ -1,6 +1,5 @@
 #include "sources/files/archived_rows.h"
 
-#include "connectors/attaching.h"
 #include "sources/files/empty_files.h"
 #include "sources/files/file_listing.h"
 #include "sources/files/file_source.h"
@@ -20,11 +19,7 @@ std::map<std::string, FileRecord> find_archived(Session& session, const Relation
   const FilePosition position = FilePosition::read(workspace, source.source->position);
   std::vector<SourceFile> files;
   try {
-    files = list_files(settings,
-                       project.empty() ? fs::path(source.source->settings.at("project").get<std::string>()) : project,
-                       lake_address(session.database()), session.database().options().storage_options,
-                       workspace.cancellation)
-                .files;
+    files = list_files(session, settings, project.empty() ? remembered_project(source) : project).files;
   } catch (const CancelledError&) {
     throw;
   } catch (const UnsupportedError&) {
@@ -36,9 +31,9 @@ std::map<std::string, FileRecord> find_archived(Session& session, const Relation
   if (!settings.keep_removed) {
     return are_blank(workspace, settings, files) ? position.files : std::map<std::string, FileRecord>();
   }
-  pass_over_blank_files(workspace, settings, position, files);
-  const auto compare = settings.mode == FileMode::latest ? compare_last_file : compare_files;
-  FileChanges changes = compare(std::move(files), position, true, false, workspace.cancellation);
+  skip_blank_files(workspace, settings, position, files);
+  FileChanges changes =
+      compare_files(std::move(files), position, settings.mode, true, Hashing::changed, workspace.cancellation);
   follow_renames(changes, false);
   return std::move(changes.kept);
 }

@@ -16,8 +16,8 @@ class ArchivedRows {
   /// Leaves out the files that new settings have found, under their own names or under others.
   void forget_found(const std::vector<ComparedFile>& files);
 
-  /// InvalidInputError if `later`, which is null for a dropped table, has fewer of the rows. `cause` is such as
-  /// "dropping it".
+  /// Throws InvalidInputError if `later` has fewer of the archived rows. It is null for a dropped table. `cause` goes
+  /// into the message, as in "dropping it".
   void check_kept(const TablePtr& later, const std::string& cause, const std::string& hint) const;
 
  private:
@@ -26,11 +26,11 @@ class ArchivedRows {
   std::map<std::string, FileRecord> files_;
 };
 
-/// InvalidInputError if the relation is a file source that has such rows. A project gives its folder, and gets a hint
-/// about --allow-drop.
+/// Throws InvalidInputError if the relation is a file source with archived rows. A project passes its folder, and gets
+/// a hint about --allow-drop.
 void check_can_drop(Session& session, const Relation& relation, const std::filesystem::path& project = {});
 
-/// For an error about such rows: how to do it all the same.
+/// Returns the hint that tells a user how to delete archived rows on purpose.
 std::string drop_advice(bool is_project);
 
 }  // namespace lakelet

@@ -38,8 +38,8 @@ bool are_blank(Workspace& workspace, const FileSettings& settings, std::span<con
   return std::ranges::all_of(files, [&](const SourceFile& file) { return is_blank(workspace, settings, file); });
 }
 
-std::vector<std::string> pass_over_blank_files(Workspace& workspace, const FileSettings& settings,
-                                               const FilePosition& position, std::vector<SourceFile>& files) {
+std::vector<std::string> skip_blank_files(Workspace& workspace, const FileSettings& settings,
+                                          const FilePosition& position, std::vector<SourceFile>& files) {
   std::vector<std::string> names;
   if (!settings.keep_removed || (settings.allow_empty && settings.mode == FileMode::latest)) return names;
   const auto is_passed_over = [&](const SourceFile& file) {

@@ -1,21 +1,11 @@
 #include "sources/files/file_changes.h"
 
 namespace lakelet {
+namespace {
 
-bool FileChanges::any() const {
-  return !removed.empty() || !dropped.empty() ||
-         std::ranges::any_of(files, [](const ComparedFile& one) { return one.status != FileStatus::unchanged; });
-}
-
-std::map<std::string, FileRecord> FileChanges::records() const {
-  std::map<std::string, FileRecord> all = kept;
-  for (const ComparedFile& one : files) all.emplace(one.file.name, FileRecord{one.content});
-  return all;
-}
-
-FileChanges compare_files(std::vector<SourceFile> files, const FilePosition& position, bool keep_removed,
-                          bool distrust_stamps, Cancellation& cancellation) {
-  // Hashing this much takes about as long as a commit, and opening a file as long as hashing the other figure.
+FileChanges compare_all_files(std::vector<SourceFile> files, const FilePosition& position, bool keep_removed,
+                              Hashing hashing, Cancellation& cancellation) {
+  // A commit and the opening of a file take about as long as hashing so many bytes.
   constexpr std::uint64_t commit_cost_bytes = 16 << 20;
   constexpr std::uint64_t open_cost_bytes = 64 << 10;
 
@@ -25,14 +15,18 @@ FileChanges compare_files(std::vector<SourceFile> files, const FilePosition& pos
   for (SourceFile& file : files) {
     const auto known = unseen.extract(file.name);
     if (known.empty()) {
-      const FileContent content = hash_file(file, cancellation);
+      const FileContent content = hashing == Hashing::least ? FileContent() : hash_file(file, cancellation);
       changes.files.push_back({std::move(file), content, FileStatus::added});
       continue;
     }
     const FileRecord& record = known.mapped();
+    if (hashing == Hashing::least && (record.gone || record.content.stamp.size_bytes != file.stamp.size_bytes)) {
+      changes.files.push_back({std::move(file), {}, FileStatus::edited});
+      continue;
+    }
     const bool touched = record.content.stamp != file.stamp;
     if (touched) touched_bytes += file.stamp.size_bytes + open_cost_bytes;
-    const bool is_in_doubt = (touched || record.content.racy || distrust_stamps) && !file.is_being_written;
+    const bool is_in_doubt = (touched || record.content.racy || hashing == Hashing::all) && !file.is_being_written;
     const FileContent content = is_in_doubt ? hash_file(file, cancellation) : record.content;
     const bool same = content.hash == record.content.hash && !record.gone;
     changes.files.push_back({std::move(file), content, same ? FileStatus::unchanged : FileStatus::edited});
@@ -51,13 +45,28 @@ FileChanges compare_files(std::vector<SourceFile> files, const FilePosition& pos
   return changes;
 }
 
-FileChanges compare_last_file(std::vector<SourceFile> files, const FilePosition& position, bool keep_removed,
-                              bool distrust_stamps, Cancellation& cancellation) {
+}  // namespace
+
+bool FileChanges::any() const {
+  return !removed.empty() || !dropped.empty() ||
+         std::ranges::any_of(files, [](const ComparedFile& one) { return one.status != FileStatus::unchanged; });
+}
+
+std::map<std::string, FileRecord> FileChanges::records() const {
+  std::map<std::string, FileRecord> all = kept;
+  for (const ComparedFile& one : files) all.emplace(one.file.name, FileRecord{one.content});
+  return all;
+}
+
+FileChanges compare_files(std::vector<SourceFile> files, const FilePosition& position, FileMode mode, bool keep_removed,
+                          Hashing hashing, Cancellation& cancellation) {
+  if (mode != FileMode::latest)
+    return compare_all_files(std::move(files), position, keep_removed, hashing, cancellation);
   const bool keeps =
       keep_removed && !position.files.empty() && (files.empty() || files.back().name < position.files.rbegin()->first);
   std::vector<SourceFile> last;
   if (!keeps && !files.empty()) last.push_back(files.back());
-  FileChanges changes = compare_files(std::move(last), position, false, distrust_stamps, cancellation);
+  FileChanges changes = compare_all_files(std::move(last), position, false, hashing, cancellation);
   if (keeps) {
     const auto& [name, record] = *position.files.rbegin();
     changes.dropped.erase(name);

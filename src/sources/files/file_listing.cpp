@@ -6,6 +6,7 @@
 #include <utf8proc_wrapper.hpp>
 
 #include "base/uri.h"
+#include "connectors/attaching.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
@@ -184,9 +185,9 @@ class Lister {
   std::string lake_;
   Cancellation& cancellation_;
   fs::path root_;
-  /// A link can lead back to one of them.
+  /// The folders that are being walked. A link can lead back to one of them.
   std::vector<std::string> ancestors_;
-  /// A glob can reach a file in several ways.
+  /// The files by name, since a glob can reach one in several ways.
   std::map<std::string, SourceFile> files_;
   std::set<std::string> skipped_;
   FileListing listing_;
@@ -206,6 +207,11 @@ bool is_scratch_file(const std::string& name) {
 FileListing list_files(const FileSettings& settings, const fs::path& project, const std::string& lake,
                        const StorageOptions& options, Cancellation& cancellation) {
   return Lister(settings, project, lake, options, cancellation).list();
+}
+
+FileListing list_files(Session& session, const FileSettings& settings, const fs::path& project) {
+  return list_files(settings, project, lake_address(session.database()), session.database().options().storage_options,
+                    session.workspace().cancellation);
 }
 
 }  // namespace lakelet

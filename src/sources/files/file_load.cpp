@@ -1,16 +1,14 @@
 #include "sources/files/file_load.h"
 
 #include "columnar/partial_rows.h"
-#include "connectors/attaching.h"
 #include "editing/column_growth.h"
 #include "editing/row_edits.h"
 #include "editing/row_merge.h"
 #include "query/definitions.h"
+#include "sources/files/file_columns.h"
 #include "sources/files/file_listing.h"
 #include "sources/files/file_survey.h"
-#include "sources/files/load_columns.h"
 #include "sources/files/notices.h"
-#include "sources/files/source_schema.h"
 
 namespace lakelet {
 namespace {
@@ -59,7 +57,7 @@ class Load {
       throw InvalidInputError(fmt::format("{} exists, and that is not its primary key", settings_.name),
                               "leave out --pk, or pass --mode merge to pair rows on it");
     }
-    for (const Field& field : given.empty() ? table.select(table.pk) : Fields()) settings_.pk.push_back(field.name);
+    if (given.empty()) settings_.pk = names_of(table, table.pk);
     MarksByColumn marks;
     for (const Field& field : table.visible_fields()) {
       context_->add_column(field, field.type.id() == LogicalTypeId::VARCHAR && !field.inference.untyped.contains(""));
@@ -71,9 +69,7 @@ class Load {
 
   void list(const std::string& path) {
     settings_.path = path;
-    Database& database = session_.database();
-    FileListing listing = list_files(settings_, std::filesystem::current_path(), lake_address(database),
-                                     database.options().storage_options, session_.workspace().cancellation);
+    FileListing listing = list_files(session_, settings_, std::filesystem::current_path());
     if (listing.files.empty()) {
       throw NotFoundError(path + " has no CSV, JSON, Excel or Parquet file",
                           "check the path; for files with another extension, " + settings_.advice({{"format"}}));
@@ -91,13 +87,12 @@ class Load {
     }
   }
 
-  /// Drops the files that have no column.
+  /// Surveys the files, and drops those that have no column.
   void survey() {
     std::vector<ComparedFile*> all;
     all.reserve(files_.size());
     for (ComparedFile& one : files_) all.push_back(&one);
-    survey_ = survey_files(*context_, all,
-                           [&](const std::string& file) { session_.database().report_progress("reading " + file); });
+    survey_ = survey_files(session_.database(), *context_, all);
     report_.notices.insert(report_.notices.end(), survey_.notices.begin(), survey_.notices.end());
     const auto is_empty = [&](const ComparedFile& one) { return !survey_.columns.contains(one.file.name); };
     const auto is_known = [&](const std::string& column) { return schema().find(column) != nullptr; };
@@ -116,7 +111,7 @@ class Load {
     return survey_.columns.at(one.file.name);
   }
 
-  /// False if there is no table, nor a value to tell its types.
+  /// Creates or grows the table. Returns false if there is no table, and no value to tell its types.
   bool prepare_table(const Shape& row) {
     check_named_columns(settings_, row);
     const bool has_rows = std::ranges::any_of(row.members, [](const Shape& one) { return has_values(one); });
@@ -139,7 +134,7 @@ class Load {
   void create(const Shape& row) {
     Fields fields;
     for (const Shape& column : row.members) {
-      fields.push_back(new_column(offered_column(*context_, column, nullptr, report_.notices)));
+      fields.push_back(new_column(column_from_survey(*context_, column, nullptr, report_.notices)));
     }
     remember_decimal_marks(fields);
     report_.created = create_table(session_, settings_.name,
@@ -149,7 +144,7 @@ class Load {
   void grow(const Shape& row) {
     ColumnGrowth growth(session_, settings_.name, Growth::extend);
     for (const Shape& column : row.members) {
-      growth.make_room_for(offered_column(*context_, column, schema().find(column.name), report_.notices));
+      growth.make_room_for(column_from_survey(*context_, column, schema().find(column.name), report_.notices));
     }
     remember_decimal_marks(growth.schema().fields);
     std::ranges::move(growth.finish(), std::back_inserter(report_.notices));
@@ -203,7 +198,7 @@ class Load {
     if (!names.empty()) columns.push_back(absence_field(names));
   }
 
-  /// They have the same columns, and either all or none are JSON.
+  /// The files must have the same columns, and either all or none of them must be JSON.
   void write_files(std::span<ComparedFile> files) {
     std::vector<std::string> names;
     for (const ComparedFile& one : files) names.push_back(one.file.name);

@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// Each path is a file, a folder or a glob. The caller commits, and completes the report with that.
+/// Each path is a file, a folder or a glob. The caller commits, and then sets the report's version and time.
 LoadReport load_files(Session& session, const std::string& name, const std::vector<std::string>& paths,
                       const LoadOptions& options);
 

@@ -17,7 +17,7 @@ struct FileRecord {
 };
 
 struct FilePosition {
-  /// By name.
+  /// The files that have been read, by name.
   std::map<std::string, FileRecord> files;
   /// The columns and nested fields, as in "customer.tags[]", that are VARCHAR only for want of a value.
   std::set<std::string> undecided;

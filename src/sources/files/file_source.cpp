@@ -7,22 +7,22 @@
 #include "sources/checks.h"
 #include "sources/files/archived_rows.h"
 #include "sources/files/empty_files.h"
+#include "sources/files/file_columns.h"
 #include "sources/files/file_listing.h"
 #include "sources/files/file_survey.h"
 #include "sources/files/notices.h"
 #include "sources/files/renamed_files.h"
 #include "sources/files/source_alteration.h"
 #include "sources/files/source_rows.h"
-#include "sources/files/source_schema.h"
 
 namespace lakelet {
 namespace {
 
 namespace fs = std::filesystem;
 
-class Pull {
+class FilePull {
  public:
-  Pull(Session& session, const FileSettings& settings, const fs::path& project, bool from_project)
+  FilePull(Session& session, const FileSettings& settings, const fs::path& project, bool from_project)
       : session_(session),
         context_{session.workspace(), settings},
         project_(project),
@@ -47,9 +47,7 @@ class Pull {
   SourceReport run(bool full, bool allow_drop = false) {
     const FileSettings& settings = context_.settings;
     SourceChecks checks(session_, settings.name);
-    Cancellation& cancellation = context_.workspace.cancellation;
-    FileListing listing = list_files(settings, project_, source_.settings["lake"],
-                                     session_.database().options().storage_options, cancellation);
+    FileListing listing = list_files(session_, settings, project_);
     if (!listing.skipped.empty()) report_.notices.push_back(describe_skipped(listing));
     if (!settings.reading.read_open_files) hold_back_open_files(listing.files);
     compare(std::move(listing.files), full);
@@ -80,19 +78,15 @@ class Pull {
   void compare(std::vector<SourceFile> files, bool full) {
     const FileSettings& settings = context_.settings;
     Workspace& workspace = context_.workspace;
-    for (const std::string& name : pass_over_blank_files(workspace, settings, position_, files))
+    for (const std::string& name : skip_blank_files(workspace, settings, position_, files))
       report_.notices.push_back(name + ": it has not even a header, and is passed over");
     if (settings.mode != FileMode::all) note_numbers_out_of_order(files, report_.notices);
-    if (settings.mode == FileMode::latest) {
-      // A dump in the old folder would otherwise hide every one in the new folder whose path comes before its own.
-      const bool has_left_folder =
-          has_changed("path") && !files.empty() && !position_.files.empty() &&
-          fs::path(files.back().name).parent_path() != fs::path(position_.files.rbegin()->first).parent_path();
-      changes_ = compare_last_file(std::move(files), position_, settings.keep_removed && !has_left_folder, full,
-                                   workspace.cancellation);
-    } else {
-      changes_ = compare_files(std::move(files), position_, settings.keep_removed, full, workspace.cancellation);
-    }
+    // A dump in the old folder would otherwise hide every one in the new folder whose path comes before its own.
+    const bool has_left_folder =
+        settings.mode == FileMode::latest && has_changed("path") && !files.empty() && !position_.files.empty() &&
+        fs::path(files.back().name).parent_path() != fs::path(position_.files.rbegin()->first).parent_path();
+    changes_ = compare_files(std::move(files), position_, settings.mode, settings.keep_removed && !has_left_folder,
+                             full ? Hashing::all : Hashing::changed, workspace.cancellation);
     std::ranges::move(follow_renames(changes_, has_changed("path")), std::back_inserter(report_.notices));
   }
 
@@ -117,7 +111,8 @@ class Pull {
     if (is_emptied && !settings.allow_empty && !(is_reset && allow_drop)) check_emptied_on_purpose(*table->schema);
   }
 
-  /// A lone line that names none of the columns, such as a server's error message, is no header either.
+  /// Refuses to empty the table unless a file has a header. A lone line that names none of the columns, such as a
+  /// server's error message, is no header.
   void check_emptied_on_purpose(const Schema& schema) const {
     const FileSettings& settings = context_.settings;
     const auto is_earlier = [&](const Field& column) { return earlier_table_->schema->find(column.name) != nullptr; };
@@ -143,7 +138,7 @@ class Pull {
     report_.removed_files = changes_.removed;
   }
 
-  /// A new one waits, and a known one stays as it was last read.
+  /// Leaves out the changes of files that are being written: a new file waits, and a known one stays as last read.
   void hold_back_open_files(std::vector<SourceFile>& files) {
     const std::string advice = "to read it as it is, " + context_.settings.advice({{"read_open_files", "true"}});
     for (SourceFile& file : files) {
@@ -175,14 +170,14 @@ class Pull {
   /// Surveys the files to be read. These become all the files if the decimal mark of one depends on the others'.
   FileSurvey survey_changes(RowUpdate& update, bool reads_all) {
     if (!update.unread.empty()) {
-      std::optional<FileSurvey> survey = try_survey(context_, update.files, progress_);
+      std::optional<FileSurvey> survey = try_survey(session_.database(), context_, update.files);
       if (survey && !context_.decimal_marks.overturns(position_.decimal_marks)) return std::move(*survey);
       report_.notices.emplace_back(
           "every file was read again, as a file that shows no decimal mark follows the others");
       update = plan_update(true);
     }
     context_.decimal_marks = DecimalMarks::replacing(reads_all ? MarksByColumn() : position_.decimal_marks);
-    return survey_files(context_, update.files, progress_);
+    return survey_files(session_.database(), context_, update.files);
   }
 
   void update_table(bool reads_all) {
@@ -202,7 +197,7 @@ class Pull {
     if (chooses_types || std::ranges::any_of(row.members, is_new) || (update.unread.empty() && lost_column(row))) {
       // The unchanged files lack a new column, so they are surveyed only if a type is in question.
       const bool skips_files = !chooses_types && !update.unread.empty();
-      Shape all = skips_files ? Shape() : survey_files(context_, update.unread, progress_).row;
+      Shape all = skips_files ? Shape() : survey_files(session_.database(), context_, update.unread).row;
       all.merge(row);
       const EarlierColumns earlier{columns_, !reads_all, skips_files || !changes_.kept.empty()};
       fit_table(choose_schema(context_, std::move(all), earlier, report_.notices), update);
@@ -226,7 +221,7 @@ class Pull {
     }
   }
 
-  /// For a survey of all the files.
+  /// Whether the table has a column that no file has any more. `row` must be the survey of all the files.
   bool lost_column(const Shape& row) const {
     const auto is_lost = [&](const Field& field) { return row.find(field.name) == nullptr; };
     return !row.members.empty() && changes_.kept.empty() &&
@@ -285,21 +280,20 @@ class Pull {
   Source source_;
   SourceReport report_;
 
-  /// Null for a new source.
+  /// The table before this pull. Null for a new source.
   TablePtr earlier_table_;
   Json earlier_settings_;
   FilePosition position_;
 
   FileChanges changes_;
   SourceSchema columns_;
-  FileProgress progress_ = [this](const std::string& file) { session_.database().report_progress("reading " + file); };
 };
 
 }  // namespace
 
 SourceReport pull_project_files(Session& session, const FileSettings& settings, const fs::path& project, bool full,
                                 bool allow_drop) {
-  return Pull(session, settings, project, true).run(full, allow_drop);
+  return FilePull(session, settings, project, true).run(full, allow_drop);
 }
 
 SourceReport add_file_source(Session& session, const std::string& name, const FileSource& files,
@@ -326,7 +320,7 @@ SourceReport add_file_source(Session& session, const std::string& name, const Fi
                               .allow_empty = allow_empty,
                               .place = SettingsPlace::call};
   settings.check_reading();
-  return Pull(session, settings, {}, false).run(false);
+  return FilePull(session, settings, {}, false).run(false);
 }
 
 FileSettings remembered_settings(const Relation& source) {
@@ -338,6 +332,12 @@ FileSettings remembered_settings(const Relation& source) {
   return settings;
 }
 
+fs::path remembered_project(const Relation& source) { return source.source->settings.at("project").get<std::string>(); }
+
+bool has_lake_moved(Database& database, const Relation& source) {
+  return source.source->from_project && source.source->settings.at("lake") != lake_address(database);
+}
+
 bool merge_file_source(Session& session, const Relation& own, const Relation* theirs) {
   if (!own.source || own.source->kind != file_source_kind) return false;
   if (theirs == nullptr || !theirs->source || theirs->source->kind != file_source_kind ||
@@ -345,24 +345,20 @@ bool merge_file_source(Session& session, const Relation& own, const Relation* th
     check_can_drop(session, own);
     return false;
   }
-  const FileSettings settings = remembered_settings(*theirs);
-  const fs::path project = theirs->source->settings.at("project").get<std::string>();
-  Pull(session, settings, project, theirs->source->from_project).run(false);
+  FilePull(session, remembered_settings(*theirs), remembered_project(*theirs), theirs->source->from_project).run(false);
   return true;
 }
 
 SourceReport pull_remembered_files(Session& session, const std::string& name, bool full) {
   const Relation relation = session.snapshot().at(name);
-  const Json& remembered = relation.source->settings;
   // Neither the old folder nor the one beside the new place is surely the right one, and the wrong one changes rows.
-  if (relation.source->from_project && remembered.at("lake") != lake_address(session.database())) {
+  if (has_lake_moved(session.database(), relation)) {
     throw InvalidInputError(fmt::format("the lake has moved from {} since the source {} was last read",
-                                        remembered.at("lake").get<std::string>(), relation.name),
+                                        relation.source->settings.at("lake").get<std::string>(), relation.name),
                             "run its project with `lakelet run`, which tells the lake where the files are now");
   }
-  const FileSettings settings = remembered_settings(relation);
-  const fs::path project = remembered.at("project").get<std::string>();
-  return Pull(session, settings, project, relation.source->from_project).run(full);
+  return FilePull(session, remembered_settings(relation), remembered_project(relation), relation.source->from_project)
+      .run(full);
 }
 
 }  // namespace lakelet

@@ -5,7 +5,8 @@
 namespace lakelet {
 namespace {
 
-void add_file(const ReadingContext& context, ComparedFile& one, FileSurvey& survey) {
+void add_to_survey(Database& database, const ReadingContext& context, ComparedFile& one, FileSurvey& survey) {
+  database.report_progress("reading " + one.file.name);
   Shape own;
   read_unchanged(one.file, one.content, context.workspace.cancellation,
                  [&] { own = survey_file(context, one.file, survey.notices); });
@@ -15,17 +16,16 @@ void add_file(const ReadingContext& context, ComparedFile& one, FileSurvey& surv
 
 }  // namespace
 
-std::optional<FileSurvey> try_survey(const ReadingContext& context, std::span<ComparedFile* const> files,
-                                     const FileProgress& progress) {
+std::optional<FileSurvey> try_survey(Database& database, const ReadingContext& context,
+                                     std::span<ComparedFile* const> files) {
   const auto known_columns = context.known_columns;
   const Shape known_keys = context.known_keys;
   FileSurvey survey;
   bool has_doubt = false;
   for (ComparedFile* one : files) {
-    progress(one->file.name);
     const std::size_t follow_count = context.decimal_marks.follow_count();
     try {
-      add_file(context, *one, survey);
+      add_to_survey(database, context, *one, survey);
     } catch (const InvalidInputError&) {
       if (context.decimal_marks.follow_count() == follow_count) throw;
       has_doubt = true;
@@ -37,14 +37,10 @@ std::optional<FileSurvey> try_survey(const ReadingContext& context, std::span<Co
   return std::nullopt;
 }
 
-FileSurvey survey_files(const ReadingContext& context, std::span<ComparedFile* const> files,
-                        const FileProgress& progress) {
-  if (std::optional<FileSurvey> survey = try_survey(context, files, progress)) return std::move(*survey);
+FileSurvey survey_files(Database& database, const ReadingContext& context, std::span<ComparedFile* const> files) {
+  if (std::optional<FileSurvey> survey = try_survey(database, context, files)) return std::move(*survey);
   FileSurvey survey;
-  for (ComparedFile* one : files) {
-    progress(one->file.name);
-    add_file(context, *one, survey);
-  }
+  for (ComparedFile* one : files) add_to_survey(database, context, *one, survey);
   return survey;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/file_reader.h"
+#include "query/database.h"
 #include "sources/files/file_changes.h"
 
 namespace lakelet {
@@ -9,19 +10,16 @@ namespace lakelet {
 struct FileSurvey {
   Shape row{};
   Notices notices{};
-  /// By the file's name, for those that have a column.
+  /// The names of each file's columns, by the file's name. A file without any is not listed.
   std::map<std::string, duckdb::case_insensitive_set_t> columns{};
 };
 
-/// Is told the name of each file before it is read.
-using FileProgress = std::function<void(const std::string&)>;
+/// Surveys the files in one pass. A file that shows no decimal mark takes that of the files before it. Returns nothing
+/// if such a file could not be read that way, or if a later file showed the mark to be wrong.
+std::optional<FileSurvey> try_survey(Database& database, const ReadingContext& context,
+                                     std::span<ComparedFile* const> files);
 
-/// None if a file that shows no decimal mark could not follow those before it, or was misled by them.
-std::optional<FileSurvey> try_survey(const ReadingContext& context, std::span<ComparedFile* const> files,
-                                     const FileProgress& progress);
-
-/// In that case, goes through the files again with all that they have shown.
-FileSurvey survey_files(const ReadingContext& context, std::span<ComparedFile* const> files,
-                        const FileProgress& progress);
+/// Like `try_survey`, but where that gives up, it makes a second pass with all the marks that the files have shown.
+FileSurvey survey_files(Database& database, const ReadingContext& context, std::span<ComparedFile* const> files);
 
 }  // namespace lakelet

@@ -1,4 +1,4 @@
-// What a reader of files tells its user.
+// The notices that a file source or a load gives its user.
 #pragma once
 
 #include "formats/file_reader.h"
@@ -12,12 +12,12 @@ void note_missing_values(const Shape& row, const Fields& columns, Notices& notic
 /// Tells of two files whose numbers run against the order of their names, as 10.csv comes before 9.csv.
 void note_numbers_out_of_order(const std::vector<SourceFile>& files, Notices& notices);
 
-/// Makes one of those that differ only in the file that they start with, and keeps the list short.
+/// Merges the notices that differ only in the file that they start with, and keeps the list short.
 void condense_notices(Notices& notices);
 
 std::string describe_skipped(const FileListing& listing);
 
-/// "a, b, c and 7 more".
+/// Lists the first few names, as in "a, b, c and 7 more".
 std::string list_some(const std::vector<std::string>& names);
 
 }  // namespace lakelet

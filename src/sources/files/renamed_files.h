@@ -12,8 +12,8 @@ namespace lakelet {
 std::set<std::string> find_renamed(const std::map<std::string, FileRecord>& missing,
                                    const std::vector<ComparedFile>& files, bool has_new_path);
 
-/// Has the rows of the renamed files go with their old names. Gives a notice for each new file that only equals one
-/// that was just removed.
+/// Marks the old names of renamed files as dropped, so that their rows are not kept twice. Returns a notice for each
+/// new file that only equals one that was just removed.
 std::vector<std::string> follow_renames(FileChanges& changes, bool has_new_path);
 
 }  // namespace lakelet

@@ -1,6 +1,5 @@
 #include "sources/files/source_alteration.h"
 
-#include "columnar/casts/widening.h"
 #include "columnar/type_json.h"
 #include "editing/column_growth.h"
 
@@ -8,9 +7,10 @@ namespace lakelet {
 namespace {
 
 bool keeps_key(const Schema& stored, const Schema& wanted) {
-  return std::ranges::equal(stored.select(stored.pk), wanted.select(wanted.pk), [](const Field& old, const Field& now) {
-    return same_name(old.name, now.name) && widening_keeps_bytes(old.type, now.type);
-  });
+  return std::ranges::equal(stored.select(stored.pk), wanted.select(wanted.pk),
+                            [&](const Field& old, const Field& now) {
+                              return same_name(old.name, now.name) && can_widen_column(stored, old, now.type);
+                            });
 }
 
 }  // namespace

@@ -14,8 +14,9 @@ struct SourceAlteration {
   bool has_retyped = false;
 };
 
-/// Columns pair by name. `undecided` is about the table as it is. None, and nothing is done, if only a new table will
-/// do: the key is another or has other bytes, no column stays, or a stored value does not fit its new type.
+/// Alters the table to the `wanted` columns, which pair with its own by name. `undecided` describes the table as it is.
+/// Returns nothing, and changes nothing, if only a new table will do: the key has other columns or other bytes, no
+/// column stays, or a stored value does not fit its new type.
 std::optional<SourceAlteration> alter_source(Session& session, const std::string& name, const Schema& wanted,
                                              const ColumnPaths& undecided);
 

@@ -4,7 +4,6 @@
 
 #include "columnar/casts/exact_cast.h"
 #include "columnar/casts/widening.h"
-#include "columnar/casts/wider_type.h"
 #include "editing/column_growth.h"
 
 namespace lakelet {
@@ -16,25 +15,38 @@ Field* find_column(Fields& columns, const std::string& name) {
   return found == columns.end() ? nullptr : &*found;
 }
 
-/// Adds a column of the rows to those of the source, where another of the batch's streams may have put it already.
-void add_column(Fields& columns, const Field& given) {
-  if (Field* known = find_column(columns, given.name)) {
-    *known = grown_column(*known, given, Growth::extend);
-  } else {
-    columns.push_back(new_column(given));
+/// The columns that a batch brings: those that it states, or else those of each of its streams, which may overlap.
+struct GivenColumns {
+  explicit GivenColumns(BatchRows& rows) {
+    if (std::optional<Fields> stated = rows.stated_columns()) {
+      fields = std::move(*stated);
+      are_stated = true;
+      return;
+    }
+    for (const ArrowReader* reader : rows.readers()) std::ranges::copy(reader->fields(), std::back_inserter(fields));
   }
-}
 
-/// Whether its type says nothing about some part of it, or only what these values need.
-bool is_tentative(const Field& given) {
-  return given.inference.has_open_scale || !given.inference.untyped.empty() ||
-         duckdb::TypeVisitor::Contains(given.type, LogicalTypeId::SQLNULL);
-}
+  /// Adds one of `fields` to `columns`, or grows the column that is there already. A name that is stated twice is added
+  /// twice, so that the schema refuses it.
+  void add_to(Fields& columns, const Field& given) const {
+    if (Field* known = are_stated ? nullptr : find_column(columns, given.name)) {
+      *known = grown_column(*known, given, Growth::extend);
+    } else {
+      columns.push_back(new_column(given));
+    }
+  }
 
-/// Whether another type than the stored one is an accident of the values at hand.
-bool follows_values(TypeOrigin origin, const LogicalType& given, const LogicalType& stored) {
-  if (origin != TypeOrigin::frame) return origin == TypeOrigin::records;
-  return (given.IsNumeric() && stored.IsNumeric()) || (given.IsNested() && stored.IsNested());
+  Fields fields;
+  bool are_stated = false;
+};
+
+/// Whether the table's type counts for more than the batch's, because that only follows from the values at hand.
+bool prefers_stored_type(TypeOrigin origin, const Field& given, const LogicalType& stored) {
+  const bool is_tentative = given.inference.has_open_scale || !given.inference.untyped.empty() ||
+                            duckdb::TypeVisitor::Contains(given.type, LogicalTypeId::SQLNULL);
+  const bool is_same_kind =
+      (given.type.IsNumeric() && stored.IsNumeric()) || (given.type.IsNested() && stored.IsNested());
+  return is_tentative || origin == TypeOrigin::records || (origin == TypeOrigin::frame && is_same_kind);
 }
 
 /// Widens each of `columns` that some number of the snapshot does not fit.
@@ -59,50 +71,48 @@ void widen_for_values(duckdb::ClientContext& context, const LazyRows& snapshot, 
 
 }  // namespace
 
-std::optional<Fields> first_columns(BatchRows& rows) {
+std::optional<Fields> columns_for_new_table(BatchRows& rows) {
+  const GivenColumns given(rows);
+  if (!given.are_stated && given.fields.empty()) return std::nullopt;
   Fields columns;
-  if (const std::optional<Fields> stated = rows.stated_columns()) {
-    for (const Field& column : *stated) columns.push_back(new_column(column));
-    return columns;
-  }
-  for (const ArrowReader* reader : rows.readers()) {
-    for (const Field& column : reader->fields()) add_column(columns, column);
-  }
-  return columns.empty() ? std::nullopt : std::optional(std::move(columns));
+  for (const Field& column : given.fields) given.add_to(columns, column);
+  return columns;
 }
 
-Fields later_columns(Session& session, const std::string& name, BatchRows& rows, bool is_whole,
-                     std::vector<std::string>& notices) {
-  const std::optional<Fields> stated = rows.stated_columns();
-  Fields given = stated.value_or(Fields());
-  // Changes are read with the recorded types, as records are.
-  TypeOrigin origin = stated || is_whole ? TypeOrigin::stated : TypeOrigin::records;
-  for (const ArrowReader* reader : stated ? std::vector<const ArrowReader*>() : rows.readers()) {
-    given.insert(given.end(), reader->fields().begin(), reader->fields().end());
-    if (rows.batch().snapshot && !is_whole) origin = reader->type_origin();
-  }
+Fields evolve_columns(Session& session, const std::string& name, BatchRows& rows, bool is_whole,
+                      std::vector<std::string>& notices) {
+  const GivenColumns given(rows);
+  const LazyRows& snapshot = rows.batch().snapshot;
+  const TypeOrigin rows_origin = given.are_stated ? TypeOrigin::stated
+                                 : snapshot       ? rows.readers().at(0)->type_origin()
+                                                  : TypeOrigin::records;
+  // When the source is read from its beginning, its columns are taken as they come.
+  const TypeOrigin origin = is_whole ? TypeOrigin::stated : rows_origin;
 
+  // First the table grows: the types that stay get the batch's new fields, and stand-ins get their first real type.
   ColumnGrowth growth(session, name, Growth::extend);
-  std::vector<bool> keeps_type;
-  for (const Field& column : given) {
+  std::vector<bool> keeps_stored_type;
+  for (const Field& column : given.fields) {
     const Field* stored = growth.schema().find(column.name);
-    keeps_type.push_back(stored != nullptr &&
-                         (is_tentative(column) || follows_values(origin, column.type, stored->type)));
-    if (stored != nullptr && (keeps_type.back() || !stored->inference.untyped.empty())) growth.make_room_for(column);
+    const bool keeps = stored != nullptr && prefers_stored_type(origin, column, stored->type);
+    if (keeps || (stored != nullptr && !stored->inference.untyped.empty())) growth.make_room_for(column);
+    keeps_stored_type.push_back(keeps);
   }
   const Schema grown = growth.schema();
   std::ranges::move(growth.finish(), std::back_inserter(notices));
 
-  Fields columns = origin == TypeOrigin::records || given.empty() ? grown.fields : Fields();
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    if (!keeps_type[i]) {
-      stated ? columns.push_back(new_column(given[i])) : add_column(columns, given[i]);
-    } else if (find_column(columns, given[i].name) == nullptr) {
-      columns.push_back(*grown.find(given[i].name));
+  // Then the columns are listed. Records, and so changes too, need not mention every column, so they drop none.
+  Fields columns = origin == TypeOrigin::records || given.fields.empty() ? grown.fields : Fields();
+  for (std::size_t i = 0; i < given.fields.size(); ++i) {
+    const Field& column = given.fields[i];
+    if (!keeps_stored_type[i]) {
+      given.add_to(columns, column);
+    } else if (find_column(columns, column.name) == nullptr) {
+      columns.push_back(*grown.find(column.name));
     }
   }
-  if (rows.batch().snapshot && !stated && rows.readers().at(0)->type_origin() != TypeOrigin::stated) {
-    widen_for_values(session.connection().context(), rows.batch().snapshot, given, columns);
+  if (snapshot && rows_origin != TypeOrigin::stated) {
+    widen_for_values(session.connection().context(), snapshot, given.fields, columns);
   }
   return columns;
 }

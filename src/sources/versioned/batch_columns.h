@@ -5,12 +5,13 @@
 
 namespace lakelet {
 
-/// For a table that is made anew. None if the batch does not say.
-std::optional<Fields> first_columns(BatchRows& rows);
+/// Returns the columns for the source's first table, or nothing if the batch names none.
+std::optional<Fields> columns_for_new_table(BatchRows& rows);
 
-/// For the table `name`, whose columns it first grows where the rows only add to their types. With `is_whole`, the
-/// batch has all the rows, and so has just the source's columns.
-Fields later_columns(Session& session, const std::string& name, BatchRows& rows, bool is_whole,
-                     std::vector<std::string>& notices);
+/// Returns the columns that the existing table `name` must have for this batch. It grows that table's types where the
+/// rows only add to them, and leaves any other difference to ColumnChanges. With `is_whole`, the batch has all the
+/// source's rows, so a column that it lacks is gone.
+Fields evolve_columns(Session& session, const std::string& name, BatchRows& rows, bool is_whole,
+                      std::vector<std::string>& notices);
 
 }  // namespace lakelet

@@ -1,26 +1,11 @@
 #include "sources/versioned/column_changes.h"
 
 #include "columnar/casts/widening.h"
-#include "columnar/casts/wider_type.h"
 #include "columnar/type_json.h"
 #include "editing/column_growth.h"
 #include "views/view_columns.h"
 
 namespace lakelet {
-namespace {
-
-/// Also where the stored bytes do not carry over, as from DATE to TIMESTAMP, or to a struct with more members.
-bool is_wider(const LogicalType& type, const LogicalType& old) {
-  if (type.IsFloating()) return can_widen(old, type);
-  // A decimal that has all 38 digits can only grow by giving up whole ones.
-  if (type.id() == LogicalTypeId::DECIMAL && old.id() == LogicalTypeId::DECIMAL &&
-      duckdb::DecimalType::GetWidth(type) == 38) {
-    return duckdb::DecimalType::GetScale(type) >= duckdb::DecimalType::GetScale(old);
-  }
-  return wider_type(old, type) == type;
-}
-
-}  // namespace
 
 ColumnChanges::ColumnChanges(const Relation& table, const Fields& columns)
     : table_(table), schema_(*table.table->schema) {
@@ -42,7 +27,7 @@ ColumnChanges::ColumnChanges(const Relation& table, const Fields& columns)
   for (const Field& field : old.fields) {
     if (schema_.find(field.name) != nullptr) continue;
     lost_.emplace_back(field.id, notices_.emplace_back(fmt::format("column {} is gone", field.name)));
-    // It may have been renamed.
+    // A column that goes while another comes may have been renamed, and then the stored rows lack its values.
     need_all_rows_ = need_all_rows_ || has_new_column || contains(old.pk, field.id);
   }
 }
@@ -50,8 +35,8 @@ ColumnChanges::ColumnChanges(const Relation& table, const Fields& columns)
 void ColumnChanges::follow_type(Field& field, const LogicalType& type) {
   if (same_type(field.type, type)) return;
   notices_.push_back(fmt::format("column {} went from {} to {}", field.name, field.type.ToString(), type.ToString()));
-  if (!(contains(schema_.pk, field.id) ? widening_keeps_bytes : can_widen)(field.type, type)) {
-    if (!is_wider(type, field.type)) lost_.emplace_back(field.id, notices_.back());
+  if (!can_widen_column(schema_, field, type)) {
+    if (!is_widening(field.type, type)) lost_.emplace_back(field.id, notices_.back());
     field.id = schema_.next_field_id++;
     need_all_rows_ = true;
   }
@@ -62,7 +47,7 @@ void ColumnChanges::follow_type(Field& field, const LogicalType& type) {
 void ColumnChanges::check_readers(Session& session) const {
   PendingCommit& transaction = session.writable_transaction();
   for (const auto& [id, difference] : lost_) {
-    // The lake of a LakeSource has a stand-in for such a column, and its first values bring the real type.
+    // A column without values may change its type: in another lake it has a stand-in type until its first value.
     const Field& old = table_.table->schema->field(id);
     const bool is_retyped = schema_.find(old.name) != nullptr;
     if (is_retyped && table_.table->row_count != 0 && !has_values(session.workspace(), *table_.table, old)) continue;

@@ -1,4 +1,4 @@
-// Follows the columns of a source that has versions.
+// Compares a versioned source's columns with its table's, and gives the table the new ones.
 #pragma once
 
 #include "query/session.h"
@@ -12,12 +12,12 @@ class ColumnChanges {
 
   /// Whether the stored rows lack values that a batch of changes would not bring.
   bool need_all_rows() const { return need_all_rows_; }
-  /// One for each difference.
+  /// A notice for each difference.
   const std::vector<std::string>& notices() const { return notices_; }
 
-  /// InvalidInputError if a view reads a column that was dropped, or given a type that is not a wider one.
+  /// Throws InvalidInputError if a view reads a column that was dropped, or given a type that is not a wider one.
   void check_readers(Session& session) const;
-  /// False, and nothing done, if a column of the key is affected, so that only a new table will do.
+  /// Changes the table's schema. Returns false instead if a key column is affected, so that only a new table will do.
   bool apply(Session& session) const;
 
  private:

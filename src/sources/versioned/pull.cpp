@@ -8,7 +8,7 @@
 namespace lakelet {
 namespace {
 
-std::string text_of(const std::optional<OutsideVersion>& version) {
+std::string describe_version(const std::optional<OutsideVersion>& version) {
   return version ? fmt::format("version {}", *version) : "the beginning";
 }
 
@@ -19,10 +19,10 @@ class VersionedPull {
     if (const Relation* relation = session.snapshot().find(name)) earlier_ = *relation;
   }
 
-  SourceReport run(Evidence& evidence) {
+  SourceReport run(PullFacts& facts) {
     fetch(choose_start());
     if (since_ && rows_->batch().end < *since_) {
-      fetch(start_anew(fmt::format("its version went back from {} to {}", *since_, rows_->batch().end)));
+      fetch(from_beginning(fmt::format("its version went back from {} to {}", *since_, rows_->batch().end)));
     }
     if (!since_ || rows_->batch().end != *since_) {
       fit_table();
@@ -31,7 +31,7 @@ class VersionedPull {
       throw InvalidInputError(fmt::format("its batch has changes, but starts and ends at version {}", *since_),
                               "give each change a higher version, or it would be applied at every refresh");
     }
-    describe_batch(evidence);
+    describe_batch(facts);
     settings_.outside = {table_id_, rows_->batch().end};
     const Source* old = earlier_ ? earlier_->source.get() : nullptr;
     if (old == nullptr || !session_.snapshot().at(report_.name).source || old->outside != settings_.outside ||
@@ -45,7 +45,8 @@ class VersionedPull {
  private:
   std::vector<std::string> key() const { return settings_.settings.at("pk"); }
 
-  std::nullopt_t start_anew(const std::string& reason) {
+  /// Reports why the source is read whole, and returns the start that asks for that.
+  std::nullopt_t from_beginning(const std::string& reason) {
     report_.fallback = reason;
     return std::nullopt;
   }
@@ -58,13 +59,13 @@ class VersionedPull {
   std::optional<OutsideVersion> choose_start() {
     table_id_ = source_.table_id();
     if (!earlier_ || !earlier_->source->outside) return std::nullopt;
-    if (!can_keep_table()) return start_anew("its pk changed");
-    if (earlier_->source->outside->table_id != table_id_) return start_anew("it is another table than before");
+    if (!can_keep_table()) return from_beginning("its pk changed");
+    if (earlier_->source->outside->table_id != table_id_) return from_beginning("it is another table than before");
     // A copy of a table has its id, and may have gone another way.
     if (earlier_->source->settings.at("values") != settings_.settings.at("values")) {
-      return start_anew("it is in another place than before");
+      return from_beginning("it is in another place than before");
     }
-    if (full_) return start_anew("a full refresh was asked for");
+    if (full_) return from_beginning("a full refresh was asked for");
     return earlier_->source->outside->version;
   }
 
@@ -81,7 +82,7 @@ class VersionedPull {
     const bool is_new_and_empty = !earlier_ && !rows_->has_streams() && batch.start == batch.end;
     if (batch.start == since || is_new_and_empty || (since && batch.end < *since)) return;
     throw InvalidInputError(fmt::format("it was asked for its changes since {}, but its batch starts at {}",
-                                        text_of(since), text_of(batch.start)),
+                                        describe_version(since), describe_version(batch.start)),
                             "start the batch at `since`, or give a snapshot; else changes would be lost or repeated");
   }
 
@@ -90,19 +91,19 @@ class VersionedPull {
     if (can_keep_table()) {
       std::optional<ColumnChanges> changes;
       const auto compare = [&] {
-        columns = later_columns(session_, report_.name, *rows_, !since_, report_.notices);
+        columns = evolve_columns(session_, report_.name, *rows_, !since_, report_.notices);
         changes.emplace(session_.snapshot().at(report_.name), *columns);
         if (!full_) changes->check_readers(session_);
       };
       compare();
       if (changes->need_all_rows() && since_ && !rows_->batch().snapshot) {
-        fetch(start_anew(changes->notices().back()));
+        fetch(from_beginning(changes->notices().back()));
         if (rows_->stated_columns() || !rows_->readers().empty()) compare();
       }
       std::ranges::copy(changes->notices(), std::back_inserter(report_.notices));
       if (changes->apply(session_)) return;
     } else {
-      columns = first_columns(*rows_);
+      columns = columns_for_new_table(*rows_);
     }
     if (!columns && earlier_) columns = earlier_->table->schema->visible_fields();
     if (!columns) throw InvalidInputError("its first batch does not say what its columns are", "give it a schema");
@@ -113,7 +114,7 @@ class VersionedPull {
     session_.writable_transaction().create_table(report_.name, std::move(schema));
   }
 
-  /// Those that this pull has given the table, if it kept the table and some other field of it.
+  /// Returns the fields that this pull has added to the table; none if it replaced the table or all its fields.
   FieldIds new_fields() const {
     const TableVersion& table = *session_.snapshot().at(report_.name).table;
     if (!earlier_ || earlier_->table->id != table.id) return {};
@@ -128,17 +129,17 @@ class VersionedPull {
     report_.deleted += rows_before + report_.inserted - session_.snapshot().at(report_.name).table->row_count;
   }
 
-  void describe_batch(Evidence& evidence) {
+  void describe_batch(PullFacts& facts) {
     const SourceBatch& batch = rows_->batch();
     report_.start = since_;
     report_.end = batch.end;
     report_.kind = batch.kind == BatchKind::change_feed && !batch.snapshot ? "change_feed" : "snapshot_diff";
     if (!batch.trusted.empty()) report_.trusted = batch.trusted;
     if (!report_.fallback) report_.fallback = batch.fallback;
-    evidence = {batch.facts, batch.snapshot_facts};
+    facts = {batch.facts, batch.snapshot_facts};
     if (since_ || batch.snapshot) return;
     // The inserted rows are all the rows.
-    std::ranges::copy_if(batch.facts, std::back_inserter(evidence.of_all),
+    std::ranges::copy_if(batch.facts, std::back_inserter(facts.of_all),
                          [](const Fact& fact) { return !std::holds_alternative<Unique>(fact); });
   }
 
@@ -147,10 +148,10 @@ class VersionedPull {
   Source settings_;
   bool full_;
   SourceReport report_;
-  /// None for a new source.
+  /// The source as it was before this pull. Empty for a new source.
   std::optional<Relation> earlier_;
   std::string table_id_;
-  /// None if the batch has all the rows.
+  /// The version that the batch starts from. Empty if the batch has all the rows.
   std::optional<OutsideVersion> since_;
   std::optional<BatchRows> rows_;
 };
@@ -161,16 +162,16 @@ SourceReport pull_versioned(Session& session, const std::string& name, Versioned
                             bool full) {
   const Stopwatch stopwatch;
   SourceChecks checks(session, name);
-  Evidence evidence;
+  PullFacts facts;
   SourceReport report;
   try {
-    report = with_lakelet_errors(
-        [&] { return VersionedPull(session, name, source, std::move(settings), full).run(evidence); });
+    report =
+        with_lakelet_errors([&] { return VersionedPull(session, name, source, std::move(settings), full).run(facts); });
   } catch (LakeletError& error) {
     error.locate("source " + name);
     throw;
   }
-  checks.run(evidence, report);
+  checks.run(facts, report);
   report.seconds = stopwatch.seconds();
   return report;
 }

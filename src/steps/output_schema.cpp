@@ -1,4 +1,4 @@
-#include "steps/table_shape.h"
+#include "steps/output_schema.h"
 
 #include "columnar/casts/widening.h"
 #include "columnar/type_json.h"
@@ -17,15 +17,9 @@ const char* description_of(TableKind kind) {
   return "a merge table, which merge_table, apply_zset and upsert_table write";
 }
 
-bool sets_clustering(const TableShape& shape) {
-  const TableOptions* options = shape.clustering;
+bool sets_clustering(const OutputSpec& output) {
+  const TableOptions* options = output.clustering;
   return options != nullptr && (!options->cluster_by.empty() || !options->interleave || options->cluster_bits);
-}
-
-/// Whether `data` holds only some of the values of `stored`, whatever the rows at hand.
-bool is_narrower(const LogicalType& data, const LogicalType& stored) {
-  if (stored.id() == Id::VARCHAR) return data.IsNumeric() || data.IsTemporal() || data.id() == Id::BOOLEAN;
-  return can_widen(data, stored) || (data.IsIntegral() && stored.IsFloating());
 }
 
 /// A table that was created empty, to choose its types or partitions, takes the kind of its first write.
@@ -38,35 +32,35 @@ void check_kind(const std::string& name, const TablePtr& table, TableKind wanted
                    "a table keeps its kind: write it that way, choose another name, or drop it first");
 }
 
-class Shaper {
+class SchemaFitter {
  public:
-  /// It changes `schema`, which has grown for the data already.
-  Shaper(Session& session, const std::string& name, const TableShape& shape, TablePtr table, Schema& schema)
-      : session_(session), name_(name), shape_(shape), table_(std::move(table)), schema_(schema) {}
+  /// `run` changes `schema`, which ColumnGrowth has already grown for the data.
+  SchemaFitter(Session& session, const std::string& name, const OutputSpec& output, TablePtr table, Schema& schema)
+      : session_(session), name_(name), output_(output), table_(std::move(table)), schema_(schema) {}
 
   void run() {
-    if (!shape_.columns.empty()) fit_columns();
+    if (!output_.columns.empty()) fit_columns();
     if (schema_.find(std::string(freshness_column)) == nullptr) {
       schema_.fields.push_back({schema_.next_field_id++, std::string(freshness_column), LogicalType::TIMESTAMP_TZ});
     }
-    if (shape_.kind != TableKind::plain) fit_key();
-    if (sets_clustering(shape_)) {
+    if (output_.kind != TableKind::plain) fit_key();
+    if (sets_clustering(output_)) {
       FieldIds partition_by = std::move(schema_.layout.partition_by);
-      schema_.layout = make_layout(name_, schema_, *shape_.clustering);
+      schema_.layout = make_layout(name_, schema_, *output_.clustering);
       schema_.layout.partition_by = std::move(partition_by);
     }
   }
 
  private:
   void fit_columns() {
-    const Schema given{shape_.columns};
+    const Schema given{output_.columns};
     for (const Field& field : schema_.visible_fields()) {
       if (given.find(field.name) != nullptr) continue;
       throw DeltaError(fmt::format("the data lacks the column {} of {}", field.name, name_),
                        fmt::format("add it, with NULLs if need be; or remove it first: ALTER TABLE {} DROP COLUMN {}",
                                    name_, quote_identifier(field.name)));
     }
-    for (const Field& column : shape_.columns) {
+    for (const Field& column : output_.columns) {
       const Field* stored = is_reserved_column(column.name) ? nullptr : schema_.find(column.name);
       if (stored == nullptr) {
         add_field(name_, schema_, new_column(column));
@@ -76,18 +70,18 @@ class Shaper {
     }
   }
 
-  /// Where this changes nothing, each value is cast, and one that would not survive that is refused.
+  /// Replaces a placeholder type, widens the column, or refuses data of a narrower type. Otherwise the column keeps
+  /// its type, and the write refuses any value that a cast would change.
   void fit_type(Field& field, const Field& column) {
     const Field typed = new_column(column);
     const LogicalType& type = column.type.IsNested() ? typed.type : column.type;
     if (same_type(type, field.type)) return;
-    const bool is_compared = contains(schema_.pk, field.id) || contains(schema_.layout.partition_by, field.id);
-    if (!is_compared && is_placeholder(field, type)) {
+    if (is_placeholder(field, type)) {
       field = {schema_.next_field_id++, field.name, type_from_json(type_to_json(typed.type)), true, "",
                typed.inference};
-    } else if ((is_compared ? widening_keeps_bytes : can_widen)(field.type, type)) {
-      if (!shape_.has_guessed_types || field.type.id() == Id::DECIMAL) field.type = type;
-    } else if (!shape_.has_guessed_types && !field.inference.has_open_scale && is_narrower(type, field.type)) {
+    } else if (can_widen_column(schema_, field, type)) {
+      if (!output_.has_guessed_types || field.type.id() == Id::DECIMAL) field.type = type;
+    } else if (!output_.has_guessed_types && !field.inference.has_open_scale && is_narrowing(field.type, type)) {
       throw DeltaError(fmt::format("the data narrows the column {} of {} from {} to {}", field.name, name_,
                                    field.type.ToString(), type.ToString()),
                        fmt::format("cast it to {}; or change the table first: ALTER TABLE {} ALTER {} TYPE {}",
@@ -95,11 +89,11 @@ class Shaper {
     }
   }
 
-  /// DuckDB itself gives a column of bare NULLs the type INTEGER, and pandas one of gaps the type DOUBLE, so such a
-  /// column is not always listed as untyped.
+  /// Whether the column has no values and only a stand-in for a type. DuckDB gives a column of bare NULLs the type
+  /// INTEGER, and pandas one of gaps the type DOUBLE, so such a column is not always listed as untyped.
   bool is_placeholder(const Field& field, const LogicalType& wanted) const {
     if (field.type.id() != Id::INTEGER && (field.type.id() != Id::DOUBLE || wanted.IsNumeric())) return false;
-    if (is_unused(table_) || contains(schema_.layout.cluster_by, field.id)) return false;
+    if (is_unused(table_) || is_arranged_by(schema_, field.id)) return false;
     if (table_->schema->find(field.id) == nullptr) return false;
     // A replay would bring back the values that this run has removed.
     const Relation* committed = session_.base()->find_by_id(table_->id);
@@ -108,24 +102,23 @@ class Shaper {
   }
 
   void fit_key() {
-    const FieldIds key = shape_.pk.empty() ? schema_.pk : key_fields();
+    const FieldIds key = output_.pk.empty() ? schema_.pk : key_fields();
     if (schema_.pk.empty() && is_unused(table_) && !key.empty()) {
       schema_.pk = key;
       set_key_kind(KeyKind::primary);
     }
     if (!std::ranges::is_permutation(key, schema_.pk)) {
-      std::vector<std::string> names;
-      for (const Field& field : schema_.select(schema_.pk)) names.push_back(field.name);
-      throw DeltaError(fmt::format("pk is ({}), but {} has {}", fmt::join(shape_.pk, ", "), name_,
+      const std::vector<std::string> names = names_of(schema_, schema_.pk);
+      throw DeltaError(fmt::format("pk is ({}), but {} has {}", fmt::join(output_.pk, ", "), name_,
                                    names.empty() ? "no key" : fmt::format("the key ({})", fmt::join(names, ", "))),
                        "a table keeps its key: give that one, or drop the table first");
     }
-    if (!key.empty() && !shape_.checks_key) set_key_kind(KeyKind::unchecked);
+    if (!key.empty() && !output_.checks_key) set_key_kind(KeyKind::unchecked);
   }
 
   FieldIds key_fields() const {
     FieldIds key;
-    for (const std::string& column : shape_.pk) {
+    for (const std::string& column : output_.pk) {
       const Field* field = is_reserved_column(column) ? nullptr : schema_.find(column);
       if (field == nullptr || contains(key, field->id)) {
         throw DeltaError(fmt::format("the pk of {} names {}, which is {}", name_, column,
@@ -146,26 +139,26 @@ class Shaper {
 
   Session& session_;
   const std::string& name_;
-  const TableShape& shape_;
-  /// Null if it is new.
+  const OutputSpec& output_;
+  /// The table so far. Null if it is being created.
   TablePtr table_;
   Schema& schema_;
 };
 
 }  // namespace
 
-bool shape_table(Session& session, const std::string& name, const TableShape& shape) {
+bool prepare_output_table(Session& session, const std::string& name, const OutputSpec& output) {
   if (session.snapshot().find(name) == nullptr) {
-    if (shape.columns.empty()) return false;
+    if (output.columns.empty()) return false;
     Schema schema;
-    Shaper(session, name, shape, nullptr, schema).run();
+    SchemaFitter(session, name, output, nullptr, schema).run();
     return create_table(session, name, std::move(schema), IfExists::fail);
   }
   const TablePtr table = user_write_target(session, name).table;
-  check_kind(name, table, shape.kind);
+  check_kind(name, table, output.kind);
   ColumnGrowth growth(session, name, Growth::extend);
-  for (const Field& column : shape.columns) growth.make_room_for(column);
-  Shaper(session, name, shape, table, growth.schema()).run();
+  for (const Field& column : output.columns) growth.make_room_for(column);
+  SchemaFitter(session, name, output, table, growth.schema()).run();
   growth.finish();
   return true;
 }

@@ -1,27 +1,26 @@
-#include "sources/files/source_schema.h"
+#include "sources/files/file_columns.h"
 
 #include "columnar/duckdb_errors.h"
 #include "columnar/type_json.h"
+#include "formats/type_fit.h"
 
 namespace lakelet {
 namespace {
 
 using duckdb::StringUtil;
 
-const std::pair<const std::string, std::string>* declared_type(const FileSettings& settings,
-                                                               const std::string& column) {
-  const auto found =
-      std::ranges::find_if(settings.reading.types, [&](const auto& one) { return same_name(one.first, column); });
-  return found == settings.reading.types.end() ? nullptr : &*found;
-}
-
-LogicalType parse_type(const ReadingContext& context, const std::string& column, const std::string& text) {
-  try {
-    return type_from_json(type_to_json(duckdb::TransformStringToLogicalType(text, context.workspace.context)));
-  } catch (const std::exception&) {
-    throw InvalidInputError(fmt::format("{}: {:?} is not a type", context.settings.origin("types." + column), text),
-                            R"-(use one of DuckDB's, such as "VARCHAR", "DECIMAL(12,2)" or "DATE")-");
+/// Returns the type that the setting `types` gives the column, if any.
+std::optional<LogicalType> declared_type(const ReadingContext& context, const std::string& column) {
+  for (const auto& [name, text] : context.settings.reading.types) {
+    if (!same_name(name, column)) continue;
+    try {
+      return type_from_json(type_to_json(duckdb::TransformStringToLogicalType(text, context.workspace.context)));
+    } catch (const std::exception&) {
+      throw InvalidInputError(fmt::format("{}: {:?} is not a type", context.settings.origin("types." + name), text),
+                              R"-(use one of DuckDB's, such as "VARCHAR", "DECIMAL(12,2)" or "DATE")-");
+    }
   }
+  return std::nullopt;
 }
 
 void check_named_column(const FileSettings& settings, const Shape& row, const char* setting, const std::string& name) {
@@ -34,7 +33,7 @@ void check_named_column(const FileSettings& settings, const Shape& row, const ch
                           fmt::format("its columns are {}", fmt::join(names, ", ")));
 }
 
-/// The earlier columns first and in their order, so that a file that lists them otherwise changes nothing.
+/// Puts the table's earlier columns first and in their order, so that a file that lists them otherwise changes nothing.
 Shape with_earlier_columns(const Shape& row, const EarlierColumns& earlier) {
   Shape merged;
   for (const Field& field : earlier.table.schema->visible_fields()) {
@@ -53,9 +52,7 @@ Shape with_earlier_columns(const Shape& row, const EarlierColumns& earlier) {
 LogicalType type_of_column(const ReadingContext& context, const Shape& column, const EarlierColumns& earlier,
                            ColumnPaths& undecided, Notices& notices) {
   const FileSettings& settings = context.settings;
-  if (const auto* declared = declared_type(settings, column.name)) {
-    return parse_type(context, declared->first, declared->second);
-  }
+  if (const std::optional<LogicalType> declared = declared_type(context, column.name)) return *declared;
   const std::string path = StringUtil::Lower(column.name);
   const Field* field = earlier.keeps_types ? earlier.table.schema->find(column.name) : nullptr;
   if (field != nullptr && keeps_type(settings, column, field->type, earlier.table.undecided)) {
@@ -74,14 +71,27 @@ LogicalType type_of_column(const ReadingContext& context, const Shape& column, c
   return type;
 }
 
+/// Lists the parts of a column that have no value. A part with only values such as NA is not among them: those decide
+/// no type, but they are stored as text and so fix one.
+void find_untyped(const Shape& column, const LogicalType& type, Inference& inference) {
+  for_each_part(column, type, "", [&](const Shape& part, const LogicalType& part_type, const std::string& path) {
+    const bool has_only_objects = other_looks(part, {Look::object}).empty() && part[Look::missing].count == 0;
+    const bool is_empty_object = part_type.IsJSONType() && has_only_objects && part.members.empty();
+    if (!part.is_irregular && (!has_values(part) || is_empty_object))
+      inference.untyped.insert(duckdb::StringUtil::Lower(path));
+  });
+}
+
+[[noreturn]] void refuse_misfit(const FileSettings& settings, const Field& stored, const std::string& problem,
+                                const std::string& type) {
+  throw InvalidInputError(problem, fmt::format("fix that, or first run ALTER TABLE {} ALTER {} TYPE {}", settings.name,
+                                               duckdb::KeywordHelper::WriteOptionallyQuoted(stored.name), type));
+}
+
 }  // namespace
 
 bool has_values(const Shape& column) {
   return !column.stated.empty() || std::ranges::any_of(column.sightings, &Sightings::count);
-}
-
-bool is_declared(const FileSettings& settings, const std::string& column) {
-  return declared_type(settings, column) != nullptr;
 }
 
 SourceSchema choose_schema(const ReadingContext& context, Shape row, const EarlierColumns& earlier, Notices& notices) {
@@ -110,11 +120,6 @@ SourceSchema choose_schema(const ReadingContext& context, Shape row, const Earli
   return {std::make_shared<const Schema>(std::move(schema)), std::move(undecided)};
 }
 
-LogicalType choose_column_type(const ReadingContext& context, const Shape& column, Notices& notices) {
-  ColumnPaths undecided;
-  return type_of_column(context, column, {{}, false, false}, undecided, notices);
-}
-
 void check_named_columns(const FileSettings& settings, const Shape& row) {
   for (const auto& [name, type] : settings.reading.types) check_named_column(settings, row, "types", name);
   for (const std::string& name : settings.pk) check_named_column(settings, row, "pk", name);
@@ -125,7 +130,8 @@ bool keeps_types(const FileSettings& settings, const Shape& row, const SourceSch
   bool keeps = true;
   for (const Shape& column : row.members) {
     const Field* field = table.schema->find(column.name);
-    if (field == nullptr || declared_type(settings, column.name) != nullptr) continue;
+    const auto is_declared = [&](const auto& declared) { return same_name(declared.first, column.name); };
+    if (field == nullptr || std::ranges::any_of(settings.reading.types, is_declared)) continue;
     keeps = keeps_type(settings, column, field->type, table.undecided) && keeps;
   }
   return keeps;
@@ -149,6 +155,44 @@ std::vector<std::string> describe_differences(const Schema& before, const Schema
     differences.emplace_back("its primary key changed");
   }
   return differences;
+}
+
+Field column_from_survey(const ReadingContext& context, const Shape& column, const Field* stored, Notices& notices) {
+  if (const std::optional<LogicalType> declared = declared_type(context, column.name))
+    return {0, column.name, *declared};
+  ColumnPaths undecided;
+  Field offered{0, column.name,
+                stored != nullptr ? choose_open_types(context.settings, column, *stored, notices)
+                                  : type_of_column(context, column, {{}, false, false}, undecided, notices)};
+  find_untyped(column, offered.type, offered.inference);
+  offered.inference.has_open_scale = column.stated.empty();
+  return offered;
+}
+
+void check_fits(const ReadingContext& context, const Shape& column, const Field& stored) {
+  const FileSettings& settings = context.settings;
+  if (const std::optional<LogicalType> declared = declared_type(context, column.name)) {
+    if (same_type(*declared, stored.type)) return;
+    refuse_misfit(settings, stored,
+                  fmt::format("column {} of {} is {}, not {}", stored.name, settings.name, stored.type.ToString(),
+                              declared->ToString()),
+                  declared->ToString());
+  }
+  for_each_part(column, stored.type, "", [&](const Shape& part, const LogicalType& type, const std::string& path) {
+    if (!type.IsNumeric()) return;
+    if (const std::optional<Misfit> misfit = find_misfit(type, part)) {
+      const std::string better = misfit->better.ToString();
+      refuse_misfit(settings, stored,
+                    fmt::format("{}: {} in column {}{} {} a {}", misfit->values.place, misfit->values.value,
+                                stored.name, path, misfit->problem, type.ToString()),
+                    path.empty() ? better : fmt::format("..., with {} for that part", better));
+    }
+    for (const auto& [stated, place] : part.stated) {
+      if (stated.id() != LogicalTypeId::VARCHAR) continue;
+      refuse_misfit(settings, stored,
+                    fmt::format("{}: column {} is text, and not a {}", place, stored.name, type.ToString()), "VARCHAR");
+    }
+  });
 }
 
 }  // namespace lakelet
