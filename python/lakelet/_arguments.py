@@ -68,7 +68,7 @@ def optional_names(names: str | Iterable[str] | None) -> list[str] | None:
 
 
 def optional_version(version: int | None) -> int | None:
-    """Refuses a negative one."""
+    """Gives the version or None, and refuses a negative one."""
     return None if version is None else at_least(0, version, "version")
 
 
@@ -112,5 +112,5 @@ def converted(fields: dict[str, Any], name: str, convert: Callable[[Any], object
 
 
 def time_at(microseconds_since_1970: int) -> datetime:
-    """The other way: gives a time of the C++ API as a datetime in UTC."""
+    """Gives a time of the C++ API as a datetime in UTC."""
     return datetime(1970, 1, 1, tzinfo=timezone.utc) + timedelta(microseconds=microseconds_since_1970)

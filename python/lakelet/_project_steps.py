@@ -72,7 +72,7 @@ def call(step: LoadedStep, run: _core.Run) -> None:
 
 
 def _import(project: Path, path: Path, *, is_only: bool) -> None:
-    """Under its bare name if that leads to it and to nothing else; or else as a part of the package `models`."""
+    """Imports a file under its bare name if that leads to it alone, or else as a part of the package `models`."""
     if is_only and path.stem.isidentifier() and not path.stem.startswith("__") and not imports_relatively(path):
         known = importlib.util.find_spec(path.stem)
         if known is not None and known.origin == str(path):
@@ -96,7 +96,7 @@ def _check_imports(project: Path, paths: list[Path]) -> None:
 
 
 def _failed_file(project: Path, path: Path, error: InvalidInputError) -> LoadedStep:
-    """It stands in for the file's steps, so that the rest of the project still runs."""
+    """Gives a step that stands in for those of a file that failed, so that the rest of the project still runs."""
     name = str(path.relative_to(project))
     return LoadedStep(name, [], [], "", name, project, error)
 
@@ -109,7 +109,7 @@ def _describe(project: Path, step: MarkedStep) -> LoadedStep:
 
 @contextmanager
 def _as_users_code(project: Path, heading: str) -> Iterator[None]:
-    """Its paths start at the project, what it prints stays out of the report, and its errors show its own frames."""
+    """Runs a user's code in the project's folder, with its prints outside the report and its own frames in errors."""
     before = Path.cwd()
     os.chdir(project)
     output = os.dup(1)

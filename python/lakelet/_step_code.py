@@ -39,7 +39,7 @@ def imports_relatively(path: Path) -> bool:
 
 
 def _statements(path: Path) -> list[ast.stmt]:
-    """Each import has one name, so that adding another to its line changes nothing."""
+    """Gives the statements with one name to each import, so that adding another to its line changes nothing."""
     try:
         module = ast.parse(path.read_bytes())
     except (OSError, SyntaxError):
@@ -121,7 +121,7 @@ def _project_modules(project: Path, path: Path, statements: list[ast.stmt]) -> I
 
 
 def _loaded_from(project: Path, *names: str) -> Iterator[Path]:
-    """For modules that were found through a folder that the project's code added to `sys.path`."""
+    """Gives the files of modules that were found through a folder that the project's code added to `sys.path`."""
     for name in names:
         file = Path(getattr(sys.modules.get(name), "__file__", None) or "").resolve()
         if file.suffix == ".py" and file.is_relative_to(project) and "site-packages" not in file.parts:

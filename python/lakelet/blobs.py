@@ -38,12 +38,12 @@ class Blob(dict[str, Any]):
 
     @property
     def size(self) -> int:
-        """In bytes."""
+        """The blob's size in bytes."""
         return self._blob.size
 
     @property
     def media_type(self) -> str:
-        """As it was given."""
+        """The media type that the blob was written with."""
         return self._blob.media_type
 
     @property

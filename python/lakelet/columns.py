@@ -38,7 +38,7 @@ class DropColumn:
 
 @dataclass(frozen=True)
 class MoveColumn:
-    """Without `after`, it becomes the first."""
+    """Moves a column behind the one named `after`, or without that to the front."""
 
     name: str
     after: str | None = None
@@ -46,7 +46,7 @@ class MoveColumn:
 
 @dataclass(frozen=True)
 class WidenColumn:
-    """An integer to a wider one, to a DECIMAL without a scale or to DOUBLE; FLOAT to DOUBLE; a DECIMAL's digits."""
+    """Widens an integer to a wider one, a DECIMAL without a scale or DOUBLE; FLOAT to DOUBLE; or a DECIMAL's digits."""
 
     name: str
     type: str | pa.DataType

@@ -53,7 +53,7 @@ class Streams:
             raise InvalidInputError(f"cannot read the {type(data).__name__} as rows: {error}", hint) from error
 
     def for_table(self, data: Data, table: Callable[[], Table]) -> object:
-        """The same for rows that go into a table, which lends an empty list its columns."""
+        """Like `of`, for rows that go into a table, which lends an empty list its columns."""
         if is_empty_list(data):
             return self.of(table().scan(filter="false"))
         return self.of(data, lambda: exact_schema(Result(table()._table.expected_columns())), partial=True)
@@ -102,7 +102,7 @@ def exact_schema(rows: Result) -> pa.Schema:
 
 
 def is_empty_list(data: object) -> bool:
-    """Such data has no columns."""
+    """Whether the data is an empty list, which has no columns."""
     return isinstance(data, list | tuple) and not data
 
 

@@ -20,7 +20,7 @@ _Work = TypeVar("_Work", bound="Callable[[Run], object]")
 
 @dataclass(frozen=True)
 class MarkedStep:
-    """What `step` was told."""
+    """A function that `step` has decorated, with the arguments that `step` was given."""
 
     name: str
     reads: list[str]

@@ -119,5 +119,5 @@ def to_bound(reproducible: Equivalence | None) -> float | None:
 
 
 def from_bound(bound: float | None) -> Equivalence:
-    """The other way."""
+    """Gives the equivalence that a bound of the C++ API stands for."""
     return equivalent("plan" if bound is None else within(bound) if bound else "exact")

@@ -64,7 +64,7 @@ def fact_tuple(facts: Fact | Iterable[Fact]) -> tuple[Fact, ...]:
 
 
 def to_core(facts: Fact | Iterable[Fact]) -> list[_CoreFact]:
-    """Gives them as the C++ API takes them."""
+    """Gives the facts as the C++ API takes them."""
     return [_to_core(fact) for fact in fact_tuple(facts)]
 
 
@@ -102,7 +102,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
 
 
 def _bound(bound: object) -> object:
-    """One that Python's types cannot hold stays text."""
+    """Gives a bound of the C++ API as a Python value. One that Python's types cannot hold stays text."""
     if not isinstance(bound, tuple):
         return bound
     text, sql_type = bound

@@ -11,7 +11,7 @@ from lakelet.errors import InvalidInputError
 
 @dataclass(frozen=True)
 class FileSource:
-    """Its table holds the rows of its files as they are now, and `_file` names each row's file.
+    """A source whose table holds the rows of its files as they are now. `_file` names each row's file.
 
     Args:
         path: A file, a folder or a glob.

@@ -18,7 +18,7 @@ def take_out(rows: pa.Table, copies: Counter[Hashable]) -> pa.Table:
 
 
 def kept_after(keys: Iterable[Hashable], copies: Counter[Hashable]) -> list[bool]:
-    """The same for keys: says which of them stay."""
+    """Says which of the keys stay once `copies` of each have been taken out. It uses up `copies`."""
     kept = []
     for key in keys:
         kept.append(copies[key] == 0)

@@ -42,11 +42,11 @@ class RowSchema:
 
     @cached_property
     def arrow(self) -> pa.Schema:
-        """In Arrow's plain types."""
+        """The columns in Arrow's plain types."""
         return self.to_arrow(exact=False)
 
     def to_arrow(self, *, exact: bool) -> pa.Schema:
-        """With `exact`, SQL types that Arrow lacks are extension types."""
+        """Gives the columns as an Arrow schema. With `exact`, SQL types that Arrow lacks are extension types."""
         if not isinstance(self.columns, list):
             return self.columns
         import pyarrow as pa

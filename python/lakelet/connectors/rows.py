@@ -46,15 +46,15 @@ class Rows:
         return other
 
     def are_absent(self) -> bool:
-        """Whether it is an empty list, which has no columns."""
+        """Whether the rows were given as an empty list, which has no columns."""
         return self.are_values() and not self._given
 
     def are_values(self) -> bool:
-        """Whether they are Python's own tuples or dicts."""
+        """Whether the rows are Python's own tuples or dicts."""
         return isinstance(self._given, list)
 
     def have_names(self) -> bool:
-        """Whether they name their columns themselves."""
+        """Whether the rows name their columns themselves."""
         return not self.are_values() or any(isinstance(row, Mapping) for row in self._given)
 
     def target(self) -> pa.Schema | None:
@@ -66,7 +66,7 @@ class Rows:
         return self._given if isinstance(self._given, _core.Rows) else self
 
     def table(self) -> pa.Table:
-        """Gives all of them."""
+        """Reads all the rows into memory."""
         import pyarrow as pa
 
         if isinstance(self._given, _OnePass):
@@ -83,7 +83,7 @@ class Rows:
         return _read_all(_core.with_plain_types(table.__arrow_c_stream__())) if has_exact_types else table
 
     def reader(self) -> pa.RecordBatchReader:
-        """Gives them in bounded memory."""
+        """Gives the rows as a stream, which needs bounded memory."""
         import pyarrow as pa
 
         data = self._data()

@@ -31,7 +31,7 @@ def native(sink: object) -> _core.Sink | None:
 
 
 def describe(sink: Sink) -> dict[str, Any]:
-    """Gives what does not change while a lake has it."""
+    """Gives the sink's properties that do not change while a lake has it."""
     return {
         "name": str(sink.name),
         "app_id": str(sink.app_id),
@@ -77,7 +77,7 @@ def write(sink: Sink, fields: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def contract(sink: Sink, version: int | None) -> str | None:
-    """Gives its JSON."""
+    """Gives the sink's contract as JSON."""
     held = sink.contract() if version is None else sink.contract(version)
     if not isinstance(held, Contract | None):
         hint = "return an ll.Contract, which Contract.from_json reads from text, or None before the first write"

@@ -14,7 +14,7 @@ from lakelet.errors import InvalidInputError
 
 
 def native(source: object) -> _core.Source | None:
-    """Gives the C++ source behind it, if that does all that it does."""
+    """Gives the C++ source behind a built-in one, or None if a subclass overrides what it does."""
     if not isinstance(source, VersionedSource):
         hint = (
             "give a built-in source, such as ll.DeltaSource(path), or an instance of a subclass of ll.VersionedSource"
@@ -26,12 +26,12 @@ def native(source: object) -> _core.Source | None:
 
 
 def settings(source: VersionedSource) -> tuple[str, dict[str, str]] | None:
-    """Gives None for a user's own source."""
+    """Gives the kind and the settings of a built-in source, or None for a user's own."""
     return source._lake_settings()
 
 
 def table_id(source: VersionedSource) -> str:
-    """It may be an attribute, a property or a method, and anything that prints the same each time."""
+    """Gives the source's `table_id`: an attribute, a property or a method, whose value prints the same each time."""
     found: Any = source.table_id if hasattr(type(source), "table_id") else getattr(source, "table_id", None)
     found = found() if callable(found) else found
     if found is None:

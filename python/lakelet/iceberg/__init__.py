@@ -106,7 +106,7 @@ def source_from_settings(values: dict[str, str]) -> IcebergSource:
 def sink_from_settings(
     values: dict[str, str], name: str | None, app_id: str | None, floats: float | None, take_over: bool
 ) -> IcebergSink:
-    """The same for a sink."""
+    """Makes a sink from the settings that a lake or a project has for it."""
     address = _addresses().from_settings(values)
     return IcebergSink(
         address, address.identifier, name=name, app_id=app_id, reproducible=from_bound(floats), take_over=take_over

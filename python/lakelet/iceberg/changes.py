@@ -22,7 +22,7 @@ from lakelet.iceberg.statistics import facts_of, required_facts
 
 
 def read_changes(address: TableAddress, since: int | None) -> SourceBatch:
-    """Reads only metadata."""
+    """Gives the table's changes after version `since`. It reads only metadata, and leaves the rows for later."""
     table = address.existing_table()
     end, schema = current_version(table), arrow_schema(table)
     if since is not None and since >= end:

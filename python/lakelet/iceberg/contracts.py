@@ -26,7 +26,7 @@ _CONTRACT, _ROWS, _LAYOUT = "lakelet.contract", "lakelet.rows", "lakelet.layout"
 
 
 def note_of(contract: Contract, rows: int, metadata: TableMetadata) -> dict[str, str]:
-    """For a write that leaves the table with so many rows."""
+    """Gives the properties that record the contract of a write which leaves the table with so many rows."""
     return {_CONTRACT: contract.to_json(), _ROWS: str(rows), _LAYOUT: _layout(metadata)}
 
 
@@ -36,13 +36,13 @@ def last_writer(table: Table) -> str | None:
 
 
 def held_contract(table: Table) -> Contract | None:
-    """None unless the table is as a sink left it."""
+    """Gives the table's contract, or None unless the table is as a sink left it."""
     snapshot = table.current_snapshot()
     return None if snapshot is None else contract_at(table, snapshot, _layout(table.metadata))
 
 
 def contract_at(table: Table, snapshot: Snapshot, layout: str | None = None) -> Contract | None:
-    """None unless the snapshot has the rows that a sink wrote."""
+    """Gives the snapshot's contract, or None unless the snapshot has the rows that a sink wrote."""
     written = next((one for one in ancestors_of(snapshot, table.metadata) if _CONTRACT in _summary(one)), None)
     note = _summary(written) if written else table.properties
     if _CONTRACT not in note or layout not in (None, note.get(_LAYOUT)):
@@ -82,7 +82,10 @@ def _layout(metadata: TableMetadata) -> str:
 
 
 def _has_stayed(table: Table, snapshot: Snapshot, rows: int) -> bool:
-    """Of what came before the oldest snapshot that is left, it checks only the number of rows. See `hides_an_edit`."""
+    """Whether the table still has the rows that a sink wrote.
+
+    Of what came before the oldest snapshot that is left, it checks only the number of rows. See `hides_an_edit`.
+    """
     *_, oldest = ancestors_of(snapshot, table.metadata)
     manifests = snapshot.manifests(table.io)
     return (

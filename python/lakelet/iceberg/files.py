@@ -84,7 +84,7 @@ class DataFiles:
             raise InvalidInputError(message, "replace it in the view") from None
 
     def discard(self) -> None:
-        """For files that no snapshot can name."""
+        """Deletes files that no snapshot can name."""
         for path in self._paths:
             with suppress(OSError):
                 self._table.io.delete(path)

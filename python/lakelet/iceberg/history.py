@@ -31,7 +31,7 @@ def is_before_snapshots(version: int) -> bool:
 
 
 def snapshot_at(table: Table, version: int) -> Snapshot | None:
-    """None if it has expired, or if the version could mean two."""
+    """Gives the snapshot of a version, or None if it has expired or if the version could mean two."""
     snapshots = {snapshot.snapshot_id: snapshot for snapshot in table.snapshots()}
     found = {
         entry.snapshot_id
@@ -43,7 +43,7 @@ def snapshot_at(table: Table, version: int) -> Snapshot | None:
 
 
 def schema_at(table: Table, version: int) -> Schema | None:
-    """None if it has been removed, or if the version could mean two."""
+    """Gives the schema of a version, or None if it has been removed or if the version could mean two."""
     found = [schema for number, schema in table.schemas().items() if number % 1000 == version % 1000]
     return found[0] if len(found) == 1 else None
 

@@ -25,7 +25,7 @@ def misfit(file: DataFile, column: str, value: object, kind: object) -> InvalidI
 
 
 class Projection:
-    """For one file. A stored field that has no id, of its own or from the name mapping, is not the table's."""
+    """Reads one file in the table's schema. A stored field with no id, its own or a mapped one, is not the table's."""
 
     def __init__(self, table: Table, file: DataFile) -> None:
         self._file = file

@@ -26,7 +26,7 @@ _BATCH_ROWS = 32_768
 
 
 def arrow_schema(table: Table) -> pa.Schema:
-    """That of every batch read here."""
+    """Gives the Arrow schema of every batch that is read here."""
     return schema_to_pyarrow(table.schema(), include_field_ids=False)
 
 

@@ -22,7 +22,7 @@ _ORDERED = (types.IntegerType, types.LongType, types.DecimalType, types.StringTy
 
 
 def required_facts(table: Table) -> list[Fact]:
-    """Those that the schema gives."""
+    """Gives the facts that follow from the schema's required fields."""
     return [NotNull(field.name) for field in table.schema().fields if field.required]
 
 

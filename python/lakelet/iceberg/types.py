@@ -27,13 +27,13 @@ _PLAIN = {
 
 
 def iceberg_schema(schema: pa.Schema) -> Schema:
-    """All its columns are optional, and its field ids are only placeholders."""
+    """Gives an Iceberg schema whose columns are all optional, and whose field ids are only placeholders."""
     ids = count(1)
     return Schema(*(_field(field, field.name, ids) for field in schema))
 
 
 def spelling(kind: types.IcebergType) -> str:
-    """The same for types that differ only in their field ids and comments."""
+    """Gives a type as text, which is the same for types that differ only in their field ids and comments."""
     if isinstance(kind, types.StructType):
         return f"struct<{', '.join(f'{field.name!r}: {field_spelling(field)}' for field in kind.fields)}>"
     if isinstance(kind, types.ListType):
@@ -44,7 +44,7 @@ def spelling(kind: types.IcebergType) -> str:
 
 
 def field_spelling(field: types.NestedField) -> str:
-    """Its type's, and whether it is required."""
+    """Gives the `spelling` of the field's type, and whether the field is required."""
     return spelling(field.field_type) + (" not null" if field.required else "")
 
 

@@ -35,7 +35,7 @@ class TableWriter:
         self._last_seen: tuple[str, Contract | None] = ("", None)
 
     def contract(self, version: int | None) -> Contract | None:
-        """By default, the one that the table holds now."""
+        """Gives the contract at a version, or by default the one that the table holds now."""
         table = self._address.table()
         if version is None:
             return self._held(table)

@@ -42,7 +42,7 @@ class Selection:
             self._add_change_columns()
 
     def table(self, lake: Lake) -> Table:
-        """As it was when the DataFrame was made."""
+        """Gives the table as it was when the DataFrame was made."""
         return lake.table(self.options.table, version=self._version, timestamp=self._timestamp)
 
     def check_schema(self, given: StructType) -> None:
@@ -51,7 +51,7 @@ class Selection:
             raise InvalidInputError(message, "leave schema() out, and cast what you need")
 
     def partitions(self, table: Table, since: Table | None, conditions: AllOf | None = None) -> list[InputPartition]:
-        """Of the changes after `since`, or else of all the rows. Those may leave out any that fail a condition."""
+        """Splits the changes after `since`, or else the rows, of which it may leave out any that fail a condition."""
         names = list(self.sql_types)
         if since is None:
             scan = table.scan(names, self._filter or conditions or None, row_ids=self._with_changes)
