@@ -142,4 +142,16 @@ void ValueEncoder::encode_nested(idx_t index, ByteBuffer& out) const {
   out.append_byte(value_tag::end);
 }
 
+Checksum sum_row_checksums(DataChunk& rows) {
+  const RowEncoder encoder(rows, rows.ColumnCount(), Equality::exact);
+  Checksum sum = 0;
+  ByteBuffer bytes;
+  for (idx_t row = 0; row < rows.size(); ++row) {
+    bytes.clear();
+    encoder.encode(row, bytes);
+    sum += checksum(bytes.view());
+  }
+  return sum;
+}
+
 }  // namespace lakelet

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/checksum.h"
 #include "columnar/duckdb.h"
 #include "columnar/value_tags.h"
 
@@ -109,5 +110,8 @@ class RowEncoder {
  private:
   std::vector<ValueEncoder> columns_;
 };
+
+/// Adds up a checksum of each row, so that the result does not depend on their order.
+Checksum sum_row_checksums(DataChunk& rows);
 
 }  // namespace lakelet

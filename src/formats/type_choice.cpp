@@ -1,6 +1,6 @@
 #include "formats/type_choice.h"
 
-#include "columnar/casts/wider_type.h"
+#include "columnar/casts/widening.h"
 #include "formats/type_fit.h"
 #include "lakelet/error.h"
 
@@ -79,10 +79,7 @@ class Subject {
     const Looks others = other_looks(shape_, held);
     if (!others.empty() && (type.id() == Id::LIST || shape_[list].count != 0)) return false;
     for (const Look look : others) {
-      const bool widens = type.IsNumeric() ? look <= code
-                                           : (type.id() == Id::DATE && look == timestamp) ||
-                                                 (type.id() == Id::TIME && look == duration);
-      if (!widens && !held.empty()) refuse(look, "a " + type.ToString());
+      if (!widens_for(type, look) && !held.empty()) refuse(look, "a " + type.ToString());
     }
     if (!others.empty() || shape_.is_irregular || !has_room(type, shape_)) return false;
     if (!shape_.items.empty()) return item().keeps(duckdb::ListType::GetChildType(type), undecided);

@@ -4,7 +4,6 @@
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 
 #include "base/overloaded.h"
-#include "columnar/casts/widening.h"
 #include "query/definitions.h"
 #include "query/row_expressions.h"
 #include "table/added_columns.h"
@@ -85,8 +84,7 @@ void SchemaEditor::move(const MoveColumn& change) {
 
 void SchemaEditor::widen(const std::string& name, const LogicalType& type) {
   Field& field = *find(name);
-  const bool is_compared = contains(schema_.pk, field.id) || contains(schema_.layout.partition_by, field.id);
-  if (!(is_compared ? widening_keeps_bytes : can_widen)(field.type, type)) {
+  if (!can_widen_column(schema_, field, type)) {
     throw InvalidInputError(fmt::format("the column {} of {} cannot be widened from {} to {}", field.name, table_.name,
                                         field.type.ToString(), type.ToString()),
                             "widen an integer, a FLOAT, or a DECIMAL's digits; ALTER TABLE ... ALTER ... TYPE writes a "

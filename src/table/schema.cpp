@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "base/limits.h"
+#include "columnar/casts/widening.h"
 #include "columnar/type_json.h"
 
 namespace lakelet {
@@ -175,6 +176,17 @@ std::vector<idx_t> positions_of(const FieldIds& ids, const Fields& fields) {
     invariant(positions.back() < fields.size(), "the rows include each field that is needed");
   }
   return positions;
+}
+
+bool can_widen_column(const Schema& schema, const Field& field, const LogicalType& type) {
+  const bool is_compared = contains(schema.pk, field.id) || contains(schema.layout.partition_by, field.id);
+  return is_compared ? widening_keeps_bytes(field.type, type) : can_widen(field.type, type);
+}
+
+std::vector<std::string> names_of(const Schema& schema, const FieldIds& ids) {
+  std::vector<std::string> names;
+  for (const Field& field : schema.select(ids)) names.push_back(field.name);
+  return names;
 }
 
 FieldIds ids_of(const Fields& fields) {

@@ -84,7 +84,12 @@ bool same_rules(const Schema& a, const Schema& b);
 /// A checksum of the fields' ids, names and types, in order.
 Checksum fingerprint_of(const Fields& fields);
 
+/// Whether the column can take `type` without being written anew. The values of a key or a partition column are
+/// compared as bytes, so such a column needs `widening_keeps_bytes`, and any other `can_widen`.
+bool can_widen_column(const Schema& schema, const Field& field, const LogicalType& type);
+
 FieldIds ids_of(const Fields& fields);
+std::vector<std::string> names_of(const Schema& schema, const FieldIds& ids);
 inline bool contains(const FieldIds& ids, FieldId id) { return std::ranges::find(ids, id) != ids.end(); }
 bool overlap(const FieldIds& a, const FieldIds& b);
 /// Where each of `ids` is among `fields`.
