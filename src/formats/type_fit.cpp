@@ -59,17 +59,18 @@ std::optional<LogicalType> decimal_for(const Digits& digits) {
   return LogicalType::DECIMAL(width, static_cast<std::uint8_t>(scale));
 }
 
-std::optional<Misfit> find_misfit(const LogicalType& type, const Shape& shape) {
+std::optional<UnfitValues> find_unfit_values(const LogicalType& type, const Shape& shape) {
   using enum Look;
-  if (shape[code].count != 0) return Misfit{shape[code], "would lose digits as", LogicalType::VARCHAR};
+  if (shape[code].count != 0) return UnfitValues{shape[code], "would lose digits as", LogicalType::VARCHAR};
   if (type.IsFloating() && !has_room(type, shape) && other_looks(shape, looks_held_by(LogicalType::DOUBLE)).empty()) {
     // The stored values need places too, and are not read just for a hint.
     Digits digits = shape.demands.digits;
     digits.widen({.written_places = 9});
-    return Misfit{shape.too_fine, "would lose digits as", decimal_for(digits).value_or(LogicalType::VARCHAR)};
+    return UnfitValues{shape.too_fine, "would lose digits as", decimal_for(digits).value_or(LogicalType::VARCHAR)};
   }
-  if (type.IsIntegral() && shape[decimal].count != 0) return Misfit{shape[decimal], "is not", LogicalType::DOUBLE};
-  if (shape[adorned_number].count != 0) return Misfit{shape[adorned_number], "is text, and not", LogicalType::VARCHAR};
+  if (type.IsIntegral() && shape[decimal].count != 0) return UnfitValues{shape[decimal], "is not", LogicalType::DOUBLE};
+  if (shape[adorned_number].count != 0)
+    return UnfitValues{shape[adorned_number], "is text, and not", LogicalType::VARCHAR};
   return std::nullopt;
 }
 

@@ -24,8 +24,8 @@ bool widens_for(const LogicalType& type, Look look);
 /// Returns a DECIMAL for those digits, as wide as can be so that later values have room. Nothing if none holds them.
 std::optional<LogicalType> decimal_for(const Digits& digits);
 
-/// A value that a column must refuse, and a type that would hold it.
-struct Misfit {
+/// Values that a column must refuse, and a type that would hold them.
+struct UnfitValues {
   const Sightings& values;
   /// The words between the value and the column's type in a message, such as "would lose digits as".
   const char* problem;
@@ -33,6 +33,6 @@ struct Misfit {
 };
 
 /// Finds values that a cast to a numeric type would take although they are of another kind, such as codes.
-std::optional<Misfit> find_misfit(const LogicalType& type, const Shape& shape);
+std::optional<UnfitValues> find_unfit_values(const LogicalType& type, const Shape& shape);
 
 }  // namespace lakelet

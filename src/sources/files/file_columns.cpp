@@ -180,11 +180,11 @@ void check_fits(const ReadingContext& context, const Shape& column, const Field&
   }
   for_each_part(column, stored.type, "", [&](const Shape& part, const LogicalType& type, const std::string& path) {
     if (!type.IsNumeric()) return;
-    if (const std::optional<Misfit> misfit = find_misfit(type, part)) {
-      const std::string better = misfit->better.ToString();
+    if (const std::optional<UnfitValues> unfit = find_unfit_values(type, part)) {
+      const std::string better = unfit->better.ToString();
       refuse_misfit(settings, stored,
-                    fmt::format("{}: {} in column {}{} {} a {}", misfit->values.place, misfit->values.value,
-                                stored.name, path, misfit->problem, type.ToString()),
+                    fmt::format("{}: {} in column {}{} {} a {}", unfit->values.place, unfit->values.value, stored.name,
+                                path, unfit->problem, type.ToString()),
                     path.empty() ? better : fmt::format("..., with {} for that part", better));
     }
     for (const auto& [stated, place] : part.stated) {
