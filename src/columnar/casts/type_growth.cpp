@@ -45,7 +45,7 @@ class TypeGrowth {
     }
     if (given.id() == Id::DECIMAL && given_.has_open_scale) {
       stored_.has_open_scale = true;
-      return LogicalType::DECIMAL(duckdb::Decimal::MAX_WIDTH_DECIMAL, DecimalType::GetScale(given));
+      return LogicalType::DECIMAL(most_decimal_digits, DecimalType::GetScale(given));
     }
     if (has_items(given)) return with_item_type(given, adopt(item_type(given), path + "[]"));
     if (given.id() != Id::STRUCT) return given;
@@ -62,7 +62,7 @@ class TypeGrowth {
     }
     if (stored.id() == Id::DECIMAL && given.id() == Id::DECIMAL && stored_.has_open_scale && given_.has_open_scale &&
         DecimalType::GetScale(given) > DecimalType::GetScale(stored)) {
-      return LogicalType::DECIMAL(duckdb::Decimal::MAX_WIDTH_DECIMAL, DecimalType::GetScale(given));
+      return LogicalType::DECIMAL(most_decimal_digits, DecimalType::GetScale(given));
     }
     if (lacks_value(given, path)) return stored;
     if (has_items(stored) && has_items(given) && (stored.id() == Id::MAP) == (given.id() == Id::MAP)) {

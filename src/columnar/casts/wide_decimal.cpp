@@ -7,18 +7,16 @@ namespace {
 
 using duckdb::hugeint_t;
 
-constexpr int most_digits = 38;
-
 LogicalType nearest_type(int precision, int scale) {
   const int whole_digits = std::max(precision - scale, 0);
   const int fraction_digits = std::max(scale, 0);
-  if (whole_digits + fraction_digits <= most_digits) {
+  if (whole_digits + fraction_digits <= most_decimal_digits) {
     return LogicalType::DECIMAL(std::max(whole_digits + fraction_digits, 1), fraction_digits);
   }
   // A type such as DECIMAL(76,38) must give up digits at both ends. It keeps at least 20 whole ones.
   constexpr int usual_scale = 18;
-  return LogicalType::DECIMAL(most_digits,
-                              std::min(fraction_digits, std::max(usual_scale, most_digits - whole_digits)));
+  return LogicalType::DECIMAL(most_decimal_digits,
+                              std::min(fraction_digits, std::max(usual_scale, most_decimal_digits - whole_digits)));
 }
 
 bool is_negative(ByteView bytes) { return !bytes.empty() && (bytes.back() & 0x80) != 0; }
@@ -89,7 +87,8 @@ std::optional<hugeint_t> WideDecimal::from_little_endian(ByteView bytes) const {
 
 std::string WideDecimal::to_text(ByteView bytes) const {
   const char* sign = is_negative(bytes) ? "-" : "";
-  if (scale_ < 0 || scale_ > 2 * most_digits) return fmt::format("{}{:0>1}e{}", sign, digits_of(bytes), -scale_);
+  if (scale_ < 0 || scale_ > 2 * most_decimal_digits)
+    return fmt::format("{}{:0>1}e{}", sign, digits_of(bytes), -scale_);
   std::string text = fmt::format("{:0>{}}", digits_of(bytes), scale_ + 1);
   if (scale_ != 0) text.insert(text.size() - scale_, ".");
   return sign + text;
