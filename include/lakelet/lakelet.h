@@ -18,6 +18,7 @@
 #include "lakelet/report.h"
 #include "lakelet/result.h"
 #include "lakelet/s3_profile.h"
+#include "lakelet/secrets.h"
 #include "lakelet/sink.h"
 #include "lakelet/source.h"
 #include "lakelet/status.h"

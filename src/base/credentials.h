@@ -1,14 +1,15 @@
-// Keeps what may be a secret out of the lake and out of messages.
+// Keeps what may be a secret out of the lake and out of messages. These two take one address, so everything between its
+// scheme and its last @ counts as a credential, whatever characters it holds. lakelet/secrets.h has one for other text.
 #pragma once
 
 #include <string>
 
 namespace lakelet {
 
-/// For messages. A secret may hold any character, so nothing before the last @ is left, nor anything after a ? or a #.
-std::string without_credentials(const std::string& uri);
+/// A URI for a message: without its user and password, and without anything after a ? or a #.
+std::string without_credentials(std::string uri);
 
-/// For a URI or a connection string that must still tell places apart: it keeps the parameters that are no secrets.
-std::string without_secrets(const std::string& location);
+/// A URI or a connection string to store. It keeps the parameters that are no secrets, since they tell places apart.
+std::string without_secrets(std::string location);
 
 }  // namespace lakelet

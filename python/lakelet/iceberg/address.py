@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import unquote
 
 from pyiceberg.catalog import Catalog, load_catalog
 from pyiceberg.exceptions import NoSuchNamespaceError, NoSuchTableError
 from pyiceberg.table import StaticTable, Table
 from pyiceberg.utils.config import Config
 
+from lakelet import _core
+from lakelet._arguments import valid_text
 from lakelet.errors import InvalidInputError, LakeletError, MissingSourceAsset, StorageError, UnsupportedError
 from lakelet.iceberg.profile import signing_with_profile
 
@@ -30,7 +31,6 @@ _PLAIN = re.compile(
     r"type|uri|warehouse|prefix|echo|pool_pre_ping|init_catalog_tables|glue\.id|gcp\.bigquery\.(project-id|location)"
     r"|(s3|glue|client)\.(region|endpoint|profile-name|anonymous|force-virtual-addressing)"
 )
-_SECRET_IN_URI = re.compile(r"(?<=://)[^\s/]*@|(?<=://)[^\s/@:]*:[^\s@]*@|(?<=\S)\?[^\s'\"]*=[^\s'\"]*")
 
 
 class TableAddress:
@@ -96,7 +96,7 @@ class TableAddress:
     def location(self) -> str:
         """The same for every address of one table."""
         uri = _absolute("uri", str((self._configured | self._given).get("uri", "")))
-        return f"iceberg:{_SECRET_IN_URI.sub('', uri)}#{self._name}.{self}"
+        return f"iceberg:{_core.hide_secrets(valid_text(uri), [])}#{self._name}.{self}"
 
     def settings(self) -> tuple[str, dict[str, str]] | None:
         """None unless plain properties, with pyiceberg's own configuration, are enough to open the catalog again."""
@@ -163,29 +163,24 @@ class TableAddress:
 
     def _without_secrets(self, text: str) -> str:
         properties = [self._configured, self._given, self._table_properties, getattr(self._catalog, "properties", {})]
-        secrets = {secret for one in properties for secret in _secrets(one) if len(secret) >= 4}
-        for secret in sorted(secrets, key=len, reverse=True):
-            text = text.replace(secret, "***")
-        return _SECRET_IN_URI.sub("", text)
+        return _core.hide_secrets(valid_text(text), [pair for one in properties for pair in _flattened(one)])
 
 
 def _is_plain(key: str, value: object) -> bool:
-    return bool(_PLAIN.fullmatch(key)) and not _SECRET_IN_URI.search(str(value))
+    text = valid_text(str(value))
+    return bool(_PLAIN.fullmatch(key)) and _core.hide_secrets(text, []) == text
 
 
 def _is_address(key: str) -> bool:
     return key.endswith(("uri", "url", "endpoint"))
 
 
-def _secrets(properties: Mapping[str, Any]) -> Iterator[str]:
+def _flattened(properties: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for key, value in properties.items():
         if isinstance(value, Mapping):
-            yield from _secrets(value)
-        elif re.search("secret|token|password|credential|key|auth|header|sas|connection-string", key, re.IGNORECASE):
-            yield from (str(value), *re.split(r"[:\s]", str(value)))
-        for part in _SECRET_IN_URI.findall(str(value)):
-            for secret in re.findall(r"(?<=:).+(?=@$)|(?<==)[^&]+", part):
-                yield from (secret, unquote(secret))
+            yield from _flattened(value)
+        else:
+            yield valid_text(key), valid_text(str(value))
 
 
 def _absolute(key: str, value: str) -> str:
