@@ -3,6 +3,7 @@
 #include "cli/command_line.h"
 #include "lakelet/lake.h"
 #include "lakelet/s3_profile.h"
+#include "lakelet/secrets.h"
 #include "python/arguments.h"
 #include "python/extensions.h"
 #include "python/gil.h"
@@ -55,5 +56,9 @@ NB_MODULE(_core, module) {
   bind_lake(module);
   module.def("library_version", &lakelet::library_version);
   module.def("profile_credentials", &credentials_of_profile);
+  module.def("hide_secrets",
+             [](const std::string& text, const std::vector<std::pair<std::string, std::string>>& settings) {
+               return to_text(lakelet::hide_secrets(text, settings));
+             });
   module.def("run_command_line", &run_command_line);
 }
