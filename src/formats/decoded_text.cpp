@@ -6,7 +6,7 @@
 namespace lakelet {
 namespace {
 
-/// Null if the text starts with no byte-order mark.
+/// The encoding that a byte-order mark at the start names. Null if there is no mark.
 const char* marked_encoding(ByteView start) {
   UErrorCode status = U_ZERO_ERROR;
   const char* name =

@@ -11,7 +11,7 @@ class DecodedText final : public FileBytes {
  public:
   /// The first bytes that are not text in the file's encoding.
   struct Fault {
-    /// What lies between all that `read` gave and those bytes.
+    /// The decoded text between the end of what `read` returned and those bytes.
     std::string text_before;
     Bytes bytes;
   };
@@ -19,7 +19,7 @@ class DecodedText final : public FileBytes {
   /// A byte-order mark names the file's encoding. Without one it is `encoding`, or UTF-8 if that is empty.
   DecodedText(std::unique_ptr<FileBytes> bytes, const std::string& encoding);
 
-  /// The text ends early if there is a fault.
+  /// If some bytes cannot be decoded, the text ends before them and `fault` describes them.
   std::size_t read(char* out, std::size_t most_bytes) override;
 
   const std::optional<Fault>& fault() const { return fault_; }
@@ -35,7 +35,7 @@ class DecodedText final : public FileBytes {
 
   std::unique_ptr<FileBytes> bytes_;
   ByteBuffer buffer_;
-  /// What is left of the buffer.
+  /// The part of the buffer that has not been converted yet.
   ByteView raw_;
   bool is_last_ = false;
   std::string encoding_;

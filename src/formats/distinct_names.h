@@ -7,8 +7,8 @@
 
 namespace lakelet {
 
-/// One for each of `own`. `known` are those of the table so far: a name takes the one that has its very spelling, so
-/// that E finds E_2 in a later file too, wherever it stands and whether e is there or not.
+/// Returns a name for each of `own`. `known` are the table's names so far, and a name takes the one with its exact
+/// spelling, so that E finds E_2 in a later file too, wherever it stands and whether e is there or not.
 std::vector<std::string> distinct_names(const std::vector<std::string>& own, const std::vector<std::string>& known);
 
 }  // namespace lakelet

@@ -39,7 +39,7 @@ class PlainBytes final : public FileBytes {
   std::uint64_t offset_ = 0;
 };
 
-/// Any number of members.
+/// Decompresses any number of gzip members. zlib reads their headers and checks their trailers.
 class GzipBytes final : public FileBytes {
  public:
   GzipBytes(const SourceFile& file, std::unique_ptr<FileBytes> packed) : file_(file), packed_(std::move(packed)) {
@@ -79,7 +79,7 @@ class GzipBytes final : public FileBytes {
   bool in_member_ = false;
 };
 
-/// Any number of frames.
+/// Decompresses any number of zstd frames.
 class ZstdBytes final : public FileBytes {
  public:
   ZstdBytes(const SourceFile& file, std::unique_ptr<FileBytes> packed)

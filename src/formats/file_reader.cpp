@@ -32,7 +32,7 @@ bool is_padded_calendar_part(const std::string& name, ByteView text) {
 
 void fill_partitions(const ReadingContext& context, const SourceFile& file, const Fields& columns, DataChunk& rows) {
   const CellWriter writer(context.workspace.context, context.spelling);
-  // Of two folders with one name, the outer one has the last word.
+  // If two folders name the same column, the outer one wins.
   for (const auto& [name, text] : file.partitions | std::views::reverse) {
     const auto column = std::ranges::find_if(columns, [&](const Field& field) { return same_name(field.name, name); });
     if (column == columns.end() || !has_value(context, text)) continue;

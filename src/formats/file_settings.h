@@ -11,7 +11,7 @@ enum class FileFormat : std::uint8_t { csv, json, xlsx, parquet };
 /// Reads "csv", "json", "xlsx" or "parquet".
 std::optional<FileFormat> parse_file_format(const std::string& word);
 
-/// Which files count: all of them, for each key the last one by name that has it, or only the last one.
+/// Which rows count: those of all files, for each key that of the last file by name, or only the last file's.
 enum class FileMode : std::uint8_t { all, upsert, latest };
 
 /// Reads "union", "upsert" or "latest".
@@ -27,7 +27,7 @@ struct SettingAdvice {
 };
 
 struct FileSettings {
-  /// The source's, or the table's.
+  /// The name of the source, or of the table that is loaded.
   std::string name;
   /// A file, a folder or a glob.
   std::string path{};
@@ -38,25 +38,25 @@ struct FileSettings {
   bool keep_removed = false;
   ReadingOptions reading{};
 
-  /// As `checks_to_json` gives them. They are not among the options, since they change no row.
+  /// The source's checks, as `checks_to_json` gives them. `to_json` leaves them out, since they change no row.
   Json checks = Json::array();
-  /// Whether a pull that finds no file with a header may delete all the rows. It is no option either.
+  /// Whether a pull that finds no file with a header may delete all the rows. `to_json` leaves this out too.
   bool allow_empty = false;
 
-  /// Neither is stored. `origins` tells where each setting was written, such as "lakelet.toml, line 4"; under "", the
-  /// source itself.
+  /// These two only shape messages, and are not stored. `origins` tells where each setting was written, such as
+  /// "lakelet.toml, line 4", and under "" where the source itself was.
   SettingsPlace place = SettingsPlace::project;
   std::map<std::string, std::string> origins{};
 
-  /// The place to blame for a setting.
+  /// Where a setting was written, for the start of an error.
   std::string origin(const std::string& setting = "") const;
-  /// "[sources.orders]".
+  /// The source's section in lakelet.toml, such as "[sources.orders]".
   std::string section() const;
-  /// For hints, such as `set header = false or skip_lines in [sources.orders]`, or `pass --header false`.
+  /// Words a hint, such as `set header = false or skip_lines in [sources.orders]`, or `pass --header false`.
   std::string advice(const std::vector<SettingAdvice>& choices) const;
   std::string type_advice(const std::string& column, const std::string& type) const;
 
-  /// InvalidInputError for a reading option that cannot be.
+  /// Throws InvalidInputError if a reading option has an invalid value.
   void check_reading() const;
 
   Json to_json() const;

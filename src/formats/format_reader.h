@@ -1,11 +1,12 @@
-// One pass over a file of one format.
+// The interface of a file format. To add a format, implement it, choose it in file_reader.cpp, and name it in
+// FileFormat, in file_settings.cpp and among the extensions in sources/files/file_listing.cpp.
 #pragma once
 
 #include "formats/file_reader.h"
 
 namespace lakelet {
 
-/// Only one of the two calls may be made, and only once.
+/// One pass over a file: call either `survey` or `read`, and only once.
 class FormatReader {
  public:
   virtual ~FormatReader() = default;

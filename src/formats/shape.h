@@ -6,12 +6,12 @@
 
 namespace lakelet {
 
-/// In quotes and cut to a length that suits a message.
+/// A cell's text for a message: in quotes, and cut short if it is long.
 std::string describe_cell(ByteView text);
 
 struct Sightings {
   std::uint64_t count = 0;
-  /// The first one, as messages give it.
+  /// The first such value and where it is, as messages give them.
   std::string value{};
   std::string place{};
 
@@ -35,20 +35,20 @@ enum class Namesake : std::uint8_t { none, apart, together };
 
 struct Shape {
   std::string name{};
-  /// By Look. NULL is not counted.
+  /// The values that were seen, indexed by Look. NULL is not counted.
   std::array<Sightings, look_count> sightings{};
-  /// Those with digits that a DOUBLE, or a time in microseconds, would lose.
+  /// The values with digits that a DOUBLE, or a time in microseconds, would lose.
   Sightings too_fine{};
   Demands demands{};
-  /// No type twice.
+  /// The distinct types that files state for it.
   std::vector<StatedType> stated{};
-  /// Of its objects, in the order of their first appearance.
+  /// The fields of its objects, in the order of their first appearance.
   std::vector<Shape> members{};
-  /// Of its lists: one shape for all their items, or none.
+  /// One shape for all the items of its lists. Empty if it has no lists.
   std::vector<Shape> items{};
-  /// Its objects are too deep, or have too many different keys, to be a STRUCT.
+  /// Whether its objects are too deep, or have too many different keys, to be a STRUCT.
   bool is_irregular = false;
-  /// Only while a JSON file is surveyed.
+  /// This is set only while a JSON file is surveyed.
   Namesake namesake = Namesake::none;
 
   const Sightings& operator[](Look look) const { return sightings.at(static_cast<std::size_t>(look)); }
@@ -58,12 +58,12 @@ struct Shape {
     demands.add(value.demands);
   }
 
-  /// Letter case does not count. `member` adds one that is not there, which invalidates references to the others.
+  /// Both ignore letter case. `member` adds a member that is missing, which invalidates references to the others.
   const Shape* find(ByteView member_name) const;
   Shape& member(ByteView member_name);
 
   void merge(const Shape& other);
-  /// Gives it the members and items of the type, at any depth, with no value seen.
+  /// Adds the members and items of `type`, at any depth, with no value seen.
   void add_fields(const LogicalType& type);
 };
 

@@ -11,14 +11,14 @@ class TextWindow {
   /// Skips a byte-order mark, and refuses a file whose first bytes show that it is not text.
   TextWindow(const SourceFile& file, const FileSettings& settings, Cancellation& cancellation);
 
-  /// Good until `extend`.
+  /// The text that has not been consumed yet. It is valid until `extend`.
   ByteView text() const { return buffer_.view().substr(start_); }
   /// Whether the text runs to the end of the file.
   bool is_last() const { return is_last_; }
-  /// From 1. A line ends in LF, CR LF or CR.
+  /// The line that the text starts on, from 1. A line ends in LF, CR LF or CR.
   std::uint64_t line() const { return line_; }
 
-  /// Adds to the text, for a record that does not end in it. InvalidInputError for bytes that cannot be decoded.
+  /// Reads more, for a record that does not end in the text. Throws InvalidInputError if that cannot be decoded.
   void extend();
   /// Drops the first `count` bytes, which hold `line_ends` line ends.
   void consume(std::size_t count, std::uint64_t line_ends) {
@@ -26,10 +26,10 @@ class TextWindow {
     line_ += line_ends;
   }
 
-  /// Blames the line of that byte of the text.
+  /// Throws an InvalidInputError that names the line of the byte at `offset` in the text.
   [[noreturn]] void fail(std::size_t offset, const std::string& problem, const std::string& hint) const;
 
-  /// Tells of a byte-order mark that names another encoding than UTF-8.
+  /// Adds a notice if a byte-order mark names another encoding than UTF-8.
   void describe(std::vector<std::string>& notices) const;
 
  private:

@@ -17,7 +17,7 @@ struct Family {
   const char* description;
 };
 
-/// The one with the most values. Integers too long for a BIGINT are codes unless there are fractions among them.
+/// The family with the most values. Integers too long for a BIGINT are codes unless fractions are among them.
 Family largest_family(const Shape& shape) {
   Looks numbers{integer, long_integer, whole, decimal};
   if (shape[decimal].count != 0) numbers.push_back(huge_integer);
@@ -47,7 +47,7 @@ const LogicalType* find_field(const LogicalType& type, const std::string& name) 
   return found == fields.end() ? nullptr : &found->second;
 }
 
-/// A column, or a field nested in it.
+/// Chooses the type of a column, or of a field nested in one.
 class Subject {
  public:
   Subject(const FileSettings& settings, const Shape& column) : Subject(settings, column, column.name, column.name) {}
@@ -197,7 +197,7 @@ class Subject {
     return is_nested ? LogicalType::JSON() : LogicalType::VARCHAR;
   }
 
-  /// By its name and its first value, which would be between 1982 and 2064.
+  /// Whether its name and first value suggest a spreadsheet's day numbers, which would be between 1982 and 2064.
   bool may_be_day_numbers() const {
     const std::string name = StringUtil::Lower(shape_.name);
     const std::string& first = shape_[integer].value;
@@ -205,7 +205,7 @@ class Subject {
            first[1] >= '3' && first[1] <= '5';
   }
 
-  /// For looks that are all of one family.
+  /// Chooses the type of values whose looks are all of one family.
   LogicalType type_of_family(ColumnPaths& undecided, Notices& notices) const {
     if (!shape_.items.empty()) return LogicalType::LIST(item().choose(undecided, notices));
     if (shape_[object].count != 0) {
@@ -234,7 +234,7 @@ class Subject {
     return LogicalType::VARCHAR;
   }
 
-  /// For values with digits that their usual type would lose.
+  /// Chooses a type for values with digits that their usual type would lose.
   LogicalType finer_type(const LogicalType& usual, Notices& notices) const {
     LogicalType type = LogicalType::VARCHAR;
     if (usual.id() == Id::DOUBLE) {

@@ -11,10 +11,10 @@ namespace lakelet {
 /// A path names a column or a field nested in one, as in "customer.tags[]", in small letters.
 using ColumnPaths = std::set<std::string>;
 
-/// Adds to `undecided` what is VARCHAR only for want of a value.
+/// Chooses a new column's type. Adds to `undecided` the parts that are VARCHAR only because no value was seen.
 LogicalType choose_type(const FileSettings& settings, const Shape& column, ColumnPaths& undecided, Notices& notices);
 
-/// The same for only those parts that `stored` lacks or has left open. The others are SQLNULL, or as the files state.
+/// Chooses types only for the parts that `stored` lacks or has left open. The others are SQLNULL, or as files state.
 LogicalType choose_open_types(const FileSettings& settings, const Shape& column, const Field& stored, Notices& notices);
 
 /// Whether a column that has `type` can stay as it is for these values. False if they call for a wider type, or

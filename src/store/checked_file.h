@@ -28,7 +28,7 @@ class CheckedFileWriter {
   ByteBuffer checksums_;
 };
 
-/// For one thread. A copy shares the open object but not the bytes that were read.
+/// Not thread-safe. A copy, as for another thread, shares the open object but not the bytes that were read.
 class CheckedFileReader {
  public:
   CheckedFileReader(Extents& extents, Cache& cache, const CheckedFile& file);
@@ -36,11 +36,11 @@ class CheckedFileReader {
   std::uint64_t size_bytes() const { return data_.size_bytes(); }
   bool verifies() const { return verifies_; }
   void read(std::uint64_t offset, std::size_t size_bytes, char* out);
-  /// Good until the next read, and followed by a ByteBuffer's spare bytes.
+  /// The view is valid until the next read, and is followed by a ByteBuffer's spare bytes.
   ByteView view(std::uint64_t offset, std::size_t size_bytes);
 
  private:
-  /// Whole blocks. Columns are read side by side, a page or a few bytes at a time, and each comes to have one of these.
+  /// A buffer of whole blocks. Columns are read side by side in small pieces, so each ends up with its own window.
   struct Window {
     Window() = default;
     Window(const Window& /*other*/) {}
@@ -50,7 +50,7 @@ class CheckedFileReader {
 
     std::uint64_t offset = 0;
     ByteBuffer bytes;
-    /// How many have been read in a row.
+    /// How many bytes have been read in sequence through this window.
     std::size_t streak_bytes = 0;
   };
 

@@ -38,9 +38,9 @@ class ExtentReader {
   std::uint64_t size_bytes() const { return size_bytes_; }
   const std::string& address() const { return address_; }
 
-  /// CorruptDataError unless that range lies within the extent.
+  /// Throws CorruptDataError unless that range lies within the extent.
   void check_range(std::uint64_t offset, std::uint64_t size_bytes) const;
-  /// The caller verifies what it uses.
+  /// Reads without a checksum, so the caller must `verify` the bytes that it uses.
   void read_unchecked(std::uint64_t offset, std::size_t size_bytes, char* out) const;
   void verify(ByteView bytes, Checksum expected) const;
   ByteBuffer read(std::uint64_t offset, std::size_t size_bytes, Checksum expected) const;
@@ -65,7 +65,7 @@ class Extents {
  public:
   virtual ~Extents() = default;
 
-  /// A missing object is a CorruptDataError.
+  /// Throws CorruptDataError if the extent's object is missing.
   virtual ExtentReader open(const Extent& extent) = 0;
   /// `suffix`, such as ".run", ends the key if the bytes get an object of their own.
   virtual std::unique_ptr<ExtentWriter> create(const std::string& suffix) = 0;

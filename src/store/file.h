@@ -10,15 +10,15 @@ namespace lakelet {
 
 class File final : public ObjectReader {
  public:
-  /// None if it, or a folder on the way to it, does not exist.
+  /// Opens a file for reading. None if it, or a folder on the way to it, does not exist.
   static std::optional<File> open(const std::string& path);
   /// Like `open`, but returns null if the file does not exist.
   static std::unique_ptr<ObjectReader> open_reader(const std::string& path);
-  /// None if its folder does not exist. The file itself must not.
+  /// Creates a file that must not exist yet. None if its folder does not exist.
   static std::optional<File> create(const std::string& path);
-  /// Its folder must exist, and it must not be a link.
+  /// Opens a file for writing. Its folder must exist, and the file must not be a link.
   static File open_or_create(const std::string& path);
-  /// Has no name, so the system reclaims it even if the process is killed.
+  /// Creates a file with no name, so that the system reclaims it even if the process is killed.
   static File create_temporary();
 
   File(File&& other) noexcept;
@@ -28,7 +28,7 @@ class File final : public ObjectReader {
   std::uint64_t size_bytes() const override;
   void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override;
   void append(ByteView bytes);
-  /// Works on a folder too.
+  /// Makes the contents durable. This works on a folder too.
   void sync();
   int descriptor() const { return descriptor_; }
 
@@ -40,7 +40,7 @@ class File final : public ObjectReader {
   std::string path_;
 };
 
-/// Describes `errno`. `action` completes "cannot ... <path>".
+/// Throws a StorageError that describes `errno`. `action` completes "cannot ... <path>".
 [[noreturn]] void throw_file_error(const char* action, const std::string& path);
 
 /// The folder that holds an absolute path.

@@ -17,7 +17,7 @@ namespace lakelet {
 
 constexpr const char* lease_folder = "leases";
 
-/// The lease that covers an object of this key or name.
+/// The id of the lease that covers the object with this key or name.
 std::string lease_id_of(const std::string& key);
 
 class Leases;
@@ -36,7 +36,7 @@ class Lease {
 
   void renew();
   void end() noexcept;
-  /// Stops renewing it, so that it protects its objects for one more term.
+  /// Stops renewing the lease without ending it, so that it protects its objects for one more term.
   void abandon() noexcept;
 
  private:
@@ -54,11 +54,11 @@ class Leases {
   ~Leases();
 
   std::shared_ptr<Lease> take();
-  /// One that other processes write under too. It is renewed while it is held here, and outlasts that.
+  /// Shares a lease with other processes. This one renews it while holding it, but does not end it.
   std::shared_ptr<Lease> join(const std::string& id);
-  /// Whether any process has taken it, and not ended it.
+  /// Whether any process has taken the lease, and not ended it.
   bool exists(const std::string& id);
-  /// Null unless this process holds it.
+  /// The lease with that id. Null unless this process holds it.
   std::shared_ptr<Lease> find(const std::string& id);
 
  private:

@@ -22,7 +22,7 @@ class ObjectReader {
   virtual std::uint64_t size_bytes() const = 0;
   /// Reads exactly that range; an object that ends before it is a CorruptDataError.
   virtual void read(std::uint64_t offset, std::size_t size_bytes, char* out) const = 0;
-  /// What was read failed its checksum, so no local copy of it may answer again.
+  /// Drops any cached copy of the object. Call it when bytes that were read fail their checksum.
   virtual void drop_copies() const {}
 };
 
@@ -44,7 +44,7 @@ enum class PutOutcome : std::uint8_t {
 };
 
 struct ListedObject {
-  /// Within its folder.
+  /// The name within its folder.
   std::string name;
   Timestamp written_at;
   std::uint64_t size_bytes = 0;
@@ -57,19 +57,19 @@ class ObjectStore {
 
   /// Null if there is no such object.
   virtual std::unique_ptr<ObjectReader> open(const std::string& key) = 0;
-  /// For an object that a commit names. A local copy may answer, so its loss may show late, or not at all.
+  /// Opens an object that a commit names. A cached copy may answer, so a loss may show late, or not at all.
   virtual std::unique_ptr<ObjectReader> open_cached(const std::string& key) { return open(key); }
-  /// Whether any of them exists. They ascend, and no other key lies between two of them.
+  /// Whether any of `keys` exists. They must ascend, with no other key between two of them.
   virtual bool holds_any(const std::vector<std::string>& keys);
-  /// For a key that no one else uses, such as a random one.
+  /// Starts a new object, under a key that no one else uses, such as a random one.
   virtual std::unique_ptr<ObjectWriter> put(const std::string& key) = 0;
-  /// Atomic, and durable once `created`. It throws only if the object was certainly not created.
+  /// Creates the object atomically, and durably if it returns `created`. Throws only if nothing was created.
   virtual PutOutcome put_if_absent(const std::string& key, ByteView bytes) = 0;
   /// Makes an object durable that was found after an `unknown` outcome.
   virtual void confirm(const std::string& key) = 0;
   /// Creates the object or takes its place, atomically. A crash may undo it.
   virtual void replace(const std::string& key, ByteView bytes) = 0;
-  /// Sorted by name.
+  /// The objects directly in `folder`, sorted by name.
   virtual std::vector<ListedObject> list(const std::string& folder) = 0;
   virtual void remove(const std::string& key) = 0;
 
@@ -77,7 +77,7 @@ class ObjectStore {
   virtual std::string address(const std::string& key) const = 0;
 };
 
-/// Keys come from stored metadata, which must never lead outside the place at `root`: that is a CorruptDataError.
+/// Throws CorruptDataError if `key` leads outside `root`. Keys come from stored metadata, so they are not trusted.
 void check_key(const std::string& root, const std::string& key);
 
 }  // namespace lakelet

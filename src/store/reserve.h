@@ -10,7 +10,7 @@
 
 namespace lakelet {
 
-/// Takes enough for a collection in a lake whose checkpoints have that size, or as much of it as is free.
+/// Reserves enough for a garbage collection in a lake whose checkpoints have that size, or as much as is free.
 void hold_reserve(const std::string& address, std::uint64_t checkpoint_bytes) noexcept;
 
 /// Gives the blocks back to the file system, and says whether there were any.

@@ -15,7 +15,7 @@ class DeltaFolder {
   DeltaFolder(std::shared_ptr<ObjectStore> store, Environment environment)
       : store_(std::move(store)), environment_(std::move(environment)) {}
 
-  /// Touches nothing. Its errors leave out whatever part of `uri` could be a credential.
+  /// The folder at a path or a URI. Nothing is touched yet, and errors leave out what could be a credential.
   static std::shared_ptr<DeltaFolder> at(const std::string& uri);
 
   void use_storage_options(const StorageOptions& options);
@@ -23,12 +23,12 @@ class DeltaFolder {
   const Environment& environment() const { return environment_; }
   std::string address() const { return store_->address(""); }
 
-  /// The key of a path as the log spells it. UnsupportedError if it leads out of the table's folder.
+  /// The key of a path as the log spells it. Throws UnsupportedError if it leads out of the table's folder.
   std::string key_of(const std::string& path) const;
-  /// Of an object that the log names, so a missing one is a CorruptDataError.
+  /// Opens an object that the log names. Throws CorruptDataError if it is missing.
   std::shared_ptr<ObjectReader> open(const std::string& key) const;
 
-  /// It has an open transaction, and must not outlive this folder.
+  /// A new connection with an open transaction. It must not outlive this folder.
   std::unique_ptr<duckdb::Connection> connect();
 
  private:
@@ -42,11 +42,11 @@ class DeltaFolder {
 
 using FolderPtr = std::shared_ptr<DeltaFolder>;
 
-/// One spelling for all those that a log may give a path: its key if it is in the table's folder, and otherwise a text
-/// that starts with "/" or "../".
+/// Normalizes a path from the log. Returns its key if it is in the table's folder, and otherwise a text that starts
+/// with "/" or "../".
 std::string resolve_path(const std::string& table_address, const std::string& path);
 
-/// 16 bytes as 8-4-4-4-12 hex digits.
+/// Formats 16 bytes as 8-4-4-4-12 hex digits.
 std::string format_uuid(ByteView bytes);
 
 }  // namespace lakelet::delta

@@ -85,7 +85,7 @@ class ParquetSink final : public Sink {
     with_lakelet_errors([&] { write_sink_file(file_.connection()->context(), replacement->path(), change, note); },
                         {"", file_.address});
     const PutOutcome outcome = replacement->commit();
-    // A try whose reply was lost may have written it.
+    // An attempt whose reply was lost may have written the file.
     if (outcome == PutOutcome::created || contract(std::nullopt) == change.contract) return std::nullopt;
     if (outcome == PutOutcome::exists) throw_overtaken();
     throw StorageError(fmt::format("cannot write {}: the store gave no answer", file_.address),

@@ -17,7 +17,7 @@ std::size_t line_end_bytes(ByteView text) {
   return text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1);
 }
 
-/// How many of the first lines have one and the same number of it, and that number.
+/// How many of the first lines have the same number of `delimiter`, and that number.
 std::pair<std::size_t, std::size_t> regularity(ByteView text, char delimiter, ByteView quote) {
   constexpr std::size_t most_lines = 64;
   std::map<std::size_t, std::size_t> lines_by_count;
@@ -55,7 +55,7 @@ class CsvRecords final : public CellRecords {
   char detect_delimiter() const;
   bool is_padding(char letter) const { return (letter == ' ' || letter == '\t') && letter != delimiter_; }
   std::size_t find_cell_end(ByteView text, std::size_t at) const;
-  /// These give up where the window may end before the record does.
+  /// These two return false if the window may end before the record does.
   bool split();
   bool take_quoted(ByteView text, std::size_t& at, std::uint64_t& line_ends);
 
@@ -65,7 +65,7 @@ class CsvRecords final : public CellRecords {
   TextWindow window_;
   char delimiter_ = ',';
   bool is_detected_ = false;
-  /// By byte.
+  /// Whether each byte value ends a cell.
   std::array<bool, 256> ends_cell_{};
   CellRecord record_;
   /// The text of cells that held a doubled quote.

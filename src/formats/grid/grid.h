@@ -8,21 +8,21 @@ namespace lakelet {
 
 class Grid {
  public:
-  /// `outline` is as an earlier one found it.
+  /// `outline`, if given, is what an earlier Grid found in the same file.
   Grid(const ReadingContext& context, const SourceFile& file, const std::optional<GridOutline>& outline = {});
 
-  /// It gains a column when a late row is the first with a value under no name. Only the next grid has that column.
+  /// The outline gains a column if a late row is the first with a value under no name. Only a new Grid reads that.
   const GridOutline& outline() const { return outline_; }
-  /// They may repeat. Empty for a file with no value.
+  /// The header's names, which may repeat. Empty for a file with no value.
   const std::vector<std::string>& names() const { return names_; }
   char delimiter() const { return records_->delimiter(); }
 
   /// Moves to the next row. False at the end.
   bool next();
-  /// The same, for one that is only to be counted, and so may have any width.
+  /// Like `next`, but for a row that is only counted, and so may have any width.
   bool skip();
 
-  /// Of the current row.
+  /// A cell of the current row. It is empty if the row ends before it.
   ByteView cell(std::size_t column) const {
     return positions_[column] < row_->cells.size() ? row_->cells[positions_[column]] : ByteView();
   }
@@ -31,7 +31,7 @@ class Grid {
   }
   std::uint64_t line() const { return row_->line; }
 
-  /// Tells what was detected and skipped, once all has been read.
+  /// Adds notices of what was detected and skipped. Call it once all has been read.
   void describe(Notices& notices) const;
 
  private:
@@ -52,10 +52,10 @@ class Grid {
   const CellRecord* row_ = nullptr;
 
   std::vector<std::string> names_;
-  /// Where each column is in a record, and which other places of the header have had no value.
+  /// Each column's position in a record, and the positions that have neither a name nor, so far, a value.
   std::vector<std::size_t> positions_;
   std::vector<std::size_t> unnamed_;
-  /// Null if there is none.
+  /// The header's record. Null if the file has no header.
   const CellRecord* header_ = nullptr;
   std::uint64_t first_line_ = 0;
   std::size_t row_width_ = 0;

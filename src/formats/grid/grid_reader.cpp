@@ -16,7 +16,7 @@
 namespace lakelet {
 namespace {
 
-/// The same for "Order ID", "order_id" and "OrderId", and however its accents are encoded.
+/// A key that is the same for "Order ID", "order_id" and "OrderId", and however accents are encoded.
 std::string loose_name(const std::string& name) {
   const std::unique_ptr<char, decltype(&std::free)> composed(duckdb::Utf8Proc::Normalize(name.data(), name.size()),
                                                              std::free);
@@ -75,7 +75,7 @@ class GridReader final : public FormatReader {
   }
 
  private:
-  /// None if the grid turns out to lack a column.
+  /// Surveys the rows. None if a late row shows a column that the grid lacks, so that a wider grid is needed.
   std::optional<Shape> survey_grid(Grid& grid, Notices& notices) {
     layout_ = {grid.outline()};
     const std::optional<std::uint64_t> footer = settings_.reading.skip_footer;
@@ -122,7 +122,7 @@ class GridReader final : public FormatReader {
     return rows;
   }
 
-  /// A name that is new, but for its spacing is that of a known column which this file lacks, stands for that column.
+  /// Names the columns. A new name that differs only in spacing from a known one that this file lacks stands for it.
   void name_columns(const std::vector<std::string>& header, Notices& notices) {
     const auto known = context_.known_columns | std::views::keys;
     const std::vector<std::string> own = distinct_names(header, {known.begin(), known.end()});
@@ -192,7 +192,7 @@ class GridReader final : public FormatReader {
   const SourceFile& file_;
   GridLayout layout_;
 
-  /// Of the last look through the file.
+  /// What the last pass through the file found.
   std::uint64_t rows_ = 0;
   std::vector<Look> first_looks_;
   bool total_label_ = false;

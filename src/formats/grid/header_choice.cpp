@@ -40,8 +40,8 @@ class CellsBelow {
   std::size_t total_ = 0;
 };
 
-/// For a record whose values are all years or dates, as in state,2018,2019. A row of data has its like below it, and
-/// amounts that happen to lie among the years are seldom in order.
+/// Whether a record of years or dates, as in state,2018,2019, is a header. A row of data has similar values below it,
+/// and amounts that happen to look like years are seldom in order.
 bool names_periods(const Spelling& spelling, const std::deque<HeldRecord>& held, std::size_t index) {
   const std::vector<std::string>& cells = held[index].texts;
   std::vector<ByteView> years;
@@ -91,7 +91,7 @@ class HeaderChoice {
       : context_(context), file_(file), held_(held) {
     std::map<std::size_t, std::size_t> extents;
     for (const HeldRecord& one : held) ++extents[one.record.extent()];
-    // Of those that are not rare, the widest: rows may end in empty cells.
+    // The width is the largest that is not rare, since rows may end in empty cells.
     const std::size_t usual = std::ranges::max(extents | std::views::values);
     for (const auto [extent, count] : extents) {
       if (count == usual || (count > 1 && 4 * count > usual)) width_ = extent;
@@ -118,7 +118,7 @@ class HeaderChoice {
  private:
   bool has_values(std::size_t index) const { return find_value_cell(context_, held_, index).has_value(); }
 
-  /// pandas and R leave the column of row numbers unnamed.
+  /// Whether a record fills the table's width. Its first cell may be empty: pandas and R leave row numbers unnamed.
   bool is_full(std::size_t index) const {
     const CellRecord& record = held_[index].record;
     return record.extent() >= width_ && record.filled() + (record.cells[0].empty() ? 1 : 0) >= used_;
@@ -151,7 +151,7 @@ class HeaderChoice {
            std::ranges::none_of(held_ | std::views::drop(header + 1), shares_a_cell);
   }
 
-  // In CSV there must be more to show for it than their width, since an unquoted delimiter widens rows too.
+  // In CSV, being narrow does not prove that lines are titles, since an unquoted delimiter widens rows too.
   bool are_titles_above(std::size_t header) const {
     const bool is_set_apart = held_[header].is_after_gap;
     const auto is_narrow = [&](const HeldRecord& one) {
@@ -201,7 +201,7 @@ class HeaderChoice {
   const ReadingContext& context_;
   const SourceFile& file_;
   const std::deque<HeldRecord>& held_;
-  /// Of a usual row; and how many columns within that have values.
+  /// The width of a usual row, and how many columns within that have values.
   std::size_t width_ = 0;
   std::size_t used_ = 0;
 };

@@ -9,14 +9,14 @@ namespace lakelet {
 
 /// One of the first records of a file that have a value.
 struct HeldRecord {
-  /// What the record's cells lie in.
+  /// Owns the text that the record's cells point into.
   std::vector<std::string> texts;
   CellRecord record;
   bool is_after_gap;
   std::uint64_t empty_rows_above;
 };
 
-/// How many of them come before the header. InvalidInputError if two could be it.
+/// How many of the records come before the header. Throws InvalidInputError if two could be the header.
 std::size_t count_titles(const ReadingContext& context, const SourceFile& file, const std::deque<HeldRecord>& held);
 
 /// The first cell of a record that shows it to be data, and so hardly a header: a number or a date. Years, dates and

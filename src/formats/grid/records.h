@@ -7,7 +7,7 @@ namespace lakelet {
 
 enum class CellKind : std::uint8_t {
   spelled,
-  /// A sheet has it as a number or a date, so how the file spells those does not matter.
+  /// A sheet stores it as a number or a date, so how the file spells those does not matter.
   stored,
   /// A sheet has it with the format Text.
   text,
@@ -16,15 +16,15 @@ enum class CellKind : std::uint8_t {
 };
 
 struct CellRecord {
-  /// Without their quotes, or the spaces outside those.
+  /// The cells' text, without quotes or the spaces outside those.
   std::vector<ByteView> cells{};
-  /// Empty for CSV.
+  /// The kind of each cell. Empty for CSV, whose cells are all `spelled`.
   std::vector<CellKind> kinds{};
-  /// Where it starts.
+  /// The line or the sheet's row on which the record starts.
   std::uint64_t line = 0;
 
   std::size_t filled() const { return cells.size() - static_cast<std::size_t>(std::ranges::count(cells, ByteView())); }
-  /// Up to its last value, which it must have.
+  /// The number of cells up to the last that has a value. The record must have one.
   std::size_t extent() const {
     std::size_t count = cells.size();
     while (cells[count - 1].empty()) --count;
@@ -36,11 +36,11 @@ class CellRecords {
  public:
   virtual ~CellRecords() = default;
 
-  /// Good until the next call; null at the end. A blank line may be left out.
+  /// The next record, which is valid until the next call. Null at the end. A blank line may be left out.
   virtual const CellRecord* next() = 0;
-  /// 0 for a sheet, whose rows have no fixed width.
+  /// The delimiter of a CSV file. 0 for a sheet, whose rows have no fixed width.
   virtual char delimiter() const = 0;
-  /// Tells what was detected, once all has been read.
+  /// Adds notices of what was detected. Call it once all has been read.
   virtual void describe(Notices& notices) const = 0;
 };
 

@@ -49,7 +49,7 @@ struct TotalCandidate {
     }
   }
 
-  /// In how many columns it has that sum. A sheet shows its total rounded to cents.
+  /// In how many columns the row's amount equals the sum in `sums`. A sheet shows its total rounded to cents.
   std::size_t matches(const Amounts& sums) const {
     std::size_t count = 0;
     for (std::size_t i = 0; i < sums.size(); ++i) {
@@ -66,7 +66,7 @@ struct TotalCandidate {
   std::size_t texts = 0;
   bool is_labelled = false;
   bool starts_with_label = false;
-  /// Whether it starts with just that word.
+  /// Whether its first value is a word for total and nothing more.
   bool says_total = false;
 };
 
@@ -84,7 +84,7 @@ std::optional<std::uint64_t> find_total(const FileSettings& settings, const Sour
         fmt::format("{}; to read every row, {}", way_out, settings.advice({{"skip_footer", "0"}})));
   };
   std::optional<TotalCandidate> first;
-  // Without the first row, if that is labelled.
+  // The sums leave out the first row if that is labelled as a total.
   Amounts sums(spellings.size());
   for (std::uint64_t number = 1; number <= rows && grid.next(); ++number) {
     const TotalCandidate row(grid, spellings);

@@ -12,7 +12,7 @@ struct JsonLayout {
   DayOrder day_order = DayOrder::unknown;
   /// The keys that give a column or a field another name than their own.
   std::map<std::string, std::string, std::less<>> renamed_keys{};
-  /// Only those for which something was settled, which in most files is none.
+  /// The members for which something was settled. In most files there is none.
   std::vector<JsonLayout> members{};
 
   ByteView name_of(ByteView key) const {

@@ -21,7 +21,7 @@ std::string json_of(JsonValue* value) {
   return {text.get(), size_bytes};
 }
 
-/// Makes a row of a list or a map that long, and gives the position of its first item.
+/// Gives a row of a list or a map that length, and returns the position of its first item.
 idx_t start_list(Vector& column, idx_t row, idx_t length) {
   using duckdb::ListVector;
   const idx_t offset = ListVector::GetListSize(column);
@@ -64,7 +64,7 @@ class JsonRows {
   }
 
  private:
-  /// What an object has for a member. Both are null if it lacks the key.
+  /// An object's value for one member, and that value's layout. Both are null if the object lacks the key.
   struct MemberValue {
     JsonValue* value = nullptr;
     const JsonLayout* layout = nullptr;

@@ -12,19 +12,19 @@ class JsonRecords {
  public:
   JsonRecords(const SourceFile& file, const FileSettings& settings, Cancellation& cancellation);
 
-  /// An object, good until the next call; null at the end.
+  /// The next row's object, which is valid until the next call. Null at the end.
   JsonValue* next();
 
-  /// Where the object starts.
+  /// The line on which that object starts.
   std::uint64_t line() const { return line_; }
-  /// Tells what was detected and skipped, once all has been read.
+  /// Adds notices of what was detected and skipped. Call it once all has been read.
   void describe(std::vector<std::string>& notices) const;
 
  private:
-  /// An array or an envelope that is open.
+  /// An array or an envelope that the reader is inside.
   struct Level {
     bool is_array;
-    /// What is left of `records` for an envelope, or for an array's items.
+    /// The rest of the path in `records` that must be followed within this envelope, or this array's items.
     ByteView path;
     bool is_started = false;
     bool has_rows_key = false;
@@ -37,9 +37,9 @@ class JsonRecords {
   bool take(char letter);
   /// Moves to the next value that is a row or may hold some, and gives what is left of `records`. None at the end.
   std::optional<ByteView> find_value();
-  /// False if the innermost level ends instead.
+  /// Moves to the next item of the innermost level. Returns false if that level ends instead.
   bool move_to_item();
-  /// Moves past a key. None, and past its value too, unless it leads to the rows.
+  /// Moves past a key. Returns the rest of the path if the key leads to the rows, and else skips its value too.
   std::optional<ByteView> follow_key(Level& envelope);
   JsonValue* parse_value(const char* what);
 

@@ -28,7 +28,7 @@ class JsonPass {
   std::uint64_t rows() const { return rows_; }
 
  private:
-  /// False if the objects have too many keys for that.
+  /// Adds a member for a new key. Returns false if the objects have too many keys for a STRUCT.
   bool add_member(Shape& shape, ByteView name, unsigned depth) const {
     if (depth == 0 && shape.members.size() == most_columns) {
       throw LimitError(file_.place(records_.line()) + ": the rows have over 10,000 different keys",
@@ -95,7 +95,7 @@ class LayoutChoice {
   LayoutChoice(const ReadingContext& context, const SourceFile& file, Notices& notices)
       : context_(context), file_(file), notices_(notices) {}
 
-  /// False if there is nothing to add. `known` is the table's counterpart of `shape`, and may be null.
+  /// Returns whether it added anything. `known` is the table's counterpart of `shape`, and may be null.
   bool refine(JsonLayout& layout, const Shape& shape, const Shape* known, const std::string& path) const {
     if (shape.is_irregular) return false;
     bool has_changed = false;

@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// Leaves the file's layout in the context.
+/// Returns the shape of the file's rows, and leaves its layout in the context.
 Shape survey_json(const ReadingContext& context, const SourceFile& file, Notices& notices);
 
 }  // namespace lakelet

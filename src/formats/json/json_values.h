@@ -11,13 +11,13 @@ namespace yyjson = duckdb_yyjson;
 
 using JsonValue = yyjson::yyjson_val;
 
-/// For anything but an object or an array.
+/// The text of any value but an object or an array.
 inline ByteView text_of(JsonValue* value) {
   if (yyjson_is_bool(value)) return yyjson_get_bool(value) ? "true" : "false";
   return {unsafe_yyjson_get_str(value), unsafe_yyjson_get_len(value)};
 }
 
-/// Also for a key that is absent, and for one of `null_values`.
+/// Whether a value counts as NULL: a JSON null, an absent key, or one of `null_values`.
 inline bool is_null(const Spelling& spelling, JsonValue* value) {
   return value == nullptr || yyjson_is_null(value) || (!yyjson_is_ctn(value) && spelling.is_null(text_of(value)));
 }

@@ -23,7 +23,7 @@ bool write_number(ByteView text, Vector& column, idx_t row) {
   return problem == std::errc() && end == text.end();
 }
 
-/// `Stored` has the bytes of `Integer`.
+/// Stores a sign and a magnitude, unless they overflow `Integer`. `Stored` has the same bytes as `Integer`.
 template <class Integer, class Stored = Integer>
 bool write_signed(bool is_negative, __uint128_t size, Vector& column, idx_t row) {
   Integer value = 0;
@@ -32,7 +32,7 @@ bool write_signed(bool is_negative, __uint128_t size, Vector& column, idx_t row)
   return true;
 }
 
-/// For an integer or a DECIMAL.
+/// Stores a number in an integer or a DECIMAL column, if it fits exactly.
 bool write_fixed_point(ByteView text, Vector& column, idx_t row) {
   const LogicalType& type = column.GetType();
   const std::optional<PlainNumber> number = split_number(text);

@@ -9,9 +9,9 @@ class CellWriter {
  public:
   CellWriter(duckdb::ClientContext& context, const Spelling& spelling) : context_(context), spelling_(spelling) {}
 
-  /// `column` is flat. False if the text is no such value, or would have to be rounded.
+  /// Stores `text` in the flat vector `column`. Returns false if it is not of that type, or would be rounded.
   bool write(ByteView text, ColumnSpelling spelling, Vector& column, idx_t row) const;
-  /// The same for a JSON object or array.
+  /// Like `write`, but for a JSON object or array.
   bool write_json(const std::string& json, Vector& column, idx_t row) const;
 
  private:
@@ -25,7 +25,7 @@ class CellWriter {
 /// Whether a value such as NA is NULL in a column of that type.
 bool takes_missing_as_null(const LogicalType& type);
 
-/// For a value that `write` refused. `path` is the column, or a field nested in it.
+/// Throws the error for a value that `write` refused. `path` is the column, or a field nested in it.
 [[noreturn]] void throw_misfit(const FileSettings& settings, const std::string& place, ByteView text,
                                const std::string& path, const LogicalType& type, ColumnSpelling spelling = {});
 

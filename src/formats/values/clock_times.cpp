@@ -76,7 +76,7 @@ std::optional<std::int32_t> take_offset(ByteView& text) {
   return offset.value_or(0);
 }
 
-/// `clock` has the fraction of the second. Takes the offset that may follow.
+/// Adds the time to `clock`, which so far has only the fraction of the second. Takes the offset that may follow.
 std::optional<Clock> finish(Clock clock, int hours, int minutes, int seconds, ByteView& text) {
   clock.micros += ((hours * std::int64_t{60} + minutes) * 60 + seconds) * micros_per_second;
   // ISO 8601 allows 24:00:00 for the end of a day.

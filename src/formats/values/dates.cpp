@@ -112,7 +112,7 @@ bool take_other_date(ByteView& text, WrittenDate& date) {
   return last.digits == 4 || mark != '.' || (first.digits == 2 && second.digits == 2);
 }
 
-/// For ISO 8601's basic form, 20240131T080000Z. Without the time it would be a number.
+/// Splits ISO 8601's basic form, 20240131T080000Z. Without the time it would be a number.
 std::optional<WrittenDate> split_basic_form(ByteView digits, ByteView rest) {
   if (!take_piece(rest, "T")) return std::nullopt;
   const WrittenDate date{.parts = {{{number_of(digits.substr(0, 4)), 4},
@@ -123,7 +123,7 @@ std::optional<WrittenDate> split_basic_form(ByteView digits, ByteView rest) {
   return date.clock && rest.empty() ? std::optional(date) : std::nullopt;
 }
 
-/// The year, the month and the day.
+/// Returns the parts as year, month and day.
 std::array<Part, 3> arranged(const std::array<Part, 3>& parts, DayOrder order) {
   if (order == DayOrder::year_first) return parts;
   return order == DayOrder::day_first ? std::array{parts[2], parts[1], parts[0]}

@@ -21,7 +21,7 @@ struct Moment {
   duckdb::date_t day{};
   std::optional<Clock> clock{};
 
-  /// In UTC if it has an offset, and without the clock's `nanos`.
+  /// The moment as a timestamp, without the clock's `nanos`. It is converted to UTC if it has an offset.
   duckdb::timestamp_t timestamp() const;
 };
 
@@ -29,31 +29,31 @@ struct Moment {
 struct WrittenDate {
   struct Part {
     int number = 0;
-    /// 0 for the name of a month.
+    /// How many digits were written. 0 for the name of a month.
     std::size_t digits = 0;
   };
 
   std::array<Part, 3> parts{};
-  /// It is known if the year is first and in full, or if the month has a name.
+  /// The order is known if the year is first and in full, or if the month has a name.
   DayOrder order = DayOrder::unknown;
-  /// From 1 for Monday; 0 if none is named.
+  /// The weekday that the text names, from 1 for Monday. 0 if it names none.
   int weekday = 0;
   std::optional<Clock> clock{};
-  /// 2024.1.3 is as likely the number of a release.
+  /// Whether it is as likely the number of a release, as 2024.1.3 is.
   bool may_be_version = false;
 
   bool has_short_year() const { return parts[0].digits != 4 && parts[2].digits != 4; }
-  /// Those in which it is a day of the calendar, in some century.
+  /// The orders in which the parts are a day of the calendar, in some century.
   DayOrders fitting_orders() const;
-  /// `assumed` counts only if `order` is unknown. None if that is needed and unknown too, if there is no such day, or
-  /// if the year has two digits and `full_year` does not place it.
+  /// The day that the parts mean, in the order `assumed` if `order` is unknown. None if both are unknown and that
+  /// matters, if there is no such day, or if the year has two digits and `full_year` does not place it.
   std::optional<Moment> resolve(DayOrder assumed, std::optional<std::uint64_t> century) const;
 };
 
-/// None unless all of the text is a date, perhaps with a weekday, a time and an offset from UTC.
+/// Takes a date apart. None unless all of the text is one, perhaps with a weekday, a time and an offset from UTC.
 std::optional<WrittenDate> split_date(ByteView text);
 
-/// `century` is the first year of the hundred. Without it, only the years on which Excel and strptime agree are placed.
+/// Places a year in the hundred that starts at `century`. Without that, only where Excel and strptime agree.
 std::optional<int> full_year(int two_digits, std::optional<std::uint64_t> century);
 
 /// What is wrong with a strptime format; empty if nothing is.

@@ -8,14 +8,14 @@
 
 namespace lakelet {
 
-/// For each column, in small letters: ".", "," or ".,".
+/// The decimal marks seen in each column, by its name in lower case: ".", "," or ".,".
 using MarksByColumn = std::map<std::string, std::string>;
 
 class DecimalMarks {
  public:
-  /// What the files that are surveyed now show is added to `earlier`.
+  /// Starts from `earlier`, and adds what the files that are surveyed now show.
   static DecimalMarks adding_to(MarksByColumn earlier);
-  /// For a survey of all the files that there are. `earlier` counts only for a column of which they show nothing.
+  /// Starts a survey of all the files. `earlier` counts only for a column of which they show nothing.
   static DecimalMarks replacing(MarksByColumn earlier);
 
   void show(const std::string& column, char mark);

@@ -66,7 +66,7 @@ std::uint64_t append_digits(std::uint64_t integer, ByteView digits) {
 /// or its neighbour, as mantissa / 2^shift. Multiplied by 5^places * 2^shift, both are integers, doubles lie 5^places
 /// apart, and the last digit is worth 2^shift. The difference is small, and so right even though the products wrap.
 bool is_near_a_double(const Significand& digits) {
-  // Up to here, a double holds them exactly.
+  // A double holds these powers exactly, but no higher one.
   static constexpr auto powers_of_five = [] {
     std::array<std::int64_t, 23> powers{1};
     for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 5;

@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-/// One that is spelled as in SQL.
+/// The parts of a number that is spelled as in SQL.
 struct PlainNumber {
   ByteView whole{};
   std::optional<ByteView> fraction{};
@@ -19,13 +19,13 @@ std::optional<PlainNumber> split_number(ByteView text);
 /// The digits that some numbers take when they are written without an exponent.
 struct Digits {
   std::uint16_t whole = 0;
-  /// Those after the point that are needed: 1 for 2.50, and 0 for 1.5e3.
+  /// The digits after the point that are needed: 1 for 2.50, and 0 for 1.5e3.
   std::uint16_t places = 0;
-  /// The same with the zeros at the end.
+  /// The digits after the point, including zeros at the end.
   std::uint16_t written_places = 0;
 
   void widen(const Digits& other) {
-    // These hardly ever hold, which makes them cheaper than three stores for each value of a file.
+    // These conditions hardly ever hold, which makes them cheaper than three stores for each value of a file.
     if (other.whole > whole) whole = other.whole;
     if (other.places > places) places = other.places;
     if (other.written_places > written_places) written_places = other.written_places;
@@ -34,11 +34,11 @@ struct Digits {
 
 Digits digits_of(const PlainNumber& number);
 
-/// Its size in units of the last of `scale` places. None if that is not whole, or takes over 128 bits.
+/// The number's magnitude times ten to the `scale`. None if that is not whole, or takes over 128 bits.
 std::optional<__uint128_t> unscaled(const PlainNumber& number, int scale);
 
-/// The rule of columnar/casts/exact_text.h for the nearest `Real`, a float or a double. Nearly every number passes it
-/// without being converted and printed.
+/// Whether the nearest `Real`, a float or a double, keeps all the number's digits, by the rule of
+/// columnar/casts/exact_text.h. Nearly every number passes without being converted and printed.
 template <class Real>
 bool keeps_digits(const PlainNumber& number);
 

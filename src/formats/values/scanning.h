@@ -13,14 +13,14 @@ constexpr ByteView minus_sign = "\u2212";
 inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 inline bool is_letter(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
 
-/// For at most nine digits.
+/// The value of at most nine digits.
 inline int number_of(ByteView digits) {
   int number = 0;
   for (const char digit : digits) number = number * 10 + (digit - '0');
   return number;
 }
 
-/// In any letter case.
+/// Whether `text` is one of `words`, in any letter case.
 inline bool is_any_word(ByteView text, std::initializer_list<ByteView> words) {
   return std::ranges::any_of(words, [&](ByteView word) {
     return word.size() == text.size() &&
@@ -63,7 +63,7 @@ inline bool take_any(ByteView& text, std::initializer_list<ByteView> pieces) {
   return std::ranges::any_of(pieces, [&](ByteView piece) { return take_piece(text, piece); });
 }
 
-/// Without spaces, tabs and no-break spaces at its ends.
+/// The text without spaces, tabs and no-break spaces at its ends.
 inline ByteView trimmed(ByteView text) {
   const auto is_visible_ascii = [](char letter) { return letter > ' ' && letter <= '~'; };
   if (text.empty() || (is_visible_ascii(text.front()) && is_visible_ascii(text.back()))) return text;

@@ -10,14 +10,14 @@
 namespace lakelet {
 
 enum class Look : std::uint8_t {
-  /// Of up to 15 digits, which a DOUBLE holds too.
+  /// An integer of up to 15 digits, which a DOUBLE holds too.
   integer,
   long_integer,
-  /// Too long for a BIGINT.
+  /// An integer that is too long for a BIGINT.
   huge_integer,
-  /// Such as 3.0.
+  /// A whole number with a point, such as 3.0.
   whole,
-  /// With a fraction or an exponent; also NaN and the infinities.
+  /// A number with a fraction or an exponent, or NaN or an infinity.
   decimal,
   /// Digits that a number would not give back: a leading zero, or a telephone number's plus.
   code,
@@ -31,13 +31,13 @@ enum class Look : std::uint8_t {
   duration,
   object,
   list,
-  /// Such as 03/04/2024.
+  /// A date whose order of day and month is not known, such as 03/04/2024.
   unclear_date,
-  /// Such as 3 Apr 45.
+  /// A date whose century is not known, such as 3 Apr 45.
   unclear_century,
-  /// Such as 1,234.
+  /// A number whose mark may be for thousands or for decimals, such as 1,234.
   unclear_number,
-  /// Such as NA. It is NULL in any column but one of text.
+  /// A word such as NA, which is NULL in any column but one of text.
   missing,
   /// Such as a dash or #DIV/0!, which stands where a value should be, and may mean 0.
   placeholder,
@@ -55,9 +55,9 @@ inline bool is_typed(Look look) { return look < Look::missing; }
 
 /// What a type must offer to hold some values.
 struct Demands {
-  /// For times, `places` is that of the second.
+  /// The digits needed. For times, `places` counts those of the fraction of the second.
   Digits digits{};
-  /// Those in which all the dates that need an order are days of the calendar.
+  /// The orders in which all the dates that need an order are days of the calendar.
   DayOrders day_orders = any_day_order;
 
   void add(const Demands& other) {
@@ -78,7 +78,7 @@ struct ColumnSpelling {
   /// '.' or ','. With 0, a number has no thousands marks and its decimal mark is a point.
   char decimal_mark = 0;
   DayOrder day_order = DayOrder::unknown;
-  /// The survey has found that a DOUBLE keeps every number, so reading need not ask again.
+  /// Whether the survey has found that a DOUBLE keeps every number, so that reading need not check again.
   bool fits_double = false;
 
   bool operator==(const ColumnSpelling&) const = default;
@@ -93,9 +93,9 @@ class Spelling {
     return !null_values_.empty() && std::ranges::find(null_values_, text) != null_values_.end();
   }
   Appearance appearance_of(ByteView text, ColumnSpelling column = {}) const;
-  /// For a JSON string, which is not a number or a boolean whatever it holds.
+  /// Like `appearance_of`, but for a JSON string, which is not a number or a boolean whatever it holds.
   Appearance appearance_of_string(ByteView text, DayOrder order) const;
-  /// By the source's formats, or else by the usual spellings.
+  /// Parses a date or a timestamp by the source's formats, or else by the usual spellings.
   std::optional<Moment> read_moment(ByteView text, DayOrder order) const;
 
  private:
@@ -112,7 +112,7 @@ class Spelling {
   std::vector<Format> formats_;
 };
 
-/// Both in any letter case.
+/// Recognize "true" and "false", and words for no value such as "NA", in any letter case.
 std::optional<bool> parse_boolean(ByteView text);
 bool means_missing(ByteView text);
 

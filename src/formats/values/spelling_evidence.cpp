@@ -118,7 +118,7 @@ std::vector<ColumnSpelling> SpellingEvidence::decide(const Shape& row, char deli
       if (columns_[i][clue].count != 0) file.shown.set(clue);
     }
   }
-  // All that the file shows is told first, since it counts for the others even if this one has to wait for them.
+  // The file's own marks are recorded first, since they count for other files even if this one then fails.
   std::vector<ColumnSpelling> spellings(columns_.size(), {stated});
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (!are_numbers[i] || std::ranges::none_of(std::span(columns_[i]).first(spaced), &Sightings::count)) continue;

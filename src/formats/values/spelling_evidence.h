@@ -18,7 +18,7 @@ class SpellingEvidence {
   SpellingEvidence(const ReadingContext& context, const SourceFile& file, std::size_t columns)
       : context_(context), settings_(context.settings), file_(file), columns_(columns) {}
 
-  /// `look` is the value's before any spelling is known.
+  /// Takes note of one cell. `look` is what it looks like before any spelling is known.
   void see(std::size_t column, ByteView text, Look look, std::uint64_t line) {
     const bool is_plain = look == Look::whole || look == Look::decimal;
     if (is_plain ? columns_[column][point].count == 0 : look == Look::unclear_number || look >= Look::adorned_number) {
@@ -26,8 +26,8 @@ class SpellingEvidence {
     }
   }
 
-  /// One for each column of `row`, which has the looks that were seen. Tells the context's `decimal_marks` what the
-  /// file shows. InvalidInputError if a column that is not known to be text could be read in two ways.
+  /// Returns a spelling for each column of the surveyed `row`, and tells the context's `decimal_marks` what the file
+  /// shows. Throws InvalidInputError if a column that is not known to be text could be read in two ways.
   std::vector<ColumnSpelling> decide(const Shape& row, char delimiter, Notices& notices) const;
 
  private:

@@ -9,13 +9,13 @@
 
 namespace lakelet::xlsx {
 
-/// Names lack their namespace's prefix.
+/// Receives the elements of an XML part. Names come without their namespace's prefix.
 class XmlVisitor {
  public:
   class Attributes {
    public:
     explicit Attributes(const char** pairs) : pairs_(pairs) {}
-    /// Empty if it is not there.
+    /// An attribute's value. Empty if the element lacks it.
     ByteView operator[](ByteView name) const;
 
    private:
@@ -37,7 +37,7 @@ class WorkbookArchive {
   ~WorkbookArchive();
 
   bool has(const std::string& part) { return locate(part).has_value(); }
-  /// Throws the storage's error, if that is what went wrong.
+  /// Throws InvalidInputError about `problem`, or the storage's own error if a read has failed.
   [[noreturn]] void fail(const std::string& problem) const;
 
  private:
@@ -52,14 +52,14 @@ class WorkbookArchive {
   std::exception_ptr storage_error_;
 };
 
-/// Streams one part to a visitor. Both other objects must outlive it.
+/// Streams one part to a visitor. The archive and the visitor must outlive it.
 class XmlPart {
  public:
   XmlPart(WorkbookArchive& archive, std::string name, XmlVisitor& visitor);
   XmlPart(const XmlPart&) = delete;
   XmlPart& operator=(const XmlPart&) = delete;
 
-  /// Visits some more of it. False once all has been visited and its checksum has been checked.
+  /// Parses some more of the part. Returns false once all has been visited and its checksum has been checked.
   bool advance();
   void visit_all() {
     while (advance()) {

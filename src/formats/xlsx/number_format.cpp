@@ -16,13 +16,13 @@ bool has_any(ByteView text, ByteView letters) { return text.find_first_of(letter
 struct Section {
   bool has_day = false;
   bool has_time = false;
-  /// It stands for the minute beside an hour or a second, and else for the month.
+  /// An m stands for the minute beside an hour or a second, and else for the month.
   bool has_m = false;
   bool has_elapsed_time = false;
   bool has_digits = false;
   bool has_decimals = false;
 
-  /// Takes it and its semicolon from the front of `code`, which is in small letters.
+  /// Takes a section and its semicolon from the front of `code`, which is in lower case.
   static Section take(ByteView& code) {
     Section section;
     while (!code.empty() && !take_piece(code, ";")) section.take_token(code);
@@ -48,7 +48,7 @@ struct Section {
       const bool is_unit = is_made_of(inner, "h") || is_made_of(inner, "m") || is_made_of(inner, "s");
       has_elapsed_time = has_elapsed_time || (mark == '[' && is_unit);
     }
-    // That drops the closing mark, or the one character that is escaped, spaced for or repeated.
+    // This drops the closing mark, or the one character that is escaped, spaced for or repeated.
     if (has_any({&mark, 1}, "\"[\\_*") && !code.empty()) code.remove_prefix(1);
     // Zeros after a time are fractions of its second.
     has_digits = has_digits || (has_any({&mark, 1}, "0#?") && !is_temporal());

@@ -20,12 +20,12 @@ struct NumberFormat {
 
   Kind kind = Kind::number;
   bool has_decimals = false;
-  /// For a format of zeros, and perhaps dashes.
+  /// The width to pad to with zeros, for a format of only zeros and perhaps dashes.
   std::size_t least_digits = 0;
 
-  /// Takes a code such as "yyyy-mm-dd".
+  /// Parses a format code such as "yyyy-mm-dd".
   static NumberFormat parse(ByteView code);
-  /// One of those that a workbook does not spell out: see ECMA-376, part 1, 18.8.30.
+  /// A format that a workbook names only by its id: see ECMA-376, part 1, 18.8.30.
   static NumberFormat built_in(std::uint64_t id);
 };
 

@@ -12,7 +12,7 @@ namespace lakelet {
 namespace xlsx {
 namespace {
 
-/// Such as "AB" for 27.
+/// A column's name in the sheet, such as "AB" for 27.
 std::string column_letters(std::size_t column) {
   return (column < 26 ? "" : column_letters(column / 26 - 1)) + static_cast<char>('A' + column % 26);
 }
@@ -22,7 +22,7 @@ class SheetRows final : private XmlVisitor {
   SheetRows(WorkbookArchive& archive, const Workbook& workbook, const SheetEntry& sheet, const SourceFile& file)
       : archive_(archive), workbook_(workbook), file_(file), part_(archive, sheet.part, *this) {}
 
-  /// Only rows that have a value.
+  /// The next row that has a value. Null at the end.
   const CellRecord* next() {
     while (ready_.empty() && part_.advance()) {
     }
@@ -39,7 +39,7 @@ class SheetRows final : private XmlVisitor {
     return &record_;
   }
 
-  /// Refuses the row that `next` gave if a cell of it has no value to go by. Rows that are passed over may have such.
+  /// Refuses the row that `next` gave if it has a formula that was never calculated. Skipped rows may have those.
   void check_row() const {
     for (const Cell& cell : given_.cells) {
       if (!cell.awaits_calculation) continue;
@@ -147,7 +147,7 @@ class SheetRows final : private XmlVisitor {
   Row given_;
   CellRecord record_;
 
-  /// What is being parsed.
+  /// The row and the cell that are being parsed.
   Row row_;
   std::size_t next_column_ = 0;
   std::string type_;
@@ -182,7 +182,7 @@ class SheetRecords final : public CellRecords {
  private:
   enum class Content : std::uint8_t { nothing, notes, table };
 
-  /// A table has two rows of two values.
+  /// A sheet counts as a table if it has two rows of two values.
   Content content_of(const SheetEntry& sheet) {
     constexpr int most_rows = 100;
     if (sheet.is_hidden) return Content::nothing;

@@ -11,7 +11,7 @@ namespace {
 using Kind = NumberFormat::Kind;
 
 constexpr std::int64_t day_millis = 86'400'000;
-/// 31 December 9999.
+/// The day number of 31 December 9999.
 constexpr double last_day = 2'958'465;
 
 std::optional<double> parse_double(ByteView text) {
@@ -27,10 +27,10 @@ std::string clock_text(std::int64_t millis) {
                      size % 1000 == 0 ? "" : fmt::format(".{:03}", size % 1000));
 }
 
-/// One that no clock shows is a duration.
+/// Spells a time of day. A time that no clock shows is a duration.
 StoredValue spell_time(std::int64_t millis) { return {clock_text(millis), millis < 0 || millis >= day_millis}; }
 
-/// None before the year 1.
+/// Spells a date or a timestamp. None if it is before the year 1.
 std::optional<std::string> spell_moment(std::int64_t millis, bool shows_time, bool counts_from_1904) {
   constexpr std::int64_t day_that_never_was = 60;
   constexpr std::int64_t first_day_since_1970 = -719'162;
@@ -59,7 +59,7 @@ std::optional<StoredValue> spell_days(double days, Kind kind, bool counts_from_1
   return moment ? std::optional(StoredValue{*moment}) : std::nullopt;
 }
 
-/// Takes one such as P1DT13H0M0.000S. Months and years have no fixed length.
+/// Parses a duration such as P1DT13H0M0.000S. Months and years are refused, since they have no fixed length.
 std::optional<double> parse_duration_seconds(ByteView text) {
   const double sign = take_piece(text, "-") ? -1 : 1;
   if (!take_piece(text, "P") || text.empty()) return std::nullopt;

@@ -11,11 +11,11 @@ struct StoredValue {
   bool is_duration = false;
 };
 
-/// For a cell of the type "n". Times are rounded to the millisecond, which is as fine as Excel keeps them: the digits
-/// beyond are those of a binary fraction of a day. What is not a number stays as it is.
+/// Spells a cell of the type "n". Times are rounded to the millisecond, which is as fine as Excel keeps them: the
+/// digits beyond are those of a binary fraction of a day. What is not a number stays as it is.
 StoredValue spell_stored_number(ByteView stored, const NumberFormat& format, bool counts_from_1904);
 
-/// For a cell of the type "d", which holds a date, a time or a duration of ISO 8601.
+/// Spells a cell of the type "d", which holds a date, a time or a duration of ISO 8601.
 StoredValue spell_stored_iso(ByteView stored);
 
 }  // namespace lakelet::xlsx

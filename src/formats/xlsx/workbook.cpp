@@ -19,7 +19,7 @@ class Relations final : private XmlVisitor {
     XmlPart(archive, folder_ / "_rels" / (owner.filename().string() + ".rels"), *this).visit_all();
   }
 
-  /// By the last word of their type, such as "worksheet", and then by id.
+  /// The parts' names, by the last word of their type, such as "worksheet", and then by id.
   std::map<std::string, std::map<std::string, std::string>> parts;
 
  private:
@@ -32,7 +32,7 @@ class Relations final : private XmlVisitor {
   fs::path folder_;
 };
 
-/// Takes the workbook's own part, its styles and its shared texts.
+/// Fills a Workbook from its main part, its styles and its shared texts.
 class WorkbookVisitor final : public XmlVisitor {
  public:
   WorkbookVisitor(Workbook& workbook, const std::map<std::string, std::string>& sheets)

@@ -13,13 +13,13 @@ struct SheetEntry {
 };
 
 struct Workbook {
-  /// Without those that are only a chart.
+  /// The worksheets. Sheets that are only a chart are left out.
   std::vector<SheetEntry> sheets{};
   std::vector<std::string> shared_texts{};
-  /// By a cell's style.
+  /// The number formats, indexed by a cell's style.
   std::vector<NumberFormat> formats{};
   bool counts_from_1904 = false;
-  /// As a library leaves one whose formulas it could not calculate, with 0 for their values.
+  /// Whether it asks to be calculated on loading, as libraries do that write 0 for the values of formulas.
   bool awaits_calculation = false;
 
   static Workbook read(WorkbookArchive& archive);
@@ -43,7 +43,7 @@ std::string unescape_text(ByteView text);
 /// XML allows white space around a value that is not text.
 ByteView without_white_space(ByteView text);
 std::optional<std::uint64_t> whole_number(ByteView text);
-/// Programs differ in whether they write 1 or true.
+/// Parses a boolean, which some programs write as 1 and others as true.
 std::optional<bool> truth_value(ByteView text);
 
 }  // namespace lakelet::xlsx

@@ -27,7 +27,7 @@ S3Address S3Address::parse(const std::string& uri) {
     throw InvalidInputError(fmt::format("{:?} does not start with a bucket's name alone", without_credentials(uri)),
                             "write s3://bucket/prefix; credentials and the endpoint go in storage_options");
   }
-  // They list keys in no order and only from the start, and take no Content-MD5.
+  // Directory buckets list keys in no order and only from the start, and take no Content-MD5.
   if (address.bucket.ends_with("--x-s3") || address.bucket.ends_with("--xa-s3")) {
     throw UnsupportedError(
         fmt::format("{} is a directory bucket (S3 Express One Zone), which Lakelet does not support", address.bucket),

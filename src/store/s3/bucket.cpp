@@ -48,7 +48,7 @@ bool shows_its_effect(const S3Request& request, const S3Reply& reply) {
 
 bool is_denied(const S3Reply& reply) { return reply.status == forbidden && reply.code == "AccessDenied"; }
 
-/// Gives false if the call gave up meanwhile.
+/// Sleeps, and returns false if the call gave up meanwhile.
 bool pause(std::chrono::microseconds time) {
   using Clock = std::chrono::steady_clock;
   for (const Clock::time_point end = Clock::now() + time; Clock::now() < end;) {
@@ -324,7 +324,7 @@ void S3Bucket::require_conditions(const std::string& tmp_prefix, bool on_etags) 
   };
   const ByteView first = "first";
   create({.action = S3Action::put, .key = key, .body = first}, first.size());
-  // One that is left behind does no harm.
+  // A probe object that is left behind does no harm.
   const auto clean_up = [&] {
     const CleanUpScope cleaning_up;
     exchange({S3Action::remove, key});

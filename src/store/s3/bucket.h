@@ -24,7 +24,7 @@ class S3Bucket {
  public:
   using Connect = std::function<std::shared_ptr<S3Client>(const std::string& bucket, const S3Settings&)>;
 
-  /// The most that one request can carry.
+  /// The largest body that one request can carry.
   static constexpr std::uint64_t most_put_bytes = std::uint64_t{5} << 30;
 
   S3Bucket(std::string name, StorageOptions options, Environment environment, Connect connect = connect_to_s3);
@@ -37,7 +37,7 @@ class S3Bucket {
   const Environment& environment() const { return environment_; }
   std::uint64_t upload_part_bytes();
 
-  /// As much of that range as there is. None if the object is missing, or has not that ETag, unless that is empty.
+  /// Reads as much of that range as exists. None if the object is missing, or if `etag` is given and differs.
   std::optional<S3Reply> get(const std::string& key, std::uint64_t offset, std::uint64_t size_bytes,
                              const std::string& etag);
   std::optional<ObjectVersion> head(const std::string& key);
@@ -49,21 +49,21 @@ class S3Bucket {
   /// Sends a `put` or a `finish_upload` for a key that no one else writes. It has If-None-Match all the same, since a
   /// bucket's policy may demand a condition.
   ObjectVersion create(S3Request request, std::uint64_t size_bytes);
-  /// Writes the object whether or not it exists. UnsupportedError if it does, and the bucket's policy protects it.
+  /// Writes the object whether or not it exists. Throws UnsupportedError if the bucket's policy forbids overwriting it.
   void replace(const std::string& key, ByteView bytes);
-  /// Only if the object has that ETag, or with an empty one, is absent. It throws only if nothing was written, or
-  /// can be by a try that is still on its way.
+  /// Writes the object only if it has that ETag or, for an empty `etag`, is absent. Throws only if nothing was written,
+  /// and no attempt that is still on its way can write it.
   ConditionalPut put_if(const std::string& key, ByteView bytes, const std::string& etag);
   void remove(const std::string& key);
 
-  /// UnsupportedError if the store would ignore a condition: If-None-Match, and with `on_etags` If-Match too. The first
-  /// call tries them out on an object whose key starts with `tmp_prefix`.
+  /// Throws UnsupportedError if the store would ignore If-None-Match or, with `on_etags`, If-Match. The first call
+  /// tries them out on an object whose key starts with `tmp_prefix`.
   void require_conditions(const std::string& tmp_prefix, bool on_etags);
 
-  /// Tries until a reply is final, the tries are used up or the call gives up. Gives the last reply, and the doubt of
-  /// all the tries.
+  /// Sends a request until a reply is final, the attempts are used up or the call is cancelled. Returns the last reply,
+  /// which is in doubt if any attempt was.
   S3Try exchange(const S3Request& request);
-  /// The same, for a request that must succeed.
+  /// Like `exchange`, but throws unless the request succeeds.
   S3Reply send(const S3Request& request);
   [[noreturn]] void throw_failure(const S3Request& request, const S3Reply& reply);
 
@@ -89,8 +89,7 @@ class S3Bucket {
   std::atomic<bool> honours_etags_ = false;
   /// Whether a put without a condition has been denied.
   std::atomic<bool> demands_conditions_ = false;
-  /// Whether cleaning up ran out of time, and no reply has come since. Each of many objects would otherwise wait in
-  /// turn.
+  /// Whether a clean-up timed out with no reply since. Later ones are then skipped, so that they do not each wait.
   std::atomic<bool> skips_cleaning_up_ = false;
 };
 

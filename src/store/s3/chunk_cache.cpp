@@ -22,7 +22,7 @@ constexpr const char* extension = ".chunk";
 
 Checksum place_of(const ChunkName& chunk) { return checksum(chunk.object) + chunk.number; }
 
-/// A page does not pass in another's place.
+/// The checksum depends on the page's position, so that a page in the wrong place fails it.
 Checksum page_checksum(Checksum place, std::size_t page, ByteView bytes) {
   return checksum(bytes) + (place * (2 * page + 1)) + page;
 }

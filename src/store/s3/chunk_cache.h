@@ -13,7 +13,7 @@ namespace lakelet {
 constexpr std::uint64_t chunk_bytes = 1 << 20;
 
 struct ChunkName {
-  /// Its object's address, with the endpoint.
+  /// The address of the chunk's object, with the endpoint.
   const std::string& object;
   const ObjectVersion& version;
   std::uint64_t number;
@@ -26,11 +26,11 @@ class ChunkCache {
       : folder_(std::move(folder)), capacity_bytes_(capacity_bytes), environment_(std::move(environment)) {}
 
   bool holds(const ChunkName& chunk) const;
-  /// False on a miss. `offset` counts from the start of the chunk, which reaches at least to the end of the range.
+  /// Copies a range that lies within the chunk, where `offset` counts from its start. Returns false on a miss.
   bool read(const ChunkName& chunk, std::size_t offset, std::size_t size_bytes, char* out) const;
-  /// False if it was not kept.
+  /// Stores a chunk, and returns whether that worked.
   bool keep(const ChunkName& chunk, ByteView bytes) const;
-  /// For what was kept during an upload, before its version was known.
+  /// Files a chunk under `version`. An upload caches its chunks before their version is known.
   void rename(const ChunkName& chunk, const ObjectVersion& version) const;
   void drop(const ChunkName& chunk) const;
 

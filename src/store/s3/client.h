@@ -32,13 +32,13 @@ struct S3Request {
   /// The range to `get`.
   std::uint64_t offset = 0;
   std::uint64_t size_bytes = 0;
-  /// A client reads it through the S3Transfer.
+  /// The bytes to store. A client must read them through the S3Transfer.
   ByteView body{};
   /// The ETag that the object must have.
   std::string if_match{};
   bool if_absent = false;
 
-  /// Where a listing starts, and the most that its page may hold.
+  /// For `list`: the key to start after, the token of the page to fetch, and the most keys that it may hold.
   std::string after{};
   std::string page_token{};
   int page_size = 1000;
@@ -64,12 +64,12 @@ struct S3Object {
 };
 
 struct S3Reply {
-  /// HTTP's. 0 if no whole reply came.
+  /// The HTTP status. 0 if no whole reply came.
   int status = 0;
-  /// Such as "NoSuchKey".
+  /// S3's error code, such as "NoSuchKey".
   std::string code{};
   std::string message{};
-  /// The bucket's, if the reply names it.
+  /// The bucket's region, if the reply names it.
   std::string region{};
 
   ObjectVersion version{};
@@ -78,15 +78,15 @@ struct S3Reply {
   std::string upload_id{};
 
   std::vector<S3Object> objects{};
-  /// Each ends in a slash.
+  /// The common prefixes of a listing. Each ends in a slash.
   std::vector<std::string> folders{};
-  /// Empty on the last page.
+  /// The token that asks for a listing's next page. Empty on the last page.
   std::string page_token{};
 
   bool succeeded() const { return status / 100 == 2; }
 };
 
-/// Whom a client signs as, if that is a profile. At most one of the two is set.
+/// The credentials of the profile that a client signs with, if it uses one. At most one member is set.
 struct S3Identity {
   std::optional<S3Credentials> of_profile{};
   /// Why the profile gave nothing.
@@ -102,7 +102,7 @@ class S3Client {
  public:
   virtual ~S3Client() = default;
 
-  /// Tries once. A failure is a reply, not an exception.
+  /// Sends the request once. A failure is a reply, not an exception.
   virtual S3Reply send(const S3Request& request, S3Transfer& transfer) = 0;
   virtual S3Identity identity() = 0;
 };

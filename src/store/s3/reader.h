@@ -20,18 +20,18 @@ struct S3Reading {
   std::shared_ptr<S3Bucket> bucket;
   std::string endpoint;
   std::optional<ChunkCache> disk;
-  /// The chunks that did not go to the disk, each for the reader that fetched it.
+  /// Holds the chunks that did not go to the disk cache, each under the id of the reader that fetched it.
   Cache memory{32 << 20};
 };
 
-/// A read after the object was deleted or replaced is a CorruptDataError, unless a copy answers.
+/// Reading after the object was deleted or replaced throws CorruptDataError, unless a cached copy answers.
 class S3Reader final : public ObjectReader {
  public:
   /// `start` is the first bytes, if they have been fetched already.
   S3Reader(std::shared_ptr<S3Reading> reading, std::string key, ObjectVersion version, bool uses_disk,
            Bytes start = {});
 
-  /// Asks the store, and leaves the disk cache alone. Null if there is no such object.
+  /// Opens the object's current version, bypassing the disk cache. Null if there is no such object.
   static std::unique_ptr<S3Reader> open(const std::shared_ptr<S3Reading>& reading, const std::string& key);
 
   const ObjectVersion& version() const { return version_; }
@@ -43,7 +43,7 @@ class S3Reader final : public ObjectReader {
  private:
   bool copy_held(std::uint64_t chunk, std::size_t offset, std::size_t size_bytes, char* out) const;
   bool holds(std::uint64_t chunk) const;
-  /// Gives the bytes from the start of chunk `first`. It aims to include chunk `last`.
+  /// Downloads and returns chunks from `first` on. It aims to reach `last`, and may stop short or read ahead.
   Bytes fetch(std::uint64_t first, std::uint64_t last) const;
 
   std::shared_ptr<S3Reading> reading_;
@@ -54,7 +54,7 @@ class S3Reader final : public ObjectReader {
   Bytes start_;
   std::uint64_t id_;
   mutable std::mutex mutex_;
-  /// How many chunks each fetch had, by the chunk that follows them.
+  /// How many chunks each fetch had, by the number of the chunk after them. A sequential read doubles that.
   mutable std::map<std::uint64_t, std::uint64_t> streaks_;
 };
 

@@ -37,7 +37,7 @@ class S3Replacement final : public FileReplacement {
   }
 
  private:
-  /// Reading an empty object does not tell its ETag.
+  /// The ETag of `current`, or empty if there is no file. Reading an empty object does not tell its ETag.
   std::string current_etag() const {
     if (!current_ || current_->size_bytes() != 0) return current_ ? current_->version().etag : "";
     const std::optional<ObjectVersion> now = bucket_.head(key_);

@@ -23,7 +23,7 @@ class S3Store final : public ObjectStore {
   bool holds_any(const std::vector<std::string>& keys) override;
   std::unique_ptr<ObjectWriter> put(const std::string& key) override;
   PutOutcome put_if_absent(const std::string& key, ByteView bytes) override;
-  /// What S3 shows is durable.
+  /// An object that S3 shows is durable already.
   void confirm(const std::string& /*key*/) override {}
   void replace(const std::string& key, ByteView bytes) override;
   std::vector<ListedObject> list(const std::string& folder) override;
@@ -37,7 +37,7 @@ class S3Store final : public ObjectStore {
   std::string key_in_bucket(const std::string& key) const;
   std::string key_to_write(const std::string& key);
   std::optional<ObjectVersion> known_version(const std::string& bucket_key);
-  /// Gives whether it is news.
+  /// Remembers the object's version, and returns whether it differs from the one known so far.
   bool learn(const std::string& bucket_key, const ObjectVersion& version);
   void keep_copy(const std::string& bucket_key, const ObjectVersion& version, ByteView bytes);
   void forget(const std::string& bucket_key);
@@ -47,7 +47,7 @@ class S3Store final : public ObjectStore {
   S3Address root_;
   std::string tmp_prefix_;
   std::mutex mutex_;
-  /// What this process has seen the store hold. Only that is looked for in the cache, so nothing that an earlier lake
+  /// The versions that this process has seen. Only those are looked for in the cache, so nothing that an earlier lake
   /// in the same place left there can answer.
   std::unordered_map<std::string, ObjectVersion> versions_;
 };

@@ -8,13 +8,13 @@ namespace lakelet {
 
 struct S3Try {
   S3Reply reply;
-  /// Whether it may have taken effect, or may yet, whatever the reply says.
+  /// Whether the request may have taken effect, or may yet, whatever the reply says.
   bool is_in_doubt = false;
   /// Whether it is certain that none of its body left this machine.
   bool sent_nothing = false;
 };
 
-/// Stands for the reply that a call did not wait for.
+/// The reply of a request that its call did not wait for.
 inline S3Reply given_up() { return {.code = "GivenUp"}; }
 inline bool was_given_up(const S3Reply& reply) { return reply.status == 0 && reply.code == given_up().code; }
 

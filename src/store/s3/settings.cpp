@@ -151,7 +151,7 @@ std::string read_ca_bundle(const Given& given) {
   return "";
 }
 
-/// Empty if the user has no home.
+/// Returns an empty path, and so no cache, if no folder is given and the user has no home.
 std::string read_cache_folder(const Given& given) {
   std::string folder = given.get("cache_folder", {"LAKELET_S3_CACHE_FOLDER"}).text;
   if (folder.empty() && !variable("XDG_CACHE_HOME").empty()) folder = variable("XDG_CACHE_HOME") + "/lakelet/s3";
@@ -163,7 +163,7 @@ std::string read_cache_folder(const Given& given) {
 
 S3Settings S3Settings::read(const StorageOptions& options) {
   const Given given(options);
-  // They go into headers, where a line break would start another.
+  // These values go into headers, where a line break would start another.
   const auto word = [&](const char* name, std::initializer_list<const char*> variables = {}) {
     const Setting setting = given.get(name, variables);
     if (std::ranges::all_of(setting.text, [](char letter) { return letter >= ' ' && letter <= '~'; })) {

@@ -10,12 +10,12 @@ namespace lakelet {
 
 /// What is left empty falls to the SDK's usual chain: AWS_* variables, profiles, and the role of a task or an instance.
 struct S3Settings {
-  /// InvalidInputError for an unknown name or a bad value, which it shows only if that is no secret.
+  /// Throws InvalidInputError for an unknown name or a bad value, and shows the value only if it is no secret.
   static S3Settings read(const StorageOptions& options);
 
   std::string endpoint_url{};
   std::string region{};
-  /// From the option or from AWS_PROFILE.
+  /// The profile's name, from the option or from AWS_PROFILE.
   std::string profile{};
   /// Whether AWS_ACCESS_KEY_ID signs. As in Amazon's tools, it goes before AWS_PROFILE and after the option.
   bool has_keys_in_variables = false;
@@ -29,7 +29,7 @@ struct S3Settings {
   std::string sse_kms_key_id{};
   unsigned timeout_seconds = 30;
   unsigned max_attempts = 8;
-  /// Of every part of an upload but its last.
+  /// The size of every part of an upload but its last.
   std::uint64_t upload_part_bytes = 8 << 20;
   std::string cache_folder{};
   std::uint64_t cache_bytes = 0;

@@ -17,7 +17,7 @@ class S3Transfer {
   explicit S3Transfer(ByteView body) : body_(body), size_bytes_(body.size()) {}
 
   std::uint64_t size_bytes() const { return size_bytes_; }
-  /// Gives how many bytes it copied: none at the end, or after `abandon`.
+  /// Copies a part of the body, and returns its size: 0 at the end, or after `abandon`.
   std::size_t copy_body(std::uint64_t offset, std::size_t most_bytes, char* out) {
     const std::scoped_lock lock(mutex_);
     return offset < body_.size() ? body_.copy(out, most_bytes, offset) : 0;
@@ -30,7 +30,7 @@ class S3Transfer {
   }
   void count_sent(std::uint64_t bytes) { sent_bytes_ += bytes; }
 
-  /// Gives whether the store may yet get the whole request.
+  /// Stops the transfer, and returns whether the store may yet get the whole request.
   bool abandon() {
     const std::scoped_lock lock(mutex_);
     is_abandoned_ = true;

@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// One that is dropped unfinished is aborted, so that its parts are not kept and charged for.
+/// An upload that is destroyed unfinished is aborted, so that its parts are not kept and charged for.
 class S3Upload {
  public:
   /// No one else writes to `key`. Every part but the last has `part_bytes`, since R2 refuses parts that differ.

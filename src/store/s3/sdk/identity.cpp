@@ -112,7 +112,7 @@ std::shared_ptr<Aws::Auth::AWSCredentialsProvider> single_sign_on(const std::str
 }  // namespace
 
 Identity choose_identity(const S3Settings& settings) {
-  // The SDK read them once, when it started.
+  // The SDK read these files only once, when it started.
   Aws::Config::ReloadCachedConfigFile();
   Aws::Config::ReloadCachedCredentialsFile();
   const auto nobody = std::make_shared<Aws::Auth::AnonymousAWSCredentialsProvider>();

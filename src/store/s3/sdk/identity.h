@@ -14,7 +14,7 @@ struct Identity {
   std::string failure{};
 };
 
-/// Reads the shared files anew, and sends nothing.
+/// Reads AWS's config and credentials files anew, and sends nothing.
 Identity choose_identity(const S3Settings& settings);
 
 }  // namespace lakelet

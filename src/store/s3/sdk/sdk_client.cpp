@@ -122,7 +122,7 @@ S3Reply reply_of(Outcome outcome, Take take) {
   const int status = static_cast<int>(error.GetResponseCode());
   // A body may break off, or turn out to be an error, after a status of 200.
   const bool is_whole = error.GetErrorType() != Aws::S3::S3Errors::NETWORK_CONNECTION;
-  // The SDK says so when it does not know a code.
+  // The SDK starts its message with this when it does not know the code.
   const std::string preamble = "Unable to parse ExceptionName: " + error.GetExceptionName() + " Message: ";
   return {.status = status >= 300 && is_whole ? status : 0,
           .code = error.GetExceptionName(),
@@ -188,7 +188,7 @@ class SdkClient final : public S3Client {
   }
 
  private:
-  /// Making it fetches credentials, so that is left to a request, which can be given up.
+  /// Making the client fetches credentials, so it is made within a request, which can be cancelled.
   Aws::S3::S3Client& client() {
     std::call_once(is_made_, [this] { client_.emplace(identity_.provider, nullptr, configuration_); });
     return *client_;
