@@ -39,7 +39,8 @@ void fill_partitions(const ReadingContext& context, const SourceFile& file, cons
     if (context.own_partition_columns[file.name].contains(name)) continue;
     Vector& values = rows.data[static_cast<idx_t>(column - columns.begin())];
     Vector value(column->type, 1);
-    if (!writer.write(text, {}, value, 0)) throw_misfit(context.settings, file.name, text, column->name, column->type);
+    if (!writer.write(text, {}, value, 0))
+      throw_type_mismatch(context.settings, file.name, text, column->name, column->type);
     values.Reference(value.GetValue(0));
   }
 }

@@ -11,6 +11,12 @@ namespace {
 constexpr std::array<const char*, 4> format_words = {"csv", "json", "xlsx", "parquet"};
 constexpr std::array<const char*, 3> mode_words = {"union", "upsert", "latest"};
 
+template <class Choice>
+std::optional<Choice> pick(const std::string& word, std::span<const char* const> words) {
+  const auto found = std::ranges::find(words, word);
+  return found != words.end() ? std::optional(static_cast<Choice>(found - words.begin())) : std::nullopt;
+}
+
 std::string toml_key(const std::string& name) {
   const auto is_bare = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter == '-'; };
   return !name.empty() && std::ranges::all_of(name, is_bare) ? name : fmt::format("{:?}", name);
@@ -35,17 +41,8 @@ std::string flag_for(const SettingAdvice& choice) {
 
 }  // namespace
 
-std::optional<FileFormat> parse_file_format(const std::string& word) {
-  const auto* const found = std::ranges::find(format_words, word);
-  if (found == format_words.end()) return std::nullopt;
-  return static_cast<FileFormat>(found - format_words.begin());
-}
-
-std::optional<FileMode> parse_file_mode(const std::string& word) {
-  const auto* const found = std::ranges::find(mode_words, word);
-  if (found == mode_words.end()) return std::nullopt;
-  return static_cast<FileMode>(found - mode_words.begin());
-}
+std::optional<FileFormat> parse_file_format(const std::string& word) { return pick<FileFormat>(word, format_words); }
+std::optional<FileMode> parse_file_mode(const std::string& word) { return pick<FileMode>(word, mode_words); }
 
 std::string FileSettings::origin(const std::string& setting) const {
   const auto found = origins.find(setting);

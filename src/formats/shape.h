@@ -31,7 +31,7 @@ struct StatedType {
 };
 
 /// Whether the objects that have a JSON key also spell it in another letter case, and whether one object has both.
-enum class Namesake : std::uint8_t { none, apart, together };
+enum class CaseVariant : std::uint8_t { none, apart, together };
 
 struct Shape {
   std::string name{};
@@ -39,7 +39,7 @@ struct Shape {
   std::array<Sightings, look_count> sightings{};
   /// The values with digits that a DOUBLE, or a time in microseconds, would lose.
   Sightings too_fine{};
-  Demands demands{};
+  TypeRequirements demands{};
   /// The distinct types that files state for it.
   std::vector<StatedType> stated{};
   /// The fields of its objects, in the order of their first appearance.
@@ -49,12 +49,12 @@ struct Shape {
   /// Whether its objects are too deep, or have too many different keys, to be a STRUCT.
   bool is_irregular = false;
   /// This is set only while a JSON file is surveyed.
-  Namesake namesake = Namesake::none;
+  CaseVariant case_variant = CaseVariant::none;
 
   const Sightings& operator[](Look look) const { return sightings.at(static_cast<std::size_t>(look)); }
   void see(const Appearance& value, ByteView text, const SourceFile& file, std::uint64_t line) {
     sightings[static_cast<std::size_t>(value.look)].add(text, file, line);
-    if (value.is_too_fine) too_fine.add(text, file, line);
+    if (value.is_too_precise) too_fine.add(text, file, line);
     demands.add(value.demands);
   }
 

@@ -27,7 +27,7 @@ Grid::Grid(const ReadingContext& context, const SourceFile& file, const std::opt
     : settings_(context.settings),
       file_(file),
       records_(file.format == FileFormat::xlsx ? open_sheet_records(context, file) : open_csv_records(context, file)) {
-  hold_first_records();
+  buffer_first_records();
   if (held_.empty()) return;
   const bool finds_header = !outline && !settings_.reading.header;
   outline_ = outline.value_or(GridOutline{finds_header ? count_titles(context, file, held_) : 0});
@@ -52,7 +52,7 @@ Grid::Grid(const ReadingContext& context, const SourceFile& file, const std::opt
   }
   std::size_t width = row_->cells.size();
   if (delimiter() == 0) {
-    for (const HeldRecord& held : held_) width = std::max(width, held.texts.size());
+    for (const BufferedRecord& held : held_) width = std::max(width, held.texts.size());
   }
   for (std::size_t i = 0; i < width; ++i) {
     names_.push_back(fmt::format("column{}", i + 1));
@@ -69,7 +69,7 @@ const CellRecord* Grid::next_with_values() {
   return nullptr;
 }
 
-void Grid::hold_first_records() {
+void Grid::buffer_first_records() {
   constexpr std::size_t most_records = 64;
   constexpr std::size_t most_bytes = 4 << 20;
   for (std::size_t bytes = 0; held_.size() < most_records && bytes < most_bytes;) {
@@ -77,8 +77,8 @@ void Grid::hold_first_records() {
     if (record == nullptr) return;
     const bool is_after_gap = std::exchange(met_blank_, false) ||
                               (delimiter() == 0 && !held_.empty() && held_.back().record.line + 1 < record->line);
-    HeldRecord& held = held_.emplace_back(
-        HeldRecord{{record->cells.begin(), record->cells.end()}, *record, is_after_gap, empty_rows_});
+    BufferedRecord& held = held_.emplace_back(
+        BufferedRecord{{record->cells.begin(), record->cells.end()}, *record, is_after_gap, empty_rows_});
     held.record.cells.assign(held.texts.begin(), held.texts.end());
     for (const ByteView cell : record->cells) bytes += cell.size() + sizeof(ByteView);
   }
@@ -89,7 +89,7 @@ void Grid::find_unnamed_columns() {
   const auto rows =
       held_ | std::views::drop(next_held_ + std::min<std::size_t>(settings_.reading.skip_after_header, held_.size()));
   std::map<std::size_t, std::size_t> values;
-  for (const HeldRecord& held : rows) {
+  for (const BufferedRecord& held : rows) {
     for (std::size_t i = 0; i < held.texts.size(); ++i) {
       if (!held.texts[i].empty() && (i >= header_->cells.size() || header_->cells[i].empty())) ++values[i];
     }

@@ -36,7 +36,7 @@ class Grid {
 
  private:
   const CellRecord* next_with_values();
-  void hold_first_records();
+  void buffer_first_records();
   void read_header();
   void find_unnamed_columns();
   bool repeats_header() const;
@@ -47,7 +47,7 @@ class Grid {
   const FileSettings& settings_;
   const SourceFile& file_;
   std::unique_ptr<CellRecords> records_;
-  std::deque<HeldRecord> held_;
+  std::deque<BufferedRecord> held_;
   std::size_t next_held_ = 0;
   const CellRecord* row_ = nullptr;
 

@@ -65,8 +65,8 @@ class GridReader final : public FormatReader {
         if (is_null(cell)) {
           duckdb::FlatVector::SetNull(batch.column(i), batch.row(), true);
         } else if (!writer.write(cell, spelling_of(grid, sources[i]), batch.column(i), batch.row())) {
-          throw_misfit(settings_, file_.place(grid.line()), cell, columns[i].name, columns[i].type,
-                       spelling_of(grid, sources[i]));
+          throw_type_mismatch(settings_, file_.place(grid.line()), cell, columns[i].name, columns[i].type,
+                              spelling_of(grid, sources[i]));
         }
       }
       batch.end_row(grid.line());
@@ -83,7 +83,7 @@ class GridReader final : public FormatReader {
     name_columns(grid.names(), notices);
     layout_.spellings.resize(layout_.names.size());
     SpellingEvidence evidence(context_, file_, layout_.names.size());
-    Shape row = look_through(grid, &evidence);
+    Shape row = survey_rows(grid, &evidence);
     if (grid.outline() != layout_.outline) return std::nullopt;
     grid.describe(notices);
 
@@ -100,7 +100,7 @@ class GridReader final : public FormatReader {
     }
     if (has_changed) {
       Grid again(context_, file_, layout_.outline);
-      row = look_through(again, nullptr);
+      row = survey_rows(again, nullptr);
     }
     check_for_units(row);
     for (std::size_t i = 0; i < row.members.size(); ++i) {
@@ -143,7 +143,7 @@ class GridReader final : public FormatReader {
     }
   }
 
-  Shape look_through(Grid& grid, SpellingEvidence* evidence) {
+  Shape survey_rows(Grid& grid, SpellingEvidence* evidence) {
     Shape row;
     for (const std::string& name : layout_.names) row.members.push_back({name});
     for (rows_ = 0; rows_ != layout_.rows && grid.next(); ++rows_) {

@@ -23,8 +23,8 @@ CellRole role_of(const Spelling& spelling, ByteView cell) {
 /// The cells of one column below a record, by their role.
 class CellsBelow {
  public:
-  CellsBelow(const Spelling& spelling, const std::deque<HeldRecord>& held, std::size_t index, std::size_t column) {
-    for (const HeldRecord& one : held | std::views::drop(index + 1)) {
+  CellsBelow(const Spelling& spelling, const std::deque<BufferedRecord>& held, std::size_t index, std::size_t column) {
+    for (const BufferedRecord& one : held | std::views::drop(index + 1)) {
       if (column >= one.texts.size() || one.texts[column].empty()) continue;
       ++counts_[role_of(spelling, one.texts[column])];
       ++total_;
@@ -42,7 +42,7 @@ class CellsBelow {
 
 /// Whether a record of years or dates, as in state,2018,2019, is a header. A row of data has similar values below it,
 /// and amounts that happen to look like years are seldom in order.
-bool names_periods(const Spelling& spelling, const std::deque<HeldRecord>& held, std::size_t index) {
+bool names_periods(const Spelling& spelling, const std::deque<BufferedRecord>& held, std::size_t index) {
   const std::vector<std::string>& cells = held[index].texts;
   std::vector<ByteView> years;
   std::size_t dates = 0;
@@ -74,7 +74,7 @@ bool names_periods(const Spelling& spelling, const std::deque<HeldRecord>& held,
 }
 
 /// Whether its numbers count from 0 above columns of fractions, as pandas names columns that have no other name.
-bool numbers_columns(const Spelling& spelling, const std::deque<HeldRecord>& held, std::size_t index) {
+bool numbers_columns(const Spelling& spelling, const std::deque<BufferedRecord>& held, std::size_t index) {
   const std::vector<std::string>& cells = held[index].texts;
   std::size_t count = 0;
   for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -87,17 +87,17 @@ bool numbers_columns(const Spelling& spelling, const std::deque<HeldRecord>& hel
 
 class HeaderChoice {
  public:
-  HeaderChoice(const ReadingContext& context, const SourceFile& file, const std::deque<HeldRecord>& held)
+  HeaderChoice(const ReadingContext& context, const SourceFile& file, const std::deque<BufferedRecord>& held)
       : context_(context), file_(file), held_(held) {
     std::map<std::size_t, std::size_t> extents;
-    for (const HeldRecord& one : held) ++extents[one.record.extent()];
+    for (const BufferedRecord& one : held) ++extents[one.record.extent()];
     // The width is the largest that is not rare, since rows may end in empty cells.
     const std::size_t usual = std::ranges::max(extents | std::views::values);
     for (const auto [extent, count] : extents) {
       if (count == usual || (count > 1 && 4 * count > usual)) width_ = extent;
     }
     for (std::size_t i = 0; i < width_; ++i) {
-      const auto uses = [&](const HeldRecord& one) { return one.texts.size() >= width_ && !one.texts[i].empty(); };
+      const auto uses = [&](const BufferedRecord& one) { return one.texts.size() >= width_ && !one.texts[i].empty(); };
       used_ += std::ranges::any_of(held, uses) ? 1 : 0;
     }
   }
@@ -110,7 +110,7 @@ class HeaderChoice {
     for (std::size_t later = header + 1; later < held_.size(); ++later) {
       if (names_known_columns(later) && !has_values(header)) return later;
     }
-    check_for_rival(header);
+    check_for_other_header(header);
     check_for_second_row(header);
     return header;
   }
@@ -140,8 +140,8 @@ class HeaderChoice {
   /// they are data, and it is a header that lacks some names.
   bool are_padded_titles_above(std::size_t header) const {
     const std::vector<std::string>& names = held_[header].texts;
-    const auto is_padded = [&](const HeldRecord& one) { return one.texts.size() == names.size(); };
-    const auto shares_a_cell = [&](const HeldRecord& one) {
+    const auto is_padded = [&](const BufferedRecord& one) { return one.texts.size() == names.size(); };
+    const auto shares_a_cell = [&](const BufferedRecord& one) {
       for (std::size_t i = 0; i < std::min(names.size(), one.texts.size()) && one.texts != names; ++i) {
         if (!names[i].empty() && one.texts[i] == names[i]) return true;
       }
@@ -154,7 +154,7 @@ class HeaderChoice {
   // In CSV, being narrow does not prove that lines are titles, since an unquoted delimiter widens rows too.
   bool are_titles_above(std::size_t header) const {
     const bool is_set_apart = held_[header].is_after_gap;
-    const auto is_narrow = [&](const HeldRecord& one) {
+    const auto is_narrow = [&](const BufferedRecord& one) {
       return one.record.filled() <= (is_set_apart ? used_ - 1 : used_ / 2);
     };
     return !has_values(header) && std::ranges::all_of(held_ | std::views::take(header), is_narrow) &&
@@ -163,7 +163,7 @@ class HeaderChoice {
   }
 
   /// A title can be as wide as the table. Then only an empty line below it shows that.
-  void check_for_rival(std::size_t header) const {
+  void check_for_other_header(std::size_t header) const {
     for (std::size_t rival = header + 1; rival + 1 < held_.size(); ++rival) {
       if (!held_[rival].is_after_gap) continue;
       const bool is_plausible = is_full(rival) && !has_values(rival) && !held_[rival + 1].is_after_gap &&
@@ -200,7 +200,7 @@ class HeaderChoice {
 
   const ReadingContext& context_;
   const SourceFile& file_;
-  const std::deque<HeldRecord>& held_;
+  const std::deque<BufferedRecord>& held_;
   /// The width of a usual row, and how many columns within that have values.
   std::size_t width_ = 0;
   std::size_t used_ = 0;
@@ -208,7 +208,7 @@ class HeaderChoice {
 
 }  // namespace
 
-std::optional<ByteView> find_value_cell(const ReadingContext& context, const std::deque<HeldRecord>& held,
+std::optional<ByteView> find_value_cell(const ReadingContext& context, const std::deque<BufferedRecord>& held,
                                         std::size_t index) {
   std::optional<ByteView> period;
   for (const std::string& cell : held[index].texts) {
@@ -222,7 +222,8 @@ std::optional<ByteView> find_value_cell(const ReadingContext& context, const std
   return period && !names_periods(context.spelling, held, index) ? period : std::nullopt;
 }
 
-std::size_t count_titles(const ReadingContext& context, const SourceFile& file, const std::deque<HeldRecord>& held) {
+std::size_t count_titles(const ReadingContext& context, const SourceFile& file,
+                         const std::deque<BufferedRecord>& held) {
   return HeaderChoice(context, file, held).choose();
 }
 

@@ -161,8 +161,8 @@ class JsonRows {
   }
 
   [[noreturn]] void refuse(ByteView text, const JsonLayout& layout, const LogicalType& type) const {
-    throw_misfit(context_.settings, file_.place(records_.line()), text, fmt::format("{}", fmt::join(path_, ".")), type,
-                 {.day_order = layout.day_order});
+    throw_type_mismatch(context_.settings, file_.place(records_.line()), text, fmt::format("{}", fmt::join(path_, ".")),
+                        type, {.day_order = layout.day_order});
   }
 
   const ReadingContext& context_;

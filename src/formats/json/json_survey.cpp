@@ -39,16 +39,16 @@ class JsonPass {
     Shape added{std::string(name)};
     for (Shape& other : shape.members) {
       if (!same_name(other.name, name)) continue;
-      added.namesake = Namesake::apart;
-      other.namesake = std::max(other.namesake, Namesake::apart);
+      added.case_variant = CaseVariant::apart;
+      other.case_variant = std::max(other.case_variant, CaseVariant::apart);
     }
     shape.members.push_back(std::move(added));
     return true;
   }
 
-  static void find_namesakes_in(JsonValue* object, Shape& member) {
+  static void find_case_variants_in(JsonValue* object, Shape& member) {
     for_each_member(object, [&](ByteView key, JsonValue* /*value*/) {
-      if (key != member.name && same_name(key, member.name)) member.namesake = Namesake::together;
+      if (key != member.name && same_name(key, member.name)) member.case_variant = CaseVariant::together;
     });
   }
 
@@ -59,7 +59,7 @@ class JsonPass {
       at = find_member(at, shape.members.size(), [&](std::size_t i) { return shape.members[i].name == name; });
       if (at == shape.members.size() && !add_member(shape, name, depth)) return;
       Shape& member = shape.members[at++];
-      if (member.namesake == Namesake::apart) find_namesakes_in(object, member);
+      if (member.case_variant == CaseVariant::apart) find_case_variants_in(object, member);
       see_value(value, member, layout.member(name), depth + 1);
     });
   }
@@ -112,7 +112,7 @@ class LayoutChoice {
       const std::string& key = shape.members[i].name;
       if (names[i] != key) has_changed |= layout.renamed_keys.emplace(key, names[i]).second;
       // Keys that become one member are judged together, in the next pass.
-      if (shape.members[i].namesake != Namesake::none && std::ranges::count(names, names[i]) > 1) continue;
+      if (shape.members[i].case_variant != CaseVariant::none && std::ranges::count(names, names[i]) > 1) continue;
       JsonLayout member = layout.member(names[i]);
       member.name = names[i];
       if (!refine(member, shape.members[i], known != nullptr ? known->find(names[i]) : nullptr,
@@ -147,7 +147,7 @@ class LayoutChoice {
       if (names[i] == member.name) continue;
       const auto namesake =
           std::ranges::find_if(names, [&](const std::string& name) { return same_name(name, member.name); });
-      if (member.namesake == Namesake::apart && namesake != names.end() &&
+      if (member.case_variant == CaseVariant::apart && namesake != names.end() &&
           std::ranges::count(known_names, names[i]) == 0) {
         names[i] = *namesake;
       } else {

@@ -179,8 +179,8 @@ bool CellWriter::write_by_cast(const duckdb::Value& given, Vector& column, idx_t
   return true;
 }
 
-void throw_misfit(const FileSettings& settings, const std::string& place, ByteView text, const std::string& path,
-                  const LogicalType& type, ColumnSpelling spelling) {
+void throw_type_mismatch(const FileSettings& settings, const std::string& place, ByteView text, const std::string& path,
+                         const LogicalType& type, ColumnSpelling spelling) {
   const bool keeps_types = settings.place == SettingsPlace::command;
   const auto refusal = [&](const char* problem, const std::string& hint) {
     return InvalidInputError(
@@ -197,7 +197,7 @@ void throw_misfit(const FileSettings& settings, const std::string& place, ByteVi
   const std::optional<Moment> moment =
       is_moment(type) ? rules.read_moment(trimmed(text), spelling.day_order) : std::nullopt;
   if (moment && loses_offset(*moment, type)) throw refusal("would lose its offset as", advise_type("TIMESTAMPTZ"));
-  if (value.is_too_fine && (moment || value.look == Look::time) && type.IsTemporal()) {
+  if (value.is_too_precise && (moment || value.look == Look::time) && type.IsTemporal()) {
     throw refusal("would lose digits of its second as",
                   advise_type(value.look == Look::timestamp ? "TIMESTAMP_NS" : "VARCHAR"));
   }

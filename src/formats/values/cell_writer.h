@@ -26,7 +26,7 @@ class CellWriter {
 bool takes_missing_as_null(const LogicalType& type);
 
 /// Throws the error for a value that `write` refused. `path` is the column, or a field nested in it.
-[[noreturn]] void throw_misfit(const FileSettings& settings, const std::string& place, ByteView text,
-                               const std::string& path, const LogicalType& type, ColumnSpelling spelling = {});
+[[noreturn]] void throw_type_mismatch(const FileSettings& settings, const std::string& place, ByteView text,
+                                      const std::string& path, const LogicalType& type, ColumnSpelling spelling = {});
 
 }  // namespace lakelet

@@ -38,7 +38,7 @@ void DecimalMarks::show(const std::string& column, char mark) {
   const std::string before = marks_of(key);
   std::string& marks = shown_[key];
   if (marks.find(mark) == std::string::npos) marks = marks.empty() ? std::string(1, mark) : ".,";
-  has_misled_ = has_misled_ || (followed_.contains(key) && !read_alike(before, marks));
+  needs_resurvey_ = needs_resurvey_ || (followed_.contains(key) && !read_alike(before, marks));
 }
 
 std::string DecimalMarks::follow(const std::string& column) {

@@ -176,7 +176,7 @@ std::optional<std::string> plain_number(ByteView text, char mark) {
   return split_number(plain) ? std::optional(plain) : std::nullopt;
 }
 
-bool is_adorned_number(ByteView text) {
+bool is_number_with_unit(ByteView text) {
   constexpr std::size_t most_unit_bytes = 4;
   take_any(text, {"(", "-"});
   take_any(text, {"$", "€", "£", "¥", "₹"});

@@ -47,6 +47,6 @@ bool keeps_digits(const PlainNumber& number);
 std::optional<std::string> plain_number(ByteView text, char mark);
 
 /// Whether it is a number with a unit, a currency or an accountant's sign, such as "12 kg", "$5" or "(3.50)".
-bool is_adorned_number(ByteView text);
+bool is_number_with_unit(ByteView text);
 
 }  // namespace lakelet

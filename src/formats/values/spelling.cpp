@@ -134,7 +134,7 @@ Appearance Spelling::appearance_of_string(ByteView text, DayOrder order) const {
   if (is_any_word(text, {"-", "--", "–", "—", "?", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"})) {
     return {Look::placeholder};
   }
-  return {is_adorned_number(text) || plain_number(text, '.') ? Look::adorned_number : Look::text};
+  return {is_number_with_unit(text) || plain_number(text, '.') ? Look::adorned_number : Look::text};
 }
 
 }  // namespace lakelet

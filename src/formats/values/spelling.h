@@ -54,13 +54,13 @@ constexpr std::size_t look_count = static_cast<std::size_t>(Look::text) + 1;
 inline bool is_typed(Look look) { return look < Look::missing; }
 
 /// What a type must offer to hold some values.
-struct Demands {
+struct TypeRequirements {
   /// The digits needed. For times, `places` counts those of the fraction of the second.
   Digits digits{};
   /// The orders in which all the dates that need an order are days of the calendar.
   DayOrders day_orders = any_day_order;
 
-  void add(const Demands& other) {
+  void add(const TypeRequirements& other) {
     digits.widen(other.digits);
     day_orders &= other.day_orders;
   }
@@ -68,9 +68,9 @@ struct Demands {
 
 struct Appearance {
   Look look;
-  Demands demands{};
+  TypeRequirements demands{};
   /// Whether it has digits that its usual type would lose: a DOUBLE, or a time in microseconds.
-  bool is_too_fine = false;
+  bool is_too_precise = false;
 };
 
 /// How one column of one file spells its values.

@@ -65,11 +65,9 @@ char SpellingEvidence::mark_shown_by_file(const Shape& column, const Clues& own,
   // A program's 48.137 can stand beside a person's 1,5, so another column must show what the very same mark does. Only
   // where commas part the cells is a decimal point proof enough that other commas mark thousands.
   const bool has_commas = own[either_comma].count != 0;
-  const bool shows_point = file.shown[point] || file.shown[point_and_groups];
-  const bool shows_comma = file.shown[comma] || file.shown[comma_and_groups];
-  const bool is_decimal = has_commas ? shows_comma : shows_point;
+  const bool is_decimal = has_commas ? file.shows_comma() : file.shows_point();
   const bool marks_thousands =
-      has_commas ? file.shown[point_and_groups] || (shows_point && !shows_comma && file.delimiter == ',')
+      has_commas ? file.shown[point_and_groups] || (file.shows_point() && !file.shows_comma() && file.delimiter == ',')
                  : file.shown[comma_and_groups];
   if (is_decimal == marks_thousands) return '\0';
   return is_decimal == has_commas ? ',' : '.';
@@ -83,9 +81,7 @@ char SpellingEvidence::mark_of_other_files(const Shape& column, const Clues& own
       fmt::format("has a {}, which could mark thousands or decimals", has_commas ? "comma" : "point");
   const std::string marks = context_.decimal_marks.follow(column.name);
   if (marks.size() > 1) refuse(column, value, doubt + ", and the column's other files have both decimal marks");
-  const bool shows_point = file.shown[point] || file.shown[point_and_groups];
-  const bool shows_comma = file.shown[comma] || file.shown[comma_and_groups];
-  if (marks == "," ? shows_point : shows_comma) refuse(column, value, doubt);
+  if (marks == "," ? file.shows_point() : file.shows_comma()) refuse(column, value, doubt);
   if (!marks.empty()) return marks[0];
   if (has_commas || file.delimiter == ';') refuse(column, value, doubt);
   if (file.delimiter != ',') {
@@ -103,8 +99,7 @@ char SpellingEvidence::mark_to_read_with(const Shape& column, char mark, const F
     notices.push_back(fmt::format("{}: column {} has {}", file_.name, column.name, spelling));
     return mark;
   }
-  const bool groups_thousands = mark == '.' || file.shown[comma] || file.shown[comma_and_groups] ||
-                                file.shown[point_and_groups] || file.shown[spaced];
+  const bool groups_thousands = mark == '.' || file.shows_comma() || file.shown[point_and_groups] || file.shown[spaced];
   return groups_thousands && column[Look::adorned_number].count != 0 ? '.' : '\0';
 }
 

@@ -48,6 +48,9 @@ class SpellingEvidence {
   struct FileClues {
     std::bitset<clue_count> shown;
     char delimiter;
+
+    bool shows_point() const { return shown[point] || shown[point_and_groups]; }
+    bool shows_comma() const { return shown[comma] || shown[comma_and_groups]; }
   };
 
   static std::optional<Clue> clue_in_number(ByteView text);

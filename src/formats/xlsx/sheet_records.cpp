@@ -191,8 +191,7 @@ class SheetRecords final : public CellRecords {
     for (int wide_rows = 0; count < most_rows; ++count) {
       const CellRecord* row = rows.next();
       if (row == nullptr) break;
-      if (std::ssize(row->cells) - std::ranges::count(row->cells, ByteView()) > 1 && ++wide_rows == 2)
-        return Content::table;
+      if (row->filled() > 1 && ++wide_rows == 2) return Content::table;
     }
     if (count == most_rows) return Content::table;
     return count == 0 ? Content::nothing : Content::notes;

@@ -20,10 +20,10 @@ constexpr int range_not_satisfiable = 416;
 constexpr int not_implemented = 501;
 
 // 409 is two conditional writes meeting. The SDK learns the server's time from a refusal for skew.
-bool is_passing(const S3Reply& reply) {
-  return reply.status == 0 || (reply.status >= 500 && reply.status != not_implemented) || reply.status == 408 ||
-         reply.status == 409 || reply.status == 429 || reply.code == "RequestTimeout" || reply.code == "BadDigest" ||
-         reply.code == "IncompleteBody" || reply.code == "RequestTimeTooSkewed";
+bool is_transient(const S3Reply& reply) {
+  return reply.is_inconclusive() || reply.status == 408 || reply.status == 409 || reply.status == 429 ||
+         reply.code == "RequestTimeout" || reply.code == "BadDigest" || reply.code == "IncompleteBody" ||
+         reply.code == "RequestTimeTooSkewed";
 }
 
 /// A reply to HEAD has no code. Any other 404 must be S3's own, and not that of a proxy or of some other server.
@@ -82,8 +82,8 @@ const char* hint_for(const S3Request& request, const S3Reply& reply) {
            "s3:DeleteObject and s3:AbortMultipartUpload";
   }
   if (reply.status == 0) return "check the network and the endpoint, and try again";
-  return is_passing(reply) ? "the store is busy or failing; try again"
-                           : "check the address, the endpoint and the region";
+  return is_transient(reply) ? "the store is busy or failing; try again"
+                             : "check the address, the endpoint and the region";
 }
 
 }  // namespace
@@ -124,25 +124,25 @@ std::string S3Bucket::address(const std::string& key) const { return S3Address{n
 
 std::uint64_t S3Bucket::upload_part_bytes() { return link()->settings.upload_part_bytes; }
 
-S3Try S3Bucket::exchange(const S3Request& request) {
+S3Attempt S3Bucket::exchange(const S3Request& request) {
   const bool is_cleaning_up = CleanUpScope::is_open();
-  if (is_cleaning_up && skips_cleaning_up_) return {given_up(), false, true};
-  S3Try outcome = try_repeatedly(request);
+  if (is_cleaning_up && skips_cleaning_up_) return {cancelled_reply(), false, true};
+  S3Attempt outcome = try_repeatedly(request);
   if (outcome.reply.status != 0) skips_cleaning_up_ = false;
-  if (is_cleaning_up && was_given_up(outcome.reply)) skips_cleaning_up_ = true;
+  if (is_cleaning_up && was_cancelled(outcome.reply)) skips_cleaning_up_ = true;
   return outcome;
 }
 
-S3Try S3Bucket::try_repeatedly(const S3Request& request) {
+S3Attempt S3Bucket::try_repeatedly(const S3Request& request) {
   constexpr std::uint64_t longest_pause_microseconds = 5'000'000;
   std::uint64_t pause_microseconds = 50'000;
-  S3Try all{.reply = given_up(), .sent_nothing = true};
+  S3Attempt all{.reply = cancelled_reply(), .sent_nothing = true};
   S3Reply& reply = all.reply;
   std::shared_ptr<const Link> used = link();
   const auto try_once = [&] {
     // A cancelled call may still read and delete, but a commit that it began now could only end in doubt.
     const bool stops = stores(request.action) ? CallScope::is_cancelled() : CallScope::must_give_up();
-    S3Try one = stops ? S3Try{given_up(), false, true} : send_once(used->client, request);
+    S3Attempt one = stops ? S3Attempt{cancelled_reply(), false, true} : send_once(used->client, request);
     all = {std::move(one.reply), all.is_in_doubt || one.is_in_doubt, all.sent_nothing && one.sent_nothing};
   };
   for (unsigned attempt = 1;; ++attempt) {
@@ -159,9 +159,9 @@ S3Try S3Bucket::try_repeatedly(const S3Request& request) {
       reply = {.message = "the reply does not say what was stored"};
       all.is_in_doubt = true;
     }
-    if (was_given_up(reply) || !is_passing(reply) || attempt >= used->settings.max_attempts) return all;
+    if (was_cancelled(reply) || !is_transient(reply) || attempt >= used->settings.max_attempts) return all;
     if (!pause(std::chrono::microseconds((pause_microseconds + (environment_.random() % pause_microseconds)) / 2))) {
-      reply = given_up();
+      reply = cancelled_reply();
       return all;
     }
     pause_microseconds = std::min(2 * pause_microseconds, longest_pause_microseconds);
@@ -169,7 +169,7 @@ S3Try S3Bucket::try_repeatedly(const S3Request& request) {
 }
 
 void S3Bucket::throw_failure(const S3Request& request, const S3Reply& reply) {
-  if (was_given_up(reply)) throw_cancelled();
+  if (was_cancelled(reply)) throw_cancelled();
   const std::string endpoint = link()->settings.endpoint_url;
   const std::string at = endpoint.empty() ? "" : " at " + endpoint;
   if (reply.code == "NoSuchBucket") {
@@ -276,7 +276,7 @@ ConditionalPut S3Bucket::put_if(const std::string& key, ByteView bytes, const st
   const S3Request request{
       .action = S3Action::put, .key = key, .body = bytes, .if_match = etag, .if_absent = etag.empty()};
   link();  // Bad settings are an error, and nothing has been sent yet.
-  S3Try all;
+  S3Attempt all;
   try {
     all = exchange(request);
     if (all.reply.succeeded()) return {PutOutcome::created, {all.reply.version.etag, bytes.size()}};

@@ -62,7 +62,7 @@ class S3Bucket {
 
   /// Sends a request until a reply is final, the attempts are used up or the call is cancelled. Returns the last reply,
   /// which is in doubt if any attempt was.
-  S3Try exchange(const S3Request& request);
+  S3Attempt exchange(const S3Request& request);
   /// Like `exchange`, but throws unless the request succeeds.
   S3Reply send(const S3Request& request);
   [[noreturn]] void throw_failure(const S3Request& request, const S3Reply& reply);
@@ -76,7 +76,7 @@ class S3Bucket {
 
   std::shared_ptr<const Link> link(const std::string& region = "");
   void drop_link();
-  S3Try try_repeatedly(const S3Request& request);
+  S3Attempt try_repeatedly(const S3Request& request);
   [[noreturn]] void refuse_for_lack_of_conditions(const S3Reply& reply) const;
 
   std::string name_;

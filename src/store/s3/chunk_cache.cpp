@@ -131,6 +131,8 @@ void ChunkCache::rename(const ChunkName& chunk, const ObjectVersion& version) co
   fs::rename(path_of(chunk), path_of({chunk.object, version, chunk.number}), ignored);
 }
 
-void ChunkCache::drop(const ChunkName& chunk) const { unlink(path_of(chunk).c_str()); }
+void ChunkCache::drop(const std::string& object, const ObjectVersion& version) const {
+  for (std::uint64_t n = 0; n * chunk_bytes < version.size_bytes; ++n) unlink(path_of({object, version, n}).c_str());
+}
 
 }  // namespace lakelet

@@ -32,7 +32,8 @@ class ChunkCache {
   bool keep(const ChunkName& chunk, ByteView bytes) const;
   /// Files a chunk under `version`. An upload caches its chunks before their version is known.
   void rename(const ChunkName& chunk, const ObjectVersion& version) const;
-  void drop(const ChunkName& chunk) const;
+  /// Deletes all the chunks of one version of an object.
+  void drop(const std::string& object, const ObjectVersion& version) const;
 
  private:
   std::string subfolder_of(const ChunkName& chunk) const;

@@ -19,4 +19,10 @@ std::shared_ptr<S3Client> connect_to_s3(const std::string& bucket, const S3Setti
   return client;
 }
 
+std::optional<S3Credentials> profile_credentials(const StorageOptions& options) {
+  const S3Identity identity = connect_to_s3("", S3Settings::read(options))->identity();
+  if (!identity.failure.empty()) throw StorageError(identity.failure, profile_hint);
+  return identity.of_profile;
+}
+
 }  // namespace lakelet

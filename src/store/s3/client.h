@@ -84,6 +84,8 @@ struct S3Reply {
   std::string page_token{};
 
   bool succeeded() const { return status / 100 == 2; }
+  /// Whether the network or the server failed, so that the outcome is unknown. 501, "not implemented", is a refusal.
+  bool is_inconclusive() const { return status == 0 || (status >= 500 && status != 501); }
 };
 
 /// The credentials of the profile that a client signs with, if it uses one. At most one member is set.

@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-S3Reading::S3Reading(const std::string& bucket_name, const StorageOptions& options, DiskCache cache)
+S3ReadContext::S3ReadContext(const std::string& bucket_name, const StorageOptions& options, DiskCache cache)
     : bucket(std::make_shared<S3Bucket>(bucket_name, options, Environment::system())) {
   if (cache == DiskCache::off) return;
   const S3Settings settings = S3Settings::read(options);
@@ -15,30 +15,30 @@ S3Reading::S3Reading(const std::string& bucket_name, const StorageOptions& optio
   disk.emplace(settings.cache_folder, settings.cache_bytes, bucket->environment());
 }
 
-S3Reader::S3Reader(std::shared_ptr<S3Reading> reading, std::string key, ObjectVersion version, bool uses_disk,
+S3Reader::S3Reader(std::shared_ptr<S3ReadContext> context, std::string key, ObjectVersion version, bool uses_disk,
                    Bytes start)
-    : reading_(std::move(reading)),
+    : context_(std::move(context)),
       key_(std::move(key)),
-      cache_name_(reading_->cache_name(key_)),
+      cache_name_(context_->cache_name(key_)),
       version_(std::move(version)),
-      disk_(uses_disk && reading_->disk && !version_.etag.empty() ? &*reading_->disk : nullptr),
+      disk_(uses_disk && context_->disk && !version_.etag.empty() ? &*context_->disk : nullptr),
       start_(std::move(start)),
-      id_(reading_->bucket->environment().random()) {}
+      id_(context_->bucket->environment().random()) {}
 
-std::unique_ptr<S3Reader> S3Reader::open(const std::shared_ptr<S3Reading>& reading, const std::string& key) {
+std::unique_ptr<S3Reader> S3Reader::open(const std::shared_ptr<S3ReadContext>& context, const std::string& key) {
   // Most records fit, so the request that finds one also brings it.
   constexpr std::uint64_t start_bytes = 128 << 10;
-  std::optional<S3Reply> reply = reading->bucket->get(key, 0, start_bytes, "");
-  return reply ? std::make_unique<S3Reader>(reading, key, reply->version, false, std::move(reply->body)) : nullptr;
+  std::optional<S3Reply> reply = context->bucket->get(key, 0, start_bytes, "");
+  return reply ? std::make_unique<S3Reader>(context, key, reply->version, false, std::move(reply->body)) : nullptr;
 }
 
 bool S3Reader::holds(std::uint64_t chunk) const {
-  return reading_->memory.find<Bytes>(id_, chunk) || (disk_ != nullptr && disk_->holds({cache_name_, version_, chunk}));
+  return context_->memory.find<Bytes>(id_, chunk) || (disk_ != nullptr && disk_->holds({cache_name_, version_, chunk}));
 }
 
 bool S3Reader::copy_held(std::uint64_t chunk, std::size_t offset, std::size_t size_bytes, char* out) const {
   if (disk_ != nullptr && disk_->read({cache_name_, version_, chunk}, offset, size_bytes, out)) return true;
-  const std::shared_ptr<const Bytes> bytes = reading_->memory.find<Bytes>(id_, chunk);
+  const std::shared_ptr<const Bytes> bytes = context_->memory.find<Bytes>(id_, chunk);
   if (bytes) bytes->copy(out, size_bytes, offset);
   return bytes != nullptr;
 }
@@ -56,27 +56,25 @@ Bytes S3Reader::fetch(std::uint64_t first, std::uint64_t last) const {
     }
     streaks_[first + count] = count;
   }
-  std::optional<S3Reply> reply = reading_->bucket->get(key_, first * chunk_bytes, count * chunk_bytes, version_.etag);
+  std::optional<S3Reply> reply = context_->bucket->get(key_, first * chunk_bytes, count * chunk_bytes, version_.etag);
   if (!reply || reply->version != version_) {
-    throw_damaged(reading_->bucket->address(key_), "it is missing, or was replaced while it was being read");
+    throw_damaged(context_->bucket->address(key_), "it is missing, or was replaced while it was being read");
   }
   for (std::uint64_t i = 0; i < count; ++i) {
     const ByteView bytes = ByteView(reply->body).substr(i * chunk_bytes, chunk_bytes);
     if (disk_ != nullptr && disk_->keep({cache_name_, version_, first + i}, bytes)) continue;
-    reading_->memory.insert(id_, first + i, std::make_shared<const Bytes>(bytes), bytes.size());
+    context_->memory.insert(id_, first + i, std::make_shared<const Bytes>(bytes), bytes.size());
   }
   return std::move(reply->body);
 }
 
 void S3Reader::drop_copies() const {
-  for (std::uint64_t chunk = 0; reading_->disk && chunk * chunk_bytes < size_bytes(); ++chunk) {
-    reading_->disk->drop({cache_name_, version_, chunk});
-  }
+  if (context_->disk) context_->disk->drop(cache_name_, version_);
 }
 
 void S3Reader::read(std::uint64_t offset, std::size_t size_bytes, char* out) const {
   if (offset > version_.size_bytes || size_bytes > version_.size_bytes - offset) {
-    throw_damaged(reading_->bucket->address(key_), fmt::format("it ends before byte {}", offset + size_bytes));
+    throw_damaged(context_->bucket->address(key_), fmt::format("it ends before byte {}", offset + size_bytes));
   }
   const std::uint64_t end = offset + size_bytes;
   while (offset < end) {

@@ -10,9 +10,9 @@
 namespace lakelet {
 
 /// What the readers of one bucket share.
-struct S3Reading {
+struct S3ReadContext {
   /// Sends nothing yet. The options can turn the disk cache off too.
-  S3Reading(const std::string& bucket_name, const StorageOptions& options, DiskCache cache);
+  S3ReadContext(const std::string& bucket_name, const StorageOptions& options, DiskCache cache);
 
   /// What the disk cache calls that object.
   std::string cache_name(const std::string& key) const { return endpoint + " " + bucket->address(key); }
@@ -28,11 +28,11 @@ struct S3Reading {
 class S3Reader final : public ObjectReader {
  public:
   /// `start` is the first bytes, if they have been fetched already.
-  S3Reader(std::shared_ptr<S3Reading> reading, std::string key, ObjectVersion version, bool uses_disk,
+  S3Reader(std::shared_ptr<S3ReadContext> context, std::string key, ObjectVersion version, bool uses_disk,
            Bytes start = {});
 
   /// Opens the object's current version, bypassing the disk cache. Null if there is no such object.
-  static std::unique_ptr<S3Reader> open(const std::shared_ptr<S3Reading>& reading, const std::string& key);
+  static std::unique_ptr<S3Reader> open(const std::shared_ptr<S3ReadContext>& context, const std::string& key);
 
   const ObjectVersion& version() const { return version_; }
   ByteView start() const { return start_; }
@@ -46,7 +46,7 @@ class S3Reader final : public ObjectReader {
   /// Downloads and returns chunks from `first` on. It aims to reach `last`, and may stop short or read ahead.
   Bytes fetch(std::uint64_t first, std::uint64_t last) const;
 
-  std::shared_ptr<S3Reading> reading_;
+  std::shared_ptr<S3ReadContext> context_;
   std::string key_;
   std::string cache_name_;
   ObjectVersion version_;

@@ -17,8 +17,8 @@ namespace fs = std::filesystem;
 /// Sends the new file in one conditional request, since few stores honour a condition on an upload in parts.
 class S3Replacement final : public FileReplacement {
  public:
-  S3Replacement(std::shared_ptr<S3Reading> reading, std::string key)
-      : reading_(std::move(reading)), key_(std::move(key)), current_(S3Reader::open(reading_, key_)) {}
+  S3Replacement(std::shared_ptr<S3ReadContext> context, std::string key)
+      : context_(std::move(context)), key_(std::move(key)), current_(S3Reader::open(context_, key_)) {}
 
   std::shared_ptr<const ObjectReader> current() const override { return current_; }
   std::string path() const override { return fmt::format("/proc/self/fd/{}", tmp_file_.descriptor()); }
@@ -44,8 +44,8 @@ class S3Replacement final : public FileReplacement {
     return now && now->size_bytes == 0 ? now->etag : "";
   }
 
-  std::shared_ptr<S3Reading> reading_;
-  S3Bucket& bucket_ = *reading_->bucket;
+  std::shared_ptr<S3ReadContext> context_;
+  S3Bucket& bucket_ = *context_->bucket;
   std::string key_;
   std::shared_ptr<const S3Reader> current_;
   File tmp_file_ = File::create_temporary();
@@ -55,14 +55,14 @@ class S3Replacement final : public FileReplacement {
 class S3Storage final : public Storage {
  public:
   S3Storage(const std::string& bucket, const StorageOptions& options, DiskCache cache)
-      : reading_(std::make_shared<S3Reading>(bucket, options, cache)),
-        bucket_(*reading_->bucket),
+      : context_(std::make_shared<S3ReadContext>(bucket, options, cache)),
+        bucket_(*context_->bucket),
         root_("/" + bucket) {}
 
   void use_options(const StorageOptions& options) override { bucket_.use_options(options); }
   std::shared_ptr<ObjectStore> object_store(const std::string& address,
                                             const std::optional<std::string>& tmp_prefix) const override {
-    return std::make_shared<S3Store>(reading_, S3Address::parse(address),
+    return std::make_shared<S3Store>(context_, S3Address::parse(address),
                                      tmp_prefix.value_or(std::string(tmp_folder) + "/"));
   }
 
@@ -115,8 +115,8 @@ class S3Storage final : public Storage {
 
   std::unique_ptr<ObjectReader> open(const std::string& path) const override {
     const auto found = files_.find(path);
-    if (found == files_.end()) return S3Reader::open(reading_, key_of(path));
-    return std::make_unique<S3Reader>(reading_, key_of(path), found->second, true);
+    if (found == files_.end()) return S3Reader::open(context_, key_of(path));
+    return std::make_unique<S3Reader>(context_, key_of(path), found->second, true);
   }
   bool pins_files() const override { return true; }
 
@@ -131,7 +131,7 @@ class S3Storage final : public Storage {
   }
 
   std::unique_ptr<FileReplacement> replace(const std::string& path) const override {
-    return std::make_unique<S3Replacement>(reading_, key_of(path));
+    return std::make_unique<S3Replacement>(context_, key_of(path));
   }
 
  private:
@@ -157,7 +157,7 @@ class S3Storage final : public Storage {
 
   std::string key_of(const std::string& path) const { return path.substr(root_.size() + 1); }
 
-  std::shared_ptr<S3Reading> reading_;
+  std::shared_ptr<S3ReadContext> context_;
   S3Bucket& bucket_;
   std::string root_;
   std::map<std::string, ObjectVersion> files_;

@@ -10,10 +10,10 @@ class S3Store::Writer final : public ObjectWriter {
  public:
   Writer(S3Store& store, const std::string& key)
       : store_(store),
-        disk_(store.reading_->disk),
+        disk_(store.context_->disk),
         key_(key),
-        cache_name_(store.reading_->cache_name(key)),
-        upload_(store.reading_->bucket, key, store.bucket_.upload_part_bytes()) {}
+        cache_name_(store.context_->cache_name(key)),
+        upload_(store.context_->bucket, key, store.bucket_.upload_part_bytes()) {}
 
   void append(ByteView bytes) override {
     upload_.append(bytes);
@@ -73,7 +73,7 @@ class S3Store::CommittedReader final : public ObjectReader {
 
  private:
   std::shared_ptr<const S3Reader> reader_of(const ObjectVersion& version) const {
-    return std::make_shared<const S3Reader>(store_.reading_, key_, version, true);
+    return std::make_shared<const S3Reader>(store_.context_, key_, version, true);
   }
   std::shared_ptr<const S3Reader> current() const {
     const std::scoped_lock lock(mutex_);
@@ -115,9 +115,9 @@ bool S3Store::learn(const std::string& bucket_key, const ObjectVersion& version)
 }
 
 void S3Store::keep_copy(const std::string& bucket_key, const ObjectVersion& version, ByteView bytes) {
-  const std::optional<ChunkCache>& disk = reading_->disk;
+  const std::optional<ChunkCache>& disk = context_->disk;
   if (!learn(bucket_key, version) || !disk || bytes.size() != version.size_bytes) return;
-  const std::string name = reading_->cache_name(bucket_key);
+  const std::string name = context_->cache_name(bucket_key);
   for (std::uint64_t number = 0; number * chunk_bytes < bytes.size(); ++number) {
     const ChunkName chunk{name, version, number};
     if (!disk->holds(chunk)) disk->keep(chunk, bytes.substr(number * chunk_bytes, chunk_bytes));
@@ -127,17 +127,14 @@ void S3Store::keep_copy(const std::string& bucket_key, const ObjectVersion& vers
 void S3Store::forget(const std::string& bucket_key) {
   const std::optional<ObjectVersion> version = known_version(bucket_key);
   if (!version) return;
-  const std::optional<ChunkCache>& disk = reading_->disk;
-  for (std::uint64_t number = 0; disk && number * chunk_bytes < version->size_bytes; ++number) {
-    disk->drop({reading_->cache_name(bucket_key), *version, number});
-  }
+  if (context_->disk) context_->disk->drop(context_->cache_name(bucket_key), *version);
   const std::scoped_lock lock(mutex_);
   versions_.erase(bucket_key);
 }
 
 std::unique_ptr<ObjectReader> S3Store::open(const std::string& key) {
   const std::string bucket_key = key_in_bucket(key);
-  std::unique_ptr<S3Reader> reader = S3Reader::open(reading_, bucket_key);
+  std::unique_ptr<S3Reader> reader = S3Reader::open(context_, bucket_key);
   if (reader) {
     keep_copy(bucket_key, reader->version(), reader->start());
   } else {

@@ -12,9 +12,9 @@ namespace lakelet {
 class S3Store final : public ObjectStore {
  public:
   /// Sends nothing. An object that it writes only to try the store out has a key that starts with `tmp_prefix`.
-  S3Store(std::shared_ptr<S3Reading> reading, S3Address root, std::string tmp_prefix)
-      : reading_(std::move(reading)),
-        bucket_(*reading_->bucket),
+  S3Store(std::shared_ptr<S3ReadContext> context, S3Address root, std::string tmp_prefix)
+      : context_(std::move(context)),
+        bucket_(*context_->bucket),
         root_(std::move(root)),
         tmp_prefix_(std::move(tmp_prefix)) {}
 
@@ -42,7 +42,7 @@ class S3Store final : public ObjectStore {
   void keep_copy(const std::string& bucket_key, const ObjectVersion& version, ByteView bytes);
   void forget(const std::string& bucket_key);
 
-  std::shared_ptr<S3Reading> reading_;
+  std::shared_ptr<S3ReadContext> context_;
   S3Bucket& bucket_;
   S3Address root_;
   std::string tmp_prefix_;

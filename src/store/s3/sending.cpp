@@ -9,10 +9,8 @@
 namespace lakelet {
 namespace {
 
-S3Try finished(S3Reply reply, const S3Transfer& transfer) {
-  constexpr int not_implemented = 501;
-  const bool is_in_doubt =
-      reply.status == 0 || (reply.status >= 500 && reply.status != not_implemented) || transfer.was_repeated();
+S3Attempt finished(S3Reply reply, const S3Transfer& transfer) {
+  const bool is_in_doubt = reply.is_inconclusive() || transfer.was_repeated();
   return {std::move(reply), is_in_doubt, transfer.sent_nothing()};
 }
 
@@ -20,7 +18,7 @@ bool is_ready(const std::future<S3Reply>& reply) { return reply.wait_for(poll_in
 
 }  // namespace
 
-S3Try send_once(const std::shared_ptr<S3Client>& client, const S3Request& request) {
+S3Attempt send_once(const std::shared_ptr<S3Client>& client, const S3Request& request) {
   const auto transfer = std::make_shared<S3Transfer>(request.body);
   if (!CallScope::may_give_up()) return finished(client->send(request, *transfer), *transfer);
 
@@ -43,7 +41,7 @@ S3Try send_once(const std::shared_ptr<S3Client>& client, const S3Request& reques
     const bool may_land = transfer->abandon();
     // A transfer that is moving stops at once. It should be out of the SDK by the time that the process exits.
     if (is_ready(reply)) thread.join();
-    return {given_up(), may_land, !may_land};
+    return {cancelled_reply(), may_land, !may_land};
   }
   thread.join();
   return finished(reply.get(), *transfer);

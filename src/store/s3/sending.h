@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-struct S3Try {
+struct S3Attempt {
   S3Reply reply;
   /// Whether the request may have taken effect, or may yet, whatever the reply says.
   bool is_in_doubt = false;
@@ -15,9 +15,9 @@ struct S3Try {
 };
 
 /// The reply of a request that its call did not wait for.
-inline S3Reply given_up() { return {.code = "GivenUp"}; }
-inline bool was_given_up(const S3Reply& reply) { return reply.status == 0 && reply.code == given_up().code; }
+inline S3Reply cancelled_reply() { return {.code = "GivenUp"}; }
+inline bool was_cancelled(const S3Reply& reply) { return reply.status == 0 && reply.code == cancelled_reply().code; }
 
-S3Try send_once(const std::shared_ptr<S3Client>& client, const S3Request& request);
+S3Attempt send_once(const std::shared_ptr<S3Client>& client, const S3Request& request);
 
 }  // namespace lakelet

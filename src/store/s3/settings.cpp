@@ -96,9 +96,9 @@ struct Setting {
   }
 };
 
-class Given {
+class GivenOptions {
  public:
-  explicit Given(const StorageOptions& options) {
+  explicit GivenOptions(const StorageOptions& options) {
     for (const auto& [written, value] : options) {
       const auto [earlier, is_new] = options_.try_emplace(usual_name(written), Setting{written, value});
       if (is_new || earlier->second.text == value) continue;
@@ -121,7 +121,7 @@ class Given {
   std::map<std::string, Setting> options_;
 };
 
-std::string read_endpoint(const Given& given) {
+std::string read_endpoint(const GivenOptions& given) {
   const Setting endpoint = given.get("endpoint_url", {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"});
   std::string url = endpoint.text;
   const bool is_plain = url.starts_with("http://");
@@ -138,7 +138,7 @@ std::string read_endpoint(const Given& given) {
 }
 
 // The bundled libcurl knows only where the certificates were on the machine that built it.
-std::string read_ca_bundle(const Given& given) {
+std::string read_ca_bundle(const GivenOptions& given) {
   const Setting bundle = given.get("ca_bundle", {"AWS_CA_BUNDLE", "SSL_CERT_FILE"});
   if (!bundle.text.empty()) {
     if (access(bundle.text.c_str(), R_OK) != 0) bundle.refuse("give a readable file of certificates");
@@ -152,7 +152,7 @@ std::string read_ca_bundle(const Given& given) {
 }
 
 /// Returns an empty path, and so no cache, if no folder is given and the user has no home.
-std::string read_cache_folder(const Given& given) {
+std::string read_cache_folder(const GivenOptions& given) {
   std::string folder = given.get("cache_folder", {"LAKELET_S3_CACHE_FOLDER"}).text;
   if (folder.empty() && !variable("XDG_CACHE_HOME").empty()) folder = variable("XDG_CACHE_HOME") + "/lakelet/s3";
   if (folder.empty() && !variable("HOME").empty()) folder = variable("HOME") + "/.cache/lakelet/s3";
@@ -162,7 +162,7 @@ std::string read_cache_folder(const Given& given) {
 }  // namespace
 
 S3Settings S3Settings::read(const StorageOptions& options) {
-  const Given given(options);
+  const GivenOptions given(options);
   // These values go into headers, where a line break would start another.
   const auto word = [&](const char* name, std::initializer_list<const char*> variables = {}) {
     const Setting setting = given.get(name, variables);
