@@ -2,19 +2,79 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/magic.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <csignal>
 
 #include "lakelet/error.h"
-#include "store/local_replacement.h"
 #include "store/local_store.h"
+#include "store/storage.h"
 
 namespace lakelet {
 namespace {
 
 namespace fs = std::filesystem;
+
+fs::path prepare_beside(const fs::path& target) {
+  if (access(target.parent_path().c_str(), F_OK) != 0) make_folder(target.parent_path());
+  return target.parent_path() / ("." + target.filename().string() + ".new");
+}
+
+bool is_at(const File& file, const fs::path& path) {
+  struct stat pinned{};
+  struct stat named{};
+  return fstat(file.descriptor(), &pinned) == 0 && stat(path.c_str(), &named) == 0 && pinned.st_dev == named.st_dev &&
+         pinned.st_ino == named.st_ino;
+}
+
+/// Writes the new bytes to a hidden file beside the target, which is also the lock. So the system releases the lock of
+/// a writer that is killed, and the next one takes its file over.
+class LocalReplacement final : public FileReplacement {
+ public:
+  explicit LocalReplacement(fs::path target)
+      : target_(std::move(target)), path_(prepare_beside(target_)), file_(File::open_or_create(path_)) {
+    const bool is_locked = flock(file_.descriptor(), LOCK_EX | LOCK_NB) == 0;
+    if (!is_locked && errno != EWOULDBLOCK) throw_file_error("lock", path_);
+    // Between our open and our lock, the last holder may have renamed or removed it.
+    if (!is_locked || !is_at(file_, path_)) {
+      throw ConcurrentWriteError(fmt::format("another writer is replacing {}", target_.string()),
+                                 "refresh again, which skips what it wrote");
+    }
+  }
+
+  ~LocalReplacement() override {
+    // Once our file has been renamed, that name may be the next writer's.
+    if (is_at(file_, path_)) unlink(path_.c_str());
+  }
+
+  std::shared_ptr<const ObjectReader> current() const override { return File::open_reader(target_); }
+  std::string path() const override { return path_; }
+
+  PutOutcome commit() override {
+    struct stat old{};
+    if (stat(target_.c_str(), &old) == 0 && fchmod(file_.descriptor(), (old.st_mode & 0777) | S_IRUSR | S_IWUSR) != 0) {
+      throw_file_error("set the permissions of", path_);
+    }
+    file_.sync();
+    if (rename(path_.c_str(), target_.c_str()) != 0) {
+      const int cause = errno;
+      // A network file system repeats a rename whose reply was lost, and reports the failure of the second.
+      const bool is_renamed = is_at(file_, target_);
+      errno = cause;
+      if (!is_renamed) throw_file_error("replace", target_);
+    }
+    sync_folder_of(target_);
+    return PutOutcome::created;
+  }
+
+ private:
+  fs::path target_;
+  fs::path path_;
+  File file_;
+};
 
 class LocalStorage final : public Storage {
  public:

@@ -76,7 +76,7 @@ std::unique_ptr<ObjectWriter> LocalStore::put(const std::string& key) {
 PutOutcome LocalStore::put_if_absent(const std::string& key, ByteView bytes) {
   const std::string path = path_of(key);
   prepare_folder_of(path);
-  // Never finished, so its own name goes away. The contents are durable before they get the name that counts.
+  // The writer is never finished, so the temporary name goes away. The contents are durable before they are linked.
   const std::string tmp_path = address(tmp_prefix_ + environment_.new_id());
   LocalWriter tmp_file(create_file(tmp_path), tmp_path);
   tmp_file.append(bytes);
@@ -84,8 +84,7 @@ PutOutcome LocalStore::put_if_absent(const std::string& key, ByteView bytes) {
   if (link(tmp_path.c_str(), path.c_str()) != 0) {
     if (errno == EEXIST) return PutOutcome::exists;
     if (errno == EIO) return PutOutcome::unknown;
-    // Garbage collection takes the temporary file of a writer that has stalled for a lease's term, so each repeat needs
-    // one.
+    // Garbage collection has taken the temporary file. That takes a stall of a lease's term, which bounds the repeats.
     if (errno == ENOENT && access(tmp_path.c_str(), F_OK) != 0 && access(folder_of(path).c_str(), F_OK) == 0)
       return put_if_absent(key, bytes);
     throw_file_error("create", path);

@@ -88,7 +88,7 @@ class Storage {
 
   /// The path to replace in order to write the file at `address`, which need not exist. None if that names a folder.
   virtual std::optional<std::string> path_to_replace(const std::string& address) const = 0;
-  /// Starts to replace a file. Throws ConcurrentWriteError if another writer is known to be doing so.
+  /// Starts to replace a file, making its folder if need be. Throws ConcurrentWriteError if it is locked.
   virtual std::unique_ptr<FileReplacement> replace(const std::string& path) const = 0;
 };
 

@@ -8,7 +8,7 @@ namespace lakelet {
 
 constexpr const char* temporary_folder_hint = "set TMPDIR to a folder that exists, can be written and has room";
 
-/// It may not exist. Only work that spills needs it, so only that may fail for want of it.
+/// The folder may not exist. That is not checked here, since only work that spills should fail for want of it.
 inline std::filesystem::path temporary_folder() {
   for (const char* variable : {"TMPDIR", "TMP", "TEMP", "TEMPDIR"}) {
     const char* folder = std::getenv(variable);

@@ -89,6 +89,17 @@ def test_no_error_shows_a_credential(tmp_path, monkeypatch):
     assert SECRET not in f"{caught.value} {sink!r} {sink.location}"
 
 
+def test_a_passphrase_is_hidden_and_a_signing_name_is_not(tmp_path, monkeypatch):
+    catalog = open_catalog(tmp_path, **{"ssl.passphrase": SECRET, "rest.signing-name": "shop"})
+
+    def refuse(identifier):
+        raise ConnectionError(f"{SECRET} is wrong")
+
+    monkeypatch.setattr(catalog, "load_table", refuse)
+    with pytest.raises(ll.StorageError, match=r"table shop\.orders: ConnectionError: \*\*\* is wrong"):
+        ll.IcebergSink(catalog, "shop.orders").contract()
+
+
 def test_arguments_are_checked(tmp_path):
     for make, message in [
         (lambda: ll.IcebergSource("shop.orders"), "table is a str"),

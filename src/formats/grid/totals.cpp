@@ -1,7 +1,5 @@
 #include "formats/grid/totals.h"
 
-#include <charconv>
-
 #include "formats/values/numbers.h"
 #include "formats/values/scanning.h"
 #include "lakelet/error.h"

@@ -31,15 +31,17 @@ idx_t start_list(Vector& column, idx_t row, idx_t length) {
   return offset;
 }
 
-class JsonRows {
+class JsonReader final : public FormatReader {
  public:
-  JsonRows(const ReadingContext& context, const SourceFile& file)
-      : context_(context),
-        file_(file),
-        records_(file, context.settings, context.workspace.cancellation),
-        writer_(context.workspace.context, context.spelling) {}
+  JsonReader(const ReadingContext& context, const SourceFile& file)
+      : context_(context), file_(file), writer_(context.workspace.context, context.spelling) {}
 
-  void read(const Fields& columns, const JsonLayout& layout, const RowVisitor& visit) {
+  Shape survey(Notices& notices) override { return survey_json(context_, file_, notices); }
+
+  void read(const Fields& columns, const RowVisitor& visit) override {
+    if (Notices ignored; !context_.json_layouts.contains(file_.name)) survey(ignored);
+    const JsonLayout& layout = context_.json_layouts.at(file_.name);
+    records_.emplace(file_, context_.settings, context_.workspace.cancellation);
     const Absences absences(columns);
     Members members;
     std::vector<std::optional<std::size_t>> may_lack;
@@ -50,7 +52,7 @@ class JsonRows {
       members.emplace_back(column.name, column.type);
     }
     RowBatch batch(columns, visit);
-    while (JsonValue* object = records_.next()) {
+    while (JsonValue* object = records_->next()) {
       const std::vector<MemberValue> values = match_keys(object, members, layout);
       write_members(values, members, [&](std::size_t i) -> Vector& { return batch.column(i); }, batch.row());
       for (std::size_t i = 0; i < may_lack.size(); ++i) {
@@ -58,7 +60,7 @@ class JsonRows {
         const std::optional<std::size_t> member = may_lack[i];
         duckdb::FlatVector::GetData<bool>(flags)[batch.row()] = member && values[*member].value == nullptr;
       }
-      batch.end_row(records_.line());
+      batch.end_row(records_->line());
     }
     batch.flush();
   }
@@ -77,7 +79,7 @@ class JsonRows {
   }
 
   [[noreturn]] void fail(const std::string& problem, const std::string& hint) const {
-    throw InvalidInputError(file_.place(records_.line()) + ": " + problem, hint);
+    throw InvalidInputError(file_.place(records_->line()) + ": " + problem, hint);
   }
   [[noreturn]] void refuse_repeated(ByteView key) const {
     fail(fmt::format("an object has the key {} twice", describe_cell(key)), "remove or rename one");
@@ -161,32 +163,16 @@ class JsonRows {
   }
 
   [[noreturn]] void refuse(ByteView text, const JsonLayout& layout, const LogicalType& type) const {
-    throw_type_mismatch(context_.settings, file_.place(records_.line()), text, fmt::format("{}", fmt::join(path_, ".")),
-                        type, {.day_order = layout.day_order});
+    throw_type_mismatch(context_.settings, file_.place(records_->line()), text,
+                        fmt::format("{}", fmt::join(path_, ".")), type, {.day_order = layout.day_order});
   }
 
   const ReadingContext& context_;
   const SourceFile& file_;
-  JsonRecords records_;
+  std::optional<JsonRecords> records_;
   CellWriter writer_;
   /// The column and fields that lead to the value being written.
   std::vector<ByteView> path_;
-};
-
-class JsonReader final : public FormatReader {
- public:
-  JsonReader(const ReadingContext& context, const SourceFile& file) : context_(context), file_(file) {}
-
-  Shape survey(Notices& notices) override { return survey_json(context_, file_, notices); }
-
-  void read(const Fields& columns, const RowVisitor& visit) override {
-    if (Notices ignored; !context_.json_layouts.contains(file_.name)) survey(ignored);
-    JsonRows(context_, file_).read(columns, context_.json_layouts.at(file_.name), visit);
-  }
-
- private:
-  const ReadingContext& context_;
-  const SourceFile& file_;
 };
 
 }  // namespace

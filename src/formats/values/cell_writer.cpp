@@ -1,6 +1,5 @@
 #include "formats/values/cell_writer.h"
 
-#include <charconv>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
 #include "columnar/casts/exact_cast.h"

@@ -1,7 +1,5 @@
 #include "formats/values/numbers.h"
 
-#include <charconv>
-
 #include "columnar/casts/exact_text.h"
 #include "formats/values/scanning.h"
 
@@ -103,11 +101,8 @@ std::optional<PlainNumber> split_number(ByteView text) {
   if (number.whole.empty() && number.fraction.value_or("").empty()) return std::nullopt;
   if (text.empty()) return number;
   if (!take_any(text, {"e+", "E+", "e", "E"})) return std::nullopt;
-  std::int16_t exponent = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), exponent);
-  if (problem != std::errc() || end != text.end()) return std::nullopt;
-  number.exponent = exponent;
-  return number;
+  number.exponent = parse_number<std::int16_t>(text);
+  return number.exponent ? std::optional(number) : std::nullopt;
 }
 
 Digits digits_of(const PlainNumber& number) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <charconv>
 
 #include "columnar/duckdb.h"
 
@@ -18,6 +19,14 @@ inline int number_of(ByteView digits) {
   int number = 0;
   for (const char digit : digits) number = number * 10 + (digit - '0');
   return number;
+}
+
+/// None unless all of `text` is a number that `Number` can hold.
+template <class Number>
+std::optional<Number> parse_number(ByteView text) {
+  Number number = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), number);
+  return problem == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
 /// Whether `text` is one of `words`, in any letter case.

@@ -1,6 +1,5 @@
 #include "formats/values/spelling.h"
 
-#include <charconv>
 #include <duckdb/common/types/time.hpp>
 
 #include "formats/values/scanning.h"

@@ -1,6 +1,5 @@
 #include "formats/xlsx/stored_values.h"
 
-#include <charconv>
 #include <duckdb/common/types/time.hpp>
 
 #include "formats/values/scanning.h"
@@ -13,12 +12,6 @@ using Kind = NumberFormat::Kind;
 constexpr std::int64_t day_millis = 86'400'000;
 /// The day number of 31 December 9999.
 constexpr double last_day = 2'958'465;
-
-std::optional<double> parse_double(ByteView text) {
-  double value = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
-  return problem == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
 
 std::string clock_text(std::int64_t millis) {
   const std::int64_t size = std::abs(millis);
@@ -66,7 +59,8 @@ std::optional<double> parse_duration_seconds(ByteView text) {
   double seconds = 0;
   const auto take_part = [&](ByteView unit, double unit_seconds) {
     ByteView rest = text;
-    const auto count = parse_double(take_while(rest, [](char letter) { return is_digit(letter) || letter == '.'; }));
+    const auto count =
+        parse_number<double>(take_while(rest, [](char letter) { return is_digit(letter) || letter == '.'; }));
     if (!count || !take_piece(rest, unit)) return;
     seconds += *count * unit_seconds;
     text = rest;
@@ -84,7 +78,7 @@ std::optional<double> parse_duration_seconds(ByteView text) {
 
 StoredValue spell_stored_number(ByteView stored, const NumberFormat& format, bool counts_from_1904) {
   constexpr double exact_integers = 1e15;
-  const std::optional<double> value = parse_double(stored.substr(stored.starts_with('+') ? 1 : 0));
+  const std::optional<double> value = parse_number<double>(stored.substr(stored.starts_with('+') ? 1 : 0));
   if (!value) return {std::string(stored)};
   if (const auto temporal = spell_days(*value, format.kind, counts_from_1904)) return *temporal;
   if (std::abs(*value) < exact_integers && *value == std::floor(*value)) {
@@ -108,7 +102,7 @@ StoredValue spell_stored_iso(ByteView stored) {
   const ByteView fraction = stored.substr(whole.size());
   if (fraction.size() <= most_meant_digits + 1 || !std::ranges::all_of(fraction.substr(1), is_digit))
     return {std::string(stored)};
-  const std::int64_t millis = std::llround(parse_double(fraction).value_or(0) * 1000);
+  const std::int64_t millis = std::llround(parse_number<double>(fraction).value_or(0) * 1000);
   const bool has_date = whole.find('T') != ByteView::npos;
   const std::string text = fmt::format("{}{}", has_date ? "" : "1970-01-01T", whole);
   duckdb::timestamp_t time{};

@@ -2,8 +2,6 @@
 
 #include <unicode/unistr.h>
 
-#include <charconv>
-
 #include "formats/values/scanning.h"
 #include "lakelet/error.h"
 
@@ -144,10 +142,7 @@ ByteView without_white_space(ByteView text) {
 }
 
 std::optional<std::uint64_t> whole_number(ByteView text) {
-  text = without_white_space(text);
-  std::uint64_t number = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), number);
-  return problem == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+  return parse_number<std::uint64_t>(without_white_space(text));
 }
 
 std::optional<bool> truth_value(ByteView text) {

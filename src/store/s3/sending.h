@@ -1,5 +1,6 @@
-// One try of a request, which ends early if the call that waits for it gives up. The SDK cannot be interrupted while it
-// resolves a name, connects, fetches credentials or waits for a reply, so it runs on a thread that can be left behind.
+// One attempt of a request, which ends early if the call that waits for it gives up. The SDK cannot be interrupted
+// while it resolves a name, connects, fetches credentials or waits for a reply, so it runs on a thread that can be left
+// behind.
 #pragma once
 
 #include "store/s3/client.h"

@@ -1,10 +1,9 @@
-#include "store/local_replacement.h"
-
 #include <gtest/gtest.h>
 
 #include <fstream>
 
 #include "scratch_folder.h"
+#include "store/storage.h"
 
 namespace lakelet {
 namespace {
@@ -25,7 +24,7 @@ class RenameWithoutReply : public testing::Test {
 
   ScratchFolder folder;
   std::filesystem::path target = folder.path() / "out.parquet";
-  std::unique_ptr<LocalReplacement> first = std::make_unique<LocalReplacement>(target);
+  std::unique_ptr<FileReplacement> first = make_local_storage()->replace(target);
 };
 
 TEST_F(RenameWithoutReply, IsRecognised) {
@@ -34,10 +33,10 @@ TEST_F(RenameWithoutReply, IsRecognised) {
 }
 
 TEST_F(RenameWithoutReply, LeavesTheNextWritersFileAlone) {
-  LocalReplacement second(target);
-  std::ofstream(second.path()) << "second";
+  const std::unique_ptr<FileReplacement> second = make_local_storage()->replace(target);
+  std::ofstream(second->path()) << "second";
   first.reset();
-  second.commit();
+  second->commit();
   EXPECT_EQ(stored(), "second");
 }
 
