@@ -1,6 +1,5 @@
 #include "formats/type_fit.h"
 
-#include <duckdb/common/types/decimal.hpp>
 
 namespace lakelet {
 
@@ -53,7 +52,7 @@ bool widens_for(const LogicalType& type, Look look) {
 }
 
 std::optional<LogicalType> decimal_for(const Digits& digits) {
-  constexpr int width = duckdb::Decimal::MAX_WIDTH_DECIMAL;
+  constexpr int width = most_decimal_digits;
   if (digits.whole + digits.places > width) return std::nullopt;
   const int scale = digits.whole + digits.written_places <= width ? digits.written_places : digits.places;
   return LogicalType::DECIMAL(width, static_cast<std::uint8_t>(scale));

@@ -1,7 +1,6 @@
 #include "columnar/casts/widening.h"
 
 #include <cmath>
-#include <duckdb/common/types/decimal.hpp>
 
 #include "columnar/type_json.h"
 
@@ -88,7 +87,7 @@ bool is_widening(const LogicalType& from, const LogicalType& to) {
   if (to.IsFloating()) return can_widen(from, to);
   // A decimal that has all 38 digits can only grow by giving up whole ones.
   if (from.id() == Id::DECIMAL && to.id() == Id::DECIMAL &&
-      DecimalType::GetWidth(to) == duckdb::Decimal::MAX_WIDTH_DECIMAL) {
+      DecimalType::GetWidth(to) == most_decimal_digits) {
     return DecimalType::GetScale(to) >= DecimalType::GetScale(from);
   }
   return wider_type(from, to) == to;
