@@ -10,7 +10,7 @@
 
 namespace lakelet {
 
-/// A version of a table outside the lake. A later one is higher.
+/// A version of a table outside the lake. Later versions have higher numbers.
 using OutsideVersion = std::int64_t;
 
 /// Rows that are read only when asked for, any number of times, and streamed. An empty function stands for no rows.

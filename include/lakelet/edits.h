@@ -16,7 +16,7 @@ namespace lakelet {
 /// Values for the partition columns that the data lacks.
 using PartitionValues = std::map<std::string, Literal>;
 
-/// Columns, each with a SQL expression.
+/// Pairs of a column's name and the SQL expression that computes it.
 using Assignments = std::vector<std::pair<std::string, std::string>>;
 
 enum class WhenMatched : std::uint8_t { update, remove, ignore };
@@ -35,7 +35,7 @@ struct EditCounts {
   std::uint64_t deleted = 0;
 };
 
-/// Types are written as in SQL. The new column is nullable, and reads NULL.
+/// Adds a nullable column, which is NULL in existing rows. `type` is written as in SQL.
 struct AddColumn {
   std::string name;
   std::string type;
@@ -52,12 +52,12 @@ struct DropColumn {
 
 struct MoveColumn {
   std::string name;
-  /// None to make it the first.
+  /// The column that it is to follow. Without one it becomes the first.
   std::optional<std::string> after{};
 };
 
-/// An integer to a wider one, to a DECIMAL without a scale or (up to 32 bits) to a DOUBLE; FLOAT to DOUBLE; a DECIMAL
-/// to more digits with the same scale.
+/// Widens an integer to a wider one, to a DECIMAL without a scale or (up to 32 bits) to a DOUBLE; a FLOAT to a DOUBLE;
+/// or a DECIMAL to more digits with the same scale.
 struct WidenColumn {
   std::string name;
   std::string type;
@@ -65,9 +65,9 @@ struct WidenColumn {
 
 using SchemaChange = std::variant<AddColumn, RenameColumn, DropColumn, MoveColumn, WidenColumn>;
 
-/// How one fragment of a table's later version relates to an earlier version. Row ids are in order.
+/// How one fragment (data file) differs between two versions of a table. Each list holds sorted row ids.
 struct FragmentChanges {
-  /// As `Table::files` gives it.
+  /// The fragment's path, as in `Table::files`.
   std::string path;
   /// Rows that are new.
   std::vector<std::uint64_t> appended{};

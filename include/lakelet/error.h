@@ -21,7 +21,7 @@ class LakeletError : public std::runtime_error {
   std::string hint_;
 };
 
-/// Fix the input.
+/// The call cannot succeed with these arguments or this data. Fix the input.
 class InvalidInputError : public LakeletError {
   using LakeletError::LakeletError;
 };
@@ -38,7 +38,7 @@ class LimitError : public InvalidInputError {
   using InvalidInputError::InvalidInputError;
 };
 
-/// Fix the name, or wait.
+/// Something that the call names does not exist. Fix the name, or wait for it to be created.
 class NotFoundError : public LakeletError {
   using LakeletError::LakeletError;
 };
@@ -46,7 +46,7 @@ class MissingSourceAsset : public NotFoundError {
   using NotFoundError::NotFoundError;
 };
 
-/// Retry.
+/// Another writer got in between. Retry the call.
 class ConflictError : public LakeletError {
   using LakeletError::LakeletError;
 };
@@ -66,7 +66,7 @@ class AmbiguousCommitError : public LakeletError {
   std::string receipt_;
 };
 
-/// Repair the storage.
+/// The storage failed, or holds damaged data. After any of these three, repair the storage.
 class StorageError : public LakeletError {
   using LakeletError::LakeletError;
 };
@@ -77,7 +77,7 @@ class GarbageCollectionAborted : public LakeletError {
   using LakeletError::LakeletError;
 };
 
-/// Do it another way, or upgrade.
+/// This release cannot do what was asked. Do it another way, or upgrade.
 class UnsupportedError : public LakeletError {
   using LakeletError::LakeletError;
 };

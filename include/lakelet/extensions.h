@@ -1,4 +1,4 @@
-// What a front in another language adds to the library.
+// Hooks through which a binding for another language, such as Python's, extends the library.
 #pragma once
 
 #include <filesystem>
@@ -8,16 +8,16 @@
 
 namespace lakelet {
 
-/// Each may be empty.
+/// Any of the hooks may be left empty.
 struct Extensions {
-  /// Makes a connector of a kind that the library does not have, or gives null.
+  /// These two make a connector of a kind that the library does not have. They return null for an unknown kind.
   std::function<std::shared_ptr<VersionedSource>(const ConnectorSettings&)> make_source{};
   std::function<std::shared_ptr<Sink>(const ConnectorSettings&, const StoredSinkOptions&)> make_sink{};
-  /// Gives the steps in a project's Python files, whose paths are relative to the project's folder.
+  /// Returns the steps that a project's Python files define. The files' paths are relative to the project's folder.
   std::function<std::vector<StepDefinition>(const std::filesystem::path& project,
                                             const std::vector<std::filesystem::path>& files)>
       load_steps{};
-  /// For `lakelet run --spark`.
+  /// Returns a function that runs the tasks of sharded views on Spark, for `lakelet run --spark`.
   std::function<RunTasks()> connect_to_spark{};
 };
 

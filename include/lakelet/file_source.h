@@ -9,7 +9,7 @@
 
 namespace lakelet {
 
-/// What a file does not say about itself. Whatever is left empty is detected; docs/files.md tells how.
+/// How to read files. Whatever is left empty is detected, as docs/files.md describes.
 struct ReadingOptions {
   /// "csv", "json", "xlsx" or "parquet". By default, each file's extension decides.
   std::string format{};
@@ -20,42 +20,43 @@ struct ReadingOptions {
   /// Whether to read a file that a program still has open for writing.
   bool read_open_files = false;
 
-  /// For all but Parquet. The formats are strptime's.
+  /// These options apply to every format but Parquet. Date and timestamp formats are written as for strptime.
   std::vector<std::string> null_values{};
   std::string date_format{};
   std::string timestamp_format{};
-  /// The first year of the hundred in which two-digit years lie.
+  /// The earliest year that a two-digit year can mean. It is read as one of the hundred years from there.
   std::optional<std::uint64_t> century{};
-  /// For CSV and JSON that is not UTF-8 and has no byte order mark, such as "windows-1252".
+  /// The encoding, such as "windows-1252", of CSV or JSON that is not UTF-8 and has no byte order mark.
   std::string encoding{};
   /// For JSON: the keys that lead to the array of rows in an envelope, as in "data.items".
   std::string records{};
 
-  /// For CSV and Excel. With `header`, the first line after `skip_lines` is or is not the header, whatever it holds.
+  /// These options apply to CSV and Excel. `header` says whether the first line after `skip_lines` is the header.
   std::optional<bool> header{};
   std::uint64_t skip_lines = 0;
   std::uint64_t skip_after_header = 0;
   std::optional<std::uint64_t> skip_footer{};
-  /// "." or ",".
+  /// The decimal separator: "." or ",".
   std::string decimal{};
 
-  /// For CSV. Each is one character; an empty quote is none.
+  /// The delimiter and the quote of CSV are one character each. An empty `quote` turns quoting off.
   std::string delimiter{};
   std::string quote = "\"";
-  /// For Excel: its name.
+  /// The name of the Excel sheet to read.
   std::string sheet{};
 };
 
-/// Its table holds the rows of its files as they are now.
+/// A source whose table follows the current contents of a set of files.
 struct FileSource {
   /// A file, a folder or a glob.
   std::string path;
-  /// "union": the rows of all files. "upsert": for each key, those of the last file by path. "latest": the last file's.
+  /// Which rows the table holds. "union": those of all files. "upsert": for each key, those of the last file by path.
+  /// "latest": those of the last file.
   std::string mode = "union";
   /// Whether the rows of a file that is removed go ("delete") or stay ("keep").
   std::string on_remove = "delete";
   ReadingOptions reading{};
-  /// Whether a pull that finds no file, or a newest dump without even a header, may delete all the rows.
+  /// Whether a refresh that finds no file, or a last file without even a header, may delete all the rows.
   bool allow_empty = false;
 };
 
@@ -63,7 +64,7 @@ enum class LoadMode : std::uint8_t { append, replace, merge };
 
 struct LoadOptions {
   LoadMode mode = LoadMode::append;
-  /// The key of a new table, and what `merge` pairs rows on. By default, the table's.
+  /// The primary key of a new table, and the columns on which `merge` matches rows. By default, the table's key.
   std::vector<std::string> pk{};
   ReadingOptions reading{};
 };
@@ -77,7 +78,7 @@ struct LoadReport {
   std::uint64_t updated = 0;
   std::uint64_t deleted = 0;
   std::vector<std::string> files{};
-  /// What was detected and skipped.
+  /// Messages about what the reader detected or skipped.
   std::vector<std::string> notices{};
   double seconds = 0;
 };

@@ -14,19 +14,19 @@ struct TypedText {
   std::string type;
 };
 
-/// The first alternative is NULL.
+/// A constant of any SQL type. `std::monostate` stands for NULL.
 using Literal = std::variant<std::monostate, bool, std::int64_t, double, std::string, TypedText>;
 
-/// A NULL in the column passes only `is_null`.
+/// A test of one column. A NULL in the column passes only `is_null`.
 struct Condition {
   std::string column;
-  /// One of == != < <= > >= with one value, `in` or `not_in` with any number, `between` with two that are included,
-  /// and `is_null` or `is_not_null` with none or with true.
+  /// The operator. == != < <= > >= take one value; `in` and `not_in` take any number; `between` takes two inclusive
+  /// bounds; `is_null` and `is_not_null` take no value, or true.
   std::string op;
   std::vector<Literal> values{};
 };
 
-/// All rows, those for which a SQL expression is true, or those that meet every condition.
+/// Selects all rows (`std::monostate`), those for which a SQL expression is true, or those that meet every condition.
 using Filter = std::variant<std::monostate, std::string, std::vector<Condition>>;
 
 }  // namespace lakelet

@@ -14,7 +14,7 @@ namespace lakelet {
 struct CommitInfo {
   Version version = 0;
   Timestamp time;
-  /// Such as "append" or "refresh".
+  /// The kind of commit, such as "append" or "refresh".
   std::string operation;
   std::optional<std::string> message;
   /// The tables, views and sources that it touched.
@@ -32,15 +32,15 @@ struct TableSnapshot {
 struct RefreshInfo {
   Version version = 0;
   Timestamp time{};
-  /// Whether it was built or recomputed, and not brought forward from the change.
+  /// Whether the view was computed from scratch, and not incrementally.
   bool is_full = false;
   std::uint64_t inserted = 0;
   std::uint64_t deleted = 0;
-  /// Without the commit.
+  /// How long the refresh took, not counting its commit.
   double seconds = 0;
 };
 
-/// A time, or an age.
+/// A point in the past, given as a time or as an age.
 using Cutoff = std::variant<Timestamp, std::chrono::microseconds>;
 
 }  // namespace lakelet

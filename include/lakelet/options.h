@@ -25,38 +25,38 @@ using StorageOptions = std::map<std::string, std::string>;
 struct Extensions;
 
 struct Options {
-  /// Or a tag, which is read-only.
+  /// The branch to open, or the name of a tag, which opens read-only.
   std::string branch = "main";
   /// Whether to start a new lake where there is none.
   bool create = true;
   /// With `create`: write nothing until the first commit, so that a call that fails or only reads leaves no lake.
   bool create_lazily = false;
   bool read_only = false;
-  /// For the lake, and for its sources and sinks.
+  /// How to reach S3, both for the lake and for its sources and sinks.
   StorageOptions storage_options{};
-  /// By default, one for each core.
+  /// The number of threads. By default, one for each core.
   std::optional<unsigned> threads{};
-  /// Such as "2GB". Work that needs more spills to temporary files. By default, 80% of the machine's memory.
+  /// A size such as "2GB". Work that needs more spills to temporary files. By default, 80% of the machine's memory.
   std::optional<std::string> memory_limit{};
-  /// Asked every few milliseconds of long work, on the thread that made the call. Answering true ends the call
-  /// with CancelledError, unless its commit has already been sent.
+  /// Long work calls this every few milliseconds, on the caller's thread. If it returns true, the call ends with
+  /// CancelledError, unless its commit has already been sent.
   std::function<bool()> should_cancel{};
-  /// Told what long work turns to next, such as "refreshing revenue", on the thread that made the call.
+  /// Long work calls this with each activity that it starts, such as "refreshing revenue", on the caller's thread.
   std::function<void(const std::string& activity)> on_progress{};
-  /// See extensions.h.
+  /// Hooks for a binding in another language. See extensions.h.
   std::shared_ptr<const Extensions> extensions{};
 };
 
 struct Column {
   std::string name;
-  /// As written in DuckDB's SQL, such as "DECIMAL(12,2)".
+  /// The type as written in DuckDB's SQL, such as "DECIMAL(12,2)".
   std::string type;
   bool nullable = true;
 
   bool operator==(const Column&) const = default;
 };
 
-/// A value for a `?` in SQL; the first alternative is NULL.
+/// A value for a `?` in SQL. `std::monostate` stands for NULL.
 using Parameter = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
 
 struct SqlInputs {
@@ -69,15 +69,15 @@ struct SqlInputs {
 struct TableOptions {
   /// The columns, given as SQL types or as the schema of a stream whose rows are not read. By default, the data's.
   std::variant<std::monostate, std::vector<Column>, ArrowStream> schema{};
-  /// Enforced: unique and not NULL.
+  /// The columns of the primary key. The lake enforces that it is unique and not NULL.
   std::vector<std::string> pk{};
-  /// Each combination of their values gets its own files.
+  /// Each combination of values in these columns gets its own files.
   std::vector<std::string> partition_by{};
-  /// The order into which `Table::maintain` brings the rows; by default, that of `pk`.
+  /// The columns by which `Table::maintain` orders the rows. By default, those of `pk`.
   std::vector<std::string> cluster_by{};
-  /// Whether two or more such columns are ordered along a Hilbert curve, and not one after another.
+  /// Whether two or more `cluster_by` columns are ordered along a Hilbert curve, and not one after another.
   bool interleave = true;
-  /// The curve has 2 to this power of cells. By default, enough to make them slightly smaller than row groups.
+  /// The Hilbert curve has 2^cluster_bits cells. By default, enough to make a cell slightly smaller than a row group.
   std::optional<std::int64_t> cluster_bits{};
   bool if_not_exists = false;
 };
@@ -97,13 +97,13 @@ enum class RefreshPolicy : std::uint8_t {
   full,
 };
 
-/// Reads "auto", "incremental" or "full"; anything else is an InvalidInputError.
+/// Parses "auto", "incremental" or "full". Throws InvalidInputError for any other text.
 RefreshPolicy parse_refresh_policy(const std::string& text);
 std::string to_string(RefreshPolicy policy);
 
 /// A promise that no change comes later than `delay` behind the newest time seen.
 struct ArrivalBound {
-  /// A date or time of a table that the view reads, such as "events.happened_at".
+  /// A date or time column of a table that the view reads, such as "events.happened_at".
   std::string column;
   std::chrono::microseconds delay{};
 
@@ -112,7 +112,7 @@ struct ArrivalBound {
 
 /// Splits a view's state by a hash of a key, so that threads or machines can share its refreshes.
 struct Sharding {
-  /// Columns of the view's inputs, such as "order_id" or "orders.id". Several of one table are one key.
+  /// Columns of the view's inputs, such as "order_id" or "orders.id". Several columns of one table form one key.
   std::vector<std::string> key{};
   std::uint64_t shards = 8;
 
@@ -121,32 +121,32 @@ struct Sharding {
 
 /// Tasks of a sharded view's refresh that can run at once, in any process that reaches the lake.
 struct TaskSet {
-  /// How to open the lake.
+  /// These three say how to open the lake.
   std::string uri;
   std::string branch;
   StorageOptions storage_options;
-  /// For people, such as "revenue: shards".
+  /// A label for people to read, such as "revenue: shards".
   std::string title;
-  /// For `Lake::run_task`, with each of the numbers. It holds neither rows nor credentials.
+  /// A task is a call of `Lake::run_task` with `work` and one of `numbers`. `work` holds neither rows nor credentials.
   std::string work;
   std::vector<std::size_t> numbers;
 };
 
-/// Gives what `Lake::run_task` gave for each number, in order. A task may be run any number of times.
+/// Runs the tasks, and returns the result of `Lake::run_task` for each number, in order. A task may be run repeatedly.
 using RunTasks = std::function<std::vector<std::string>(const TaskSet&)>;
 
 struct ViewOptions {
   RefreshPolicy refresh = RefreshPolicy::automatic;
   bool replace = false;
-  /// State that no such change can touch is retired. A later row is a LateRowError.
+  /// Lets the view drop state that no change within the bound can touch. A row that comes later is a LateRowError.
   std::optional<ArrivalBound> arrives_within{};
   std::optional<Sharding> shard_by{};
-  /// As in RefreshOptions, for the first build.
+  /// Where the first build of a sharded view does its work, as in RefreshOptions.
   RunTasks run_tasks{};
 };
 
 struct RefreshOptions {
-  /// These and what they read; by default, everything.
+  /// The views to refresh, along with all that they read. By default, everything is refreshed.
   std::vector<std::string> names{};
   bool full = false;
   /// What `now()` means; by default, the time of the call.
@@ -165,7 +165,7 @@ struct StreamBatch {
 struct PartsOptions {
   /// Whether the parts take the place of the table's rows.
   bool overwrite = false;
-  /// Recorded with the rows. If the branch already has that batch or a later one, nothing is committed.
+  /// The batch is recorded with the rows. If the branch already has it or a later one, nothing is committed.
   std::optional<StreamBatch> batch{};
 };
 

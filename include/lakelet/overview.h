@@ -15,35 +15,36 @@ enum class PartKind : std::uint8_t { table, source, view, step, sink };
 
 std::string to_string(PartKind kind);
 
-/// A step or a sink may have the name of a table, so only a position among `Overview::parts` tells parts apart.
+/// One table, source, view, step or sink. A step or a sink may have the name of a table, so parts are identified by
+/// their position in `Overview::parts`.
 struct PartOverview {
   std::string name;
   PartKind kind = PartKind::table;
-  /// The positions of those that it reads; for a table, of the steps that write it.
+  /// The positions of the parts that it reads. For a table, those of the steps that write it.
   std::vector<std::size_t> inputs{};
   Staleness status{};
-  /// Of a source or a sink: its kind of connector, and where that leads.
+  /// For a source or a sink: its kind of connector, and its path or address.
   std::string connector{};
   std::string location{};
-  /// Of a step: the freshness of its last run.
+  /// For a step: the freshness (`RunOptions::f`) of its last run.
   std::optional<Timestamp> freshness{};
 
-  /// Of a table, a source or a view.
+  /// These five are set for a table, a source or a view.
   Version version = 0;
   std::uint64_t rows = 0;
   std::uint64_t size_bytes = 0;
   std::vector<Column> columns{};
   std::vector<std::string> pk{};
-  /// Of a view.
+  /// For a view: the size of the state that it keeps for incremental refreshes.
   std::uint64_t state_bytes = 0;
-  /// The newest ones, newest first.
+  /// The latest versions and refreshes, newest first.
   std::vector<TableSnapshot> versions{};
   std::vector<RefreshInfo> refreshes{};
 
   bool has_rows() const { return kind <= PartKind::view; }
 };
 
-/// Whether to look beyond the lake's metadata: at the time, at sources' files, and at outside tables.
+/// Whether an overview looks beyond the lake's metadata: at the time, at sources' files, and at outside tables.
 enum class OverviewScope : std::uint8_t { outside, metadata_only };
 
 struct Overview {

@@ -15,17 +15,17 @@ struct ProjectRunOptions {
   bool allow_drop = false;
 };
 
-/// Makes the project's lake match its files and models. `refresh.names` selects models; those that they read come
-/// along. Without steps that is one commit, and an error is thrown. With steps, refreshes and runs alternate: what has
-/// committed stays, and the report lists what failed. It also lists a sink that failed.
+/// Makes the project's lake match its files and models. `refresh.names` selects models, along with those that they
+/// read. A project without steps runs as one commit, and throws its error. With steps, refreshes and runs alternate:
+/// what has committed stays, and the report lists what failed. In both cases it lists the sinks that failed.
 Report run_project(const std::filesystem::path& project, const RefreshOptions& refresh = {}, Options options = {},
                    const ProjectRunOptions& run = {});
 
 struct WatchOptions {
   std::function<void(const Report&)> on_report;
-  /// For a run that failed as a whole. It is tried again, and only another error is told of.
+  /// Called when a run fails as a whole. The run is tried again, and the same error is not reported twice in a row.
   std::function<void(const LakeletError&)> on_error;
-  /// Between looks for changes.
+  /// The time between two checks for changes.
   std::chrono::milliseconds interval = std::chrono::seconds(1);
 };
 
@@ -33,7 +33,7 @@ struct WatchOptions {
 void watch_project(const std::filesystem::path& project, const RefreshOptions& refresh, const Options& options,
                    const WatchOptions& watching, const ProjectRunOptions& run = {});
 
-/// The lake that `place` stands for: a project's own if `place` is a project folder, else `place` itself.
+/// Returns the address of the project's lake if `place` is a project folder, and otherwise `place` itself.
 std::string locate_lake(const std::string& place);
 
 }  // namespace lakelet

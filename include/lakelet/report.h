@@ -12,7 +12,7 @@
 
 namespace lakelet {
 
-/// As reports spell them: "1,234", "1,234 rows", "1.5 MB" and "12 ms".
+/// These four format values as reports do: "1,234", "1,234 rows", "1.5 MB" and "12 ms".
 std::string format_number(std::uint64_t number);
 std::string format_count(std::uint64_t count, const std::string& noun);
 std::string format_size(std::uint64_t bytes);
@@ -22,7 +22,7 @@ enum class RefreshMode : std::uint8_t { unchanged, incremental, full };
 
 std::string to_string(RefreshMode mode);
 
-/// A part of a sharded view's refresh.
+/// One task of a sharded view's refresh.
 struct TaskReport {
   /// "read", "shard" or "combine".
   std::string stage;
@@ -38,10 +38,10 @@ struct ViewReport {
   std::optional<std::string> reason{};
   std::uint64_t inserted = 0;
   std::uint64_t deleted = 0;
-  /// From tables and state alike.
+  /// The rows that it read, from tables and from its state together.
   std::uint64_t rows_read = 0;
   double seconds = 0;
-  /// A shard that no change reaches has none.
+  /// The tasks of a sharded view. A shard that no change reaches has no task.
   std::vector<TaskReport> tasks{};
 };
 
@@ -52,26 +52,26 @@ struct SourceReport {
   std::vector<std::string> new_files{};
   std::vector<std::string> edited_files{};
   std::vector<std::string> removed_files{};
-  /// What the reader decided that its user should know.
+  /// Messages about what the file reader detected or skipped.
   std::vector<std::string> notices{};
   double seconds = 0;
 
-  /// For a source with versions, as in its SourceBatch. `kind` is "change_feed" or "snapshot_diff".
+  /// These five come from the SourceBatch of a VersionedSource. `kind` is "change_feed" or "snapshot_diff".
   std::optional<OutsideVersion> start{};
   std::optional<OutsideVersion> end{};
   std::optional<std::string> kind{};
   std::optional<std::string> trusted{};
   std::optional<std::string> fallback{};
-  /// The checks that its facts or its key proved, and those that were checked on the rows.
+  /// The checks that followed from the source's facts or its key, and those that had to be run on the rows.
   std::vector<std::string> proved{};
   std::vector<std::string> checked{};
-  /// Whether it is a user's own object that has not been added since the lake was opened, and so was not read.
+  /// Whether the source was skipped, because it has no `settings` and has not been added since the lake was opened.
   bool detached = false;
 };
 
 enum class StepStatus : std::uint8_t { ran, skipped, unchanged, waiting, held_back, failed };
 
-/// Such as "held back".
+/// Returns the status in words, such as "held back".
 std::string to_string(StepStatus status);
 
 struct StepReport {
@@ -92,7 +92,7 @@ struct PostponedView {
   std::string reason;
 };
 
-/// Of a project's step, model, source or sink.
+/// An error in one step, model, source or sink of a project.
 struct Failure {
   std::string name;
   std::string message;
@@ -103,18 +103,18 @@ struct Report {
   /// The lake's version afterwards.
   Version version = 0;
   std::vector<SourceReport> sources{};
-  /// Each after those that it reads.
+  /// The views, each listed after those that it reads.
   std::vector<ViewReport> views{};
   /// Views and sources that a project no longer defines.
   std::vector<std::string> dropped{};
-  /// One for each sink of those views.
+  /// One entry for each sink of the refreshed views.
   std::vector<SinkWrite> writes{};
-  /// Sinks that are a user's own objects and have not been added since the lake was opened.
+  /// The sinks that were skipped, because they have no `settings` and have not been added since the lake was opened.
   std::vector<std::string> detached_sinks{};
-  /// Of damaged checkpoints, which a refresh rebuilds.
+  /// Messages about damaged checkpoints, which a refresh rebuilds.
   std::vector<std::string> notices{};
 
-  /// These three are for a project.
+  /// These three are filled only by a project's run.
   std::vector<StepReport> steps{};
   std::vector<PostponedView> postponed{};
   std::vector<Failure> failures{};
@@ -125,7 +125,7 @@ struct Report {
 
 /// One line for each source, view, step and sink, such as "revenue: incremental, +1 -0 rows, 2 ms".
 std::string to_string(const Report& report);
-/// The report's fields. Sources, views, steps and postponed views are objects keyed by name.
+/// The report as a JSON object. Sources, views, steps and postponed views are objects keyed by name.
 std::string to_json(const Report& report);
 
 struct ExplainedOperator {
@@ -158,11 +158,11 @@ struct Explanation {
   RefreshPolicy refresh = RefreshPolicy::automatic;
   /// `incremental` or `full`: how a change reaches the view.
   RefreshMode mode = RefreshMode::incremental;
-  /// Set for `full`.
+  /// Why the view is recomputed. Set only if `mode` is `full`.
   std::optional<std::string> reason{};
   std::vector<ExplainedOperator> operators{};
   std::vector<ExplainedInput> inputs{};
-  /// The relative bound within which a rerun reproduces doubles: 0 for the same bits, none if it cannot.
+  /// The relative bound within which a rerun reproduces doubles. It is 0 for the same bits, and empty if there is none.
   std::optional<double> epsilon{};
 
   /// The rest is for a sharded view. An input that it reads twice can be both partitioned and replicated.

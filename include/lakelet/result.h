@@ -30,11 +30,11 @@ enum class TextStyle : std::uint8_t {
   json,
 };
 
-/// Cheap to copy, readable any number of times, and valid after its lake is closed.
+/// The rows of a query. A Result is cheap to copy, readable any number of times, and valid after its lake is closed.
 class Result {
  public:
   class Rows;
-  /// One cell for each column; NULL has no value.
+  /// One cell for each column. A NULL is an empty optional.
   using TextRow = std::span<const std::optional<std::string>>;
 
   explicit Result(std::shared_ptr<const Rows> rows);
@@ -61,9 +61,9 @@ class Scan : public Result {
  public:
   using Result::Result;
 
-  /// Together they give each row once. The table must be committed.
+  /// Divides the scan into splits that together give each row once. The table must be committed, and not a draft.
   std::vector<Split> splits() const;
-  /// Opens the split's lake by itself, read-only and on the split's branch, with the rest of `options`.
+  /// Reads a split. It opens the split's lake read-only and on the split's branch, with the rest of `options`.
   static Scan read(const Split& split, Options options = {});
 };
 

@@ -15,8 +15,8 @@ struct S3Credentials {
   std::string session_token;
 };
 
-/// Gives the credentials of the profile that Lakelet would use with these options. None if it would use no profile,
-/// and a StorageError if that profile gives nothing.
+/// Returns the credentials of the AWS profile that Lakelet would use with these options, or nothing if it would use no
+/// profile. Throws StorageError if the profile has no credentials.
 std::optional<S3Credentials> profile_credentials(const StorageOptions& options);
 
 }  // namespace lakelet

@@ -12,7 +12,7 @@ namespace lakelet {
 
 /// Which state of its inputs a view reflects.
 struct Epoch {
-  /// By name, for each table and source that it reads, also through other views.
+  /// The version of each table and source that the view reads, directly or through other views, by name.
   std::map<std::string, OutsideVersion> versions{};
   /// The time of the refresh, for a view that depends on it or is volatile.
   std::optional<Timestamp> time{};
@@ -20,31 +20,33 @@ struct Epoch {
   bool operator==(const Epoch&) const = default;
 };
 
-/// What a sink records with its rows, to say which they are.
+/// What a sink stores with its rows, to say which state of which view they are.
 struct Contract {
   Epoch epoch{};
   /// A fingerprint of the view's definition.
   std::string plan{};
-  /// By the names in `epoch`.
+  /// The identity of each table and source in `epoch`, by name.
   std::map<std::string, std::string> table_ids{};
   std::string app_id{};
-  /// The view's own table and its version, from which the next change starts.
+  /// The id and the version of the view's own table. The next change starts from that version.
   std::string view_id{};
   Version view_version = 0;
 
-  /// One line, and the same for equal contracts.
+  /// Returns one line of JSON, which is the same for equal contracts.
   std::string to_json() const;
-  /// InvalidInputError if it is not one.
+  /// Throws InvalidInputError if the text is not a contract.
   static Contract from_json(const std::string& text);
 
   bool operator==(const Contract&) const = default;
 };
 
-/// Its rows have Arrow's plain types. None of its functions is empty, and they work only until `write` returns.
+/// What a sink is asked to write. The rows have Arrow's plain types. Every LazyRows is set, and works only until
+/// `Sink::write` returns.
 struct SinkChange {
   /// The view's columns.
   std::vector<Column> columns{};
-  /// Since `expected`, and net: no row is in both. With `replace`, `inserts` is `table` and `deletes` has no rows.
+  /// The net change since `expected`: no row is in both. With `replace`, `inserts` is `table` and `deletes` has no
+  /// rows.
   LazyRows inserts{};
   LazyRows deletes{};
   std::uint64_t inserted = 0;
@@ -53,9 +55,9 @@ struct SinkChange {
   LazyRows table{};
   /// Whether `table` takes the place of all that the sink holds, its columns too.
   bool replace = false;
-  /// To be committed together with the rows.
+  /// The new contract, which the sink must commit together with the rows.
   Contract contract{};
-  /// What the sink must still hold then.
+  /// The contract that the sink must still hold at that commit.
   std::optional<Contract> expected{};
 };
 
@@ -71,9 +73,9 @@ struct SinkWrite {
   std::uint64_t deleted = 0;
 };
 
-/// What a rerun of an epoch must give.
+/// How closely a rerun of an epoch must reproduce a sink's rows.
 struct Equivalence {
-  /// The relative bound for doubles: 0 for the same bits; none for the view's own `epsilon`.
+  /// The relative bound for doubles, or 0 for the same bits. By default, the view's own `Explanation::epsilon`.
   std::optional<double> floats{};
 
   bool operator==(const Equivalence&) const = default;
@@ -87,7 +89,7 @@ struct SinkOptions {
   Equivalence reproducible{};
 };
 
-/// A lake calls it from one thread at a time.
+/// Derive from this to deliver a view to a system of your own. A lake calls a sink from one thread at a time.
 class Sink {
  public:
   explicit Sink(std::string name, SinkOptions options = {});
@@ -98,22 +100,23 @@ class Sink {
   const std::string& location() const { return location_; }
   const Equivalence& reproducible() const { return reproducible_; }
 
-  /// True if it applies changes, and reads `table` only on `replace`.
+  /// Whether the sink applies `inserts` and `deletes`, and reads `table` only when `replace` is set.
   virtual bool keeps_retired() const { return false; }
-  /// Stores the rows and the contract at once. ConcurrentWriteError, and nothing stored, unless it holds `expected`.
-  /// None reports the change's own counts.
+  /// Stores the rows and the contract atomically. It must throw ConcurrentWriteError, and store nothing, unless the
+  /// sink holds `change.expected`. If it returns nothing, the report shows the change's own counts.
   virtual std::optional<SinkWrite> write(const SinkChange& change) = 0;
-  /// The last one committed, or the one at a version of its own history: InvalidInputError if it has no history.
-  /// None before the first write. By default, what `remember` was told.
+  /// Returns the contract last committed, or nothing before the first write. With `version`, it returns the contract at
+  /// that version of the sink's own history, or throws InvalidInputError if the sink keeps none. The default returns
+  /// what was passed to `remember`.
   virtual std::optional<Contract> contract(std::optional<OutsideVersion> version);
-  /// The stored table; null if it cannot be read back.
+  /// Returns the stored table as a source, or null if it cannot be read back.
   virtual std::shared_ptr<VersionedSource> source() { return nullptr; }
-  /// None for a sink that a lake cannot make again by itself. The name and the options are remembered beside them.
+  /// The settings from which a lake can make the sink again, if it can. The lake also stores its name and options.
   virtual std::optional<ConnectorSettings> settings() const { return std::nullopt; }
 
-  /// A lake tells it its own before it first uses it.
+  /// The lake passes its own storage options to this before it first uses the sink.
   virtual void use_storage_options(const StorageOptions& /*options*/) {}
-  /// The lake calls this after each write: with its contract, or with none if it failed.
+  /// The lake calls this after each write, with the contract that was written, or with nothing if the write failed.
   virtual void remember(const std::optional<Contract>& written) { remembered_ = written; }
 
  private:
@@ -124,7 +127,7 @@ class Sink {
   std::optional<Contract> remembered_;
 };
 
-/// Those of the built-in sinks.
+/// The options of the built-in sinks.
 struct StoredSinkOptions {
   /// By default, the last part of the sink's address.
   std::optional<std::string> name{};

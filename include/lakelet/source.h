@@ -40,24 +40,24 @@ enum class BatchKind : std::uint8_t {
 
 /// What happened to a source after version `start`, up to `end`. With no rows at all, nothing did.
 struct SourceBatch {
-  /// The `since` that was asked for.
+  /// The `since` that was passed to `VersionedSource::changes`.
   std::optional<OutsideVersion> start{};
   OutsideVersion end = 0;
 
   /// A delete removes one copy of a row, and cancels an equal insert.
   LazyRows inserts{};
   LazyRows deletes{};
-  /// For a source with a key. `delete_keys` needs only the key's columns, and applies before `upserts`.
+  /// A source with a key may give these. `delete_keys` needs only the key's columns, and applies before `upserts`.
   LazyRows upserts{};
   LazyRows delete_keys{};
-  /// In place of those four: all the rows at `end`, and why their changes are not known.
+  /// A source that cannot tell its changes gives these instead: all the rows at `end`, and the reason.
   LazyRows snapshot{};
   std::optional<std::string> fallback{};
 
   BatchKind kind = BatchKind::change_feed;
-  /// What the changes rest on, such as "the table's change data feed".
+  /// What the changes are taken from, for the report, such as "the table's change data feed".
   std::string trusted{};
-  /// Of the inserted rows; of all the rows at `end`.
+  /// `facts` hold for the inserted rows, and `snapshot_facts` for all the rows at `end`.
   std::vector<Fact> facts{};
   std::vector<Fact> snapshot_facts{};
   /// The columns at `end`: as SQL types, or as the schema of a stream whose rows are not read. By default, a snapshot's
@@ -65,27 +65,28 @@ struct SourceBatch {
   std::variant<std::monostate, std::vector<Column>, LazyRows> schema{};
 };
 
-/// A lake calls it from one thread at a time.
+/// Derive from this to read a system of your own. A lake calls a source from one thread at a time.
 class VersionedSource {
  public:
   virtual ~VersionedSource() = default;
 
-  /// Changes when the table is dropped and created again.
+  /// Returns an id that changes when the table is dropped and created again.
   virtual std::string table_id() = 0;
-  /// Up to the latest version. `since` is none at first. If it is above the latest, only the batch's `end` counts.
+  /// Returns the changes after `since` up to the latest version. `since` is empty on the first call. If it is above the
+  /// latest version, only the batch's `end` is used.
   virtual SourceBatch changes(std::optional<OutsideVersion> since) = 0;
-  /// Before `changes`, a lake tells it the columns that it has recorded, if any. Those of the key are not nullable.
+  /// Before `changes`, the lake passes the columns that it has recorded, if any. Those of the key are not nullable.
   virtual void expect_columns(const std::vector<Column>& /*columns*/) {}
-  /// A lake tells it its own before it first uses it.
+  /// The lake passes its own storage options to this before it first uses the source.
   virtual void use_storage_options(const StorageOptions& /*options*/) {}
-  /// None for a source that a lake cannot make again by itself.
+  /// The settings from which a lake can make the source again, if it can.
   virtual std::optional<ConnectorSettings> settings() const { return std::nullopt; }
 };
 
 struct SourceOptions {
-  /// Enforced: unique and not NULL.
+  /// The columns of the primary key. The lake enforces that it is unique and not NULL.
   std::vector<std::string> pk{};
-  /// A row that fails one is a CheckError.
+  /// What must be true of the rows. A row that fails a check is a CheckError.
   std::vector<Fact> checks{};
 };
 

@@ -9,15 +9,15 @@
 
 namespace lakelet {
 
-/// It is known to be up to date if it is not `stale` and nothing is `unchecked`.
+/// Whether a view or another part of a lake is behind. It is up to date if `stale` is false and `unchecked` is empty.
 struct Staleness {
   /// Whether it, or anything that it reads, has yet to catch up.
   bool stale = false;
   /// The inputs that are ahead of it.
   std::vector<std::string> behind{};
-  /// Why else it is stale itself, such as "the time has moved on", or for a source "2 new files".
+  /// Any other reason why it is stale, such as "the time has moved on", or for a source "2 new files".
   std::optional<std::string> reason{};
-  /// Among it and all that it reads, those of which it cannot be told whether they have caught up, and why not.
+  /// The parts, among it and all that it reads, that could not be checked. Each name maps to the reason.
   std::map<std::string, std::string> unchecked{};
 };
 

@@ -12,7 +12,8 @@
 namespace lakelet {
 
 struct RunOptions {
-  /// The run's freshness; by default, now. The step's last one makes it a replay, and an earlier one is a DeltaError.
+  /// The run's freshness: the time with which its writes are stamped, by default now. Repeating the step's last `f`
+  /// makes the run a replay, and an earlier `f` is a DeltaError.
   std::optional<Timestamp> f{};
   /// Whether every delta is the whole table.
   bool full = false;
@@ -25,14 +26,14 @@ struct StepData {
       : rows(std::move(stream)), has_guessed_types(types_are_guessed) {}
 
   ArrowStream rows;
-  /// Whether its types merely follow from its values. Then they are not compared with the table's.
+  /// Whether the types were only inferred from the values. Such types are not compared with the table's.
   bool has_guessed_types;
 };
 
 struct Retention {
-  /// What is stamped before the run's `f` less this goes.
+  /// Keeps only what was stamped within this long before the run's `f`.
   std::optional<std::chrono::microseconds> time{};
-  /// So does what is outside this many of the newest runs that changed the table.
+  /// Keeps only what this many of the newest runs that changed the table wrote.
   std::optional<std::uint64_t> runs{};
 };
 
@@ -40,17 +41,17 @@ struct AppendTableOptions {
   std::vector<std::string> pk{};
   /// Whether a key that repeats is a DeltaError. If not, `pk` is recorded unchecked.
   bool fail_on_conflict = true;
-  /// Drops rows.
+  /// Rows outside the retention are deleted.
   Retention retain{};
 };
 
 struct MergeTableOptions {
   std::vector<std::string> pk{};
-  /// Trims only the history that `read_delta` follows.
+  /// Trims only the history that `read_delta` follows. No row is deleted.
   Retention retain{};
   /// The bytes of edits at which the table is compacted. By default LAKELET_COMPACT_THRESHOLD, else 256 MiB.
   std::optional<std::uint64_t> compact_threshold{};
-  /// As in TableOptions. If none of the three is set, the table keeps its own.
+  /// These three are as in TableOptions. If none is set, the table keeps its clustering.
   std::vector<std::string> cluster_by{};
   bool interleave = true;
   std::optional<std::int64_t> cluster_bits{};
@@ -63,7 +64,7 @@ class Delta {
 
   explicit Delta(std::shared_ptr<const State> state);
 
-  /// The table's columns and `_weight`. Equal rows are added up.
+  /// The change as weighted rows: the table's columns and `_weight`. Equal rows are added up.
   Result zset() const;
   /// The rows with a weight above zero, each that many times.
   Result upserts() const;
@@ -80,11 +81,11 @@ class Delta {
   std::shared_ptr<const State> state_;
 };
 
-/// One transaction: its writes and how far it has read commit together. A call that fails leaves it as it was. Copies
-/// refer to the same run, which is rolled back if the last one goes while it is active.
+/// One run of a step. It is a transaction, whose writes commit together with how far it has read. A call that fails
+/// leaves it as it was. Copies refer to the same run, which is rolled back if the last copy is destroyed while active.
 ///
-/// Of a table that steps write it sees the newest version stamped at or before `f`; of any other, the version when it
-/// began. A replay does not see the writes of the attempt that it replaces.
+/// In a table that steps write, the run sees the newest version stamped at or before `f`. In any other, it sees the
+/// version at its start. A replay does not see the writes of the attempt that it replaces.
 class StepRun {
  public:
   class State;
@@ -93,7 +94,7 @@ class StepRun {
 
   const std::string& name() const;
   Timestamp f() const;
-  /// None for the step's first run.
+  /// The `f` of the run before this one. Empty for the step's first run.
   std::optional<Timestamp> previous_f() const;
   bool is_replay() const;
 
@@ -101,17 +102,18 @@ class StepRun {
   Result sql(const std::string& text, const std::vector<Parameter>& params = {});
   Result sql(const std::string& text, SqlInputs inputs);
   Scan read_table(const std::string& name);
-  /// Leaves out the run's own writes.
+  /// Returns how the table changed since the step last read it, without the run's own writes.
   Delta read_delta(const std::string& name);
 
   /// Each write creates its table on first use, adds the data's new columns to it, and stamps `_freshness` with `f`.
   /// It says whether it changed anything; in a replay, whether it differs from the same write of the earlier attempt.
   bool append_table(const std::string& name, StepData data, const AppendTableOptions& options = {});
-  /// `data` is the complete state.
+  /// Makes the table hold exactly `data`, by writing only the rows that differ.
   bool merge_table(const std::string& name, StepData data, const MergeTableOptions& options);
-  /// `zset` has a column `_weight`.
+  /// Applies weighted rows. `zset` has the table's columns and `_weight`.
   bool apply_zset(const std::string& name, StepData zset, const MergeTableOptions& options);
-  /// `delete_keys` needs only the key's columns. A key that is in both is kept.
+  /// Inserts or replaces rows by key, and deletes `delete_keys`, which needs only the key's columns. A key that is in
+  /// both is kept.
   bool upsert_table(const std::string& name, StepData data, const MergeTableOptions& options,
                     ArrowStream delete_keys = {});
   bool write_table(const std::string& name, StepData data);
@@ -119,13 +121,13 @@ class StepRun {
   /// Declares that nothing changed, so that a project does not run the steps downstream for this run's sake.
   void skip();
 
-  /// Gives the branch's version afterwards. Whatever the outcome, the run has ended. ConflictError if the same step, or
-  /// a writer of one of its tables, has committed meanwhile.
+  /// Commits, and returns the branch's version afterwards. Whatever the outcome, the run has ended. Throws
+  /// ConflictError if the same step, or a writer of one of its tables, has committed meanwhile.
   Version commit();
   void rollback();
   bool is_active() const;
 
-  /// The table that a write would go to, without its rows; none if there is none yet.
+  /// Returns the table that a write would go to, without its rows, or nothing if it does not exist yet.
   std::optional<Table> describe(const std::string& name);
 
  private:

@@ -1,4 +1,4 @@
-// Between SQL types and Arrow's, for code that has no lake at hand. Each call takes some milliseconds.
+// Conversions between SQL types and Arrow's, for code that has no lake at hand. Each call takes some milliseconds.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-/// A stream of no rows.
+/// Returns a stream that has these columns and no rows.
 ArrowStream empty_stream(const std::vector<Column>& columns, ArrowTypes types = ArrowTypes::plain);
 
 /// The SQL types of a stream's columns. Its rows are not read.

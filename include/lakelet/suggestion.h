@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// "did you mean x?" if one of `known` is close to `word`, else `otherwise`.
+/// Returns "did you mean x?" if some x among `known` is close to `word`, and otherwise `otherwise`.
 std::string suggest(const std::string& word, const std::vector<std::string>& known, const std::string& otherwise);
 
 }  // namespace lakelet

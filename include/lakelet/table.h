@@ -21,7 +21,7 @@ struct TableIdentity {
   bool operator==(const TableIdentity&) const = default;
 };
 
-/// By default, all that are not hidden.
+/// The columns to read. By default, all that are not hidden.
 using ColumnNames = std::optional<std::vector<std::string>>;
 
 struct ScanOptions {
@@ -31,7 +31,8 @@ struct ScanOptions {
   bool row_ids = false;
   /// Whether to use the lake's threads, or how many of them.
   std::variant<bool, unsigned> parallel = true;
-  /// Of Parquet files; all else is always checked. By default, unless LAKELET_VERIFY_CHECKSUMS is 0, false, no or off.
+  /// Whether to check the checksums of Parquet files; all other data is always checked. By default they are checked,
+  /// unless LAKELET_VERIFY_CHECKSUMS is 0, false, no or off.
   std::optional<bool> verify_checksums{};
 };
 
@@ -46,7 +47,7 @@ class MaintenanceTask {
 
   explicit MaintenanceTask(std::shared_ptr<State> state);
 
-  /// Whether it has ended by then.
+  /// Waits for at most `time`, and returns whether the task has ended.
   bool wait_for(std::chrono::microseconds time) const;
   /// Waits, and gives the versions that it committed. Throws what stopped it.
   std::vector<Version> result() const;
@@ -55,8 +56,9 @@ class MaintenanceTask {
   std::shared_ptr<State> state_;
 };
 
-/// Never changes, and is cheap to copy. A write gives a draft, which nobody else sees until `Lake::commit`, and which
-/// can be read and written to again. A write with no effect gives the table that it started from.
+/// One version of a table. It never changes, and is cheap to copy. A write returns a draft: a new Table that can be
+/// read and written again, and that nobody else sees until `Lake::commit`. A write with no effect returns the table
+/// that it started from.
 class Table {
  public:
   struct State;
@@ -64,33 +66,34 @@ class Table {
   explicit Table(std::shared_ptr<const State> state);
 
   std::string name() const;
-  /// The commit that last changed it. None for a draft.
+  /// The commit that last changed the table. Empty for a draft.
   std::optional<Version> version() const;
-  /// Such as "orders@v12". None for a draft.
+  /// The name with the version, such as "orders@v12". Empty for a draft.
   std::optional<std::string> address() const;
   TableIdentity identity() const;
   std::vector<Column> schema() const;
-  /// No rows, in the types that data must fit. A part that has had no value, and so takes any, has the type of NULL.
+  /// A result without rows, in the types that new data must fit. A column or member that has never held a value, and so
+  /// takes any type, has the type of NULL.
   Result expected_columns() const;
   std::vector<std::string> pk() const;
   std::vector<std::string> partition_by() const;
   std::vector<std::string> cluster_by() const;
-  /// Reads no data.
+  /// Counts the rows from metadata, without reading data.
   std::uint64_t row_count() const;
-  /// The path of each fragment. Few rows lie in a commit's record, as "<path>#<offset>", until they are compacted.
+  /// The path of each fragment. A small one lies in a commit's record, as "<path>#<offset>", until it is compacted.
   std::vector<std::string> files() const;
   /// Whether both are the very same version or draft.
   bool operator==(const Table& other) const;
 
-  /// The branch's newest version.
+  /// Returns the newest version of this table on the branch.
   Table latest() const;
   /// Its retained versions up to this one, newest first.
   std::vector<TableSnapshot> snapshots() const;
   Scan scan(const ScanOptions& options = {}) const;
-  /// `since` is this table or an ancestor, here and below. Reads no data file.
+  /// Says which rows of which fragments changed after `since`, which is this table or an ancestor. Reads no data file.
   ChangePlan plan_changes(const Table& since, const ColumnNames& columns = {}) const;
-  /// The net changes to `columns`, with `_row_id` and `_change_kind`: insert, delete, update_before or update_after.
-  /// `filter` keeps both halves of an update if one passes.
+  /// Scans the net changes to `columns` after `since`, with `_row_id` and `_change_kind`: insert, delete, update_before
+  /// or update_after. `filter` keeps both halves of an update if one passes.
   Scan changes_since(const Table& since, const ColumnNames& columns = {}, const Filter& filter = {}) const;
 
   [[nodiscard]] Table append(ArrowStream data, const PartitionValues& partition_values = {}) const;
@@ -98,32 +101,34 @@ class Table {
   [[nodiscard]] Table overwrite(ArrowStream data, const Filter& filter = {}) const;
   /// Copies local Parquet files into the lake as they are.
   [[nodiscard]] Table append_files(const std::vector<std::string>& paths) const;
-  /// Takes paths from `files`.
+  /// Deletes the rows of whole fragments, named by their paths from `files`.
   [[nodiscard]] Table delete_files(const std::vector<std::string>& paths) const;
   [[nodiscard]] EditResult delete_rows(const Filter& filter = {}) const;
-  /// Each expression must have its column's type.
+  /// Updates the rows that pass `filter`. Each expression must have its column's type.
   [[nodiscard]] EditResult patch_rows(const Filter& filter, const Assignments& set) const;
-  /// Each key may be in `data` once, and NULL never pairs. Columns that `data` lacks keep their values.
+  /// Merges `data` into the table, matching rows by the columns `on`. A key may occur in `data` only once, and NULL
+  /// never matches. Columns that `data` lacks keep their values.
   [[nodiscard]] EditResult merge_rows(ArrowStream data, const std::vector<std::string>& on,
                                       const MergeOptions& options = {}) const;
   [[nodiscard]] Writer writer() const;
 
-  /// Writes only the new columns. Each expression reads its own row.
+  /// Adds computed columns, and writes only those. Each expression is evaluated on its own row.
   [[nodiscard]] Table add_columns(const Assignments& columns) const;
-  /// For nullable columns: new ones, or ones that are there with the same type.
+  /// Returns a writer of values for nullable columns: new ones, or existing ones of the same type.
   [[nodiscard]] ColumnWriter column_writer(const std::vector<Column>& columns) const;
-  /// Applies them in order, and writes no data.
+  /// Applies the changes in order, and writes no data.
   [[nodiscard]] Table alter_schema(const std::vector<SchemaChange>& changes) const;
-  /// The SQL types of a stream's columns, for those two.
+  /// The SQL types of a stream's columns, as `column_writer` and `alter_schema` take them.
   std::vector<Column> sql_columns(ArrowStream data) const;
 
-  /// LimitError, and nothing stored, as soon as `source` has given more than `max_bytes`.
+  /// Stores a blob. Throws LimitError, and stores nothing, as soon as `source` has given more than `max_bytes`.
   [[nodiscard]] Blob write_blob(const std::string& media_type, std::uint64_t max_bytes, const ByteSource& source) const;
-  /// Gives it back if the lake has it, without reading it.
+  /// Checks that the lake has the blob, without reading it, and returns it.
   Blob stat_blob(const Blob& blob) const;
   BlobStream read_blob(const Blob& blob, std::optional<ByteRange> range = {}) const;
 
-  /// Compacts and clusters the branch's latest version. None if a task for this table has yet to start.
+  /// Compacts and clusters the branch's latest version in the background. Returns nothing if an earlier task for this
+  /// table has yet to start.
   std::optional<MaintenanceTask> maintain() const;
 
  private:
@@ -144,7 +149,7 @@ class Writer {
   explicit Writer(std::shared_ptr<State> state);
 
   void append(ArrowStream data);
-  /// `data` has `_row_id` and the columns to set.
+  /// Updates rows. `data` has `_row_id` and the columns to set.
   void patch(ArrowStream data);
   void remove(const std::vector<std::uint64_t>& row_ids);
   [[nodiscard]] Table finish();
@@ -159,7 +164,7 @@ class ColumnWriter {
 
   explicit ColumnWriter(std::shared_ptr<State> state);
 
-  /// `data` has `_row_id` and some of the columns.
+  /// Sets values in existing rows. `data` has `_row_id` and some of the writer's columns.
   void write(ArrowStream data);
   [[nodiscard]] Table finish();
 

@@ -1,12 +1,12 @@
-// Writes to any number of tables that are committed together, and made again if another writer gets in between.
+// Writes to any number of tables that are committed together, and replayed if another writer gets in between.
 #pragma once
 
 #include "lakelet/table.h"
 
 namespace lakelet {
 
-/// What a write within a transaction counted. Once one of these has been asked for, the caller may have acted on it,
-/// so the transaction is a ConflictError if making it again would count otherwise.
+/// The row counts of a write within a transaction. The caller may act on a count that it has read, so from then on the
+/// commit throws ConflictError if a replay would count differently.
 class PendingCounts {
  public:
   struct State;
@@ -21,17 +21,16 @@ class PendingCounts {
   std::shared_ptr<State> state_;
 };
 
-/// It reads its own writes on one snapshot. A call that fails leaves it as it was. Copies refer to the same
-/// transaction, which is rolled back if the last one goes while it is active. The writes are those of `Table`.
+/// A transaction reads one snapshot and its own writes, which work like those of `Table`. A call that fails leaves it
+/// as it was. Copies refer to the same transaction, which is rolled back if the last copy is destroyed while active.
 class Transaction {
  public:
   class State;
 
   explicit Transaction(std::shared_ptr<State> state);
 
-  /// These two hand rows to the caller. If a table that they came from changes before the commit, that is a
-  /// ConflictError, and the transaction is not made again. Nor is it if a result that
-  /// has been read would come out differently.
+  /// `table` and `sql` hand rows to the caller. If a table that those came from changes before the commit, or a result
+  /// that has been read would come out differently, the commit throws ConflictError instead of replaying.
   Table table(const std::string& name);
   Result sql(const std::string& text, const std::vector<Parameter>& params = {});
   Result sql(const std::string& text, SqlInputs inputs);
@@ -48,12 +47,12 @@ class Transaction {
   void alter_schema(const std::string& name, const std::vector<SchemaChange>& changes);
   void expire_snapshots(const Cutoff& older_than);
 
-  /// Gives the branch's version afterwards. Whatever the outcome, the transaction has ended.
+  /// Commits, and returns the branch's version afterwards. Whatever the outcome, the transaction has ended.
   Version commit(const std::optional<std::string>& message = {});
   void rollback();
   bool is_active() const;
 
-  /// The table without its rows, which can be asked for without reading it.
+  /// Returns the table without its rows. Unlike `table`, this does not count as reading it.
   Table describe(const std::string& name);
 
  private:

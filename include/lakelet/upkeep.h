@@ -11,9 +11,9 @@
 namespace lakelet {
 
 struct CollectionOptions {
-  /// How long a file stays after it became unreachable, for the sake of readers that are still at it.
+  /// How long a file stays after it became unreachable, so that readers which still use it can finish.
   std::chrono::microseconds grace_period = std::chrono::hours(1);
-  /// Whether only to count.
+  /// Whether to count the garbage without deleting it.
   bool dry_run = false;
   /// If it is set, older versions are first forgotten, as by `expire_snapshots`. A dry run only counts those too.
   std::optional<Cutoff> older_than{};
@@ -29,19 +29,19 @@ struct Collected {
   std::uint64_t checkpoints = 0;
   /// Leases and half-written records of processes that died.
   std::uint64_t leftovers = 0;
-  /// What all of these took.
+  /// The total size of all these objects.
   std::uint64_t bytes = 0;
 
-  /// How many versions `older_than` forgot.
+  /// How many versions `older_than` expired.
   std::uint64_t expired = 0;
-  /// What nothing needs any more, but stays until the grace period has passed.
+  /// The objects that nothing needs any more, but that stay until the grace period has passed.
   std::uint64_t held_back = 0;
   std::uint64_t held_back_bytes = 0;
 
   std::uint64_t objects() const { return data + blobs + records + checkpoints + leftovers; }
 };
 
-/// Reads an age such as "30d": a number, and one of s, m, h, d and w. InvalidInputError for any other text.
+/// Parses an age such as "30d": a number, and one of s, m, h, d and w. Throws InvalidInputError for any other text.
 std::chrono::microseconds parse_age(const std::string& text);
 
 }  // namespace lakelet

@@ -12,10 +12,11 @@ namespace lakelet {
 
 struct ViewVerification {
   std::string name;
-  /// Rows with a `_weight`: positive where the view holds too many, negative where it lacks some. None if it is right.
+  /// The wrong rows, if any. Their `_weight` is positive where the view holds too many, and negative where it lacks
+  /// some.
   std::optional<Result> differences{};
   std::uint64_t differing_rows = 0;
-  /// If it is right: in how many rows it differs from DuckDB's answer, because ties fell differently.
+  /// For a view that is right: the rows in which it differs from DuckDB's answer because ties fell differently.
   std::uint64_t tied_rows = 0;
   /// Why it could not be compared, such as a call of random().
   std::optional<std::string> skipped{};
