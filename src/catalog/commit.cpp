@@ -89,7 +89,7 @@ Json encode_heading(Version version, Timestamp time, RowId next_row_id) {
   return {{"version", version}, {"time", encode_time(time)}, {"next_row_id", next_row_id}};
 }
 
-/// The fields that a commit shares with a checkpoint.
+/// Decodes the fields that a commit shares with a checkpoint.
 void decode_lake(const Record& record, LakeState& lake) {
   const Json& json = record.metadata;
   lake.version = json.at("version");
@@ -116,8 +116,8 @@ Relation without_state(Relation relation) {
   return relation;
 }
 
-/// The payload takes extents in the order in which they are encoded, so this comes after all else. `encoders` has that
-/// of each view with state, by name.
+/// Encodes the views' state. The payload takes extents in the order in which they are encoded, so this must come last.
+/// `encoders` has the encoder of each view with state, by name.
 void encode_state(const BranchUpdate& update, const Snapshot& parent,
                   const std::map<std::string, TableEncoder>& encoders, Payload& payload, Json& json) {
   if (encoders.empty()) return;
@@ -168,7 +168,7 @@ void encode_update(const BranchUpdate& update, const LakeState& lake, Payload& p
   encode_state(update, parent, state_encoders, payload, json);
 }
 
-/// History is walked along such links, which must therefore lead back.
+/// Checks a link to an earlier version. History is walked along such links, so one that led forward would loop.
 Version backward_link(Version linked, const Record& record) {
   if (linked == 0 || linked < record.metadata.at("version").get<Version>()) return linked;
   throw std::invalid_argument("it follows a version that is not before it");

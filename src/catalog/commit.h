@@ -10,7 +10,7 @@ namespace lakelet {
 /// What a commit does to one name.
 struct RelationUpdate {
   std::string name;
-  /// None to drop it. Its table is the one to which `changes` apply.
+  /// The relation, with the table to which `changes` apply. Empty if the commit drops it.
   std::optional<Relation> relation;
   Changes changes{};
 };
@@ -18,7 +18,7 @@ struct RelationUpdate {
 struct BranchUpdate {
   std::string branch;
   std::set<std::string, NameOrder> schemas;
-  /// Set by a merge.
+  /// The branch's new `Snapshot::included`. Only a merge sets it.
   std::map<Version, Version> included{};
   std::vector<RelationUpdate> updates{};
   PipelineRecords records{};
@@ -28,7 +28,7 @@ struct BranchUpdate {
 struct Fence {
   std::set<std::string> keys{};
   Version collected_before = 0;
-  /// The records before that one which were not yet stubs, from the floor on.
+  /// The records from the floor up to `collected_before` that were not yet stubs.
   std::set<Version> whole_records{};
   Version floor = 0;
 };
@@ -55,33 +55,33 @@ struct StateTail {
   Checksum checksum_before = 0;
 };
 
-/// What is remembered of a commit, to follow history.
+/// What history needs to know of a commit, decoded from its record.
 struct Commit {
   struct TableStep {
-    /// The table's `version` and `changed` before; 0 if this commit created it.
+    /// The table's `version` and `changed` before the commit. Both are 0 if the commit created the table.
     Version previous = 0;
     Version previous_change = 0;
     Changes changes;
     std::uint64_t row_count = 0;
-    /// The table's afterwards.
+    /// The mark of a step's run that the table has after the commit.
     std::optional<RunMark> mark{};
   };
 
   Timestamp time{};
   std::string operation{};
   std::optional<std::string> message{};
-  /// Empty if it moved no branch.
+  /// The branch that the commit moved. Empty if it moved none.
   std::string branch{};
   Version parent = 0;
-  /// Whether this is all that is left of it.
+  /// Whether the commit has expired, so that only its summary is left: the fields above, and `names`.
   bool is_stub = false;
-  /// Whether not even that is known, as for most commits below the log's floor.
+  /// Whether not even the summary is left, as for most commits below the log's floor.
   bool is_forgotten = false;
 
   std::vector<std::string> names{};
-  /// By table id.
+  /// What the commit did to each table, by table id.
   std::map<std::string, TableStep> tables{};
-  /// By the view's name.
+  /// What it did to each view that it refreshed, by name.
   std::map<std::string, RefreshInfo> refreshes{};
   std::optional<Fence> fence{};
   StateTail state{};
@@ -92,7 +92,7 @@ using CommitPtr = std::shared_ptr<const Commit>;
 Json encode_commit(const Proposal& proposal, Timestamp time, const LakeState& parent, Payload& payload);
 /// The record of version 0, which marks a place as a lake.
 Json encode_first_commit(Timestamp time);
-/// What stays of an expired record.
+/// Encodes a stub: the summary that takes the place of an expired record.
 Json encode_stub(const Commit& commit, Version version);
 Commit decode_commit(const Record& record);
 LakeState apply_commit(const Record& record, const Commit& commit, const LakeState& parent);

@@ -54,7 +54,7 @@ bool edits(const Change& change) { return change.edits != nullptr; }
 bool fills_columns(const Change& change) { return !change.added_columns.empty(); }
 bool claims_keys(const Change& change) { return change.claim.has_value(); }
 
-/// Whether it asks something of every row that rows written under `earlier` need not meet.
+/// Whether `schema` asks something of every row that rows written under `earlier` need not meet.
 bool demands_more(const Schema& schema, const Schema& earlier) {
   return std::ranges::any_of(schema.fields, [&](const Field& field) {
     const Field* old = earlier.find(field.id);
@@ -125,7 +125,7 @@ Index keys_of(const Changes& changes) {
   return keys;
 }
 
-/// A key that is there twice came from both writers, so it is enough to look for those of the one that brought fewer.
+/// Picks the keys to check for duplicates. A duplicate came from both writers, so those of the smaller one are enough.
 Index keys_to_check(Log& log, const Changes& ours, const TableVersion& seen, const Relation& latest) {
   // Looking for this many costs less than walking the history.
   constexpr std::uint64_t few_keys = 64;
@@ -161,7 +161,7 @@ bool reaches(const std::string& name, const std::string& target, const Writes& w
   });
 }
 
-/// Dropping, replacing or altering a table was checked against the views that read it then.
+/// A drop, replacement or ALTER was checked only against the views in `base`, so a new or changed reader conflicts.
 void check_readers(const std::string& name, const RelationWrite& write, const Snapshot& base, const Snapshot& head) {
   const Relation* old = base.find(name);
   const bool alters = any(write.changes, [](const Change& change) { return change.schema || change.replacement; });
@@ -174,7 +174,7 @@ void check_readers(const std::string& name, const RelationWrite& write, const Sn
   }
 }
 
-/// Checks all but the rows.
+/// Checks a write for all conflicts but those between rows.
 void check_relation(const std::string& name, const RelationWrite& write, const Writes& writes, const Snapshot& base,
                     const Snapshot& head) {
   if (const Relation* relation = writes.own.find(name); relation != nullptr && relation->view && write.exclusive) {

@@ -12,15 +12,15 @@ namespace lakelet {
 /// a view without its input or in a cycle.
 void rebase(Workspace& workspace, Log& log, Writes& writes, const Snapshot& base, const Snapshot& head);
 
-/// The part of that for one table: `changes` follow `seen`, and the result follows `latest`.
+/// Rebases the changes of one table. They were made to `seen`, and the result applies to `latest`.
 Changes rebase_changes(Workspace& workspace, Log& log, const Changes& changes, const TableVersion& seen,
                        const Relation& latest);
 
-/// The part of that for what the caller has seen.
+/// Throws ConflictError if a table whose rows the caller has seen differs between `base` and `head`.
 void check_observed(const std::set<std::string, NameOrder>& observed, const Snapshot& base, const Snapshot& head);
 
-/// The views and sources among `writes` that can follow `head` as they are, as the writes of a transaction on `head`.
-/// None if no relation has a conflict, so that something else must have failed.
+/// Keeps those views and sources among `writes` that have no conflict with `head`, as a transaction on `head`. Returns
+/// nothing if no relation has a conflict, so that something else must have failed.
 std::optional<Writes> unaffected_refreshes(const Writes& writes, const Snapshot& base, const Snapshot& head);
 
 [[noreturn]] void throw_conflict(const std::string& what);

@@ -17,7 +17,7 @@ using std::chrono::milliseconds;
 
 constexpr microseconds longest_pause = milliseconds(50);
 
-/// What the object says.
+/// The contents of the priority object.
 struct PriorityClaim {
   /// Tells one holder from the next.
   std::string id;
@@ -25,7 +25,7 @@ struct PriorityClaim {
   Contention::Names names;
   /// How long the others should wait, at most.
   std::int64_t micros = 0;
-  /// It counts up for as long as the holder lives.
+  /// A heartbeat, which counts up for as long as the holder lives.
   std::uint64_t beat = 0;
 
   bool covers(const Contention::Names& written) const {
@@ -48,7 +48,7 @@ bool succeeds(const std::function<bool()>& request) {
   }
 }
 
-/// One that is damaged comes back as a claim whose time is over.
+/// Reads the priority object. One that is damaged comes back as a claim whose time is over.
 std::optional<PriorityClaim> read_claim(ObjectStore& store) {
   std::string text;
   const bool exists = succeeds([&] {
@@ -69,7 +69,7 @@ std::optional<PriorityClaim> read_claim(ObjectStore& store) {
 
 }  // namespace
 
-/// The claim of its holder, who has created the object.
+/// Keeps a claim alive for the writer that created the priority object, and removes the object when destroyed.
 class Contention::Priority {
  public:
   Priority(ObjectStore& store, PriorityClaim claim, microseconds beat_interval)

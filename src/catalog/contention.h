@@ -16,22 +16,22 @@ namespace lakelet {
 
 constexpr const char* priority_key = "leases/priority";
 
-/// The races of one commit. It gives up the priority when it is destroyed. For one thread at a time.
+/// Tracks the races that one commit has lost, and gives up the priority when it is destroyed. Not thread-safe.
 class Contention {
  public:
   using Names = std::set<std::string, NameOrder>;
 
-  /// The work of the commit begins now.
+  /// Construct it when the commit's work begins, since it times that work.
   Contention(ObjectStore& store, const Environment& environment, Cancellation& cancellation);
   Contention(const Contention&) = delete;
   Contention& operator=(const Contention&) = delete;
   ~Contention();
 
-  /// Comes before each try for a slot. It waits while another writer has priority over one of `names`, or over all.
+  /// Call this before each try for a slot. It waits while another writer has priority over one of `names`, or over all.
   void start_try(const Names& names);
-  /// Another writer took the slot first. ConflictError after very many of these.
+  /// Notes that another writer took the slot first. Throws ConflictError after very many losses.
   void lose_slot();
-  /// The work on `names` met a conflict. Waits until doing it again is promising; false if it has failed too often.
+  /// Notes a conflict over `names`, and waits until a retry is promising. Returns false if it has failed too often.
   bool may_repeat(const Names& names);
 
  private:
@@ -39,7 +39,7 @@ class Contention {
 
   /// With `wants_priority`, it also waits for a holder of other names, until that has shown itself alive or dead.
   void give_way(const Names& names, bool wants_priority);
-  /// No names stand for the whole log.
+  /// Claims priority over `names`, or over the whole log if there are none.
   void take_priority(const Names& names, std::chrono::microseconds attempt);
   std::chrono::microseconds time_since(Timestamp start) const;
 

@@ -15,7 +15,7 @@ struct Expiry {
 /// Expiry and collection are commits too. Were they worth expiring for their own sake, upkeep would never be done.
 bool is_worth_expiring(const Commit& commit);
 
-/// What forgetting the versions before `time` would do, given that those before `oldest` are gone. It writes nothing.
+/// Works out, without writing, the expiry of the versions before `time`. Those before `oldest` are already gone.
 Expiry plan_expiry(Log& log, const LakeState& lake, Version oldest, Timestamp time);
 
 /// Writes the checkpoint that a commit of that `retained_from` needs. False if another expiry has gone further.

@@ -16,9 +16,9 @@ using FloorStubs = std::map<Version, std::shared_ptr<const Commit>>;
 
 std::string floor_key(Version floor);
 
-/// It is 0 until a slot is deleted.
+/// Lists the store to find the floor, which is 0 until a slot is deleted.
 Version read_floor(ObjectStore& store);
-/// None if a higher floor has taken its place.
+/// Reads the stubs that are stored with that floor. Returns nothing if a higher floor has taken its place.
 std::optional<FloorStubs> read_floor_stubs(ObjectStore& store, Version floor);
 /// When this returns, the floor is durable, and the slots below it may be deleted.
 void raise_floor(ObjectStore& store, Version floor, const FloorStubs& stubs);

@@ -11,18 +11,18 @@ constexpr const char* main_branch = "main";
 struct Ref {
   struct Ancestor {
     Version branch = 0;
-    /// The last version that it shares.
+    /// The last version that the ref shares with that branch.
     Version until = 0;
   };
 
-  /// What a view's query names with AT.
+  /// An old version that a view's query names with AT, and that must therefore outlive expiry.
   struct Pin {
     Version version = 0;
     /// Set if the query names the version by a time.
     std::optional<Timestamp> time{};
   };
 
-  /// The commit that created it; 0 for main.
+  /// The version of the commit that created the ref, or 0 for main.
   Version id = 0;
   bool is_tag = false;
   /// The branch that it started from, then the one that that started from, and so on.
@@ -44,7 +44,7 @@ struct HistoryRetention {
 struct LakeState {
   Version version = 0;
   Timestamp time{};
-  /// Of that commit's record.
+  /// The write id in the record of `version`.
   std::string write_id;
   RowId next_row_id = 0;
   std::map<std::string, Ref> refs{{main_branch, {}}};

@@ -19,12 +19,12 @@ struct QualifiedName {
   std::string schema;
   std::string table;
 
-  /// InvalidInputError for an empty part or a second dot.
+  /// Throws InvalidInputError for an empty part or a second dot.
   static QualifiedName parse(const std::string& name);
 
-  /// The form in which the catalog knows it.
+  /// The canonical name, by which the catalog knows it: without the schema if that is main.
   std::string text() const;
-  /// Quoted, to be written into SQL.
+  /// The name in quotes, to be written into SQL.
   std::string sql() const;
 };
 

@@ -15,7 +15,7 @@ struct Stamp {
 
 /// Where a relation comes from, so that branches can be merged without their history.
 struct Origin {
-  /// Since when there has been something of its name.
+  /// The commit since which there has been a relation of this name.
   Stamp created;
   /// The last change to a table's contents, a view's definition or a source's settings. A merge keeps it.
   Stamp changed;

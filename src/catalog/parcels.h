@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-/// For one thread at a time. It keeps the objects of its parcels alive.
+/// Writes and opens parcels, and keeps their objects alive. Not thread-safe.
 class Parcels {
  public:
   using Encode = std::function<Json(const TableEncoder&)>;
@@ -15,18 +15,18 @@ class Parcels {
 
   explicit Parcels(Staging& staging) : staging_(staging) {}
 
-  /// The objects remain this transaction's.
+  /// Writes a parcel whose objects remain this transaction's.
   Json lend(const Encode& encode);
-  /// The objects are the receiver's from now on. If none takes them up, they are left to garbage collection.
+  /// Writes a parcel whose objects pass to the receiver. If nobody takes them up, they are left to garbage collection.
   Json give(const Encode& encode);
 
-  /// The parcel's objects were written after the lake reached that version. With a `lease` they become this
-  /// transaction's, and are deleted unless it commits them.
+  /// Decodes a parcel whose objects were written after the lake reached `written_after`. With a `lease` they become
+  /// this transaction's, and are deleted unless it commits them.
   void open(const Json& parcel, Version written_after, const std::shared_ptr<Lease>& lease, const Decode& decode);
 
  private:
   Staging& staging_;
-  /// By key, since a reply may refer to what it was lent.
+  /// The objects of all parcels so far, by key, since a reply may refer to what it was lent.
   std::map<std::string, std::shared_ptr<Staged>> objects_;
 };
 

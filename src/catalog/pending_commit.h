@@ -8,74 +8,74 @@
 
 namespace lakelet {
 
-/// Names are canonical.
+/// All names that are passed to it must be canonical (see `canonical_name`).
 class PendingCommit {
  public:
   /// `base` is from a lake that had reached `lake_version`.
   PendingCommit(Log& log, const Environment& environment, Workspace& workspace, SnapshotPtr base, Version lake_version);
 
-  /// Includes the transaction's own writes, each of which invalidates references into it.
+  /// The base with the transaction's own writes applied. Each write invalidates references into it.
   const Snapshot& snapshot() const { return writes_.own; }
   const SnapshotPtr& base() const { return base_; }
   Version lake_version() const { return lake_version_; }
   bool has_writes() const {
     return !writes_.relations.empty() || !writes_.records.empty() || writes_.own.schemas != base_->schemas;
   }
-  /// What it has done so far, and a way back to that.
+  /// A copy of the writes so far serves as a savepoint, to which `return_to` rolls back.
   const Writes& writes() const { return writes_; }
   void return_to(Writes writes) { writes_ = std::move(writes); }
 
   /// Makes an empty table with a new id, in place of whatever has the name, and its schema if need be.
   void create_table(const std::string& name, Schema schema);
-  /// The same for a table with the id and the contents of one from an old version or another branch.
+  /// Like `create_table`, but with the id and the contents of a table from an old version or another branch.
   void borrow_table(const std::string& name, TableVersion table);
-  /// Gives a table the contents of such a one.
+  /// Replaces a table's contents by those of a table from an old version or another branch.
   void borrow_contents(const std::string& name, const TableVersion& table);
-  /// Views that read it must be dropped or redefined before the commit, here and for a rename. Its sinks go with it.
+  /// A view's sinks go with it. Views that read a dropped or renamed name must be dropped or redefined before commit.
   void drop(const std::string& name);
   void rename(const std::string& name, const std::string& new_name);
   void set_view(const std::string& name, View view);
   void set_source(const std::string& name, Source source);
-  /// No value drops it.
+  /// An empty `step` or `sink` drops the record of that name.
   void set_step(const std::string& name, std::optional<StepRecord> step);
   void set_sink(const std::string& name, std::optional<SinkRecord> sink);
   void set_stream(const std::string& name, StreamRecord stream);
   void create_schema(const std::string& name);
   void drop_schema(const std::string& name);
 
-  /// One change is written to a table at a time: each takes the next row ids.
+  /// What a ChangeWriter needs. Only one change may be written to a table at a time, as each takes the next row ids.
   WriteTarget write_target(const std::string& name) const;
   /// Finishes the writer and adds its change, unless that is empty.
   ChangePtr write(ChangeWriter& writer);
   ChangePtr add_change(const std::string& name, Change change);
-  /// Takes over changes that were made to `seen`, another version of that table. ConflictError if they do not fit.
+  /// Takes over changes that were made to `seen`, another version of that table. Throws ConflictError if they clash.
   void adopt(const std::string& name, const TableVersion& seen, const Changes& changes);
   void rewrite(const std::string& name, std::function<TableVersion(const TablePtr& latest)> rewrite);
   /// Puts the mark on all that the transaction has done to a table so far.
   void mark(const std::string& name, const RunMark& mark);
-  /// Takes back all that it has done to a table of its base.
+  /// Takes back all that the transaction has done to a table that exists in its base.
   void revert(const std::string& name);
   /// Merges the small changes that have piled up on each table, so that a statement costs the same however many came
   /// before it.
   void merge_small_changes();
 
-  /// For a merge: the relation is the other branch's, and the commit has the effects of all that branch's.
+  /// These two serve a merge: a relation keeps its origin on the other branch, and the commit includes that branch.
   void set_origin(const std::string& name, const Origin& origin);
   void include(const Snapshot& merged);
   void observe(const std::string& name) { writes_.observed.insert(name); }
   void note_refreshed(const std::string& view) { writes_.refreshed.insert(view); }
-  /// Forgets the versions before `time`, and says how many those are.
+  /// Expires the versions before `time` when the transaction commits. Returns how many those are.
   std::uint64_t expire(Timestamp time);
 
   ReadPosition position(const std::string& name) const;
-  /// None if that part of the history has expired.
+  /// Returns the table's changes after `position`, uncommitted ones included, or nothing if some have expired.
   std::optional<TableHistory> history_since(const std::string& name, const ReadPosition& position) const;
 
-  /// Rebases over commits that do not conflict, else throws ConflictError. With no writes it commits nothing.
-  /// Gives the snapshot afterwards.
+  /// Commits, unless there are no writes, and returns the snapshot afterwards. It rebases over other writers' commits,
+  /// and throws ConflictError if one of them conflicts.
   SnapshotPtr commit(Contention& contention, const std::string& operation, const std::optional<std::string>& message);
-  /// After a conflict: moves onto `head` with only those of its views and sources that the conflict did not touch.
-  /// False, and nothing has changed, if it touched none of them.
+  /// After a conflict, moves the transaction onto `head` with only the views and sources that the conflict did not
+  /// touch. Returns false, and changes nothing, if no relation had a conflict.
   bool keep_refreshes_on(SnapshotPtr head);
 
  private:

@@ -9,13 +9,13 @@
 namespace lakelet {
 namespace {
 
-/// A share of tidying, good for as long as the version that it started from is the latest.
+/// A table after this commit's share of compaction. It is valid while `from` is the table's latest version.
 struct Compacted {
   Version from = 0;
   TableVersion table;
 };
 
-/// Whether a merge would take them for the same.
+/// Whether a merge of branches would take the two relations for the same.
 bool is_same_definition(const Relation& a, const Relation& b) {
   if (a.view && b.view) return a.view->definition->settings == b.view->definition->settings;
   if (a.source && b.source) return a.source->kind == b.source->kind && a.source->settings == b.source->settings;
@@ -48,7 +48,7 @@ class Publisher {
   }
 
  private:
-  /// Null if another writer took it first.
+  /// Tries to commit, and returns the branch's new snapshot, or null if another writer took the slot first.
   SnapshotPtr try_next_slot() {
     const auto turn = log_.take_turn();
     const LakePtr lake = log_.next_parent();

@@ -7,7 +7,7 @@
 namespace lakelet {
 namespace {
 
-// Then a checksum in hex, and in base64: the JSON, a zero byte and the payload.
+// A receipt is this prefix, a checksum in hex, and then in base64 the JSON, a zero byte and the payload.
 constexpr std::string_view prefix = "lakelet-receipt-1:";
 constexpr std::size_t checksum_digits = 16;
 

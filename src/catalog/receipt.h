@@ -21,7 +21,7 @@ struct Receipt {
 };
 
 std::string write_receipt(const Attempt& attempt, const LakeState& parent, const std::string& branch);
-/// InvalidInputError for any other text.
+/// Throws InvalidInputError unless the text is a whole receipt.
 Receipt read_receipt(const std::string& text);
 
 }  // namespace lakelet

@@ -23,16 +23,16 @@ constexpr const char* no_write_id = "00000000000000000000000000000000";
 
 struct Record {
   std::string key;
-  /// In hex. Unique to one transaction, so that a writer can recognise its own record. A checkpoint has its commit's.
+  /// A transaction's unique id in hex, by which a writer recognises its own record. A checkpoint has its commit's.
   std::string write_id;
   Json metadata;
   std::uint64_t payload_offset = 0;
 };
 
-/// The bytes up to the payload. Sets `payload_offset`.
+/// Encodes the record up to its payload, and sets `payload_offset`.
 ByteBuffer start_record(Record& record);
 
-/// None if there is no such object. UnsupportedError for a format or a feature that this release does not know.
+/// Returns nothing if there is no such object. Throws UnsupportedError for a format or a feature of a later release.
 std::optional<Record> read_record(ObjectStore& store, const std::string& key);
 
 /// Runs `decode` on a record that should be of `version`. Metadata that does not parse is damage, and names the file.

@@ -6,11 +6,11 @@
 
 namespace lakelet {
 
-/// For a receipt: the writes against their base, with their row ids still provisional.
+/// Encodes the writes against their base for a receipt, with their row ids still provisional.
 Json describe_transaction(const Publication& publication, Payload& payload);
 
-/// Gives the commit's version. ConflictError if it has not happened, and no longer can.
-/// AmbiguousCommitError if the receipt is older than the log's floor.
+/// Makes the receipt's commit happen exactly once, and returns its version. Throws ConflictError if it has not happened
+/// and no longer can, and AmbiguousCommitError if the receipt is older than the log's floor.
 Version recover_write(Workspace& workspace, Log& log, const Environment& environment, const Receipt& receipt);
 
 }  // namespace lakelet

@@ -9,14 +9,14 @@ namespace lakelet {
 
 struct SinkRecord {
   std::string view;
-  /// The id of the branch that it was added on. No other writes it.
+  /// The id of the branch that the sink was added on. No other branch writes it.
   Version branch = 0;
-  /// As in ConnectorSettings. No kind for a user's own object.
+  /// The sink's ConnectorSettings. `kind` is empty for a sink that has none.
   std::string kind{};
   std::map<std::string, std::string> settings{};
   std::string app_id{};
   std::string location{};
-  /// As in Equivalence.
+  /// The sink's `Equivalence::floats`.
   std::optional<double> floats{};
   bool keeps_retired = false;
   bool from_project = false;

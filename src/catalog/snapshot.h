@@ -16,11 +16,11 @@ enum class Stability : std::uint8_t { inputs_only, time, unrepeatable };
 struct ViewInput {
   std::string name;
   std::string table_id;
-  /// Those that the incremental plan reads.
+  /// The fields that the incremental plan reads.
   FieldIds fields{};
-  /// Its size when the join order was chosen.
+  /// The input's row count when the join order was chosen.
   std::uint64_t planned_rows = 0;
-  /// `fingerprint_of` its fields when the query was last bound.
+  /// `fingerprint_of` the input's fields when the query was last bound.
   Checksum columns = 0;
   /// Set if the order that suits `planned_rows` cannot be sharded: the earlier size whose order can.
   std::optional<std::uint64_t> assumed_rows{};
@@ -48,18 +48,18 @@ struct ViewDefinition {
   Stability stability = Stability::inputs_only;
   /// The plan and the state mean something only to the engine that wrote them.
   std::string engine;
-  /// None for a view that is recomputed, and then `full_reason` says why.
+  /// The stored incremental plan. A view that is recomputed has none, and `full_reason` says why.
   std::optional<CheckedExtent> plan;
   std::string full_reason;
-  /// Of the columns that the query names. While it stays the same, so does what the query means.
+  /// A checksum of the columns that the query names. While it stays the same, so does what the query means.
   Checksum binding = 0;
 };
 
 /// How much of a table has been read.
 struct ReadPosition {
-  /// The table's `changed`.
+  /// The table's `changed`: the last commit that changed its rows.
   Version version = 0;
-  /// With `pending_version`: how many of the open transaction's changes.
+  /// If `version` is `pending_version`, how many of the open transaction's changes have been read.
   std::size_t changes = 0;
 
   bool operator==(const ReadPosition&) const = default;
@@ -67,15 +67,16 @@ struct ReadPosition {
 
 struct View {
   std::shared_ptr<const ViewDefinition> definition;
-  /// One for each input.
+  /// How far each input has been read, in the order of `definition->inputs`.
   std::vector<ReadPosition> positions;
-  /// What `now()` meant.
+  /// What `now()` meant at the last refresh.
   Timestamp refreshed_at;
-  /// Numbered by the plan. A sharded view has that many for each shard in turn, and then for its last stage.
+  /// The operators' indexes, as the plan numbers them. A sharded view has a set for each shard, then for its last
+  /// stage.
   std::vector<Index> state;
   /// Only the heads of branches keep their state, so one that starts from an older version has none.
   bool has_state = true;
-  /// Only until it is committed: that commit's record keeps it, and gives it its version and time.
+  /// What an uncommitted refresh did. Its commit moves this into the record, and gives it its version and time.
   std::optional<RefreshInfo> refresh{};
 };
 
@@ -92,13 +93,13 @@ struct Source {
   std::string kind;
   Json settings;
   bool from_project = false;
-  /// The connector's own record of what it has read. MergeRule::latest.
+  /// The connector's own record of what it has read, as an index under MergeRule::latest.
   Index position{};
   /// For a source that has versions: the one that its table holds.
   std::optional<OutsidePosition> outside{};
 };
 
-/// A table; a view or a source is one that only a refresh writes.
+/// A table, a view or a source. The last two are tables that only a refresh writes.
 struct Relation {
   std::string name;
   TablePtr table;
@@ -114,7 +115,7 @@ struct Relation {
 
 using Relations = std::map<std::string, Relation, NameOrder>;
 
-/// By name. Among a commit's updates, null stands for one that it drops.
+/// Records by name. Among a commit's updates, null stands for a record that it drops.
 template <class Record>
 using Records = std::map<std::string, std::shared_ptr<const Record>, NameOrder>;
 
@@ -135,7 +136,7 @@ struct PipelineRecords {
   void apply(const PipelineRecords& updates);
 };
 
-/// Null if there is none.
+/// Returns null if no record has that name.
 template <class Record>
 std::shared_ptr<const Record> find_record(const Records<Record>& records, const std::string& name) {
   const auto found = records.find(name);
@@ -146,25 +147,26 @@ struct Snapshot {
   Version version = 0;
   /// The id of the branch on which that commit was made.
   Version branch = 0;
-  /// By branch id, the newest commit whose effects this has: from its own branch, its ancestors and merges.
+  /// For each branch id, the newest commit whose effects the snapshot has, through its own branch, ancestors and
+  /// merges.
   std::map<Version, Version> included;
-  /// Besides the default one.
+  /// The schemas other than main.
   std::set<std::string, NameOrder> schemas;
   Relations relations;
   PipelineRecords records{};
 
-  /// Names are canonical.
+  /// These two return null if there is no such relation. Names must be canonical.
   const Relation* find(const std::string& name) const;
   const Relation* find_by_id(const std::string& table_id) const;
-  /// NotFoundError suggests a similar name.
+  /// These two throw NotFoundError, whose hint suggests a similar name.
   const Relation& at(const std::string& name) const;
   const Relation& view_at(const std::string& name) const;
 
   bool includes(const Stamp& commit) const;
 
-  /// The views that read it directly.
+  /// The views that read the named relation directly.
   std::vector<std::string> readers_of(const std::string& name) const;
-  /// The fields of it whose changes views and steps read; none if nothing does.
+  /// The table's fields whose changes views, sinks and steps read. Empty if nothing reads its changes at all.
   std::optional<FieldIds> watched_fields(const TableVersion& table) const;
 };
 

@@ -11,13 +11,13 @@ namespace lakelet {
 
 struct TablePosition {
   std::string table_id;
-  /// The table's `changed`.
+  /// The table's `changed`: the last commit that changed its rows.
   Version version = 0;
 
   bool operator==(const TablePosition&) const = default;
 };
 
-/// By the table's name.
+/// Positions by the table's name.
 using TablePositions = std::map<std::string, TablePosition, NameOrder>;
 
 /// What the last run did to one table.
@@ -39,7 +39,7 @@ struct StepRecord {
   /// How far `read_delta` had read each table before the last run, and after it.
   TablePositions read_before{};
   TablePositions read{};
-  /// By table id.
+  /// What the last run did to each table, by table id.
   std::map<std::string, StepOutput> written{};
   /// For a step of a project: a hash of its code, the inputs that it declared as the run saw them, and those of its
   /// declared outputs that were there afterwards.

@@ -10,7 +10,7 @@ Version first_of(Version version) { return version - version % stub_pack_commits
 
 std::string pack_key(Version version) { return fmt::format("{}/{:020}", stub_folder, first_of(version)); }
 
-/// Most stubs differ only in their write id and time, so the rest is kept once, as a shape.
+/// Rebuilds a stub. Most differ only in their write id and time, so a pack keeps the rest once, as a shape.
 Record stub_in(const Json& pack, Version version) {
   const Json& entry = pack.at("stubs").at(version % stub_pack_commits);
   Json stub = pack.at("shapes").at(entry.at(2).get<std::size_t>());

@@ -10,7 +10,7 @@ constexpr const char* stub_folder = "stubs";
 /// Each pack starts at a multiple of this.
 constexpr Version stub_pack_commits = 128;
 
-/// The stub for an empty object. None if no pack has it.
+/// Finds the stub for the empty slot `key`. Returns nothing if no pack has it.
 std::optional<Record> read_packed_stub(ObjectStore& store, const std::string& key);
 
 }  // namespace lakelet

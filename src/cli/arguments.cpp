@@ -37,7 +37,7 @@ class Declaration {
   CLI::Option* option(const std::string& name, const std::string& label, Value& value, const std::string& help) {
     return parser.add_option(name, value, help)->option_text(label);
   }
-  /// `take` is called for each time that it is given, and may throw.
+  /// Declares an option. `take` is called each time that it is given, and may throw.
   CLI::Option* parsed(const std::string& name, const std::string& label,
                       const std::function<void(const std::string&)>& take, const std::string& help) {
     const auto take_each = [name, take](const std::vector<std::string>& texts) {

@@ -34,7 +34,7 @@ struct LakeCommand {
 };
 
 struct SqlCommand : LakeCommand {
-  /// Without it, standard input is read.
+  /// The SQL to run. Without it, standard input is read.
   std::optional<std::string> text{};
   RowFormat format = RowFormat::table;
 };

@@ -39,7 +39,7 @@ inline ExitStatus execute(const PrintCommand& command, const Options& /*options*
   return ExitStatus::done;
 }
 
-/// With `start`, a lake that is not there comes to be with its first commit. The others never create one.
+/// With `start`, a missing lake is created by its first commit. `read` and `write` never create one.
 enum class Access : std::uint8_t { read, write, start };
 
 inline Lake open_lake(const LakeCommand& command, Options options, Access access) {

@@ -7,7 +7,7 @@
 namespace lakelet::cli {
 
 struct OptionWords {
-  /// Without its dashes.
+  /// The option's name, without its dashes.
   std::string name;
   std::string help;
   std::vector<std::string> choices;
@@ -19,7 +19,7 @@ struct CommandWords {
   std::vector<OptionWords> options{};
 };
 
-/// For "bash", "zsh" or "fish".
+/// `shell` is "bash", "zsh" or "fish".
 std::string completion_script(const std::string& shell, const std::vector<CommandWords>& commands);
 
 }  // namespace lakelet::cli

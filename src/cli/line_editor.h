@@ -18,7 +18,7 @@ class LineEditor {
   LineEditor(const LineEditor&) = delete;
   LineEditor& operator=(const LineEditor&) = delete;
 
-  /// With its line end. None after Ctrl-D or a signal.
+  /// Reads a line, with its line end. Returns nothing after Ctrl-D or a signal.
   std::optional<std::string> read(const std::string& prompt);
   void remember(const std::string& entry);
 
@@ -28,7 +28,7 @@ class LineEditor {
 
   std::function<std::vector<std::string>()> words_;
   std::string prompt_;
-  /// Empty if there is no place for one.
+  /// The path of the history file. Empty if there is no place for one.
   std::string history_file_;
   std::unique_ptr<History, decltype(&history_end)> history_;
   std::unique_ptr<EditLine, decltype(&el_end)> editor_;

@@ -14,10 +14,10 @@ JsonTree or_null(const std::optional<Value>& value) {
   return value ? JsonTree(*value) : JsonTree();
 }
 
-/// On one line if `indent` is negative. It is all ASCII, so that no terminal finds a control code in it.
+/// Prints only ASCII, so that no terminal finds a control code in it. A negative `indent` puts it all on one line.
 void print_json(const JsonTree& json, Output& output, int indent = 2);
 
-/// For a report's lines, such as "revenue: incremental, ..." and "  note: ...".
+/// Prints a report's lines, such as "revenue: incremental, ..." and "  note: ...".
 void print_outcome(std::string_view text, Output& output);
 
 }  // namespace lakelet::cli

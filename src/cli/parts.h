@@ -5,20 +5,20 @@
 
 namespace lakelet::cli {
 
-/// For each part, how many lie on the longest path that leads to it. Steps can form a cycle, which is cut somewhere.
+/// For each part, the number of parts on the longest path to it. Steps can form a cycle, which is cut somewhere.
 std::vector<std::size_t> depths_of(const Overview& overview);
 
-/// Positions among the parts, each after what it reads.
+/// The positions of all parts, ordered so that each comes after what it reads.
 std::vector<std::size_t> in_dependency_order(const Overview& overview);
 
-/// Such as "stale: behind orders".
+/// The part's status in words, such as "stale: behind orders".
 std::string status_of(const PartOverview& part);
 
 struct StoragePart {
   const char* key;
   const char* label;
   std::uint64_t bytes = 0;
-  /// Whether people are shown it only if it has any bytes.
+  /// Whether text for people leaves this part out while it has no bytes.
   bool is_rare = false;
 };
 

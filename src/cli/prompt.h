@@ -6,7 +6,7 @@
 
 namespace lakelet::cli {
 
-/// Until Ctrl-D. An error or Ctrl-C ends only the statement.
+/// Reads and runs statements until Ctrl-D. An error or Ctrl-C ends only the statement.
 void run_prompt(Lake& lake, RowFormat format, Output& output);
 
 }  // namespace lakelet::cli

@@ -7,7 +7,7 @@
 
 namespace lakelet::cli {
 
-/// The error's own hint, unless it has a receipt. That is written to a temporary file, which the hint then names.
+/// Returns the error's hint. If the error has a receipt, this writes it to a temporary file, which the hint then names.
 std::string hint_keeping_receipt(const LakeletError& error);
 
 }  // namespace lakelet::cli

@@ -52,7 +52,7 @@ void print_csv(const Result& result, Output& output) {
   visit_rows(result, TextStyle::sql, output, print_line);
 }
 
-/// Prints each row as an object, with `opening` before the first and `separator` before the others. Says if any was.
+/// Prints each row as an object, after `opening` or (from the second on) `separator`. Returns whether there was a row.
 bool print_objects(const Result& result, std::string_view opening, std::string_view separator, Output& output) {
   std::vector<std::string> keys;
   std::set<std::string> taken;

@@ -8,7 +8,7 @@ namespace lakelet::cli {
 void handle_signals(void (*on_interrupt)());
 
 bool interrupted();
-/// Whether it was SIGTERM, which not even a prompt goes on after.
+/// Whether the signal was SIGTERM, which ends even a prompt.
 bool terminated();
 /// Goes on as if there had been no Ctrl-C.
 void forget_interrupt();

@@ -16,9 +16,9 @@ class Output {
  public:
   Output();
 
-  /// For data, which a pipe gets exactly. The style shows on a terminal, unless NO_COLOR is set.
+  /// Writes data, which a pipe gets unchanged. The style shows on a terminal, unless NO_COLOR is set.
   void write(std::string_view text, Style style = Style::plain);
-  /// For messages, which may be shown later wherever they go. Ends `text` with a line break if it has none.
+  /// Writes a message, escaping control codes even for a pipe, since it may be shown later. Ends it with a line break.
   void write_lines(std::string_view text, Style style = Style::plain);
   /// Throws StorageError if the text cannot be written.
   void flush();

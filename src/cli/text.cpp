@@ -7,7 +7,7 @@
 namespace lakelet::cli {
 namespace {
 
-/// Moves `at` past it. Negative if it is not UTF-8.
+/// Decodes the code point at `at`, and moves `at` past it. Returns a negative number if the bytes are not UTF-8.
 std::int32_t next_letter(std::string_view text, std::size_t& at) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.begin());
   UChar32 letter = 0;

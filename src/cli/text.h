@@ -12,13 +12,13 @@ namespace lakelet::cli {
 /// the writing direction, and bytes that are not UTF-8.
 std::string escape_controls(std::string_view text, std::string_view kept = "");
 
-/// In a terminal's columns.
+/// The number of columns that the text takes on a terminal.
 std::size_t display_width(const std::string& text);
 
-/// Cut to that width, with an ellipsis.
+/// Cuts the text to `width` columns, with an ellipsis.
 std::string shortened(const std::string& text, std::size_t width);
 
-/// In UTC: to the second, or as ISO 8601 in full.
+/// These format a time in UTC: the first to the second, and the other as ISO 8601 in full.
 std::string readable_time(Timestamp time);
 std::string exact_time(Timestamp time);
 

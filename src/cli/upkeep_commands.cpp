@@ -22,7 +22,7 @@ void list_refs(const RefCommand& command, const Options& options, Output& output
   command.json ? print_json(json, output) : table.finish("");
 }
 
-/// Gives what it did.
+/// Creates, drops or merges a branch or a tag, and returns a message that says what it did.
 std::string change_ref(const RefCommand& command, const std::string& name, Lake lake) {
   if (command.merge) {
     lake.merge_branch(name);

@@ -23,13 +23,13 @@ struct Round {
   Version state_collected_to = 0;
 };
 
-/// What this process last saw of it, so that a refresh for which no round is due makes no request.
+/// The last round that this process saw, so that a refresh for which no round is due makes no request.
 struct SeenRound {
   mutable std::atomic<Version> version;
   mutable std::atomic<Timestamp> time;
 };
 
-/// None before the first, and for one that is damaged or ahead of a log that was restored from a backup.
+/// Reads the last round, unless there is none, it is damaged, or it is ahead of a log that was restored from a backup.
 std::optional<Round> read_round(Log& log) {
   try {
     const std::optional<Record> record = read_record(log.store(), round_key);
@@ -65,7 +65,7 @@ bool is_due(Database& database, Version last_version, Timestamp last_time) {
          std::chrono::abs(database.environment().now() - last_time) >= interval;
 }
 
-/// One that cannot be asked is left out, and then holds back the expiry of its view's changes.
+/// Asks each sink how far it has been written. One that cannot be asked is left out, which holds back expiry.
 SinkPositions ask_sinks(Database& database, std::vector<std::string>& notices) {
   SinkPositions positions;
   const LakePtr lake = database.log().known();
@@ -127,8 +127,8 @@ class Upkeep {
     }
   }
 
-  /// False if none is due. The round is recorded before its work, so that neither another process nor, after a
-  /// failure, the next refresh does the same.
+  /// Returns false if no round is due. The round is recorded before its work, so that neither another process nor,
+  /// after a failure, the next refresh does the same.
   bool claim_round() {
     std::shared_ptr<const SeenRound> seen = database_->cache().find<SeenRound>(0, 0);
     if (seen && !is_due(*database_, seen->version, seen->time)) return false;

@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// Does a round if one is due. A failure is not thrown but comes back as a notice, since the caller has committed.
+/// Does a round if one is due. A failure is returned as a notice, and not thrown, since the caller has committed.
 std::vector<std::string> run_due_upkeep(const DatabasePtr& database);
 
 }  // namespace lakelet

@@ -5,7 +5,7 @@
 namespace lakelet {
 namespace {
 
-/// Whether `side` has done something to the name that `other` has not seen. Its relation is null if it has none.
+/// Whether `side` has done something to a name that `other` has not seen. A side that lacks the name passes null.
 bool has_news(const Snapshot& side, const Relation* own, const Snapshot& other, const Relation* others) {
   return own != nullptr ? !other.includes(own->origin.changed) : side.includes(others->origin.created);
 }
@@ -18,7 +18,7 @@ void take_table(Session& session, const Relation& theirs) {
     return;
   }
   TableVersion table = *theirs.table;
-  // Names were swapped. Its history here belongs to the other name.
+  // Two tables swapped names. The history of this id here belongs to the other name.
   if (session.base()->find_by_id(table.id) != nullptr) table.id = session.database().environment().new_id();
   transaction.borrow_table(theirs.name, std::move(table));
 }

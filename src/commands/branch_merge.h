@@ -6,14 +6,14 @@
 
 namespace lakelet {
 
-/// What only the other branch changed. ConflictError names something that both changed.
+/// Lists the relations that only the other branch changed. Throws ConflictError if both changed one.
 std::vector<std::string> names_to_merge(const Snapshot& ours, const Snapshot& theirs, const std::string& branch);
 
-/// May merge a source by itself, and says whether it has. `theirs` is null if the other branch dropped it.
+/// Merges a source if it can, and returns whether it did. `theirs` is null if the other branch dropped the source.
 using MergeSource = std::function<bool(Session& session, const Relation& own, const Relation* theirs)>;
 
-/// Tables are taken as they are there. Views are built here from their definitions. Sources start empty, but for those
-/// that `merge_source` takes on.
+/// Takes the named relations from `theirs`. Tables come as they are, and views are built here from their definitions.
+/// Sources start empty, unless `merge_source` merges them.
 void merge_names(Session& session, const Snapshot& theirs, const std::vector<std::string>& names,
                  const MergeSource& merge_source);
 

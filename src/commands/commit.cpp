@@ -12,9 +12,9 @@ using Names = Contention::Names;
 
 /// The views whose sinks are written after a commit.
 struct DueViews {
-  /// Those of a refresh that the caller asked for, whether or not they changed.
+  /// The views of a refresh that the caller asked for, whether or not they changed.
   Names refreshed;
-  /// Those that were built or caught up in passing, as when a view is replaced.
+  /// The views that were built or caught up in passing, as when one is replaced.
   Names others{};
 };
 

@@ -1,5 +1,5 @@
-// The one way to commit. It catches up the views that have read part of the transaction, publishes it, makes it again
-// after a conflict, and then writes the sinks of every view that was refreshed.
+// The one way to commit. It catches up the views that have read part of the transaction, publishes it, replays it after
+// a conflict, and then writes the sinks of every view that was refreshed.
 #pragma once
 
 #include "lakelet/report.h"
@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-/// A conflict that making the transaction again would not mend.
+/// A conflict that replaying the transaction would not mend.
 class LastingConflict final : public ConflictError {
  public:
   using ConflictError::ConflictError;
@@ -20,18 +20,18 @@ enum class Replay : std::uint8_t {
   never,
   /// It does the work again on the latest snapshot.
   all,
-  /// The same for work that only refreshes. The views and sources that the conflict did not touch stay refreshed.
+  /// Like `all`, for work that only refreshes. The views and sources that the conflict did not touch stay refreshed.
   conflicts,
 };
 
 struct CommitRequest {
-  /// As the history will name it.
+  /// The commit's name in the history, such as "append".
   std::string operation;
-  /// Writes into the session's transaction. It may be empty if that has been done.
+  /// Writes into the session's transaction. It may be empty if the caller has already written.
   std::function<void()> work{};
   Replay replay = Replay::all;
   std::optional<std::string> message{};
-  /// Gets the version and what the sinks did. It may be null.
+  /// Receives the new version and what the sinks did. It may be null.
   Report* report = nullptr;
   /// A sink that fails holds back no other. This says whether the first such error of a refresh is thrown afterwards.
   bool throws_for_sinks = true;
@@ -39,7 +39,7 @@ struct CommitRequest {
   bool does_upkeep = false;
 };
 
-/// The session goes on with a new transaction on the resulting snapshot.
+/// Does the request's work and commits it. The session goes on with a new transaction on the resulting snapshot.
 void commit(Session& session, const CommitRequest& request);
 
 /// The commonest request: does the work and commits it, again after each conflict.

@@ -10,31 +10,31 @@ namespace lakelet {
 /// Brings the named source's table up to date in the session's transaction. With `full`, it reads everything again.
 using PullSource = std::function<SourceReport(Session& session, const std::string& name, bool full)>;
 
-/// For a refresh that is one of several between which a project's steps run.
+/// The progress of a project's run, in which several refreshes alternate with steps.
 struct RefreshStage {
-  /// What earlier ones have brought up to date.
+  /// The views and sources that earlier refreshes have brought up to date.
   std::set<std::string, NameOrder> done{};
   /// Names that are not ready to be read. A view that reads one is left as it is, and added here with that name.
   std::map<std::string, std::string, NameOrder> unready{};
-  /// If the refresh throws: the view or source that it was at.
+  /// The view or source under way, which is the one to blame if the refresh throws.
   std::string current{};
 };
 
 struct RefreshRequest {
   RefreshOptions options{};
-  /// Those that differ from the lake's views, or are new, are built if the refresh reaches them. They may read each
-  /// other, in any order. Naming a table or a source is an error.
+  /// Definitions of views. Those that are new or differ from the lake's are built if the refresh reaches them. They may
+  /// read each other, in any order. None may have the name of a table or a source.
   std::vector<ViewSpecification> views{};
   /// Sources that need not exist yet: `pull` creates them.
   std::vector<std::string> sources{};
-  /// If it is empty, sources stay as they are.
+  /// Pulls one source. If it is empty, sources stay as they are.
   PullSource pull{};
   RefreshStage* stage = nullptr;
   /// The report of an attempt that met a conflict. What the transaction still holds of it is only caught up.
   const Report* earlier = nullptr;
 };
 
-/// The report lacks its version, which the commit gives.
+/// Does the refresh. The report lacks its version, which the commit fills in.
 Report refresh(Session& session, const RefreshRequest& request);
 
 /// Creates or replaces one view, and fills it from its inputs as they are.

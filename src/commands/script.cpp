@@ -146,7 +146,7 @@ class Script {
   const Statement* takes_parameters_ = nullptr;
   std::optional<BufferedRows> rows_;
   bool is_query_ = false;
-  /// Those that the last statement read.
+  /// The tables that the last statement read.
   std::set<std::string, NameOrder> names_;
 };
 

@@ -6,17 +6,17 @@
 
 namespace lakelet {
 
-/// Gives the last statement's result. Syntax is checked before anything runs.
+/// Runs and commits the statements, and returns the last one's result. Syntax is checked before anything runs.
 Result run_script(Session& session, const std::string& text, const Parameters& parameters);
 
 struct ScriptOutcome {
   BufferedRows rows;
   bool is_query = false;
-  /// Those that the rows come from.
+  /// The tables that the rows come from.
   std::set<std::string, NameOrder> tables_shown;
 };
 
-/// The same, but it commits nothing, and refuses BEGIN, COMMIT and ROLLBACK.
+/// Like `run_script`, but it commits nothing, and refuses BEGIN, COMMIT and ROLLBACK.
 ScriptOutcome run_within_transaction(Session& session, const std::string& text, const Parameters& parameters);
 
 }  // namespace lakelet

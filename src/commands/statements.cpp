@@ -48,7 +48,7 @@ class Reader {
   }
 
  private:
-  /// A quoted token comes with its quotes.
+  /// Returns a token without consuming it. A quoted token comes with its quotes.
   std::string peek(std::size_t ahead = 0) const {
     if (ahead >= tokens_.size()) return "";
     const std::size_t first = tokens_[ahead].start;

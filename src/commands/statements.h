@@ -27,7 +27,7 @@ struct RefreshStatement {
 struct Statement {
   SqlText sql;
   std::variant<DuckDbStatement, TransactionStatement, CreateViewStatement, RefreshStatement> kind;
-  /// Its first word in lower case, for the log.
+  /// The statement's first word in lower case, which names its commit in the history.
   std::string operation;
 };
 

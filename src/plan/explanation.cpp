@@ -7,7 +7,7 @@
 namespace lakelet {
 namespace {
 
-/// A projection that only picks columns is plumbing.
+/// Whether the node is a projection that computes nothing, which `explain` leaves out.
 bool only_picks_columns(const Node& node) {
   const auto* project = std::get_if<ProjectNode>(&node.operation);
   return project != nullptr && std::ranges::all_of(project->expressions, [](const ExpressionPtr& expression) {

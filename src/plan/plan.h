@@ -23,7 +23,7 @@ struct ScanNode {
 
 /// A table as it was at some version.
 struct FixedScanNode {
-  /// Gives the node's columns, and one more since there may be none.
+  /// A query for the node's columns. It has one column more, since the node may have none.
   std::string query;
 
   auto members() { return std::tie(query); }
@@ -76,11 +76,11 @@ struct RepeatNode {
 enum class KeyMatch : std::uint8_t {
   equal,
   not_distinct,
-  /// Bit for bit, for finding a row again.
+  /// Equal bit for bit, which serves to find a row again.
   identical,
 };
 
-/// The output is all the left's columns, then all the right's.
+/// A join on equal keys. The output is all the left's columns, then all the right's.
 struct JoinNode {
   std::vector<KeyMatch> key;
   /// Whether that side's rows without a partner come out, padded with NULLs.
@@ -94,7 +94,7 @@ struct JoinNode {
 };
 
 enum class RangeKind : std::uint8_t {
-  /// The bounds are all the inequalities that there are.
+  /// The bounds express every inequality of the condition.
   tight,
   /// Some inequality bounds only one side's points, or neither's.
   loose,
@@ -102,8 +102,8 @@ enum class RangeKind : std::uint8_t {
   disjoint,
 };
 
-/// After its key, each row has a point, then the least and the greatest point of a partner (NULL for no bound).
-/// It gives at least the pairs that are within each other's bounds; a filter above applies the exact condition.
+/// A join on inequalities. After its key, each row has a point, then a partner's least and greatest point (NULL for no
+/// bound). It gives at least the pairs within each other's bounds; a filter above applies the exact condition.
 struct RangeJoinNode {
   std::vector<KeyMatch> key;
   RangeKind kind = RangeKind::tight;
@@ -112,13 +112,13 @@ struct RangeJoinNode {
   auto members() { return std::tie(key, kind, state); }
 };
 
-/// Whether it is > or >=.
+/// Whether the comparison is > or >=.
 inline bool wants_greater(duckdb::ExpressionType comparison) {
   return comparison == duckdb::ExpressionType::COMPARE_GREATERTHAN ||
          comparison == duckdb::ExpressionType::COMPARE_GREATERTHANOREQUALTO;
 }
 
-/// After its key, each row has a point. Gives a left row once for each right row that its point compares so with.
+/// After its key, each row has a point. Gives a left row once for each right row with which `comparison` holds.
 struct ThresholdNode {
   std::vector<KeyMatch> key;
   duckdb::ExpressionType comparison{};
@@ -134,7 +134,7 @@ enum class AggregateFunction : std::uint8_t {
   avg,
   /// The value of the one row of the group that has one.
   only,
-  /// From here on, in the order of `Statistic`.
+  /// The functions from here on are in the order of `Statistic`.
   var_pop,
   var_samp,
   stddev_pop,
@@ -150,7 +150,7 @@ enum class Total : std::uint8_t { none, integer, real, moments, value };
 
 struct AggregateCall {
   AggregateFunction function = AggregateFunction::count_rows;
-  /// Counted from the end of the groups.
+  /// The argument's position among the input's columns that follow the group's.
   std::size_t argument = 0;
 
   auto members() { return std::tie(function, argument); }
@@ -169,7 +169,7 @@ struct AggregateNode {
   auto members() { return std::tie(groups, identical, arguments, calls, state); }
 };
 
-/// After its key, each row has what it is sorted by. Gives the first rows of each group.
+/// Gives the first rows of each group. After its key, each row has the value that it is sorted by.
 struct TopNode {
   std::size_t groups = 0;
   std::uint64_t offset = 0;
@@ -203,7 +203,7 @@ struct RowwiseNode {
 struct RegroupNode {
   std::size_t groups = 0;
   Subplan subplan;
-  /// As in RowwiseNode.
+  /// How many of the input's columns the output is known to start with.
   std::size_t passed = 0;
   std::size_t state = 0;
 
@@ -240,17 +240,17 @@ struct FeedNode {
   auto members() { return std::tie(feed); }
 };
 
-/// A sharded view is refreshed in these, one after another. Each has tasks that run at once.
+/// The stages of a sharded view's refresh. They run one after another, and the tasks within one run at once.
 enum class ShardStage : std::uint8_t {
   /// Each task reads some of the partitioned inputs' changes.
   read,
   /// One task for each shard.
   shard,
-  /// One task.
+  /// One task, which combines the results of all shards.
   combine,
 };
 
-/// Takes rows from the tasks of one stage to those of a later one. It gives the first of its input's columns.
+/// Takes rows from the tasks of one stage to those of a later one. Its columns are a prefix of its input's.
 struct ExchangeNode {
   std::size_t exchange = 0;
   ShardStage from{};
@@ -260,7 +260,7 @@ struct ExchangeNode {
   auto members() { return std::tie(exchange, from, key); }
 };
 
-/// Of rows that every shard has, gives those whose key is the shard's own.
+/// Takes rows that every shard has, and gives those whose key belongs to this shard.
 struct OwnRowsNode {
   std::vector<std::size_t> key;
 
@@ -281,11 +281,11 @@ using Operation =
 
 /// Where a node's rows are.
 enum class Placement : std::uint8_t {
-  /// All of them, in each task that needs them.
+  /// Each task that needs the rows has all of them.
   whole,
-  /// Each in one task.
+  /// Each row is in one task.
   partitioned,
-  /// All of them, in the last stage alone.
+  /// The last stage alone has the rows, and has all of them.
   combined,
 };
 

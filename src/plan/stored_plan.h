@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-/// Changes whenever stored plans or state would mean something else. A view that has another is built again.
+/// A text that changes whenever stored plans or state would mean something else. A view with another one is rebuilt.
 std::string engine_version();
 
 Bytes write_plan(Plan plan);

@@ -9,7 +9,7 @@ namespace lakelet {
 
 using duckdb::ExpressionType;
 
-/// Immutable, and cheap to copy.
+/// A bound expression that is immutable, and so cheap to copy.
 class Term {
  public:
   // NOLINTBEGIN(google-explicit-constructor): a term is just an expression.
@@ -40,9 +40,9 @@ using Terms = std::vector<Term>;
 Terms terms_of(const duckdb::vector<ExpressionPtr>& expressions);
 Terms operator+(Terms first, const Terms& second);
 inline bool contains(const Terms& terms, const Term& term) { return std::ranges::find(terms, term) != terms.end(); }
-/// Adds it unless it is there, and gives its position.
+/// Adds `term` to `terms` unless it is there, and returns its position.
 std::size_t add_term(const Term& term, Terms& terms);
-/// The columns that they use, each once.
+/// The columns that the terms use, each once.
 Terms columns_in(const Terms& terms);
 Terms intersection(const Terms& terms, const Terms& others);
 Types types_of(const Terms& terms);
@@ -62,7 +62,7 @@ Term any_of(const Terms& terms);
 Term if_then(const Term& condition, const Term& then, const Term& otherwise);
 Term call(duckdb::ClientContext& context, const std::string& function, const Terms& arguments);
 
-/// With the collation of its type applied, so that equal values have equal keys.
+/// Applies the collation of the term's type, so that equal values have equal keys.
 Term collated(duckdb::ClientContext& context, const Term& term);
 /// A value whose encoding sorts as the ORDER BY does.
 Term sort_key(duckdb::ClientContext& context, const duckdb::vector<duckdb::BoundOrderByNode>& orders);

@@ -8,7 +8,7 @@ namespace lakelet {
 
 std::vector<Fact> read_checks(const SettingsTable& source);
 
-/// None for a source of files.
+/// Reads a source that has versions, such as a Delta table. Returns nothing for a source of files.
 std::optional<ProjectSource> read_versioned_source(const SettingsTable& sources, const std::string& name,
                                                    const std::filesystem::path& project, const StorageOptions& options);
 

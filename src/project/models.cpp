@@ -34,7 +34,7 @@ std::vector<fs::path> find_models(const fs::path& project, std::string_view exte
   return files;
 }
 
-/// Without the semicolons at its end, and whatever follows those.
+/// Returns the text without the semicolons at its end, and without whatever follows those.
 std::string query_of(const std::string& text, const std::string& origin) {
   auto tokens = duckdb::Parser::Tokenize(text);
   std::erase_if(tokens,

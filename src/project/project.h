@@ -9,7 +9,7 @@
 
 namespace lakelet {
 
-/// One that has versions.
+/// A source that has versions, such as a Delta table, and is not made of files.
 struct ProjectSource {
   std::string name;
   std::string origin;
@@ -26,14 +26,14 @@ struct ProjectSink {
 };
 
 struct Project {
-  /// Absolute.
+  /// The absolute path of the project's folder.
   std::filesystem::path folder;
-  /// An absolute path, or a URI as it was written.
+  /// The lake's absolute path, or its URI as it was written.
   std::string lake;
   std::vector<FileSettings> file_sources{};
   std::vector<ProjectSource> versioned_sources{};
   std::vector<ViewSpecification> models{};
-  /// Their `code` is a hash, and their tables' names are canonical.
+  /// In these steps, `code` is a hash and the tables' names are canonical.
   std::vector<StepDefinition> steps{};
   std::vector<ProjectSink> sinks{};
   std::optional<std::chrono::microseconds> retain{};
@@ -44,7 +44,7 @@ struct Project {
 /// Reads no data and opens no lake. An error names the file and line at fault.
 Project load_project(const std::filesystem::path& folder, const Options& options);
 
-/// Null if none of the definitions has that name.
+/// Finds a definition by name, in any letter case. Returns null if there is none.
 template <class Definition>
 const Definition* find_named(const std::vector<Definition>& definitions, const std::string& name) {
   const auto found = std::ranges::find_if(
@@ -52,13 +52,13 @@ const Definition* find_named(const std::vector<Definition>& definitions, const s
   return found == definitions.end() ? nullptr : &*found;
 }
 
-/// Whether it holds lakelet.toml or models/.
+/// Whether the folder holds lakelet.toml or models/.
 bool is_project(const std::filesystem::path& folder);
 
-/// Absolute. NotFoundError unless it is a project.
+/// Returns the folder's absolute path. Throws NotFoundError unless it is a project.
 std::filesystem::path project_folder(const std::filesystem::path& given);
 
-/// Reads only lakelet.toml.
+/// Returns the address of the project's lake, reading only lakelet.toml.
 std::string lake_of_project(const std::filesystem::path& folder);
 
 }  // namespace lakelet

@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// UTF-8 with no byte-order mark, and with LF line ends. `name` is relative to `folder`, and errors start with it.
+/// Returns UTF-8 with LF line ends and no byte-order mark. `name` is relative to `folder`, and errors start with it.
 std::string read_project_text(const std::filesystem::path& folder, const std::string& name);
 
 }  // namespace lakelet

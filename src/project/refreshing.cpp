@@ -132,7 +132,7 @@ void record_project_sink(Session& session, const Project& project, const Project
   session.database().attachments().sinks.set(sink.name, connector);
 }
 
-/// Only on the main branch, so that a trial of the project never reaches them.
+/// Makes the lake's sinks match the project's, but only on main, so that a trial on a branch never writes them.
 void match_sinks(Session& session, const Project& project) {
   if (session.database().options().branch != main_branch) return;
   for (const auto& [name, sink] : Records<SinkRecord>(session.snapshot().records.sinks)) {

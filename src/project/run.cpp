@@ -77,7 +77,7 @@ class ProjectRun {
     }
   }
 
-  /// Says whether a step writes it.
+  /// Selects the steps that write the table, and returns whether there is one.
   bool want_writers_of(const std::string& table) {
     bool is_written = false;
     for (const StepDefinition& step : project_.steps) {
@@ -143,7 +143,7 @@ class ProjectRun {
     }
   }
 
-  /// An input of the step that is not up to date.
+  /// Returns an input of the step that is not up to date, if there is one.
   std::optional<std::string> awaited_input(const StepDefinition& step) const {
     for (const std::string& input : step.reads) {
       if (awaited_writer(input, &step) != nullptr) return input;
@@ -188,7 +188,7 @@ class ProjectRun {
     }
   }
 
-  /// MissingSourceAsset if it must wait.
+  /// Whether the step has to run. Throws MissingSourceAsset if it must wait for an input.
   bool is_due(const StepDefinition& step) const {
     Log& log = database_->log();
     const SnapshotPtr head = log.head();
@@ -246,7 +246,7 @@ class ProjectRun {
   RefreshOptions options_;
   ProjectRunOptions run_;
   bool is_selective_;
-  /// Views and sources, if it is selective.
+  /// The views and sources to refresh, if `is_selective_`.
   Names selected_;
   /// Steps that are to run, and those whose tables are up to date.
   Names wanted_;

@@ -16,10 +16,10 @@ constexpr const char* settings_file = "lakelet.toml";
 
 toml::table parse_settings(const std::string& text);
 
-/// The table must outlive it. A key that is not there gives nothing; a value of another type is an error.
+/// A view of a TOML table, which must outlive it. A missing key gives nothing; a value of another type is an error.
 class SettingsTable {
  public:
-  /// `path` is such as "sources.orders", and empty at the top.
+  /// `path` is the table's name, such as "sources.orders". It is empty for the top of the file.
   SettingsTable(const toml::table& table, std::string path) : table_(table), path_(std::move(path)) {}
 
   /// Refuses any other key, suggesting one of `known`.
@@ -29,16 +29,15 @@ class SettingsTable {
   std::optional<std::string> text(const std::string& key) const;
   std::optional<bool> flag(const std::string& key) const;
   std::optional<std::uint64_t> count(const std::string& key) const;
-  /// One text stands for a list of one.
+  /// Reads a list of texts. A single text counts as a list of one.
   std::optional<std::vector<std::string>> texts(const std::string& key) const;
   std::optional<SettingsTable> table(const std::string& key) const;
-  /// A list of tables.
   std::vector<SettingsTable> tables(const std::string& key) const;
   bool has_table(const std::string& key) const { return table_[key].is_table(); }
-  /// Any single value; NULL if the key is not there.
+  /// Reads a single value of any type, or NULL if the key is missing.
   Literal literal(const std::string& key) const;
 
-  /// "lakelet.toml, line 4", for a key that is there.
+  /// Says where a key that exists is written, such as "lakelet.toml, line 4".
   std::string origin(const std::string& key) const;
   [[noreturn]] void fail(const std::string& key, const std::string& problem, const std::string& hint) const;
 

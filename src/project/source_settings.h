@@ -9,7 +9,7 @@ namespace lakelet {
 /// `sources` is the table that has one key for each source.
 FileSettings read_source_settings(const SettingsTable& sources, const std::string& name);
 
-/// A path as a user wrote it under `key`: not empty, and with a leading ~ standing for the home folder.
+/// Checks a path that a user wrote under `key`, and replaces a leading ~ by the home folder.
 std::string checked_path(const SettingsTable& table, const std::string& key, const std::string& path);
 
 }  // namespace lakelet

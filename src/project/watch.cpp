@@ -52,7 +52,7 @@ class Lookout {
     return seen;
   }
 
-  /// 0 if that is not known.
+  /// The version of the project's lake, or 0 if that is not known.
   Version lake_version() {
     try {
       if (!project_) return 0;

@@ -16,7 +16,7 @@ inline std::string from_path(const nb::bytes& path) { return std::string(path.c_
 Names from_paths(const std::vector<nb::bytes>& paths);
 inline nb::bytes to_path(const std::string& path) { return nb::bytes(path.data(), path.size()); }
 
-/// ISO 8601 text, or an age in microseconds.
+/// A Cutoff from Python: ISO 8601 text, or an age in microseconds.
 using CutoffArgument = std::variant<std::int64_t, std::string>;
 Cutoff to_cutoff(const CutoffArgument& argument);
 

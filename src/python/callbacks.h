@@ -8,10 +8,10 @@
 
 namespace lakelet::python {
 
-/// A reference that can be copied and dropped without the lock, and after Python has begun to exit.
+/// A reference to a Python object that can be copied and dropped without the GIL, and after Python has begun to exit.
 class SharedObject {
  public:
-  /// Needs the lock.
+  /// Needs the GIL.
   explicit SharedObject(nb::handle object);
 
   nb::handle get() const { return object_.get(); }
@@ -25,7 +25,7 @@ class PythonCause {
  public:
   PythonCause(nb::handle exception, std::string message) : exception_(exception), message_(std::move(message)) {}
 
-  /// Makes it Python's current exception again, with the places that the engine has put before its message.
+  /// Makes the exception Python's current one again, with the places that the engine has put before its message.
   void restore(const LakeletError& error) const;
 
  private:
@@ -34,10 +34,10 @@ class PythonCause {
 };
 
 /// Throws a class of `lakelet.errors` as the C++ class of that name, an interrupt as a CancelledError, and anything
-/// else as a plain LakeletError. Each is a PythonCause too. Needs the lock.
+/// else as a plain LakeletError. Each is a PythonCause too. Needs the GIL.
 [[noreturn]] void throw_into_engine(nb::handle exception);
 
-/// Runs `work` with the lock, so that whatever it throws is a LakeletError. It must not give a Python object.
+/// Runs `work` with the GIL, and throws its Python exceptions as LakeletErrors. It must not return a Python object.
 template <class Work>
 auto with_gil(Work work) {
   const nb::gil_scoped_acquire gil;
@@ -51,7 +51,7 @@ auto with_gil(Work work) {
 
 nb::object call_with_tuple(nb::handle function, const nb::tuple& arguments);
 
-/// Calls a function of one of Lakelet's modules, which may run a user's code for a long time. Needs the lock.
+/// Calls a function of one of Lakelet's modules, which may run a user's code for a long time. Needs the GIL.
 template <class... Arguments>
 nb::object call_python(const char* module, const char* function, Arguments&&... arguments) {
   const nb::object callable = nb::module_::import_(module).attr(function);

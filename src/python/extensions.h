@@ -5,7 +5,7 @@
 
 namespace lakelet::python {
 
-/// Neither needs the lock.
+/// Neither function needs the GIL.
 std::shared_ptr<const Extensions> python_extensions();
 std::vector<StepDefinition> load_python_steps(const std::filesystem::path& project,
                                               const std::vector<std::filesystem::path>& files);

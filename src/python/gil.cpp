@@ -13,8 +13,8 @@ namespace {
 /// Where the call under way on this thread keeps the exception that a signal handler raised.
 thread_local std::exception_ptr* current_interrupt = nullptr;
 thread_local bool is_cleaning_up = false;
-/// The same when another library reads one of our streams, so that no call of ours can raise it. Only the main thread
-/// has one.
+/// Where that exception waits when another library reads one of our streams, so that no call of ours can raise it. Only
+/// the main thread has one.
 thread_local std::exception_ptr deferred_interrupt;
 
 /// Python calls this as soon as the main thread runs its code again.

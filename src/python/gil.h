@@ -1,4 +1,4 @@
-// Running the engine without Python's global lock, and stopping it on Ctrl-C.
+// Running the engine without Python's global interpreter lock (GIL), and stopping it on Ctrl-C.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -15,7 +15,7 @@ namespace lakelet::python {
 /// `signal_raised`), that exception takes the place of the work's own outcome, unless that is an AmbiguousCommitError.
 void run_without_gil(const std::function<void()>& work);
 
-/// For a destructor, which may wait for threads but can raise nothing. Signals are left pending.
+/// `run_without_gil` for a destructor, which may wait for threads but can raise nothing. Signals are left pending.
 void clean_up_without_gil(const std::function<void()>& clean_up) noexcept;
 
 /// For Options::should_cancel: runs Python's pending signal handlers, and says whether one raised an exception.
@@ -29,13 +29,13 @@ std::invoke_result_t<Work> without_gil(Work work) {
   return std::move(*value);
 }
 
-/// Readies `value` for a Python object to own. Its destructor will run without the lock.
+/// Readies `value` for a Python object to own. Its destructor will run without the GIL.
 template <class Value>
 std::shared_ptr<Value> hold(Value value) {
   return {new Value(std::move(value)), [](Value* held) { clean_up_without_gil([held] { delete held; }); }};
 }
 
-/// Whether the last one of these to go may close a lake, which waits for its threads.
+/// Whether destroying the last value of this type may close a lake, which waits for its threads.
 template <class Value>
 constexpr bool owns_lake = requires { typename Value::State; } || requires { typename Value::Rows; };
 
@@ -52,7 +52,7 @@ auto call_unlocked(Work work) {
   }
 }
 
-/// A method to bind that runs without the lock. Its arguments and its result must not be Python's objects.
+/// Wraps a method so that it runs without the GIL. Its arguments and its result must not be Python's objects.
 template <class Result, class Self, class... Arguments>
 auto unlocked(Result (Self::*method)(Arguments...) const) {
   return [method](const Self& self, Arguments... arguments) {

@@ -6,7 +6,7 @@
 
 namespace lakelet::python {
 
-/// A `_core.Rows` that also keeps `owner`, or None for an empty function.
+/// Returns a `_core.Rows` that also keeps `owner` alive, or None for an empty function.
 nb::object to_python(const LazyRows& rows, std::shared_ptr<void> owner = {});
 
 /// Takes None, a `_core.Rows`, or a `lakelet.connectors.rows.Rows`. The streams of that last kind are for C++ alone to

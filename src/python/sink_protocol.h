@@ -6,14 +6,14 @@
 
 namespace lakelet::python {
 
-/// Takes a `lakelet.Sink`, and needs the lock. The result does not: it can be called and dropped anywhere. A native
-/// sink is unwrapped, unless a subclass overrides its methods.
+/// Wraps a `lakelet.Sink`. This needs the GIL, but the result can be called and dropped without it. A native sink is
+/// unwrapped, unless a subclass overrides its methods.
 std::shared_ptr<Sink> to_sink(nb::handle sink);
 
-/// A `lakelet.SinkWrite`.
+/// Returns a `lakelet.SinkWrite`.
 nb::object to_python(const SinkWrite& write);
 
-/// For the kinds that exist only in Python; null for any other. It needs no lock.
+/// Makes a sink of a kind that exists only in Python, or returns null for any other kind. It does not need the GIL.
 std::shared_ptr<Sink> make_python_sink(const ConnectorSettings& settings, const StoredSinkOptions& options);
 
 }  // namespace lakelet::python

@@ -6,17 +6,17 @@
 
 namespace lakelet::python {
 
-/// Takes a `lakelet.VersionedSource`, and needs the lock. The result does not: it can be called and dropped anywhere.
-/// A native source is unwrapped, unless a subclass overrides its methods.
+/// Wraps a `lakelet.VersionedSource`. This needs the GIL, but the result can be called and dropped without it. A native
+/// source is unwrapped, unless a subclass overrides its methods.
 std::shared_ptr<VersionedSource> to_source(nb::handle source);
 
-/// A `_core.Source`, or None for null.
+/// Returns a `_core.Source`, or None for null.
 nb::object to_python(std::shared_ptr<VersionedSource> source);
 
-/// Takes one of `lakelet.NotNull`, `Range` and `Unique`, or any number of them. Needs the lock.
+/// Takes one of `lakelet.NotNull`, `Range` and `Unique`, or any number of them. Needs the GIL.
 std::vector<Fact> to_facts(nb::handle facts);
 
-/// For the kinds that exist only in Python; null for any other. It needs no lock.
+/// Makes a source of a kind that exists only in Python, or returns null for any other kind. It does not need the GIL.
 std::shared_ptr<VersionedSource> make_python_source(const ConnectorSettings& settings);
 
 /// Settings travel as None, or as a kind and its values.

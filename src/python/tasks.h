@@ -6,10 +6,10 @@
 
 namespace lakelet::python {
 
-/// `function` takes the fields of a TaskSet as a dict, or is None. Needs the lock.
+/// Wraps `function`, which takes the fields of a TaskSet as a dict, or is None. Needs the GIL.
 RunTasks to_run_tasks(nb::handle function);
 
-/// Does not need the lock.
+/// Returns a function that runs tasks on Spark. This does not need the GIL.
 RunTasks connect_to_spark();
 
 }  // namespace lakelet::python

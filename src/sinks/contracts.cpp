@@ -16,7 +16,7 @@ std::string view_id_at(Log& log, const std::string& table_id, Version version) {
   return fmt::format("{}@{}", table_id, log.read_commit(version)->time.time_since_epoch().count());
 }
 
-/// Without its layout and comments.
+/// Returns the query without its layout and comments.
 std::string normal_form(const std::string& query) {
   duckdb::Parser parser;
   parser.ParseQuery(query);
@@ -29,7 +29,7 @@ class ContractBuilder {
  public:
   ContractBuilder(Log& log, Contract& contract) : log_(log), contract_(contract) {}
 
-  /// Gives the fingerprint of its definition, and of those that it reads.
+  /// Adds a view's inputs to the contract. Returns a fingerprint of its definition and those of the views it reads.
   std::string visit(const Snapshot& snapshot, const Relation& relation) {
     const auto [known, is_new] = plans_.try_emplace({relation.name, relation.version});
     if (!is_new) return known->second;

@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// Records it in the session's transaction, unless it is there as it is.
+/// Records the sink in the session's transaction, unless the lake already has it with these settings.
 void record_sink(Session& session, const std::string& view, const Sink& sink, bool from_project);
 
 /// Writes the sinks of the views as they are in `snapshot`, and adds them to the report. It goes on after one

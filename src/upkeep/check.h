@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// One line for each damaged or missing object.
+/// Returns one line for each damaged or missing object.
 std::vector<std::string> check_lake(Session& session);
 
 }  // namespace lakelet

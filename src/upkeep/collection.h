@@ -8,8 +8,8 @@
 
 namespace lakelet {
 
-/// A whole collection. It leaves the option `older_than` to its caller, except that a dry run counts as if the lake
-/// were retained from `assumed_retained_from`.
+/// Does a whole collection. The caller must apply `options.older_than` itself. A dry run counts as if the versions
+/// before `assumed_retained_from` had expired.
 Collected collect_garbage(Session& session, const CollectionOptions& options, Version assumed_retained_from = 0);
 
 /// Takes the collection that is under way one step further, or begins one if a version expired a grace period ago.
@@ -19,8 +19,7 @@ void collect_in_steps(Session& session, std::chrono::microseconds grace_period, 
 /// The lake's version at that time, or the oldest whose files are there.
 Version version_at(Log& log, const LakeState& lake, Timestamp time);
 
-/// Runs `work`, which can be repeated. If the storage refuses it, it runs once more with the room of the lake's
-/// reserve.
+/// Runs `work`. If the storage refuses it, this frees the disk space that the lake reserves, and runs it once more.
 void with_reserve(Log& log, const std::function<void()>& work);
 
 }  // namespace lakelet

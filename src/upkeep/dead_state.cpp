@@ -23,7 +23,7 @@ void add_state_keys(const LakeState& lake, const LakeState* previous, Keys& keys
   }
 }
 
-/// Empty if another collection has taken those versions, and their state with them.
+/// Returns the keys of dead state, or none if another collection has taken those versions, and their state with them.
 Keys find_dead_state(Log& log, Cancellation& cancellation, Version first, Version last) {
   LakePtr lake = log.state_at(first);
   if (!lake) return {};

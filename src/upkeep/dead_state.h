@@ -12,7 +12,7 @@ constexpr std::uint64_t least_trimmed_bytes = 4 << 10;
 
 /// The size of a record without the state at its end. None if that is not worth cutting off.
 std::optional<std::uint64_t> trimmed_size(ObjectStore& store, const Record& record, Version version);
-/// Cuts the state off the end of that commit's record, unless it has been already.
+/// Cuts the state off the end of that commit's record, unless that has been done already.
 void trim_record(ObjectStore& store, Version version);
 
 /// Deletes the state that a head had at some version from `first` to `last`, and that none had at `last`.

@@ -35,14 +35,14 @@ struct Garbage {
   /// Before this is set, what follows is only suspected of being garbage.
   bool is_fenced = false;
 
-  /// Sizes by key: data and blobs, which the fence names.
+  /// The sizes of the data files and blobs to delete, by key. The fence names these.
   std::map<std::string, std::uint64_t> objects{};
   std::map<Version, DeadRecord> records{};
-  /// Sizes by key: checkpoints and leftovers.
+  /// The sizes of the checkpoints and leftovers to delete, by key.
   std::map<std::string, std::uint64_t> others{};
   /// The expired records that still hold reachable bytes.
   std::set<Version> kept_records{};
-  /// The commits below the floor whose stubs it has to keep.
+  /// The commits below the floor that a retained version still names, so that their stubs must be kept.
   std::set<Version> named_commits{};
 
   std::size_t size() const { return objects.size() + records.size() + others.size(); }
@@ -52,7 +52,7 @@ struct Garbage {
 /// A collection that is under way keeps its progress in the lake. Losing that only makes it start again.
 void save_garbage(ObjectStore& store, const Garbage& garbage);
 void forget_garbage(ObjectStore& store);
-/// None unless there is one that is whole, and that this very log led to.
+/// Loads the saved progress. Returns nothing if there is none, it is damaged, or it does not belong to this log.
 std::optional<Garbage> load_garbage(Log& log);
 
 }  // namespace lakelet

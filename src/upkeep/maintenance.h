@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// Gives the versions that it made. A step whose files another writer rewrites first is planned again.
+/// Returns the versions that it committed. A step whose files another writer rewrites first is planned again.
 std::vector<Version> maintain_table(const DatabasePtr& database, const std::string& table_id);
 
 }  // namespace lakelet

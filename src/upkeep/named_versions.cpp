@@ -66,7 +66,7 @@ class Finder {
     found.push_back({std::move(table), as_of, needs_later || moves});
   }
 
-  /// NULL if it is not a constant of that type.
+  /// Evaluates the expression at the time `now`. Returns NULL if it is not a constant of that type.
   Value evaluate(const ParsedExpression& expression, const LogicalType& type, Timestamp now) {
     duckdb::ClientContext& context = connection_.context();
     connection_.set_time(now);

@@ -6,14 +6,14 @@
 namespace lakelet {
 
 struct NamedVersion {
-  /// Canonical.
+  /// The table's canonical name.
   std::string table;
   AsOf as_of;
   /// Whether the query needs every later version too. It does if it reads changes, or names a time that moves.
   bool needs_later = false;
 };
 
-/// It changes the connection's time and time zone. What cannot be worked out is left out, since the query fails on it.
+/// Changes the connection's time and time zone. A version that cannot be evaluated is left out: the query fails on it.
 std::vector<NamedVersion> named_versions(Connection& connection, const View& view);
 
 }  // namespace lakelet

@@ -12,7 +12,7 @@ namespace lakelet {
 
 class Reachable {
  public:
-  /// Each is called about once for each thing.
+  /// Is told of each reachable thing, usually once but sometimes more often.
   class Visitor {
    public:
     virtual ~Visitor() = default;
@@ -21,17 +21,17 @@ class Reachable {
     virtual void visit(const RunPtr& run) = 0;
     virtual void visit(const CheckedExtent& extent) = 0;
     virtual void visit(const Blob& blob) = 0;
-    /// For a commit whose time and operation are shown, or go into a sink's contract, even after it has expired.
+    /// Visits a commit whose time and operation are shown, or go into a sink's contract, even after it has expired.
     virtual void visit_commit(Version /*version*/) {}
     /// Runs `scan`, which reads rows to find their blobs.
     virtual void read_rows(const std::function<void()>& scan) { scan(); }
   };
 
-  /// Starts at the version `first`. State counts for the heads at `state_from` and after.
+  /// Starts at the version `first`. The state of views is visited only for the heads at `state_from` and after.
   Reachable(Workspace& workspace, Log& log, Visitor& visitor, Version first, Version state_from)
       : workspace_(workspace), log_(log), visitor_(visitor), first_(first), state_from_(state_from) {}
 
-  /// Goes on to that version, and gives the lake's state there. CorruptDataError if a record cannot be read.
+  /// Visits all up to `version`, and returns the lake's state there. Throws CorruptDataError for an unreadable record.
   const LakeState& advance_to(Version version);
 
  private:
@@ -51,9 +51,9 @@ class Reachable {
   LakePtr lake_;
   /// The commit that led to `lake_`. Null at the first version.
   CommitPtr commit_;
-  /// Kept alive, so that nothing else comes to have their addresses.
+  /// What has been visited. It is kept alive, so that nothing else comes to have the same address.
   std::unordered_set<std::shared_ptr<const void>> visited_;
-  /// Each table's id and `changed`.
+  /// The id and `changed` of each version of a table that has been searched for blobs.
   std::set<std::pair<std::string, Version>> scanned_;
 };
 

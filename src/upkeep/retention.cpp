@@ -37,7 +37,7 @@ class Unread {
     }
   }
 
-  /// For a table of which it is not known how far it has been read.
+  /// Keeps all of a table's changes, for when it is not known how far they have been read.
   void hold_whole(const std::string& table_id) { whole_tables_.insert(table_id); }
 
   /// Whether something needs the version before that commit.
@@ -55,7 +55,7 @@ class Unread {
   }
 
  private:
-  /// False if that reader is not behind.
+  /// Notes how far a reader has read a table. Returns false if that reader is not behind.
   bool add(const Snapshot& head, const std::string& table_id, Version changed) {
     const Relation* relation = head.find_by_id(table_id);
     if (relation == nullptr || relation->table->changed == changed) return false;

@@ -6,11 +6,11 @@
 
 namespace lakelet {
 
-/// InvalidInputError unless the lake is open on main. It commits nothing if the setting is already so.
+/// Commits the setting, unless the lake already has it. Throws InvalidInputError unless the lake is open on main.
 void set_retention(Database& database, const std::optional<HistoryRetention>& retention);
 
-/// For the sinks that could be asked, by the id of their branch and their name: the `changed` of the view whose rows
-/// each holds, or 0 if it holds none.
+/// The version (`changed`) of its view that each sink holds, or 0 if it holds none. The key is the id of the sink's
+/// branch and its name. A sink that could not be asked is missing.
 using SinkPositions = std::map<std::pair<Version, std::string>, Version>;
 
 /// Expires up to `most_commits` of the commits that are past the retention, and keeps the pins of views up to date.

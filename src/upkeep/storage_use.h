@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// It lists the lake's folders, and reads a bounded number of commits.
+/// Lists the lake's folders, and reads a bounded number of commits.
 StorageUse measure_storage(Session& session);
 
 }  // namespace lakelet

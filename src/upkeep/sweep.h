@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-/// Deletes up to `most` things of fenced garbage, and takes them out of it.
+/// Deletes up to `most` objects of `garbage`, which must be fenced, and removes them from it.
 void sweep(Log& log, Cancellation& cancellation, Garbage& garbage, std::size_t most = SIZE_MAX);
 
 }  // namespace lakelet

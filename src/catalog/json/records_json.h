@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// What only the commit can tell a step. By default it is left open, as in a receipt.
+/// What a step's record learns only when it is committed. The default leaves it open, as a receipt needs.
 struct CommitFacts {
   Stamp stamp{0, pending_version};
   std::pair<RowId, RowId> row_ids{};

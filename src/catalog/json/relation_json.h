@@ -6,11 +6,11 @@
 
 namespace lakelet {
 
-/// `previous` may be null.
+/// Encodes what differs from `previous`, the relation that it replaces, which may be null.
 Json encode_relation(const Relation& relation, const Relation* previous, const TableEncoder& encoder);
 Relation decode_relation(const std::string& name, const Json& json, const Relation* previous,
                          const TableDecoder& decoder);
-/// Without its version and time. None unless that commit refreshed a view.
+/// Decodes a view's refresh, without its version and time. Returns nothing if the commit did not refresh the relation.
 std::optional<RefreshInfo> decode_refresh(const Json& relation);
 
 Json encode_view_state(const View& view, const View* previous, const TableEncoder& encoder);

@@ -12,7 +12,7 @@ namespace lakelet {
 
 Json encode_time(Timestamp time);
 Timestamp decode_time(const Json& json);
-/// That of a table or a change.
+/// Decodes the mark of a step's run from the JSON of a table or a change.
 std::optional<RunMark> decode_mark(const Json& holder);
 
 /// Gives provisional row ids and `pending_version` their real values as it writes, and gathers the staged extents.
@@ -22,7 +22,7 @@ class TableEncoder {
       : payload_(payload), commit_(commit), row_id_base_(row_id_base) {}
 
   Version version(Version version) const { return version == pending_version ? commit_ : version; }
-  /// `previous` may be null.
+  /// Encodes what differs from `previous`, which may be null.
   Json table(const TableVersion& table, const TableVersion* previous) const;
   Json change(const Change& change) const;
   Json index(const Index& index, const Index& previous) const;
@@ -41,13 +41,13 @@ class TableEncoder {
   RowId row_id_base_;
 };
 
-/// Points the extents of the record's payload at the record as it reads.
+/// The inverse of TableEncoder. It turns offsets into the payload into extents of the record.
 class TableDecoder {
  public:
   using Locate = std::function<Extent(Extent)>;
 
   explicit TableDecoder(const Record& record);
-  /// For metadata that is not a record's. `locate` completes each extent.
+  /// Decodes metadata from outside a record, such as a parcel's. `locate` completes each extent.
   explicit TableDecoder(Locate locate) : locate_(std::move(locate)) {}
 
   TableVersion table(const Json& json, const TableVersion* previous) const;

@@ -18,7 +18,7 @@ Json encode_write(const Relation& own, const RelationWrite& write, const Snapsho
   return json;
 }
 
-/// Brings `own` from the write's table to the one after its changes.
+/// Decodes a write, and applies its changes to the table in `own`.
 RelationWrite decode_write(const Json& json, const TableDecoder& decoder, Relation& own) {
   RelationWrite write{own.table, {}, json.at("exclusive")};
   if (json.at("has_origin")) write.origin = own.origin;

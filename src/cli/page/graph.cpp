@@ -75,7 +75,7 @@ class GraphLayout {
   std::vector<double> rows_;
   std::vector<std::vector<std::size_t>> readers_;
   std::vector<std::vector<std::size_t>> columns_;
-  /// By column.
+  /// The width of each column.
   std::vector<double> widths_;
   std::vector<double> lefts_{margin};
   double row_count_ = 0;

@@ -1,4 +1,4 @@
-// Markup in which text stays text.
+// Builds HTML, escaping every text that is put into it.
 #pragma once
 
 #include <fmt/format.h>
@@ -7,7 +7,7 @@
 
 namespace lakelet::cli {
 
-/// Only `markup` makes one.
+/// Text that is safe as HTML. Only `markup` should make one.
 struct Html {
   std::string text{};
 
@@ -17,7 +17,7 @@ struct Html {
   }
 };
 
-/// Safe between tags, and in an attribute within double quotes.
+/// Makes text safe between tags, and in an attribute within double quotes.
 std::string escape_html(std::string_view text);
 
 template <class Value>

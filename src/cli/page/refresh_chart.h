@@ -1,4 +1,4 @@
-// A bar for each of a view's refreshes, as high as it took long.
+// A bar chart of how long each of a view's refreshes took.
 #pragma once
 
 #include "cli/page/html.h"

@@ -26,7 +26,7 @@ void raise(Floor& floor, const Floor& other) {
   if (!floor || other->IsNull() || *floor < *other) floor = other;
 }
 
-/// Only a time can be moved, or change its type.
+/// Adds a span to the watermark of a time, and converts it to `type`. Any other watermark stays as it is.
 Floor moved(const Floor& floor, Nanoseconds by, const LogicalType& type) {
   if (!floor) return std::nullopt;
   if (floor->IsNull()) return Value(type);
@@ -45,7 +45,7 @@ Term with_argument(const Expression& expression, const Value& argument) {
   return copy;
 }
 
-/// Beyond them, the number and the text of a year are not in the order of time.
+/// Outside those years, the number and the text of a year are not in the order of time.
 bool has_four_digit_year(const Value& time) {
   const std::optional<Nanoseconds> since_1970 = nanoseconds_of(time);
   return since_1970 && *since_1970 > -969 * 365 * one_day && *since_1970 < 8029 * 365 * one_day;

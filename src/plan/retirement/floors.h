@@ -1,4 +1,4 @@
-// What is known of the rows that a node's future changes can hold: for some columns, a value that they are not below.
+// The watermarks of a node. A column's watermark is a value that it is not below in any future change of the node.
 #pragma once
 
 #include <map>
@@ -9,8 +9,8 @@
 
 namespace lakelet {
 
-/// NULL is above all values, so it passes any floor, and a floor of NULL is for a column that is always NULL.
-/// A text passes if it has another length than its floor. None if any value may come.
+/// Empty if any value may come. NULL is above all values, so it passes any watermark, and a watermark of NULL means
+/// that the column is always NULL. A text passes if it has another length than the watermark.
 using Floor = std::optional<duckdb::Value>;
 
 /// A floor is out of its type's range, or a function fails on it.
@@ -24,31 +24,31 @@ struct InputField {
   auto operator<=>(const InputField&) const = default;
 };
 
-/// Where the view's expressions are evaluated.
+/// The context and the time zone in which the view's expressions are evaluated.
 struct Calendar {
   duckdb::ClientContext& context;
   bool is_utc;
 };
 
-/// It also keeps how the columns were computed, since a floor found later for one of them then gives floors for others.
-/// Which columns have floors follows from the plan alone, and no floor falls when those of the scans rise.
+/// The watermarks of a node's columns. It also keeps how each was computed, so that a watermark found later for one
+/// gives others. The plan alone decides which columns have one, and none falls when those of the scans rise.
 class Floors {
  public:
-  /// Something computed from a row.
+  /// A column, or a value on the way to computing one.
   struct Quantity {
     LogicalType type;
     Floor floor{};
-    /// As in Derivation, for the whole way from the scan.
+    /// `Derivation::width`, added up over the whole way from the scan.
     Nanoseconds width = 0;
     /// The scanned columns that it takes its values from, unless it is derived.
     std::map<InputField, LogicalType> origins{};
-    /// For one that is derived: how, and from which earlier quantity.
+    /// For a derived quantity: how it is computed, and from which earlier quantity.
     const duckdb::Expression* expression = nullptr;
     Derivation derivation{};
     std::size_t argument = 0;
   };
 
-  /// The second quantity is at least the first less the allowance, in rows that are paired.
+  /// In rows that a join pairs, the quantity `later` is at least `earlier` minus the allowance.
   struct Link {
     std::size_t earlier;
     std::size_t later;
@@ -61,12 +61,12 @@ class Floors {
   bool is_constant = false;
 
   const Quantity& column(std::size_t position) const { return quantities_[columns_[position]]; }
-  /// Gives it columns of which nothing is known, until it has those types.
+  /// Adds columns without watermarks, until there is one for each of `types`.
   void extend(const Types& types);
   void add_column(Quantity quantity);
   void pick(const std::vector<std::size_t>& positions);
   void project(const std::vector<ExpressionPtr>& expressions);
-  /// For an operator that changes whole groups: only the floors that follow from the first `key` columns stay.
+  /// Keeps only the watermarks that follow from the first `key` columns, for an operator that changes whole groups.
   void widen_to_groups(std::size_t key, std::size_t columns_kept);
   void unite(const Floors& other);
 
@@ -83,7 +83,7 @@ class Floors {
   Floor floor_from_argument(const Quantity& quantity) const;
   /// Passes floors from results to their arguments, and on to all that is computed from those.
   void spread();
-  /// As it is when only the side changes whose quantities are those from `first` to before `end`.
+  /// The watermarks of a join's pairs when only one side changes: the one whose quantities are in [first, end).
   Floors after_change_of(std::size_t first, std::size_t end, const std::vector<Link>& links,
                          std::map<InputField, Quantity>& reached) const;
 

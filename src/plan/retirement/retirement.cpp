@@ -1,5 +1,5 @@
-// Floors start at the scans and go up the plan. An operator retires the entries that are below a floor of its own
-// output, which holds whichever of its inputs changes.
+// Watermarks start at the scans and go up the plan. An operator retires the entries that are below a watermark of its
+// own output, which holds whichever of its inputs changes.
 #include "plan/retirement/retirement.h"
 
 #include "columnar/row_encoder.h"
@@ -146,7 +146,7 @@ class Pass {
     return floors;
   }
 
-  /// It lets in all that is on time itself, and all that an on-time row can be paired with.
+  /// A watermark for a join's other input that lets in all that is on time, and all that an on-time row pairs with.
   Floor floor_to_tie(const Floors::Quantity& partner) const {
     const Floor& floor = partner.floor;
     if (floor && floor->IsNull()) return std::nullopt;
@@ -162,7 +162,7 @@ class Pass {
     return std::move(*value);
   }
 
-  /// Goes by the narrowest bucket among `count` columns from `first` on. `exact` says that they keep every bit.
+  /// Retires by the narrowest bucket among `count` columns from `first` on. `exact` says that they keep every bit.
   void retire(std::size_t index, const Floors& floors, std::size_t first, std::size_t count, bool exact,
               MergeRule rule) {
     for (std::size_t i = 0; i < count && !floors.is_constant; ++i) {

@@ -14,13 +14,13 @@ struct RetiredEntries {
 };
 
 struct Retirement {
-  /// By the index's number. Which indexes and columns these are does not depend on the time.
+  /// What each index may retire, by its number. Which indexes and columns these are does not depend on the time.
   std::map<std::size_t, RetiredEntries> indexes{};
-  /// Columns of other inputs that a join ties to the bounded one. A change below such a floor could need retired state.
+  /// Watermarks of other inputs, which a join ties to the bounded one. A change below one could need retired state.
   std::map<InputField, duckdb::Value> tied_floors{};
 };
 
-/// Given that no change of `bounded` is before `earliest`. None if that time is too extreme to compute with.
+/// Assumes that no change of `bounded` is before `earliest`. Returns nothing if that time is too extreme to work with.
 std::optional<Retirement> plan_retirement(const Calendar& calendar, const Plan& plan, InputField bounded,
                                           Nanoseconds earliest);
 

@@ -14,9 +14,9 @@ using duckdb::ExpressionType;
 struct Distance {
   const Expression* start;
   const Expression* end;
-  /// What a 1 stands for at most, unless it gives an interval.
+  /// The longest time that a result of 1 stands for, unless the expression gives an interval.
   Nanoseconds unit = 0;
-  /// By how much it can fall short.
+  /// By how much the result can fall short of the true distance.
   Nanoseconds error = 0;
 };
 
@@ -51,7 +51,7 @@ std::optional<Distance> as_distance(const Expression& expression, bool is_utc) {
   return Distance{from->children[0].get(), to->children[0].get(), one_second, one_second};
 }
 
-/// At least `sign` times the constant, and at least 0.
+/// An upper bound, never negative, on the time that `sign` times the constant stands for.
 std::optional<Nanoseconds> most_length(const duckdb::Value& constant, int sign, Nanoseconds unit) {
   const auto gain = [&](Nanoseconds part) { return std::max<Nanoseconds>(sign * part, 0); };
   if (constant.type().id() == LogicalTypeId::INTERVAL) {

@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// Where the condition is true, `later` is at least `earlier` less the allowance, which only times have.
+/// Where the condition is true, `later` is at least `earlier` minus the allowance. Only times have an allowance.
 struct Succession {
   const duckdb::Expression* earlier;
   const duckdb::Expression* later;
@@ -14,7 +14,7 @@ struct Succession {
   bool is_equality = false;
 };
 
-/// From comparisons of two values, and of the difference of two times with a constant. They point into `condition`.
+/// Finds comparisons of two values, and of two times' difference with a constant. The result points into `condition`.
 std::vector<Succession> successions_in(const duckdb::Expression& condition, bool is_utc);
 
 }  // namespace lakelet

@@ -13,7 +13,7 @@ namespace lakelet {
 /// How an expression follows from its one argument that is not a constant. It gives NULL for NULL.
 struct Derivation {
   enum class Kind : std::uint8_t {
-    /// A time, which lies from `least` to `greatest` after its argument.
+    /// The result is a time, which lies from `least` to `greatest` after the argument.
     moves,
     /// For any argument from x on, it gives at least what it gives for x + `least`. Of texts, that holds among those
     /// of one length.
@@ -24,22 +24,22 @@ struct Derivation {
   Kind kind = Kind::moves;
   Nanoseconds least = 0;
   Nanoseconds greatest = 0;
-  /// About how long a stretch of time it takes for one value.
+  /// About how long a stretch of time maps to one result: a day for a cast to DATE.
   Nanoseconds width = greatest - least;
 };
 
-/// `is_utc` is about the time zone in which the expression is evaluated.
+/// Returns nothing if the expression has no known derivation. `is_utc` says whether it is evaluated in UTC.
 std::optional<Derivation> derivation_of(const duckdb::Expression& expression, bool is_utc);
 
-/// The most that a date part, such as the constant 'month', spans in times of that type. None if it is not a unit.
+/// The longest that a date part, such as the constant 'month', lasts in that type. Empty if `unit` is no such part.
 std::optional<Nanoseconds> span_of_unit(const duckdb::Expression& unit, const LogicalType& type, bool is_utc);
 
-/// By how much the clock that times of that type are read on can differ between two moments.
+/// By how much the offset from UTC can differ between two times of that type. It is 0 for a type without a zone.
 Nanoseconds clock_change(const LogicalType& type, bool is_utc);
 
-/// Null unless it is a constant other than NULL.
+/// Returns the value of a constant other than NULL, and null for any other expression.
 const duckdb::Value* constant_in(const duckdb::Expression& expression);
-/// Null unless it is a call of one of those.
+/// Returns the expression as a call if it calls one of `names`, and otherwise null.
 const duckdb::BoundFunctionExpression* call_of(const duckdb::Expression& expression,
                                                std::initializer_list<std::string_view> names);
 

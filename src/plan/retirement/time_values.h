@@ -18,7 +18,7 @@ constexpr Nanoseconds one_day = 24 * one_hour;
 Nanoseconds tick_of(const LogicalType& type);
 inline bool is_time(const LogicalType& type) { return tick_of(type) != 0; }
 
-/// None for NULL and the infinities.
+/// Converts a date or a timestamp. Returns nothing for NULL and the infinities.
 std::optional<Nanoseconds> nanoseconds_of(const duckdb::Value& time);
 /// The first value of the type that is not before `time`. None if that is out of range.
 std::optional<duckdb::Value> first_time_from(Nanoseconds time, const LogicalType& type);

@@ -52,7 +52,7 @@ bool partition_inputs(Node& node, const Positions& key) {
       node.operation);
 }
 
-/// Gives the positions of the key, which may be new columns at the end.
+/// Makes the node pass on its input's key, and returns the key's positions, which may be new columns at the end.
 Positions carry_key(Node& stateless, const ShardKey& key) {
   Positions positions;
   if (auto* scan = std::get_if<ScanNode>(&stateless.operation)) {

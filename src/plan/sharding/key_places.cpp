@@ -5,7 +5,7 @@
 namespace lakelet {
 namespace {
 
-/// A cast to another type of integer counts, since it keeps the hash.
+/// The column that the expression passes on, if any. A cast between integers counts, since it keeps the hash.
 std::optional<std::size_t> passed_column(const duckdb::Expression& expression) {
   if (expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_REF) {
     return expression.Cast<duckdb::BoundReferenceExpression>().index;

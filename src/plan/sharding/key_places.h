@@ -18,13 +18,13 @@ class KeyPlaces {
 
   void add(std::size_t column, std::size_t position) { places_[column].insert(position); }
 
-  /// One position for each column, if each has one below `end`.
+  /// Returns one position below `end` for each column of the key, or nothing if a column has none.
   std::optional<Positions> within(std::size_t end) const;
 
   KeyPlaces before(std::size_t end) const;
   KeyPlaces shifted(std::size_t offset) const;
   KeyPlaces after(const ProjectNode& project) const;
-  /// Among some of the columns, in that order.
+  /// The key's positions after `columns` have been picked, in that order.
   KeyPlaces among(const Positions& columns) const;
   KeyPlaces operator|(const KeyPlaces& other) const;
   KeyPlaces operator&(const KeyPlaces& other) const;

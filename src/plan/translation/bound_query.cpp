@@ -67,7 +67,7 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
     query_.unstable_construct = construct;
   }
 
-  /// For whatever the binder looks up, which includes what a macro or query() names and what it makes a constant of.
+  /// Visits whatever the binder looks up, which includes what a macro or query() names and what it makes a constant of.
   void visit_entry(duckdb::CatalogEntry& entry) {
     if (entry.type == duckdb::CatalogType::TABLE_ENTRY) return;
     if (is_one_of(entry.name, {"getvariable", "duckdb_variables"})) {
@@ -82,7 +82,7 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
     if (std::ranges::all_of(overloads, is_unrepeatable)) note(Stability::unrepeatable, entry.name + "()");
   }
 
-  /// For a value that the binder works out, and so leaves no trace of in the plan. False if it never changes.
+  /// Visits a value that the binder works out, and so leaves no trace of in the plan. False if it never changes.
   bool visit_early(const duckdb::ParsedExpression& value) {
     duckdb::ClientContext& context = connection_.context();
     ExpressionPtr bound;
@@ -197,7 +197,7 @@ void bind_statement(Connection& connection, const duckdb::SQLStatement& statemen
   for (idx_t i = 0; i < planner.names.size(); ++i) query.columns.push_back({0, planner.names[i], planner.types[i]});
 }
 
-/// False if it failed, and that may be for want of the time.
+/// Binds with the time withheld. Returns false if that failed, and the binder had asked for the time.
 bool bind_without_time(Connection& connection, const duckdb::SQLStatement& statement, Dependencies& dependencies,
                        BoundQuery& query) {
   const WithheldTime time(connection.context());

@@ -10,12 +10,12 @@ namespace lakelet {
 
 struct BoundQuery {
   duckdb::shared_ptr<duckdb::Binder> binder;
-  /// As bound: no optimizer has yet folded today's data or time into it.
+  /// The plan as it was bound. No optimizer has yet folded today's data or time into it.
   duckdb::unique_ptr<duckdb::LogicalOperator> plan;
   Fields columns;
   std::vector<ViewInput> inputs{};
   Stability stability = Stability::inputs_only;
-  /// Unless it depends on its inputs only, the construct to blame, such as "random()".
+  /// The construct to blame, such as "random()", if `stability` is not `inputs_only`.
   std::string unstable_construct{};
   /// A construct that binding has fixed, though it may come out differently at the next refresh.
   std::string fixed_construct{};
@@ -24,10 +24,10 @@ struct BoundQuery {
 };
 
 Stability stability_of(const duckdb::BoundFunctionExpression& call);
-/// Its lambda, whose body is not among its children. Null if it has none.
+/// Returns the call's lambda, whose body is not among its children, or null if it has none.
 duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& call);
 
-/// InvalidInputError unless the text is one SELECT.
+/// Throws InvalidInputError unless the text is one SELECT.
 BoundQuery bind_query(Connection& connection, const SqlText& sql);
 
 struct NamedColumns {

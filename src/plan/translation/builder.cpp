@@ -32,7 +32,7 @@ Total total_of(const Aggregation& call) {
   }
 }
 
-/// With BETWEEN as its two comparisons, where those may be thresholds.
+/// Splits each BETWEEN that uses the time into its two comparisons, which may become thresholds.
 Terms split_time_ranges(const Terms& predicates) {
   Terms split;
   for (const Term& predicate : predicates) {

@@ -25,12 +25,12 @@ struct SharedRows {
   Rows use() const;
 };
 
-/// The columns of the input of an operator with a key: first the key's, which are stored as SQL compares them.
+/// Collects the input columns of an operator with a key. The key's come first, and are stored as SQL compares them.
 class KeyedColumns {
  public:
   explicit KeyedColumns(Terms key, const Terms& others = {});
 
-  /// Where its exact value is, after adding it if need be. A key serves if its encoding keeps every bit.
+  /// Returns the position of the term's exact value, which it adds if need be. A key serves if it keeps every bit.
   std::size_t add(const Term& term);
   const Terms& terms() const { return terms_; }
   bool is_exact(std::size_t position) const;
@@ -55,15 +55,15 @@ class Builder {
   duckdb::ClientContext& context() { return context_; }
   Plan finish(Rows rows);
 
-  /// A column that no other has the binding of. It is named after what it holds.
+  /// Makes a new column, with a binding of its own, and with the type and the name of `like`.
   Term fresh(const Term& like);
   Terms fresh(const Terms& like);
-  /// For a leaf or an operator of a subplan.
+  /// Makes a new table index, for a leaf or an operator of a subplan.
   std::size_t fresh_table_index() { return next_table_index_++; }
 
-  /// Stands for an expression of the time, so that no optimizer folds today's into the plan.
+  /// Returns a placeholder for an expression of the time, so that no optimizer folds today's into the plan.
   ExpressionPtr hide_time(ExpressionPtr expression);
-  /// With each such expression put back.
+  /// Undoes `hide_time` throughout the term.
   ExpressionPtr show_time(const Term& term) const;
   /// The one row that holds the values of `terms`, which depend on the time alone.
   Rows clock(const Terms& terms);
@@ -73,21 +73,21 @@ class Builder {
   Rows make(Operation operation, Rows input, Terms columns, std::string detail = "");
   Rows make(Operation operation, Rows left, Rows right, Terms columns, std::string detail);
 
-  /// `values` as the columns `names`.
+  /// Computes `values`, as the columns `names`.
   Rows project(Rows input, Terms values, Terms names);
   Rows keep(Rows input, const Terms& columns) { return project(std::move(input), columns, columns); }
-  /// A plain column keeps its name wherever its exact value is.
+  /// Projects to the terms of `keyed`. A plain column keeps its name wherever its exact value is.
   Rows project_keyed(Rows input, const KeyedColumns& keyed);
   Rows filter(Rows input, const Terms& predicates);
   /// The inputs have the same types; the columns are named as the first's.
   Rows union_all(std::vector<Rows> inputs);
 
   SharedRows share(Rows rows);
-  /// For rows whose uses come before their definition.
+  /// Reserves the number of a shared node, for rows whose uses are planned before their definition.
   std::size_t reserve_shared();
   Node& shared(std::size_t number) { return plan_.shared[number]; }
 
-  /// The columns are new: the groups, then the results.
+  /// Groups the rows. The columns are new: the groups, then the results.
   Rows group(Rows input, const Terms& groups, const std::vector<Aggregation>& calls = {}, bool identical = false);
   /// The first rows of each group by `order`, with at least the columns `needed`. `top` has the limit.
   Rows top(Rows input, const Terms& groups, const Term& order, const Terms& needed, TopNode top);
@@ -99,7 +99,7 @@ class Builder {
   duckdb::ClientContext& context_;
   Plan plan_;
   Terms hidden_times_;
-  /// Far above any of DuckDB's.
+  /// Starts far above any table index that DuckDB assigns.
   std::size_t next_table_index_ = std::size_t{1} << 30;
 };
 

@@ -9,15 +9,15 @@ namespace lakelet {
 
 using MayChange = std::function<bool(const duckdb::ParsedExpression& value)>;
 
-/// Each names a construct, or is empty.
+/// What `delay_early_values` could not deal with. Each field names a construct, or is empty.
 struct EarlyValues {
-  /// One whose value cannot be delayed.
+  /// A construct whose value cannot be delayed.
   std::string fixed_construct{};
-  /// One of which the binder keeps only a type, and drops the tables that it reads.
+  /// A construct of which the binder keeps only a type, dropping the tables that it reads.
   std::string describing_construct{};
 };
 
-/// Makes each such value that may change a scalar subquery, which stays in the plan.
+/// Turns each early value that may change into a scalar subquery, which stays in the plan.
 EarlyValues delay_early_values(duckdb::QueryNode& query, const MayChange& may_change);
 
 }  // namespace lakelet

@@ -18,7 +18,7 @@ struct Extent {
   double back = 0;
   double ahead = 0;
 
-  /// False if there is no offset.
+  /// Widens the range to include the offset. Returns false if there is no offset.
   bool include(std::optional<double> offset, bool following) {
     if (!offset) return false;
     back = std::max(back, following ? -*offset : *offset);

@@ -15,7 +15,7 @@ struct Neighbourhood {
   std::uint64_t ahead = 0;
 };
 
-/// None if no constant bounds it.
+/// Returns the rows that the call looks at, or nothing if no constant bounds them.
 std::optional<Neighbourhood> neighbourhood_of(duckdb::ClientContext& context,
                                               const duckdb::BoundWindowExpression& window);
 

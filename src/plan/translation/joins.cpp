@@ -9,7 +9,7 @@ namespace {
 
 using duckdb::JoinType;
 
-/// Rows of which each left row has at most one partner, just if it has one in the join.
+/// Rows among which a left row has exactly one partner if it has any in the join, and otherwise none.
 struct Partners {
   Rows rows;
   std::vector<JoinCondition> key;
@@ -25,7 +25,7 @@ Partners distinct_keys(Builder& builder, Rows right, std::vector<JoinCondition> 
   return {std::move(keys), std::move(key)};
 }
 
-/// From the join's pairs. Whether a row has a partner depends only on its columns in the condition, `deciding`.
+/// Derives Partners from the join's pairs. Whether a row has one depends only on its columns `deciding`.
 Partners paired_rows(Builder& builder, Rows pairs, const Terms& deciding) {
   Partners partners{
       builder.group(std::move(pairs), deciding.empty() ? Terms{boolean(true)} : deciding, {}, true), {}, true};
@@ -36,7 +36,7 @@ Partners paired_rows(Builder& builder, Rows pairs, const Terms& deciding) {
   return partners;
 }
 
-/// May replace `left` by a use of it.
+/// It may share `left`, and then replaces it by a use of the shared rows.
 Partners find_partners(Builder& builder, Rows& left, Rows right, const JoinRule& rule) {
   if (rule.is_on_key_alone()) return distinct_keys(builder, std::move(right), rule.conditions);
   const Terms deciding = intersection(columns_in(rule.terms()), left.columns);

@@ -18,7 +18,7 @@ struct JoinCondition {
   }
 };
 
-/// None if it is not a comparison.
+/// Splits a comparison into its parts. Returns nothing for any other predicate.
 std::optional<JoinCondition> as_condition(const Term& predicate);
 
 struct JoinRule {
@@ -27,9 +27,9 @@ struct JoinRule {
   std::vector<JoinCondition> conditions{};
   /// The rest of the condition.
   Terms predicates{};
-  /// Whether, of the rows that meet the condition, only the nearest by its one inequality is a partner.
+  /// Whether it is an ASOF join: of the rows that meet the condition, only the nearest by its inequality is a partner.
   bool as_of = false;
-  /// For such a join, the right's column that has the time at which the next row takes over, once that is added.
+  /// For an ASOF join, the right's column with the time at which the next row takes over. `add_intervals` sets it.
   std::optional<Term> until{};
   /// For a left join, a comparison that its result must then pass, and the only use of the right's columns.
   std::optional<JoinCondition> then{};
@@ -43,7 +43,7 @@ struct JoinRule {
   }
 };
 
-/// Gives at least the columns `needed`.
+/// Plans the join. The result has at least the columns `needed`.
 Rows join(Builder& builder, Rows left, Rows right, JoinRule rule, const Terms& needed);
 
 }  // namespace lakelet

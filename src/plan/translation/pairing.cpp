@@ -10,7 +10,7 @@ namespace {
 
 using JoinConditions = std::vector<JoinCondition>;
 
-/// Whether an index can answer it: the encoding of the values is in the order that it compares them.
+/// Whether an index can answer the condition: it is an inequality, and the values' encoding sorts as it compares them.
 bool is_range(const JoinCondition& condition) {
   return condition.is_inequality() &&
          !duckdb::TypeVisitor::Contains(condition.left.type(), [](const LogicalType& part) {
@@ -40,7 +40,7 @@ Rows project_side(Builder& builder, Rows side, const Terms& leading, const Terms
   return builder.project_keyed(std::move(side), keyed);
 }
 
-/// Whether it has about one row for each value of a key of that size, as a scalar subquery does.
+/// Whether the node has about one row for each value of a key of that size, as a scalar subquery does.
 bool is_summary(Builder& builder, const Node& node, std::size_t key_size) {
   return std::visit(
       Overloaded{[](const ClockNode&) { return true; },
@@ -128,7 +128,7 @@ Rows join_as_of(Builder& builder, Rows left, Rows right, const Key& key, const J
 /// The partners of each distinct value of the left's columns in the condition.
 struct PartnersByValue {
   Rows rows;
-  /// Finds a left row's among them.
+  /// The conditions that find a left row's partners among `rows`.
   JoinConditions key;
 };
 

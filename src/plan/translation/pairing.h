@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-/// The pairs that meet the rule's condition, whatever its type.
+/// Plans the inner join on the rule's condition, whatever the rule's type.
 Rows pair(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed);
 
 /// For an ASOF join that can go by intervals, adds the column `rule.until`. Which rows of a tie it passes over then
@@ -21,7 +21,7 @@ bool makes_threshold(Builder& builder, const Rows& right, const JoinRule& rule, 
 Rows compare_with_partner(Builder& builder, Rows left, Rows right, const JoinRule& rule, const JoinCondition& then,
                           const Terms& needed);
 
-/// On equalities alone. `node` says which sides are kept; `identical` compares distinct columns bit for bit.
+/// Plans a join on equalities alone. `node` says which sides are kept; `identical` compares columns bit for bit.
 Rows join_on_key(Builder& builder, Rows left, Rows right, const std::vector<JoinCondition>& key, JoinNode node,
                  const Terms& needed, bool identical = false);
 

@@ -9,19 +9,19 @@ namespace lakelet {
 
 using OperatorPtr = duckdb::unique_ptr<duckdb::LogicalOperator>;
 
-/// Stands for the rows that the operator will give.
+/// Makes a leaf that stands for the rows that the operator will hand to the subplan.
 OperatorPtr make_leaf(std::size_t table_index, const Types& types);
 
-/// `parent`, with `child` under it.
+/// Puts `child` under `parent`, and returns `parent`.
 OperatorPtr stack(OperatorPtr parent, OperatorPtr child);
 
 ExpressionPtr column_at(std::size_t position, const LogicalType& type);
 
-/// A copy of an aggregate, window function or UNNEST whose arguments are columns of `keyed`, where they are
-/// added. Constants stay, since some functions insist on them.
+/// Copies an aggregate, window function or UNNEST, with its arguments replaced by columns that it adds to `keyed`.
+/// Constants stay, since some functions insist on them.
 ExpressionPtr with_arguments_in(const Term& call, KeyedColumns& keyed);
 
-/// Stores `root` over one leaf for `types` at the bottom of its first inputs.
+/// Serializes `root`, after putting a leaf with the columns `types` at the bottom of its chain of first inputs.
 Subplan finish_subplan(Builder& builder, OperatorPtr root, const Types& types);
 
 }  // namespace lakelet

@@ -12,7 +12,7 @@ namespace lakelet {
 /// All of an operator's columns.
 Terms columns_of(duckdb::LogicalOperator& source);
 bool is_join(const duckdb::LogicalOperator& source);
-/// Whether its rows come in the order of an ORDER BY.
+/// Whether the operator's rows come in the order of an ORDER BY.
 bool has_order_by(const duckdb::LogicalOperator& source);
 /// Whether a window numbers the rows of a table function WITH ORDINALITY, in the order in which that gives them.
 bool is_ordinality(const duckdb::LogicalOperator& window);
@@ -23,7 +23,7 @@ class Translator {
  public:
   Translator(Builder& builder, std::vector<ViewInput>& inputs) : builder_(builder), inputs_(inputs) {}
 
-  /// Gives at least the columns `needed`, which are distinct. It leaves `source` as it was.
+  /// Translates `source`, which stays as it is. The result has at least the columns `needed`, which must be distinct.
   Rows translate(duckdb::LogicalOperator& source, const Terms& needed);
 
   const std::string& unordered_construct() const { return unordered_construct_; }
@@ -42,7 +42,7 @@ class Translator {
     bool has_ties = true;
   };
 
-  /// With just what `terms` use.
+  /// Translates `source` with just the columns that `terms` use.
   Rows input(duckdb::LogicalOperator& source, const Terms& terms) { return translate(source, columns_in(terms)); }
   /// The columns of `source` that stand where `names` do in their own operator, under those names.
   Rows by_position(duckdb::LogicalOperator& source, const Terms& names);
@@ -55,9 +55,9 @@ class Translator {
   RowOrder order_of_join(duckdb::LogicalOperator& source);
   /// A BLOB that sorts by `part`, and then in the order of `source`.
   Term order_key(duckdb::LogicalOperator& source, std::int64_t part);
-  /// All the operator's positions if any is needed, and else none.
+  /// Returns all the operator's positions (see `positions_`) if any is needed, and otherwise none.
   Terms positions_in(const duckdb::LogicalOperator& source, const Terms& needed) const;
-  /// Whether it is a column or a position of `source`, or of anything below that.
+  /// Whether `column` is a column or a position of `source`, or of anything below that.
   bool comes_from(const Term& column, duckdb::LogicalOperator& source) const;
 
   /// Notes that the plan reads these fields of an input.
@@ -79,15 +79,15 @@ class Translator {
   Rows recursive_cte(duckdb::LogicalRecursiveCTE& source);
 
   Rows unnest(duckdb::LogicalUnnest& source, const Terms& needed);
-  /// For a table function with an input, if its positions or any further columns of that input are needed.
+  /// Translates a table function with an input, if its positions or any further columns of that input are needed.
   Rows numbered_function(duckdb::LogicalGet& source, const Terms& needed);
   Rows numbered_constant(duckdb::LogicalOperator& source, const Term& position);
-  /// For an operator with at most one input, whose columns it takes by position.
+  /// Has DuckDB run an operator on each changed row. It has at most one input, whose columns it takes by position.
   Rows row_by_row(duckdb::LogicalOperator& source);
-  /// For a LIMIT or an OFFSET that is not a constant number of rows.
+  /// Translates a LIMIT or an OFFSET that is not a constant number of rows.
   Rows recompute_limit(duckdb::LogicalLimit& source, const Term& order, const Terms& needed);
   Rows positional_join(duckdb::LogicalOperator& source);
-  /// Whether it reads no table and no time.
+  /// Whether `source` reads no table and no time.
   static bool is_constant(duckdb::LogicalOperator& source);
   Rows compute_once(duckdb::LogicalOperator& source);
   /// The last resort: DuckDB recomputes the whole of `source` when any table under it changes, or the time it uses.
