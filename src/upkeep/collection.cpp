@@ -14,15 +14,6 @@ namespace {
 
 using std::chrono::microseconds;
 
-/// A lake may share its folder with a user's own data/ or tmp/, whose files are not ours to delete.
-bool is_lakes_own(const std::string& name) {
-  constexpr std::size_t id_digits = 32;
-  const std::string id = lease_id_of(name);
-  if (id.size() != id_digits || id.find_first_not_of("0123456789abcdef") != std::string::npos) return false;
-  const std::size_t dot = name.find_first_not_of("0123456789", id_digits + 1);
-  return name == id || (dot > id_digits + 1 && dot != std::string::npos && name[dot] == '.');
-}
-
 /// Another collection has got in between, so this one must start again.
 struct Overtaken {};
 

@@ -1,5 +1,6 @@
 #include "upkeep/garbage.h"
 
+#include "store/leases.h"
 #include "table/blobs.h"
 
 namespace lakelet {
@@ -28,6 +29,14 @@ Collected Garbage::counts() const {
     counts.bytes += size_bytes;
   }
   return counts;
+}
+
+bool is_lakes_own(const std::string& name) {
+  constexpr std::size_t id_digits = 32;
+  const std::string id = lease_id_of(name);
+  if (id.size() != id_digits || id.find_first_not_of("0123456789abcdef") != std::string::npos) return false;
+  const std::size_t dot = name.find_first_not_of("0123456789", id_digits + 1);
+  return name == id || (dot > id_digits + 1 && dot != std::string::npos && name[dot] == '.');
 }
 
 void save_garbage(ObjectStore& store, const Garbage& garbage) {

@@ -49,6 +49,9 @@ struct Garbage {
   Collected counts() const;
 };
 
+/// Whether a lake would give an object this name. It may share data/ or tmp/ with a user's files, which must stay.
+bool is_lakes_own(const std::string& name);
+
 /// A collection that is under way keeps its progress in the lake. Losing that only makes it start again.
 void save_garbage(ObjectStore& store, const Garbage& garbage);
 void forget_garbage(ObjectStore& store);

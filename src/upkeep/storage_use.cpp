@@ -1,7 +1,10 @@
 #include "upkeep/storage_use.h"
 
 #include "base/uri.h"
+#include "catalog/floor.h"
+#include "catalog/stub_packs.h"
 #include "table/blobs.h"
+#include "upkeep/garbage.h"
 #include "upkeep/reachable.h"
 
 namespace lakelet {
@@ -21,7 +24,7 @@ class Measurement final : private Reachable::Visitor {
   StorageUse run() {
     // In this order, an object that is listed and has lost its lease is in a commit that has been read, or in none.
     for (const char* folder : {data_folder, blob_folder, tmp_folder, lease_folder}) list(folder);
-    for (const char* folder : {log_folder, checkpoint_folder, "floors", "stubs"}) list(folder);
+    for (const char* folder : {log_folder, checkpoint_folder, floor_folder, stub_folder}) list(folder);
     lake_ = log_.latest();
     try {
       claim_heads();
@@ -109,10 +112,8 @@ class Measurement final : private Reachable::Visitor {
 
   /// Whether it belongs to a write in flight, or is a user's own file in a folder that the lake shares.
   bool is_off_limits(const std::string& key) const {
-    constexpr std::size_t id_digits = 32;
-    const std::string id = lease_id_of(key);
-    if (id.size() != id_digits || id.find_first_not_of("0123456789abcdef") != std::string::npos) return true;
-    const auto lease = objects_.find(fmt::format("{}/{}", lease_folder, id));
+    if (!is_lakes_own(key.substr(key.find('/') + 1))) return true;
+    const auto lease = objects_.find(fmt::format("{}/{}", lease_folder, lease_id_of(key)));
     const auto term = std::chrono::milliseconds(session_.workspace().tuning.lease_milliseconds);
     return lease != objects_.end() && lease->second.written_at > now_ - term;
   }

@@ -68,6 +68,18 @@ def test_a_write_in_flight_and_a_users_file_are_not_garbage(lake, lake_uri):
     assert checked_use(lake, lake_uri).other_bytes == 4
 
 
+@pytest.mark.on_disk
+@pytest.mark.parametrize("suffix", ["-report.csv", "-2024", "-7-final.csv"])
+def test_a_users_file_that_starts_with_a_hash_is_not_garbage(lake, lake_uri, suffix):
+    lake.sql(f"CREATE TABLE t AS {ROWS}")
+    file = lake_uri / "data" / f"{'0123456789abcdef' * 2}{suffix}"
+    file.write_text("a\n1\n")
+    use = checked_use(lake, lake_uri)
+    assert (use.garbage_bytes, use.other_bytes) == (0, 4)
+    lake.garbage_collect(timedelta(0))
+    assert file.exists()
+
+
 def test_a_long_history_is_not_read_whole(s3):
     uri = f"{s3.new_folder()}/lake"
     with ll.open(uri) as lake:
