@@ -37,10 +37,7 @@ std::optional<FloorStubs> read_floor_stubs(ObjectStore& store, Version floor) {
 void raise_floor(ObjectStore& store, Version floor, const FloorStubs& stubs) {
   Json metadata{{"version", floor}, {"stubs", Json::array()}};
   for (const auto& [version, commit] : stubs) metadata["stubs"].push_back(encode_stub(*commit, version));
-  const ByteBuffer bytes = sealed(std::move(metadata));
-  if (store.put_if_absent(floor_key(floor), bytes.view()) == PutOutcome::created) return;
-  store.replace(floor_key(floor), bytes.view());  // The one that is there may be damaged.
-  store.confirm(floor_key(floor));
+  put_durably(store, floor_key(floor), sealed(std::move(metadata)).view());
 }
 
 void write_tombstone(ObjectStore& store, Version version) {

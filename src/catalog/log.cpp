@@ -336,10 +336,7 @@ void Log::publish(const LakePtr& lake) noexcept {
 
 void Log::require_checkpoint(const LakeState& lake) {
   Record record{checkpoint_key(lake.version), lake.write_id, encode_checkpoint(lake)};
-  const ByteBuffer bytes = start_record(record);
-  if (store_.put_if_absent(record.key, bytes.view()) == PutOutcome::created) return;
-  store_.replace(record.key, bytes.view());  // The one that is there may be damaged.
-  store_.confirm(record.key);
+  put_durably(store_, record.key, start_record(record).view());
 }
 
 }  // namespace lakelet

@@ -42,6 +42,12 @@ ByteBuffer start_record(Record& record) {
   return bytes;
 }
 
+void put_durably(ObjectStore& store, const std::string& key, ByteView bytes) {
+  if (store.put_if_absent(key, bytes) == PutOutcome::created) return;
+  store.replace(key, bytes);
+  store.confirm(key);
+}
+
 std::optional<Record> read_record(ObjectStore& store, const std::string& key) {
   constexpr std::uint64_t first_read_bytes = 4 << 10;
   const std::unique_ptr<ObjectReader> object = store.open(key);

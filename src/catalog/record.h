@@ -32,6 +32,10 @@ struct Record {
 /// Encodes the record up to its payload, and sets `payload_offset`.
 ByteBuffer start_record(Record& record);
 
+/// Writes an object that any process would write alike, and makes it durable. One that is there may be damaged, so it
+/// is replaced.
+void put_durably(ObjectStore& store, const std::string& key, ByteView bytes);
+
 /// Returns nothing if there is no such object. Throws UnsupportedError for a format or a feature of a later release.
 std::optional<Record> read_record(ObjectStore& store, const std::string& key);
 

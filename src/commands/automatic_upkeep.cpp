@@ -1,6 +1,7 @@
 #include "commands/automatic_upkeep.h"
 
 #include "base/concurrency/cancellable_lock.h"
+#include "catalog/json/table_json.h"
 #include "connectors/attaching.h"
 #include "upkeep/collection.h"
 #include "upkeep/dead_state.h"
@@ -35,8 +36,7 @@ std::optional<Round> read_round(Log& log) {
     const std::optional<Record> record = read_record(log.store(), round_key);
     if (!record) return std::nullopt;
     const Json& json = record->metadata;
-    const Round round{json.at("version"), Timestamp(microseconds(json.at("time").get<std::int64_t>())),
-                      json.at("state_collected_to")};
+    const Round round{json.at("version"), decode_time(json.at("time")), json.at("state_collected_to")};
     if (round.version <= log.known()->version || round.version <= log.latest()->version) return round;
     return std::nullopt;
   } catch (const CorruptDataError&) {
@@ -50,7 +50,7 @@ void write_round(ObjectStore& store, const Round& round) {
   Record record{round_key,
                 no_write_id,
                 {{"version", round.version},
-                 {"time", round.time.time_since_epoch().count()},
+                 {"time", encode_time(round.time)},
                  {"state_collected_to", round.state_collected_to}}};
   store.replace(record.key, start_record(record).view());
 }

@@ -40,6 +40,9 @@ using Terms = std::vector<Term>;
 Terms terms_of(const duckdb::vector<ExpressionPtr>& expressions);
 Terms operator+(Terms first, const Terms& second);
 inline bool contains(const Terms& terms, const Term& term) { return std::ranges::find(terms, term) != terms.end(); }
+inline bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
 /// Adds `term` to `terms` unless it is there, and returns its position.
 std::size_t add_term(const Term& term, Terms& terms);
 /// The columns that the terms use, each once.

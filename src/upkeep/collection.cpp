@@ -126,20 +126,12 @@ class Collection final : private Reachable::Visitor {
 
   Reachable::Visitor& visitor() { return *this; }
 
-  void visit(const CheckedFile& file, FragmentFormat /*format*/) override {
-    spare(file.data);
-    spare(file.checksums.extent);
-  }
-  void visit(const RunPtr& run) override {
-    for (const Segment& segment : run->segments) spare(segment.extent);
-  }
-  void visit(const CheckedExtent& extent) override { spare(extent.extent); }
   void visit(const Blob& blob) override { garbage_.objects.erase(blob.blob_key); }
   void visit_commit(Version version) override {
     if (version != 0 && version < garbage_.floor) garbage_.named_commits.insert(version);
   }
 
-  void spare(const Extent& extent) {
+  void visit_extent(const Extent& extent) override {
     const std::optional<Version> version = version_of_record(extent.key);
     if (!version) {
       garbage_.objects.erase(extent.key);

@@ -17,9 +17,15 @@ class Reachable {
    public:
     virtual ~Visitor() = default;
 
-    virtual void visit(const CheckedFile& file, FragmentFormat format) = 0;
-    virtual void visit(const RunPtr& run) = 0;
-    virtual void visit(const CheckedExtent& extent) = 0;
+    /// By default, these three pass their extents to `visit_extent`.
+    virtual void visit(const CheckedFile& file, FragmentFormat /*format*/) {
+      for (const Extent* extent : {&file.data, &file.checksums.extent}) visit_extent(*extent);
+    }
+    virtual void visit(const RunPtr& run) {
+      for (const Segment& segment : run->segments) visit_extent(segment.extent);
+    }
+    virtual void visit(const CheckedExtent& extent) { visit_extent(extent.extent); }
+    virtual void visit_extent(const Extent& /*extent*/) {}
     virtual void visit(const Blob& blob) = 0;
     /// Visits a commit whose time and operation are shown, or go into a sink's contract, even after it has expired.
     virtual void visit_commit(Version /*version*/) {}

@@ -80,17 +80,10 @@ class Measurement final : private Reachable::Visitor {
     Reachable(session_.workspace(), log_, *this, first, lake_->version).advance_to(lake_->version);
   }
 
-  void visit(const CheckedFile& file, FragmentFormat /*format*/) override {
-    claim(file.data);
-    claim(file.checksums.extent);
-  }
-  void visit(const RunPtr& run) override {
-    for (const Segment& segment : run->segments) claim(segment.extent);
-  }
-  void visit(const CheckedExtent& extent) override { claim(extent.extent); }
-  void visit(const Blob& blob) override { claim({.key = blob.blob_key}); }
+  using Visitor::visit;
+  void visit(const Blob& blob) override { visit_extent({.key = blob.blob_key}); }
 
-  void claim(const Extent& extent) {
+  void visit_extent(const Extent& extent) override {
     const auto found = objects_.find(extent.key);
     if (found == objects_.end()) return;
     Object& object = found->second;

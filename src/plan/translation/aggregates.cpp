@@ -77,9 +77,7 @@ duckdb::vector<duckdb::BoundOrderByNode> picking_order(const Call& call) {
 
 std::optional<Pick> as_pick(duckdb::ClientContext& context, const Call& call) {
   const Terms arguments = terms_of(call.children);
-  const auto is = [&](std::initializer_list<std::string_view> names) {
-    return std::ranges::find(names, call.function.name) != names.end();
-  };
+  const auto is = [&](std::initializer_list<std::string_view> names) { return is_one_of(call.function.name, names); };
   const auto by = [&](const Term& term, bool least) { return sort_key(context, collated(context, term), least); };
   if (arguments.empty() || call.return_type != arguments[0].type()) return std::nullopt;
   const Term& value = arguments[0];
@@ -182,9 +180,8 @@ Rows unite(Builder& builder, std::vector<Branch> branches, std::vector<Aggregati
 }  // namespace
 
 bool follows_row_order(const std::string& function) {
-  const auto names = {"first",     "last",       "arbitrary",    "any_value", "list",
-                      "array_agg", "string_agg", "group_concat", "listagg"};
-  return std::ranges::find(names, function) != names.end();
+  return is_one_of(function, {"first", "last", "arbitrary", "any_value", "list", "array_agg", "string_agg",
+                              "group_concat", "listagg"});
 }
 
 bool depends_on_row_order(const Call& call) { return !call.order_bys && follows_row_order(call.function.name); }

@@ -9,6 +9,7 @@
 #include <duckdb/planner/planner.hpp>
 
 #include "base/limits.h"
+#include "plan/term.h"
 #include "plan/translation/early_values.h"
 #include "query/catalog/lake_table.h"
 #include "query/session.h"
@@ -16,10 +17,6 @@
 
 namespace lakelet {
 namespace {
-
-bool is_one_of(const std::string& name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 Stability stability_of_function(const duckdb::ScalarFunction& function) {
   const std::string& name = function.name;

@@ -6,6 +6,8 @@
 #include <duckdb/parser/query_node/list.hpp>
 #include <duckdb/parser/tableref/list.hpp>
 
+#include "plan/term.h"
+
 namespace lakelet {
 namespace {
 
@@ -39,8 +41,7 @@ struct Delayer : EarlyValues {
     }
     if (expression.GetExpressionClass() == duckdb::ExpressionClass::FUNCTION) {
       const std::string name = StringUtil::Lower(expression.Cast<duckdb::FunctionExpression>().function_name);
-      const auto describing = {"typeof", "pg_typeof", "get_type", "can_cast_implicitly"};
-      if (std::ranges::find(describing, name) != describing.end() && expression.HasSubquery()) {
+      if (is_one_of(name, {"typeof", "pg_typeof", "get_type", "can_cast_implicitly"}) && expression.HasSubquery()) {
         describing_construct = name + "() of a subquery";
       }
     }
@@ -64,9 +65,9 @@ struct Delayer : EarlyValues {
 
   void visit_arguments(duckdb::FunctionExpression& call) {
     const std::string name = StringUtil::Lower(call.function_name);
-    const auto take_subqueries = {"range", "generate_series", "unnest", "json_each", "json_tree"};
+    const bool takes_subqueries = is_one_of(name, {"range", "generate_series", "unnest", "json_each", "json_tree"});
     for (Slot& argument : call.children) {
-      if (std::ranges::find(take_subqueries, name) != take_subqueries.end()) {
+      if (takes_subqueries) {
         delay(argument);
       } else if (may_change(*argument)) {
         fixed_construct = "the time as an argument of " + name + "()";

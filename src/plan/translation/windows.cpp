@@ -89,20 +89,20 @@ bool depends_on_row_order(const Call& call) {
 
 void follow_order(Call& call, duckdb::vector<duckdb::BoundOrderByNode> orders) {
   using enum WindowBoundary;
-  const auto is_one_of = [](auto value, std::initializer_list<decltype(value)> values) {
+  const auto is_among = [](auto value, std::initializer_list<decltype(value)> values) {
     return std::ranges::find(values, value) != values.end();
   };
   const bool counts_peers =
-      is_one_of(call.GetExpressionType(), {ExpressionType::WINDOW_RANK, ExpressionType::WINDOW_RANK_DENSE,
-                                           ExpressionType::WINDOW_PERCENT_RANK, ExpressionType::WINDOW_CUME_DIST}) ||
+      is_among(call.GetExpressionType(), {ExpressionType::WINDOW_RANK, ExpressionType::WINDOW_RANK_DENSE,
+                                          ExpressionType::WINDOW_PERCENT_RANK, ExpressionType::WINDOW_CUME_DIST}) ||
       call.exclude_clause > duckdb::WindowExcludeMode::CURRENT_ROW ||
-      is_one_of(call.start, {EXPR_PRECEDING_GROUPS, EXPR_FOLLOWING_GROUPS}) ||
-      is_one_of(call.end, {EXPR_PRECEDING_GROUPS, EXPR_FOLLOWING_GROUPS});
+      is_among(call.start, {EXPR_PRECEDING_GROUPS, EXPR_FOLLOWING_GROUPS}) ||
+      is_among(call.end, {EXPR_PRECEDING_GROUPS, EXPR_FOLLOWING_GROUPS});
   if (orders.empty() || counts_peers) return;
   call.orders = std::move(orders);
   // Without ORDER BY, a row's peers are its whole partition.
-  if (is_one_of(call.start, {CURRENT_ROW_RANGE, CURRENT_ROW_GROUPS})) call.start = UNBOUNDED_PRECEDING;
-  if (is_one_of(call.end, {CURRENT_ROW_RANGE, CURRENT_ROW_GROUPS})) call.end = UNBOUNDED_FOLLOWING;
+  if (is_among(call.start, {CURRENT_ROW_RANGE, CURRENT_ROW_GROUPS})) call.start = UNBOUNDED_PRECEDING;
+  if (is_among(call.end, {CURRENT_ROW_RANGE, CURRENT_ROW_GROUPS})) call.end = UNBOUNDED_FOLLOWING;
 }
 
 Rows add_windows(Builder& builder, Rows input, const Terms& calls, const Terms& names, const Terms& needed) {
