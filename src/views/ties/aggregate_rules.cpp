@@ -10,10 +10,6 @@ namespace {
 
 using AggregateCall = duckdb::BoundAggregateExpression;
 
-bool is_one_of(const std::string& name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 bool picks_least(const std::string& name) {
   return name.starts_with("arg_min") || is_one_of(name, {"argmin", "min_by"});
 }
