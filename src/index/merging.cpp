@@ -105,10 +105,10 @@ std::size_t due_for_merging(std::span<const std::uint64_t> sizes, std::uint64_t 
   return due;
 }
 
-Index merge_all(Workspace& workspace, const Index& index, MergeRule rule) {
+Index merge_all(Workspace& workspace, const Index& index, MergeRule rule, const KeyTest& is_dropped) {
   std::uint64_t bytes = 0;
   for (const RunPtr& run : index) bytes += run->size_bytes();
-  return merge_some(workspace, start_sweep(index), rule, bytes);
+  return sweep_some(workspace, start_sweep(index), rule, bytes, is_dropped);
 }
 
 Index start_sweep(const Index& index) {

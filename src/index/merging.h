@@ -21,8 +21,8 @@ Index merge_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_
 /// Sets up a sweep: one merge of all the index's runs, whose steps `merge_some` then takes.
 Index start_sweep(const Index& index);
 
-/// Merges the whole index at once, into at most one run.
-Index merge_all(Workspace& workspace, const Index& index, MergeRule rule);
+/// Merges the whole index at once, into at most one run. Keys that pass `is_dropped` are left out.
+Index merge_all(Workspace& workspace, const Index& index, MergeRule rule, const KeyTest& is_dropped = nullptr);
 
 /// How many entries are in the merges that are due or under way.
 std::uint64_t entries_to_merge(const Tuning& tuning, const Index& index);
