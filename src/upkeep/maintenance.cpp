@@ -2,7 +2,7 @@
 
 #include "catalog/conflicts.h"
 #include "catalog/history.h"
-#include "index/run_writer.h"
+#include "index/merging.h"
 #include "query/session.h"
 #include "table/compaction.h"
 #include "table/edits.h"
@@ -104,17 +104,6 @@ void rewrite(Session& session, const Relation& relation, const Fragments& inputs
   session.publish(operation);
 }
 
-Index merged(Workspace& workspace, const Index& index, MergeRule rule, unsigned probed_values,
-             const std::function<bool(ByteView key)>& is_kept) {
-  RunWriter writer(workspace.staging, workspace.tuning, KeyEnding::row_id, probed_values);
-  IndexCursor cursor(workspace, index, rule);
-  for (cursor.scan_all(); cursor.valid(); cursor.next()) {
-    if (is_kept(cursor.entry().key)) writer.add(cursor.entry());
-  }
-  RunPtr run = writer.finish();
-  return run ? Index{std::move(run)} : Index();
-}
-
 /// Drops the edits that no longer apply to anything, and the keys of deleted rows. False if there are too few.
 bool merge_runs(Session& session, const Relation& relation) {
   Workspace& workspace = session.workspace();
@@ -126,13 +115,13 @@ bool merge_runs(Session& session, const Relation& relation) {
     write_edit_key(field, 0, key);
     if (field == deleted_field || table.schema->find(field) != nullptr) fields.emplace(without_row_id(key.view()));
   }
-  table.edits = merged(workspace, table.edits, MergeRule::latest, 0, [&](ByteView edit) {
-    return stored.contains(row_id_of(edit)) && fields.contains(without_row_id(edit));
+  table.edits = merge_all(workspace, table.edits, MergeRule::latest, [&](ByteView edit) {
+    return !stored.contains(row_id_of(edit)) || !fields.contains(without_row_id(edit));
   });
   table.edited_rows = std::min(table.edited_rows, entries_in(table.edits));
   const bool merges_keys = table.keys.size() > 1 && (table.row_count < workspace.tuning.fragment_rows / 4 ||
                                                      4 * entries_in(table.keys) > 5 * table.row_count);
-  if (merges_keys) table.keys = merged(workspace, table.keys, MergeRule::sum, 1, [](ByteView) { return true; });
+  if (merges_keys) table.keys = merge_all(workspace, table.keys, MergeRule::sum);
   if (!merges_keys && entries_in(table.edits) == entries_in(relation.table->edits)) return false;
   session.writable_transaction().rewrite(relation.name, [&](const TablePtr& latest) {
     if (latest->version != table.version) throw_conflict("changed " + relation.name);
