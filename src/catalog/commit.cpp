@@ -163,7 +163,7 @@ void encode_update(const BranchUpdate& update, const LakeState& lake, Payload& p
     }
   }
   json["next_row_id"] = next_row_id;
-  const Stamp commit{lake.refs.at(update.branch).id, lake.version + 1};
+  const CommitId commit{lake.refs.at(update.branch).id, lake.version + 1};
   encode_records(update.records, {commit, {lake.next_row_id, next_row_id}}, json);
   encode_state(update, parent, state_encoders, payload, json);
 }
@@ -174,12 +174,12 @@ Version backward_link(Version linked, const Record& record) {
   throw std::invalid_argument("it follows a version that is not before it");
 }
 
-Commit::TableStep decode_step(const Json& relation, const Record& record) {
+Commit::TableUpdate decode_table_update(const Json& relation, const Record& record) {
   const TableDecoder decoder(record);
-  Commit::TableStep step{backward_link(relation.at("previous"), record),
-                         backward_link(relation.at("previous_change"), record),
-                         {},
-                         relation.at("table").at("rows")};
+  Commit::TableUpdate step{backward_link(relation.at("previous"), record),
+                           backward_link(relation.at("previous_change"), record),
+                           {},
+                           relation.at("table").at("rows")};
   step.mark = decode_mark(relation.at("table"));
   for (const Json& item : relation.at("changes")) {
     const Change& change = *step.changes.emplace_back(std::make_shared<const Change>(decoder.change(item)));
@@ -252,7 +252,8 @@ Commit decode_commit(const Record& record) {
       refresh->time = commit.time;
       commit.refreshes.emplace(name, *refresh);
     }
-    if (relation.contains("table")) commit.tables.emplace(relation.at("table").at("id"), decode_step(relation, record));
+    if (relation.contains("table"))
+      commit.tables.emplace(relation.at("table").at("id"), decode_table_update(relation, record));
   }
   return commit;
 }

@@ -57,7 +57,7 @@ struct StateTail {
 
 /// What history needs to know of a commit, decoded from its record.
 struct Commit {
-  struct TableStep {
+  struct TableUpdate {
     /// The table's `version` and `changed` before the commit. Both are 0 if the commit created the table.
     Version previous = 0;
     Version previous_change = 0;
@@ -80,7 +80,7 @@ struct Commit {
 
   std::vector<std::string> names{};
   /// What the commit did to each table, by table id.
-  std::map<std::string, TableStep> tables{};
+  std::map<std::string, TableUpdate> tables{};
   /// What it did to each view that it refreshed, by name.
   std::map<std::string, RefreshInfo> refreshes{};
   std::optional<Fence> fence{};

@@ -134,7 +134,7 @@ microseconds Contention::time_since(Timestamp start) const {
 }
 
 // Waiting is measured by adding up its pauses, so that no two clocks have to agree.
-void Contention::give_way(const Names& names, bool wants_priority) {
+void Contention::wait_for_priority_holder(const Names& names, bool wants_priority) {
   // A writer that lets this many go first has waited its turn.
   constexpr unsigned most_holders = 16;
   const milliseconds longest_silence(environment_.tuning.priority_milliseconds);
@@ -170,7 +170,7 @@ void Contention::take_priority(const Names& names, microseconds attempt) {
     priority_->renew(claim);
     return;
   }
-  give_way(names, true);
+  wait_for_priority_holder(names, true);
   const bool is_taken = succeeds([&] {
     const PutOutcome outcome = store_.put_if_absent(priority_key, claim.text());
     return outcome == PutOutcome::created || read_claim(store_).value_or(PriorityClaim()).id == claim.id;
@@ -179,7 +179,7 @@ void Contention::take_priority(const Names& names, microseconds attempt) {
 }
 
 void Contention::start_try(const Names& names) {
-  if (!priority_) give_way(names, false);
+  if (!priority_) wait_for_priority_holder(names, false);
   try_started_ = environment_.now();
 }
 

@@ -38,7 +38,7 @@ class Contention {
   class Priority;
 
   /// With `wants_priority`, it also waits for a holder of other names, until that has shown itself alive or dead.
-  void give_way(const Names& names, bool wants_priority);
+  void wait_for_priority_holder(const Names& names, bool wants_priority);
   /// Claims priority over `names`, or over the whole log if there are none.
   void take_priority(const Names& names, std::chrono::microseconds attempt);
   std::chrono::microseconds time_since(Timestamp start) const;

@@ -19,7 +19,7 @@ std::string floor_key(Version floor) { return fmt::format("{}/{:020}", floor_fol
 Version read_floor(ObjectStore& store) {
   Version floor = 0;
   for (const ListedObject& object : store.list(floor_folder))
-    floor = std::max(floor, version_named(object.name).value_or(0));
+    floor = std::max(floor, parse_version_name(object.name).value_or(0));
   return floor;
 }
 

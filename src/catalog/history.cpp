@@ -16,8 +16,8 @@ namespace {
 SnapshotPtr pin_with_table_at(const LakeState& lake, const Ref& ref, const std::string& name, Version version) {
   for (const auto& [pin_name, other] : lake.refs) {
     if (!other.pin) continue;
-    const Stamp pinned{other.ancestors[0].branch, other.ancestors[0].until};
-    const Relation* relation = trace(ref, pinned.version) == pinned ? other.head->find(name) : nullptr;
+    const CommitId pinned{other.ancestors[0].branch, other.ancestors[0].until};
+    const Relation* relation = commit_at(ref, pinned.version) == pinned ? other.head->find(name) : nullptr;
     if (relation != nullptr && relation->table->version <= version && version <= pinned.version) return other.head;
   }
   return nullptr;
@@ -35,8 +35,8 @@ TablePtr table_before(Log& log, Version version, const std::string& table_id) {
 
 }  // namespace
 
-Stamp trace(const Ref& ref, Version version) {
-  Stamp found{ref.id, version};
+CommitId commit_at(const Ref& ref, Version version) {
+  CommitId found{ref.id, version};
   for (auto ancestor = ref.ancestors.begin(); found.version < found.branch; ++ancestor) {
     if (ancestor == ref.ancestors.end()) throw_damaged("the lake's log", "a branch does not lead back to main");
     found = {ancestor->branch, std::min(found.version, ancestor->until)};
@@ -98,10 +98,10 @@ SnapshotPtr snapshot_at(Log& log, const LakeState& lake, const Ref& ref, const A
     return ref.head;
   if (!is_exact) throw_expired("the version of that time", lake);
 
-  const Stamp wanted = trace(ref, version);
+  const CommitId wanted = commit_at(ref, version);
   for (const auto& [name, other] : lake.refs) {
-    if (Stamp{other.head->branch, other.head->version} == wanted) return other.head;
-    if (other.pin && Stamp{other.ancestors[0].branch, other.ancestors[0].until} == wanted) return other.head;
+    if (CommitId{other.head->branch, other.head->version} == wanted) return other.head;
+    if (other.pin && CommitId{other.ancestors[0].branch, other.ancestors[0].until} == wanted) return other.head;
   }
   const LakePtr then = wanted.version >= lake.retained_from ? log.state_at(wanted.version) : nullptr;
   if (!then) throw_expired(fmt::format("version {}", version), lake);
@@ -123,7 +123,7 @@ SnapshotPtr snapshot_with_table_at(Log& log, const LakeState& lake, const Ref& r
   } catch (const NotFoundError&) {
     const Version version = version_for(log, lake, as_of);
     if (SnapshotPtr pinned = as_of.timestamp ? nullptr : pin_with_table_at(lake, ref, name, version)) return pinned;
-    if (version >= lake.retained_from || trace(ref, lake.retained_from).version < lake.retained_from) throw;
+    if (version >= lake.retained_from || commit_at(ref, lake.retained_from).version < lake.retained_from) throw;
     SnapshotPtr oldest = snapshot_at(log, lake, ref, {lake.retained_from});
     const Relation* relation = oldest->find(name);
     if (relation == nullptr || relation->table->version > version) throw;

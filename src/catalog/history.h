@@ -19,7 +19,7 @@ SnapshotPtr snapshot_with_table_at(Log& log, const LakeState& lake, const Ref& r
 /// The lake's version that `as_of` stands for, which may have expired.
 Version version_for(Log& log, const LakeState& lake, const AsOf& as_of);
 /// Follows the ancestors of `ref` to the branch that held its state at `version`. The version stops at the fork.
-Stamp trace(const Ref& ref, Version version);
+CommitId commit_at(const Ref& ref, Version version);
 /// Whether that snapshot, of any branch, has not expired.
 bool is_retained(Log& log, const Snapshot& snapshot);
 /// The first version that was committed after `time`, or one past the latest if there is none. Times below the log's

@@ -31,7 +31,7 @@ std::string commit_key(Version version) { return fmt::format("{}/{:020}", log_fo
 
 std::string checkpoint_key(Version version) { return fmt::format("{}/{:020}", checkpoint_folder, version); }
 
-std::optional<Version> version_named(const std::string& name) {
+std::optional<Version> parse_version_name(const std::string& name) {
   Version version = 0;
   std::from_chars(name.data(), name.data() + name.size(), version);
   return fmt::format("{:020}", version) == name ? std::optional(version) : std::nullopt;
@@ -39,7 +39,8 @@ std::optional<Version> version_named(const std::string& name) {
 
 std::optional<Version> version_of_record(const std::string& key) {
   const std::size_t slash = key.find('/');
-  return std::string_view(key).substr(0, slash) == log_folder ? version_named(key.substr(slash + 1)) : std::nullopt;
+  return std::string_view(key).substr(0, slash) == log_folder ? parse_version_name(key.substr(slash + 1))
+                                                              : std::nullopt;
 }
 
 Log::Log(ObjectStore& store, const Environment& environment, Cache& cache, std::string branch)
@@ -126,7 +127,7 @@ std::vector<std::string> Log::repair_checkpoints() {
 LakePtr Log::newest_checkpoint(Version at_most) {
   for (const auto objects = store_.list(checkpoint_folder);
        const ListedObject& object : objects | std::views::reverse) {
-    const std::optional<Version> version = version_named(object.name);
+    const std::optional<Version> version = parse_version_name(object.name);
     try {
       if (LakePtr lake = version && *version <= at_most ? read_checkpoint(*version) : nullptr) return lake;
     } catch (const CorruptDataError&) {
@@ -149,7 +150,7 @@ void Log::throw_replaced() const {
                      "open it again");
 }
 
-bool Log::read_on() {
+bool Log::read_forward() {
   // Another lake in this place numbers its commits alike. Reading one would give wrong rows, and adding one ruin it.
   bool is_same = false;
   try {
@@ -179,7 +180,7 @@ bool Log::read_on() {
 LakePtr Log::latest() {
   if (!exists()) return std::make_shared<const LakeState>();
   const CancellableLock lock(mutex_);
-  for (int futile_listings = 0; !read_on();) {
+  for (int futile_listings = 0; !read_forward();) {
     if (LakePtr next = newest_checkpoint(pending_version); next && next->version > latest_->version) {
       latest_ = std::move(next);
     } else if (++futile_listings == most_listings) {

@@ -18,7 +18,7 @@ constexpr const char* checkpoint_folder = "checkpoints";
 std::string commit_key(Version version);
 std::string checkpoint_key(Version version);
 /// Parses the version out of a record's or a checkpoint's name, without its folder.
-std::optional<Version> version_named(const std::string& name);
+std::optional<Version> parse_version_name(const std::string& name);
 /// Parses the version out of a key. Returns nothing unless the key is that of a commit's record.
 std::optional<Version> version_of_record(const std::string& key);
 
@@ -124,7 +124,7 @@ class Log {
 
   LakePtr newest_checkpoint(Version at_most);
   /// Follows the log from `latest_`, as far as it is whole. False if the rest has to come from a checkpoint.
-  bool read_on();
+  bool read_forward();
   [[noreturn]] void throw_replaced() const;
   /// Reads the write id of the log's first record. Empty if that record is lost or damaged.
   std::string read_lake_id();

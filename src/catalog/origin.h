@@ -6,19 +6,19 @@
 namespace lakelet {
 
 /// A commit, and the id of the branch that it was made on.
-struct Stamp {
+struct CommitId {
   Version branch = 0;
   Version version = 0;
 
-  bool operator==(const Stamp&) const = default;
+  bool operator==(const CommitId&) const = default;
 };
 
 /// Where a relation comes from, so that branches can be merged without their history.
 struct Origin {
   /// The commit since which there has been a relation of this name.
-  Stamp created;
+  CommitId created;
   /// The last change to a table's contents, a view's definition or a source's settings. A merge keeps it.
-  Stamp changed;
+  CommitId changed;
 };
 
 }  // namespace lakelet

@@ -38,7 +38,7 @@ class Publisher {
   }
 
   SnapshotPtr run() {
-    tidy();
+    compact_tables();
     while (true) {
       contention_.start_try(names_);
       workspace_.cancellation.check_now();
@@ -71,7 +71,7 @@ class Publisher {
     return committed->refs.at(log_.branch()).head;
   }
 
-  void tidy() {
+  void compact_tables() {
     const LakePtr lake = log_.known();
     for (const auto& [name, write] : writes_.relations) {
       const Relation* latest = log_.own_ref(*lake).head->find(name);
@@ -97,7 +97,7 @@ class Publisher {
     return table;
   }
 
-  RelationUpdate update_for(const Relation& own, const RelationWrite& write, const Stamp& commit) const {
+  RelationUpdate update_for(const Relation& own, const RelationWrite& write, const CommitId& commit) const {
     const Snapshot& head = *work_.base;
     const Relation* previous = head.find(own.name);
     Relation relation = write.exclusive ? own : *previous;
@@ -118,7 +118,7 @@ class Publisher {
     return {own.name, std::move(relation), write.changes};
   }
 
-  Proposal propose(const Stamp& commit) const {
+  Proposal propose(const CommitId& commit) const {
     const Snapshot& head = *work_.base;
     Proposal proposal{.operation = work_.operation, .message = work_.message, .retained_from = writes_.retained_from};
     if (work_.operation == expiry_operation) return proposal;

@@ -55,13 +55,13 @@ void create_ref(Log& log, RefKind kind, const std::string& name, std::optional<V
 
 // No user can give a tag a name with a control character.
 std::string pin_name(const Ref& branch, const Ref::Pin& pin) {
-  const Stamp wanted = trace(branch, pin.version);
+  const CommitId wanted = commit_at(branch, pin.version);
   const std::string time = pin.time ? fmt::format(" at {}", pin.time->time_since_epoch().count()) : "";
   return fmt::format("\tversion {} of branch {}{}", wanted.version, wanted.branch, time);
 }
 
 Ref make_pin(Log& log, const LakeState& lake, const Ref& branch, const Ref::Pin& pin) {
-  const Stamp wanted = trace(branch, pin.version);
+  const CommitId wanted = commit_at(branch, pin.version);
   const SnapshotPtr start = snapshot_at(log, lake, branch, pin.time ? AsOf{.timestamp = pin.time} : AsOf{pin.version});
   return {lake.version + 1, true, {{wanted.branch, wanted.version}}, without_stale_state(*start, nullptr), pin};
 }

@@ -32,7 +32,7 @@ const Relation* Snapshot::find_by_id(const std::string& table_id) const {
   return found == relations.end() ? nullptr : &found->second;
 }
 
-bool Snapshot::includes(const Stamp& commit) const {
+bool Snapshot::includes(const CommitId& commit) const {
   const auto newest = included.find(commit.branch);
   return newest != included.end() && newest->second >= commit.version;
 }

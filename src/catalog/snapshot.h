@@ -162,7 +162,7 @@ struct Snapshot {
   const Relation& at(const std::string& name) const;
   const Relation& view_at(const std::string& name) const;
 
-  bool includes(const Stamp& commit) const;
+  bool includes(const CommitId& commit) const;
 
   /// The views that read the named relation directly.
   std::vector<std::string> readers_of(const std::string& name) const;

@@ -47,7 +47,7 @@ struct StepRecord {
   TablePositions inputs{};
   std::vector<std::string> outputs{};
   /// The commit of the run.
-  Stamp commit{0, pending_version};
+  CommitId commit{0, pending_version};
 
   bool operator==(const StepRecord&) const = default;
 };

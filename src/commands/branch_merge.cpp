@@ -6,7 +6,7 @@ namespace lakelet {
 namespace {
 
 /// Whether `side` has done something to a name that `other` has not seen. A side that lacks the name passes null.
-bool has_news(const Snapshot& side, const Relation* own, const Snapshot& other, const Relation* others) {
+bool has_unmerged_change(const Snapshot& side, const Relation* own, const Snapshot& other, const Relation* others) {
   return own != nullptr ? !other.includes(own->origin.changed) : side.includes(others->origin.created);
 }
 
@@ -47,11 +47,11 @@ std::vector<std::string> names_to_merge(const Snapshot& ours, const Snapshot& th
   for (const std::string& name : all) {
     const Relation* own = ours.find(name);
     const Relation* other = theirs.find(name);
-    if (!has_news(theirs, other, ours, own)) continue;
+    if (!has_unmerged_change(theirs, other, ours, own)) continue;
     const bool is_same_view = own != nullptr && other != nullptr && own->view && other->view &&
                               own->view->definition->settings == other->view->definition->settings;
     if (is_same_view) continue;
-    if (has_news(ours, own, theirs, other)) {
+    if (has_unmerged_change(ours, own, theirs, other)) {
       throw ConflictError(fmt::format("both this branch and {} changed the {} {}", branch,
                                       (own != nullptr ? own : other)->kind(), name),
                           "make the change again on a new branch from this one");

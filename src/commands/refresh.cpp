@@ -45,9 +45,9 @@ ViewReport sum_of(ViewReport first, const ViewReport& second) {
 }
 
 /// Refreshes depth first, so that each view comes after what it reads.
-class Walk {
+class Refresher {
  public:
-  Walk(Session& session, const RefreshRequest& request)
+  Refresher(Session& session, const RefreshRequest& request)
       : session_(session),
         request_(request),
         now_(request.options.at.value_or(session.database().environment().now())),
@@ -202,7 +202,7 @@ bool has_read_some_writes(const Session& session, const View& view) {
 
 Report refresh(Session& session, const RefreshRequest& request) {
   session.run_tasks = request.options.run_tasks;
-  return Walk(session, request).run();
+  return Refresher(session, request).run();
 }
 
 void define_view(Session& session, ViewSpecification view, bool replace) {

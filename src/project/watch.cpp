@@ -35,9 +35,9 @@ std::string or_error(const std::function<std::string()>& look) {
 }
 
 /// Sums up all that a run would read, as text that differs if any of that does.
-class Lookout {
+class InputPoller {
  public:
-  Lookout(fs::path folder, const Options& options)
+  InputPoller(fs::path folder, const Options& options)
       : folder_(std::move(folder)), options_(options), cancellation_(options.should_cancel) {}
 
   std::string look() {
@@ -133,13 +133,13 @@ void watch(const fs::path& project, const RefreshOptions& options, const Options
   constexpr int looks_before_retry = 30;
   const CallScope scope(lake_options.should_cancel);
   Cancellation cancellation(lake_options.should_cancel);
-  Lookout lookout(project, lake_options);
+  InputPoller poller(project, lake_options);
   RefreshOptions refresh = options;
-  std::string seen = lookout.look();
+  std::string seen = poller.look();
   std::string last_failure;
   for (bool is_retry = false;;) {
     std::string failure;
-    Version version = lookout.lake_version();
+    Version version = poller.lake_version();
     try {
       const Report report = with_lakelet_errors([&] { return run_project(project, refresh, lake_options, run); });
       refresh.full = false;
@@ -158,8 +158,8 @@ void watch(const fs::path& project, const RefreshOptions& options, const Options
     const std::string ran_on = seen;
     for (int looks = 1, restless = 0;; ++looks) {
       sleep_for(watching.interval, cancellation);
-      const std::string before = std::exchange(seen, lookout.look());
-      const bool has_changed = seen != ran_on || lookout.lake_version() > version;
+      const std::string before = std::exchange(seen, poller.look());
+      const bool has_changed = seen != ran_on || poller.lake_version() > version;
       is_retry = !has_changed;
       if (has_changed ? seen == before || ++restless == most_restless_looks
                       : !failure.empty() && looks >= looks_before_retry)

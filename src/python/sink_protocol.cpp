@@ -11,7 +11,7 @@
 namespace lakelet::python {
 namespace {
 
-constexpr const char* adapters = "lakelet.connectors.sink_calls";
+constexpr const char* sink_calls = "lakelet.connectors.sink_calls";
 
 struct SinkHandle {
   std::shared_ptr<Sink> sink;
@@ -49,7 +49,7 @@ nb::dict contract_from_json(const std::string& text) {
   return fields;
 }
 
-nb::dict to_fields(const SinkChange& change) {
+nb::dict change_fields(const SinkChange& change) {
   nb::dict fields;
   fields["columns"] = nb::cast(change.columns, nb::rv_policy::copy);
   fields["inserts"] = to_python(change.inserts);
@@ -93,7 +93,7 @@ class PythonSink final : public Sink {
 
   std::optional<SinkWrite> write(const SinkChange& change) override {
     return with_gil([&]() -> std::optional<SinkWrite> {
-      const nb::object write = call_python(adapters, "write", sink_.get(), to_fields(change));
+      const nb::object write = call_python(sink_calls, "write", sink_.get(), change_fields(change));
       if (write.is_none()) return std::nullopt;
       return SinkWrite{nb::cast<std::string>(write["sink"]), static_cast<SinkAction>(nb::cast<int>(write["action"])),
                        nb::cast<std::uint64_t>(write["inserted"]), nb::cast<std::uint64_t>(write["deleted"])};
@@ -101,18 +101,18 @@ class PythonSink final : public Sink {
   }
 
   std::optional<Contract> contract(std::optional<OutsideVersion> version) override {
-    return with_gil([&] { return to_contract(call_python(adapters, "contract", sink_.get(), version)); });
+    return with_gil([&] { return to_contract(call_python(sink_calls, "contract", sink_.get(), version)); });
   }
 
   std::shared_ptr<VersionedSource> source() override {
     return with_gil([&] {
-      const nb::object source = call_python(adapters, "source", sink_.get());
+      const nb::object source = call_python(sink_calls, "source", sink_.get());
       return source.is_none() ? nullptr : to_source(source);
     });
   }
 
   void remember(const std::optional<Contract>& written) override {
-    with_gil([&] { call_python(adapters, "remember", sink_.get(), to_json(written)); });
+    with_gil([&] { call_python(sink_calls, "remember", sink_.get(), to_json(written)); });
   }
 
  private:
@@ -135,9 +135,9 @@ void bind_factory(nb::module_& module, const char* name, SinkFactory factory) {
 }  // namespace
 
 std::shared_ptr<Sink> to_sink(nb::handle sink) {
-  const nb::object native = call_python(adapters, "native", sink);
+  const nb::object native = call_python(sink_calls, "native", sink);
   if (!native.is_none()) return nb::cast<const SinkHandle&>(native).sink;
-  return std::make_shared<PythonSink>(sink, call_python(adapters, "describe", sink));
+  return std::make_shared<PythonSink>(sink, call_python(sink_calls, "describe", sink));
 }
 
 nb::object to_python(const SinkWrite& write) {

@@ -11,7 +11,7 @@
 namespace lakelet::python {
 namespace {
 
-constexpr const char* adapters = "lakelet.connectors.source_calls";
+constexpr const char* source_calls = "lakelet.connectors.source_calls";
 
 struct SourceHandle {
   std::shared_ptr<VersionedSource> source;
@@ -65,14 +65,14 @@ nb::dict read_changes(const SourceHandle& handle, std::optional<OutsideVersion> 
 class PythonSource final : public VersionedSource {
  public:
   explicit PythonSource(nb::handle source)
-      : source_(source), settings_(to_settings(call_python(adapters, "settings", source))) {}
+      : source_(source), settings_(to_settings(call_python(source_calls, "settings", source))) {}
 
   std::string table_id() override {
-    return with_gil([&] { return nb::cast<std::string>(call_python(adapters, "table_id", source_.get())); });
+    return with_gil([&] { return nb::cast<std::string>(call_python(source_calls, "table_id", source_.get())); });
   }
 
   SourceBatch changes(std::optional<OutsideVersion> since) override {
-    return with_gil([&] { return to_batch(call_python(adapters, "changes", source_.get(), since, columns_)); });
+    return with_gil([&] { return to_batch(call_python(source_calls, "changes", source_.get(), since, columns_)); });
   }
 
   void expect_columns(const std::vector<Column>& columns) override { columns_ = columns; }
@@ -105,7 +105,7 @@ void bind_facts(nb::module_& module) {
 }  // namespace
 
 std::shared_ptr<VersionedSource> to_source(nb::handle source) {
-  const nb::object native = call_python(adapters, "native", source);
+  const nb::object native = call_python(source_calls, "native", source);
   if (!native.is_none()) return nb::cast<const SourceHandle&>(native).source;
   return std::make_shared<PythonSource>(source);
 }

@@ -21,11 +21,11 @@ class Check final : private Reachable::Visitor {
 
   std::set<std::string> run(const LakeState& lake) {
     for (const ListedObject& object : log_.store().list(checkpoint_folder)) {
-      const std::optional<Version> version = version_named(object.name);
+      const std::optional<Version> version = parse_version_name(object.name);
       if (version && *version >= lake.retained_from) noting([&] { log_.read_checkpoint(*version); });
     }
     for (const ListedObject& object : log_.store().list(stub_folder)) {
-      if (version_named(object.name))
+      if (parse_version_name(object.name))
         noting([&] { read_record(log_.store(), fmt::format("{}/{}", stub_folder, object.name)); });
     }
     if (const Version floor = log_.floor(); floor != 0) noting([&] { read_floor_stubs(log_.store(), floor); });

@@ -183,13 +183,13 @@ class Collection final : private Reachable::Visitor {
 
   void list_log(bool trims) {
     for (const ListedObject& object : store_.list(log_folder)) {
-      const Version version = version_named(object.name).value_or(0);
+      const Version version = parse_version_name(object.name).value_or(0);
       if (version != 0 && version < garbage_.collected_before) garbage_.records[version] = {object.size_bytes};
       if (trims && version != 0 && version < garbage_.horizon && object.size_bytes > least_trimmed_bytes)
         trim_suspects_[version] = {object.size_bytes};
     }
     for (const ListedObject& object : store_.list(checkpoint_folder)) {
-      const std::optional<Version> version = version_named(object.name);
+      const std::optional<Version> version = parse_version_name(object.name);
       if (version && *version < garbage_.collected_before)
         garbage_.others.emplace(checkpoint_key(*version), object.size_bytes);
     }

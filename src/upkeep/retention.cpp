@@ -10,9 +10,9 @@ namespace lakelet {
 namespace {
 
 /// The commits that must not expire, because something has yet to read them.
-class Unread {
+class UnreadChanges {
  public:
-  Unread(const LakeState& lake, const SinkPositions& sinks) {
+  UnreadChanges(const LakeState& lake, const SinkPositions& sinks) {
     for (const auto& [branch, ref] : lake.refs) {
       if (ref.is_tag) continue;
       for (const auto& [name, relation] : ref.head->relations) {
@@ -81,14 +81,14 @@ class RetentionStep {
   }
 
   std::optional<Proposal> propose(const LakeState& lake, const SinkPositions& sinks) {
-    Unread unread(lake, sinks);
+    UnreadChanges unread(lake, sinks);
     Version limit = limit_by_time(lake);
     std::map<std::string, std::pair<const Ref*, Ref::Pin>> pins;
     for (const auto& [branch, ref] : lake.refs) {
       for (const NamedVersion& named : named_on(ref)) {
         const Version version = version_for(log_, lake, named.as_of);
         if (version > lake.version) continue;
-        if (const Version traced = trace(ref, version).version; named.needs_later && traced >= lake.retained_from) {
+        if (const Version traced = commit_at(ref, version).version; named.needs_later && traced >= lake.retained_from) {
           limit = std::min(limit, traced);
         } else if (!named.needs_later && finds([&] { snapshot_at(log_, lake, ref, named.as_of); })) {
           const Ref::Pin pin{version, named.as_of.timestamp};
@@ -109,7 +109,7 @@ class RetentionStep {
     }
     for (const auto& [name, wanted] : pins) {
       const auto& [ref, pin] = wanted;
-      if (!lake.refs.contains(name) && trace(*ref, pin.version).version < proposal.retained_from)
+      if (!lake.refs.contains(name) && commit_at(*ref, pin.version).version < proposal.retained_from)
         proposal.refs.emplace(name, make_pin(log_, lake, *ref, pin));
     }
     if (proposal.retained_from == 0 && proposal.refs.empty()) return std::nullopt;
@@ -142,7 +142,7 @@ class RetentionStep {
   }
 
   /// The new `retained_from`, which is at most `limit`; or 0 if nothing is worth expiring.
-  Version oldest_needed(const LakeState& lake, Version limit, const Unread& unread) const {
+  Version oldest_needed(const LakeState& lake, Version limit, const UnreadChanges& unread) const {
     Version oldest = lake.retained_from;
     bool is_worthwhile = false;
     const bool is_sound = log_.read_slots([&](Log::Reader& reader) {

@@ -99,7 +99,7 @@ class Measurement final : private Reachable::Visitor {
 
   /// Whether it is a record or a checkpoint whose version has expired since the last collection.
   bool has_expired(const std::string& key) const {
-    const std::optional<Version> version = version_named(key.substr(key.find('/') + 1));
+    const std::optional<Version> version = parse_version_name(key.substr(key.find('/') + 1));
     return version && *version != 0 && *version >= lake_->collected_before && *version < lake_->retained_from;
   }
 

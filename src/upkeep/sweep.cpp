@@ -48,7 +48,7 @@ void dispose(ObjectStore& store, Version version, Garbage::Fate fate) {
 /// Deletes the objects of a folder that are named after a version, if `span` versions from there lie below the floor.
 void remove_below(ObjectStore& store, const char* folder, Version span, Version floor) {
   for (const ListedObject& object : store.list(folder)) {
-    const std::optional<Version> version = version_named(object.name);
+    const std::optional<Version> version = parse_version_name(object.name);
     if (version && *version + span <= floor) store.remove(fmt::format("{}/{}", folder, object.name));
   }
 }

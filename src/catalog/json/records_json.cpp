@@ -18,7 +18,7 @@ TablePositions decode_positions(const Json& json) {
 }
 
 Json encode_step(const StepRecord& step, const CommitFacts& commit) {
-  const Stamp& stamp = step.commit.version == pending_version ? commit.stamp : step.commit;
+  const CommitId& stamp = step.commit.version == pending_version ? commit.stamp : step.commit;
   Json json{{"f", encode_time(step.f)},
             {"read_before", encode_positions(step.read_before)},
             {"read", encode_positions(step.read)},

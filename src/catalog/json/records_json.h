@@ -7,7 +7,7 @@ namespace lakelet {
 
 /// What a step's record learns only when it is committed. The default leaves it open, as a receipt needs.
 struct CommitFacts {
-  Stamp stamp{0, pending_version};
+  CommitId stamp{0, pending_version};
   std::pair<RowId, RowId> row_ids{};
 };
 

@@ -189,7 +189,7 @@ Floors Floors::after_change_of(std::size_t first, std::size_t end, const std::ve
   return pairs;
 }
 
-void Floors::join(const Floors& right, std::size_t key, const std::vector<Succession>& conditions,
+void Floors::join(const Floors& right, std::size_t key, const std::vector<OrderConstraint>& conditions,
                   std::map<InputField, Quantity>& reached) {
   const std::size_t left_width = columns_.size();
   const std::size_t left_end = quantities_.size();

@@ -73,7 +73,7 @@ class Floors {
   /// Adds the columns of `right`, and keeps the floors that hold for the pairs whichever side changes. Pairs are equal
   /// in their first `key` columns and meet the conditions. `reached` gets the scanned columns that a change of one side
   /// limits on the other, each with its floor there if that is known.
-  void join(const Floors& right, std::size_t key, const std::vector<Succession>& conditions,
+  void join(const Floors& right, std::size_t key, const std::vector<OrderConstraint>& conditions,
             std::map<InputField, Quantity>& reached);
 
  private:

@@ -29,7 +29,7 @@ class Pass {
 
  private:
   /// `above` has what the filters right above the node require.
-  Floors visit(const Node& node, std::vector<Succession> above = {}) {
+  Floors visit(const Node& node, std::vector<OrderConstraint> above = {}) {
     const auto input = [&] { return visit(node.inputs[0]); };
     const auto grouped = [&](std::size_t key, std::size_t passed, std::size_t state, MergeRule rule, bool exact) {
       Floors floors = input();
@@ -47,7 +47,7 @@ class Pass {
               return shared;
             },
             [&](const FilterNode& filter) {
-              std::ranges::copy(successions_in(*filter.predicate, calendar_.is_utc), std::back_inserter(above));
+              std::ranges::copy(order_constraints_in(*filter.predicate, calendar_.is_utc), std::back_inserter(above));
               return visit(node.inputs[0], above);
             },
             [&](const ProjectNode& project) {
@@ -130,10 +130,10 @@ class Pass {
 
   /// Without `conditions`, only whole keys are retired.
   Floors of_join(const Node& node, const std::vector<KeyMatch>& key, std::size_t state,
-                 const std::vector<Succession>* conditions) {
+                 const std::vector<OrderConstraint>* conditions) {
     Floors floors = visit(node.inputs[0]);
     std::map<InputField, Floors::Quantity> reached;
-    floors.join(visit(node.inputs[1]), key.size(), conditions ? *conditions : std::vector<Succession>(), reached);
+    floors.join(visit(node.inputs[1]), key.size(), conditions ? *conditions : std::vector<OrderConstraint>(), reached);
     const bool exact = std::ranges::count(key, KeyMatch::identical) != 0;
     for (std::size_t side = 0; side < 2; ++side) {
       const std::size_t first = side * node.inputs[0].types.size();

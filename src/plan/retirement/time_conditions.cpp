@@ -103,17 +103,18 @@ struct Finder {
     const std::optional<Distance> distance = as_distance(expression, is_utc);
     const std::optional<Nanoseconds> length = distance ? most_length(limit, sign, distance->unit) : std::nullopt;
     if (!length) return;
-    Succession& succession = found.emplace_back(Succession{distance->end, distance->start, *length + distance->error});
-    if (backwards) std::swap(succession.earlier, succession.later);
+    OrderConstraint& constraint =
+        found.emplace_back(OrderConstraint{distance->end, distance->start, *length + distance->error});
+    if (backwards) std::swap(constraint.earlier, constraint.later);
   }
 
   bool is_utc;
-  std::vector<Succession> found{};
+  std::vector<OrderConstraint> found{};
 };
 
 }  // namespace
 
-std::vector<Succession> successions_in(const Expression& condition, bool is_utc) {
+std::vector<OrderConstraint> order_constraints_in(const Expression& condition, bool is_utc) {
   Finder finder{is_utc};
   finder.visit(condition);
   return std::move(finder.found);

@@ -6,7 +6,7 @@
 namespace lakelet {
 
 /// Where the condition is true, `later` is at least `earlier` minus the allowance. Only times have an allowance.
-struct Succession {
+struct OrderConstraint {
   const duckdb::Expression* earlier;
   const duckdb::Expression* later;
   Nanoseconds allowance = 0;
@@ -15,6 +15,6 @@ struct Succession {
 };
 
 /// Finds comparisons of two values, and of two times' difference with a constant. The result points into `condition`.
-std::vector<Succession> successions_in(const duckdb::Expression& condition, bool is_utc);
+std::vector<OrderConstraint> order_constraints_in(const duckdb::Expression& condition, bool is_utc);
 
 }  // namespace lakelet

@@ -10,7 +10,7 @@
 namespace lakelet {
 namespace {
 
-using Call = duckdb::BoundAggregateExpression;
+using BoundAggregate = duckdb::BoundAggregateExpression;
 using Function = AggregateFunction;
 
 bool is_summable(const LogicalType& type) {
@@ -18,7 +18,7 @@ bool is_summable(const LogicalType& type) {
          type.id() == LogicalTypeId::DECIMAL || (type.IsIntegral() && type.IsSigned());
 }
 
-std::optional<Function> linear_function(const Call& call) {
+std::optional<Function> linear_function(const BoundAggregate& call) {
   constexpr std::pair<std::string_view, Function> functions[] = {
       {"count", Function::count},
       {"count_star", Function::count},
@@ -62,7 +62,7 @@ struct Pick {
 };
 
 /// The call's ORDER BY, turned round if it wants the last row.
-duckdb::vector<duckdb::BoundOrderByNode> picking_order(const Call& call) {
+duckdb::vector<duckdb::BoundOrderByNode> picking_order(const BoundAggregate& call) {
   using duckdb::OrderByNullType;
   using duckdb::OrderType;
   duckdb::vector<duckdb::BoundOrderByNode> orders = std::move(call.order_bys->Copy()->orders);
@@ -75,7 +75,7 @@ duckdb::vector<duckdb::BoundOrderByNode> picking_order(const Call& call) {
   return orders;
 }
 
-std::optional<Pick> as_pick(duckdb::ClientContext& context, const Call& call) {
+std::optional<Pick> as_pick(duckdb::ClientContext& context, const BoundAggregate& call) {
   const Terms arguments = terms_of(call.children);
   const auto is = [&](std::initializer_list<std::string_view> names) { return is_one_of(call.function.name, names); };
   const auto by = [&](const Term& term, bool least) { return sort_key(context, collated(context, term), least); };
@@ -106,9 +106,10 @@ struct Branch {
   std::map<std::size_t, Term> arguments;
 };
 
-Terms filter_of(const Call& call) { return call.filter ? Terms{*call.filter} : Terms(); }
+Terms filter_of(const BoundAggregate& call) { return call.filter ? Terms{*call.filter} : Terms(); }
 
-Branch distinct_branch(Builder& builder, Rows input, const Terms& groups, const Call& call, std::size_t number) {
+Branch distinct_branch(Builder& builder, Rows input, const Terms& groups, const BoundAggregate& call,
+                       std::size_t number) {
   Rows rows = builder.group(builder.filter(std::move(input), filter_of(call)), groups + terms_of(call.children));
   const auto values = rows.columns.begin() + std::ssize(groups);
   Terms own_groups(rows.columns.begin(), values);
@@ -184,11 +185,13 @@ bool follows_row_order(const std::string& function) {
                               "group_concat", "listagg"});
 }
 
-bool depends_on_row_order(const Call& call) { return !call.order_bys && follows_row_order(call.function.name); }
+bool depends_on_row_order(const BoundAggregate& call) {
+  return !call.order_bys && follows_row_order(call.function.name);
+}
 
 Rows aggregate(Builder& builder, Rows input, const Terms& groups, const Terms& calls) {
   const auto is_plain = [](const Term& term) {
-    return linear_function(term->Cast<Call>()) && !term->Cast<Call>().IsDistinct();
+    return linear_function(term->Cast<BoundAggregate>()) && !term->Cast<BoundAggregate>().IsDistinct();
   };
   const bool is_linear = std::ranges::all_of(calls, is_plain);
   std::optional<SharedRows> shared;
@@ -200,7 +203,7 @@ Rows aggregate(Builder& builder, Rows input, const Terms& groups, const Terms& c
   std::vector<Aggregation> linear;
   std::map<std::size_t, Term> recomputed;
   for (const Term& term : calls) {
-    const auto& call = term->Cast<Call>();
+    const auto& call = term->Cast<BoundAggregate>();
     const std::size_t number = linear.size();
     const std::optional<Function> function = linear_function(call);
     linear.push_back({function.value_or(Function::only), builder.fresh(term), call.return_type});

@@ -9,12 +9,12 @@ using duckdb::ClientContext;
 using duckdb::Expression;
 using duckdb::ExpressionClass;
 using duckdb::WindowBoundary;
-using Window = duckdb::BoundWindowExpression;
+using BoundWindow = duckdb::BoundWindowExpression;
 
 constexpr double seconds_a_day = 86'400;
 
 /// How far before and after its row a frame may lie, in the frame's own unit.
-struct Extent {
+struct FrameExtent {
   double back = 0;
   double ahead = 0;
 
@@ -78,8 +78,8 @@ struct Edges {
 };
 
 template <class Measure>
-std::optional<Extent> extent_of(const Window& window, const Edges& edges, Measure measure) {
-  Extent extent;
+std::optional<FrameExtent> extent_of(const BoundWindow& window, const Edges& edges, Measure measure) {
+  FrameExtent extent;
   const auto include = [&](WindowBoundary edge, const ExpressionPtr& offset) {
     if (edge != edges.preceding && edge != edges.following) return edge == edges.current;
     return extent.include(measure(*offset), edge == edges.following);
@@ -88,14 +88,14 @@ std::optional<Extent> extent_of(const Window& window, const Edges& edges, Measur
   return std::nullopt;
 }
 
-Neighbourhood counted(ClientContext& context, const Window& window, const Extent& extent, bool by_peers) {
+Neighbourhood counted(ClientContext& context, const BoundWindow& window, const FrameExtent& extent, bool by_peers) {
   return {terms_of(window.partitions), sort_key(context, window.orders), by_peers,
           static_cast<std::uint64_t>(extent.back), static_cast<std::uint64_t>(extent.ahead)};
 }
 
 // The values are cut into buckets, a few to a frame, and a step is a bucket. That needs no arithmetic on stored rows,
 // and holds even where the edges do not move in step with the value, as at the end of a month.
-Neighbourhood bucketed(ClientContext& context, const Window& window, Extent extent) {
+Neighbourhood bucketed(ClientContext& context, const BoundWindow& window, FrameExtent extent) {
   const duckdb::BoundOrderByNode& order = window.orders[0];
   if (order.type == duckdb::OrderType::DESCENDING) std::swap(extent.back, extent.ahead);
   // Dividing by a power of two does not round.
@@ -112,7 +112,7 @@ Neighbourhood bucketed(ClientContext& context, const Window& window, Extent exte
   return {terms_of(window.partitions) + Terms{is_null(bucket)}, bucket, true, steps(extent.back), steps(extent.ahead)};
 }
 
-std::optional<Neighbourhood> frame_of(ClientContext& context, const Window& window) {
+std::optional<Neighbourhood> frame_of(ClientContext& context, const BoundWindow& window) {
   using enum WindowBoundary;
   const auto count = [&](const Expression& offset) { return constant_count(context, offset); };
   if (const auto rows = extent_of(window, {CURRENT_ROW_ROWS, EXPR_PRECEDING_ROWS, EXPR_FOLLOWING_ROWS}, count)) {
@@ -133,11 +133,11 @@ std::optional<Neighbourhood> frame_of(ClientContext& context, const Window& wind
 
 }  // namespace
 
-std::optional<Neighbourhood> neighbourhood_of(ClientContext& context, const Window& window) {
+std::optional<Neighbourhood> neighbourhood_of(ClientContext& context, const BoundWindow& window) {
   switch (window.GetExpressionType()) {
     case ExpressionType::WINDOW_LAG:
     case ExpressionType::WINDOW_LEAD: {
-      Extent extent;
+      FrameExtent extent;
       const bool bounded = !window.ignore_nulls && window.arg_orders.empty() &&
                            extent.include(window.offset_expr ? constant_count(context, *window.offset_expr) : 1,
                                           window.GetExpressionType() == ExpressionType::WINDOW_LEAD);

@@ -42,7 +42,7 @@ Partners find_partners(Builder& builder, Rows& left, Rows right, const JoinRule&
   const Terms deciding = intersection(columns_in(rule.terms()), left.columns);
   const SharedRows shared = builder.share(std::move(left));
   left = shared.use();
-  return paired_rows(builder, pair(builder, shared.use(), std::move(right), rule, deciding), deciding);
+  return paired_rows(builder, inner_join(builder, shared.use(), std::move(right), rule, deciding), deciding);
 }
 
 /// Adds the column `found`, which is NULL for a row without a partner.
@@ -119,7 +119,7 @@ Rows outer_join(Builder& builder, Rows left, Rows right, const JoinRule& rule, c
   const auto deciding = [&](const SharedRows* side) { return intersection(columns_in(rule.terms()), side->columns); };
   Terms used = needed;
   for (const SharedRows* side : kept) used = columns_in(used + deciding(side));
-  const SharedRows pairs = builder.share(builder.keep(pair(builder, a.use(), b.use(), rule, used), used));
+  const SharedRows pairs = builder.share(builder.keep(inner_join(builder, a.use(), b.use(), rule, used), used));
 
   std::vector<Rows> parts;
   parts.push_back(builder.keep(pairs.use(), needed));
@@ -165,7 +165,7 @@ Rows join(Builder& builder, Rows left, Rows right, JoinRule rule, const Terms& n
   }
   switch (rule.type) {
     case JoinType::INNER:
-      return pair(builder, std::move(left), std::move(right), rule, needed);
+      return inner_join(builder, std::move(left), std::move(right), rule, needed);
     case JoinType::MARK:
       if (!contains(needed, *rule.mark)) return left;
       return mark_join(builder, std::move(left), std::move(right), rule, needed);

@@ -64,13 +64,13 @@ Rows threshold(Builder& builder, Rows rows, Rows limits, const JoinConditions& e
 }
 
 /// A side's point, and the bounds that it puts on its partners' points.
-struct Reach {
+struct RangeBounds {
   Term point;
   Term least = null_of(point.type());
   Term greatest = null_of(point.type());
 };
 
-Rows range_join(Builder& builder, Rows left, const Reach& from_left, Rows right, const Reach& from_right,
+Rows range_join(Builder& builder, Rows left, const RangeBounds& from_left, Rows right, const RangeBounds& from_right,
                 const Key& key, RangeKind kind, const Terms& predicates, const Terms& needed) {
   const Terms used = needed + columns_in(predicates);
   left = project_side(builder, std::move(left), key.left + Terms{from_left.point, from_left.least, from_left.greatest},
@@ -91,8 +91,8 @@ Rows join_on_ranges(Builder& builder, Rows left, Rows right, const JoinCondition
            std::ranges::count(ranges, candidate.right, &JoinCondition::right);
   };
   const JoinCondition& chosen = *std::ranges::max_element(ranges, {}, support);
-  Reach from_left{chosen.left};
-  Reach from_right{chosen.right};
+  RangeBounds from_left{chosen.left};
+  RangeBounds from_right{chosen.right};
   Terms left_values;
   Terms right_values;
   for (const auto& [a, comparison, b] : ranges) {
@@ -101,8 +101,8 @@ Rows join_on_ranges(Builder& builder, Rows left, Rows right, const JoinCondition
     left_values.push_back(is_not_null(a));
     right_values.push_back(is_not_null(b));
   }
-  const auto is_bounded_by_all = [&](const Reach& reach) {
-    return std::ranges::count_if(Terms{reach.least, reach.greatest}, [&](const Term& bound) {
+  const auto is_bounded_by_all = [&](const RangeBounds& bounds) {
+    return std::ranges::count_if(Terms{bounds.least, bounds.greatest}, [&](const Term& bound) {
              return bound != null_of(bound.type());
            }) == std::ssize(ranges);
   };
@@ -119,8 +119,8 @@ Rows join_as_of(Builder& builder, Rows left, Rows right, const Key& key, const J
                                             compare(ExpressionType::COMPARE_DISTINCT_FROM, nearest.right, until)});
   const Term before_next =
       any_of({is_null(until), compare(duckdb::NegateComparisonExpression(nearest.comparison), nearest.left, until)});
-  const Reach from_right = wants_greater(nearest.comparison) ? Reach{until, nearest.right, until}
-                                                             : Reach{nearest.right, until, nearest.right};
+  const RangeBounds from_right = wants_greater(nearest.comparison) ? RangeBounds{until, nearest.right, until}
+                                                                   : RangeBounds{nearest.right, until, nearest.right};
   return range_join(builder, builder.filter(std::move(left), {is_not_null(nearest.left)}), {nearest.left, nearest.left},
                     std::move(right), from_right, key, RangeKind::disjoint, {nearest.term(), before_next}, needed);
 }
@@ -149,7 +149,8 @@ PartnersByValue pair_values(Builder& builder, Rows& left, Rows right, JoinRule r
   std::ranges::copy(deciding, distinct.columns.begin());
   const Terms kept = distinct.columns + intersection(needed, right.columns);
   rule.as_of = false;
-  PartnersByValue partners{builder.keep(pair(builder, std::move(distinct), std::move(right), rule, kept), kept), {}};
+  PartnersByValue partners{builder.keep(inner_join(builder, std::move(distinct), std::move(right), rule, kept), kept),
+                           {}};
   for (const Term& value : values) {
     Term& name = partners.rows.columns[partners.key.size()];
     name = builder.fresh(name);
@@ -228,7 +229,7 @@ Rows compare_with_partner(Builder& builder, Rows left, Rows right, const JoinRul
   return threshold(builder, rows.use(), std::move(limits), to_left, then, needed);
 }
 
-Rows pair(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
+Rows inner_join(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
   JoinConditions equalities;
   JoinConditions ranges;
   Terms predicates = rule.predicates;

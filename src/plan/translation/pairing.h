@@ -6,7 +6,7 @@
 namespace lakelet {
 
 /// Plans the inner join on the rule's condition, whatever the rule's type.
-Rows pair(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed);
+Rows inner_join(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed);
 
 /// For an ASOF join that can go by intervals, adds the column `rule.until`. Which rows of a tie it passes over then
 /// shows in their own columns, as an outer join needs.

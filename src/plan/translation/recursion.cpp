@@ -50,7 +50,7 @@ bool hoist(Builder& builder, Node& node, std::vector<Rows>& inputs) {
 
 /// For an expression that takes or gives a value with several spellings: whether it gives equal results for equal
 /// arguments, and -0.0 only if one of those is that.
-bool ignores_spelling(const duckdb::Expression& expression) {
+bool ignores_representation(const duckdb::Expression& expression) {
   using enum duckdb::ExpressionClass;
   const bool is_floating = expression.return_type.IsFloating();
   switch (expression.GetExpressionClass()) {
@@ -80,23 +80,23 @@ bool ignores_spelling(const duckdb::Expression& expression) {
   }
 }
 
-bool uses_spelling(const duckdb::Expression& expression) {
+bool uses_representation(const duckdb::Expression& expression) {
   bool meets_spellings = !has_one_equality(expression.return_type);
   bool child_uses = false;
   duckdb::ExpressionIterator::EnumerateChildren(expression, [&](const duckdb::Expression& child) {
     meets_spellings = meets_spellings || !has_one_equality(child.return_type);
-    child_uses = child_uses || uses_spelling(child);
+    child_uses = child_uses || uses_representation(child);
   });
-  return child_uses || (meets_spellings && !ignores_spelling(expression));
+  return child_uses || (meets_spellings && !ignores_representation(expression));
 }
 
-bool uses_spelling(Builder& builder, const Node& node) {
+bool uses_representation(Builder& builder, const Node& node) {
   if (!is_recursive(builder, node)) return false;
   const bool own = std::visit(
-      Overloaded{[](const FilterNode& filter) { return uses_spelling(*filter.predicate); },
+      Overloaded{[](const FilterNode& filter) { return uses_representation(*filter.predicate); },
                  [](const ProjectNode& project) {
                    return std::ranges::any_of(project.expressions,
-                                              [](const ExpressionPtr& value) { return uses_spelling(*value); });
+                                              [](const ExpressionPtr& value) { return uses_representation(*value); });
                  },
                  [&](const RowwiseNode& rowwise) {
                    // UNNEST passes columns on and copies items. A table function may do anything with its arguments.
@@ -104,13 +104,14 @@ bool uses_spelling(Builder& builder, const Node& node) {
                  },
                  [](const auto&) { return false; }},
       node.operation);
-  return own || std::ranges::any_of(node.inputs, [&](const Node& input) { return uses_spelling(builder, input); });
+  return own ||
+         std::ranges::any_of(node.inputs, [&](const Node& input) { return uses_representation(builder, input); });
 }
 
 }  // namespace
 
-bool depends_on_spelling(Builder& builder, const Node& step) {
-  return !std::ranges::all_of(step.types, has_one_equality) && uses_spelling(builder, step);
+bool depends_on_representation(Builder& builder, const Node& step) {
+  return !std::ranges::all_of(step.types, has_one_equality) && uses_representation(builder, step);
 }
 
 std::optional<Rows> recurse(Builder& builder, Rows base, Rows step, bool distinct, const std::string& name) {

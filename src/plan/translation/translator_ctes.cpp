@@ -42,7 +42,7 @@ Rows Translator::recursive_cte(duckdb::LogicalRecursiveCTE& source) {
   std::optional<Rows> rows;
   try {
     Rows step = by_position(*source.children[1], columns);
-    if (!source.union_all && depends_on_spelling(builder_, step.node)) {
+    if (!source.union_all && depends_on_representation(builder_, step.node)) {
       unordered_construct_ = "which of two equal values, such as 0.0 and -0.0, a recursive UNION keeps";
     } else {
       rows = recurse(builder_, std::move(base), std::move(step), !source.union_all, source.ctename);

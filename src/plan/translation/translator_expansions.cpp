@@ -27,7 +27,7 @@ Rows expand(Builder& builder, Rows input, const Terms& passed, const Terms& call
 }
 
 /// Gives `columns`, and the first two of the positions if there are three.
-Rows tell_apart(Builder& builder, Rows input, const Terms& columns, const Terms& positions) {
+Rows number_duplicates(Builder& builder, Rows input, const Terms& columns, const Terms& positions) {
   if (positions.size() < 3) return input;
   duckdb::ClientContext& context = builder.context();
   const Terms key = columns.empty() ? Terms{boolean(true)} : columns;
@@ -61,7 +61,7 @@ Rows Translator::unnest(duckdb::LogicalUnnest& source, const Terms& needed) {
   for (const Term& list : calls)
     names.emplace_back(list.type(), duckdb::ColumnBinding(source.unnest_index, names.size()));
   const Terms used = columns_in(passed + calls);
-  Rows rows = tell_apart(builder_, translate(*source.children[0], used), used, positions);
+  Rows rows = number_duplicates(builder_, translate(*source.children[0], used), used, positions);
   if (!positions.empty()) {
     duckdb::ClientContext& context = builder_.context();
     Terms lengths;
@@ -82,7 +82,7 @@ Rows Translator::numbered_function(duckdb::LogicalGet& source, const Terms& need
   Terms arguments = columns_of(*source.children[0]);
   arguments.erase(arguments.end() - std::ssize(source.projected_input), arguments.end());
   const Terms used = columns_in(arguments + passed);
-  Rows rows = tell_apart(builder_, translate(*source.children[0], used), used, positions);
+  Rows rows = number_duplicates(builder_, translate(*source.children[0], used), used, positions);
   passed.insert(passed.end(), positions.begin(), positions.end() - 1);
   const Terms values = arguments + passed + Terms{boolean(true)};
   const Terms names = builder_.fresh(arguments) + passed + builder_.fresh(Terms{boolean(true)});

@@ -11,44 +11,44 @@
 namespace lakelet {
 namespace {
 
-using Call = duckdb::BoundWindowExpression;
+using BoundWindow = duckdb::BoundWindowExpression;
 using duckdb::WindowBoundary;
 
 /// Calls that one operator computes together.
-struct Family {
+struct WindowGroup {
   Terms partition;
   /// Set if the calls need only each row's neighbours.
   std::optional<Neighbourhood> near;
   Terms calls{};
   Terms names{};
 
-  bool is_like(const Family& other) const {
+  bool is_like(const WindowGroup& other) const {
     if (partition != other.partition || near.has_value() != other.near.has_value()) return false;
     return !near || (near->order == other.near->order && near->by_peers == other.near->by_peers);
   }
 };
 
-Rows recompute_partitions(Builder& builder, Rows input, const Family& family, const Terms& needed) {
-  KeyedColumns keyed(family.partition, needed);
+Rows recompute_partitions(Builder& builder, Rows input, const WindowGroup& group, const Terms& needed) {
+  KeyedColumns keyed(group.partition, needed);
   if (keyed.terms().empty()) keyed.add(boolean(true));
   auto window = duckdb::make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
-  for (const Term& call : family.calls) window->expressions.push_back(with_arguments_in(call, keyed));
-  RegroupNode node{family.partition.size(), finish_subplan(builder, std::move(window), types_of(keyed.terms())),
+  for (const Term& call : group.calls) window->expressions.push_back(with_arguments_in(call, keyed));
+  RegroupNode node{group.partition.size(), finish_subplan(builder, std::move(window), types_of(keyed.terms())),
                    keyed.terms().size()};
   input = builder.project_keyed(std::move(input), keyed);
-  const Terms columns = input.columns + family.names;
-  return builder.make(std::move(node), std::move(input), columns, describe(family.calls));
+  const Terms columns = input.columns + group.names;
+  return builder.make(std::move(node), std::move(input), columns, describe(group.calls));
 }
 
-Rows recompute_neighbours(Builder& builder, Rows input, const Family& family, const Terms& needed) {
-  const Neighbourhood& near = *family.near;
-  KeyedColumns keyed(family.partition + Terms{near.order}, needed);
+Rows recompute_neighbours(Builder& builder, Rows input, const WindowGroup& group, const Terms& needed) {
+  const Neighbourhood& near = *group.near;
+  KeyedColumns keyed(group.partition + Terms{near.order}, needed);
   auto window = duckdb::make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
-  for (const Term& call : family.calls) {
+  for (const Term& call : group.calls) {
     ExpressionPtr local = call.copy();
-    local->Cast<Call>().partitions.clear();
+    local->Cast<BoundWindow>().partitions.clear();
     // A frame of peers needs their values. One of rows goes by their positions, which settle ties.
-    if (!near.by_peers) local->Cast<Call>().orders.clear();
+    if (!near.by_peers) local->Cast<BoundWindow>().orders.clear();
     window->expressions.push_back(with_arguments_in(std::move(local), keyed));
   }
   Types types = types_of(keyed.terms());
@@ -57,7 +57,7 @@ Rows recompute_neighbours(Builder& builder, Rows input, const Family& family, co
   for (const LogicalType& type : types) results.push_back(column_at(results.size(), type));
   types.insert(types.end(), {LogicalType::BIGINT, LogicalType::BIGINT, LogicalType::BOOLEAN});
   for (const ExpressionPtr& expression : window->expressions) {
-    auto& call = expression->Cast<Call>();
+    auto& call = expression->Cast<BoundWindow>();
     call.partitions.push_back(column_at(width, LogicalType::BIGINT));
     if (!near.by_peers) {
       call.orders.emplace_back(duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_LAST,
@@ -70,16 +70,16 @@ Rows recompute_neighbours(Builder& builder, Rows input, const Family& family, co
   root = stack(duckdb::make_uniq<duckdb::LogicalProjection>(builder.fresh_table_index(), std::move(results)),
                std::move(root));
 
-  NeighboursNode node{family.partition.size(), near.by_peers, near.back, near.ahead,
+  NeighboursNode node{group.partition.size(), near.by_peers, near.back, near.ahead,
                       finish_subplan(builder, std::move(root), types)};
   input = builder.project_keyed(std::move(input), keyed);
-  const Terms columns = input.columns + family.names;
-  return builder.make(std::move(node), std::move(input), columns, describe(family.calls));
+  const Terms columns = input.columns + group.names;
+  return builder.make(std::move(node), std::move(input), columns, describe(group.calls));
 }
 
 }  // namespace
 
-bool depends_on_row_order(const Call& call) {
+bool depends_on_row_order(const BoundWindow& call) {
   if (!call.orders.empty() || !call.arg_orders.empty()) return false;
   const auto counts_rows = [](WindowBoundary edge) {
     return edge >= WindowBoundary::CURRENT_ROW_ROWS && edge <= WindowBoundary::EXPR_FOLLOWING_ROWS;
@@ -87,7 +87,7 @@ bool depends_on_row_order(const Call& call) {
   return !call.aggregate || counts_rows(call.start) || counts_rows(call.end) || follows_row_order(call.aggregate->name);
 }
 
-void follow_order(Call& call, duckdb::vector<duckdb::BoundOrderByNode> orders) {
+void follow_order(BoundWindow& call, duckdb::vector<duckdb::BoundOrderByNode> orders) {
   using enum WindowBoundary;
   const auto is_among = [](auto value, std::initializer_list<decltype(value)> values) {
     return std::ranges::find(values, value) != values.end();
@@ -106,33 +106,33 @@ void follow_order(Call& call, duckdb::vector<duckdb::BoundOrderByNode> orders) {
 }
 
 Rows add_windows(Builder& builder, Rows input, const Terms& calls, const Terms& names, const Terms& needed) {
-  std::vector<Family> families;
+  std::vector<WindowGroup> groups;
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    const auto& call = calls[i]->Cast<Call>();
+    const auto& call = calls[i]->Cast<BoundWindow>();
     const std::optional<Neighbourhood> near = neighbourhood_of(builder.context(), call);
-    const Family own{near ? near->partition : terms_of(call.partitions), near};
-    auto family = std::ranges::find_if(families, [&](const Family& other) { return own.is_like(other); });
-    if (family == families.end()) family = families.insert(family, own);
+    const WindowGroup own{near ? near->partition : terms_of(call.partitions), near};
+    auto group = std::ranges::find_if(groups, [&](const WindowGroup& other) { return own.is_like(other); });
+    if (group == groups.end()) group = groups.insert(group, own);
     if (near) {
-      family->near->back = std::max(family->near->back, near->back);
-      family->near->ahead = std::max(family->near->ahead, near->ahead);
+      group->near->back = std::max(group->near->back, near->back);
+      group->near->ahead = std::max(group->near->ahead, near->ahead);
     }
-    family->calls.push_back(calls[i]);
-    family->names.push_back(names[i]);
+    group->calls.push_back(calls[i]);
+    group->names.push_back(names[i]);
   }
-  for (auto family = families.begin(); family != families.end(); ++family) {
+  for (auto group = groups.begin(); group != groups.end(); ++group) {
     Terms later = needed + names;
-    for (auto next = family + 1; next != families.end(); ++next) later = later + next->calls;
+    for (auto next = group + 1; next != groups.end(); ++next) later = later + next->calls;
     later = intersection(columns_in(later), input.columns);
-    input = family->near ? recompute_neighbours(builder, std::move(input), *family, later)
-                         : recompute_partitions(builder, std::move(input), *family, later);
+    input = group->near ? recompute_neighbours(builder, std::move(input), *group, later)
+                        : recompute_partitions(builder, std::move(input), *group, later);
   }
   return input;
 }
 
 Rows add_row_number(Builder& builder, Rows input, const Term& call, const Term& name, const Terms& needed,
                     std::uint64_t limit) {
-  const auto& window = call->Cast<Call>();
+  const auto& window = call->Cast<BoundWindow>();
   const Terms kept = intersection(needed, input.columns);
   Rows first = builder.top(std::move(input), terms_of(window.partitions), sort_key(builder.context(), window.orders),
                            kept, {.limit = limit, .numbered = true});
@@ -142,8 +142,8 @@ Rows add_row_number(Builder& builder, Rows input, const Term& call, const Term& 
 
 Rows add_neighbour(Builder& builder, Rows input, const Terms& partition, const Term& value, bool next, const Term& name,
                    const Terms& needed) {
-  auto call = duckdb::make_uniq<Call>(next ? ExpressionType::WINDOW_LEAD : ExpressionType::WINDOW_LAG, value.type(),
-                                      nullptr, nullptr);
+  auto call = duckdb::make_uniq<BoundWindow>(next ? ExpressionType::WINDOW_LEAD : ExpressionType::WINDOW_LAG,
+                                             value.type(), nullptr, nullptr);
   call->start = WindowBoundary::UNBOUNDED_PRECEDING;
   call->end = WindowBoundary::CURRENT_ROW_RANGE;
   call->children.push_back(value.copy());
