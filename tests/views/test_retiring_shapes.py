@@ -160,7 +160,7 @@ class History:
         return f"INSERT INTO {table} VALUES {', '.join(rows)};"
 
     def change(self):
-        """Crowds the bound, where a floor that is too high would show."""
+        """Crowds the bound, where a watermark that is too high would show."""
         rng, setting = self.rng, self.setting
         bound = self.newest - setting.delay // setting.grain * setting.grain
         self.newest += setting.grain * rng.choice([0, 1, 2, 3] if setting.grain == DAY else [0, 1, 2, 15, 50, 80])

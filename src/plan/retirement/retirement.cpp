@@ -8,15 +8,15 @@ namespace lakelet {
 namespace {
 
 using duckdb::Value;
-using TiedFloors = std::map<InputField, Value>;
+using TiedWatermarks = std::map<InputField, Value>;
 
-/// One pass over the plan, under given floors for the inputs.
+/// One pass over the plan, under given watermarks for the inputs.
 class Pass {
  public:
-  /// The floors for other inputs that might let a join retire both its sides, by its first index.
-  using Proposals = std::map<std::size_t, TiedFloors>;
+  /// The watermarks for other inputs that might let a join retire both its sides, by its first index.
+  using Proposals = std::map<std::size_t, TiedWatermarks>;
 
-  Pass(const Calendar& calendar, const Plan& plan, InputField bounded, Nanoseconds earliest, TiedFloors tied)
+  Pass(const Calendar& calendar, const Plan& plan, InputField bounded, Nanoseconds earliest, TiedWatermarks tied)
       : calendar_(calendar), plan_(plan), bounded_(bounded), earliest_(earliest), result_{{}, std::move(tied)} {
     visit(plan.root);
   }
@@ -29,20 +29,21 @@ class Pass {
 
  private:
   /// `above` has what the filters right above the node require.
-  Floors visit(const Node& node, std::vector<OrderConstraint> above = {}) {
+  Watermarks visit(const Node& node, std::vector<OrderConstraint> above = {}) {
     const auto input = [&] { return visit(node.inputs[0]); };
     const auto grouped = [&](std::size_t key, std::size_t passed, std::size_t state, MergeRule rule, bool exact) {
-      Floors floors = input();
-      floors.widen_to_groups(key, std::max(key, passed));
-      for (std::size_t i = 0; i < index_count(node.operation, 1); ++i) retire(state + i, floors, 0, key, exact, rule);
-      return floors;
+      Watermarks watermarks = input();
+      watermarks.widen_to_groups(key, std::max(key, passed));
+      for (std::size_t i = 0; i < index_count(node.operation, 1); ++i)
+        retire(state + i, watermarks, 0, key, exact, rule);
+      return watermarks;
     };
-    Floors floors = std::visit(
+    Watermarks watermarks = std::visit(
         Overloaded{
             [&](const ScanNode& scan) { return of_scan(node, scan); },
             [&](const SharedNode& use) {
               if (!shared_.contains(use.shared)) shared_.emplace(use.shared, visit(plan_.shared[use.shared]));
-              Floors shared = shared_.at(use.shared);
+              Watermarks shared = shared_.at(use.shared);
               shared.pick(use.columns);
               return shared;
             },
@@ -51,12 +52,12 @@ class Pass {
               return visit(node.inputs[0], above);
             },
             [&](const ProjectNode& project) {
-              Floors projected = input();
+              Watermarks projected = input();
               projected.project(project.expressions);
               return projected;
             },
             [&](const UnionNode&) {
-              Floors united = input();
+              Watermarks united = input();
               for (const Node& other : std::span(node.inputs).subspan(1)) united.unite(visit(other));
               return united;
             },
@@ -88,90 +89,92 @@ class Pass {
             [&](const auto&) { return of_other(node); },
         },
         node.operation);
-    floors.extend(node.types);
-    return floors;
+    watermarks.extend(node.types);
+    return watermarks;
   }
 
-  static Floors first_columns(Floors floors, std::size_t count) {
+  static Watermarks first_columns(Watermarks watermarks, std::size_t count) {
     std::vector<std::size_t> positions;
     while (positions.size() < count) positions.push_back(positions.size());
-    floors.pick(positions);
-    return floors;
+    watermarks.pick(positions);
+    return watermarks;
   }
 
-  Floors of_other(const Node& node) {
-    Floors floors(calendar_);
-    floors.is_constant = !std::holds_alternative<ClockNode>(node.operation);
+  Watermarks of_other(const Node& node) {
+    Watermarks watermarks(calendar_);
+    watermarks.is_constant = !std::holds_alternative<ClockNode>(node.operation);
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      // A recursion's step is fed from its own results, which have no floors.
+      // A recursion's step is fed from its own results, which have no watermarks.
       if (i == 1 && std::holds_alternative<RecursionNode>(node.operation)) continue;
-      floors.is_constant = visit(node.inputs[i]).is_constant && floors.is_constant;
+      watermarks.is_constant = visit(node.inputs[i]).is_constant && watermarks.is_constant;
     }
-    return floors;
+    return watermarks;
   }
 
-  Floors of_scan(const Node& node, const ScanNode& scan) const {
-    Floors floors(calendar_);
+  Watermarks of_scan(const Node& node, const ScanNode& scan) const {
+    Watermarks watermarks(calendar_);
     for (std::size_t i = 0; i < scan.fields.size(); ++i) {
       const InputField field{scan.input, scan.fields[i]};
-      Floors::Quantity column{node.types[i]};
+      Watermarks::Quantity column{node.types[i]};
       if (field == bounded_) {
-        column.floor = time_from(earliest_, column.type);
+        column.watermark = time_from(earliest_, column.type);
       } else if (const auto tied = result_.tied_floors.find(field); tied != result_.tied_floors.end()) {
-        column.floor = tied->second;
+        column.watermark = tied->second;
       } else if (scan.input != bounded_.input) {
         // Only other inputs can be tied: a row of the bounded one that is on time is never refused.
         column.origins.emplace(field, column.type);
       }
-      floors.add_column(std::move(column));
+      watermarks.add_column(std::move(column));
     }
-    return floors;
+    return watermarks;
   }
 
   /// Without `conditions`, only whole keys are retired.
-  Floors of_join(const Node& node, const std::vector<KeyMatch>& key, std::size_t state,
-                 const std::vector<OrderConstraint>* conditions) {
-    Floors floors = visit(node.inputs[0]);
-    std::map<InputField, Floors::Quantity> reached;
-    floors.join(visit(node.inputs[1]), key.size(), conditions ? *conditions : std::vector<OrderConstraint>(), reached);
+  Watermarks of_join(const Node& node, const std::vector<KeyMatch>& key, std::size_t state,
+                     const std::vector<OrderConstraint>* conditions) {
+    Watermarks watermarks = visit(node.inputs[0]);
+    std::map<InputField, Watermarks::Quantity> reached;
+    watermarks.join(visit(node.inputs[1]), key.size(), conditions ? *conditions : std::vector<OrderConstraint>(),
+                    reached);
     const bool exact = std::ranges::count(key, KeyMatch::identical) != 0;
     for (std::size_t side = 0; side < 2; ++side) {
       const std::size_t first = side * node.inputs[0].types.size();
-      retire(state + side, floors, first, key.size(), exact, MergeRule::sum);
-      if (conditions) retire(state + side, floors, first, node.inputs[side].types.size(), true, MergeRule::sum);
+      retire(state + side, watermarks, first, key.size(), exact, MergeRule::sum);
+      if (conditions) retire(state + side, watermarks, first, node.inputs[side].types.size(), true, MergeRule::sum);
     }
     for (const auto& [field, partner] : reached) {
-      if (const Floor floor = floor_to_tie(partner)) proposals_[state].emplace(field, *floor);
+      if (const Watermark watermark = watermark_to_tie(partner)) proposals_[state].emplace(field, *watermark);
     }
-    return floors;
+    return watermarks;
   }
 
   /// A watermark for a join's other input that lets in all that is on time, and all that an on-time row pairs with.
-  Floor floor_to_tie(const Floors::Quantity& partner) const {
-    const Floor& floor = partner.floor;
-    if (floor && floor->IsNull()) return std::nullopt;
+  Watermark watermark_to_tie(const Watermarks::Quantity& partner) const {
+    const Watermark& watermark = partner.watermark;
+    if (watermark && watermark->IsNull()) return std::nullopt;
     if (!is_time(partner.type))
-      return partner.type.IsIntegral() || partner.type == LogicalType::VARCHAR ? floor : Floor();
-    const std::optional<Nanoseconds> time = floor && is_time(floor->type()) ? nanoseconds_of(*floor) : std::nullopt;
+      return partner.type.IsIntegral() || partner.type == LogicalType::VARCHAR ? watermark : Watermark();
+    const std::optional<Nanoseconds> time =
+        watermark && is_time(watermark->type()) ? nanoseconds_of(*watermark) : std::nullopt;
     return time_from(std::min(time.value_or(earliest_), earliest_), partner.type);
   }
 
   static Value time_from(Nanoseconds time, const LogicalType& type) {
     std::optional<Value> value = first_time_from(time, type);
-    if (!value) throw FloorOutOfRange();
+    if (!value) throw WatermarkOutOfRange();
     return std::move(*value);
   }
 
   /// Retires by the narrowest bucket among `count` columns from `first` on. `exact` says that they keep every bit.
-  void retire(std::size_t index, const Floors& floors, std::size_t first, std::size_t count, bool exact,
+  void retire(std::size_t index, const Watermarks& watermarks, std::size_t first, std::size_t count, bool exact,
               MergeRule rule) {
-    for (std::size_t i = 0; i < count && !floors.is_constant; ++i) {
-      const Floors::Quantity& column = floors.column(first + i);
-      if (!column.floor || column.floor->IsNull() || (exact && !has_one_equality(column.type))) continue;
+    for (std::size_t i = 0; i < count && !watermarks.is_constant; ++i) {
+      const Watermarks::Quantity& column = watermarks.column(first + i);
+      if (!column.watermark || column.watermark->IsNull() || (exact && !has_one_equality(column.type))) continue;
       const auto chosen = result_.indexes.find(index);
-      if (chosen != result_.indexes.end() && floors.column(first + chosen->second.column).width <= column.width)
+      if (chosen != result_.indexes.end() && watermarks.column(first + chosen->second.column).width <= column.width)
         continue;
-      result_.indexes.insert_or_assign(index, RetiredEntries{i, *column.floor, rule});
+      result_.indexes.insert_or_assign(index, RetiredEntries{i, *column.watermark, rule});
     }
   }
 
@@ -180,7 +183,7 @@ class Pass {
   InputField bounded_;
   Nanoseconds earliest_;
   Retirement result_;
-  std::map<std::size_t, Floors> shared_;
+  std::map<std::size_t, Watermarks> shared_;
   Proposals proposals_;
 };
 
@@ -188,7 +191,7 @@ class Pass {
 
 std::optional<Retirement> plan_retirement(const Calendar& calendar, const Plan& plan, InputField bounded,
                                           Nanoseconds earliest) try {
-  auto best = std::make_unique<Pass>(calendar, plan, bounded, earliest, TiedFloors());
+  auto best = std::make_unique<Pass>(calendar, plan, bounded, earliest, TiedWatermarks());
   // Another input is tied only where that stops a join's state from growing. One tie can make way for the next.
   for (auto next = best->proposals().begin(); next != best->proposals().end();) {
     auto [join, tied] = *next++;
@@ -200,7 +203,7 @@ std::optional<Retirement> plan_retirement(const Calendar& calendar, const Plan& 
     next = best->proposals().begin();
   }
   return best->result();
-} catch (const FloorOutOfRange&) {
+} catch (const WatermarkOutOfRange&) {
   return std::nullopt;
 }
 

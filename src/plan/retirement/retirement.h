@@ -2,14 +2,14 @@
 #pragma once
 
 #include "index/run.h"
-#include "plan/retirement/floors.h"
+#include "plan/retirement/watermarks.h"
 
 namespace lakelet {
 
-/// The entries of an index whose key has a value below `floor` in that column.
+/// The entries of an index whose key has a value below `watermark` in that column.
 struct RetiredEntries {
   std::size_t column = 0;
-  duckdb::Value floor;
+  duckdb::Value watermark;
   MergeRule rule = MergeRule::sum;
 };
 

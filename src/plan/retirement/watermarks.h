@@ -11,10 +11,10 @@ namespace lakelet {
 
 /// Empty if any value may come. NULL is above all values, so it passes any watermark, and a watermark of NULL means
 /// that the column is always NULL. A text passes if it has another length than the watermark.
-using Floor = std::optional<duckdb::Value>;
+using Watermark = std::optional<duckdb::Value>;
 
-/// A floor is out of its type's range, or a function fails on it.
-struct FloorOutOfRange : std::exception {};
+/// A watermark is out of its type's range, or a function fails on it.
+struct WatermarkOutOfRange : std::exception {};
 
 /// A column of one of the view's inputs.
 struct InputField {
@@ -32,12 +32,12 @@ struct Calendar {
 
 /// The watermarks of a node's columns. It also keeps how each was computed, so that a watermark found later for one
 /// gives others. The plan alone decides which columns have one, and none falls when those of the scans rise.
-class Floors {
+class Watermarks {
  public:
   /// A column, or a value on the way to computing one.
   struct Quantity {
     LogicalType type;
-    Floor floor{};
+    Watermark watermark{};
     /// `Derivation::width`, added up over the whole way from the scan.
     Nanoseconds width = 0;
     /// The scanned columns that it takes its values from, unless it is derived.
@@ -55,7 +55,7 @@ class Floors {
     Nanoseconds allowance = 0;
   };
 
-  explicit Floors(const Calendar& calendar) : calendar_(&calendar) {}
+  explicit Watermarks(const Calendar& calendar) : calendar_(&calendar) {}
 
   /// Whether there will be no change at all.
   bool is_constant = false;
@@ -68,24 +68,24 @@ class Floors {
   void project(const std::vector<ExpressionPtr>& expressions);
   /// Keeps only the watermarks that follow from the first `key` columns, for an operator that changes whole groups.
   void widen_to_groups(std::size_t key, std::size_t columns_kept);
-  void unite(const Floors& other);
+  void unite(const Watermarks& other);
 
-  /// Adds the columns of `right`, and keeps the floors that hold for the pairs whichever side changes. Pairs are equal
-  /// in their first `key` columns and meet the conditions. `reached` gets the scanned columns that a change of one side
-  /// limits on the other, each with its floor there if that is known.
-  void join(const Floors& right, std::size_t key, const std::vector<OrderConstraint>& conditions,
+  /// Adds the columns of `right`, and keeps the watermarks that hold for the pairs whichever side changes. Pairs are
+  /// equal in their first `key` columns and meet the conditions. `reached` gets the scanned columns that a change of
+  /// one side limits on the other, each with its watermark there if that is known.
+  void join(const Watermarks& right, std::size_t key, const std::vector<OrderConstraint>& conditions,
             std::map<InputField, Quantity>& reached);
 
  private:
   std::size_t add(Quantity quantity);
   std::size_t quantity_of(const duckdb::Expression& expression);
   std::size_t root_of(std::size_t quantity) const;
-  Floor floor_from_argument(const Quantity& quantity) const;
-  /// Passes floors from results to their arguments, and on to all that is computed from those.
+  Watermark watermark_from_argument(const Quantity& quantity) const;
+  /// Passes watermarks from results to their arguments, and on to all that is computed from those.
   void spread();
   /// The watermarks of a join's pairs when only one side changes: the one whose quantities are in [first, end).
-  Floors after_change_of(std::size_t first, std::size_t end, const std::vector<Link>& links,
-                         std::map<InputField, Quantity>& reached) const;
+  Watermarks after_change_of(std::size_t first, std::size_t end, const std::vector<Link>& links,
+                             std::map<InputField, Quantity>& reached) const;
 
   const Calendar* calendar_;
   std::vector<Quantity> quantities_;
