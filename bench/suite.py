@@ -19,9 +19,10 @@ import refresh
 import refresh_lines
 import shards
 import tables
-import views
 from lines import Line, WrongAnswer, format_lines, format_verdicts
 from running import announce, conclude
+
+import views
 
 
 @dataclass(frozen=True)

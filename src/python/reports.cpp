@@ -7,7 +7,7 @@
 namespace lakelet::python {
 namespace {
 
-nb::dict to_fields(const SourceReport& source) {
+nb::dict item_fields(const SourceReport& source) {
   nb::dict fields;
   fields["name"] = source.name;
   fields["inserted"] = source.inserted;
@@ -31,7 +31,7 @@ nb::dict to_fields(const SourceReport& source) {
 template <class Item>
 nb::list fields_of_each(const std::vector<Item>& items);
 
-nb::dict to_fields(const TaskReport& task) {
+nb::dict item_fields(const TaskReport& task) {
   nb::dict fields;
   fields["stage"] = task.stage;
   fields["number"] = task.number;
@@ -40,14 +40,14 @@ nb::dict to_fields(const TaskReport& task) {
   return fields;
 }
 
-nb::dict to_fields(const ExplainedShard& shard) {
+nb::dict item_fields(const ExplainedShard& shard) {
   nb::dict fields;
   fields["partitioned_bytes"] = shard.partitioned_bytes;
   fields["replicated_bytes"] = shard.replicated_bytes;
   return fields;
 }
 
-nb::dict to_fields(const ViewReport& view) {
+nb::dict item_fields(const ViewReport& view) {
   nb::dict fields;
   fields["name"] = view.name;
   fields["mode"] = to_string(view.mode);
@@ -60,7 +60,7 @@ nb::dict to_fields(const ViewReport& view) {
   return fields;
 }
 
-nb::dict to_fields(const ExplainedOperator& explained) {
+nb::dict item_fields(const ExplainedOperator& explained) {
   nb::dict fields;
   fields["depth"] = explained.depth;
   fields["kind"] = explained.kind;
@@ -72,7 +72,7 @@ nb::dict to_fields(const ExplainedOperator& explained) {
   return fields;
 }
 
-nb::dict to_fields(const FragmentChanges& changes) {
+nb::dict item_fields(const FragmentChanges& changes) {
   nb::dict fields;
   fields["path"] = to_path(changes.path);
   fields["appended"] = changes.appended;
@@ -82,7 +82,7 @@ nb::dict to_fields(const FragmentChanges& changes) {
   return fields;
 }
 
-nb::dict to_fields(const CommitInfo& commit) {
+nb::dict item_fields(const CommitInfo& commit) {
   nb::dict fields;
   fields["version"] = commit.version;
   fields["time"] = commit.time.time_since_epoch().count();
@@ -92,7 +92,7 @@ nb::dict to_fields(const CommitInfo& commit) {
   return fields;
 }
 
-nb::dict to_fields(const TableSnapshot& snapshot) {
+nb::dict item_fields(const TableSnapshot& snapshot) {
   nb::dict fields;
   fields["version"] = snapshot.version;
   fields["timestamp"] = snapshot.timestamp.time_since_epoch().count();
@@ -101,7 +101,7 @@ nb::dict to_fields(const TableSnapshot& snapshot) {
   return fields;
 }
 
-nb::dict to_fields(const ViewStatus& status) {
+nb::dict item_fields(const ViewStatus& status) {
   nb::dict fields;
   fields["name"] = status.name;
   fields["stale"] = status.stale;
@@ -116,7 +116,7 @@ nb::dict to_fields(const ViewStatus& status) {
 template <class Item>
 nb::list fields_of_each(const std::vector<Item>& items) {
   nb::list list;
-  for (const Item& item : items) list.append(to_fields(item));
+  for (const Item& item : items) list.append(item_fields(item));
   return list;
 }
 

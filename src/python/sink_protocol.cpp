@@ -49,7 +49,7 @@ nb::dict contract_from_json(const std::string& text) {
   return fields;
 }
 
-nb::dict change_fields(const SinkChange& change) {
+nb::dict sink_change_fields(const SinkChange& change) {
   nb::dict fields;
   fields["columns"] = nb::cast(change.columns, nb::rv_policy::copy);
   fields["inserts"] = to_python(change.inserts);
@@ -93,7 +93,7 @@ class PythonSink final : public Sink {
 
   std::optional<SinkWrite> write(const SinkChange& change) override {
     return with_gil([&]() -> std::optional<SinkWrite> {
-      const nb::object write = call_python(sink_calls, "write", sink_.get(), change_fields(change));
+      const nb::object write = call_python(sink_calls, "write", sink_.get(), sink_change_fields(change));
       if (write.is_none()) return std::nullopt;
       return SinkWrite{nb::cast<std::string>(write["sink"]), static_cast<SinkAction>(nb::cast<int>(write["action"])),
                        nb::cast<std::uint64_t>(write["inserted"]), nb::cast<std::uint64_t>(write["deleted"])};

@@ -23,7 +23,7 @@ MergeTableOptions to_merge_options(Names pk, Micros retain_t, std::optional<std:
 using DataArgument = std::pair<OptionalStream, bool>;
 
 template <class... Arguments>
-auto taking_data(bool (StepRun::*method)(const std::string&, StepData, Arguments...)) {
+auto taking_step_data(bool (StepRun::*method)(const std::string&, StepData, Arguments...)) {
   return [method](StepRun& self, const std::string& name, const DataArgument& data, Arguments... arguments) {
     StepData rows(take_stream(data.first), data.second);
     return without_gil([&] { return (self.*method)(name, std::move(rows), arguments...); });
@@ -95,11 +95,11 @@ void bind_steps(nb::module_& module) {
       .def("is_replay", &StepRun::is_replay)
       .def("read_table", unlocked(&StepRun::read_table))
       .def("read_delta", unlocked(&StepRun::read_delta))
-      .def("append_table", taking_data(&StepRun::append_table))
-      .def("merge_table", taking_data(&StepRun::merge_table))
-      .def("apply_zset", taking_data(&StepRun::apply_zset))
+      .def("append_table", taking_step_data(&StepRun::append_table))
+      .def("merge_table", taking_step_data(&StepRun::merge_table))
+      .def("apply_zset", taking_step_data(&StepRun::apply_zset))
       .def("upsert_table", &upsert_table, "name"_a, "data"_a, "options"_a, "delete_keys"_a.none())
-      .def("write_table", taking_data(&StepRun::write_table))
+      .def("write_table", taking_step_data(&StepRun::write_table))
       .def("describe", &describe)
       .def("skip", unlocked(&StepRun::skip))
       .def("commit", unlocked(&StepRun::commit))

@@ -7,14 +7,14 @@ namespace lakelet::python {
 namespace {
 
 template <class Value, class... Arguments>
-auto taking_data(Value (Transaction::*method)(const std::string&, ArrowStream, Arguments...)) {
+auto taking_name_and_data(Value (Transaction::*method)(const std::string&, ArrowStream, Arguments...)) {
   return [method](Transaction& self, const std::string& name, const nb::capsule& data, Arguments... arguments) {
     ArrowStream rows = take_stream(data);
     return call_unlocked([&] { return (self.*method)(name, std::move(rows), arguments...); });
   };
 }
 
-auto taking_paths(void (Transaction::*method)(const std::string&, const Names&)) {
+auto taking_name_and_paths(void (Transaction::*method)(const std::string&, const Names&)) {
   return [method](Transaction& self, const std::string& name, const std::vector<nb::bytes>& paths) {
     const Names texts = from_paths(paths);
     run_without_gil([&] { (self.*method)(name, texts); });
@@ -33,13 +33,13 @@ void bind_transactions(nb::module_& module) {
   bind_sql(transaction);
   transaction.def("table", unlocked(&Transaction::table))
       .def("describe", unlocked(&Transaction::describe))
-      .def("append", taking_data(&Transaction::append))
-      .def("overwrite", taking_data(&Transaction::overwrite), "name"_a, "data"_a, "filter"_a.none())
-      .def("append_files", taking_paths(&Transaction::append_files))
-      .def("delete_files", taking_paths(&Transaction::delete_files))
+      .def("append", taking_name_and_data(&Transaction::append))
+      .def("overwrite", taking_name_and_data(&Transaction::overwrite), "name"_a, "data"_a, "filter"_a.none())
+      .def("append_files", taking_name_and_paths(&Transaction::append_files))
+      .def("delete_files", taking_name_and_paths(&Transaction::delete_files))
       .def("delete_rows", unlocked(&Transaction::delete_rows), "name"_a, "filter"_a.none())
       .def("patch_rows", unlocked(&Transaction::patch_rows), "name"_a, "filter"_a.none(), "set"_a)
-      .def("merge_rows", taking_data(&Transaction::merge_rows))
+      .def("merge_rows", taking_name_and_data(&Transaction::merge_rows))
       .def("add_columns", unlocked(&Transaction::add_columns))
       .def("alter_schema", unlocked(&Transaction::alter_schema))
       .def("expire_snapshots",

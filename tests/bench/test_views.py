@@ -7,11 +7,12 @@ from pathlib import Path
 
 import baseline
 import pytest
-import views
 from lines import WrongAnswer
 from stream import write_stream
 from stream_events import events
 from stream_flights import flights
+
+import views
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/flights"
 
