@@ -45,8 +45,7 @@ struct Contract {
 struct SinkChange {
   /// The view's columns.
   std::vector<Column> columns{};
-  /// The net change since `expected`: no row is in both. With `replace`, `inserts` is `table` and `deletes` has no
-  /// rows.
+  /// The net change since `expected`: no row is in both. With `replace`, `inserts` is `table`, and none is deleted.
   LazyRows inserts{};
   LazyRows deletes{};
   std::uint64_t inserted = 0;
@@ -100,7 +99,8 @@ class Sink {
   const std::string& location() const { return location_; }
   const Equivalence& reproducible() const { return reproducible_; }
 
-  /// Whether the sink applies `inserts` and `deletes`, and reads `table` only when `replace` is set.
+  /// Whether the sink applies `inserts` and `deletes`, and reads `table` only when `replace` is set. If not, a view
+  /// with `arrives_within` retires none of its state while it has this sink.
   virtual bool keeps_retired() const { return false; }
   /// Stores the rows and the contract atomically. It must throw ConcurrentWriteError, and store nothing, unless the
   /// sink holds `change.expected`. If it returns nothing, the report shows the change's own counts.

@@ -12,8 +12,7 @@ namespace lakelet {
 
 struct ViewVerification {
   std::string name;
-  /// The wrong rows, if any. Their `_weight` is positive where the view holds too many, and negative where it lacks
-  /// some.
+  /// The wrong rows, if any. `_weight` is positive where the view holds too many, and negative where it lacks some.
   std::optional<Result> differences{};
   std::uint64_t differing_rows = 0;
   /// For a view that is right: the rows in which it differs from DuckDB's answer because ties fell differently.

@@ -32,8 +32,7 @@ struct Record {
 /// Encodes the record up to its payload, and sets `payload_offset`.
 ByteBuffer start_record(Record& record);
 
-/// Writes an object that any process would write alike, and makes it durable. One that is there may be damaged, so it
-/// is replaced.
+/// Durably writes an object that any process would write alike. It replaces one that is there, which may be damaged.
 void put_durably(ObjectStore& store, const std::string& key, ByteView bytes);
 
 /// Returns nothing if there is no such object. Throws UnsupportedError for a format or a feature of a later release.

@@ -71,8 +71,7 @@ struct View {
   std::vector<ReadPosition> positions;
   /// What `now()` meant at the last refresh.
   Timestamp refreshed_at;
-  /// The operators' indexes, as the plan numbers them. A sharded view has a set for each shard, then for its last
-  /// stage.
+  /// The operators' indexes, as the plan numbers them. A sharded view has a set for each shard, then the last stage.
   std::vector<Index> state;
   /// Only the heads of branches keep their state, so one that starts from an older version has none.
   bool has_state = true;
@@ -147,8 +146,7 @@ struct Snapshot {
   Version version = 0;
   /// The id of the branch on which that commit was made.
   Version branch = 0;
-  /// For each branch id, the newest commit whose effects the snapshot has, through its own branch, ancestors and
-  /// merges.
+  /// By branch id, the newest commit whose effects the snapshot has, through its own branch, ancestors and merges.
   std::map<Version, Version> included;
   /// The schemas other than main.
   std::set<std::string, NameOrder> schemas;

@@ -14,8 +14,7 @@ struct RelationWrite {
   bool exclusive = false;
   /// The relation's origin on the other branch. Only a merge sets it.
   std::optional<Origin> origin{};
-  /// Compaction sets this in place of changes. It stores the latest version's rows another way, or throws
-  /// ConflictError.
+  /// Compaction sets this in place of changes. It stores the latest rows another way, or throws ConflictError.
   std::function<TableVersion(const TablePtr& latest)> rewrite{};
 
   bool is_new() const { return table && table->version == pending_version; }
