@@ -58,7 +58,7 @@ Version Lake::merge_branch(const std::string& name) {
       try {
         names = names_to_merge(session.snapshot(), *theirs, name);
       } catch (const ConflictError& refusal) {
-        throw LastingConflict(refusal);
+        throw UnretryableConflict(refusal);
       }
       merge_names(session, *theirs, names, merge_file_source);
     };
@@ -93,7 +93,7 @@ std::uint64_t Lake::expire_snapshots(const Cutoff& older_than) {
   database->check_writable();
   const Timestamp time = resolve_cutoff(older_than, database->environment());
   std::uint64_t count = 0;
-  with_reserve(database->log(), [&] {
+  with_reserved_space(database->log(), [&] {
     state_->call([&](Session& session) {
       count = session.writable_transaction().expire(time);
       lakelet::commit(session, {.operation = expiry_operation, .replay = Replay::never});

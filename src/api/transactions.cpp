@@ -15,7 +15,8 @@ namespace lakelet {
 namespace {
 
 [[noreturn]] void throw_outdated_answer() {
-  throw LastingConflict("another writer changed the answer that this transaction gave to an earlier call", "try again");
+  throw UnretryableConflict("another writer changed the answer that this transaction gave to an earlier call",
+                            "try again");
 }
 
 /// The result does not depend on the order of the rows.
@@ -44,7 +45,7 @@ class OpenTransaction {
 
   /// Makes the call and keeps it for a replay. If it fails, it is undone.
   void add(const Call& work) {
-    session_.all_or_nothing([&] { run_once(work); });
+    session_.with_savepoint([&] { run_once(work); });
     calls_.push_back(work);
   }
 
@@ -86,7 +87,7 @@ class OpenTransaction {
     try {
       check_observed(observed.names, *observed.base, *session_.base());
     } catch (const ConflictError& cause) {
-      throw LastingConflict(cause);
+      throw UnretryableConflict(cause);
     }
     for (const std::string& name : observed.names) session_.observe(name);
     for (const Call& work : calls_) run_once(work);

@@ -89,7 +89,7 @@ bool brings_claimed_key(Workspace& workspace, const KeyClaim& claim, const Table
 
 void check_rows(Workspace& workspace, Log& log, const Changes& ours, const TableVersion& seen, const Relation& latest) {
   const std::string& name = latest.name;
-  if (!same_rules(*seen.schema, *latest.table->schema)) throw_conflict("changed the columns of " + name);
+  if (!same_constraints(*seen.schema, *latest.table->schema)) throw_conflict("changed the columns of " + name);
   for (const ChangePtr& change : ours) {
     if (replaces(*change) || (change->schema && demands_more(*change->schema, *seen.schema))) {
       throw_conflict("changed " + name);

@@ -135,7 +135,7 @@ SnapshotPtr snapshot_with_table_at(Log& log, const LakeState& lake, const Ref& r
   }
 }
 
-std::variant<TableHistory, Gap> table_history(Log& log, Version since, const TablePtr& table) {
+std::variant<TableHistory, HistoryGap> table_history(Log& log, Version since, const TablePtr& table) {
   const Version retained_from = log.known()->retained_from;
   TableHistory history{{}, [table] { return table; }, table};
   Version version = table->changed;
@@ -151,8 +151,8 @@ std::variant<TableHistory, Gap> table_history(Log& log, Version since, const Tab
       first = std::exchange(version, step->second.previous_change);
     }
   });
-  if (!is_sound || version > since) return Gap::expired;
-  if (version != since) return Gap::not_an_ancestor;
+  if (!is_sound || version > since) return HistoryGap::expired;
+  if (version != since) return HistoryGap::not_an_ancestor;
   std::ranges::reverse(history.changes);
   if (first != 0) history.earlier = [&log, first, id = table->id] { return table_before(log, first, id); };
   return history;

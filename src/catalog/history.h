@@ -26,10 +26,10 @@ bool is_retained(Log& log, const Snapshot& snapshot);
 /// floor are lost, so for such a time the result may be too late, but is not above the floor.
 Version first_version_after(Log& log, const LakeState& lake, Timestamp time);
 
-enum class Gap : std::uint8_t { expired, not_an_ancestor };
+enum class HistoryGap : std::uint8_t { expired, not_an_ancestor };
 
 /// Returns the changes that led to `table`, a committed version, from its version whose `changed` was `since`.
-std::variant<TableHistory, Gap> table_history(Log& log, Version since, const TablePtr& table);
+std::variant<TableHistory, HistoryGap> table_history(Log& log, Version since, const TablePtr& table);
 /// Returns the version of `table` whose `changed` is given, or null if history has a gap.
 TablePtr earlier_version(Log& log, const TablePtr& table, Version changed);
 

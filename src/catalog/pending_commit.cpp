@@ -273,7 +273,7 @@ SnapshotPtr PendingCommit::commit(Contention& contention, const std::string& ope
       {has_writes() ? operation : expiry_operation, message, environment_.new_id(), base_, lake_version_, writes_});
 }
 
-bool PendingCommit::keep_refreshes_on(SnapshotPtr head) {
+bool PendingCommit::rebase_unaffected_refreshes(SnapshotPtr head) {
   std::optional<Writes> kept = unaffected_refreshes(writes_, *base_, *head);
   if (!kept) return false;
   writes_ = std::move(*kept);

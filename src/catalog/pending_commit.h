@@ -76,7 +76,7 @@ class PendingCommit {
   SnapshotPtr commit(Contention& contention, const std::string& operation, const std::optional<std::string>& message);
   /// After a conflict, moves the transaction onto `head` with only the views and sources that the conflict did not
   /// touch. Returns false, and changes nothing, if no relation had a conflict.
-  bool keep_refreshes_on(SnapshotPtr head);
+  bool rebase_unaffected_refreshes(SnapshotPtr head);
 
  private:
   RelationWrite& write_to(const std::string& name);

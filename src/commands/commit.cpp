@@ -47,7 +47,7 @@ DueViews publish_with_replays(Session& session, const CommitRequest& request) {
         session.publish(request.operation, request.message, &contention);
       });
       return std::move(*due);
-    } catch (const LastingConflict&) {
+    } catch (const UnretryableConflict&) {
       throw;
     } catch (const ConflictError&) {
       if (request.replay == Replay::never || !contention.may_repeat(contested_names(session.transaction().writes())))

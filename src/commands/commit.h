@@ -8,10 +8,10 @@
 namespace lakelet {
 
 /// A conflict that replaying the transaction would not mend.
-class LastingConflict final : public ConflictError {
+class UnretryableConflict final : public ConflictError {
  public:
   using ConflictError::ConflictError;
-  explicit LastingConflict(const ConflictError& cause) : ConflictError(cause) {}
+  explicit UnretryableConflict(const ConflictError& cause) : ConflictError(cause) {}
 };
 
 /// What a commit does after a conflict.

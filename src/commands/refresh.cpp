@@ -229,7 +229,7 @@ void catch_up_views(Session& session) {
     refresh_view(session, specification_of(view->second), view->second.view->refreshed_at, false);
   }
   for (const auto& [name, relation] : relations) {
-    if (relation.view) check_not_broken(session, relation);
+    if (relation.view) check_inputs_still_fit(session, relation);
   }
 }
 

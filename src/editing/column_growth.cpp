@@ -85,7 +85,7 @@ void ColumnGrowth::replace(Field& stored, Field grown) {
 
 bool ColumnGrowth::changes_table() const {
   const Schema& old = *table_.table->schema;
-  return !same_rules(schema_, old) || schema_.layout != old.layout ||
+  return !same_constraints(schema_, old) || schema_.layout != old.layout ||
          !std::ranges::equal(schema_.fields, old.fields, {}, &Field::inference, &Field::inference);
 }
 
@@ -96,7 +96,7 @@ std::vector<std::string> ColumnGrowth::finish() {
   return std::move(notices_);
 }
 
-void settle_types(Session& session, const std::string& name, const Fields& data) {
+void resolve_open_types(Session& session, const std::string& name, const Fields& data) {
   if (!has_open_types(*user_write_target(session, name).table->schema)) return;
   ColumnGrowth columns(session, name, Growth::settle);
   for (const Field& given : data) columns.make_room_for(given);

@@ -44,7 +44,7 @@ class ColumnGrowth {
 };
 
 /// Settles the types that earlier data left open in a user's table, from the columns of `data`. It adds no column.
-void settle_types(Session& session, const std::string& name, const Fields& data);
+void resolve_open_types(Session& session, const std::string& name, const Fields& data);
 
 /// Whether the table's key, files or order depend on the column's stored values. Its type then does not follow the
 /// data.

@@ -85,7 +85,7 @@ void RowWriter::settle_columns(const Fields& data) {
   if (!growth.changes_table()) return;
   // The rows so far were written for the old columns, and must be in the table when those change.
   finish();
-  settle_types(session_, name_, data);
+  resolve_open_types(session_, name_, data);
 }
 
 void RowWriter::append(RowSource& rows) {

@@ -33,7 +33,7 @@ WrittenPart read_part(Session& session, const std::string& text) {
 }
 
 bool part_fits(const Schema& written, const Schema& present) {
-  return same_rules(written, present) && written.layout.partition_by == present.layout.partition_by;
+  return same_constraints(written, present) && written.layout.partition_by == present.layout.partition_by;
 }
 
 /// Returns false, and writes nothing, if the table no longer has the parts' columns.

@@ -79,7 +79,7 @@ void insert_rows(Session& session, ChangeWriter& writer, RowSource& rows, const 
 }
 
 void append_rows(Session& session, const std::string& name, RowSource& rows, const PartitionValues& partition_values) {
-  settle_types(session, name, rows.fields());
+  resolve_open_types(session, name, rows.fields());
   ChangeWriter writer(session.workspace(), user_write_target(session, name));
   insert_rows(session, writer, rows, partition_values);
   session.writable_transaction().write(writer);
@@ -93,7 +93,7 @@ void overwrite_rows(Session& session, const std::string& name, RowSource& rows, 
   } else {
     delete_all_rows(session, name);
   }
-  settle_types(session, name, rows.fields());
+  resolve_open_types(session, name, rows.fields());
   ChangeWriter writer(session.workspace(), user_write_target(session, name));
   insert_rows(session, writer, rows);
   Change change = writer.finish();

@@ -134,7 +134,7 @@ class RowMerge {
 
 EditCounts merge_rows(Session& session, const std::string& name, RowSource& rows, const std::vector<std::string>& on,
                       const MergeOptions& options) {
-  settle_types(session, name, rows.fields());
+  resolve_open_types(session, name, rows.fields());
   return RowMerge(session, name, rows, on, options).run(rows);
 }
 

@@ -10,12 +10,12 @@ std::string describe_cell(ByteView text) {
   return fmt::format("{:?}", std::string(text.substr(0, end)) + "...");
 }
 
-void Sightings::describe(ByteView text, const SourceFile& file, std::uint64_t line) {
+void Occurrences::describe(ByteView text, const SourceFile& file, std::uint64_t line) {
   value = text == "{...}" || text == "[...]" ? std::string(text) : describe_cell(text);
   place = file.place(line);
 }
 
-void Sightings::merge(const Sightings& later) {
+void Occurrences::merge(const Occurrences& later) {
   if (count == 0) {
     *this = later;
   } else {
@@ -36,7 +36,7 @@ Shape& Shape::member(ByteView member_name) {
 
 void Shape::merge(const Shape& other) {
   for (std::size_t i = 0; i < look_count; ++i) sightings.at(i).merge(other.sightings.at(i));
-  too_fine.merge(other.too_fine);
+  too_precise.merge(other.too_precise);
   demands.add(other.demands);
   for (const StatedType& one : other.stated) {
     if (std::ranges::count(stated, one.type, &StatedType::type) == 0) stated.push_back(one);

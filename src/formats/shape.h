@@ -9,7 +9,7 @@ namespace lakelet {
 /// A cell's text for a message: in quotes, and cut short if it is long.
 std::string describe_cell(ByteView text);
 
-struct Sightings {
+struct Occurrences {
   std::uint64_t count = 0;
   /// The first such value and where it is, as messages give them.
   std::string value{};
@@ -18,7 +18,7 @@ struct Sightings {
   void add(ByteView text, const SourceFile& file, std::uint64_t line) {
     if (count++ == 0) describe(text, file, line);
   }
-  void merge(const Sightings& later);
+  void merge(const Occurrences& later);
 
  private:
   void describe(ByteView text, const SourceFile& file, std::uint64_t line);
@@ -36,9 +36,9 @@ enum class CaseVariant : std::uint8_t { none, apart, together };
 struct Shape {
   std::string name{};
   /// The values that were seen, indexed by Look. NULL is not counted.
-  std::array<Sightings, look_count> sightings{};
+  std::array<Occurrences, look_count> sightings{};
   /// The values with digits that a DOUBLE, or a time in microseconds, would lose.
-  Sightings too_fine{};
+  Occurrences too_precise{};
   TypeRequirements demands{};
   /// The distinct types that files state for it.
   std::vector<StatedType> stated{};
@@ -51,10 +51,10 @@ struct Shape {
   /// This is set only while a JSON file is surveyed.
   CaseVariant case_variant = CaseVariant::none;
 
-  const Sightings& operator[](Look look) const { return sightings.at(static_cast<std::size_t>(look)); }
+  const Occurrences& operator[](Look look) const { return sightings.at(static_cast<std::size_t>(look)); }
   void see(const Appearance& value, ByteView text, const SourceFile& file, std::uint64_t line) {
     sightings[static_cast<std::size_t>(value.look)].add(text, file, line);
-    if (value.is_too_precise) too_fine.add(text, file, line);
+    if (value.is_too_precise) too_precise.add(text, file, line);
     demands.add(value.demands);
   }
 

@@ -22,7 +22,7 @@ void check_stamp(const SourceFile& file) {
 }
 
 void check_not_torn(const SourceFile& file) {
-  if (!file.storage->pins_files()) check_stamp(file);
+  if (!file.storage->reads_listed_version()) check_stamp(file);
 }
 
 }  // namespace
@@ -32,14 +32,14 @@ void throw_file_changed(const SourceFile& file) {
                           "run again once it is complete; a file whose name ends in .tmp is left alone until renamed");
 }
 
-std::string describe_open_file(const SourceFile& file) { return file.name + ": a program is still writing it"; }
+std::string describe_unfinished_file(const SourceFile& file) { return file.name + ": a program is still writing it"; }
 
 std::string SourceFile::place(std::uint64_t line) const {
   return line == 0 ? name : fmt::format("{}, {} {}", name, format >= FileFormat::xlsx ? "row" : "line", line);
 }
 
 std::unique_ptr<ObjectReader> SourceFile::open() const {
-  if (is_being_written) throw InvalidInputError(describe_open_file(*this), "run again once it is complete");
+  if (is_being_written) throw InvalidInputError(describe_unfinished_file(*this), "run again once it is complete");
   std::unique_ptr<ObjectReader> opened = storage->open(path);
   if (!opened) throw_file_changed(*this);
   return opened;
@@ -48,7 +48,7 @@ std::unique_ptr<ObjectReader> SourceFile::open() const {
 FileContent hash_file(const SourceFile& file, Cancellation& cancellation) {
   constexpr std::uint64_t piece_bytes = 256 << 10;
   FileContent content{.stamp = file.stamp,
-                      .racy = !file.storage->pins_files() && is_racy(file.stamp),
+                      .racy = !file.storage->reads_listed_version() && is_racy(file.stamp),
                       .inode = file.storage->identity(file.path).inode};
   const std::unique_ptr<ObjectReader> opened = file.open();
   XXH3_state_t state;

@@ -28,7 +28,7 @@ struct SourceFile {
 
 [[noreturn]] void throw_file_changed(const SourceFile& file);
 /// The message about a file that a program is still writing.
-std::string describe_open_file(const SourceFile& file);
+std::string describe_unfinished_file(const SourceFile& file);
 
 struct FileContent {
   FileStamp stamp{};

@@ -141,7 +141,7 @@ class Subject {
                     settings_.reading.decimal.empty() ? settings_.advice({{"decimal", R"(".")"}, {"decimal", R"(",")"}})
                                                       : "fix the value");
     }
-    if (look == adorned_number && expected == "a number")
+    if (look == number_with_unit && expected == "a number")
       throw refusal(" is not a plain number, as its other values are", "write it as one, such as -1234.5");
     throw refusal(
         fmt::format(" is not {}, as its other values are", expected),
@@ -171,7 +171,7 @@ class Subject {
       return LogicalType::JSON();
     }
     for (const Look unclear : {unclear_date, unclear_century, unclear_number}) {
-      if (shape_[unclear].count > count_of(shape_, {text, adorned_number})) refuse(unclear, "");
+      if (shape_[unclear].count > count_of(shape_, {text, number_with_unit})) refuse(unclear, "");
     }
     const Family family = largest_family(shape_);
     const std::uint64_t members = count_of(shape_, family.looks);
@@ -188,9 +188,9 @@ class Subject {
         strays <= std::max<std::uint64_t>(2, members / values_per_stray)) {
       refuse(others[0], family.description);
     }
-    if (shape_[adorned_number].count != 0 && count_of(shape_, {text, code, huge_integer, date_or_version}) == 0 &&
+    if (shape_[number_with_unit].count != 0 && count_of(shape_, {text, code, huge_integer, date_or_version}) == 0 &&
         !is_nested) {
-      notices.push_back(mention(adorned_number) + " is not a plain number, so the column is text");
+      notices.push_back(mention(number_with_unit) + " is not a plain number, so the column is text");
     } else if (members >= strays && members != 0) {
       notices.push_back(fmt::format("{} makes it {}", mention(others[0]), is_nested ? "JSON" : "text"));
     }
@@ -243,7 +243,7 @@ class Subject {
       type = usual.id() == Id::TIME ? LogicalType::TIME_NS : LogicalType::TIMESTAMP_NS;
     }
     notices.push_back(fmt::format("{}: {} in column {} has more digits than a {} keeps, so the column is {}",
-                                  shape_.too_fine.place, shape_.too_fine.value, path_, usual.ToString(),
+                                  shape_.too_precise.place, shape_.too_precise.value, path_, usual.ToString(),
                                   type.id() == Id::VARCHAR ? "text" : type.ToString()));
     return type;
   }

@@ -1,6 +1,5 @@
 #include "formats/type_fit.h"
 
-
 namespace lakelet {
 
 std::uint64_t count_of(const Shape& shape, const Looks& looks) {
@@ -42,7 +41,7 @@ bool has_room(const LogicalType& type, const Shape& shape) {
     return digits.places <= scale && digits.whole <= duckdb::DecimalType::GetWidth(type) - scale;
   }
   if (type.id() == Id::TIMESTAMP_NS || type.id() == Id::TIME_NS) return digits.places <= nanosecond_places;
-  return type.IsIntegral() || shape.too_fine.count == 0;
+  return type.IsIntegral() || shape.too_precise.count == 0;
 }
 
 bool widens_for(const LogicalType& type, Look look) {
@@ -65,11 +64,11 @@ std::optional<UnfitValues> find_unfit_values(const LogicalType& type, const Shap
     // The stored values need places too, and are not read just for a hint.
     Digits digits = shape.demands.digits;
     digits.widen({.written_places = 9});
-    return UnfitValues{shape.too_fine, "would lose digits as", decimal_for(digits).value_or(LogicalType::VARCHAR)};
+    return UnfitValues{shape.too_precise, "would lose digits as", decimal_for(digits).value_or(LogicalType::VARCHAR)};
   }
   if (type.IsIntegral() && shape[decimal].count != 0) return UnfitValues{shape[decimal], "is not", LogicalType::DOUBLE};
-  if (shape[adorned_number].count != 0)
-    return UnfitValues{shape[adorned_number], "is text, and not", LogicalType::VARCHAR};
+  if (shape[number_with_unit].count != 0)
+    return UnfitValues{shape[number_with_unit], "is text, and not", LogicalType::VARCHAR};
   return std::nullopt;
 }
 

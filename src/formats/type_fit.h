@@ -26,7 +26,7 @@ std::optional<LogicalType> decimal_for(const Digits& digits);
 
 /// Values that a column must refuse, and a type that would hold them.
 struct UnfitValues {
-  const Sightings& values;
+  const Occurrences& values;
   /// The words between the value and the column's type in a message, such as "would lose digits as".
   const char* problem;
   LogicalType better;

@@ -108,7 +108,7 @@ std::size_t due_for_merging(std::span<const std::uint64_t> sizes, std::uint64_t 
 Index merge_all(Workspace& workspace, const Index& index, MergeRule rule, const KeyTest& is_dropped) {
   std::uint64_t bytes = 0;
   for (const RunPtr& run : index) bytes += run->size_bytes();
-  return sweep_some(workspace, start_sweep(index), rule, bytes, is_dropped);
+  return merge_some(workspace, start_sweep(index), rule, bytes, is_dropped);
 }
 
 Index start_sweep(const Index& index) {

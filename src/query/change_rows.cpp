@@ -80,8 +80,8 @@ TableHistory history_between(Log& log, const Snapshot& earlier, const Snapshot& 
   const Relation& relation = *later.find_by_id(table_id);
   log.latest();
   auto found = table_history(log, old.table->changed, relation.table);
-  const auto* gap = std::get_if<Gap>(&found);
-  if (gap != nullptr && (*gap == Gap::not_an_ancestor || !later.includes(old.origin.changed))) {
+  const auto* gap = std::get_if<HistoryGap>(&found);
+  if (gap != nullptr && (*gap == HistoryGap::not_an_ancestor || !later.includes(old.origin.changed))) {
     throw InvalidInputError(fmt::format("version {} of {} is not an ancestor of its version {}", old.table->version,
                                         relation.name, relation.table->version),
                             "give an earlier version from the same branch");

@@ -56,7 +56,7 @@ class Connection {
 
   /// Runs a callback's work and keeps its error for `fail`, since DuckDB reduces an exception to text.
   template <class Work>
-  decltype(auto) keep_errors(Work&& work) {
+  decltype(auto) capture_errors(Work&& work) {
     try {
       return work();
     } catch (const LakeletError&) {

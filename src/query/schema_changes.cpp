@@ -146,7 +146,7 @@ void SchemaEditor::set_default(const std::string& name, const std::string& sql) 
 
 void SchemaEditor::finish(Change change) {
   const Schema& old = *table_.table->schema;
-  if (!same_rules(schema_, old) ||
+  if (!same_constraints(schema_, old) ||
       !std::ranges::equal(schema_.fields, old.fields, {}, &Field::inference, &Field::inference)) {
     check_defaults(session_, table_.name, schema_);
     change.schema = std::make_shared<const Schema>(std::move(schema_));

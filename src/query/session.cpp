@@ -78,7 +78,7 @@ void Session::roll_back() {
 
 void Session::roll_back_conflicts() {
   roll_back_connections();
-  if (!attempt_->transaction.keep_refreshes_on(database_->log().head())) begin(nullptr);
+  if (!attempt_->transaction.rebase_unaffected_refreshes(database_->log().head())) begin(nullptr);
 }
 
 void Session::start_statement() {
@@ -87,7 +87,7 @@ void Session::start_statement() {
   attempt_->transaction.merge_small_changes();
 }
 
-void Session::all_or_nothing(const std::function<void()>& work) {
+void Session::with_savepoint(const std::function<void()>& work) {
   Writes before = attempt_->transaction.writes();
   try {
     with_lakelet_errors(work);

@@ -59,7 +59,7 @@ class Session {
   /// Call it before each statement of a transaction, so that time and memory do not grow with the earlier ones.
   void start_statement();
   /// Runs `work`, and undoes whatever that did to the transaction if it throws.
-  void all_or_nothing(const std::function<void()>& work);
+  void with_savepoint(const std::function<void()>& work);
 
   /// Runs the tasks of sharded views in other processes. If it is empty, they run on the lake's own threads.
   RunTasks run_tasks;

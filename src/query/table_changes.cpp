@@ -64,7 +64,7 @@ duckdb::unique_ptr<duckdb::FunctionData> bind_changes(ClientContext& context, du
                                                       Types& types, duckdb::vector<std::string>& names) {
   Connection& connection = Connection::of(context);
   auto binding = duckdb::make_uniq<ChangesBinding>();
-  connection.keep_errors([&] { resolve_versions(connection.session(), input.inputs, *binding); });
+  connection.capture_errors([&] { resolve_versions(connection.session(), input.inputs, *binding); });
   if (input.inputs.size() == 2) connection.lookups().note_request(binding->name);
   for (const Field& field : change_fields(binding->columns)) {
     types.push_back(field.type);

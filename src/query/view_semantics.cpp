@@ -26,7 +26,7 @@ constexpr const char* recursion_hint =
 /// Tells `watch` the size of each chunk of `input`, and then lets all its rows pass or none.
 Plan watched(Plan input, bool passes, const std::function<void(idx_t rows)>& watch) {
   const auto call = [passes, watch](DataChunk& arguments, duckdb::ExpressionState& state, Vector& result) {
-    Connection::of(state.GetContext()).keep_errors([&] { watch(arguments.size()); });
+    Connection::of(state.GetContext()).capture_errors([&] { watch(arguments.size()); });
     result.Reference(duckdb::Value::BOOLEAN(passes));
   };
   duckdb::ScalarFunction function("lakelet_watch", {}, LogicalType::BOOLEAN, call);

@@ -137,7 +137,7 @@ Delivery choose_delivery(Log& log, const Relation& view, const Contract& wanted,
 void check_reproducible(Session& session, const Relation& view, const Sink& sink) {
   if (!sink.reproducible().floats) return;
   const ViewDefinition& definition = *view.view->definition;
-  use_settings_of(definition.settings, view.view->refreshed_at, session.connection());
+  apply_view_settings(definition.settings, view.view->refreshed_at, session.connection());
   const BoundQuery query = bind_query(session.connection(), ViewSpecification{view.name, definition.settings}.sql());
   const auto refuse = [&](const std::string& problem, const char* remedy) {
     throw InvalidInputError(fmt::format("the sink {} asks for rows that a rerun reproduces, but in {}, {}", sink.name(),

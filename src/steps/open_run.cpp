@@ -134,7 +134,7 @@ void OpenRun::read_with_sql(const std::function<void()>& query) {
   const Snapshot before = session_.snapshot();
   const LookupScope lookups(session_.user_connection());
   try {
-    session_.all_or_nothing([&] {
+    session_.with_savepoint([&] {
       query();
       if (has_same_relations(before, session_.snapshot())) return;
       throw DeltaError("a run's SQL cannot write to the lake, since a replay could not take that back",
@@ -199,7 +199,7 @@ bool OpenRun::write(const Write& request, StepData data, const std::function<Che
 
   Checksum effect = 0;
   try {
-    session_.all_or_nothing([&] {
+    session_.with_savepoint([&] {
       TableWrite table_write(session_, name, record_.f, std::move(data));
       effect = session_.with_gc_conflicts([&] { return work(table_write); });
       if (session_.snapshot().find(name) == nullptr) return;

@@ -76,7 +76,7 @@ bool is_unchanged_from_base(Session& session, const std::string& name) {
   const TablePtr before = session.base()->at(name).table;
   const TablePtr now = session.snapshot().at(name).table;
   const Schema& schema = *now->schema;
-  if (before->row_count != now->row_count || !same_rules(*before->schema, schema) ||
+  if (before->row_count != now->row_count || !same_constraints(*before->schema, schema) ||
       before->schema->layout != schema.layout) {
     return false;
   }

@@ -7,7 +7,7 @@ class CountingStore::Reader final : public ObjectReader {
   Reader(std::unique_ptr<ObjectReader> reader, CountingStore& store) : reader_(std::move(reader)), store_(store) {}
 
   std::uint64_t size_bytes() const override { return reader_->size_bytes(); }
-  void drop_copies() const override { reader_->drop_copies(); }
+  void drop_cached() const override { reader_->drop_cached(); }
   void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override {
     ++store_.reads_;
     store_.bytes_read_ += size_bytes;

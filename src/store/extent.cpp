@@ -15,7 +15,7 @@ void ExtentReader::read_unchecked(std::uint64_t offset, std::size_t size_bytes, 
 
 void ExtentReader::verify(ByteView bytes, Checksum expected) const {
   if (checksum(bytes) == expected) return;
-  object_->drop_copies();
+  object_->drop_cached();
   throw_damaged(address_, "a checksum does not match");
 }
 

@@ -110,7 +110,7 @@ class LocalStorage final : public Storage {
   }
 
   std::unique_ptr<ObjectReader> open(const std::string& path) const override { return File::open_reader(path); }
-  bool pins_files() const override { return false; }
+  bool reads_listed_version() const override { return false; }
 
   std::optional<FileStamp> stamp_now(const std::string& path) const override {
     struct stat status{};

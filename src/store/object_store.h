@@ -23,7 +23,7 @@ class ObjectReader {
   /// Reads exactly that range; an object that ends before it is a CorruptDataError.
   virtual void read(std::uint64_t offset, std::size_t size_bytes, char* out) const = 0;
   /// Drops any cached copy of the object. Call it when bytes that were read fail their checksum.
-  virtual void drop_copies() const {}
+  virtual void drop_cached() const {}
 };
 
 /// Streams a new object. One that is dropped unfinished leaves nothing behind.

@@ -25,7 +25,7 @@ class ReopeningReader final : public ObjectReader {
   void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override {
     open_existing(store_, key_, uses_cache_)->read(offset, size_bytes, out);
   }
-  void drop_copies() const override { open_existing(store_, key_, uses_cache_)->drop_copies(); }
+  void drop_cached() const override { open_existing(store_, key_, uses_cache_)->drop_cached(); }
 
  private:
   ObjectStore& store_;

@@ -79,7 +79,7 @@ class Storage {
   /// Opens a file, or returns null if it is known not to exist.
   virtual std::unique_ptr<ObjectReader> open(const std::string& path) const = 0;
   /// Whether reading a file that `find` found gives the bytes that it had then, or else fails.
-  virtual bool pins_files() const = 0;
+  virtual bool reads_listed_version() const = 0;
   /// Asks for a file's stamp anew. None if the file is gone.
   virtual std::optional<FileStamp> stamp_now(const std::string& path) const = 0;
   /// Whether a program is known to have the file open for writing.

@@ -159,7 +159,7 @@ void BlobReader::fill() {
                 reinterpret_cast<char*>(expected.data()));
   for (std::size_t i = 0; i < expected.size(); ++i) {
     if (checksum(ByteView(blocks).substr(i * block_bytes, block_bytes)) != expected[i]) {
-      object_->drop_copies();
+      object_->drop_cached();
       throw_damaged(address_, "a checksum does not match");
     }
   }

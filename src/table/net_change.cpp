@@ -127,7 +127,7 @@ RowIdSet rows_stored_differently(Workspace& workspace, const TableVersion& a, co
 
 }  // namespace
 
-bool bears_on(const Change& change, const FieldIds& fields) {
+bool affects_fields(const Change& change, const FieldIds& fields) {
   return !change.added.empty() || edits_any(change, fields) || changes_files(change, fields);
 }
 

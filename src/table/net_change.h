@@ -41,7 +41,7 @@ struct TableHistory {
 };
 
 /// Whether the change can alter which rows there are, or their values in `fields`.
-bool bears_on(const Change& change, const FieldIds& fields);
+bool affects_fields(const Change& change, const FieldIds& fields);
 
 /// A set that includes every row which is in only one of the two versions, or differs between them in one of `fields`.
 /// Finding it reads no data file.

@@ -79,7 +79,7 @@ const Field& add_field(const std::string& table_name, Schema& schema, Field fiel
 bool same_columns(const Schema& a, const Schema& b);
 
 /// Whether both have the same columns, and those have the same NOT NULL and DEFAULT.
-bool same_rules(const Schema& a, const Schema& b);
+bool same_constraints(const Schema& a, const Schema& b);
 
 /// A checksum of the fields' ids, names and types, in order.
 Checksum fingerprint_of(const Fields& fields);

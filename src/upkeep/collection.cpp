@@ -261,7 +261,7 @@ Collected collect_even_if_full(Session& session, const CollectionOptions& option
   constexpr std::size_t small_fence_objects = 256;
   Collected counts;
   bool is_retry = false;
-  with_reserve(session.database().log(), [&] {
+  with_reserved_space(session.database().log(), [&] {
     const Collected first =
         std::exchange(is_retry, true) ? collect(session, options, 0, small_fence_objects) : Collected();
     counts = collect(session, options, 0);
@@ -279,7 +279,7 @@ Version version_at(Log& log, const LakeState& lake, Timestamp time) {
   return std::max(first_version_after(log, lake, time) - 1, lake.collected_before);
 }
 
-void with_reserve(Log& log, const std::function<void()>& work) {
+void with_reserved_space(Log& log, const std::function<void()>& work) {
   const std::string address = log.store().address(commit_key(0));
   const ScopeExit holding([&] { hold_reserve(address, 0); });
   try {

@@ -20,6 +20,6 @@ void collect_in_steps(Session& session, std::chrono::microseconds grace_period, 
 Version version_at(Log& log, const LakeState& lake, Timestamp time);
 
 /// Runs `work`. If the storage refuses it, this frees the disk space that the lake reserves, and runs it once more.
-void with_reserve(Log& log, const std::function<void()>& work);
+void with_reserved_space(Log& log, const std::function<void()>& work);
 
 }  // namespace lakelet

@@ -70,7 +70,7 @@ BufferedRows find_differences(const DatabasePtr& database, const SnapshotPtr& se
   Fields fields = view.table->schema->fields;
   NetRows net(session.workspace(), fields, {}, Equality::sql);
   scan_table(session.workspace(), *view.table, {.fields = fields}, [&](DataChunk& rows) { net.add(rows, 1); });
-  use_settings_of(settings, view.view->refreshed_at, session.connection());
+  apply_view_settings(settings, view.view->refreshed_at, session.connection());
   session.connection().start(ViewSpecification{view.name, settings}.sql());
   while (DataChunk* rows = session.connection().fetch()) net.add(*rows, -1);
 
@@ -110,7 +110,7 @@ Explanation explain_view(Session& session, const Relation& view) {
   for (const ViewInput& input : definition.inputs) {
     explanation.inputs.push_back({input.name, view.view->positions[explanation.inputs.size()].version});
   }
-  use_settings_of(definition.settings, view.view->refreshed_at, session.connection());
+  apply_view_settings(definition.settings, view.view->refreshed_at, session.connection());
   if (definition.plan && definition.engine == engine_version()) {
     const Plan plan = read_view_plan(session, definition).value();
     const ViewSpecification specification{view.name, definition.settings};

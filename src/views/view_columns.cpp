@@ -53,7 +53,7 @@ const ViewInput* find_altered_input(const Snapshot& snapshot, const ViewDefiniti
   return found == definition.inputs.end() ? nullptr : &*found;
 }
 
-void check_not_broken(Session& session, const Relation& view) {
+void check_inputs_still_fit(Session& session, const Relation& view) {
   for (const ViewInput& input : view.view->definition->inputs) {
     const Relation* relation = session.snapshot().find(input.name);
     if (relation != nullptr && relation->version != pending_version) continue;

@@ -13,6 +13,6 @@ const ViewInput* find_altered_input(const Snapshot& snapshot, const ViewDefiniti
 
 /// Refuses the transaction if it drops, replaces or alters an input so that the view cannot be refreshed, or loses a
 /// column that it reads or gives.
-void check_not_broken(Session& session, const Relation& view);
+void check_inputs_still_fit(Session& session, const Relation& view);
 
 }  // namespace lakelet

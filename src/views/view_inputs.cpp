@@ -6,7 +6,7 @@ std::optional<TableHistory> unread_history(const PendingCommit& transaction, con
                                            const ReadPosition& position) {
   std::optional<TableHistory> history = transaction.history_since(input.name, position);
   if (history)
-    std::erase_if(history->changes, [&](const ChangePtr& change) { return !bears_on(*change, input.fields); });
+    std::erase_if(history->changes, [&](const ChangePtr& change) { return !affects_fields(*change, input.fields); });
   return history;
 }
 

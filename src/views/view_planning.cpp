@@ -107,7 +107,7 @@ std::optional<PlannedView> plan_with_earlier_sizes(Session& session, const ViewS
 
 }  // namespace
 
-void use_settings_of(const ViewSettings& settings, Timestamp now, Connection& connection) {
+void apply_view_settings(const ViewSettings& settings, Timestamp now, Connection& connection) {
   connection.set_time_zone(settings.time_zone);
   connection.set_time(now);
 }

@@ -16,7 +16,7 @@ struct PlannedView {
 };
 
 /// Gives the connection the view's time zone and the time, so that its query means the same to whoever refreshes it.
-void use_settings_of(const ViewSettings& settings, Timestamp now, Connection& connection);
+void apply_view_settings(const ViewSettings& settings, Timestamp now, Connection& connection);
 
 /// Plans the view. Throws UnsupportedError if it must be incremental, or sharded, and cannot be.
 PlannedView plan_view(Session& session, const ViewSpecification& view);

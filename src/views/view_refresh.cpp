@@ -84,7 +84,7 @@ class ViewRefresh {
   }
 
   PlannedView plan() {
-    use_settings_of(view_.settings, now_, session_.connection());
+    apply_view_settings(view_.settings, now_, session_.connection());
     PlannedView planned = plan_view(session_, view_);
     record_binding(session_, view_, planned.definition);
     return planned;
@@ -169,7 +169,7 @@ class ViewRefresh {
   }
 
   void advance() {
-    use_settings_of(view_.settings, now_, session_.connection());
+    apply_view_settings(view_.settings, now_, session_.connection());
     View view = *stored_;
     std::vector<TableHistory> histories;
     if (const auto obstacle = catch_up_on_inputs(view, histories)) return rebuild(plan(), *obstacle);

@@ -70,7 +70,7 @@ class TimeValues {
 
 bool has_time_moved(Session& session, const ViewSpecification& view, Timestamp then, Timestamp now) {
   Connection& connection = session.connection();
-  use_settings_of(view.settings, now, connection);
+  apply_view_settings(view.settings, now, connection);
   if (then == now) return false;
   const BoundQuery query = bind_query(connection, view.sql());
   // The binder has worked out a value and left no trace of how.

@@ -214,7 +214,7 @@ TEST_F(RecoveryTest, AStrayRecordGivesNoChangesToAReaderThatHasNotSeenTheFloor) 
     return PutOutcome::created;
   };
   EXPECT_THROW(lake.sql("INSERT INTO t VALUES (2, 0)"), AmbiguousCommitError);
-  EXPECT_TRUE(std::holds_alternative<Gap>(table_history(reader->database->log(), since, table)));
+  EXPECT_TRUE(std::holds_alternative<HistoryGap>(table_history(reader->database->log(), since, table)));
 }
 
 TEST_F(RecoveryTest, CompactionKeepsTheEditsThatLandedMeanwhile) {

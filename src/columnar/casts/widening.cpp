@@ -86,8 +86,7 @@ std::optional<LogicalType> wider_type(const LogicalType& a, const LogicalType& b
 bool is_widening(const LogicalType& from, const LogicalType& to) {
   if (to.IsFloating()) return can_widen(from, to);
   // A decimal that has all 38 digits can only grow by giving up whole ones.
-  if (from.id() == Id::DECIMAL && to.id() == Id::DECIMAL &&
-      DecimalType::GetWidth(to) == most_decimal_digits) {
+  if (from.id() == Id::DECIMAL && to.id() == Id::DECIMAL && DecimalType::GetWidth(to) == most_decimal_digits) {
     return DecimalType::GetScale(to) >= DecimalType::GetScale(from);
   }
   return wider_type(from, to) == to;

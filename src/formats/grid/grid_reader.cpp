@@ -106,7 +106,7 @@ class GridReader final : public FormatReader {
     for (std::size_t i = 0; i < row.members.size(); ++i) {
       const Shape& column = row.members[i];
       layout_.spellings[i].fits_double =
-          column.too_fine.count == 0 && other_looks(column, looks_held_by(LogicalType::DOUBLE)).empty();
+          column.too_precise.count == 0 && other_looks(column, looks_held_by(LogicalType::DOUBLE)).empty();
     }
     return row;
   }
@@ -172,8 +172,8 @@ class GridReader final : public FormatReader {
     for (std::size_t i = 0; i < first_looks_.size(); ++i) {
       const Shape& column = row.members[i];
       const auto typed = std::span(column.sightings).first(static_cast<std::size_t>(Look::missing));
-      const Sightings& words = column[Look::text];
-      if (first_looks_[i] != Look::text || words.count != 1 || std::ranges::none_of(typed, &Sightings::count) ||
+      const Occurrences& words = column[Look::text];
+      if (first_looks_[i] != Look::text || words.count != 1 || std::ranges::none_of(typed, &Occurrences::count) ||
           column[Look::code].count != 0 || context_.is_text(column.name)) {
         continue;
       }

@@ -25,7 +25,7 @@ class DecimalMarks {
   /// How often `follow` has been called.
   std::size_t follow_count() const { return follow_count_; }
   /// Whether a mark was shown that would have changed how an earlier call of `follow` read its file.
-  bool has_misled() const { return needs_resurvey_; }
+  bool needs_resurvey() const { return needs_resurvey_; }
   /// Whether a file that followed `earlier` would be read in another way now, or refused.
   bool overturns(const MarksByColumn& earlier) const;
 

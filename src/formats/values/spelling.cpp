@@ -115,7 +115,7 @@ Appearance Spelling::appearance_of(ByteView text, ColumnSpelling column) const {
     return {Look::decimal, {{.whole = UINT16_MAX}}};
   if (parse_boolean(text)) return {Look::boolean};
   const Appearance appearance = appearance_of_string(text, column.day_order);
-  if (appearance.look < Look::adorned_number) return appearance;
+  if (appearance.look < Look::number_with_unit) return appearance;
   // Spaces and points alone also group telephone numbers and addresses.
   const bool has_comma = text.find(',') != ByteView::npos;
   const bool is_number = number || (has_comma && (plain_number(text, '.') || plain_number(text, ',')));
@@ -133,7 +133,7 @@ Appearance Spelling::appearance_of_string(ByteView text, DayOrder order) const {
   if (is_any_word(text, {"-", "--", "–", "—", "?", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"})) {
     return {Look::placeholder};
   }
-  return {is_number_with_unit(text) || plain_number(text, '.') ? Look::adorned_number : Look::text};
+  return {is_number_with_unit(text) || plain_number(text, '.') ? Look::number_with_unit : Look::text};
 }
 
 }  // namespace lakelet

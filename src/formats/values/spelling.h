@@ -42,7 +42,7 @@ enum class Look : std::uint8_t {
   /// Such as a dash or #DIV/0!, which stands where a value should be, and may mean 0.
   placeholder,
   /// Such as 12 kg, or a number in a JSON string.
-  adorned_number,
+  number_with_unit,
   /// Such as 2024.1.3, which is a date only among dates.
   date_or_version,
   text,

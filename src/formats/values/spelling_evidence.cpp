@@ -45,7 +45,7 @@ bool SpellingEvidence::holds_numbers(const Shape& column, const Clues& clues) co
          (numbers >= column[Look::text].count || clues[point].count > column[Look::text].count);
 }
 
-void SpellingEvidence::refuse(const Shape& column, const Sightings& value, const std::string& problem) const {
+void SpellingEvidence::refuse(const Shape& column, const Occurrences& value, const std::string& problem) const {
   throw InvalidInputError(
       fmt::format("{}: {} in column {} {}", value.place, value.value, column.name, problem),
       fmt::format("{}; or for text, {}", settings_.advice({{"decimal", R"(".")"}, {"decimal", R"(",")"}}),
@@ -54,8 +54,8 @@ void SpellingEvidence::refuse(const Shape& column, const Sightings& value, const
 
 char SpellingEvidence::mark_shown_by_file(const Shape& column, const Clues& own, const FileClues& file) const {
   const auto first_of = [&](Clue plain, Clue grouped) { return own[own[plain].count != 0 ? plain : grouped]; };
-  const Sightings points = first_of(point, point_and_groups);
-  const Sightings commas = first_of(comma, comma_and_groups);
+  const Occurrences points = first_of(point, point_and_groups);
+  const Occurrences commas = first_of(comma, comma_and_groups);
   if (points.count != 0 && commas.count != 0) {
     refuse(column, commas, fmt::format("has a decimal comma, but {} ({}) a decimal point", points.value, points.place));
   }
@@ -76,7 +76,7 @@ char SpellingEvidence::mark_shown_by_file(const Shape& column, const Clues& own,
 char SpellingEvidence::mark_of_other_files(const Shape& column, const Clues& own, const FileClues& file,
                                            Notices& notices) const {
   const bool has_commas = own[either_comma].count != 0;
-  const Sightings& value = own[has_commas ? either_comma : either_point];
+  const Occurrences& value = own[has_commas ? either_comma : either_point];
   const std::string doubt =
       fmt::format("has a {}, which could mark thousands or decimals", has_commas ? "comma" : "point");
   const std::string marks = context_.decimal_marks.follow(column.name);
@@ -100,7 +100,7 @@ char SpellingEvidence::mark_to_read_with(const Shape& column, char mark, const F
     return mark;
   }
   const bool groups_thousands = mark == '.' || file.shows_comma() || file.shown[point_and_groups] || file.shown[spaced];
-  return groups_thousands && column[Look::adorned_number].count != 0 ? '.' : '\0';
+  return groups_thousands && column[Look::number_with_unit].count != 0 ? '.' : '\0';
 }
 
 std::vector<ColumnSpelling> SpellingEvidence::decide(const Shape& row, char delimiter, Notices& notices) const {
@@ -116,7 +116,7 @@ std::vector<ColumnSpelling> SpellingEvidence::decide(const Shape& row, char deli
   // The file's own marks are recorded first, since they count for other files even if this one then fails.
   std::vector<ColumnSpelling> spellings(columns_.size(), {stated});
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    if (!are_numbers[i] || std::ranges::none_of(std::span(columns_[i]).first(spaced), &Sightings::count)) continue;
+    if (!are_numbers[i] || std::ranges::none_of(std::span(columns_[i]).first(spaced), &Occurrences::count)) continue;
     char& mark = spellings[i].decimal_mark;
     if (stated == 0) mark = mark_shown_by_file(row.members[i], columns_[i], file);
     if (mark != 0) context_.decimal_marks.show(row.members[i].name, mark);

@@ -21,7 +21,8 @@ class SpellingEvidence {
   /// Takes note of one cell. `look` is what it looks like before any spelling is known.
   void see(std::size_t column, ByteView text, Look look, std::uint64_t line) {
     const bool is_plain = look == Look::whole || look == Look::decimal;
-    if (is_plain ? columns_[column][point].count == 0 : look == Look::unclear_number || look >= Look::adorned_number) {
+    if (is_plain ? columns_[column][point].count == 0
+                 : look == Look::unclear_number || look >= Look::number_with_unit) {
       see_number(columns_[column], text, line);
     }
   }
@@ -42,7 +43,7 @@ class SpellingEvidence {
     spaced,
     clue_count
   };
-  using Clues = std::array<Sightings, clue_count>;
+  using Clues = std::array<Occurrences, clue_count>;
 
   /// What all the file's columns of numbers show together.
   struct FileClues {
@@ -59,7 +60,7 @@ class SpellingEvidence {
   char mark_shown_by_file(const Shape& column, const Clues& own, const FileClues& file) const;
   char mark_of_other_files(const Shape& column, const Clues& own, const FileClues& file, Notices& notices) const;
   char mark_to_read_with(const Shape& column, char mark, const FileClues& file, Notices& notices) const;
-  [[noreturn]] void refuse(const Shape& column, const Sightings& value, const std::string& problem) const;
+  [[noreturn]] void refuse(const Shape& column, const Occurrences& value, const std::string& problem) const;
 
   const ReadingContext& context_;
   const FileSettings& settings_;

@@ -118,7 +118,7 @@ class Pass {
       Watermarks::Quantity column{node.types[i]};
       if (field == bounded_) {
         column.watermark = time_from(earliest_, column.type);
-      } else if (const auto tied = result_.tied_floors.find(field); tied != result_.tied_floors.end()) {
+      } else if (const auto tied = result_.tied_watermarks.find(field); tied != result_.tied_watermarks.end()) {
         column.watermark = tied->second;
       } else if (scan.input != bounded_.input) {
         // Only other inputs can be tied: a row of the bounded one that is on time is never refused.
@@ -196,7 +196,7 @@ std::optional<Retirement> plan_retirement(const Calendar& calendar, const Plan& 
   for (auto next = best->proposals().begin(); next != best->proposals().end();) {
     auto [join, tied] = *next++;
     if (best->retires_both_sides(join)) continue;
-    tied.insert(best->result().tied_floors.begin(), best->result().tied_floors.end());
+    tied.insert(best->result().tied_watermarks.begin(), best->result().tied_watermarks.end());
     auto trial = std::make_unique<Pass>(calendar, plan, bounded, earliest, std::move(tied));
     if (!trial->retires_both_sides(join)) continue;
     best = std::move(trial);

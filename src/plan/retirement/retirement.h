@@ -17,7 +17,7 @@ struct Retirement {
   /// What each index may retire, by its number. Which indexes and columns these are does not depend on the time.
   std::map<std::size_t, RetiredEntries> indexes{};
   /// Watermarks of other inputs, which a join ties to the bounded one. A change below one could need retired state.
-  std::map<InputField, duckdb::Value> tied_floors{};
+  std::map<InputField, duckdb::Value> tied_watermarks{};
 };
 
 /// Assumes that no change of `bounded` is before `earliest`. Returns nothing if that time is too extreme to work with.

@@ -184,7 +184,7 @@ void bind_statement(Connection& connection, const duckdb::SQLStatement& statemen
                     BoundQuery& query) {
   duckdb::Planner planner(connection.context());
   planner.binder->SetCatalogLookupCallback(
-      [&](duckdb::CatalogEntry& entry) { connection.keep_errors([&] { dependencies.visit_entry(entry); }); });
+      [&](duckdb::CatalogEntry& entry) { connection.capture_errors([&] { dependencies.visit_entry(entry); }); });
   planner.CreatePlan(statement.Copy());
   planner.binder->SetCatalogLookupCallback(nullptr);
   query.binder = planner.binder;
@@ -235,7 +235,7 @@ duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& cal
 
 BoundQuery bind_query(Connection& connection, const SqlText& sql) {
   try {
-    return connection.keep_errors([&] {
+    return connection.capture_errors([&] {
       check_sql_size(sql.text, "the query of a view");
       auto statement = parse_select(connection.context(), sql.text);
       BoundQuery query;

@@ -46,7 +46,7 @@ class LakeCatalog final : public duckdb::Catalog {
       if (info.on_conflict == duckdb::OnCreateConflict::IGNORE_ON_CONFLICT) return nullptr;
       throw duckdb::CatalogException::EntryAlreadyExists(duckdb::CatalogType::SCHEMA_ENTRY, info.schema);
     }
-    connection.keep_errors([&] { connection.session().writable_transaction().create_schema(info.schema); });
+    connection.capture_errors([&] { connection.session().writable_transaction().create_schema(info.schema); });
     return &schema_entry(connection, *this, info.schema);
   }
 
@@ -76,19 +76,19 @@ class LakeCatalog final : public duckdb::Catalog {
   }
   PhysicalOperator& PlanInsert(ClientContext& context, PhysicalPlanGenerator& planner, duckdb::LogicalInsert& statement,
                                optional_ptr<PhysicalOperator> rows) override {
-    return Connection::of(context).keep_errors([&]() -> auto& { return plan_insert(planner, statement, *rows); });
+    return Connection::of(context).capture_errors([&]() -> auto& { return plan_insert(planner, statement, *rows); });
   }
   PhysicalOperator& PlanDelete(ClientContext& context, PhysicalPlanGenerator& planner, duckdb::LogicalDelete& statement,
                                PhysicalOperator& rows) override {
-    return Connection::of(context).keep_errors([&]() -> auto& { return plan_delete(planner, statement, rows); });
+    return Connection::of(context).capture_errors([&]() -> auto& { return plan_delete(planner, statement, rows); });
   }
   PhysicalOperator& PlanUpdate(ClientContext& context, PhysicalPlanGenerator& planner, duckdb::LogicalUpdate& statement,
                                PhysicalOperator& rows) override {
-    return Connection::of(context).keep_errors([&]() -> auto& { return plan_update(planner, statement, rows); });
+    return Connection::of(context).capture_errors([&]() -> auto& { return plan_update(planner, statement, rows); });
   }
   PhysicalOperator& PlanMergeInto(ClientContext& context, PhysicalPlanGenerator& planner,
                                   duckdb::LogicalMergeInto& statement, PhysicalOperator& rows) override {
-    return Connection::of(context).keep_errors(
+    return Connection::of(context).capture_errors(
         [&]() -> auto& { return plan_merge(context, planner, statement, rows); });
   }
   duckdb::unique_ptr<duckdb::LogicalOperator> BindAlterAddIndex(
@@ -111,7 +111,7 @@ class LakeCatalog final : public duckdb::Catalog {
   void DropSchema(ClientContext& context, duckdb::DropInfo& info) override {
     Connection& connection = Connection::of(context);
     if (has_schema(connection.session().snapshot(), info.name)) {
-      connection.keep_errors([&] { drop_schema(connection.session(), info.name, info.cascade); });
+      connection.capture_errors([&] { drop_schema(connection.session(), info.name, info.cascade); });
     } else if (info.if_not_found == duckdb::OnEntryNotFound::THROW_EXCEPTION) {
       throw duckdb::CatalogException::MissingEntry(duckdb::CatalogType::SCHEMA_ENTRY, info.name, "");
     }

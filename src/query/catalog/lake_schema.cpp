@@ -53,10 +53,10 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
       lookups.note_request(table);
       const Relation* relation = connection_.session().snapshot().find(table);
       if (relation == nullptr) return nullptr;
-      const Relation* shown = connection_.keep_errors([&] { return lookups.version_to_read(*relation); });
+      const Relation* shown = connection_.capture_errors([&] { return lookups.version_to_read(*relation); });
       return shown != nullptr ? &table_entry(connection_, *this, *shown, shown != relation) : nullptr;
     }
-    return connection_.keep_errors([&] {
+    return connection_.capture_errors([&] {
       const AsOf as_of = parse_at_clause(transaction.GetContext(), *lookup.GetAtClause());
       // Until that time has passed, each commit makes it name a later version.
       if (as_of.timestamp > connection_.session().database().environment().now())
@@ -78,12 +78,12 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
   }
 
   MaybeEntry CreateTable(CatalogTransaction /*transaction*/, duckdb::BoundCreateTableInfo& info) override {
-    connection_.keep_errors([&] { create_table(connection_.session(), name, info.Base()); });
+    connection_.capture_errors([&] { create_table(connection_.session(), name, info.Base()); });
     return nullptr;
   }
 
   void DropEntry(ClientContext& /*context*/, duckdb::DropInfo& info) override {
-    connection_.keep_errors([&] {
+    connection_.capture_errors([&] {
       const std::string table = stored_name(info.name);
       const Relation& relation = connection_.session().snapshot().at(table);
       if ((info.type == CatalogType::VIEW_ENTRY) != (relation.view != nullptr)) {
@@ -95,7 +95,7 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
   }
 
   void Alter(CatalogTransaction /*transaction*/, duckdb::AlterInfo& info) override {
-    connection_.keep_errors([&] { run_alter(connection_, stored_name(info.name), info); });
+    connection_.capture_errors([&] { run_alter(connection_, stored_name(info.name), info); });
   }
   MaybeEntry CreateView(CatalogTransaction /*transaction*/, duckdb::CreateViewInfo& /*info*/) override {
     connection_.refuse("CREATE VIEW", "use CREATE MATERIALIZED VIEW, or CREATE TEMP VIEW for one that is not stored");

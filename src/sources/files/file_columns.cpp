@@ -91,7 +91,7 @@ void find_untyped(const Shape& column, const LogicalType& type, Inference& infer
 }  // namespace
 
 bool has_values(const Shape& column) {
-  return !column.stated.empty() || std::ranges::any_of(column.sightings, &Sightings::count);
+  return !column.stated.empty() || std::ranges::any_of(column.sightings, &Occurrences::count);
 }
 
 SourceSchema choose_schema(const ReadingContext& context, Shape row, const EarlierColumns& earlier, Notices& notices) {

@@ -78,8 +78,9 @@ class Load {
     for (SourceFile& file : listing.files) {
       if (!listed_.insert(file.name).second) continue;
       if (!settings_.reading.read_open_files && file.storage->is_being_written(file.path)) {
-        throw InvalidInputError(describe_open_file(file), "run again once it is complete; or to read it as it is, " +
-                                                              settings_.advice({{"read_open_files", "true"}}));
+        throw InvalidInputError(describe_unfinished_file(file),
+                                "run again once it is complete; or to read it as it is, " +
+                                    settings_.advice({{"read_open_files", "true"}}));
       }
       report_.files.push_back(file.name);
       const FileContent content = hash_file(file, session_.workspace().cancellation);

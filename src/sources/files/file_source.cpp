@@ -147,8 +147,9 @@ class FilePull {
       if ((is_known && known->second.content.stamp == file.stamp) || !file.storage->is_being_written(file.path))
         continue;
       if (!earlier_table_ && files.size() == 1)
-        throw InvalidInputError(describe_open_file(file), "run again once it is complete; or " + advice);
-      report_.notices.push_back(fmt::format("{}, so it is left for a later run; {}", describe_open_file(file), advice));
+        throw InvalidInputError(describe_unfinished_file(file), "run again once it is complete; or " + advice);
+      report_.notices.push_back(
+          fmt::format("{}, so it is left for a later run; {}", describe_unfinished_file(file), advice));
       file.is_being_written = true;
       if (is_known) file.stamp = known->second.content.stamp;
     }

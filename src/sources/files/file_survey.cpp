@@ -31,7 +31,7 @@ std::optional<FileSurvey> try_survey(Database& database, const ReadingContext& c
       has_doubt = true;
     }
   }
-  if (!has_doubt && !context.decimal_marks.has_misled()) return survey;
+  if (!has_doubt && !context.decimal_marks.needs_resurvey()) return survey;
   context.known_columns = known_columns;
   context.known_keys = known_keys;
   return std::nullopt;

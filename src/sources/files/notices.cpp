@@ -11,7 +11,7 @@ void note_missing_values(const Shape& row, const Fields& columns, Notices& notic
     if (!types.contains(column.name)) continue;
     for_each_part(column, types[column.name], column.name,
                   [&](const Shape& part, const LogicalType& type, const std::string& path) {
-                    const Sightings& missing = part[Look::missing];
+                    const Occurrences& missing = part[Look::missing];
                     if (missing.count == 0 || !takes_missing_as_null(type)) return;
                     notices.push_back(fmt::format(
                         "{}: {} in column {} is read as NULL{}", missing.place, missing.value, path,

@@ -7,7 +7,7 @@ using Hash = decltype(FileContent::hash);
 
 bool is_same_file(const FileContent& recorded, const SourceFile& file) {
   // A bucket cannot rename, so each of its objects is a new one.
-  if (file.storage->pins_files() || file.stamp.modified_nanos != recorded.stamp.modified_nanos) return false;
+  if (file.storage->reads_listed_version() || file.stamp.modified_nanos != recorded.stamp.modified_nanos) return false;
   const FileIdentity identity = file.storage->identity(file.path);
   return (recorded.inode == 0 || identity.inode == recorded.inode) &&
          identity.created_nanos <= recorded.stamp.changed_nanos;

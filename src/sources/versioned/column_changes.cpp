@@ -60,7 +60,7 @@ void ColumnChanges::check_readers(Session& session) const {
     transaction.add_change(table_.name, {.schema = std::make_shared<const Schema>(std::move(without))});
     for (const std::string& reader : session.snapshot().readers_of(table_.name)) {
       try {
-        check_not_broken(session, session.snapshot().at(reader));
+        check_inputs_still_fit(session, session.snapshot().at(reader));
       } catch (const InvalidInputError&) {
         throw InvalidInputError(fmt::format("its {}, and the view {} reads it", difference, reader),
                                 "change that view to do without the column, or drop it; or accept the source as it "

@@ -68,7 +68,7 @@ Bytes S3Reader::fetch(std::uint64_t first, std::uint64_t last) const {
   return std::move(reply->body);
 }
 
-void S3Reader::drop_copies() const {
+void S3Reader::drop_cached() const {
   if (context_->disk) context_->disk->drop(cache_name_, version_);
 }
 

@@ -38,7 +38,7 @@ class S3Reader final : public ObjectReader {
   ByteView start() const { return start_; }
   std::uint64_t size_bytes() const override { return version_.size_bytes; }
   void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override;
-  void drop_copies() const override;
+  void drop_cached() const override;
 
  private:
   bool copy_held(std::uint64_t chunk, std::size_t offset, std::size_t size_bytes, char* out) const;

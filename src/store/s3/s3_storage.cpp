@@ -118,7 +118,7 @@ class S3Storage final : public Storage {
     if (found == files_.end()) return S3Reader::open(context_, key_of(path));
     return std::make_unique<S3Reader>(context_, key_of(path), found->second, true);
   }
-  bool pins_files() const override { return true; }
+  bool reads_listed_version() const override { return true; }
 
   std::optional<FileStamp> stamp_now(const std::string& path) const override {
     const std::optional<ObjectVersion> version = bucket_.head(key_of(path));

@@ -56,7 +56,7 @@ class S3Store::CommittedReader final : public ObjectReader {
       : store_(store), key_(std::move(bucket_key)), reader_(reader_of(version)) {}
 
   std::uint64_t size_bytes() const override { return current()->size_bytes(); }
-  void drop_copies() const override { current()->drop_copies(); }
+  void drop_cached() const override { current()->drop_cached(); }
   void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override {
     const std::shared_ptr<const S3Reader> reader = current();
     try {

@@ -58,7 +58,7 @@ std::optional<Retirement> Arrivals::retirement_at(std::optional<Nanoseconds> tim
 
 std::map<InputField, Value> Arrivals::limits() const {
   std::map<InputField, Value> limits;
-  if (inputs_.size() > 1) limits = retirement_at(progress_.retired_before).value_or(Retirement()).tied_floors;
+  if (inputs_.size() > 1) limits = retirement_at(progress_.retired_before).value_or(Retirement()).tied_watermarks;
   if (const std::optional<Nanoseconds> time = holding_sink_ ? progress_.retired_before : watermark_time()) {
     // A time beyond the type's range leaves the limit where the retired state needs it.
     for (const Nanoseconds candidate : {*time, progress_.retired_before.value_or(*time)}) {

@@ -129,7 +129,7 @@ Json run_decoded_task(Session& session, Parcels& parcels, const Json& json, cons
   session.writable_transaction().return_to(decode_writes(json.at("writes"), *session.base(), decoder));
   const auto definition = decode_definition(json.at("definition"), decoder);
   const Timestamp now = decode_time(json.at("now"));
-  use_settings_of(definition->settings, now, session.connection());
+  apply_view_settings(definition->settings, now, session.connection());
   const Plan plan = read_view_plan(session, *definition).value();
   const InputChanges inputs = inputs_of(session, *definition, json);
   const std::vector<Index> state =

@@ -69,7 +69,7 @@ TaskOutcome run_shard_task(Session& session, const ShardedWork& work, std::size_
   TaskOutcome outcome{work.state_of(number), std::vector<Index>(work.exchanged.runs.size())};
   // A connection runs one subplan at a time.
   Connection connection(session, Connection::Scope::lake);
-  use_settings_of(work.definition.settings, work.now, connection);
+  apply_view_settings(work.definition.settings, work.now, connection);
   FragmentShare share(number, work.readers);
   Dataflow flow = make_dataflow(connection, work.plan, work.inputs, outcome.state,
                                 work.stage == ShardStage::read ? &share : nullptr);

@@ -111,7 +111,7 @@ Verdict judge_ties(const DatabasePtr& database, const SnapshotPtr& snapshot, con
   for (std::size_t examined = 0, choices = 0; examined <= choices && verdict != Verdict::wrong; ++examined) {
     // A query that fails takes DuckDB's transaction with it.
     Session session(database, snapshot);
-    use_settings_of(view.view->definition->settings, view.view->refreshed_at, session.connection());
+    apply_view_settings(view.view->definition->settings, view.view->refreshed_at, session.connection());
     TieAnalysis analysis(session.connection().context(), examined);
     try {
       verdict = with_lakelet_errors([&] { return judge_by(analysis, session.connection(), view, differences); });
