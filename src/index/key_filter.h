@@ -1,5 +1,6 @@
 // A Bloom filter of what a segment's keys start with, so that a probe passes over most runs without reading a block.
 // It is 64-bit words. A key's checksum picks one by its high half, and five bits in it by its low 30 bits.
+// A very large segment has none, since the largest run holds most keys anyway.
 #pragma once
 
 #include <span>

@@ -1,4 +1,5 @@
 // Reads one run in key order. It opens nothing until it is positioned, and then only the blocks on its path.
+// It uses `pread`, since a mapped file would cost a page fault in each new process, and a signal if it were cut short.
 #pragma once
 
 #include "base/cache.h"

@@ -1,4 +1,5 @@
 // Which rows a fragment or a table holds. None of this reads a data file.
+// After clustering a range of ids says nothing, so such a fragment lists the ids of each row group as a bitmap.
 #pragma once
 
 #include "base/row_id_set.h"

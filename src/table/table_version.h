@@ -52,7 +52,7 @@ using TablePtr = std::shared_ptr<const TableVersion>;
 /// The values of edited rows around a change, kept so that a refresh need not scan the table for them.
 struct EditImages {
   FieldIds fields;
-  /// The old values of the deleted and the patched rows.
+  /// The old values of the deleted and the patched rows. They are not in the edit run, which every scan reads.
   Fragments before;
   /// The new values of the patched rows.
   Fragments after;

@@ -21,7 +21,8 @@ void apply_view_settings(const ViewSettings& settings, Timestamp now, Connection
 /// Plans the view. Throws UnsupportedError if it must be incremental, or sharded, and cannot be.
 PlannedView plan_view(Session& session, const ViewSpecification& view);
 
-/// Reads a view's stored plan. Nothing is returned for a view that is recomputed.
+/// Reads a view's stored plan. Nothing is returned for a view that is recomputed. A plan is not cached, because
+/// some of DuckDB's bound functions hold on to their connection.
 std::optional<Plan> read_view_plan(Session& session, const ViewDefinition& definition);
 /// Makes the indexes for a build. A sharded view has a set for each shard, and one for each of the other two stages.
 std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& plan);

@@ -1,4 +1,5 @@
 // The one reader of the Parquet files that other tools wrote. It gives each value exactly, or refuses it.
+// DuckDB's reader alone would turn wide decimals into doubles, cut nanoseconds and check no CRC.
 #pragma once
 
 #include "columnar/parquet/parquet_footer.h"

@@ -1,4 +1,6 @@
 // Puts exchanges into a sharded view's plan, and finds them again.
+// A stage of its own routes the inputs' changes, since each shard would otherwise read every row. What spans shards is
+// a task too, and not the driver's work, since its subtotals can be as many as the rows.
 #pragma once
 
 #include <map>

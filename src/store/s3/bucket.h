@@ -1,4 +1,5 @@
 // One bucket: what S3's replies mean, and which requests are worth another try.
+// Retries are Lakelet's and not the SDK's, since only Lakelet knows that a failed try leaves a commit in doubt.
 #pragma once
 
 #include <sys/types.h>

@@ -3,6 +3,7 @@
 // A chunk is one file, named after its object's address and version, so it is never stale. It is pages of 4 KiB, each
 // followed by its checksum, so a narrow read stays narrow and damage is only a miss. Nothing is synced. The files are
 // spread over subfolders, each of which keeps to its share of the size by dropping those that were read longest ago.
+// The version is the ETag, since a lake that is deleted and made again reuses the keys of its log.
 #pragma once
 
 #include "base/environment.h"

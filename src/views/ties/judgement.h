@@ -1,4 +1,6 @@
 // Decides whether ties explain why a view's rows differ from those that DuckDB gave for its query.
+// Listing the outcomes of all ties at once would multiply them. So the query runs once with every tie left open, and
+// once more for each place that picks among tied rows, with that place's outcomes listed.
 #pragma once
 
 #include "query/session.h"
