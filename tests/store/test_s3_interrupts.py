@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pytest
@@ -103,6 +104,13 @@ CALLS = {
 }
 
 
+def leaves_a_commit_in_doubt(proxy, stalled):
+    """A commit is two requests: the put of its record, and then the check that its slot is not below the floor."""
+    earlier = itertools.takewhile(lambda request: request is not stalled, proxy.requests)
+    of_the_log = [request for request in earlier if re.search("/lake/(log|floors)/", unquote(request.path))]
+    return is_commit(stalled) or ("/lake/floors/" in unquote(stalled.path) and any(map(is_commit, of_the_log[-1:])))
+
+
 def interrupt_at(proxy, uri, call, number, is_outage):
     """Stalls the call's request of that number. Says whether it made so many."""
     numbers, raised = itertools.count(), None
@@ -116,9 +124,8 @@ def interrupt_at(proxy, uri, call, number, is_outage):
         except (KeyboardInterrupt, ll.AmbiguousCommitError) as error:
             raised = type(error)
     if stall.request is not None:
-        assert raised is (ll.AmbiguousCommitError if is_commit(stall.request) else KeyboardInterrupt), (
-            stall.request.path
-        )
+        expected = ll.AmbiguousCommitError if leaves_a_commit_in_doubt(proxy, stall.request) else KeyboardInterrupt
+        assert raised is expected, stall.request.path
     return stall.request is not None
 
 
