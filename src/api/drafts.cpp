@@ -40,7 +40,7 @@ class DraftWrite {
   }
 
   Session& session() { return session_; }
-  duckdb::ClientContext& context() { return session_.user_connection().context(); }
+  ClientContext& context() { return session_.user_connection().context(); }
 
   /// Returns the new draft, or the table that it started from if the write changed nothing.
   Table finish(const std::string& operation) {

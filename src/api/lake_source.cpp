@@ -17,7 +17,7 @@ namespace {
 /// The new rows or the old rows among what `changes_since` gives, without its `_row_id` and `_change_kind`.
 class ChangeSide final : public RowSource {
  public:
-  ChangeSide(duckdb::ClientContext& context, ArrowStream changes, bool new_rows)
+  ChangeSide(ClientContext& context, ArrowStream changes, bool new_rows)
       : changes_(context, std::move(changes)), new_rows_(new_rows) {
     for (idx_t i = 0; i < changes_.fields().size(); ++i) {
       const Field& field = changes_.fields()[i];
@@ -34,8 +34,8 @@ class ChangeSide final : public RowSource {
 
   DataChunk* next() override {
     while (DataChunk* chunk = changes_.next()) {
-      const auto* kinds = flat_values<duckdb::string_t>(chunk->data[kind_column_], chunk->size());
-      duckdb::SelectionVector chosen(chunk->size());
+      const auto* kinds = flat_values<string_t>(chunk->data[kind_column_], chunk->size());
+      SelectionVector chosen(chunk->size());
       idx_t count = 0;
       for (idx_t row = 0; row < chunk->size(); ++row) {
         const std::string_view kind(kinds[row].GetData(), kinds[row].GetSize());

@@ -15,7 +15,7 @@ namespace {
 
 /// Returns a new table's schema: the one in `options`, or else that of `data`, which may be null.
 Schema schema_for(Session& session, const std::string& name, const ArrowReader* data, TableOptions& options) {
-  duckdb::ClientContext& context = session.user_connection().context();
+  ClientContext& context = session.user_connection().context();
   Fields fields;
   if (const auto* columns = std::get_if<std::vector<Column>>(&options.schema)) {
     fields = parse_columns(context, *columns);
@@ -87,7 +87,7 @@ std::string write_part_from(Session& session, const std::string& name, ArrowStre
 }
 
 BufferedRows buffer_stream(Session& session, ArrowStream data) {
-  duckdb::ClientContext& context = session.user_connection().context();
+  ClientContext& context = session.user_connection().context();
   ArrowReader reader(context, std::move(data));
   if (reader.fields().empty()) throw InvalidInputError("the data has no columns", "pass a table with a schema");
   BufferedRows buffered = make_buffered_rows(context, reader.fields());

@@ -86,7 +86,7 @@ std::string to_string(StepStatus status) {
 
 const ViewReport& Report::view(const std::string& name) const {
   for (const ViewReport& report : views) {
-    if (duckdb::StringUtil::CIEquals(report.name, canonical_name(name))) return report;
+    if (StringUtil::CIEquals(report.name, canonical_name(name))) return report;
   }
   throw NotFoundError(fmt::format("the refresh did not cover a view named {}", name), "check the name");
 }

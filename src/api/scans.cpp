@@ -15,8 +15,8 @@ Fields select_fields(const Relation& relation, const ColumnNames& names, bool ro
   const Schema& schema = *relation.table->schema;
   Fields fields = names ? Fields() : schema.visible_fields();
   for (const std::string& name : names.value_or(std::vector<std::string>())) {
-    fields.push_back(duckdb::StringUtil::CIEquals(name, row_id_field().name) ? row_id_field()
-                                                                             : schema.named(name, relation.name));
+    fields.push_back(StringUtil::CIEquals(name, row_id_field().name) ? row_id_field()
+                                                                     : schema.named(name, relation.name));
   }
   if (row_ids && !contains(ids_of(fields), row_id_field().id)) fields.push_back(row_id_field());
   if (fields.empty()) throw InvalidInputError("a scan needs at least one column", "to count rows, use row_count()");
@@ -101,7 +101,7 @@ ChangePlan Table::plan_changes(const Table& since, const ColumnNames& columns) c
 
 Scan Table::changes_since(const Table& since, const ColumnNames& columns, const Filter& filter) const {
   return run_call_on(*state_, [&](Session& session) {
-    duckdb::ClientContext& context = session.user_connection().context();
+    ClientContext& context = session.user_connection().context();
     ScanDefinition request{state_, since.state_,
                            comparable_columns(name(), history_of(*state_, *since.state_), columns),
                            filter_sql(context, filter, state_->relation)};

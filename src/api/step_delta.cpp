@@ -37,7 +37,7 @@ class WholeZsetStream final : public ChunkStream {
   WholeZsetStream(const DatabasePtr& database, const SnapshotPtr& snapshot, const std::string& name)
       : session_(database, snapshot), relation_(snapshot->at(name)) {}
 
-  duckdb::ClientContext& context() override { return session_.connection().context(); }
+  ClientContext& context() override { return session_.connection().context(); }
   DataChunk* next() override {
     if (!std::exchange(started_, true)) start();
     return netted_ ? netted_->next() : session_.connection().fetch();

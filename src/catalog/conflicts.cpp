@@ -157,7 +157,7 @@ bool reaches(const std::string& name, const std::string& target, const Writes& w
   const Relation* relation = (writes.relations.contains(name) ? writes.own : head).find(name);
   if (relation == nullptr || !relation->view || !seen.insert(name).second) return false;
   return std::ranges::any_of(relation->view->definition->inputs, [&](const ViewInput& input) {
-    return duckdb::StringUtil::CIEquals(input.name, target) || reaches(input.name, target, writes, head, seen);
+    return StringUtil::CIEquals(input.name, target) || reaches(input.name, target, writes, head, seen);
   });
 }
 

@@ -165,7 +165,7 @@ TablePtr earlier_version(Log& log, const TablePtr& table, Version changed) {
 }
 
 std::vector<CommitInfo> list_commits(Log& log, std::size_t most, const std::optional<std::string>& table) {
-  const auto is_it = [&](const std::string& name) { return duckdb::StringUtil::CIEquals(name, *table); };
+  const auto is_it = [&](const std::string& name) { return StringUtil::CIEquals(name, *table); };
   std::vector<CommitInfo> commits;
   const auto walk = [&](Log::Reader& reader) {
     const LakePtr lake = log.latest();

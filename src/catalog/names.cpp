@@ -25,7 +25,7 @@ QualifiedName QualifiedName::parse(const std::string& name) {
 }
 
 std::string QualifiedName::text() const {
-  return duckdb::StringUtil::CIEquals(schema, default_schema) ? table : schema + "." + table;
+  return StringUtil::CIEquals(schema, default_schema) ? table : schema + "." + table;
 }
 
 std::string QualifiedName::sql() const { return quote_identifier(schema) + "." + quote_identifier(table); }
@@ -38,7 +38,7 @@ std::optional<std::string> column_after(const std::string& table_name, const std
   const auto [schema, table] = QualifiedName::parse(table_name);
   const std::string qualified = schema + "." + table;
   for (const std::string& name : {catalog_name + ("." + qualified), qualified, table_name}) {
-    if (duckdb::StringUtil::CIEquals(text.substr(0, name.size() + 1), name + ".")) return text.substr(name.size() + 1);
+    if (StringUtil::CIEquals(text.substr(0, name.size() + 1), name + ".")) return text.substr(name.size() + 1);
   }
   return std::nullopt;
 }

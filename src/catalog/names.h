@@ -12,7 +12,7 @@ constexpr const char* catalog_name = "lakelet";
 constexpr const char* default_schema = "main";
 
 struct NameOrder {
-  bool operator()(const std::string& a, const std::string& b) const { return duckdb::StringUtil::CILessThan(a, b); }
+  bool operator()(const std::string& a, const std::string& b) const { return StringUtil::CILessThan(a, b); }
 };
 
 struct QualifiedName {

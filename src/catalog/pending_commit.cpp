@@ -66,7 +66,7 @@ void PendingCommit::borrow_contents(const std::string& name, const TableVersion&
 void PendingCommit::drop(const std::string& name) {
   change_relation(name);
   for (const auto& [sink_name, sink] : Records<SinkRecord>(snapshot().records.sinks)) {
-    if (duckdb::StringUtil::CIEquals(sink->view, name)) set_sink(sink_name, std::nullopt);
+    if (StringUtil::CIEquals(sink->view, name)) set_sink(sink_name, std::nullopt);
   }
   write_to(name) = {nullptr, {}, true};
   if (base_->find(name) == nullptr) writes_.relations.erase(name);
@@ -77,7 +77,7 @@ void PendingCommit::rename(const std::string& name, const std::string& new_name)
   Relation relation = snapshot().at(name);
   RelationWrite moved = write_to(name);
   for (const auto& [sink_name, sink] : Records<SinkRecord>(snapshot().records.sinks)) {
-    if (!duckdb::StringUtil::CIEquals(sink->view, name)) continue;
+    if (!StringUtil::CIEquals(sink->view, name)) continue;
     SinkRecord following = *sink;
     following.view = new_name;
     set_sink(sink_name, std::move(following));
@@ -116,10 +116,10 @@ void PendingCommit::set_stream(const std::string& name, StreamRecord stream) {
 void PendingCommit::create_schema(const std::string& name) {
   check_name_part(name);
   for (const char* reserved : {"information_schema", "pg_catalog", "temp", "system", catalog_name}) {
-    if (!duckdb::StringUtil::CIEquals(name, reserved)) continue;
+    if (!StringUtil::CIEquals(name, reserved)) continue;
     throw InvalidInputError(fmt::format("the schema name {} is reserved", name), "choose another");
   }
-  if (!duckdb::StringUtil::CIEquals(name, default_schema)) writes_.own.schemas.insert(name);
+  if (!StringUtil::CIEquals(name, default_schema)) writes_.own.schemas.insert(name);
 }
 
 void PendingCommit::drop_schema(const std::string& name) { writes_.own.schemas.erase(name); }

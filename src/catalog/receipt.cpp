@@ -38,7 +38,7 @@ Receipt read_receipt(const std::string& text) {
     throw InvalidInputError("that is not a receipt, or only a part of one",
                             "pass the receipt of an AmbiguousCommitError, whole");
   }
-  const Bytes bytes = duckdb::Blob::FromBase64(duckdb::string_t(encoded));
+  const Bytes bytes = duckdb::Blob::FromBase64(string_t(encoded));
   const std::size_t end = bytes.find('\0');
   Json json = parse_json(bytes.substr(0, end), "the receipt");
   return {json.at("parent"),         json.at("parent_write_id"),     json.at("write_id"),   json.at("branch"),

@@ -41,7 +41,7 @@ const Relation& Snapshot::at(const std::string& name) const {
   if (const Relation* relation = find(name)) return *relation;
   duckdb::vector<std::string> names;
   for (const auto& [known, relation] : relations) names.push_back(known);
-  const auto similar = duckdb::StringUtil::TopNJaroWinkler(names, name, 1);
+  const auto similar = StringUtil::TopNJaroWinkler(names, name, 1);
   throw NotFoundError(fmt::format("there is no table or view named {}", name),
                       similar.empty() ? "create it first" : fmt::format("did you mean {}?", similar[0]));
 }
@@ -59,7 +59,7 @@ const Relation& Snapshot::view_at(const std::string& name) const {
 }
 
 std::vector<std::string> Snapshot::readers_of(const std::string& name) const {
-  const auto is_it = [&](const ViewInput& input) { return duckdb::StringUtil::CIEquals(input.name, name); };
+  const auto is_it = [&](const ViewInput& input) { return StringUtil::CIEquals(input.name, name); };
   std::vector<std::string> readers;
   for (const auto& [reader, relation] : relations) {
     if (relation.view && std::ranges::any_of(relation.view->definition->inputs, is_it)) readers.push_back(reader);

@@ -8,12 +8,12 @@ namespace lakelet {
 /// Buffered rows must not outlive their DuckDB instance.
 struct BufferedRows {
   Fields fields;
-  std::shared_ptr<duckdb::ColumnDataCollection> rows;
+  std::shared_ptr<ColumnDataCollection> rows;
 };
 
-inline BufferedRows make_buffered_rows(duckdb::ClientContext& context, const Fields& fields) {
+inline BufferedRows make_buffered_rows(ClientContext& context, const Fields& fields) {
   // The buffers are the instance's, since a connection's own go away with it.
-  return {fields, std::make_shared<duckdb::ColumnDataCollection>(context.db->GetBufferManager(), types_of(fields))};
+  return {fields, std::make_shared<ColumnDataCollection>(context.db->GetBufferManager(), types_of(fields))};
 }
 
 }  // namespace lakelet

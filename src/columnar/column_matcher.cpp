@@ -10,9 +10,7 @@
 
 namespace lakelet {
 
-using duckdb::StringUtil;
-
-ExpressionPtr bind_default(duckdb::ClientContext& context, const Field& field) {
+ExpressionPtr bind_default(ClientContext& context, const Field& field) {
   auto parsed = duckdb::Parser::ParseExpressionList(field.default_sql.empty() ? "NULL" : field.default_sql);
   const auto binder = duckdb::Binder::CreateBinder(context);
   duckdb::ConstantBinder constant(*binder, context, "DEFAULT value");
@@ -20,8 +18,7 @@ ExpressionPtr bind_default(duckdb::ClientContext& context, const Field& field) {
   return constant.Bind(parsed.at(0));
 }
 
-ColumnMatcher::ColumnMatcher(duckdb::ClientContext& context, const Fields& data, Fields table,
-                             const std::string& table_name)
+ColumnMatcher::ColumnMatcher(ClientContext& context, const Fields& data, Fields table, const std::string& table_name)
     : context_(context),
       table_(std::move(table)),
       sources_(table_.size()),

@@ -8,13 +8,13 @@
 namespace lakelet {
 
 /// The field's default, or NULL, in its type. `context` needs an open transaction.
-ExpressionPtr bind_default(duckdb::ClientContext& context, const Field& field);
+ExpressionPtr bind_default(ClientContext& context, const Field& field);
 
 class ColumnMatcher {
  public:
   /// Refuses a column of `data` that `table` lacks. One that `data` or one of its rows lacks takes its default.
   /// `table_name` is for messages, and `context` needs an open transaction.
-  ColumnMatcher(duckdb::ClientContext& context, const Fields& data, Fields table, const std::string& table_name);
+  ColumnMatcher(ClientContext& context, const Fields& data, Fields table, const std::string& table_name);
 
   /// Gives the rows in the table's columns, valid until the next call. Throws InvalidInputError for an unfit value.
   DataChunk& match(DataChunk& data);
@@ -27,7 +27,7 @@ class ColumnMatcher {
     ExpressionPtr default_value;
   };
 
-  duckdb::ClientContext& context_;
+  ClientContext& context_;
   Fields table_;
   std::vector<Source> sources_;
   Absences absences_;

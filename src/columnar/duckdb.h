@@ -15,13 +15,30 @@
 
 namespace lakelet {
 
+using duckdb::ClientContext;
+using duckdb::ColumnDataCollection;
 using duckdb::DataChunk;
+using duckdb::DecimalType;
+using duckdb::Expression;
+using duckdb::ExpressionType;
+using duckdb::FlatVector;
+using duckdb::hugeint_t;
+using duckdb::ListType;
+using duckdb::ListVector;
+using duckdb::LogicalOperator;
 using duckdb::LogicalType;
 using duckdb::LogicalTypeId;
+using duckdb::make_uniq;
 using duckdb::PhysicalType;
+using duckdb::SelectionVector;
+using duckdb::string_t;
+using duckdb::StringUtil;
+using duckdb::StructType;
+using duckdb::StructVector;
 using duckdb::Vector;
 using Types = duckdb::vector<LogicalType>;
-using ExpressionPtr = duckdb::unique_ptr<duckdb::Expression>;
+using StructMembers = duckdb::child_list_t<LogicalType>;
+using ExpressionPtr = duckdb::unique_ptr<Expression>;
 
 /// The most rows in a DataChunk.
 constexpr idx_t chunk_rows = STANDARD_VECTOR_SIZE;
@@ -55,7 +72,7 @@ class BorrowedChunk : public DataChunk {
 template <class T>
 T* flat_values(Vector& column, idx_t rows) {
   column.Flatten(rows);
-  return duckdb::FlatVector::GetData<T>(column);
+  return FlatVector::GetData<T>(column);
 }
 
 }  // namespace lakelet

@@ -35,7 +35,7 @@ std::size_t offset_of(const duckdb::ErrorData& error, std::size_t position, Byte
 std::string describe(const duckdb::ErrorData& error, const SqlText& sql) {
   // DuckDB appends the line with a caret to some messages and not to others.
   std::string message = error.RawMessage().substr(0, error.RawMessage().find("\n\nLINE "));
-  duckdb::StringUtil::RTrim(message);
+  StringUtil::RTrim(message);
   std::string place = sql.origin;
   if (const auto found = error.ExtraInfo().find("position"); found != error.ExtraInfo().end() && !sql.text.empty()) {
     const std::string before = sql.text.substr(0, offset_of(error, std::stoull(found->second), sql.text));

@@ -52,7 +52,7 @@ inline Field row_id_field() { return {2'147'483'540, "_row_id", LogicalType::UBI
 inline bool is_reserved_column(const std::string& name) {
   const auto reserved = {"_row_id", "_weight", "_freshness", "_change_kind", "_file"};
   return name.starts_with('_') &&
-         std::ranges::any_of(reserved, [&](const char* word) { return duckdb::StringUtil::CIEquals(name, word); });
+         std::ranges::any_of(reserved, [&](const char* word) { return StringUtil::CIEquals(name, word); });
 }
 constexpr const char* reserved_column_hint =
     "rename it: _row_id, _weight, _freshness, _change_kind and _file are reserved";

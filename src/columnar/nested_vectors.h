@@ -21,29 +21,29 @@ struct VectorParts {
 inline VectorParts parts_of(Vector& nested, idx_t rows) {
   const LogicalType& type = nested.GetType();
   if (type.InternalType() == PhysicalType::LIST)
-    return {{&duckdb::ListVector::GetEntry(nested)}, duckdb::ListVector::GetListSize(nested)};
+    return {{&ListVector::GetEntry(nested)}, ListVector::GetListSize(nested)};
   if (type.InternalType() == PhysicalType::ARRAY)
     return {{&duckdb::ArrayVector::GetEntry(nested)}, rows * duckdb::ArrayType::GetSize(type)};
   VectorParts parts{.size = rows};
-  for (const auto& member : duckdb::StructVector::GetEntries(nested)) parts.vectors.push_back(member.get());
+  for (const auto& member : StructVector::GetEntries(nested)) parts.vectors.push_back(member.get());
   return parts;
 }
 
 /// Gives the rows of the parts of `nested` that make up its row `row`, which must not be NULL.
 inline duckdb::list_entry_t range_in_parts(Vector& nested, idx_t row) {
   const LogicalType& type = nested.GetType();
-  if (type.InternalType() == PhysicalType::LIST) return duckdb::FlatVector::GetData<duckdb::list_entry_t>(nested)[row];
+  if (type.InternalType() == PhysicalType::LIST) return FlatVector::GetData<duckdb::list_entry_t>(nested)[row];
   const idx_t length = type.InternalType() == PhysicalType::ARRAY ? duckdb::ArrayType::GetSize(type) : 1;
   return {row * length, length};
 }
 
 /// Gives `result` the NULLs and the list lengths of `lists`, and room for their items, whose number it returns.
 inline idx_t copy_list_entries(Vector& lists, Vector& result, idx_t rows) {
-  std::copy_n(duckdb::ListVector::GetData(lists), rows, duckdb::ListVector::GetData(result));
-  duckdb::FlatVector::SetValidity(result, duckdb::FlatVector::Validity(lists));
-  const idx_t items = duckdb::ListVector::GetListSize(lists);
-  duckdb::ListVector::Reserve(result, items);
-  duckdb::ListVector::SetListSize(result, items);
+  std::copy_n(ListVector::GetData(lists), rows, ListVector::GetData(result));
+  FlatVector::SetValidity(result, FlatVector::Validity(lists));
+  const idx_t items = ListVector::GetListSize(lists);
+  ListVector::Reserve(result, items);
+  ListVector::SetListSize(result, items);
   return items;
 }
 

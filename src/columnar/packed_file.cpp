@@ -27,7 +27,7 @@ class PackedRows final : public RowGroupReader {
         chunk_.data[i].Reference(duckdb::Value(chunk_.data[i].GetType()));
       }
     }
-    auto* row_numbers = duckdb::FlatVector::GetData<std::uint64_t>(chunk_.data.back());
+    auto* row_numbers = FlatVector::GetData<std::uint64_t>(chunk_.data.back());
     std::iota(row_numbers, row_numbers + count, done_);
     done_ += count;
     chunk_.SetCardinality(count);

@@ -10,7 +10,7 @@ namespace lakelet {
 
 class RowCollector {
  public:
-  RowCollector(duckdb::ClientContext& context, const Fields& fields)
+  RowCollector(ClientContext& context, const Fields& fields)
       : rows_(make_buffered_rows(context, fields)), buffer_(types_of(fields)) {}
 
   /// Adds the encoded row that consists of `row` and then `rest`.

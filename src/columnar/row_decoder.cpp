@@ -47,11 +47,11 @@ std::uint64_t decode_double(const char*& at) {
                                           : static_cast<double>(static_cast<std::int64_t>(decode_integer(at))));
 }
 
-duckdb::string_t decode_string(const char*& at, Vector& column) {
+string_t decode_string(const char*& at, Vector& column) {
   const ByteView stored(at + 1);
   at = stored.data() + stored.size() + 1;
   if (stored.find(value_tag::escape) == ByteView::npos) {
-    const duckdb::string_t text(stored.data(), static_cast<std::uint32_t>(stored.size()));
+    const string_t text(stored.data(), static_cast<std::uint32_t>(stored.size()));
     return text.IsInlined() ? text : duckdb::StringVector::AddStringOrBlob(column, text);
   }
   const auto escapes = [&] {
@@ -61,7 +61,7 @@ duckdb::string_t decode_string(const char*& at, Vector& column) {
     }
     return count;
   };
-  duckdb::string_t text = duckdb::StringVector::EmptyString(column, stored.size() - escapes());
+  string_t text = duckdb::StringVector::EmptyString(column, stored.size() - escapes());
   char* out = text.GetDataWriteable();
   for (std::size_t i = 0; i < stored.size(); ++i) {
     *out++ = stored[i] == value_tag::escape ? static_cast<char>(stored[++i] - 1) : stored[i];
@@ -80,11 +80,11 @@ duckdb::interval_t decode_interval(const char*& at) {
 }
 
 duckdb::list_entry_t decode_list(const char*& at, Vector& column) {
-  duckdb::list_entry_t items(duckdb::ListVector::GetListSize(column), 0);
+  duckdb::list_entry_t items(ListVector::GetListSize(column), 0);
   for (const char* item = ++at; tag_at(item) != value_tag::end; item = skip_value(item)) ++items.length;
-  duckdb::ListVector::Reserve(column, items.offset + items.length);
-  decode_values(at, duckdb::ListVector::GetEntry(column), items.offset, items.length);
-  duckdb::ListVector::SetListSize(column, items.offset + items.length);
+  ListVector::Reserve(column, items.offset + items.length);
+  decode_values(at, ListVector::GetEntry(column), items.offset, items.length);
+  ListVector::SetListSize(column, items.offset + items.length);
   ++at;
   return items;
 }
@@ -92,7 +92,7 @@ duckdb::list_entry_t decode_list(const char*& at, Vector& column) {
 void decode_children(const char*& at, Vector& column, idx_t row) {
   ++at;
   if (column.GetType().InternalType() == PhysicalType::STRUCT) {
-    for (const auto& child : duckdb::StructVector::GetEntries(column)) decode_values(at, *child, row, 1);
+    for (const auto& child : StructVector::GetEntries(column)) decode_values(at, *child, row, 1);
   } else {
     const idx_t size = duckdb::ArrayType::GetSize(column.GetType());
     decode_values(at, duckdb::ArrayVector::GetEntry(column), row * size, size);
@@ -107,7 +107,7 @@ void decode_column(Position position, Vector& column, idx_t first, idx_t count) 
     for (idx_t i = 0; i < count; ++i) {
       const char*& at = position(i);
       if (tag_at(at) == value_tag::null) {
-        duckdb::FlatVector::SetNull(column, first + i, true);
+        FlatVector::SetNull(column, first + i, true);
         ++at;
       } else {
         decode(at, first + i);
@@ -115,7 +115,7 @@ void decode_column(Position position, Vector& column, idx_t first, idx_t count) 
     }
   };
   const auto store_each = [&](auto decode) {
-    each([&, data = duckdb::FlatVector::GetData(column)](const char*& at, idx_t row) {
+    each([&, data = FlatVector::GetData(column)](const char*& at, idx_t row) {
       const auto value = decode(at);
       std::memcpy(data + row * sizeof value, &value, sizeof value);
     });

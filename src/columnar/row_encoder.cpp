@@ -33,7 +33,7 @@ void encode_float(Float value, std::uint8_t tag, Equality equality, ByteBuffer& 
   store_big_endian(ordered << (64 - 8 * sizeof(Bits)), at + 1);
 }
 
-void encode_string(const duckdb::string_t& value, ByteBuffer& out) {
+void encode_string(const string_t& value, ByteBuffer& out) {
   const ByteView text(value.GetData(), value.GetSize());
   char* const start = out.room(2 * text.size());
   char* at = start;
@@ -87,9 +87,9 @@ ValueEncoder::ValueEncoder(Vector& column, idx_t rows, Equality equality)
   if (column.GetType().IsNested()) column.Flatten(rows);
   column.ToUnifiedFormat(rows, format_);
   if (type_ == PhysicalType::STRUCT) {
-    for (const auto& child : duckdb::StructVector::GetEntries(column)) children_.emplace_back(*child, rows, equality);
+    for (const auto& child : StructVector::GetEntries(column)) children_.emplace_back(*child, rows, equality);
   } else if (type_ == PhysicalType::LIST) {
-    children_.emplace_back(duckdb::ListVector::GetEntry(column), duckdb::ListVector::GetListSize(column), equality);
+    children_.emplace_back(ListVector::GetEntry(column), ListVector::GetListSize(column), equality);
   } else if (type_ == PhysicalType::ARRAY) {
     array_size_ = duckdb::ArrayType::GetSize(column.GetType());
     children_.emplace_back(duckdb::ArrayVector::GetEntry(column), rows * array_size_, equality);
@@ -99,7 +99,7 @@ ValueEncoder::ValueEncoder(Vector& column, idx_t rows, Equality equality)
 void ValueEncoder::encode_other(idx_t index, ByteBuffer& out) const {
   switch (type_) {
     case PhysicalType::VARCHAR:
-      return encode_string(value<duckdb::string_t>(index), out);
+      return encode_string(value<string_t>(index), out);
     case PhysicalType::DOUBLE:
       return encode_float<std::uint64_t>(value<double>(index), value_tag::float64, equality_, out);
     case PhysicalType::FLOAT:
@@ -119,7 +119,7 @@ void ValueEncoder::encode_other(idx_t index, ByteBuffer& out) const {
       return encode_signed(value<std::int16_t>(index), out);
     case PhysicalType::INT128:
     case PhysicalType::UINT128: {
-      const auto bits = load<UInt128>(reinterpret_cast<const char*>(&value<duckdb::hugeint_t>(index)));
+      const auto bits = load<UInt128>(reinterpret_cast<const char*>(&value<hugeint_t>(index)));
       return encode_wide(bits, type_ == PhysicalType::INT128 && static_cast<Int128>(bits) < 0, out);
     }
     case PhysicalType::INTERVAL:

@@ -40,7 +40,7 @@ Extremes find_extremes(const duckdb::UnifiedVectorFormat& format, idx_t rows, Pr
   return found;
 }
 
-std::uint64_t leading_bytes(const duckdb::string_t& text) {
+std::uint64_t leading_bytes(const string_t& text) {
   // A short string lies inside its string_t, padded with zeros.
   return load_big_endian(text.GetData());
 }
@@ -56,7 +56,7 @@ Extremes find_extremes(PhysicalType type, const duckdb::UnifiedVectorFormat& for
     case PhysicalType::INT64:
       return find_extremes<std::int64_t>(format, rows);
     case PhysicalType::INT128:
-      return find_extremes<duckdb::hugeint_t>(format, rows);
+      return find_extremes<hugeint_t>(format, rows);
     case PhysicalType::UINT16:
       return find_extremes<std::uint16_t>(format, rows);
     case PhysicalType::UINT32:
@@ -70,7 +70,7 @@ Extremes find_extremes(PhysicalType type, const duckdb::UnifiedVectorFormat& for
     case PhysicalType::DOUBLE:
       return find_extremes<double>(format, rows);
     case PhysicalType::VARCHAR:
-      return find_extremes<duckdb::string_t>(format, rows, [](const auto& text) { return leading_bytes(text); });
+      return find_extremes<string_t>(format, rows, [](const auto& text) { return leading_bytes(text); });
     default:
       return find_extremes<std::uint8_t>(format, rows);
   }
@@ -98,7 +98,7 @@ void Statistics::add(Vector& column, idx_t rows) {
   for (const idx_t row : {found.least_row, found.greatest_row}) {
     ByteBuffer bound;
     if (type == PhysicalType::VARCHAR) {
-      encode_unsigned(leading_bytes(format.GetData<duckdb::string_t>()[format.sel->get_index(row)]), bound);
+      encode_unsigned(leading_bytes(format.GetData<string_t>()[format.sel->get_index(row)]), bound);
     } else {
       encoder.encode(row, bound);
     }
@@ -117,8 +117,8 @@ bool Statistics::may_pass(const duckdb::TableFilter& filter, const LogicalType& 
     std::array<char, 8> high{};
     store_big_endian(decode_value(min, LogicalType::UBIGINT).GetValue<std::uint64_t>(), low.data());
     store_big_endian(decode_value(max, LogicalType::UBIGINT).GetValue<std::uint64_t>(), high.data());
-    duckdb::StringStats::SetMin(bounds, duckdb::string_t(low.data(), low.size()));
-    duckdb::StringStats::SetMax(bounds, duckdb::string_t(high.data(), high.size()));
+    duckdb::StringStats::SetMin(bounds, string_t(low.data(), low.size()));
+    duckdb::StringStats::SetMax(bounds, string_t(high.data(), high.size()));
   } else {
     duckdb::NumericStats::SetMin(bounds, decode_value(min, type));
     duckdb::NumericStats::SetMax(bounds, decode_value(max, type));
@@ -136,7 +136,7 @@ bool value_may_pass(const duckdb::TableFilter& filter, const duckdb::Value& valu
       return !value.IsNull();
     case Kind::CONSTANT_COMPARISON: {
       const auto& comparison = filter.Cast<duckdb::ConstantFilter>();
-      if (comparison.comparison_type > duckdb::ExpressionType::COMPARE_GREATERTHANOREQUALTO) return true;
+      if (comparison.comparison_type > ExpressionType::COMPARE_GREATERTHANOREQUALTO) return true;
       return !value.IsNull() && comparison.Compare(value);
     }
     case Kind::IN_FILTER:

@@ -6,8 +6,8 @@ namespace lakelet {
 
 std::string suggest(const std::string& word, const std::vector<std::string>& known, const std::string& otherwise) {
   constexpr double least_similarity = 0.75;
-  const auto similar = duckdb::StringUtil::TopNJaroWinkler({known.begin(), known.end()}, word, 1, least_similarity);
-  const bool is_close = !similar.empty() && duckdb::StringUtil::SimilarityRating(similar[0], word) >= least_similarity;
+  const auto similar = StringUtil::TopNJaroWinkler({known.begin(), known.end()}, word, 1, least_similarity);
+  const bool is_close = !similar.empty() && StringUtil::SimilarityRating(similar[0], word) >= least_similarity;
   return is_close ? fmt::format("did you mean {}?", similar[0]) : otherwise;
 }
 

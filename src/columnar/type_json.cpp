@@ -41,14 +41,14 @@ constexpr std::pair<std::string_view, Id> plain_types[] = {
     {"geometry", Id::GEOMETRY},
 };
 
-Json members_to_json(const duckdb::child_list_t<LogicalType>& members) {
+Json members_to_json(const StructMembers& members) {
   Json json = Json::array();
   for (const auto& [name, type] : members) json.push_back({{"name", name}, {"type", type_to_json(type)}});
   return json;
 }
 
-duckdb::child_list_t<LogicalType> members_from_json(const Json& json) {
-  duckdb::child_list_t<LogicalType> members;
+StructMembers members_from_json(const Json& json) {
+  StructMembers members;
   for (const Json& member : json) members.emplace_back(member.at("name"), type_from_json(member.at("type")));
   return members;
 }
@@ -73,11 +73,11 @@ Json type_to_json(const LogicalType& type) {
   if (type.IsJSONType()) return "json";
   switch (type.id()) {
     case Id::DECIMAL:
-      return {{"decimal", duckdb::DecimalType::GetWidth(type)}, {"scale", duckdb::DecimalType::GetScale(type)}};
+      return {{"decimal", DecimalType::GetWidth(type)}, {"scale", DecimalType::GetScale(type)}};
     case Id::ENUM:
       return {{"enum", labels_to_json(type)}};
     case Id::LIST:
-      return {{"list", type_to_json(duckdb::ListType::GetChildType(type))}};
+      return {{"list", type_to_json(ListType::GetChildType(type))}};
     case Id::ARRAY:
       return {{"array", type_to_json(duckdb::ArrayType::GetChildType(type))},
               {"size", duckdb::ArrayType::GetSize(type)}};
@@ -85,7 +85,7 @@ Json type_to_json(const LogicalType& type) {
       return {{"map", type_to_json(duckdb::MapType::KeyType(type))},
               {"value", type_to_json(duckdb::MapType::ValueType(type))}};
     case Id::STRUCT:
-      return {{"struct", members_to_json(duckdb::StructType::GetChildTypes(type))}};
+      return {{"struct", members_to_json(StructType::GetChildTypes(type))}};
     case Id::UNION:
       return {{"union", members_to_json(duckdb::UnionType::CopyMemberTypes(type))}};
     case Id::VARIANT:

@@ -11,14 +11,14 @@ namespace {
 using namespace duckdb_yyjson;  // NOLINT(google-build-using-namespace): a C library's names, each with its prefix.
 using Id = LogicalTypeId;
 
-ValueTexts cast_to_text(duckdb::ClientContext& context, Vector& values, idx_t rows, const LogicalType& text_type) {
+ValueTexts cast_to_text(ClientContext& context, Vector& values, idx_t rows, const LogicalType& text_type) {
   ValueTexts texts(rows);
   if (rows == 0) return texts;
   Vector cast(text_type, rows);
   duckdb::VectorOperations::Cast(context, values, cast, rows);
-  const auto* spelled = flat_values<duckdb::string_t>(cast, rows);
+  const auto* spelled = flat_values<string_t>(cast, rows);
   for (idx_t row = 0; row < rows; ++row) {
-    if (!duckdb::FlatVector::IsNull(cast, row)) texts[row] = spelled[row].GetString();
+    if (!FlatVector::IsNull(cast, row)) texts[row] = spelled[row].GetString();
   }
   return texts;
 }
@@ -56,7 +56,7 @@ std::string strict_json(ByteView text) {
   return {written.get(), size_bytes};
 }
 
-ValueTexts spell_scalars(duckdb::ClientContext& context, Vector& values, idx_t rows) {
+ValueTexts spell_scalars(ClientContext& context, Vector& values, idx_t rows) {
   const LogicalType& type = values.GetType();
   const bool is_json = type.IsJSONType() || type.id() == Id::VARIANT;
   const bool is_bare = type.IsNumeric() || type.id() == Id::BIGNUM || type.id() == Id::BOOLEAN;
@@ -64,7 +64,7 @@ ValueTexts spell_scalars(duckdb::ClientContext& context, Vector& values, idx_t r
   ValueTexts texts = cast_to_text(context, values, rows, is_json ? LogicalType::JSON() : LogicalType::VARCHAR);
   for (idx_t row = 0; row < rows; ++row) {
     // A NULL VARIANT casts to the JSON text null.
-    if (duckdb::FlatVector::IsNull(values, row)) texts[row].reset();
+    if (FlatVector::IsNull(values, row)) texts[row].reset();
     if (texts[row]) texts[row] = spell(*texts[row]);
   }
   return texts;
@@ -73,7 +73,7 @@ ValueTexts spell_scalars(duckdb::ClientContext& context, Vector& values, idx_t r
 /// Puts together the JSON of a nested vector's rows from that of its parts.
 class NestedJson {
  public:
-  NestedJson(duckdb::ClientContext& context, Vector& values, idx_t rows) : values_(values), type_(values.GetType()) {
+  NestedJson(ClientContext& context, Vector& values, idx_t rows) : values_(values), type_(values.GetType()) {
     const VectorParts parts = parts_of(values, rows);
     if (type_.id() == Id::MAP) {
       parts.vectors[0]->Flatten(parts.size);
@@ -83,12 +83,12 @@ class NestedJson {
     }
     for (Vector* part : parts.vectors) parts_.push_back(spell_as_json(context, *part, parts.size));
     if (type_.InternalType() != PhysicalType::STRUCT) return;
-    for (const auto& [name, type] : duckdb::StructType::GetChildTypes(type_)) keys_.emplace_back(name);
+    for (const auto& [name, type] : StructType::GetChildTypes(type_)) keys_.emplace_back(name);
   }
 
   std::string spell(idx_t row) const {
-    const bool is_object = type_.id() == Id::STRUCT ? !duckdb::StructType::IsUnnamed(type_)
-                                                    : type_.id() == Id::MAP || type_.id() == Id::UNION;
+    const bool is_object =
+        type_.id() == Id::STRUCT ? !StructType::IsUnnamed(type_) : type_.id() == Id::MAP || type_.id() == Id::UNION;
     std::string text;
     const auto add = [&](idx_t key, const std::optional<std::string>& value) {
       if (!text.empty()) text += ',';
@@ -96,8 +96,7 @@ class NestedJson {
       text += value.value_or("null");
     };
     if (type_.id() == Id::UNION) {
-      const idx_t member =
-          1 + duckdb::FlatVector::GetData<duckdb::union_tag_t>(duckdb::UnionVector::GetTags(values_))[row];
+      const idx_t member = 1 + FlatVector::GetData<duckdb::union_tag_t>(duckdb::UnionVector::GetTags(values_))[row];
       add(member, parts_[member][row]);
     } else if (type_.id() == Id::STRUCT) {
       for (idx_t member = 0; member < parts_.size(); ++member) add(member, parts_[member][row]);
@@ -118,18 +117,18 @@ class NestedJson {
 
 }  // namespace
 
-ValueTexts spell_as_sql(duckdb::ClientContext& context, Vector& values, idx_t rows) {
+ValueTexts spell_as_sql(ClientContext& context, Vector& values, idx_t rows) {
   return cast_to_text(context, values, rows, LogicalType::VARCHAR);
 }
 
-ValueTexts spell_as_json(duckdb::ClientContext& context, Vector& values, idx_t rows) {
+ValueTexts spell_as_json(ClientContext& context, Vector& values, idx_t rows) {
   if (rows == 0) return {};
   values.Flatten(rows);
   if (!values.GetType().IsNested() || values.GetType().id() == Id::VARIANT) return spell_scalars(context, values, rows);
   const NestedJson nested(context, values, rows);
   ValueTexts texts(rows);
   for (idx_t row = 0; row < rows; ++row) {
-    if (!duckdb::FlatVector::IsNull(values, row)) texts[row] = nested.spell(row);
+    if (!FlatVector::IsNull(values, row)) texts[row] = nested.spell(row);
   }
   return texts;
 }

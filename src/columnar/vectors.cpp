@@ -8,8 +8,8 @@ using duckdb::VectorOperations;
 
 LogicalType with_whole_digit(const LogicalType& type) {
   if (type.id() != LogicalTypeId::DECIMAL) return type;
-  const std::uint8_t scale = duckdb::DecimalType::GetScale(type);
-  return scale == duckdb::DecimalType::GetWidth(type) && scale < 38 ? LogicalType::DECIMAL(scale + 1, scale) : type;
+  const std::uint8_t scale = DecimalType::GetScale(type);
+  return scale == DecimalType::GetWidth(type) && scale < 38 ? LogicalType::DECIMAL(scale + 1, scale) : type;
 }
 
 std::string describe_value(const Vector& column, idx_t row) {
@@ -32,14 +32,14 @@ Vector choose_rows(const bool* choices, const Vector& chosen, const Vector& othe
   Vector both(others.GetType(), 2 * rows);
   VectorOperations::Copy(others, both, rows, 0, 0);
   VectorOperations::Copy(chosen, both, rows, 0, rows);
-  duckdb::SelectionVector picked(rows);
+  SelectionVector picked(rows);
   for (idx_t row = 0; row < rows; ++row) picked.set_index(row, choices[row] ? rows + row : row);
   both.Slice(picked, rows);
   return flat_copy(both, rows);
 }
 
-bool has_39_digits(const duckdb::hugeint_t& number, bool is_unsigned) {
-  const duckdb::hugeint_t limit = duckdb::Hugeint::POWERS_OF_TEN[most_decimal_digits];
+bool has_39_digits(const hugeint_t& number, bool is_unsigned) {
+  const hugeint_t limit = duckdb::Hugeint::POWERS_OF_TEN[most_decimal_digits];
   return number.upper < 0 ? is_unsigned || number <= -limit : number >= limit;
 }
 

@@ -22,13 +22,13 @@ template <class T, class Test>
 bool any_value(Vector& column, idx_t rows, Test test) {
   const T* values = flat_values<T>(column, rows);
   for (idx_t row = 0; row < rows; ++row) {
-    if (!duckdb::FlatVector::IsNull(column, row) && test(values[row])) return true;
+    if (!FlatVector::IsNull(column, row) && test(values[row])) return true;
   }
   return false;
 }
 
 /// Whether a 128-bit integer is too long for a DECIMAL(38,0). If `is_unsigned`, the bits are those of a UHUGEINT.
-bool has_39_digits(const duckdb::hugeint_t& number, bool is_unsigned);
+bool has_39_digits(const hugeint_t& number, bool is_unsigned);
 
 /// The first row that is not NULL.
 std::optional<idx_t> find_value(Vector& column, idx_t rows);

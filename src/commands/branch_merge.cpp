@@ -61,7 +61,7 @@ std::vector<std::string> names_to_merge(const Snapshot& ours, const Snapshot& th
   for (const std::string& name : names) {
     const Relation* taken = theirs.find(name);
     const Relation* twin = taken != nullptr ? ours.find_by_id(taken->table->id) : nullptr;
-    const auto is_twins = [&](const std::string& merged) { return duckdb::StringUtil::CIEquals(merged, twin->name); };
+    const auto is_twins = [&](const std::string& merged) { return StringUtil::CIEquals(merged, twin->name); };
     if (twin == nullptr || std::ranges::any_of(names, is_twins)) continue;
     throw ConflictError(
         fmt::format("both this branch and {} changed the name of {}, which is {} there", branch, twin->name, name),

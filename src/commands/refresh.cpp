@@ -177,7 +177,7 @@ class Refresher {
 void check_for_cycle(const Snapshot& snapshot, const std::vector<ViewInput>& inputs,
                      std::vector<ViewSpecification>& path, Names& cleared) {
   for (const ViewInput& input : inputs) {
-    if (duckdb::StringUtil::CIEquals(input.name, path.front().name)) throw_cycle(path);
+    if (StringUtil::CIEquals(input.name, path.front().name)) throw_cycle(path);
     const Relation* relation = snapshot.find(input.name);
     if (relation == nullptr || !relation->view || !cleared.insert(input.name).second) continue;
     path.push_back(specification_of(*relation));

@@ -54,7 +54,7 @@ void check_supported(duckdb::SQLStatement& statement, const SqlText& sql) {
     case Type::SET_STATEMENT: {
       auto& set = statement.Cast<duckdb::SetStatement>();
       if (set.scope == duckdb::SetScope::VARIABLE) return;
-      if (!duckdb::StringUtil::CIEquals(set.name, "TimeZone")) break;
+      if (!StringUtil::CIEquals(set.name, "TimeZone")) break;
       set.scope = duckdb::SetScope::SESSION;
       return;
     }

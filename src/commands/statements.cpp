@@ -13,7 +13,6 @@ namespace lakelet {
 namespace {
 
 using duckdb::SimplifiedToken;
-using duckdb::StringUtil;
 
 bool is_word_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '$' ||

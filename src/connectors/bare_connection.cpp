@@ -13,7 +13,7 @@ class BareStream final : public ChunkStream {
   BareStream(std::shared_ptr<BareConnection> connection, std::unique_ptr<RowSource> rows)
       : connection_(std::move(connection)), rows_(std::move(rows)) {}
 
-  duckdb::ClientContext& context() override { return connection_->context(); }
+  ClientContext& context() override { return connection_->context(); }
   DataChunk* next() override { return rows_->next(); }
 
  private:

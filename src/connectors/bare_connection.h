@@ -16,7 +16,7 @@ class BareConnection {
   BareConnection();
   explicit BareConnection(duckdb::DatabaseInstance& instance);
 
-  duckdb::ClientContext& context() { return *connection_.context; }
+  ClientContext& context() { return *connection_.context; }
   /// Opens another connection to the same instance.
   std::shared_ptr<BareConnection> sibling() { return std::make_shared<BareConnection>(*context().db); }
 

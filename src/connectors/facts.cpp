@@ -36,14 +36,14 @@ std::string describe_bound(const char* name, const Literal& bound) {
 }
 
 bool has_column(const std::vector<std::string>& columns, const std::string& name) {
-  return std::ranges::any_of(columns, [&](const auto& one) { return duckdb::StringUtil::CIEquals(one, name); });
+  return std::ranges::any_of(columns, [&](const auto& one) { return StringUtil::CIEquals(one, name); });
 }
 
 /// A fact's bound is a value of the column's type. One that is not proves nothing.
 bool is_within(Connection& connection, const Field& column, const Literal& known, const char* comparison,
                const Literal& asked) {
   if (is_open(asked) || is_open(known)) return is_open(asked);
-  duckdb::ClientContext& context = connection.context();
+  ClientContext& context = connection.context();
   const BufferedRows answer =
       connection.execute({fmt::format("SELECT (TRY_CAST({} AS {}) {} {}) IS TRUE", literal_sql(context, known),
                                       column.type.ToString(), comparison, literal_sql(context, asked))});

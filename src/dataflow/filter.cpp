@@ -13,7 +13,7 @@ void run_operator(Dataflow& flow, const Node& node, const FilterNode& filter, co
   std::vector<Weight> passed_weights;
   flow.run(node.inputs[0], [&](DataChunk& rows, const Weight* weights) {
     if (!executor) executor.emplace(flow.workspace.context, *filter.predicate);
-    duckdb::SelectionVector passed(rows.size());
+    SelectionVector passed(rows.size());
     const idx_t count = executor->SelectExpression(rows, passed);
     if (count == 0) return;
     if (count == rows.size()) {

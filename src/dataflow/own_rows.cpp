@@ -20,7 +20,7 @@ void run_operator(Dataflow& flow, const Node& node, const OwnRowsNode& own, cons
     }
     if (numbers.empty()) return;
     BorrowedChunk selected(rows, rows.ColumnCount());
-    selected.Slice(duckdb::SelectionVector(numbers.data()), numbers.size());
+    selected.Slice(SelectionVector(numbers.data()), numbers.size());
     sink(selected, own_weights.data());
   });
 }

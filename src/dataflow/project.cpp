@@ -11,7 +11,7 @@ namespace {
 /// Evaluates what must be computed, and passes plain columns on by reference.
 class Projection {
  public:
-  Projection(duckdb::ClientContext& context, const ProjectNode& project) : project_(project), executor_(context) {
+  Projection(ClientContext& context, const ProjectNode& project) : project_(project), executor_(context) {
     Types types;
     for (const ExpressionPtr& expression : project.expressions) {
       if (is_column(*expression)) continue;
@@ -37,7 +37,7 @@ class Projection {
   }
 
  private:
-  static bool is_column(const duckdb::Expression& expression) {
+  static bool is_column(const Expression& expression) {
     return expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_REF;
   }
 

@@ -11,7 +11,7 @@ void run_operator(Dataflow& flow, const Node& node, const RepeatNode& /*repeat*/
   std::vector<Weight> repeated;
   flow.run(node.inputs[0], [&](DataChunk& rows, const Weight* weights) {
     const Weight* counts = flat_values<Weight>(rows.data.back(), rows.size());
-    duckdb::SelectionVector kept(rows.size());
+    SelectionVector kept(rows.size());
     repeated.clear();
     for (idx_t row = 0; row < rows.size(); ++row) {
       if (counts[row] <= 0) continue;

@@ -12,10 +12,8 @@ BufferedRows buffer_change(Dataflow& flow, const Node& definition) {
   BufferedRows change;
   flow.run(definition, [&](DataChunk& rows, const Weight* weights) {
     BorrowedChunk weighted(rows, rows.ColumnCount());
-    std::copy_n(weights, rows.size(),
-                duckdb::FlatVector::GetData<Weight>(weighted.data.emplace_back(LogicalType::BIGINT)));
-    if (!change.rows)
-      change.rows = std::make_shared<duckdb::ColumnDataCollection>(flow.workspace.context, weighted.GetTypes());
+    std::copy_n(weights, rows.size(), FlatVector::GetData<Weight>(weighted.data.emplace_back(LogicalType::BIGINT)));
+    if (!change.rows) change.rows = std::make_shared<ColumnDataCollection>(flow.workspace.context, weighted.GetTypes());
     change.rows->Append(weighted);
   });
   return change;

@@ -10,13 +10,13 @@
 namespace lakelet {
 namespace {
 
-void attach_leaves(duckdb::LogicalOperator& plan, const Subplan& subplan, const std::vector<LeafRows*>& leaves) {
+void attach_leaves(LogicalOperator& plan, const Subplan& subplan, const std::vector<LeafRows*>& leaves) {
   for (const auto& child : plan.children) attach_leaves(*child, subplan, leaves);
   if (plan.type != duckdb::LogicalOperatorType::LOGICAL_CHUNK_GET) return;
   auto& leaf = plan.Cast<duckdb::LogicalColumnDataGet>();
   for (std::size_t i = 0; i < leaves.size(); ++i) {
     if (subplan.leaves[i] != leaf.table_index) continue;
-    duckdb::ColumnDataCollection& rows = leaves[i]->finish();
+    ColumnDataCollection& rows = leaves[i]->finish();
     leaf.collection = rows;
     leaf.SetEstimatedCardinality(rows.Count());
   }
@@ -38,7 +38,7 @@ void LeafRows::add(ByteView left, ByteView right, Weight copies) {
   }
 }
 
-duckdb::ColumnDataCollection& LeafRows::finish() {
+ColumnDataCollection& LeafRows::finish() {
   cancellation_.check();
   if (buffer_.size() != 0) rows_.Append(buffer_.decode());
   return rows_;

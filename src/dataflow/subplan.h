@@ -13,13 +13,13 @@ class LeafRows {
 
   /// The row is `left` followed by `right`.
   void add(ByteView left, ByteView right, Weight copies);
-  duckdb::ColumnDataCollection& finish();
+  ColumnDataCollection& finish();
 
  private:
   Cancellation& cancellation_;
   /// DuckDB has no rows without columns, so those get a NULL.
   Bytes filler_;
-  duckdb::ColumnDataCollection rows_;
+  ColumnDataCollection rows_;
   RowBuffer buffer_;
 };
 

@@ -23,7 +23,7 @@ void run_operator(Dataflow& flow, const Node& node, const SubtotalNode& subtotal
     totals.clear();
     for (const idx_t column : {0, 1}) {
       const ByteView bytes = column == 0 ? ByteView(*group) : written.view();
-      duckdb::FlatVector::GetData<duckdb::string_t>(rows.data[column])[rows.size()] =
+      FlatVector::GetData<string_t>(rows.data[column])[rows.size()] =
           duckdb::StringVector::AddStringOrBlob(rows.data[column], bytes.data(), bytes.size());
     }
     rows.SetCardinality(rows.size() + 1);

@@ -9,8 +9,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::ExpressionType;
-
 /// The few limits under one key, in order, with their weights.
 class Limits {
  public:

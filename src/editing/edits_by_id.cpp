@@ -41,7 +41,7 @@ void for_each_set_of_columns(const Absences& absences, DataChunk& given, const F
     for (const idx_t column : columns) present.push_back(fields[column]);
     BorrowedChunk some(rows, columns);
     some.add(rows.data.back());
-    some.Slice(duckdb::SelectionVector(numbers.data()), numbers.size());
+    some.Slice(SelectionVector(numbers.data()), numbers.size());
     visit(present, some);
   }
 }
@@ -51,7 +51,7 @@ void for_each_chunk_by_id(Session& session, const Relation& table, const Schema&
                           const RowsVisitor& visit) {
   Fields fields;
   for (const Field& given : source.fields()) {
-    if (!duckdb::StringUtil::CIEquals(given.name, row_id_field().name) && !is_absence_field(given))
+    if (!StringUtil::CIEquals(given.name, row_id_field().name) && !is_absence_field(given))
       fields.push_back(allowed.named(given.name, table.name));
   }
   const Absences absences(source.fields());
@@ -65,7 +65,7 @@ void for_each_chunk_by_id(Session& session, const Relation& table, const Schema&
     DataChunk& rows = matcher.match(*given);
     RowIdSet ids;
     ids.add_all({row_ids_of(rows), rows.size()});
-    if (!duckdb::FlatVector::Validity(rows.data.back()).CheckAllValid(rows.size())) {
+    if (!FlatVector::Validity(rows.data.back()).CheckAllValid(rows.size())) {
       throw InvalidInputError("the data has NULL in column _row_id", "give each row its id");
     }
     check_live(session.workspace(), table, ids);

@@ -11,7 +11,7 @@ namespace {
 std::string text_sql(const std::string& text) {
   const std::size_t zero = text.find('\0');
   if (zero == std::string::npos) return quote_text(text);
-  return "(" + duckdb::StringUtil::Replace(quote_text(text), std::string(1, '\0'), "' || chr(0) || '") + ")";
+  return "(" + StringUtil::Replace(quote_text(text), std::string(1, '\0'), "' || chr(0) || '") + ")";
 }
 
 [[noreturn]] void refuse_condition(const Condition& condition, const std::string& problem, const std::string& hint) {
@@ -19,8 +19,7 @@ std::string text_sql(const std::string& text) {
 }
 
 /// DuckDB would round "1.6" to fit an integer column, or cast a whole column of text to compare it with a number.
-std::string operand_sql(duckdb::ClientContext& context, const Condition& condition, const Field& field,
-                        const Literal& value) {
+std::string operand_sql(ClientContext& context, const Condition& condition, const Field& field, const Literal& value) {
   const bool is_text = std::holds_alternative<std::string>(value);
   const bool is_number = std::holds_alternative<std::int64_t>(value) || std::holds_alternative<double>(value);
   const bool has_numbers = field.type.IsNumeric() || field.type.id() == LogicalTypeId::BIGNUM;
@@ -53,8 +52,8 @@ std::string null_test_sql(const Condition& condition, const std::string& column)
   return column + (is_null ? " IS NULL" : " IS NOT NULL");
 }
 
-std::string condition_sql(duckdb::ClientContext& context, const Condition& condition, const Relation& table) {
-  const Field field = duckdb::StringUtil::CIEquals(condition.column, row_id_field().name)
+std::string condition_sql(ClientContext& context, const Condition& condition, const Relation& table) {
+  const Field field = StringUtil::CIEquals(condition.column, row_id_field().name)
                           ? row_id_field()
                           : table.table->schema->named(condition.column, table.name);
   const std::string column = quote_identifier(field.name);
@@ -83,7 +82,7 @@ std::string condition_sql(duckdb::ClientContext& context, const Condition& condi
 
 }  // namespace
 
-std::string literal_sql(duckdb::ClientContext& context, const Literal& value) {
+std::string literal_sql(ClientContext& context, const Literal& value) {
   return std::visit(Overloaded{[](std::monostate) -> std::string { return "NULL"; },
                                [](double number) { return fmt::format("'{}'::DOUBLE", number); },
                                [](const std::string& text) { return text_sql(text); },
@@ -95,7 +94,7 @@ std::string literal_sql(duckdb::ClientContext& context, const Literal& value) {
                     value);
 }
 
-std::optional<std::string> filter_sql(duckdb::ClientContext& context, const Filter& filter, const Relation& table) {
+std::optional<std::string> filter_sql(ClientContext& context, const Filter& filter, const Relation& table) {
   if (const auto* text = std::get_if<std::string>(&filter)) return enclosed(*text);
   const auto* conditions = std::get_if<std::vector<Condition>>(&filter);
   if (conditions == nullptr || conditions->empty()) return std::nullopt;

@@ -6,9 +6,9 @@
 
 namespace lakelet {
 
-std::string literal_sql(duckdb::ClientContext& context, const Literal& value);
+std::string literal_sql(ClientContext& context, const Literal& value);
 
 /// The filter as one expression in parentheses, or nothing if all rows pass. Conditions are checked against the table.
-std::optional<std::string> filter_sql(duckdb::ClientContext& context, const Filter& filter, const Relation& table);
+std::optional<std::string> filter_sql(ClientContext& context, const Filter& filter, const Relation& table);
 
 }  // namespace lakelet

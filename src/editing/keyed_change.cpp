@@ -180,7 +180,7 @@ void KeyedChange::compare_with_stored() {
   RowBuffer patched(types_of(all));
   join_.fetch(met_, all, [&](DataChunk& stored) {
     const RowId* ids = row_ids_of(stored);
-    duckdb::SelectionVector differing(stored.size());
+    SelectionVector differing(stored.size());
     for_each_row(stored, [&](idx_t number, ByteBuffer& key, ByteView row) {
       const ByteView value = join_.payload_of(ids[number]);
       const char* at = value.data();
@@ -229,8 +229,8 @@ void KeyedChange::replace_rows(DataChunk& rows, DataChunk& old) {
   for (auto& [is_same, numbers] : by_sameness) {
     BorrowedChunk picked(rows, rows.ColumnCount());
     BorrowedChunk picked_old(old, old.ColumnCount());
-    picked.Slice(duckdb::SelectionVector(numbers.data()), numbers.size());
-    picked_old.Slice(duckdb::SelectionVector(numbers.data()), numbers.size());
+    picked.Slice(SelectionVector(numbers.data()), numbers.size());
+    picked_old.Slice(SelectionVector(numbers.data()), numbers.size());
     (is_same ? *patches_ : writer_).replace_rows(picked, picked_old);
   }
 }

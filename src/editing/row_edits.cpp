@@ -58,8 +58,8 @@ KeyClaim claim_for(Workspace& workspace, const Schema& schema, const Filter& fil
 /// A bare NULL has no type of its own, though a query's result gives it one.
 bool is_bare_null(const std::string& expression) {
   std::string word = expression;
-  duckdb::StringUtil::Trim(word);
-  return duckdb::StringUtil::CIEquals(word, "NULL");
+  StringUtil::Trim(word);
+  return StringUtil::CIEquals(word, "NULL");
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ std::string shell_word(const std::string& text) {
     return std::isalnum(letter) != 0 || ByteView("_=/.,-").find(static_cast<char>(letter)) != ByteView::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
-  return "'" + duckdb::StringUtil::Replace(text, "'", R"('\'')") + "'";
+  return "'" + StringUtil::Replace(text, "'", R"('\'')") + "'";
 }
 
 std::string flag_for(const SettingAdvice& choice) {

@@ -55,19 +55,19 @@ void Shape::merge(const Shape& other) {
 void Shape::add_fields(const LogicalType& type) {
   if (type.id() == LogicalTypeId::LIST) {
     items.resize(1);
-    items[0].add_fields(duckdb::ListType::GetChildType(type));
+    items[0].add_fields(ListType::GetChildType(type));
   } else if (type.id() == LogicalTypeId::STRUCT) {
-    for (const auto& [field, inner] : duckdb::StructType::GetChildTypes(type)) member(field).add_fields(inner);
+    for (const auto& [field, inner] : StructType::GetChildTypes(type)) member(field).add_fields(inner);
   }
 }
 
 void for_each_part(const Shape& shape, const LogicalType& type, const std::string& path, const PartVisitor& visit) {
   visit(shape, type, path);
   if (type.id() == LogicalTypeId::LIST && !shape.items.empty()) {
-    for_each_part(shape.items[0], duckdb::ListType::GetChildType(type), path + "[]", visit);
+    for_each_part(shape.items[0], ListType::GetChildType(type), path + "[]", visit);
   }
   if (type.id() != LogicalTypeId::STRUCT) return;
-  for (const auto& [name, inner] : duckdb::StructType::GetChildTypes(type)) {
+  for (const auto& [name, inner] : StructType::GetChildTypes(type)) {
     if (const Shape* member = shape.find(name)) for_each_part(*member, inner, fmt::format("{}.{}", path, name), visit);
   }
 }

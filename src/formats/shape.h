@@ -75,7 +75,7 @@ void for_each_part(const Shape& shape, const LogicalType& type, const std::strin
 
 /// Whether two names are those of one column.
 inline bool same_name(ByteView a, ByteView b) {
-  return a.size() == b.size() && (a == b || duckdb::StringUtil::CIEquals(a.data(), a.size(), b.data(), b.size()));
+  return a.size() == b.size() && (a == b || StringUtil::CIEquals(a.data(), a.size(), b.data(), b.size()));
 }
 
 }  // namespace lakelet

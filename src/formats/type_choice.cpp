@@ -7,7 +7,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::StringUtil;
 using Id = LogicalTypeId;
 using enum Look;
 
@@ -42,7 +41,7 @@ bool has_mixed_depth(const Shape& shape) {
 
 /// The type of a struct's field; null if it has none of that name.
 const LogicalType* find_field(const LogicalType& type, const std::string& name) {
-  const auto& fields = duckdb::StructType::GetChildTypes(type);
+  const auto& fields = StructType::GetChildTypes(type);
   const auto found = std::ranges::find_if(fields, [&](const auto& field) { return same_name(field.first, name); });
   return found == fields.end() ? nullptr : &found->second;
 }
@@ -82,7 +81,7 @@ class Subject {
       if (!widens_for(type, look) && !held.empty()) refuse(look, "a " + type.ToString());
     }
     if (!others.empty() || shape_.is_irregular || !has_room(type, shape_)) return false;
-    if (!shape_.items.empty()) return item().keeps(duckdb::ListType::GetChildType(type), undecided);
+    if (!shape_.items.empty()) return item().keeps(ListType::GetChildType(type), undecided);
     return std::ranges::all_of(shape_.members, [&](const Shape& one) {
       const LogicalType* known = find_field(type, one.name);
       return known != nullptr && member(one).keeps(*known, undecided);
@@ -99,10 +98,10 @@ class Subject {
     }
     if (stored.id() == Id::DECIMAL) return decimal_beside(stored).value_or(stored);
     if (stored.id() == Id::LIST && !shape_.items.empty()) {
-      return LogicalType::LIST(item().offer(duckdb::ListType::GetChildType(stored), inference, notices));
+      return LogicalType::LIST(item().offer(ListType::GetChildType(stored), inference, notices));
     }
     if (stored.id() != Id::STRUCT || shape_.members.empty() || shape_.is_irregular) return LogicalType::SQLNULL;
-    duckdb::child_list_t<LogicalType> members;
+    StructMembers members;
     for (const Shape& one : shape_.members) {
       const LogicalType* known = find_field(stored, one.name);
       members.emplace_back(one.name, known != nullptr ? member(one).offer(*known, inference, notices)
@@ -160,7 +159,7 @@ class Subject {
     if (stated.id() != Id::DECIMAL || !other_looks(shape_, looks_held_by(stated)).empty()) return std::nullopt;
     if (has_room(stated, shape_)) return stated;
     Digits digits = shape_.demands.digits;
-    digits.widen({0, duckdb::DecimalType::GetScale(stated), duckdb::DecimalType::GetScale(stated)});
+    digits.widen({0, DecimalType::GetScale(stated), DecimalType::GetScale(stated)});
     return decimal_for(digits);
   }
 
@@ -209,7 +208,7 @@ class Subject {
   LogicalType type_of_family(ColumnPaths& undecided, Notices& notices) const {
     if (!shape_.items.empty()) return LogicalType::LIST(item().choose(undecided, notices));
     if (shape_[object].count != 0) {
-      duckdb::child_list_t<LogicalType> members;
+      StructMembers members;
       for (const Shape& one : shape_.members) members.emplace_back(one.name, member(one).choose(undecided, notices));
       if (!members.empty()) return LogicalType::STRUCT(std::move(members));
       undecided.insert(StringUtil::Lower(path_));

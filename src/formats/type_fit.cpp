@@ -37,8 +37,8 @@ bool has_room(const LogicalType& type, const Shape& shape) {
   using Id = LogicalTypeId;
   const Digits& digits = shape.demands.digits;
   if (type.id() == Id::DECIMAL) {
-    const int scale = duckdb::DecimalType::GetScale(type);
-    return digits.places <= scale && digits.whole <= duckdb::DecimalType::GetWidth(type) - scale;
+    const int scale = DecimalType::GetScale(type);
+    return digits.places <= scale && digits.whole <= DecimalType::GetWidth(type) - scale;
   }
   if (type.id() == Id::TIMESTAMP_NS || type.id() == Id::TIME_NS) return digits.places <= nanosecond_places;
   return type.IsIntegral() || shape.too_precise.count == 0;

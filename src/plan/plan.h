@@ -113,15 +113,15 @@ struct RangeJoinNode {
 };
 
 /// Whether the comparison is > or >=.
-inline bool wants_greater(duckdb::ExpressionType comparison) {
-  return comparison == duckdb::ExpressionType::COMPARE_GREATERTHAN ||
-         comparison == duckdb::ExpressionType::COMPARE_GREATERTHANOREQUALTO;
+inline bool wants_greater(ExpressionType comparison) {
+  return comparison == ExpressionType::COMPARE_GREATERTHAN ||
+         comparison == ExpressionType::COMPARE_GREATERTHANOREQUALTO;
 }
 
 /// After its key, each row has a point. Gives a left row once for each right row with which `comparison` holds.
 struct ThresholdNode {
   std::vector<KeyMatch> key;
-  duckdb::ExpressionType comparison{};
+  ExpressionType comparison{};
   std::size_t state = 0;
 
   auto members() { return std::tie(key, comparison, state); }

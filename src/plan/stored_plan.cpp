@@ -18,11 +18,11 @@ Bytes serialize(const Object& object) {
 }
 
 template <class Object>
-auto deserialize(duckdb::ClientContext& context, Bytes bytes) {
+auto deserialize(ClientContext& context, Bytes bytes) {
   duckdb::MemoryStream stream(duckdb::data_ptr_cast(bytes.data()), bytes.size());
   duckdb::BinaryDeserializer in(stream);
   duckdb::bound_parameter_map_t parameters;
-  in.Set<duckdb::ClientContext&>(context);
+  in.Set<ClientContext&>(context);
   in.Set<duckdb::bound_parameter_map_t&>(parameters);
   in.Begin();
   auto object = Object::Deserialize(in);
@@ -70,7 +70,7 @@ struct Reader {
   }
   void read(Bytes& text) { text = bytes(); }
   void read(LogicalType& type) { type = deserialize<LogicalType>(context, bytes()); }
-  void read(ExpressionPtr& expression) { expression = deserialize<duckdb::Expression>(context, bytes()); }
+  void read(ExpressionPtr& expression) { expression = deserialize<Expression>(context, bytes()); }
   void read(Operation& operation) {
     const std::size_t wanted = read_varint(at);
     [&]<std::size_t... Index>(std::index_sequence<Index...>) {
@@ -88,7 +88,7 @@ struct Reader {
     std::apply([&](auto&... members) { (read(members), ...); }, record.members());
   }
 
-  duckdb::ClientContext& context;
+  ClientContext& context;
   const char* at;
 };
 
@@ -102,21 +102,20 @@ Bytes write_plan(Plan plan) {
   return Bytes(writer.out.view());
 }
 
-Plan read_plan(duckdb::ClientContext& context, ByteView bytes) {
+Plan read_plan(ClientContext& context, ByteView bytes) {
   Plan plan;
   Reader{context, bytes.data()}.read(plan);
   return plan;
 }
 
-Subplan write_subplan(duckdb::ClientContext& context, const duckdb::LogicalOperator& plan,
-                      std::vector<std::size_t> leaves) {
+Subplan write_subplan(ClientContext& context, const LogicalOperator& plan, std::vector<std::size_t> leaves) {
   Subplan subplan{serialize(plan), std::move(leaves)};
   read_subplan(context, subplan);  // What cannot be read back must fail now, not at a refresh.
   return subplan;
 }
 
-duckdb::unique_ptr<duckdb::LogicalOperator> read_subplan(duckdb::ClientContext& context, const Subplan& subplan) {
-  return deserialize<duckdb::LogicalOperator>(context, subplan.plan);
+duckdb::unique_ptr<LogicalOperator> read_subplan(ClientContext& context, const Subplan& subplan) {
+  return deserialize<LogicalOperator>(context, subplan.plan);
 }
 
 }  // namespace lakelet

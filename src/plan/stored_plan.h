@@ -12,10 +12,9 @@ std::string engine_version();
 
 Bytes write_plan(Plan plan);
 /// Binds the plan's functions in `context`, which must have the view's time zone and outlive the plan.
-Plan read_plan(duckdb::ClientContext& context, ByteView bytes);
+Plan read_plan(ClientContext& context, ByteView bytes);
 
-Subplan write_subplan(duckdb::ClientContext& context, const duckdb::LogicalOperator& plan,
-                      std::vector<std::size_t> leaves);
-duckdb::unique_ptr<duckdb::LogicalOperator> read_subplan(duckdb::ClientContext& context, const Subplan& subplan);
+Subplan write_subplan(ClientContext& context, const LogicalOperator& plan, std::vector<std::size_t> leaves);
+duckdb::unique_ptr<LogicalOperator> read_subplan(ClientContext& context, const Subplan& subplan);
 
 }  // namespace lakelet

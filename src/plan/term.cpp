@@ -13,7 +13,7 @@ using duckdb::BoundColumnRefExpression;
 using duckdb::ExpressionIterator;
 
 Term null_test(ExpressionType test, const Term& term) {
-  auto expression = duckdb::make_uniq<duckdb::BoundOperatorExpression>(test, LogicalType::BOOLEAN);
+  auto expression = make_uniq<duckdb::BoundOperatorExpression>(test, LogicalType::BOOLEAN);
   expression->children.push_back(term.copy());
   return expression;
 }
@@ -21,7 +21,7 @@ Term null_test(ExpressionType test, const Term& term) {
 Term conjunction(ExpressionType kind, const Terms& terms) {
   if (terms.empty()) return boolean(kind == ExpressionType::CONJUNCTION_AND);
   if (terms.size() == 1) return terms[0];
-  auto expression = duckdb::make_uniq<duckdb::BoundConjunctionExpression>(kind);
+  auto expression = make_uniq<duckdb::BoundConjunctionExpression>(kind);
   for (const Term& term : terms) expression->children.push_back(term.copy());
   return expression;
 }
@@ -86,14 +86,14 @@ ExpressionPtr resolve(const Term& term, const Terms& columns) {
       expression, [&](BoundColumnRefExpression& column, ExpressionPtr& slot) {
         const auto found = std::ranges::find(columns, column.binding, &Term::binding);
         invariant(found != columns.end(), "an operator's input has the columns that it uses");
-        slot = duckdb::make_uniq<duckdb::BoundReferenceExpression>(column.GetAlias(), column.return_type,
-                                                                   static_cast<idx_t>(found - columns.begin()));
+        slot = make_uniq<duckdb::BoundReferenceExpression>(column.GetAlias(), column.return_type,
+                                                           static_cast<idx_t>(found - columns.begin()));
       });
   return expression;
 }
 
 Term compare(ExpressionType comparison, const Term& left, const Term& right) {
-  return duckdb::make_uniq<duckdb::BoundComparisonExpression>(comparison, left.copy(), right.copy());
+  return make_uniq<duckdb::BoundComparisonExpression>(comparison, left.copy(), right.copy());
 }
 
 Term is_null(const Term& term) { return null_test(ExpressionType::OPERATOR_IS_NULL, term); }
@@ -105,10 +105,10 @@ Term all_of(const Terms& terms) { return conjunction(ExpressionType::CONJUNCTION
 Term any_of(const Terms& terms) { return conjunction(ExpressionType::CONJUNCTION_OR, terms); }
 
 Term if_then(const Term& condition, const Term& then, const Term& otherwise) {
-  return duckdb::make_uniq<duckdb::BoundCaseExpression>(condition.copy(), then.copy(), otherwise.copy());
+  return make_uniq<duckdb::BoundCaseExpression>(condition.copy(), then.copy(), otherwise.copy());
 }
 
-Term call(duckdb::ClientContext& context, const std::string& function, const Terms& arguments) {
+Term call(ClientContext& context, const std::string& function, const Terms& arguments) {
   duckdb::vector<ExpressionPtr> children;
   for (const Term& argument : arguments) children.push_back(argument.copy());
   duckdb::ErrorData error;
@@ -118,13 +118,13 @@ Term call(duckdb::ClientContext& context, const std::string& function, const Ter
   return bound;
 }
 
-Term collated(duckdb::ClientContext& context, const Term& term) {
+Term collated(ClientContext& context, const Term& term) {
   ExpressionPtr expression = term.copy();
   duckdb::ExpressionBinder::PushCollation(context, expression, term.type());
   return expression;
 }
 
-Term sort_key(duckdb::ClientContext& context, const duckdb::vector<duckdb::BoundOrderByNode>& orders) {
+Term sort_key(ClientContext& context, const duckdb::vector<duckdb::BoundOrderByNode>& orders) {
   if (orders.empty()) return boolean(true);
   // The row encoding is itself in this order, and shorter.
   if (orders.size() == 1 && orders[0].GetOrderModifier() == "ASC NULLS LAST" &&
@@ -139,7 +139,7 @@ Term sort_key(duckdb::ClientContext& context, const duckdb::vector<duckdb::Bound
   return call(context, "create_sort_key", arguments);
 }
 
-Term sort_key(duckdb::ClientContext& context, const Term& term, bool ascending) {
+Term sort_key(ClientContext& context, const Term& term, bool ascending) {
   duckdb::vector<duckdb::BoundOrderByNode> orders;
   orders.emplace_back(ascending ? duckdb::OrderType::ASCENDING : duckdb::OrderType::DESCENDING,
                       duckdb::OrderByNullType::NULLS_LAST, term.copy());

@@ -7,22 +7,20 @@
 
 namespace lakelet {
 
-using duckdb::ExpressionType;
-
 /// A bound expression that is immutable, and so cheap to copy.
 class Term {
  public:
   // NOLINTBEGIN(google-explicit-constructor): a term is just an expression.
   template <class Kind>
   Term(duckdb::unique_ptr<Kind> expression) : expression_(expression.release()) {}
-  Term(const duckdb::Expression& expression) : Term(expression.Copy()) {}
-  Term(duckdb::Value value) : Term(duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value))) {}
+  Term(const Expression& expression) : Term(expression.Copy()) {}
+  Term(duckdb::Value value) : Term(make_uniq<duckdb::BoundConstantExpression>(std::move(value))) {}
   // NOLINTEND(google-explicit-constructor)
   Term(const LogicalType& type, duckdb::ColumnBinding binding, std::string name = "")
-      : Term(duckdb::make_uniq<duckdb::BoundColumnRefExpression>(std::move(name), type, binding)) {}
+      : Term(make_uniq<duckdb::BoundColumnRefExpression>(std::move(name), type, binding)) {}
 
-  const duckdb::Expression& operator*() const { return *expression_; }
-  const duckdb::Expression* operator->() const { return expression_.get(); }
+  const Expression& operator*() const { return *expression_; }
+  const Expression* operator->() const { return expression_.get(); }
   ExpressionPtr copy() const { return expression_->Copy(); }
   const LogicalType& type() const { return expression_->return_type; }
 
@@ -32,7 +30,7 @@ class Term {
   bool operator==(const Term& other) const;
 
  private:
-  std::shared_ptr<const duckdb::Expression> expression_;
+  std::shared_ptr<const Expression> expression_;
 };
 
 using Terms = std::vector<Term>;
@@ -63,13 +61,13 @@ Term is_not_null(const Term& term);
 Term all_of(const Terms& terms);
 Term any_of(const Terms& terms);
 Term if_then(const Term& condition, const Term& then, const Term& otherwise);
-Term call(duckdb::ClientContext& context, const std::string& function, const Terms& arguments);
+Term call(ClientContext& context, const std::string& function, const Terms& arguments);
 
 /// Applies the collation of the term's type, so that equal values have equal keys.
-Term collated(duckdb::ClientContext& context, const Term& term);
+Term collated(ClientContext& context, const Term& term);
 /// A value whose encoding sorts as the ORDER BY does.
-Term sort_key(duckdb::ClientContext& context, const duckdb::vector<duckdb::BoundOrderByNode>& orders);
+Term sort_key(ClientContext& context, const duckdb::vector<duckdb::BoundOrderByNode>& orders);
 /// The same for one value, with NULLs last.
-Term sort_key(duckdb::ClientContext& context, const Term& term, bool ascending);
+Term sort_key(ClientContext& context, const Term& term, bool ascending);
 
 }  // namespace lakelet

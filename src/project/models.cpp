@@ -22,7 +22,7 @@ std::vector<fs::path> find_models(const fs::path& project, std::string_view exte
     }
     if (at->is_directory()) continue;
     const fs::path file = at->path().lexically_relative(project);
-    const fs::path lower = duckdb::StringUtil::Lower(file.filename());
+    const fs::path lower = StringUtil::Lower(file.filename());
     if (lower.extension() == extension) {
       files.push_back(file);
     } else if (lower.native().ends_with(std::string(extension) + ".txt")) {
@@ -49,7 +49,7 @@ std::string query_of(const std::string& text, const std::string& origin) {
     end = text.size();
   }
   std::string query = text.substr(0, end);
-  duckdb::StringUtil::RTrim(query);
+  StringUtil::RTrim(query);
   return query;
 }
 

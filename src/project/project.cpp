@@ -26,7 +26,7 @@ toml::table read_settings(const fs::path& folder) {
   std::error_code problem;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, problem)) {
     const std::string name = entry.path().filename();
-    const std::string lower = duckdb::StringUtil::Lower(name);
+    const std::string lower = StringUtil::Lower(name);
     if (lower != settings_file && lower != "lakelet.toml.txt") continue;
     throw InvalidInputError(fmt::format("{} is not read under that name", name), "rename it lakelet.toml");
   }
@@ -104,7 +104,7 @@ void read_view_settings(const SettingsTable& views, std::vector<ViewSpecificatio
   for (const std::string& name : views.keys()) {
     const SettingsTable table = views.table(name).value();
     const auto model = std::ranges::find_if(
-        models, [&](const ViewSpecification& one) { return duckdb::StringUtil::CIEquals(one.name, name); });
+        models, [&](const ViewSpecification& one) { return StringUtil::CIEquals(one.name, name); });
     if (model == models.end()) {
       views.fail(name, fmt::format("there is no model named {}", name),
                  suggest(name, names, fmt::format("write models/{}.sql, or remove these settings", name)));

@@ -47,8 +47,8 @@ Project load_project(const std::filesystem::path& folder, const Options& options
 /// Finds a definition by name, in any letter case. Returns null if there is none.
 template <class Definition>
 const Definition* find_named(const std::vector<Definition>& definitions, const std::string& name) {
-  const auto found = std::ranges::find_if(
-      definitions, [&](const Definition& one) { return duckdb::StringUtil::CIEquals(one.name, name); });
+  const auto found =
+      std::ranges::find_if(definitions, [&](const Definition& one) { return StringUtil::CIEquals(one.name, name); });
   return found == definitions.end() ? nullptr : &*found;
 }
 

@@ -26,7 +26,7 @@ std::string read_project_text(const std::filesystem::path& folder, const std::st
   }
   if (constexpr ByteView byte_order_mark = "\xEF\xBB\xBF"; bytes.starts_with(byte_order_mark))
     bytes.erase(0, byte_order_mark.size());
-  std::string text = duckdb::StringUtil::Replace(std::move(bytes), "\r\n", "\n");
+  std::string text = StringUtil::Replace(std::move(bytes), "\r\n", "\n");
   std::ranges::replace(text, '\r', '\n');
   return text;
 }

@@ -77,7 +77,7 @@ void drop_undefined(Session& session, const Project& project, bool spare_read, b
 void create_schemas(Session& session, const Project& project) {
   const auto create = [&](const std::string& name, const std::string& origin) {
     const std::string schema = QualifiedName::parse(name).schema;
-    if (duckdb::StringUtil::CIEquals(schema, default_schema) || session.snapshot().schemas.contains(schema)) return;
+    if (StringUtil::CIEquals(schema, default_schema) || session.snapshot().schemas.contains(schema)) return;
     try {
       session.writable_transaction().create_schema(schema);
     } catch (LakeletError& error) {

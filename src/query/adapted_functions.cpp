@@ -19,31 +19,31 @@ using Replacement = duckdb::unique_ptr<duckdb::TableRef>;
 Parsed call_builtin(const char* function, Parsed argument) {
   duckdb::vector<Parsed> arguments;
   arguments.push_back(std::move(argument));
-  return duckdb::make_uniq<duckdb::FunctionExpression>(SYSTEM_CATALOG, DEFAULT_SCHEMA, function, std::move(arguments));
+  return make_uniq<duckdb::FunctionExpression>(SYSTEM_CATALOG, DEFAULT_SCHEMA, function, std::move(arguments));
 }
 
 /// DuckDB's own runs the statement on a connection of its own, which has no transaction on the lake.
-Replacement execute_serialized_sql(duckdb::ClientContext& /*context*/, duckdb::TableFunctionBindInput& input) {
+Replacement execute_serialized_sql(ClientContext& /*context*/, duckdb::TableFunctionBindInput& input) {
   if (input.inputs[0].IsNull()) throw duckdb::BinderException("json_execute_serialized_sql cannot execute NULL");
-  auto rows = duckdb::make_uniq<duckdb::TableFunctionRef>();
+  auto rows = make_uniq<duckdb::TableFunctionRef>();
   rows->function = call_builtin(
-      "query", call_builtin("json_deserialize_sql", duckdb::make_uniq<duckdb::ConstantExpression>(input.inputs[0])));
+      "query", call_builtin("json_deserialize_sql", make_uniq<duckdb::ConstantExpression>(input.inputs[0])));
   return rows;
 }
 
 /// Given a constant, DuckDB's own gives rows for ever.
-Replacement check_summary(duckdb::ClientContext& /*context*/, duckdb::TableFunctionBindInput& input) {
+Replacement check_summary(ClientContext& /*context*/, duckdb::TableFunctionBindInput& input) {
   if (input.ref.function->HasSubquery()) return nullptr;
   throw duckdb::BinderException("summary takes a subquery, as in summary((FROM orders))");
 }
 
-Replacement refuse_setting(duckdb::ClientContext& context, duckdb::TableFunctionBindInput& input) {
+Replacement refuse_setting(ClientContext& context, duckdb::TableFunctionBindInput& input) {
   Connection::of(context).refuse(input.table_function.name + "()",
                                  "it would change a setting that all calls and views on the lake share");
 }
 
 /// DuckDB's own takes the lake's transaction for one of its own kind.
-duckdb::unique_ptr<duckdb::FunctionData> refuse_transaction_id(duckdb::ClientContext& context,
+duckdb::unique_ptr<duckdb::FunctionData> refuse_transaction_id(ClientContext& context,
                                                                duckdb::ScalarFunction& /*function*/,
                                                                duckdb::vector<ExpressionPtr>& /*arguments*/) {
   Connection::of(context).refuse("txid_current()", "a lake numbers its commits by version, which its history lists");

@@ -12,10 +12,7 @@
 namespace lakelet {
 namespace {
 
-using duckdb::ExpressionType;
 using duckdb::JoinCondition;
-using duckdb::LogicalOperator;
-using duckdb::make_uniq;
 using duckdb::OrderByNullType;
 using duckdb::OrderType;
 using duckdb::Value;
@@ -67,7 +64,7 @@ duckdb::unique_ptr<Window> row_number() {
 }
 
 duckdb::unique_ptr<Window> call_over(const Window& window, ExpressionType function, const ExpressionPtr& argument) {
-  auto call = duckdb::unique_ptr_cast<duckdb::Expression, Window>(window.Copy());
+  auto call = duckdb::unique_ptr_cast<Expression, Window>(window.Copy());
   call->type = function;
   call->return_type = argument->return_type;
   call->children.push_back(argument->Copy());

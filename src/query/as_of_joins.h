@@ -10,6 +10,6 @@
 namespace lakelet {
 
 /// Rewrites the joins below the plan's root. Call it after the optimizers, as no filter passes down through a window.
-void rewrite_as_of_joins(duckdb::LogicalOperator& plan);
+void rewrite_as_of_joins(LogicalOperator& plan);
 
 }  // namespace lakelet

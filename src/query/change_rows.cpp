@@ -26,7 +26,7 @@ constexpr std::uint8_t new_half = 1;
 /// Pairs the halves of each row as they come in order.
 class ChangeBuilder {
  public:
-  ChangeBuilder(duckdb::ClientContext& context, const Fields& fields) : rows_(context, fields) {}
+  ChangeBuilder(ClientContext& context, const Fields& fields) : rows_(context, fields) {}
 
   void add(const Entry& half) {
     const RowId id = row_id_of(half.key.substr(0, sizeof(RowId)));
@@ -123,7 +123,7 @@ Fields change_fields(Fields columns) {
 
 BufferedRows read_changes(Connection& connection, const std::string& table_name, const TableHistory& history,
                           const Fields& columns, const std::optional<std::string>& filter) {
-  duckdb::ClientContext& context = connection.context();
+  ClientContext& context = connection.context();
   RowExpressions bound{.inputs = columns};
   if (filter) bound = bind_row_expressions(context, {table_name, history.later}, {*filter}, columns);
   const SchemaPtr earlier = history.earlier()->schema;
@@ -131,10 +131,9 @@ BufferedRows read_changes(Connection& connection, const std::string& table_name,
     const Field* old = earlier->find(field.id);
     if (old != nullptr && !can_widen(old->type, field.type)) throw_altered(table_name, field);
   }
-  const ExpressionPtr predicate =
-      filter
-          ? duckdb::BoundCastExpression::AddCastToType(context, std::move(bound.expressions[0]), LogicalType::BOOLEAN)
-          : duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BOOLEAN(true));
+  const ExpressionPtr predicate = filter ? duckdb::BoundCastExpression::AddCastToType(
+                                               context, std::move(bound.expressions[0]), LogicalType::BOOLEAN)
+                                         : make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BOOLEAN(true));
   duckdb::ExpressionExecutor executor(context, *predicate);
 
   Workspace& workspace = connection.session().workspace();
@@ -152,7 +151,7 @@ BufferedRows read_changes(Connection& connection, const std::string& table_name,
       key.append_big_endian(ids[row]);
       key.append_byte(weight < 0 ? old_half : new_half);
       value.clear();
-      value.append_byte(!duckdb::FlatVector::IsNull(outcome, row) && passes[row] ? 1 : 0);
+      value.append_byte(!FlatVector::IsNull(outcome, row) && passes[row] ? 1 : 0);
       encoder.encode(row, value);
       halves.add({key.view(), value.view(), 1});
     }

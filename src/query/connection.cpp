@@ -24,14 +24,14 @@ constexpr const char* link_name = "lakelet";
 struct FinishedPlan final : duckdb::LogicalProjection {
   using LogicalProjection::LogicalProjection;
 
-  static duckdb::unique_ptr<duckdb::LogicalOperator> around(duckdb::unique_ptr<duckdb::LogicalOperator> plan) {
+  static duckdb::unique_ptr<LogicalOperator> around(duckdb::unique_ptr<LogicalOperator> plan) {
     plan->ResolveOperatorTypes();
     duckdb::vector<ExpressionPtr> columns;
     for (const LogicalType& type : plan->types) {
-      columns.push_back(duckdb::make_uniq<duckdb::BoundReferenceExpression>(type, columns.size()));
+      columns.push_back(make_uniq<duckdb::BoundReferenceExpression>(type, columns.size()));
     }
     constexpr idx_t unused_table_index = idx_t{1} << 40;
-    auto root = duckdb::make_uniq<FinishedPlan>(unused_table_index, std::move(columns));
+    auto root = make_uniq<FinishedPlan>(unused_table_index, std::move(columns));
     root->AddChild(std::move(plan));
     return root;
   }
@@ -50,7 +50,7 @@ void wait_for_workers() { std::this_thread::sleep_for(std::chrono::microseconds(
 
 /// Has a join with few keys list them to the scan that it probes with, which may then find them in the key index. The
 /// list has a cost of its own, which an edit by key is likelier than a query to get back.
-void list_join_keys(duckdb::ClientContext& context, duckdb::StatementType statement) {
+void list_join_keys(ClientContext& context, duckdb::StatementType statement) {
   const idx_t most_keys = statement == duckdb::StatementType::SELECT_STATEMENT ? 2048 : 32'768;
   context.config.user_settings.SetUserSetting(duckdb::DynamicOrFilterThresholdSetting::SettingIndex,
                                               duckdb::Value::UBIGINT(most_keys));
@@ -89,7 +89,7 @@ void Connection::stop() {
   context().CancelTransaction();
 }
 
-Connection& Connection::of(duckdb::ClientContext& context) {
+Connection& Connection::of(ClientContext& context) {
   const auto link = context.registered_state->Get<Link>(link_name);
   invariant(link != nullptr, "the lake is read through a session");
   return link->connection;
@@ -192,16 +192,16 @@ duckdb::unique_ptr<duckdb::QueryResult> Connection::run(duckdb::unique_ptr<duckd
 BufferedRows Connection::execute(duckdb::unique_ptr<duckdb::SQLStatement> statement, const SqlText& sql,
                                  Parameters parameters) {
   const auto result = run(std::move(statement), sql, std::move(parameters), false, SIZE_MAX);
-  return {fields_of(*result), std::shared_ptr<duckdb::ColumnDataCollection>(
+  return {fields_of(*result), std::shared_ptr<ColumnDataCollection>(
                                   result->Cast<duckdb::MaterializedQueryResult>().TakeCollection().release())};
 }
 
 BufferedRows Connection::execute(const SqlText& sql) { return execute(parse_one(sql), sql); }
 
-BufferedRows Connection::execute(duckdb::unique_ptr<duckdb::LogicalOperator> plan) {
+BufferedRows Connection::execute(duckdb::unique_ptr<LogicalOperator> plan) {
   plan = FinishedPlan::around(std::move(plan));
   plan->ResolveOperatorTypes();
-  return execute(duckdb::make_uniq<duckdb::LogicalPlanStatement>(std::move(plan)), {});
+  return execute(make_uniq<duckdb::LogicalPlanStatement>(std::move(plan)), {});
 }
 
 Fields Connection::start(const SqlText& sql, idx_t scan_threads) {

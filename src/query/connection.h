@@ -21,12 +21,12 @@ class Connection {
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 
-  static Connection& of(duckdb::ClientContext& context);
+  static Connection& of(ClientContext& context);
 
   Session& session() { return session_; }
   Scope scope() const { return scope_; }
   /// DuckDB's context, which always has an open transaction.
-  duckdb::ClientContext& context() { return *connection_.context; }
+  ClientContext& context() { return *connection_.context; }
 
   /// Parses the text into statements. DuckDB expands some, such as PIVOT and PRAGMA, into several.
   duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>> parse(const SqlText& sql);
@@ -36,7 +36,7 @@ class Connection {
                        Parameters parameters = {});
   BufferedRows execute(const SqlText& sql);
   /// Runs a logical plan as it is, without optimizers.
-  BufferedRows execute(duckdb::unique_ptr<duckdb::LogicalOperator> plan);
+  BufferedRows execute(duckdb::unique_ptr<LogicalOperator> plan);
 
   /// Starts one query whose rows are then taken with `fetch`, in bounded memory. Gives its columns.
   Fields start(const SqlText& sql, idx_t scan_threads = SIZE_MAX);

@@ -105,11 +105,11 @@ void rename_relation(Session& session, const std::string& name, const std::strin
 }
 
 void drop_schema(Session& session, const std::string& name, bool cascade) {
-  if (duckdb::StringUtil::CIEquals(name, default_schema)) {
+  if (StringUtil::CIEquals(name, default_schema)) {
     throw InvalidInputError("the schema main cannot be dropped", "drop its tables instead");
   }
   for (const Relations relations = session.snapshot().relations; const auto& [member, relation] : relations) {
-    if (!duckdb::StringUtil::CIEquals(QualifiedName::parse(member).schema, name)) continue;
+    if (!StringUtil::CIEquals(QualifiedName::parse(member).schema, name)) continue;
     if (!cascade) {
       throw InvalidInputError(fmt::format("the schema {} still holds {}", name, member), "drop that, or use CASCADE");
     }

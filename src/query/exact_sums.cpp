@@ -137,6 +137,6 @@ void register_exact_sums(duckdb::DatabaseInstance& instance) {
   for (const auto& [name, make] : exact_functions) loader.RegisterFunction(make(name));
 }
 
-void make_sums_exact(duckdb::LogicalOperator& plan) { SumReplacer().VisitOperator(plan); }
+void make_sums_exact(LogicalOperator& plan) { SumReplacer().VisitOperator(plan); }
 
 }  // namespace lakelet

@@ -8,6 +8,6 @@ namespace lakelet {
 void register_exact_sums(duckdb::DatabaseInstance& instance);
 
 /// Puts the exact functions in place of DuckDB's `sum`, `avg`, variances, covariances and `corr`.
-void make_sums_exact(duckdb::LogicalOperator& plan);
+void make_sums_exact(LogicalOperator& plan);
 
 }  // namespace lakelet

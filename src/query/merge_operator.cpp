@@ -30,7 +30,7 @@ MergeAction make_action(duckdb::BoundMergeIntoAction& bound, duckdb::LogicalMerg
   MergeAction action{bound.action_type, std::move(bound.condition)};
   const auto value_for = [&](idx_t column, idx_t given) {
     const bool is_default = given == duckdb::DConstants::INVALID_INDEX ||
-                            bound.expressions[given]->GetExpressionType() == duckdb::ExpressionType::VALUE_DEFAULT;
+                            bound.expressions[given]->GetExpressionType() == ExpressionType::VALUE_DEFAULT;
     return (is_default ? statement.bound_defaults[column] : bound.expressions[given])->Copy();
   };
   if (action.kind == ActionKind::MERGE_UPDATE) {
@@ -63,11 +63,11 @@ class MergeActions {
   std::uint64_t untouched_rows() const { return untouched_rows_; }
 
   /// Each row takes the first action of its kind of match whose condition it meets.
-  void write(duckdb::ClientContext& context, ChangeWriter& writer, DataChunk& rows) {
+  void write(ClientContext& context, ChangeWriter& writer, DataChunk& rows) {
     rows.data[row_id_column_].Flatten(rows.size());
     if (source_marker_.IsValid()) rows.data[source_marker_.GetIndex()].Flatten(rows.size());
     for (const auto& [match, actions] : actions_) {
-      duckdb::SelectionVector picked(rows.size());
+      SelectionVector picked(rows.size());
       idx_t count = 0;
       for (idx_t row = 0; row < rows.size(); ++row) {
         if (match_of(rows, row) == match) picked.set_index(count++, row);
@@ -84,27 +84,27 @@ class MergeActions {
 
  private:
   MatchKind match_of(DataChunk& rows, idx_t row) const {
-    if (source_marker_.IsValid() && duckdb::FlatVector::IsNull(rows.data[source_marker_.GetIndex()], row)) {
+    if (source_marker_.IsValid() && FlatVector::IsNull(rows.data[source_marker_.GetIndex()], row)) {
       return MatchKind::WHEN_NOT_MATCHED_BY_SOURCE;
     }
-    return duckdb::FlatVector::IsNull(rows.data[row_id_column_], row) ? MatchKind::WHEN_NOT_MATCHED_BY_TARGET
-                                                                      : MatchKind::WHEN_MATCHED;
+    return FlatVector::IsNull(rows.data[row_id_column_], row) ? MatchKind::WHEN_NOT_MATCHED_BY_TARGET
+                                                              : MatchKind::WHEN_MATCHED;
   }
 
-  static void split(duckdb::ClientContext& context, const MergeAction& action, DataChunk& taken, DataChunk& remaining) {
+  static void split(ClientContext& context, const MergeAction& action, DataChunk& taken, DataChunk& remaining) {
     if (!action.condition) {
       remaining.SetCardinality(0);
       return;
     }
-    duckdb::SelectionVector passed(taken.size());
-    duckdb::SelectionVector failed(taken.size());
+    SelectionVector passed(taken.size());
+    SelectionVector failed(taken.size());
     const idx_t count = duckdb::ExpressionExecutor(context, *action.condition)
                             .SelectExpression(taken, &passed, &failed, nullptr, taken.size());
     remaining.Slice(failed, taken.size() - count);
     taken.Slice(passed, count);
   }
 
-  void apply(duckdb::ClientContext& context, const MergeAction& action, ChangeWriter& writer, DataChunk& rows) {
+  void apply(ClientContext& context, const MergeAction& action, ChangeWriter& writer, DataChunk& rows) {
     if (action.kind == ActionKind::MERGE_DO_NOTHING) return;
     if (action.kind == ActionKind::MERGE_UPDATE && action.fields.empty()) {
       untouched_rows_ += rows.size();
@@ -162,7 +162,7 @@ class Upsert {
     for (idx_t column = statement.row_id_start + 1; column < input.size(); ++column) key_columns_.push_back(column);
   }
 
-  void add(duckdb::ClientContext& context, ChangeWriter& writer, DataChunk& rows) {
+  void add(ClientContext& context, ChangeWriter& writer, DataChunk& rows) {
     if (!pairing_) start(context, writer);
     pairing_->add(rows, key_columns_);
   }
@@ -183,7 +183,7 @@ class Upsert {
     return fields;
   }
 
-  void start(duckdb::ClientContext& context, ChangeWriter& writer) {
+  void start(ClientContext& context, ChangeWriter& writer) {
     PairingRequest request{.key = schema_->pk, .types = types_, .keeps_first = true, .read = read_};
     request.unpaired = [&](DataChunk& given) { write(context, writer, given, nullptr); };
     if (merge_.acts_on(MatchKind::WHEN_MATCHED)) {
@@ -193,7 +193,7 @@ class Upsert {
   }
 
   /// Lays the rows out as a left join would, with NULL for what was not read.
-  void write(duckdb::ClientContext& context, ChangeWriter& writer, DataChunk& given, DataChunk* stored) {
+  void write(ClientContext& context, ChangeWriter& writer, DataChunk& given, DataChunk* stored) {
     BorrowedChunk joined(given, types_.size());
     idx_t next = 0;
     for (const Field& field : with_row_id(schema_->fields)) {
@@ -232,19 +232,16 @@ bool pairs_by_key(const duckdb::PhysicalOperator& rows, const Schema& schema) {
   if (rows.type != duckdb::PhysicalOperatorType::HASH_JOIN || schema.unique_key().empty()) return false;
   const auto& conditions = rows.Cast<duckdb::PhysicalComparisonJoin>().conditions;
   return std::ranges::all_of(schema.select(schema.pk), [&](const Field& field) {
-    const auto is_it = [&](const ExpressionPtr& side) {
-      return duckdb::StringUtil::CIEquals(side->GetAlias(), field.name);
-    };
+    const auto is_it = [&](const ExpressionPtr& side) { return StringUtil::CIEquals(side->GetAlias(), field.name); };
     return std::ranges::any_of(conditions, [&](const duckdb::JoinCondition& condition) {
-      return condition.comparison == duckdb::ExpressionType::COMPARE_EQUAL && is_it(condition.left) &&
-             is_it(condition.right);
+      return condition.comparison == ExpressionType::COMPARE_EQUAL && is_it(condition.left) && is_it(condition.right);
     });
   });
 }
 
 }  // namespace
 
-duckdb::PhysicalOperator& plan_merge(duckdb::ClientContext& context, duckdb::PhysicalPlanGenerator& planner,
+duckdb::PhysicalOperator& plan_merge(ClientContext& context, duckdb::PhysicalPlanGenerator& planner,
                                      duckdb::LogicalMergeInto& statement, duckdb::PhysicalOperator& rows) {
   const LakeTable& table = target_of(statement.table, statement.return_chunk);
   if (is_upsert_without_a_join(context, *table.relation().table->schema)) {

@@ -42,25 +42,25 @@ std::string from_where(const Relation& table, const std::optional<std::string>& 
                      alias.empty() ? "" : " AS " + quote_identifier(alias), filter ? " WHERE " + *filter : "");
 }
 
-LogicalType parse_type(duckdb::ClientContext& context, const std::string& type, const std::string& column) {
+LogicalType parse_type(ClientContext& context, const std::string& type, const std::string& column) {
   const auto parse = [&] {
     LogicalType parsed = duckdb::TransformStringToLogicalType(type, context);
     // That takes a column's definition, and would drop a NOT NULL or a DEFAULT without a word.
     duckdb::Parser::ParseExpressionList(
-        fmt::format("CAST(NULL AS {}\n)", type.substr(0, duckdb::StringUtil::Lower(type).rfind(" collate "))));
+        fmt::format("CAST(NULL AS {}\n)", type.substr(0, StringUtil::Lower(type).rfind(" collate "))));
     return parsed;
   };
   return with_lakelet_errors(parse, {"", "column " + column});
 }
 
-Fields parse_columns(duckdb::ClientContext& context, const std::vector<Column>& columns) {
+Fields parse_columns(ClientContext& context, const std::vector<Column>& columns) {
   Fields fields;
   for (const Column& column : columns)
     fields.push_back({0, column.name, parse_type(context, column.type, column.name), column.nullable});
   return fields;
 }
 
-RowExpressions bind_row_expressions(duckdb::ClientContext& context, const Relation& table,
+RowExpressions bind_row_expressions(ClientContext& context, const Relation& table,
                                     const std::vector<std::string>& texts, Fields inputs) {
   const Fields known = with_row_id(table.table->schema->fields);
   duckdb::vector<std::string> names;
@@ -88,7 +88,7 @@ RowExpressions bind_row_expressions(duckdb::ClientContext& context, const Relati
   for (ExpressionPtr& expression : bound.expressions) {
     for_each_column(expression, [&](duckdb::BoundColumnRefExpression& column, ExpressionPtr& slot) {
       const Field& field = known.at(column.binding.column_index);
-      slot = duckdb::make_uniq<duckdb::BoundReferenceExpression>(field.type, positions_of({field.id}, given).front());
+      slot = make_uniq<duckdb::BoundReferenceExpression>(field.type, positions_of({field.id}, given).front());
     });
   }
   return bound;

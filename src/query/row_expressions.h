@@ -12,8 +12,8 @@ std::string enclosed(const std::string& expression);
 std::string from_where(const Relation& table, const std::optional<std::string>& filter, const std::string& alias = "");
 
 /// Parses the name of a SQL type. `column` is used only in error messages.
-LogicalType parse_type(duckdb::ClientContext& context, const std::string& type, const std::string& column);
-Fields parse_columns(duckdb::ClientContext& context, const std::vector<Column>& columns);
+LogicalType parse_type(ClientContext& context, const std::string& type, const std::string& column);
+Fields parse_columns(ClientContext& context, const std::vector<Column>& columns);
 
 struct RowExpressions {
   /// The fields that the expressions read. They are evaluated on chunks of these fields and then the row ids.
@@ -22,7 +22,7 @@ struct RowExpressions {
 };
 
 /// Binds the expressions, and adds the fields they read to `inputs`. Subqueries, aggregates and windows are refused.
-RowExpressions bind_row_expressions(duckdb::ClientContext& context, const Relation& table,
+RowExpressions bind_row_expressions(ClientContext& context, const Relation& table,
                                     const std::vector<std::string>& texts, Fields inputs = {});
 
 }  // namespace lakelet

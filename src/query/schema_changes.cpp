@@ -11,7 +11,7 @@
 namespace lakelet {
 namespace {
 
-ComputeColumns evaluator(duckdb::ClientContext& context, const RowExpressions& bound, const Fields& fields) {
+ComputeColumns evaluator(ClientContext& context, const RowExpressions& bound, const Fields& fields) {
   auto executor = std::make_shared<duckdb::ExpressionExecutor>(context, bound.expressions);
   return [executor, values = std::make_shared<OwnedChunk>(types_of(fields))](DataChunk& rows) -> DataChunk& {
     values->Reset();
@@ -96,7 +96,7 @@ void SchemaEditor::widen(const std::string& name, const LogicalType& type) {
 }
 
 void SchemaEditor::add_computed(Fields fields, const std::vector<std::string>& expressions) {
-  duckdb::ClientContext& context = session_.user_connection().context();
+  ClientContext& context = session_.user_connection().context();
   RowExpressions bound = bind_row_expressions(context, table_, expressions);
   for (idx_t i = 0; i < fields.size(); ++i) {
     ExpressionPtr& value = bound.expressions[i];

@@ -11,8 +11,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::ClientContext;
-
 struct ChangesBinding final : duckdb::TableFunctionData {
   std::string name;
   TableHistory history;
@@ -63,7 +61,7 @@ void resolve_versions(Session& session, const duckdb::vector<duckdb::Value>& arg
 duckdb::unique_ptr<duckdb::FunctionData> bind_changes(ClientContext& context, duckdb::TableFunctionBindInput& input,
                                                       Types& types, duckdb::vector<std::string>& names) {
   Connection& connection = Connection::of(context);
-  auto binding = duckdb::make_uniq<ChangesBinding>();
+  auto binding = make_uniq<ChangesBinding>();
   connection.capture_errors([&] { resolve_versions(connection.session(), input.inputs, *binding); });
   if (input.inputs.size() == 2) connection.lookups().note_request(binding->name);
   for (const Field& field : change_fields(binding->columns)) {
@@ -77,7 +75,7 @@ duckdb::unique_ptr<duckdb::GlobalTableFunctionState> start_changes(ClientContext
                                                                    duckdb::TableFunctionInitInput& input) {
   Connection& connection = Connection::of(context);
   const auto& binding = input.bind_data->Cast<ChangesBinding>();
-  return duckdb::make_uniq<ChangesPosition>(run_query_task(connection, [&] {
+  return make_uniq<ChangesPosition>(run_query_task(connection, [&] {
     return read_changes(connection, binding.name, binding.history, binding.columns, std::nullopt);
   }));
 }

@@ -19,7 +19,7 @@ namespace {
 
 using duckdb::BoundColumnRefExpression;
 using duckdb::ColumnBinding;
-using OperatorPtr = duckdb::unique_ptr<duckdb::LogicalOperator>;
+using OperatorPtr = duckdb::unique_ptr<LogicalOperator>;
 using duckdb::LogicalOperatorType;
 
 void replace_columns(ExpressionPtr& expression, const std::function<ExpressionPtr(BoundColumnRefExpression&)>& with) {
@@ -66,16 +66,16 @@ void remove_join(duckdb::LogicalMergeInto& merge, const LakeTable& table) {
   });
   duckdb::vector<ExpressionPtr> columns;
   for (idx_t i = 0; i < bindings.size(); ++i) {
-    columns.push_back(duckdb::make_uniq<BoundColumnRefExpression>(source->types[i], bindings[i]));
+    columns.push_back(make_uniq<BoundColumnRefExpression>(source->types[i], bindings[i]));
   }
   for (const Field& field : with_row_id(schema.fields)) {
-    columns.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value(field.type)));
+    columns.push_back(make_uniq<duckdb::BoundConstantExpression>(duckdb::Value(field.type)));
   }
   std::ranges::move(key_values(merge, schema), std::back_inserter(columns));
   duckdb::LogicalOperatorVisitor::EnumerateExpressions(merge, [&](ExpressionPtr* expression) {
     replace_columns(*expression, [&](auto& column) {
       const ColumnBinding place(projection.table_index, place_of(column.binding));
-      return duckdb::make_uniq<BoundColumnRefExpression>(column.return_type, place);
+      return make_uniq<BoundColumnRefExpression>(column.return_type, place);
     });
   });
   merge.row_id_start = bindings.size() + schema.fields.size();
@@ -84,7 +84,7 @@ void remove_join(duckdb::LogicalMergeInto& merge, const LakeTable& table) {
   projection.children[0] = std::move(source);
 }
 
-void rewrite_upserts(duckdb::ClientContext& context, duckdb::LogicalOperator& node) {
+void rewrite_upserts(ClientContext& context, LogicalOperator& node) {
   if (node.type != LogicalOperatorType::LOGICAL_MERGE_INTO) {
     for (const OperatorPtr& child : node.children) rewrite_upserts(context, *child);
     return;
@@ -98,7 +98,7 @@ void rewrite_upserts(duckdb::ClientContext& context, duckdb::LogicalOperator& no
 
 }  // namespace
 
-bool is_upsert_without_a_join(duckdb::ClientContext& context, const Schema& schema) {
+bool is_upsert_without_a_join(ClientContext& context, const Schema& schema) {
   const auto is_collated = [](const LogicalType& type) { return !duckdb::StringType::GetCollation(type).empty(); };
   return Connection::of(context).statement_type() == duckdb::StatementType::INSERT_STATEMENT &&
          std::ranges::none_of(schema.select(schema.pk), [&](const Field& field) {
@@ -114,7 +114,7 @@ void plan_upserts_without_a_join(duckdb::DBConfig& config) {
   duckdb::OptimizerExtension::Register(config, std::move(extension));
 }
 
-void respell_upsert_columns(duckdb::ClientContext& context, duckdb::SQLStatement& statement) {
+void respell_upsert_columns(ClientContext& context, duckdb::SQLStatement& statement) {
   if (statement.type != duckdb::StatementType::INSERT_STATEMENT) return;
   auto& insert = statement.Cast<duckdb::InsertStatement>();
   if (!insert.on_conflict_info || insert.columns.empty()) return;

@@ -12,7 +12,7 @@ namespace lakelet {
 
 /// Whether the running statement is such an upsert into a table with that schema. A key with a collation keeps the
 /// join, since the key index compares text by its bytes.
-bool is_upsert_without_a_join(duckdb::ClientContext& context, const Schema& schema);
+bool is_upsert_without_a_join(ClientContext& context, const Schema& schema);
 
 /// Registers the rewrite. The merge operator of such a statement then gets each new row, a NULL for each of the table's
 /// fields and for the row id, and the row's key in the table's types. It fills the NULLs in with the stored row.
@@ -20,6 +20,6 @@ void plan_upserts_without_a_join(duckdb::DBConfig& config);
 
 /// Spells the columns that such a statement lists as its table does. DuckDB would give a column in another letter case
 /// its default in place of its values. Any other statement stays as it is.
-void respell_upsert_columns(duckdb::ClientContext& context, duckdb::SQLStatement& statement);
+void respell_upsert_columns(ClientContext& context, duckdb::SQLStatement& statement);
 
 }  // namespace lakelet

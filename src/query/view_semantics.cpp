@@ -16,7 +16,7 @@
 namespace lakelet {
 namespace {
 
-using Plan = duckdb::unique_ptr<duckdb::LogicalOperator>;
+using Plan = duckdb::unique_ptr<LogicalOperator>;
 
 /// Rows that multiply in every round would fill the disk long before the last one.
 constexpr std::uint64_t most_recursion_rows = 1'000'000'000;
@@ -31,7 +31,7 @@ Plan watched(Plan input, bool passes, const std::function<void(idx_t rows)>& wat
   };
   duckdb::ScalarFunction function("lakelet_watch", {}, LogicalType::BOOLEAN, call);
   function.stability = duckdb::FunctionStability::VOLATILE;
-  auto filter = duckdb::make_uniq<duckdb::LogicalFilter>(duckdb::make_uniq<duckdb::BoundFunctionExpression>(
+  auto filter = make_uniq<duckdb::LogicalFilter>(make_uniq<duckdb::BoundFunctionExpression>(
       LogicalType::BOOLEAN, std::move(function), duckdb::vector<ExpressionPtr>(), nullptr));
   filter->children.push_back(std::move(input));
   return filter;
@@ -42,16 +42,16 @@ Plan with_rounds_watched(Plan step, idx_t& table_index, const std::function<void
   step->ResolveOperatorTypes();
   duckdb::vector<ExpressionPtr> nulls;
   for (const LogicalType& type : step->types) {
-    nulls.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value(type)));
+    nulls.push_back(make_uniq<duckdb::BoundConstantExpression>(duckdb::Value(type)));
   }
   const idx_t columns = nulls.size();
-  Plan branch = duckdb::make_uniq<duckdb::LogicalProjection>(table_index++, std::move(nulls));
-  branch->children.push_back(watched(duckdb::make_uniq<duckdb::LogicalDummyScan>(table_index++), false, watch));
-  return duckdb::make_uniq<duckdb::LogicalSetOperation>(table_index++, columns, std::move(step), std::move(branch),
-                                                        duckdb::LogicalOperatorType::LOGICAL_UNION, true);
+  Plan branch = make_uniq<duckdb::LogicalProjection>(table_index++, std::move(nulls));
+  branch->children.push_back(watched(make_uniq<duckdb::LogicalDummyScan>(table_index++), false, watch));
+  return make_uniq<duckdb::LogicalSetOperation>(table_index++, columns, std::move(step), std::move(branch),
+                                                duckdb::LogicalOperatorType::LOGICAL_UNION, true);
 }
 
-void limit_recursion(duckdb::LogicalOperator& plan, idx_t& table_index) {
+void limit_recursion(LogicalOperator& plan, idx_t& table_index) {
   for (const auto& child : plan.children) limit_recursion(*child, table_index);
   if (plan.type != duckdb::LogicalOperatorType::LOGICAL_RECURSIVE_CTE) return;
   struct Progress {
@@ -75,7 +75,7 @@ void limit_recursion(duckdb::LogicalOperator& plan, idx_t& table_index) {
   });
 }
 
-void limit_recursion(duckdb::LogicalOperator& plan) {
+void limit_recursion(LogicalOperator& plan) {
   idx_t table_index = idx_t{1} << 40;  // Far above any that the plan has.
   limit_recursion(plan, table_index);
 }
@@ -102,7 +102,7 @@ void use_view_semantics(duckdb::DatabaseInstance& instance) {
   duckdb::OptimizerExtension::Register(instance.config, std::move(extension));
 }
 
-void apply_view_semantics(duckdb::LogicalOperator& plan) {
+void apply_view_semantics(LogicalOperator& plan) {
   make_sums_exact(plan);
   rewrite_as_of_joins(plan);
   limit_recursion(plan);

@@ -13,6 +13,6 @@ constexpr std::uint64_t most_recursion_rounds = 100'000;
 void use_view_semantics(duckdb::DatabaseInstance& instance);
 
 /// Applies them to a plan that runs without optimizers, and so without the hook that `use_view_semantics` installs.
-void apply_view_semantics(duckdb::LogicalOperator& plan);
+void apply_view_semantics(LogicalOperator& plan);
 
 }  // namespace lakelet

@@ -32,14 +32,14 @@ void guard_time_functions(duckdb::DatabaseInstance& instance) {
   }
 }
 
-void ask_for_time(duckdb::ClientContext& context) {
+void ask_for_time(ClientContext& context) {
   const auto requests = context.registered_state->Get<Requests>(state_name);
   if (!requests) return;
   requests->has_any = true;
   throw duckdb::BinderException("the time is not known while a view is planned");
 }
 
-WithheldTime::WithheldTime(duckdb::ClientContext& context) : context_(context) {
+WithheldTime::WithheldTime(ClientContext& context) : context_(context) {
   context.registered_state->Insert(state_name, duckdb::make_shared_ptr<Requests>());
 }
 

@@ -9,13 +9,13 @@ namespace lakelet {
 void guard_time_functions(duckdb::DatabaseInstance& instance);
 
 /// Throws DuckDB's BinderException while the time is withheld.
-void ask_for_time(duckdb::ClientContext& context);
+void ask_for_time(ClientContext& context);
 
 /// While it lives, asking that connection for the time fails. Where the binder only tries to work out an expression, it
 /// then leaves that in the plan. Where it needs the value, binding fails.
 class WithheldTime {
  public:
-  explicit WithheldTime(duckdb::ClientContext& context);
+  explicit WithheldTime(ClientContext& context);
   WithheldTime(const WithheldTime&) = delete;
   WithheldTime& operator=(const WithheldTime&) = delete;
   ~WithheldTime();
@@ -23,7 +23,7 @@ class WithheldTime {
   bool was_asked_for() const;
 
  private:
-  duckdb::ClientContext& context_;
+  ClientContext& context_;
 };
 
 }  // namespace lakelet

@@ -30,8 +30,8 @@ class WriteOperator final : public PhysicalOperator {
   bool ParallelSink() const override { return !plan_.keeps_order; }
   bool SinkOrderDependent() const override { return plan_.keeps_order; }
 
-  duckdb::unique_ptr<duckdb::GlobalSinkState> GetGlobalSinkState(duckdb::ClientContext& context) const override {
-    auto state = duckdb::make_uniq<State>(Connection::of(context));
+  duckdb::unique_ptr<duckdb::GlobalSinkState> GetGlobalSinkState(ClientContext& context) const override {
+    auto state = make_uniq<State>(Connection::of(context));
     Session& session = state->connection.session();
     run_query_task(state->connection, [&] {
       state->writer.emplace(session.workspace(), user_write_target(session, plan_.start(session)));
@@ -50,7 +50,7 @@ class WriteOperator final : public PhysicalOperator {
   }
 
   duckdb::SinkFinalizeType Finalize(duckdb::Pipeline& /*pipeline*/, duckdb::Event& /*event*/,
-                                    duckdb::ClientContext& /*context*/,
+                                    ClientContext& /*context*/,
                                     duckdb::OperatorSinkFinalizeInput& input) const override {
     auto& state = input.global_state.Cast<State>();
     const ChangePtr change = run_query_task(state.connection, [&] {
@@ -86,7 +86,7 @@ class WriteOperator final : public PhysicalOperator {
   WritePlan plan_;
 };
 
-void insert_chunk(duckdb::ClientContext& /*context*/, ChangeWriter& writer, DataChunk& rows) { writer.insert(rows); }
+void insert_chunk(ClientContext& /*context*/, ChangeWriter& writer, DataChunk& rows) { writer.insert(rows); }
 
 }  // namespace
 
@@ -129,7 +129,7 @@ PhysicalOperator& plan_delete(PhysicalPlanGenerator& planner, duckdb::LogicalDel
                               PhysicalOperator& rows) {
   const LakeTable& table = target_of(statement.table, statement.return_chunk);
   const idx_t column = statement.expressions.at(0)->Cast<duckdb::BoundReferenceExpression>().index;
-  const auto erase = [column](duckdb::ClientContext& /*context*/, ChangeWriter& writer, DataChunk& chunk) {
+  const auto erase = [column](ClientContext& /*context*/, ChangeWriter& writer, DataChunk& chunk) {
     writer.erase(flat_values<RowId>(chunk.data[column], chunk.size()), chunk.size());
   };
   return plan_write(planner, {"DELETE", false, existing_table(table), erase}, rows);
@@ -143,14 +143,14 @@ PhysicalOperator& plan_update(PhysicalPlanGenerator& planner, duckdb::LogicalUpd
   for (idx_t i = 0; i < statement.columns.size(); ++i) {
     const idx_t column = statement.columns[i].index;
     fields.push_back(*table.field(column));
-    const bool is_default = statement.expressions[i]->GetExpressionType() == duckdb::ExpressionType::VALUE_DEFAULT;
+    const bool is_default = statement.expressions[i]->GetExpressionType() == ExpressionType::VALUE_DEFAULT;
     values.push_back(std::move(is_default ? statement.bound_defaults[column] : statement.expressions[i]));
   }
-  values.push_back(duckdb::make_uniq<duckdb::BoundReferenceExpression>(row_id_field().type, rows.types.size() - 1));
+  values.push_back(make_uniq<duckdb::BoundReferenceExpression>(row_id_field().type, rows.types.size() - 1));
   PhysicalOperator& patches = planner.Make<duckdb::PhysicalProjection>(types_of(with_row_id(fields)), std::move(values),
                                                                        rows.estimated_cardinality);
   patches.children.push_back(rows);
-  const auto patch = [fields](duckdb::ClientContext& /*context*/, ChangeWriter& writer, DataChunk& chunk) {
+  const auto patch = [fields](ClientContext& /*context*/, ChangeWriter& writer, DataChunk& chunk) {
     writer.patch(fields, chunk);
   };
   return plan_write(planner, {"UPDATE", false, existing_table(table), patch}, patches);

@@ -15,7 +15,7 @@ struct WritePlan {
   bool keeps_order;
   /// Returns the table's name, after creating the table if need be.
   std::function<std::string(Session&)> start;
-  std::function<void(duckdb::ClientContext&, ChangeWriter&, DataChunk&)> write;
+  std::function<void(ClientContext&, ChangeWriter&, DataChunk&)> write;
   /// Whether its inserts are right only if no other writer adds a row meanwhile, so that any such writer conflicts.
   bool claims_new_rows = false;
   /// Writes what `write` has held back. Gives how many rows count as written although the change lacks them.

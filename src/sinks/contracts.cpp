@@ -9,8 +9,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::StringUtil;
-
 /// A lake that was restored from a backup uses its version numbers again, but not at the same times.
 std::string view_id_at(Log& log, const std::string& table_id, Version version) {
   return fmt::format("{}@{}", table_id, log.read_commit(version)->time.time_since_epoch().count());

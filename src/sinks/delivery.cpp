@@ -11,8 +11,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::StringUtil;
-
 LazyRows lazily(Result rows) {
   return [result = std::move(rows)] { return result.to_arrow(); };
 }

@@ -41,7 +41,7 @@ class Offenders {
 };
 
 /// Returns a SQL condition that is true for each row that fails the check.
-std::string offence_sql(duckdb::ClientContext& context, const Fact& check) {
+std::string offence_sql(ClientContext& context, const Fact& check) {
   const std::string column = quote_identifier(columns_in(check).front());
   const auto* range = std::get_if<Range>(&check);
   if (range == nullptr) return column + " IS NULL";
@@ -111,12 +111,12 @@ void SourceChecks::run(const PullFacts& known, SourceReport& report) {
 }
 
 void SourceChecks::check_values(const Relation& source, const Fact& check, const std::optional<TableHistory>& history) {
-  duckdb::ClientContext& context = session_.connection().context();
+  ClientContext& context = session_.connection().context();
   const RowExpressions bound =
       bind_row_expressions(context, source, {offence_sql(context, check)}, source.table->schema->fields);
   duckdb::ExpressionExecutor executor(context, *bound.expressions[0]);
   Offenders offenders(bound.inputs);
-  duckdb::SelectionVector failing(chunk_rows);
+  SelectionVector failing(chunk_rows);
   const auto examine = [&](DataChunk& rows, Weight weight) {
     const idx_t count = weight > 0 ? executor.SelectExpression(rows, failing) : 0;
     for (idx_t i = 0; i < count; ++i) offenders.add(rows, failing[i]);

@@ -37,8 +37,8 @@ bool has_same_relations(const Snapshot& a, const Snapshot& b) {
 }  // namespace
 
 bool lists_table(const std::vector<std::string>& names, const std::string& name) {
-  return std::ranges::any_of(
-      names, [&](const std::string& one) { return duckdb::StringUtil::CIEquals(canonical_name(one), name); });
+  return std::ranges::any_of(names,
+                             [&](const std::string& one) { return StringUtil::CIEquals(canonical_name(one), name); });
 }
 
 bool has_lost_output(const Snapshot& snapshot, const StepDefinition& step, const StepRecord& last) {

@@ -24,7 +24,7 @@ std::optional<std::int64_t> oldest_kept_stamp(Workspace& workspace, const TableV
       for (DataChunk* rows = part->next(); rows != nullptr && !is_done; rows = part->next()) {
         const auto* values = flat_values<std::int64_t>(rows->data[0], rows->size());
         for (idx_t row = 0; row < rows->size(); ++row) {
-          if (!duckdb::FlatVector::IsNull(rows->data[0], row)) stamps.insert(stamps.end(), values[row]);
+          if (!FlatVector::IsNull(rows->data[0], row)) stamps.insert(stamps.end(), values[row]);
         }
         is_done = has_one_stamp;
       }
@@ -55,7 +55,7 @@ void drop_old_rows(Session& session, const std::string& name, Timestamp f, const
   if (!cutoff) return;
 
   ChangeWriter writer(workspace, session.transaction().write_target(name));
-  const duckdb::ConstantFilter is_old(duckdb::ExpressionType::COMPARE_LESSTHAN,
+  const duckdb::ConstantFilter is_old(ExpressionType::COMPARE_LESSTHAN,
                                       duckdb::Value::TIMESTAMPTZ(duckdb::timestamp_tz_t(*cutoff)));
   scan_table(workspace, *table, {.fields = {freshness}, .filters = {{0, &is_old}}},
              [&](DataChunk& rows) { writer.erase(row_ids_of(rows), rows.size()); });

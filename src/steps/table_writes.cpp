@@ -125,9 +125,7 @@ Checksum TableWrite::merge(const MergeTableOptions& options) {
 }
 
 Checksum TableWrite::apply_weights(const MergeTableOptions& options) {
-  const auto is_weight = [](const Field& field) {
-    return duckdb::StringUtil::CIEquals(field.name, weight_field().name);
-  };
+  const auto is_weight = [](const Field& field) { return StringUtil::CIEquals(field.name, weight_field().name); };
   if (rows_ && std::erase_if(columns_, is_weight) == 0) {
     throw DeltaError(fmt::format("the zset for {} has no column _weight", name_),
                      "add it, with 1 to insert a row and -1 to remove one; or use upsert_table");

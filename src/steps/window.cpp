@@ -60,7 +60,7 @@ std::optional<RowIdSet> take_dropped_rows(Workspace& workspace, Changes& changes
   return dropped;
 }
 
-DeltaRows split_rows(duckdb::ClientContext& context, const Schema& schema, NetRows& net) {
+DeltaRows split_rows(ClientContext& context, const Schema& schema, NetRows& net) {
   RowCollector zset(context, zset_fields(schema));
   RowCollector upserts(context, schema.visible_fields());
   RowCollector deletes(context, deleted_fields(schema));

@@ -25,7 +25,7 @@ class AlignedWriter {
     for (idx_t i = 0; i < fields_.size(); ++i) {
       Vector& column = padded.data.emplace_back(fields_[i].type, count + 1);
       if (count != 0) duckdb::VectorOperations::Copy(values.data[i], column, count, 0, 0);
-      duckdb::FlatVector::SetNull(column, count, true);
+      FlatVector::SetNull(column, count, true);
     }
     write_until(count == 0 ? *positions : positions[count - 1] + 1, padded, {positions, count});
   }
@@ -40,13 +40,13 @@ class AlignedWriter {
   void write_until(std::uint64_t end, DataChunk& padded, std::span<const std::uint64_t> positions) {
     for (idx_t taken = 0; written_ < end;) {
       BorrowedChunk rows(std::min<std::uint64_t>(end - written_, chunk_rows));
-      duckdb::SelectionVector picked(rows.size());
+      SelectionVector picked(rows.size());
       for (idx_t row = 0; row < rows.size(); ++row) {
         picked.set_index(row,
                          taken < positions.size() && positions[taken] == written_ + row ? taken++ : positions.size());
       }
       for (Vector& column : padded.data) rows.data.emplace_back(column, picked, rows.size());
-      auto* numbers = duckdb::FlatVector::GetData<RowId>(rows.data.emplace_back(LogicalType::UBIGINT, rows.size()));
+      auto* numbers = FlatVector::GetData<RowId>(rows.data.emplace_back(LogicalType::UBIGINT, rows.size()));
       std::iota(numbers, numbers + rows.size(), written_);
       writer_.append(rows);
       written_ += rows.size();

@@ -24,16 +24,16 @@ const LogicalType& blob_reference_type() {
 
 /// The position of a struct's member, or the number of its members if it has none of that name.
 idx_t place_of(const LogicalType& type, const std::string& name) {
-  const auto& members = duckdb::StructType::GetChildTypes(type);
-  const auto is_it = [&](const auto& member) { return duckdb::StringUtil::CIEquals(member.first, name); };
+  const auto& members = StructType::GetChildTypes(type);
+  const auto is_it = [&](const auto& member) { return StringUtil::CIEquals(member.first, name); };
   return static_cast<idx_t>(std::ranges::find_if(members, is_it) - members.begin());
 }
 
 /// A trip through JSON or pandas may have changed the members' order or the integer's width.
 bool is_reference(const LogicalType& type) {
   if (type.id() != LogicalTypeId::STRUCT) return false;
-  return std::ranges::all_of(duckdb::StructType::GetChildTypes(blob_reference_type()), [&](const auto& member) {
-    return place_of(type, member.first) < duckdb::StructType::GetChildCount(type);
+  return std::ranges::all_of(StructType::GetChildTypes(blob_reference_type()), [&](const auto& member) {
+    return place_of(type, member.first) < StructType::GetChildCount(type);
   });
 }
 

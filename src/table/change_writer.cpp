@@ -51,7 +51,7 @@ void ChangeWriter::insert(DataChunk& rows) {
 
 void ChangeWriter::assign_row_ids(DataChunk& rows) {
   BorrowedChunk numbered(rows, schema_.fields.size());
-  auto* ids = duckdb::FlatVector::GetData<RowId>(numbered.data.emplace_back(LogicalType::UBIGINT, rows.size()));
+  auto* ids = FlatVector::GetData<RowId>(numbered.data.emplace_back(LogicalType::UBIGINT, rows.size()));
   std::iota(ids, ids + rows.size(), next_row_id_);
   next_row_id_ += rows.size();
   keys_.add(numbered, schema_.fields, 1);
@@ -119,7 +119,7 @@ void ChangeWriter::replace_rows(DataChunk& rows, DataChunk& old) {
       std::ranges::any_of(schema_.key_fields(), [&](const Field& field) { return patched_fields_.contains(field.id); });
   const auto note = [&](DataChunk& all, Weight weight, std::optional<FragmentWriter>& image) {
     BorrowedChunk differing(all, all.ColumnCount());
-    differing.Slice(duckdb::SelectionVector(patched.data()), patched.size());
+    differing.Slice(SelectionVector(patched.data()), patched.size());
     if (moves_keys) keys_.add(differing, schema_.fields, weight);
     write_image(image, differing, schema_.fields);
   };

@@ -11,7 +11,7 @@ namespace {
 
 template <class Edits>
 void drop_deleted(Edits& deletes, DataChunk& rows) {
-  duckdb::SelectionVector kept;
+  SelectionVector kept;
   idx_t kept_count = 0;
   idx_t next_row = 0;
   const auto keep_until = [&](idx_t end) {
@@ -30,11 +30,11 @@ void drop_deleted(Edits& deletes, DataChunk& rows) {
 template <class Edits>
 void patch(Edits& patches, const RowId* ids, idx_t count, Vector& column) {
   // New values go after the stored ones in one vector, and a selection picks among them.
-  duckdb::SelectionVector picked;
+  SelectionVector picked;
   ByteBuffer values;
   idx_t patched = 0;
   patches.match(ids, count, [&](idx_t row, ByteView value) {
-    if (patched == 0) picked = duckdb::SelectionVector(0, count);
+    if (patched == 0) picked = SelectionVector(0, count);
     picked.set_index(row, count + patched++);
     values.append(value);
   });

@@ -25,7 +25,7 @@ class AddedReader {
     for (idx_t i = 0; i < columns_.size(); ++i) rows.data[columns_[i]].Reference(Vector(fields_[i].type));
     for (idx_t done = 0; done < rows.size();) {
       while (positions[done] >= end_) advance(positions[done]);
-      duckdb::SelectionVector picked(rows.size());
+      SelectionVector picked(rows.size());
       idx_t count = 0;
       for (; done + count < rows.size() && positions[done + count] < end_; ++count) {
         picked.set_index(count, positions[done + count] - (end_ - chunk_->size()));

@@ -35,7 +35,7 @@ std::optional<Keys> values_of(const duckdb::TableFilter& filter, const LogicalTy
   switch (filter.filter_type) {
     case duckdb::TableFilterType::CONSTANT_COMPARISON: {
       const auto& comparison = filter.Cast<duckdb::ConstantFilter>();
-      const bool is_equality = comparison.comparison_type == duckdb::ExpressionType::COMPARE_EQUAL;
+      const bool is_equality = comparison.comparison_type == ExpressionType::COMPARE_EQUAL;
       return is_equality ? encode_keys({&comparison.constant, 1}, type) : std::nullopt;
     }
     case duckdb::TableFilterType::IN_FILTER:

@@ -10,8 +10,6 @@
 
 namespace lakelet {
 
-using duckdb::StringUtil;
-
 namespace {
 
 /// Returns `fields.size()` if the field is not there. Ids mostly ascend, so a binary search is tried first.
@@ -33,11 +31,11 @@ bool has_more_levels(const LogicalType& type, unsigned levels) {
   const auto is_too_deep = [&](const LogicalType& inner) { return levels == 0 || has_more_levels(inner, levels - 1); };
   switch (type.InternalType()) {
     case PhysicalType::LIST:
-      return is_too_deep(duckdb::ListType::GetChildType(type));
+      return is_too_deep(ListType::GetChildType(type));
     case PhysicalType::ARRAY:
       return is_too_deep(duckdb::ArrayType::GetChildType(type));
     case PhysicalType::STRUCT:
-      return std::ranges::any_of(duckdb::StructType::GetChildTypes(type) | std::views::values, is_too_deep);
+      return std::ranges::any_of(StructType::GetChildTypes(type) | std::views::values, is_too_deep);
     default:
       return false;
   }

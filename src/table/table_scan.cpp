@@ -16,8 +16,8 @@ ExpressionPtr conjunction_of(const ColumnFilters& filters, const Fields& fields)
   for (const auto& [column, filter] : filters) {
     if (filter->filter_type == duckdb::TableFilterType::OPTIONAL_FILTER) continue;
     ExpressionPtr one = filter->ToExpression(duckdb::BoundReferenceExpression(fields[column].type, column));
-    all = all ? duckdb::make_uniq<duckdb::BoundConjunctionExpression>(duckdb::ExpressionType::CONJUNCTION_AND,
-                                                                      std::move(all), std::move(one))
+    all = all ? make_uniq<duckdb::BoundConjunctionExpression>(ExpressionType::CONJUNCTION_AND, std::move(all),
+                                                              std::move(one))
               : std::move(one);
   }
   return all;
@@ -120,10 +120,9 @@ void TableScan::gather(const std::function<void(DataChunk&)>& visit) {
   std::vector<std::unique_ptr<Part>> parts;
   while (std::unique_ptr<Part> part = next_part()) parts.push_back(std::move(part));
   const std::size_t shares = std::min(parts.size(), 2 * workspace_.threads.count());
-  std::vector<std::optional<duckdb::ColumnDataCollection>> found(shares);
+  std::vector<std::optional<ColumnDataCollection>> found(shares);
   workspace_.threads.for_each(shares, workspace_.cancellation, [&](std::size_t share) {
-    duckdb::ColumnDataCollection& rows =
-        found[share].emplace(workspace_.context, types_of(with_row_id(request_.fields)));
+    ColumnDataCollection& rows = found[share].emplace(workspace_.context, types_of(with_row_id(request_.fields)));
     duckdb::ColumnDataAppendState appending;
     rows.InitializeAppend(appending);
     for (std::size_t i = parts.size() * share / shares; i < parts.size() * (share + 1) / shares; ++i) {
@@ -131,7 +130,7 @@ void TableScan::gather(const std::function<void(DataChunk&)>& visit) {
       while (DataChunk* chunk = part->next()) rows.Append(appending, *chunk);
     }
   });
-  for (std::optional<duckdb::ColumnDataCollection>& rows : found) {
+  for (std::optional<ColumnDataCollection>& rows : found) {
     for (DataChunk& chunk : rows->Chunks()) {
       BorrowedChunk borrowed(chunk, chunk.ColumnCount());
       if (chunk.size() != 0) visit(borrowed);
@@ -219,7 +218,7 @@ DataChunk* TableScan::Part::next() {
     select_by_row_id();
     overlay_->apply(rows_);
     if (executor_ && rows_.size() != 0) {
-      duckdb::SelectionVector passed(rows_.size());
+      SelectionVector passed(rows_.size());
       const idx_t count = executor_->SelectExpression(rows_, passed);
       if (count != rows_.size()) rows_.Slice(passed, count);
     }
@@ -233,7 +232,7 @@ void TableScan::Part::attach_row_ids(DataChunk& stored) {
   const idx_t field_count = scan_.request_.fields.size();
   const idx_t count = stored.size();
   const auto* source = flat_values<RowId>(stored.data[field_count], count);
-  auto* ids = duckdb::FlatVector::GetData<RowId>(row_ids_);
+  auto* ids = FlatVector::GetData<RowId>(row_ids_);
   if (const std::optional<RowId> base = fragment_.row_id_base) {
     std::transform(source, source + count, ids, [base = *base](RowId id) { return resolve_row_id(id, base); });
   } else {
@@ -254,7 +253,7 @@ void TableScan::Part::select_by_row_id() {
   if (except != nullptr && !except->intersects(span_.first, span_.last)) except = nullptr;
   if (only == nullptr && except == nullptr) return;
   const RowId* ids = row_ids_of(rows_);
-  duckdb::SelectionVector kept(rows_.size());
+  SelectionVector kept(rows_.size());
   idx_t count = 0;
   if (only != nullptr && !wanted_) {
     // The wanted ids are few beside the rows, so they are the ones to walk.

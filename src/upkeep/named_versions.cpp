@@ -14,7 +14,6 @@ namespace {
 
 using duckdb::ParsedExpression;
 using duckdb::ParsedExpressionIterator;
-using duckdb::StringUtil;
 using duckdb::Value;
 
 class Finder {
@@ -68,7 +67,7 @@ class Finder {
 
   /// Evaluates the expression at the time `now`. Returns NULL if it is not a constant of that type.
   Value evaluate(const ParsedExpression& expression, const LogicalType& type, Timestamp now) {
-    duckdb::ClientContext& context = connection_.context();
+    ClientContext& context = connection_.context();
     connection_.set_time(now);
     try {
       auto copy = expression.Copy();

@@ -10,7 +10,7 @@ namespace lakelet {
 namespace {
 
 /// Fills in the plan, or gives what stands in its way.
-std::optional<std::string> try_incremental(duckdb::ClientContext& context, BoundQuery& query, const ShardKey& shard_key,
+std::optional<std::string> try_incremental(ClientContext& context, BoundQuery& query, const ShardKey& shard_key,
                                            PlannedView& planned) {
   if (query.stability == Stability::unrepeatable) return query.unstable_construct + " can differ from run to run";
   try {

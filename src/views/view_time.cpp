@@ -11,9 +11,9 @@ namespace {
 /// Finds the largest expressions that depend on the time and on no row.
 class TimeValues {
  public:
-  explicit TimeValues(duckdb::ClientContext& context) : context_(context) {}
+  explicit TimeValues(ClientContext& context) : context_(context) {}
 
-  void add_all(duckdb::LogicalOperator& plan) {
+  void add_all(LogicalOperator& plan) {
     duckdb::LogicalOperatorVisitor::EnumerateExpressions(plan, [&](ExpressionPtr* expression) { add(**expression); });
     for (const auto& child : plan.children) add_all(*child);
   }
@@ -30,11 +30,11 @@ class TimeValues {
  private:
   enum class Needs : std::uint8_t { nothing, time, rows };
 
-  void add(const duckdb::Expression& expression) {
+  void add(const Expression& expression) {
     if (visit(expression) == Needs::time) values_.emplace_back(expression);
   }
 
-  Needs visit(const duckdb::Expression& expression) {
+  Needs visit(const Expression& expression) {
     using enum duckdb::ExpressionClass;
     const duckdb::ExpressionClass kind = expression.GetExpressionClass();
     const bool reads_rows = kind == BOUND_COLUMN_REF || kind == BOUND_REF || kind == BOUND_AGGREGATE ||
@@ -53,7 +53,7 @@ class TimeValues {
         add(*lambda->lambda_expr);
       }
     }
-    duckdb::ExpressionIterator::EnumerateChildren(expression, [&](const duckdb::Expression& child) {
+    duckdb::ExpressionIterator::EnumerateChildren(expression, [&](const Expression& child) {
       const Needs of_child = visit(child);
       if (of_child == Needs::time) timed_parts.emplace_back(child);
       needs = std::max(needs, of_child);
@@ -62,7 +62,7 @@ class TimeValues {
     return needs;
   }
 
-  duckdb::ClientContext& context_;
+  ClientContext& context_;
   Terms values_;
 };
 

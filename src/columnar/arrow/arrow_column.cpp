@@ -9,10 +9,7 @@
 namespace lakelet {
 namespace {
 
-using duckdb::FlatVector;
-using duckdb::ListVector;
 using Positions = std::vector<std::int64_t>;
-using Members = duckdb::child_list_t<LogicalType>;
 
 constexpr std::int64_t no_position = -1;
 constexpr const char* malformed_hint = "fix what produces it; PyArrow's validate(full=True) finds such faults";
@@ -108,7 +105,7 @@ class Structs final : public ArrowColumn {
     if (members_.empty()) std::fill_n(ListVector::GetData(out), positions.size(), duckdb::list_entry_t(0, 0));
     for (std::size_t member = 0; member < members_.size(); ++member) {
       check_range(*array.children[member], array.offset, array.length, 0);
-      members_[member]->read(*array.children[member], inner, *duckdb::StructVector::GetEntries(out)[member]);
+      members_[member]->read(*array.children[member], inner, *StructVector::GetEntries(out)[member]);
     }
   }
 
@@ -170,7 +167,7 @@ class Unions final : public ArrowColumn {
  public:
   Unions(LogicalType type, std::vector<ArrowColumnPtr> members, const std::string& format)
       : ArrowColumn(std::move(type)), members_(std::move(members)), is_dense_(format[2] == 'd') {
-    for (const std::string& code : duckdb::StringUtil::Split(format.substr(4), ',')) codes_.push_back(std::stoi(code));
+    for (const std::string& code : StringUtil::Split(format.substr(4), ',')) codes_.push_back(std::stoi(code));
   }
 
   void read(const ArrowArray& array, ArrowPositions positions, Vector& out) const override {
@@ -227,7 +224,7 @@ ArrowColumnPtr make_lists(const std::string& format, ArrowColumnPtr items) {
     });
   }
   if (format == "+m") {
-    const Members& entry = duckdb::StructType::GetChildTypes(items->type());
+    const StructMembers& entry = StructType::GetChildTypes(items->type());
     type = LogicalType::MAP(entry.at(0).second, entry.at(1).second);
   }
   const bool is_view = format.starts_with("+v");
@@ -235,8 +232,8 @@ ArrowColumnPtr make_lists(const std::string& format, ArrowColumnPtr items) {
                                : lists_by_offsets<std::int32_t>(std::move(type), std::move(items), is_view);
 }
 
-Members members_of(const ArrowSchema& type, const std::vector<ArrowColumnPtr>& children) {
-  Members members;
+StructMembers members_of(const ArrowSchema& type, const std::vector<ArrowColumnPtr>& children) {
+  StructMembers members;
   duckdb::case_insensitive_set_t names;
   for (const ArrowSchema* child : children_of(type)) {
     const std::string name = child->name != nullptr ? child->name : "";
@@ -255,7 +252,7 @@ Members members_of(const ArrowSchema& type, const std::vector<ArrowColumnPtr>& c
 
 }  // namespace
 
-ArrowColumnPtr make_arrow_column(duckdb::ClientContext& context, const ArrowSchema& type) {
+ArrowColumnPtr make_arrow_column(ClientContext& context, const ArrowSchema& type) {
   const std::string format = type.format;
   // Their storage alone is a count of periods, and two ends that may or may not be included.
   const std::string extension = duckdb::ArrowSchemaMetadata(type.metadata).GetOption("ARROW:extension:name");

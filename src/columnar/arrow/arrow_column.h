@@ -44,7 +44,7 @@ class ArrowColumn {
 using ArrowColumnPtr = std::unique_ptr<const ArrowColumn>;
 
 /// Makes the reader of an Arrow type, or throws UnsupportedError if SQL lacks it. `context` must outlive the result.
-ArrowColumnPtr make_arrow_column(duckdb::ClientContext& context, const ArrowSchema& type);
+ArrowColumnPtr make_arrow_column(ClientContext& context, const ArrowSchema& type);
 
 inline std::span<ArrowSchema*> children_of(const ArrowSchema& type) {
   return {type.children, static_cast<std::size_t>(type.n_children)};

@@ -43,7 +43,7 @@ void rethrow_if(std::string_view reason, std::string_view class_name) {
 
 }  // namespace
 
-ArrowReader::ArrowReader(duckdb::ClientContext& context, ArrowStream stream) : stream_(std::move(stream)) {
+ArrowReader::ArrowReader(ClientContext& context, ArrowStream stream) : stream_(std::move(stream)) {
   if (!stream_) throw InvalidInputError("the Arrow stream has already been released", "pass a new stream");
   ArrowSchema& schema = schema_.arrow_schema;
   check(stream_.get()->get_schema(stream_.get(), &schema));
@@ -63,7 +63,7 @@ ArrowReader::ArrowReader(duckdb::ClientContext& context, ArrowStream stream) : s
   chunk_.Initialize(context, types_of(fields_));
 }
 
-void ArrowReader::add_column(duckdb::ClientContext& context, const ArrowSchema& column) {
+void ArrowReader::add_column(ClientContext& context, const ArrowSchema& column) {
   const bool has_name = column.name != nullptr && *column.name != '\0';
   Field field{
       static_cast<FieldId>(fields_.size() + 1), has_name ? column.name : fmt::format("v{}", fields_.size()), {}};

@@ -19,7 +19,7 @@ enum class TypeOrigin : std::uint8_t {
 
 class ArrowReader final : public RowSource {
  public:
-  ArrowReader(duckdb::ClientContext& context, ArrowStream stream);
+  ArrowReader(ClientContext& context, ArrowStream stream);
 
   /// The columns, with ids from 1. The constructor throws InvalidInputError if two have one name.
   const Fields& fields() const override { return fields_; }
@@ -31,7 +31,7 @@ class ArrowReader final : public RowSource {
   DataChunk* next() override;
 
  private:
-  void add_column(duckdb::ClientContext& context, const ArrowSchema& column);
+  void add_column(ClientContext& context, const ArrowSchema& column);
   void check(int status);
 
   ArrowStream stream_;

@@ -14,10 +14,8 @@
 namespace lakelet {
 namespace {
 
-using duckdb::hugeint_t;
 using duckdb::Interval;
 using duckdb::interval_t;
-using duckdb::string_t;
 using Id = LogicalTypeId;
 
 [[noreturn]] void refuse(std::string problem, const char* hint) { throw UnfitArrowValue(0, std::move(problem), hint); }
@@ -31,13 +29,13 @@ class Scalars final : public ArrowColumn {
   void read(const ArrowArray& given, ArrowPositions positions, Vector& out) const override {
     // The compiler can keep a copy's members in registers.
     const ArrowArray array = given;
-    auto* values = duckdb::FlatVector::GetDataUnsafe<decltype(fetch_(array, 0))>(out);
+    auto* values = FlatVector::GetDataUnsafe<decltype(fetch_(array, 0))>(out);
     idx_t i = 0;
     try {
       for (; i < positions.size(); ++i) {
         if (is_arrow_null(array, positions[i])) {
           values[i] = {};
-          duckdb::FlatVector::Validity(out).SetInvalid(i);
+          FlatVector::Validity(out).SetInvalid(i);
         } else {
           values[i] = fetch_(array, positions[i]);
         }
@@ -74,7 +72,7 @@ class Nulls final : public ArrowColumn {
   Nulls() : ArrowColumn(Id::SQLNULL) {}
 
   void read(const ArrowArray& /*array*/, ArrowPositions positions, Vector& out) const override {
-    duckdb::FlatVector::Validity(out).SetAllInvalid(positions.size());
+    FlatVector::Validity(out).SetAllInvalid(positions.size());
   }
 };
 
@@ -284,7 +282,7 @@ ArrowColumnPtr decimals(const WideDecimal& decimal, std::int64_t size_bytes) {
 
 /// A decimal's format is "d:", the precision, the scale and perhaps the number of bits.
 ArrowColumnPtr make_decimals(const std::string& format) {
-  const std::vector<std::string> numbers = duckdb::StringUtil::Split(format.substr(2), ',');
+  const std::vector<std::string> numbers = StringUtil::Split(format.substr(2), ',');
   const WideDecimal decimal(std::stoi(numbers.at(0)), std::stoi(numbers.at(1)));
   const std::int64_t size_bytes = numbers.size() > 2 ? std::stoi(numbers[2]) / 8 : 16;
   switch (decimal.type().InternalType()) {
@@ -321,7 +319,7 @@ ArrowColumnPtr make_numbers(const std::string& format) {
 }
 
 /// Null for an extension type that DuckDB does not know, which is read as what it is stored as.
-ArrowColumnPtr make_extension(duckdb::ClientContext& context, ArrowSchema schema) {
+ArrowColumnPtr make_extension(ClientContext& context, ArrowSchema schema) {
   const auto known = duckdb::ArrowType::GetTypeFromSchema(context, schema);
   if (!known->HasExtension()) return nullptr;
   const LogicalType type = known->GetDuckType();
@@ -345,7 +343,7 @@ ArrowColumnPtr make_extension(duckdb::ClientContext& context, ArrowSchema schema
 
 }  // namespace
 
-ArrowColumnPtr make_arrow_scalars(duckdb::ClientContext& context, const ArrowSchema& type) {
+ArrowColumnPtr make_arrow_scalars(ClientContext& context, const ArrowSchema& type) {
   const std::string format = type.format;
   ArrowColumnPtr column;
   if (duckdb::ArrowSchemaMetadata(type.metadata).HasExtension()) column = make_extension(context, type);

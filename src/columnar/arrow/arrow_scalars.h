@@ -6,6 +6,6 @@
 namespace lakelet {
 
 /// Makes the reader of an Arrow type that has no children. Throws UnsupportedError for an unknown format.
-ArrowColumnPtr make_arrow_scalars(duckdb::ClientContext& context, const ArrowSchema& type);
+ArrowColumnPtr make_arrow_scalars(ClientContext& context, const ArrowSchema& type);
 
 }  // namespace lakelet

@@ -34,8 +34,7 @@ void keep_nulls(Vector& source, Vector& result, idx_t rows) {
   if (!duckdb::TypeVisitor::Contains(source.GetType(), is_variant)) return;
   source.Flatten(rows);
   result.Flatten(rows);
-  if (is_variant(source.GetType()))
-    return duckdb::FlatVector::Validity(result).Combine(duckdb::FlatVector::Validity(source), rows);
+  if (is_variant(source.GetType())) return FlatVector::Validity(result).Combine(FlatVector::Validity(source), rows);
   const VectorParts sources = parts_of(source, rows);
   const VectorParts results = parts_of(result, rows);
   for (std::size_t i = 0; i < sources.vectors.size(); ++i)
@@ -59,12 +58,12 @@ bool may_hold_misfit(const LogicalType& type, ArrowTypes types) {
 const char* problem_of(Vector& values, idx_t row) {
   constexpr std::int64_t most_micros = std::numeric_limits<std::int64_t>::max() / 1000;
   if (values.GetType().id() == LogicalTypeId::INTERVAL) {
-    const std::int64_t micros = duckdb::FlatVector::GetData<duckdb::interval_t>(values)[row].micros;
+    const std::int64_t micros = FlatVector::GetData<duckdb::interval_t>(values)[row].micros;
     return micros < -most_micros || micros > most_micros
                ? "has over 292 years in its hours, which Arrow counts in nanoseconds"
                : nullptr;
   }
-  const auto number = duckdb::FlatVector::GetDataUnsafe<duckdb::hugeint_t>(values)[row];
+  const auto number = FlatVector::GetDataUnsafe<hugeint_t>(values)[row];
   const bool is_unsigned = values.GetType().id() == LogicalTypeId::UHUGEINT;
   return has_39_digits(number, is_unsigned) ? "has 39 digits, and a decimal holds 38" : nullptr;
 }
@@ -73,7 +72,7 @@ const char* problem_of(Vector& values, idx_t row) {
 std::optional<Misfit> find_misfit(Vector& values, idx_t size, std::vector<idx_t> rows, ArrowTypes types) {
   if (!may_hold_misfit(values.GetType(), types)) return std::nullopt;
   values.Flatten(size);
-  std::erase_if(rows, [&](idx_t row) { return duckdb::FlatVector::IsNull(values, row); });
+  std::erase_if(rows, [&](idx_t row) { return FlatVector::IsNull(values, row); });
   if (!values.GetType().IsNested()) {
     for (const idx_t row : rows) {
       if (const char* problem = problem_of(values, row)) return Misfit{values.GetValue(row), problem};
@@ -140,7 +139,7 @@ class ArrowWriter {
       const idx_t count = std::min(chunk_.size() - done_, batch_rows_ - batch.RowCount());
       // DuckDB writes out of bounds for the unions and arrays of a range that does not start at a chunk's first row.
       BorrowedChunk part(chunk_, chunk_.ColumnCount());
-      if (done_ != 0) part.Slice(duckdb::SelectionVector(done_, count), count);
+      if (done_ != 0) part.Slice(SelectionVector(done_, count), count);
       batch.Append(part, 0, count, part.size());
       done_ += count;
     }

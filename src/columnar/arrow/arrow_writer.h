@@ -12,7 +12,7 @@ class ChunkStream {
   virtual ~ChunkStream() = default;
 
   /// The context in which the rows are converted. It must have an open transaction.
-  virtual duckdb::ClientContext& context() = 0;
+  virtual ClientContext& context() = 0;
   /// Gives the next rows, which are valid until the next call, or null at the end.
   virtual DataChunk* next() = 0;
 };

@@ -11,10 +11,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::FlatVector;
-using duckdb::ListVector;
-using duckdb::StructType;
-using duckdb::StructVector;
 using Id = LogicalTypeId;
 using Row = std::optional<idx_t>;
 
@@ -32,7 +28,7 @@ void set_all_null(Vector& column, idx_t rows) {
 /// flat and new. Both have `rows` rows.
 class ExactCast {
  public:
-  ExactCast(duckdb::ClientContext& context, bool has_offsets) : context_(context), has_offsets_(has_offsets) {}
+  ExactCast(ClientContext& context, bool has_offsets) : context_(context), has_offsets_(has_offsets) {}
 
   Row run(Vector& source, Vector& result, idx_t rows) const {
     const LogicalType& from = source.GetType();
@@ -202,13 +198,13 @@ class ExactCast {
     return unfit;
   }
 
-  duckdb::ClientContext& context_;
+  ClientContext& context_;
   bool has_offsets_;
 };
 
 }  // namespace
 
-std::optional<idx_t> cast_exactly(duckdb::ClientContext& context, Vector& source, Vector& result, idx_t rows,
+std::optional<idx_t> cast_exactly(ClientContext& context, Vector& source, Vector& result, idx_t rows,
                                   bool has_offsets) {
   if (source.GetType() == result.GetType()) {
     result.Reference(source);

@@ -11,8 +11,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::FlatVector;
-using duckdb::string_t;
 using Id = LogicalTypeId;
 using Row = std::optional<idx_t>;
 
@@ -69,7 +67,7 @@ bool holds_time(const LogicalType& type, ByteView text) {
 constexpr std::uint8_t double_digits = 15;
 
 bool is_long_decimal(const LogicalType& type) {
-  return type.id() == Id::DECIMAL && duckdb::DecimalType::GetWidth(type) > double_digits;
+  return type.id() == Id::DECIMAL && DecimalType::GetWidth(type) > double_digits;
 }
 
 /// A long decimal is checked by its digits, which takes microseconds. This returns a short decimal that most
@@ -79,7 +77,7 @@ std::optional<LogicalType> short_decimal_between(const LogicalType& from, const 
   const LogicalType& other = from.id() == Id::DECIMAL ? to : from;
   if (!is_long_decimal(decimal) || (!other.IsFloating() && other.id() != Id::VARCHAR)) return std::nullopt;
   constexpr std::uint8_t most_scale = 6;
-  return LogicalType::DECIMAL(double_digits, std::min(duckdb::DecimalType::GetScale(decimal), most_scale));
+  return LogicalType::DECIMAL(double_digits, std::min(DecimalType::GetScale(decimal), most_scale));
 }
 
 /// Some casts give NULL for what they cannot read, and report no failure. Only JSON's null becomes NULL by right.
@@ -95,7 +93,7 @@ Row find_lost_value(Vector& source, Vector& result, idx_t rows) {
 
 class ScalarCast {
  public:
-  ScalarCast(duckdb::ClientContext& context, idx_t rows) : context_(context), rows_(rows) {}
+  ScalarCast(ClientContext& context, idx_t rows) : context_(context), rows_(rows) {}
 
   Row run(Vector& source, Vector& result) const {
     const LogicalType& from = source.GetType();
@@ -163,7 +161,7 @@ class ScalarCast {
     }
     Vector before = as(witness, source);
     Vector after = as(witness, result);
-    duckdb::SelectionVector changed(rows_);
+    SelectionVector changed(rows_);
     if (duckdb::VectorOperations::DistinctFrom(before, after, nullptr, rows_, &changed, nullptr) == 0) return failed;
     return earlier_row(failed, changed.get_index(0));
   }
@@ -259,13 +257,13 @@ class ScalarCast {
                        }));
   }
 
-  duckdb::ClientContext& context_;
+  ClientContext& context_;
   idx_t rows_;
 };
 
 }  // namespace
 
-std::optional<idx_t> cast_lossily(duckdb::ClientContext& context, Vector& source, Vector& result, idx_t rows) {
+std::optional<idx_t> cast_lossily(ClientContext& context, Vector& source, Vector& result, idx_t rows) {
   try {
     std::string problem;
     const bool casts_all = duckdb::VectorOperations::TryCast(context, source, result, rows, &problem);
@@ -290,7 +288,7 @@ std::optional<idx_t> cast_lossily(duckdb::ClientContext& context, Vector& source
   return find_value(source, rows);
 }
 
-std::optional<idx_t> cast_scalars(duckdb::ClientContext& context, Vector& source, Vector& result, idx_t rows) {
+std::optional<idx_t> cast_scalars(ClientContext& context, Vector& source, Vector& result, idx_t rows) {
   return ScalarCast(context, rows).run(source, result);
 }
 

@@ -8,12 +8,8 @@
 namespace lakelet {
 namespace {
 
-using duckdb::DecimalType;
 using duckdb::MapType;
-using duckdb::StringUtil;
-using duckdb::StructType;
 using Id = LogicalTypeId;
-using Members = duckdb::child_list_t<LogicalType>;
 
 std::string member_path(const std::string& path, const std::string& name) {
   return path + "." + StringUtil::Lower(name);
@@ -22,7 +18,7 @@ std::string member_path(const std::string& path, const std::string& name) {
 /// Returns the type of a list's or an array's items, or of a map's values.
 const LogicalType& item_type(const LogicalType& type) {
   if (type.id() == Id::MAP) return MapType::ValueType(type);
-  return type.id() == Id::ARRAY ? duckdb::ArrayType::GetChildType(type) : duckdb::ListType::GetChildType(type);
+  return type.id() == Id::ARRAY ? duckdb::ArrayType::GetChildType(type) : ListType::GetChildType(type);
 }
 
 LogicalType with_item_type(const LogicalType& type, const LogicalType& item) {
@@ -49,7 +45,7 @@ class TypeGrowth {
     }
     if (has_items(given)) return with_item_type(given, adopt(item_type(given), path + "[]"));
     if (given.id() != Id::STRUCT) return given;
-    Members members = StructType::GetChildTypes(given);
+    StructMembers members = StructType::GetChildTypes(given);
     for (auto& [name, type] : members) type = adopt(type, member_path(path, name));
     return LogicalType::STRUCT(std::move(members));
   }
@@ -82,7 +78,7 @@ class TypeGrowth {
 
   LogicalType grow_struct(const LogicalType& stored, const LogicalType& given, const std::string& path) {
     if (StructType::IsUnnamed(stored) || StructType::IsUnnamed(given)) return stored;
-    Members members = StructType::GetChildTypes(stored);
+    StructMembers members = StructType::GetChildTypes(stored);
     for (const auto& [name, type] : StructType::GetChildTypes(given)) {
       const auto known =
           std::ranges::find_if(members, [&](const auto& one) { return StringUtil::CIEquals(one.first, name); });
@@ -104,7 +100,7 @@ LogicalType without_stand_ins(const LogicalType& type, const std::string& path, 
   if (inference.untyped.contains(path)) return LogicalType::SQLNULL;
   if (has_items(type)) return with_item_type(type, without_stand_ins(item_type(type), path + "[]", inference));
   if (type.id() != Id::STRUCT) return type;
-  Members members = StructType::GetChildTypes(type);
+  StructMembers members = StructType::GetChildTypes(type);
   for (auto& [name, member] : members) member = without_stand_ins(member, member_path(path, name), inference);
   return LogicalType::STRUCT(std::move(members));
 }
@@ -116,7 +112,7 @@ bool has_value_below(Vector& column, idx_t rows, const std::string& path, const 
   if (path == wanted && type.id() == Id::MAP) return parts_of(column, rows).size != 0;
   if (path == wanted && type.IsJSONType()) {
     return std::ranges::any_of(std::views::iota(idx_t{0}, rows), [&](idx_t row) {
-      return !duckdb::FlatVector::IsNull(column, row) && column.GetValue(row).ToString() != "{}";
+      return !FlatVector::IsNull(column, row) && column.GetValue(row).ToString() != "{}";
     });
   }
   if (path == wanted) return find_value(column, rows).has_value();
@@ -126,7 +122,7 @@ bool has_value_below(Vector& column, idx_t rows, const std::string& path, const 
                            wanted);
   }
   for (idx_t i = 0; type.id() == Id::STRUCT && i < StructType::GetChildCount(type); ++i) {
-    Vector& member = *duckdb::StructVector::GetEntries(column)[i];
+    Vector& member = *StructVector::GetEntries(column)[i];
     if (has_value_below(member, rows, member_path(path, StructType::GetChildName(type, i)), wanted)) return true;
   }
   return false;

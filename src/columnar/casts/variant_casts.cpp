@@ -13,7 +13,7 @@ using duckdb::VariantVector;
 struct OwnCast final : duckdb::BoundCastData {
   explicit OwnCast(duckdb::cast_function_t cast) : function(cast) {}
 
-  duckdb::unique_ptr<BoundCastData> Copy() const override { return duckdb::make_uniq<OwnCast>(function); }
+  duckdb::unique_ptr<BoundCastData> Copy() const override { return make_uniq<OwnCast>(function); }
 
   duckdb::cast_function_t function;
 };
@@ -71,7 +71,7 @@ void close_gaps(Vector& variants, idx_t rows) {
   const auto* types =
       reinterpret_cast<const duckdb::VariantLogicalType*>(VariantVector::GetValuesTypeId(variants).GetData());
   auto* offsets = reinterpret_cast<std::uint32_t*>(VariantVector::GetValuesByteOffset(variants).GetData());
-  auto* blobs = reinterpret_cast<duckdb::string_t*>(VariantVector::GetData(variants).GetData());
+  auto* blobs = reinterpret_cast<string_t*>(VariantVector::GetData(variants).GetData());
   for (idx_t row = 0; row < rows; ++row) {
     char* bytes = blobs[row].GetDataWriteable();
     std::uint32_t end = 0;
@@ -80,7 +80,7 @@ void close_gaps(Vector& variants, idx_t rows) {
       std::memmove(bytes + end, bytes + offsets[i], size);
       offsets[i] = std::exchange(end, static_cast<std::uint32_t>(end + size));
     }
-    blobs[row] = duckdb::string_t(bytes, end);
+    blobs[row] = string_t(bytes, end);
   }
 }
 
@@ -92,7 +92,7 @@ bool cast_to_variant(Vector& source, Vector& result, idx_t rows, duckdb::CastPar
 
 duckdb::BoundCastInfo bind_cast(duckdb::BindCastInput& input, const LogicalType& source, const LogicalType& target) {
   const duckdb::BoundCastInfo own = duckdb::DefaultCasts::GetDefaultCastFunction(input, source, target);
-  return {cast_to_variant, duckdb::make_uniq<OwnCast>(own.function)};
+  return {cast_to_variant, make_uniq<OwnCast>(own.function)};
 }
 
 }  // namespace

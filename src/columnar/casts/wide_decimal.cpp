@@ -5,8 +5,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::hugeint_t;
-
 LogicalType nearest_type(int precision, int scale) {
   const int whole_digits = std::max(precision - scale, 0);
   const int fraction_digits = std::max(scale, 0);
@@ -60,8 +58,8 @@ std::optional<hugeint_t> as_hugeint(ByteView bytes) {
 WideDecimal::WideDecimal(int precision, int scale)
     : scale_(scale),
       type_(nearest_type(precision, scale)),
-      cut_digits_(scale - duckdb::DecimalType::GetScale(type_)),
-      limit_(duckdb::Hugeint::POWERS_OF_TEN[duckdb::DecimalType::GetWidth(type_)]) {}
+      cut_digits_(scale - DecimalType::GetScale(type_)),
+      limit_(duckdb::Hugeint::POWERS_OF_TEN[DecimalType::GetWidth(type_)]) {}
 
 std::optional<hugeint_t> WideDecimal::from_little_endian(ByteView bytes) const {
   if (cut_digits_ == 0) {
@@ -75,8 +73,7 @@ std::optional<hugeint_t> WideDecimal::from_little_endian(ByteView bytes) const {
   std::string digits = digits_of(bytes);
   if (digits.empty()) return hugeint_t(0);
   const std::int64_t kept = std::ssize(digits) - cut_digits_;
-  if (kept <= 0 || kept > duckdb::DecimalType::GetWidth(type_) ||
-      digits.find_first_not_of('0', kept) != std::string::npos) {
+  if (kept <= 0 || kept > DecimalType::GetWidth(type_) || digits.find_first_not_of('0', kept) != std::string::npos) {
     return std::nullopt;
   }
   digits.resize(kept, '0');

@@ -14,7 +14,7 @@ class WideDecimal {
   const LogicalType& type() const { return type_; }
 
   /// Takes a two's complement integer of any size. Returns its value in `type()`, or nothing if that would change it.
-  std::optional<duckdb::hugeint_t> from_little_endian(ByteView bytes) const;
+  std::optional<hugeint_t> from_little_endian(ByteView bytes) const;
   /// Spells out such an integer's value in full, for messages.
   std::string to_text(ByteView bytes) const;
 
@@ -23,7 +23,7 @@ class WideDecimal {
   LogicalType type_;
   /// How many of the last digits `type_` lacks. It is negative if it has more.
   int cut_digits_;
-  duckdb::hugeint_t limit_;
+  hugeint_t limit_;
 };
 
 }  // namespace lakelet

@@ -7,7 +7,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::DecimalType;
 using Id = LogicalTypeId;
 
 /// The number of bits that an integer type has for its values above zero.
@@ -33,10 +32,10 @@ bool widens(const LogicalType& from, const LogicalType& to, bool to_double) {
 }
 
 std::optional<LogicalType> wider_struct(const LogicalType& a, const LogicalType& b) {
-  duckdb::child_list_t<LogicalType> members = duckdb::StructType::GetChildTypes(a);
-  for (const auto& other : duckdb::StructType::GetChildTypes(b)) {
+  StructMembers members = StructType::GetChildTypes(a);
+  for (const auto& other : StructType::GetChildTypes(b)) {
     const auto own = std::ranges::find_if(
-        members, [&](const auto& member) { return duckdb::StringUtil::CIEquals(member.first, other.first); });
+        members, [&](const auto& member) { return StringUtil::CIEquals(member.first, other.first); });
     if (own == members.end()) {
       members.push_back(other);
     } else if (const std::optional<LogicalType> type = wider_type(own->second, other.second)) {
@@ -72,7 +71,7 @@ std::optional<LogicalType> wider_type(const LogicalType& a, const LogicalType& b
   if (a.id() == Id::STRUCT) return wider_struct(a, b);
   if (a.id() == Id::VARCHAR) return LogicalType::VARCHAR;
   if (a.id() == Id::LIST) {
-    const auto item = wider_type(duckdb::ListType::GetChildType(a), duckdb::ListType::GetChildType(b));
+    const auto item = wider_type(ListType::GetChildType(a), ListType::GetChildType(b));
     if (item) return LogicalType::LIST(*item);
   }
   if (a.id() == Id::MAP) {

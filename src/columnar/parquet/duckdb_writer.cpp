@@ -27,7 +27,7 @@ bool has_noncanonical_float(Vector& column, idx_t rows) {
   return std::ranges::any_of(parts.vectors, [&](Vector* part) { return has_noncanonical_float(*part, parts.size); });
 }
 
-bool has_noncanonical_float(const duckdb::ColumnDataCollection& rows) {
+bool has_noncanonical_float(const ColumnDataCollection& rows) {
   for (duckdb::column_t column = 0; column < rows.ColumnCount(); ++column) {
     if (has_one_equality(rows.Types()[column])) continue;
     for (DataChunk& chunk : rows.Chunks({column})) {
@@ -39,7 +39,7 @@ bool has_noncanonical_float(const duckdb::ColumnDataCollection& rows) {
 
 }  // namespace
 
-DuckdbWriter::DuckdbWriter(duckdb::ClientContext& context, duckdb::FileSystem& file_system, const std::string& path,
+DuckdbWriter::DuckdbWriter(ClientContext& context, duckdb::FileSystem& file_system, const std::string& path,
                            const duckdb::vector<std::string>& names, const Types& types,
                            const DuckdbWriterOptions& options) {
   constexpr idx_t dictionary_page_bytes = 1 << 20;
@@ -55,12 +55,12 @@ DuckdbWriter::DuckdbWriter(duckdb::ClientContext& context, duckdb::FileSystem& f
 
 DuckdbWriter::~DuckdbWriter() = default;
 
-void DuckdbWriter::write_row_group(duckdb::ColumnDataCollection& rows) { writer_->Flush(rows, transform_); }
+void DuckdbWriter::write_row_group(ColumnDataCollection& rows) { writer_->Flush(rows, transform_); }
 
 void DuckdbWriter::finish() { writer_->Finalize(); }
 
-ByteBuffer encode_parquet(duckdb::ClientContext& context, const duckdb::vector<std::string>& names,
-                          duckdb::ColumnDataCollection& rows, std::map<std::string, FieldId> field_ids) {
+ByteBuffer encode_parquet(ClientContext& context, const duckdb::vector<std::string>& names, ColumnDataCollection& rows,
+                          std::map<std::string, FieldId> field_ids) {
   ByteBuffer file;
   const std::unique_ptr<duckdb::FileSystem> file_system = make_writing_file_system(file);
   DuckdbWriter writer(context, *file_system, "memory", names, rows.Types(),

@@ -24,14 +24,14 @@ struct DuckdbWriterOptions {
 /// Writes one file, compressed with Snappy. Throws DuckDB's errors.
 class DuckdbWriter {
  public:
-  DuckdbWriter(duckdb::ClientContext& context, duckdb::FileSystem& file_system, const std::string& path,
+  DuckdbWriter(ClientContext& context, duckdb::FileSystem& file_system, const std::string& path,
                const duckdb::vector<std::string>& names, const Types& types, const DuckdbWriterOptions& options);
   DuckdbWriter(const DuckdbWriter&) = delete;
   DuckdbWriter& operator=(const DuckdbWriter&) = delete;
   ~DuckdbWriter();
 
   /// Writes `rows`, if there are any, as one row group, and leaves them empty.
-  void write_row_group(duckdb::ColumnDataCollection& rows);
+  void write_row_group(ColumnDataCollection& rows);
   void finish();
 
  private:
@@ -41,7 +41,7 @@ class DuckdbWriter {
 
 /// Gives the bytes of a file that has `rows` as its one row group, and leaves them empty. It uses dictionaries unless
 /// they would change a value.
-ByteBuffer encode_parquet(duckdb::ClientContext& context, const duckdb::vector<std::string>& names,
-                          duckdb::ColumnDataCollection& rows, std::map<std::string, FieldId> field_ids = {});
+ByteBuffer encode_parquet(ClientContext& context, const duckdb::vector<std::string>& names, ColumnDataCollection& rows,
+                          std::map<std::string, FieldId> field_ids = {});
 
 }  // namespace lakelet

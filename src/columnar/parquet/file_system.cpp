@@ -66,7 +66,7 @@ class ReadingFileSystem final : public duckdb::FileSystem {
   bool SupportsOpenFileExtended() const override { return true; }
   duckdb::unique_ptr<FileHandle> OpenFileExtended(const duckdb::OpenFileInfo& file, FileOpenFlags flags,
                                                   optional_ptr<FileOpener> /*opener*/) override {
-    auto handle = duckdb::make_uniq<ReadingHandle>(*this, shared_path, flags);
+    auto handle = make_uniq<ReadingHandle>(*this, shared_path, flags);
     if (const auto* checked = reader_in<CheckedFileReader>(file, checked_option)) handle->checked.emplace(*checked);
     handle->object = reader_in<ObjectReader>(file, object_option);
     if (handle->checked || handle->object != nullptr) return handle;
@@ -81,7 +81,7 @@ class WritingFileSystem final : public duckdb::FileSystem {
   std::string GetName() const override { return "lakelet"; }
   duckdb::unique_ptr<FileHandle> OpenFile(const std::string& path, FileOpenFlags flags,
                                           optional_ptr<FileOpener> /*opener*/) override {
-    return duckdb::make_uniq<Handle>(*this, path, flags);
+    return make_uniq<Handle>(*this, path, flags);
   }
   std::int64_t Write(FileHandle& /*handle*/, void* bytes, std::int64_t size_bytes) override {
     file_.append({static_cast<const char*>(bytes), static_cast<std::size_t>(size_bytes)});
@@ -96,14 +96,14 @@ class WritingFileSystem final : public duckdb::FileSystem {
 
 }  // namespace
 
-duckdb::unique_ptr<duckdb::FileSystem> make_reading_file_system() { return duckdb::make_uniq<ReadingFileSystem>(); }
+duckdb::unique_ptr<duckdb::FileSystem> make_reading_file_system() { return make_uniq<ReadingFileSystem>(); }
 
 duckdb::OpenFileInfo file_to_read(const CheckedFileReader& reader) { return file_with(checked_option, &reader); }
 
 duckdb::OpenFileInfo file_to_read(const ObjectReader& reader) { return file_with(object_option, &reader); }
 
 std::string describe_reading_error(const std::exception& error, const std::string& name) {
-  return duckdb::StringUtil::Replace(duckdb::ErrorData(error).RawMessage(), shared_path, name);
+  return StringUtil::Replace(duckdb::ErrorData(error).RawMessage(), shared_path, name);
 }
 
 std::unique_ptr<duckdb::FileSystem> make_writing_file_system(ByteBuffer& file) {

@@ -119,7 +119,7 @@ void add_leaves(const Table& field, std::size_t depth, std::size_t& fields_left,
 std::vector<ArrowLeaf> read_arrow_leaves(const duckdb_parquet::FileMetaData& metadata) {
   const std::optional<ByteView> encoded = footer_value(metadata, "ARROW:schema");
   if (!encoded) return {};
-  const Bytes message = duckdb::Blob::FromBase64(duckdb::string_t(encoded->begin(), encoded->size()));
+  const Bytes message = duckdb::Blob::FromBase64(string_t(encoded->begin(), encoded->size()));
   // The message follows its size, and since Arrow 0.15 a marker before that.
   const Table root(message, message.starts_with("\xFF\xFF\xFF\xFF") ? 8 : 4);
   std::vector<ArrowLeaf> leaves;

@@ -5,9 +5,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::FlatVector;
-using duckdb::ListVector;
-using duckdb::StructVector;
 using duckdb_parquet::SchemaElement;
 using Id = LogicalTypeId;
 
@@ -23,9 +20,9 @@ void strip_type(SchemaElement& leaf) {
 std::optional<LogicalType> type_of_part(const LogicalType& whole, Id kind, const ParquetColumn& part) {
   if (whole.id() == Id::ARRAY && kind == Id::LIST) return duckdb::ArrayType::GetChildType(whole);
   if (whole.id() != kind) return std::nullopt;
-  if (kind != Id::STRUCT) return duckdb::ListType::GetChildType(whole);
-  for (const auto& [name, type] : duckdb::StructType::GetChildTypes(whole)) {
-    if (duckdb::StringUtil::CIEquals(name, part.name)) return type;
+  if (kind != Id::STRUCT) return ListType::GetChildType(whole);
+  for (const auto& [name, type] : StructType::GetChildTypes(whole)) {
+    if (StringUtil::CIEquals(name, part.name)) return type;
   }
   return std::nullopt;
 }
@@ -82,7 +79,7 @@ ParquetColumn ColumnDecoder::describe(const ParquetColumn& stored) const {
   } else if (stored.type.id() == Id::MAP) {
     column.type = LogicalType::MAP(column.parts[0].parts[0].type, column.parts[0].parts[1].type);
   } else {
-    duckdb::child_list_t<LogicalType> members = duckdb::StructType::GetChildTypes(stored.type);
+    StructMembers members = StructType::GetChildTypes(stored.type);
     members.resize(column.parts.size(), {"closed", LogicalType::VARCHAR});
     for (idx_t i = 0; i < members.size(); ++i) members[i].second = column.parts[i].type;
     column.type = LogicalType::STRUCT(std::move(members));

@@ -5,9 +5,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::DecimalType;
-using duckdb::FlatVector;
-
 /// The digits of a number before and after its point, without the zeros that say nothing.
 struct Digits {
   explicit Digits(std::string_view text) : is_negative(text.starts_with('-')) {
@@ -18,13 +15,13 @@ struct Digits {
     fraction.erase(fraction.find_last_not_of('0') + 1);
   }
 
-  std::optional<duckdb::hugeint_t> unscaled(std::size_t scale) const {
+  std::optional<hugeint_t> unscaled(std::size_t scale) const {
     if (fraction.size() > scale || whole.size() + scale > most_decimal_digits) return std::nullopt;
     Int128 value = 0;
     for (const char digit : whole + fraction + std::string(scale - fraction.size(), '0')) {
       value = value * 10 + (is_negative ? '0' - digit : digit - '0');
     }
-    return duckdb::hugeint_t(static_cast<std::int64_t>(value >> 64), static_cast<std::uint64_t>(value));
+    return hugeint_t(static_cast<std::int64_t>(value >> 64), static_cast<std::uint64_t>(value));
   }
 
   bool is_negative;
@@ -66,9 +63,9 @@ class DecimalDecoder final : public LeafDecoder {
       if (FlatVector::IsNull(stored, row)) continue;
       const std::string text = text_at(stored, row);
       if (type_.id() == LogicalTypeId::VARCHAR) {
-        FlatVector::GetData<duckdb::string_t>(result)[row] = duckdb::StringVector::AddString(result, text);
-      } else if (const std::optional<duckdb::hugeint_t> value = Digits(text).unscaled(DecimalType::GetScale(type_))) {
-        FlatVector::GetData<duckdb::hugeint_t>(result)[row] = *value;
+        FlatVector::GetData<string_t>(result)[row] = duckdb::StringVector::AddString(result, text);
+      } else if (const std::optional<hugeint_t> value = Digits(text).unscaled(DecimalType::GetScale(type_))) {
+        FlatVector::GetData<hugeint_t>(result)[row] = *value;
       } else {
         return Misfit{row, text, type_};
       }
@@ -79,7 +76,7 @@ class DecimalDecoder final : public LeafDecoder {
  private:
   /// Parquet puts the highest byte first.
   std::string text_at(Vector& stored, idx_t row) const {
-    Bytes bytes = FlatVector::GetData<duckdb::string_t>(stored)[row].GetString();
+    Bytes bytes = FlatVector::GetData<string_t>(stored)[row].GetString();
     std::ranges::reverse(bytes);
     return stored_.to_text(bytes);
   }

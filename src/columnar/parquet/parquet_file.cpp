@@ -84,7 +84,7 @@ class Selection {
 
 class ScannedRows final : public RowGroupReader {
  public:
-  ScannedRows(duckdb::ClientContext& context, const CheckedFileReader& file, const ParquetFooter& footer,
+  ScannedRows(ClientContext& context, const CheckedFileReader& file, const ParquetFooter& footer,
               const std::vector<FieldId>& adopted, std::size_t row_group, const Fields& fields, ColumnFilters& filters)
       : file_(file),
         selection_(footer, adopted, fields),

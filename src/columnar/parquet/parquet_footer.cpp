@@ -37,7 +37,7 @@ ParquetColumn describe(const FileMetaData& metadata, const duckdb::ParquetColumn
 
 }  // namespace
 
-FileMetaData read_parquet_metadata(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file) {
+FileMetaData read_parquet_metadata(ClientContext& context, const duckdb::OpenFileInfo& file) {
   const auto handle = duckdb::FileSystem::GetFileSystem(context).OpenFile(file, duckdb::FileFlags::FILE_FLAGS_READ);
   const std::uint64_t size_bytes = handle->GetFileSize();
   // A file ends with the size of its footer and a magic number, and starts with that number too.
@@ -64,9 +64,9 @@ std::optional<ByteView> footer_value(const FileMetaData& metadata, ByteView key)
   return found == metadata.key_value_metadata.end() ? std::nullopt : std::optional<ByteView>(found->value);
 }
 
-ParquetFooter::ParquetFooter(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file, FileMetaData metadata) {
+ParquetFooter::ParquetFooter(ClientContext& context, const duckdb::OpenFileInfo& file, FileMetaData metadata) {
   // The generated classes cannot be moved.
-  auto owned = duckdb::make_uniq<FileMetaData>();
+  auto owned = make_uniq<FileMetaData>();
   swap(*owned, metadata);
   for (const duckdb_parquet::RowGroup& group : owned->row_groups) {
     if (group.num_rows < 0 || group.columns.size() != owned->row_groups[0].columns.size()) {
@@ -78,7 +78,7 @@ ParquetFooter::ParquetFooter(duckdb::ClientContext& context, const duckdb::OpenF
   const auto handle = files.OpenFile(file, duckdb::FileFlags::FILE_FLAGS_READ);
   auto geometry = duckdb::GeoParquetFileMetadata::TryRead(*owned, context);
   parsed = duckdb::make_shared_ptr<duckdb::ParquetFileMetadataCache>(
-      std::move(owned), *handle, std::move(geometry), duckdb::make_uniq<duckdb_parquet::FileCryptoMetaData>(), 0);
+      std::move(owned), *handle, std::move(geometry), make_uniq<duckdb_parquet::FileCryptoMetaData>(), 0);
   const duckdb::ParquetReader reader(context, file, duckdb::ParquetOptions(), parsed);
   for (const auto& column : reader.root_schema->children) columns.push_back(describe(*parsed->metadata, column));
 }

@@ -23,7 +23,7 @@ struct ParquetColumn {
 };
 
 /// Reads and parses the footer of a file that `file_to_read` gave. Throws DuckDB's errors, as ParquetFooter does.
-duckdb_parquet::FileMetaData read_parquet_metadata(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file);
+duckdb_parquet::FileMetaData read_parquet_metadata(ClientContext& context, const duckdb::OpenFileInfo& file);
 
 /// The value that the file's writer put in the footer under that key.
 std::optional<ByteView> footer_value(const duckdb_parquet::FileMetaData& metadata, ByteView key);
@@ -41,8 +41,7 @@ inline bool has_converted_type(const duckdb_parquet::SchemaElement& element, duc
 /// A parsed footer. It is immutable, so scans on several threads can share it.
 struct ParquetFooter {
   /// DuckDB takes `metadata` in place of the file's own footer, so changes to it change how the file is read.
-  ParquetFooter(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file,
-                duckdb_parquet::FileMetaData metadata);
+  ParquetFooter(ClientContext& context, const duckdb::OpenFileInfo& file, duckdb_parquet::FileMetaData metadata);
 
   const duckdb_parquet::FileMetaData& metadata() const;
   std::size_t memory_bytes() const;

@@ -17,7 +17,7 @@ namespace {
 Vector range_values(const RangeIndex& range, DataChunk& stored) {
   Vector values(LogicalType::BIGINT, stored.size());
   const std::span positions(flat_values<std::int64_t>(stored.data.back(), stored.size()), stored.size());
-  std::ranges::transform(positions, duckdb::FlatVector::GetData<std::int64_t>(values), [&](Int128 position) {
+  std::ranges::transform(positions, FlatVector::GetData<std::int64_t>(values), [&](Int128 position) {
     return static_cast<std::int64_t>(range.start + position * range.step);
   });
   return values;
@@ -25,7 +25,7 @@ Vector range_values(const RangeIndex& range, DataChunk& stored) {
 
 }  // namespace
 
-ParquetInput::ParquetInput(duckdb::ClientContext& context, std::shared_ptr<const ObjectReader> file,
+ParquetInput::ParquetInput(ClientContext& context, std::shared_ptr<const ObjectReader> file,
                            ParquetInputOptions options)
     : context_(context), file_(std::make_unique<CheckedPages>(std::move(file))), options_(std::move(options)) {
   with_file_errors([&] { open(); });

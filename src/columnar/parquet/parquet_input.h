@@ -26,7 +26,7 @@ struct ParquetInputOptions {
 /// Not thread-safe. Throws UnsupportedError for a codec or an encoding that cannot be read.
 class ParquetInput {
  public:
-  ParquetInput(duckdb::ClientContext& context, std::shared_ptr<const ObjectReader> file, ParquetInputOptions options);
+  ParquetInput(ClientContext& context, std::shared_ptr<const ObjectReader> file, ParquetInputOptions options);
   ParquetInput(const ParquetInput&) = delete;
   ParquetInput& operator=(const ParquetInput&) = delete;
   ~ParquetInput();
@@ -72,7 +72,7 @@ class ParquetInput {
   DataChunk* next_stored();
   std::string find_failing_column() const;
 
-  duckdb::ClientContext& context_;
+  ClientContext& context_;
   std::unique_ptr<CheckedPages> file_;
   ParquetInputOptions options_;
   bool is_repaired_ = false;

@@ -37,8 +37,7 @@ PandasIndex::PandasIndex(const ParquetFooter& footer, const std::vector<ParquetC
   const Json levels = member(pandas, "index_columns");
   if (!levels.is_array()) return;
   const auto is_taken = [&](const std::string& name) {
-    return std::ranges::any_of(columns,
-                               [&](const auto& column) { return duckdb::StringUtil::CIEquals(column.name, name); });
+    return std::ranges::any_of(columns, [&](const auto& column) { return StringUtil::CIEquals(column.name, name); });
   };
   for (std::size_t level = 0; level < levels.size(); ++level) {
     if (member(levels[level], "kind") == "range") range = named_range(levels[level], footer.rows());

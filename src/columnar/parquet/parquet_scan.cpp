@@ -10,7 +10,7 @@ struct ParquetScan::Decoders {
   duckdb::ParquetReaderScanState state{};
 };
 
-ParquetScan::ParquetScan(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file, const ParquetFooter& footer,
+ParquetScan::ParquetScan(ClientContext& context, const duckdb::OpenFileInfo& file, const ParquetFooter& footer,
                          const std::vector<idx_t>& columns, const ColumnFilters& filters)
     : context_(context) {
   duckdb::ParquetOptions options;
@@ -31,7 +31,7 @@ ParquetScan::ParquetScan(duckdb::ClientContext& context, const duckdb::OpenFileI
   select(footer.columns.size(), LogicalType::BIGINT);
   rows_.Initialize(context, types);
 
-  if (!filters.empty()) reader.filters = duckdb::make_uniq<duckdb::TableFilterSet>();
+  if (!filters.empty()) reader.filters = make_uniq<duckdb::TableFilterSet>();
   for (const auto& [column, filter] : filters) reader.filters->filters.emplace(column, filter->Copy());
 }
 

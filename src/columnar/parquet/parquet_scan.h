@@ -11,7 +11,7 @@ namespace lakelet {
 class ParquetScan {
  public:
   /// `file` comes from `file_to_read`. The keys of `filters` are positions in `columns`.
-  ParquetScan(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file, const ParquetFooter& footer,
+  ParquetScan(ClientContext& context, const duckdb::OpenFileInfo& file, const ParquetFooter& footer,
               const std::vector<idx_t>& columns, const ColumnFilters& filters = {});
   ParquetScan(const ParquetScan&) = delete;
   ParquetScan& operator=(const ParquetScan&) = delete;
@@ -26,7 +26,7 @@ class ParquetScan {
  private:
   struct Decoders;
 
-  duckdb::ClientContext& context_;
+  ClientContext& context_;
   std::unique_ptr<Decoders> decoders_;
   DataChunk rows_;
 };

@@ -8,7 +8,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::FlatVector;
 using duckdb_parquet::ConvertedType;
 using duckdb_parquet::Type;
 using Id = LogicalTypeId;
@@ -178,7 +177,7 @@ class TimeDecoder final : public LeafDecoder {
 
   Span span_at(const void* values, idx_t row) const {
     if (unit_) return unit_->span(static_cast<const std::int64_t*>(values)[row]);
-    const char* bytes = static_cast<const duckdb::string_t*>(values)[row].GetData();
+    const char* bytes = static_cast<const string_t*>(values)[row].GetData();
     Span span = Span::of_nanos(load<std::int64_t>(bytes));
     span.micros += Int128{load<std::int32_t>(bytes + sizeof(std::int64_t)) - julian_days_to_1970} * day_micros;
     return span;

@@ -7,14 +7,11 @@
 namespace lakelet {
 namespace {
 
-using duckdb::FlatVector;
-using duckdb::ListVector;
-using duckdb::StructVector;
 using Id = LogicalTypeId;
 
 LogicalType parquet_struct(const LogicalType& type) {
-  duckdb::child_list_t<LogicalType> members;
-  for (const auto& [name, member] : duckdb::StructType::GetChildTypes(type)) {
+  StructMembers members;
+  for (const auto& [name, member] : StructType::GetChildTypes(type)) {
     members.emplace_back(name.empty() ? fmt::format("_member_{}", members.size()) : name, parquet_type(member));
   }
   return LogicalType::STRUCT(std::move(members));
@@ -56,7 +53,7 @@ Vector convert_list(Vector& source, const LogicalType& target, idx_t rows) {
   Vector result(target, rows);
   const idx_t items = copy_list_entries(source, result, rows);
   ListVector::GetEntry(result).Reference(
-      convert_stored(ListVector::GetEntry(source), duckdb::ListType::GetChildType(target), items));
+      convert_stored(ListVector::GetEntry(source), ListType::GetChildType(target), items));
   return result;
 }
 
@@ -97,7 +94,7 @@ LogicalType parquet_type(const LogicalType& type) {
     case Id::GEOMETRY:
       return LogicalType::BLOB;
     case Id::LIST:
-      return LogicalType::LIST(parquet_type(duckdb::ListType::GetChildType(type)));
+      return LogicalType::LIST(parquet_type(ListType::GetChildType(type)));
     case Id::ARRAY:
       return LogicalType::LIST(parquet_type(duckdb::ArrayType::GetChildType(type)));
     case Id::MAP:

@@ -34,7 +34,7 @@ class ParquetWriter::RowGroup {
       if (page_type(field.type)) {
         columns_.emplace_back(ColumnValues(field.type));
       } else {
-        columns_.emplace_back(std::make_unique<duckdb::ColumnDataCollection>(workspace.context, Types{field.type}));
+        columns_.emplace_back(std::make_unique<ColumnDataCollection>(workspace.context, Types{field.type}));
       }
     }
   }
@@ -75,7 +75,7 @@ class ParquetWriter::RowGroup {
   }
 
  private:
-  using Nested = std::unique_ptr<duckdb::ColumnDataCollection>;
+  using Nested = std::unique_ptr<ColumnDataCollection>;
 
   Workspace& workspace_;
   const Fields& fields_;

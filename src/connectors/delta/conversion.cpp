@@ -10,9 +10,6 @@
 namespace lakelet::delta {
 namespace {
 
-using duckdb::FlatVector;
-using duckdb::ListVector;
-using duckdb::StructVector;
 using Id = LogicalTypeId;
 
 constexpr const char* misfit_hint = "have the table's writer store values that its types hold, such as microseconds";
@@ -48,8 +45,7 @@ Bytes partition_bytes(const std::string& text) {
 
 }  // namespace
 
-std::unique_ptr<ParquetInput> open_parquet(duckdb::ClientContext& context, const DeltaFolder& folder,
-                                           const std::string& key) {
+std::unique_ptr<ParquetInput> open_parquet(ClientContext& context, const DeltaFolder& folder, const std::string& key) {
   auto input = std::make_unique<ParquetInput>(
       context, folder.open(key), ParquetInputOptions{folder.store().address(key), /*is_in_table=*/true, misfit_hint});
   // In Delta, INT96 is always a `timestamp`, which has a zone. No other type takes this one.
@@ -80,7 +76,7 @@ std::optional<idx_t> FileConverter::find(const std::vector<ParquetColumn>& store
       if (has_id(stored[i]) && stored[i].id == column.id) return i;
     } else if (stored[i].name == column.physical_name) {
       return i;
-    } else if (duckdb::StringUtil::CIEquals(stored[i].name, column.physical_name)) {
+    } else if (StringUtil::CIEquals(stored[i].name, column.physical_name)) {
       found = i;
     }
   }
@@ -168,7 +164,7 @@ duckdb::Value FileConverter::partition_value(const FileAction& file, const Delta
   auto found = file.partition_values.find(column.physical_name);
   if (found == file.partition_values.end()) {
     found = std::ranges::find_if(file.partition_values, [&](const auto& entry) {
-      return duckdb::StringUtil::CIEquals(entry.first, column.physical_name);
+      return StringUtil::CIEquals(entry.first, column.physical_name);
     });
   }
   if (found == file.partition_values.end() || found->second.empty() || column.type.id() == Id::SQLNULL) {

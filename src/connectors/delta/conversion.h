@@ -8,13 +8,12 @@
 namespace lakelet::delta {
 
 /// Opens one of the table's Parquet files. Throws CorruptDataError if it is missing or is not Parquet.
-std::unique_ptr<ParquetInput> open_parquet(duckdb::ClientContext& context, const DeltaFolder& folder,
-                                           const std::string& key);
+std::unique_ptr<ParquetInput> open_parquet(ClientContext& context, const DeltaFolder& folder, const std::string& key);
 
 /// Converts the values of one file, which its errors name by `address`. The time zone of `context` must be UTC.
 class FileConverter {
  public:
-  FileConverter(duckdb::ClientContext& context, const DeltaSchema& schema, std::string address)
+  FileConverter(ClientContext& context, const DeltaSchema& schema, std::string address)
       : context_(context), matches_ids_(schema.matches_ids), address_(std::move(address)) {}
 
   /// Finds `column` among a file's columns or a stored struct's members. Gives none if it is absent, and so is NULL.
@@ -29,7 +28,7 @@ class FileConverter {
   Vector convert_struct(Vector& values, idx_t rows, const ParquetColumn& stored, const DeltaColumn& column) const;
   Vector convert_list(Vector& values, idx_t rows, const ParquetColumn& stored, const DeltaColumn& column) const;
 
-  duckdb::ClientContext& context_;
+  ClientContext& context_;
   bool matches_ids_;
   std::string address_;
 };

@@ -22,10 +22,10 @@ Value above_prefix(std::string text) {
 
 /// Some writers pass a decimal through a double, which leaves it certain only while it has few digits.
 Value decimal_bound(const Json& bound, const LogicalType& type) {
-  const double unscaled = std::round(bound.get<double>() * std::pow(10.0, duckdb::DecimalType::GetScale(type)));
-  const std::uint8_t width = duckdb::DecimalType::GetWidth(type);
+  const double unscaled = std::round(bound.get<double>() * std::pow(10.0, DecimalType::GetScale(type)));
+  const std::uint8_t width = DecimalType::GetWidth(type);
   if (std::abs(unscaled) >= std::pow(10.0, std::min<int>(width, 14))) return Value();
-  return Value::DECIMAL(static_cast<std::int64_t>(unscaled), width, duckdb::DecimalType::GetScale(type));
+  return Value::DECIMAL(static_cast<std::int64_t>(unscaled), width, DecimalType::GetScale(type));
 }
 
 /// Timestamps are cut to milliseconds, and zones whose offset had seconds lose those.

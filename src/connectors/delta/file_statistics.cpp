@@ -11,14 +11,14 @@ using Id = LogicalTypeId;
 /// A minimum and a maximum, as JSON text.
 using Bounds = std::optional<std::pair<std::string, std::string>>;
 
-Bounds text_bounds(const duckdb::ColumnDataCollection& rows, idx_t column) {
+Bounds text_bounds(const ColumnDataCollection& rows, idx_t column) {
   constexpr std::size_t most_bytes = 64;
   std::optional<std::string> low;
   std::string high;
   for (DataChunk& chunk : rows.Chunks({column})) {
-    const auto* values = flat_values<duckdb::string_t>(chunk.data[0], chunk.size());
+    const auto* values = flat_values<string_t>(chunk.data[0], chunk.size());
     for (idx_t row = 0; row < chunk.size(); ++row) {
-      if (duckdb::FlatVector::IsNull(chunk.data[0], row)) continue;
+      if (FlatVector::IsNull(chunk.data[0], row)) continue;
       const std::string_view text(values[row].GetData(), values[row].GetSize());
       if (!low || text < *low) low = text;
       if (text > high) high = text;
@@ -72,7 +72,7 @@ std::optional<std::string> bound_text(const duckdb::Value& bound, bool is_maximu
   return is_text ? std::optional(Json(bound.ToString()).dump()) : std::nullopt;
 }
 
-std::string describe_rows(const Fields& fields, const duckdb::ColumnDataCollection& rows) {
+std::string describe_rows(const Fields& fields, const ColumnDataCollection& rows) {
   // The JSON is built as text, since a decimal's digits must not pass through a double.
   std::vector<std::string> lows;
   std::vector<std::string> highs;

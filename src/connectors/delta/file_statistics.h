@@ -6,7 +6,7 @@
 namespace lakelet::delta {
 
 /// Gives the `stats` of an `add` action for a file of these rows, as JSON text.
-std::string describe_rows(const Fields& fields, const duckdb::ColumnDataCollection& rows);
+std::string describe_rows(const Fields& fields, const ColumnDataCollection& rows);
 
 /// A minimum or a maximum as JSON text. None if readers would not agree on it.
 std::optional<std::string> bound_text(const duckdb::Value& bound, bool is_maximum);

@@ -19,7 +19,7 @@ std::int64_t now_milliseconds(const Environment& environment) {
   return std::chrono::floor<std::chrono::milliseconds>(environment.now()).time_since_epoch().count();
 }
 
-NewFiles::NewFiles(DeltaFolder& folder, duckdb::ClientContext& context, const Fields& fields)
+NewFiles::NewFiles(DeltaFolder& folder, ClientContext& context, const Fields& fields)
     : folder_(folder),
       context_(context),
       fields_(fields),
@@ -40,7 +40,7 @@ NewFiles::~NewFiles() {
   }
 }
 
-FileAction NewFiles::store(const std::string& prefix, duckdb::ColumnDataCollection& rows) {
+FileAction NewFiles::store(const std::string& prefix, ColumnDataCollection& rows) {
   duckdb::vector<std::string> names;
   for (const Field& field : fields_) names.push_back(field.name);
   names.resize(rows.ColumnCount(), "_change_type");

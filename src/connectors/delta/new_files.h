@@ -24,7 +24,7 @@ struct FileLimits {
 /// Writes a commit's files, each of which is durable once it is listed. The destructor deletes them unless `are_kept`.
 class NewFiles {
  public:
-  NewFiles(DeltaFolder& folder, duckdb::ClientContext& context, const Fields& fields);
+  NewFiles(DeltaFolder& folder, ClientContext& context, const Fields& fields);
   NewFiles(const NewFiles&) = delete;
   NewFiles& operator=(const NewFiles&) = delete;
   ~NewFiles();
@@ -43,10 +43,10 @@ class NewFiles {
   bool are_kept = false;
 
  private:
-  FileAction store(const std::string& prefix, duckdb::ColumnDataCollection& rows);
+  FileAction store(const std::string& prefix, ColumnDataCollection& rows);
 
   DeltaFolder& folder_;
-  duckdb::ClientContext& context_;
+  ClientContext& context_;
   const Fields& fields_;
   FileLimits limits_;
   std::vector<std::string> keys_;
@@ -54,11 +54,11 @@ class NewFiles {
   FileList change_files_;
 
   RowBuffer encoded_;
-  duckdb::ColumnDataCollection rows_;
+  ColumnDataCollection rows_;
   Bytes first_key_;
   Bytes last_key_;
   std::uint64_t key_bytes_ = 0;
-  duckdb::ColumnDataCollection changes_;
+  ColumnDataCollection changes_;
 };
 
 /// The current time as the log spells it, in milliseconds since 1970.

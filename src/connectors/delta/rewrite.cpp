@@ -26,8 +26,7 @@ RowChecksum row_checksum(const FolderPtr& folder, const DeltaState& state) {
   return total;
 }
 
-TableRewrite::TableRewrite(FolderPtr folder, duckdb::ClientContext& context, const SinkColumns& columns,
-                           NewFiles& written)
+TableRewrite::TableRewrite(FolderPtr folder, ClientContext& context, const SinkColumns& columns, NewFiles& written)
     : folder_(std::move(folder)),
       context_(context),
       columns_(columns),

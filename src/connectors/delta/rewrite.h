@@ -30,7 +30,7 @@ RowChecksum row_checksum(const FolderPtr& folder, const DeltaState& state);
 /// Writes the files of one commit. Call either `replace` or `change`, once.
 class TableRewrite {
  public:
-  TableRewrite(FolderPtr folder, duckdb::ClientContext& context, const SinkColumns& columns, NewFiles& written);
+  TableRewrite(FolderPtr folder, ClientContext& context, const SinkColumns& columns, NewFiles& written);
 
   void replace(const FileList& files, const LazyRows& rows);
   void change(const DeltaState& state, const LazyRows& inserts, const LazyRows& deletes);
@@ -65,7 +65,7 @@ class TableRewrite {
   void write_sorted();
 
   FolderPtr folder_;
-  duckdb::ClientContext& context_;
+  ClientContext& context_;
   const SinkColumns& columns_;
   NewFiles& written_;
   /// A sink has no lake to borrow these from. Its sorts run on the caller's thread, and `sort_bytes` limits each.

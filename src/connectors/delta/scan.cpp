@@ -56,20 +56,20 @@ void DeltaScan::open(const FilePart& part) {
                 [&](std::uint64_t first, std::uint64_t last) { return !only_ || only_->intersects(first, last); });
 }
 
-bool DeltaScan::is_feed_insert(const duckdb::string_t& change_type) const {
+bool DeltaScan::is_feed_insert(const string_t& change_type) const {
   const std::string_view text(change_type.GetData(), change_type.GetSize());
   if (text == "insert" || text == "update_postimage") return true;
   if (text == "delete" || text == "update_preimage") return false;
   throw_damaged(input_->name(), fmt::format("it has the _change_type {:?}", text));
 }
 
-idx_t DeltaScan::select(DataChunk& stored, duckdb::SelectionVector& selected) const {
+idx_t DeltaScan::select(DataChunk& stored, SelectionVector& selected) const {
   idx_t count = 0;
   if (part_->rows != FilePart::Rows::live) {
     Vector& column = stored.data[stored.ColumnCount() - 2];
-    const auto* change_types = flat_values<duckdb::string_t>(column, stored.size());
+    const auto* change_types = flat_values<string_t>(column, stored.size());
     for (idx_t row = 0; row < stored.size(); ++row) {
-      if (duckdb::FlatVector::IsNull(column, row)) throw_damaged(input_->name(), "a row has no _change_type");
+      if (FlatVector::IsNull(column, row)) throw_damaged(input_->name(), "a row has no _change_type");
       const bool wanted = is_feed_insert(change_types[row]) == (part_->rows == FilePart::Rows::feed_inserts);
       if (wanted) selected.set_index(count++, row);
     }
@@ -94,7 +94,7 @@ DataChunk* DeltaScan::next() {
       open((*parts_)[next_part_++]);
       continue;
     }
-    duckdb::SelectionVector selected(stored->size());
+    SelectionVector selected(stored->size());
     const idx_t count = select(*stored, selected);
     if (count == 0) continue;
     for (idx_t i = 0; i < origins_.size(); ++i) {

@@ -31,7 +31,7 @@ class DeltaScan final : public ChunkStream {
  public:
   DeltaScan(FolderPtr folder, DeltaSchema schema, std::shared_ptr<const FileParts> parts);
 
-  duckdb::ClientContext& context() override { return *connection_->context; }
+  ClientContext& context() override { return *connection_->context; }
   DataChunk* next() override;
 
  private:
@@ -45,8 +45,8 @@ class DeltaScan final : public ChunkStream {
   };
 
   void open(const FilePart& part);
-  bool is_feed_insert(const duckdb::string_t& change_type) const;
-  idx_t select(DataChunk& stored, duckdb::SelectionVector& selected) const;
+  bool is_feed_insert(const string_t& change_type) const;
+  idx_t select(DataChunk& stored, SelectionVector& selected) const;
 
   FolderPtr folder_;
   DeltaSchema schema_;

@@ -8,8 +8,6 @@
 namespace lakelet::delta {
 namespace {
 
-using duckdb::DecimalType;
-using duckdb::StringUtil;
 using Id = LogicalTypeId;
 
 constexpr std::array<std::pair<std::string_view, Id>, 12> simple_types{{
@@ -94,7 +92,7 @@ class SchemaParser {
     if (kind == "struct") {
       column.parts = members(type, path, depth + 1);
       if (column.parts.empty()) refuse(path, "a struct without members");
-      duckdb::child_list_t<LogicalType> children;
+      StructMembers children;
       for (const DeltaColumn& member : column.parts) children.emplace_back(member.name, member.type);
       column.type = LogicalType::STRUCT(std::move(children));
     } else if (kind == "array") {

@@ -11,9 +11,7 @@
 namespace lakelet::delta {
 namespace {
 
-using duckdb::ListType;
 using duckdb::MapType;
-using duckdb::StructType;
 using Id = LogicalTypeId;
 
 [[noreturn]] void refuse_type(const Field& column, const LogicalType& part, const char* instead) {
@@ -50,7 +48,7 @@ LogicalType stored_type(const LogicalType& type, const Field& column) {
                               stored_type(MapType::ValueType(type), column));
     case Id::STRUCT: {
       if (StructType::IsUnnamed(type)) refuse_type(column, type, "a STRUCT whose members have names");
-      duckdb::child_list_t<LogicalType> members = StructType::GetChildTypes(type);
+      StructMembers members = StructType::GetChildTypes(type);
       for (auto& [name, member] : members) member = stored_type(member, column);
       return LogicalType::STRUCT(std::move(members));
     }
@@ -95,9 +93,9 @@ const char* find_misfit(Vector& column, idx_t rows) {
     return any_value<duckdb::timestamp_t>(column, rows, is_infinite) ? "an infinite time" : nullptr;
   }
   // Arrow passes a HUGEINT as a DECIMAL(38,0), whatever its digits.
-  if (type.id() == Id::DECIMAL && duckdb::DecimalType::GetWidth(type) == most_decimal_digits) {
+  if (type.id() == Id::DECIMAL && DecimalType::GetWidth(type) == most_decimal_digits) {
     const auto is_too_long = [](const auto& number) { return has_39_digits(number, /*is_unsigned=*/false); };
-    return any_value<duckdb::hugeint_t>(column, rows, is_too_long) ? "a number of 39 digits" : nullptr;
+    return any_value<hugeint_t>(column, rows, is_too_long) ? "a number of 39 digits" : nullptr;
   }
   if (!type.IsNested()) return nullptr;
   const VectorParts parts = parts_of(column, rows);
@@ -109,7 +107,7 @@ const char* find_misfit(Vector& column, idx_t rows) {
 
 }  // namespace
 
-SinkColumns::SinkColumns(duckdb::ClientContext& context, const std::vector<Column>& columns) {
+SinkColumns::SinkColumns(ClientContext& context, const std::vector<Column>& columns) {
   if (columns.empty()) throw InvalidInputError("the change has no columns", "give it the view's");
   duckdb::case_insensitive_set_t taken{"", "_change_type", "_commit_version", "_commit_timestamp"};
   for (const Column& column : columns) {
@@ -124,7 +122,7 @@ SinkColumns::SinkColumns(duckdb::ClientContext& context, const std::vector<Colum
 }
 
 std::string SinkColumns::schema_text() const {
-  duckdb::child_list_t<LogicalType> members;
+  StructMembers members;
   for (const Field& field : fields) members.emplace_back(field.name, field.type);
   return type_json(LogicalType::STRUCT(std::move(members))).dump();
 }
@@ -134,7 +132,7 @@ bool SinkColumns::has_timestamp_ntz() const {
       fields, [](const Field& field) { return duckdb::TypeVisitor::Contains(field.type, Id::TIMESTAMP); });
 }
 
-SinkRows::SinkRows(duckdb::ClientContext& context, const SinkColumns& columns, const LazyRows& rows)
+SinkRows::SinkRows(ClientContext& context, const SinkColumns& columns, const LazyRows& rows)
     : fields_(columns.fields), reader_(context, rows()), matcher_(context, reader_.fields(), fields_, "the view") {
   if (reader_.fields().size() == fields_.size()) return;
   throw InvalidInputError(

@@ -10,7 +10,7 @@ namespace lakelet::delta {
 
 struct SinkColumns {
   /// Throws UnsupportedError for a column that Delta cannot hold. The hint says what to cast it to.
-  SinkColumns(duckdb::ClientContext& context, const std::vector<Column>& columns);
+  SinkColumns(ClientContext& context, const std::vector<Column>& columns);
 
   /// The metadata's `schemaString`.
   std::string schema_text() const;
@@ -23,7 +23,7 @@ struct SinkColumns {
 /// One pass over a view's rows, in the types of SinkColumns.
 class SinkRows {
  public:
-  SinkRows(duckdb::ClientContext& context, const SinkColumns& columns, const LazyRows& rows);
+  SinkRows(ClientContext& context, const SinkColumns& columns, const LazyRows& rows);
 
   /// Gives the next rows, which are never empty and are valid until the next call, or null at the end. Throws
   /// InvalidInputError for a value that Delta cannot hold.

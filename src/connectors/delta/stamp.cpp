@@ -54,7 +54,7 @@ Checksum schema_checksum(const DeltaState& state, const std::string& address) {
 }
 
 bool restricts_writers(const std::string& name, const Json& value) {
-  const std::string text = duckdb::StringUtil::Lower(value.is_string() ? value.get<std::string>() : "");
+  const std::string text = StringUtil::Lower(value.is_string() ? value.get<std::string>() : "");
   return name.starts_with("delta.constraints.") || (name == "delta.appendOnly" && text == "true") ||
          (name == "delta.columnMapping.mode" && text != "none");
 }

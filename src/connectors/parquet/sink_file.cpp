@@ -30,7 +30,7 @@ bool has_long_integer(const LogicalType& declared, Vector& values, idx_t rows) {
   if (!duckdb::TypeVisitor::Contains(declared, is_huge)) return false;
   if (values.GetType().InternalType() == PhysicalType::INT128) {
     const auto is_too_long = [&](const auto& number) { return has_39_digits(number, declared.id() == Id::UHUGEINT); };
-    return any_value<duckdb::hugeint_t>(values, rows, is_too_long);
+    return any_value<hugeint_t>(values, rows, is_too_long);
   }
   if (values.GetType().InternalType() == PhysicalType::UINT128) {
     const duckdb::uhugeint_t limit = duckdb::Uhugeint::POWERS_OF_TEN[most_decimal_digits];
@@ -41,8 +41,8 @@ bool has_long_integer(const LogicalType& declared, Vector& values, idx_t rows) {
   const VectorParts parts = parts_of(values, rows);
   for (idx_t i = 0; i < parts.vectors.size(); ++i) {
     const LogicalType& part = declared.id() == Id::ARRAY ? duckdb::ArrayType::GetChildType(declared)
-                              : has_items(declared)      ? duckdb::ListType::GetChildType(declared)
-                                                         : duckdb::StructType::GetChildType(declared, i);
+                              : has_items(declared)      ? ListType::GetChildType(declared)
+                                                         : StructType::GetChildType(declared, i);
     if (has_long_integer(part, *parts.vectors[i], parts.size)) return true;
   }
   return false;
@@ -62,7 +62,7 @@ DuckdbWriterOptions writer_options(const Fields& fields, const SinkFileNote& not
 
 class StoredRows final : public RowSource {
  public:
-  StoredRows(duckdb::ClientContext& context, std::shared_ptr<const ObjectReader> file, Fields fields)
+  StoredRows(ClientContext& context, std::shared_ptr<const ObjectReader> file, Fields fields)
       : fields_(std::move(fields)), input_(context, std::move(file), {.name = "a sink's file", .is_in_table = true}) {
     input_.start();
   }
@@ -99,7 +99,7 @@ std::optional<Fields> written_fields(const ParquetFooter& footer, const Json& ty
 
 }  // namespace
 
-void write_sink_file(duckdb::ClientContext& context, const std::string& path, const SinkChange& change,
+void write_sink_file(ClientContext& context, const std::string& path, const SinkChange& change,
                      const SinkFileNote& note) {
   ArrowReader table(context, change.table());
   const Fields& fields = table.fields();
@@ -116,7 +116,7 @@ void write_sink_file(duckdb::ClientContext& context, const std::string& path, co
   DuckdbWriter writer(context, duckdb::FileSystem::GetFileSystem(context), path, names, stored_types,
                       writer_options(fields, note));
 
-  duckdb::ColumnDataCollection row_group(context, stored_types);
+  ColumnDataCollection row_group(context, stored_types);
   while (DataChunk* rows = table.next()) {
     BorrowedChunk stored(rows->size());
     for (idx_t i = 0; i < fields.size(); ++i) {
@@ -138,7 +138,7 @@ void write_sink_file(duckdb::ClientContext& context, const std::string& path, co
 SinkFile::SinkFile(std::shared_ptr<BareConnection> connection, std::shared_ptr<const ObjectReader> file)
     : connection_(std::move(connection)), file_(std::move(file)) {
   if (!exists()) return;
-  duckdb::ClientContext& context = connection_->context();
+  ClientContext& context = connection_->context();
   std::optional<ParquetFooter> footer;
   try {
     footer.emplace(context, file_to_read(*file_), read_parquet_metadata(context, file_to_read(*file_)));

@@ -16,7 +16,7 @@ struct SinkFileNote {
 };
 
 /// Streams `change.table` into `path`. Throws InvalidInputError for a value that Parquet cannot hold.
-void write_sink_file(duckdb::ClientContext& context, const std::string& path, const SinkChange& change,
+void write_sink_file(ClientContext& context, const std::string& path, const SinkChange& change,
                      const SinkFileNote& note);
 
 /// The file that was at a sink's path at one moment, whoever wrote it. Copies share the open file.

@@ -13,17 +13,17 @@ double integer_average(Int128 sum, Weight count, const LogicalType& argument) {
   using duckdb::Hugeint;
   const bool is_decimal = argument.id() == LogicalTypeId::DECIMAL;
   const double scale =
-      is_decimal ? Hugeint::Cast<double>(Hugeint::POWERS_OF_TEN[duckdb::DecimalType::GetScale(argument)]) : 1.0;
+      is_decimal ? Hugeint::Cast<double>(Hugeint::POWERS_OF_TEN[DecimalType::GetScale(argument)]) : 1.0;
   if (argument.InternalType() == PhysicalType::INT16) {
     return static_cast<double>(sum) / (static_cast<double>(count) * scale);
   }
-  const duckdb::hugeint_t wide(static_cast<std::int64_t>(sum >> 64), static_cast<std::uint64_t>(sum));
+  const hugeint_t wide(static_cast<std::int64_t>(sum >> 64), static_cast<std::uint64_t>(sum));
   return static_cast<double>(Hugeint::Cast<long double>(wide) / (static_cast<long double>(count) * scale));
 }
 
 }  // namespace
 
-void IntegerSum::add(duckdb::hugeint_t value, Weight times) {
+void IntegerSum::add(hugeint_t value, Weight times) {
   add(Int128{value.lower} * times);
   const Int128 upper = Int128{value.upper} * times;
   add(static_cast<UInt128>(upper) << 64, static_cast<std::int64_t>(upper >> 64));
@@ -162,9 +162,7 @@ void Accumulator::accumulate(Vector& column, idx_t rows, Total kind, const Weigh
     });
   }
   if (kind == Total::moments) {
-    const auto member = [&](idx_t i) {
-      return flat_values<double>(*duckdb::StructVector::GetEntries(column)[i], rows);
-    };
+    const auto member = [&](idx_t i) { return flat_values<double>(*StructVector::GetEntries(column)[i], rows); };
     const double* x = type == PhysicalType::STRUCT ? member(0) : format.GetData<double>();
     const double* y = type == PhysicalType::STRUCT ? member(1) : nullptr;
     return each(std::in_place_type<std::vector<Moments>>, [&](auto& moments, idx_t index, Weight weight, idx_t) {
@@ -178,7 +176,7 @@ void Accumulator::accumulate(Vector& column, idx_t rows, Total kind, const Weigh
                     sum.add(values[index], weight);
                   });
     case PhysicalType::INT128:
-      return each_integer(format.GetData<duckdb::hugeint_t>());
+      return each_integer(format.GetData<hugeint_t>());
     case PhysicalType::INT64:
       return each_integer(format.GetData<std::int64_t>());
     case PhysicalType::INT32:

@@ -11,7 +11,7 @@ namespace lakelet {
 class IntegerSum {
  public:
   void add(Int128 amount) { add(static_cast<UInt128>(amount), amount < 0 ? -1 : 0); }
-  void add(duckdb::hugeint_t value, Weight times);
+  void add(hugeint_t value, Weight times);
   void add(const IntegerSum& other) { add(other.low_, other.high_); }
 
   /// Throws InvalidInputError if the sum does not fit 128 bits.

@@ -96,8 +96,8 @@ bool ChangedTotals::add_subtotals(const Node& input) {
   const std::uint64_t parts_before = parts_;
   ByteBuffer key;
   flow_.run(input, [&](DataChunk& rows, const Weight* weights) {
-    const auto* groups = flat_values<duckdb::string_t>(rows.data[0], rows.size());
-    const auto* totals = flat_values<duckdb::string_t>(rows.data[1], rows.size());
+    const auto* groups = flat_values<string_t>(rows.data[0], rows.size());
+    const auto* totals = flat_values<string_t>(rows.data[1], rows.size());
     for (idx_t row = 0; row < rows.size(); ++row) {
       // Several tasks may have come to the same totals.
       for (Weight copy = 0; copy < weights[row]; ++copy) {

@@ -85,8 +85,7 @@ CsvRecords::CsvRecords(const ReadingContext& context, const SourceFile& file)
   if (start.starts_with("sep=") && start.find_first_of("\r\n") == 5) {
     delimiter_ = start[4];
     skip_line();
-  } else if (duckdb::StringUtil::Contains(duckdb::StringUtil::Lower(file.name.substr(file.name.rfind('/') + 1)),
-                                          ".tsv")) {
+  } else if (StringUtil::Contains(StringUtil::Lower(file.name.substr(file.name.rfind('/') + 1)), ".tsv")) {
     delimiter_ = '\t';
   } else {
     delimiter_ = detect_delimiter();

@@ -63,7 +63,7 @@ class GridReader final : public FormatReader {
       for (std::size_t i = 0; i < columns.size(); ++i) {
         const ByteView cell = sources[i] != SIZE_MAX ? grid.cell(sources[i]) : ByteView();
         if (is_null(cell)) {
-          duckdb::FlatVector::SetNull(batch.column(i), batch.row(), true);
+          FlatVector::SetNull(batch.column(i), batch.row(), true);
         } else if (!writer.write(cell, spelling_of(grid, sources[i]), batch.column(i), batch.row())) {
           throw_type_mismatch(settings_, file_.place(grid.line()), cell, columns[i].name, columns[i].type,
                               spelling_of(grid, sources[i]));

@@ -12,7 +12,6 @@ namespace lakelet {
 namespace {
 
 using Id = LogicalTypeId;
-using Members = duckdb::child_list_t<LogicalType>;
 
 std::string json_of(JsonValue* value) {
   std::size_t size_bytes = 0;
@@ -23,7 +22,6 @@ std::string json_of(JsonValue* value) {
 
 /// Gives a row of a list or a map that length, and returns the position of its first item.
 idx_t start_list(Vector& column, idx_t row, idx_t length) {
-  using duckdb::ListVector;
   const idx_t offset = ListVector::GetListSize(column);
   ListVector::GetData(column)[row] = {offset, length};
   ListVector::Reserve(column, offset + length);
@@ -43,7 +41,7 @@ class JsonReader final : public FormatReader {
     const JsonLayout& layout = context_.json_layouts.at(file_.name);
     records_.emplace(file_, context_.settings, context_.workspace.cancellation);
     const Absences absences(columns);
-    Members members;
+    StructMembers members;
     std::vector<std::optional<std::size_t>> may_lack;
     for (const Field& column : std::span(columns).first(absences.position().value_or(columns.size()))) {
       if (absences.covers(column.name)) {
@@ -56,9 +54,9 @@ class JsonReader final : public FormatReader {
       const std::vector<MemberValue> values = match_keys(object, members, layout);
       write_members(values, members, [&](std::size_t i) -> Vector& { return batch.column(i); }, batch.row());
       for (std::size_t i = 0; i < may_lack.size(); ++i) {
-        Vector& flags = *duckdb::StructVector::GetEntries(batch.column(members.size()))[i];
+        Vector& flags = *StructVector::GetEntries(batch.column(members.size()))[i];
         const std::optional<std::size_t> member = may_lack[i];
-        duckdb::FlatVector::GetData<bool>(flags)[batch.row()] = member && values[*member].value == nullptr;
+        FlatVector::GetData<bool>(flags)[batch.row()] = member && values[*member].value == nullptr;
       }
       batch.end_row(records_->line());
     }
@@ -85,7 +83,7 @@ class JsonReader final : public FormatReader {
     fail(fmt::format("an object has the key {} twice", describe_cell(key)), "remove or rename one");
   }
 
-  std::vector<MemberValue> match_keys(JsonValue* object, const Members& members, const JsonLayout& layout) const {
+  std::vector<MemberValue> match_keys(JsonValue* object, const StructMembers& members, const JsonLayout& layout) const {
     std::vector<MemberValue> values(members.size());
     std::size_t at = 0;
     for_each_member(object, [&](ByteView key, JsonValue* value) {
@@ -103,10 +101,11 @@ class JsonReader final : public FormatReader {
   }
 
   template <class ColumnAt>
-  void write_members(const std::vector<MemberValue>& values, const Members& members, ColumnAt column_at, idx_t row) {
+  void write_members(const std::vector<MemberValue>& values, const StructMembers& members, ColumnAt column_at,
+                     idx_t row) {
     for (std::size_t i = 0; i < members.size(); ++i) {
       if (values[i].value == nullptr) {
-        duckdb::FlatVector::SetNull(column_at(i), row, true);
+        FlatVector::SetNull(column_at(i), row, true);
         continue;
       }
       path_.emplace_back(members[i].first);
@@ -118,22 +117,21 @@ class JsonReader final : public FormatReader {
   void write_value(JsonValue* value, const JsonLayout& layout, Vector& column, idx_t row) {
     const LogicalType& type = column.GetType();
     if (is_null(context_.spelling, value)) {
-      duckdb::FlatVector::SetNull(column, row, true);
+      FlatVector::SetNull(column, row, true);
     } else if (type.IsJSONType() || (type.id() == Id::VARCHAR && yyjson_is_ctn(value))) {
-      duckdb::FlatVector::GetData<duckdb::string_t>(column)[row] =
-          duckdb::StringVector::AddStringOrBlob(column, json_of(value));
+      FlatVector::GetData<string_t>(column)[row] = duckdb::StringVector::AddStringOrBlob(column, json_of(value));
     } else if (!yyjson_is_ctn(value)) {
       write_text(text_of(value), layout, column, row);
     } else if (type.id() == Id::STRUCT && yyjson_is_obj(value)) {
-      const Members& members = duckdb::StructType::GetChildTypes(type);
-      auto& children = duckdb::StructVector::GetEntries(column);
+      const StructMembers& members = StructType::GetChildTypes(type);
+      auto& children = StructVector::GetEntries(column);
       write_members(
           match_keys(value, members, layout), members, [&](std::size_t i) -> Vector& { return *children[i]; }, row);
     } else if (type.id() == Id::MAP && yyjson_is_obj(value)) {
       write_map(value, layout, column, row);
     } else if (type.id() == Id::LIST && yyjson_is_arr(value)) {
       const idx_t first = start_list(column, row, yyjson_arr_size(value));
-      write_items(value, layout, duckdb::ListVector::GetEntry(column), first);
+      write_items(value, layout, ListVector::GetEntry(column), first);
     } else if (type.id() == Id::ARRAY && yyjson_is_arr(value) &&
                yyjson_arr_size(value) == duckdb::ArrayType::GetSize(type)) {
       write_items(value, layout, duckdb::ArrayVector::GetEntry(column), row * yyjson_arr_size(value));
@@ -156,7 +154,7 @@ class JsonReader final : public FormatReader {
     duckdb::value_set_t seen;
     for_each_member(object, [&](ByteView key, JsonValue* value) {
       write_text(key, {}, keys, at);
-      if (duckdb::FlatVector::IsNull(keys, at)) refuse(key, {}, keys.GetType());
+      if (FlatVector::IsNull(keys, at)) refuse(key, {}, keys.GetType());
       if (!seen.insert(keys.GetValue(at)).second) refuse_repeated(key);
       write_value(value, layout.member(layout.name_of(key)), duckdb::MapVector::GetValues(column), at++);
     });

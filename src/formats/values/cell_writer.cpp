@@ -13,7 +13,7 @@ using Id = LogicalTypeId;
 
 template <class T>
 T& slot(Vector& column, idx_t row) {
-  return duckdb::FlatVector::GetDataUnsafe<T>(column)[row];
+  return FlatVector::GetDataUnsafe<T>(column)[row];
 }
 
 template <class T>
@@ -35,10 +35,10 @@ bool write_signed(bool is_negative, __uint128_t size, Vector& column, idx_t row)
 bool write_fixed_point(ByteView text, Vector& column, idx_t row) {
   const LogicalType& type = column.GetType();
   const std::optional<PlainNumber> number = split_number(text);
-  const int scale = type.id() == Id::DECIMAL ? duckdb::DecimalType::GetScale(type) : 0;
+  const int scale = type.id() == Id::DECIMAL ? DecimalType::GetScale(type) : 0;
   const std::optional<__uint128_t> size = number ? unscaled(*number, scale) : std::nullopt;
   if (!number || !size) return false;
-  if (type.id() == Id::DECIMAL && digits_of(*number).whole > duckdb::DecimalType::GetWidth(type) - scale) return false;
+  if (type.id() == Id::DECIMAL && digits_of(*number).whole > DecimalType::GetWidth(type) - scale) return false;
   const bool is_negative = text[0] == '-';
   switch (type.InternalType()) {
     case PhysicalType::INT8:
@@ -50,7 +50,7 @@ bool write_fixed_point(ByteView text, Vector& column, idx_t row) {
     case PhysicalType::INT64:
       return write_signed<std::int64_t>(is_negative, *size, column, row);
     case PhysicalType::INT128:
-      return write_signed<__int128_t, duckdb::hugeint_t>(is_negative, *size, column, row);
+      return write_signed<__int128_t, hugeint_t>(is_negative, *size, column, row);
     case PhysicalType::UINT8:
       return write_signed<std::uint8_t>(is_negative, *size, column, row);
     case PhysicalType::UINT16:
@@ -124,7 +124,7 @@ bool CellWriter::write(ByteView text, ColumnSpelling spelling, Vector& column, i
     if (split_number(text)) return false;
   }
   if ((text.empty() || !is_digit(text[0])) && means_missing(text)) {
-    duckdb::FlatVector::SetNull(column, row, true);
+    FlatVector::SetNull(column, row, true);
     return true;
   }
   return write_plain(text, spelling, column, row);
@@ -149,8 +149,8 @@ bool CellWriter::write_plain(ByteView text, ColumnSpelling spelling, Vector& col
       break;
     case Id::VARCHAR:
       if (type.HasAlias()) break;
-      slot<duckdb::string_t>(column, row) = duckdb::StringVector::AddStringOrBlob(
-          column, duckdb::string_t(text.data(), static_cast<std::uint32_t>(text.size())));
+      slot<string_t>(column, row) =
+          duckdb::StringVector::AddStringOrBlob(column, string_t(text.data(), static_cast<std::uint32_t>(text.size())));
       return true;
     case Id::TIME:
     case Id::TIME_NS:

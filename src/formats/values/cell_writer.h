@@ -7,7 +7,7 @@ namespace lakelet {
 
 class CellWriter {
  public:
-  CellWriter(duckdb::ClientContext& context, const Spelling& spelling) : context_(context), spelling_(spelling) {}
+  CellWriter(ClientContext& context, const Spelling& spelling) : context_(context), spelling_(spelling) {}
 
   /// Stores `text` in the flat vector `column`. Returns false if it is not of that type, or would be rounded.
   bool write(ByteView text, ColumnSpelling spelling, Vector& column, idx_t row) const;
@@ -18,7 +18,7 @@ class CellWriter {
   bool write_plain(ByteView text, ColumnSpelling spelling, Vector& column, idx_t row) const;
   bool write_by_cast(const duckdb::Value& given, Vector& column, idx_t row) const;
 
-  duckdb::ClientContext& context_;
+  ClientContext& context_;
   const Spelling& spelling_;
 };
 

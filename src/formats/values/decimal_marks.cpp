@@ -34,7 +34,7 @@ std::string DecimalMarks::marks_of(const std::string& key) const {
 }
 
 void DecimalMarks::show(const std::string& column, char mark) {
-  const std::string key = duckdb::StringUtil::Lower(column);
+  const std::string key = StringUtil::Lower(column);
   const std::string before = marks_of(key);
   std::string& marks = shown_[key];
   if (marks.find(mark) == std::string::npos) marks = marks.empty() ? std::string(1, mark) : ".,";
@@ -43,7 +43,7 @@ void DecimalMarks::show(const std::string& column, char mark) {
 
 std::string DecimalMarks::follow(const std::string& column) {
   ++follow_count_;
-  return marks_of(*followed_.insert(duckdb::StringUtil::Lower(column)).first);
+  return marks_of(*followed_.insert(StringUtil::Lower(column)).first);
 }
 
 bool DecimalMarks::overturns(const MarksByColumn& earlier) const {

@@ -32,8 +32,7 @@ std::optional<Number> parse_number(ByteView text) {
 /// Whether `text` is one of `words`, in any letter case.
 inline bool is_any_word(ByteView text, std::initializer_list<ByteView> words) {
   return std::ranges::any_of(words, [&](ByteView word) {
-    return word.size() == text.size() &&
-           duckdb::StringUtil::CIEquals(text.begin(), text.size(), word.begin(), word.size());
+    return word.size() == text.size() && StringUtil::CIEquals(text.begin(), text.size(), word.begin(), word.size());
   });
 }
 

@@ -71,7 +71,7 @@ struct Section {
 
 NumberFormat NumberFormat::parse(ByteView code) {
   if (code == "@") return {Kind::text};
-  const std::string lower = duckdb::StringUtil::Lower(std::string(code));
+  const std::string lower = StringUtil::Lower(std::string(code));
   // A section such as [=0]"" only hides some values.
   Section section;
   for (ByteView rest = lower; !rest.empty() && !section.has_digits && !section.is_temporal();) {

@@ -70,7 +70,7 @@ class SheetRows final : private XmlVisitor {
     } else if (name == "c") {
       std::size_t column = 0;
       for (const char written : attributes["r"].substr(0, 4)) {
-        const char letter = duckdb::StringUtil::CharacterToUpper(written);
+        const char letter = StringUtil::CharacterToUpper(written);
         if (letter >= 'A' && letter <= 'Z') column = column * 26 + static_cast<std::size_t>(letter - 'A' + 1);
       }
       if (column == 0) column = next_column_ + 1;

@@ -7,9 +7,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::Expression;
-using duckdb::ExpressionType;
-
 /// An expression that tells how far `end` is after `start`.
 struct Distance {
   const Expression* start;

@@ -7,14 +7,14 @@ namespace lakelet {
 
 /// Where the condition is true, `later` is at least `earlier` minus the allowance. Only times have an allowance.
 struct OrderConstraint {
-  const duckdb::Expression* earlier;
-  const duckdb::Expression* later;
+  const Expression* earlier;
+  const Expression* later;
   Nanoseconds allowance = 0;
   /// Whether they are in fact equal.
   bool is_equality = false;
 };
 
 /// Finds comparisons of two values, and of two times' difference with a constant. The result points into `condition`.
-std::vector<OrderConstraint> order_constraints_in(const duckdb::Expression& condition, bool is_utc);
+std::vector<OrderConstraint> order_constraints_in(const Expression& condition, bool is_utc);
 
 }  // namespace lakelet

@@ -9,7 +9,6 @@ namespace {
 
 using Call = duckdb::BoundFunctionExpression;
 using duckdb::DatePartSpecifier;
-using duckdb::Expression;
 using duckdb::interval_t;
 using Found = std::optional<Derivation>;
 

@@ -20,7 +20,7 @@ struct Derivation {
     ascends,
   };
 
-  const duckdb::Expression* argument = nullptr;
+  const Expression* argument = nullptr;
   Kind kind = Kind::moves;
   Nanoseconds least = 0;
   Nanoseconds greatest = 0;
@@ -29,18 +29,18 @@ struct Derivation {
 };
 
 /// Returns nothing if the expression has no known derivation. `is_utc` says whether it is evaluated in UTC.
-std::optional<Derivation> derivation_of(const duckdb::Expression& expression, bool is_utc);
+std::optional<Derivation> derivation_of(const Expression& expression, bool is_utc);
 
 /// The longest that a date part, such as the constant 'month', lasts in that type. Empty if `unit` is no such part.
-std::optional<Nanoseconds> span_of_unit(const duckdb::Expression& unit, const LogicalType& type, bool is_utc);
+std::optional<Nanoseconds> span_of_unit(const Expression& unit, const LogicalType& type, bool is_utc);
 
 /// By how much the offset from UTC can differ between two times of that type. It is 0 for a type without a zone.
 Nanoseconds clock_change(const LogicalType& type, bool is_utc);
 
 /// Returns the value of a constant other than NULL, and null for any other expression.
-const duckdb::Value* constant_in(const duckdb::Expression& expression);
+const duckdb::Value* constant_in(const Expression& expression);
 /// Returns the expression as a call if it calls one of `names`, and otherwise null.
-const duckdb::BoundFunctionExpression* call_of(const duckdb::Expression& expression,
+const duckdb::BoundFunctionExpression* call_of(const Expression& expression,
                                                std::initializer_list<std::string_view> names);
 
 }  // namespace lakelet

@@ -7,7 +7,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::Expression;
 using duckdb::Value;
 
 bool are_comparable(const Value& a, const Value& b) {

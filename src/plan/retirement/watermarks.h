@@ -26,7 +26,7 @@ struct InputField {
 
 /// The context and the time zone in which the view's expressions are evaluated.
 struct Calendar {
-  duckdb::ClientContext& context;
+  ClientContext& context;
   bool is_utc;
 };
 
@@ -43,7 +43,7 @@ class Watermarks {
     /// The scanned columns that it takes its values from, unless it is derived.
     std::map<InputField, LogicalType> origins{};
     /// For a derived quantity: how it is computed, and from which earlier quantity.
-    const duckdb::Expression* expression = nullptr;
+    const Expression* expression = nullptr;
     Derivation derivation{};
     std::size_t argument = 0;
   };
@@ -78,7 +78,7 @@ class Watermarks {
 
  private:
   std::size_t add(Quantity quantity);
-  std::size_t quantity_of(const duckdb::Expression& expression);
+  std::size_t quantity_of(const Expression& expression);
   std::size_t root_of(std::size_t quantity) const;
   Watermark watermark_from_argument(const Quantity& quantity) const;
   /// Passes watermarks from results to their arguments, and on to all that is computed from those.

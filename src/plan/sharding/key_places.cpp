@@ -6,7 +6,7 @@ namespace lakelet {
 namespace {
 
 /// The column that the expression passes on, if any. A cast between integers counts, since it keeps the hash.
-std::optional<std::size_t> passed_column(const duckdb::Expression& expression) {
+std::optional<std::size_t> passed_column(const Expression& expression) {
   if (expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_REF) {
     return expression.Cast<duckdb::BoundReferenceExpression>().index;
   }

@@ -44,7 +44,7 @@ std::optional<Function> linear_function(const BoundAggregate& call) {
 }
 
 /// The one argument of a linear aggregate, NULL for the rows that it leaves out.
-Term linear_argument(duckdb::ClientContext& context, const Terms& arguments, Terms conditions) {
+Term linear_argument(ClientContext& context, const Terms& arguments, Terms conditions) {
   Term argument = arguments.empty() ? boolean(true) : arguments[0];
   if (arguments.size() == 2) {
     argument = call(context, "row", arguments);
@@ -75,7 +75,7 @@ duckdb::vector<duckdb::BoundOrderByNode> picking_order(const BoundAggregate& cal
   return orders;
 }
 
-std::optional<Pick> as_pick(duckdb::ClientContext& context, const BoundAggregate& call) {
+std::optional<Pick> as_pick(ClientContext& context, const BoundAggregate& call) {
   const Terms arguments = terms_of(call.children);
   const auto is = [&](std::initializer_list<std::string_view> names) { return is_one_of(call.function.name, names); };
   const auto by = [&](const Term& term, bool least) { return sort_key(context, collated(context, term), least); };
@@ -141,7 +141,7 @@ Branch recomputed_branch(Builder& builder, Rows input, const Terms& groups, cons
     branch.arguments.emplace(number, columns.emplace_back(builder.fresh(call)));
   }
   const std::size_t index = builder.fresh_table_index();
-  auto root = duckdb::make_uniq<duckdb::LogicalAggregate>(index, builder.fresh_table_index(), std::move(expressions));
+  auto root = make_uniq<duckdb::LogicalAggregate>(index, builder.fresh_table_index(), std::move(expressions));
   for (const Term& group : groups) root->groups.push_back(column_at(root->groups.size(), group.type()));
   RegroupNode node{groups.size(), finish_subplan(builder, std::move(root), types_of(keyed.terms()))};
   const std::string detail = describe({columns.begin() + std::ssize(groups), columns.end()});

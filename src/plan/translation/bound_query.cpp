@@ -81,7 +81,7 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
 
   /// Visits a value that the binder works out, and so leaves no trace of in the plan. False if it never changes.
   bool visit_early(const duckdb::ParsedExpression& value) {
-    duckdb::ClientContext& context = connection_.context();
+    ClientContext& context = connection_.context();
     ExpressionPtr bound;
     try {
       auto copy = value.Copy();
@@ -101,7 +101,7 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
     query_.inputs.push_back({relation.name, relation.table->id, {}, relation.table->row_count});
   }
 
-  void VisitOperator(duckdb::LogicalOperator& node) override {
+  void VisitOperator(LogicalOperator& node) override {
     // Before any optimizer has run, only DESCRIBE leaves its rows in the plan.
     if (node.type == duckdb::LogicalOperatorType::LOGICAL_CHUNK_GET) note(Stability::unrepeatable, "DESCRIBE");
     if (node.type == duckdb::LogicalOperatorType::LOGICAL_GET) visit_scan(node.Cast<duckdb::LogicalGet>());
@@ -161,7 +161,7 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
   BoundQuery& query_;
 };
 
-duckdb::unique_ptr<duckdb::SQLStatement> parse_select(duckdb::ClientContext& context, const std::string& text) {
+duckdb::unique_ptr<duckdb::SQLStatement> parse_select(ClientContext& context, const std::string& text) {
   duckdb::Parser parser(context.GetParserOptions());
   parser.ParseQuery(text);
   auto& statements = parser.statements;
@@ -207,7 +207,7 @@ bool bind_without_time(Connection& connection, const duckdb::SQLStatement& state
   }
 }
 
-void add_named_columns(const duckdb::LogicalOperator& node, std::vector<NamedColumns>& scans) {
+void add_named_columns(const LogicalOperator& node, std::vector<NamedColumns>& scans) {
   if (node.type == duckdb::LogicalOperatorType::LOGICAL_GET) {
     const auto& scan = node.Cast<duckdb::LogicalGet>();
     NamedColumns& named = scans.emplace_back();

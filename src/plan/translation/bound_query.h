@@ -11,7 +11,7 @@ namespace lakelet {
 struct BoundQuery {
   duckdb::shared_ptr<duckdb::Binder> binder;
   /// The plan as it was bound. No optimizer has yet folded today's data or time into it.
-  duckdb::unique_ptr<duckdb::LogicalOperator> plan;
+  duckdb::unique_ptr<LogicalOperator> plan;
   Fields columns;
   std::vector<ViewInput> inputs{};
   Stability stability = Stability::inputs_only;

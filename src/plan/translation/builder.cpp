@@ -98,8 +98,7 @@ Terms Builder::fresh(const Terms& like) {
 
 ExpressionPtr Builder::hide_time(ExpressionPtr expression) {
   const LogicalType type = expression->return_type;
-  auto hidden =
-      duckdb::make_uniq<BoundParameterExpression>(std::to_string(add_term(std::move(expression), hidden_times_)));
+  auto hidden = make_uniq<BoundParameterExpression>(std::to_string(add_term(std::move(expression), hidden_times_)));
   hidden->return_type = type;
   hidden->parameter_data = duckdb::make_shared_ptr<duckdb::BoundParameterData>(duckdb::Value(type));
   return hidden;

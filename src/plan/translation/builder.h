@@ -50,9 +50,9 @@ inline Aggregation count_of(const Term& argument) { return {AggregateFunction::c
 
 class Builder {
  public:
-  explicit Builder(duckdb::ClientContext& context) : context_(context) {}
+  explicit Builder(ClientContext& context) : context_(context) {}
 
-  duckdb::ClientContext& context() { return context_; }
+  ClientContext& context() { return context_; }
   Plan finish(Rows rows);
 
   /// Makes a new column, with a binding of its own, and with the type and the name of `like`.
@@ -96,7 +96,7 @@ class Builder {
   /// Joins the clock to `input`, and makes `terms` use its columns.
   Rows add_clock(Rows input, Terms& terms);
 
-  duckdb::ClientContext& context_;
+  ClientContext& context_;
   Plan plan_;
   Terms hidden_times_;
   /// Starts far above any table index that DuckDB assigns.

@@ -13,16 +13,15 @@ namespace {
 
 using duckdb::ParsedExpressionIterator;
 using duckdb::QueryNode;
-using duckdb::StringUtil;
 using Slot = duckdb::unique_ptr<duckdb::ParsedExpression>;
 
 Slot as_subquery(Slot value) {
-  auto select = duckdb::make_uniq<duckdb::SelectNode>();
+  auto select = make_uniq<duckdb::SelectNode>();
   select->select_list.push_back(std::move(value));
-  select->from_table = duckdb::make_uniq<duckdb::EmptyTableRef>();
-  auto subquery = duckdb::make_uniq<duckdb::SubqueryExpression>();
+  select->from_table = make_uniq<duckdb::EmptyTableRef>();
+  auto subquery = make_uniq<duckdb::SubqueryExpression>();
   subquery->subquery_type = duckdb::SubqueryType::SCALAR;
-  subquery->subquery = duckdb::make_uniq<duckdb::SelectStatement>();
+  subquery->subquery = make_uniq<duckdb::SelectStatement>();
   subquery->subquery->node = std::move(select);
   return subquery;
 }

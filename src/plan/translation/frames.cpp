@@ -5,8 +5,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::ClientContext;
-using duckdb::Expression;
 using duckdb::ExpressionClass;
 using duckdb::WindowBoundary;
 using BoundWindow = duckdb::BoundWindowExpression;

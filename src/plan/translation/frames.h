@@ -16,7 +16,6 @@ struct Neighbourhood {
 };
 
 /// Returns the rows that the call looks at, or nothing if no constant bounds them.
-std::optional<Neighbourhood> neighbourhood_of(duckdb::ClientContext& context,
-                                              const duckdb::BoundWindowExpression& window);
+std::optional<Neighbourhood> neighbourhood_of(ClientContext& context, const duckdb::BoundWindowExpression& window);
 
 }  // namespace lakelet

@@ -50,7 +50,7 @@ bool hoist(Builder& builder, Node& node, std::vector<Rows>& inputs) {
 
 /// For an expression that takes or gives a value with several spellings: whether it gives equal results for equal
 /// arguments, and -0.0 only if one of those is that.
-bool ignores_representation(const duckdb::Expression& expression) {
+bool ignores_representation(const Expression& expression) {
   using enum duckdb::ExpressionClass;
   const bool is_floating = expression.return_type.IsFloating();
   switch (expression.GetExpressionClass()) {
@@ -80,10 +80,10 @@ bool ignores_representation(const duckdb::Expression& expression) {
   }
 }
 
-bool uses_representation(const duckdb::Expression& expression) {
+bool uses_representation(const Expression& expression) {
   bool meets_spellings = !has_one_equality(expression.return_type);
   bool child_uses = false;
-  duckdb::ExpressionIterator::EnumerateChildren(expression, [&](const duckdb::Expression& child) {
+  duckdb::ExpressionIterator::EnumerateChildren(expression, [&](const Expression& child) {
     meets_spellings = meets_spellings || !has_one_equality(child.return_type);
     child_uses = child_uses || uses_representation(child);
   });

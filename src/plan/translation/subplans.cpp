@@ -10,9 +10,8 @@ namespace lakelet {
 OperatorPtr make_leaf(std::size_t table_index, const Types& types) {
   // DuckDB has no rows without columns; the operators add this one.
   const Types stored = types.empty() ? Types{LogicalType::BOOLEAN} : types;
-  return duckdb::make_uniq<duckdb::LogicalColumnDataGet>(
-      table_index, stored,
-      duckdb::make_uniq<duckdb::ColumnDataCollection>(duckdb::Allocator::DefaultAllocator(), stored));
+  return make_uniq<duckdb::LogicalColumnDataGet>(
+      table_index, stored, make_uniq<ColumnDataCollection>(duckdb::Allocator::DefaultAllocator(), stored));
 }
 
 OperatorPtr stack(OperatorPtr parent, OperatorPtr child) {
@@ -21,7 +20,7 @@ OperatorPtr stack(OperatorPtr parent, OperatorPtr child) {
 }
 
 ExpressionPtr column_at(std::size_t position, const LogicalType& type) {
-  return duckdb::make_uniq<duckdb::BoundReferenceExpression>(type, position);
+  return make_uniq<duckdb::BoundReferenceExpression>(type, position);
 }
 
 ExpressionPtr with_arguments_in(const Term& call, KeyedColumns& keyed) {
@@ -33,7 +32,7 @@ ExpressionPtr with_arguments_in(const Term& call, KeyedColumns& keyed) {
 }
 
 Subplan finish_subplan(Builder& builder, OperatorPtr root, const Types& types) {
-  duckdb::LogicalOperator* bottom = root.get();
+  LogicalOperator* bottom = root.get();
   while (!bottom->children.empty()) bottom = bottom->children[0].get();
   const std::size_t leaf = builder.fresh_table_index();
   bottom->children.push_back(make_leaf(leaf, types));

@@ -7,7 +7,7 @@
 
 namespace lakelet {
 
-using OperatorPtr = duckdb::unique_ptr<duckdb::LogicalOperator>;
+using OperatorPtr = duckdb::unique_ptr<LogicalOperator>;
 
 /// Makes a leaf that stands for the rows that the operator will hand to the subplan.
 OperatorPtr make_leaf(std::size_t table_index, const Types& types);

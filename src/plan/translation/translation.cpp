@@ -29,7 +29,7 @@ class TimeHider final : public duckdb::LogicalOperatorVisitor {
     if (function.children.empty()) return builder_.hide_time(std::move(*slot));
     if (function.function.name != "age") throw NoDeltaRule(function.function.name + "()");
     // age(x) is the age at today's midnight.
-    duckdb::ClientContext& context = builder_.context();
+    ClientContext& context = builder_.context();
     VisitExpressionChildren(function);
     const Term midnight = builder_.hide_time(duckdb::BoundCastExpression::AddCastToType(
         context, call(context, "today", {}).copy(), function.children[0]->return_type));
@@ -61,7 +61,7 @@ struct JoinBlock {
 };
 
 /// Gives the block at the top of `node`, and keeps the largest of all in `largest`.
-JoinBlock measure_joins(const duckdb::LogicalOperator& node, JoinBlock& largest) {
+JoinBlock measure_joins(const LogicalOperator& node, JoinBlock& largest) {
   using enum duckdb::LogicalOperatorType;
   const bool is_join = node.type == LOGICAL_COMPARISON_JOIN || node.type == LOGICAL_CROSS_PRODUCT;
   JoinBlock block{is_join ? 1U : 0U, node.type == LOGICAL_CROSS_PRODUCT};
@@ -75,7 +75,7 @@ JoinBlock measure_joins(const duckdb::LogicalOperator& node, JoinBlock& largest)
 }
 
 /// Ordering n joins on one key takes DuckDB n to the fourth steps, so very many stay as they were written.
-bool should_order_joins(const duckdb::LogicalOperator& plan) {
+bool should_order_joins(const LogicalOperator& plan) {
   constexpr std::size_t most_ordered = 48;
   JoinBlock largest;
   measure_joins(plan, largest);
@@ -90,7 +90,7 @@ bool should_order_joins(const duckdb::LogicalOperator& plan) {
 
 // An allow-list, in DuckDB's order. Its other optimizers bake today's data into a plan, or reshape it in ways that cost
 // state. They are called directly because the setting that turns them off would reach users' queries too.
-void optimize(duckdb::ClientContext& context, BoundQuery& query) {
+void optimize(ClientContext& context, BoundQuery& query) {
   duckdb::Optimizer optimizer(*query.binder, context);
   auto& plan = query.plan;
   optimizer.rewriter.VisitOperator(*plan);
@@ -120,7 +120,7 @@ std::string join_order(const Node& node) {
 
 }  // namespace
 
-Translation plan_incrementally(duckdb::ClientContext& context, BoundQuery& query, const Types& types) {
+Translation plan_incrementally(ClientContext& context, BoundQuery& query, const Types& types) {
   if (!query.fixed_construct.empty()) throw NoDeltaRule(query.fixed_construct);
   Builder builder(context);
   TimeHider(builder).VisitOperator(*query.plan);

@@ -14,11 +14,11 @@ struct Translation {
 };
 
 /// Applies those of DuckDB's optimizers that keep the plan's operators plain.
-void optimize(duckdb::ClientContext& context, BoundQuery& query);
+void optimize(ClientContext& context, BoundQuery& query);
 
 /// Optimises `query.plan` and translates it into a plan with the given column types. It notes in `query.inputs` which
 /// fields the plan reads. Throws NoDeltaRule.
-Translation plan_incrementally(duckdb::ClientContext& context, BoundQuery& query, const Types& types);
+Translation plan_incrementally(ClientContext& context, BoundQuery& query, const Types& types);
 
 /// The same text for two plans whose joins pair the same things, whichever side each is on.
 std::string join_order(const Plan& plan);

@@ -7,7 +7,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::LogicalOperator;
 using Kind = duckdb::LogicalOperatorType;
 
 JoinRule rule_of(LogicalOperator& source) {

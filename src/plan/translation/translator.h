@@ -10,12 +10,12 @@
 namespace lakelet {
 
 /// All of an operator's columns.
-Terms columns_of(duckdb::LogicalOperator& source);
-bool is_join(const duckdb::LogicalOperator& source);
+Terms columns_of(LogicalOperator& source);
+bool is_join(const LogicalOperator& source);
 /// Whether the operator's rows come in the order of an ORDER BY.
-bool has_order_by(const duckdb::LogicalOperator& source);
+bool has_order_by(const LogicalOperator& source);
 /// Whether a window numbers the rows of a table function WITH ORDINALITY, in the order in which that gives them.
-bool is_ordinality(const duckdb::LogicalOperator& window);
+bool is_ordinality(const LogicalOperator& window);
 
 using Orders = duckdb::vector<duckdb::BoundOrderByNode>;
 
@@ -24,13 +24,13 @@ class Translator {
   Translator(Builder& builder, std::vector<ViewInput>& inputs) : builder_(builder), inputs_(inputs) {}
 
   /// Translates `source`, which stays as it is. The result has at least the columns `needed`, which must be distinct.
-  Rows translate(duckdb::LogicalOperator& source, const Terms& needed);
+  Rows translate(LogicalOperator& source, const Terms& needed);
 
   const std::string& unordered_construct() const { return unordered_construct_; }
 
  private:
   struct Cte {
-    duckdb::LogicalOperator* definition = nullptr;
+    LogicalOperator* definition = nullptr;
     std::size_t shared = 0;
     /// The numbers of the columns that its uses need, in the order in which they first asked. The one after its last
     /// column stands for its `order_key`.
@@ -43,31 +43,30 @@ class Translator {
   };
 
   /// Translates `source` with just the columns that `terms` use.
-  Rows input(duckdb::LogicalOperator& source, const Terms& terms) { return translate(source, columns_in(terms)); }
+  Rows input(LogicalOperator& source, const Terms& terms) { return translate(source, columns_in(terms)); }
   /// The columns of `source` that stand where `names` do in their own operator, under those names.
-  Rows by_position(duckdb::LogicalOperator& source, const Terms& names);
+  Rows by_position(LogicalOperator& source, const Terms& names);
 
   /// The order of the rows of `source`, as far as they have one. Its columns may be from further down, and `translate`
   /// passes those on. Unless an ORDER BY gives it, `construct` is noted as unordered.
-  Orders inherited_order(duckdb::LogicalOperator& source, const std::string& construct);
-  RowOrder order_of(duckdb::LogicalOperator& source);
-  RowOrder order_of_window(duckdb::LogicalOperator& source);
-  RowOrder order_of_join(duckdb::LogicalOperator& source);
+  Orders inherited_order(LogicalOperator& source, const std::string& construct);
+  RowOrder order_of(LogicalOperator& source);
+  RowOrder order_of_window(LogicalOperator& source);
+  RowOrder order_of_join(LogicalOperator& source);
   /// A BLOB that sorts by `part`, and then in the order of `source`.
-  Term order_key(duckdb::LogicalOperator& source, std::int64_t part);
+  Term order_key(LogicalOperator& source, std::int64_t part);
   /// Returns all the operator's positions (see `positions_`) if any is needed, and otherwise none.
-  Terms positions_in(const duckdb::LogicalOperator& source, const Terms& needed) const;
+  Terms positions_in(const LogicalOperator& source, const Terms& needed) const;
   /// Whether `column` is a column or a position of `source`, or of anything below that.
-  bool comes_from(const Term& column, duckdb::LogicalOperator& source) const;
+  bool comes_from(const Term& column, LogicalOperator& source) const;
 
   /// Notes that the plan reads these fields of an input.
   ScanNode read_changes(const Relation& relation, const FieldIds& fields);
   Rows scan(duckdb::LogicalGet& source, const Terms& needed);
-  Rows filter(duckdb::LogicalOperator& source, const Terms& needed);
+  Rows filter(LogicalOperator& source, const Terms& needed);
   Rows project(duckdb::LogicalProjection& source, const Terms& needed);
   Rows values(duckdb::LogicalExpressionGet& source, const Terms& needed);
-  Rows join(duckdb::LogicalOperator& source, const Terms& needed,
-            const std::optional<JoinCondition>& then = std::nullopt);
+  Rows join(LogicalOperator& source, const Terms& needed, const std::optional<JoinCondition>& then = std::nullopt);
   Rows aggregate(duckdb::LogicalAggregate& source, const Terms& needed);
   Rows window(duckdb::LogicalWindow& source, const Terms& needed, std::optional<std::uint64_t> first_rows);
   Rows limit(duckdb::LogicalLimit& source, const Terms& needed);
@@ -81,23 +80,23 @@ class Translator {
   Rows unnest(duckdb::LogicalUnnest& source, const Terms& needed);
   /// Translates a table function with an input, if its positions or any further columns of that input are needed.
   Rows numbered_function(duckdb::LogicalGet& source, const Terms& needed);
-  Rows numbered_constant(duckdb::LogicalOperator& source, const Term& position);
+  Rows numbered_constant(LogicalOperator& source, const Term& position);
   /// Has DuckDB run an operator on each changed row. It has at most one input, whose columns it takes by position.
-  Rows row_by_row(duckdb::LogicalOperator& source);
+  Rows row_by_row(LogicalOperator& source);
   /// Translates a LIMIT or an OFFSET that is not a constant number of rows.
   Rows recompute_limit(duckdb::LogicalLimit& source, const Term& order, const Terms& needed);
-  Rows positional_join(duckdb::LogicalOperator& source);
+  Rows positional_join(LogicalOperator& source);
   /// Whether `source` reads no table and no time.
-  static bool is_constant(duckdb::LogicalOperator& source);
-  Rows compute_once(duckdb::LogicalOperator& source);
+  static bool is_constant(LogicalOperator& source);
+  Rows compute_once(LogicalOperator& source);
   /// The last resort: DuckDB recomputes the whole of `source` when any table under it changes, or the time it uses.
-  Rows recompute(duckdb::LogicalOperator& source);
+  Rows recompute(LogicalOperator& source);
 
   Builder& builder_;
   std::vector<ViewInput>& inputs_;
   std::map<idx_t, Cte> ctes_;
   /// The columns that are added to an operator to hold the order of its rows.
-  std::map<const duckdb::LogicalOperator*, Terms> positions_;
+  std::map<const LogicalOperator*, Terms> positions_;
   /// The distinct outer rows of each correlated subquery that is being translated, innermost last.
   std::vector<SharedRows> outer_rows_;
   /// The recursive CTE whose step is being translated.

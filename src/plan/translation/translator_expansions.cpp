@@ -9,7 +9,7 @@ namespace lakelet {
 namespace {
 
 Term unnest_of(const Term& list) {
-  auto items = duckdb::make_uniq<duckdb::BoundUnnestExpression>(duckdb::ListType::GetChildType(list.type()));
+  auto items = make_uniq<duckdb::BoundUnnestExpression>(ListType::GetChildType(list.type()));
   items->child = list.copy();
   return items;
 }
@@ -18,7 +18,7 @@ Term unnest_of(const Term& list) {
 Rows expand(Builder& builder, Rows input, const Terms& passed, const Terms& calls, const Terms& names) {
   KeyedColumns keyed({}, passed);
   if (passed.empty()) keyed.add(boolean(true));
-  auto root = duckdb::make_uniq<duckdb::LogicalUnnest>(builder.fresh_table_index());
+  auto root = make_uniq<duckdb::LogicalUnnest>(builder.fresh_table_index());
   for (const Term& call : calls) root->expressions.push_back(with_arguments_in(call, keyed));
   RowwiseNode node{finish_subplan(builder, std::move(root), types_of(keyed.terms())), keyed.terms().size()};
   Rows rows = builder.project_keyed(std::move(input), keyed);
@@ -29,7 +29,7 @@ Rows expand(Builder& builder, Rows input, const Terms& passed, const Terms& call
 /// Gives `columns`, and the first two of the positions if there are three.
 Rows number_duplicates(Builder& builder, Rows input, const Terms& columns, const Terms& positions) {
   if (positions.size() < 3) return input;
-  duckdb::ClientContext& context = builder.context();
+  ClientContext& context = builder.context();
   const Terms key = columns.empty() ? Terms{boolean(true)} : columns;
   Rows counted =
       builder.group(std::move(input), key, {{AggregateFunction::count_rows, key[0], LogicalType::BIGINT}}, true);
@@ -63,7 +63,7 @@ Rows Translator::unnest(duckdb::LogicalUnnest& source, const Terms& needed) {
   const Terms used = columns_in(passed + calls);
   Rows rows = number_duplicates(builder_, translate(*source.children[0], used), used, positions);
   if (!positions.empty()) {
-    duckdb::ClientContext& context = builder_.context();
+    ClientContext& context = builder_.context();
     Terms lengths;
     for (const Term& list : calls) {
       lengths.push_back(call(context, "len", {*list->Cast<duckdb::BoundUnnestExpression>().child}));
@@ -87,8 +87,8 @@ Rows Translator::numbered_function(duckdb::LogicalGet& source, const Terms& need
   const Terms values = arguments + passed + Terms{boolean(true)};
   const Terms names = builder_.fresh(arguments) + passed + builder_.fresh(Terms{boolean(true)});
 
-  auto function = duckdb::make_uniq<duckdb::LogicalGet>(source.table_index, source.function, nullptr,
-                                                        source.returned_types, source.names, source.virtual_columns);
+  auto function = make_uniq<duckdb::LogicalGet>(source.table_index, source.function, nullptr, source.returned_types,
+                                                source.names, source.virtual_columns);
   function->parameters = source.parameters;
   function->named_parameters = source.named_parameters;
   function->input_table_types = source.input_table_types;

@@ -7,7 +7,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::LogicalOperator;
 using Kind = duckdb::LogicalOperatorType;
 
 /// The greatest value of `column` that the predicates let through, if they plainly say so.
@@ -96,7 +95,7 @@ Rows Translator::aggregate(duckdb::LogicalAggregate& source, const Terms& needed
         // DuckDB would take the distinct pairs of the value and what it is ordered by.
         unordered_construct_ = construct;
       } else if (Orders orders = inherited_order(*source.children[0], construct); !orders.empty()) {
-        call.order_bys = duckdb::make_uniq<duckdb::BoundOrderModifier>();
+        call.order_bys = make_uniq<duckdb::BoundOrderModifier>();
         call.order_bys->orders = std::move(orders);
       }
     }

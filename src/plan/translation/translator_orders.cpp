@@ -8,7 +8,6 @@ namespace lakelet {
 namespace {
 
 using duckdb::JoinType;
-using duckdb::LogicalOperator;
 using Kind = duckdb::LogicalOperatorType;
 
 bool keeps_order(const LogicalOperator& source) {

@@ -9,7 +9,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::LogicalOperator;
 using Kind = duckdb::LogicalOperatorType;
 
 /// Puts other operators or expressions into a plan for as long as it lives.
@@ -104,8 +103,8 @@ Rows Translator::recompute_limit(duckdb::LogicalLimit& source, const Term& order
                       column_at(keyed.add(order), order.type()));
   duckdb::BoundLimitNode count = with_value_in(source.limit_val, keyed);
   duckdb::BoundLimitNode offset = with_value_in(source.offset_val, keyed);
-  OperatorPtr root = stack(duckdb::make_uniq<duckdb::LogicalLimit>(std::move(count), std::move(offset)),
-                           duckdb::make_uniq<duckdb::LogicalOrder>(std::move(orders)));
+  OperatorPtr root = stack(make_uniq<duckdb::LogicalLimit>(std::move(count), std::move(offset)),
+                           make_uniq<duckdb::LogicalOrder>(std::move(orders)));
   RegroupNode node{0, finish_subplan(builder_, std::move(root), types_of(keyed.terms()))};
   Rows rows = builder_.project_keyed(input(*source.children[0], keyed.terms()), keyed);
   const Terms columns = rows.columns;
@@ -132,11 +131,11 @@ Rows Translator::compute_once(LogicalOperator& source) {
 }
 
 Rows Translator::numbered_constant(LogicalOperator& source, const Term& position) {
-  auto number = duckdb::make_uniq<duckdb::BoundWindowExpression>(ExpressionType::WINDOW_ROW_NUMBER, position.type(),
-                                                                 nullptr, nullptr);
+  auto number =
+      make_uniq<duckdb::BoundWindowExpression>(ExpressionType::WINDOW_ROW_NUMBER, position.type(), nullptr, nullptr);
   number->start = duckdb::WindowBoundary::UNBOUNDED_PRECEDING;
   number->end = duckdb::WindowBoundary::CURRENT_ROW_ROWS;
-  OperatorPtr root = duckdb::make_uniq<duckdb::LogicalWindow>(builder_.fresh_table_index());
+  OperatorPtr root = make_uniq<duckdb::LogicalWindow>(builder_.fresh_table_index());
   root->expressions.push_back(std::move(number));
   root = stack(std::move(root), source.Copy(builder_.context()));
   return builder_.make(RowwiseNode{write_subplan(builder_.context(), *root, {})}, std::vector<Rows>(),
@@ -158,7 +157,7 @@ Rows Translator::recompute(LogicalOperator& source) {
   Terms times;
   for (ExpressionPtr* slot : needs.timed) {
     duckdb::ExpressionIterator::VisitExpression<duckdb::BoundParameterExpression>(
-        **slot, [&](const duckdb::Expression& time) { add_term(time, times); });
+        **slot, [&](const Expression& time) { add_term(time, times); });
     expressions.replace(*slot, builder_.show_time(**slot));
   }
   if (!times.empty()) {

@@ -31,7 +31,7 @@ struct WindowGroup {
 Rows recompute_partitions(Builder& builder, Rows input, const WindowGroup& group, const Terms& needed) {
   KeyedColumns keyed(group.partition, needed);
   if (keyed.terms().empty()) keyed.add(boolean(true));
-  auto window = duckdb::make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
+  auto window = make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
   for (const Term& call : group.calls) window->expressions.push_back(with_arguments_in(call, keyed));
   RegroupNode node{group.partition.size(), finish_subplan(builder, std::move(window), types_of(keyed.terms())),
                    keyed.terms().size()};
@@ -43,7 +43,7 @@ Rows recompute_partitions(Builder& builder, Rows input, const WindowGroup& group
 Rows recompute_neighbours(Builder& builder, Rows input, const WindowGroup& group, const Terms& needed) {
   const Neighbourhood& near = *group.near;
   KeyedColumns keyed(group.partition + Terms{near.order}, needed);
-  auto window = duckdb::make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
+  auto window = make_uniq<duckdb::LogicalWindow>(builder.fresh_table_index());
   for (const Term& call : group.calls) {
     ExpressionPtr local = call.copy();
     local->Cast<BoundWindow>().partitions.clear();
@@ -66,9 +66,8 @@ Rows recompute_neighbours(Builder& builder, Rows input, const WindowGroup& group
     results.push_back(column_at(results.size() + 3, call.return_type));
   }
   OperatorPtr root =
-      stack(duckdb::make_uniq<duckdb::LogicalFilter>(column_at(width + 2, LogicalType::BOOLEAN)), std::move(window));
-  root = stack(duckdb::make_uniq<duckdb::LogicalProjection>(builder.fresh_table_index(), std::move(results)),
-               std::move(root));
+      stack(make_uniq<duckdb::LogicalFilter>(column_at(width + 2, LogicalType::BOOLEAN)), std::move(window));
+  root = stack(make_uniq<duckdb::LogicalProjection>(builder.fresh_table_index(), std::move(results)), std::move(root));
 
   NeighboursNode node{group.partition.size(), near.by_peers, near.back, near.ahead,
                       finish_subplan(builder, std::move(root), types)};
@@ -142,8 +141,8 @@ Rows add_row_number(Builder& builder, Rows input, const Term& call, const Term& 
 
 Rows add_neighbour(Builder& builder, Rows input, const Terms& partition, const Term& value, bool next, const Term& name,
                    const Terms& needed) {
-  auto call = duckdb::make_uniq<BoundWindow>(next ? ExpressionType::WINDOW_LEAD : ExpressionType::WINDOW_LAG,
-                                             value.type(), nullptr, nullptr);
+  auto call = make_uniq<BoundWindow>(next ? ExpressionType::WINDOW_LEAD : ExpressionType::WINDOW_LAG, value.type(),
+                                     nullptr, nullptr);
   call->start = WindowBoundary::UNBOUNDED_PRECEDING;
   call->end = WindowBoundary::CURRENT_ROW_RANGE;
   call->children.push_back(value.copy());

@@ -20,7 +20,6 @@ namespace lakelet {
 namespace {
 
 using duckdb::CatalogTransaction;
-using duckdb::ClientContext;
 using duckdb::optional_ptr;
 using duckdb::PhysicalOperator;
 using duckdb::PhysicalPlanGenerator;
@@ -91,21 +90,21 @@ class LakeCatalog final : public duckdb::Catalog {
     return Connection::of(context).capture_errors(
         [&]() -> auto& { return plan_merge(context, planner, statement, rows); });
   }
-  duckdb::unique_ptr<duckdb::LogicalOperator> BindAlterAddIndex(
-      duckdb::Binder& binder, duckdb::TableCatalogEntry& /*table*/,
-      duckdb::unique_ptr<duckdb::LogicalOperator> /*plan*/, duckdb::unique_ptr<duckdb::CreateIndexInfo> /*index*/,
-      duckdb::unique_ptr<duckdb::AlterTableInfo> /*alter*/) override {
+  duckdb::unique_ptr<LogicalOperator> BindAlterAddIndex(duckdb::Binder& binder, duckdb::TableCatalogEntry& /*table*/,
+                                                        duckdb::unique_ptr<LogicalOperator> /*plan*/,
+                                                        duckdb::unique_ptr<duckdb::CreateIndexInfo> /*index*/,
+                                                        duckdb::unique_ptr<duckdb::AlterTableInfo> /*alter*/) override {
     Connection::of(binder.context).refuse("ADD PRIMARY KEY", "declare the key when you create the table");
   }
-  duckdb::unique_ptr<duckdb::LogicalOperator> BindCreateIndex(
-      duckdb::Binder& binder, duckdb::CreateStatement& /*statement*/, duckdb::TableCatalogEntry& /*table*/,
-      duckdb::unique_ptr<duckdb::LogicalOperator> /*plan*/) override {
+  duckdb::unique_ptr<LogicalOperator> BindCreateIndex(duckdb::Binder& binder, duckdb::CreateStatement& /*statement*/,
+                                                      duckdb::TableCatalogEntry& /*table*/,
+                                                      duckdb::unique_ptr<LogicalOperator> /*plan*/) override {
     Connection::of(binder.context).refuse("CREATE INDEX", "declare a PRIMARY KEY when you create the table");
   }
 
  private:
   static bool has_schema(const Snapshot& snapshot, const std::string& name) {
-    return duckdb::StringUtil::CIEquals(name, default_schema) || snapshot.schemas.contains(name);
+    return StringUtil::CIEquals(name, default_schema) || snapshot.schemas.contains(name);
   }
 
   void DropSchema(ClientContext& context, duckdb::DropInfo& info) override {
@@ -149,12 +148,12 @@ void use_lake_catalog(duckdb::DBConfig& config) {
   extension->attach = [](optional_ptr<duckdb::StorageExtensionInfo>, ClientContext&, duckdb::AttachedDatabase& database,
                          const std::string&, duckdb::AttachInfo&,
                          duckdb::AttachOptions&) -> duckdb::unique_ptr<duckdb::Catalog> {
-    return duckdb::make_uniq<LakeCatalog>(database);
+    return make_uniq<LakeCatalog>(database);
   };
   extension->create_transaction_manager = [](optional_ptr<duckdb::StorageExtensionInfo>,
                                              duckdb::AttachedDatabase& database,
                                              duckdb::Catalog&) -> duckdb::unique_ptr<duckdb::TransactionManager> {
-    return duckdb::make_uniq<TokenTransactions>(database);
+    return make_uniq<TokenTransactions>(database);
   };
   duckdb::StorageExtension::Register(config, catalog_name, std::move(extension));
   config.options.database_type = catalog_name;

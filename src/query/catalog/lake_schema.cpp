@@ -18,8 +18,6 @@ namespace {
 using duckdb::CatalogEntry;
 using duckdb::CatalogTransaction;
 using duckdb::CatalogType;
-using duckdb::ClientContext;
-using duckdb::StringUtil;
 using MaybeEntry = duckdb::optional_ptr<CatalogEntry>;
 
 AsOf parse_at_clause(ClientContext& context, const duckdb::BoundAtClause& clause) {

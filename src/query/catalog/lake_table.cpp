@@ -15,7 +15,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::ClientContext;
 using duckdb::column_t;
 
 constexpr const char* scan_name = "lakelet_scan";
@@ -41,8 +40,7 @@ bool prunes_nulls_wrongly(const duckdb::TableFilter& filter, bool is_hint = fals
       return std::ranges::any_of(filter.Cast<duckdb::ConjunctionOrFilter>().child_filters,
                                  [&](const auto& child) { return prunes_nulls_wrongly(*child, is_hint); });
     case duckdb::TableFilterType::CONSTANT_COMPARISON:
-      return is_hint &&
-             filter.Cast<duckdb::ConstantFilter>().comparison_type == duckdb::ExpressionType::COMPARE_DISTINCT_FROM;
+      return is_hint && filter.Cast<duckdb::ConstantFilter>().comparison_type == ExpressionType::COMPARE_DISTINCT_FROM;
     default:
       return false;
   }
@@ -61,7 +59,7 @@ bool is_long_hint(const duckdb::TableFilter& filter) {
 duckdb::unique_ptr<duckdb::TableFilter> without_bad_hints(const duckdb::TableFilter& filter) {
   if (prunes_nulls_wrongly(filter) || is_long_hint(filter)) return nullptr;
   if (filter.filter_type != duckdb::TableFilterType::CONJUNCTION_AND) return filter.Copy();
-  auto all = duckdb::make_uniq<duckdb::ConjunctionAndFilter>();
+  auto all = make_uniq<duckdb::ConjunctionAndFilter>();
   for (const auto& child : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters) {
     if (auto kept = without_bad_hints(*child)) all->child_filters.push_back(std::move(kept));
   }
@@ -152,11 +150,11 @@ duckdb::TableFunction scan_function() {
   function.filter_pushdown = true;
   function.filter_prune = true;
   function.init_global = [](ClientContext& context, duckdb::TableFunctionInitInput& input) {
-    return duckdb::unique_ptr<duckdb::GlobalTableFunctionState>(duckdb::make_uniq<SharedScan>(context, input));
+    return duckdb::unique_ptr<duckdb::GlobalTableFunctionState>(make_uniq<SharedScan>(context, input));
   };
   function.init_local = [](duckdb::ExecutionContext&, duckdb::TableFunctionInitInput&,
                            duckdb::GlobalTableFunctionState*) {
-    return duckdb::unique_ptr<duckdb::LocalTableFunctionState>(duckdb::make_uniq<ThreadScan>());
+    return duckdb::unique_ptr<duckdb::LocalTableFunctionState>(make_uniq<ThreadScan>());
   };
   // Numbered parts let DuckDB scan in parallel and still keep the table's order.
   function.get_partition_data = [](ClientContext&, duckdb::TableFunctionGetPartitionInput& input) {
@@ -165,7 +163,7 @@ duckdb::TableFunction scan_function() {
   };
   function.cardinality = [](ClientContext& context, const duckdb::FunctionData* data) {
     const idx_t rows = Connection::of(context).lookups().estimated_rows(data->Cast<ScanBinding>().table.relation());
-    return duckdb::make_uniq<duckdb::NodeStatistics>(rows, rows);
+    return make_uniq<duckdb::NodeStatistics>(rows, rows);
   };
   function.get_bind_info = [](duckdb::optional_ptr<duckdb::FunctionData> data) {
     return duckdb::BindInfo(data->Cast<ScanBinding>().table);
@@ -201,7 +199,7 @@ const Field* LakeTable::field(column_t column) const {
 
 duckdb::TableFunction LakeTable::GetScanFunction(ClientContext& /*context*/,
                                                  duckdb::unique_ptr<duckdb::FunctionData>& binding) {
-  binding = duckdb::make_uniq<ScanBinding>(*this);
+  binding = make_uniq<ScanBinding>(*this);
   return scan_function();
 }
 
@@ -224,13 +222,13 @@ duckdb::virtual_column_map_t LakeTable::GetVirtualColumns() const {
 duckdb::vector<column_t> LakeTable::GetRowIdColumns() const { return {row_id_column()}; }
 
 Fragments fragments_for(Connection& connection, const TableVersion& table, const std::string& query) {
-  duckdb::unique_ptr<duckdb::LogicalOperator> plan;
+  duckdb::unique_ptr<LogicalOperator> plan;
   try {
     plan = connection.context().ExtractPlan(query);
   } catch (const duckdb::Exception&) {
     return table.fragments;  // DuckDB hands out no plan for some subqueries. A real fault shows when it is read.
   }
-  const duckdb::LogicalOperator* node = plan.get();
+  const LogicalOperator* node = plan.get();
   while (node->children.size() == 1) node = node->children[0].get();
   const auto* get =
       node->type == duckdb::LogicalOperatorType::LOGICAL_GET ? &node->Cast<duckdb::LogicalGet>() : nullptr;

@@ -25,15 +25,15 @@ class LakeTable final : public TableEntry {
   static bool is_row_id(duckdb::column_t column);
 
   using TableEntry::GetScanFunction;
-  duckdb::TableFunction GetScanFunction(duckdb::ClientContext& context,
+  duckdb::TableFunction GetScanFunction(ClientContext& context,
                                         duckdb::unique_ptr<duckdb::FunctionData>& binding) override;
-  duckdb::TableStorageInfo GetStorageInfo(duckdb::ClientContext& context) override;
+  duckdb::TableStorageInfo GetStorageInfo(ClientContext& context) override;
   duckdb::virtual_column_map_t GetVirtualColumns() const override;
   duckdb::vector<duckdb::column_t> GetRowIdColumns() const override;
   /// A patch needs only the columns that it sets, so this adds none.
   void BindUpdateConstraints(duckdb::Binder& /*binder*/, duckdb::LogicalGet& /*scan*/,
                              duckdb::LogicalProjection& /*values*/, duckdb::LogicalUpdate& /*update*/,
-                             duckdb::ClientContext& /*context*/) override {}
+                             ClientContext& /*context*/) override {}
 
  private:
   Relation relation_;

@@ -6,13 +6,11 @@
 namespace lakelet {
 namespace {
 
-using duckdb::ClientContext;
-
 struct PrivateBinding final : duckdb::TableFunctionData {
-  PrivateBinding(TableEntry& table, const duckdb::ColumnDataCollection& collection) : entry(table), rows(collection) {}
+  PrivateBinding(TableEntry& table, const ColumnDataCollection& collection) : entry(table), rows(collection) {}
 
   TableEntry& entry;
-  const duckdb::ColumnDataCollection& rows;
+  const ColumnDataCollection& rows;
 };
 
 struct PrivatePosition final : duckdb::GlobalTableFunctionState {
@@ -21,7 +19,7 @@ struct PrivatePosition final : duckdb::GlobalTableFunctionState {
 
 duckdb::unique_ptr<duckdb::GlobalTableFunctionState> start_private_scan(ClientContext& /*context*/,
                                                                         duckdb::TableFunctionInitInput& input) {
-  auto position = duckdb::make_uniq<PrivatePosition>();
+  auto position = make_uniq<PrivatePosition>();
   input.bind_data->Cast<PrivateBinding>().rows.InitializeScan(position->state, input.column_ids,
                                                               duckdb::ColumnDataScanProperties::DISALLOW_ZERO_COPY);
   return position;
@@ -39,11 +37,11 @@ class PrivateTable final : public TableEntry {
   using TableEntry::GetScanFunction;
   duckdb::TableFunction GetScanFunction(ClientContext& /*context*/,
                                         duckdb::unique_ptr<duckdb::FunctionData>& binding) override {
-    binding = duckdb::make_uniq<PrivateBinding>(*this, *rows_.rows);
+    binding = make_uniq<PrivateBinding>(*this, *rows_.rows);
     duckdb::TableFunction function("lakelet_argument", {}, read_private_rows, nullptr, start_private_scan);
     function.projection_pushdown = true;
     function.cardinality = [](ClientContext&, const duckdb::FunctionData* data) {
-      return duckdb::make_uniq<duckdb::NodeStatistics>(data->Cast<PrivateBinding>().rows.Count());
+      return make_uniq<duckdb::NodeStatistics>(data->Cast<PrivateBinding>().rows.Count());
     };
     function.get_bind_info = [](duckdb::optional_ptr<duckdb::FunctionData> data) {
       return duckdb::BindInfo(data->Cast<PrivateBinding>().entry);

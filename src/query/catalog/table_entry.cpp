@@ -18,12 +18,12 @@ std::unique_ptr<duckdb::CreateTableInfo> describe(duckdb::SchemaCatalogEntry& pa
       column.SetDefaultValue(std::move(duckdb::Parser::ParseExpressionList(field.default_sql).at(0)));
     }
     const duckdb::LogicalIndex index(info->columns.LogicalColumnCount());
-    if (!field.nullable) info->constraints.push_back(duckdb::make_uniq<duckdb::NotNullConstraint>(index));
+    if (!field.nullable) info->constraints.push_back(make_uniq<duckdb::NotNullConstraint>(index));
     info->columns.AddColumn(std::move(column));
   }
   duckdb::vector<std::string> key;
   for (const Field& field : schema.select(schema.unique_key())) key.push_back(field.name);
-  if (!key.empty()) info->constraints.push_back(duckdb::make_uniq<duckdb::UniqueConstraint>(std::move(key), true));
+  if (!key.empty()) info->constraints.push_back(make_uniq<duckdb::UniqueConstraint>(std::move(key), true));
   return info;
 }
 
@@ -32,7 +32,7 @@ std::unique_ptr<duckdb::CreateTableInfo> describe(duckdb::SchemaCatalogEntry& pa
 TableEntry::TableEntry(duckdb::SchemaCatalogEntry& parent, const std::string& table, const Schema& columns_and_key)
     : TableCatalogEntry(parent.ParentCatalog(), parent, *describe(parent, table, columns_and_key)) {}
 
-duckdb::TableStorageInfo TableEntry::GetStorageInfo(duckdb::ClientContext& /*context*/) {
+duckdb::TableStorageInfo TableEntry::GetStorageInfo(ClientContext& /*context*/) {
   duckdb::TableStorageInfo info;
   if (const auto key = GetPrimaryKey()) {
     duckdb::IndexInfo index{.is_unique = true, .is_primary = true, .is_foreign = false, .column_set = {}};

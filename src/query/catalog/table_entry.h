@@ -13,11 +13,11 @@ class TableEntry : public duckdb::TableCatalogEntry {
   TableEntry(duckdb::SchemaCatalogEntry& parent, const std::string& table, const Schema& columns_and_key);
 
   /// Gives no statistics: bounds are loose after deletes, and DuckDB would answer min and max from them.
-  duckdb::unique_ptr<duckdb::BaseStatistics> GetStatistics(duckdb::ClientContext& /*context*/,
+  duckdb::unique_ptr<duckdb::BaseStatistics> GetStatistics(ClientContext& /*context*/,
                                                            duckdb::column_t /*column*/) override {
     return nullptr;
   }
-  duckdb::TableStorageInfo GetStorageInfo(duckdb::ClientContext& context) override;
+  duckdb::TableStorageInfo GetStorageInfo(ClientContext& context) override;
 };
 
 /// DuckDB copies a plan by serialising it, which a scan of data in memory cannot do. This tells it not to try.

@@ -12,7 +12,7 @@ class BufferedStream final : public ChunkStream {
   BufferedStream(DatabasePtr database, BufferedRows rows)
       : session_(std::move(database), std::make_shared<const Snapshot>()), rows_(std::move(rows)) {}
 
-  duckdb::ClientContext& context() override { return session_.user_connection().context(); }
+  ClientContext& context() override { return session_.user_connection().context(); }
   DataChunk* next() override {
     session_.workspace().cancellation.check();
     return rows_.next();
@@ -36,7 +36,7 @@ class Buffered final : public Result::Rows {
   }
 
  private:
-  std::shared_ptr<duckdb::ColumnDataCollection> rows_;
+  std::shared_ptr<ColumnDataCollection> rows_;
   std::function<void()> on_read_;
 };
 
@@ -46,7 +46,7 @@ class CancellableStream final : public ChunkStream {
   explicit CancellableStream(const Result::Rows& rows)
       : should_cancel_(rows.database->options().should_cancel), chunks_(rows.open()) {}
 
-  duckdb::ClientContext& context() override { return chunks_->context(); }
+  ClientContext& context() override { return chunks_->context(); }
   DataChunk* next() override {
     const CallScope scope(should_cancel_);
     return chunks_->next();

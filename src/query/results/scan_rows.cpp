@@ -23,7 +23,7 @@ class ScanStream final : public ChunkStream {
     session_.workspace().staging.verifies_files = request_.verifies;
   }
 
-  duckdb::ClientContext& context() override { return session_.user_connection().context(); }
+  ClientContext& context() override { return session_.user_connection().context(); }
   DataChunk* next() override {
     return (request_.since ? request_.since : request_.table)->reading<NotFoundError>([&] { return fetch(); });
   }
@@ -112,7 +112,7 @@ Scan scan_whole_table(const DatabasePtr& database, const SnapshotPtr& snapshot, 
 
 bool verifies_by_default() {
   const char* variable = std::getenv("LAKELET_VERIFY_CHECKSUMS");
-  const std::string word = duckdb::StringUtil::Lower(variable != nullptr ? variable : "");
+  const std::string word = StringUtil::Lower(variable != nullptr ? variable : "");
   if (word == "0" || word == "false" || word == "no" || word == "off") return false;
   if (word.empty() || word == "1" || word == "true" || word == "yes" || word == "on") return true;
   throw InvalidInputError(fmt::format("LAKELET_VERIFY_CHECKSUMS is {:?}", word), "set it to 1 or 0");

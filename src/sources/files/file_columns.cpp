@@ -7,8 +7,6 @@
 namespace lakelet {
 namespace {
 
-using duckdb::StringUtil;
-
 /// Returns the type that the setting `types` gives the column, if any.
 std::optional<LogicalType> declared_type(const ReadingContext& context, const std::string& column) {
   for (const auto& [name, text] : context.settings.reading.types) {
@@ -77,8 +75,7 @@ void find_untyped(const Shape& column, const LogicalType& type, Inference& infer
   for_each_part(column, type, "", [&](const Shape& part, const LogicalType& part_type, const std::string& path) {
     const bool has_only_objects = other_looks(part, {Look::object}).empty() && part[Look::missing].count == 0;
     const bool is_empty_object = part_type.IsJSONType() && has_only_objects && part.members.empty();
-    if (!part.is_irregular && (!has_values(part) || is_empty_object))
-      inference.untyped.insert(duckdb::StringUtil::Lower(path));
+    if (!part.is_irregular && (!has_values(part) || is_empty_object)) inference.untyped.insert(StringUtil::Lower(path));
   });
 }
 

@@ -13,7 +13,6 @@ namespace lakelet {
 namespace {
 
 namespace fs = std::filesystem;
-using duckdb::StringUtil;
 using Kind = TreeEntry::Kind;
 using Patterns = std::span<const std::string>;
 

@@ -20,7 +20,7 @@ class Load {
         mode_(options.mode),
         settings_{.name = name, .pk = options.pk, .reading = options.reading, .place = SettingsPlace::command},
         report_{name} {
-    for (std::string& column : settings_.pk) duckdb::StringUtil::Trim(column);
+    for (std::string& column : settings_.pk) StringUtil::Trim(column);
     settings_.check_reading();
     context_.emplace(session.workspace(), settings_);
     if (session.snapshot().find(name) != nullptr) adopt_table(*user_write_target(session, name).table->schema);
@@ -62,7 +62,7 @@ class Load {
     for (const Field& field : table.visible_fields()) {
       context_->add_column(field, field.type.id() == LogicalTypeId::VARCHAR && !field.inference.untyped.contains(""));
       const std::string& shown = field.inference.decimal_marks;
-      if (!shown.empty()) marks.emplace(duckdb::StringUtil::Lower(field.name), shown);
+      if (!shown.empty()) marks.emplace(StringUtil::Lower(field.name), shown);
     }
     context_->decimal_marks = DecimalMarks::adding_to(std::move(marks));
   }
@@ -154,7 +154,7 @@ class Load {
   void remember_decimal_marks(Fields& fields) {
     const MarksByColumn marks = context_->decimal_marks.all();
     for (Field& field : fields) {
-      const auto shown = marks.find(duckdb::StringUtil::Lower(field.name));
+      const auto shown = marks.find(StringUtil::Lower(field.name));
       if (shown == marks.end()) continue;
       const bool had_none = std::exchange(field.inference.decimal_marks, shown->second).empty();
       const Field* stored = exists_ && table().row_count != 0 ? schema().find(field.name) : nullptr;

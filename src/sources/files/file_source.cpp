@@ -184,7 +184,7 @@ class FilePull {
   void update_table(bool reads_all) {
     const FileSettings& settings = context_.settings;
     for (const Field& field : earlier_table_ ? columns_.schema->visible_fields() : Fields()) {
-      const bool is_decided = !reads_all && !columns_.undecided.contains(duckdb::StringUtil::Lower(field.name));
+      const bool is_decided = !reads_all && !columns_.undecided.contains(StringUtil::Lower(field.name));
       context_.add_column(field, is_decided && field.type.id() == LogicalTypeId::VARCHAR);
     }
     RowUpdate update = plan_update(reads_all);

@@ -30,8 +30,7 @@ std::optional<SourceAlteration> alter_source(Session& session, const std::string
       alteration.unfilled.push_back(add_field(name, schema, column).id);
     } else if (!same_type(stored->type, column.type)) {
       // Such a column holds at most the marks of a missing value, such as NA.
-      const bool is_blank =
-          stored->type == LogicalType::VARCHAR && undecided.contains(duckdb::StringUtil::Lower(column.name));
+      const bool is_blank = stored->type == LogicalType::VARCHAR && undecided.contains(StringUtil::Lower(column.name));
       const FieldId id = growth.retype(column.name, column.type, is_blank ? OldValues::discard : OldValues::cast);
       if (is_blank) alteration.unfilled.push_back(id);
       alteration.has_retyped = true;

@@ -165,19 +165,18 @@ class SourceRowWriter {
 }  // namespace
 
 RowIdSet rows_of_files(Workspace& workspace, const TableVersion& table, const FileNames& names) {
-  using duckdb::ExpressionType;
   RowIdSet ids;
   if (names.empty()) return ids;
   duckdb::ConjunctionAndFilter range;
-  range.child_filters.push_back(duckdb::make_uniq<duckdb::ConstantFilter>(ExpressionType::COMPARE_GREATERTHANOREQUALTO,
-                                                                          duckdb::Value(*names.begin())));
-  range.child_filters.push_back(duckdb::make_uniq<duckdb::ConstantFilter>(ExpressionType::COMPARE_LESSTHANOREQUALTO,
-                                                                          duckdb::Value(*names.rbegin())));
+  range.child_filters.push_back(
+      make_uniq<duckdb::ConstantFilter>(ExpressionType::COMPARE_GREATERTHANOREQUALTO, duckdb::Value(*names.begin())));
+  range.child_filters.push_back(
+      make_uniq<duckdb::ConstantFilter>(ExpressionType::COMPARE_LESSTHANOREQUALTO, duckdb::Value(*names.rbegin())));
   std::string current;
   bool wanted = false;
   scan_table(workspace, table, {.fields = {table.schema->fields.back()}, .filters = {{0, &range}}},
              [&](DataChunk& rows) {
-               const auto* files = flat_values<duckdb::string_t>(rows.data[0], rows.size());
+               const auto* files = flat_values<string_t>(rows.data[0], rows.size());
                const RowId* row_ids = row_ids_of(rows);
                for (idx_t row = 0; row < rows.size(); ++row) {
                  if (const ByteView file(files[row].GetData(), files[row].GetSize()); file != current) {

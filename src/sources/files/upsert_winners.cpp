@@ -38,7 +38,7 @@ void UpsertWinners::add_stored(DataChunk& rows) { add_rows(rows, {}, true); }
 
 void UpsertWinners::add_rows(DataChunk& rows, std::span<const std::uint64_t> lines, bool is_stored) {
   const Schema& schema = *table_.schema;
-  const auto* files = flat_values<duckdb::string_t>(rows.data[schema.fields.size() - 1], rows.size());
+  const auto* files = flat_values<string_t>(rows.data[schema.fields.size() - 1], rows.size());
   const RowEncoder values(rows, schema.fields.size(), Equality::exact);
   const RowEncoder keys(rows, positions_of(schema.pk, schema.fields), Equality::sql);
   ByteBuffer key;

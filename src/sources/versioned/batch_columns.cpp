@@ -11,7 +11,7 @@ namespace {
 
 Field* find_column(Fields& columns, const std::string& name) {
   const auto found =
-      std::ranges::find_if(columns, [&](const Field& one) { return duckdb::StringUtil::CIEquals(one.name, name); });
+      std::ranges::find_if(columns, [&](const Field& one) { return StringUtil::CIEquals(one.name, name); });
   return found == columns.end() ? nullptr : &*found;
 }
 
@@ -50,7 +50,7 @@ bool prefers_stored_type(TypeOrigin origin, const Field& given, const LogicalTyp
 }
 
 /// Widens each of `columns` that some number of the snapshot does not fit.
-void widen_for_values(duckdb::ClientContext& context, const LazyRows& snapshot, const Fields& given, Fields& columns) {
+void widen_for_values(ClientContext& context, const LazyRows& snapshot, const Fields& given, Fields& columns) {
   std::vector<std::pair<idx_t, Field*>> in_doubt;
   for (idx_t i = 0; i < given.size(); ++i) {
     Field* column = find_column(columns, given[i].name);

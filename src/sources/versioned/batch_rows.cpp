@@ -23,7 +23,7 @@ ArrowReader* BatchRows::open(const LazyRows& rows, std::optional<ArrowReader>& r
 }
 
 std::optional<Fields> BatchRows::stated_columns() {
-  duckdb::ClientContext& context = session_.connection().context();
+  ClientContext& context = session_.connection().context();
   if (const auto* columns = std::get_if<std::vector<Column>>(&batch_.schema)) {
     Fields fields = parse_columns(context, *columns);
     for (Field& field : fields) field.nullable = true;

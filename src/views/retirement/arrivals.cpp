@@ -39,7 +39,7 @@ Arrivals::Arrivals(Session& session, const ViewSpecification& view, std::vector<
       column_(*find_bounded_column(session.snapshot(), view, inputs_)),
       bounded_{column_.input, column_.field.id} {
   for (const auto& [name, sink] : session.snapshot().records.sinks) {
-    if (sink && !sink->keeps_retired && duckdb::StringUtil::CIEquals(sink->view, view.name)) holding_sink_ = name;
+    if (sink && !sink->keeps_retired && StringUtil::CIEquals(sink->view, view.name)) holding_sink_ = name;
   }
   if (progress_index() < state.size()) progress_ = read_progress(session.workspace(), state[progress_index()]);
 }

@@ -21,7 +21,7 @@ bool picks_greatest(const std::string& name) {
 Term with_ties_settled(const AggregateCall& call, duckdb::OrderType direction, duckdb::OrderByNullType nulls) {
   ExpressionPtr copy = call.Copy();
   auto& order = copy->Cast<AggregateCall>().order_bys;
-  if (!order) order = duckdb::make_uniq<duckdb::BoundOrderModifier>();
+  if (!order) order = make_uniq<duckdb::BoundOrderModifier>();
   order->orders.emplace_back(direction, nulls, call.children[0]->Copy());
   return copy;
 }
@@ -33,8 +33,8 @@ class Grouping {
         source_(source),
         input_(std::move(input)),
         output_{&analysis_,
-                duckdb::make_uniq<duckdb::LogicalAggregate>(
-                    analysis_.fresh_table_index(), analysis_.fresh_table_index(), duckdb::vector<ExpressionPtr>())},
+                make_uniq<duckdb::LogicalAggregate>(analysis_.fresh_table_index(), analysis_.fresh_table_index(),
+                                                    duckdb::vector<ExpressionPtr>())},
         grouping_(output_.plan->Cast<duckdb::LogicalAggregate>()) {
     grouping_.groupings_index = analysis_.fresh_table_index();
     grouping_.grouping_sets = source.grouping_sets;

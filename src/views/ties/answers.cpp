@@ -14,9 +14,7 @@ namespace lakelet {
 namespace {
 
 using duckdb::BoundColumnRefExpression;
-using duckdb::Expression;
 using duckdb::ExpressionIterator;
-using duckdb::make_uniq;
 
 Term constant_of(Doubt doubt) { return duckdb::Value::UTINYINT(static_cast<std::uint8_t>(doubt)); }
 
@@ -121,7 +119,7 @@ GroupKeys Answers::evaluate_keys(const duckdb::vector<ExpressionPtr>& expression
   return {std::move(keys), std::move(certain), either(doubts)};
 }
 
-void Answers::rebind(duckdb::LogicalOperator& source) const {
+void Answers::rebind(LogicalOperator& source) const {
   duckdb::LogicalOperatorVisitor::EnumerateExpressions(source, [&](auto* part) { *part = value_of(**part).copy(); });
 }
 
@@ -210,7 +208,7 @@ Terms Answers::expand_if(const Term& flag, const Terms& lists) {
   const idx_t index = analysis->fresh_table_index();
   plan = stack(make_uniq<duckdb::LogicalUnnest>(index), std::move(plan));
   const auto add = [&](const Term& list) {
-    const LogicalType& type = duckdb::ListType::GetChildType(list.type());
+    const LogicalType& type = ListType::GetChildType(list.type());
     auto item = make_uniq<duckdb::BoundUnnestExpression>(type);
     item->child = list.copy();
     plan->expressions.push_back(std::move(item));

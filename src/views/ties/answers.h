@@ -47,7 +47,7 @@ Cell doubted_if(const Term& flag, Doubt doubt, Cell cell);
 class TieAnalysis {
  public:
   /// Choices count from 1, in the order in which they are met.
-  TieAnalysis(duckdb::ClientContext& client, std::size_t examined) : context(client), examined_(examined) {}
+  TieAnalysis(ClientContext& client, std::size_t examined) : context(client), examined_(examined) {}
 
   /// Counts a choice, and says whether it is the one to look at closely.
   bool examines_next_choice() { return ++choices_ == examined_; }
@@ -57,7 +57,7 @@ class TieAnalysis {
   /// A call of DuckDB's aggregate function of that name, on the rows that pass `filter`.
   Term aggregate(const std::string& function, const Terms& arguments, const Term& filter = boolean(true)) const;
 
-  duckdb::ClientContext& context;
+  ClientContext& context;
   /// Whether the plan has a part that fails if a doubt reaches it.
   bool may_give_up = false;
 
@@ -78,15 +78,15 @@ struct Answers {
 
   // These take an expression of the query.
   /// Returns the flag of the rows in which it may have another value in some answer.
-  Term depends_on_doubt(const duckdb::Expression& expression) const;
+  Term depends_on_doubt(const Expression& expression) const;
   /// Returns its value in one answer, with no regard for doubts.
-  Term value_of(const duckdb::Expression& expression) const;
-  Cell evaluate(const duckdb::Expression& expression) const;
+  Term value_of(const Expression& expression) const;
+  Cell evaluate(const Expression& expression) const;
   GroupKeys evaluate_keys(const duckdb::vector<ExpressionPtr>& expressions) const;
   /// Replaces each expression of an operator by `value_of` of it.
-  void rebind(duckdb::LogicalOperator& source) const;
+  void rebind(LogicalOperator& source) const;
   /// A call of an aggregate or a window function, with its arguments evaluated.
-  Term with_arguments(const duckdb::Expression& call) const;
+  Term with_arguments(const Expression& call) const;
 
   /// The values, then the doubts, then `is_optional`.
   Terms slots() const;

@@ -9,12 +9,11 @@
 namespace lakelet {
 namespace {
 
-using duckdb::LogicalOperator;
 using Kind = duckdb::LogicalOperatorType;
 using Orders = duckdb::vector<duckdb::BoundOrderByNode>;
 
 /// The column that the condition limits from above, if it is true for a row number's lower values too; else null.
-const duckdb::Expression* bounded_column(const duckdb::Expression& condition) {
+const Expression* bounded_column(const Expression& condition) {
   if (condition.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COMPARISON) return nullptr;
   const auto& comparison = condition.Cast<duckdb::BoundComparisonExpression>();
   const duckdb::Value* limit = constant_in(*comparison.right);
@@ -25,8 +24,8 @@ const duckdb::Expression* bounded_column(const duckdb::Expression& condition) {
   return is_bound ? comparison.left.get() : nullptr;
 }
 
-void filter(Answers& rows, const duckdb::Expression& condition) {
-  const duckdb::Expression* column = bounded_column(condition);
+void filter(Answers& rows, const Expression& condition) {
+  const Expression* column = bounded_column(condition);
   const Cell tested = rows.evaluate(column != nullptr ? *column : condition);
   rows.keep_if(column != nullptr ? either({is_open(tested), rows.value_of(condition)})
                                  : either({is_doubted(tested), tested.value}));

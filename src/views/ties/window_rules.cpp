@@ -124,7 +124,7 @@ class WindowTies {
       return doubted_if(is_in_doubt, Doubt::open, {result});
     }
     // The row may be at any place of its group, and the place that it reads from there may hold any row of that one's.
-    duckdb::ClientContext& context = rows_.analysis->context;
+    ClientContext& context = rows_.analysis->context;
     const Term reached = at_place_read(peers.list(*call_.children[0]));
     const Term fallback = call_.default_expr ? Term(*call_.default_expr) : null_of(result.type());
     const Term outcomes = call(
@@ -164,7 +164,7 @@ void Peers::leave_open_if(const Term& flag) const {
 }
 
 Term row_number_over(const Terms& partition, const duckdb::vector<duckdb::BoundOrderByNode>& orders) {
-  auto call = duckdb::make_uniq<WindowCall>(ExpressionType::WINDOW_ROW_NUMBER, LogicalType::BIGINT, nullptr, nullptr);
+  auto call = make_uniq<WindowCall>(ExpressionType::WINDOW_ROW_NUMBER, LogicalType::BIGINT, nullptr, nullptr);
   call->start = WindowBoundary::UNBOUNDED_PRECEDING;
   call->end = WindowBoundary::CURRENT_ROW_RANGE;
   for (const Term& key : partition) call->partitions.push_back(key.copy());

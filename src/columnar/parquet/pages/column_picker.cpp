@@ -24,15 +24,15 @@ class PlainSetter {
   PageType type() const { return type_; }
 
   void set(idx_t row, const char* plain) {
-    void* place = duckdb::FlatVector::GetData(out_) + row * size_bytes_;
+    void* place = FlatVector::GetData(out_) + row * size_bytes_;
     if (is_word(type_)) {
       std::memcpy(place, plain, size_bytes_);
     } else if (type_ == PageType::text) {
-      *static_cast<duckdb::string_t*>(place) =
+      *static_cast<string_t*>(place) =
           duckdb::StringVector::AddStringOrBlob(out_, plain + sizeof(std::uint32_t), load<std::uint32_t>(plain));
     } else {
       const auto upper = static_cast<std::int64_t>(load_big_endian(plain) ^ flipped_bits(out_.GetType()));
-      *static_cast<duckdb::hugeint_t*>(place) = {upper, load_big_endian(plain + sizeof upper)};
+      *static_cast<hugeint_t*>(place) = {upper, load_big_endian(plain + sizeof upper)};
     }
   }
   void set(idx_t row, std::uint64_t word) { set(row, reinterpret_cast<const char*>(&word)); }
@@ -77,7 +77,7 @@ PageIndex::PageIndex(CheckedFileReader& file, const duckdb_parquet::ColumnChunk&
 void ColumnPicker::pick(std::span<const std::uint64_t> rows, Vector& out) {
   if (chunk_.__isset.dictionary_page_offset && dictionary_.empty()) read_dictionary(page_type(out.GetType()).value());
   const std::vector<std::uint64_t>& first_rows = pages_->first_rows;
-  duckdb::FlatVector::Validity(out).SetAllInvalid(rows.size());
+  FlatVector::Validity(out).SetAllInvalid(rows.size());
   for (auto first = rows.begin(); first != rows.end();) {
     const auto next_page = std::ranges::upper_bound(first_rows, *first);
     invariant(next_page != first_rows.end(), "a picked row is in its row group");
@@ -114,7 +114,7 @@ void ColumnPicker::pick_from_page(std::size_t page, std::span<const std::uint64_
   const auto set_each = [&](auto value_at) {
     for_each_present(HybridReader(levels + sizeof(std::uint32_t), 1), header.rows, pages_->first_rows[page], rows,
                      [&](std::size_t i, std::size_t value) {
-                       duckdb::FlatVector::Validity(out).SetValid(first + i);
+                       FlatVector::Validity(out).SetValid(first + i);
                        setter.set(first + i, value_at(value));
                      });
   };

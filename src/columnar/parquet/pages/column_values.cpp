@@ -113,13 +113,13 @@ void ColumnValues::append(Vector& column, idx_t rows) {
     case PhysicalType::FLOAT:
       return append_integers<std::int32_t>(format, rows, words_);
     case PhysicalType::INT128:
-      return append_words<duckdb::hugeint_t>(format, rows, words_, [&](const duckdb::hugeint_t& value) {
+      return append_words<hugeint_t>(format, rows, words_, [&](const hugeint_t& value) {
         plain_.append_big_endian(static_cast<std::uint64_t>(value.upper) ^ flipped_bits(logical_type_));
         plain_.append_big_endian(value.lower);
         return plain_.size();
       });
     case PhysicalType::VARCHAR:
-      return append_words<duckdb::string_t>(format, rows, words_, [&](const duckdb::string_t& value) {
+      return append_words<string_t>(format, rows, words_, [&](const string_t& value) {
         plain_.append_fixed(static_cast<std::uint32_t>(value.GetSize()));
         plain_.append({value.GetData(), value.GetSize()});
         return plain_.size();

@@ -4,7 +4,7 @@
 
 namespace lakelet {
 
-EncodedColumn encode_nested(duckdb::ClientContext& context, const Field& field, duckdb::ColumnDataCollection& rows) {
+EncodedColumn encode_nested(ClientContext& context, const Field& field, ColumnDataCollection& rows) {
   const ByteBuffer file = encode_parquet(context, {field.name}, rows, {{field.name, field.id}});
   const std::size_t footer_end = file.size() - 2 * sizeof(std::uint32_t);
   const auto footer_bytes = load<std::uint32_t>(file.data() + footer_end);

@@ -14,6 +14,6 @@ struct EncodedColumn {
 };
 
 /// Encodes `rows`, whose one column is `field`, and leaves them empty.
-EncodedColumn encode_nested(duckdb::ClientContext& context, const Field& field, duckdb::ColumnDataCollection& rows);
+EncodedColumn encode_nested(ClientContext& context, const Field& field, ColumnDataCollection& rows);
 
 }  // namespace lakelet

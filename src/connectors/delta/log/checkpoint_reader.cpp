@@ -7,10 +7,6 @@
 namespace lakelet::delta {
 namespace {
 
-using duckdb::FlatVector;
-using duckdb::ListVector;
-using duckdb::StructVector;
-
 /// What a commit would have written for this value of a flat vector.
 Json json_of(Vector& column, idx_t row) {
   if (FlatVector::IsNull(column, row)) return nullptr;
@@ -19,8 +15,8 @@ Json json_of(Vector& column, idx_t row) {
     case LogicalTypeId::STRUCT: {
       Json object = Json::object();
       Vector* parsed_statistics = nullptr;
-      for (idx_t i = 0; i < duckdb::StructType::GetChildCount(type); ++i) {
-        const std::string& name = duckdb::StructType::GetChildName(type, i);
+      for (idx_t i = 0; i < StructType::GetChildCount(type); ++i) {
+        const std::string& name = StructType::GetChildName(type, i);
         // These repeat their namesakes in the table's own types, but the statistics may be there only in this form.
         if (name == "stats_parsed") parsed_statistics = StructVector::GetEntries(column)[i].get();
         if (name.ends_with("_parsed")) continue;
@@ -49,7 +45,7 @@ Json json_of(Vector& column, idx_t row) {
     }
     case LogicalTypeId::VARCHAR:
     case LogicalTypeId::BLOB:
-      return FlatVector::GetData<duckdb::string_t>(column)[row].GetString();
+      return FlatVector::GetData<string_t>(column)[row].GetString();
     case LogicalTypeId::BOOLEAN:
       return FlatVector::GetData<bool>(column)[row];
     default:

@@ -7,11 +7,10 @@ namespace {
 
 using duckdb::Value;
 using Id = LogicalTypeId;
-using Members = duckdb::child_list_t<LogicalType>;
 
 /// Adds a struct that mirrors `columns`, with their bounds or their counts of NULLs. Parquet has no empty struct.
-void add_mirror(Members& to, const std::string& name, const std::vector<DeltaColumn>& columns, bool is_count) {
-  Members members;
+void add_mirror(StructMembers& to, const std::string& name, const std::vector<DeltaColumn>& columns, bool is_count) {
+  StructMembers members;
   for (const DeltaColumn& column : columns) {
     const Id id = column.type.id();
     if (id == Id::STRUCT) {
@@ -41,7 +40,7 @@ std::string quote_numbers(std::string_view json) {
 Value typed(const Json& json, const LogicalType& type) {
   if (type.id() == Id::STRUCT && json.is_object()) {
     duckdb::vector<Value> members;
-    for (const auto& [name, member] : duckdb::StructType::GetChildTypes(type)) {
+    for (const auto& [name, member] : StructType::GetChildTypes(type)) {
       members.push_back(typed(member_of(json, name), member));
     }
     return Value::STRUCT(type, std::move(members));
@@ -57,7 +56,7 @@ std::optional<std::string> text_of(const Value& value, bool is_maximum) {
   if (value.type().id() != Id::STRUCT) return bound_text(value, is_maximum);
   std::vector<std::string> members;
   for (idx_t i = 0; const Value& member : duckdb::StructValue::GetChildren(value)) {
-    const std::string& name = duckdb::StructType::GetChildName(value.type(), i++);
+    const std::string& name = StructType::GetChildName(value.type(), i++);
     if (const std::optional<std::string> text = text_of(member, is_maximum || name == "maxValues")) {
       members.push_back(Json(name).dump(-1, ' ', false, Json::error_handler_t::replace) + ":" + *text);
     }
@@ -68,7 +67,7 @@ std::optional<std::string> text_of(const Value& value, bool is_maximum) {
 }  // namespace
 
 LogicalType statistics_type(const DeltaSchema& schema) {
-  Members members{{"numRecords", LogicalType::BIGINT}};
+  StructMembers members{{"numRecords", LogicalType::BIGINT}};
   add_mirror(members, "minValues", schema.columns, false);
   add_mirror(members, "maxValues", schema.columns, false);
   add_mirror(members, "nullCount", schema.columns, true);

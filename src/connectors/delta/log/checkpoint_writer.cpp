@@ -10,7 +10,7 @@ namespace {
 
 using duckdb::Value;
 
-LogicalType usual_row_type(duckdb::ClientContext& context) {
+LogicalType usual_row_type(ClientContext& context) {
   constexpr const char* text = R"(STRUCT(
     txn STRUCT(appId VARCHAR, version BIGINT, lastUpdated BIGINT),
     "add" STRUCT(path VARCHAR, partitionValues {0}, size BIGINT, modificationTime BIGINT, dataChange BOOLEAN,
@@ -27,11 +27,11 @@ LogicalType usual_row_type(duckdb::ClientContext& context) {
 }
 
 /// The table's properties say in which forms an `add` has its statistics.
-LogicalType row_type(duckdb::ClientContext& context, const DeltaState& state, const DeltaSchema& schema) {
-  duckdb::child_list_t<LogicalType> kinds = duckdb::StructType::GetChildTypes(usual_row_type(context));
+LogicalType row_type(ClientContext& context, const DeltaState& state, const DeltaSchema& schema) {
+  StructMembers kinds = StructType::GetChildTypes(usual_row_type(context));
   LogicalType& add = std::ranges::find(kinds, "add", [](const auto& kind) { return kind.first; })->second;
-  duckdb::child_list_t<LogicalType> members = duckdb::StructType::GetChildTypes(add);
-  if (duckdb::StringUtil::CIEquals(state.property("delta.checkpoint.writeStatsAsJson"), "false")) {
+  StructMembers members = StructType::GetChildTypes(add);
+  if (StringUtil::CIEquals(state.property("delta.checkpoint.writeStatsAsJson"), "false")) {
     std::erase_if(members, [](const auto& member) { return member.first == "stats"; });
   }
   if (state.is_enabled("delta.checkpoint.writeStatsAsStruct"))
@@ -45,7 +45,7 @@ Value value_of(const Json& json, const LogicalType& type) {
   duckdb::vector<Value> values;
   switch (type.id()) {
     case LogicalTypeId::STRUCT:
-      for (const auto& [name, member] : duckdb::StructType::GetChildTypes(type)) {
+      for (const auto& [name, member] : StructType::GetChildTypes(type)) {
         values.push_back(name == "stats_parsed" ? parse_statistics(json.value("stats", ""), member)
                                                 : value_of(member_of(json, name), member));
       }
@@ -72,8 +72,8 @@ Value value_of(const Json& json, const LogicalType& type) {
 
 /// For how long another tool's VACUUM should still learn of a removed file.
 std::int64_t retention_milliseconds(const DeltaState& state) {
-  const std::string text = duckdb::StringUtil::Lower(state.property("delta.deletedFileRetentionDuration"));
-  Value interval(duckdb::StringUtil::Replace(text, "interval", ""));
+  const std::string text = StringUtil::Lower(state.property("delta.deletedFileRetentionDuration"));
+  Value interval(StringUtil::Replace(text, "interval", ""));
   constexpr std::int64_t week = 7 * duckdb::Interval::MICROS_PER_DAY / 1000;
   if (text.empty() || !interval.DefaultTryCastAs(LogicalType::INTERVAL)) return week;
   return duckdb::Interval::GetMilli(interval.GetValue<duckdb::interval_t>());
@@ -101,11 +101,11 @@ void checkpoint_if_due(DeltaFolder& folder, DeltaState& state) {
   const LogicalType row = row_type(*connection->context, state, schema);
   duckdb::vector<std::string> kinds;
   Types types;
-  for (const auto& [kind, type] : duckdb::StructType::GetChildTypes(row)) {
+  for (const auto& [kind, type] : StructType::GetChildTypes(row)) {
     kinds.push_back(kind);
     types.push_back(type);
   }
-  duckdb::ColumnDataCollection rows(duckdb::Allocator::DefaultAllocator(), types);
+  ColumnDataCollection rows(duckdb::Allocator::DefaultAllocator(), types);
   OwnedChunk chunk(types);
   const auto add = [&](const Json& action) {
     for (idx_t i = 0; i < kinds.size(); ++i) {

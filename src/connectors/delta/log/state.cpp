@@ -34,7 +34,7 @@ std::string DeltaState::property(const std::string& name) const {
 }
 
 bool DeltaState::is_enabled(const std::string& property_name) const {
-  return duckdb::StringUtil::CIEquals(property(property_name), "true");
+  return StringUtil::CIEquals(property(property_name), "true");
 }
 
 std::set<std::string> DeltaState::features(const char* list) const {
