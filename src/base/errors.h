@@ -18,11 +18,11 @@ inline void invariant(bool holds, const char* claim, std::source_location where 
 }
 
 /// Runs `work`, and puts `place` before the message of an InvalidInputError that it throws.
-template <class Work>
+template <class Error = InvalidInputError, class Work>
 auto with_error_location(const std::string& place, Work work) {
   try {
     return work();
-  } catch (InvalidInputError& error) {
+  } catch (Error& error) {
     error.locate(place);
     throw;
   }

@@ -46,6 +46,9 @@ constexpr idx_t chunk_rows = STANDARD_VECTOR_SIZE;
 /// The most digits in a DECIMAL.
 constexpr std::uint8_t most_decimal_digits = 38;
 
+/// Starts an instance that loads no extension, keeps no secret and reads the files of `file_to_read`.
+std::unique_ptr<duckdb::DuckDB> start_offline_duckdb(const char* name, duckdb::DBConfig& config);
+
 /// A DataChunk with buffers of its own.
 class OwnedChunk : public DataChunk {
  public:

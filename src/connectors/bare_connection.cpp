@@ -25,19 +25,13 @@ class BareStream final : public ChunkStream {
 
 std::unique_ptr<duckdb::DuckDB> start_bare_duckdb(bool may_spill) {
   duckdb::DBConfig config;
-  for (const char* setting : {"autoinstall_known_extensions", "autoload_known_extensions", "allow_persistent_secrets",
-                              "enable_external_file_cache"}) {
-    config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
-  }
   config.options.maximum_threads = 1;
   if (may_spill) {
     config.options.temporary_directory = temporary_folder() / ("lakelet-" + Environment::system().new_id());
   } else {
     config.options.use_temporary_directory = false;
   }
-  auto database = std::make_unique<duckdb::DuckDB>(nullptr, &config);
-  database->GetFileSystem().RegisterSubSystem(make_reading_file_system());
-  return database;
+  return start_offline_duckdb(nullptr, config);
 }
 
 BareConnection::BareConnection() : BareConnection(*start_bare_duckdb(/*may_spill=*/true)->instance) {}

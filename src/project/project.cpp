@@ -46,12 +46,8 @@ std::string lake_of(const SettingsTable& settings, const fs::path& folder) {
 
 std::optional<std::chrono::microseconds> read_retention(const SettingsTable& settings) {
   const std::optional<std::string> age = settings.text("retain");
-  try {
-    return age ? std::optional(parse_age(*age)) : std::nullopt;
-  } catch (LakeletError& error) {
-    error.locate(settings.origin("retain"));
-    throw;
-  }
+  if (!age) return std::nullopt;
+  return with_error_location<LakeletError>(settings.origin("retain"), [&] { return parse_age(*age); });
 }
 
 void check_names(const Project& project) {
@@ -114,12 +110,9 @@ void read_view_settings(const SettingsTable& views, std::vector<ViewSpecificatio
     model->settings.shard_by = read_sharding(table);
     model->settings.arrives_within = read_arrival_bound(table);
     const std::optional<std::string> refresh = table.text("refresh");
-    try {
-      if (refresh) model->settings.refresh = parse_refresh_policy(*refresh);
-    } catch (LakeletError& error) {
-      error.locate(table.origin("refresh"));
-      throw;
-    }
+    if (refresh)
+      with_error_location<LakeletError>(table.origin("refresh"),
+                                        [&] { model->settings.refresh = parse_refresh_policy(*refresh); });
   }
 }
 

@@ -78,12 +78,7 @@ void create_schemas(Session& session, const Project& project) {
   const auto create = [&](const std::string& name, const std::string& origin) {
     const std::string schema = QualifiedName::parse(name).schema;
     if (StringUtil::CIEquals(schema, default_schema) || session.snapshot().schemas.contains(schema)) return;
-    try {
-      session.writable_transaction().create_schema(schema);
-    } catch (LakeletError& error) {
-      error.locate(origin);
-      throw;
-    }
+    with_error_location<LakeletError>(origin, [&] { session.writable_transaction().create_schema(schema); });
   };
   for (const FileSettings& source : project.file_sources) create(source.name, source.origin());
   for (const ProjectSource& source : project.versioned_sources) create(source.name, source.origin);
@@ -103,12 +98,8 @@ SourceReport pull(Session& session, const Project& project, const std::string& n
     check_can_drop(session, *earlier, project.folder);
   }
   std::shared_ptr<VersionedSource> connector;
-  try {
-    connector = make_source(session.database().options(), source->settings);
-  } catch (LakeletError& error) {
-    error.locate(source->origin);
-    throw;
-  }
+  with_error_location<LakeletError>(source->origin,
+                                    [&] { connector = make_source(session.database().options(), source->settings); });
   session.database().attachments().sources.set(name, connector);
   Source settings = describe_source(*connector, source->options);
   settings.from_project = true;
@@ -140,12 +131,7 @@ void match_sinks(Session& session, const Project& project) {
     session.writable_transaction().set_sink(name, std::nullopt);
   }
   for (const ProjectSink& sink : project.sinks) {
-    try {
-      record_project_sink(session, project, sink);
-    } catch (LakeletError& error) {
-      error.locate(sink.origin);
-      throw;
-    }
+    with_error_location<LakeletError>(sink.origin, [&] { record_project_sink(session, project, sink); });
   }
 }
 

@@ -60,10 +60,6 @@ idx_t parse_memory_limit(const std::string& text) {
 
 std::unique_ptr<duckdb::DuckDB> start_duckdb(const Options& options, const Environment& environment) {
   duckdb::DBConfig config;
-  for (const char* setting : {"autoinstall_known_extensions", "autoload_known_extensions", "allow_persistent_secrets",
-                              "enable_external_file_cache"}) {
-    config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
-  }
   // DuckDB's other plan for a small ASOF JOIN reads freed memory.
   config.SetOptionByName("asof_loop_join_threshold", duckdb::Value::UBIGINT(0));
   if (options.threads) config.options.maximum_threads = *options.threads;
@@ -71,8 +67,7 @@ std::unique_ptr<duckdb::DuckDB> start_duckdb(const Options& options, const Envir
   config.options.temporary_directory = temporary_folder() / ("lakelet-" + environment.new_id());
   use_lake_catalog(config);
 
-  auto instance = std::make_unique<duckdb::DuckDB>(catalog_name, &config);
-  instance->GetFileSystem().RegisterSubSystem(make_reading_file_system());
+  auto instance = start_offline_duckdb(catalog_name, config);
   use_view_semantics(*instance->instance);
   register_table_changes(*instance->instance);
   use_repeatable_variant_casts(*instance->instance);

@@ -2,6 +2,7 @@
 
 #include <duckdb/common/arrow/schema_metadata.hpp>
 
+#include "base/errors.h"
 #include "base/limits.h"
 #include "columnar/casts/exact_text.h"
 #include "columnar/duckdb_errors.h"
@@ -71,12 +72,9 @@ void ArrowReader::add_column(ClientContext& context, const ArrowSchema& column) 
     throw LimitError(fmt::format("column {} has a type of over {} levels", field.name, limit::type_levels),
                      "flatten it, or pass it as JSON text");
   }
-  try {
+  with_error_location<LakeletError>("column " + field.name, [&] {
     columns_.push_back(with_lakelet_errors([&] { return make_arrow_column(context, column); }));
-  } catch (LakeletError& error) {
-    error.locate("column " + field.name);
-    throw;
-  }
+  });
   field.type = columns_.back()->type();
   field.inference.has_offsets = has_offsets(&column);
   field.inference.has_open_scale =

@@ -164,13 +164,10 @@ SourceReport pull_versioned(Session& session, const std::string& name, Versioned
   SourceChecks checks(session, name);
   PullFacts facts;
   SourceReport report;
-  try {
+  with_error_location<LakeletError>("source " + name, [&] {
     report =
         with_lakelet_errors([&] { return VersionedPull(session, name, source, std::move(settings), full).run(facts); });
-  } catch (LakeletError& error) {
-    error.locate("source " + name);
-    throw;
-  }
+  });
   checks.run(facts, report);
   report.seconds = stopwatch.seconds();
   return report;
