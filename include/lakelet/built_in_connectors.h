@@ -1,4 +1,4 @@
-// Rows in memory and another lake's table as sources, and a Parquet file as a sink.
+// Rows in memory and another lake's table as sources, and a Parquet file as a sink. Delta tables are in delta.h.
 #pragma once
 
 #include "lakelet/sink.h"

@@ -1,6 +1,7 @@
 // CSV, JSON, Excel or Parquet files as a source, or to be loaded into a table.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -9,9 +10,11 @@
 
 namespace lakelet {
 
+constexpr std::array<const char*, 4> file_format_names{"csv", "json", "xlsx", "parquet"};
+
 /// How to read files. Whatever is left empty is detected, as docs/files.md describes.
 struct ReadingOptions {
-  /// "csv", "json", "xlsx" or "parquet". By default, each file's extension decides.
+  /// One of `file_format_names`. By default, each file's extension decides.
   std::string format{};
   /// SQL types by column name.
   std::map<std::string, std::string> types{};

@@ -112,6 +112,7 @@ class Sink {
   /// Returns the stored table as a source, or null if it cannot be read back.
   virtual std::shared_ptr<VersionedSource> source() { return nullptr; }
   /// The settings from which a lake can make the sink again, if it can. The lake also stores its name and options.
+  /// Two keys are reserved: "take_over", which a sink with that option must include, and "lake", which a project adds.
   virtual std::optional<ConnectorSettings> settings() const { return std::nullopt; }
 
   /// The lake passes its own storage options to this before it first uses the sink.

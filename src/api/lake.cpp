@@ -136,9 +136,11 @@ Report Lake::refresh(const RefreshOptions& options) {
     const auto work = [&] {
       report = lakelet::refresh(session, {.options = options, .pull = pull_source, .earlier = &report});
     };
-    lakelet::commit(
-        session,
-        {.operation = "refresh", .work = work, .replay = Replay::conflicts, .report = &report, .does_upkeep = true});
+    lakelet::commit(session, {.operation = "refresh",
+                              .work = work,
+                              .replay = Replay::only_conflicting,
+                              .report = &report,
+                              .does_upkeep = true});
     for (std::string& notice : session.database().repair_checkpoints()) report.notices.push_back(std::move(notice));
     return report;
   });

@@ -118,7 +118,7 @@ void declare_reading_options(Declaration<LoadCommand>& load) {
   const auto take_null = [&reading](const std::string& text) { reading.null_values.push_back(text); };
   load.parser.option_defaults()->group("READING OPTIONS (detected unless given)");
   load.option("--format", "FORMAT", reading.format, "csv, json, xlsx or parquet")
-      ->check(CLI::IsMember({"csv", "json", "xlsx", "parquet"}));
+      ->check(CLI::IsMember(std::vector<std::string>(file_format_names.begin(), file_format_names.end())));
   load.parsed("--types", "COLUMN=TYPE", take_type, "A column's type, such as zip=VARCHAR; may be repeated");
   load.parsed("--null-values", "TEXT", take_null, "A value that means NULL; may be repeated");
   load.option("--date-format", "FORMAT", reading.date_format, "Such as %d/%m/%Y");

@@ -54,7 +54,7 @@ DueViews publish_with_replays(Session& session, const CommitRequest& request) {
         throw;
     }
     // Work that was cut short may have left a view half written.
-    if (request.replay == Replay::conflicts && due) {
+    if (request.replay == Replay::only_conflicting && due) {
       session.roll_back_conflicts();
     } else {
       session.roll_back();
@@ -80,7 +80,7 @@ void commit(Session& session, const CommitRequest& request) {
     std::rethrow_exception(error);
   } catch (const ConflictError& conflict) {
     // Callers answer a ConflictError by trying again, which is right only for work that does nothing but refresh.
-    if (request.replay == Replay::conflicts) throw;
+    if (request.replay == Replay::only_conflicting) throw;
     throw LakeletError(fmt::format("version {} was committed, but then: {}", report.version, conflict.what()),
                        "do not repeat the transaction; the next refresh writes the sink");
   }

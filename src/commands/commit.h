@@ -21,7 +21,7 @@ enum class Replay : std::uint8_t {
   /// It does the work again on the latest snapshot.
   all,
   /// Like `all`, for work that only refreshes. The views and sources that the conflict did not touch stay refreshed.
-  conflicts,
+  only_conflicting,
 };
 
 struct CommitRequest {

@@ -30,7 +30,7 @@ struct RefreshRequest {
   /// Pulls one source. If it is empty, sources stay as they are.
   PullSource pull{};
   RefreshStage* stage = nullptr;
-  /// The report of an attempt that met a conflict. What the transaction still holds of it is only caught up.
+  /// The report of an attempt that met a conflict. Views and sources that the conflict spared are not built again.
   const Report* earlier = nullptr;
 };
 

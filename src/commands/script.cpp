@@ -97,7 +97,8 @@ class Script {
     };
     if (unit.commits) {
       const Statement& first = unit.statements.front();
-      const Replay replay = std::holds_alternative<RefreshStatement>(first.kind) ? Replay::conflicts : Replay::all;
+      const Replay replay =
+          std::holds_alternative<RefreshStatement>(first.kind) ? Replay::only_conflicting : Replay::all;
       commit(session_, {unit.statements.size() == 1 ? first.operation : "transaction", work, replay});
     } else {
       with_lakelet_errors(work);

@@ -1,4 +1,8 @@
 // Makes the connectors that Lakelet has in C++ from their settings.
+//
+// To add a sink, implement Sink in a folder beside parquet/, declare its factory in lakelet/built_in_connectors.h, and
+// make it here. `read_sink` in project/connector_settings.cpp gives it to lakelet.toml. For Python, bind the factory in
+// python/sink_protocol.cpp and wrap it in python/lakelet/connectors/sink.py.
 #pragma once
 
 #include "lakelet/sink.h"

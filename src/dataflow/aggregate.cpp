@@ -2,7 +2,7 @@
 //
 // Rule:  totals are linear, so a group's new totals are its old ones plus those of its changed rows. Its old output row
 //        is deleted and its new one inserted. Without GROUP BY, the one group has a row even when it is empty.
-// State: each group's totals, ordered by its key. Where SQL calls different values equal (0.0 and -0.0), each spelling
+// State: each group's totals, ordered by its key. Where SQL calls different values equal (0.0 and -0.0), each form
 //        has its own entry, and the group shows the first that still has rows.
 // Cost:  one probe for each changed group.
 #include "base/errors.h"
@@ -48,8 +48,8 @@ class GroupUpdater {
   struct Version {
     explicit Version(const TotalsLayout& layout) : totals(layout) {}
 
-    void add(ByteView spelling, ByteView written) {
-      if (totals.rows() == 0) row.assign(spelling);
+    void add(ByteView exact_form, ByteView written) {
+      if (totals.rows() == 0) row.assign(exact_form);
       totals.add(written);
     }
 
@@ -68,9 +68,9 @@ class GroupUpdater {
   }
 
   void pass_stored(bool unchanged) {
-    const ByteView spelling = layout_.spelling_of(stored_.entry().key);
-    before_.add(spelling, stored_.entry().value);
-    if (unchanged) after_.add(spelling, stored_.entry().value);
+    const ByteView exact_form = layout_.exact_form_of(stored_.entry().key);
+    before_.add(exact_form, stored_.entry().value);
+    if (unchanged) after_.add(exact_form, stored_.entry().value);
     stored_.next();
   }
 
@@ -92,7 +92,7 @@ class GroupUpdater {
     value_.clear();
     if (entry_.rows() > 0) {
       entry_.write(value_);
-      after_.add(layout_.spelling_of(key_.view()), value_.view());
+      after_.add(layout_.exact_form_of(key_.view()), value_.view());
     }
     if (value_.view() != stored_value_.view()) writer_.add({key_.view(), value_.view(), value_.empty() ? 0 : 1});
   }

@@ -11,8 +11,16 @@ namespace lakelet {
 namespace {
 
 std::unique_ptr<FormatReader> open_reader(const ReadingContext& context, const SourceFile& file) {
-  if (file.format == FileFormat::parquet) return open_parquet_reader(context, file);
-  return file.format == FileFormat::json ? open_json_reader(context, file) : open_grid_reader(context, file);
+  switch (file.format) {
+    case FileFormat::parquet:
+      return open_parquet_reader(context, file);
+    case FileFormat::json:
+      return open_json_reader(context, file);
+    case FileFormat::csv:
+    case FileFormat::xlsx:
+      break;
+  }
+  return open_grid_reader(context, file);
 }
 
 bool has_value(const ReadingContext& context, const std::string& partition) {

@@ -8,7 +8,6 @@
 namespace lakelet {
 namespace {
 
-constexpr std::array<const char*, 4> format_words = {"csv", "json", "xlsx", "parquet"};
 constexpr std::array<const char*, 3> mode_words = {"union", "upsert", "latest"};
 
 template <class Choice>
@@ -41,7 +40,9 @@ std::string flag_for(const SettingAdvice& choice) {
 
 }  // namespace
 
-std::optional<FileFormat> parse_file_format(const std::string& word) { return pick<FileFormat>(word, format_words); }
+std::optional<FileFormat> parse_file_format(const std::string& word) {
+  return pick<FileFormat>(word, file_format_names);
+}
 std::optional<FileMode> parse_file_mode(const std::string& word) { return pick<FileMode>(word, mode_words); }
 
 std::string FileSettings::origin(const std::string& setting) const {
@@ -107,7 +108,7 @@ void FileSettings::check_reading() const {
           "that is the quote", "change one of them");
 }
 
-// A setting that a lake's first format lacked is stored only if it is set, so that the others do not seem to change.
+// A newer setting is stored only if it is set. Otherwise an older lake's source would seem changed, and be read again.
 Json FileSettings::to_json() const {
   Json json = {{"path", path},
                {"pk", pk},

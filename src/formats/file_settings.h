@@ -6,9 +6,9 @@
 
 namespace lakelet {
 
+/// In the order of `file_format_names`.
 enum class FileFormat : std::uint8_t { csv, json, xlsx, parquet };
 
-/// Reads "csv", "json", "xlsx" or "parquet".
 std::optional<FileFormat> parse_file_format(const std::string& word);
 
 /// Which rows count: those of all files, for each key that of the last file by name, or only the last file's.

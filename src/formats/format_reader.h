@@ -1,5 +1,6 @@
-// The interface of a file format. To add a format, implement it, choose it in file_reader.cpp, and name it in
-// FileFormat, in file_settings.cpp and among the extensions in sources/files/file_listing.cpp.
+// The interface of a file format. To add a format, give it a FileFormat, a name in `file_format_names` and in
+// python/lakelet/connectors/file_source.py, and its extensions in `format_by_extension`. The compiler then shows the
+// switches that need a case. A format whose rows are cells of text needs only a CellRecords, which grid.cpp chooses.
 #pragma once
 
 #include "formats/file_reader.h"

@@ -35,7 +35,8 @@ void throw_file_changed(const SourceFile& file) {
 std::string describe_unfinished_file(const SourceFile& file) { return file.name + ": a program is still writing it"; }
 
 std::string SourceFile::place(std::uint64_t line) const {
-  return line == 0 ? name : fmt::format("{}, {} {}", name, format >= FileFormat::xlsx ? "row" : "line", line);
+  const bool has_lines = format != FileFormat::xlsx && format != FileFormat::parquet;
+  return line == 0 ? name : fmt::format("{}, {} {}", name, has_lines ? "line" : "row", line);
 }
 
 std::unique_ptr<ObjectReader> SourceFile::open() const {

@@ -127,13 +127,15 @@ struct ThresholdNode {
   auto members() { return std::tie(key, comparison, state); }
 };
 
+/// Plans store these by number, so a new order needs a new `plan_format`. A new function also needs its name in
+/// `linear_function`, its Total in `total_of`, and its result in Accumulator.
 enum class AggregateFunction : std::uint8_t {
   count_rows,
   count,
   sum,
   avg,
-  /// The value of the one row of the group that has one.
-  only,
+  /// The result of a branch, as of `min`: the value of the one row of the group that has one.
+  branch_value,
   /// The functions from here on are in the order of `Statistic`.
   var_pop,
   var_samp,

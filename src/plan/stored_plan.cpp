@@ -8,6 +8,9 @@
 namespace lakelet {
 namespace {
 
+/// Raise it whenever a stored plan or an operator's state would mean something else.
+constexpr int plan_format = 6;
+
 template <class Object>
 Bytes serialize(const Object& object) {
   duckdb::MemoryStream stream;
@@ -94,7 +97,7 @@ struct Reader {
 
 }  // namespace
 
-std::string engine_version() { return fmt::format("6 on DuckDB {}", duckdb::DuckDB::LibraryVersion()); }
+std::string engine_version() { return fmt::format("{} on DuckDB {}", plan_format, duckdb::DuckDB::LibraryVersion()); }
 
 Bytes write_plan(Plan plan) {
   Writer writer;

@@ -5,7 +5,7 @@
 #include "base/scope_exit.h"
 #include "base/stopwatch.h"
 #include "lakelet/project.h"
-#include "project/refreshing.h"
+#include "project/project_refresh.h"
 #include "steps/window.h"
 #include "upkeep/retention.h"
 

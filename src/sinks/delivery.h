@@ -1,4 +1,4 @@
-// Adds sinks to a lake, and writes them after a refresh has committed.
+// Adds sinks to a lake, and writes them after a refresh has committed. The sinks themselves are in connectors/.
 #pragma once
 
 #include "lakelet/report.h"

@@ -62,6 +62,7 @@ using SchemaPtr = std::shared_ptr<const Schema>;
 
 /// The hidden column of a file source, which names each row's file.
 constexpr std::string_view file_column = "_file";
+inline const Field& file_field(const Schema& of_file_source) { return of_file_source.fields.back(); }
 /// The hidden column of a table that steps write. It has the freshness time `f` of the run that last changed each row.
 constexpr std::string_view freshness_column = "_freshness";
 /// The column that gives each row of a change its weight.

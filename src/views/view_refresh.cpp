@@ -127,8 +127,8 @@ class ViewRefresh {
       if (old != nullptr) report_.deleted = old->table->row_count;
       transaction.create_table(view_.name, std::move(planned.schema));
     }
-    // A record lives as long as anything in it, and a first build's plan and some of its state stay for good. So what
-    // is large goes into objects of its own, which can be collected once they are replaced.
+    // A commit's record is kept while any extent in it is needed, and a first build's plan stays for good. So large
+    // extents go into objects of their own, which can be collected once they are replaced.
     if (old == nullptr) workspace_.staging.limit_payload_growth(workspace_.tuning.record_bytes / 16);
     ViewDefinition& definition = planned.definition;
     if (planned.plan) definition.plan = workspace_.staging.write(planned.plan_bytes, ".plan");

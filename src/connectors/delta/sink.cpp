@@ -144,7 +144,7 @@ class DeltaSink final : public Sink {
     const SinkColumns columns(*connection->context, change.columns);
     DeltaState next = describe_table(state, columns);
     WriteStamp stamp{change.contract, app_id(), state.version + 1, 0, schema_checksum(next, location())};
-    if (held && held->columns == stamp.columns) {
+    if (held && held->columns_checksum == stamp.columns_checksum) {
       // The table's own schema is kept, since it may have gained comments.
       next.metadata["schemaString"] = state.metadata.at("schemaString");
     } else if (!replaces) {
@@ -160,7 +160,7 @@ class DeltaSink final : public Sink {
     } else {
       rewrite.change(state, change.inserts, change.deletes);
     }
-    stamp.rows = (replaces ? 0 : held->rows) + rewrite.inserted.sum - rewrite.deleted.sum;
+    stamp.rows_checksum = (replaces ? 0 : held->rows_checksum) + rewrite.inserted.sum - rewrite.deleted.sum;
     stamp.put_in(next.metadata);
     if (next.protocol == state.protocol) next.protocol = nullptr;
 

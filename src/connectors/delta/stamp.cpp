@@ -11,7 +11,7 @@ constexpr const char* contract_property = "lakelet.contract";
 constexpr const char* stamp_property = "lakelet.stamp";
 
 bool has_stamped_rows(const FolderPtr& folder, const DeltaState& state, const WriteStamp& stamp) {
-  if (state.detail != StateDetail::metadata) return row_checksum(folder, state).sum == stamp.rows;
+  if (state.detail != StateDetail::metadata) return row_checksum(folder, state).sum == stamp.rows_checksum;
   const std::optional<DeltaState> with_files = DeltaLog(folder).state_at(state.version, StateDetail::files);
   if (with_files) return has_stamped_rows(folder, *with_files, stamp);
   throw ConcurrentWriteError(fmt::format("the log of the Delta table at {} was trimmed just now", folder->address()),
@@ -38,7 +38,7 @@ std::optional<WriteStamp> WriteStamp::of(const DeltaState& state, const std::str
 void WriteStamp::put_in(Json& metadata) const {
   metadata["configuration"][contract_property] = contract.to_json();
   metadata["configuration"][stamp_property] =
-      Json{{"app_id", app_id}, {"version", version}, {"rows", rows}, {"columns", columns}}.dump();
+      Json{{"app_id", app_id}, {"version", version}, {"rows", rows_checksum}, {"columns", columns_checksum}}.dump();
 }
 
 Checksum schema_checksum(const DeltaState& state, const std::string& address) {
@@ -63,7 +63,8 @@ std::optional<std::string> find_alteration(const FolderPtr& folder, const DeltaS
   for (const auto& [name, value] : state.metadata.at("configuration").items()) {
     if (restricts_writers(name, value)) return fmt::format("was given the property {}, which a sink cannot obey", name);
   }
-  if (schema_checksum(state, folder->address()) != stamp.columns) return "had its columns changed by something else";
+  if (schema_checksum(state, folder->address()) != stamp.columns_checksum)
+    return "had its columns changed by something else";
 
   const DeltaLog log(folder);
   // A clone has the stamp, but a history of its own.

@@ -16,8 +16,8 @@ struct WriteStamp {
   /// The version of the commit that wrote the stamp.
   OutsideVersion version = 0;
   /// The `RowChecksum::sum` of the table's rows, and the `schema_checksum` of its columns.
-  Checksum rows = 0;
-  Checksum columns = 0;
+  Checksum rows_checksum = 0;
+  Checksum columns_checksum = 0;
 };
 
 /// A checksum of the names, types and storage of the columns, however the schema spells them.

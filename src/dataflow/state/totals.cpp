@@ -20,7 +20,7 @@ class PartialTotals {
   void add(DataChunk& rows, const Weight* weights) {
     const idx_t groups = layout_.aggregate.groups;
     RowEncoder encoder(rows, groups, layout_.aggregate.identical ? Equality::exact : Equality::sql);
-    for (idx_t i = 0; layout_.has_spellings && i < groups; ++i) encoder.add(rows, i, Equality::exact);
+    for (idx_t i = 0; layout_.has_exact_forms && i < groups; ++i) encoder.add(rows, i, Equality::exact);
     numbers_.assign(rows.size(), 0);
     for (idx_t row = 0; row < (groups == 0 ? 1 : rows.size()); ++row) {
       key_.clear();

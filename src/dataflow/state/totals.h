@@ -13,16 +13,17 @@ struct TotalsLayout {
   TotalsLayout(const AggregateNode& node, const Types& input)
       : aggregate(node),
         input_types(input),
-        has_spellings(!node.identical && !std::ranges::all_of(std::span(input).first(node.groups), has_one_equality)) {}
+        has_exact_forms(!node.identical &&
+                        !std::ranges::all_of(std::span(input).first(node.groups), has_one_equality)) {}
 
   const LogicalType& argument_type(std::size_t argument) const { return input_types[aggregate.groups + argument]; }
-  /// A key is the group's values as SQL compares them, followed, if there are spellings, by their exact form.
-  ByteView group_of(ByteView key) const { return has_spellings ? leading_values(key, aggregate.groups) : key; }
-  ByteView spelling_of(ByteView key) const { return has_spellings ? key.substr(group_of(key).size()) : key; }
+  /// A key is the group's values as SQL compares them, then their exact form if that can differ, as for -0.0.
+  ByteView group_of(ByteView key) const { return has_exact_forms ? leading_values(key, aggregate.groups) : key; }
+  ByteView exact_form_of(ByteView key) const { return has_exact_forms ? key.substr(group_of(key).size()) : key; }
 
   const AggregateNode& aggregate;
   const Types& input_types;
-  bool has_spellings;
+  bool has_exact_forms;
 };
 
 class Totals {

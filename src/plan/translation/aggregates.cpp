@@ -151,7 +151,7 @@ Branch recomputed_branch(Builder& builder, Rows input, const Terms& groups, cons
 
 Rows unite(Builder& builder, std::vector<Branch> branches, std::vector<Aggregation> calls) {
   // The operator checks a picked or recomputed value against this last count, of the group's own rows.
-  const bool counts_own_rows = std::ranges::count(calls, Function::only, &Aggregation::function) != 0;
+  const bool counts_own_rows = std::ranges::count(calls, Function::branch_value, &Aggregation::function) != 0;
   if (counts_own_rows) {
     branches[0].arguments.emplace(calls.size(), boolean(true));
     calls.push_back(count_of(boolean(true)));
@@ -206,7 +206,7 @@ Rows aggregate(Builder& builder, Rows input, const Terms& groups, const Terms& c
     const auto& call = term->Cast<BoundAggregate>();
     const std::size_t number = linear.size();
     const std::optional<Function> function = linear_function(call);
-    linear.push_back({function.value_or(Function::only), builder.fresh(term), call.return_type});
+    linear.push_back({function.value_or(Function::branch_value), builder.fresh(term), call.return_type});
     if (is_plain(term)) {
       linear.back().argument = linear_argument(builder.context(), terms_of(call.children), filter_of(call));
       branches[0].arguments.emplace(number, linear.back().argument);

@@ -12,7 +12,7 @@ namespace {
 using duckdb::BoundParameterExpression;
 using duckdb::ExpressionIterator;
 
-// A view has no parameters of its own, so each one is a hidden time.
+// A view has no parameters of its own, so each one stands for a call such as now(), which `bind_query` replaced.
 bool uses_time(const Term& term) { return term->HasParameter(); }
 
 bool is_time_alone(const Term& term) { return uses_time(term) && columns_in({term}).empty(); }
@@ -25,11 +25,18 @@ Total total_of(const Aggregation& call) {
     case AggregateFunction::sum:
     case AggregateFunction::avg:
       return call.argument.type().id() == LogicalTypeId::DOUBLE ? Total::real : Total::integer;
-    case AggregateFunction::only:
+    case AggregateFunction::branch_value:
       return Total::value;
-    default:
-      return Total::moments;
+    case AggregateFunction::var_pop:
+    case AggregateFunction::var_samp:
+    case AggregateFunction::stddev_pop:
+    case AggregateFunction::stddev_samp:
+    case AggregateFunction::covar_pop:
+    case AggregateFunction::covar_samp:
+    case AggregateFunction::corr:
+      break;
   }
+  return Total::moments;
 }
 
 /// Splits each BETWEEN that uses the time into its two comparisons, which may become thresholds.

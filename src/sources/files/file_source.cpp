@@ -53,9 +53,9 @@ class FilePull {
     compare(std::move(listing.files), full);
     report_files();
 
-    const bool resettled = earlier_table_ && earlier_settings_["options"] != source_.settings["options"];
-    if (resettled) report_.notices.emplace_back("its settings changed, so every file was read again");
-    const bool reads_all = full || resettled || !earlier_table_;
+    const bool has_new_settings = earlier_table_ && earlier_settings_["options"] != source_.settings["options"];
+    if (has_new_settings) report_.notices.emplace_back("its settings changed, so every file was read again");
+    const bool reads_all = full || has_new_settings || !earlier_table_;
     if (reads_all || changes_.any()) update_without_loss(reads_all, allow_drop);
     if (session_.snapshot().at(settings.name).table != earlier_table_ || changes_.any() || changes_.has_stale_stamps ||
         earlier_settings_ != source_.settings || columns_.undecided != position_.undecided) {

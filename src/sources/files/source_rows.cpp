@@ -50,7 +50,7 @@ class SourceRowWriter {
   /// Outside the mode "union", a row that only moves to another file is no change to views that do not read `_file`.
   FieldIds patched_fields() const {
     FieldIds ids = update_.unfilled;
-    if (context_.settings.mode != FileMode::all) ids.push_back(table_->schema->fields.back().id);
+    if (context_.settings.mode != FileMode::all) ids.push_back(file_field(*table_->schema).id);
     return ids;
   }
 
@@ -174,18 +174,17 @@ RowIdSet rows_of_files(Workspace& workspace, const TableVersion& table, const Fi
       make_uniq<duckdb::ConstantFilter>(ExpressionType::COMPARE_LESSTHANOREQUALTO, duckdb::Value(*names.rbegin())));
   std::string current;
   bool wanted = false;
-  scan_table(workspace, table, {.fields = {table.schema->fields.back()}, .filters = {{0, &range}}},
-             [&](DataChunk& rows) {
-               const auto* files = flat_values<string_t>(rows.data[0], rows.size());
-               const RowId* row_ids = row_ids_of(rows);
-               for (idx_t row = 0; row < rows.size(); ++row) {
-                 if (const ByteView file(files[row].GetData(), files[row].GetSize()); file != current) {
-                   current = file;
-                   wanted = names.contains(current);
-                 }
-                 if (wanted) ids.add(row_ids[row]);
-               }
-             });
+  scan_table(workspace, table, {.fields = {file_field(*table.schema)}, .filters = {{0, &range}}}, [&](DataChunk& rows) {
+    const auto* files = flat_values<string_t>(rows.data[0], rows.size());
+    const RowId* row_ids = row_ids_of(rows);
+    for (idx_t row = 0; row < rows.size(); ++row) {
+      if (const ByteView file(files[row].GetData(), files[row].GetSize()); file != current) {
+        current = file;
+        wanted = names.contains(current);
+      }
+      if (wanted) ids.add(row_ids[row]);
+    }
+  });
   return ids;
 }
 

@@ -1,4 +1,4 @@
-#include "project/refreshing.h"
+#include "project/project_refresh.h"
 
 #include "base/credentials.h"
 #include "commands/commit.h"
@@ -124,7 +124,7 @@ void record_project_sink(Session& session, const Project& project, const Project
 }
 
 /// Makes the lake's sinks match the project's, but only on main, so that a trial on a branch never writes them.
-void match_sinks(Session& session, const Project& project) {
+void record_project_sinks(Session& session, const Project& project) {
   if (session.database().options().branch != main_branch) return;
   for (const auto& [name, sink] : Records<SinkRecord>(session.snapshot().records.sinks)) {
     if (!sink->from_project || find_named(project.sinks, name) != nullptr) continue;
@@ -158,13 +158,13 @@ Report refresh_project(Session& session, const Project& project, const RefreshOp
     create_schemas(session, project);
     report = refresh(session, request);
     drop_undefined(session, project, is_partial, run.allow_drop, dropped);
-    match_sinks(session, project);
+    record_project_sinks(session, project);
     report.dropped = std::move(dropped);
   };
   try {
     commit(session, {.operation = "run",
                      .work = work,
-                     .replay = Replay::conflicts,
+                     .replay = Replay::only_conflicting,
                      .report = &report,
                      .throws_for_sinks = false,
                      .does_upkeep = true});
