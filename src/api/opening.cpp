@@ -25,7 +25,8 @@ std::string address_of_lake(const std::string& uri) {
 DatabasePtr open_database(const std::string& uri, Options options) {
   const CallScope scope(options.should_cancel);
   const std::string address = address_of_lake(uri);
-  std::shared_ptr<ObjectStore> store = Storage::of(address, options.storage_options)->object_store(address, {});
+  const auto storage = address != uri ? make_local_storage() : Storage::of(address, options.storage_options);
+  std::shared_ptr<ObjectStore> store = storage->object_store(address, {});
   // A local lake needs the options only for its sources and sinks, but a mistake in them should show at once.
   check_storage_options(options.storage_options);
   DatabasePtr database = Database::open(std::move(store), with_lake_sources(std::move(options)), Environment::system());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/uri.h"
 #include "lakelet/secrets.h"
@@ -9,22 +10,18 @@
 namespace lakelet {
 namespace {
 
-bool names_a_secret(std::string name) {
+bool names_a_secret(std::string name, bool is_in_location) {
+  // A stored location is also a sink's identity, so the words that it hides can never change. Those are the first ones.
+  constexpr std::size_t location_words = 8;
   constexpr std::array words{"pass",   "pwd", "secret",           "token", "key", "sig", "credential", "auth",
                              "header", "sas", "connection-string"};
-  // These have such a word, but their values are ordinary ones, such as "true" or a region.
-  constexpr std::array harmless{"header",
-                                "sasl.mechanism",
-                                "sasl_mechanism",
-                                "rest.sigv4-enabled",
-                                "rest.signing-name",
-                                "rest.signing-region",
-                                "s3.signer",
-                                "s3.signer.uri",
-                                "s3.signer.endpoint"};
   std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return std::ranges::count(harmless, name) == 0 &&
-         std::ranges::any_of(words, [&](const char* word) { return name.find(word) != std::string::npos; });
+  const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
+  if (is_in_location) return std::ranges::any_of(words | std::views::take(location_words), has);
+  // The settings that say how to sign have ordinary values, such as a region or a service's name.
+  return std::ranges::any_of(words, has) &&
+         std::ranges::none_of(std::array{"signing-name", "signing-region", "sigv4-enabled"}, has) &&
+         !name.ends_with("signer");
 }
 
 /// The position after the first "://" from `start` on, or npos.
@@ -90,7 +87,7 @@ std::string without_secrets(std::string location) {
   constexpr const char* separators = "?&; ";
   for (std::size_t equals = location.find('='); equals != std::string::npos; equals = location.find('=', equals + 1)) {
     const std::size_t start = location.find_last_of(separators, equals) + 1;
-    if (!names_a_secret(location.substr(start, equals - start))) continue;
+    if (!names_a_secret(location.substr(start, equals - start), true)) continue;
     location.replace(equals + 1, location.find_first_of(separators, equals) - equals - 1, "...");
   }
   return location;
@@ -101,7 +98,7 @@ std::string hide_secrets(std::string text, const std::vector<std::pair<std::stri
   constexpr std::size_t least_bytes = 4;
   std::vector<std::string> secrets;
   for (auto [name, value] : settings) {
-    if (names_a_secret(name)) {
+    if (names_a_secret(name, false)) {
       secrets.push_back(value);
       // A message may show only a part of "client:secret" or "Bearer token".
       add_pieces(value, ": \t\n\r\f\v", secrets);

@@ -1,7 +1,6 @@
 #include "sinks/delivery.h"
 
 #include "base/concurrency/cancellable_lock.h"
-#include "base/credentials.h"
 #include "columnar/row_collector.h"
 #include "connectors/attaching.h"
 #include "query/results/scan_rows.h"
@@ -80,11 +79,9 @@ void record_sink(Session& session, const std::string& view, const Sink& sink, bo
   SinkRecord record = describe_sink(session.database(), sink, relation.name, from_project);
   for (const auto& [name, other] : session.snapshot().records.sinks) {
     const bool has_its_name = StringUtil::CIEquals(name, sink.name());
-    // A lake may have stored a parameter that now counts as a secret.
-    const std::string location = without_secrets(other->location);
-    if (other->branch != record.branch || has_its_name == (location == record.location)) continue;
+    if (other->branch != record.branch || has_its_name == (other->location == record.location)) continue;
     throw InvalidInputError(
-        fmt::format("the sink {} already writes {} to {}", name, other->view, location),
+        fmt::format("the sink {} already writes {} to {}", name, other->view, other->location),
         fmt::format("give this one another {}, or remove that one first", has_its_name ? "name" : "location"));
   }
   const auto known = find_record(session.snapshot().records.sinks, sink.name());

@@ -8,15 +8,22 @@ namespace lakelet {
 namespace {
 
 TEST(Credentials, OneListOfWordsServesLocationsAndMessages) {
-  for (const std::string name :
-       {"Password", "pwd", "passphrase", "client_secret", "token", "api-key", "X-Amz-Signature", "credential", "auth",
-        "header.X-Api", "sas", "adls.connection-string"}) {
+  for (const std::string name : {"Password", "pwd", "passphrase", "client_secret", "token", "api-key",
+                                 "X-Amz-Signature", "credential", "auth"}) {
     EXPECT_EQ(without_secrets("https://db/x?" + name + "=hunter2&table=a"), "https://db/x?" + name + "=...&table=a");
     EXPECT_EQ(hide_secrets("hunter2 was refused", {{name, "hunter2"}}), "*** was refused") << name;
   }
 }
 
+TEST(Credentials, AMessageHidesMoreThanALocation) {
+  for (const std::string name : {"header.X-Api", "adls.sas", "adls.connection-string"}) {
+    EXPECT_EQ(hide_secrets("hunter2 was refused", {{name, "hunter2"}}), "*** was refused") << name;
+  }
+  EXPECT_EQ(without_secrets("s3://b/disasters/kind=fire/x.parquet"), "s3://b/disasters/kind=fire/x.parquet");
+}
+
 TEST(Credentials, HarmlessSettingsStay) {
+  EXPECT_EQ(hide_secrets("shop.orders", {{"s3.signing-name", "shop"}}), "shop.orders");
   for (const std::string location : {"https://db/x?header=true", "host=db sasl_mechanism=PLAIN", "/data/key=a@b"}) {
     EXPECT_EQ(without_secrets(location), location);
   }

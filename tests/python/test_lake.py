@@ -160,3 +160,10 @@ def test_importing_and_plain_sql_load_neither_pyarrow_nor_pandas(run_script):
         print(sorted({"pyarrow", "pandas"} & set(sys.modules)))
     """)
     assert loaded == "[]"
+
+
+def test_a_file_uri_is_local_whatever_its_path_holds(tmp_path):
+    with ll.open(f"file://{tmp_path}/x://y") as lake:
+        lake.sql("CREATE TABLE t AS SELECT 1 AS n")
+    with ll.open(tmp_path / "x:" / "y", create=False) as lake:
+        assert lake.tables() == ["t"]
