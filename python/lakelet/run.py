@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any
 
 from lakelet import _core
 from lakelet._arguments import checks_types, microseconds, optional_names, time_at
@@ -16,19 +16,8 @@ from lakelet.step_delta import Delta
 
 if TYPE_CHECKING:
     import pyarrow as pa
-    from typing_extensions import Unpack
 
 Names = str | Sequence[str]
-
-
-class _MergeOptions(TypedDict, total=False):
-    pk: Names | None
-    retain_t: timedelta | None
-    retain_n: int | None
-    compact_threshold: int | None
-    cluster_by: Names | None
-    interleave: bool
-    cluster_bits: int | None
 
 
 @checks_types
@@ -133,44 +122,54 @@ class Run:
             interleave: See `Lake.create_table`.
             cluster_bits: See `Lake.create_table`.
         """
-        options = _merge_options(
-            pk=pk,
-            retain_t=retain_t,
-            retain_n=retain_n,
-            compact_threshold=compact_threshold,
-            cluster_by=cluster_by,
-            interleave=interleave,
-            cluster_bits=cluster_bits,
-        )
+        options = _merge_options(pk, retain_t, retain_n, compact_threshold, cluster_by, interleave, cluster_bits)
         with Streams() as streams:
             return self._run.merge_table(name, self._rows(streams, name, data), options)
 
-    def apply_zset(self, name: str, zset: Data, **options: Unpack[_MergeOptions]) -> bool:
+    def apply_zset(
+        self,
+        name: str,
+        zset: Data,
+        *,
+        pk: Names | None = None,
+        retain_t: timedelta | None = None,
+        retain_n: int | None = None,
+        compact_threshold: int | None = None,
+        cluster_by: Names | None = None,
+        interleave: bool = True,
+        cluster_bits: int | None = None,
+    ) -> bool:
         """Applies rows with a `_weight`, after adding up the equal ones. The options are those of `merge_table`.
 
         Removing a row that is not there, or doubling a key, is a DeltaError.
         """
-        merging = _merge_options(**options)
+        options = _merge_options(pk, retain_t, retain_n, compact_threshold, cluster_by, interleave, cluster_bits)
         with Streams() as streams:
-            return self._run.apply_zset(name, self._rows(streams, name, zset), merging)
+            return self._run.apply_zset(name, self._rows(streams, name, zset), options)
 
     def upsert_table(
         self,
         name: str,
         data: Data,
         *,
+        pk: Names | None = None,
         delete_keys: Data | Iterable[Any] | None = None,
-        **options: Unpack[_MergeOptions],
+        retain_t: timedelta | None = None,
+        retain_n: int | None = None,
+        compact_threshold: int | None = None,
+        cluster_by: Names | None = None,
+        interleave: bool = True,
+        cluster_bits: int | None = None,
     ) -> bool:
         """Changes rows by key, with no need for their old values. The other options are those of `merge_table`.
 
         `delete_keys` is data with the key's columns, or a list of values, or of tuples in the order of `pk`. Deleting
         an absent key does nothing, and a key that is also in `data` is kept.
         """
-        merging = _merge_options(**options)
+        options = _merge_options(pk, retain_t, retain_n, compact_threshold, cluster_by, interleave, cluster_bits)
         with Streams() as streams:
-            keys, _ = self._rows(streams, name, _key_rows(delete_keys, _names(options.get("pk"))))
-            return self._run.upsert_table(name, self._rows(streams, name, data), merging, keys)
+            keys, _ = self._rows(streams, name, _key_rows(delete_keys, _names(pk)))
+            return self._run.upsert_table(name, self._rows(streams, name, data), options, keys)
 
     def write_table(self, name: str, data: Data) -> bool:
         """Replaces a plain table. Steps that read its delta get all of it."""
@@ -226,17 +225,18 @@ def _retention(retain_t: timedelta | None, retain_n: int | None) -> tuple[int | 
     return None if retain_t is None else microseconds(retain_t, "retain_t"), _count(retain_n, "retain_n")
 
 
-def _merge_options(**options: Unpack[_MergeOptions]) -> _core.MergeTableOptions:
-    if unknown := options.keys() - _MergeOptions.__optional_keys__:
-        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
-    return _core.MergeTableOptions(
-        _names(options.get("pk")),
-        *_retention(options.get("retain_t"), options.get("retain_n")),
-        _count(options.get("compact_threshold"), "compact_threshold"),
-        _names(options.get("cluster_by")),
-        bool(options.get("interleave", True)),
-        _count(options.get("cluster_bits"), "cluster_bits"),
-    )
+def _merge_options(
+    pk: Names | None,
+    retain_t: timedelta | None,
+    retain_n: int | None,
+    compact_threshold: int | None,
+    cluster_by: Names | None,
+    interleave: bool,
+    cluster_bits: int | None,
+) -> _core.MergeTableOptions:
+    time, runs = _retention(retain_t, retain_n)
+    threshold, bits = _count(compact_threshold, "compact_threshold"), _count(cluster_bits, "cluster_bits")
+    return _core.MergeTableOptions(_names(pk), time, runs, threshold, _names(cluster_by), bool(interleave), bits)
 
 
 def _key_rows(keys: Any, pk: list[str]) -> Any:
