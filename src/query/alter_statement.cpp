@@ -46,7 +46,7 @@ bool only_casts(const duckdb::ChangeColumnTypeInfo& statement) {
 void change_type(SchemaEditor& editor, const std::string& name, const duckdb::ChangeColumnTypeInfo& statement) {
   const Field& field = editor.schema().named(statement.column_name, name);
   const LogicalType& type = statement.target_type;
-  if (only_casts(statement) && can_widen(field.type, type)) {
+  if (only_casts(statement) && can_widen_column(editor.schema(), field, type)) {
     editor.widen(statement.column_name, type);
   } else {
     editor.recompute(statement.column_name, type.id() == LogicalTypeId::UNKNOWN ? LogicalType() : type,
