@@ -38,6 +38,21 @@ void put_durably(ObjectStore& store, const std::string& key, ByteView bytes);
 /// Returns nothing if there is no such object. Throws UnsupportedError for a format or a feature of a later release.
 std::optional<Record> read_record(ObjectStore& store, const std::string& key);
 
+/// Reads a record that the lake can do without, and returns what `decode` makes of it, which is an optional. Returns
+/// nothing if the record is missing, or if it or anything that `decode` reads is damaged.
+template <class Decode>
+std::invoke_result_t<Decode, const Record&> read_advisory_record(ObjectStore& store, const std::string& key,
+                                                                 Decode decode) {
+  try {
+    const std::optional<Record> record = read_record(store, key);
+    return record ? decode(*record) : std::nullopt;
+  } catch (const CorruptDataError&) {
+    return std::nullopt;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
 /// Runs `decode` on a record that should be of `version`. Metadata that does not parse is damage, and names the file.
 template <class Decode>
 auto decode_record(const ObjectStore& store, const Record& record, Version version, Decode decode) {

@@ -32,18 +32,12 @@ struct SeenRound {
 
 /// Reads the last round, unless there is none, it is damaged, or it is ahead of a log that was restored from a backup.
 std::optional<Round> read_round(Log& log) {
-  try {
-    const std::optional<Record> record = read_record(log.store(), round_key);
-    if (!record) return std::nullopt;
-    const Json& json = record->metadata;
+  return read_advisory_record(log.store(), round_key, [&](const Record& record) -> std::optional<Round> {
+    const Json& json = record.metadata;
     const Round round{json.at("version"), decode_time(json.at("time")), json.at("state_collected_to")};
     if (round.version <= log.known()->version || round.version <= log.latest()->version) return round;
     return std::nullopt;
-  } catch (const CorruptDataError&) {
-    return std::nullopt;
-  } catch (const Json::exception&) {
-    return std::nullopt;
-  }
+  });
 }
 
 void write_round(ObjectStore& store, const Round& round) {

@@ -47,20 +47,14 @@ void save_garbage(ObjectStore& store, const Garbage& garbage) {
 void forget_garbage(ObjectStore& store) { store.remove(progress_key); }
 
 std::optional<Garbage> load_garbage(Log& log) {
-  try {
-    const std::optional<Record> record = read_record(log.store(), progress_key);
-    if (!record) return std::nullopt;
-    auto garbage = record->metadata.get<Garbage>();
-    garbage.reached_write_id = record->write_id;
+  return read_advisory_record(log.store(), progress_key, [&](const Record& record) -> std::optional<Garbage> {
+    auto garbage = record.metadata.get<Garbage>();
+    garbage.reached_write_id = record.write_id;
     // The lake may have been restored from a backup, which has not kept this object in step with the log.
     const bool is_current = log.latest()->fence == (garbage.is_fenced ? garbage.reached : garbage.earlier_fence);
-    if (is_current && has_write_id(log.store(), commit_key(garbage.reached), record->write_id)) return garbage;
+    if (is_current && has_write_id(log.store(), commit_key(garbage.reached), record.write_id)) return garbage;
     return std::nullopt;
-  } catch (const CorruptDataError&) {
-    return std::nullopt;
-  } catch (const Json::exception&) {
-    return std::nullopt;
-  }
+  });
 }
 
 }  // namespace lakelet
