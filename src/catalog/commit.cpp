@@ -258,6 +258,10 @@ Commit decode_commit(const Record& record) {
   return commit;
 }
 
+Commit decode_stored_commit(const ObjectStore& store, const Record& record, Version version) {
+  return decode_record(store, record, version, [&] { return decode_commit(record); });
+}
+
 LakeState apply_commit(const Record& record, const Commit& commit, const LakeState& parent) {
   LakeState lake = parent;
   decode_lake(record, lake);

@@ -95,6 +95,8 @@ Json encode_first_commit(Timestamp time);
 /// Encodes a stub: the summary that takes the place of an expired record.
 Json encode_stub(const Commit& commit, Version version);
 Commit decode_commit(const Record& record);
+/// Decodes a record that was read from `store`, and should be of `version`. Throws CorruptDataError if it is damaged.
+Commit decode_stored_commit(const ObjectStore& store, const Record& record, Version version);
 LakeState apply_commit(const Record& record, const Commit& commit, const LakeState& parent);
 
 Json encode_checkpoint(const LakeState& lake);

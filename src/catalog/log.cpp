@@ -136,7 +136,7 @@ LakePtr Log::newest_checkpoint(Version at_most) {
   }
   const std::optional<Record> first = read_record(store_, commit_key(0));
   if (!first) return nullptr;
-  const Timestamp time = decode_record(store_, *first, 0, [&] { return decode_commit(*first).time; });
+  const Timestamp time = decode_stored_commit(store_, *first, 0).time;
   return std::make_shared<const LakeState>(LakeState{.time = time, .write_id = first->write_id});
 }
 

@@ -19,8 +19,7 @@ Record Log::Reader::existing_record(Version version) {
 }
 
 CommitPtr Log::Reader::decode(const Record& record, Version version) {
-  auto commit = std::make_shared<const Commit>(
-      decode_record(log_.store_, record, version, [&] { return decode_commit(record); }));
+  auto commit = std::make_shared<const Commit>(decode_stored_commit(log_.store_, record, version));
   unconfirmed_.insert_or_assign(version, Unconfirmed{commit, 2 * record.payload_offset});
   return commit;
 }

@@ -43,14 +43,10 @@ Keys find_dead_state(Log& log, Cancellation& cancellation, Version first, Versio
   return dead;
 }
 
-StateTail tail_of(ObjectStore& store, const Record& record, Version version) {
-  return decode_record(store, record, version, [&] { return decode_commit(record).state; });
-}
-
 }  // namespace
 
 std::optional<std::uint64_t> trimmed_size(ObjectStore& store, const Record& record, Version version) {
-  const StateTail tail = tail_of(store, record, version);
+  const StateTail tail = decode_stored_commit(store, record, version).state;
   if (tail.size_bytes < least_trimmed_bytes) return std::nullopt;
   return record.payload_offset + tail.offset;
 }
@@ -65,7 +61,9 @@ void trim_record(ObjectStore& store, Version version) {
   object->read(payload_offset, kept.size(), kept.data());
   ByteBuffer bytes = start_record(*record);
   // These are the only copy of some rows, so bytes that were damaged on their way here must not take their place.
-  if (bytes.size() != payload_offset || checksum(kept) != tail_of(store, *record, version).checksum_before) return;
+  if (bytes.size() != payload_offset ||
+      checksum(kept) != decode_stored_commit(store, *record, version).state.checksum_before)
+    return;
   bytes.append(kept);
   store.replace(record->key, bytes.view());
 }

@@ -27,8 +27,7 @@ void require_floor(Log& log, const Garbage& garbage) {
 void make_stub(ObjectStore& store, Version version) {
   std::optional<Record> record = read_record(store, commit_key(version));
   if (!record || record->metadata.contains("stub")) return;
-  record->metadata =
-      encode_stub(decode_record(store, *record, version, [&] { return decode_commit(*record); }), version);
+  record->metadata = encode_stub(decode_stored_commit(store, *record, version), version);
   store.replace(record->key, start_record(*record).view());
 }
 
