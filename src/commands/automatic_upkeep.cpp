@@ -59,6 +59,18 @@ bool is_due(Database& database, Version last_version, Timestamp last_time) {
          std::chrono::abs(database.environment().now() - last_time) >= interval;
 }
 
+/// Runs `work`, and returns the message of its error, if it fails. A cancellation is passed on.
+std::optional<std::string> failure_of(const std::function<void()>& work) {
+  try {
+    with_lakelet_errors(work);
+    return std::nullopt;
+  } catch (const CancelledError&) {
+    throw;
+  } catch (const LakeletError& error) {
+    return error.what();
+  }
+}
+
 /// Asks each sink how far it has been written. One that cannot be asked is left out, which holds back expiry.
 SinkPositions ask_sinks(Database& database, std::vector<std::string>& notices) {
   SinkPositions positions;
@@ -66,21 +78,15 @@ SinkPositions ask_sinks(Database& database, std::vector<std::string>& notices) {
   for (const auto& [branch, ref] : lake->refs) {
     for (const auto& [name, record] : ref.head->records.sinks) {
       if (ref.is_tag || record->branch != ref.id) continue;
-      std::string obstacle = "is not attached";
-      try {
-        with_lakelet_errors([&] {
-          const auto sink = branch == database.log().branch() ? attached_sink(database, name, *record)
-                                                              : remembered_sink(database, name, *record);
-          if (!sink) return;
-          const CancellableLock turn(sink->turn);
-          positions[{ref.id, name}] = sink->connector->contract(std::nullopt).value_or(Contract()).view_version;
-        });
-      } catch (const CancelledError&) {
-        throw;
-      } catch (const LakeletError& error) {
-        obstacle = fmt::format("cannot be read ({})", error.what());
-      }
+      const std::optional<std::string> failure = failure_of([&] {
+        const auto sink = branch == database.log().branch() ? attached_sink(database, name, *record)
+                                                            : remembered_sink(database, name, *record);
+        if (!sink) return;
+        const CancellableLock turn(sink->turn);
+        positions[{ref.id, name}] = sink->connector->contract(std::nullopt).value_or(Contract()).view_version;
+      });
       if (positions.contains({ref.id, name})) continue;
+      const std::string obstacle = failure ? fmt::format("cannot be read ({})", *failure) : "is not attached";
       notices.push_back(
           fmt::format("the sink {} of the branch {} {}, so history is kept from the oldest change of {} on", name,
                       branch, obstacle, record->view));
@@ -112,13 +118,8 @@ class Upkeep {
 
  private:
   void noting(const char* task, const std::function<void()>& work) {
-    try {
-      with_lakelet_errors(work);
-    } catch (const CancelledError&) {
-      throw;
-    } catch (const LakeletError& error) {
-      notices_.push_back(fmt::format("upkeep could not {}, and will try again later: {}", task, error.what()));
-    }
+    if (const std::optional<std::string> failure = failure_of(work))
+      notices_.push_back(fmt::format("upkeep could not {}, and will try again later: {}", task, *failure));
   }
 
   /// Returns false if no round is due. The round is recorded before its work, so that neither another process nor,
