@@ -87,14 +87,6 @@ Version commit_parts(Lake& lake, const std::string& name, const Names& parts, bo
   return without_gil([&] { return lake.commit_parts(name, parts, options); });
 }
 
-nb::dict explain(const Lake& lake, const std::string& name) {
-  return to_fields(without_gil([&] { return lake.explain(name); }));
-}
-
-nb::dict verify(const Lake& lake, const Names& names) {
-  return to_fields(without_gil([&] { return lake.verify(names); }));
-}
-
 nb::dict garbage_collect(Lake& lake, std::int64_t grace_micros, bool dry_run,
                          const std::optional<CutoffArgument>& older_than) {
   CollectionOptions options{std::chrono::microseconds(grace_micros), dry_run};
@@ -206,11 +198,11 @@ void bind_lake(nb::module_& module) {
       .def("refresh", &refresh, "names"_a, "full"_a, "at"_a.none(), "run_tasks"_a.none())
       .def("run_task", unlocked(&Lake::run_task))
       .def("run", &run, "step"_a, "f"_a.none(), "full"_a)
-      .def("explain", &explain)
-      .def("status", [](const Lake& lake) { return to_fields(without_gil([&] { return lake.status(); })); })
-      .def("storage_use", [](const Lake& lake) { return to_fields(without_gil([&] { return lake.storage_use(); })); })
-      .def("verify", &verify)
-      .def("store_counts", [](const Lake& lake) { return to_fields(without_gil([&] { return lake.store_counts(); })); })
+      .def("explain", giving_fields(&Lake::explain))
+      .def("status", giving_fields(&Lake::status))
+      .def("storage_use", giving_fields(&Lake::storage_use))
+      .def("verify", giving_fields(&Lake::verify))
+      .def("store_counts", giving_fields(&Lake::store_counts))
       .def("close", unlocked(&Lake::close));
   module.def("open", &open_lake, "uri"_a, "branch"_a, "create"_a, "read_only"_a, "storage_options"_a,
              "threads"_a.none(), "memory_limit"_a.none());

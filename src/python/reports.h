@@ -8,6 +8,7 @@
 #include "lakelet/upkeep.h"
 #include "lakelet/verification.h"
 #include "python/bindings.h"
+#include "python/gil.h"
 
 namespace lakelet::python {
 
@@ -22,6 +23,14 @@ nb::dict to_fields(const ChangePlan& plan);
 nb::list to_fields(const std::vector<CommitInfo>& commits);
 nb::list to_fields(const std::vector<TableSnapshot>& snapshots);
 nb::list to_fields(const std::vector<ViewStatus>& statuses);
+
+/// Wraps a method so that it runs without the GIL, and gives its report as fields.
+template <class Value, class Self, class... Arguments>
+auto giving_fields(Value (Self::*method)(Arguments...) const) {
+  return [method](const Self& self, Arguments... arguments) {
+    return to_fields(without_gil([&] { return (self.*method)(arguments...); }));
+  };
+}
 
 nb::list to_texts(const std::vector<std::string>& texts);
 

@@ -95,15 +95,10 @@ void bind_reading(nb::class_<Table>& table) {
       .def("files", &files)
       .def("is_same", &Table::operator==)
       .def("latest", unlocked(&Table::latest))
-      .def("snapshots", [](const Table& self) { return to_fields(without_gil([&] { return self.snapshots(); })); })
+      .def("snapshots", giving_fields(&Table::snapshots))
       .def("scan", &scan, "columns"_a.none(), "filter"_a.none(), "row_ids"_a, "parallel"_a, "verify_checksums"_a.none())
       .def("changes_since", unlocked(&Table::changes_since), "since"_a, "columns"_a.none(), "filter"_a.none())
-      .def(
-          "plan_changes",
-          [](const Table& self, const Table& since, const ColumnNames& columns) {
-            return to_fields(without_gil([&] { return self.plan_changes(since, columns); }));
-          },
-          "since"_a, "columns"_a.none());
+      .def("plan_changes", giving_fields(&Table::plan_changes), "since"_a, "columns"_a.none());
 }
 
 void bind_writing(nb::class_<Table>& table) {
