@@ -50,11 +50,6 @@ std::shared_ptr<Table> table(const Lake& lake, const std::string& name, std::opt
       without_gil([&] { return lake.table(name, {.version = version, .timestamp = to_timestamp(timestamp)}); }));
 }
 
-std::shared_ptr<Table> append(Lake& lake, const std::string& name, const nb::capsule& data) {
-  ArrowStream rows = take_stream(data);
-  return hold(without_gil([&] { return lake.append(name, std::move(rows)); }));
-}
-
 std::shared_ptr<Table> create_view(Lake& lake, const std::string& name, const std::string& query,
                                    const std::string& policy, bool replace,
                                    const std::optional<std::pair<std::string, std::int64_t>>& arrives_within,
@@ -178,12 +173,8 @@ void bind_lake(nb::module_& module) {
       .def("create_table", &create_table, "name"_a, "data"_a.none(), "arrow_schema"_a.none(), "sql_schema"_a.none(),
            "pk"_a, "partition_by"_a, "cluster_by"_a, "interleave"_a, "cluster_bits"_a.none(), "if_not_exists"_a)
       .def("table", &table, "name"_a, "version"_a.none(), "timestamp"_a.none())
-      .def("append", &append)
-      .def("sql_columns",
-           [](const Lake& lake, const nb::capsule& data) {
-             ArrowStream rows = take_stream(data);
-             return without_gil([&] { return lake.sql_columns(std::move(rows)); });
-           })
+      .def("append", taking_name_and_data(&Lake::append))
+      .def("sql_columns", taking_data<Lake>(&Lake::sql_columns))
       .def("commit", unlocked(&Lake::commit), "drafts"_a, "message"_a.none())
       .def("write_part", &write_part)
       .def("commit_parts", &commit_parts, "name"_a, "parts"_a, "overwrite"_a, "batch"_a.none())

@@ -60,15 +60,6 @@ std::pair<std::shared_ptr<Table>, EditCounts> edit(const std::function<EditResul
   return {hold(std::move(result.table)), result};
 }
 
-/// Binds a method whose first argument is data.
-template <class Self, class Method, class... Arguments>
-auto taking_data(Method method) {
-  return [method](Self& self, const nb::capsule& data, Arguments... arguments) {
-    ArrowStream rows = take_stream(data);
-    return call_unlocked([&] { return (self.*method)(std::move(rows), arguments...); });
-  };
-}
-
 auto taking_paths(Table (Table::*method)(const Names&) const) {
   return [method](const Table& table, const std::vector<nb::bytes>& paths) {
     const Names texts = from_paths(paths);

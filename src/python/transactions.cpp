@@ -6,14 +6,6 @@
 namespace lakelet::python {
 namespace {
 
-template <class Value, class... Arguments>
-auto taking_name_and_data(Value (Transaction::*method)(const std::string&, ArrowStream, Arguments...)) {
-  return [method](Transaction& self, const std::string& name, const nb::capsule& data, Arguments... arguments) {
-    ArrowStream rows = take_stream(data);
-    return call_unlocked([&] { return (self.*method)(name, std::move(rows), arguments...); });
-  };
-}
-
 auto taking_name_and_paths(void (Transaction::*method)(const std::string&, const Names&)) {
   return [method](Transaction& self, const std::string& name, const std::vector<nb::bytes>& paths) {
     const Names texts = from_paths(paths);
