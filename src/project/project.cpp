@@ -58,9 +58,7 @@ void check_names(const Project& project) {
     throw InvalidInputError(fmt::format("{}: the name {} is already taken by {}", origin, name, first->second),
                             "rename one of them; letter case and a model's folder do not count");
   };
-  for (const FileSettings& source : project.file_sources) claim(source.name, source.origin());
-  for (const ProjectSource& source : project.versioned_sources) claim(source.name, source.origin);
-  for (const ViewSpecification& model : project.models) claim(model.name, model.origin);
+  project.for_each_source_and_model(claim);
   for (const StepDefinition& step : project.steps) {
     // Several steps may write one table.
     for (const std::string& table : step.writes) {
@@ -120,6 +118,13 @@ void read_view_settings(const SettingsTable& views, std::vector<ViewSpecificatio
 
 bool Project::has_source(const std::string& name) const {
   return find_named(file_sources, name) != nullptr || find_named(versioned_sources, name) != nullptr;
+}
+
+void Project::for_each_source_and_model(
+    const std::function<void(const std::string&, const std::string&)>& visit) const {
+  for (const FileSettings& source : file_sources) visit(source.name, source.origin());
+  for (const ProjectSource& source : versioned_sources) visit(source.name, source.origin);
+  for (const ViewSpecification& model : models) visit(model.name, model.origin);
 }
 
 bool is_project(const fs::path& folder) {

@@ -39,6 +39,8 @@ struct Project {
   std::optional<std::chrono::microseconds> retain{};
 
   bool has_source(const std::string& name) const;
+  /// Calls `visit` with the name and the origin of each source, and then of each model.
+  void for_each_source_and_model(const std::function<void(const std::string&, const std::string&)>& visit) const;
 };
 
 /// Reads no data and opens no lake. An error names the file and line at fault.

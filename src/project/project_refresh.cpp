@@ -20,16 +20,13 @@ bool is_from_project(const Relation& relation) {
 }
 
 void check_names_are_free(const Snapshot& snapshot, const Project& project) {
-  const auto check = [&](const std::string& name, const std::string& origin) {
+  project.for_each_source_and_model([&](const std::string& name, const std::string& origin) {
     const Relation* relation = snapshot.find(name);
     if (relation == nullptr || is_from_project(*relation)) return;
     throw InvalidInputError(fmt::format("{}: the lake has a {} named {} that the project did not create", origin,
                                         relation->kind(), relation->name),
                             "choose another name, or drop that one first");
-  };
-  for (const FileSettings& source : project.file_sources) check(source.name, source.origin());
-  for (const ProjectSource& source : project.versioned_sources) check(source.name, source.origin);
-  for (const ViewSpecification& model : project.models) check(model.name, model.origin);
+  });
 }
 
 /// A step's table does not exist until the step has run, so the project's views of its predecessor go too.
@@ -80,9 +77,7 @@ void create_schemas(Session& session, const Project& project) {
     if (StringUtil::CIEquals(schema, default_schema) || session.snapshot().schemas.contains(schema)) return;
     with_error_location<LakeletError>(origin, [&] { session.writable_transaction().create_schema(schema); });
   };
-  for (const FileSettings& source : project.file_sources) create(source.name, source.origin());
-  for (const ProjectSource& source : project.versioned_sources) create(source.name, source.origin);
-  for (const ViewSpecification& model : project.models) create(model.name, model.origin);
+  project.for_each_source_and_model(create);
   for (const StepDefinition& step : project.steps) {
     for (const std::string& table : step.writes) create(table, step.origin);
   }
