@@ -11,29 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> find_models(const fs::path& project, std::string_view extension) {
-  std::vector<fs::path> files;
-  if (!fs::exists(fs::symlink_status(project / models_folder))) return files;
-  fs::recursive_directory_iterator at(project / models_folder, fs::directory_options::follow_directory_symlink);
-  for (; at != fs::recursive_directory_iterator(); ++at) {
-    if (is_scratch_file(at->path().filename())) {
-      at.disable_recursion_pending();
-      continue;
-    }
-    if (at->is_directory()) continue;
-    const fs::path file = at->path().lexically_relative(project);
-    const fs::path lower = StringUtil::Lower(file.filename());
-    if (lower.extension() == extension) {
-      files.push_back(file);
-    } else if (lower.native().ends_with(std::string(extension) + ".txt")) {
-      throw InvalidInputError(fmt::format("{}: a model's name must end in {}", file.string(), extension),
-                              "rename it; some editors add .txt unasked");
-    }
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
 /// Returns the text without the semicolons at its end, and without whatever follows those.
 std::string query_of(const std::string& text, const std::string& origin) {
   auto tokens = duckdb::Parser::Tokenize(text);
@@ -62,13 +39,30 @@ ViewSpecification read_model(const fs::path& project, const fs::path& file) {
 
 }  // namespace
 
-std::vector<fs::path> list_models(const fs::path& project, std::string_view extension) {
-  try {
-    return find_models(project, extension);
-  } catch (const fs::filesystem_error& error) {
-    throw StorageError(fmt::format("cannot list {}: {}", (project / models_folder).string(), error.code().message()),
-                       "check that it is a folder that you may read");
+std::vector<fs::path> list_models(const fs::path& project, std::string_view extension) try {
+  std::vector<fs::path> files;
+  if (!fs::exists(fs::symlink_status(project / models_folder))) return files;
+  fs::recursive_directory_iterator at(project / models_folder, fs::directory_options::follow_directory_symlink);
+  for (; at != fs::recursive_directory_iterator(); ++at) {
+    if (is_scratch_file(at->path().filename())) {
+      at.disable_recursion_pending();
+      continue;
+    }
+    if (at->is_directory()) continue;
+    const fs::path file = at->path().lexically_relative(project);
+    const fs::path lower = StringUtil::Lower(file.filename());
+    if (lower.extension() == extension) {
+      files.push_back(file);
+    } else if (lower.native().ends_with(std::string(extension) + ".txt")) {
+      throw InvalidInputError(fmt::format("{}: a model's name must end in {}", file.string(), extension),
+                              "rename it; some editors add .txt unasked");
+    }
   }
+  std::ranges::sort(files);
+  return files;
+} catch (const fs::filesystem_error& error) {
+  throw StorageError(fmt::format("cannot list {}: {}", (project / models_folder).string(), error.code().message()),
+                     "check that it is a folder that you may read");
 }
 
 std::vector<ViewSpecification> read_models(const fs::path& project) {

@@ -140,11 +140,6 @@ fs::path project_folder(const fs::path& given) {
                       "name a folder that holds lakelet.toml or models/, or start one with `lakelet init`");
 }
 
-std::string lake_of_project(const fs::path& folder) {
-  const fs::path absolute = project_folder(folder);
-  return lake_of(SettingsTable(read_settings(absolute), ""), absolute);
-}
-
 Project load_project(const fs::path& folder, const Options& options) {
   const fs::path absolute = project_folder(folder);
   const toml::table document = read_settings(absolute);
@@ -171,6 +166,10 @@ Project load_project(const fs::path& folder, const Options& options) {
   return project;
 }
 
-std::string locate_lake(const std::string& place) { return is_project(place) ? lake_of_project(place) : place; }
+std::string locate_lake(const std::string& place) {
+  if (!is_project(place)) return place;
+  const fs::path folder = project_folder(place);
+  return lake_of(SettingsTable(read_settings(folder), ""), folder);
+}
 
 }  // namespace lakelet

@@ -60,7 +60,4 @@ bool is_project(const std::filesystem::path& folder);
 /// Returns the folder's absolute path. Throws NotFoundError unless it is a project.
 std::filesystem::path project_folder(const std::filesystem::path& given);
 
-/// Returns the address of the project's lake, reading only lakelet.toml.
-std::string lake_of_project(const std::filesystem::path& folder);
-
 }  // namespace lakelet
