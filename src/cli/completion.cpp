@@ -1,7 +1,10 @@
 #include "cli/completion.h"
 
 #include <fmt/format.h>
+#include <fmt/ostream.h>
 #include <fmt/ranges.h>
+
+#include <iomanip>
 
 namespace lakelet::cli {
 namespace {
@@ -32,11 +35,7 @@ complete -o default -F _lakelet lakelet
                      cases, names);
 }
 
-std::string fish_text(const std::string& text) {
-  std::string quoted = "'";
-  for (const char letter : text) quoted.append(letter == '\'' || letter == '\\' ? "\\" : "").push_back(letter);
-  return quoted + "'";
-}
+std::string fish_text(const std::string& text) { return fmt::to_string(fmt::streamed(std::quoted(text, '\''))); }
 
 std::string fish_script(const std::vector<CommandWords>& commands) {
   std::string script;

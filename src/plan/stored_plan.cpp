@@ -38,10 +38,7 @@ concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
 
 struct Writer {
   void write(Number auto number) { out.append_varint(static_cast<std::uint64_t>(number)); }
-  void write(const Bytes& bytes) {
-    write(bytes.size());
-    out.append(bytes);
-  }
+  void write(const Bytes& bytes) { out.append_sized(bytes); }
   void write(LogicalType& type) { write(serialize(type)); }
   void write(ExpressionPtr& expression) { write(serialize(*expression)); }
   void write(Operation& operation) {
@@ -67,10 +64,7 @@ struct Reader {
   void read(T& number) {
     number = static_cast<T>(read_varint(at));
   }
-  Bytes bytes() {
-    const std::size_t size = read_varint(at);
-    return {std::exchange(at, at + size), size};
-  }
+  Bytes bytes() { return Bytes(read_sized(at)); }
   void read(Bytes& text) { text = bytes(); }
   void read(LogicalType& type) { type = deserialize<LogicalType>(context, bytes()); }
   void read(ExpressionPtr& expression) { expression = deserialize<Expression>(context, bytes()); }
