@@ -108,6 +108,10 @@ Term if_then(const Term& condition, const Term& then, const Term& otherwise) {
   return make_uniq<duckdb::BoundCaseExpression>(condition.copy(), then.copy(), otherwise.copy());
 }
 
+Term cast_to(ClientContext& context, const Term& term, const LogicalType& type) {
+  return duckdb::BoundCastExpression::AddCastToType(context, term.copy(), type);
+}
+
 Term call(ClientContext& context, const std::string& function, const Terms& arguments) {
   duckdb::vector<ExpressionPtr> children;
   for (const Term& argument : arguments) children.push_back(argument.copy());

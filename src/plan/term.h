@@ -61,6 +61,7 @@ Term is_not_null(const Term& term);
 Term all_of(const Terms& terms);
 Term any_of(const Terms& terms);
 Term if_then(const Term& condition, const Term& then, const Term& otherwise);
+Term cast_to(ClientContext& context, const Term& term, const LogicalType& type);
 Term call(ClientContext& context, const std::string& function, const Terms& arguments);
 
 /// Applies the collation of the term's type, so that equal values have equal keys.

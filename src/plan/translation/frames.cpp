@@ -100,7 +100,7 @@ Neighbourhood bucketed(ClientContext& context, const BoundWindow& window, FrameE
   const double width = std::ldexp(1, std::max(std::ilogb(std::max(extent.back, extent.ahead)) - 2, -1000));
   const Term value =
       is_moment(order.expression->return_type) ? call(context, "epoch", {*order.expression}) : Term(*order.expression);
-  const Term real = duckdb::BoundCastExpression::AddCastToType(context, value.copy(), LogicalType::DOUBLE);
+  const Term real = cast_to(context, value, LogicalType::DOUBLE);
   const Term bucket = call(context, "floor", {call(context, "*", {real, duckdb::Value::DOUBLE(1 / width)})});
   // Two more allow for the rounding of the value and of the edge.
   const auto steps = [&](double distance) {

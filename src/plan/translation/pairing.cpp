@@ -138,9 +138,7 @@ PartnersByValue pair_values(Builder& builder, Rows& left, Rows right, JoinRule r
   Terms values = deciding;
   for (const Term& column : deciding) {
     // The condition may tell apart what a key does not, such as a month and 30 days.
-    if (has_one_equality(column.type())) continue;
-    values.emplace_back(
-        duckdb::BoundCastExpression::AddCastToType(builder.context(), column.copy(), LogicalType::VARCHAR));
+    if (!has_one_equality(column.type())) values.push_back(cast_to(builder.context(), column, LogicalType::VARCHAR));
   }
   if (values.empty()) values.push_back(boolean(true));
   const SharedRows shared = builder.share(std::move(left));

@@ -31,8 +31,8 @@ class TimeHider final : public duckdb::LogicalOperatorVisitor {
     // age(x) is the age at today's midnight.
     ClientContext& context = builder_.context();
     VisitExpressionChildren(function);
-    const Term midnight = builder_.hide_time(duckdb::BoundCastExpression::AddCastToType(
-        context, call(context, "today", {}).copy(), function.children[0]->return_type));
+    const Term midnight =
+        builder_.hide_time(cast_to(context, call(context, "today", {}), function.children[0]->return_type).copy());
     return call(context, "age", {midnight, *function.children[0]}).copy();
   }
 
@@ -127,9 +127,7 @@ Translation plan_incrementally(ClientContext& context, BoundQuery& query, const 
   optimize(context, query);
   const Terms columns = columns_of(*query.plan);
   Terms values;
-  for (const LogicalType& type : types) {
-    values.emplace_back(duckdb::BoundCastExpression::AddCastToType(context, columns[values.size()].copy(), type));
-  }
+  for (const LogicalType& type : types) values.push_back(cast_to(context, columns[values.size()], type));
   Translator translator(builder, query.inputs);
   Rows rows = builder.project(translator.translate(*query.plan, columns_in(values)), values, builder.fresh(values));
   return {builder.finish(std::move(rows)), translator.unordered_construct()};

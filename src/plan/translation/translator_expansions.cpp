@@ -35,9 +35,8 @@ Rows number_duplicates(Builder& builder, Rows input, const Terms& columns, const
       builder.group(std::move(input), key, {{AggregateFunction::count_rows, key[0], LogicalType::BIGINT}}, true);
   std::ranges::copy(columns, counted.columns.begin());
   const Term copies = unnest_of(call(context, "range", {counted.columns.back()}));
-  const Term hash = duckdb::BoundCastExpression::AddCastToType(
-      context, call(context, ">>", {call(context, "hash", key), duckdb::Value::UBIGINT(1)}).copy(),
-      LogicalType::BIGINT);
+  const Term hash = cast_to(context, call(context, ">>", {call(context, "hash", key), duckdb::Value::UBIGINT(1)}),
+                            LogicalType::BIGINT);
   return builder.project(expand(builder, std::move(counted), columns, {copies}, {positions[1]}),
                          columns + Terms{hash, positions[1]}, columns + Terms{positions[0], positions[1]});
 }
@@ -110,9 +109,8 @@ Rows Translator::numbered_function(duckdb::LogicalGet& source, const Terms& need
     columns.insert(columns.begin() + static_cast<std::ptrdiff_t>(place), builder_.fresh(positions.back()));
   }
   constexpr idx_t json_id_column = 4;
-  const Term ordinality = duckdb::BoundCastExpression::AddCastToType(
-      builder_.context(), columns[is_json ? json_id_column : function->ordinality_idx.GetIndex()].copy(),
-      LogicalType::BIGINT);
+  const Term ordinality = cast_to(
+      builder_.context(), columns[is_json ? json_id_column : function->ordinality_idx.GetIndex()], LogicalType::BIGINT);
   for (std::size_t i = arguments.size(); i < names.size(); ++i) {
     function->projected_input.push_back(i);
     columns.push_back(names[i]);
