@@ -61,8 +61,9 @@ void run_prompt(Lake& lake, RowFormat format, Output& output) {
     if (!line) return;
     if (const std::string word = bare_word(*line); text.empty()) {
       if (word == "exit" || word == "quit" || word == ".exit" || word == ".quit" || word == "\\q") return;
-      if (word == "help" || word.starts_with('.') || word.starts_with('\\')) output.print_remark(help);
-      if (word == "help" || word.starts_with('.') || word.starts_with('\\') || word.empty()) continue;
+      const bool needs_help = word == "help" || word.starts_with('.') || word.starts_with('\\');
+      if (needs_help) output.print_remark(help);
+      if (needs_help || word.empty()) continue;
     }
     text += *line;
     if (!is_complete_sql(text)) continue;

@@ -22,13 +22,14 @@ struct Unit {
   bool commits = true;
 };
 
+bool is_boundary(const Statement& statement) { return std::holds_alternative<TransactionStatement>(statement.kind); }
+
 bool is(const Statement& statement, TransactionStatement kind) {
   const auto* found = std::get_if<TransactionStatement>(&statement.kind);
   return found != nullptr && *found == kind;
 }
 
 std::vector<Unit> group_into_units(const std::vector<Statement>& statements) {
-  const auto is_boundary = [](const Statement& s) { return std::holds_alternative<TransactionStatement>(s.kind); };
   std::vector<Unit> units;
   for (auto first = statements.begin(); first != statements.end();) {
     auto last = first;
@@ -83,7 +84,7 @@ class Script {
   Script(Session& session, const std::vector<Statement>& statements, const Parameters& parameters)
       : session_(session), parameters_(parameters) {
     for (const Statement& statement : statements) {
-      if (std::holds_alternative<TransactionStatement>(statement.kind)) continue;
+      if (is_boundary(statement)) continue;
       takes_parameters_ = std::holds_alternative<DuckDbStatement>(statement.kind) ? &statement : nullptr;
     }
     if (takes_parameters_ == nullptr && !parameters.empty()) {
@@ -170,7 +171,7 @@ ScriptOutcome run_within_transaction(Session& session, const std::string& text, 
   const std::vector<Statement> statements = split_statements(text);
   Script script(session, statements, parameters);
   for (const Statement& statement : statements) {
-    if (std::holds_alternative<TransactionStatement>(statement.kind)) {
+    if (is_boundary(statement)) {
       throw InvalidInputError(fmt::format("{} is within a transaction", statement.sql.text),
                               "call its commit() or rollback()");
     }

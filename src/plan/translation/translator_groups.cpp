@@ -102,9 +102,9 @@ Rows Translator::aggregate(duckdb::LogicalAggregate& source, const Terms& needed
     calls.emplace_back(std::move(expression));
   }
   duckdb::vector<duckdb::GroupingSet> sets = source.grouping_sets;
-  for (idx_t group = 0; source.grouping_sets.empty() && group <= groups.size(); ++group) {
-    if (group == 0) sets.emplace_back();
-    if (group != 0) sets[0].insert(group - 1);
+  if (sets.empty()) {
+    duckdb::GroupingSet& all = sets.emplace_back();
+    for (idx_t group = 0; group < groups.size(); ++group) all.insert(group);
   }
   Rows rows = input(*source.children[0], groups + calls);
   const std::optional<SharedRows> shared =
