@@ -4,7 +4,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <set>
 
 #include "base/concurrency/cancellation.h"

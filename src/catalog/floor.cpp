@@ -1,6 +1,5 @@
 #include "catalog/floor.h"
 
-#include "base/errors.h"
 #include "catalog/log.h"
 
 namespace lakelet {

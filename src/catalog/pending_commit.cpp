@@ -1,7 +1,5 @@
 #include "catalog/pending_commit.h"
 
-#include <ranges>
-
 #include "base/errors.h"
 #include "catalog/conflicts.h"
 #include "catalog/expiry.h"

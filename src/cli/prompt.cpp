@@ -3,7 +3,6 @@
 #include "cli/line_editor.h"
 #include "cli/receipts.h"
 #include "cli/signals.h"
-#include "cli/text.h"
 #include "lakelet/error.h"
 
 namespace lakelet::cli {

@@ -1,7 +1,5 @@
 #include "project/project.h"
 
-#include <duckdb/common/types/interval.hpp>
-
 #include "base/uri.h"
 #include "lakelet/project.h"
 #include "lakelet/upkeep.h"

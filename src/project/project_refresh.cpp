@@ -3,7 +3,7 @@
 #include "base/credentials.h"
 #include "commands/commit.h"
 #include "connectors/attaching.h"
-#include "project/settings_table.h"
+#include "lakelet/suggestion.h"
 #include "sinks/delivery.h"
 #include "sources/files/archived_rows.h"
 #include "sources/files/file_source.h"

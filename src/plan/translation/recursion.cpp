@@ -4,7 +4,6 @@
 #include <duckdb/planner/expression_iterator.hpp>
 
 #include "columnar/row_encoder.h"
-#include "plan/translation/sets.h"
 
 namespace lakelet {
 namespace {
