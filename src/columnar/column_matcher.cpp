@@ -24,8 +24,7 @@ ColumnMatcher::ColumnMatcher(ClientContext& context, const Fields& data, Fields 
       sources_(table_.size()),
       absences_(data),
       matched_(types_of(table_)) {
-  duckdb::vector<std::string> names;
-  for (const Field& field : table_) names.push_back(field.name);
+  auto names = names_of(table_);
   for (idx_t column = 0; column < data.size(); ++column) {
     if (is_absence_field(data[column])) continue;
     const bool is_in_place = column < names.size() && names[column] == data[column].name;

@@ -45,6 +45,12 @@ inline Types types_of(const Fields& fields) {
   return types;
 }
 
+inline duckdb::vector<std::string> names_of(const Fields& fields) {
+  duckdb::vector<std::string> names;
+  for (const Field& field : fields) names.push_back(field.name);
+  return names;
+}
+
 /// The column in which a file stores its row ids. The id is the one that Iceberg reserves for them.
 inline Field row_id_field() { return {2'147'483'540, "_row_id", LogicalType::UBIGINT, false}; }
 

@@ -54,14 +54,11 @@ string_t decode_string(const char*& at, Vector& column) {
     const string_t text(stored.data(), static_cast<std::uint32_t>(stored.size()));
     return text.IsInlined() ? text : duckdb::StringVector::AddStringOrBlob(column, text);
   }
-  const auto escapes = [&] {
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < stored.size(); ++i) {
-      if (stored[i] == value_tag::escape) ++count, ++i;
-    }
-    return count;
-  };
-  string_t text = duckdb::StringVector::EmptyString(column, stored.size() - escapes());
+  std::size_t escapes = 0;
+  for (std::size_t i = 0; i < stored.size(); ++i) {
+    if (stored[i] == value_tag::escape) ++escapes, ++i;
+  }
+  string_t text = duckdb::StringVector::EmptyString(column, stored.size() - escapes);
   char* out = text.GetDataWriteable();
   for (std::size_t i = 0; i < stored.size(); ++i) {
     *out++ = stored[i] == value_tag::escape ? static_cast<char>(stored[++i] - 1) : stored[i];

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <duckdb/common/type_visitor.hpp>
 
+#include "columnar/nested_vectors.h"
+
 namespace lakelet {
 namespace {
 
@@ -86,14 +88,10 @@ ValueEncoder::ValueEncoder(Vector& column, idx_t rows, Equality equality)
   // A flat parent's rows index its children directly.
   if (column.GetType().IsNested()) column.Flatten(rows);
   column.ToUnifiedFormat(rows, format_);
-  if (type_ == PhysicalType::STRUCT) {
-    for (const auto& child : StructVector::GetEntries(column)) children_.emplace_back(*child, rows, equality);
-  } else if (type_ == PhysicalType::LIST) {
-    children_.emplace_back(ListVector::GetEntry(column), ListVector::GetListSize(column), equality);
-  } else if (type_ == PhysicalType::ARRAY) {
-    array_size_ = duckdb::ArrayType::GetSize(column.GetType());
-    children_.emplace_back(duckdb::ArrayVector::GetEntry(column), rows * array_size_, equality);
-  }
+  if (!column.GetType().IsNested()) return;
+  if (type_ == PhysicalType::ARRAY) array_size_ = duckdb::ArrayType::GetSize(column.GetType());
+  const VectorParts parts = parts_of(column, rows);
+  for (Vector* part : parts.vectors) children_.emplace_back(*part, parts.size, equality);
 }
 
 void ValueEncoder::encode_other(idx_t index, ByteBuffer& out) const {

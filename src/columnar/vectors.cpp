@@ -28,6 +28,16 @@ Vector flat_copy(const Vector& column, idx_t rows) {
   return copy;
 }
 
+void set_all_null(Vector& column, idx_t rows) {
+  for (idx_t row = 0; row < rows; ++row) FlatVector::SetNull(column, row, true);
+}
+
+void copy_nulls(Vector& source, Vector& result, idx_t rows) {
+  for (idx_t row = 0; row < rows; ++row) {
+    if (FlatVector::IsNull(source, row)) FlatVector::SetNull(result, row, true);
+  }
+}
+
 Vector choose_rows(const bool* choices, const Vector& chosen, const Vector& others, idx_t rows) {
   Vector both(others.GetType(), 2 * rows);
   VectorOperations::Copy(others, both, rows, 0, 0);

@@ -14,6 +14,11 @@ std::string describe_value(const Vector& column, idx_t row);
 /// A flat copy, whose lists hold the items of those rows and no others.
 Vector flat_copy(const Vector& column, idx_t rows);
 
+/// Makes the rows of a flat vector NULL, and with them the members of a struct and the items of an array.
+void set_all_null(Vector& column, idx_t rows);
+/// Does the same for just the rows that are NULL in `source`, which is flat too.
+void copy_nulls(Vector& source, Vector& result, idx_t rows);
+
 /// Takes each row from `chosen` where `choices` is true, and otherwise from `others`.
 Vector choose_rows(const bool* choices, const Vector& chosen, const Vector& others, idx_t rows);
 

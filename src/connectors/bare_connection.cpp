@@ -2,7 +2,6 @@
 
 #include "base/environment.h"
 #include "columnar/arrow/arrow_writer.h"
-#include "columnar/parquet/file_system.h"
 #include "store/temporary_folder.h"
 
 namespace lakelet {

@@ -7,7 +7,6 @@
 
 #include "columnar/casts/variant_casts.h"
 #include "columnar/duckdb_errors.h"
-#include "columnar/parquet/file_system.h"
 #include "query/adapted_functions.h"
 #include "query/attachments.h"
 #include "query/catalog/lake_catalog.h"

@@ -63,11 +63,9 @@ Fields parse_columns(ClientContext& context, const std::vector<Column>& columns)
 RowExpressions bind_row_expressions(ClientContext& context, const Relation& table,
                                     const std::vector<std::string>& texts, Fields inputs) {
   const Fields known = with_row_id(table.table->schema->fields);
-  duckdb::vector<std::string> names;
-  for (const Field& field : known) names.push_back(field.name);
   const auto binder = duckdb::Binder::CreateBinder(context);
-  binder->bind_context.AddGenericBinding(binder->GenerateTableIndex(), QualifiedName::parse(table.name).table, names,
-                                         types_of(known));
+  binder->bind_context.AddGenericBinding(binder->GenerateTableIndex(), QualifiedName::parse(table.name).table,
+                                         names_of(known), types_of(known));
 
   RowExpressions bound{std::move(inputs)};
   for (const std::string& text : texts) {

@@ -64,10 +64,9 @@ duckdb::unique_ptr<duckdb::FunctionData> bind_changes(ClientContext& context, du
   auto binding = make_uniq<ChangesBinding>();
   connection.capture_errors([&] { resolve_versions(connection.session(), input.inputs, *binding); });
   if (input.inputs.size() == 2) connection.lookups().note_request(binding->name);
-  for (const Field& field : change_fields(binding->columns)) {
-    types.push_back(field.type);
-    names.push_back(field.name);
-  }
+  const Fields fields = change_fields(binding->columns);
+  types = types_of(fields);
+  names = names_of(fields);
   return binding;
 }
 

@@ -117,13 +117,11 @@ class ArrowWriter {
   ArrowWriter(std::unique_ptr<ChunkStream> chunks, const Fields& fields, ArrowTypes types, std::size_t batch_rows)
       : chunks_(std::move(chunks)),
         properties_(chunks_->context().GetClientProperties()),
+        names_(names_of(fields)),
         arrow_types_(types),
         batch_rows_(batch_rows) {
     properties_.arrow_lossless_conversion = types == ArrowTypes::exact;
-    for (const Field& field : fields) {
-      names_.push_back(field.name);
-      types_.push_back(exported_type(field.type, types));
-    }
+    for (const Field& field : fields) types_.push_back(exported_type(field.type, types));
   }
 
   void write_schema(ArrowSchema* out) {

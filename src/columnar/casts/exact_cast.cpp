@@ -20,10 +20,6 @@ LogicalType with_text_values(const LogicalType& type) {
       type, [](const LogicalType& part) { return part.IsNested() || part.IsJSONType() ? part : LogicalType::VARCHAR; });
 }
 
-void set_all_null(Vector& column, idx_t rows) {
-  for (idx_t row = 0; row < rows; ++row) FlatVector::SetNull(column, row, true);
-}
-
 /// Each method returns the first row that does not fit. Its `source` is as `flat_copy` leaves it, and its `result` is
 /// flat and new. Both have `rows` rows.
 class ExactCast {
@@ -129,12 +125,6 @@ class ExactCast {
       unfit = earlier_row(unfit, find_value(*StructVector::GetEntries(source)[i], rows));
     copy_nulls(source, result, rows);
     return unfit;
-  }
-
-  static void copy_nulls(Vector& source, Vector& result, idx_t rows) {
-    for (idx_t row = 0; row < rows; ++row) {
-      if (FlatVector::IsNull(source, row)) FlatVector::SetNull(result, row, true);
-    }
   }
 
   static duckdb::list_entry_t span_of(Vector& lists, idx_t row) {

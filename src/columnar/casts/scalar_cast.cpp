@@ -156,9 +156,7 @@ class ScalarCast {
   Row compared_as(const LogicalType& witness, Vector& source, Vector& result) const {
     const Row failed = cast_lossily(context_, source, result, rows_);
     // DuckDB makes a union of a NULL member out of a NULL.
-    for (idx_t row = 0; row < rows_ && result.GetType().id() == Id::UNION; ++row) {
-      if (FlatVector::IsNull(source, row)) FlatVector::SetNull(result, row, true);
-    }
+    if (result.GetType().id() == Id::UNION) copy_nulls(source, result, rows_);
     Vector before = as(witness, source);
     Vector after = as(witness, result);
     SelectionVector changed(rows_);
@@ -275,7 +273,7 @@ std::optional<idx_t> cast_lossily(ClientContext& context, Vector& source, Vector
     }
   } catch (const duckdb::Exception&) {
     // Some casts throw although they were asked not to, and some pairs of types have no cast.
-    for (idx_t row = 0; row < rows; ++row) FlatVector::SetNull(result, row, true);
+    set_all_null(result, rows);
     for (idx_t row = 0; row < rows; ++row) {
       try {
         result.SetValue(row, source.GetValue(row).CastAs(context, result.GetType()));

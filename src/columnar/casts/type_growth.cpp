@@ -1,7 +1,5 @@
 #include "columnar/casts/type_growth.h"
 
-#include <duckdb/common/types/decimal.hpp>
-
 #include "columnar/nested_vectors.h"
 #include "columnar/vectors.h"
 

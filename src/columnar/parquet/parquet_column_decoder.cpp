@@ -132,14 +132,12 @@ std::optional<Misfit> ColumnDecoder::decode(const ParquetColumn& stored, Vector&
   values.Flatten(rows);
   FlatVector::Validity(result).Copy(FlatVector::Validity(values), rows);
   if (const LeafDecoder* leaf = leaf_of(stored)) return leaf->decode(values, result, rows);
-  if (stored.type.id() != Id::STRUCT) {
-    const idx_t items = copy_list_entries(values, result, rows);
-    const auto misfit = decode(stored.parts[0], ListVector::GetEntry(values), ListVector::GetEntry(result), items);
-    return misfit ? std::optional(misfit->within(values, rows)) : std::nullopt;
-  }
-  const auto& members = StructVector::GetEntries(result);
+  if (has_items(stored.type)) copy_list_entries(values, result, rows);
+  const VectorParts given = parts_of(values, rows);
+  const std::vector<Vector*> members = parts_of(result, rows).vectors;
   for (idx_t i = 0; i < stored.parts.size(); ++i) {
-    if (auto misfit = decode(stored.parts[i], *StructVector::GetEntries(values)[i], *members[i], rows)) return misfit;
+    const std::optional<Misfit> misfit = decode(stored.parts[i], *given.vectors[i], *members[i], given.size);
+    if (misfit) return misfit->within(values, rows);
   }
   if (const std::string* closed = closed_sides(stored)) {
     for (idx_t row = 0; row < rows; ++row) {

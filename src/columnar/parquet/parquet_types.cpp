@@ -49,20 +49,16 @@ Vector join_intervals(Vector& source, idx_t rows) {
   return result;
 }
 
-Vector convert_list(Vector& source, const LogicalType& target, idx_t rows) {
+Vector convert_parts(Vector& source, const LogicalType& target, idx_t rows) {
   Vector result(target, rows);
-  const idx_t items = copy_list_entries(source, result, rows);
-  ListVector::GetEntry(result).Reference(
-      convert_stored(ListVector::GetEntry(source), ListType::GetChildType(target), items));
-  return result;
-}
-
-Vector convert_struct(Vector& source, const LogicalType& target, idx_t rows) {
-  Vector result(target, rows);
-  FlatVector::SetValidity(result, FlatVector::Validity(source));
-  const auto& members = StructVector::GetEntries(result);
-  for (idx_t i = 0; i < members.size(); ++i) {
-    members[i]->Reference(convert_stored(*StructVector::GetEntries(source)[i], members[i]->GetType(), rows));
+  if (has_items(target)) {
+    copy_list_entries(source, result, rows);
+  } else {
+    FlatVector::SetValidity(result, FlatVector::Validity(source));
+  }
+  const VectorParts given = parts_of(source, rows);
+  for (idx_t i = 0; Vector* part : parts_of(result, rows).vectors) {
+    part->Reference(convert_stored(*given.vectors[i++], part->GetType(), given.size));
   }
   return result;
 }
@@ -125,8 +121,7 @@ Vector convert_stored(Vector& source, const LogicalType& target, idx_t rows) {
   source.Flatten(rows);
   if (type.id() == Id::INTERVAL) return split_intervals(source, target, rows);
   if (target.id() == Id::INTERVAL) return join_intervals(source, rows);
-  if (type.InternalType() == PhysicalType::LIST) return convert_list(source, target, rows);
-  if (type.InternalType() == PhysicalType::STRUCT) return convert_struct(source, target, rows);
+  if (type.IsNested()) return convert_parts(source, target, rows);
   Vector result(target, nullptr);
   result.Reinterpret(source);
   return result;

@@ -6,6 +6,7 @@
 #include "base/uri.h"
 #include "columnar/casts/exact_cast.h"
 #include "columnar/nested_vectors.h"
+#include "columnar/vectors.h"
 
 namespace lakelet::delta {
 namespace {
@@ -27,7 +28,7 @@ bool is_spelling_of(const LogicalType& stored, const LogicalType& type) {
 Vector nulls(const LogicalType& type, idx_t rows) {
   // A list's items may be more than a constant vector can be flattened to.
   Vector column(type, rows);
-  for (idx_t row = 0; row < rows; ++row) FlatVector::SetNull(column, row, true);
+  set_all_null(column, rows);
   return column;
 }
 

@@ -83,8 +83,7 @@ std::optional<RowIdSet> parse_bitmap(ByteView stored) {
   const char* reason = nullptr;
   if (!checked || !roaring64_bitmap_internal_validate(checked.get(), &reason)) return std::nullopt;
   ByteBuffer sized;
-  sized.append_varint(bytes.size());
-  sized.append(bytes);
+  sized.append_sized(bytes);
   const char* at = sized.data();
   return RowIdSet::read(at);
 }

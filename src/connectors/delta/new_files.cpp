@@ -41,8 +41,7 @@ NewFiles::~NewFiles() {
 }
 
 FileAction NewFiles::store(const std::string& prefix, ColumnDataCollection& rows) {
-  duckdb::vector<std::string> names;
-  for (const Field& field : fields_) names.push_back(field.name);
+  auto names = names_of(fields_);
   names.resize(rows.ColumnCount(), "_change_type");
   const ByteBuffer bytes = encode_parquet(context_, names, rows);
   const std::string& key = keys_.emplace_back(prefix + folder_.environment().new_id() + ".snappy.parquet");

@@ -10,7 +10,9 @@ namespace {
 /// How many files of one size, or over one key, are merged.
 constexpr std::size_t merge_fan_in = 4;
 
-void visit_keys(DeltaScan scan, const std::function<void(ByteView)>& visit) {
+void visit_keys(const FolderPtr& folder, DeltaSchema schema, const FileList& files,
+                const std::function<void(ByteView)>& visit) {
+  DeltaScan scan(folder, std::move(schema), std::make_shared<const FileParts>(live_rows_of(files)));
   while (DataChunk* rows = scan.next()) {
     RowKeys keys(*rows);
     for (idx_t row = 0; row < rows->size(); ++row) visit(keys.of(row));
@@ -21,8 +23,7 @@ void visit_keys(DeltaScan scan, const std::function<void(ByteView)>& visit) {
 
 RowChecksum row_checksum(const FolderPtr& folder, const DeltaState& state) {
   RowChecksum total;
-  visit_keys({folder, {state, folder->address()}, std::make_shared<const FileParts>(live_rows_of(state.file_list()))},
-             [&](ByteView key) { total.add(key); });
+  visit_keys(folder, {state, folder->address()}, state.file_list(), [&](ByteView key) { total.add(key); });
   return total;
 }
 
@@ -135,20 +136,18 @@ void TableRewrite::move_deletes_to_sorter() {
 
 bool TableRewrite::rewrite_without_deletes(Piece& piece) {
   ByteBuffer kept;
-  read_keys(piece, [&](ByteView key) {
+  visit_keys(folder_, *schema_, {piece.file}, [&](ByteView key) {
     if (take_delete(key)) {
       piece.is_removed = true;
     } else {
-      kept.append_varint(key.size());
-      kept.append(key);
+      kept.append_sized(key);
     }
   });
   if (!piece.is_removed) return false;
   removed.push_back(piece.file);
   // A large file stays by itself, which keeps its range narrow.
   for (const char* at = kept.data(); at != kept.data() + kept.size();) {
-    const std::size_t size = read_varint(at);
-    const ByteView key(std::exchange(at, at + size), size);
+    const ByteView key = read_sized(at);
     if (piece.is_small()) {
       sorter_.add(key, 1);
     } else {
@@ -185,15 +184,11 @@ void TableRewrite::merge_small() {
 }
 
 void TableRewrite::absorb(Piece& piece, Sorter& sorter) {
-  read_keys(piece, [&](ByteView key) {
+  visit_keys(folder_, *schema_, {piece.file}, [&](ByteView key) {
     if (!take_delete(key)) sorter.add(key, 1);
   });
   piece.is_removed = true;
   removed.push_back(piece.file);
-}
-
-void TableRewrite::read_keys(const Piece& piece, const std::function<void(ByteView)>& visit) const {
-  visit_keys({folder_, *schema_, std::make_shared<const FileParts>(live_rows_of({piece.file}))}, visit);
 }
 
 /// Drains the sorter into new files. Returns a row that was deleted more often than it was added, if there is one.

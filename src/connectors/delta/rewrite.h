@@ -60,7 +60,6 @@ class TableRewrite {
   void merge_overlapping(std::vector<Piece*> pieces);
   void merge_small();
   void absorb(Piece& piece, Sorter& sorter);
-  void read_keys(const Piece& piece, const std::function<void(ByteView)>& visit) const;
   std::optional<Bytes> write_rows(Sorter& sorter);
   void write_sorted();
 

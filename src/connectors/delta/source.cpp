@@ -10,6 +10,7 @@
 #include "connectors/delta/deletion_vector.h"
 #include "connectors/delta/facts.h"
 #include "connectors/delta/log/log.h"
+#include "query/results/rows.h"
 
 namespace lakelet::delta {
 namespace {
@@ -53,8 +54,7 @@ class DeltaSource final : public VersionedSource {
     if (reported_id_ && *reported_id_ != end.id()) throw_replaced();
     const DeltaSchema schema(end, folder_->address());
     SourceBatch batch{.start = since, .end = end.version};
-    std::vector<Column>& columns = batch.schema.emplace<std::vector<Column>>();
-    for (const Field& field : schema.fields()) columns.push_back({field.name, field.type.ToString(), field.nullable});
+    batch.schema = columns_of(schema.fields());
     describe(batch, end.is_enabled("delta.enableChangeDataFeed"));
     if (since && *since >= end.version) return batch;
 

@@ -107,13 +107,9 @@ void write_sink_file(ClientContext& context, const std::string& path, const Sink
   if (!std::ranges::equal(fields, declared, {}, &Field::name, &Field::name)) {
     throw InvalidInputError("the change's table does not have the change's columns", "give both in the same order");
   }
-  duckdb::vector<std::string> names;
   Types stored_types;
-  for (const Field& field : fields) {
-    names.push_back(field.name);
-    stored_types.push_back(parquet_type(field.type));
-  }
-  DuckdbWriter writer(context, duckdb::FileSystem::GetFileSystem(context), path, names, stored_types,
+  for (const Field& field : fields) stored_types.push_back(parquet_type(field.type));
+  DuckdbWriter writer(context, duckdb::FileSystem::GetFileSystem(context), path, names_of(fields), stored_types,
                       writer_options(fields, note));
 
   ColumnDataCollection row_group(context, stored_types);

@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "catalog/history.h"
 #include "columnar/row_source.h"
 #include "query/catalog/lake_table.h"
 #include "query/change_rows.h"
@@ -68,10 +67,9 @@ class ScanRows final : public Result::Rows {
               {"branch", database->options().branch},
               {"version", table.snapshot->version},
               {"table", table.relation.table->id},
-              {"columns", Json::array()},
-              {"verifies", request_.verifies}};
-    for (const Field& field : request_.columns) json["columns"].push_back(field.name);
-    json["name"] = table.relation.name;
+              {"columns", names_of(request_.columns)},
+              {"verifies", request_.verifies},
+              {"name", table.relation.name}};
     if (request_.filter) json["filter"] = *request_.filter;
     Session session(database, table.snapshot);
     json["time_zone"] = session.user_connection().time_zone();

@@ -10,7 +10,6 @@ namespace lakelet {
 namespace {
 
 using Kind = duckdb::LogicalOperatorType;
-using Orders = duckdb::vector<duckdb::BoundOrderByNode>;
 
 /// The column that the condition limits from above, if it is true for a row number's lower values too; else null.
 const Expression* bounded_column(const Expression& condition) {
