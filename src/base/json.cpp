@@ -53,4 +53,10 @@ Json parse_json_or_null(ByteView text) {
   return json;
 }
 
+const Json& member_of(const Json& object, std::string_view name) {
+  static const Json null;
+  const auto found = object.find(name);
+  return found == object.end() ? null : *found;
+}
+
 }  // namespace lakelet

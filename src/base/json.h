@@ -18,4 +18,7 @@ Json parse_json(ByteView text, const std::string& name);
 /// Returns null if the text is too deep or is not JSON.
 Json parse_json_or_null(ByteView text);
 
+/// A member of an object, or null.
+const Json& member_of(const Json& object, std::string_view name);
+
 }  // namespace lakelet

@@ -7,8 +7,7 @@ namespace lakelet {
 
 std::string describe_key(const Schema& schema, ByteView key) {
   const Fields fields = schema.key_fields();
-  std::vector<std::string> names;
-  for (const Field& field : fields) names.push_back(field.name);
+  const auto names = names_of(fields);
   const std::string columns = names.size() == 1 ? names[0] : fmt::format("({})", fmt::join(names, ", "));
   return columns + " = " + describe_row(key, types_of(fields));
 }

@@ -181,11 +181,7 @@ bool can_widen_column(const Schema& schema, const Field& field, const LogicalTyp
   return is_compared ? widening_keeps_bytes(field.type, type) : can_widen(field.type, type);
 }
 
-std::vector<std::string> names_of(const Schema& schema, const FieldIds& ids) {
-  std::vector<std::string> names;
-  for (const Field& field : schema.select(ids)) names.push_back(field.name);
-  return names;
-}
+std::vector<std::string> names_of(const Schema& schema, const FieldIds& ids) { return names_of(schema.select(ids)); }
 
 FieldIds ids_of(const Fields& fields) {
   FieldIds ids;

@@ -55,12 +55,6 @@ Json describe(const FileAction& file) {
 
 }  // namespace
 
-const Json& member_of(const Json& object, std::string_view name) {
-  static const Json null;
-  const auto found = object.find(name);
-  return found == object.end() ? null : *found;
-}
-
 Bytes read_whole(const ObjectReader& object) {
   Bytes bytes(object.size_bytes(), '\0');
   object.read(0, bytes.size(), bytes.data());

@@ -70,9 +70,6 @@ struct DeltaActions {
   bool changes_data() const;
 };
 
-/// A member of an object, or null.
-const Json& member_of(const Json& object, std::string_view name);
-
 Bytes read_whole(const ObjectReader& object);
 
 }  // namespace lakelet::delta
