@@ -7,7 +7,7 @@
 namespace lakelet {
 namespace {
 
-using Kind = duckdb::ExceptionType;
+using ErrorType = duckdb::ExceptionType;
 
 /// The line that holds that byte, with a caret under it.
 std::string excerpt(ByteView text, std::size_t offset, std::size_t line) {
@@ -26,7 +26,7 @@ std::string excerpt(ByteView text, std::size_t offset, std::size_t line) {
 
 /// DuckDB's parser counts characters, and its binder bytes.
 std::size_t offset_of(const duckdb::ErrorData& error, std::size_t position, ByteView text) {
-  if (error.Type() != Kind::PARSER || !error.ExtraInfo().contains("error_subtype")) return position;
+  if (error.Type() != ErrorType::PARSER || !error.ExtraInfo().contains("error_subtype")) return position;
   std::size_t offset = 0;
   while (offset < text.size() && ((text[offset] & 0xC0) == 0x80 || position-- != 0)) ++offset;
   return offset;
@@ -48,7 +48,7 @@ std::string describe(const duckdb::ErrorData& error, const SqlText& sql) {
 
 /// DuckDB has no kind of error for this. Its parser says "memory exhausted" when its own stack is full.
 bool is_too_deep(const duckdb::ErrorData& error) {
-  const bool is_about_sql = error.Type() == Kind::PARSER || error.Type() == Kind::BINDER;
+  const bool is_about_sql = error.Type() == ErrorType::PARSER || error.Type() == ErrorType::BINDER;
   return is_about_sql && (error.RawMessage().starts_with("Max expression depth limit") ||
                           error.RawMessage().starts_with("memory exhausted"));
 }
@@ -70,34 +70,34 @@ void throw_duckdb_error(const duckdb::ErrorData& error, const SqlText& sql) {
   const std::string message = describe(error, sql);
   const auto subtype = error.ExtraInfo().find("error_subtype");
   // DuckDB gives no subtype to its error about a table in a missing schema.
-  const bool missing_schema =
-      error.Type() == Kind::CATALOG && error.RawMessage().find("does not exist because schema") != std::string::npos;
+  const bool missing_schema = error.Type() == ErrorType::CATALOG &&
+                              error.RawMessage().find("does not exist because schema") != std::string::npos;
   if (missing_schema || (subtype != error.ExtraInfo().end() && subtype->second == "MISSING_ENTRY")) {
     throw NotFoundError(message, "check the name; SHOW TABLES lists the tables and views");
   }
   switch (error.Type()) {
-    case Kind::PARSER:
-    case Kind::SYNTAX:
-    case Kind::BINDER:
-    case Kind::CATALOG:
+    case ErrorType::PARSER:
+    case ErrorType::SYNTAX:
+    case ErrorType::BINDER:
+    case ErrorType::CATALOG:
       throw InvalidInputError(message, "fix the SQL, which is DuckDB's dialect");
-    case Kind::NOT_IMPLEMENTED:
-    case Kind::PERMISSION:
-    case Kind::MISSING_EXTENSION:
-    case Kind::AUTOLOAD:
+    case ErrorType::NOT_IMPLEMENTED:
+    case ErrorType::PERMISSION:
+    case ErrorType::MISSING_EXTENSION:
+    case ErrorType::AUTOLOAD:
       throw UnsupportedError(message, "write it another way; Lakelet has DuckDB's core, Parquet, JSON and ICU only");
-    case Kind::IO:
+    case ErrorType::IO:
       if (error.RawMessage().starts_with("No files found")) throw NotFoundError(message, "check the path");
       if (is_about_spilling(error)) throw StorageError(message, temporary_folder_hint);
       throw StorageError(message, "check that the file is there and can be used");
-    case Kind::OUT_OF_MEMORY:
+    case ErrorType::OUT_OF_MEMORY:
       throw LimitError(message.substr(0, message.find("\n\nPossible solutions")),
                        "raise memory_limit, or lower threads");
-    case Kind::INTERRUPT:
+    case ErrorType::INTERRUPT:
       throw CancelledError("cancelled", "what was not yet committed has been discarded");
-    case Kind::INTERNAL:
-    case Kind::FATAL:
-    case Kind::INVALID:
+    case ErrorType::INTERNAL:
+    case ErrorType::FATAL:
+    case ErrorType::INVALID:
       throw LakeletError("internal error: " + message, "nothing was committed; please report this with its cause");
     default:
       throw InvalidInputError(message, "fix the data or the query; TRY_CAST and TRY turn a bad value into NULL");

@@ -1,8 +1,8 @@
 # Compiles source files in batches, as a unity build. Most of a small file's time goes into the headers and templates
 # that it shares with its neighbours, and a batch pays for those once. The price is that private names must be unique
-# within a folder.
+# within a layer.
 
-set(batch_files 13)
+set(batch_files 16)
 
 # tools/build.py lists here the files that are being edited. Each is compiled alone, so that the next edit is quick.
 set(edited_list "${PROJECT_BINARY_DIR}/edited_sources.txt")
@@ -39,15 +39,15 @@ function(batch variable name)
   set(${variable} ${units} PARENT_SCOPE)
 endfunction()
 
-# The same, but only files of one folder share a batch.
-function(batch_by_folder variable)
-  list(TRANSFORM ARGN REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
-  list(REMOVE_DUPLICATES folders)
+# The same, but only files of one layer share a batch.
+function(batch_by_layer variable)
+  list(TRANSFORM ARGN REPLACE "^(src/[^/]*)/.*" "\\1" OUTPUT_VARIABLE layers)
+  list(REMOVE_DUPLICATES layers)
   set(all_units)
-  foreach(folder IN LISTS folders)
+  foreach(layer IN LISTS layers)
     set(sources ${ARGN})
-    list(FILTER sources INCLUDE REGEX "^${folder}/[^/]*$")
-    batch(units "${folder}" ${sources})
+    list(FILTER sources INCLUDE REGEX "^${layer}/")
+    batch(units "${layer}" ${sources})
     list(APPEND all_units ${units})
   endforeach()
   set(${variable} ${all_units} PARENT_SCOPE)

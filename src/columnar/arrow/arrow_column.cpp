@@ -42,9 +42,9 @@ std::int64_t integer_at(char format, const ArrowArray& array, std::int64_t posit
   }
 }
 
-class Dictionary final : public ArrowColumn {
+class DictionaryColumn final : public ArrowColumn {
  public:
-  Dictionary(char index_format, ArrowColumnPtr values)
+  DictionaryColumn(char index_format, ArrowColumnPtr values)
       : ArrowColumn(values->type()), index_format_(index_format), values_(std::move(values)) {}
 
   void read(const ArrowArray& array, ArrowPositions positions, Vector& out) const override {
@@ -261,7 +261,7 @@ ArrowColumnPtr make_arrow_column(ClientContext& context, const ArrowSchema& type
                            "pass its values in a pandas frame or as dicts");
   }
   if (type.dictionary != nullptr) {
-    return std::make_unique<Dictionary>(format[0], make_arrow_column(context, *type.dictionary));
+    return std::make_unique<DictionaryColumn>(format[0], make_arrow_column(context, *type.dictionary));
   }
   std::vector<ArrowColumnPtr> children;
   for (const ArrowSchema* child : children_of(type)) children.push_back(make_arrow_column(context, *child));

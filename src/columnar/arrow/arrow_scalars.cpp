@@ -165,8 +165,8 @@ ArrowColumnPtr make_strings(const LogicalType& type, std::string_view format) {
 }
 
 /// A unit of time, by the letter that ends its format.
-struct Unit {
-  explicit Unit(char letter)
+struct TimeUnit {
+  explicit TimeUnit(char letter)
       : per_second(letter == 's'   ? 1
                    : letter == 'm' ? 1'000
                    : letter == 'u' ? 1'000'000
@@ -198,7 +198,7 @@ struct Unit {
 /// DuckDB writes infinity as the largest number of any unit.
 bool is_infinite(std::int64_t count) { return count == INT64_MAX || count == -INT64_MAX; }
 
-ArrowColumnPtr make_timestamps(Unit unit, bool has_zone) {
+ArrowColumnPtr make_timestamps(TimeUnit unit, bool has_zone) {
   const Id plain = unit.per_second == 1           ? Id::TIMESTAMP_SEC
                    : unit.per_second == 1'000     ? Id::TIMESTAMP_MS
                    : unit.per_second == 1'000'000 ? Id::TIMESTAMP
@@ -216,7 +216,7 @@ ArrowColumnPtr make_timestamps(Unit unit, bool has_zone) {
 }
 
 template <class T>
-ArrowColumnPtr make_times(Unit unit) {
+ArrowColumnPtr make_times(TimeUnit unit) {
   const bool is_fine = unit.per_second > Interval::MICROS_PER_SEC;
   return fixed_width<T>(is_fine ? Id::TIME_NS : Id::TIME, [=](std::int64_t count) {
     if (count < 0 || count > Interval::SECS_PER_DAY * unit.per_second) unit.refuse_range(count);
@@ -243,11 +243,11 @@ std::int32_t whole_days(std::int64_t milliseconds) {
 ArrowColumnPtr make_temporal(std::string_view format) {
   if (format == "tdD") return fixed_width<std::int32_t>(Id::DATE, checked_days);
   if (format == "tdm") return fixed_width<std::int64_t>(Id::DATE, whole_days);
-  if (format == "tts" || format == "ttm") return make_times<std::int32_t>(Unit(format[2]));
-  if (format == "ttu" || format == "ttn") return make_times<std::int64_t>(Unit(format[2]));
-  if (format.starts_with("ts") && format.size() >= 4) return make_timestamps(Unit(format[2]), format.size() > 4);
+  if (format == "tts" || format == "ttm") return make_times<std::int32_t>(TimeUnit(format[2]));
+  if (format == "ttu" || format == "ttn") return make_times<std::int64_t>(TimeUnit(format[2]));
+  if (format.starts_with("ts") && format.size() >= 4) return make_timestamps(TimeUnit(format[2]), format.size() > 4);
   if (format.starts_with("tD") && format.size() == 3) {
-    return fixed_width<std::int64_t>(Id::INTERVAL, [unit = Unit(format[2])](std::int64_t count) {
+    return fixed_width<std::int64_t>(Id::INTERVAL, [unit = TimeUnit(format[2])](std::int64_t count) {
       return interval_t{0, 0, unit.microseconds(count)};
     });
   }
@@ -259,7 +259,7 @@ ArrowColumnPtr make_temporal(std::string_view format) {
   }
   if (format != "tin") return nullptr;
   return fixed_width<interval_t>(Id::INTERVAL, [](interval_t in_nanoseconds) {
-    return interval_t{in_nanoseconds.months, in_nanoseconds.days, Unit('n').microseconds(in_nanoseconds.micros)};
+    return interval_t{in_nanoseconds.months, in_nanoseconds.days, TimeUnit('n').microseconds(in_nanoseconds.micros)};
   });
 }
 

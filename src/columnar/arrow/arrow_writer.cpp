@@ -42,7 +42,7 @@ void keep_nulls(Vector& source, Vector& result, idx_t rows) {
 }
 
 /// A value that DuckDB's conversion would change, or that its Arrow type does not allow.
-struct Misfit {
+struct InexactValue {
   duckdb::Value value;
   const char* problem;
 };
@@ -69,13 +69,13 @@ const char* problem_of(Vector& values, idx_t row) {
 }
 
 /// Finds a misfit among `rows` of a vector of `size` rows. A list's items may include some that no row refers to.
-std::optional<Misfit> find_misfit(Vector& values, idx_t size, std::vector<idx_t> rows, ArrowTypes types) {
+std::optional<InexactValue> find_misfit(Vector& values, idx_t size, std::vector<idx_t> rows, ArrowTypes types) {
   if (!may_hold_misfit(values.GetType(), types)) return std::nullopt;
   values.Flatten(size);
   std::erase_if(rows, [&](idx_t row) { return FlatVector::IsNull(values, row); });
   if (!values.GetType().IsNested()) {
     for (const idx_t row : rows) {
-      if (const char* problem = problem_of(values, row)) return Misfit{values.GetValue(row), problem};
+      if (const char* problem = problem_of(values, row)) return InexactValue{values.GetValue(row), problem};
     }
     return std::nullopt;
   }
@@ -186,7 +186,7 @@ class ArrowWriter {
       if (!may_hold_misfit(types_[i], arrow_types_)) continue;
       rows.resize(chunk_.size());
       std::iota(rows.begin(), rows.end(), 0);
-      const std::optional<Misfit> misfit = find_misfit(chunk_.data[i], chunk_.size(), rows, arrow_types_);
+      const std::optional<InexactValue> misfit = find_misfit(chunk_.data[i], chunk_.size(), rows, arrow_types_);
       if (!misfit) continue;
       throw InvalidInputError(fmt::format("column {} has a value that Arrow cannot hold: {} {}", names_[i],
                                           misfit->value.ToString(), misfit->problem),
