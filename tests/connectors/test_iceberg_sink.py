@@ -8,6 +8,7 @@ import pytest
 from pyiceberg.types import StringType
 
 import lakelet as ll
+from harness.repetition import first_few
 from harness.rows import rows_of
 from lakelet.iceberg import files as iceberg_files
 from scratch_iceberg import SCHEMA, bag, compact, delete_by_position, expire, open_catalog, rows
@@ -211,7 +212,7 @@ def test_a_replacement_streams(sink, tmp_path, monkeypatch):
     assert written[:4] == [1, 2, 3, 4]
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 8))])
+@pytest.mark.parametrize("seed", first_few(range(8), 1))
 def test_random_changes_beside_compaction_and_expiry(catalog, sink, seed):
     chance, model = random.Random(seed), [A, B]
     amounts = [0.0, -0.0, float("nan"), None]

@@ -14,6 +14,7 @@ from pyiceberg.table import StaticTable
 from pyiceberg.types import LongType, StringType
 
 import lakelet as ll
+from harness.repetition import first_few
 from scratch_iceberg import SCHEMA, bag, compact, delete_by_position, edit_at_random, expire, rows
 
 A, B, C = (1, "a", 1.5), (2, "b", None), (3, "c", float("nan"))
@@ -145,7 +146,7 @@ def test_a_missing_data_file_is_an_error(table):
 
 
 @pytest.mark.parametrize("format_version", [1, 2])
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 8))])
+@pytest.mark.parametrize("seed", first_few(range(8), 1))
 def test_following_random_edits_gives_the_table(catalog, format_version, seed):
     table = catalog.create_table("shop.random", SCHEMA, properties={"format-version": str(format_version)})
     source, chance, ids = ll.IcebergSource(table), random.Random(seed * 2 + format_version), count()

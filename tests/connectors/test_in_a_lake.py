@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lakelet as ll
+from harness.repetition import first_few
 from scratch_iceberg import SCHEMA, bag, compact, edit_at_random, expire, rows
 
 TOTALS = "SELECT kind, count(*) AS n, sum(id) AS ids, max(amount) AS most FROM orders GROUP BY kind"
@@ -30,7 +31,7 @@ def add_sinks(lake, catalog, tmp_path):
     lake.add_sink("totals", ll.ParquetSink(tmp_path / "totals.parquet"))
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 6))])
+@pytest.mark.parametrize("seed", first_few(range(6), 1))
 def test_from_iceberg_to_iceberg_and_parquet_with_the_lake_reopened(catalog, tmp_path, seed):
     table, chance, ids = catalog.create_table("shop.orders", SCHEMA), random.Random(seed), count()
     with ll.open(tmp_path / "lake") as lake:

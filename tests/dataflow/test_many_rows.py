@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from harness.repetition import first_few
 from harness.scripts.configurations import Configuration
 from harness.scripts.runner import run_script
 from harness.scripts.script import Script, Step
@@ -50,7 +51,7 @@ def edit(rng):
 
 
 @pytest.mark.parametrize("tuning", TUNINGS)
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 30))])
+@pytest.mark.parametrize("seed", first_few(range(30), 1))
 def test_views_equal_duckdb_after_large_changes(seed, tuning):
     # Changes this large would make a view choose to be recomputed.
     texts = [re.sub(r"(MATERIALIZED VIEW \w+) AS", r"\1 WITH (refresh = 'incremental') AS", text) for text in SETUP]

@@ -8,8 +8,9 @@ import pytest
 
 from harness import doors
 from harness.generators.random_arrow import PLAIN_LAYOUTS, SCALARS, RandomArrow
+from harness.repetition import first_few
 
-SEEDS = [*range(12), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(12, 150))]
+SEEDS = first_few(range(150), 6)
 
 # What the other libraries can carry.
 FILE_SCALARS = [(kind, make) for kind, make in SCALARS if kind not in (pa.date64(), pa.string_view(), pa.binary_view())]

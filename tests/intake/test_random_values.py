@@ -13,8 +13,9 @@ import pytest
 
 import lakelet as ll
 from harness import doors
+from harness.repetition import first_few
 
-SEEDS = [*range(10), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(10, 150))]
+SEEDS = first_few(range(150), 6)
 
 
 def offset(random):

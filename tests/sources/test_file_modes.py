@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from harness.repetition import first_few
 from harness.scripts.configurations import PARQUET, TINY
 
 UPSERT = 'mode = "upsert"\npk = ["id"]\n'
@@ -91,7 +92,7 @@ def test_a_removed_file_that_is_kept_keeps_its_place(project, mode):
 
 
 @pytest.mark.parametrize("mode", [UPSERT, LATEST])
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 10))])
+@pytest.mark.parametrize("seed", first_few(range(10), 2))
 def test_random_files_against_a_model(project, mode, seed, monkeypatch):
     monkeypatch.setenv("LAKELET_TUNING", [TINY, PARQUET, ""][seed % 3])
     chance, files = random.Random(seed), {}

@@ -7,6 +7,7 @@ import pytest
 
 import lakelet as ll
 from harness.connectors import Feed
+from harness.repetition import first_few
 from harness.scripts.configurations import PARQUET, TINY
 from harness.steps import read, table_of
 
@@ -152,7 +153,7 @@ def test_a_versioned_source_fills_in_a_new_column(lake, pk):
 
 
 @pytest.mark.parametrize("mode", ["union", "upsert", "latest"])
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 10))])
+@pytest.mark.parametrize("seed", first_few(range(10), 2))
 def test_random_columns_against_a_model(tmp_path, monkeypatch, mode, seed):
     monkeypatch.setenv("LAKELET_TUNING", [TINY, PARQUET, ""][seed % 3])
     chance, files = random.Random(seed), {"a": [{"id": 0}]}

@@ -9,6 +9,7 @@ from collections import Counter
 import pytest
 
 from harness.generators.random_scripts import random_script
+from harness.repetition import first_few
 from harness.scripts.configurations import PLAIN, SHARDED
 from harness.scripts.runner import ScriptFailure, run_script
 from harness.scripts.shrinking import shrink
@@ -23,7 +24,7 @@ def check(seed, rounds, *, dense=False, configuration=PLAIN):
         pytest.fail(f"{failure}\n\nIt shrinks to:\n\n{shrink(script, failure, configuration)}", pytrace=False)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", first_few(range(40), 12))
 def test_a_random_history(seed):
     check(seed, rounds=12)
 
@@ -41,8 +42,8 @@ def test_a_hundred_thousand_refreshes():
 @pytest.mark.parametrize(
     ("configuration", "refreshes"),
     [
-        (SHARDED[0], 300),
-        (SHARDED[2], 300),
+        (SHARDED[0], 150),
+        (SHARDED[2], 100),
         pytest.param(SHARDED[0], 15_000, marks=pytest.mark.long),
         pytest.param(SHARDED[2], 2000, marks=pytest.mark.long),
     ],

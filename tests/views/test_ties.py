@@ -10,6 +10,7 @@ import shutil
 import pytest
 
 import lakelet as ll
+from harness.repetition import first_few
 
 NUMBERED = "SELECT *, row_number() OVER (PARTITION BY g ORDER BY k) AS n FROM t"
 FIRSTS = "FROM t QUALIFY row_number() OVER (PARTITION BY g ORDER BY k) = 1"
@@ -116,7 +117,7 @@ LAYERS = [
 ]
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 30))])
+@pytest.mark.parametrize("seed", first_few(range(30), 1))
 def test_ties_above_ties_never_make_a_view_wrong(tmp_path, seed):
     rng = random.Random(seed)
     queries = []

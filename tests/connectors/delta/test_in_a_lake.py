@@ -25,6 +25,7 @@ from harness.delta_tables import (
     read_whole,
     vacuum,
 )
+from harness.repetition import first_few
 
 VIEWS = {
     "totals": "SELECT part, count(*) AS n, sum(id) AS ids, sum(price) AS price, max(seen) AS seen FROM t GROUP BY part",
@@ -33,7 +34,7 @@ VIEWS = {
 }
 
 
-@pytest.mark.parametrize("seed", [1, 2, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(3, 30))])
+@pytest.mark.parametrize("seed", first_few(range(1, 30), 2))
 def test_views_and_sinks_stay_equal_to_duckdb(tmp_path, seed):
     rng, fresh_ids, source = random.Random(seed), itertools.count(30), tmp_path / "t"
     options = {"configuration": FEED if seed % 2 else None, "partition_by": ["part"] if seed % 4 > 1 else None}

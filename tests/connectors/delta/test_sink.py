@@ -23,6 +23,7 @@ from harness.delta_tables import (
     trim_log,
     vacuum,
 )
+from harness.repetition import first_few
 
 
 def contract(number):
@@ -48,7 +49,7 @@ def feed_of(path, version):
     ]
 
 
-@pytest.mark.parametrize("seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(3, 40))])
+@pytest.mark.parametrize("seed", first_few(range(40), 1))
 def test_random_changes_beside_another_tools_upkeep(tmp_path, monkeypatch, seed):
     monkeypatch.setenv("LAKELET_TUNING", ["row_group_rows=64", "row_group_rows=32,sort_bytes=2000", ""][seed % 3])
     rng, sink = random.Random(seed), ll.DeltaSink(tmp_path)

@@ -21,6 +21,7 @@ from harness.delta_tables import (
     trim_log,
     vacuum,
 )
+from harness.repetition import first_few
 
 
 def rows_by_datafusion(path):
@@ -28,7 +29,7 @@ def rows_by_datafusion(path):
     return pa.table(DeltaTable(path).scan())
 
 
-@pytest.mark.parametrize("seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(4, 60))])
+@pytest.mark.parametrize("seed", first_few(range(60), 2))
 def test_followers_keep_up_with_random_changes(tmp_path, seed):
     rng, fresh_ids = random.Random(seed), itertools.count(20)
     options = {"configuration": FEED if seed % 2 else None, "partition_by": ["part"] if seed % 4 > 1 else None}
