@@ -15,7 +15,7 @@ from harness.generators.random_expressions import (
 
 # A query's rows grow with the power of this.
 _MOST_JOINED = 4
-_DIRECTIONS = ["", " DESC", " NULLS FIRST", " DESC NULLS FIRST"]
+DIRECTIONS = ["", " DESC", " NULLS FIRST", " DESC NULLS FIRST"]
 _RANGE_OFFSETS = {
     "INTEGER": ["1", "3"],
     "DOUBLE": ["0.25", "1.5"],
@@ -34,16 +34,18 @@ class Relation:
 
 
 class QueryMaker:
-    def __init__(self, rng, relations):
+    def __init__(self, rng, relations, constructs, most_joined=_MOST_JOINED):
         self.rng = rng
+        self._constructs = constructs
+        self._most_joined = most_joined
         self._relations = relations
         self._numbers = itertools.count(1)
 
     def query(self, depth):
         while True:
-            (construct,) = self.rng.choices(list(CONSTRUCTS), CONSTRUCTS.values())
+            (construct,) = self.rng.choices(list(self._constructs), self._constructs.values())
             text, outputs, joined = construct(self, depth - 1)
-            if joined <= _MOST_JOINED:
+            if joined <= self._most_joined:
                 columns = [Expression(f"c{index}", output.family) for index, output in enumerate(outputs)]
                 return Relation(f"({text})", columns, joined)
 
@@ -75,11 +77,11 @@ class QueryMaker:
         return f"({expression(self.rng, left, family).text} {comparison} {expression(self.rng, right, family).text})"
 
 
-def _select(outputs):
+def select(outputs):
     return "SELECT " + ", ".join(f"{output.text} AS c{index}" for index, output in enumerate(outputs))
 
 
-def _one_zero(key):
+def one_zero(key):
     """Either of 0.0 and -0.0 may stand for their group."""
     return Expression(f"({key.text} + 0.0)", key.family) if key.family == "DOUBLE" else key
 
@@ -87,7 +89,7 @@ def _one_zero(key):
 def _filter_and_project(maker, depth):
     source = maker.input(depth)
     outputs = maker.outputs(source.columns)
-    return f"{_select(outputs)} FROM {source.text}{maker.where(source.columns, 0.7)}", outputs, source.joined
+    return f"{select(outputs)} FROM {source.text}{maker.where(source.columns, 0.7)}", outputs, source.joined
 
 
 def _join(maker, depth, kind="JOIN"):
@@ -101,7 +103,7 @@ def _join(maker, depth, kind="JOIN"):
             text += f" {kind} {right.text} ON {maker.rng.choice([' AND ', ' AND ', ' OR ']).join(conditions)}"
         columns = columns + right.columns
     outputs = maker.outputs(columns)
-    return f"{_select(outputs)} FROM {text}{maker.where(columns)}", outputs, sum(i.joined for i in inputs)
+    return f"{select(outputs)} FROM {text}{maker.where(columns)}", outputs, sum(i.joined for i in inputs)
 
 
 def _outer_join(maker, depth):
@@ -116,7 +118,7 @@ def _aggregate_call(rng, columns, functions):
         argument, family = rng.choice(["*", rng.choice(columns).text]), "INTEGER"
     only = f" FILTER (WHERE {predicate(rng, columns)})" if rng.random() < 0.2 else ""
     call = Expression(f"{function}({argument}){only}", QUOTIENT if function == "avg" else family)
-    return _one_zero(call) if function in ("min", "max") else call
+    return one_zero(call) if function in ("min", "max") else call
 
 
 def _aggregate(maker, depth, functions=("count", "sum", "sum", "avg")):
@@ -124,10 +126,10 @@ def _aggregate(maker, depth, functions=("count", "sum", "sum", "avg")):
     chosen = rng.choices(comparable(source.columns), k=rng.choice([0, 1, 1, 1, 2]))
     keys = [expression(rng, source.columns, column.family) for column in chosen]
     calls = [_aggregate_call(rng, source.columns, functions) for _ in range(rng.randint(1, 3))]
-    outputs = [*map(_one_zero, keys), *calls]
+    outputs = [*map(one_zero, keys), *calls]
     if not any(output.family == "INTEGER" for output in outputs):
         outputs.append(Expression("count(*)", "INTEGER"))
-    text = f"{_select(outputs)} FROM {source.text}{maker.where(source.columns)}"
+    text = f"{select(outputs)} FROM {source.text}{maker.where(source.columns)}"
     text += f" GROUP BY {', '.join(key.text for key in keys)}" if keys else ""
     text += f" HAVING {predicate(rng, [*calls, Expression('count(*)', 'INTEGER')])}" if rng.random() < 0.25 else ""
     return text, outputs, source.joined
@@ -141,7 +143,7 @@ def _union_all(maker, depth):
     inputs = [maker.input(depth) for _ in range(maker.rng.randint(2, 3))]
     outputs = maker.outputs(comparable(inputs[0].columns))
     branches = [
-        f"{_select([expression(maker.rng, source.columns, output.family) for output in outputs])} "
+        f"{select([expression(maker.rng, source.columns, output.family) for output in outputs])} "
         f"FROM {source.text}{maker.where(source.columns)}"
         for source in inputs
     ]
@@ -156,7 +158,7 @@ def _join_with_values(maker, depth):
     values = maker.aliased(Relation(f"(VALUES {rows})", columns))
     outputs = maker.outputs(source.columns + values.columns)
     condition = maker.condition(source.columns, values.columns)
-    return f"{_select(outputs)} FROM {source.text} JOIN {values.text} ON {condition}", outputs, source.joined
+    return f"{select(outputs)} FROM {source.text} JOIN {values.text} ON {condition}", outputs, source.joined
 
 
 def _cte_used_twice(maker, depth):
@@ -164,7 +166,7 @@ def _cte_used_twice(maker, depth):
     left, right = (maker.aliased(Relation(name, body.columns)) for _ in range(2))
     outputs = maker.outputs(left.columns + right.columns)
     text = (
-        f"WITH {name} AS {maker.rng.choice(['', 'MATERIALIZED '])}{body.text} {_select(outputs)} "
+        f"WITH {name} AS {maker.rng.choice(['', 'MATERIALIZED '])}{body.text} {select(outputs)} "
         f"FROM {left.text} JOIN {right.text} ON {maker.condition(left.columns, right.columns)}"
     )
     return text, outputs, 2 * body.joined
@@ -172,8 +174,8 @@ def _cte_used_twice(maker, depth):
 
 def _distinct(maker, depth):
     source = maker.input(depth)
-    outputs = [_one_zero(output) for output in maker.outputs(source.columns)]
-    return f"{_select(outputs).replace('SELECT', 'SELECT DISTINCT', 1)} FROM {source.text}", outputs, 1
+    outputs = [one_zero(output) for output in maker.outputs(source.columns)]
+    return f"{select(outputs).replace('SELECT', 'SELECT DISTINCT', 1)} FROM {source.text}", outputs, 1
 
 
 def _subquery_test(maker, outer, inner):
@@ -198,7 +200,7 @@ def _subquery(maker, depth):
     outputs, test = maker.outputs(outer.columns), _subquery_test(maker, outer, inner)
     if maker.rng.random() < 0.4:
         outputs, test = [*outputs, Expression(f"({test})", "BOOLEAN")], "true"
-    return f"{_select(outputs)} FROM {outer.text} WHERE {test}", outputs, outer.joined
+    return f"{select(outputs)} FROM {outer.text} WHERE {test}", outputs, outer.joined
 
 
 def _lateral_join(maker, depth):
@@ -210,14 +212,14 @@ def _lateral_join(maker, depth):
     )
     outputs = [*maker.outputs(outer.columns), Expression(f"{name}.item", "INTEGER")]
     joined = f"{outer.text} {rng.choice(['', 'LEFT '])}JOIN LATERAL ({subquery}) {name}(item) ON true"
-    return f"{_select(outputs)} FROM {joined}", outputs, outer.joined + inner.joined
+    return f"{select(outputs)} FROM {joined}", outputs, outer.joined + inner.joined
 
 
 def _semi_join(maker, depth):
     left, right = maker.input(depth), maker.input(depth)
     outputs, kind = maker.outputs(left.columns), maker.rng.choice(["SEMI", "ANTI"])
     conditions = [maker.condition(left.columns, right.columns) for _ in range(maker.rng.randint(1, 2))]
-    text = f"{_select(outputs)} FROM {left.text} {kind} JOIN {right.text} ON {' AND '.join(conditions)}"
+    text = f"{select(outputs)} FROM {left.text} {kind} JOIN {right.text} ON {' AND '.join(conditions)}"
     return text, outputs, left.joined + right.joined
 
 
@@ -234,17 +236,17 @@ def _as_of_join(maker, depth):
     outputs = [*maker.outputs(left.columns), times[1]]
     # DuckDB's ASOF JOIN sometimes finds a partner for a NULL time.
     timed = f"(FROM {left.text} WHERE {times[0].text} IS NOT NULL) {left.text.split()[-1]}"
-    text = f"{_select(outputs)} FROM {timed} ASOF {rng.choice(['', 'LEFT '])}JOIN {right.text} ON {condition}"
+    text = f"{select(outputs)} FROM {timed} ASOF {rng.choice(['', 'LEFT '])}JOIN {right.text} ON {condition}"
     return text, outputs, left.joined + right.joined
 
 
 def _ordered_rows(maker, depth):
     """A query whose rows are all alike where they tie, its columns, and an ORDER BY of them all."""
     source = maker.input(depth)
-    outputs = [_one_zero(output) for output in maker.outputs(comparable(source.columns))]
+    outputs = [one_zero(output) for output in maker.outputs(comparable(source.columns))]
     columns = [Expression(f"c{index}", output.family) for index, output in enumerate(outputs)]
-    order = ", ".join(c.text + maker.rng.choice(_DIRECTIONS) for c in maker.rng.sample(columns, len(columns)))
-    return source, f"({_select(outputs)} FROM {source.text})", columns, order
+    order = ", ".join(c.text + maker.rng.choice(DIRECTIONS) for c in maker.rng.sample(columns, len(columns)))
+    return source, f"({select(outputs)} FROM {source.text})", columns, order
 
 
 def _first_rows(maker, depth):
@@ -276,7 +278,7 @@ def _window(maker, depth):
     ]
     # Equal rows may trade places, so only one call may tell them apart.
     outputs = [*columns, *(Expression(call, "INTEGER") for call in [rng.choice(calls), *calls[3 : rng.randint(3, 5)]])]
-    return f"{_select(outputs)} FROM {rows}", outputs, source.joined
+    return f"{select(outputs)} FROM {rows}", outputs, source.joined
 
 
 def _frame_of_peers(maker, depth):
@@ -292,11 +294,11 @@ def _frame_of_peers(maker, depth):
         first, last = min(first, len(offsets)), max(last, len(offsets))
     over = (
         f"{rng.choice(['', '', f'PARTITION BY {rng.choice(columns).text}'])} "
-        f"ORDER BY {key.text}{rng.choice(_DIRECTIONS)} {unit} BETWEEN {edges[first]} AND {edges[last]}"
+        f"ORDER BY {key.text}{rng.choice(DIRECTIONS)} {unit} BETWEEN {edges[first]} AND {edges[last]}"
         f"{rng.choice(['', '', '', ' EXCLUDE CURRENT ROW', ' EXCLUDE GROUP', ' EXCLUDE TIES'])}"
     )
     outputs = [*columns, *(Expression(f"{call} OVER ({over})", "INTEGER") for call in ("sum(c0)", "count(c0)"))]
-    return f"{_select(outputs)} FROM {rows}", outputs, source.joined
+    return f"{select(outputs)} FROM {rows}", outputs, source.joined
 
 
 def _other_aggregates(maker, depth):
@@ -315,14 +317,14 @@ def _other_aggregates(maker, depth):
     outputs = [Expression("count(*)", "INTEGER"), *rng.sample(calls, 2)]
     groups = rng.choice([None, key.text, f"ROLLUP ({key.text})", f"CUBE ({key.text}, c0 % 2)"])
     outputs += [key, Expression(f"grouping({key.text})", "INTEGER")] if groups else []
-    return f"{_select(outputs)} FROM {rows}{f' GROUP BY {groups}' if groups else ''}", outputs, source.joined
+    return f"{select(outputs)} FROM {rows}{f' GROUP BY {groups}' if groups else ''}", outputs, source.joined
 
 
 def _set_operation(maker, depth):
     inputs = [maker.input(depth) for _ in range(2)]
     outputs = maker.outputs(comparable(inputs[0].columns))[:2]
     left, right = (
-        f"{_select([_one_zero(expression(maker.rng, side.columns, o.family)) for o in outputs])} FROM {side.text}"
+        f"{select([one_zero(expression(maker.rng, side.columns, o.family)) for o in outputs])} FROM {side.text}"
         for side in inputs
     )
     operation = maker.rng.choice(["UNION", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"])
@@ -334,11 +336,11 @@ def _unnest(maker, depth):
     items = ", ".join(expression(maker.rng, source.columns, "INTEGER").text for _ in range(2))
     if maker.rng.random() < 0.5:
         outputs = [*maker.outputs(source.columns), Expression(f"unnest([{items}])", "INTEGER")]
-        return f"{_select(outputs)} FROM {source.text}", outputs, source.joined + 1
+        return f"{select(outputs)} FROM {source.text}", outputs, source.joined + 1
     name = maker.new_name()
     outputs = [*maker.outputs(source.columns), Expression(f"{name}.item", "INTEGER")]
     return (
-        f"{_select(outputs)} FROM {source.text}, unnest([{items}]) {name}(item)",
+        f"{select(outputs)} FROM {source.text}, unnest([{items}]) {name}(item)",
         outputs,
         source.joined + 1,
     )

@@ -6,7 +6,8 @@ from contextlib import closing
 from dataclasses import replace
 
 from harness.generators.random_expressions import LITERALS, Expression, expression, literal, predicate
-from harness.generators.random_queries import QueryMaker, Relation
+from harness.generators.random_ordered_queries import ORDERED_CONSTRUCTS
+from harness.generators.random_queries import CONSTRUCTS, QueryMaker, Relation
 from harness.scripts.mirror import Mirror
 from harness.scripts.script import Script, Step
 
@@ -97,7 +98,7 @@ class _History:
 
     def _create_view(self):
         rng, name = self._rng, f"v{len(self._views)}"
-        maker = QueryMaker(rng, self._tables * (8 if self._dense else 2) + self._views)
+        maker = QueryMaker(rng, self._tables * (8 if self._dense else 2) + self._views, CONSTRUCTS | ORDERED_CONSTRUCTS)
         depth = rng.choice([1, 1, 2, 2, 3])
         query = maker.query(depth)
         while not self._sample.run(f"FROM {query.text} LIMIT 1") and rng.random() < 0.95:
