@@ -3,7 +3,8 @@ PYTHON ?= python3
 PREFIX ?= $(HOME)/.local
 BIN := build/env/bin
 PYTEST := $(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup
-BENCHMARKS := bench-refresh bench-engines bench-tables bench-views bench-endurance bench-contention bench-crossover bench-shards
+BENCHMARKS := bench-refresh bench-engines bench-tables bench-views bench-groups bench-constructs \
+	bench-endurance bench-contention bench-crossover bench-shards
 
 export AWS_EC2_METADATA_DISABLED := true
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -30,6 +31,21 @@ def connect_to_parquet(files: Mapping[str, Path]) -> duckdb.DuckDBPyConnection:
 
 def answer(connection: duckdb.DuckDBPyConnection, query: str) -> pa.Table:
     return connection.execute(query).to_arrow_table()
+
+
+def answer_within(seconds: float, connection: duckdb.DuckDBPyConnection, query: str) -> pa.Table:
+    """Raises TimeoutError if the query takes longer."""
+    timer = threading.Timer(seconds, connection.interrupt)
+    timer.start()
+    try:
+        return answer(connection, query)
+    except (duckdb.Error, OSError) as error:
+        # PyArrow turns an interruption that comes while it reads the rows into an OSError.
+        if "interrupt" not in str(error).lower():
+            raise
+        raise TimeoutError(f"DuckDB was stopped after {seconds:g} s") from None
+    finally:
+        timer.cancel()
 
 
 def query_seconds(connection: duckdb.DuckDBPyConnection, query: str) -> float:

@@ -44,6 +44,12 @@ def build(lake: ll.Lake, view: str, query: str) -> float:
     return time.perf_counter() - start
 
 
+def build_cpu_seconds(lake: ll.Lake, view: str, query: str) -> float:
+    start = time.process_time()
+    build(lake, view, query)
+    return time.process_time() - start
+
+
 def write(lake: ll.Lake, change: Change) -> float:
     sql = change.sql
     start = time.perf_counter()
@@ -64,6 +70,12 @@ def refresh_all(lake: ll.Lake) -> tuple[float, ll.Report]:
     start = time.perf_counter()
     report = lake.refresh()
     return time.perf_counter() - start, report
+
+
+def refresh_cpu_seconds(lake: ll.Lake, view: str, at: str) -> tuple[float, ll.ViewReport]:
+    start = time.process_time()
+    report = lake.refresh(view, at=at)
+    return time.process_time() - start, report.views[view]
 
 
 def rows(lake: ll.Lake, view: str) -> pa.Table:

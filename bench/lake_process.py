@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import pickle
+import select
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -19,11 +22,18 @@ Outcome = TypeVar("Outcome")
 
 
 class LakeProcess:
-    """`open_seconds` is the time that opening it and starting its engine took, after Python had started."""
+    """`open_seconds` is the time that opening it and starting its engine took, after Python had started.
 
-    def __init__(self, folder: Path) -> None:
+    A call that takes longer than `call_seconds` ends the process, and raises TimeoutError.
+    """
+
+    def __init__(self, folder: Path, call_seconds: float | None = None) -> None:
+        self._call_seconds = call_seconds
         command = [sys.executable, __file__, str(folder)]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        # A process that is stopped cannot remove what it has spilled.
+        self._spills = tempfile.TemporaryDirectory()
+        environment = {**os.environ, "TMPDIR": self._spills.name}
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         self.open_seconds: float = self._receive()
 
     def call(
@@ -33,9 +43,12 @@ class LakeProcess:
         **keywords: Arguments.kwargs,
     ) -> Outcome:
         """Runs `function(lake, ...)` in the process, which imports the function's module."""
-        assert self._process.stdin
+        assert self._process.stdin and self._process.stdout
         pickle.dump((function, arguments, keywords), self._process.stdin)
         self._process.stdin.flush()
+        if not select.select([self._process.stdout], [], [], self._call_seconds)[0]:
+            self._process.kill()
+            raise TimeoutError(f"Lakelet was stopped after {self._call_seconds:g} s in {function.__name__}")
         return cast(Outcome, self._receive())
 
     def peak_memory_bytes(self) -> int:
@@ -48,6 +61,7 @@ class LakeProcess:
 
     def __exit__(self, *exception: object) -> None:
         self._process.communicate()
+        self._spills.cleanup()
 
     def _receive(self) -> Any:
         assert self._process.stdout

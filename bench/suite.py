@@ -11,14 +11,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import constructs
 import contention
 import crossover
 import endurance
 import engines
+import groups
 import refresh
 import refresh_lines
 import shards
 import tables
+from constructs_cases import CASES
 from lines import Line, WrongAnswer, format_lines, format_verdicts
 from running import announce, conclude
 
@@ -27,7 +30,7 @@ import views
 
 @dataclass(frozen=True)
 class Form:
-    """The sizes of a run. An `engine_peers` of None means all. Seconds are what a peer gets for a line."""
+    """The sizes of a run. None means all peers, or all cases. Seconds are what a peer gets for a line."""
 
     refresh_scales: tuple[float, float]
     refresh_rounds: int
@@ -39,6 +42,10 @@ class Form:
     table_peer_seconds: float
     view_rows: int
     view_rounds: int
+    group_sizes: groups.Sizes
+    group_peer_seconds: float
+    construct_rows: int
+    construct_cases: tuple[str, ...] | None
     endurance_refreshes: int
     contention_rows: int
     crossover_rows: tuple[int, ...]
@@ -59,6 +66,10 @@ FULL = Form(
     table_peer_seconds=300,
     view_rows=views.FULL_ROWS,
     view_rounds=views.FULL_ROUNDS,
+    group_sizes=groups.FULL,
+    group_peer_seconds=groups.FULL_PEER_SECONDS,
+    construct_rows=constructs.FULL_ROWS,
+    construct_cases=None,
     endurance_refreshes=endurance.FULL_REFRESHES,
     contention_rows=contention.FULL_ROWS,
     crossover_rows=crossover.FULL_ROWS,
@@ -77,6 +88,10 @@ SHORT = Form(
     table_peer_seconds=1,
     view_rows=200_000,
     view_rounds=5,
+    group_sizes=groups.Sizes(rows=10_000, rounds=2, auto_rows=2000, auto_tries=1),
+    group_peer_seconds=10,
+    construct_rows=500,
+    construct_cases=("interval", "quantiles", "running_totals"),
     endurance_refreshes=300,
     contention_rows=100_000,
     crossover_rows=(10_000, 100_000),
@@ -91,11 +106,18 @@ def _engine_lines(form: Form) -> list[Line]:
     return engines.measure_lines(form.engine_scale, form.engine_rounds, peers, form.engine_peer_seconds)
 
 
+def _construct_lines(form: Form) -> list[Line]:
+    cases = list(form.construct_cases or CASES)
+    return constructs.measure_lines(form.construct_rows, constructs.FULL_SECONDS, cases)
+
+
 BENCHMARKS: dict[str, Callable[[Form], list[Line]]] = {
     "refresh": lambda form: refresh.measure_lines(*form.refresh_scales, form.refresh_rounds),
     "engines": _engine_lines,
     "tables": lambda form: tables.measure_lines(form.table_scale, tables.PEERS, form.table_peer_seconds),
     "views": lambda form: views.measure_lines(form.view_rows, form.view_rounds),
+    "groups": lambda form: groups.measure_lines(form.group_sizes, form.group_peer_seconds),
+    "constructs": _construct_lines,
     "endurance": lambda form: endurance.measure_lines(endurance.FULL_ROWS, form.endurance_refreshes),
     "contention": lambda form: contention.measure_lines(form.contention_rows, contention.FULL_ROUNDS),
     "crossover": lambda form: crossover.measure_lines(form.crossover_rows, form.chart),
@@ -127,6 +149,8 @@ def _describe_short(form: Form) -> str:
         f"against {' and '.join(form.engine_peers or ['all peers'])}\n"
         f"  tables:    {form.table_scale:.0%} of each size\n"
         f"  views:     {form.view_rounds} rounds on {form.view_rows:,} rows\n"
+        f"  groups:    {form.group_sizes.rounds} rounds on {form.group_sizes.rows:,} rows\n"
+        f"  constructs: {len(form.construct_cases or CASES)} of {len(CASES)} cases, from {form.construct_rows:,} rows\n"
         f"  endurance: {form.endurance_refreshes:,} refreshes\n"
         f"  contention: writes of {form.contention_rows:,} rows\n"
         f"  crossover: tables of up to {max(form.crossover_rows):,} rows\n"
@@ -143,7 +167,7 @@ def main() -> int:
     arguments = parse_arguments()
     form = replace(SHORT if arguments.short else FULL, chart=arguments.chart)
     if seconds := arguments.peer_seconds:
-        form = replace(form, engine_peer_seconds=seconds, table_peer_seconds=seconds)
+        form = replace(form, engine_peer_seconds=seconds, table_peer_seconds=seconds, group_peer_seconds=seconds)
     if arguments.short:
         print(_describe_short(form))
     lines, failures = [], []
