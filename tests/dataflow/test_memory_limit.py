@@ -5,6 +5,7 @@ import os
 import pytest
 
 import lakelet as ll
+from harness.repetition import first_few
 
 
 @pytest.fixture
@@ -52,6 +53,31 @@ def test_more_keys_than_fit(lake):
     with pytest.raises(ll.InvalidInputError, match="duplicate key"):
         lake.sql("INSERT INTO t SELECT repeat(md5((i % 799999)::VARCHAR), 4) FROM range(800000) r(i)")
     assert lake.table("t").row_count() == 0
+
+
+# Each row has over 250 bytes of text, and all are in one group.
+ONE_GROUP = {
+    "running_total": "SELECT id, text, sum(id) OVER w AS a, max(text) OVER w AS b FROM t WINDOW w AS (ORDER BY id)",
+    "peers": "SELECT id, text, count(*) OVER (PARTITION BY g ORDER BY g) AS total FROM t",
+    "top_with_ties": "FROM t QUALIFY rank() OVER (PARTITION BY g ORDER BY id < 0 DESC) = 1",
+    "share": "SELECT id, text, (id + 1) / sum(id) OVER (PARTITION BY g) AS share FROM t",
+    "percentiles": "SELECT count(*), quantile_disc(text, [0.5, 0.95]), mode(if(id < 9, '', text)) FROM t GROUP BY g",
+    "intervals": "SELECT id, text FROM t JOIN points ON point BETWEEN -1 - id AND id",
+}
+
+
+@pytest.mark.parametrize("name", first_few(ONE_GROUP, 1))
+def test_one_group_is_larger_than_fits(lake, tmp_path, name):
+    """The change alters every row of the result."""
+    rows = "SELECT i AS id, 1 AS g, repeat(md5(i::VARCHAR), 8) AS text FROM range({}, {}) r(i)"
+    lake.sql(f"CREATE TABLE t AS {rows.format(0, 400_000)}; CREATE TABLE points AS SELECT 0 AS point")
+    before = lake.create_view("v", ONE_GROUP[name], refresh="incremental").row_count()
+    lake.sql(f"INSERT INTO t {rows.format(-50, -1)}; UPDATE points SET point = 400000")
+    mode, _, deleted = refreshed(lake)
+    assert (mode, deleted) == ("incremental", before)
+    # DuckDB needs more memory than the view to compute the answer.
+    with ll.open(tmp_path / "lake") as unlimited:
+        assert unlimited.verify().ok
 
 
 @pytest.mark.long

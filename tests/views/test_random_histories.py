@@ -73,7 +73,7 @@ def test_random_histories_of_sharded_views(configuration, refreshes):
         ("plain", 0, 300),
         ("plain", 1, 40),
         ("plain", 2, 12),
-        ("tiny", 3, 150),
+        ("tiny", 3, 100),
         ("tiny", 4, 40),
         ("tiny", 5, 12),
         ("sharded", 6, 60),

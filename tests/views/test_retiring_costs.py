@@ -80,6 +80,34 @@ def test_a_build_ends_with_only_the_recent_state(lake, name):
     assert lake.verify().ok
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT e.t, p.x FROM events e JOIN payments p ON e.k = p.k AND p.t BETWEEN e.t AND e.t + INTERVAL 30 MINUTE",
+        "SELECT k, t, sum(x) OVER (PARTITION BY k, t::DATE ORDER BY t) FROM events",
+        "SELECT k, t, x / sum(x) OVER (PARTITION BY t::DATE) FROM events",
+        "FROM events QUALIFY rank() OVER (PARTITION BY t::DATE ORDER BY x) <= 3",
+        "SELECT t::DATE, median(x), quantile_disc(t, [0.5, 0.95]) FROM events GROUP BY ALL",
+    ],
+    ids=["band", "running_total", "share", "top_with_ties", "percentiles"],
+)
+def test_ordered_state_is_retired_where_each_key_has_thousands_of_rows(lake, query):
+    day = 144
+    lake.sql(TABLES)
+    add_rows(lake, 0, 20 * day, keys=2)
+    lake.create_view("all_of_it", query, refresh="incremental")
+    lake.create_view("v", query, refresh="incremental", arrives_within=BOUND)
+    assert 0 < state_of(lake, "v")[0] < state_of(lake, "all_of_it")[0] / 8
+    sizes = []
+    for step in range(20 * day, 40 * day, day // 2):
+        add_rows(lake, step, day // 2, keys=2)
+        lake.sql("DELETE FROM events WHERE k = 0 AND t = (SELECT max(t) - INTERVAL 1 HOUR FROM events)")
+        assert lake.refresh("v").views["v"].mode == "incremental"
+        sizes.append(state_of(lake, "v")[0])
+    assert max(sizes[20:]) <= 1.25 * max(sizes[:20])
+    assert lake.verify("v").ok
+
+
 @pytest.mark.parametrize("tuning", ["", "block_bytes=64,segment_bytes=256,merge_step_bytes=512"])
 def test_a_burst_does_not_stay_behind_a_trickle(tmp_path, tuning):
     with open_tuned(tmp_path, tuning) as lake:

@@ -86,6 +86,26 @@ def test_shards_write_a_view_that_has_the_key_themselves(shop):
     assert shop.check() == []
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT *, sum(price) OVER (PARTITION BY order_id ORDER BY price) AS total FROM lines",
+        "SELECT *, price / sum(price) OVER (PARTITION BY order_id) AS share FROM lines",
+        "FROM lines QUALIFY rank() OVER (PARTITION BY order_id ORDER BY price // 4000) <= 2",
+        "SELECT order_id, median(price) AS middle, mode(price % 2000) AS usual FROM lines GROUP BY order_id",
+        """SELECT a.*, b.price AS near FROM lines a LEFT JOIN lines b
+           ON a.order_id = b.order_id AND b.price BETWEEN a.price + 1 AND a.price + 2500""",
+    ],
+    ids=["running_total", "share", "top_with_ties", "order_statistics", "band"],
+)
+def test_ordered_groups_that_have_the_key_stay_in_their_shard(shop, query):
+    shop.create_view("v", query, shard_by="order_id", shards=4)
+    assert {step.placement for step in shop.explain("v").operators if step.state_rows} == {"partitioned"}
+    shop.sql("INSERT INTO lines VALUES (7, 1); DELETE FROM lines WHERE price = 2007")
+    assert stages(shop.refresh().views["v"]) == ["read", "shard"]
+    assert shop.verify()
+
+
 def test_an_aggregate_of_one_table_is_added_up_where_it_is_read(shop):
     shop.create_view("v", "SELECT price % 2, count(*) FROM lines GROUP BY 1", shard_by="order_id")
     shop.sql("DELETE FROM lines WHERE price < 11")
