@@ -11,6 +11,7 @@
 
 #include "query/as_of_joins.h"
 #include "query/connection.h"
+#include "query/correlated_comparisons.h"
 #include "query/exact_sums.h"
 
 namespace lakelet {
@@ -93,6 +94,7 @@ void use_view_semantics(duckdb::DatabaseInstance& instance) {
   instance.config.options.disabled_optimizers.insert(duckdb::OptimizerType::EMPTY_RESULT_PULLUP);
   duckdb::OptimizerExtension extension;
   extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
+    guard_correlated_comparisons(*plan);
     if (Connection::of(input.context).scope() == Connection::Scope::lake) make_sums_exact(*plan);
   };
   extension.optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {

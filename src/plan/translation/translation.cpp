@@ -13,6 +13,7 @@
 #include "base/limits.h"
 #include "plan/translation/subplans.h"
 #include "plan/translation/translator.h"
+#include "query/correlated_comparisons.h"
 
 namespace lakelet {
 namespace {
@@ -93,6 +94,7 @@ bool should_order_joins(const LogicalOperator& plan) {
 void optimize(ClientContext& context, BoundQuery& query) {
   duckdb::Optimizer optimizer(*query.binder, context);
   auto& plan = query.plan;
+  guard_correlated_comparisons(*plan);
   optimizer.rewriter.VisitOperator(*plan);
   plan = duckdb::CTEInlining(optimizer).Optimize(std::move(plan));
   plan = duckdb::FilterPullup().Rewrite(std::move(plan));
