@@ -9,8 +9,8 @@ namespace {
 constexpr int digit_bits = 32;
 constexpr std::int64_t digit_mask = 0xFFFF'FFFF;
 constexpr int lowest_exponent = -1074;
-// Each addition moves a digit by less than 2^32, so this many cannot overflow one.
-constexpr std::uint32_t additions_between_carries = 1U << 30;
+// Each addition moves a digit by less than 2^32, so two sums of this many can be added without overflow.
+constexpr std::uint32_t additions_between_carries = 1U << 29;
 
 /// A finite value as an integer, and the position of its lowest bit above 2^-1074.
 std::pair<std::int64_t, int> split(double value) {
@@ -68,9 +68,11 @@ void ExactSum::add_product(ExactSum a, ExactSum b, int sign) {
 }
 
 void ExactSum::add(const ExactSum& other) {
-  for (std::size_t i = 0; i < other.digits_.size(); ++i) {
-    add_scaled(other.digits_[i], (other.first_digit_ + static_cast<int>(i)) * digit_bits);
-  }
+  if (!other.digits_.empty()) cover(other.first_digit_, other.first_digit_ + static_cast<int>(other.digits_.size()));
+  for (int i = 0; i < std::ssize(other.digits_); ++i)
+    digits_[other.first_digit_ - first_digit_ + i] += other.digits_[i];
+  additions_ += other.additions_ + 1;
+  if (additions_ >= additions_between_carries) carry();
   nans_ += other.nans_;
   positive_infinities_ += other.positive_infinities_;
   negative_infinities_ += other.negative_infinities_;

@@ -73,6 +73,8 @@ void run_operator(Dataflow& flow, const Node& node, const RangeJoinNode& join, c
 void run_operator(Dataflow& flow, const Node& node, const ThresholdNode& threshold, const ChangeSink& sink);
 void run_operator(Dataflow& flow, const Node& node, const AggregateNode& aggregate, const ChangeSink& sink);
 void run_operator(Dataflow& flow, const Node& node, const TopNode& top, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const WindowNode& window, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const QuantileNode& quantiles, const ChangeSink& sink);
 void run_operator(Dataflow& flow, const Node& node, const RowwiseNode& rowwise, const ChangeSink& sink);
 void run_operator(Dataflow& flow, const Node& node, const RegroupNode& regroup, const ChangeSink& sink);
 void run_operator(Dataflow& flow, const Node& node, const NeighboursNode& window, const ChangeSink& sink);

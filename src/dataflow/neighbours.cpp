@@ -1,4 +1,4 @@
-// lag, lead, and bounded frames.
+// Bounded frames of the functions and kinds that window.cpp has no measure for, such as a moving median or GROUPS.
 //
 // Rule:  a change alters the results of the rows whose frames reach it. DuckDB recomputes those, with enough rows
 //        around them to fill their frames. Ties fall by the rows' bytes, so any stretch is ordered like the whole.

@@ -1,9 +1,9 @@
-// The first rows of each group: LIMIT, min and max, DISTINCT ON, and a bounded row_number().
+// The first rows of each group: LIMIT, min and max, DISTINCT ON, and a bounded row_number(), rank() or dense_rank().
 //
 // Rule:  a changed group's old first rows are deleted and its new ones inserted. Ties fall by the rows' bytes, so the
 //        old ones can be read again from the state.
 // State: all rows, ordered by group and then by sort key.
-// Cost:  offset + limit rows, twice, for each changed group.
+// Cost:  offset + limit rows, twice, for each changed group. Rows that tie for a rank are read only if it changes.
 #include "base/errors.h"
 #include "columnar/row_encoder.h"
 #include "dataflow/state/keyed_input.h"
@@ -59,12 +59,7 @@ class FirstRows {
   ByteBuffer row_;
 };
 
-}  // namespace
-
-void run_operator(Dataflow& flow, const Node& node, const TopNode& top, const ChangeSink& sink) {
-  KeyedInput input(flow, node.inputs[0], top.state, RowOrder::by_group(top.groups, 1));
-  if (!input.changed()) return;
-  Output output(node.types, sink, flow.workspace.cancellation);
+void update_first_rows(const TopNode& top, KeyedInput& input, Output& output) {
   FirstRows before(input.before(), top);
   FirstRows after(input.after(), top);
   for_each_changed_key({&input}, [&](ByteView key) {
@@ -79,6 +74,86 @@ void run_operator(Dataflow& flow, const Node& node, const TopNode& top, const Ch
       if (order >= 0) after.next();
     }
   });
+}
+
+/// Walks the values that a group's rows are sorted by, as far as their ranks are within the limit.
+class FirstRanks {
+ public:
+  FirstRanks(IndexCursor& rows, const TopNode& top) : rows_(rows), top_(top) {}
+
+  void start(ByteView key) {
+    rows_.scan_key(key);
+    next_rank_ = 1;
+    next();
+  }
+
+  void next() {
+    rank_ = rows_.valid() && next_rank_ <= top_.limit ? next_rank_ : 0;
+    if (rank_ == 0) return;
+    peers_ = leading_values(rows_.entry().key, top_.groups + 1);
+    if (top_.ranking == Ranking::dense_rank) {
+      const Bytes end = key_after(peers_);
+      next_rank_ = end.empty() ? UINT64_MAX : next_rank_ + 1;
+      if (next_rank_ <= top_.limit) rows_.advance_to(end);
+      return;
+    }
+    for (; next_rank_ <= top_.limit && rows_.valid() && has_prefix(rows_.entry().key, peers_); rows_.next()) {
+      next_rank_ += static_cast<std::uint64_t>(rows_.entry().weight);
+    }
+  }
+
+  /// The current value's rank. It is 0 after the last.
+  std::uint64_t rank() const { return rank_; }
+  /// What the rows with the current value start with.
+  ByteView peers() const { return peers_; }
+
+ private:
+  IndexCursor& rows_;
+  const TopNode& top_;
+  std::uint64_t rank_ = 0;
+  std::uint64_t next_rank_ = 0;
+  Bytes peers_;
+};
+
+void update_first_ranks(const TopNode& top, KeyedInput& input, Output& output) {
+  FirstRanks before(input.before(), top);
+  FirstRanks after(input.after(), top);
+  IndexCursor& old_rows = input.before();
+  IndexCursor& new_rows = input.after();
+  IndexCursor& change = input.change();
+  ByteBuffer number;
+  const auto emit = [&](IndexCursor& rows, const FirstRanks& value, Weight sign) {
+    number.clear();
+    if (top.numbered) encode_unsigned(value.rank(), number);
+    for (rows.scan_prefix(value.peers()); rows.valid(); rows.next()) {
+      output.add(rows.entry().key, number.view(), sign * rows.entry().weight);
+    }
+  };
+  for_each_changed_key({&input}, [&](ByteView key) {
+    before.start(key);
+    after.start(key);
+    while (before.rank() != 0 || after.rank() != 0) {
+      int order = before.rank() == 0 ? 1 : -1;
+      if (before.rank() != 0 && after.rank() != 0) order = compare_bytes(before.peers(), after.peers());
+      if (order == 0 && (!top.numbered || before.rank() == after.rank())) {
+        emit(change, after, 1);
+      } else {
+        if (order <= 0) emit(old_rows, before, -1);
+        if (order >= 0) emit(new_rows, after, 1);
+      }
+      if (order <= 0) before.next();
+      if (order >= 0) after.next();
+    }
+  });
+}
+
+}  // namespace
+
+void run_operator(Dataflow& flow, const Node& node, const TopNode& top, const ChangeSink& sink) {
+  KeyedInput input(flow, node.inputs[0], top.state, RowOrder::by_group(top.groups, 1));
+  if (!input.changed()) return;
+  Output output(node.types, sink, flow.workspace.cancellation);
+  top.ranking == Ranking::row_number ? update_first_rows(top, input, output) : update_first_ranks(top, input, output);
   output.flush();
 }
 

@@ -51,6 +51,10 @@ Words words_for(const Operation& operation) {
           },
           [](const AggregateNode&) -> Words { return {"aggregate", "adjusts the totals of changed groups"}; },
           [](const TopNode&) -> Words { return {"top", "reads the first rows of changed groups"}; },
+          [](const WindowNode&) -> Words { return {"window", "reads the rows whose frames a change alters"}; },
+          [](const QuantileNode&) -> Words {
+            return {"quantiles", "finds the rows at their positions in changed groups"};
+          },
           [](const RegroupNode& regroup) -> Words {
             return {"recompute", regroup.groups == 0 ? "has a single group, so a change reads the whole input"
                                                      : "reads the changed groups again"};
@@ -123,13 +127,13 @@ class Explainer {
   void add_state(const Node& node, std::size_t first, ShardStage stage, ExplainedOperator& line) {
     std::vector<ExplainedShard>& shards = explanation_.shards;
     const std::size_t count = index_count(node.operation, node.inputs.size());
-    // A join keeps an index for each input.
-    const bool keeps_inputs = count == 2 && node.inputs.size() == 2;
+    // A join's indexes belong to its two inputs in turn.
+    const bool keeps_inputs = count % 2 == 0 && node.inputs.size() == 2;
     const bool is_in_shards = stage == ShardStage::shard;
     const std::size_t begin = is_in_shards ? 0 : shards.size() + (stage == ShardStage::read ? 1 : 0);
     for (std::size_t task = begin; task < (is_in_shards ? shards.size() : begin + 1); ++task) {
       for (std::size_t i = 0; i < count; ++i) {
-        const bool is_partitioned = (keeps_inputs ? node.inputs[i] : node).placement == Placement::partitioned;
+        const bool is_partitioned = (keeps_inputs ? node.inputs[i % 2] : node).placement == Placement::partitioned;
         for (const RunPtr& run : state_.at(task * plan_.state_count + first + i)) {
           line.state_rows += run->entries();
           line.state_bytes += run->size_bytes();

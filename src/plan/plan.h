@@ -93,23 +93,41 @@ struct JoinNode {
   auto members() { return std::tie(key, keeps_left, keeps_right, single, state); }
 };
 
+/// Stands for a column that a row does not have.
+constexpr std::size_t no_column = SIZE_MAX;
+
 enum class RangeKind : std::uint8_t {
   /// The bounds express every inequality of the condition.
   tight,
-  /// Some inequality bounds only one side's points, or neither's.
+  /// The condition has further inequalities, which narrow no search.
   loose,
-  /// The right's rows are intervals that do not overlap, with their upper ends as points.
+  /// The right's rows are intervals that do not overlap, and each starts with its upper end.
   disjoint,
 };
 
-/// A join on inequalities. After its key, each row has a point, then a partner's least and greatest point (NULL for no
-/// bound). It gives at least the pairs within each other's bounds; a filter above applies the exact condition.
+/// The columns that one side of a range join has after its key. The first is the row's start, by which it is sorted.
+struct RangeSide {
+  /// How many of the columns are encoded as SQL compares them.
+  std::size_t sorted = 1;
+  /// Where the row ends. A row that is a point ends at its start.
+  std::size_t end = 0;
+  /// A partner ends at `least` or later, and starts at `greatest` or earlier. NULL or `no_column` sets no bound.
+  std::size_t least = no_column;
+  std::size_t greatest = no_column;
+
+  auto members() { return std::tie(sorted, end, least, greatest); }
+};
+
+/// A join on inequalities. It gives at least the pairs within each other's bounds; a filter above applies the exact
+/// condition. Its indexes are the two sides' rows, and then their trees.
 struct RangeJoinNode {
   std::vector<KeyMatch> key;
   RangeKind kind = RangeKind::tight;
+  RangeSide left;
+  RangeSide right;
   std::size_t state = 0;
 
-  auto members() { return std::tie(key, kind, state); }
+  auto members() { return std::tie(key, kind, left, right, state); }
 };
 
 /// Whether the comparison is > or >=.
@@ -171,16 +189,122 @@ struct AggregateNode {
   auto members() { return std::tie(groups, identical, arguments, calls, state); }
 };
 
+/// How rows that are sorted alike are numbered.
+enum class Ranking : std::uint8_t { row_number, rank, dense_rank };
+
 /// Gives the first rows of each group. After its key, each row has the value that it is sorted by.
 struct TopNode {
   std::size_t groups = 0;
+  /// Only `Ranking::row_number` takes an offset.
   std::uint64_t offset = 0;
   std::uint64_t limit = 0;
+  Ranking ranking = Ranking::row_number;
   /// Whether to add each row's number in its group.
   bool numbered = false;
   std::size_t state = 0;
 
-  auto members() { return std::tie(groups, offset, limit, numbered, state); }
+  auto members() { return std::tie(groups, offset, limit, ranking, numbered, state); }
+};
+
+/// Something to know of a range of ordered rows, which follows from the same for the range's parts. Its columns are
+/// counted from the first after the group's.
+struct Measure {
+  enum class Kind : std::uint8_t {
+    rows,
+    total,
+    /// The value of the first row that has the least or the greatest `ranked_by`.
+    least,
+    greatest,
+    /// The value that is `count` values from the start or from the end.
+    first,
+    last,
+    /// How many different values there are. The rows must be sorted by them.
+    peer_groups,
+  };
+
+  Kind kind = Kind::rows;
+  std::size_t column = 0;
+  std::size_t ranked_by = column;
+  Total total = Total::none;
+  std::uint64_t count = 1;
+  /// Whether rows with a NULL in `ranked_by` are left out. A total always leaves them out.
+  bool skips_nulls = false;
+
+  bool operator==(const Measure&) const = default;
+  auto members() { return std::tie(kind, column, ranked_by, total, count, skips_nulls); }
+};
+
+/// Where a row's frame starts or ends: at a place between two rows of its partition.
+struct FrameEdge {
+  enum class Kind : std::uint8_t {
+    unbounded,
+    /// The place before the row that is `offset` rows after this one.
+    rows,
+    /// The place before, or after, all rows that are sorted by the value which this row has in `column`.
+    before_value,
+    after_value,
+  };
+
+  Kind kind = Kind::unbounded;
+  std::int64_t offset = 0;
+  std::size_t column = 0;
+
+  bool is_bounded() const { return kind != Kind::unbounded; }
+  bool is_by_value() const { return kind == Kind::before_value || kind == Kind::after_value; }
+  bool operator==(const FrameEdge&) const = default;
+  auto members() { return std::tie(kind, offset, column); }
+};
+
+/// If both edges are bounded, then both go by rows or both go by value.
+struct Frame {
+  FrameEdge start;
+  FrameEdge end;
+
+  bool operator==(const Frame&) const = default;
+  auto members() { return std::tie(start, end); }
+};
+
+struct WindowCall {
+  Frame frame;
+  Measure measure;
+  /// What to make of a total.
+  AggregateFunction function = AggregateFunction::count_rows;
+
+  auto members() { return std::tie(frame, measure, function); }
+};
+
+/// Window functions with one partition and order. After its key, each row has the value that it is sorted by. The
+/// output has the input's columns, then one for each call. Its indexes are the rows and their tree.
+struct WindowNode {
+  std::size_t groups = 0;
+  /// How many columns after the key are encoded as SQL compares them.
+  std::size_t sorted = 0;
+  /// How many columns after the key the calls read.
+  std::size_t measured = 0;
+  std::vector<WindowCall> calls{};
+  std::size_t state = 0;
+
+  auto members() { return std::tie(groups, sorted, measured, calls, state); }
+};
+
+struct QuantileCall {
+  /// Each is a constant from 0 to 1. A decimal stays one, since DuckDB then finds the row without rounding.
+  std::vector<ExpressionPtr> fractions;
+  bool is_list = false;
+  bool interpolates = false;
+  bool descends = false;
+
+  auto members() { return std::tie(fractions, is_list, interpolates, descends); }
+};
+
+/// After its key, each row has a value that is not NULL, and then its exact form if that can differ. The output has
+/// the key, then one column for each call. Its indexes are the rows and their tree.
+struct QuantileNode {
+  std::size_t groups = 0;
+  std::vector<QuantileCall> calls{};
+  std::size_t state = 0;
+
+  auto members() { return std::tie(groups, calls, state); }
 };
 
 /// A logical plan for DuckDB to run. Its leaves stand for the rows that the operator hands it.
@@ -212,9 +336,9 @@ struct RegroupNode {
   auto members() { return std::tie(groups, subplan, passed, state); }
 };
 
-/// Window functions that look a bounded number of steps back and ahead. After its key, each row has what it is sorted
-/// by. The subplan gets stretches of rows, each followed by the stretch's number, its position, and whether it is
-/// wanted.
+/// Other window functions that look a bounded number of steps back and ahead. After its key, each row has what it is
+/// sorted by. The subplan gets stretches of rows, each followed by the stretch's number, its position, and whether it
+/// is wanted.
 struct NeighboursNode {
   std::size_t groups = 0;
   /// Whether a step passes all the rows that are sorted alike, or one row.
@@ -276,10 +400,10 @@ struct SubtotalNode {
   auto members() { return std::tie(aggregate); }
 };
 
-using Operation =
-    std::variant<ScanNode, FixedScanNode, ConstantNode, ClockNode, SharedNode, FilterNode, ProjectNode, UnionNode,
-                 RepeatNode, JoinNode, RangeJoinNode, ThresholdNode, AggregateNode, TopNode, RowwiseNode, RegroupNode,
-                 NeighboursNode, RecursionNode, FeedNode, ExchangeNode, OwnRowsNode, SubtotalNode>;
+using Operation = std::variant<ScanNode, FixedScanNode, ConstantNode, ClockNode, SharedNode, FilterNode, ProjectNode,
+                               UnionNode, RepeatNode, JoinNode, RangeJoinNode, ThresholdNode, AggregateNode, TopNode,
+                               WindowNode, QuantileNode, RowwiseNode, RegroupNode, NeighboursNode, RecursionNode,
+                               FeedNode, ExchangeNode, OwnRowsNode, SubtotalNode>;
 
 /// Where a node's rows are.
 enum class Placement : std::uint8_t {
@@ -326,9 +450,16 @@ inline std::size_t index_count(const Operation& operation, std::size_t inputs) {
       Overloaded{[](const ClockNode&) -> std::size_t { return 1; },
                  [](const AggregateNode&) -> std::size_t { return 1; }, [](const TopNode&) -> std::size_t { return 1; },
                  [](const NeighboursNode&) -> std::size_t { return 3; },
+                 [](const RangeJoinNode&) -> std::size_t { return 4; },
                  [&](const RegroupNode&) -> std::size_t { return inputs + 1; },
                  [](const auto& other) -> std::size_t { return requires { other.state; } ? 2 : 0; }},
       operation);
+}
+
+/// How many of an operator's indexes, at their end, are trees over the others.
+inline std::size_t tree_count(const Operation& operation) {
+  if (std::holds_alternative<RangeJoinNode>(operation)) return 2;
+  return std::holds_alternative<WindowNode>(operation) || std::holds_alternative<QuantileNode>(operation) ? 1 : 0;
 }
 
 }  // namespace lakelet

@@ -9,7 +9,7 @@ namespace lakelet {
 namespace {
 
 /// Raise it whenever a stored plan or an operator's state would mean something else.
-constexpr int plan_format = 6;
+constexpr int plan_format = 7;
 
 template <class Object>
 Bytes serialize(const Object& object) {

@@ -108,6 +108,12 @@ Term if_then(const Term& condition, const Term& then, const Term& otherwise) {
   return make_uniq<duckdb::BoundCaseExpression>(condition.copy(), then.copy(), otherwise.copy());
 }
 
+Term null_on_error(const Term& term) {
+  auto expression = make_uniq<duckdb::BoundOperatorExpression>(ExpressionType::OPERATOR_TRY, term.type());
+  expression->children.push_back(term.copy());
+  return expression;
+}
+
 Term cast_to(ClientContext& context, const Term& term, const LogicalType& type) {
   return duckdb::BoundCastExpression::AddCastToType(context, term.copy(), type);
 }

@@ -61,6 +61,8 @@ Term is_not_null(const Term& term);
 Term all_of(const Terms& terms);
 Term any_of(const Terms& terms);
 Term if_then(const Term& condition, const Term& then, const Term& otherwise);
+/// Gives NULL where the term fails.
+Term null_on_error(const Term& term);
 Term cast_to(ClientContext& context, const Term& term, const LogicalType& type);
 Term call(ClientContext& context, const std::string& function, const Terms& arguments);
 

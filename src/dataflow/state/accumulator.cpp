@@ -3,6 +3,7 @@
 #include <duckdb/common/types/hugeint.hpp>
 
 #include "base/errors.h"
+#include "columnar/number_decoder.h"
 #include "columnar/row_encoder.h"
 
 namespace lakelet {
@@ -17,8 +18,7 @@ double integer_average(Int128 sum, Weight count, const LogicalType& argument) {
   if (argument.InternalType() == PhysicalType::INT16) {
     return static_cast<double>(sum) / (static_cast<double>(count) * scale);
   }
-  const hugeint_t wide(static_cast<std::int64_t>(sum >> 64), static_cast<std::uint64_t>(sum));
-  return static_cast<double>(Hugeint::Cast<long double>(wide) / (static_cast<long double>(count) * scale));
+  return static_cast<double>(Hugeint::Cast<long double>(to_hugeint(sum)) / (static_cast<long double>(count) * scale));
 }
 
 }  // namespace
@@ -98,6 +98,32 @@ void Accumulator::add_written(const char*& at) {
       Overloaded{[](std::monostate) {}, [&](std::vector<Moments>& moments) { moments[0].add(Moments::read(at)); },
                  [&]<class Kind>(Kind& total) { total.add(Kind::read(at)); }},
       total_);
+}
+
+void Accumulator::add(const Accumulator& other) {
+  count_ = add_weights(count_, other.count_);
+  std::visit(Overloaded{[](std::monostate) {},
+                        [&](std::vector<Moments>& moments) {
+                          moments[0].add(std::get<std::vector<Moments>>(other.total_)[0]);
+                        },
+                        [&]<class Kind>(Kind& total) { total.add(std::get<Kind>(other.total_)); }},
+             total_);
+}
+
+void Accumulator::add_encoded(const char* value, Weight times) {
+  if (tag_at(value) == value_tag::null) return;
+  count_ = add_weights(count_, times);
+  const auto next_double = [&] { return std::bit_cast<double>(decode_double(value)); };
+  std::visit(Overloaded{[](const auto&) {},
+                        [&](IntegerSum& sum) { sum.add(to_hugeint(static_cast<Int128>(decode_wide(value))), times); },
+                        [&](ExactSum& sum) { sum.add(next_double(), times); },
+                        [&](std::vector<Moments>& moments) {
+                          const bool is_pair = tag_at(value) == value_tag::nested;
+                          if (is_pair) ++value;
+                          const double x = next_double();
+                          moments[0].add(x, is_pair ? next_double() : 0, times);
+                        }},
+             total_);
 }
 
 void Accumulator::encode_result(AggregateFunction function, const LogicalType& argument, ByteBuffer& out) const {

@@ -7,6 +7,10 @@
 
 namespace lakelet {
 
+inline hugeint_t to_hugeint(Int128 value) {
+  return {static_cast<std::int64_t>(value >> 64), static_cast<std::uint64_t>(value)};
+}
+
 /// A sum with 192 bits, so that 128-bit values which overflow on the way but not in the end still add up right.
 class IntegerSum {
  public:
@@ -56,6 +60,9 @@ class Accumulator {
   void write(ByteBuffer& out) const;
   /// Adds what `write` wrote.
   void add_written(const char*& at);
+  void add(const Accumulator& other);
+  /// Adds an encoded value, which lies in a ByteBuffer. It cannot be of `Total::value`.
+  void add_encoded(const char* value, Weight times);
 
   /// Encodes the value that DuckDB gives for `function` over an argument of that type.
   void encode_result(AggregateFunction function, const LogicalType& argument, ByteBuffer& out) const;

@@ -73,10 +73,10 @@ void emit_run(Workspace& workspace, const RunPtr& run, const Types& types, const
   output.flush();
 }
 
-IndexCursor& KeyedInput::after() {
+Index KeyedInput::new_runs() const {
   Index runs = stored_;
-  runs.push_back(change_);
-  return counted_.emplace_back(flow_.workspace, runs, MergeRule::sum);
+  if (change_) runs.push_back(change_);
+  return runs;
 }
 
 }  // namespace lakelet

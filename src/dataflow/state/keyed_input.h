@@ -13,6 +13,18 @@ using RowSink = std::function<void(ByteView row, Weight weight)>;
 
 inline bool starts_with_null(ByteView values) { return static_cast<std::uint8_t>(values[0]) == value_tag::null; }
 
+/// The least key above all that start with `prefix`. It is empty if there is none.
+inline Bytes key_after(ByteView prefix) {
+  Bytes key(prefix.substr(0, prefix.find_last_not_of('\xFF') + 1));
+  if (!key.empty()) key.back() = static_cast<char>(key.back() + 1);
+  return key;
+}
+
+/// The value in that column of an encoded row.
+inline ByteView value_in(ByteView row, std::size_t column) {
+  return leading_values(row.substr(leading_values(row, column).size()), 1);
+}
+
 struct RowOrder {
   std::vector<KeyMatch> key;
   /// How many columns after the key are also encoded as SQL compares them.
@@ -40,7 +52,7 @@ class KeyedInput {
       : KeyedInput(flow, sort_change(flow, input, order), state, order.key.size()) {}
   /// Takes a change that is sorted already. Both constructors add the change to the state.
   KeyedInput(Dataflow& flow, RunPtr change, std::size_t state, std::size_t key_size)
-      : flow_(flow), stored_(flow.state[state]), change_(std::move(change)), key_size_(key_size) {
+      : flow_(flow), stored_(flow.state[state]), change_(std::move(change)), state_(state), key_size_(key_size) {
     flow.store(state, MergeRule::sum, change_);
   }
   KeyedInput(const KeyedInput&) = delete;
@@ -51,17 +63,23 @@ class KeyedInput {
 
   bool changed() const { return change_ != nullptr; }
   const RunPtr& change_run() const { return change_; }
+  const Index& old_runs() const { return stored_; }
+  Index new_runs() const;
+  /// The number of the index that has the rows.
+  std::size_t state() const { return state_; }
+  std::size_t key_size() const { return key_size_; }
   ByteView key_of(ByteView row) const { return leading_values(row, key_size_); }
 
   /// These open a new cursor on the old rows, the new rows or the change. It lasts as long as this object.
   IndexCursor& before() { return counted_.emplace_back(flow_.workspace, stored_, MergeRule::sum); }
-  IndexCursor& after();
+  IndexCursor& after() { return counted_.emplace_back(flow_.workspace, new_runs(), MergeRule::sum); }
   IndexCursor& change() { return uncounted_.emplace_back(flow_.workspace, Index{change_}, MergeRule::sum); }
 
  private:
   Dataflow& flow_;
   Index stored_;
   RunPtr change_;
+  std::size_t state_;
   std::size_t key_size_;
   std::deque<IndexCursor> counted_;
   std::deque<IndexCursor> uncounted_;

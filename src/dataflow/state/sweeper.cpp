@@ -1,8 +1,7 @@
 #include "dataflow/state/sweeper.h"
 
-#include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
-#include "index/index_cursor.h"
+#include "dataflow/state/keyed_input.h"
 
 namespace lakelet {
 namespace {
@@ -10,10 +9,6 @@ namespace {
 using Samples = std::vector<SweepProgress::Sample>;
 
 constexpr std::size_t most_samples = 24;
-
-ByteView value_in(ByteView key, std::size_t column) {
-  return leading_values(key.substr(leading_values(key, column).size()), 1);
-}
 
 /// Evenly spaced entries, and the least, so that a run with any retired entry has such a sample.
 void add_samples(Workspace& workspace, const RunPtr& run, std::size_t column, Samples& samples) {

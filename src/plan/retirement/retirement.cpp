@@ -34,7 +34,7 @@ class Pass {
     const auto grouped = [&](std::size_t key, std::size_t passed, std::size_t state, MergeRule rule, bool exact) {
       Watermarks watermarks = input();
       watermarks.widen_to_groups(key, std::max(key, passed));
-      for (std::size_t i = 0; i < index_count(node.operation, 1); ++i)
+      for (std::size_t i = 0; i < index_count(node.operation, 1) - tree_count(node.operation); ++i)
         retire(state + i, watermarks, 0, key, exact, rule);
       return watermarks;
     };
@@ -78,6 +78,12 @@ class Pass {
             },
             [&](const TopNode& top) {
               return grouped(top.groups, node.inputs[0].types.size(), top.state, MergeRule::sum, false);
+            },
+            [&](const WindowNode& window) {
+              return grouped(window.groups, node.inputs[0].types.size(), window.state, MergeRule::sum, false);
+            },
+            [&](const QuantileNode& quantiles) {
+              return grouped(quantiles.groups, 0, quantiles.state, MergeRule::sum, false);
             },
             [&](const NeighboursNode& window) {
               return grouped(window.groups, node.inputs[0].types.size(), window.state, MergeRule::sum, false);

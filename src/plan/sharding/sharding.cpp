@@ -155,8 +155,10 @@ class Placer {
     if (top.limit >= INT64_MAX) refuse(node, "has an OFFSET without a LIMIT, and so needs all rows in one place");
     // The first rows of all are among the first of each shard. That runs in other tasks, so it can use the same index.
     Node& candidates = node.inputs[0];
-    put_above(candidates, TopNode{.groups = top.groups, .limit = top.offset + top.limit, .state = top.state},
-              partitioned);
+    put_above(
+        candidates,
+        TopNode{.groups = top.groups, .limit = top.offset + top.limit, .ranking = top.ranking, .state = top.state},
+        partitioned);
     candidates.detail = node.detail;
     gather(candidates);
     node.placement = combined;
@@ -170,9 +172,21 @@ class Placer {
     return keys[0].before(std::max(regroup.groups, regroup.passed));
   }
 
+  static KeyPlaces rule(Node& node, const QuantileNode& quantiles, const Keys& keys) {
+    if (!keys[0].within(quantiles.groups))
+      refuse(node, "needs a whole group at once, and those do not include the key");
+    return keys[0].before(quantiles.groups);
+  }
+
+  static KeyPlaces rule(Node& node, const WindowNode& window, const Keys& keys) {
+    return within_partitions(node, window.groups, keys[0]);
+  }
   static KeyPlaces rule(Node& node, const NeighboursNode& window, const Keys& keys) {
-    if (!keys[0].within(window.groups)) refuse(node, "has a PARTITION BY that does not include the key");
-    return keys[0];
+    return within_partitions(node, window.groups, keys[0]);
+  }
+  static KeyPlaces within_partitions(const Node& window, std::size_t groups, const KeyPlaces& key) {
+    if (!key.within(groups)) refuse(window, "has a PARTITION BY that does not include the key");
+    return key;
   }
 
   template <class Other>

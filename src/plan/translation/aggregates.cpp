@@ -1,10 +1,11 @@
 // Count, sum and the moments are linear, and one operator keeps them. Any other aggregate is a branch that gives rows
-// for that operator to take in too: the distinct values, the group's first row in some order, or a recomputed result.
-// All branches are united under it, each with NULLs for the others' arguments, so they need no join.
+// for that operator to take in too: the distinct values, the group's first row in some order, its quantiles, or a
+// recomputed result. All branches are united under it, each with NULLs for the others' arguments, so they need no join.
 #include "plan/translation/aggregates.h"
 
 #include <duckdb/planner/operator/logical_aggregate.hpp>
 
+#include "plan/translation/order_statistics.h"
 #include "plan/translation/subplans.h"
 
 namespace lakelet {
@@ -17,49 +18,6 @@ bool is_summable(const LogicalType& type) {
   return type.id() == LogicalTypeId::DOUBLE || type.id() == LogicalTypeId::BOOLEAN ||
          type.id() == LogicalTypeId::DECIMAL || (type.IsIntegral() && type.IsSigned());
 }
-
-std::optional<Function> linear_function(const BoundAggregate& call) {
-  constexpr std::pair<std::string_view, Function> functions[] = {
-      {"count", Function::count},
-      {"count_star", Function::count},
-      {"sum", Function::sum},
-      {"avg", Function::avg},
-      {"mean", Function::avg},
-      {"var_pop", Function::var_pop},
-      {"var_samp", Function::var_samp},
-      {"variance", Function::var_samp},
-      {"stddev_pop", Function::stddev_pop},
-      {"stddev_samp", Function::stddev_samp},
-      {"stddev", Function::stddev_samp},
-      {"covar_pop", Function::covar_pop},
-      {"covar_samp", Function::covar_samp},
-      {"corr", Function::corr},
-  };
-  for (const auto& [name, function] : functions) {
-    if (name == call.function.name && (function == Function::count || is_summable(call.children[0]->return_type))) {
-      return function;
-    }
-  }
-  return std::nullopt;
-}
-
-/// The one argument of a linear aggregate, NULL for the rows that it leaves out.
-Term linear_argument(ClientContext& context, const Terms& arguments, Terms conditions) {
-  Term argument = arguments.empty() ? boolean(true) : arguments[0];
-  if (arguments.size() == 2) {
-    argument = call(context, "row", arguments);
-    conditions = conditions + Terms{is_not_null(arguments[0]), is_not_null(arguments[1])};
-  }
-  return conditions.empty() ? argument : if_then(all_of(conditions), argument, null_of(argument.type()));
-}
-
-/// An aggregate that picks a value from one row.
-struct Pick {
-  Term value;
-  Term order;
-  /// What a row needs to take part.
-  Terms conditions;
-};
 
 /// The call's ORDER BY, turned round if it wants the last row.
 duckdb::vector<duckdb::BoundOrderByNode> picking_order(const BoundAggregate& call) {
@@ -75,38 +33,12 @@ duckdb::vector<duckdb::BoundOrderByNode> picking_order(const BoundAggregate& cal
   return orders;
 }
 
-std::optional<Pick> as_pick(ClientContext& context, const BoundAggregate& call) {
-  const Terms arguments = terms_of(call.children);
-  const auto is = [&](std::initializer_list<std::string_view> names) { return is_one_of(call.function.name, names); };
-  const auto by = [&](const Term& term, bool least) { return sort_key(context, collated(context, term), least); };
-  if (arguments.empty() || call.return_type != arguments[0].type()) return std::nullopt;
-  const Term& value = arguments[0];
-  if (is({"first", "last", "arbitrary", "any_value"})) {
-    const Term order = call.order_bys ? sort_key(context, picking_order(call)) : boolean(true);
-    return Pick{value, order, is({"any_value"}) ? Terms{is_not_null(value)} : Terms()};
-  }
-  if (call.order_bys) return std::nullopt;
-  if (arguments.size() == 1) {
-    if (is({"min", "bool_and"})) return Pick{value, by(value, true), {is_not_null(value)}};
-    if (is({"max", "bool_or"})) return Pick{value, by(value, false), {is_not_null(value)}};
-  } else if (arguments.size() == 2) {
-    const Term& rank = arguments[1];
-    const Terms both{is_not_null(value), is_not_null(rank)};
-    if (is({"arg_min", "argmin", "min_by"})) return Pick{value, by(rank, true), both};
-    if (is({"arg_max", "argmax", "max_by"})) return Pick{value, by(rank, false), both};
-    if (is({"arg_min_null", "arg_max_null"})) return Pick{value, by(rank, is({"arg_min_null"})), {is_not_null(rank)}};
-  }
-  return std::nullopt;
-}
-
 /// Rows for the linear operator: their groups, and the arguments of some of the calls, by the call's number.
 struct Branch {
   Rows rows;
   Terms groups;
   std::map<std::size_t, Term> arguments;
 };
-
-Terms filter_of(const BoundAggregate& call) { return call.filter ? Terms{*call.filter} : Terms(); }
 
 Branch distinct_branch(Builder& builder, Rows input, const Terms& groups, const BoundAggregate& call,
                        std::size_t number) {
@@ -118,7 +50,7 @@ Branch distinct_branch(Builder& builder, Rows input, const Terms& groups, const 
 }
 
 Branch pick_branch(Builder& builder, Rows input, const Terms& groups, const Pick& pick, std::size_t number) {
-  const Terms values = groups + Terms{pick.value, pick.order};
+  const Terms values = groups + Terms{pick.value, sort_key(builder.context(), pick.rank, pick.wants_least)};
   Terms names;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const auto first = static_cast<std::size_t>(std::ranges::find(values, values[i]) - values.begin());
@@ -130,6 +62,27 @@ Branch pick_branch(Builder& builder, Rows input, const Terms& groups, const Pick
   rows = builder.top(std::move(rows), own_groups, names.back(), own_groups + Terms{value}, {.limit = 1});
   return {std::move(rows), std::move(own_groups), {{number, value}}};
 }
+
+/// Takes rows that have the groups, and then the result of each of the calls with those numbers.
+Branch branch_of_results(Rows rows, const std::vector<std::size_t>& numbers) {
+  const auto results = rows.columns.end() - std::ssize(numbers);
+  Branch branch{{}, {rows.columns.begin(), results}, {}};
+  for (std::size_t i = 0; i < numbers.size(); ++i) branch.arguments.emplace(numbers[i], results[static_cast<int>(i)]);
+  branch.rows = std::move(rows);
+  return branch;
+}
+
+/// Quantiles of the same values share an operator.
+struct QuantilesOfValues {
+  Terms calls{};
+  std::vector<std::size_t> numbers{};
+
+  bool takes(const BoundAggregate& call) const {
+    const auto& first = calls[0]->Cast<BoundAggregate>();
+    return terms_of(first.children) == terms_of(call.children) && filter_of(first) == filter_of(call) &&
+           first.IsDistinct() == call.IsDistinct();
+  }
+};
 
 Branch recomputed_branch(Builder& builder, Rows input, const Terms& groups, const std::map<std::size_t, Term>& calls) {
   KeyedColumns keyed(groups);
@@ -180,6 +133,73 @@ Rows unite(Builder& builder, std::vector<Branch> branches, std::vector<Aggregati
 
 }  // namespace
 
+std::optional<Function> linear_function(const BoundAggregate& call) {
+  constexpr std::pair<std::string_view, Function> functions[] = {
+      {"count", Function::count},
+      {"count_star", Function::count},
+      {"sum", Function::sum},
+      {"avg", Function::avg},
+      {"mean", Function::avg},
+      {"var_pop", Function::var_pop},
+      {"var_samp", Function::var_samp},
+      {"variance", Function::var_samp},
+      {"stddev_pop", Function::stddev_pop},
+      {"stddev_samp", Function::stddev_samp},
+      {"stddev", Function::stddev_samp},
+      {"covar_pop", Function::covar_pop},
+      {"covar_samp", Function::covar_samp},
+      {"corr", Function::corr},
+  };
+  for (const auto& [name, function] : functions) {
+    if (name == call.function.name && (function == Function::count || is_summable(call.children[0]->return_type))) {
+      return function;
+    }
+  }
+  return std::nullopt;
+}
+
+Term linear_argument(ClientContext& context, const Terms& arguments, Terms conditions) {
+  Term argument = arguments.empty() ? boolean(true) : arguments[0];
+  if (arguments.size() == 2) {
+    argument = call(context, "row", arguments);
+    conditions = conditions + Terms{is_not_null(arguments[0]), is_not_null(arguments[1])};
+  }
+  return conditions.empty() ? argument : if_then(all_of(conditions), argument, null_of(argument.type()));
+}
+
+std::optional<Pick> as_pick(ClientContext& context, const BoundAggregate& call) {
+  const Terms arguments = terms_of(call.children);
+  const auto is = [&](std::initializer_list<std::string_view> names) { return is_one_of(call.function.name, names); };
+  if (arguments.empty() || call.return_type != arguments[0].type()) return std::nullopt;
+  const Term& value = arguments[0];
+  if (is({"first", "last", "arbitrary", "any_value"})) {
+    const Term order = call.order_bys ? sort_key(context, picking_order(call)) : boolean(true);
+    return Pick{value, order, true, is({"any_value"}) ? Terms{is_not_null(value)} : Terms()};
+  }
+  if (call.order_bys || arguments.size() > 2) return std::nullopt;
+  const auto by_last_argument = [&](bool wants_least, Terms conditions) {
+    add_term(is_not_null(arguments.back()), conditions);
+    return Pick{value, collated(context, arguments.back()), wants_least, std::move(conditions)};
+  };
+  if (arguments.size() == 1) {
+    if (is({"min", "bool_and", "max", "bool_or"})) return by_last_argument(is({"min", "bool_and"}), {});
+  } else {
+    if (is({"arg_min", "argmin", "min_by"})) return by_last_argument(true, {is_not_null(value)});
+    if (is({"arg_max", "argmax", "max_by"})) return by_last_argument(false, {is_not_null(value)});
+    if (is({"arg_min_null", "arg_max_null"})) return by_last_argument(is({"arg_min_null"}), {});
+  }
+  return std::nullopt;
+}
+
+Term as_aggregate(const duckdb::BoundWindowExpression& window) {
+  duckdb::vector<ExpressionPtr> arguments;
+  for (const ExpressionPtr& child : window.children) arguments.push_back(child->Copy());
+  return make_uniq<BoundAggregate>(
+      *window.aggregate, std::move(arguments), window.filter_expr ? window.filter_expr->Copy() : nullptr,
+      window.bind_info ? window.bind_info->Copy() : nullptr,
+      window.distinct ? duckdb::AggregateType::DISTINCT : duckdb::AggregateType::NON_DISTINCT);
+}
+
 bool follows_row_order(const std::string& function) {
   return is_one_of(function, {"first", "last", "arbitrary", "any_value", "list", "array_agg", "string_agg",
                               "group_concat", "listagg"});
@@ -201,6 +221,7 @@ Rows aggregate(Builder& builder, Rows input, const Terms& groups, const Terms& c
   std::vector<Branch> branches;
   branches.push_back({shared ? shared->use() : std::move(input), groups, {}});  // NOLINT(bugprone-use-after-move)
   std::vector<Aggregation> linear;
+  std::vector<QuantilesOfValues> sorted;
   std::map<std::size_t, Term> recomputed;
   for (const Term& term : calls) {
     const auto& call = term->Cast<BoundAggregate>();
@@ -216,10 +237,19 @@ Rows aggregate(Builder& builder, Rows input, const Terms& groups, const Terms& c
       linear.back().argument = branches.back().arguments.at(number);
     } else if (std::optional<Pick> pick = as_pick(builder.context(), call)) {
       branches.push_back(pick_branch(builder, builder.filter(shared->use(), filter_of(call)), groups, *pick, number));
+    } else if (is_plain_mode(call)) {
+      branches.push_back(branch_of_results(mode(builder, shared->use(), groups, call), {number}));
+    } else if (as_quantile(call)) {
+      auto same = std::ranges::find_if(sorted, [&](const QuantilesOfValues& other) { return other.takes(call); });
+      if (same == sorted.end()) same = sorted.emplace(same);
+      same->calls.push_back(term);
+      same->numbers.push_back(number);
     } else {
       recomputed.emplace(number, term);
     }
   }
+  for (const auto& [own, numbers] : sorted)
+    branches.push_back(branch_of_results(quantiles(builder, shared->use(), groups, own), numbers));
   if (!recomputed.empty()) branches.push_back(recomputed_branch(builder, shared->use(), groups, recomputed));
   Rows result = is_linear ? builder.group(std::move(branches[0].rows), groups, linear)
                           : unite(builder, std::move(branches), std::move(linear));

@@ -17,28 +17,6 @@ bool uses_time(const Term& term) { return term->HasParameter(); }
 
 bool is_time_alone(const Term& term) { return uses_time(term) && columns_in({term}).empty(); }
 
-Total total_of(const Aggregation& call) {
-  switch (call.function) {
-    case AggregateFunction::count_rows:
-    case AggregateFunction::count:
-      return Total::none;
-    case AggregateFunction::sum:
-    case AggregateFunction::avg:
-      return call.argument.type().id() == LogicalTypeId::DOUBLE ? Total::real : Total::integer;
-    case AggregateFunction::branch_value:
-      return Total::value;
-    case AggregateFunction::var_pop:
-    case AggregateFunction::var_samp:
-    case AggregateFunction::stddev_pop:
-    case AggregateFunction::stddev_samp:
-    case AggregateFunction::covar_pop:
-    case AggregateFunction::covar_samp:
-    case AggregateFunction::corr:
-      break;
-  }
-  return Total::moments;
-}
-
 /// Splits each BETWEEN that uses the time into its two comparisons, which may become thresholds.
 Terms split_time_ranges(const Terms& predicates) {
   Terms split;
@@ -64,6 +42,28 @@ std::optional<JoinCondition> as_time_condition(const Term& predicate) {
 
 }  // namespace
 
+Total total_of(const Aggregation& call) {
+  switch (call.function) {
+    case AggregateFunction::count_rows:
+    case AggregateFunction::count:
+      return Total::none;
+    case AggregateFunction::sum:
+    case AggregateFunction::avg:
+      return call.argument.type().id() == LogicalTypeId::DOUBLE ? Total::real : Total::integer;
+    case AggregateFunction::branch_value:
+      return Total::value;
+    case AggregateFunction::var_pop:
+    case AggregateFunction::var_samp:
+    case AggregateFunction::stddev_pop:
+    case AggregateFunction::stddev_samp:
+    case AggregateFunction::covar_pop:
+    case AggregateFunction::covar_samp:
+    case AggregateFunction::corr:
+      break;
+  }
+  return Total::moments;
+}
+
 Rows SharedRows::use() const {
   SharedNode node{shared, std::vector<std::size_t>(columns.size())};
   std::iota(node.columns.begin(), node.columns.end(), 0);
@@ -78,8 +78,8 @@ bool KeyedColumns::is_exact(std::size_t position) const {
   return position >= key_size_ || has_one_equality(terms_[position].type());
 }
 
-std::size_t KeyedColumns::add(const Term& term) {
-  for (std::size_t position = 0; position < terms_.size(); ++position) {
+std::size_t KeyedColumns::add(const Term& term, std::size_t first) {
+  for (std::size_t position = first; position < terms_.size(); ++position) {
     if (terms_[position] == term && is_exact(position)) return position;
   }
   terms_.push_back(term);
@@ -268,7 +268,8 @@ Rows Builder::top(Rows input, const Terms& groups, const Term& order, const Term
   Terms columns = sorted.columns;
   if (top.numbered) columns.push_back(fresh(bigint(0)));
   const std::string detail =
-      fmt::format("{} by {}{}", top.limit, order->ToString(), groups.empty() ? "" : " for each " + describe(groups));
+      fmt::format("{}{} by {}{}", top.limit, top.ranking == Ranking::row_number ? "" : " with ties", order->ToString(),
+                  groups.empty() ? "" : " for each " + describe(groups));
   return make(top, std::move(sorted), std::move(columns), detail);
 }
 

@@ -30,8 +30,9 @@ class KeyedColumns {
  public:
   explicit KeyedColumns(Terms key, const Terms& others = {});
 
-  /// Returns the position of the term's exact value, which it adds if need be. A key serves if it keeps every bit.
-  std::size_t add(const Term& term);
+  /// Returns the position of the term's exact value from `first` on, and adds it if need be. A key serves if it keeps
+  /// every bit.
+  std::size_t add(const Term& term, std::size_t first = 0);
   const Terms& terms() const { return terms_; }
   bool is_exact(std::size_t position) const;
 
@@ -45,6 +46,8 @@ struct Aggregation {
   Term argument;
   LogicalType type;
 };
+
+Total total_of(const Aggregation& call);
 
 inline Aggregation count_of(const Term& argument) { return {AggregateFunction::count, argument, LogicalType::BIGINT}; }
 

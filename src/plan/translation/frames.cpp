@@ -32,11 +32,9 @@ std::optional<duckdb::Value> constant(ClientContext& context, const Expression& 
 }
 
 std::optional<double> constant_count(ClientContext& context, const Expression& expression) {
-  constexpr double most_steps = 100'000;
-  std::optional<duckdb::Value> value = constant(context, expression);
-  if (!value || !value->DefaultTryCastAs(LogicalType::BIGINT)) return std::nullopt;
-  const auto count = value->GetValue<double>();
-  return std::abs(count) <= most_steps ? std::optional(count) : std::nullopt;
+  constexpr std::int64_t most_steps = 100'000;
+  const std::optional<std::int64_t> count = constant_rows(context, expression);
+  return count && std::abs(*count) <= most_steps ? std::optional(static_cast<double>(*count)) : std::nullopt;
 }
 
 bool is_moment(const LogicalType& type) {
@@ -44,18 +42,22 @@ bool is_moment(const LogicalType& type) {
   return std::ranges::count(moments, type.id()) != 0;
 }
 
-/// At least the distance from a row's value to an edge of its RANGE frame, in seconds for a date or a time. DuckDB has
-/// bound the edge as that value plus or minus the offset.
-std::optional<double> range_offset(ClientContext& context, const Expression& edge, const Term& order) {
-  if (order == Term(edge)) return 0;
+/// The constant offset of an edge of a RANGE frame. DuckDB has bound the edge as the row's value plus or minus that.
+std::optional<duckdb::Value> range_offset(ClientContext& context, const Expression& edge, const Term& order) {
+  if (order == Term(edge)) return duckdb::Value(0);
   if (edge.GetExpressionClass() == ExpressionClass::BOUND_CAST) {
     return range_offset(context, *edge.Cast<duckdb::BoundCastExpression>().child, order);
   }
   if (edge.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) return std::nullopt;
   const auto& sum = edge.Cast<duckdb::BoundFunctionExpression>();
   if ((sum.function.name != "+" && sum.function.name != "-") || sum.children.size() != 2) return std::nullopt;
-  const std::optional<duckdb::Value> offset = constant(context, *sum.children[1]);
-  if (!offset || (!order.type().IsNumeric() && !is_moment(order.type()))) return std::nullopt;
+  return order.type().IsNumeric() || is_moment(order.type()) ? constant(context, *sum.children[1]) : std::nullopt;
+}
+
+/// At least the distance from a row's value to an edge of its RANGE frame, in seconds for a date or a time.
+std::optional<double> range_distance(ClientContext& context, const Expression& edge, const Term& order) {
+  const std::optional<duckdb::Value> offset = range_offset(context, edge, order);
+  if (!offset) return std::nullopt;
   if (offset->type().IsNumeric()) {
     const double distance = std::abs(offset->GetValue<double>()) * (is_moment(order.type()) ? seconds_a_day : 1);
     return std::isfinite(distance) ? std::optional(distance) : std::nullopt;
@@ -122,14 +124,82 @@ std::optional<Neighbourhood> frame_of(ClientContext& context, const BoundWindow&
     return counted(context, window, *peers, true);
   }
   const auto distance = [&](const Expression& edge) {
-    return range_offset(context, edge, *window.orders[0].expression);
+    return range_distance(context, edge, *window.orders[0].expression);
   };
   const auto range = extent_of(window, {CURRENT_ROW_RANGE, EXPR_PRECEDING_RANGE, EXPR_FOLLOWING_RANGE}, distance);
   if (!range) return std::nullopt;
   return range->back + range->ahead == 0 ? counted(context, window, *range, true) : bucketed(context, window, *range);
 }
 
+bool is_negative(const duckdb::Value& offset) {
+  if (offset.type().IsNumeric()) return offset.GetValue<double>() < 0;
+  const auto [months, days, micros] = offset.GetValue<duckdb::interval_t>();
+  return months < 0 || days < 0 || micros < 0;
+}
+
+/// `leaves_own_row` says that the edge is a start that follows the row, or an end that precedes it.
+std::optional<Term> range_edge(ClientContext& context, const BoundWindow& window, const Expression& edge,
+                               bool leaves_own_row) {
+  const duckdb::BoundOrderByNode& order = window.orders[0];
+  const std::optional<double> distance = range_distance(context, edge, *order.expression);
+  // DuckDB refuses a negative offset. And if an offset does not lead away from the row's value, as from NaN, it cuts
+  // such a frame at the row's place among its peers.
+  if (!distance || is_negative(*range_offset(context, edge, *order.expression)) ||
+      (leaves_own_row && (*distance == 0 || edge.return_type.IsFloating()))) {
+    return std::nullopt;
+  }
+  duckdb::vector<duckdb::BoundOrderByNode> orders;
+  orders.emplace_back(order.type, order.null_order, edge.Copy());
+  return sort_key(context, orders);
+}
+
+std::optional<EdgeTerm> edge_term(ClientContext& context, const BoundWindow& window, bool is_end) {
+  using enum WindowBoundary;
+  const WindowBoundary boundary = is_end ? window.end : window.start;
+  const ExpressionPtr& offset = is_end ? window.end_expr : window.start_expr;
+  const FrameEdge::Kind by_value = is_end ? FrameEdge::Kind::after_value : FrameEdge::Kind::before_value;
+  const auto by_rows = [&](std::int64_t rows) { return EdgeTerm{{FrameEdge::Kind::rows, rows + (is_end ? 1 : 0)}}; };
+  switch (boundary) {
+    case UNBOUNDED_PRECEDING:
+    case UNBOUNDED_FOLLOWING:
+      return EdgeTerm{};
+    case CURRENT_ROW_ROWS:
+      return by_rows(0);
+    case CURRENT_ROW_RANGE:
+    case CURRENT_ROW_GROUPS:
+      return window.orders.empty() ? EdgeTerm{} : EdgeTerm{{by_value}};
+    case EXPR_PRECEDING_ROWS:
+    case EXPR_FOLLOWING_ROWS: {
+      const std::optional<std::int64_t> rows = constant_rows(context, *offset);
+      return rows ? std::optional(by_rows(boundary == EXPR_PRECEDING_ROWS ? -*rows : *rows)) : std::nullopt;
+    }
+    case EXPR_PRECEDING_RANGE:
+    case EXPR_FOLLOWING_RANGE: {
+      const std::optional<Term> value =
+          range_edge(context, window, *offset, is_end == (boundary == EXPR_PRECEDING_RANGE));
+      return value ? std::optional(EdgeTerm{{by_value}, value}) : std::nullopt;
+    }
+    default:
+      return std::nullopt;
+  }
+}
+
 }  // namespace
+
+std::optional<std::int64_t> constant_rows(ClientContext& context, const Expression& expression) {
+  // This leaves room to add positions to it.
+  constexpr std::int64_t most_rows = std::int64_t{1} << 60;
+  std::optional<duckdb::Value> value = constant(context, expression);
+  if (!value || !value->DefaultTryCastAs(LogicalType::BIGINT)) return std::nullopt;
+  const auto rows = value->GetValue<std::int64_t>();
+  return rows >= -most_rows && rows <= most_rows ? std::optional(rows) : std::nullopt;
+}
+
+std::optional<FrameTerms> frame_terms(ClientContext& context, const BoundWindow& window) {
+  const std::optional<EdgeTerm> start = edge_term(context, window, false);
+  const std::optional<EdgeTerm> end = edge_term(context, window, true);
+  return start && end ? std::optional(FrameTerms{*start, *end}) : std::nullopt;
+}
 
 std::optional<Neighbourhood> neighbourhood_of(ClientContext& context, const BoundWindow& window) {
   switch (window.GetExpressionType()) {

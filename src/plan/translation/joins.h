@@ -27,6 +27,8 @@ struct JoinRule {
   std::vector<JoinCondition> conditions{};
   /// The rest of the condition.
   Terms predicates{};
+  /// For an inner join, what a filter above requires of its pairs. That can narrow the search for them.
+  Terms filters{};
   /// Whether it is an ASOF join: of the rows that meet the condition, only the nearest by its inequality is a partner.
   bool as_of = false;
   /// For an ASOF join, the right's column with the time at which the next row takes over. `add_intervals` sets it.

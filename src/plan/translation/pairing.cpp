@@ -1,22 +1,13 @@
 #include "plan/translation/pairing.h"
 
-#include <duckdb/common/type_visitor.hpp>
-
 #include "columnar/row_encoder.h"
+#include "plan/translation/ranges.h"
 #include "plan/translation/windows.h"
 
 namespace lakelet {
 namespace {
 
 using JoinConditions = std::vector<JoinCondition>;
-
-/// Whether an index can answer the condition: it is an inequality, and the values' encoding sorts as it compares them.
-bool is_range(const JoinCondition& condition) {
-  return condition.is_inequality() &&
-         !duckdb::TypeVisitor::Contains(condition.left.type(), [](const LogicalType& part) {
-           return part.id() == LogicalTypeId::BIT || part.id() == LogicalTypeId::VARIANT;
-         });
-}
 
 struct Key {
   explicit Key(const JoinConditions& conditions) {
@@ -45,7 +36,9 @@ bool is_summary(Builder& builder, const Node& node, std::size_t key_size) {
   return std::visit(
       Overloaded{[](const ClockNode&) { return true; },
                  [&](const AggregateNode& aggregate) { return aggregate.groups <= key_size; },
-                 [&](const TopNode& top) { return top.groups <= key_size && top.limit == 1; },
+                 [&](const TopNode& top) {
+                   return top.groups <= key_size && top.limit == 1 && top.ranking == Ranking::row_number;
+                 },
                  [&](const SharedNode& shared) { return is_summary(builder, builder.shared(shared.shared), key_size); },
                  [&](const ProjectNode&) { return is_summary(builder, node.inputs[0], key_size); },
                  [&](const FilterNode&) { return is_summary(builder, node.inputs[0], key_size); },
@@ -63,66 +56,44 @@ Rows threshold(Builder& builder, Rows rows, Rows limits, const JoinConditions& e
                       describe(key.terms + Terms{range.term()}, " AND "));
 }
 
-/// A side's point, and the bounds that it puts on its partners' points.
-struct RangeBounds {
-  Term point;
-  Term least = null_of(point.type());
-  Term greatest = null_of(point.type());
-};
-
-Rows range_join(Builder& builder, Rows left, const RangeBounds& from_left, Rows right, const RangeBounds& from_right,
-                const Key& key, RangeKind kind, const Terms& predicates, const Terms& needed) {
-  const Terms used = needed + columns_in(predicates);
-  left = project_side(builder, std::move(left), key.left + Terms{from_left.point, from_left.least, from_left.greatest},
-                      used);
-  right = project_side(builder, std::move(right),
-                       key.right + Terms{from_right.point, from_right.least, from_right.greatest}, used);
-  const Terms columns = left.columns + right.columns;
-  return builder.filter(builder.make(RangeJoinNode{key.matches, kind}, std::move(left), std::move(right), columns,
-                                     describe(key.terms + predicates, " AND ")),
-                        predicates);
+/// Projects a side to its key, its bounds and the columns `needed`, and says where the bounds are.
+RangeSide project_bounds(Builder& builder, Rows& rows, const Terms& key, const RangeBounds& bounds,
+                         const Terms& needed) {
+  Terms sorted{bounds.start};
+  RangeSide side{.end = add_term(bounds.end, sorted)};
+  if (bounds.least) side.least = add_term(*bounds.least, sorted);
+  if (bounds.greatest) side.greatest = add_term(*bounds.greatest, sorted);
+  side.sorted = sorted.size();
+  rows = project_side(builder, builder.filter(std::move(rows), bounds.conditions), key + sorted, needed);
+  return side;
 }
 
-Rows join_on_ranges(Builder& builder, Rows left, Rows right, const JoinConditions& ranges, const Terms& predicates,
-                    const Terms& needed) {
-  // Each side is ordered by the value that most conditions bound.
-  const auto support = [&](const JoinCondition& candidate) {
-    return std::ranges::count(ranges, candidate.left, &JoinCondition::left) +
-           std::ranges::count(ranges, candidate.right, &JoinCondition::right);
-  };
-  const JoinCondition& chosen = *std::ranges::max_element(ranges, {}, support);
-  RangeBounds from_left{chosen.left};
-  RangeBounds from_right{chosen.right};
-  Terms left_values;
-  Terms right_values;
-  for (const auto& [a, comparison, b] : ranges) {
-    if (a == chosen.left) (wants_greater(comparison) ? from_right.least : from_right.greatest) = b;
-    if (b == chosen.right) (wants_greater(comparison) ? from_left.greatest : from_left.least) = a;
-    left_values.push_back(is_not_null(a));
-    right_values.push_back(is_not_null(b));
-  }
-  const auto is_bounded_by_all = [&](const RangeBounds& bounds) {
-    return std::ranges::count_if(Terms{bounds.least, bounds.greatest}, [&](const Term& bound) {
-             return bound != null_of(bound.type());
-           }) == std::ssize(ranges);
-  };
-  const RangeKind kind =
-      is_bounded_by_all(from_left) && is_bounded_by_all(from_right) ? RangeKind::tight : RangeKind::loose;
-  return range_join(builder, builder.filter(std::move(left), left_values), from_left,
-                    builder.filter(std::move(right), right_values), from_right, Key({}), kind, predicates, needed);
+Rows range_join(Builder& builder, Rows left, Rows right, const Key& key, const JoinRanges& ranges,
+                const Terms& predicates, const Terms& needed) {
+  const Terms used = needed + columns_in(predicates);
+  RangeJoinNode node{key.matches, ranges.kind, project_bounds(builder, left, key.left, ranges.left, used),
+                     project_bounds(builder, right, key.right, ranges.right, used)};
+  const Terms columns = left.columns + right.columns;
+  return builder.filter(builder.make(std::move(node), std::move(left), std::move(right), columns,
+                                     describe(key.terms + predicates, " AND ")),
+                        predicates);
 }
 
 // Each right row is the partner for an interval, from its own time to its neighbour's.
 Rows join_as_of(Builder& builder, Rows left, Rows right, const Key& key, const JoinCondition& nearest,
                 const Term& until, const Terms& needed) {
-  right = builder.filter(std::move(right), {is_not_null(nearest.right),
-                                            compare(ExpressionType::COMPARE_DISTINCT_FROM, nearest.right, until)});
   const Term before_next =
       any_of({is_null(until), compare(duckdb::NegateComparisonExpression(nearest.comparison), nearest.left, until)});
-  const RangeBounds from_right = wants_greater(nearest.comparison) ? RangeBounds{until, nearest.right, until}
-                                                                   : RangeBounds{nearest.right, until, nearest.right};
-  return range_join(builder, builder.filter(std::move(left), {is_not_null(nearest.left)}), {nearest.left, nearest.left},
-                    std::move(right), from_right, key, RangeKind::disjoint, {nearest.term(), before_next}, needed);
+  const Term& lower = wants_greater(nearest.comparison) ? nearest.right : until;
+  const Term& upper = wants_greater(nearest.comparison) ? until : nearest.right;
+  const JoinRanges ranges{{.start = nearest.left, .least = nearest.left, .conditions = {is_not_null(nearest.left)}},
+                          {.start = upper,
+                           .least = lower,
+                           .greatest = upper,
+                           .conditions = {is_not_null(nearest.right),
+                                          compare(ExpressionType::COMPARE_DISTINCT_FROM, nearest.right, until)}},
+                          RangeKind::disjoint};
+  return range_join(builder, std::move(left), std::move(right), key, ranges, {nearest.term(), before_next}, needed);
 }
 
 /// The partners of each distinct value of the left's columns in the condition.
@@ -253,8 +224,10 @@ Rows inner_join(Builder& builder, Rows left, Rows right, const JoinRule& rule, c
       return threshold(builder, std::move(right), std::move(left), equalities, ranges[0].flipped(), needed);
     }
   }
-  if (equalities.empty() && !ranges.empty()) {
-    return join_on_ranges(builder, std::move(left), std::move(right), ranges, predicates, needed);
+  // One inequality passes about half of a key's rows, and a join on the key alone reads those more quickly.
+  const std::optional<JoinRanges> bounds = ranges_of(builder.context(), rule, left.columns, right.columns);
+  if (bounds && (equalities.empty() || bounds->is_two_sided)) {
+    return range_join(builder, std::move(left), std::move(right), Key(equalities), *bounds, predicates, needed);
   }
   return builder.filter(
       join_on_key(builder, std::move(left), std::move(right), equalities, {}, needed + columns_in(predicates)),

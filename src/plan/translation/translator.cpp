@@ -195,9 +195,11 @@ Rows Translator::values(duckdb::LogicalExpressionGet& source, const Terms& neede
   return builder_.union_all(std::move(parts));
 }
 
-Rows Translator::join(LogicalOperator& source, const Terms& needed, const std::optional<JoinCondition>& then) {
+Rows Translator::join(LogicalOperator& source, const Terms& needed, const std::optional<JoinCondition>& then,
+                      const Terms& filters) {
   JoinRule rule = rule_of(source);
   rule.then = then;
+  if (rule.type == duckdb::JoinType::INNER && !rule.as_of) rule.filters = filters;
   const bool correlated = source.type == Kind::LOGICAL_DELIM_JOIN;
   const Terms outer =
       correlated ? terms_of(source.Cast<duckdb::LogicalComparisonJoin>().duplicate_eliminated_columns) : Terms();

@@ -66,9 +66,12 @@ class Translator {
   Rows filter(LogicalOperator& source, const Terms& needed);
   Rows project(duckdb::LogicalProjection& source, const Terms& needed);
   Rows values(duckdb::LogicalExpressionGet& source, const Terms& needed);
-  Rows join(LogicalOperator& source, const Terms& needed, const std::optional<JoinCondition>& then = std::nullopt);
+  /// `then` and `filters` are what a filter above requires, as JoinRule has them.
+  Rows join(LogicalOperator& source, const Terms& needed, const std::optional<JoinCondition>& then = std::nullopt,
+            const Terms& filters = {});
   Rows aggregate(duckdb::LogicalAggregate& source, const Terms& needed);
-  Rows window(duckdb::LogicalWindow& source, const Terms& needed, std::optional<std::uint64_t> first_rows);
+  /// With a `top`, the calls are one ranking, and only its first rows are wanted.
+  Rows window(duckdb::LogicalWindow& source, const Terms& needed, const std::optional<TopNode>& top);
   Rows limit(duckdb::LogicalLimit& source, const Terms& needed);
   Rows distinct(duckdb::LogicalDistinct& source, const Terms& needed);
   Rows ordered_union(duckdb::LogicalSetOperation& source, Terms needed, const Term& position);

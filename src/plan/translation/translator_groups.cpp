@@ -9,25 +9,39 @@ namespace {
 
 using Kind = duckdb::LogicalOperatorType;
 
-/// The greatest value of `column` that the predicates let through, if they plainly say so.
-std::optional<std::uint64_t> upper_bound(const Term& column, const Terms& predicates) {
-  for (const Term& predicate : predicates) {
-    std::optional<JoinCondition> bound = as_condition(predicate);
-    if (bound && bound->right == column) bound = bound->flipped();
-    if (predicate->GetExpressionClass() == duckdb::ExpressionClass::BOUND_BETWEEN) {
-      const auto& range = predicate->Cast<duckdb::BoundBetweenExpression>();
+/// Gives the greatest rank that the predicates let through in one of the columns, if they plainly say so. It takes out
+/// a predicate that says no more than that.
+std::optional<std::uint64_t> take_upper_bound(const Terms& columns, Terms& predicates) {
+  for (auto predicate = predicates.begin(); predicate != predicates.end(); ++predicate) {
+    std::optional<JoinCondition> bound = as_condition(*predicate);
+    if (bound && contains(columns, bound->right)) bound = bound->flipped();
+    const bool is_between = (*predicate)->GetExpressionClass() == duckdb::ExpressionClass::BOUND_BETWEEN;
+    if (is_between) {
+      const auto& range = (*predicate)->Cast<duckdb::BoundBetweenExpression>();
       bound = {*range.input, range.UpperComparisonType(), *range.upper};
     }
     const auto from_above = {ExpressionType::COMPARE_EQUAL, ExpressionType::COMPARE_LESSTHAN,
                              ExpressionType::COMPARE_LESSTHANOREQUALTO};
-    if (!bound || bound->left != column || std::ranges::count(from_above, bound->comparison) == 0 ||
+    if (!bound || !contains(columns, bound->left) || std::ranges::count(from_above, bound->comparison) == 0 ||
         bound->right->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CONSTANT) {
       continue;
     }
     const duckdb::Value& value = bound->right->Cast<duckdb::BoundConstantExpression>().value;
-    if (!value.IsNull()) return std::max<std::int64_t>(value.GetValue<std::int64_t>(), 0);
+    if (value.IsNull()) continue;
+    std::int64_t limit = std::max<std::int64_t>(value.GetValue<std::int64_t>(), 0);
+    if (bound->comparison == ExpressionType::COMPARE_LESSTHAN && limit > 0) --limit;
+    if (!is_between && (bound->comparison != ExpressionType::COMPARE_EQUAL || limit == 1)) predicates.erase(predicate);
+    return limit;
   }
   return std::nullopt;
+}
+
+/// Gives the ranking of a window whose calls are all the same one, as when a query both shows it and filters by it.
+std::optional<Ranking> only_ranking(LogicalOperator& source) {
+  if (source.type != Kind::LOGICAL_WINDOW || is_ordinality(source)) return std::nullopt;
+  const auto is_first = [&](const ExpressionPtr& call) { return call->Equals(*source.expressions[0]); };
+  if (!std::ranges::all_of(source.expressions, is_first)) return std::nullopt;
+  return ranking_of(source.expressions[0]->Cast<duckdb::BoundWindowExpression>());
 }
 
 /// Takes out a predicate that compares the two sides of a left join, if nothing else uses the right one.
@@ -70,14 +84,21 @@ Rows Translator::filter(LogicalOperator& source, const Terms& needed) {
   if (const auto then = passes_order ? std::nullopt : take_comparison_of_sides(child, predicates, needed)) {
     return builder_.filter(join(child, columns_in(needed + predicates), then), predicates);
   }
-  if (child.type != Kind::LOGICAL_WINDOW || child.expressions.size() != 1 || is_constant(child) ||
-      is_ordinality(child) || child.expressions[0]->GetExpressionType() != ExpressionType::WINDOW_ROW_NUMBER ||
-      !child.expressions[0]->Cast<duckdb::BoundWindowExpression>().arg_orders.empty()) {
-    return builder_.filter(input(child, needed + predicates), predicates);
+  if (is_join(child) && !is_constant(child)) {
+    return builder_.filter(join(child, columns_in(needed + predicates), std::nullopt, predicates), predicates);
   }
-  const std::optional<std::uint64_t> first_rows = upper_bound(columns_of(child).back(), predicates);
-  return builder_.filter(window(child.Cast<duckdb::LogicalWindow>(), columns_in(needed + predicates), first_rows),
-                         predicates);
+  if (const std::optional<Ranking> ranking = only_ranking(child); ranking && !is_constant(child)) {
+    Terms ranks = columns_of(child);
+    ranks.erase(ranks.begin(), ranks.end() - std::ssize(child.expressions));
+    if (const std::optional<std::uint64_t> limit = take_upper_bound(ranks, predicates)) {
+      const Terms used = needed + predicates;
+      const TopNode top{
+          .limit = *limit, .ranking = *ranking, .numbered = !intersection(columns_in(used), ranks).empty()};
+      return builder_.filter(window(child.Cast<duckdb::LogicalWindow>(), columns_in(used + Terms{ranks[0]}), top),
+                             predicates);
+    }
+  }
+  return builder_.filter(input(child, needed + predicates), predicates);
 }
 
 Rows Translator::aggregate(duckdb::LogicalAggregate& source, const Terms& needed) {
@@ -133,7 +154,7 @@ Rows Translator::aggregate(duckdb::LogicalAggregate& source, const Terms& needed
   return builder_.union_all(std::move(parts));
 }
 
-Rows Translator::window(duckdb::LogicalWindow& source, const Terms& needed, std::optional<std::uint64_t> first_rows) {
+Rows Translator::window(duckdb::LogicalWindow& source, const Terms& needed, const std::optional<TopNode>& top) {
   if (is_ordinality(source)) return recompute(source);
   Terms calls;
   Terms names;
@@ -157,7 +178,7 @@ Rows Translator::window(duckdb::LogicalWindow& source, const Terms& needed, std:
     names.push_back(column);
   }
   Rows rows = input(*source.children[0], passed + calls);
-  if (first_rows) return add_row_number(builder_, std::move(rows), calls[0], names[0], passed, *first_rows);
+  if (top) return keep_first_ranks(builder_, std::move(rows), calls[0], names, passed, *top);
   return add_windows(builder_, std::move(rows), calls, names, passed);
 }
 

@@ -5,7 +5,8 @@
 #include <duckdb/planner/operator/logical_window.hpp>
 
 #include "plan/translation/aggregates.h"
-#include "plan/translation/frames.h"
+#include "plan/translation/measured_windows.h"
+#include "plan/translation/pairing.h"
 #include "plan/translation/subplans.h"
 
 namespace lakelet {
@@ -14,19 +15,98 @@ namespace {
 using BoundWindow = duckdb::BoundWindowExpression;
 using duckdb::WindowBoundary;
 
+/// How calls are computed, in the order in which the operators are stacked. A total that moves rewrites all its rows,
+/// which the other operators should not have to take in.
+enum class WindowMethod : std::uint8_t { measured, neighbours, recomputed, joined_back };
+
 /// Calls that one operator computes together.
 struct WindowGroup {
+  WindowMethod method;
   Terms partition;
-  /// Set if the calls need only each row's neighbours.
-  std::optional<Neighbourhood> near;
+  /// What the rows are sorted by, if the method is `measured`.
+  std::optional<Term> order{};
+  /// Set if the method is `neighbours`.
+  std::optional<Neighbourhood> near{};
   Terms calls{};
   Terms names{};
 
   bool is_like(const WindowGroup& other) const {
-    if (partition != other.partition || near.has_value() != other.near.has_value()) return false;
+    if (method != other.method || partition != other.partition || order != other.order) return false;
     return !near || (near->order == other.near->order && near->by_peers == other.near->by_peers);
   }
 };
+
+/// Gives the aggregate of a call whose frame is its whole partition.
+std::optional<Term> partition_aggregate(ClientContext& context, const BoundWindow& window) {
+  if (!window.aggregate || !window.aggregate->CanAggregate() ||
+      window.exclude_clause != duckdb::WindowExcludeMode::NO_OTHER)
+    return std::nullopt;
+  const std::optional<FrameTerms> frame = frame_terms(context, window);
+  if (!frame || !frame->is_whole_partition()) return std::nullopt;
+  ExpressionPtr expression = as_aggregate(window).copy();
+  auto& call = expression->Cast<duckdb::BoundAggregateExpression>();
+  // Calls that show one row's value must agree on the row if several tie, which separate branches would not.
+  if (const auto pick = as_pick(context, call);
+      pick && (call.children.size() > 1 || follows_row_order(call.function.name)))
+    return std::nullopt;
+  if (call.function.order_dependent == duckdb::AggregateOrderDependent::ORDER_DEPENDENT && !linear_function(call) &&
+      !(window.orders.empty() && window.arg_orders.empty())) {
+    if (call.IsDistinct() && !window.orders.empty()) return std::nullopt;
+    call.order_bys = make_uniq<duckdb::BoundOrderModifier>();
+    for (const auto* orders : {&window.arg_orders, &window.orders}) {
+      for (const duckdb::BoundOrderByNode& order : *orders) call.order_bys->orders.push_back(order.Copy());
+    }
+  }
+  return Term(std::move(expression));
+}
+
+/// The group in which DuckDB would compute the call.
+WindowGroup recomputing_group(ClientContext& context, const BoundWindow& window) {
+  const std::optional<Neighbourhood> near = neighbourhood_of(context, window);
+  if (near) return {.method = WindowMethod::neighbours, .partition = near->partition, .near = near};
+  return {WindowMethod::recomputed, terms_of(window.partitions)};
+}
+
+WindowGroup cheapest_group(ClientContext& context, const BoundWindow& window) {
+  if (partition_aggregate(context, window)) return {WindowMethod::joined_back, terms_of(window.partitions)};
+  if (!as_measured(context, window)) return recomputing_group(context, window);
+  return {WindowMethod::measured, terms_of(window.partitions), sort_key(context, window.orders)};
+}
+
+std::vector<WindowGroup> group_calls(ClientContext& context, const Terms& calls, const Terms& names) {
+  std::vector<WindowGroup> cheapest;
+  for (const Term& call : calls) cheapest.push_back(cheapest_group(context, call->Cast<BoundWindow>()));
+  std::vector<WindowGroup> groups;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    // If DuckDB gets these rows for another call anyway, it computes this one too, and breaks their ties alike.
+    WindowGroup own = recomputing_group(context, calls[i]->Cast<BoundWindow>());
+    const auto is_like_own = [&](const WindowGroup& other) { return own.is_like(other); };
+    if ((own.near && own.near->by_peers) || std::ranges::none_of(cheapest, is_like_own)) own = cheapest[i];
+    auto group = std::ranges::find_if(groups, is_like_own);
+    if (group == groups.end()) group = groups.insert(group, own);
+    if (own.near) {
+      group->near->back = std::max(group->near->back, own.near->back);
+      group->near->ahead = std::max(group->near->ahead, own.near->ahead);
+    }
+    group->calls.push_back(calls[i]);
+    group->names.push_back(names[i]);
+  }
+  std::ranges::stable_sort(groups, {}, &WindowGroup::method);
+  return groups;
+}
+
+Rows join_back(Builder& builder, Rows input, const WindowGroup& group, const Terms& needed) {
+  Terms calls;
+  for (const Term& call : group.calls)
+    calls.push_back(*partition_aggregate(builder.context(), call->Cast<BoundWindow>()));
+  const SharedRows rows = builder.share(builder.keep(std::move(input), columns_in(needed + group.partition + calls)));
+  Rows totals = aggregate(builder, rows.use(), group.partition, calls);
+  std::ranges::copy(group.names, totals.columns.begin() + std::ssize(group.partition));
+  std::vector<JoinCondition> key;
+  for (const Term& term : group.partition)
+    key.push_back({term, ExpressionType::COMPARE_NOT_DISTINCT_FROM, totals.columns[key.size()]});
+  return join_on_key(builder, rows.use(), std::move(totals), key, {}, needed + group.names);
+}
 
 Rows recompute_partitions(Builder& builder, Rows input, const WindowGroup& group, const Terms& needed) {
   KeyedColumns keyed(group.partition, needed);
@@ -105,38 +185,52 @@ void follow_order(BoundWindow& call, duckdb::vector<duckdb::BoundOrderByNode> or
 }
 
 Rows add_windows(Builder& builder, Rows input, const Terms& calls, const Terms& names, const Terms& needed) {
-  std::vector<WindowGroup> groups;
-  for (std::size_t i = 0; i < calls.size(); ++i) {
-    const auto& call = calls[i]->Cast<BoundWindow>();
-    const std::optional<Neighbourhood> near = neighbourhood_of(builder.context(), call);
-    const WindowGroup own{near ? near->partition : terms_of(call.partitions), near};
-    auto group = std::ranges::find_if(groups, [&](const WindowGroup& other) { return own.is_like(other); });
-    if (group == groups.end()) group = groups.insert(group, own);
-    if (near) {
-      group->near->back = std::max(group->near->back, near->back);
-      group->near->ahead = std::max(group->near->ahead, near->ahead);
-    }
-    group->calls.push_back(calls[i]);
-    group->names.push_back(names[i]);
-  }
+  const std::vector<WindowGroup> groups = group_calls(builder.context(), calls, names);
   for (auto group = groups.begin(); group != groups.end(); ++group) {
     Terms later = needed + names;
     for (auto next = group + 1; next != groups.end(); ++next) later = later + next->calls;
     later = intersection(columns_in(later), input.columns);
-    input = group->near ? recompute_neighbours(builder, std::move(input), *group, later)
-                        : recompute_partitions(builder, std::move(input), *group, later);
+    switch (group->method) {
+      case WindowMethod::measured:
+        input = measure_windows(builder, std::move(input), group->calls, group->names, later);
+        break;
+      case WindowMethod::neighbours:
+        input = recompute_neighbours(builder, std::move(input), *group, later);
+        break;
+      case WindowMethod::recomputed:
+        input = recompute_partitions(builder, std::move(input), *group, later);
+        break;
+      case WindowMethod::joined_back:
+        input = join_back(builder, std::move(input), *group, later);
+        break;
+    }
   }
   return input;
 }
 
-Rows add_row_number(Builder& builder, Rows input, const Term& call, const Term& name, const Terms& needed,
-                    std::uint64_t limit) {
+std::optional<Ranking> ranking_of(const BoundWindow& call) {
+  if (!call.arg_orders.empty()) return std::nullopt;
+  switch (call.GetExpressionType()) {
+    case ExpressionType::WINDOW_ROW_NUMBER:
+      return Ranking::row_number;
+    case ExpressionType::WINDOW_RANK:
+      return Ranking::rank;
+    case ExpressionType::WINDOW_RANK_DENSE:
+      return Ranking::dense_rank;
+    default:
+      return std::nullopt;
+  }
+}
+
+Rows keep_first_ranks(Builder& builder, Rows input, const Term& call, const Terms& names, const Terms& needed,
+                      TopNode top) {
   const auto& window = call->Cast<BoundWindow>();
   const Terms kept = intersection(needed, input.columns);
-  Rows first = builder.top(std::move(input), terms_of(window.partitions), sort_key(builder.context(), window.orders),
-                           kept, {.limit = limit, .numbered = true});
-  first.columns.back() = name;
-  return first;
+  Rows first =
+      builder.top(std::move(input), terms_of(window.partitions), sort_key(builder.context(), window.orders), kept, top);
+  if (!top.numbered) return first;
+  const Terms numbers(names.size(), first.columns.back());
+  return builder.project(std::move(first), kept + numbers, kept + names);
 }
 
 Rows add_neighbour(Builder& builder, Rows input, const Terms& partition, const Term& value, bool next, const Term& name,

@@ -8,9 +8,13 @@ namespace lakelet {
 /// Adds the results of DuckDB's bound window functions `calls` as the columns `names`, and keeps those `needed`.
 Rows add_windows(Builder& builder, Rows input, const Terms& calls, const Terms& names, const Terms& needed);
 
-/// Like `add_windows`, for one row_number() of which only the first `limit` rows of each partition are wanted.
-Rows add_row_number(Builder& builder, Rows input, const Term& call, const Term& name, const Terms& needed,
-                    std::uint64_t limit);
+/// How the call numbers its rows, if it is row_number(), rank() or dense_rank().
+std::optional<Ranking> ranking_of(const duckdb::BoundWindowExpression& call);
+
+/// Gives the rows that `top` takes by the partition and order of such a call. If it numbers them, each of `names` has
+/// that number.
+Rows keep_first_ranks(Builder& builder, Rows input, const Term& call, const Terms& names, const Terms& needed,
+                      TopNode top);
 
 /// Adds the next or the previous `value` in its partition, as the column `name`.
 Rows add_neighbour(Builder& builder, Rows input, const Terms& partition, const Term& value, bool next, const Term& name,

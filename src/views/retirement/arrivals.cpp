@@ -17,7 +17,7 @@ std::string delay_text(std::chrono::microseconds delay) {
 constexpr Nanoseconds some_time = 20'000 * one_day;
 
 std::string remark_on_state(const Node& node, std::size_t first, const Retirement& retirement) {
-  const std::size_t count = index_count(node.operation, node.inputs.size());
+  const std::size_t count = index_count(node.operation, node.inputs.size()) - tree_count(node.operation);
   std::size_t retiring = 0;
   for (std::size_t i = 0; i < count; ++i) retiring += retirement.indexes.count(first + i);
   if (retiring == count) return "retires old state";

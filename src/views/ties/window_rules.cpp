@@ -7,7 +7,7 @@
 namespace lakelet {
 namespace {
 
-using WindowCall = duckdb::BoundWindowExpression;
+using BoundWindow = duckdb::BoundWindowExpression;
 using duckdb::WindowBoundary;
 
 constexpr std::int64_t most_listed_peers = 16;
@@ -24,7 +24,7 @@ bool counts_rows(WindowBoundary edge) {
 
 class WindowTies {
  public:
-  WindowTies(Answers& rows, const WindowCall& call, Term is_unsteady)
+  WindowTies(Answers& rows, const BoundWindow& call, Term is_unsteady)
       : rows_(rows), call_(call), partition_(terms_of(call.partitions)), is_unsteady_(std::move(is_unsteady)) {}
 
   Cell result() {
@@ -79,8 +79,8 @@ class WindowTies {
   Term at_place_read(const Term& term) {
     ExpressionPtr call = call_.Copy();
     call->return_type = term.type();
-    call->Cast<WindowCall>().children[0] = term.copy();
-    call->Cast<WindowCall>().default_expr = nullptr;
+    call->Cast<BoundWindow>().children[0] = term.copy();
+    call->Cast<BoundWindow>().default_expr = nullptr;
     return rows_.add_window(std::move(call));
   }
 
@@ -106,8 +106,8 @@ class WindowTies {
       ExpressionPtr at_edge = over_same_order(
           edge == WindowBoundary::EXPR_PRECEDING_ROWS ? ExpressionType::WINDOW_LAG : ExpressionType::WINDOW_LEAD);
       at_edge->return_type = LogicalType::BOOLEAN;
-      at_edge->Cast<WindowCall>().children.push_back(is_tied.copy());
-      at_edge->Cast<WindowCall>().offset_expr = distance->Copy();
+      at_edge->Cast<BoundWindow>().children.push_back(is_tied.copy());
+      at_edge->Cast<BoundWindow>().offset_expr = distance->Copy();
       ties.push_back(rows_.add_window(std::move(at_edge)));
     };
     add_edge(call_.start, call_.start_expr);
@@ -136,7 +136,7 @@ class WindowTies {
   }
 
   Answers& rows_;
-  const WindowCall& call_;
+  const BoundWindow& call_;
   Terms partition_;
   /// Whether earlier ties leave the rows of the partition in doubt.
   Term is_unsteady_;
@@ -164,7 +164,7 @@ void Peers::leave_open_if(const Term& flag) const {
 }
 
 Term row_number_over(const Terms& partition, const duckdb::vector<duckdb::BoundOrderByNode>& orders) {
-  auto call = make_uniq<WindowCall>(ExpressionType::WINDOW_ROW_NUMBER, LogicalType::BIGINT, nullptr, nullptr);
+  auto call = make_uniq<BoundWindow>(ExpressionType::WINDOW_ROW_NUMBER, LogicalType::BIGINT, nullptr, nullptr);
   call->start = WindowBoundary::UNBOUNDED_PRECEDING;
   call->end = WindowBoundary::CURRENT_ROW_RANGE;
   for (const Term& key : partition) call->partitions.push_back(key.copy());
@@ -172,13 +172,13 @@ Term row_number_over(const Terms& partition, const duckdb::vector<duckdb::BoundO
   return call;
 }
 
-Cell window_answer(const WindowCall& source, Answers& rows) {
+Cell window_answer(const BoundWindow& source, Answers& rows) {
   const GroupKeys keys = rows.evaluate_keys(source.partitions);
   const Term call = rows.with_arguments(source);
   const Term is_unsteady = either({rows.anywhere(keys.is_stray, keys.certain),
                                    rows.anywhere(either({rows.is_optional, rows.depends_on_doubt(source)}),
-                                                 terms_of(call->Cast<WindowCall>().partitions))});
-  return doubted_if(is_unsteady, Doubt::open, WindowTies(rows, call->Cast<WindowCall>(), is_unsteady).result());
+                                                 terms_of(call->Cast<BoundWindow>().partitions))});
+  return doubted_if(is_unsteady, Doubt::open, WindowTies(rows, call->Cast<BoundWindow>(), is_unsteady).result());
 }
 
 }  // namespace lakelet

@@ -214,9 +214,7 @@ def _interval_join(maker, depth):
         key = "g" if left["g"].family == right["g"].family else "n"
         conditions.append(f"a.{key} {rng.choice(['=', '=', '=', 'IS NOT DISTINCT FROM'])} b.{key}")
     if rng.random() < 0.2:
-        # DuckDB's optimizer gives wrong rows for a subquery that is correlated by <> beside two bounds.
-        differ = "a.n - b.n <> 0" if "EXISTS" in kind else "a.n <> b.n"
-        conditions.append(rng.choice([differ, "a.n <= b.n", "a.n + b.n > 1", "a.n > 0", "b.n > 0"]))
+        conditions.append(rng.choice(["a.n <> b.n", "a.n <= b.n", "a.n + b.n > 1", "a.n > 0", "b.n > 0"]))
     condition = " AND ".join(rng.sample(conditions, len(conditions)))
     own, other = (
         [Expression(f"{side}.{c.text}", c.family) for c in rows.columns if c.text in ("n", "t") or rng.random() < 0.3]

@@ -134,13 +134,12 @@ def _neighbour(rng, rows):
     return Expression(text, value.family)
 
 
-def _frame(rng, unit, distances, call):
+def _frame(rng, unit, distances):
     """It may lie wholly before or after the current row, and then it may be empty too."""
     before, after = [f"{d} PRECEDING" for d in reversed(distances)], [f"{d} FOLLOWING" for d in distances]
     edges = [*before, *["CURRENT ROW"] * max(1, len(distances) // 2), *after]
     first, last = (edges[place] for place in sorted(rng.choices(range(len(edges)), k=2)))
-    # DuckDB's count(*) is negative in a frame that ends before it starts.
-    if first.split()[-1] == last.split()[-1] and not call.text.startswith("count") and rng.random() < 0.1:
+    if first.split()[-1] == last.split()[-1] and rng.random() < 0.1:
         first, last = last, first
     if unit == "RANGE":
         # At these two edges DuckDB cuts the frame by the row's place among its peers.
@@ -157,9 +156,9 @@ def calls_by_position(rng, rows):
     for _ in range(rng.choice([1, 1, 2, 3]) if "id" in rows else 1):
         call = aggregate_call(rng, rows) if rng.random() < 0.6 else _value_in_frame(rng, rng.choice(rows.values()))
         frames = [
-            _frame(rng, "ROWS", _ROW_DISTANCES, call),
+            _frame(rng, "ROWS", _ROW_DISTANCES),
             "ROWS UNBOUNDED PRECEDING",
-            _frame(rng, "RANGE", [], call),
+            _frame(rng, "RANGE", []),
             "",
         ]
         choices = [
@@ -176,7 +175,7 @@ def calls_by_peers(rng, rows):
     window, calls = f"{partition_by(rng)} ORDER BY {order_with_ties(rng, rows)}", []
     for _ in range(rng.choice([1, 1, 2, 3])):
         call, rank = aggregate_call(rng, rows), Expression(rng.choice(["rank()", "dense_rank()"]), "INTEGER")
-        frame = rng.choice(["", _frame(rng, "RANGE", [], call)])
+        frame = rng.choice(["", _frame(rng, "RANGE", [])])
         calls.append(rng.choice([over(rank, window), over(call, f"{window} {frame}")]))
     return calls
 
@@ -193,5 +192,5 @@ def calls_by_distance(rng, rows):
         # Of rows that tie, any may come first, and only their key is the same.
         value = rng.choice(rows.values()) if key.text == "id" else Expression(finite, key.family)
         call = _value_in_frame(rng, value) if rng.random() < 0.2 else aggregate_call(rng, rows)
-        calls.append(over(call, f"{window} {_frame(rng, 'RANGE', DISTANCES[key.family], call)}"))
+        calls.append(over(call, f"{window} {_frame(rng, 'RANGE', DISTANCES[key.family])}"))
     return calls
