@@ -70,6 +70,7 @@ void run_operator(Dataflow& flow, const Node& node, const ProjectNode& project, 
 void run_operator(Dataflow& flow, const Node& node, const RepeatNode& repeat, const ChangeSink& sink);
 void run_operator(Dataflow& flow, const Node& node, const JoinNode& join, const ChangeSink& sink);
 void run_operator(Dataflow& flow, const Node& node, const RangeJoinNode& join, const ChangeSink& sink);
+void run_operator(Dataflow& flow, const Node& node, const NearestNode& nearest, const ChangeSink& sink);
 void run_operator(Dataflow& flow, const Node& node, const ThresholdNode& threshold, const ChangeSink& sink);
 void run_operator(Dataflow& flow, const Node& node, const AggregateNode& aggregate, const ChangeSink& sink);
 void run_operator(Dataflow& flow, const Node& node, const TopNode& top, const ChangeSink& sink);

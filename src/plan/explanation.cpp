@@ -46,6 +46,9 @@ Words words_for(const Operation& operation) {
                         ? "can seek by only part of its condition, so a change may read the whole other side"
                         : "reads the range of the other side that can match"};
           },
+          [](const NearestNode&) -> Words {
+            return {"nearest", "reads the other side up to the first row that matches"};
+          },
           [](const ThresholdNode&) -> Words {
             return {"threshold", "reads the rows between the old and the new limit"};
           },

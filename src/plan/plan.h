@@ -130,6 +130,19 @@ struct RangeJoinNode {
   auto members() { return std::tie(key, kind, left, right, state); }
 };
 
+/// After its key, each row has a time that is not NULL. Gives each left row with the first right row from its time on
+/// that meets the condition, or else with NULLs. Its indexes are those pairs and the right's rows, and then their
+/// trees.
+struct NearestNode {
+  std::vector<KeyMatch> key;
+  /// Whether no right row of the same time can meet the condition.
+  bool skips_peers = false;
+  ExpressionPtr condition;
+  std::size_t state = 0;
+
+  auto members() { return std::tie(key, skips_peers, condition, state); }
+};
+
 /// Whether the comparison is > or >=.
 inline bool wants_greater(ExpressionType comparison) {
   return comparison == ExpressionType::COMPARE_GREATERTHAN ||
@@ -401,9 +414,9 @@ struct SubtotalNode {
 };
 
 using Operation = std::variant<ScanNode, FixedScanNode, ConstantNode, ClockNode, SharedNode, FilterNode, ProjectNode,
-                               UnionNode, RepeatNode, JoinNode, RangeJoinNode, ThresholdNode, AggregateNode, TopNode,
-                               WindowNode, QuantileNode, RowwiseNode, RegroupNode, NeighboursNode, RecursionNode,
-                               FeedNode, ExchangeNode, OwnRowsNode, SubtotalNode>;
+                               UnionNode, RepeatNode, JoinNode, RangeJoinNode, NearestNode, ThresholdNode,
+                               AggregateNode, TopNode, WindowNode, QuantileNode, RowwiseNode, RegroupNode,
+                               NeighboursNode, RecursionNode, FeedNode, ExchangeNode, OwnRowsNode, SubtotalNode>;
 
 /// Where a node's rows are.
 enum class Placement : std::uint8_t {
@@ -447,18 +460,18 @@ inline bool is_stateless(const Node& node) {
 /// How many indexes an operator keeps, from its `state` on.
 inline std::size_t index_count(const Operation& operation, std::size_t inputs) {
   return std::visit(
-      Overloaded{[](const ClockNode&) -> std::size_t { return 1; },
-                 [](const AggregateNode&) -> std::size_t { return 1; }, [](const TopNode&) -> std::size_t { return 1; },
-                 [](const NeighboursNode&) -> std::size_t { return 3; },
-                 [](const RangeJoinNode&) -> std::size_t { return 4; },
-                 [&](const RegroupNode&) -> std::size_t { return inputs + 1; },
-                 [](const auto& other) -> std::size_t { return requires { other.state; } ? 2 : 0; }},
+      Overloaded{
+          [](const ClockNode&) -> std::size_t { return 1; }, [](const AggregateNode&) -> std::size_t { return 1; },
+          [](const TopNode&) -> std::size_t { return 1; }, [](const NeighboursNode&) -> std::size_t { return 3; },
+          [](const RangeJoinNode&) -> std::size_t { return 4; }, [](const NearestNode&) -> std::size_t { return 4; },
+          [&](const RegroupNode&) -> std::size_t { return inputs + 1; },
+          [](const auto& other) -> std::size_t { return requires { other.state; } ? 2 : 0; }},
       operation);
 }
 
 /// How many of an operator's indexes, at their end, are trees over the others.
 inline std::size_t tree_count(const Operation& operation) {
-  if (std::holds_alternative<RangeJoinNode>(operation)) return 2;
+  if (std::holds_alternative<RangeJoinNode>(operation) || std::holds_alternative<NearestNode>(operation)) return 2;
   return std::holds_alternative<WindowNode>(operation) || std::holds_alternative<QuantileNode>(operation) ? 1 : 0;
 }
 

@@ -8,10 +8,19 @@ import random
 import pytest
 
 from harness.rows import rows_of
+from harness.scripts.configurations import TINY, open_tuned
+
+
+@pytest.fixture(params=["", TINY], ids=["plain", "tiny"])
+def lake(request, tmp_path):
+    with open_tuned(tmp_path / "lake", request.param) as opened:
+        yield opened
 
 
 @pytest.mark.parametrize("kind", ["", "LEFT"])
-@pytest.mark.parametrize("further", ["a.who <> b.who", "a.k = b.k AND a.who + b.who > 2"])
+@pytest.mark.parametrize(
+    "further", ["a.who <> b.who", "a.k = b.k AND a.who + b.who > 2", "a.who + b.who < year(now()) // 1000"]
+)
 @pytest.mark.parametrize(("comparison", "direction"), [(">=", "DESC"), ("<", "ASC")])
 def test_the_partner_is_the_nearest_that_meets_the_condition(lake, kind, further, comparison, direction):
     condition = f"a.moment {comparison} b.moment AND {further}"
@@ -22,7 +31,7 @@ def test_the_partner_is_the_nearest_that_meets_the_condition(lake, kind, further
     rng = random.Random(0)
     for number in range(4):
         for table in "ab":
-            rows = ", ".join(f"({rng.choice([*range(9), 'NULL'])}, {rng.randrange(2)}, {n % 4})" for n in range(10))
+            rows = ", ".join(f"({rng.choice([*range(30), 'NULL'])}, {rng.randrange(2)}, {n % 4})" for n in range(30))
             lake.sql(f"DELETE FROM {table} WHERE moment % 4 = {number}; INSERT INTO {table} VALUES {rows}")
         assert lake.refresh().views["v"].inserted > 0
         expected = lake.sql(f"FROM a {kind} JOIN LATERAL ({nearest}) found(found) ON true")

@@ -120,6 +120,9 @@ class Placer {
   KeyPlaces rule(Node& node, const RangeJoinNode& join, const Keys& keys) const {
     return pair(node, keys, join.key.size(), {});
   }
+  KeyPlaces rule(Node& node, const NearestNode& nearest, const Keys& keys) const {
+    return pair(node, keys, nearest.key.size(), {true, false});
+  }
   KeyPlaces rule(Node& node, const ThresholdNode& threshold, const Keys& keys) const {
     return pair(node, keys, threshold.key.size(), {}).before(node.types.size());
   }

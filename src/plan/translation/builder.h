@@ -70,6 +70,8 @@ class Builder {
   ExpressionPtr show_time(const Term& term) const;
   /// The one row that holds the values of `terms`, which depend on the time alone.
   Rows clock(const Terms& terms);
+  /// If `terms` use the time, joins the clock to `input`, and makes them use its columns.
+  Rows add_clock(Rows input, Terms& terms);
 
   /// Makes a node, and numbers the indexes that it keeps.
   Rows make(Operation operation, std::vector<Rows> inputs, Terms columns, std::string detail = "");
@@ -96,9 +98,6 @@ class Builder {
   Rows top(Rows input, const Terms& groups, const Term& order, const Terms& needed, TopNode top);
 
  private:
-  /// Joins the clock to `input`, and makes `terms` use its columns.
-  Rows add_clock(Rows input, Terms& terms);
-
   ClientContext& context_;
   Plan plan_;
   Terms hidden_times_;

@@ -104,7 +104,7 @@ struct PartnersByValue {
 };
 
 /// Replaces `left` by a use of it. The rows have the right's columns among `needed`, and no others of the left's name.
-PartnersByValue pair_values(Builder& builder, Rows& left, Rows right, JoinRule rule, const Terms& needed) {
+PartnersByValue pair_values(Builder& builder, Rows& left, Rows right, const JoinRule& rule, const Terms& needed) {
   const Terms deciding = intersection(columns_in(rule.terms()), left.columns);
   Terms values = deciding;
   for (const Term& column : deciding) {
@@ -117,7 +117,6 @@ PartnersByValue pair_values(Builder& builder, Rows& left, Rows right, JoinRule r
   Rows distinct = builder.group(shared.use(), values);
   std::ranges::copy(deciding, distinct.columns.begin());
   const Terms kept = distinct.columns + intersection(needed, right.columns);
-  rule.as_of = false;
   PartnersByValue partners{builder.keep(inner_join(builder, std::move(distinct), std::move(right), rule, kept), kept),
                            {}};
   for (const Term& value : values) {
@@ -129,13 +128,24 @@ PartnersByValue pair_values(Builder& builder, Rows& left, Rows right, JoinRule r
 }
 
 // With a further condition, the partner depends on more than the left's time, so the right's rows have no intervals.
-Rows join_nearest(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
-  const JoinCondition& nearest = *std::ranges::find_if(rule.conditions, &JoinCondition::is_inequality);
-  auto [rows, key] = pair_values(builder, left, std::move(right), rule, columns_in(needed + Terms{nearest.right}));
-  const Terms columns = rows.columns;
-  const Term order = sort_key(builder.context(), nearest.right, !wants_greater(nearest.comparison));
-  rows = builder.top(std::move(rows), Key(key).right, order, columns, {.limit = 1});
-  return join_on_key(builder, std::move(left), std::move(rows), key, {}, needed);
+Rows join_nearest(Builder& builder, Rows left, Rows right, const Key& key, const JoinCondition& nearest,
+                  Terms predicates, const Terms& needed) {
+  left = builder.add_clock(std::move(left), predicates);
+  const Terms used = needed + columns_in(predicates);
+  const auto project = [&](Rows side, const Terms& own_key, const Term& time) {
+    const Term order = sort_key(builder.context(), time, !wants_greater(nearest.comparison));
+    return project_side(builder, builder.filter(std::move(side), {is_not_null(time)}), own_key + Terms{order}, used);
+  };
+  left = project(std::move(left), key.left, nearest.left);
+  right = project(std::move(right), key.right, nearest.right);
+  const Terms columns = left.columns + right.columns;
+  const Term has_partner = is_not_null(right.columns[key.right.size()]);
+  const bool is_strict = nearest.comparison == ExpressionType::COMPARE_LESSTHAN ||
+                         nearest.comparison == ExpressionType::COMPARE_GREATERTHAN;
+  NearestNode node{key.matches, is_strict, resolve(all_of(predicates), columns)};
+  return builder.filter(builder.make(std::move(node), std::move(left), std::move(right), columns,
+                                     describe(key.terms + predicates, " AND ")),
+                        {has_partner});
 }
 
 }  // namespace
@@ -213,7 +223,10 @@ Rows inner_join(Builder& builder, Rows left, Rows right, const JoinRule& rule, c
   if (rule.until) {
     return join_as_of(builder, std::move(left), std::move(right), Key(equalities), ranges[0], *rule.until, needed);
   }
-  if (rule.as_of) return join_nearest(builder, std::move(left), std::move(right), rule, needed);
+  if (rule.as_of) {
+    const JoinCondition& nearest = *std::ranges::find_if(rule.conditions, &JoinCondition::is_inequality);
+    return join_nearest(builder, std::move(left), std::move(right), Key(equalities), nearest, predicates, needed);
+  }
   if (ranges.size() == 1 && predicates.size() == 1) {
     const auto is_limit = [&](const Rows& side) {
       return intersection(needed, side.columns).empty() && is_summary(builder, side.node, equalities.size());
