@@ -9,7 +9,8 @@ namespace lakelet {
 struct Translation {
   Plan plan;
   /// A construct whose result follows the order in which rows happen to come, such as "LIMIT without ORDER BY".
-  /// The plan gives one of its valid results, but not the one that DuckDB would.
+  /// The plan gives one of its valid results, but not the one that DuckDB would. A list is such a construct only if
+  /// its rows may have an order that the plan cannot keep.
   std::string unordered_construct;
 };
 

@@ -6,6 +6,7 @@
 
 #include "catalog/snapshot.h"
 #include "plan/translation/joins.h"
+#include "plan/translation/stable_order.h"
 
 namespace lakelet {
 
@@ -16,8 +17,10 @@ bool is_join(const LogicalOperator& source);
 bool has_order_by(const LogicalOperator& source);
 /// Whether a window numbers the rows of a table function WITH ORDINALITY, in the order in which that gives them.
 bool is_ordinality(const LogicalOperator& window);
-
-using Orders = duckdb::vector<duckdb::BoundOrderByNode>;
+/// The call in whose order a window operator gives its rows. Null if none has an ORDER BY.
+const duckdb::BoundWindowExpression* last_sorting_call(const LogicalOperator& window);
+/// Whether the query says which side's order comes first in a join's rows. Otherwise the optimizer picks the sides.
+bool has_leading_side(const LogicalOperator& join);
 
 class Translator {
  public:
@@ -27,6 +30,9 @@ class Translator {
   Rows translate(LogicalOperator& source, const Terms& needed);
 
   const std::string& unordered_construct() const { return unordered_construct_; }
+
+  /// Whether `source` reads no table and no time.
+  static bool is_constant(LogicalOperator& source);
 
  private:
   struct Cte {
@@ -40,6 +46,8 @@ class Translator {
   struct RowOrder {
     Orders orders{};
     bool has_ties = true;
+    /// Whether DuckDB may follow an order that `orders` does not capture, such as the rounds of a recursion.
+    bool is_unclear = false;
   };
 
   /// Translates `source` with just the columns that `terms` use.
@@ -50,6 +58,11 @@ class Translator {
   /// The order of the rows of `source`, as far as they have one. Its columns may be from further down, and `translate`
   /// passes those on. Unless an ORDER BY gives it, `construct` is noted as unordered.
   Orders inherited_order(LogicalOperator& source, const std::string& construct);
+  /// The order for a list and the calls beside it: that of the rows of `source`, and then `stable`. Only if the first
+  /// is unclear, `construct` is noted as unordered.
+  Orders settled_order(LogicalOperator& source, const Orders& stable, const std::string& construct);
+  /// The `stable_order` of those calls of an aggregate or a window operator that are `needed`.
+  std::optional<Orders> stable_order_of(LogicalOperator& source, idx_t table_index, const Terms& needed);
   RowOrder order_of(LogicalOperator& source);
   RowOrder order_of_window(LogicalOperator& source);
   RowOrder order_of_join(LogicalOperator& source);
@@ -89,8 +102,6 @@ class Translator {
   /// Translates a LIMIT or an OFFSET that is not a constant number of rows.
   Rows recompute_limit(duckdb::LogicalLimit& source, const Term& order, const Terms& needed);
   Rows positional_join(LogicalOperator& source);
-  /// Whether `source` reads no table and no time.
-  static bool is_constant(LogicalOperator& source);
   Rows compute_once(LogicalOperator& source);
   /// The last resort: DuckDB recomputes the whole of `source` when any table under it changes, or the time it uses.
   Rows recompute(LogicalOperator& source);

@@ -62,12 +62,6 @@ std::optional<JoinCondition> take_comparison_of_sides(LogicalOperator& source, T
   return condition;
 }
 
-/// DuckDB adds first() to collated keys, and to scalar subqueries on a column without a name. Any row will do there.
-bool is_duckdbs_own(const duckdb::BoundAggregateExpression& call) {
-  return call.GetAlias() == "__collated_group" ||
-         (call.function.name == "first" && Term(*call.children[0]).is_column() && !call.children[0]->HasAlias());
-}
-
 /// What GROUPING() gives: a bit for each of its arguments, set if the grouping set leaves that one out.
 Term grouping_value(const duckdb::unsafe_vector<idx_t>& arguments, const duckdb::GroupingSet& set) {
   std::int64_t bits = 0;
@@ -103,21 +97,20 @@ Rows Translator::filter(LogicalOperator& source, const Terms& needed) {
 
 Rows Translator::aggregate(duckdb::LogicalAggregate& source, const Terms& needed) {
   const Terms groups = terms_of(source.groups);
+  LogicalOperator& child = *source.children[0];
+  const std::optional<Orders> stable = stable_order_of(source, source.aggregate_index, needed);
   Terms calls;
   for (const Term& column : needed) {
     if (column.binding().table_index != source.aggregate_index) continue;
     ExpressionPtr expression = source.expressions[column.binding().column_index]->Copy();
-    auto& call = expression->Cast<duckdb::BoundAggregateExpression>();
-    const Terms arguments = columns_in(terms_of(call.children));
-    const bool is_constant = source.grouping_sets.size() <= 1 && intersection(arguments, groups) == arguments;
-    if (depends_on_row_order(call) && !is_duckdbs_own(call) && !is_constant) {
-      const std::string construct = call.function.name + "() without ORDER BY";
-      if (call.IsDistinct()) {
-        // DuckDB would take the distinct pairs of the value and what it is ordered by.
-        unordered_construct_ = construct;
-      } else if (Orders orders = inherited_order(*source.children[0], construct); !orders.empty()) {
-        call.order_bys = make_uniq<duckdb::BoundOrderModifier>();
-        call.order_bys->orders = std::move(orders);
+    if (const std::optional<UnorderedCall> call = UnorderedCall::of(source, *expression)) {
+      const std::string construct = call->function() + "() without ORDER BY";
+      if (!call->is_distinct()) {
+        call->set_order(stable ? settled_order(child, *stable, construct) : inherited_order(child, construct));
+      } else {
+        // DuckDB keeps the order of distinct values only on one thread, so only an ORDER BY is taken to ask for it.
+        if (!stable || has_order_by(child)) unordered_construct_ = construct;
+        if (stable) call->order_by_value();
       }
     }
     calls.emplace_back(std::move(expression));
@@ -127,7 +120,7 @@ Rows Translator::aggregate(duckdb::LogicalAggregate& source, const Terms& needed
     duckdb::GroupingSet& all = sets.emplace_back();
     for (idx_t group = 0; group < groups.size(); ++group) all.insert(group);
   }
-  Rows rows = input(*source.children[0], groups + calls);
+  Rows rows = input(child, groups + calls);
   const std::optional<SharedRows> shared =
       sets.size() > 1 ? std::optional(builder_.share(std::move(rows))) : std::nullopt;
 
@@ -156,6 +149,8 @@ Rows Translator::aggregate(duckdb::LogicalAggregate& source, const Terms& needed
 
 Rows Translator::window(duckdb::LogicalWindow& source, const Terms& needed, const std::optional<TopNode>& top) {
   if (is_ordinality(source)) return recompute(source);
+  LogicalOperator& child = *source.children[0];
+  const std::optional<Orders> stable = stable_order_of(source, source.window_index, needed);
   Terms calls;
   Terms names;
   Terms passed;
@@ -166,13 +161,19 @@ Rows Translator::window(duckdb::LogicalWindow& source, const Terms& needed, cons
     }
     ExpressionPtr expression = source.expressions[column.binding().column_index]->Copy();
     auto& call = expression->Cast<duckdb::BoundWindowExpression>();
-    // DuckDB numbers the outer rows of some correlated subqueries, just to tell them apart.
-    if (depends_on_row_order(call) && call.GetAlias() != "delim_index") {
+    const std::string construct = "a window function without ORDER BY";
+    const std::optional<UnorderedCall> unordered = stable ? UnorderedCall::of(source, call) : std::nullopt;
+    if (unordered && !unordered->is_distinct()) {
+      unordered->set_order(settled_order(child, *stable, construct));
+    } else if (unordered && settled_order(child, {}, construct).empty()) {
+      unordered->order_by_value();
+    } else if (depends_on_row_order(call) && call.GetAlias() != "delim_index") {
+      // DuckDB numbers the outer rows of some correlated subqueries as delim_index, just to tell them apart.
       const auto numbering = {ExpressionType::WINDOW_ROW_NUMBER, ExpressionType::WINDOW_LAG,
                               ExpressionType::WINDOW_LEAD};
-      const std::string construct = "a window function without ORDER BY";
       if (std::ranges::count(numbering, call.GetExpressionType()) == 0) unordered_construct_ = construct;
-      follow_order(call, inherited_order(*source.children[0], construct));
+      Orders orders = inherited_order(child, construct);
+      follow_order(call, stable && !unordered ? settled_order(child, *stable, construct) : std::move(orders));
     }
     calls.emplace_back(std::move(expression));
     names.push_back(column);

@@ -15,14 +15,12 @@ bool keeps_order(const LogicalOperator& source) {
          source.type == Kind::LOGICAL_LIMIT;
 }
 
-void append(Orders& orders, const Orders& more) {
-  for (const duckdb::BoundOrderByNode& order : more) orders.push_back(order.Copy());
-}
-
-void append(Orders& orders, const Terms& ascending) {
-  for (const Term& term : ascending) {
-    orders.emplace_back(duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_LAST, term.copy());
-  }
+/// Whether the operator's rows come in no order that a query could rely on, whatever the order of its input.
+bool has_no_order(const LogicalOperator& source) {
+  using enum duckdb::LogicalOperatorType;
+  constexpr std::array kinds{LOGICAL_GET,    LOGICAL_DISTINCT, LOGICAL_UNION,       LOGICAL_INTERSECT,
+                             LOGICAL_EXCEPT, LOGICAL_PIVOT,    LOGICAL_EMPTY_RESULT};
+  return std::ranges::count(kinds, source.type) != 0;
 }
 
 }  // namespace
@@ -37,9 +35,44 @@ bool is_ordinality(const LogicalOperator& window) {
          window.expressions[0]->GetAlias() == "ordinality";
 }
 
+const duckdb::BoundWindowExpression* last_sorting_call(const LogicalOperator& window) {
+  const duckdb::BoundWindowExpression* last = nullptr;
+  for (const ExpressionPtr& expression : window.expressions) {
+    const auto& call = expression->Cast<duckdb::BoundWindowExpression>();
+    if (!call.orders.empty()) last = &call;
+  }
+  return last;
+}
+
+bool has_leading_side(const LogicalOperator& join) {
+  return join.type == Kind::LOGICAL_DELIM_JOIN ||
+         (join.type != Kind::LOGICAL_CROSS_PRODUCT && join.Cast<duckdb::LogicalJoin>().join_type == JoinType::LEFT);
+}
+
 Orders Translator::inherited_order(LogicalOperator& source, const std::string& construct) {
   if (!construct.empty() && !has_order_by(source)) unordered_construct_ = construct;
   return order_of(source).orders;
+}
+
+Orders Translator::settled_order(LogicalOperator& source, const Orders& stable, const std::string& construct) {
+  RowOrder order = order_of(source);
+  if (order.is_unclear) unordered_construct_ = construct;
+  // Rows that tie in an ORDER BY, such as the items of one list, stay in the order in which they reached it.
+  for (LogicalOperator* rows = &source; has_order_by(*rows); rows = rows->children[0].get()) {
+    if (rows->type == Kind::LOGICAL_ORDER_BY) append_orders(order.orders, order_of(*rows->children[0]).orders);
+  }
+  append_orders(order.orders, stable);
+  return std::move(order.orders);
+}
+
+std::optional<Orders> Translator::stable_order_of(LogicalOperator& source, idx_t table_index, const Terms& needed) {
+  // The order of `needed` can vary with the order of the joins above.
+  Terms calls;
+  for (idx_t i = 0; i < source.expressions.size(); ++i) {
+    const Expression& call = *source.expressions[i];
+    if (contains(needed, Term(call.return_type, {table_index, i}))) calls.emplace_back(call);
+  }
+  return stable_order(builder_.context(), source, calls);
 }
 
 Translator::RowOrder Translator::order_of(LogicalOperator& source) {
@@ -49,10 +82,10 @@ Translator::RowOrder Translator::order_of(LogicalOperator& source) {
     Terms& positions = positions_[&source];
     while (positions.size() < count)
       positions.emplace_back(type, duckdb::ColumnBinding(builder_.fresh_table_index(), 0), "position");
-    append(order.orders, positions);
+    append_orders(order.orders, positions);
   };
   if (source.type == Kind::LOGICAL_ORDER_BY) {
-    append(order.orders, source.Cast<duckdb::LogicalOrder>().orders);
+    append_orders(order.orders, source.Cast<duckdb::LogicalOrder>().orders);
   } else if (source.type == Kind::LOGICAL_DUMMY_SCAN || source.type == Kind::LOGICAL_DELIM_GET) {
     // Whatever follows the order within a correlated subquery does so for each outer row by itself.
     order.has_ties = false;
@@ -70,9 +103,13 @@ Translator::RowOrder Translator::order_of(LogicalOperator& source) {
     add_positions(1, LogicalType::BIGINT);
   } else if (source.type == Kind::LOGICAL_UNION && source.Cast<duckdb::LogicalSetOperation>().setop_all) {
     add_positions(1, LogicalType::BLOB);
+    order.is_unclear =
+        std::ranges::any_of(source.children, [&](const auto& part) { return order_of(*part).is_unclear; });
   } else if (source.type == Kind::LOGICAL_CTE_REF) {
     const auto cte = ctes_.find(source.Cast<duckdb::LogicalCTERef>().cte_index);
-    if (cte != ctes_.end() && !order_of(*cte->second.definition).orders.empty()) add_positions(1, LogicalType::BLOB);
+    const RowOrder defined = cte != ctes_.end() ? order_of(*cte->second.definition) : RowOrder{.is_unclear = true};
+    if (!defined.orders.empty()) add_positions(1, LogicalType::BLOB);
+    order.is_unclear = defined.is_unclear;
   } else if (source.type == Kind::LOGICAL_MATERIALIZED_CTE) {
     ctes_[source.Cast<duckdb::LogicalCTE>().table_index].definition = source.children[0].get();
     return order_of(*source.children[1]);
@@ -80,21 +117,28 @@ Translator::RowOrder Translator::order_of(LogicalOperator& source) {
     return order_of_window(source);
   } else if (is_join(source)) {
     return order_of_join(source);
+  } else {
+    order.is_unclear = !has_no_order(source);
   }
   return order;
 }
 
 Translator::RowOrder Translator::order_of_window(LogicalOperator& source) {
-  const auto& last = source.expressions.back()->Cast<duckdb::BoundWindowExpression>();
+  const duckdb::BoundWindowExpression* last = last_sorting_call(source);
   RowOrder order;
   if (is_ordinality(source)) {
-    append(order.orders, {columns_of(source).back()});
+    append_orders(order.orders, {columns_of(source).back()});
     order.has_ties = false;
-  } else if (last.orders.empty()) {
+  } else if (last == nullptr) {
     return order_of(*source.children[0]);
   } else {
-    append(order.orders, terms_of(last.partitions));
-    append(order.orders, last.orders);
+    append_orders(order.orders, terms_of(last->partitions));
+    append_orders(order.orders, last->orders);
+    // DuckDB decides which of several orders it sorts by last.
+    order.is_unclear = std::ranges::any_of(source.expressions, [&](const ExpressionPtr& expression) {
+      const auto& call = expression->Cast<duckdb::BoundWindowExpression>();
+      return !call.orders.empty() && !call.KeysAreCompatible(*last);
+    });
   }
   return order;
 }
@@ -108,17 +152,19 @@ Translator::RowOrder Translator::order_of_join(LogicalOperator& source) {
     return order;
   }
   const RowOrder right = order_of(*source.children[1]);
-  append(order.orders, right.orders);
+  order.is_unclear = order.is_unclear || right.is_unclear ||
+                     (!order.orders.empty() && !right.orders.empty() && !has_leading_side(source));
+  append_orders(order.orders, right.orders);
   order.has_ties = order.has_ties || right.has_ties;
   return order;
 }
 
 Term Translator::order_key(LogicalOperator& source, std::int64_t part) {
   Orders orders;
-  append(orders, {bigint(part)});
-  append(orders, order_of(source).orders);
+  append_orders(orders, {bigint(part)});
+  append_orders(orders, order_of(source).orders);
   // DuckDB gives a shorter key than this as a number, and a lone value is its own key.
-  if (orders.size() == 1) append(orders, {bigint(0)});
+  if (orders.size() == 1) append_orders(orders, {bigint(0)});
   return sort_key(builder_.context(), orders);
 }
 

@@ -3,7 +3,9 @@
 // An aggregate that minds the order of its rows is certain if it gives the same when its ties are settled by the least
 // value and by the greatest. A group's other results are certain if all its rows are.
 #include "plan/translation/aggregates.h"
+#include "views/ties/given_orders.h"
 #include "views/ties/rules.h"
+#include "views/ties/shuffles.h"
 
 namespace lakelet {
 namespace {
@@ -26,6 +28,12 @@ Term with_ties_settled(const AggregateCall& call, duckdb::OrderType direction, d
   return copy;
 }
 
+Term of_distinct_values(const Term& call) {
+  ExpressionPtr copy = call.copy();
+  copy->Cast<AggregateCall>().aggr_type = duckdb::AggregateType::DISTINCT;
+  return copy;
+}
+
 class Grouping {
  public:
   Grouping(duckdb::LogicalAggregate& source, Answers input)
@@ -44,6 +52,10 @@ class Grouping {
   Answers run(bool ignores_order) {
     const Term is_unsteady = add_keys();
     for (const ExpressionPtr& expression : source_.expressions) {
+      if (!ignores_order && collects_rows(expression->Cast<AggregateCall>().function.name)) {
+        output_.cells.push_back(of_collected_rows(expression->Cast<AggregateCall>(), is_unsteady));
+        continue;
+      }
       const Term call = input_.with_arguments(*expression);
       const Term is_unknown = in_any_row(either({is_unsteady, input_.depends_on_doubt(*expression)}));
       Cell result{add_call(call)};
@@ -93,27 +105,59 @@ class Grouping {
     return either({input_.is_optional, input_.anywhere(is_stray, keys.certain)});
   }
 
+  Term differ(const Term& one, const Term& other) {
+    const Term first = add_call(one);
+    return compare(ExpressionType::COMPARE_DISTINCT_FROM, first, add_call(other));
+  }
+
   Term find_ties(const AggregateCall& call) {
     using enum duckdb::OrderByNullType;
-    const auto differ = [&](const Term& one, const Term& other) {
-      const Term first = add_call(one);
-      return compare(ExpressionType::COMPARE_DISTINCT_FROM, first, add_call(other));
-    };
     if (call.children.size() < 3) {
       return differ(with_ties_settled(call, duckdb::OrderType::ASCENDING, NULLS_LAST),
                     with_ties_settled(call, duckdb::OrderType::DESCENDING, NULLS_FIRST));
     }
     // The heap of arg_max(value, key, n) can end the same for both orders and otherwise for a third.
     const Term keys = analysis_.aggregate("count", {*call.children[1]}, call.filter ? *call.filter : *boolean(true));
-    ExpressionPtr distinct_keys = keys.copy();
-    distinct_keys->Cast<AggregateCall>().aggr_type = duckdb::AggregateType::DISTINCT;
-    return differ(keys, std::move(distinct_keys));
+    return differ(keys, of_distinct_values(keys));
+  }
+
+  /// A list or a text. Doubts about the keys of its order can only shuffle it.
+  Cell of_collected_rows(const AggregateCall& source, const Term& is_unsteady) {
+    const Term evaluated = input_.with_arguments(source);
+    const auto& call = evaluated->Cast<AggregateCall>();
+    const Term filter = call.filter ? Term(*call.filter) : boolean(true);
+    Terms ties{find_ties(call)};
+    Terms keys{boolean(true)};
+    const auto count_keys = [&] {
+      return of_distinct_values(analysis_.aggregate("count", {lakelet::call(analysis_.context, "row", keys)}, filter));
+    };
+    for (std::size_t i = 0; source.order_bys && i < source.order_bys->orders.size(); ++i) {
+      const duckdb::BoundOrderByNode& key = source.order_bys->orders[i];
+      ties.push_back(in_any_row(input_.depends_on_doubt(*key.expression)));
+      const Term without_key = count_keys();
+      keys.emplace_back(*call.order_bys->orders[i].expression);
+      if (is_unordered_key(key)) ties.push_back(differ(without_key, count_keys()));
+    }
+    Cell result{add_call(evaluated)};
+    result.doubt = if_then(either(ties), doubt_if_shuffled(call), result.doubt);
+    const Term has_unknown_rows = either({is_unsteady, input_.depends_on_doubt(*source.children[0]),
+                                          source.filter ? input_.depends_on_doubt(*source.filter) : boolean(false)});
+    return doubted_if(in_any_row(has_unknown_rows), Doubt::open, result);
+  }
+
+  Term doubt_if_shuffled(const AggregateCall& call) {
+    if (call.return_type.id() != LogicalTypeId::VARCHAR) return constant_of(Doubt::shuffled);
+    ExpressionPtr copy = call.Copy();
+    auto& separators = copy->Cast<AggregateCall>();
+    separators.children[0] = Term(duckdb::Value("")).copy();
+    separators.aggr_type = duckdb::AggregateType::NON_DISTINCT;
+    separators.order_bys = nullptr;
+    return doubt_of_joined_text(analysis_.context, add_call(std::move(copy)));
   }
 
   Cell with_ties(const AggregateCall& call, const Term& value, const Term& is_unknown) {
     const std::string& name = call.function.name;
     const Term is_tied = find_ties(call);
-    if (collects_rows(name)) return doubted_if(is_tied, Doubt::shuffled, {value});
     const bool picks_by_key = (picks_least(name) || picks_greatest(name)) && call.children.size() == 2;
     const bool picks_one_row = !call.order_bys && (picks_by_key || follows_row_order(name));
     if (!picks_one_row || !analysis_.examines_next_choice()) return doubted_if(is_tied, Doubt::open, {value});
@@ -154,10 +198,6 @@ class Grouping {
 
 bool depends_on_row_order(const std::string& function) {
   return follows_row_order(function) || picks_least(function) || picks_greatest(function) || function == "mode";
-}
-
-bool collects_rows(const std::string& function) {
-  return is_one_of(function, {"list", "array_agg", "string_agg", "group_concat", "listagg"});
 }
 
 Answers aggregate_answers(duckdb::LogicalAggregate& source, Answers input, bool ignores_order) {

@@ -9,14 +9,13 @@
 
 #include "plan/retirement/time_functions.h"
 #include "plan/translation/translator.h"
+#include "views/ties/shuffles.h"
 
 namespace lakelet {
 namespace {
 
 using duckdb::BoundColumnRefExpression;
 using duckdb::ExpressionIterator;
-
-Term constant_of(Doubt doubt) { return duckdb::Value::UTINYINT(static_cast<std::uint8_t>(doubt)); }
 
 /// Null unless the expression is one of their columns.
 const Cell* cell_of(const Answers& answers, const Expression& expression) {
@@ -27,14 +26,16 @@ const Cell* cell_of(const Answers& answers, const Expression& expression) {
   return &answers.cells[static_cast<std::size_t>(name - answers.names.begin())];
 }
 
-bool ignores_order_of_list(const Expression& expression) {
-  const auto* call = call_of(expression, {"list_sort", "array_sort", "list_reverse_sort", "array_reverse_sort", "len",
-                                          "length", "array_length", "list_contains", "list_has", "array_contains",
-                                          "array_has", "list_has_any", "list_has_all", "list_unique"});
-  return call != nullptr && call->children[0]->return_type.id() == LogicalTypeId::LIST;
+/// The doubt that the expression has in the rows in which it is only shuffled.
+Term doubt_if_shuffled(const Answers& answers, const Expression& expression) {
+  if (const Cell* cell = cell_of(answers, expression)) return cell->doubt;
+  const Expression* text = wrapped_text(expression);
+  return text != nullptr ? doubt_if_shuffled(answers, *text) : constant_of(Doubt::shuffled);
 }
 
 }  // namespace
+
+Term constant_of(Doubt doubt) { return duckdb::Value::UTINYINT(static_cast<std::uint8_t>(doubt)); }
 
 bool is_never(const Term& flag_or_doubt) {
   if (flag_or_doubt->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CONSTANT) return false;
@@ -83,8 +84,17 @@ Term Answers::depends_on_doubt(const Expression& expression) const {
   if (const Cell* cell = cell_of(*this, expression)) return is_doubted(*cell);
   Terms flags;
   ExpressionIterator::EnumerateChildren(expression, [&](const Expression& child) {
-    const Cell* list = flags.empty() && ignores_order_of_list(expression) ? cell_of(*this, child) : nullptr;
-    flags.push_back(list != nullptr ? is_open(*list) : depends_on_doubt(child));
+    flags.push_back(ignores_shuffle(expression, child) ? is_more_than_shuffled(child) : depends_on_doubt(child));
+  });
+  return either(flags);
+}
+
+Term Answers::is_more_than_shuffled(const Expression& expression) const {
+  if (const Cell* cell = cell_of(*this, expression)) return is_open(*cell);
+  Terms flags;
+  ExpressionIterator::EnumerateChildren(expression, [&](const Expression& child) {
+    const bool bears_shuffle = ignores_shuffle(expression, child) || passes_shuffle(expression, child);
+    flags.push_back(bears_shuffle ? is_more_than_shuffled(child) : depends_on_doubt(child));
   });
   return either(flags);
 }
@@ -100,11 +110,14 @@ Term Answers::value_of(const Expression& expression) const {
 
 Cell Answers::evaluate(const Expression& expression) const {
   if (const Cell* cell = cell_of(*this, expression)) return *cell;
-  const Term is_unknown = depends_on_doubt(expression);
-  const Term value = value_of(expression);
-  if (is_never(is_unknown)) return {value};
+  const Term is_in_doubt = depends_on_doubt(expression);
+  Cell cell{value_of(expression)};
+  if (is_never(is_in_doubt)) return cell;
+  const Term is_unknown = is_more_than_shuffled(expression);
+  if (is_unknown != is_in_doubt) cell.doubt = if_then(is_in_doubt, doubt_if_shuffled(*this, expression), cell.doubt);
   // The expression might fail on a value that no answer has.
-  return doubted_if(is_unknown, Doubt::open, {if_then(is_unknown, null_of(value.type()), value)});
+  cell.value = if_then(is_unknown, null_of(cell.value.type()), cell.value);
+  return doubted_if(is_unknown, Doubt::open, cell);
 }
 
 GroupKeys Answers::evaluate_keys(const duckdb::vector<ExpressionPtr>& expressions) const {

@@ -18,6 +18,9 @@ enum class Doubt : std::uint8_t {
   open,
 };
 
+/// A doubt above these is that of a shuffled text, and is the ASCII code of the character that separates its parts.
+Term constant_of(Doubt doubt);
+
 struct Cell {
   Term value;
   Term doubt = null_of(LogicalType::UTINYINT);
@@ -79,6 +82,8 @@ struct Answers {
   // These take an expression of the query.
   /// Returns the flag of the rows in which it may have another value in some answer.
   Term depends_on_doubt(const Expression& expression) const;
+  /// Returns the flag of the rows in which more may be in doubt than the order of its parts.
+  Term is_more_than_shuffled(const Expression& expression) const;
   /// Returns its value in one answer, with no regard for doubts.
   Term value_of(const Expression& expression) const;
   Cell evaluate(const Expression& expression) const;

@@ -1,8 +1,14 @@
 #include "views/ties/judgement.h"
 
+#include <duckdb/optimizer/optimizer.hpp>
+#include <duckdb/optimizer/remove_unused_columns.hpp>
+
 #include "plan/translation/translation.h"
+#include "plan/translation/translator.h"
 #include "query/view_semantics.h"
+#include "views/ties/given_orders.h"
 #include "views/ties/rules.h"
+#include "views/ties/shuffles.h"
 #include "views/view_planning.h"
 
 namespace lakelet {
@@ -43,11 +49,8 @@ WHERE coalesce(found, 0) < required)";
 /// The members of a pattern for a column that may be in doubt.
 std::string known_parts(std::size_t i, const LogicalType& type) {
   std::string value = fmt::format("d{0} := d{0}, c{0} := CASE WHEN d{0} IS NULL THEN c{0} END", i);
-  const bool is_list = type.id() == LogicalTypeId::LIST;
-  if (!is_list && type.id() != LogicalTypeId::VARCHAR) return value;
-  return fmt::format("{0}, s{1} := CASE WHEN d{1} = {2} THEN list_sort({3}) END", value, i,
-                     static_cast<int>(Doubt::shuffled),
-                     is_list ? fmt::format("c{}", i) : fmt::format("string_split(c{}, '')", i));
+  if (type.id() != LogicalTypeId::LIST && type.id() != LogicalTypeId::VARCHAR) return value;
+  return value + ", " + parts_in_any_order(fmt::format("c{}", i), fmt::format("d{}", i), type);
 }
 
 BufferedRows find_unmatched_rows(Connection& connection, const Relation& view, Answers answers) {
@@ -90,9 +93,28 @@ bool has_doubts(const Answers& answers) {
   return answers.analysis->may_give_up || std::ranges::count(answers.used_slots(), true) != std::ssize(answers.cells);
 }
 
-Verdict judge_by(TieAnalysis& analysis, Connection& connection, const Relation& view, BufferedRows& differences) {
+BoundQuery optimized_query(Connection& connection, const Relation& view) {
   BoundQuery query = bind_query(connection, ViewSpecification{view.name, view.view->definition->settings}.sql());
   optimize(connection.context(), query);
+  return query;
+}
+
+/// Whether the view holds the answer in which all lists have their stable order. That needs no doubt to be followed.
+bool has_stable_answer(TieAnalysis& analysis, Connection& connection, const Relation& view) {
+  BoundQuery query = optimized_query(connection, view);
+  // A list that nothing reads has no say in the order of the others.
+  duckdb::Optimizer optimizer(*query.binder, connection.context());
+  duckdb::RemoveUnusedColumns(optimizer).VisitOperator(*query.plan);
+  spell_out_orders(analysis, query.plan, OpenOrder::settled);
+  Answers answer{&analysis, std::move(query.plan)};
+  for (const Term& column : columns_of(*answer.plan)) answer.cells.push_back({column});
+  return find_unmatched_rows(connection, view, std::move(answer)).rows->Count() == 0;
+}
+
+Verdict judge_by(TieAnalysis& analysis, Connection& connection, const Relation& view, BufferedRows& differences) {
+  BoundQuery query = optimized_query(connection, view);
+  // A recomputed view has DuckDB's lists, which on several threads need not be in the order of their rows.
+  if (view.view->definition->plan) spell_out_orders(analysis, query.plan, OpenOrder::kept);
   Answers answers = possible_answers(analysis, std::move(query.plan));
   if (analysis.choices() == 0 && !has_doubts(answers)) return Verdict::wrong;
   const BufferedRows unmatched = find_unmatched_rows(connection, view, std::move(answers));
@@ -107,21 +129,32 @@ Verdict judge_by(TieAnalysis& analysis, Connection& connection, const Relation& 
 Verdict judge_ties(const DatabasePtr& database, const SnapshotPtr& snapshot, const Relation& view,
                    BufferedRows& differences) {
   Verdict verdict = Verdict::undecided;
-  // Every analysis allows every right answer, so the view must pass them all. The first tells how many there are.
-  for (std::size_t examined = 0, choices = 0; examined <= choices && verdict != Verdict::wrong; ++examined) {
+  // Runs `judge`, and returns how many choices it met.
+  const auto attempt = [&](std::size_t examined, const auto& judge) {
     // A query that fails takes DuckDB's transaction with it.
     Session session(database, snapshot);
     apply_view_settings(view.view->definition->settings, view.view->refreshed_at, session.connection());
     TieAnalysis analysis(session.connection().context(), examined);
     try {
-      verdict = with_lakelet_errors([&] { return judge_by(analysis, session.connection(), view, differences); });
+      verdict = with_lakelet_errors([&] { return judge(analysis, session.connection()); });
     } catch (const InvalidInputError&) {  // NOLINT(bugprone-empty-catch)
       // The analysis gave up, or an expression failed on an optional row. Another analysis may get through.
     } catch (const UnsupportedError&) {  // NOLINT(bugprone-empty-catch)
       // DuckDB has no CASE for some types.
     }
-    choices = std::max(choices, analysis.choices());
+    return analysis.choices();
+  };
+  const auto by_doubts = [&](TieAnalysis& analysis, Connection& connection) {
+    return judge_by(analysis, connection, view, differences);
+  };
+  // Every analysis allows every right answer, so the view must pass them all. The first tells how many there are.
+  for (std::size_t examined = 0, choices = 0; examined <= choices && verdict != Verdict::wrong; ++examined) {
+    choices = std::max(choices, attempt(examined, by_doubts));
   }
+  if (verdict != Verdict::undecided || !view.view->definition->plan) return verdict;
+  attempt(0, [&](TieAnalysis& analysis, Connection& connection) {
+    return has_stable_answer(analysis, connection, view) ? Verdict::explained : Verdict::undecided;
+  });
   return verdict;
 }
 

@@ -5,6 +5,7 @@
 
 #include "plan/retirement/time_functions.h"
 #include "plan/translation/translator.h"
+#include "views/ties/given_orders.h"
 
 namespace lakelet {
 namespace {
@@ -165,7 +166,8 @@ class Walk {
   Answers window(LogicalOperator& source) {
     Answers rows = input_of(source);
     for (const ExpressionPtr& call : source.expressions) {
-      const Cell result = window_answer(call->Cast<duckdb::BoundWindowExpression>(), rows);
+      const Cell result = numbers_places(*call) ? Cell{rows.add_window(*call)}
+                                                : window_answer(call->Cast<duckdb::BoundWindowExpression>(), rows);
       rows.cells.push_back(result);
     }
     rows.project();
@@ -241,7 +243,9 @@ class Walk {
     Answers rows = input_of(*source);
     const idx_t index = source->Cast<duckdb::LogicalUnnest>().unnest_index;
     for (idx_t i = 0; i < source->expressions.size(); ++i) {
-      rows.give_up_if(rows.depends_on_doubt(*source->expressions[i]));
+      const Expression& list = *source->expressions[i]->Cast<duckdb::BoundUnnestExpression>().child;
+      // A shuffled list gives the same rows, unless its items are paired with those of another.
+      rows.give_up_if(source->expressions.size() == 1 ? rows.is_more_than_shuffled(list) : rows.depends_on_doubt(list));
       rows.cells.push_back({Term(source->expressions[i]->return_type, {index, i})});
     }
     put_above(rows, std::move(source));

@@ -16,9 +16,8 @@ Answers join_answers(OperatorPtr source, Answers left, Answers right);
 /// Gives the result of the query's window function. It may change `rows`' cells too.
 Cell window_answer(const duckdb::BoundWindowExpression& source, Answers& rows);
 
-/// Whether the order of its rows can change the result of that aggregate, and whether it only shuffles the result.
+/// Whether the order of its rows can change the result of that aggregate.
 bool depends_on_row_order(const std::string& function);
-bool collects_rows(const std::string& function);
 
 /// The groups of rows that are equal in some keys.
 class Peers {

@@ -2,7 +2,9 @@
 //
 // Tied rows may swap places, but each place stays with its group of peers. So a result is certain if the row itself,
 // and the places that the function reads or at which its frame ends, have no peers.
+#include "views/ties/given_orders.h"
 #include "views/ties/rules.h"
+#include "views/ties/shuffles.h"
 
 namespace lakelet {
 namespace {
@@ -24,8 +26,13 @@ bool counts_rows(WindowBoundary edge) {
 
 class WindowTies {
  public:
-  WindowTies(Answers& rows, const BoundWindow& call, Term is_unsteady)
-      : rows_(rows), call_(call), partition_(terms_of(call.partitions)), is_unsteady_(std::move(is_unsteady)) {}
+  /// `call` is the query's `source` with its arguments evaluated.
+  WindowTies(Answers& rows, const BoundWindow& source, const BoundWindow& call, Term is_unsteady)
+      : rows_(rows),
+        source_(source),
+        call_(call),
+        partition_(terms_of(call.partitions)),
+        is_unsteady_(std::move(is_unsteady)) {}
 
   Cell result() {
     const bool is_ordered_aggregate = call_.aggregate && depends_on_row_order(call_.aggregate->name);
@@ -40,8 +47,10 @@ class WindowTies {
     Terms ties;
     if (!call_.arg_orders.empty()) ties.push_back(Peers(rows_, partition_ + keys_of(call_.arg_orders)).is_tied());
     if (call_.arg_orders.empty() || has_rows_frame()) ties.push_back(find_peers().is_tied());
+    const Term is_tied = rows_.anywhere(either(ties + ties_of_unordered_keys()), partition_);
     const bool shuffles = is_ordered_aggregate && collects_rows(call_.aggregate->name) && !has_rows_frame();
-    return doubted_if(rows_.anywhere(either(ties), partition_), shuffles ? Doubt::shuffled : Doubt::open, {value()});
+    const Term doubt = shuffles ? doubt_if_shuffled() : constant_of(Doubt::open);
+    return {value(), if_then(is_tied, doubt, null_of(doubt.type()))};
   }
 
  private:
@@ -67,6 +76,30 @@ class WindowTies {
 
   Term value() { return rows_.add_window(call_); }
   Peers find_peers() { return {rows_, partition_ + keys_of(call_.orders)}; }
+
+  Terms ties_of_unordered_keys() {
+    Terms ties;
+    Terms keys = partition_;
+    for (std::size_t i = 0; i < call_.arg_orders.size(); ++i) {
+      const Terms earlier = keys;
+      keys.emplace_back(*call_.arg_orders[i].expression);
+      if (!is_unordered_key(source_.arg_orders[i])) continue;
+      const Term count = rows_.analysis->aggregate("count_star", {});
+      const Term without_key = rows_.add_total(count, earlier);
+      ties.push_back(compare(ExpressionType::COMPARE_NOTEQUAL, without_key, rows_.add_total(count, keys)));
+    }
+    return ties;
+  }
+
+  Term doubt_if_shuffled() {
+    if (call_.return_type.id() != LogicalTypeId::VARCHAR) return constant_of(Doubt::shuffled);
+    ExpressionPtr copy = call_.Copy();
+    auto& separators = copy->Cast<BoundWindow>();
+    separators.children[0] = Term(duckdb::Value("")).copy();
+    separators.distinct = false;
+    separators.arg_orders.clear();
+    return doubt_of_joined_text(rows_.analysis->context, rows_.add_window(std::move(copy)));
+  }
 
   /// Another function over the same order.
   ExpressionPtr over_same_order(ExpressionType function) const {
@@ -136,6 +169,7 @@ class WindowTies {
   }
 
   Answers& rows_;
+  const BoundWindow& source_;
   const BoundWindow& call_;
   Terms partition_;
   /// Whether earlier ties leave the rows of the partition in doubt.
@@ -178,7 +212,7 @@ Cell window_answer(const BoundWindow& source, Answers& rows) {
   const Term is_unsteady = either({rows.anywhere(keys.is_stray, keys.certain),
                                    rows.anywhere(either({rows.is_optional, rows.depends_on_doubt(source)}),
                                                  terms_of(call->Cast<BoundWindow>().partitions))});
-  return doubted_if(is_unsteady, Doubt::open, WindowTies(rows, call->Cast<BoundWindow>(), is_unsteady).result());
+  return doubted_if(is_unsteady, Doubt::open, WindowTies(rows, source, call->Cast<BoundWindow>(), is_unsteady).result());
 }
 
 }  // namespace lakelet
