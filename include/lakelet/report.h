@@ -43,6 +43,8 @@ struct ViewReport {
   double seconds = 0;
   /// The tasks of a sharded view. A shard that no change reaches has no task.
   std::vector<TaskReport> tasks{};
+  /// Messages about columns that depend on the time, if the view is new or their values have moved.
+  std::vector<std::string> notices{};
 };
 
 struct SourceReport {
@@ -165,11 +167,14 @@ struct Explanation {
   /// The relative bound within which a rerun reproduces doubles. It is 0 for the same bits, and empty if there is none.
   std::optional<double> epsilon{};
 
-  /// The rest is for a sharded view. An input that it reads twice can be both partitioned and replicated.
+  /// These four are for a sharded view. An input that it reads twice can be both partitioned and replicated.
   std::vector<std::string> shard_by{};
   std::vector<std::string> partitioned{};
   std::vector<std::string> replicated{};
   std::vector<ExplainedShard> shards{};
+
+  /// Messages about columns that depend on the time, and so have the view's rows rewritten when it moves.
+  std::vector<std::string> notices{};
 };
 
 std::string to_string(const Explanation& explanation);

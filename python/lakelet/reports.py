@@ -24,7 +24,8 @@ class ViewReport:
     """What a refresh did to one view.
 
     `reason` says why it was recomputed, and is always set for "full". `rows_read` counts tables and state alike.
-    `tasks` is for a sharded view; a shard that no change reaches has none.
+    `tasks` is for a sharded view; a shard that no change reaches has none. `notices` names the columns that depend on
+    the time, if the view is new or their values have moved.
     """
 
     name: str
@@ -35,6 +36,7 @@ class ViewReport:
     rows_read: int
     seconds: float
     tasks: list[TaskReport] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,7 @@ class Explanation:
     `reason` is set when `mode` is "full". `inputs` gives the version of each input that the view reflects. `epsilon`
     is the relative bound within which a rerun reproduces doubles: 0 for the same bits, None if it cannot.
     The four lists after it are for a sharded view: its key, its inputs of each kind, and its shards.
+    `notices` names the columns that depend on the time, and so have the view's rows rewritten when it moves.
     """
 
     name: str
@@ -172,6 +175,7 @@ class Explanation:
     partitioned: list[str]
     replicated: list[str]
     shards: list[ExplainedShard]
+    notices: list[str]
     _text: str = field(repr=False, compare=False)
 
     def __str__(self) -> str:

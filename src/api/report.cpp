@@ -17,6 +17,12 @@ std::string format_effect(std::uint64_t inserted, std::uint64_t deleted, double 
   return format_row_counts(inserted, deleted) + ", " + format_duration(seconds);
 }
 
+std::string format_notices(const std::vector<std::string>& notices) {
+  std::string lines;
+  for (const std::string& notice : notices) lines += "\n  note: " + notice;
+  return lines;
+}
+
 std::string line_of(const SourceReport& source) {
   if (source.detached) return source.name + ": detached; add it again to read it";
   std::vector<std::string> parts;
@@ -38,15 +44,15 @@ std::string line_of(const SourceReport& source) {
   std::string line = fmt::format("{}: {}", source.name, fmt::join(parts, ", "));
   if (!source.proved.empty()) line += fmt::format("\n  proved by facts: {}", fmt::join(source.proved, ", "));
   if (!source.checked.empty()) line += fmt::format("\n  checked on the rows: {}", fmt::join(source.checked, ", "));
-  for (const std::string& notice : source.notices) line += "\n  note: " + notice;
-  return line;
+  return line + format_notices(source.notices);
 }
 
 std::string line_of(const ViewReport& view) {
   if (view.mode == RefreshMode::unchanged) return view.name + ": unchanged";
-  return fmt::format("{}: {}{}, {}{}", view.name, to_string(view.mode), view.reason ? " (" + *view.reason + ")" : "",
+  return fmt::format("{}: {}{}, {}{}{}", view.name, to_string(view.mode), view.reason ? " (" + *view.reason + ")" : "",
                      format_effect(view.inserted, view.deleted, view.seconds),
-                     view.tasks.empty() ? "" : ", " + format_count(view.tasks.size(), "task"));
+                     view.tasks.empty() ? "" : ", " + format_count(view.tasks.size(), "task"),
+                     format_notices(view.notices));
 }
 
 std::string line_of(const StepReport& step) {
@@ -112,13 +118,12 @@ std::string to_string(const Report& report) {
 }
 
 std::string to_string(const LoadReport& report) {
-  std::string text =
+  const std::string text =
       fmt::format("{}: {}{}, {}{}, {}", report.table, report.created ? "created, " : "",
                   format_count(report.files.size(), "file"), format_row_counts(report.inserted, report.deleted),
                   report.updated == 0 ? "" : fmt::format(", {} updated", format_number(report.updated)),
                   format_duration(report.seconds));
-  for (const std::string& notice : report.notices) text += "\n  note: " + notice;
-  return text;
+  return text + format_notices(report.notices);
 }
 
 std::string to_string(const Explanation& explanation) {
@@ -133,6 +138,7 @@ std::string to_string(const Explanation& explanation) {
     lines.push_back("partitioned: " + list_or_none(explanation.partitioned));
     lines.push_back("replicated: " + list_or_none(explanation.replicated));
   }
+  for (const std::string& notice : explanation.notices) lines.push_back("note: " + notice);
   lines.emplace_back();
   for (const ExplainedOperator& step : explanation.operators) {
     const std::string state =

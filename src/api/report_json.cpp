@@ -34,7 +34,7 @@ Object fields_of(const SourceReport& source) {
 Object fields_of(const ViewReport& view) {
   Object json{{"mode", to_string(view.mode)}, {"reason", or_null(view.reason)}, {"inserted", view.inserted},
               {"deleted", view.deleted},      {"rows_read", view.rows_read},    {"seconds", view.seconds},
-              {"tasks", Object::array()}};
+              {"tasks", Object::array()},     {"notices", view.notices}};
   for (const auto& [stage, number, rows_read, seconds] : view.tasks) {
     json["tasks"].push_back({{"stage", stage}, {"number", number}, {"rows_read", rows_read}, {"seconds", seconds}});
   }

@@ -71,6 +71,7 @@ JsonTree describe(const Explanation& view) {
   for (const auto& [partitioned, replicated] : view.shards) {
     json["shards"].push_back({{"partitioned_bytes", partitioned}, {"replicated_bytes", replicated}});
   }
+  json["notices"] = view.notices;
   return json;
 }
 

@@ -1,6 +1,7 @@
 #include "commands/refresh.h"
 
 #include "plan/translation/bound_query.h"
+#include "views/time_columns.h"
 #include "views/view_columns.h"
 
 namespace lakelet {
@@ -36,6 +37,7 @@ void complete(Session& session, ViewSpecification& view) {
 ViewReport sum_of(ViewReport first, const ViewReport& second) {
   first.mode = std::max(first.mode, second.mode);
   if (!first.reason) first.reason = second.reason;
+  if (first.notices.empty()) first.notices = second.notices;
   first.inserted += second.inserted;
   first.deleted += second.deleted;
   first.rows_read += second.rows_read;
@@ -92,8 +94,13 @@ class Refresher {
   ViewReport bring_up_to_date(const ViewSpecification& view) {
     session_.note_refreshed(view.name);
     const auto kept = kept_views_.find(view.name);
-    if (kept == kept_views_.end()) return refresh_view(session_, view, now_, request_.options.full);
-    return sum_of(kept->second, refresh_view(session_, view, now_, false));
+    std::optional<Timestamp> since;
+    if (is_defined_as(session_.snapshot(), view)) since = session_.snapshot().at(view.name).view->refreshed_at;
+    ViewReport report = refresh_view(session_, view, now_, request_.options.full && kept == kept_views_.end());
+    if (report.mode != RefreshMode::unchanged) {
+      report.notices = time_notices(session_, session_.snapshot().at(view.name), since);
+    }
+    return kept == kept_views_.end() ? report : sum_of(kept->second, report);
   }
 
   SourceReport pull(const std::string& name) {

@@ -57,6 +57,7 @@ nb::dict item_fields(const ViewReport& view) {
   fields["rows_read"] = view.rows_read;
   fields["seconds"] = view.seconds;
   fields["tasks"] = fields_of_each(view.tasks);
+  fields["notices"] = view.notices;
   return fields;
 }
 
@@ -153,6 +154,7 @@ nb::dict to_fields(const Explanation& explanation) {
   fields["partitioned"] = explanation.partitioned;
   fields["replicated"] = explanation.replicated;
   fields["shards"] = fields_of_each(explanation.shards);
+  fields["notices"] = explanation.notices;
   fields["_text"] = to_text(to_string(explanation));
   return fields;
 }

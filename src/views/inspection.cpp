@@ -9,6 +9,7 @@
 #include "table/table_scan.h"
 #include "views/retirement/arrivals.h"
 #include "views/ties/judgement.h"
+#include "views/time_columns.h"
 #include "views/view_planning.h"
 #include "views/view_time.h"
 
@@ -122,6 +123,7 @@ Explanation explain_view(Session& session, const Relation& view) {
     explanation.shard_by = sharding.key;
     explain_plan(plan, view.view->state, sharding.shards, arrivals ? arrivals->remarks() : nullptr, explanation);
     explanation.epsilon = 0;
+    explanation.notices = time_notices(session, view);
     return explanation;
   }
   explanation.mode = RefreshMode::full;
@@ -129,6 +131,7 @@ Explanation explain_view(Session& session, const Relation& view) {
   explanation.operators.push_back({0, "recompute", "", "runs the whole query, and stores the difference"});
   const BoundQuery query = bind_query(session.connection(), ViewSpecification{view.name, definition.settings}.sql());
   if (query.stability != Stability::unrepeatable && query.rounding_aggregate.empty()) explanation.epsilon = 0;
+  explanation.notices = time_notices(session, view);
   return explanation;
 }
 

@@ -1,7 +1,7 @@
 #include "views/view_time.h"
 
 #include "base/scope_exit.h"
-#include "plan/term.h"
+#include "plan/retirement/time_functions.h"
 #include "plan/translation/bound_query.h"
 #include "views/view_planning.h"
 
@@ -18,21 +18,14 @@ class TimeValues {
     for (const auto& child : plan.children) add_all(*child);
   }
 
-  /// As text, which also tells apart what SQL calls equal, such as a month and 30 days.
-  std::vector<std::string> evaluate() const {
-    std::vector<std::string> texts;
-    for (const Term& value : values_) {
-      texts.push_back(duckdb::ExpressionExecutor::EvaluateScalar(context_, *value, true).ToSQLString());
-    }
-    return texts;
-  }
-
- private:
-  enum class Needs : std::uint8_t { nothing, time, rows };
-
   void add(const Expression& expression) {
     if (visit(expression) == Needs::time) values_.emplace_back(expression);
   }
+
+  const Terms& values() const { return values_; }
+
+ private:
+  enum class Needs : std::uint8_t { nothing, time, rows };
 
   Needs visit(const Expression& expression) {
     using enum duckdb::ExpressionClass;
@@ -66,7 +59,45 @@ class TimeValues {
   Terms values_;
 };
 
+/// DuckDB's functions for the local time keep the time at which they were bound.
+ExpressionPtr bound_anew(ClientContext& context, const Term& value) {
+  ExpressionPtr copy = value.copy();
+  const std::function<void(ExpressionPtr&)> visit = [&](ExpressionPtr& part) {
+    duckdb::ExpressionIterator::EnumerateChildren(*part, visit);
+    const auto* local = call_of(*part, {"current_localtime", "current_localtimestamp"});
+    if (local != nullptr) part = call(context, local->function.name, {}).copy();
+  };
+  visit(copy);
+  return copy;
+}
+
 }  // namespace
+
+Terms time_values_in(ClientContext& context, const Expression& expression) {
+  TimeValues values(context);
+  values.add(expression);
+  return values.values();
+}
+
+bool differ_between(Connection& connection, const Terms& values, Timestamp one, Timestamp other, Timestamp now) {
+  // Text also tells apart what SQL calls equal, such as a month and 30 days.
+  const auto texts_at = [&](Timestamp time) {
+    connection.set_time(time);
+    std::vector<std::string> texts;
+    for (const Term& value : values) {
+      texts.push_back(duckdb::ExpressionExecutor::EvaluateScalar(connection.context(),
+                                                                 *bound_anew(connection.context(), value), true)
+                          .ToSQLString());
+    }
+    return texts;
+  };
+  const ScopeExit returning([&] { connection.set_time(now); });
+  try {
+    return texts_at(one) != texts_at(other);
+  } catch (const duckdb::Exception&) {
+    return true;  // The query itself may never evaluate that value, as in a branch of a CASE.
+  }
+}
 
 bool has_time_moved(Session& session, const ViewSpecification& view, Timestamp then, Timestamp now) {
   Connection& connection = session.connection();
@@ -77,14 +108,7 @@ bool has_time_moved(Session& session, const ViewSpecification& view, Timestamp t
   if (!query.fixed_construct.empty()) return true;
   TimeValues values(connection.context());
   values.add_all(*query.plan);
-  const ScopeExit returning([&] { connection.set_time(now); });
-  try {
-    const std::vector<std::string> current = values.evaluate();
-    connection.set_time(then);
-    return values.evaluate() != current;
-  } catch (const duckdb::Exception&) {
-    return true;  // The query itself may never evaluate that value, as in a branch of a CASE.
-  }
+  return differ_between(connection, values.values(), then, now, now);
 }
 
 }  // namespace lakelet

@@ -38,6 +38,17 @@ def test_run_selects_models_and_sets_the_time(lakelet, project):
     assert lakelet("sql", project, "SELECT year FROM stamped", "--format", "csv").stdout == "year\n2013\n"
 
 
+def test_a_column_that_depends_on_the_time_is_named_in_every_output(lakelet, project):
+    (project / "models/loaded.sql").write_text("SELECT *, current_timestamp AS loaded_at FROM orders")
+    words = "the column loaded_at depends on the time"
+    assert f"note: {words}" in lakelet("run").stdout
+    assert words in json.loads(lakelet("run", "--json").stdout)["views"]["loaded"]["notices"][0]
+    assert f"note: {words}" in lakelet("explain", project, "loaded").stdout
+    assert words in json.loads(lakelet("explain", project, "loaded", "--json").stdout)["notices"][0]
+    lakelet("report", project)
+    assert words in (project / "lakelet-report.html").read_text()
+
+
 def test_a_bad_model_fails_the_run_by_name(lakelet, project):
     (project / "models/broken.sql").write_text("SELECT nothing_here FROM orders")
     outcome = lakelet("run", project, status=1)

@@ -64,9 +64,10 @@ Html render_plan(const Explanation& view) {
         step.depth, step.kind, step.detail, (step.placement ? *step.placement + ": " : "") + step.strategy,
         step.state_rows == 0 ? "" : format_count(step.state_rows, "row") + ", " + format_size(step.state_bytes));
   }
-  const Html reason = view.reason ? markup("<p>Recomputed whenever an input changes: {}</p>", *view.reason) : Html();
+  Html remarks = view.reason ? markup("<p>Recomputed whenever an input changes: {}</p>", *view.reason) : Html();
+  for (const std::string& notice : view.notices) remarks += markup("<p>Note: {}</p>", notice);
   return section("Plan",
-                 markup(R"({}<table><tr><th>Operator<th>Strategy<th class="number">State{}</table>)", reason, rows),
+                 markup(R"({}<table><tr><th>Operator<th>Strategy<th class="number">State{}</table>)", remarks, rows),
                  "wide");
 }
 
