@@ -18,6 +18,8 @@ from text_table import duration_text, format_table, ratio_text
 FULL_ROWS = (100_000, 1_000_000, 10_000_000)
 
 _FEWEST_ROWS = 100
+# A quicker refresh stays incremental whatever a rebuild would take.
+_QUICK_SECONDS = 0.1
 
 
 def measure_lines(table_rows: Sequence[int], chart: Path | None) -> list[Line]:
@@ -44,9 +46,12 @@ def measure_lines(table_rows: Sequence[int], chart: Path | None) -> list[Line]:
 
 
 def auto_line(points: Sequence[Point]) -> Line:
-    worst = max(points, key=lambda point: point.auto_cost)
+    work = 'Worst refresh="auto" ÷ the better of incremental and rebuild, from 100 ms up'
+    # A run in which every refresh is quick has only those to report.
+    held = [point for point in points if point.auto >= _QUICK_SECONDS] or points
+    worst = max(held, key=lambda point: point.auto_cost)
     note = f"with {worst.changed:,} of {worst.rows:,} rows replaced, where it was {worst.auto_mode}"
-    return Line('Worst refresh="auto" ÷ the better of incremental and rebuild', worst.auto_cost, "at most", 2, (note,))
+    return Line(work, worst.auto_cost, "at most", 2, (f"{note} and took {duration_text(worst.auto)}",))
 
 
 def chart_path(text: str) -> Path:

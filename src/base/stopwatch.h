@@ -1,7 +1,9 @@
-// Times work for a report.
+// Times work, for a report or for a decision.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
+#include <ctime>
 
 namespace lakelet {
 
@@ -11,6 +13,21 @@ class Stopwatch {
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// Gives the lesser of the time that has passed and the process's CPU time. The first counts work on several threads
+/// once, and the second leaves out waiting for a disk, a network or a busy machine.
+class BusyStopwatch {
+ public:
+  double seconds() const { return std::min(elapsed_.seconds(), cpu_seconds() - cpu_start_); }
+  /// It is never below `seconds`, and needs no system call.
+  double elapsed_seconds() const { return elapsed_.seconds(); }
+
+ private:
+  static double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+  Stopwatch elapsed_;
+  double cpu_start_ = cpu_seconds();
 };
 
 }  // namespace lakelet

@@ -38,6 +38,8 @@ constexpr std::array settings{
     Setting{"patience_milliseconds", &Tuning::patience_milliseconds, 0},
     Setting{"priority_milliseconds", &Tuning::priority_milliseconds, 1},
     Setting{"upkeep_commits", &Tuning::upkeep_commits, 1},
+    Setting{"quick_milliseconds", &Tuning::quick_milliseconds, 0},
+    Setting{"poll_microseconds", &Tuning::poll_microseconds, 0},
 };
 
 bool apply(std::string_view item, Tuning& tuning) {

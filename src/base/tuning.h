@@ -44,6 +44,10 @@ struct Tuning {
   std::uint64_t priority_milliseconds = 5000;
   /// How many commits pass between two rounds of the upkeep that refreshes and runs do by themselves.
   std::uint64_t upkeep_commits = 256;
+  /// A refresh that is expected to take less than this stays incremental.
+  std::uint64_t quick_milliseconds = 100;
+  /// Unless this is 0, a view's work is counted and not timed: each poll for a cancellation stands for this long.
+  std::uint64_t poll_microseconds = 0;
 
   /// Reads "name=number,name=number", the form of the variable LAKELET_TUNING.
   static Tuning parse(std::string_view text);

@@ -65,6 +65,22 @@ struct ReadPosition {
   bool operator==(const ReadPosition&) const = default;
 };
 
+/// What a view's work has cost, from which `auto` chooses how to refresh it. No row depends on these figures.
+/// The size of a change has a number for each input, as views/refresh_choice.h counts it.
+struct ViewCosts {
+  /// The last build, with the rows of the inputs and of the view together.
+  std::uint64_t build_microseconds = 0;
+  std::uint64_t build_rows = 0;
+  /// The last incremental refresh that was not quick. The change is empty if there is none.
+  std::uint64_t refresh_microseconds = 0;
+  std::vector<std::uint64_t> refresh_change{};
+  /// How many incremental refreshes in a row lost to a build, and the change of the last one.
+  std::uint64_t losses = 0;
+  std::vector<std::uint64_t> lost_change{};
+
+  bool operator==(const ViewCosts&) const = default;
+};
+
 struct View {
   std::shared_ptr<const ViewDefinition> definition;
   /// How far each input has been read, in the order of `definition->inputs`.
@@ -77,6 +93,8 @@ struct View {
   bool has_state = true;
   /// What an uncommitted refresh did. Its commit moves this into the record, and gives it its version and time.
   std::optional<RefreshInfo> refresh{};
+  /// Only a view that has the choice between its plan and a build keeps any.
+  ViewCosts costs{};
 };
 
 /// A version of a table outside the lake.

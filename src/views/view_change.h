@@ -12,8 +12,20 @@ namespace lakelet {
 Dataflow make_dataflow(Connection& connection, const Plan& plan, const InputChanges& inputs, std::vector<Index>& state,
                        FragmentShare* share = nullptr);
 
+/// How far the operators have come. The tasks of a sharded view share one.
+struct OutputProgress {
+  /// The rows that the plan has given with a weight above zero, and below.
+  std::atomic<std::uint64_t> added = 0;
+  std::atomic<std::uint64_t> retracted = 0;
+  /// About how many of the retracted rows no added row cancels, in the runs that have ended.
+  std::atomic<std::uint64_t> deleted = 0;
+  /// How many runs of the plan have yet to give their last row. At 0, only the view's table is left to write.
+  std::atomic<std::size_t> unfinished_runs = 1;
+};
+
 /// Runs the whole plan. A build's output replaces the rows that `old_rows` gives with their ids, or else all rows.
-Change run_plan(Dataflow& flow, WriteTarget view, const ChangeReader& old_rows = nullptr);
+/// `progress` may be null.
+Change run_plan(Dataflow& flow, WriteTarget view, OutputProgress* progress, const ChangeReader& old_rows = nullptr);
 /// Has DuckDB run the query, whose result replaces all rows.
 Change run_query(Connection& connection, const SqlText& query, WriteTarget view);
 

@@ -143,27 +143,4 @@ bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const
   return std::ranges::any_of(definition.inputs, has_grown) && (!plan.shared.empty() || count_joins(plan.root) > 1);
 }
 
-std::optional<std::string> reason_to_recompute(Session& session, const std::vector<TableHistory>& histories) {
-  std::uint64_t changed = 0;
-  std::uint64_t removed = 0;
-  std::uint64_t present = 0;
-  for (const TableHistory& history : histories) {
-    present += history.later->row_count;
-    changed += change_size(history);
-    bool was_emptied = false;
-    for (const ChangePtr& change : history.changes) {
-      removed += change->deleted + change->patched;
-      was_emptied = was_emptied || (change->replacement && change->replacement->row_count == 0);
-    }
-    const std::uint64_t emptied = was_emptied ? history.earlier()->row_count : 0;
-    changed += emptied;
-    removed += emptied;
-  }
-  // A row that goes must be found, in the table and in the state, which costs about three times as much as a new one.
-  // A build reads each row once, but must also compare the view's old rows with the new.
-  if (changed < session.workspace().tuning.replan_rows || 2 * (changed + 2 * removed) <= 3 * present)
-    return std::nullopt;
-  return fmt::format("recomputing is cheaper: the change has {} rows, and the inputs have {}", changed, present);
-}
-
 }  // namespace lakelet

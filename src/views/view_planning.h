@@ -30,7 +30,4 @@ std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& pla
 /// Whether an input has grown so much since the join order was chosen that another may now be better.
 bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const Plan& plan);
 
-/// Returns a reason if the inputs have changed so much that building the view again is clearly less work.
-std::optional<std::string> reason_to_recompute(Session& session, const std::vector<TableHistory>& histories);
-
 }  // namespace lakelet

@@ -3,12 +3,14 @@
 #include "base/stopwatch.h"
 #include "plan/stored_plan.h"
 #include "plan/translation/translation.h"
+#include "views/refresh_choice.h"
 #include "views/retirement/arrivals.h"
 #include "views/shards/sharded_refresh.h"
 #include "views/view_change.h"
 #include "views/view_columns.h"
 #include "views/view_planning.h"
 #include "views/view_time.h"
+#include "views/work_meter.h"
 
 namespace lakelet {
 namespace {
@@ -18,6 +20,7 @@ class ViewRefresh {
   ViewRefresh(Session& session, const ViewSpecification& view, Timestamp now)
       : session_(session), workspace_(session.workspace()), view_(view), now_(now), report_{view.name} {
     if (const Relation* relation = session.snapshot().find(view.name)) stored_ = relation->view;
+    if (is_defined_as(session.snapshot(), view)) costs_ = stored_->costs;
   }
 
   ViewReport run(bool full) {
@@ -29,12 +32,11 @@ class ViewRefresh {
       rebuild(plan(), "");
     } else {
       // Some shards may have written their rows before another fails.
-      const Writes before = view_.settings.shard_by ? session_.transaction().writes() : Writes();
+      const Savepoint before = savepoint(view_.settings.shard_by.has_value());
       try {
         advance();
       } catch (const CorruptDataError& error) {
-        if (view_.settings.shard_by) session_.writable_transaction().return_to(before);
-        report_ = {view_.name};
+        return_to(before);
         // State is only a cache. If the damage is in an input, building meets it again and fails.
         rebuild(plan(), fmt::format("its state was built again, because {}", error.what()));
       }
@@ -43,7 +45,32 @@ class ViewRefresh {
   }
 
  private:
+  struct Savepoint {
+    std::optional<Writes> writes;
+    std::uint64_t payload_bytes = 0;
+  };
+
+  Savepoint savepoint(bool with_writes) const {
+    return {with_writes ? std::optional(session_.transaction().writes()) : std::nullopt,
+            workspace_.staging.payload_bytes()};
+  }
+
+  /// Drops an unfinished refresh. Its runs are new objects, which delete themselves once nothing refers to them.
+  void return_to(const Savepoint& savepoint) {
+    if (savepoint.writes) session_.writable_transaction().return_to(*savepoint.writes);
+    const std::uint64_t payload_bytes = workspace_.staging.payload_bytes();
+    workspace_.staging.remove_payload_bytes(payload_bytes - std::min(payload_bytes, savepoint.payload_bytes));
+    // DuckDB takes no more queries in a transaction in which one has failed or been interrupted.
+    session_.connection().roll_back();
+    report_ = {view_.name};
+  }
+
+  bool has_choice() const { return view_.settings.refresh == RefreshPolicy::automatic; }
+  bool runs_elsewhere() const { return view_.settings.shard_by && session_.run_tasks; }
+  std::uint64_t view_rows() const { return session_.snapshot().at(view_.name).table->row_count; }
+
   void store(View view) {
+    if (has_choice() && view.definition->plan) view.costs = costs_;
     // The view may have been refreshed before in this commit.
     const RefreshInfo earlier = stored_ ? stored_->refresh.value_or(RefreshInfo()) : RefreshInfo();
     view.refresh = {.is_full = earlier.is_full || report_.mode == RefreshMode::full,
@@ -93,16 +120,26 @@ class ViewRefresh {
   WriteTarget write_target() { return session_.writable_transaction().write_target(view_.name); }
 
   /// Updates the view's state and rows by its plan. Returns whether the rows changed.
-  bool maintain(const Plan& plan, const InputChanges& inputs, std::optional<Arrivals>& arrivals, View& view) {
+  bool maintain(const Plan& plan, const InputChanges& inputs, std::optional<Arrivals>& arrivals, View& view,
+                OutputProgress* progress) {
     const auto work = [&] {
-      if (view_.settings.shard_by) return refresh_shards(session_, plan, inputs, now_, view, report_);
+      if (view_.settings.shard_by) return refresh_shards(session_, plan, inputs, now_, view, report_, progress);
       Dataflow flow = make_dataflow(session_.connection(), plan, inputs, view.state);
       flow.sweeper = arrivals ? arrivals->sweeper() : nullptr;
-      Change change = run_plan(flow, write_target());
+      Change change = run_plan(flow, write_target(), progress);
       report_.rows_read += flow.rows_read;
       return apply_view_change(session_, std::move(change), report_);
     };
     return with_error_location(view_.sql().origin, [&] { return with_lakelet_errors(work); });
+  }
+
+  /// Fills the empty state and replaces the view's rows, and notes what that cost. Returns whether the rows changed.
+  bool build(const Plan& plan, std::optional<Arrivals>& arrivals, View& view) {
+    const InputChanges inputs(session_.snapshot(), view.definition->inputs);
+    const WorkMeter meter(workspace_);
+    const bool changed = maintain(plan, inputs, arrivals, view, nullptr);
+    note_build(runs_elsewhere() ? meter.elapsed_seconds() : meter.seconds(), inputs.rows(), view_rows(), costs_);
+    return changed;
   }
 
   /// Replaces the view's rows by its query's result. Returns whether they changed.
@@ -136,8 +173,7 @@ class ViewRefresh {
     std::optional<Arrivals> arrivals = arrivals_of(definition, planned.plan, view.state);
     if (arrivals) arrivals->admit_all(newest_);
     if (planned.plan) view.state = empty_state(definition, *planned.plan);
-    const bool changed =
-        planned.plan ? maintain(*planned.plan, {session_.snapshot(), definition.inputs}, arrivals, view) : recompute();
+    const bool changed = planned.plan ? build(*planned.plan, arrivals, view) : recompute();
     if (arrivals) arrivals->finish(view.state);
     report_.mode = RefreshMode::full;
     report_.reason = fmt::format("{}{}{}", reason, reason.empty() || planned.plan ? "" : "; ", definition.full_reason);
@@ -168,6 +204,35 @@ class ViewRefresh {
     return std::nullopt;
   }
 
+  /// Applies the inputs' changes, unless `auto` finds a build cheaper, before or on the way. Then it gives the reason.
+  std::optional<std::string> apply_changes(const Plan& plan, std::vector<TableHistory> histories,
+                                           std::optional<Arrivals>& arrivals, View& view) {
+    RefreshChoice choice(workspace_.tuning, costs_, measure_workload(histories, view_rows()));
+    if (std::optional<std::string> reason = has_choice() ? choice.reason_to_build() : std::nullopt) return reason;
+    const InputChanges inputs(std::move(histories));
+    // The work of other processes can be neither timed nor stopped from here.
+    if (!has_choice() || runs_elsewhere()) {
+      maintain(plan, inputs, arrivals, view, nullptr);
+      return std::nullopt;
+    }
+    const Savepoint before = savepoint(choice.has_budget());
+    OutputProgress progress;
+    const auto allowed_seconds = [&] {
+      return choice.allowed_seconds(
+          {progress.added, progress.retracted, progress.deleted, progress.unfinished_runs == 0});
+    };
+    const auto work = [&] { maintain(plan, inputs, arrivals, view, choice.has_budget() ? &progress : nullptr); };
+    const WorkMeter::Outcome attempt = WorkMeter::run_within(workspace_, allowed_seconds, work);
+    if (attempt.is_finished) {
+      costs_ = choice.after_finishing(attempt.seconds, view_rows());
+      return std::nullopt;
+    }
+    return_to(before);
+    view.state.clear();
+    costs_ = choice.after_giving_up();
+    return choice.reason_for_giving_up(attempt.seconds);
+  }
+
   void advance() {
     apply_view_settings(view_.settings, now_, session_.connection());
     View view = *stored_;
@@ -190,9 +255,10 @@ class ViewRefresh {
       view.definition = std::make_shared<const ViewDefinition>(std::move(planned.definition));
     }
 
-    const std::optional<std::string> reason = reason_to_recompute(session_, histories);
-    if (reason && view_.settings.refresh == RefreshPolicy::automatic) return rebuild(plan(), *reason);
-    maintain(*stored_plan, InputChanges(std::move(histories)), arrivals, view);
+    if (const auto reason = apply_changes(*stored_plan, std::move(histories), arrivals, view)) {
+      arrivals.reset();
+      return rebuild(plan(), *reason);
+    }
     if (arrivals) arrivals->finish(view.state);
     view.positions = positions_of(*view.definition);
     // Only the time has moved, and not enough to change what the view makes of it.
@@ -211,6 +277,7 @@ class ViewRefresh {
   std::shared_ptr<const View> stored_;
   /// The newest time in the column of `arrives_within`, once the changes have been admitted.
   std::optional<Nanoseconds> newest_;
+  ViewCosts costs_;
   ViewReport report_;
 };
 

@@ -38,6 +38,10 @@ def test_auto_is_held_to_the_better_way_at_its_worst_point():
     assert line.notes[0].startswith("with 100 of 1,000 rows")
 
 
+def test_a_quick_refresh_is_not_held_to_the_target():
+    assert crossover.auto_line([point(10, 0.09, rebuild=0.01, auto=0.09), point(100, 1, auto=1.5)]).figure == 1.5
+
+
 def test_recomputing_wins_from_where_the_lines_cross():
     assert recomputing_wins([point(1, 0.1), point(100, 10), point(1000, 20)]) == [(pytest.approx(10), 1000)]
     assert recomputing_wins([point(1, 10), point(100, 0.1), point(1000, 0.5)]) == [(1, pytest.approx(10))]

@@ -115,13 +115,3 @@ def test_a_view_is_built_again_only_if_its_columns_change(lake, table):
     assert lake.verify().ok
     lake.refresh()
     assert tuples(lake.table("total")) == [(63,)]
-
-
-def test_only_a_large_change_that_a_view_reads_has_it_recomputed(lake):
-    lake.sql("CREATE TABLE t AS SELECT i AS n, 0 AS unread FROM range(20000) r(i)")
-    lake.create_view("v", "SELECT sum(n) FROM t")
-    lake.sql("UPDATE t SET unread = 1")
-    report = lake.refresh().views["v"]
-    assert (report.mode, report.rows_read) == ("incremental", 0)
-    lake.commit(lake.table("t").overwrite(lake.table("t")))
-    assert "recomputing is cheaper" in lake.refresh().views["v"].reason

@@ -145,7 +145,7 @@ def test_old_rows_that_stay_as_the_view_sees_them_are_no_change(lake):
 
 
 def test_auto_does_not_take_a_late_row_in_by_recomputing(tmp_path):
-    with open_tuned(tmp_path, "replan_rows=0") as lake:
+    with open_tuned(tmp_path, "replan_rows=0,quick_milliseconds=0") as lake:
         fill(lake)
         lake.create_view("v", DAILY, arrives_within=BOUND)
         lake.sql("UPDATE events SET x = 2")

@@ -1,6 +1,7 @@
 #include "base/concurrency/cancellation.h"
 
 #include "base/concurrency/call_scope.h"
+#include "base/errors.h"
 
 namespace lakelet {
 namespace {
@@ -9,6 +10,19 @@ namespace {
 constexpr std::chrono::milliseconds question_interval{25};
 
 }  // namespace
+
+Cancellation::Watch::Watch(Cancellation& cancellation, std::function<bool()> should_stop)
+    : cancellation_(cancellation) {
+  invariant(cancellation.watcher_ == std::thread::id(), "a call has one watch at a time");
+  cancellation.should_stop_part_ = std::move(should_stop);
+  cancellation.watcher_ = std::this_thread::get_id();
+}
+
+Cancellation::Watch::~Watch() {
+  cancellation_.watcher_ = std::thread::id();
+  cancellation_.should_stop_part_ = nullptr;
+  cancellation_.is_part_stopped_ = false;
+}
 
 Cancellation::Cancellation(std::function<bool()> should_cancel)
     : should_cancel_(std::move(should_cancel)), next_question_(std::chrono::steady_clock::now() + question_interval) {}
@@ -20,7 +34,8 @@ bool Cancellation::requested() {
     requested_ = CallScope::was_cancelled_by_user() || should_cancel_();
     next_question_ = std::chrono::steady_clock::now() + question_interval;
   }
-  return requested_;
+  if (std::this_thread::get_id() == watcher_ && !is_part_stopped_ && should_stop_part_()) is_part_stopped_ = true;
+  return requested_ || is_part_stopped_;
 }
 
 void Cancellation::check() {

@@ -10,6 +10,22 @@ namespace lakelet {
 
 class Cancellation {
  public:
+  /// Can cancel the part of the call that runs while it lives. The call goes on afterwards, unless the user has
+  /// cancelled it too. Watches do not nest, and all the part's threads must have ended before its watch does.
+  class Watch {
+   public:
+    /// `should_stop` is asked at each poll on this thread, until it answers true.
+    Watch(Cancellation& cancellation, std::function<bool()> should_stop);
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+    ~Watch();
+
+    bool has_stopped() const { return cancellation_.is_part_stopped_; }
+
+   private:
+    Cancellation& cancellation_;
+  };
+
   /// `should_cancel` may be empty. It is asked only on the constructing thread, where Python handles its signals.
   explicit Cancellation(std::function<bool()> should_cancel);
 
@@ -25,6 +41,10 @@ class Cancellation {
   std::thread::id caller_ = std::this_thread::get_id();
   std::chrono::steady_clock::time_point next_question_;
   std::atomic<bool> requested_ = false;
+  /// The thread that has a watch, if any. No other touches `should_stop_part_`.
+  std::atomic<std::thread::id> watcher_;
+  std::function<bool()> should_stop_part_;
+  std::atomic<bool> is_part_stopped_ = false;
 };
 
 }  // namespace lakelet

@@ -11,6 +11,26 @@ Index earlier_state(const View* previous, std::size_t number) {
   return previous != nullptr && number < previous->state.size() ? previous->state[number] : Index();
 }
 
+Json encode_costs(const ViewCosts& costs) {
+  Json json{{"build", {costs.build_microseconds, costs.build_rows}}};
+  if (!costs.refresh_change.empty()) json["refresh"] = {costs.refresh_microseconds, costs.refresh_change};
+  if (costs.losses != 0) json["losses"] = {costs.losses, costs.lost_change};
+  return json;
+}
+
+ViewCosts decode_costs(const Json& json) {
+  ViewCosts costs{json.at("build").at(0), json.at("build").at(1)};
+  if (const auto refresh = json.find("refresh"); refresh != json.end()) {
+    refresh->at(0).get_to(costs.refresh_microseconds);
+    refresh->at(1).get_to(costs.refresh_change);
+  }
+  if (const auto losses = json.find("losses"); losses != json.end()) {
+    losses->at(0).get_to(costs.losses);
+    losses->at(1).get_to(costs.lost_change);
+  }
+  return costs;
+}
+
 Json encode_view(const View& view, const View* previous, const TableEncoder& encoder) {
   Json json = Json::object();
   if (previous == nullptr || previous->definition != view.definition) {
@@ -21,6 +41,7 @@ Json encode_view(const View& view, const View* previous, const TableEncoder& enc
   if (const std::optional<RefreshInfo>& refresh = view.refresh) {
     json["refresh"] = {refresh->is_full, refresh->inserted, refresh->deleted, std::llround(refresh->seconds * 1e6)};
   }
+  if (view.costs != ViewCosts()) json["costs"] = encode_costs(view.costs);
   Json& versions = json["versions"] = Json::array();
   for (const ReadPosition& position : view.positions) versions.push_back(encoder.version(position.version));
   json["state"] = encode_view_state(view, previous, encoder);
@@ -34,6 +55,7 @@ std::shared_ptr<const View> decode_view(const Json& json, const View* previous, 
                         : previous->definition;
   view.refreshed_at = decode_time(json.at("time"));
   view.has_state = json.value("has_state", true);
+  if (json.contains("costs")) view.costs = decode_costs(json.at("costs"));
   for (const Json& version : json.at("versions")) view.positions.push_back({version});
   for (const Json& index : json.at("state")) {
     view.state.push_back(decoder.index(index, earlier_state(previous, view.state.size())));

@@ -3,7 +3,6 @@
 #include "base/stopwatch.h"
 #include "plan/sharding/exchanges.h"
 #include "table/table_scan.h"
-#include "views/view_change.h"
 #include "views/view_planning.h"
 
 namespace lakelet {
@@ -27,7 +26,7 @@ Change write_view(Dataflow& flow, const ShardedWork& work, const WriteTarget& vi
   const ChangeReader old_rows = [&](const ChangeSink& sink) {
     receive_rows(flow, types_of(with_row_id(view.table->schema->fields)), old_rows_exchange(flow), sink);
   };
-  return run_plan(flow, view, work.routes_old_rows() ? old_rows : nullptr);
+  return run_plan(flow, view, work.progress, work.routes_old_rows() ? old_rows : nullptr);
 }
 
 void send(Dataflow& flow, const Node& node, TaskOutcome& outcome) {

@@ -4,7 +4,7 @@
 
 #include "dataflow/exchange.h"
 #include "query/session.h"
-#include "views/view_inputs.h"
+#include "views/view_change.h"
 
 namespace lakelet {
 
@@ -22,6 +22,8 @@ struct ShardedWork {
   ShardStage stage = ShardStage::read;
   /// How many tasks the first stage has.
   std::size_t readers = 1;
+  /// Null unless the refresh has a budget.
+  OutputProgress* progress = nullptr;
 
   std::size_t shards() const { return definition.settings.shard_by->shards; }
   /// Where a task's indexes start in `state`. In the first stage only task 0 has any, for the broadcasts.

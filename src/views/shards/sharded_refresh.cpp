@@ -58,7 +58,7 @@ class StageLoad {
 class ShardedRefresh {
  public:
   ShardedRefresh(Session& session, const Plan& plan, const InputChanges& inputs, Timestamp now, View& view,
-                 ViewReport& report)
+                 ViewReport& report, OutputProgress* progress)
       : session_(session),
         remote_(session),
         state_before_(view.state),
@@ -71,7 +71,9 @@ class ShardedRefresh {
               inputs,
               state_before_,
               {session.run_tasks ? static_cast<Extents&>(session.workspace().staging) : temporary_,
-               std::vector<Index>(exchanges_of(plan).size() + 1)}} {}
+               std::vector<Index>(exchanges_of(plan).size() + 1)}} {
+    work_.progress = progress;
+  }
 
   bool run() {
     const StageLoad reading(work_);
@@ -89,6 +91,7 @@ class ShardedRefresh {
   RowId next_row_id() const { return session_.transaction().write_target(work_.view).next_row_id; }
 
   void run_stage(const Numbers& numbers) {
+    if (work_.progress != nullptr && work_.writes_view()) work_.progress->unfinished_runs = numbers.size();
     if (work_.writes_view() && next_row_id() != first_provisional_row_id) {
       // The transaction has given the view rows before. A change that deletes those cannot be renumbered.
       for (const std::size_t number : numbers) run_side_by_side({number});
@@ -138,8 +141,8 @@ class ShardedRefresh {
 }  // namespace
 
 bool refresh_shards(Session& session, const Plan& plan, const InputChanges& inputs, Timestamp now, View& view,
-                    ViewReport& report) {
-  return ShardedRefresh(session, plan, inputs, now, view, report).run();
+                    ViewReport& report, OutputProgress* progress) {
+  return ShardedRefresh(session, plan, inputs, now, view, report, progress).run();
 }
 
 }  // namespace lakelet

@@ -4,12 +4,12 @@
 
 #include "lakelet/report.h"
 #include "query/session.h"
-#include "views/view_inputs.h"
+#include "views/view_change.h"
 
 namespace lakelet {
 
 /// Updates `view.state`, and adds to the view's report. Returns whether the view's rows changed.
 bool refresh_shards(Session& session, const Plan& plan, const InputChanges& inputs, Timestamp now, View& view,
-                    ViewReport& report);
+                    ViewReport& report, OutputProgress* progress);
 
 }  // namespace lakelet
