@@ -12,7 +12,7 @@ import lakelet as ll
 from compatibility.kept_lake import OUTSIDE, VIEWS, describe, load, run_step, write_batch
 
 
-@pytest.fixture(params=["format_1", "format_1_shards", "format_1_inference", "format_1_floor"])
+@pytest.fixture(params=["format_1", "format_1_shards", "format_1_inference", "format_1_floor", "format_1_costs"])
 def kept(request, tmp_path, s3):
     with ZipFile(Path(__file__).with_name(f"{request.param}.zip")) as archive:
         archive.extractall(tmp_path)
