@@ -20,7 +20,7 @@ class Stopwatch {
 class BusyStopwatch {
  public:
   double seconds() const { return std::min(elapsed_.seconds(), cpu_seconds() - cpu_start_); }
-  /// It is never below `seconds`, and needs no system call.
+  /// The time that has passed, which is at least `seconds` and cheaper to read.
   double elapsed_seconds() const { return elapsed_.seconds(); }
 
  private:

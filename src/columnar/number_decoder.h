@@ -3,9 +3,14 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "columnar/duckdb.h"
 #include "columnar/value_tags.h"
 
 namespace lakelet {
+
+inline hugeint_t to_hugeint(Int128 value) {
+  return {static_cast<std::int64_t>(value >> 64), static_cast<std::uint64_t>(value)};
+}
 
 inline std::uint8_t tag_at(const char* at) { return static_cast<std::uint8_t>(*at); }
 

@@ -141,7 +141,8 @@ void run_operator(Dataflow& flow, const Node& node, const NearestNode& nearest, 
   if (!left_change && !right_change) return;
   KeyedInput right(flow, right_change, nearest.state + 1, nearest.key.size());
   OrderedInput right_order(flow, right, nearest.state + 3, {});
-  // In a pair without its key, the partner's time is as far from the start as the left row is long with its key.
+  // A pair is the left row, and then the partner's key and time. The tree leaves out the first key, so the partner's
+  // time is in this column.
   const std::size_t left_columns = node.inputs[0].types.size();
 
   Sorter disturbed(workspace, MergeRule::sum);

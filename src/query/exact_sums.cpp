@@ -126,8 +126,6 @@ class SumReplacer final : public duckdb::LogicalOperatorVisitor {
   }
   ExpressionPtr VisitReplace(duckdb::BoundWindowExpression& call, ExpressionPtr* /*slot*/) override {
     if (call.aggregate) make_exact(*call.aggregate);
-    // DuckDB's own way to count a frame's rows subtracts its edges, which is negative if the end is before the start.
-    if (call.aggregate && call.children.empty() && call.start_expr && call.end_expr) call.aggregate->window = nullptr;
     return nullptr;
   }
 };

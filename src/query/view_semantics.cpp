@@ -11,8 +11,8 @@
 
 #include "query/as_of_joins.h"
 #include "query/connection.h"
-#include "query/correlated_comparisons.h"
 #include "query/exact_sums.h"
+#include "query/known_faults.h"
 
 namespace lakelet {
 namespace {
@@ -94,7 +94,7 @@ void use_view_semantics(duckdb::DatabaseInstance& instance) {
   instance.config.options.disabled_optimizers.insert(duckdb::OptimizerType::EMPTY_RESULT_PULLUP);
   duckdb::OptimizerExtension extension;
   extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
-    guard_correlated_comparisons(*plan);
+    avoid_known_faults(*plan);
     if (Connection::of(input.context).scope() == Connection::Scope::lake) make_sums_exact(*plan);
   };
   extension.optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {

@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "lakelet/report.h"
+
 namespace lakelet {
 namespace {
 
@@ -29,10 +31,6 @@ constexpr double deleted_row_seconds = 3.5e-6;
 double real(std::uint64_t count) { return static_cast<double>(count); }
 std::uint64_t to_microseconds(double seconds) { return std::llround(seconds * 1e6); }
 std::uint64_t sum_of(const std::vector<std::uint64_t>& counts) { return std::reduce(counts.begin(), counts.end()); }
-
-std::string rough_time(double seconds) {
-  return seconds < 1 ? fmt::format("{:.0f} ms", seconds * 1000) : fmt::format("{:.1f} s", seconds);
-}
 
 }  // namespace
 
@@ -80,7 +78,8 @@ void RefreshChoice::choose(const Tuning& tuning) {
   const double trial = trial_budget * build_seconds_;
   const double whole = std::clamp(2 * expected, least_budget * build_seconds_, most_budget * build_seconds_);
   if (expected > build_seconds_ && expected >= quick_seconds_) {
-    // If a trial is long enough to read the change, the build's time goes elsewhere, and the change may not reach it.
+    // A build that takes far longer than reading its inputs has one costly part, which this change may not reach. So
+    // the change still gets a trial, if that is long enough to read it.
     way_ = trial > std::max(quick_seconds_, real(sum_of(workload_.change)) * changed_row_seconds) ? Way::trial
                                                                                                   : Way::build;
     budget_seconds_ = trial;
@@ -162,7 +161,8 @@ double RefreshChoice::allowed_seconds(const OutputSoFar& output) const {
 std::string RefreshChoice::reason_for_giving_up(double seconds) const {
   return fmt::format(
       "recomputing is cheaper: an incremental refresh was given up after {}{}, and a build takes about {}",
-      rough_time(seconds), is_like_last_loss() ? ", having been too slow before" : "", rough_time(build_seconds_));
+      format_duration(seconds), is_like_last_loss() ? ", having been too slow before" : "",
+      format_duration(build_seconds_));
 }
 
 ViewCosts RefreshChoice::after_finishing(double seconds, std::uint64_t view_rows) const {

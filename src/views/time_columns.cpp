@@ -200,19 +200,17 @@ enum class Pace : std::uint8_t { every_refresh, daily, other };
 
 /// Tries the values at a few times. Returns nothing if they stay the same, as current_schema() does, which DuckDB does
 /// not tell from now().
-std::optional<Pace> pace_of(Connection& connection, const Terms& values, Timestamp now) {
+std::optional<Pace> pace_of(Connection& connection, const Terms& values, Timestamp now, bool has_moved) {
   using namespace std::chrono_literals;
-  const Timestamp start = std::chrono::sys_days(2024y / 1 / 9);
   const auto moves_each = [&](std::chrono::microseconds step) {
-    return differ_between(connection, values, start, start + step, now) &&
-           differ_between(connection, values, start + step, start + 2 * step, now);
+    return differ_between(connection, values, now, now + step, now) &&
+           differ_between(connection, values, now + step, now + 2 * step, now);
   };
   if (moves_each(1s + 1ms + 1us)) return Pace::every_refresh;
   if (!moves_each(6h) && moves_each(24h)) return Pace::daily;
-  // A comparison with the time changes only once, so these two are far apart, and differ in every part.
-  const Timestamp early = std::chrono::sys_days(1900y / 1 / 1);
-  const Timestamp late = std::chrono::sys_days(2200y / 8 / 20) + 13h + 37min + 41s;
-  return differ_between(connection, values, early, late, now) ? std::optional(Pace::other) : std::nullopt;
+  // This time differs from now in every part up to the year. A later one could make a value such as a calendar huge.
+  const Timestamp later = now + std::chrono::days(410) + 13h + 37min + 41s;
+  return has_moved || differ_between(connection, values, now, later, now) ? std::optional(Pace::other) : std::nullopt;
 }
 
 struct TimedColumns {
@@ -225,7 +223,8 @@ std::string notice_of(Pace pace, TimedColumns columns) {
   std::string names = std::move(columns.names.back());
   columns.names.pop_back();
   if (!is_one) names = fmt::format("{} and {}", fmt::join(columns.names, ", "), names);
-  constexpr std::array occasions{"every refresh", "the first refresh of each day", "a refresh after that has changed"};
+  constexpr std::array occasions{"every refresh", "the first refresh of each day",
+                                 "the first refresh after that part changes"};
   constexpr std::array causes{"the time", "the date", "a part of the time"};
   const auto which = static_cast<std::size_t>(pace);
   return fmt::format(
@@ -265,7 +264,7 @@ std::vector<std::string> time_notices(Session& session, const Relation& view, st
   for (std::size_t i = 0; i < query.columns.size(); ++i) {
     const Terms& values = uses.at(i).values;
     if (values.empty() || (since && !differ_between(connection, values, *since, now, now))) continue;
-    const std::optional<Pace> pace = pace_of(connection, values, now);
+    const std::optional<Pace> pace = pace_of(connection, values, now, since.has_value());
     if (!pace) continue;
     TimedColumns& columns = by_pace[*pace];
     columns.names.push_back(query.columns[i].name);

@@ -38,6 +38,10 @@ std::size_t count_joins(const Node& node) {
   return joins;
 }
 
+bool reads_fixed_version(const Node& node) {
+  return std::holds_alternative<FixedScanNode>(node.operation) || std::ranges::any_of(node.inputs, reads_fixed_version);
+}
+
 void add_fields(ViewInput& input, const Fields& fields) {
   for (const Field& field : fields) {
     if (!contains(input.fields, field.id)) input.fields.push_back(field.id);
@@ -131,6 +135,17 @@ std::optional<Plan> read_view_plan(Session& session, const ViewDefinition& defin
 std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& plan) {
   const auto& sharding = definition.settings.shard_by;
   return std::vector<Index>(plan.state_count * (sharding ? sharding->shards + 2 : 1));
+}
+
+bool can_plan_again(Session& session, const ViewSpecification& view, const Plan& plan) {
+  if (!reads_fixed_version(plan.root) && std::ranges::none_of(plan.shared, reads_fixed_version)) return true;
+  try {
+    bind_query(session.connection(), view.sql());
+    return true;
+  } catch (const NotFoundError&) {
+    session.connection().roll_back();
+    return false;
+  }
 }
 
 bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const Plan& plan) {

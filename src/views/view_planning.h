@@ -27,6 +27,10 @@ std::optional<Plan> read_view_plan(Session& session, const ViewDefinition& defin
 /// Makes the indexes for a build. A sharded view has a set for each shard, and one for each of the other two stages.
 std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& plan);
 
+/// Returns false if the query names a version of a table that has expired. Its stored plan then still works, but no
+/// other can be made.
+bool can_plan_again(Session& session, const ViewSpecification& view, const Plan& plan);
+
 /// Whether an input has grown so much since the join order was chosen that another may now be better.
 bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const Plan& plan);
 

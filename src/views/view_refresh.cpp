@@ -208,10 +208,10 @@ class ViewRefresh {
   std::optional<std::string> apply_changes(const Plan& plan, std::vector<TableHistory> histories,
                                            std::optional<Arrivals>& arrivals, View& view) {
     RefreshChoice choice(workspace_.tuning, costs_, measure_workload(histories, view_rows()));
-    if (std::optional<std::string> reason = has_choice() ? choice.reason_to_build() : std::nullopt) return reason;
+    if (std::optional<std::string> reason = choice.reason_to_build()) return reason;
     const InputChanges inputs(std::move(histories));
     // The work of other processes can be neither timed nor stopped from here.
-    if (!has_choice() || runs_elsewhere()) {
+    if (runs_elsewhere()) {
       maintain(plan, inputs, arrivals, view, nullptr);
       return std::nullopt;
     }
@@ -246,7 +246,8 @@ class ViewRefresh {
       newest_ = arrivals->newest();
     }
     if (!stored_plan) return rebuild(plan(), "");
-    if (has_outgrown_plan(session_, *view.definition, *stored_plan)) {
+    const bool can_rebuild = can_plan_again(session_, view_, *stored_plan);
+    if (can_rebuild && has_outgrown_plan(session_, *view.definition, *stored_plan)) {
       PlannedView planned = plan();
       if (!planned.plan || join_order(*planned.plan) != join_order(*stored_plan)) {
         return rebuild(std::move(planned), "its inputs have grown, so its joins were ordered again");
@@ -255,7 +256,9 @@ class ViewRefresh {
       view.definition = std::make_shared<const ViewDefinition>(std::move(planned.definition));
     }
 
-    if (const auto reason = apply_changes(*stored_plan, std::move(histories), arrivals, view)) {
+    if (!can_rebuild || !has_choice()) {
+      maintain(*stored_plan, InputChanges(std::move(histories)), arrivals, view, nullptr);
+    } else if (const auto reason = apply_changes(*stored_plan, std::move(histories), arrivals, view)) {
       arrivals.reset();
       return rebuild(plan(), *reason);
     }

@@ -28,7 +28,7 @@ def test_one_row_fans_out_to_more_than_fits(lake):
     rows = 600_000
     lake.sql(f"CREATE TABLE facts AS SELECT i AS id, 1 AS k FROM range({rows}) r(i)")
     lake.sql("CREATE TABLE labels (k INTEGER, label VARCHAR)")
-    lake.create_view("v", "SELECT id, label FROM facts JOIN labels USING (k)")
+    lake.create_view("v", "SELECT id, label FROM facts JOIN labels USING (k)", refresh="incremental")
     lake.sql("INSERT INTO labels VALUES (1, repeat('a', 200))")
     assert refreshed(lake) == ("incremental", rows, 0)
     lake.sql("UPDATE labels SET label = repeat('b', 200)")

@@ -118,3 +118,13 @@ def test_only_a_large_change_that_a_view_reads_has_it_recomputed_at_once(tmp_pat
         lake.commit(lake.table("t").overwrite(lake.table("t")))
         reason = lake.refresh().views["v"].reason
         assert reason == "recomputing is cheaper: the change has 40000 rows, and the inputs have 20000"
+
+
+def test_a_view_that_cannot_be_planned_again_stays_incremental(counted):
+    counted.sql("CREATE TABLE rates AS SELECT 1 AS rate")
+    counted.create_view("v", f"FROM ({JOINED}), (FROM rates AT (VERSION => {counted.version}))")
+    counted.sql("UPDATE rates SET rate = 2")
+    counted.expire_snapshots(timedelta(0))
+    counted.sql("UPDATE kinds SET label = 7 WHERE kind = 0")
+    assert counted.refresh().views["v"].mode == "incremental"
+    assert counted.sql("SELECT n, rate FROM v WHERE label = 7").records() == [{"n": 19999, "rate": 1}]

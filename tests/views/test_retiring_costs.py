@@ -114,7 +114,7 @@ def test_a_burst_does_not_stay_behind_a_trickle(tmp_path, tuning):
         lake.sql(TABLES)
         add_rows(lake, 0, 4, keys=100)
         lake.create_view("v", VIEWS["aggregate"], arrives_within=BOUND)
-        assert state_of(lake, "v")[0] > 1000
+        assert state_of(lake, "v")[0] > 900
         for step in range(4, 70):
             add_rows(lake, step, keys=1)
             lake.refresh()

@@ -260,7 +260,7 @@ def test_a_project_shards_a_model_by_its_settings(project):
     [
         # Its sample is random, so two runs of DuckDB hardly ever agree.
         "(SELECT reservoir_quantile(price, 0.5, 3) FROM lines)",
-        "(SELECT max(n) FILTER (price = 0) FROM (SELECT *, row_number() OVER (ORDER BY price % 2) AS n FROM lines))",
+        "(SELECT max(n) FILTER (price = 0) FROM (SELECT *, ntile(5000) OVER (ORDER BY price % 2) AS n FROM lines))",
     ],
 )
 def test_ties_in_replicated_rows_fall_alike_in_all_shards(shop, value):

@@ -88,7 +88,7 @@ def test_each_column_is_reported_when_its_value_moves(lake):
     exact, daily, monthly = lake.explain("v").notices
     assert exact.startswith("the column e depends on the time, so every refresh can rewrite all rows")
     assert daily.startswith("the columns a, b and c depend on the date, so the first refresh of each day rewrites all")
-    assert monthly.startswith("the column d depends on a part of the time, so a refresh after that has changed")
+    assert monthly.startswith("the column d depends on a part of the time, so the first refresh after that part")
     assert lake.refresh(at=datetime(2040, 1, 10, 12, 1)).views["v"].notices == [exact, daily, monthly]
     assert lake.refresh(at=datetime(2040, 1, 10, 12, 2)).views["v"].notices == [exact]
     assert lake.refresh(at=datetime(2040, 1, 11, 12, 2)).views["v"].notices == [exact, daily]

@@ -2,6 +2,8 @@
 #include "columnar/casts/wide_decimal.h"
 #include "columnar/parquet/parquet_leaf_decoder.h"
 
+#include "columnar/number_decoder.h"
+
 namespace lakelet {
 namespace {
 
@@ -21,7 +23,7 @@ struct Digits {
     for (const char digit : whole + fraction + std::string(scale - fraction.size(), '0')) {
       value = value * 10 + (is_negative ? '0' - digit : digit - '0');
     }
-    return hugeint_t(static_cast<std::int64_t>(value >> 64), static_cast<std::uint64_t>(value));
+    return to_hugeint(value);
   }
 
   bool is_negative;

@@ -18,7 +18,8 @@ Reach FrameReach::within(const Gap& gap) {
   if (!frame_.frame.start.is_bounded() && !frame_.frame.end.is_bounded()) {
     return {agrees(0, input_.before().size(), 0, input_.after().size()) ? gap.first : gap.end, gap.end};
   }
-  // A summary up to some place can hold half of a pair of changes that cancel, so those count if an edge is unbounded.
+  // Only a sliding frame can ignore a delete and an insert that cancel. For an unbounded one, the versions may have
+  // been found to agree at a place between the two.
   const ByteView next = slides() && frame_.is_by_value() ? gap.measured.next : gap.changed.next;
   return {gap.changed.previous.empty() ? gap.first : std::min(reach_from_behind(gap), gap.end),
           next.empty() ? gap.end : std::min(reach_from_ahead(gap, next), gap.end)};

@@ -3,7 +3,7 @@
 namespace lakelet {
 namespace {
 
-/// Every node but the root's children has two children or more when it is made, so no tree is higher.
+/// A split leaves at least two children in each part, so no group can have the rows for a higher tree.
 constexpr unsigned most_levels = 64;
 
 /// A level has two codes. The second is for the node without a bound, which must come last.

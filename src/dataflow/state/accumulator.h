@@ -7,10 +7,6 @@
 
 namespace lakelet {
 
-inline hugeint_t to_hugeint(Int128 value) {
-  return {static_cast<std::int64_t>(value >> 64), static_cast<std::uint64_t>(value)};
-}
-
 /// A sum with 192 bits, so that 128-bit values which overflow on the way but not in the end still add up right.
 class IntegerSum {
  public:

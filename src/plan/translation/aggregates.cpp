@@ -160,7 +160,10 @@ std::optional<Function> linear_function(const BoundAggregate& call) {
 
 Term linear_argument(ClientContext& context, const Terms& arguments, Terms conditions) {
   Term argument = arguments.empty() ? boolean(true) : arguments[0];
-  if (arguments.size() == 2) {
+  if (arguments.size() == 1 && argument.type().IsNested()) {
+    // Only count takes such a value, and CASE takes no arrays.
+    conditions.push_back(is_not_null(std::exchange(argument, boolean(true))));
+  } else if (arguments.size() == 2) {
     argument = call(context, "row", arguments);
     conditions = conditions + Terms{is_not_null(arguments[0]), is_not_null(arguments[1])};
   }
@@ -179,7 +182,10 @@ std::optional<Pick> as_pick(ClientContext& context, const BoundAggregate& call) 
   if (call.order_bys || arguments.size() > 2) return std::nullopt;
   const auto by_last_argument = [&](bool wants_least, Terms conditions) {
     add_term(is_not_null(arguments.back()), conditions);
-    return Pick{value, collated(context, arguments.back()), wants_least, std::move(conditions)};
+    // Unlike a comparison, these take a TIMETZ by its local time first.
+    const Term& rank = arguments.back();
+    return Pick{value, rank.type().id() == LogicalTypeId::TIME_TZ ? rank : collated(context, rank), wants_least,
+                std::move(conditions)};
   };
   if (arguments.size() == 1) {
     if (is({"min", "bool_and", "max", "bool_or"})) return by_last_argument(is({"min", "bool_and"}), {});

@@ -25,6 +25,18 @@ struct Inequality {
 };
 
 Terms parts_of(const Term& term, ExpressionType conjunction) {
+  if (conjunction == ExpressionType::CONJUNCTION_AND && term->GetExpressionType() == ExpressionType::OPERATOR_NOT) {
+    // An overlap is often written as NOT (a.end < b.start OR b.end < a.start). What else is negated says nothing here.
+    Terms opposites;
+    for (const Term& part :
+         parts_of(*term->Cast<duckdb::BoundOperatorExpression>().children[0], ExpressionType::CONJUNCTION_OR)) {
+      const std::optional<JoinCondition> condition = as_condition(part);
+      if (!condition || !condition->is_inequality()) continue;
+      opposites.push_back(
+          compare(duckdb::NegateComparisonExpression(condition->comparison), condition->left, condition->right));
+    }
+    return opposites;
+  }
   if (term->GetExpressionType() != conjunction) return {term};
   Terms parts;
   for (const ExpressionPtr& child : term->Cast<duckdb::BoundConjunctionExpression>().children) {
@@ -39,6 +51,14 @@ bool is_null_with(const Term& term, const Term& tested) {
                             is_null_with(*term->Cast<duckdb::BoundCastExpression>().child, tested));
 }
 
+/// Takes off a cast that at most rounds a number as a double does.
+const Expression& without_widening(const Expression& number) {
+  if (number.GetExpressionClass() != ExpressionClass::BOUND_CAST) return number;
+  const Expression& child = *number.Cast<duckdb::BoundCastExpression>().child;
+  const bool is_exact = child.return_type.IsIntegral() && !number.return_type.IsFloating();
+  return is_exact || number.return_type.id() == LogicalTypeId::DOUBLE ? child : number;
+}
+
 class InequalityFinder {
  public:
   InequalityFinder(ClientContext& context, const JoinRule& rule, const Terms& left, const Terms& right)
@@ -48,9 +68,10 @@ class InequalityFinder {
     }
     for (const JoinCondition& condition : rule.conditions) add_comparison(condition, {});
     for (const Term& predicate : parts_of(all_of(rule.predicates + rule.filters), ExpressionType::CONJUNCTION_AND)) {
-      // The time is in no side's rows.
+      // A parameter stands for now(), which is in neither side's rows.
       if (predicate->HasParameter()) continue;
       add_open_end(predicate);
+      add_common_part(predicate);
       add_numeric_distances(predicate);
       for (const OrderConstraint& found : order_constraints_in(*predicate, false)) {
         if (found.is_equality) continue;
@@ -74,7 +95,8 @@ class InequalityFinder {
   bool are_on_both_sides(const Term& a, const Term& b) const {
     return (is_of(a, left_) && is_of(b, right_)) || (is_of(a, right_) && is_of(b, left_));
   }
-  /// A bound is computed for every row, while DuckDB computes what is not a plain condition only for pairs.
+  /// Whether the term could raise an error that DuckDB would not. A bound is computed for every row of its side. DuckDB
+  /// does that only for the operands of the join's own comparisons, and computes anything else for pairs alone.
   bool may_fail(const Term& term) const { return term->CanThrow() && !contains(evaluated_, term); }
 
   /// The pairs pass the comparison, or have a NULL in one of `open`.
@@ -112,6 +134,20 @@ class InequalityFinder {
     if (condition && !open.empty() && std::ranges::all_of(open, is_compared)) add_comparison(*condition, open);
   }
 
+  /// Finds `greatest(a.start, b.start) <= least(a.end, b.end)`. Those two functions pass over a NULL.
+  void add_common_part(const Term& predicate) {
+    std::optional<JoinCondition> condition = as_condition(predicate);
+    if (!condition || !condition->is_inequality()) return;
+    if (wants_greater(condition->comparison)) condition = condition->flipped();
+    const auto* starts = call_of(*condition->left, {"greatest"});
+    const auto* ends = call_of(*condition->right, {"least"});
+    if (starts == nullptr || ends == nullptr || starts->return_type.IsNested()) return;
+    for (const Term& start : terms_of(starts->children)) {
+      for (const Term& end : terms_of(ends->children))
+        add_comparison({start, condition->comparison, end}, {start, end});
+    }
+  }
+
   /// Finds `a - b <= 5` and `abs(a - b) <= 5`, also with BETWEEN.
   void add_numeric_distances(const Term& predicate) {
     if (predicate->GetExpressionClass() == ExpressionClass::BOUND_BETWEEN) {
@@ -123,8 +159,9 @@ class InequalityFinder {
     if (condition && constant_in(*condition->left) != nullptr) condition = condition->flipped();
     const duckdb::Value* limit = condition && condition->is_inequality() ? constant_in(*condition->right) : nullptr;
     if (limit == nullptr || !limit->type().IsNumeric() || !std::isfinite(limit->GetValue<double>())) return;
-    const auto* size = call_of(*condition->left, {"abs", "@"});
-    const auto* difference = call_of(size != nullptr ? *size->children[0] : *condition->left, {"-"});
+    const Expression& distance = without_widening(*condition->left);
+    const auto* size = call_of(distance, {"abs", "@"});
+    const auto* difference = call_of(size != nullptr ? *size->children[0] : distance, {"-"});
     if (difference == nullptr || difference->children.size() != 2) return;
     const Term a = *difference->children[0];
     const Term b = *difference->children[1];
@@ -183,16 +220,25 @@ void lower_open_starts(ClientContext& context, std::vector<Inequality>& chosen) 
   }
 }
 
+/// Guesses how well two inequalities narrow a search. A side of points is best, and needs no tree. Next come two that
+/// look like an overlap: they are of one type, and neither is like the `a.id < b.id` that keeps each pair once.
+std::pair<int, int> merit_of(const Inequality& up, const Inequality& down) {
+  const auto count = [](std::initializer_list<bool> tests) {
+    return static_cast<int>(std::ranges::count(tests, true));
+  };
+  const auto crosses = [](const Inequality& own) { return own.small->ToString() != own.large->ToString(); };
+  return {count({up.small == down.large, up.large == down.small}),
+          count({up.small.type() == down.small.type(), crosses(up), crosses(down)})};
+}
+
 /// Picks one inequality, or two in opposite directions, of which the one with the left's `small` comes first.
 std::vector<Inequality> choose(ClientContext& context, const InequalityFinder& finder, bool& is_two_sided) {
   std::vector<Inequality> chosen{finder.found()[0]};
-  // A side of points needs no tree.
-  int most_points = -1;
+  std::optional<std::pair<int, int>> best;
   for (const Inequality& up : finder.found()) {
     for (const Inequality& down : finder.found()) {
-      const int points = static_cast<int>(up.small == down.large) + static_cast<int>(up.large == down.small);
-      if (!finder.is_of_left(up.small) || finder.is_of_left(down.small) || points <= most_points) continue;
-      most_points = points;
+      if (!finder.is_of_left(up.small) || finder.is_of_left(down.small) || merit_of(up, down) <= best) continue;
+      best = merit_of(up, down);
       chosen = {up, down};
     }
   }

@@ -1,5 +1,6 @@
 #include "plan/translation/stable_order.h"
 
+#include <duckdb/common/type_visitor.hpp>
 #include <duckdb/planner/operator/logical_aggregate.hpp>
 
 #include "columnar/row_encoder.h"
@@ -82,10 +83,13 @@ void UnorderedCall::set_order(Orders orders) const {
   order->orders = std::move(orders);
 }
 
-void UnorderedCall::order_by_value() const {
+bool UnorderedCall::order_by_value() const {
+  if (duckdb::TypeVisitor::Contains(value_->return_type, [](const LogicalType& part) { return part.IsFloating(); }))
+    return false;
   Orders orders;
   if (!value_->IsFoldable()) append_orders(orders, {value()});
   set_order(std::move(orders));
+  return true;
 }
 
 std::optional<Orders> stable_order(ClientContext& context, const LogicalOperator& source, const Terms& calls) {

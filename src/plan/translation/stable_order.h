@@ -30,7 +30,8 @@ class UnorderedCall {
 
   void set_order(Orders orders) const;
   /// A DISTINCT call can have no other order, since DuckDB would take the distinct pairs of the value and the key.
-  void order_by_value() const;
+  /// Returns false, and does nothing, if the value has floats: DuckDB would read -0.0 back from the key as 0.0.
+  bool order_by_value() const;
 
  private:
   UnorderedCall(Expression& call, const std::string& function, const Expression& value, bool is_distinct)

@@ -13,7 +13,7 @@
 #include "base/limits.h"
 #include "plan/translation/subplans.h"
 #include "plan/translation/translator.h"
-#include "query/correlated_comparisons.h"
+#include "query/known_faults.h"
 
 namespace lakelet {
 namespace {
@@ -94,7 +94,7 @@ bool should_order_joins(const LogicalOperator& plan) {
 void optimize(ClientContext& context, BoundQuery& query) {
   duckdb::Optimizer optimizer(*query.binder, context);
   auto& plan = query.plan;
-  guard_correlated_comparisons(*plan);
+  avoid_known_faults(*plan);
   optimizer.rewriter.VisitOperator(*plan);
   plan = duckdb::CTEInlining(optimizer).Optimize(std::move(plan));
   plan = duckdb::FilterPullup().Rewrite(std::move(plan));

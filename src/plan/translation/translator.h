@@ -83,7 +83,7 @@ class Translator {
   Rows join(LogicalOperator& source, const Terms& needed, const std::optional<JoinCondition>& then = std::nullopt,
             const Terms& filters = {});
   Rows aggregate(duckdb::LogicalAggregate& source, const Terms& needed);
-  /// With a `top`, the calls are one ranking, and only its first rows are wanted.
+  /// With a `top`, the first of `needed` is a ranking, and only its first rows are wanted.
   Rows window(duckdb::LogicalWindow& source, const Terms& needed, const std::optional<TopNode>& top);
   Rows limit(duckdb::LogicalLimit& source, const Terms& needed);
   Rows distinct(duckdb::LogicalDistinct& source, const Terms& needed);

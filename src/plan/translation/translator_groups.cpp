@@ -36,12 +36,24 @@ std::optional<std::uint64_t> take_upper_bound(const Terms& columns, Terms& predi
   return std::nullopt;
 }
 
-/// Gives the ranking of a window whose calls are all the same one, as when a query both shows it and filters by it.
-std::optional<Ranking> only_ranking(LogicalOperator& source) {
-  if (source.type != Kind::LOGICAL_WINDOW || is_ordinality(source)) return std::nullopt;
-  const auto is_first = [&](const ExpressionPtr& call) { return call->Equals(*source.expressions[0]); };
-  if (!std::ranges::all_of(source.expressions, is_first)) return std::nullopt;
-  return ranking_of(source.expressions[0]->Cast<duckdb::BoundWindowExpression>());
+/// The columns of a window that have the same ranking as the call with that number, as when a query both shows it and
+/// filters by it. There are none unless a top k can give that ranking.
+Terms columns_of_ranking(LogicalOperator& window, std::size_t number) {
+  const auto& call = window.expressions[number]->Cast<duckdb::BoundWindowExpression>();
+  const std::optional<Ranking> ranking = ranking_of(call);
+  if (!ranking) return {};
+  const Terms columns = columns_of(window);
+  Terms same;
+  for (std::size_t i = 0; i < window.expressions.size(); ++i) {
+    const auto& other = window.expressions[i]->Cast<duckdb::BoundWindowExpression>();
+    if (Term(other) == Term(call)) {
+      same.push_back(columns[columns.size() - window.expressions.size() + i]);
+    } else if (ranking == Ranking::row_number && call.KeysAreCompatible(other)) {
+      // One operator must break the ties for all the calls of this order.
+      return {};
+    }
+  }
+  return same;
 }
 
 /// Takes out a predicate that compares the two sides of a left join, if nothing else uses the right one.
@@ -81,16 +93,17 @@ Rows Translator::filter(LogicalOperator& source, const Terms& needed) {
   if (is_join(child) && !is_constant(child)) {
     return builder_.filter(join(child, columns_in(needed + predicates), std::nullopt, predicates), predicates);
   }
-  if (const std::optional<Ranking> ranking = only_ranking(child); ranking && !is_constant(child)) {
-    Terms ranks = columns_of(child);
-    ranks.erase(ranks.begin(), ranks.end() - std::ssize(child.expressions));
-    if (const std::optional<std::uint64_t> limit = take_upper_bound(ranks, predicates)) {
-      const Terms used = needed + predicates;
-      const TopNode top{
-          .limit = *limit, .ranking = *ranking, .numbered = !intersection(columns_in(used), ranks).empty()};
-      return builder_.filter(window(child.Cast<duckdb::LogicalWindow>(), columns_in(used + Terms{ranks[0]}), top),
-                             predicates);
-    }
+  const bool has_ranks = child.type == Kind::LOGICAL_WINDOW && !is_ordinality(child) && !is_constant(child);
+  for (std::size_t number = 0; has_ranks && number < child.expressions.size(); ++number) {
+    const Terms ranks = columns_of_ranking(child, number);
+    const std::optional<std::uint64_t> limit = take_upper_bound(ranks, predicates);
+    if (!limit) continue;
+    const Terms used = columns_in(needed + predicates);
+    const TopNode top{.limit = *limit,
+                      .ranking = *ranking_of(child.expressions[number]->Cast<duckdb::BoundWindowExpression>()),
+                      .numbered = !intersection(used, ranks).empty()};
+    return builder_.filter(window(child.Cast<duckdb::LogicalWindow>(), columns_in(Terms{ranks[0]} + used), top),
+                           predicates);
   }
   return builder_.filter(input(child, needed + predicates), predicates);
 }
@@ -108,9 +121,8 @@ Rows Translator::aggregate(duckdb::LogicalAggregate& source, const Terms& needed
       if (!call->is_distinct()) {
         call->set_order(stable ? settled_order(child, *stable, construct) : inherited_order(child, construct));
       } else {
-        // DuckDB keeps the order of distinct values only on one thread, so only an ORDER BY is taken to ask for it.
-        if (!stable || has_order_by(child)) unordered_construct_ = construct;
-        if (stable) call->order_by_value();
+        if (!stable || !call->order_by_value() || !settled_order(child, {}, construct).empty())
+          unordered_construct_ = construct;
       }
     }
     calls.emplace_back(std::move(expression));
@@ -166,7 +178,7 @@ Rows Translator::window(duckdb::LogicalWindow& source, const Terms& needed, cons
     if (unordered && !unordered->is_distinct()) {
       unordered->set_order(settled_order(child, *stable, construct));
     } else if (unordered && settled_order(child, {}, construct).empty()) {
-      unordered->order_by_value();
+      if (!unordered->order_by_value()) unordered_construct_ = construct;
     } else if (depends_on_row_order(call) && call.GetAlias() != "delim_index") {
       // DuckDB numbers the outer rows of some correlated subqueries as delim_index, just to tell them apart.
       const auto numbering = {ExpressionType::WINDOW_ROW_NUMBER, ExpressionType::WINDOW_LAG,
@@ -179,7 +191,7 @@ Rows Translator::window(duckdb::LogicalWindow& source, const Terms& needed, cons
     names.push_back(column);
   }
   Rows rows = input(*source.children[0], passed + calls);
-  if (top) return keep_first_ranks(builder_, std::move(rows), calls[0], names, passed, *top);
+  if (top) return keep_first_ranks(builder_, std::move(rows), calls, names, passed, *top);
   return add_windows(builder_, std::move(rows), calls, names, passed);
 }
 

@@ -105,7 +105,9 @@ Rows join_back(Builder& builder, Rows input, const WindowGroup& group, const Ter
   std::vector<JoinCondition> key;
   for (const Term& term : group.partition)
     key.push_back({term, ExpressionType::COMPARE_NOT_DISTINCT_FROM, totals.columns[key.size()]});
-  return join_on_key(builder, rows.use(), std::move(totals), key, {}, needed + group.names);
+  Rows joined = join_on_key(builder, rows.use(), std::move(totals), key, {}, needed + group.names);
+  joined.node.detail = describe(group.calls);
+  return joined;
 }
 
 Rows recompute_partitions(Builder& builder, Rows input, const WindowGroup& group, const Terms& needed) {
@@ -222,15 +224,24 @@ std::optional<Ranking> ranking_of(const BoundWindow& call) {
   }
 }
 
-Rows keep_first_ranks(Builder& builder, Rows input, const Term& call, const Terms& names, const Terms& needed,
+Rows keep_first_ranks(Builder& builder, Rows input, const Terms& calls, const Terms& names, const Terms& needed,
                       TopNode top) {
-  const auto& window = call->Cast<BoundWindow>();
-  const Terms kept = intersection(needed, input.columns);
+  Terms ranks;
+  Terms other_calls;
+  Terms other_names;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    (calls[i] == calls[0] ? ranks : other_names).push_back(names[i]);
+    if (calls[i] != calls[0]) other_calls.push_back(calls[i]);
+  }
+  // The other calls see all rows.
+  input = add_windows(builder, std::move(input), other_calls, other_names, needed + Terms{calls[0]});
+  const auto& window = calls[0]->Cast<BoundWindow>();
+  const Terms kept = needed + other_names;
   Rows first =
       builder.top(std::move(input), terms_of(window.partitions), sort_key(builder.context(), window.orders), kept, top);
   if (!top.numbered) return first;
-  const Terms numbers(names.size(), first.columns.back());
-  return builder.project(std::move(first), kept + numbers, kept + names);
+  const Terms numbers(ranks.size(), first.columns.back());
+  return builder.project(std::move(first), kept + numbers, kept + ranks);
 }
 
 Rows add_neighbour(Builder& builder, Rows input, const Terms& partition, const Term& value, bool next, const Term& name,

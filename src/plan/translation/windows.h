@@ -11,9 +11,9 @@ Rows add_windows(Builder& builder, Rows input, const Terms& calls, const Terms& 
 /// How the call numbers its rows, if it is row_number(), rank() or dense_rank().
 std::optional<Ranking> ranking_of(const duckdb::BoundWindowExpression& call);
 
-/// Gives the rows that `top` takes by the partition and order of such a call. If it numbers them, each of `names` has
-/// that number.
-Rows keep_first_ranks(Builder& builder, Rows input, const Term& call, const Terms& names, const Terms& needed,
+/// Like `add_windows`, where the first call is such a ranking. It keeps only the rows that `top` takes by that
+/// ranking's partition and order, and leaves out the ranking's columns unless `top` numbers them.
+Rows keep_first_ranks(Builder& builder, Rows input, const Terms& calls, const Terms& names, const Terms& needed,
                       TopNode top);
 
 /// Adds the next or the previous `value` in its partition, as the column `name`.

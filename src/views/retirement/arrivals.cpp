@@ -22,7 +22,8 @@ std::string remark_on_state(const Node& node, std::size_t first, const Retiremen
   for (std::size_t i = 0; i < count; ++i) retiring += retirement.indexes.count(first + i);
   if (retiring == count) return "retires old state";
   if (retiring != 0) return "retires old state of one side only";
-  if (std::holds_alternative<JoinNode>(node.operation) || std::holds_alternative<RangeJoinNode>(node.operation)) {
+  if (std::holds_alternative<JoinNode>(node.operation) || std::holds_alternative<RangeJoinNode>(node.operation) ||
+      std::holds_alternative<NearestNode>(node.operation)) {
     return "cannot retire state, as a change can pair with rows of any age";
   }
   return "cannot retire state, as a change can reach any of it";

@@ -16,9 +16,9 @@ enum class Doubt : std::uint8_t {
   shuffled,
   /// It may be anything.
   open,
+  // A greater value is that of a shuffled text, and is the ASCII code of the character that separates its parts.
 };
 
-/// A doubt above these is that of a shuffled text, and is the ASCII code of the character that separates its parts.
 Term constant_of(Doubt doubt);
 
 struct Cell {

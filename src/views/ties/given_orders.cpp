@@ -67,7 +67,11 @@ class OrderSpeller {
       if (!call || (!settles && (call->is_distinct() || !collects_rows(call->function())))) continue;
       Orders own;
       append_orders(own, orders);
-      call->is_distinct() ? call->order_by_value() : call->set_order(std::move(own));
+      if (call->is_distinct()) {
+        call->order_by_value();
+      } else {
+        call->set_order(std::move(own));
+      }
     }
   }
 

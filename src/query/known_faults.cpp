@@ -1,7 +1,7 @@
-#include "query/correlated_comparisons.h"
+#include "query/known_faults.h"
 
-#include <duckdb/planner/expression/bound_comparison_expression.hpp>
-#include <duckdb/planner/expression/bound_operator_expression.hpp>
+#include <duckdb/function/aggregate/distributive_function_utils.hpp>
+#include <duckdb/planner/expression/list.hpp>
 #include <duckdb/planner/operator/logical_comparison_join.hpp>
 
 namespace lakelet {
@@ -40,13 +40,12 @@ class SubqueryComparisons final : public duckdb::LogicalOperatorVisitor {
   }
 };
 
-}  // namespace
-
-void guard_correlated_comparisons(LogicalOperator& plan) {
-  for (const auto& child : plan.children) guard_correlated_comparisons(*child);
-  if (plan.type != duckdb::LogicalOperatorType::LOGICAL_DELIM_JOIN) return;
+// DuckDB tries to turn a correlated subquery into a plain join, one comparison at a time, and gives up at a `<`. If it
+// has passed a `<>` by then, it leaves that one applied twice, so that NOT EXISTS keeps rows which have a partner. It
+// does not try unless each comparison is between two bare columns.
+void guard_correlated_comparisons(LogicalOperator& subquery) {
   SubqueryComparisons found;
-  found.VisitOperator(*plan.children[1]);
+  found.VisitOperator(subquery);
   if (!found.has_order) return;
   for (ExpressionPtr* side : found.differing) {
     if ((*side)->GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF) continue;
@@ -54,6 +53,22 @@ void guard_correlated_comparisons(LogicalOperator& plan) {
     same->children.push_back(std::move(*side));
     *side = std::move(same);
   }
+}
+
+// DuckDB's count(*) subtracts the edges of a frame, which is negative if the end is before the start.
+void count_values_instead(duckdb::BoundWindowExpression& call) {
+  if (!call.aggregate || call.aggregate->name != "count_star" || !call.start_expr || call.start != call.end) return;
+  *call.aggregate = duckdb::CountFunctionBase::GetFunction();
+  call.children.push_back(make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BOOLEAN(true)));
+}
+
+}  // namespace
+
+void avoid_known_faults(LogicalOperator& plan) {
+  for (const auto& child : plan.children) avoid_known_faults(*child);
+  if (plan.type == duckdb::LogicalOperatorType::LOGICAL_DELIM_JOIN) guard_correlated_comparisons(*plan.children[1]);
+  if (plan.type != duckdb::LogicalOperatorType::LOGICAL_WINDOW) return;
+  for (const ExpressionPtr& call : plan.expressions) count_values_instead(call->Cast<duckdb::BoundWindowExpression>());
 }
 
 }  // namespace lakelet
