@@ -57,7 +57,7 @@ void guard_correlated_comparisons(LogicalOperator& subquery) {
 
 // DuckDB's count(*) subtracts the edges of a frame, which is negative if the end is before the start.
 void count_values_instead(duckdb::BoundWindowExpression& call) {
-  if (!call.aggregate || call.aggregate->name != "count_star" || !call.start_expr || call.start != call.end) return;
+  if (!call.aggregate || !call.children.empty() || !call.start_expr || call.start != call.end) return;
   *call.aggregate = duckdb::CountFunctionBase::GetFunction();
   call.children.push_back(make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BOOLEAN(true)));
 }
