@@ -41,10 +41,9 @@ Words words_for(const Operation& operation) {
           [](const RowwiseNode&) -> Words { return {"expand", "row by row"}; },
           [](const JoinNode& join) { return words_for(join); },
           [](const RangeJoinNode& join) -> Words {
-            return {"range join",
-                    join.kind == RangeKind::loose
-                        ? "can seek by only part of its condition, so a change may read the whole other side"
-                        : "reads the range of the other side that can match"};
+            return {"range join", join.kind == RangeKind::loose
+                                      ? "reads the range of the other side that part of its condition allows"
+                                      : "reads the range of the other side that can match"};
           },
           [](const NearestNode&) -> Words {
             return {"nearest", "reads the other side up to the first row that matches"};

@@ -127,6 +127,7 @@ VIEWS = {
         "SELECT id, rank() OVER (ORDER BY t DESC) AS place, lag(x) OVER (ORDER BY t) AS before FROM t QUALIFY place <= 3",
         ["append", "delete"],
     ),
+    "one_inequality_on_key": (joined("t.g = s.g AND t < 100 - low"), ["append", "delete", "spans"]),
     "covered": ("SELECT id FROM t SEMI JOIN spans ON t BETWEEN low AND high", POINTS),
     "uncovered": ("SELECT id FROM spans s WHERE NOT EXISTS (FROM t WHERE t.g = s.g AND t > low AND t < high)", POINTS),
     "nearest_that_matches": (joined("t.g = s.g AND t >= low AND t.id % 3 <> s.id % 3", "ASOF"), POINTS),

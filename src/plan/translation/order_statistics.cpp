@@ -66,7 +66,7 @@ Rows mode(Builder& builder, Rows input, const Terms& groups, const duckdb::Bound
   Rows counts = builder.group(counted_rows(builder, std::move(input), call), groups + Terms{argument},
                               {{AggregateFunction::count_rows, argument, LogicalType::BIGINT}});
   const Terms kept(counts.columns.begin(), counts.columns.end() - 1);
-  const Term value = kept.back();
+  const Term& value = kept.back();
   Term count = counts.columns.back();
   // DuckDB's mode takes no two NaNs as equal.
   if (value.type().IsFloating()) count = if_then(lakelet::call(context, "isnan", {value}), bigint(1), count);

@@ -65,6 +65,8 @@ RangeSide project_bounds(Builder& builder, Rows& rows, const Terms& key, const R
   if (bounds.greatest) side.greatest = add_term(*bounds.greatest, sorted);
   side.sorted = sorted.size();
   rows = project_side(builder, builder.filter(std::move(rows), bounds.conditions), key + sorted, needed);
+  // A bound may be a long expression that the query does not have.
+  if (!std::ranges::all_of(sorted, &Term::is_column)) rows.node.detail = "the bounds of the search";
   return side;
 }
 
@@ -237,9 +239,11 @@ Rows inner_join(Builder& builder, Rows left, Rows right, const JoinRule& rule, c
       return threshold(builder, std::move(right), std::move(left), equalities, ranges[0].flipped(), needed);
     }
   }
-  // One inequality passes about half of a key's rows, and a join on the key alone reads those more quickly.
+  // If one side has a single row for each key, a join on the key alone forms no more pairs than there are rows.
+  const bool is_key_enough = !equalities.empty() && (is_summary(builder, left.node, equalities.size()) ||
+                                                     is_summary(builder, right.node, equalities.size()));
   const std::optional<JoinRanges> bounds = ranges_of(builder.context(), rule, left.columns, right.columns);
-  if (bounds && (equalities.empty() || bounds->is_two_sided)) {
+  if (bounds && (!is_key_enough || bounds->is_two_sided)) {
     return range_join(builder, std::move(left), std::move(right), Key(equalities), *bounds, predicates, needed);
   }
   return builder.filter(

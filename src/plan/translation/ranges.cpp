@@ -52,11 +52,11 @@ bool is_null_with(const Term& term, const Term& tested) {
 }
 
 /// Takes off a cast that at most rounds a number as a double does.
-const Expression& without_widening(const Expression& number) {
-  if (number.GetExpressionClass() != ExpressionClass::BOUND_CAST) return number;
-  const Expression& child = *number.Cast<duckdb::BoundCastExpression>().child;
-  const bool is_exact = child.return_type.IsIntegral() && !number.return_type.IsFloating();
-  return is_exact || number.return_type.id() == LogicalTypeId::DOUBLE ? child : number;
+Term without_widening(const Term& number) {
+  if (number->GetExpressionClass() != ExpressionClass::BOUND_CAST) return number;
+  const Term child = *number->Cast<duckdb::BoundCastExpression>().child;
+  const bool is_exact = child.type().IsIntegral() && !number.type().IsFloating();
+  return is_exact || number.type().id() == LogicalTypeId::DOUBLE ? child : number;
 }
 
 class InequalityFinder {
@@ -159,9 +159,9 @@ class InequalityFinder {
     if (condition && constant_in(*condition->left) != nullptr) condition = condition->flipped();
     const duckdb::Value* limit = condition && condition->is_inequality() ? constant_in(*condition->right) : nullptr;
     if (limit == nullptr || !limit->type().IsNumeric() || !std::isfinite(limit->GetValue<double>())) return;
-    const Expression& distance = without_widening(*condition->left);
-    const auto* size = call_of(distance, {"abs", "@"});
-    const auto* difference = call_of(size != nullptr ? *size->children[0] : distance, {"-"});
+    const Term distance = without_widening(condition->left);
+    const auto* size = call_of(*distance, {"abs", "@"});
+    const auto* difference = call_of(size != nullptr ? *size->children[0] : *distance, {"-"});
     if (difference == nullptr || difference->children.size() != 2) return;
     const Term a = *difference->children[0];
     const Term b = *difference->children[1];

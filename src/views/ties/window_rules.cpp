@@ -212,7 +212,8 @@ Cell window_answer(const BoundWindow& source, Answers& rows) {
   const Term is_unsteady = either({rows.anywhere(keys.is_stray, keys.certain),
                                    rows.anywhere(either({rows.is_optional, rows.depends_on_doubt(source)}),
                                                  terms_of(call->Cast<BoundWindow>().partitions))});
-  return doubted_if(is_unsteady, Doubt::open, WindowTies(rows, source, call->Cast<BoundWindow>(), is_unsteady).result());
+  return doubted_if(is_unsteady, Doubt::open,
+                    WindowTies(rows, source, call->Cast<BoundWindow>(), is_unsteady).result());
 }
 
 }  // namespace lakelet
