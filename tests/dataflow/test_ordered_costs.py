@@ -124,7 +124,7 @@ VIEWS = {
     "overlap_as_negation": (joined("NOT (t + 12 < low OR high < t)"), POINTS),
     "band_of_a_fraction": (band("abs(a.t - b.t) <= 15.5"), ["append", "delete"]),
     "top_beside_other_calls": (
-        "SELECT id, rank() OVER (ORDER BY t DESC) AS place, lag(x) OVER (ORDER BY t) AS before FROM t QUALIFY place <= 3",
+        "SELECT id, rank() OVER (ORDER BY t DESC) AS place, lag(x) OVER (ORDER BY t) AS y FROM t QUALIFY place <= 3",
         ["append", "delete"],
     ),
     "one_inequality_on_key": (joined("t.g = s.g AND t < 100 - low"), ["append", "delete", "spans"]),
