@@ -4,8 +4,16 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace lakelet {
+
+/// An error in one step, model, check, source or sink of a project.
+struct Failure {
+  std::string name;
+  std::string message;
+  std::string hint;
+};
 
 /// `what()` names the thing at fault; `hint()` says what to do about it.
 class LakeletError : public std::runtime_error {
@@ -15,10 +23,20 @@ class LakeletError : public std::runtime_error {
   const std::string& hint() const { return hint_; }
 
   /// Puts `place` (a file, a view) in front of the message while the error travels up, keeping its class.
-  void locate(const std::string& place) { std::runtime_error::operator=(std::runtime_error(place + ": " + what())); }
+  void locate(const std::string& place) { reword(place + ": " + what(), hint_); }
+  /// Replaces the message and the hint while the error travels up, keeping its class.
+  void reword(const std::string& message, std::string hint) {
+    std::runtime_error::operator=(std::runtime_error(message));
+    hint_ = std::move(hint);
+  }
+
+  /// A project's run that commits nothing throws its first error, and lists here all that failed.
+  const std::vector<Failure>& failures() const { return failures_; }
+  void set_failures(std::vector<Failure> failures) { failures_ = std::move(failures); }
 
  private:
   std::string hint_;
+  std::vector<Failure> failures_;
 };
 
 /// The call cannot succeed with these arguments or this data. Fix the input.

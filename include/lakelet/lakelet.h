@@ -4,6 +4,7 @@
 #include "lakelet/arrow.h"
 #include "lakelet/blob.h"
 #include "lakelet/built_in_connectors.h"
+#include "lakelet/check.h"
 #include "lakelet/delta.h"
 #include "lakelet/edits.h"
 #include "lakelet/error.h"

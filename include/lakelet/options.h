@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "lakelet/arrow.h"
+#include "lakelet/check.h"
 
 namespace lakelet {
 
@@ -143,6 +144,8 @@ struct ViewOptions {
   std::optional<Sharding> shard_by{};
   /// Where the first build of a sharded view does its work, as in RefreshOptions.
   RunTasks run_tasks{};
+  /// What must be true of the view's rows. A row that fails a check is a CheckError.
+  std::vector<Check> checks{};
 };
 
 struct RefreshOptions {

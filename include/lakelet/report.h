@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "lakelet/error.h"
 #include "lakelet/options.h"
 #include "lakelet/result.h"
 #include "lakelet/sink.h"
@@ -94,11 +95,25 @@ struct PostponedView {
   std::string reason;
 };
 
-/// An error in one step, model, source or sink of a project.
-struct Failure {
+/// The outcome of a check or a test.
+struct CheckReport {
+  /// Such as "revenue: NotNull(region)" or "tests/totals.sql".
   std::string name;
-  std::string message;
-  std::string hint;
+  OnFail on_fail = OnFail::error;
+  std::uint64_t failing_rows = 0;
+  /// The rows that it read, as in ViewReport.
+  std::uint64_t rows_read = 0;
+  /// A few of the rows that fail, as text. Only `test_project` looks for them.
+  std::vector<std::string> examples{};
+};
+
+/// What a project's run does to something other than rows, or what a dry run would do.
+struct Action {
+  std::string name;
+  /// In a run: "defined" or "redefined", of a plain view or a macro. In a dry run also "pulled", "built", "rebuilt",
+  /// "refreshed", "run", "written" or "dropped".
+  std::string verb;
+  std::string reason{};
 };
 
 struct Report {
@@ -116,7 +131,12 @@ struct Report {
   /// Messages about damaged checkpoints, which a refresh rebuilds.
   std::vector<std::string> notices{};
 
-  /// These three are filled only by a project's run.
+  /// The checks and tests of what was refreshed.
+  std::vector<CheckReport> checks{};
+
+  /// The rest is filled only by a project's run.
+  bool is_dry_run = false;
+  std::vector<Action> actions{};
   std::vector<StepReport> steps{};
   std::vector<PostponedView> postponed{};
   std::vector<Failure> failures{};

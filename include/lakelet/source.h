@@ -6,29 +6,13 @@
 #include <variant>
 #include <vector>
 
+#include "lakelet/check.h"
 #include "lakelet/connector.h"
-#include "lakelet/filter.h"
 #include "lakelet/options.h"
 
 namespace lakelet {
 
-struct NotNull {
-  std::string column;
-};
-
-/// Each value but NULL lies between the bounds, which are included. A bound that is NULL is open.
-struct Range {
-  std::string column;
-  Literal low{};
-  Literal high{};
-};
-
-/// No two rows are equal in all these columns. Rows with a NULL in one of them do not count.
-struct Unique {
-  std::vector<std::string> columns;
-};
-
-/// What metadata says about rows; or, as a check, what must be true of them.
+/// What metadata says about rows.
 using Fact = std::variant<NotNull, Range, Unique>;
 
 enum class BatchKind : std::uint8_t {
@@ -87,7 +71,7 @@ struct SourceOptions {
   /// The columns of the primary key. The lake enforces that it is unique and not NULL.
   std::vector<std::string> pk{};
   /// What must be true of the rows. A row that fails a check is a CheckError.
-  std::vector<Fact> checks{};
+  std::vector<Check> checks{};
 };
 
 }  // namespace lakelet

@@ -14,9 +14,10 @@ from types import ModuleType
 
 from lakelet import _core
 from lakelet.blobs import Blob, blob_type
+from lakelet.checks import Accepted, Check, Expression, NotNull, Range, References, Unique
 from lakelet.columns import AddColumn, DropColumn, MoveColumn, RenameColumn, SchemaChange, WidenColumn
 from lakelet.connectors.contracts import Contract, Epoch, Equivalence, Tolerance, equivalent, within
-from lakelet.connectors.facts import Fact, NotNull, Range, Unique
+from lakelet.connectors.facts import Fact
 from lakelet.connectors.file_source import FileSource
 from lakelet.connectors.sink import DeltaSink, ParquetSink, Sink, SinkWrite
 from lakelet.connectors.sink_change import SinkChange
@@ -47,6 +48,7 @@ from lakelet.history import ChangePlan, Collected, CommitInfo, FragmentChanges, 
 from lakelet.iceberg import IcebergSink, IcebergSource
 from lakelet.lake import Lake, open
 from lakelet.reports import (
+    CheckReport,
     ExplainedOperator,
     ExplainedShard,
     Explanation,
@@ -80,12 +82,15 @@ def __getattr__(name: str) -> ModuleType:
 
 
 __all__ = [
+    "Accepted",
     "AddColumn",
     "AmbiguousCommitError",
     "Blob",
     "CancelledError",
     "ChangePlan",
+    "Check",
     "CheckError",
+    "CheckReport",
     "Collected",
     "ColumnWriter",
     "CommitInfo",
@@ -105,6 +110,7 @@ __all__ = [
     "ExplainedOperator",
     "ExplainedShard",
     "Explanation",
+    "Expression",
     "Fact",
     "FileSource",
     "Filter",
@@ -126,6 +132,7 @@ __all__ = [
     "ParquetSink",
     "PendingCounts",
     "Range",
+    "References",
     "RenameColumn",
     "Report",
     "Result",

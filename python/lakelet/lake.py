@@ -22,8 +22,8 @@ from lakelet._arguments import (
 )
 from lakelet._ibis import query_text
 from lakelet._sql import Parameters, run_sql
+from lakelet.checks import Check
 from lakelet.columns import empty_reader, to_columns
-from lakelet.connectors.facts import Fact
 from lakelet.connectors.file_source import FileSource, reading_options
 from lakelet.connectors.sink import Sink
 from lakelet.connectors.source import VersionedSource
@@ -31,6 +31,7 @@ from lakelet.data import Data, Streams, exact_schema, is_empty_list
 from lakelet.errors import InvalidInputError
 from lakelet.history import Collected, CommitInfo
 from lakelet.reports import (
+    CheckReport,
     ExplainedOperator,
     ExplainedShard,
     Explanation,
@@ -297,6 +298,7 @@ class Lake:
         arrives_within: tuple[str, timedelta] | None = None,
         shard_by: str | Sequence[str] | None = None,
         shards: int | None = None,
+        checks: Iterable[Check] = (),
     ) -> Table:
         """Defines a view and fills it, in one commit.
 
@@ -311,10 +313,11 @@ class Lake:
             shard_by: A column of its inputs, as "order_id" or "orders.id", or several. Its state is split by their
                 hash, so that threads or Spark's executors share its refreshes. docs/spark.md has the rules.
             shards: Into how many parts; by default, 8.
+            checks: What must be true of its rows, such as `Unique("id")`. A row that fails one is a CheckError.
         """
         settings = (refresh, bool(replace), arrival_bound(arrives_within), optional_names(shard_by))
         count = None if shards is None else at_least(1, shards, "shards")
-        return Table(self._lake.create_view(name, query_text(query), *settings, count, self._run_tasks))
+        return Table(self._lake.create_view(name, query_text(query), *settings, count, self._run_tasks, checks))
 
     def refresh(self, *names: str, full: bool = False, at: date | str | None = None) -> Report:
         """Pulls sources and brings views to one snapshot, in one commit or not at all; then writes sinks.
@@ -331,6 +334,7 @@ class Lake:
         for view in fields["views"]:
             view["tasks"] = [TaskReport(**task) for task in view["tasks"]]
         fields["views"] = {view["name"]: ViewReport(**view) for view in fields["views"]}
+        fields["checks"] = {check["name"]: CheckReport(**check) for check in fields["checks"]}
         return Report(**fields)
 
     def explain(self, name: str) -> Explanation:
@@ -371,7 +375,7 @@ class Lake:
         source: VersionedSource | FileSource,
         *,
         pk: str | Sequence[str] | None = None,
-        checks: Iterable[Fact] = (),
+        checks: Iterable[Check] = (),
     ) -> None:
         """Makes an outside table readable as `name`, and reads it if it is new. Each refresh then pulls it.
 
@@ -382,7 +386,7 @@ class Lake:
             name: The name by which SQL reads it.
             source: Such as `DeltaSource(uri)` or `FileSource(path)`.
             pk: Its key, which is enforced, and which `upserts` and `delete_keys` need.
-            checks: `NotNull`, `Range` and `Unique` conditions. A row that fails one is a CheckError.
+            checks: What must be true of its rows, such as `NotNull("id")`. A row that fails one is a CheckError.
         """
         key = optional_names(pk) or []
         if isinstance(source, FileSource):

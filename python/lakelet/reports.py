@@ -40,6 +40,16 @@ class ViewReport:
 
 
 @dataclass(frozen=True)
+class CheckReport:
+    """The outcome of a check, with a name such as "revenue: NotNull(region)". `rows_read` is as in `ViewReport`."""
+
+    name: str
+    on_fail: Literal["error", "warn"]
+    failing_rows: int
+    rows_read: int
+
+
+@dataclass(frozen=True)
 class ViewStatus:
     """A view is known to be up to date if it is not `stale` and nothing is `unchecked`.
 
@@ -113,7 +123,7 @@ class Report:
 
     `version` is the lake's version afterwards. Each view comes after those that it reads. `detached_sinks` names the
     user's own sinks that have not been added since the lake was opened. `notices` tell of damaged checkpoints, which a
-    refresh rebuilds.
+    refresh rebuilds. `checks` has those of the refreshed views and sources.
     """
 
     version: int
@@ -122,6 +132,7 @@ class Report:
     dropped: list[str]
     writes: list[SinkWrite]
     detached_sinks: list[str]
+    checks: dict[str, CheckReport]
     notices: list[str]
     _text: str = field(repr=False, compare=False)
 

@@ -76,6 +76,16 @@ std::optional<HistoryRetention> decode_retention(const Json& json) {
   return HistoryRetention{age, json.at("from_project")};
 }
 
+/// Adds the features that the update of a branch, or a whole ref, needs.
+void add_branch_features(const Json& branch, std::set<std::string>& features) {
+  if (branch.contains("objects")) features.insert(objects_feature);
+  if (!branch.contains("relations")) return;
+  static const auto role = "/view/definition/check"_json_pointer;
+  for (const Json& relation : branch.at("relations")) {
+    if (relation.contains(role)) features.insert(checks_feature);
+  }
+}
+
 /// Lists the features without which a reader would mistake the commit or the checkpoint.
 void list_features(Json& json) {
   const auto is_pin = [](const Json& ref) { return ref.contains("pin"); };
@@ -83,6 +93,12 @@ void list_features(Json& json) {
   if (json.contains("retain") ||
       (json.contains("refs") && std::any_of(json["refs"].begin(), json["refs"].end(), is_pin)))
     json["features"].push_back(retention_feature);
+  std::set<std::string> features;
+  add_branch_features(json, features);
+  if (json.contains("refs")) {
+    for (const Json& ref : json["refs"]) add_branch_features(ref, features);
+  }
+  for (const std::string& feature : features) json["features"].push_back(feature);
 }
 
 Json encode_heading(Version version, Timestamp time, RowId next_row_id) {

@@ -33,6 +33,9 @@ inline std::string canonical_name(const std::string& name) { return QualifiedNam
 /// Refuses what cannot be a schema's or a table's own name.
 void check_name_part(const std::string& part);
 
+/// How the names of the views that are checks of `subject` begin.
+inline std::string check_prefix(const std::string& subject) { return subject + " check "; }
+
 std::string quote_identifier(const std::string& name);
 std::string quote_text(const std::string& text);
 

@@ -63,6 +63,7 @@ void PendingCommit::borrow_contents(const std::string& name, const TableVersion&
 
 void PendingCommit::drop(const std::string& name) {
   change_relation(name);
+  for (const std::string& check : snapshot().checks_of(name)) drop(check);
   for (const auto& [sink_name, sink] : Records<SinkRecord>(snapshot().records.sinks)) {
     if (StringUtil::CIEquals(sink->view, name)) set_sink(sink_name, std::nullopt);
   }
@@ -109,6 +110,12 @@ void PendingCommit::set_sink(const std::string& name, std::optional<SinkRecord> 
 void PendingCommit::set_stream(const std::string& name, StreamRecord stream) {
   writes_.records.streams[name] = std::make_shared<const StreamRecord>(stream);
   writes_.own.records.apply(writes_.records);
+}
+
+void PendingCommit::set_object(const std::string& key, std::shared_ptr<const SqlObject> object) {
+  writes_.own.records.apply({.objects = {{key, object}}});
+  writes_.records.objects.erase(key);
+  if (object != find_record(base_->records.objects, key)) writes_.records.objects.emplace(key, std::move(object));
 }
 
 void PendingCommit::create_schema(const std::string& name) {
@@ -178,7 +185,9 @@ void PendingCommit::mark(const std::string& name, const RunMark& mark) {
 
 void PendingCommit::revert(const std::string& name) {
   writes_.relations.erase(name);
-  writes_.own.relations.at(name) = base_->at(name);
+  writes_.refreshed.erase(name);
+  writes_.own.relations.erase(name);
+  if (const Relation* old = base_->find(name)) writes_.own.relations.emplace(old->name, *old);
 }
 
 void PendingCommit::merge_small_changes() {

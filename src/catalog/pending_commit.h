@@ -31,7 +31,8 @@ class PendingCommit {
   void borrow_table(const std::string& name, TableVersion table);
   /// Replaces a table's contents by those of a table from an old version or another branch.
   void borrow_contents(const std::string& name, const TableVersion& table);
-  /// A view's sinks go with it. Views that read a dropped or renamed name must be dropped or redefined before commit.
+  /// Its sinks, checks and comments go with it. Views that read a dropped or renamed name must be dropped or redefined
+  /// before commit.
   void drop(const std::string& name);
   void rename(const std::string& name, const std::string& new_name);
   void set_view(const std::string& name, View view);
@@ -40,6 +41,8 @@ class PendingCommit {
   void set_step(const std::string& name, std::optional<StepRecord> step);
   void set_sink(const std::string& name, std::optional<SinkRecord> sink);
   void set_stream(const std::string& name, StreamRecord stream);
+  /// A null `object` drops the one with that key. What uses it must be dropped or redefined before commit.
+  void set_object(const std::string& key, std::shared_ptr<const SqlObject> object);
   void create_schema(const std::string& name);
   void drop_schema(const std::string& name);
 
@@ -53,7 +56,7 @@ class PendingCommit {
   void rewrite(const std::string& name, std::function<TableVersion(const TablePtr& latest)> rewrite);
   /// Puts the mark on all that the transaction has done to a table so far.
   void mark(const std::string& name, const RunMark& mark);
-  /// Takes back all that the transaction has done to a table that exists in its base.
+  /// Takes back all that the transaction has done to the relation of that name.
   void revert(const std::string& name);
   /// Merges the small changes that have piled up on each table, so that a statement costs the same however many came
   /// before it.
@@ -64,6 +67,7 @@ class PendingCommit {
   void include(const Snapshot& merged);
   void observe(const std::string& name) { writes_.observed.insert(name); }
   void note_refreshed(const std::string& view) { writes_.refreshed.insert(view); }
+  void note_untested(const std::string& view) { writes_.untested.insert(view); }
   /// Expires the versions before `time` when the transaction commits. Returns how many those are.
   std::uint64_t expire(Timestamp time);
 

@@ -81,7 +81,10 @@ std::optional<Record> read_record(ObjectStore& store, const std::string& key) {
   record.metadata = parse_json_or_null(ByteView(bytes).substr(header_bytes));
   if (!record.metadata.is_object()) throw_damaged(address, "its metadata is not a JSON object");
   const Json features = record.metadata.value("features", Json::array());
-  const auto is_known = [](const Json& feature) { return feature == floor_feature || feature == retention_feature; };
+  const auto is_known = [](const Json& feature) {
+    const auto known = {floor_feature, retention_feature, objects_feature, checks_feature, constraints_feature};
+    return std::ranges::any_of(known, [&](const char* name) { return feature == name; });
+  };
   if (!std::all_of(features.begin(), features.end(), is_known))
     throw_too_new(address, "the features " + features.dump());
   if (has_broken_count(record.metadata)) throw_damaged(address, "it has a count that is not whole");

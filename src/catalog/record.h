@@ -17,6 +17,9 @@ namespace lakelet {
 /// The features that this release knows. docs/format.md describes them.
 constexpr const char* floor_feature = "floor";
 constexpr const char* retention_feature = "retention";
+constexpr const char* objects_feature = "objects";
+constexpr const char* checks_feature = "checks";
+constexpr const char* constraints_feature = "constraints";
 
 /// The write id of an object that no transaction wrote.
 constexpr const char* no_write_id = "00000000000000000000000000000000";

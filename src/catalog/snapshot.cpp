@@ -14,11 +14,18 @@ void PipelineRecords::apply(const PipelineRecords& updates) {
   update(steps, updates.steps);
   update(sinks, updates.sinks);
   update(streams, updates.streams);
+  update(objects, updates.objects);
 }
 
 const char* Relation::kind() const {
   if (view) return "view";
   return source ? "source" : "table";
+}
+
+const CheckRole* Relation::check() const {
+  if (!view) return nullptr;
+  const std::optional<CheckRole>& role = view->definition->settings.check;
+  return role ? &*role : nullptr;
 }
 
 const Relation* Snapshot::find(const std::string& name) const {
@@ -56,6 +63,17 @@ const Relation& Snapshot::view_at(const std::string& name) const {
   const Relation& relation = at(name);
   if (relation.view) return relation;
   throw InvalidInputError(fmt::format("{} is a {}, not a view", relation.name, relation.kind()), "name a view");
+}
+
+std::vector<std::string> Snapshot::checks_of(const std::string& name) const {
+  std::vector<std::string> checks;
+  const std::string prefix = check_prefix(name);
+  for (auto at = relations.lower_bound(prefix);
+       at != relations.end() && StringUtil::CIEquals(at->first.substr(0, prefix.size()), prefix); ++at) {
+    const CheckRole* role = at->second.check();
+    if (role != nullptr && StringUtil::CIEquals(role->guards.front(), name)) checks.push_back(at->first);
+  }
+  return checks;
 }
 
 std::vector<std::string> Snapshot::readers_of(const std::string& name) const {

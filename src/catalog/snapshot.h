@@ -28,6 +28,20 @@ struct ViewInput {
   bool operator==(const ViewInput&) const = default;
 };
 
+/// Makes a view a check or a test. Its rows are those that fail, and users do not see it among the views.
+struct CheckRole {
+  /// What reports call it, such as "NotNull(region)" or "tests/totals.sql".
+  std::string label;
+  /// The names whose rows it vouches for. A check has one, and a test has all that it names.
+  std::vector<std::string> guards;
+  OnFail on_fail = OnFail::error;
+  /// A check's rule as JSON. It is null for a test.
+  Json rule{};
+
+  bool is_test() const { return rule.is_null(); }
+  bool operator==(const CheckRole&) const = default;
+};
+
 /// What a user says about a view.
 struct ViewSettings {
   std::string query;
@@ -37,9 +51,14 @@ struct ViewSettings {
   bool from_project = false;
   std::optional<ArrivalBound> arrives_within{};
   std::optional<Sharding> shard_by{};
+  std::optional<CheckRole> check{};
 
   bool operator==(const ViewSettings&) const = default;
 };
+
+/// The plain views, macros and types that a query was bound with: the `meaning` of each, by its `object_key`. The
+/// meaning 0 says that nothing had that name, and that the query would mean something else if something did.
+using ObjectUses = std::map<std::string, Checksum, NameOrder>;
 
 /// A view as planned. It stays the same from refresh to refresh.
 struct ViewDefinition {
@@ -53,6 +72,7 @@ struct ViewDefinition {
   std::string full_reason;
   /// A checksum of the columns that the query names. While it stays the same, so does what the query means.
   Checksum binding = 0;
+  ObjectUses uses{};
 };
 
 /// How much of a table has been read.
@@ -128,6 +148,8 @@ struct Relation {
 
   /// "table", "view" or "source".
   const char* kind() const;
+  /// Null unless it is the view of a check's or a test's failing rows.
+  const CheckRole* check() const;
 };
 
 using Relations = std::map<std::string, Relation, NameOrder>;
@@ -143,13 +165,17 @@ struct StreamRecord {
   bool operator==(const StreamRecord&) const = default;
 };
 
+struct SqlObject;
+
 /// What a branch holds besides relations.
 struct PipelineRecords {
   Records<StepRecord> steps{};
   Records<SinkRecord> sinks{};
   Records<StreamRecord> streams{};
+  /// Plain views, macros, types and comments, by `object_key` (catalog/sql_object.h).
+  Records<SqlObject> objects{};
 
-  bool empty() const { return steps.empty() && sinks.empty() && streams.empty(); }
+  bool empty() const { return steps.empty() && sinks.empty() && streams.empty() && objects.empty(); }
   void apply(const PipelineRecords& updates);
 };
 
@@ -180,7 +206,9 @@ struct Snapshot {
 
   bool includes(const CommitId& commit) const;
 
-  /// The views that read the named relation directly.
+  /// The checks of the named relation or plain view, which go with it. Tests are not among them.
+  std::vector<std::string> checks_of(const std::string& name) const;
+  /// The views, checks and tests that have the named relation as an input.
   std::vector<std::string> readers_of(const std::string& name) const;
   /// The table's fields whose changes views, sinks and steps read. Empty if nothing reads its changes at all.
   std::optional<FieldIds> watched_fields(const TableVersion& table) const;

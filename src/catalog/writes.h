@@ -35,6 +35,8 @@ struct Writes {
   PipelineRecords records{};
   /// The views that a refresh has brought up to date or found so. Their sinks are written after the commit.
   std::set<std::string, NameOrder> refreshed{};
+  /// The views that commit before a test of theirs can run, because it awaits a step that reads them. Their sinks wait.
+  std::set<std::string, NameOrder> untested{};
 };
 
 }  // namespace lakelet

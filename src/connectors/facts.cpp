@@ -52,16 +52,17 @@ bool is_within(Connection& connection, const Field& column, const Literal& known
 
 }  // namespace
 
-Json checks_to_json(const std::vector<Fact>& checks) {
+Json checks_to_json(const std::vector<Check>& checks) {
   const Overloaded encode{[](const NotNull& check) { return Json{{"not_null", check.column}}; },
                           [](const Unique& check) { return Json{{"unique", check.columns}}; },
                           [](const Range& check) {
                             return Json{{"range", check.column},
                                         {"low", literal_to_json(check.low)},
                                         {"high", literal_to_json(check.high)}};
-                          }};
+                          },
+                          [](const auto&) -> Json { throw UnsupportedError("a source cannot have that check", ""); }};
   Json json = Json::array();
-  for (const Fact& check : checks) json.push_back(std::visit(encode, check));
+  for (const Check& check : checks) json.push_back(std::visit(encode, check.rule));
   return json;
 }
 

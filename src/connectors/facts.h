@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-Json checks_to_json(const std::vector<Fact>& checks);
+Json checks_to_json(const std::vector<Check>& checks);
 std::vector<Fact> checks_from_json(const Json& json);
 
 /// Spells a fact for messages, such as "Range(amount, low=0)".

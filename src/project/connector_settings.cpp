@@ -88,8 +88,8 @@ Equivalence read_equivalence(const SettingsTable& sink) {
 
 }  // namespace
 
-std::vector<Fact> read_checks(const SettingsTable& source) {
-  std::vector<Fact> checks;
+std::vector<Check> read_checks(const SettingsTable& source) {
+  std::vector<Check> checks;
   for (const SettingsTable& check : source.tables("checks")) {
     check.allow_only({"not_null", "range", "low", "high", "unique"});
     const std::size_t count = check.keys().size();

@@ -6,7 +6,7 @@
 
 namespace lakelet {
 
-std::vector<Fact> read_checks(const SettingsTable& source);
+std::vector<Check> read_checks(const SettingsTable& source);
 
 /// Reads a source that has versions, such as a Delta table. Returns nothing for a source of files.
 std::optional<ProjectSource> read_versioned_source(const SettingsTable& sources, const std::string& name,

@@ -54,9 +54,11 @@ std::shared_ptr<Table> create_view(Lake& lake, const std::string& name, const st
                                    const std::string& policy, bool replace,
                                    const std::optional<std::pair<std::string, std::int64_t>>& arrives_within,
                                    const std::optional<Names>& shard_by, std::optional<std::uint64_t> shards,
-                                   nb::handle run_tasks) {
-  ViewOptions options{
-      .refresh = parse_refresh_policy(policy), .replace = replace, .run_tasks = to_run_tasks(run_tasks)};
+                                   nb::handle run_tasks, nb::handle checks) {
+  ViewOptions options{.refresh = parse_refresh_policy(policy),
+                      .replace = replace,
+                      .run_tasks = to_run_tasks(run_tasks),
+                      .checks = to_checks(checks)};
   if (shard_by || shards) options.shard_by = {shard_by.value_or(Names()), shards.value_or(Sharding().shards)};
   if (arrives_within)
     options.arrives_within = {arrives_within->first, std::chrono::microseconds(arrives_within->second)};
@@ -117,14 +119,14 @@ std::shared_ptr<StepRun> run(Lake& lake, const std::string& step, const Optional
 void bind_connectors(nb::class_<Lake>& lake) {
   const auto add_source = [](Lake& self, const std::string& name, nb::handle source, Names pk, nb::handle checks) {
     const std::shared_ptr<VersionedSource> connector = to_source(source);
-    const SourceOptions options{std::move(pk), to_facts(checks)};
+    const SourceOptions options{std::move(pk), to_checks(checks)};
     run_without_gil([&] { self.add_source(name, connector, options); });
   };
   const auto add_files = [](Lake& self, const std::string& name, const nb::bytes& path, std::string mode,
                             std::string on_remove, const ReadingOptions& reading, bool allow_empty, Names pk,
                             nb::handle checks) {
     const FileSource files{from_path(path), std::move(mode), std::move(on_remove), reading, allow_empty};
-    const SourceOptions options{std::move(pk), to_facts(checks)};
+    const SourceOptions options{std::move(pk), to_checks(checks)};
     run_without_gil([&] { self.add_source(name, files, options); });
   };
   const auto add_sink = [](Lake& self, const std::string& view, nb::handle sink) {
@@ -185,7 +187,7 @@ void bind_lake(nb::module_& module) {
       .def("drop", unlocked(&Lake::drop))
       .def("rename", unlocked(&Lake::rename))
       .def("create_view", &create_view, "name"_a, "query"_a, "refresh"_a, "replace"_a, "arrives_within"_a.none(),
-           "shard_by"_a.none(), "shards"_a.none(), "run_tasks"_a.none())
+           "shard_by"_a.none(), "shards"_a.none(), "run_tasks"_a.none(), "checks"_a.none())
       .def("refresh", &refresh, "names"_a, "full"_a, "at"_a.none(), "run_tasks"_a.none())
       .def("run_task", unlocked(&Lake::run_task))
       .def("run", &run, "step"_a, "f"_a.none(), "full"_a)

@@ -61,6 +61,15 @@ nb::dict item_fields(const ViewReport& view) {
   return fields;
 }
 
+nb::dict item_fields(const CheckReport& check) {
+  nb::dict fields;
+  fields["name"] = to_text(check.name);
+  fields["on_fail"] = check.on_fail == OnFail::warn ? "warn" : "error";
+  fields["failing_rows"] = check.failing_rows;
+  fields["rows_read"] = check.rows_read;
+  return fields;
+}
+
 nb::dict item_fields(const ExplainedOperator& explained) {
   nb::dict fields;
   fields["depth"] = explained.depth;
@@ -128,6 +137,7 @@ nb::dict to_fields(const Report& report) {
   fields["version"] = report.version;
   fields["sources"] = fields_of_each(report.sources);
   fields["views"] = fields_of_each(report.views);
+  fields["checks"] = fields_of_each(report.checks);
   fields["dropped"] = report.dropped;
   nb::list writes;
   for (const SinkWrite& write : report.writes) writes.append(to_python(write));

@@ -100,6 +100,9 @@ void bind_facts(nb::module_& module) {
       .def_ro("column", &Range::column)
       .def_prop_ro("low", [](const Range& range) { return to_bound(range.low); })
       .def_prop_ro("high", [](const Range& range) { return to_bound(range.high); });
+  nb::class_<Accepted>(module, "Accepted").def(nb::init<std::string, std::vector<Literal>>());
+  nb::class_<References>(module, "References").def(nb::init<std::string, std::string>());
+  nb::class_<ExpressionCheck>(module, "Expression").def(nb::init<std::string>());
 }
 
 }  // namespace
@@ -116,6 +119,15 @@ nb::object to_python(std::shared_ptr<VersionedSource> source) {
 
 std::vector<Fact> to_facts(nb::handle facts) {
   return nb::cast<std::vector<Fact>>(call_python("lakelet.connectors.facts", "to_core", facts));
+}
+
+std::vector<Check> to_checks(nb::handle checks) {
+  std::vector<Check> converted;
+  for (const nb::handle check : call_python("lakelet.checks", "to_core", checks)) {
+    const auto [rule, warns] = nb::cast<std::pair<CheckRule, bool>>(check);
+    converted.emplace_back(rule, warns ? OnFail::warn : OnFail::error);
+  }
+  return converted;
 }
 
 std::shared_ptr<VersionedSource> make_python_source(const ConnectorSettings& settings) {

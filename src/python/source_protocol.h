@@ -15,6 +15,8 @@ nb::object to_python(std::shared_ptr<VersionedSource> source);
 
 /// Takes one of `lakelet.NotNull`, `Range` and `Unique`, or any number of them. Needs the GIL.
 std::vector<Fact> to_facts(nb::handle facts);
+/// The same for checks, which may also be `lakelet.Accepted`, `References` and `Expression`.
+std::vector<Check> to_checks(nb::handle checks);
 
 /// Makes a source of a kind that exists only in Python, or returns null for any other kind. It does not need the GIL.
 std::shared_ptr<VersionedSource> make_python_source(const ConnectorSettings& settings);

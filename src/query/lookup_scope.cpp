@@ -11,6 +11,10 @@ void LookupScope::note_request(const std::string& name) const {
   for (const LookupScope* scope = this; scope != nullptr; scope = scope->outer_) scope->requested_names_.insert(name);
 }
 
+void LookupScope::note_use(const std::string& key, Checksum meaning) const {
+  for (const LookupScope* scope = this; scope != nullptr; scope = scope->outer_) scope->uses_.emplace(key, meaning);
+}
+
 const PrivateTables::value_type* LookupScope::find_private_table(const std::string& name) const {
   if (const auto own = overrides_.private_tables.find(name); own != overrides_.private_tables.end()) return &*own;
   return outer_ != nullptr ? outer_->find_private_table(name) : nullptr;

@@ -32,9 +32,12 @@ class LookupScope {
 
   /// The names that SQL has asked the lake for since this scope began, whether or not they were found.
   const std::set<std::string, NameOrder>& requested_names() const { return requested_names_; }
+  /// The lake's plain views, macros and types that SQL has used since then.
+  const ObjectUses& uses() const { return uses_; }
 
   // The catalog calls these.
   void note_request(const std::string& name) const;
+  void note_use(const std::string& key, Checksum meaning) const;
   /// Null if no private table has that name.
   const PrivateTables::value_type* find_private_table(const std::string& name) const;
   const Relation* version_to_read(const Relation& relation) const;
@@ -45,6 +48,7 @@ class LookupScope {
   const LookupScope*& innermost_;
   const LookupScope* outer_;
   mutable std::set<std::string, NameOrder> requested_names_;
+  mutable ObjectUses uses_;
 };
 
 }  // namespace lakelet

@@ -34,6 +34,15 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
+/// A CHECK constraint. No row of its table makes the condition false.
+struct CheckConstraint {
+  std::string sql;
+  /// The fields that the condition reads.
+  FieldIds fields{};
+
+  bool operator==(const CheckConstraint&) const = default;
+};
+
 struct Schema {
   /// The fields in column order, with hidden ones last.
   Fields fields;
@@ -42,6 +51,7 @@ struct Schema {
   /// The id for the next new field, which is above that of every field that the table ever had.
   FieldId next_field_id = 1;
   Layout layout{};
+  std::vector<CheckConstraint> checks{};
 
   const Field& field(FieldId id) const;
   /// Finds a field by its id, or by its name in any letter case. Null if there is none.

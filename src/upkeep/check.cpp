@@ -13,9 +13,9 @@ namespace {
 
 constexpr std::size_t piece_bytes = 1 << 20;
 
-class Check final : private Reachable::Visitor {
+class LakeCheck final : private Reachable::Visitor {
  public:
-  explicit Check(Session& session) : workspace_(session.workspace()), log_(session.database().log()) {
+  explicit LakeCheck(Session& session) : workspace_(session.workspace()), log_(session.database().log()) {
     workspace_.staging.uses_cache = false;
   }
 
@@ -122,13 +122,13 @@ std::vector<std::string> check_lake(Session& session) {
   Log& log = session.database().log();
   if (!log.exists()) return {};
   LakePtr lake = log.latest();
-  std::set<std::string> problems = Check(session).run(*lake);
+  std::set<std::string> problems = LakeCheck(session).run(*lake);
   bool is_first = true;
   // A file that was collected while it was being looked for is no problem, and is not looked for again.
   // Dead state goes without a fence, and a record that is trimmed meanwhile cannot be read on to its end.
   while (!problems.empty() && (log.latest()->version != lake->version || std::exchange(is_first, false))) {
     lake = log.latest();
-    const std::set<std::string> again = Check(session).run(*lake);
+    const std::set<std::string> again = LakeCheck(session).run(*lake);
     if (std::erase_if(problems, [&](const std::string& problem) { return !again.contains(problem); }) == 0) break;
   }
   return {problems.begin(), problems.end()};

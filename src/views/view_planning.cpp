@@ -55,6 +55,7 @@ PlannedView plan_by_estimates(Session& session, const ViewSpecification& view) {
   PlannedView planned{make_schema(sql.origin, query.columns),
                       {view.settings, {}, query.stability, engine_version(), std::nullopt, ""}};
   planned.schema.key_kind = KeyKind::row;
+  planned.definition.uses = query.uses;
 
   const std::optional<BoundedColumn> bounded = find_bounded_column(session.snapshot(), view, query.inputs);
   const std::vector<NamedColumns> named = named_columns(query);

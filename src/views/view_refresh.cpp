@@ -1,6 +1,7 @@
 #include "views/view_refresh.h"
 
 #include "base/stopwatch.h"
+#include "catalog/sql_object.h"
 #include "plan/stored_plan.h"
 #include "plan/translation/translation.h"
 #include "views/refresh_choice.h"
@@ -81,8 +82,10 @@ class ViewRefresh {
   }
 
   std::optional<std::string> reason_to_rebuild(bool full) const {
-    if (!stored_) return "first build";
+    // A check is declared before it is planned.
+    if (!stored_ || stored_->definition->engine.empty()) return "first build";
     if (!is_defined_as(session_.snapshot(), view_)) return "its definition changed";
+    if (auto change = find_changed_use(session_.snapshot(), stored_->definition->uses)) return change;
     if (full) return "a full refresh was asked for";
     for (const ViewInput& input : stored_->definition->inputs) {
       const Relation* relation = session_.snapshot().find(input.name);

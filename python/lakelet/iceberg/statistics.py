@@ -14,7 +14,8 @@ from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.manifest import DataFile
 from pyiceberg.table import Table
 
-from lakelet.connectors.facts import Fact, NotNull, Range
+from lakelet.checks import NotNull, Range
+from lakelet.connectors.facts import Fact
 
 _TIMES = (types.DateType, types.TimestampType, types.TimestamptzType)
 _FLOATS = (types.FloatType, types.DoubleType)

@@ -6,6 +6,7 @@ namespace lakelet {
 namespace {
 
 constexpr std::array stabilities{"inputs_only", "time", "unrepeatable"};
+constexpr std::array failure_actions{"error", "warn"};
 
 Index earlier_state(const View* previous, std::size_t number) {
   return previous != nullptr && number < previous->state.size() ? previous->state[number] : Index();
@@ -88,6 +89,13 @@ Json encode_definition(const ViewDefinition& definition, const TableEncoder& enc
     json["shard_by"] = sharding->key;
     json["shards"] = sharding->shards;
   }
+  if (const auto& check = definition.settings.check) {
+    json["check"] = {{"label", check->label},
+                     {"guards", check->guards},
+                     {"on_fail", choice_to_json(check->on_fail, failure_actions)},
+                     {"rule", check->rule.dump()}};
+  }
+  if (!definition.uses.empty()) json["uses"] = definition.uses;
   if (definition.plan) json["plan"] = encoder.checked(*definition.plan);
   for (const ViewInput& input : definition.inputs) {
     json["inputs"].push_back({{"name", input.name},
@@ -108,6 +116,14 @@ std::shared_ptr<const ViewDefinition> decode_definition(const Json& json, const 
     definition.settings.arrives_within = {bound->at(0), std::chrono::microseconds(bound->at(1).get<std::int64_t>())};
   }
   if (json.contains("shard_by")) definition.settings.shard_by = {json.at("shard_by"), json.at("shards")};
+  if (const auto check = json.find("check"); check != json.end()) {
+    definition.settings.check = {check->at("label"), check->at("guards"),
+                                 choice_from_json<OnFail>(check->at("on_fail"), failure_actions),
+                                 parse_json(check->at("rule").get<std::string>(), "a check")};
+    if (check->at("guards").empty() && !definition.settings.check->is_test())
+      throw std::invalid_argument("a check guards nothing");
+  }
+  if (json.contains("uses")) json.at("uses").get_to(definition.uses);
   definition.stability = choice_from_json<Stability>(json.at("stability"), stabilities);
   definition.engine = json.at("engine");
   definition.full_reason = json.at("full_reason");

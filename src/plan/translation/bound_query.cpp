@@ -254,6 +254,7 @@ BoundQuery bind_query(Connection& connection, const SqlText& sql) {
         bind_statement(connection, *statement, dependencies, query);
       }
       dependencies.VisitOperator(*query.plan);
+      query.uses = lookups.uses();
       // A view that is only described is not scanned, and must still be refreshed first.
       for (const std::string& name : lookups.requested_names()) {
         const Relation* relation = connection.session().snapshot().find(name);

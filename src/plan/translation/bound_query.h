@@ -14,6 +14,7 @@ struct BoundQuery {
   duckdb::unique_ptr<LogicalOperator> plan;
   Fields columns;
   std::vector<ViewInput> inputs{};
+  ObjectUses uses{};
   Stability stability = Stability::inputs_only;
   /// The construct to blame, such as "random()", if `stability` is not `inputs_only`.
   std::string unstable_construct{};
