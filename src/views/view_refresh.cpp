@@ -1,5 +1,6 @@
 #include "views/view_refresh.h"
 
+#include "base/errors.h"
 #include "base/stopwatch.h"
 #include "catalog/sql_object.h"
 #include "plan/stored_plan.h"
@@ -42,6 +43,26 @@ class ViewRefresh {
         rebuild(plan(), fmt::format("its state was built again, because {}", error.what()));
       }
     }
+    return report_;
+  }
+
+  ViewReport accept_as_empty() {
+    invariant(!stored_ || view_rows() == 0, "a view that is accepted as empty has no rows");
+    View view = stored_ ? *stored_ : View();
+    if (reason_to_rebuild(false) || find_altered_input(session_.snapshot(), *view.definition) != nullptr) {
+      PlannedView planned = plan();
+      if (!stored_ || !same_columns(*write_target().table->schema, planned.schema)) {
+        session_.writable_transaction().create_table(view_.name, planned.schema);
+      }
+      view = start_view(planned);
+    } else if (positions_of(*view.definition) == view.positions && !has_new_time()) {
+      return report_;
+    }
+    view.positions = positions_of(*view.definition);
+    view.refreshed_at = now_;
+    view.has_state = view.state.empty() && !refuses_late_rows(view_.settings);
+    for (Index& index : view.state) index.clear();
+    session_.writable_transaction().set_view(view_.name, std::move(view));
     return report_;
   }
 
@@ -158,6 +179,14 @@ class ViewRefresh {
     return std::optional<Arrivals>(std::in_place, session_, view_, definition.inputs, plan ? &*plan : nullptr, state);
   }
 
+  /// Stores the plan, and returns a view that has it, with empty state.
+  View start_view(PlannedView& planned) {
+    ViewDefinition& definition = planned.definition;
+    if (planned.plan) definition.plan = workspace_.staging.write(planned.plan_bytes, ".plan");
+    return {std::make_shared<const ViewDefinition>(definition), positions_of(definition), now_,
+            planned.plan ? empty_state(definition, *planned.plan) : std::vector<Index>()};
+  }
+
   void rebuild(PlannedView planned, const std::string& reason) {
     PendingCommit& transaction = session_.writable_transaction();
     const Relation* old = session_.snapshot().find(view_.name);
@@ -170,12 +199,10 @@ class ViewRefresh {
     // A commit's record is kept while any extent in it is needed, and a first build's plan stays for good. So large
     // extents go into objects of their own, which can be collected once they are replaced.
     if (old == nullptr) workspace_.staging.limit_payload_growth(workspace_.tuning.record_bytes / 16);
-    ViewDefinition& definition = planned.definition;
-    if (planned.plan) definition.plan = workspace_.staging.write(planned.plan_bytes, ".plan");
-    View view{std::make_shared<const ViewDefinition>(definition), positions_of(definition), now_, {}};
-    std::optional<Arrivals> arrivals = arrivals_of(definition, planned.plan, view.state);
+    View view = start_view(planned);
+    const ViewDefinition& definition = planned.definition;
+    std::optional<Arrivals> arrivals = arrivals_of(definition, planned.plan, {});
     if (arrivals) arrivals->admit_all(newest_);
-    if (planned.plan) view.state = empty_state(definition, *planned.plan);
     const bool changed = planned.plan ? build(*planned.plan, arrivals, view) : recompute();
     if (arrivals) arrivals->finish(view.state);
     report_.mode = RefreshMode::full;
@@ -190,6 +217,7 @@ class ViewRefresh {
 
   /// Gathers each input's changes, and notes its new columns. Or gives the reason why the state cannot follow them.
   std::optional<std::string> catch_up_on_inputs(View& view, std::vector<TableHistory>& histories) {
+    if (!view.has_state && view_.settings.check) return "its state was not kept up to date";
     if (!view.has_state) return "its branch started from an older version, whose state is not kept";
     if (const ViewInput* altered = find_altered_input(session_.snapshot(), *view.definition)) {
       ViewDefinition definition = *view.definition;
@@ -300,6 +328,10 @@ ViewReport refresh_view(Session& session, const ViewSpecification& view, Timesta
   ViewReport report = ViewRefresh(session, view, now).run(full);
   report.seconds = stopwatch.seconds();
   return report;
+}
+
+ViewReport accept_as_empty(Session& session, const ViewSpecification& view, Timestamp now) {
+  return ViewRefresh(session, view, now).accept_as_empty();
 }
 
 }  // namespace lakelet

@@ -33,4 +33,9 @@ bool is_defined_as(const Snapshot& snapshot, const ViewSpecification& view);
 /// plan allows. `view` has its time zone. `now` is what now() means.
 ViewReport refresh_view(Session& session, const ViewSpecification& view, Timestamp now, bool full);
 
+/// Records that a view which has no rows, or is only declared, has none now either. The caller must have proof of
+/// that. It plans the view if need be, and runs nothing. State cannot follow, so a view with any is rebuilt when it is
+/// next refreshed. Nothing is written if no input has moved.
+ViewReport accept_as_empty(Session& session, const ViewSpecification& view, Timestamp now);
+
 }  // namespace lakelet
