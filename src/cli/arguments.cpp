@@ -90,19 +90,34 @@ void declare_project_commands(CLI::App& app, Invocation& invocation) {
                               "shop --select revenue");
   RefreshOptions& refresh = run.given.refresh;
   run.argument("PROJECT", run.given.project, "The folder with lakelet.toml (default: this one)");
-  run.option("--select", "MODEL...", refresh.names, "Only these models, and what they read");
+  run.option("--select", "MODEL...", refresh.names, "Only these models and what they read; model+ adds its readers");
+  run.option("--exclude", "MODEL...", run.given.exclude, "Leave these models out");
+  run.option("--lake", "URI", run.given.lake, "Use this lake, and not the project's");
+  CLI::Option* dry_run = run.flag("--dry-run", run.given.dry_run, "Say what would be done and why, and commit nothing");
+  run.flag("--keep-going", run.given.keep_going, "Commit all that does not depend on a failure");
   run.flag("--full", refresh.full, "Recompute the views, and give steps full deltas");
   run.flag("--allow-drop", run.given.allow_drop, "Drop or reset a source even if its files are gone");
   CLI::Option* at = run.parsed(
       "--at", "TIME", [&refresh](const std::string& text) { refresh.at = parse_timestamp(text); },
       "What now() means and the steps' f, such as 2013-12-01T08:00:00");
-  CLI::Option* watch =
-      run.flag("--watch", run.given.watch, "Run again after each change, until Ctrl-C")->excludes(at)->option_text(" ");
+  CLI::Option* watch = run.flag("--watch", run.given.watch, "Run again after each change, until Ctrl-C")
+                           ->excludes(at)
+                           ->excludes(dry_run)
+                           ->option_text(" ");
+  dry_run->option_text(" ");
   run.option("--interval", "SECONDS", run.given.interval_seconds, "How often --watch looks (default: 1)")
       ->check(CLI::Range(0.01, 86'400.0))
       ->needs(watch);
   run.flag("--spark", run.given.spark, "Run the tasks of sharded views on Spark");
   run.json();
+
+  Declaration<TestCommand> test(app, invocation, group, "test", "List each check and test, with its failing rows",
+                                "shop --select revenue");
+  test.argument("PROJECT", test.given.project, "The folder with lakelet.toml (default: this one)");
+  test.option("--select", "MODEL...", test.given.refresh.names,
+              "Only those of these models and of what they read; model+ adds its readers");
+  test.option("--lake", "URI", test.given.lake, "Use this lake, and not the project's");
+  test.json();
 }
 
 void declare_reading_options(Declaration<LoadCommand>& load) {

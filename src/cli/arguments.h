@@ -20,10 +20,23 @@ struct InitCommand {
 struct RunCommand {
   std::string project = ".";
   RefreshOptions refresh{};
+  std::vector<std::string> exclude{};
+  /// The lake to use in place of the project's own.
+  std::optional<std::string> lake{};
   bool allow_drop = false;
+  bool dry_run = false;
+  bool keep_going = false;
   bool watch = false;
   double interval_seconds = 1;
   bool spark = false;
+  bool json = false;
+};
+
+struct TestCommand {
+  std::string project = ".";
+  RefreshOptions refresh{};
+  /// The lake to use in place of the project's own.
+  std::optional<std::string> lake{};
   bool json = false;
 };
 
@@ -102,9 +115,9 @@ struct PrintCommand {
   std::string text;
 };
 
-using Command = std::variant<InitCommand, RunCommand, SqlCommand, LoadCommand, ChangesCommand, StatusCommand,
-                             LogCommand, ExplainCommand, VerifyCommand, CheckCommand, MaintainCommand, CollectCommand,
-                             RefCommand, RestoreCommand, ReportCommand, PrintCommand>;
+using Command = std::variant<InitCommand, RunCommand, TestCommand, SqlCommand, LoadCommand, ChangesCommand,
+                             StatusCommand, LogCommand, ExplainCommand, VerifyCommand, CheckCommand, MaintainCommand,
+                             CollectCommand, RefCommand, RestoreCommand, ReportCommand, PrintCommand>;
 
 struct Invocation {
   Command command{};

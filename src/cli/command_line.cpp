@@ -1,8 +1,10 @@
 #include "cli/command_line.h"
 
+#include <algorithm>
+
 #include "cli/arguments.h"
 #include "cli/commands.h"
-#include "cli/receipts.h"
+#include "cli/failures.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 #include "lakelet/error.h"
@@ -10,8 +12,21 @@
 namespace lakelet::cli {
 namespace {
 
-ExitStatus run(const std::vector<std::string>& arguments, const Host& host, Output& output) {
-  Invocation invocation = parse_arguments(arguments);
+template <class Chosen>
+FailureFormat failure_format(const Chosen& command) {
+  if constexpr (requires { command.format; }) {
+    if (command.format == RowFormat::json) return FailureFormat::json;
+  }
+  if constexpr (requires { command.watch; }) {
+    if (command.json && command.watch) return FailureFormat::json_line;
+  }
+  if constexpr (requires { command.json; }) {
+    if (command.json) return FailureFormat::json;
+  }
+  return FailureFormat::none;
+}
+
+ExitStatus run(Invocation& invocation, const Host& host, Output& output) {
   invocation.options.should_cancel = [&] {
     output.progress().tick();
     return interrupted();
@@ -26,17 +41,21 @@ ExitStatus run(const std::vector<std::string>& arguments, const Host& host, Outp
 
 ExitStatus run_and_report_errors(const std::vector<std::string>& arguments, const Host& host) {
   Output output;
+  // Arguments that cannot be parsed may still ask for JSON.
+  FailureFormat format = std::ranges::count(arguments, "--json") > 0 ? FailureFormat::json : FailureFormat::none;
   try {
-    return run(arguments, host, output);
+    Invocation invocation = parse_arguments(arguments);
+    format = std::visit([](const auto& command) { return failure_format(command); }, invocation.command);
+    return run(invocation, host, output);
   } catch (const UsageError& error) {
-    output.print_error(error.what(), error.hint());
+    print_failure(error, format, output);
     return ExitStatus::wrong_usage;
   } catch (const LakeletError& error) {
-    output.print_error(error.what(), hint_keeping_receipt(error));
+    print_failure(error, format, output);
   } catch (const std::bad_alloc&) {
-    output.print_error("out of memory", "set a lower --memory-limit, so that work spills to disk sooner");
+    print_failure({"out of memory", "set a lower --memory-limit, so that work spills to disk sooner"}, format, output);
   } catch (const std::exception& error) {
-    output.print_error(error.what(), "");
+    print_failure({error.what(), ""}, format, output);
   }
   if (terminated()) return ExitStatus::terminated;
   return interrupted() ? ExitStatus::interrupted : ExitStatus::failed;

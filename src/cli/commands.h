@@ -14,6 +14,7 @@ enum class ExitStatus : std::uint8_t { done = 0, failed = 1, wrong_usage = 2, in
 // init_command.cpp and run_command.cpp
 ExitStatus execute(const InitCommand& command, const Options& options, Output& output);
 ExitStatus execute(const RunCommand& command, const Options& options, Output& output);
+ExitStatus execute(const TestCommand& command, const Options& options, Output& output);
 
 // row_commands.cpp
 ExitStatus execute(const SqlCommand& command, const Options& options, Output& output);

@@ -57,6 +57,7 @@ void Output::flush() {
   while (!rest.empty() && !reader_gone_) {
     const ssize_t written = ::write(STDOUT_FILENO, rest.data(), rest.size());
     if (written >= 0) {
+      if (written > 0) is_within_line_ = rest[written - 1] != '\n';
       rest.remove_prefix(written);
     } else if (errno == EPIPE) {
       reader_gone_ = true;

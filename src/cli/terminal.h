@@ -23,6 +23,8 @@ class Output {
   /// Throws StorageError if the text cannot be written.
   void flush();
   void discard() { buffer_.clear(); }
+  /// Like `discard`, and ends the line if a part of it has gone out, so that what follows starts on its own.
+  void abandon() { buffer_ = is_within_line_ ? "\n" : ""; }
   bool reader_gone() const { return reader_gone_; }
 
   /// These two go to standard error.
@@ -36,6 +38,7 @@ class Output {
   bool has_colour_;
   std::string buffer_;
   bool reader_gone_ = false;
+  bool is_within_line_ = false;
   Progress progress_;
 };
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import lakelet as ll
@@ -5,6 +7,7 @@ import lakelet as ll
 COMMANDS = [
     "init",
     "run",
+    "test",
     "sql",
     "load",
     "changes",
@@ -49,6 +52,7 @@ def test_each_command_has_help_with_an_example(lakelet, command):
         (["run", "--at", "teatime"], "teatime"),
         (["run", "--fast"], "--fast"),
         (["run", "--watch", "--at", "2024-01-01"], "--at"),
+        (["run", "--watch", "--dry-run"], "--dry-run"),
         (["load", "lake", "t", "a.csv", "--types", "zip"], "zip"),
         (["gc", "lake", "--older-than", "7"], "not an age"),
         (["log", "lake", "--limit", "-1"], "--limit"),
@@ -71,3 +75,21 @@ def test_wrong_usage_names_the_mistake(lakelet, arguments, named):
 )
 def test_a_misspelling_gets_a_suggestion(lakelet, arguments, meant):
     assert f"did you mean {meant}?" in lakelet(*arguments, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        (["run", "nowhere", "--json"], 1),
+        (["status", "nowhere", "--json"], 1),
+        (["explain", "lake", "t", "--json"], 1),
+        (["sql", "lake", "FROM missing", "--json"], 1),
+        (["changes", "lake", "missing", "--format", "json"], 1),
+        (["status", "lake", "--json", "--fast"], 2),
+    ],
+)
+def test_a_failure_is_json_too(lakelet, lake, arguments, status):
+    outcome = lakelet(*arguments, status=status)
+    [failure] = json.loads(outcome.stdout)["failures"]
+    assert list(failure) == ["name", "message", "hint"]
+    assert outcome.stderr == f"error: {failure['message']}\nhint:  {failure['hint']}\n"
