@@ -4,6 +4,7 @@
 #include <duckdb/planner/expression_binder.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 
+#include "base/add_once.h"
 #include "base/errors.h"
 
 namespace lakelet {
@@ -45,11 +46,7 @@ Terms operator+(Terms first, const Terms& second) {
   return first;
 }
 
-std::size_t add_term(const Term& term, Terms& terms) {
-  const auto position = static_cast<std::size_t>(std::ranges::find(terms, term) - terms.begin());
-  if (position == terms.size()) terms.push_back(term);
-  return position;
-}
+std::size_t add_term(const Term& term, Terms& terms) { return add_once(term, terms); }
 
 Terms columns_in(const Terms& terms) {
   Terms columns;

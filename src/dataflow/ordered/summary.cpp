@@ -16,12 +16,6 @@ const char* measurement_in(ByteView stored, std::size_t slot) {
 
 }  // namespace
 
-std::size_t add_measure(const Measure& measure, Measures& measures) {
-  const auto position = static_cast<std::size_t>(std::ranges::find(measures, measure) - measures.begin());
-  if (position == measures.size()) measures.push_back(measure);
-  return position;
-}
-
 void Measurement::clear() {
   if (measure_.kind == Measure::Kind::total) total_ = Accumulator(measure_.total);
   count_ = 0;

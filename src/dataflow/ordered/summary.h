@@ -7,9 +7,6 @@ namespace lakelet {
 
 using Measures = std::vector<Measure>;
 
-/// Adds `measure` to `measures` unless it is there, and returns its position.
-std::size_t add_measure(const Measure& measure, Measures& measures);
-
 /// One measure of a range.
 class Measurement {
  public:

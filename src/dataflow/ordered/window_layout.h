@@ -1,6 +1,7 @@
 // Sorts the calls of a window by their frames, and works out what its tree must keep for them.
 #pragma once
 
+#include "base/add_once.h"
 #include "dataflow/ordered/tree_update.h"
 
 namespace lakelet {
@@ -32,8 +33,8 @@ struct WindowLayout {
       auto own = std::ranges::find(frames, call.frame, &FrameLayout::frame);
       if (own == frames.end()) own = frames.insert(own, {call.frame});
       const bool counts_rows = call.measure.kind == Measure::Kind::rows;
-      own->calls.push_back({number, counts_rows ? no_column : add_measure(call.measure, own->measures)});
-      if (!counts_rows && !is_short(call.frame)) add_measure(call.measure, tree.measures);
+      own->calls.push_back({number, counts_rows ? no_column : add_once(call.measure, own->measures)});
+      if (!counts_rows && !is_short(call.frame)) add_once(call.measure, tree.measures);
     }
     for (FrameLayout& own : frames) {
       own.back_slot = add_extreme(own.back(), Measure::Kind::least);
@@ -54,7 +55,7 @@ struct WindowLayout {
   }
 
   std::size_t add_extreme(const FrameEdge& edge, Measure::Kind kind) {
-    return edge.is_by_value() && edge.column != 0 ? add_measure({kind, edge.column}, tree.measures) : no_column;
+    return edge.is_by_value() && edge.column != 0 ? add_once({kind, edge.column}, tree.measures) : no_column;
   }
 };
 
