@@ -11,13 +11,29 @@
 namespace lakelet {
 namespace {
 
+/// Walks each changed group's old and new version in step. `visit` is told which of the two are at the next key.
+template <typename Walk, typename Visit>
+void walk_in_step(KeyedInput& input, Walk& before, Walk& after, const Visit& visit) {
+  for_each_changed_key({&input}, [&](ByteView group) {
+    before.start(group);
+    after.start(group);
+    while (before.valid() || after.valid()) {
+      int order = before.valid() ? -1 : 1;
+      if (before.valid() && after.valid()) order = compare_bytes(before.key(), after.key());
+      visit(order <= 0, order >= 0);
+      if (order <= 0) before.next();
+      if (order >= 0) after.next();
+    }
+  });
+}
+
 /// Walks a group's rows between the offset and the limit, in order.
 class FirstRows {
  public:
   FirstRows(IndexCursor& rows, const TopNode& top) : rows_(rows), top_(top) {}
 
-  void start(ByteView key) {
-    rows_.scan_key(key);
+  void start(ByteView group) {
+    rows_.scan_key(group);
     passed_ = 0;
     taken_ = 0;
     next();
@@ -45,9 +61,11 @@ class FirstRows {
     if (top_.numbered) encode_unsigned(passed_, row_);
   }
 
-  /// How many copies of the current row are among the first rows. It is 0 after the last.
+  bool valid() const { return copies_ != 0; }
+  /// The current row, as it is output.
+  ByteView key() const { return row_.view(); }
+  /// How many copies of it are among the first rows.
   Weight copies() const { return copies_; }
-  ByteView row() const { return row_.view(); }
 
  private:
   IndexCursor& rows_;
@@ -62,17 +80,9 @@ class FirstRows {
 void update_first_rows(const TopNode& top, KeyedInput& input, Output& output) {
   FirstRows before(input.before(), top);
   FirstRows after(input.after(), top);
-  for_each_changed_key({&input}, [&](ByteView key) {
-    before.start(key);
-    after.start(key);
-    while (before.copies() != 0 || after.copies() != 0) {
-      int order = before.copies() == 0 ? 1 : -1;
-      if (before.copies() != 0 && after.copies() != 0) order = compare_bytes(before.row(), after.row());
-      const Weight weight = (order >= 0 ? after.copies() : 0) - (order <= 0 ? before.copies() : 0);
-      if (weight != 0) output.add(order <= 0 ? before.row() : after.row(), {}, weight);
-      if (order <= 0) before.next();
-      if (order >= 0) after.next();
-    }
+  walk_in_step(input, before, after, [&](bool is_old, bool is_new) {
+    const Weight weight = (is_new ? after.copies() : 0) - (is_old ? before.copies() : 0);
+    if (weight != 0) output.add(is_old ? before.key() : after.key(), {}, weight);
   });
 }
 
@@ -81,8 +91,8 @@ class FirstRanks {
  public:
   FirstRanks(IndexCursor& rows, const TopNode& top) : rows_(rows), top_(top) {}
 
-  void start(ByteView key) {
-    rows_.scan_key(key);
+  void start(ByteView group) {
+    rows_.scan_key(group);
     next_rank_ = 1;
     next();
   }
@@ -102,10 +112,10 @@ class FirstRanks {
     }
   }
 
-  /// The current value's rank. It is 0 after the last.
-  std::uint64_t rank() const { return rank_; }
+  bool valid() const { return rank_ != 0; }
   /// What the rows with the current value start with.
-  ByteView peers() const { return peers_; }
+  ByteView key() const { return peers_; }
+  std::uint64_t rank() const { return rank_; }
 
  private:
   IndexCursor& rows_;
@@ -125,25 +135,14 @@ void update_first_ranks(const TopNode& top, KeyedInput& input, Output& output) {
   const auto emit = [&](IndexCursor& rows, const FirstRanks& value, Weight sign) {
     number.clear();
     if (top.numbered) encode_unsigned(value.rank(), number);
-    for (rows.scan_prefix(value.peers()); rows.valid(); rows.next()) {
+    for (rows.scan_prefix(value.key()); rows.valid(); rows.next()) {
       output.add(rows.entry().key, number.view(), sign * rows.entry().weight);
     }
   };
-  for_each_changed_key({&input}, [&](ByteView key) {
-    before.start(key);
-    after.start(key);
-    while (before.rank() != 0 || after.rank() != 0) {
-      int order = before.rank() == 0 ? 1 : -1;
-      if (before.rank() != 0 && after.rank() != 0) order = compare_bytes(before.peers(), after.peers());
-      if (order == 0 && (!top.numbered || before.rank() == after.rank())) {
-        emit(change, after, 1);
-      } else {
-        if (order <= 0) emit(old_rows, before, -1);
-        if (order >= 0) emit(new_rows, after, 1);
-      }
-      if (order <= 0) before.next();
-      if (order >= 0) after.next();
-    }
+  walk_in_step(input, before, after, [&](bool is_old, bool is_new) {
+    if (is_old && is_new && (!top.numbered || before.rank() == after.rank())) return emit(change, after, 1);
+    if (is_old) emit(old_rows, before, -1);
+    if (is_new) emit(new_rows, after, 1);
   });
 }
 

@@ -177,7 +177,7 @@ class PartitionUpdater {
       if (before != after) {
         output_.add(key_, before, -1);
         output_.add(key_, after, 1);
-      } else if (position >= peers_end) {
+      } else if (position >= peers_end && by_value.next(position + 1) < gap.end) {
         peers_end = input_.after().position_after(value_in(after, 0));
       }
       if (position % chunk_rows == 0) workspace_.cancellation.check();

@@ -142,7 +142,8 @@ std::optional<MeasuredCall> as_measured(ClientContext& context, const duckdb::Bo
   }
 }
 
-Rows measure_windows(Builder& builder, Rows input, const Terms& calls, const Terms& names, const Terms& needed) {
+Rows measure_windows(Builder& builder, Rows input, const Terms& calls, const std::vector<MeasuredCall>& measures,
+                     const Terms& names, const Terms& needed) {
   ClientContext& context = builder.context();
   std::vector<MeasuredCall> measured;
   Terms outputs;
@@ -152,13 +153,13 @@ Rows measure_windows(Builder& builder, Rows input, const Terms& calls, const Ter
     return outputs.back();
   };
   Terms results;
-  for (const Term& term : calls) {
-    const auto& window = term->Cast<duckdb::BoundWindowExpression>();
-    Term& result = results.emplace_back(add(*as_measured(context, window)));
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    const auto& window = calls[i]->Cast<duckdb::BoundWindowExpression>();
+    Term& result = results.emplace_back(add(measures[i]));
     // A rank is one more than the rows before its peers.
     if (window.GetExpressionType() == ExpressionType::WINDOW_RANK) result = call(context, "+", {result, bigint(1)});
     if (!has_default(window)) continue;
-    const FrameTerms frame = measured.back().frame;
+    const FrameTerms& frame = measures[i].frame;
     const bool has_one_row = frame.start.edge.is_bounded() && frame.end.edge.is_bounded();
     const Term is_found =
         has_one_row ? compare(ExpressionType::COMPARE_GREATERTHAN, add({frame, LogicalType::BIGINT}), bigint(0))

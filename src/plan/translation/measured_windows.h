@@ -19,8 +19,9 @@ struct MeasuredCall {
 /// Returns nothing if the function or its frame has no measure.
 std::optional<MeasuredCall> as_measured(ClientContext& context, const duckdb::BoundWindowExpression& window);
 
-/// Adds the results of `calls` as the columns `names`, and keeps those `needed`. `as_measured` must accept the calls,
-/// and they must all have one partition and one order.
-Rows measure_windows(Builder& builder, Rows input, const Terms& calls, const Terms& names, const Terms& needed);
+/// Adds the results of `calls` as the columns `names`, and keeps those `needed`. The calls must all have one partition
+/// and one order, and `measures` has what `as_measured` gave for each.
+Rows measure_windows(Builder& builder, Rows input, const Terms& calls, const std::vector<MeasuredCall>& measures,
+                     const Terms& names, const Terms& needed);
 
 }  // namespace lakelet

@@ -98,37 +98,6 @@ Rows join_as_of(Builder& builder, Rows left, Rows right, const Key& key, const J
   return range_join(builder, std::move(left), std::move(right), key, ranges, {nearest.term(), before_next}, needed);
 }
 
-/// The partners of each distinct value of the left's columns in the condition.
-struct PartnersByValue {
-  Rows rows;
-  /// The conditions that find a left row's partners among `rows`.
-  JoinConditions key;
-};
-
-/// Replaces `left` by a use of it. The rows have the right's columns among `needed`, and no others of the left's name.
-PartnersByValue pair_values(Builder& builder, Rows& left, Rows right, const JoinRule& rule, const Terms& needed) {
-  const Terms deciding = intersection(columns_in(rule.terms()), left.columns);
-  Terms values = deciding;
-  for (const Term& column : deciding) {
-    // The condition may tell apart what a key does not, such as a month and 30 days.
-    if (!has_one_equality(column.type())) values.push_back(cast_to(builder.context(), column, LogicalType::VARCHAR));
-  }
-  if (values.empty()) values.push_back(boolean(true));
-  const SharedRows shared = builder.share(std::move(left));
-  left = shared.use();
-  Rows distinct = builder.group(shared.use(), values);
-  std::ranges::copy(deciding, distinct.columns.begin());
-  const Terms kept = distinct.columns + intersection(needed, right.columns);
-  PartnersByValue partners{builder.keep(inner_join(builder, std::move(distinct), std::move(right), rule, kept), kept),
-                           {}};
-  for (const Term& value : values) {
-    Term& name = partners.rows.columns[partners.key.size()];
-    name = builder.fresh(name);
-    partners.key.push_back({value, ExpressionType::COMPARE_NOT_DISTINCT_FROM, name});
-  }
-  return partners;
-}
-
 // With a further condition, the partner depends on more than the left's time, so the right's rows have no intervals.
 Rows join_nearest(Builder& builder, Rows left, Rows right, const Key& key, const JoinCondition& nearest,
                   Terms predicates, const Terms& needed) {
@@ -182,9 +151,28 @@ Rows add_intervals(Builder& builder, Rows right, JoinRule& rule) {
                        wants_greater(others[0].comparison), *rule.until, columns);
 }
 
+// The join is done for the distinct values of the left's columns in the condition. Each left row then finds its
+// partners by those values, as by a key.
 Rows pair_with_single(Builder& builder, Rows left, Rows right, const JoinRule& rule, const Terms& needed) {
-  auto [rows, key] = pair_values(builder, left, std::move(right), rule, needed);
-  return join_on_key(builder, std::move(left), std::move(rows), key, {.key = {}, .keeps_left = true, .single = true},
+  const Terms deciding = intersection(columns_in(rule.terms()), left.columns);
+  Terms values = deciding;
+  for (const Term& column : deciding) {
+    // The condition may tell apart what a key does not, such as a month and 30 days.
+    if (!has_one_equality(column.type())) values.push_back(cast_to(builder.context(), column, LogicalType::VARCHAR));
+  }
+  if (values.empty()) values.push_back(boolean(true));
+  const SharedRows shared = builder.share(std::move(left));
+  Rows distinct = builder.group(shared.use(), values);
+  std::ranges::copy(deciding, distinct.columns.begin());
+  const Terms kept = distinct.columns + intersection(needed, right.columns);
+  Rows partners = builder.keep(inner_join(builder, std::move(distinct), std::move(right), rule, kept), kept);
+  JoinConditions key;
+  for (const Term& value : values) {
+    Term& name = partners.columns[key.size()];
+    name = builder.fresh(name);
+    key.push_back({value, ExpressionType::COMPARE_NOT_DISTINCT_FROM, name});
+  }
+  return join_on_key(builder, shared.use(), std::move(partners), key, {.key = {}, .keeps_left = true, .single = true},
                      needed);
 }
 

@@ -7,6 +7,7 @@
 #include "plan/translation/aggregates.h"
 #include "plan/translation/measured_windows.h"
 #include "plan/translation/pairing.h"
+#include "plan/translation/stable_order.h"
 #include "plan/translation/subplans.h"
 
 namespace lakelet {
@@ -27,12 +28,26 @@ struct WindowGroup {
   std::optional<Term> order{};
   /// Set if the method is `neighbours`.
   std::optional<Neighbourhood> near{};
+  /// What each call is computed as: the first if the method is `measured`, and the second if it is `joined_back`.
+  std::vector<MeasuredCall> measures{};
+  Terms aggregates{};
   Terms calls{};
   Terms names{};
 
   bool is_like(const WindowGroup& other) const {
     if (method != other.method || partition != other.partition || order != other.order) return false;
     return !near || (near->order == other.near->order && near->by_peers == other.near->by_peers);
+  }
+
+  void add(const WindowGroup& like) {
+    if (near) {
+      near->back = std::max(near->back, like.near->back);
+      near->ahead = std::max(near->ahead, like.near->ahead);
+    }
+    measures.insert(measures.end(), like.measures.begin(), like.measures.end());
+    aggregates = aggregates + like.aggregates;
+    calls = calls + like.calls;
+    names = names + like.names;
   }
 };
 
@@ -53,9 +68,8 @@ std::optional<Term> partition_aggregate(ClientContext& context, const BoundWindo
       !(window.orders.empty() && window.arg_orders.empty())) {
     if (call.IsDistinct() && !window.orders.empty()) return std::nullopt;
     call.order_bys = make_uniq<duckdb::BoundOrderModifier>();
-    for (const auto* orders : {&window.arg_orders, &window.orders}) {
-      for (const duckdb::BoundOrderByNode& order : *orders) call.order_bys->orders.push_back(order.Copy());
-    }
+    append_orders(call.order_bys->orders, window.arg_orders);
+    append_orders(call.order_bys->orders, window.orders);
   }
   return Term(std::move(expression));
 }
@@ -68,9 +82,15 @@ WindowGroup recomputing_group(ClientContext& context, const BoundWindow& window)
 }
 
 WindowGroup cheapest_group(ClientContext& context, const BoundWindow& window) {
-  if (partition_aggregate(context, window)) return {WindowMethod::joined_back, terms_of(window.partitions)};
-  if (!as_measured(context, window)) return recomputing_group(context, window);
-  return {WindowMethod::measured, terms_of(window.partitions), sort_key(context, window.orders)};
+  const Terms partition = terms_of(window.partitions);
+  if (const std::optional<Term> total = partition_aggregate(context, window))
+    return {.method = WindowMethod::joined_back, .partition = partition, .aggregates = {*total}};
+  const std::optional<MeasuredCall> measured = as_measured(context, window);
+  if (!measured) return recomputing_group(context, window);
+  return {.method = WindowMethod::measured,
+          .partition = partition,
+          .order = sort_key(context, window.orders),
+          .measures = {*measured}};
 }
 
 std::vector<WindowGroup> group_calls(ClientContext& context, const Terms& calls, const Terms& names) {
@@ -82,25 +102,19 @@ std::vector<WindowGroup> group_calls(ClientContext& context, const Terms& calls,
     WindowGroup own = recomputing_group(context, calls[i]->Cast<BoundWindow>());
     const auto is_like_own = [&](const WindowGroup& other) { return own.is_like(other); };
     if ((own.near && own.near->by_peers) || std::ranges::none_of(cheapest, is_like_own)) own = cheapest[i];
-    auto group = std::ranges::find_if(groups, is_like_own);
-    if (group == groups.end()) group = groups.insert(group, own);
-    if (own.near) {
-      group->near->back = std::max(group->near->back, own.near->back);
-      group->near->ahead = std::max(group->near->ahead, own.near->ahead);
-    }
-    group->calls.push_back(calls[i]);
-    group->names.push_back(names[i]);
+    own.calls = {calls[i]};
+    own.names = {names[i]};
+    const auto group = std::ranges::find_if(groups, is_like_own);
+    group == groups.end() ? groups.push_back(own) : group->add(own);
   }
   std::ranges::stable_sort(groups, {}, &WindowGroup::method);
   return groups;
 }
 
 Rows join_back(Builder& builder, Rows input, const WindowGroup& group, const Terms& needed) {
-  Terms calls;
-  for (const Term& call : group.calls)
-    calls.push_back(*partition_aggregate(builder.context(), call->Cast<BoundWindow>()));
-  const SharedRows rows = builder.share(builder.keep(std::move(input), columns_in(needed + group.partition + calls)));
-  Rows totals = aggregate(builder, rows.use(), group.partition, calls);
+  const SharedRows rows =
+      builder.share(builder.keep(std::move(input), columns_in(needed + group.partition + group.aggregates)));
+  Rows totals = aggregate(builder, rows.use(), group.partition, group.aggregates);
   std::ranges::copy(group.names, totals.columns.begin() + std::ssize(group.partition));
   std::vector<JoinCondition> key;
   for (const Term& term : group.partition)
@@ -194,7 +208,7 @@ Rows add_windows(Builder& builder, Rows input, const Terms& calls, const Terms& 
     later = intersection(columns_in(later), input.columns);
     switch (group->method) {
       case WindowMethod::measured:
-        input = measure_windows(builder, std::move(input), group->calls, group->names, later);
+        input = measure_windows(builder, std::move(input), group->calls, group->measures, group->names, later);
         break;
       case WindowMethod::neighbours:
         input = recompute_neighbours(builder, std::move(input), *group, later);

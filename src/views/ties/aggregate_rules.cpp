@@ -139,20 +139,12 @@ class Grouping {
       if (is_unordered_key(key)) ties.push_back(differ(without_key, count_keys()));
     }
     Cell result{add_call(evaluated)};
-    result.doubt = if_then(either(ties), doubt_if_shuffled(call), result.doubt);
+    const Term doubt =
+        doubt_of_shuffled_call(analysis_.context, call, [&](const Term& other) { return add_call(other); });
+    result.doubt = if_then(either(ties), doubt, result.doubt);
     const Term has_unknown_rows = either({is_unsteady, input_.depends_on_doubt(*source.children[0]),
                                           source.filter ? input_.depends_on_doubt(*source.filter) : boolean(false)});
     return doubted_if(in_any_row(has_unknown_rows), Doubt::open, result);
-  }
-
-  Term doubt_if_shuffled(const AggregateCall& call) {
-    if (call.return_type.id() != LogicalTypeId::VARCHAR) return constant_of(Doubt::shuffled);
-    ExpressionPtr copy = call.Copy();
-    auto& separators = copy->Cast<AggregateCall>();
-    separators.children[0] = Term(duckdb::Value("")).copy();
-    separators.aggr_type = duckdb::AggregateType::NON_DISTINCT;
-    separators.order_bys = nullptr;
-    return doubt_of_joined_text(analysis_.context, add_call(std::move(copy)));
   }
 
   Cell with_ties(const AggregateCall& call, const Term& value, const Term& is_unknown) {

@@ -44,6 +44,24 @@ bool maps_each_item(const Expression& expression) {
   return lambda != nullptr && !lambda->has_index;
 }
 
+/// The same string_agg over an empty text for each row, which gives its separators alone.
+Term of_empty_texts(const Expression& collector) {
+  ExpressionPtr copy = collector.Copy();
+  ExpressionPtr empty = Term(duckdb::Value("")).copy();
+  if (copy->IsWindow()) {
+    auto& window = copy->Cast<duckdb::BoundWindowExpression>();
+    window.children[0] = std::move(empty);
+    window.distinct = false;
+    window.arg_orders.clear();
+  } else {
+    auto& aggregate = copy->Cast<duckdb::BoundAggregateExpression>();
+    aggregate.children[0] = std::move(empty);
+    aggregate.aggr_type = duckdb::AggregateType::NON_DISTINCT;
+    aggregate.order_bys = nullptr;
+  }
+  return copy;
+}
+
 }  // namespace
 
 bool ignores_shuffle(const Expression& expression, const Expression& child) {
@@ -87,7 +105,10 @@ const Expression* wrapped_text(const Expression& expression) {
   return others.size() == 1 && is_text(*others[0]) ? others[0] : nullptr;
 }
 
-Term doubt_of_joined_text(ClientContext& context, const Term& separators) {
+Term doubt_of_shuffled_call(ClientContext& context, const Expression& collector,
+                            const std::function<Term(const Term&)>& add_call) {
+  if (collector.return_type.id() != LogicalTypeId::VARCHAR) return constant_of(Doubt::shuffled);
+  const Term separators = add_call(of_empty_texts(collector));
   const Term is_marked =
       call(context, "regexp_full_match", {separators, duckdb::Value(fmt::format("{}+", punctuation))});
   // Values often have spaces in them, so any other character of the separator makes for longer pieces.

@@ -49,7 +49,9 @@ class WindowTies {
     if (call_.arg_orders.empty() || has_rows_frame()) ties.push_back(find_peers().is_tied());
     const Term is_tied = rows_.anywhere(either(ties + ties_of_unordered_keys()), partition_);
     const bool shuffles = is_ordered_aggregate && collects_rows(call_.aggregate->name) && !has_rows_frame();
-    const Term doubt = shuffles ? doubt_if_shuffled() : constant_of(Doubt::open);
+    const auto add_call = [&](const Term& other) { return rows_.add_window(other); };
+    const Term doubt =
+        shuffles ? doubt_of_shuffled_call(rows_.analysis->context, call_, add_call) : constant_of(Doubt::open);
     return {value(), if_then(is_tied, doubt, null_of(doubt.type()))};
   }
 
@@ -89,16 +91,6 @@ class WindowTies {
       ties.push_back(compare(ExpressionType::COMPARE_NOTEQUAL, without_key, rows_.add_total(count, keys)));
     }
     return ties;
-  }
-
-  Term doubt_if_shuffled() {
-    if (call_.return_type.id() != LogicalTypeId::VARCHAR) return constant_of(Doubt::shuffled);
-    ExpressionPtr copy = call_.Copy();
-    auto& separators = copy->Cast<BoundWindow>();
-    separators.children[0] = Term(duckdb::Value("")).copy();
-    separators.distinct = false;
-    separators.arg_orders.clear();
-    return doubt_of_joined_text(rows_.analysis->context, rows_.add_window(std::move(copy)));
   }
 
   /// Another function over the same order.
