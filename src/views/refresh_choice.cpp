@@ -11,7 +11,9 @@ namespace {
 
 constexpr double forever = std::numeric_limits<double>::infinity();
 
-// These are shares of a build's time. Giving up at a share s costs 1 + s builds.
+// These are shares of a build's time. Giving up at a share s costs 1 + s builds, or 1 + 1 / s refreshes if it was all
+// but done, so a budget stays near 1. The upper bound lies further off because a rebuild after a large change takes
+// longer than the last build did: it passes over deleted rows, and compares the view's old rows with the new.
 constexpr double least_budget = 0.8;
 constexpr double most_budget = 1.5;
 constexpr double trial_budget = 0.1;
@@ -76,6 +78,8 @@ void RefreshChoice::choose(const Tuning& tuning) {
   const double measured = seconds_by_last_refresh();
   const double expected = std::min(seconds_by_size(), measured);
   const double trial = trial_budget * build_seconds_;
+  // A refresh that takes as long as expected must not come near its budget. So it gets twice that time, and is not
+  // given the whole budget at all if it is expected to outlast a build, which would leave it too small a margin.
   const double whole = std::clamp(2 * expected, least_budget * build_seconds_, most_budget * build_seconds_);
   if (expected > build_seconds_ && expected >= quick_seconds_) {
     // A build that takes far longer than reading its inputs has one costly part, which this change may not reach. So
@@ -119,8 +123,7 @@ double RefreshChoice::seconds_by_size() const {
   // The inputs may have been emptied, and then only their earlier size tells what a row costs.
   const std::uint64_t rows = std::max({workload_.input_rows, earlier_rows(), std::uint64_t{1}});
   const double row_seconds = build_seconds_at(rows + workload_.view_rows) / real(rows);
-  // A build reads each row once, but must also compare the view's old rows with the new.
-  return row_seconds * real(sum_of(workload_.change)) / 1.5;
+  return row_seconds * real(sum_of(workload_.change));
 }
 
 double RefreshChoice::seconds_by_last_refresh() const {

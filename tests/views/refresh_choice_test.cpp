@@ -46,6 +46,30 @@ TEST(RefreshChoice, PaysUnderTwoBuildsForOneLossAndLittleForASeries) {
   EXPECT_LT(total / 80, 1.2);
 }
 
+TEST(RefreshChoice, NeverGivesUpARefreshThatTakesAboutWhatItsSizeSuggests) {
+  for (std::uint64_t updated = 10'000; updated <= 1'000'000; updated += 10'000) {
+    for (const double slowness : {0.8, 1.0, 1.4}) {
+      for (const double rebuild_seconds : {1.0, 1.4}) {
+        SCOPED_TRACE(testing::Message() << updated << " rows, " << slowness << ", " << rebuild_seconds);
+        ChoosingView view(1);
+        view.build_seconds = rebuild_seconds;
+        const double seconds = slowness * 4e-6 * static_cast<double>(updated);
+        const RefreshChoice choice = view.choice(updated);
+        EXPECT_TRUE(choice.reason_to_build() || seconds < choice.allowed_seconds({}));
+        EXPECT_LT(view.regret(seconds, updated), 2);
+      }
+    }
+  }
+}
+
+TEST(RefreshChoice, GivesUpAnEndlessRefreshOfAnySizeAfterAboutOneRebuild) {
+  for (std::uint64_t updated = 10'000; updated <= 1'000'000; updated += 10'000) {
+    ChoosingView view(1);
+    view.build_seconds = 1.4;
+    EXPECT_LT(view.regret(400, updated), 2.1) << updated << " rows";
+  }
+}
+
 TEST(RefreshChoice, LetsACheapRefreshThroughAfterAnyNumberOfLosses) {
   for (int losses = 1; losses < 20; ++losses) {
     ChoosingView view;
