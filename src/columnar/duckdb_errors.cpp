@@ -2,6 +2,7 @@
 
 #include <utf8proc_wrapper.hpp>
 
+#include "columnar/error_hints.h"
 #include "store/temporary_folder.h"
 
 namespace lakelet {
@@ -80,7 +81,7 @@ void throw_duckdb_error(const duckdb::ErrorData& error, const SqlText& sql) {
     case ErrorType::SYNTAX:
     case ErrorType::BINDER:
     case ErrorType::CATALOG:
-      throw InvalidInputError(message, "fix the SQL, which is DuckDB's dialect");
+      throw InvalidInputError(message, bad_sql_hint);
     case ErrorType::NOT_IMPLEMENTED:
     case ErrorType::PERMISSION:
     case ErrorType::MISSING_EXTENSION:
@@ -100,7 +101,7 @@ void throw_duckdb_error(const duckdb::ErrorData& error, const SqlText& sql) {
     case ErrorType::INVALID:
       throw LakeletError("internal error: " + message, "nothing was committed; please report this with its cause");
     default:
-      throw InvalidInputError(message, "fix the data or the query; TRY_CAST and TRY turn a bad value into NULL");
+      throw InvalidInputError(message, bad_value_hint);
   }
 }
 
