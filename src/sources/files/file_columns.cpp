@@ -3,6 +3,7 @@
 #include "columnar/duckdb_errors.h"
 #include "columnar/type_json.h"
 #include "formats/type_fit.h"
+#include "sources/files/notices.h"
 
 namespace lakelet {
 namespace {
@@ -69,6 +70,15 @@ LogicalType type_of_column(const ReadingContext& context, const Shape& column, c
   return type;
 }
 
+/// Whether a column, about which the latest choice had nothing to say, still has its type for the earlier reason.
+bool keeps_guess(const ReadingContext& context, const Field& column, const EarlierColumns& earlier,
+                 const ColumnPaths& undecided) {
+  const std::string path = StringUtil::Lower(column.name);
+  const Field* field = earlier.table.guesses.contains(path) ? earlier.table.schema->find(column.name) : nullptr;
+  return field != nullptr && (earlier.keeps_types || earlier.keeps_rows) && !declared_type(context, column.name) &&
+         same_type(field->type, column.type) && earlier.table.undecided.contains(path) == undecided.contains(path);
+}
+
 /// Lists the parts of a column that have no value. A part with only values such as NA is not among them: those decide
 /// no type, but they are stored as text and so fix one.
 void find_untyped(const Shape& column, const LogicalType& type, Inference& inference) {
@@ -109,12 +119,21 @@ SourceSchema choose_schema(const ReadingContext& context, Shape row, const Earli
 
   ColumnPaths undecided;
   Fields columns;
+  std::map<std::string, std::string> guesses;
   for (const Shape& column : row.members) {
-    columns.push_back({0, column.name, type_of_column(context, column, earlier, undecided, notices)});
+    Notices reasons;
+    columns.push_back({0, column.name, type_of_column(context, column, earlier, undecided, reasons)});
+    const std::string path = StringUtil::Lower(column.name);
+    if (!reasons.empty()) {
+      guesses[path] = describe_guess(settings, column, reasons);
+    } else if (keeps_guess(context, columns.back(), earlier, undecided)) {
+      guesses[path] = earlier.table.guesses.at(path);
+    }
+    std::ranges::move(reasons, std::back_inserter(notices));
   }
   Schema schema = make_schema(settings.name, std::move(columns), settings.pk);
   schema.fields.push_back({schema.next_field_id++, std::string(file_column), LogicalType::VARCHAR, false});
-  return {std::make_shared<const Schema>(std::move(schema)), std::move(undecided)};
+  return {std::make_shared<const Schema>(std::move(schema)), std::move(undecided), std::move(guesses)};
 }
 
 void check_named_columns(const FileSettings& settings, const Shape& row) {

@@ -10,6 +10,8 @@ namespace lakelet {
 struct SourceSchema {
   SchemaPtr schema;
   ColumnPaths undecided;
+  /// For each column whose type came with a notice, by its name in small letters: the hint for errors that it causes.
+  std::map<std::string, std::string> guesses{};
 };
 
 /// The table so far, and how much of it a new choice of columns must keep. A column that has no values now always keeps

@@ -14,6 +14,7 @@
 #include "sources/files/renamed_files.h"
 #include "sources/files/source_alteration.h"
 #include "sources/files/source_rows.h"
+#include "views/failures/guessed_types.h"
 
 namespace lakelet {
 namespace {
@@ -40,7 +41,7 @@ class FilePull {
     earlier_settings_ = relation->source->settings;
     source_.position = relation->source->position;
     position_ = FilePosition::read(context_.workspace, source_.position);
-    columns_ = {earlier_table_->schema, position_.undecided};
+    columns_ = {earlier_table_->schema, position_.undecided, guesses_of(*relation->source)};
     context_.decimal_marks = DecimalMarks::adding_to(position_.decimal_marks);
   }
 
@@ -57,6 +58,7 @@ class FilePull {
     if (has_new_settings) report_.notices.emplace_back("its settings changed, so every file was read again");
     const bool reads_all = full || has_new_settings || !earlier_table_;
     if (reads_all || changes_.any()) update_without_loss(reads_all, allow_drop);
+    record_guesses(columns_.guesses, source_);
     if (session_.snapshot().at(settings.name).table != earlier_table_ || changes_.any() || changes_.has_stale_stamps ||
         earlier_settings_ != source_.settings || columns_.undecided != position_.undecided) {
       FilePosition{changes_.records(), columns_.undecided, context_.decimal_marks.all()}.write(

@@ -1,8 +1,26 @@
 #include "sources/files/notices.h"
 
+#include "formats/type_fit.h"
 #include "formats/values/cell_writer.h"
 
 namespace lakelet {
+namespace {
+
+/// Returns the type that most of a column's values suggest, or "..." if they suggest none.
+std::string likely_type(const Shape& column) {
+  using enum Look;
+  const std::pair<std::uint64_t, const char*> counts[] = {
+      {0, "..."},
+      {count_of(column, {integer, long_integer, whole, decimal}), column[decimal].count != 0 ? "DOUBLE" : "BIGINT"},
+      {count_of(column, {date, timestamp}), column[timestamp].count != 0 ? "TIMESTAMP" : "DATE"},
+      {column[instant].count, "TIMESTAMPTZ"},
+      {column[time].count, "TIME"},
+      {column[boolean].count, "BOOLEAN"},
+  };
+  return std::ranges::max_element(counts, {}, [](const auto& one) { return one.first; })->second;
+}
+
+}  // namespace
 
 void note_missing_values(const Shape& row, const Fields& columns, Notices& notices) {
   duckdb::case_insensitive_map_t<LogicalType> types;
@@ -33,6 +51,13 @@ void note_numbers_out_of_order(const std::vector<SourceFile>& files, Notices& no
         fmt::format("{} counts as later than {}; pad the numbers with zeros if it is not", second, first));
     return;
   }
+}
+
+std::string describe_guess(const FileSettings& settings, const Shape& column, const Notices& reasons) {
+  const std::string guess =
+      fmt::format("the type of {}.{} was guessed: {}", settings.name, column.name, list_some(reasons));
+  if (guess.find("; to choose, ") != std::string::npos) return guess;
+  return guess + "; to choose, " + settings.type_advice(column.name, likely_type(column));
 }
 
 void condense_notices(Notices& notices) {

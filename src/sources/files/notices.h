@@ -12,6 +12,9 @@ void note_missing_values(const Shape& row, const Fields& columns, Notices& notic
 /// Tells of two files whose numbers run against the order of their names, as 10.csv comes before 9.csv.
 void note_numbers_out_of_order(const std::vector<SourceFile>& files, Notices& notices);
 
+/// Words the hint for an error that a column's guessed type causes. `reasons` are the notices of that guess.
+std::string describe_guess(const FileSettings& settings, const Shape& column, const Notices& reasons);
+
 /// Merges the notices that differ only in the file that they start with, and keeps the list short.
 void condense_notices(Notices& notices);
 
