@@ -54,8 +54,7 @@ void note_numbers_out_of_order(const std::vector<SourceFile>& files, Notices& no
 }
 
 std::string describe_guess(const FileSettings& settings, const Shape& column, const Notices& reasons) {
-  const std::string guess =
-      fmt::format("the type of {}.{} was guessed: {}", settings.name, column.name, list_some(reasons));
+  std::string guess = fmt::format("the type of {}.{} was guessed: {}", settings.name, column.name, list_some(reasons));
   if (guess.find("; to choose, ") != std::string::npos) return guess;
   return guess + "; to choose, " + settings.type_advice(column.name, likely_type(column));
 }

@@ -28,7 +28,7 @@ std::optional<Term> throwing_operand(ClientContext& context, const Catch& caught
     // A branch that is not taken might throw just the same.
     const auto& choice = whole->Cast<duckdb::BoundCaseExpression>();
     for (const duckdb::BoundCaseCheck& check : choice.case_checks) {
-      const Term test = *check.when_expr;
+      Term test = *check.when_expr;
       if (throws_again(context, caught, test)) return test;
       tests.push_back(test);
       if (duckdb::Value::NotDistinctFrom(caught.evaluate(context, if_then(test, boolean(true), boolean(false))),
