@@ -62,7 +62,8 @@ Fields parse_columns(ClientContext& context, const std::vector<Column>& columns)
 
 RowExpressions bind_row_expressions(ClientContext& context, const Relation& table,
                                     const std::vector<std::string>& texts, Fields inputs) {
-  const Fields known = with_row_id(table.table->schema->fields);
+  Fields known = with_row_id(table.table->schema->fields);
+  if (table.table->schema->find("rowid") == nullptr) known.emplace_back(row_id_field()).name = "rowid";
   const auto binder = duckdb::Binder::CreateBinder(context);
   binder->bind_context.AddGenericBinding(binder->GenerateTableIndex(), QualifiedName::parse(table.name).table,
                                          names_of(known), types_of(known));
@@ -78,7 +79,7 @@ RowExpressions bind_row_expressions(ClientContext& context, const Relation& tabl
     for_each_column(bound.expressions.emplace_back(with_lakelet_errors(bind, {"", fmt::format("{:?}", text)})),
                     [&](duckdb::BoundColumnRefExpression& column, ExpressionPtr& /*slot*/) {
                       const Field& field = known.at(column.binding.column_index);
-                      if (&field != &known.back() && !contains(ids_of(bound.inputs), field.id))
+                      if (field.id != row_id_field().id && !contains(ids_of(bound.inputs), field.id))
                         bound.inputs.push_back(field);
                     });
   }

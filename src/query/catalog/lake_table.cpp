@@ -21,6 +21,8 @@ constexpr const char* scan_name = "lakelet_scan";
 
 // Hidden columns are DuckDB's virtual ones: the row id, then each hidden field by its id.
 column_t row_id_column() { return duckdb::VIRTUAL_COLUMN_START + 100; }
+// `rowid` has a number of its own, since DuckDB gives a column one name. It assumes a BIGINT under its usual number.
+column_t row_id_alias_column() { return row_id_column() - 1; }
 
 struct ScanBinding final : duckdb::TableFunctionData {
   explicit ScanBinding(LakeTable& entry) : table(entry) {}
@@ -68,6 +70,12 @@ duckdb::unique_ptr<duckdb::TableFilter> without_bad_hints(const duckdb::TableFil
   return all;
 }
 
+duckdb::unique_ptr<duckdb::TableFilter> both_filters(const duckdb::TableFilter& a, const duckdb::TableFilter& b) {
+  auto both = make_uniq<duckdb::ConjunctionAndFilter>();
+  for (const duckdb::TableFilter* filter : {&a, &b}) both->child_filters.push_back(filter->Copy());
+  return both;
+}
+
 struct SharedScan final : duckdb::GlobalTableFunctionState {
   SharedScan(ClientContext& context, const duckdb::TableFunctionInitInput& input);
 
@@ -99,8 +107,11 @@ SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitIn
   const TableVersion& table = *entry.relation().table;
   Workspace& workspace = connection.session().workspace();
   if (input.filters) {
-    for (const auto& [column, filter] : input.filters->filters)
-      request.filters[places.at(column).value()] = filter.get();
+    for (const auto& [column, filter] : input.filters->filters) {
+      auto& slot = request.filters[places.at(column).value()];
+      // The row id may be filtered under both of its names.
+      slot = slot == nullptr ? filter.get() : filters.emplace_back(both_filters(*slot, *filter)).get();
+    }
     run_query_task(connection, [&] {
       if (std::optional<RowIdSet> found = look_up_keys(workspace, table, request))
         keyed_rows.emplace(std::move(*found));
@@ -188,7 +199,7 @@ const LakeTable* LakeTable::of(const duckdb::LogicalGet& scan) {
   return scan.function.name == scan_name ? &scan.bind_data->Cast<ScanBinding>().table : nullptr;
 }
 
-bool LakeTable::is_row_id(column_t column) { return column == row_id_column(); }
+bool LakeTable::is_row_id(column_t column) { return column == row_id_column() || column == row_id_alias_column(); }
 
 const Field* LakeTable::field(column_t column) const {
   const Schema& stored = *relation_.table->schema;
@@ -213,6 +224,7 @@ duckdb::virtual_column_map_t LakeTable::GetVirtualColumns() const {
   duckdb::virtual_column_map_t hidden;
   hidden[duckdb::COLUMN_IDENTIFIER_EMPTY] = {"", LogicalType::BOOLEAN};
   hidden[row_id_column()] = {row_id_field().name, row_id_field().type};
+  hidden[row_id_alias_column()] = {"rowid", row_id_field().type};
   for (const Field& field : relation_.table->schema->fields) {
     if (is_reserved_column(field.name)) hidden[row_id_column() + field.id] = {field.name, field.type};
   }
