@@ -59,8 +59,8 @@ class MergeActions {
   }
 
   bool acts_on(MatchKind match) const { return actions_.contains(match); }
-  /// How many rows an update with no column to set has met, as in a table of only keys.
-  std::uint64_t untouched_rows() const { return untouched_rows_; }
+  /// The rows that an update with no column to set has met, as in a table of only keys.
+  const RowIdSet& untouched_rows() const { return untouched_rows_; }
 
   /// Each row takes the first action of its kind of match whose condition it meets.
   void write(ClientContext& context, ChangeWriter& writer, DataChunk& rows) {
@@ -107,7 +107,7 @@ class MergeActions {
   void apply(ClientContext& context, const MergeAction& action, ChangeWriter& writer, DataChunk& rows) {
     if (action.kind == ActionKind::MERGE_DO_NOTHING) return;
     if (action.kind == ActionKind::MERGE_UPDATE && action.fields.empty()) {
-      untouched_rows_ += rows.size();
+      untouched_rows_.add_all({flat_values<RowId>(rows.data[row_id_column_], rows.size()), rows.size()});
       return;
     }
     BorrowedChunk values(rows.size());
@@ -138,7 +138,7 @@ class MergeActions {
   idx_t row_id_column_;
   duckdb::optional_idx source_marker_;
   std::map<MatchKind, std::vector<MergeAction>> actions_;
-  std::uint64_t untouched_rows_ = 0;
+  RowIdSet untouched_rows_;
 };
 
 /// The places of the columns that the actions read.
@@ -167,7 +167,7 @@ class Upsert {
     pairing_->add(rows, key_columns_);
   }
 
-  std::uint64_t finish() {
+  RowIdSet finish() {
     if (pairing_) pairing_->finish();
     pairing_.reset();
     return merge_.untouched_rows();
@@ -223,7 +223,8 @@ WritePlan plan_upsert(duckdb::LogicalMergeInto& statement, const LakeTable& tabl
           .keeps_order = true,
           .start = existing_table(table),
           .write = [upsert](auto&... arguments) { upsert->add(arguments...); },
-          .finish = [upsert] { return upsert->finish(); }};
+          .finish = [upsert] { return upsert->finish(); },
+          .returned = returned_by(statement)};
 }
 
 /// Whether rows pair by the primary key, whose index then notices a concurrent insert by itself.
@@ -243,15 +244,20 @@ bool pairs_by_key(const duckdb::PhysicalOperator& rows, const Schema& schema) {
 
 duckdb::PhysicalOperator& plan_merge(ClientContext& context, duckdb::PhysicalPlanGenerator& planner,
                                      duckdb::LogicalMergeInto& statement, duckdb::PhysicalOperator& rows) {
-  const LakeTable& table = target_of(statement.table, statement.return_chunk);
+  const LakeTable& table = target_of(statement.table);
   if (is_upsert_without_a_join(context, *table.relation().table->schema)) {
     return plan_write(planner, plan_upsert(statement, table, rows.types), rows);
   }
   const bool is_keyed = pairs_by_key(rows, *table.relation().table->schema);
-  const auto write = [merge = std::make_shared<MergeActions>(statement, table)](auto&... arguments) {
-    merge->write(arguments...);
-  };
-  return plan_write(planner, {"MERGE_INTO", false, existing_table(table), write, !is_keyed}, rows);
+  const auto merge = std::make_shared<MergeActions>(statement, table);
+  WritePlan plan{.name = "MERGE_INTO",
+                 .keeps_order = false,
+                 .start = existing_table(table),
+                 .write = [merge](auto&... arguments) { merge->write(arguments...); },
+                 .claims_new_rows = !is_keyed,
+                 .finish = [merge] { return merge->untouched_rows(); },
+                 .returned = returned_by(statement)};
+  return plan_write(planner, std::move(plan), rows);
 }
 
 }  // namespace lakelet

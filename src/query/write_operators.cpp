@@ -8,6 +8,7 @@
 
 #include "base/concurrency/cancellable_lock.h"
 #include "query/definitions.h"
+#include "query/returning.h"
 #include "query/task_scope.h"
 
 namespace lakelet {
@@ -19,7 +20,8 @@ using duckdb::PhysicalPlanGenerator;
 class WriteOperator final : public PhysicalOperator {
  public:
   WriteOperator(duckdb::PhysicalPlan& physical_plan, WritePlan plan, PhysicalOperator& rows)
-      : PhysicalOperator(physical_plan, duckdb::PhysicalOperatorType::EXTENSION, {LogicalType::BIGINT}, 1),
+      : PhysicalOperator(physical_plan, duckdb::PhysicalOperatorType::EXTENSION,
+                         plan.returned.empty() ? Types{LogicalType::BIGINT} : plan.returned, 1),
         plan_(std::move(plan)) {
     children.push_back(rows);
   }
@@ -35,6 +37,10 @@ class WriteOperator final : public PhysicalOperator {
     Session& session = state->connection.session();
     run_query_task(state->connection, [&] {
       state->writer.emplace(session.workspace(), user_write_target(session, plan_.start(session)));
+      if (plan_.returned.empty()) return;
+      const TablePtr& table = state->writer->target().table;
+      const bool with_action = types.size() > table->schema->visible_fields().size();
+      state->returned.emplace(session.workspace(), table, with_action);
     });
     return state;
   }
@@ -45,6 +51,7 @@ class WriteOperator final : public PhysicalOperator {
     run_query_task(state.connection, [&] {
       const CancellableLock lock(state.mutex);
       plan_.write(context.client, *state.writer, rows);
+      if (state.returned && plan_.inserts_input) state.returned->add_inserted(rows);
     });
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
@@ -54,8 +61,10 @@ class WriteOperator final : public PhysicalOperator {
                                     duckdb::OperatorSinkFinalizeInput& input) const override {
     auto& state = input.global_state.Cast<State>();
     const ChangePtr change = run_query_task(state.connection, [&] {
-      if (plan_.finish) state.rows = plan_.finish();
+      RowIdSet unchanged = plan_.finish ? plan_.finish() : RowIdSet();
+      state.rows = unchanged.size();
       Change written = state.writer->finish();
+      if (state.returned) state.returned->add_change(written, std::move(unchanged));
       if (plan_.claims_new_rows && !written.added.empty()) written.claim.emplace();
       return state.connection.session().writable_transaction().add_change(state.writer->target().name,
                                                                           std::move(written));
@@ -68,7 +77,12 @@ class WriteOperator final : public PhysicalOperator {
  protected:
   duckdb::SourceResultType GetDataInternal(duckdb::ExecutionContext& /*context*/, DataChunk& out,
                                            duckdb::OperatorSourceInput& /*input*/) const override {
-    out.SetValue(0, 0, duckdb::Value::BIGINT(static_cast<std::int64_t>(sink_state->Cast<State>().rows)));
+    auto& state = sink_state->Cast<State>();
+    if (state.returned) {
+      return state.returned->next(out) ? duckdb::SourceResultType::HAVE_MORE_OUTPUT
+                                       : duckdb::SourceResultType::FINISHED;
+    }
+    out.SetValue(0, 0, duckdb::Value::BIGINT(static_cast<std::int64_t>(state.rows)));
     out.SetCardinality(1);
     return duckdb::SourceResultType::FINISHED;
   }
@@ -81,6 +95,7 @@ class WriteOperator final : public PhysicalOperator {
     std::mutex mutex;
     std::optional<ChangeWriter> writer;
     std::uint64_t rows = 0;
+    std::optional<ReturnedRows> returned;
   };
 
   WritePlan plan_;
@@ -90,12 +105,11 @@ void insert_chunk(ClientContext& /*context*/, ChangeWriter& writer, DataChunk& r
 
 }  // namespace
 
-const LakeTable& target_of(const duckdb::TableCatalogEntry& entry, bool returning) {
+const LakeTable& target_of(const duckdb::TableCatalogEntry& entry) {
   const auto* table = dynamic_cast<const LakeTable*>(&entry);
   if (table == nullptr || table->pinned()) {
     throw InvalidInputError(fmt::format("{} can only be read here", entry.name), "write to a table of the lake");
   }
-  if (returning) throw UnsupportedError("a lake does not support RETURNING", "SELECT the rows in the same transaction");
   return *table;
 }
 
@@ -119,25 +133,30 @@ PhysicalOperator& plan_create_table_as(PhysicalPlanGenerator& planner, duckdb::L
 
 PhysicalOperator& plan_insert(PhysicalPlanGenerator& planner, duckdb::LogicalInsert& statement,
                               PhysicalOperator& rows) {
-  const LakeTable& table = target_of(statement.table, statement.return_chunk);
+  const LakeTable& table = target_of(statement.table);
   PhysicalOperator& complete =
       statement.column_index_map.empty() ? rows : planner.ResolveDefaultsProjection(statement, rows);
-  return plan_write(planner, {"INSERT", true, existing_table(table), insert_chunk}, complete);
+  WritePlan plan{"INSERT", true, existing_table(table), insert_chunk};
+  plan.returned = returned_by(statement);
+  plan.inserts_input = true;
+  return plan_write(planner, std::move(plan), complete);
 }
 
 PhysicalOperator& plan_delete(PhysicalPlanGenerator& planner, duckdb::LogicalDelete& statement,
                               PhysicalOperator& rows) {
-  const LakeTable& table = target_of(statement.table, statement.return_chunk);
+  const LakeTable& table = target_of(statement.table);
   const idx_t column = statement.expressions.at(0)->Cast<duckdb::BoundReferenceExpression>().index;
   const auto erase = [column](ClientContext& /*context*/, ChangeWriter& writer, DataChunk& chunk) {
     writer.erase(flat_values<RowId>(chunk.data[column], chunk.size()), chunk.size());
   };
-  return plan_write(planner, {"DELETE", false, existing_table(table), erase}, rows);
+  WritePlan plan{"DELETE", false, existing_table(table), erase};
+  plan.returned = returned_by(statement);
+  return plan_write(planner, std::move(plan), rows);
 }
 
 PhysicalOperator& plan_update(PhysicalPlanGenerator& planner, duckdb::LogicalUpdate& statement,
                               PhysicalOperator& rows) {
-  const LakeTable& table = target_of(statement.table, statement.return_chunk);
+  const LakeTable& table = target_of(statement.table);
   Fields fields;
   duckdb::vector<ExpressionPtr> values;
   for (idx_t i = 0; i < statement.columns.size(); ++i) {
@@ -153,7 +172,9 @@ PhysicalOperator& plan_update(PhysicalPlanGenerator& planner, duckdb::LogicalUpd
   const auto patch = [fields](ClientContext& /*context*/, ChangeWriter& writer, DataChunk& chunk) {
     writer.patch(fields, chunk);
   };
-  return plan_write(planner, {"UPDATE", false, existing_table(table), patch}, patches);
+  WritePlan plan{"UPDATE", false, existing_table(table), patch};
+  plan.returned = returned_by(statement);
+  return plan_write(planner, std::move(plan), patches);
 }
 
 }  // namespace lakelet

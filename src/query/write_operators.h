@@ -1,5 +1,5 @@
 // The ends of DuckDB's plans for INSERT, UPDATE, DELETE and CREATE TABLE AS. Each adds one change to the session's
-// transaction, and gives the number of rows.
+// transaction, and gives the number of rows, or the rows themselves for RETURNING.
 #pragma once
 
 #include <duckdb/execution/physical_plan_generator.hpp>
@@ -18,14 +18,23 @@ struct WritePlan {
   std::function<void(ClientContext&, ChangeWriter&, DataChunk&)> write;
   /// Whether its inserts are right only if no other writer adds a row meanwhile, so that any such writer conflicts.
   bool claims_new_rows = false;
-  /// Writes what `write` has held back. Gives how many rows count as written although the change lacks them.
-  std::function<std::uint64_t()> finish{};
+  /// Writes what `write` has held back. Gives the rows that count as updated although the change lacks them.
+  std::function<RowIdSet()> finish{};
+  /// The types of the rows that it gives for RETURNING. Empty if it gives a count.
+  Types returned{};
+  /// Whether `write` inserts the rows just as it gets them.
+  bool inserts_input = false;
 };
 
 duckdb::PhysicalOperator& plan_write(duckdb::PhysicalPlanGenerator& planner, WritePlan plan,
                                      duckdb::PhysicalOperator& rows);
-/// The lake's table that a statement writes. Throws if it cannot be written, or if the statement has RETURNING.
-const LakeTable& target_of(const duckdb::TableCatalogEntry& entry, bool returning);
+/// The lake's table that a statement writes. Throws if it cannot be written.
+const LakeTable& target_of(const duckdb::TableCatalogEntry& entry);
+/// The `WritePlan::returned` of a statement.
+template <class Statement>
+Types returned_by(const Statement& statement) {
+  return statement.return_chunk ? statement.types : Types();
+}
 /// A `WritePlan::start` for a table that already exists.
 std::function<std::string(Session&)> existing_table(const LakeTable& table);
 
