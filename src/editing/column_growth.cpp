@@ -6,6 +6,7 @@
 #include "index/scratch_runs.h"
 #include "query/definitions.h"
 #include "table/added_columns.h"
+#include "table/constraints/enforcement.h"
 
 namespace lakelet {
 namespace {
@@ -146,12 +147,14 @@ bool has_values(Workspace& workspace, const TableVersion& table, const Field& fi
 void change_schema(Session& session, const std::string& name, Schema schema, Change change) {
   const Schema& old = *session.snapshot().at(name).table->schema;
   const bool keeps_columns = same_columns(schema, old);
+  follow_replaced_fields(schema, old);
   change.schema = std::make_shared<const Schema>(std::move(schema));
   TableVersion table = *session.snapshot().at(name).table;
+  apply_change(change, table);
+  enforce_altered_checks(session.workspace(), name, table, old);
   // A row's fingerprint covers all its values, so other columns give every row another. Replacing the index would
   // take less, but views and steps would then take the table for one whose rows were replaced.
   if (change.schema->key_kind == KeyKind::row && table.row_count != 0 && !keeps_columns) {
-    apply_change(change, table);
     change.keys = index_rows_again(session.workspace(), table);
   }
   session.writable_transaction().add_change(name, std::move(change));

@@ -1,10 +1,12 @@
 #include "query/alter_statement.h"
 
+#include <duckdb/parser/constraints/unique_constraint.hpp>
 #include <duckdb/parser/expression/cast_expression.hpp>
 #include <duckdb/parser/expression/columnref_expression.hpp>
 #include <duckdb/parser/parsed_data/alter_table_info.hpp>
 
 #include "columnar/casts/widening.h"
+#include "query/altering/nested_fields.h"
 #include "query/definitions.h"
 #include "query/schema_changes.h"
 
@@ -15,7 +17,8 @@ using AlterKind = duckdb::AlterTableType;
 
 [[noreturn]] void refuse_alter(Connection& connection) {
   connection.refuse("this form of ALTER",
-                    "it can rename a table, and add, drop, rename or retype a column or set its default or NOT NULL");
+                    "it can rename a table or add its primary key, and add, drop, rename or retype a column or set its "
+                    "default or NOT NULL");
 }
 
 void rename_within_schema(Session& session, const std::string& name, const std::string& table) {
@@ -86,6 +89,21 @@ void alter_columns(Connection& connection, const std::string& name, duckdb::Alte
     case AlterKind::DROP_NOT_NULL:
       editor.set_nullable(statement.Cast<duckdb::DropNotNullInfo>().column_name, true);
       break;
+    case AlterKind::ADD_FIELD:
+      add_nested_field(editor, connection.context(), statement.Cast<duckdb::AddFieldInfo>());
+      break;
+    case AlterKind::REMOVE_FIELD:
+      drop_nested_field(editor, statement.Cast<duckdb::RemoveFieldInfo>());
+      break;
+    case AlterKind::RENAME_FIELD:
+      rename_nested_field(editor, statement.Cast<duckdb::RenameFieldInfo>());
+      break;
+    case AlterKind::ADD_CONSTRAINT: {
+      if (!statement.IsAddPrimaryKey()) refuse_alter(connection);
+      const duckdb::Constraint& key = *statement.Cast<duckdb::AddConstraintInfo>().constraint;
+      editor.add_primary_key(key.Cast<duckdb::UniqueConstraint>().GetColumnNames());
+      break;
+    }
     default:
       refuse_alter(connection);
   }

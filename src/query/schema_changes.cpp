@@ -4,9 +4,12 @@
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 
 #include "base/overloaded.h"
+#include "columnar/column_matcher.h"
+#include "query/altering/declared_checks.h"
 #include "query/definitions.h"
 #include "query/row_expressions.h"
 #include "table/added_columns.h"
+#include "table/constraints/enforcement.h"
 
 namespace lakelet {
 namespace {
@@ -50,6 +53,7 @@ void SchemaEditor::apply(const SchemaChange& change) {
       Overloaded{[&](const AddColumn& added) { add({0, added.name, type_of(added)}); },
                  [&](const RenameColumn& renamed) {
                    Field& field = *find(renamed.name);
+                   rename_in_checks(schema_, field, renamed.new_name);
                    field.name.clear();
                    check_column_name(table_.name, schema_, renamed.new_name);
                    field.name = renamed.new_name;
@@ -59,16 +63,21 @@ void SchemaEditor::apply(const SchemaChange& change) {
       change);
 }
 
-void SchemaEditor::drop(const std::string& name) {
-  const auto field = find(name);
-  if (const char* role = role_of(*field)) {
-    throw InvalidInputError(fmt::format("the column {} is in the {} of {}", field->name, role, table_.name),
+void SchemaEditor::check_has_no_role(const Field& field) const {
+  if (const char* role = role_of(field)) {
+    throw InvalidInputError(fmt::format("the column {} is in the {} of {}", field.name, role, table_.name),
                             "to do without it or change its values' type, copy the rows into a new table");
   }
+}
+
+void SchemaEditor::drop(const std::string& name) {
+  const auto field = find(name);
+  check_has_no_role(*field);
   if (schema_.visible_fields().size() == 1) {
     throw InvalidInputError(fmt::format("{} is the last column of {}", field->name, table_.name),
                             "drop the table instead");
   }
+  drop_checks_of(schema_, *field, table_.name);
   schema_.fields.erase(field);
 }
 
@@ -109,21 +118,59 @@ void SchemaEditor::add_computed(Fields fields, const std::vector<std::string>& e
                       {fields, bound.inputs, [&] { return evaluator(context, bound, fields); }}, change_);
 }
 
-void SchemaEditor::recompute(const std::string& name, const LogicalType& type, const std::string& expression) {
+void SchemaEditor::replace(const std::string& name, const std::function<void(const Field& old)>& add_new) {
   const Field old = *find(name);
+  check_has_no_role(old);
   const auto place = find(name) - schema_.fields.begin();
-  // Under a name that no column can have, so that the old one is not the last.
-  schema_.fields.push_back({0, "", type});
-  drop(name);
-  schema_.fields.pop_back();
-  add_computed({{0, old.name, type, true, old.default_sql}}, {expression});
+  schema_.fields.erase(find(name));
+  add_new(old);
   std::rotate(schema_.fields.begin() + place, find(name), find(name) + 1);
+  follow_replaced_fields(schema_, *table_.table->schema);
   set_nullable(name, old.nullable);
+}
+
+void SchemaEditor::recompute(const std::string& name, const LogicalType& type, const std::string& expression) {
+  replace(name, [&](const Field& old) { add_computed({{0, old.name, type, true, old.default_sql}}, {expression}); });
+}
+
+void SchemaEditor::rewrite(const std::string& name, const LogicalType& type,
+                           const std::function<void(Vector& old, Vector& out, idx_t rows)>& convert) {
+  replace(name, [&](const Field& old) {
+    const Field field = add({0, old.name, type, true, old.default_sql});
+    with_lakelet_errors([&] { bind_default(session_.user_connection().context(), field); },
+                        {"", "the default of column " + field.name});
+    const auto make_converter = [&] {
+      return [&, values = std::make_shared<OwnedChunk>(Types{field.type})](DataChunk& rows) -> DataChunk& {
+        values->Reset();
+        convert(rows.data[0], values->data[0], rows.size());
+        values->SetCardinality(rows.size());
+        return *values;
+      };
+    };
+    const TableVersion& table = *table_.table;
+    write_added_columns(session_.workspace(), table.fragments, table.edits, {{field}, {old}, make_converter}, change_);
+  });
+}
+
+void SchemaEditor::add_primary_key(const std::vector<std::string>& columns) {
+  if (!schema_.pk.empty()) {
+    throw InvalidInputError(
+        fmt::format("{} already has the primary key ({})", table_.name, fmt::join(names_of(schema_, schema_.pk), ", ")),
+        "a table has one key; for another, copy the rows into a new table");
+  }
+  for (const std::string& column : columns) {
+    Field& field = *find(column);
+    field.nullable = false;
+    schema_.pk.push_back(field.id);
+  }
+  schema_.key_kind = KeyKind::primary;
+  change_.keys = index_new_key(session_.workspace(), table_.name, table_so_far());
 }
 
 TableVersion SchemaEditor::table_so_far() const {
   TableVersion table = *table_.table;
   apply_change(change_, table);
+  table.schema = std::make_shared<const Schema>(schema_);
   return table;
 }
 
@@ -150,6 +197,9 @@ void SchemaEditor::finish(Change change) {
       !std::ranges::equal(schema_.fields, old.fields, {}, &Field::inference, &Field::inference)) {
     check_defaults(session_, table_.name, schema_);
     change.schema = std::make_shared<const Schema>(std::move(schema_));
+    TableVersion altered = *table_.table;
+    apply_change(change, altered);
+    enforce_altered_checks(session_.workspace(), table_.name, altered, old);
   }
   session_.writable_transaction().add_change(table_.name, std::move(change));
 }

@@ -11,6 +11,7 @@ class SchemaEditor {
  public:
   SchemaEditor(Session& session, const std::string& table);
 
+  const std::string& table_name() const { return table_.name; }
   const Schema& schema() const { return schema_; }
 
   void apply(const SchemaChange& change);
@@ -20,6 +21,11 @@ class SchemaEditor {
   void widen(const std::string& name, const LogicalType& type);
   /// Writes the column anew, as another field with the same name and place.
   void recompute(const std::string& name, const LogicalType& type, const std::string& expression);
+  /// Like `recompute`, with a function that converts the old values. Several threads may call it at once.
+  void rewrite(const std::string& name, const LogicalType& type,
+               const std::function<void(Vector& old, Vector& out, idx_t rows)>& convert);
+  /// Builds the key's index. Throws InvalidInputError if a row has a NULL in it, or shares it with another.
+  void add_primary_key(const std::vector<std::string>& columns);
   /// Allows or forbids NULL. To forbid it, this scans the column and throws InvalidInputError if a row has one.
   void set_nullable(const std::string& name, bool nullable);
   void set_default(const std::string& name, const std::string& sql);
@@ -31,6 +37,9 @@ class SchemaEditor {
  private:
   Fields::iterator find(const std::string& name);
   void drop(const std::string& name);
+  /// Takes the column out, has `add_new` add another with its name, and gives that its place and constraints.
+  void replace(const std::string& name, const std::function<void(const Field& old)>& add_new);
+  void check_has_no_role(const Field& field) const;
   void move(const MoveColumn& change);
   /// Names the key or the layout setting that uses the field. Returns null if none does.
   const char* role_of(const Field& field) const;

@@ -3,6 +3,7 @@
 #include "catalog/history.h"
 #include "columnar/type_json.h"
 #include "editing/column_growth.h"
+#include "table/constraints/enforcement.h"
 #include "table/net_rows.h"
 #include "table/row_ids.h"
 
@@ -59,6 +60,8 @@ std::optional<std::string> undo_output(Session& session, const std::string& name
   const TablePtr before =
       output.before == 0 ? std::make_shared<const TableVersion>() : earlier_version(log, table, output.before);
   if (!before) return "its version before that attempt has expired";
+  // The rows of that version are in no index of the key, and may not even be unique.
+  if (before->row_count != 0 && before->schema->pk != table->schema->pk) return "its primary key is newer";
   // The columns stay as they are, since views may read the new ones by now.
   TableVersion restored = *before;
   if (!before->fragments.empty()) {
@@ -68,6 +71,7 @@ std::optional<std::string> undo_output(Session& session, const std::string& name
   restored.id = table->id;
   restored.schema = table->schema;
   restored.mark = table->mark;
+  if (before->row_count != 0) enforce_altered_checks(session.workspace(), name, restored, *before->schema);
   session.writable_transaction().borrow_contents(name, restored);
   return std::nullopt;
 }

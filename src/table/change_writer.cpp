@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "columnar/row_encoder.h"
 #include "table/blobs.h"
+#include "table/constraints/enforcement.h"
 #include "table/table_scan.h"
 
 namespace lakelet {
@@ -223,6 +224,7 @@ Change ChangeWriter::finish() {
   change.edits = edits_.write_run(KeyEnding::row_id);
   change.deleted = deleted_;
   change.patched = patched_;
+  enforce_checks(workspace_, target_.name, *target_.table, change, edited_);
   read_edited_rows(change);
   if (change.edits && target_.watched) {
     change.images = {*target_.watched, before_->finish(), after_ ? after_->finish() : Fragments()};

@@ -152,7 +152,8 @@ bool same_columns(const Schema& a, const Schema& b) {
 }
 
 bool same_constraints(const Schema& a, const Schema& b) {
-  return &a == &b || (same_columns(a, b) && std::ranges::equal(a.fields, b.fields, [](const Field& x, const Field& y) {
+  return &a == &b || (same_columns(a, b) && a.checks == b.checks &&
+                      std::ranges::equal(a.fields, b.fields, [](const Field& x, const Field& y) {
                         return x.nullable == y.nullable && x.default_sql == y.default_sql;
                       }));
 }

@@ -115,3 +115,21 @@ def test_a_view_is_built_again_only_if_its_columns_change(lake, table):
     assert lake.verify().ok
     lake.refresh()
     assert tuples(lake.table("total")) == [(63,)]
+
+
+def test_nested_fields_change_in_many_long_lists(lake):
+    lake.sql("""CREATE TABLE t AS SELECT i, [CASE WHEN j <> 1 THEN {'a': i + j, 'b': md5(j::VARCHAR)} END
+                                             FOR j IN range(i % 9)] AS l FROM range(20000) r(i)""")
+    lake.sql("""ALTER TABLE t ADD COLUMN l.element.c VARCHAR[] DEFAULT ['more than twelve bytes'];
+                ALTER TABLE t RENAME COLUMN l.element.a TO z; ALTER TABLE t DROP COLUMN l.element.b""")
+    expected = "[CASE WHEN j <> 1 THEN {'z': i + j, 'c': ['more than twelve bytes']} END FOR j IN range(i % 9)]"
+    same = lake.sql(f"SELECT count(*) AS n FROM t WHERE l::VARCHAR = {expected}::VARCHAR")
+    assert same.records() == [{"n": 20000}]
+
+
+def test_the_fields_of_a_blob_stay_as_they_are(lake):
+    lake.create_table("t", schema={"body": ll.blob_type()})
+    lake.sql("CREATE OR REPLACE TABLE t AS SELECT {'n': 1, 'body': body} AS s FROM t")
+    lake.sql("ALTER TABLE t DROP COLUMN s.n")
+    with pytest.raises(ll.InvalidInputError, match=r"s\.body of t is a blob"):
+        lake.sql("ALTER TABLE t DROP COLUMN s.body.digest")

@@ -29,7 +29,7 @@ def test_returned_rows_conflict_only_with_a_writer_that_makes_them_wrong(lake, t
     with lake.transaction() as tx:
         assert tuples(tx.sql(increment)) == [(11,)]
         lake.sql("UPDATE t SET n = 0 WHERE id = 2")
-    with pytest.raises(ll.ConflictError), lake.transaction() as tx:  # noqa: PT012
+    with pytest.raises(ll.ConflictError), lake.transaction() as tx:
         assert tuples(tx.sql(increment)) == [(12,)]
         lake.sql(increment)
     assert tuples(lake.sql("SELECT n FROM t")) == [(0,), (12,), (30,)]

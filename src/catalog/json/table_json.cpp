@@ -61,6 +61,7 @@ Json encode_schema(const Schema& schema) {
   if (!layout.cluster_by.empty()) json["cluster_by"] = layout.cluster_by;
   if (!layout.interleave) json["interleave"] = false;
   if (layout.cluster_bits != 0) json["cluster_bits"] = layout.cluster_bits;
+  for (const auto& [sql, read] : schema.checks) json["checks"].push_back({{"sql", sql}, {"fields", read}});
   return json;
 }
 
@@ -74,6 +75,11 @@ SchemaPtr decode_schema(const Json& json) {
   }
   schema.layout = {json.value("partition_by", FieldIds()), json.value("cluster_by", FieldIds()),
                    json.value("interleave", true), json.value("cluster_bits", 0U)};
+  for (const Json& check : json.value("checks", Json::array())) {
+    for (const FieldId id : schema.checks.emplace_back(CheckConstraint{check.at("sql"), check.at("fields")}).fields) {
+      if (schema.find(id) == nullptr) throw std::invalid_argument("a check reads a field that its table lacks");
+    }
+  }
   return std::make_shared<const Schema>(std::move(schema));
 }
 

@@ -5,6 +5,7 @@
 #include <duckdb/parser/parsed_data/create_index_info.hpp>
 #include <duckdb/parser/parsed_data/create_schema_info.hpp>
 #include <duckdb/parser/parsed_data/drop_info.hpp>
+#include <duckdb/planner/operator/logical_simple.hpp>
 #include <duckdb/storage/database_size.hpp>
 #include <duckdb/storage/storage_extension.hpp>
 #include <duckdb/transaction/transaction.hpp>
@@ -90,16 +91,19 @@ class LakeCatalog final : public duckdb::Catalog {
     return Connection::of(context).capture_errors(
         [&]() -> auto& { return plan_merge(context, planner, statement, rows); });
   }
-  duckdb::unique_ptr<LogicalOperator> BindAlterAddIndex(duckdb::Binder& binder, duckdb::TableCatalogEntry& /*table*/,
+  duckdb::unique_ptr<LogicalOperator> BindAlterAddIndex(duckdb::Binder& /*binder*/,
+                                                        duckdb::TableCatalogEntry& /*table*/,
                                                         duckdb::unique_ptr<LogicalOperator> /*plan*/,
                                                         duckdb::unique_ptr<duckdb::CreateIndexInfo> /*index*/,
-                                                        duckdb::unique_ptr<duckdb::AlterTableInfo> /*alter*/) override {
-    Connection::of(binder.context).refuse("ADD PRIMARY KEY", "declare the key when you create the table");
+                                                        duckdb::unique_ptr<duckdb::AlterTableInfo> alter) override {
+    // The lake builds the index itself, so this is an ALTER like any other.
+    return make_uniq<duckdb::LogicalSimple>(duckdb::LogicalOperatorType::LOGICAL_ALTER, std::move(alter));
   }
   duckdb::unique_ptr<LogicalOperator> BindCreateIndex(duckdb::Binder& binder, duckdb::CreateStatement& /*statement*/,
                                                       duckdb::TableCatalogEntry& /*table*/,
                                                       duckdb::unique_ptr<LogicalOperator> /*plan*/) override {
-    Connection::of(binder.context).refuse("CREATE INDEX", "declare a PRIMARY KEY when you create the table");
+    Connection::of(binder.context)
+        .refuse("CREATE INDEX", "a primary key has an index: use ALTER TABLE ... ADD PRIMARY KEY");
   }
 
  private:
