@@ -5,6 +5,8 @@
 #include <duckdb/common/serializer/memory_stream.hpp>
 #include <duckdb/planner/logical_operator.hpp>
 
+#include "columnar/tree_writer.h"
+
 namespace lakelet {
 namespace {
 
@@ -33,6 +35,33 @@ auto deserialize(ClientContext& context, Bytes bytes) {
   return object;
 }
 
+/// Leaves out the aliases of expressions, and notes whether a function would have read them.
+class UnnamedTreeWriter final : public TreeWriter {
+ public:
+  bool reads_aliases = false;
+
+ private:
+  // A type has an alias too, such as JSON, under another number.
+  bool leaves_out(duckdb::field_id_t id, std::string_view name) const override { return id == 102 && name == "alias"; }
+
+  void write_text(std::string_view text) override {
+    constexpr std::array<std::string_view, 7> readers{"alias",         "make_type",   "struct_insert", "struct_pack",
+                                                      "struct_update", "union_value", "write_log"};
+    if (tag() == "name" && std::ranges::find(readers, text) != readers.end()) reads_aliases = true;
+    TreeWriter::write_text(text);
+  }
+};
+
+template <class Tree>
+Bytes meaning_of(const Tree& tree) {
+  UnnamedTreeWriter unnamed;
+  unnamed.write(tree);
+  if (!unnamed.reads_aliases) return Bytes(unnamed.bytes());
+  TreeWriter named;
+  named.write(tree);
+  return Bytes(named.bytes());
+}
+
 template <class T>
 concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
 
@@ -40,7 +69,17 @@ struct Writer {
   void write(Number auto number) { out.append_varint(static_cast<std::uint64_t>(number)); }
   void write(const Bytes& bytes) { out.append_sized(bytes); }
   void write(LogicalType& type) { write(serialize(type)); }
-  void write(ExpressionPtr& expression) { write(serialize(*expression)); }
+  void write(ExpressionPtr& expression) {
+    write(comparing != nullptr ? meaning_of(*expression) : serialize(*expression));
+  }
+  void write(Subplan& subplan) {
+    if (comparing != nullptr) subplan.plan = meaning_of(*read_subplan(*comparing, subplan));
+    write_members(subplan);
+  }
+  void write(Node& node) {
+    if (comparing != nullptr) node.detail.clear();
+    write_members(node);
+  }
   void write(Operation& operation) {
     write(operation.index());
     std::visit([this](auto& alternative) { write(alternative); }, operation);
@@ -53,10 +92,16 @@ struct Writer {
   template <class Record>
     requires requires(Record record) { record.members(); }
   void write(Record& record) {
+    write_members(record);
+  }
+  template <class Record>
+  void write_members(Record& record) {
     std::apply([&](auto&... members) { (write(members), ...); }, record.members());
   }
 
-  ByteBuffer out;
+  /// If it is set, the bytes serve only to compare plans, and the plan that is written is used up.
+  ClientContext* comparing = nullptr;
+  ByteBuffer out{};
 };
 
 struct Reader {
@@ -103,6 +148,16 @@ Plan read_plan(ClientContext& context, ByteView bytes) {
   Plan plan;
   Reader{context, bytes.data()}.read(plan);
   return plan;
+}
+
+bool is_same_plan(ClientContext& context, ByteView one, ByteView other) {
+  const auto meaning = [&](ByteView bytes) {
+    Plan plan = read_plan(context, bytes);
+    Writer writer{&context};
+    writer.write(plan);
+    return Bytes(writer.out.view());
+  };
+  return one == other || meaning(one) == meaning(other);
 }
 
 Subplan write_subplan(ClientContext& context, const LogicalOperator& plan, std::vector<std::size_t> leaves) {

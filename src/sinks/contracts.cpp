@@ -39,6 +39,9 @@ class ContractBuilder {
     for (std::size_t i = 0; i < view.positions.size(); ++i) {
       parts.insert(visit_input(snapshot, view.definition->inputs[i], view.positions[i].version));
     }
+    for (const auto& [key, meaning] : view.definition->uses) {
+      if (meaning != 0) parts.insert(fmt::format("{:?} {}", StringUtil::Lower(key), meaning));
+    }
     const ViewSettings& settings = view.definition->settings;
     RunningFingerprint fingerprint;
     fingerprint.append(
@@ -92,7 +95,12 @@ std::optional<TableHistory> history_after(Log& log, const Relation& view, const 
     return std::nullopt;
   auto found = table_history(log, held.view_version, view.table);
   auto* history = std::get_if<TableHistory>(&found);
-  return history != nullptr ? std::optional(std::move(*history)) : std::nullopt;
+  if (history == nullptr) return std::nullopt;
+  // A view keeps its table when its columns change, and a change cannot bring a sink other columns.
+  const auto alters = [](const ChangePtr& change) { return change->schema || change->replacement; };
+  if (std::ranges::any_of(history->changes, alters) && !same_columns(*history->earlier()->schema, *view.table->schema))
+    return std::nullopt;
+  return std::move(*history);
 }
 
 }  // namespace

@@ -84,11 +84,10 @@ Change run_query(Connection& connection, const SqlText& query, WriteTarget view)
   });
 }
 
-bool apply_view_change(Session& session, Change change, ViewReport& report) {
+void apply_view_change(Session& session, Change change, ViewReport& report) {
   const ChangePtr added = session.writable_transaction().add_change(report.name, std::move(change));
   report.inserted += added->inserted();
   report.deleted += added->deleted;
-  return !added->empty();
 }
 
 }  // namespace lakelet

@@ -29,7 +29,7 @@ Change run_plan(Dataflow& flow, WriteTarget view, OutputProgress* progress, cons
 /// Has DuckDB run the query, whose result replaces all rows.
 Change run_query(Connection& connection, const SqlText& query, WriteTarget view);
 
-/// Adds the change to the session's transaction and to the view's report. Returns whether it changes any row.
-bool apply_view_change(Session& session, Change change, ViewReport& report);
+/// Adds the change to the session's transaction and to the view's report.
+void apply_view_change(Session& session, Change change, ViewReport& report);
 
 }  // namespace lakelet

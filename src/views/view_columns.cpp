@@ -63,13 +63,16 @@ void check_inputs_still_fit(Session& session, const Relation& view) {
     if (is_same_table && !is_altered(*relation, input)) continue;
     try {
       const PlannedView planned = plan_view(session, {view.name, view.view->definition->settings});
-      // A file source loses a column with the last file that has it, and a view of `*` follows at its next refresh.
-      const bool follows_files = is_same_table && relation->source && !relation->source->outside;
-      if (is_same_table && !follows_files) check_keeps_columns(session, view, input, planned.schema);
+      // A view loses a column by an edit, and a file source with the last file that has it. A view of `*` follows both
+      // at its next refresh.
+      const bool follows = is_same_table && (relation->view || (relation->source && !relation->source->outside));
+      if (is_same_table && !follows) check_keeps_columns(session, view, input, planned.schema);
     } catch (const CancelledError&) {
       throw;
     } catch (const LakeletError& error) {
-      const char* action = is_same_table ? "altering" : relation != nullptr ? "replacing" : "dropping";
+      const char* action = relation == nullptr                ? "dropping"
+                           : is_same_table && !relation->view ? "altering"
+                                                              : "replacing";
       throw InvalidInputError(fmt::format("{} {} would break {}", action, input.name, error.what()),
                               "change or drop that view too");
     }

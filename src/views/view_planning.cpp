@@ -92,24 +92,6 @@ PlannedView plan_by_estimates(Session& session, const ViewSpecification& view) {
   return planned;
 }
 
-/// Whether a query can be sharded may depend on its join order, and so on its tables' sizes. A view that was accepted
-/// must stay so however those change.
-std::optional<PlannedView> plan_with_earlier_sizes(Session& session, const ViewSpecification& view) {
-  if (!is_defined_as(session.snapshot(), view)) return std::nullopt;
-  std::map<std::string, std::uint64_t, NameOrder> assumed_rows;
-  for (const ViewInput& input : session.snapshot().at(view.name).view->definition->inputs) {
-    assumed_rows[input.name] = input.assumed_rows.value_or(input.planned_rows);
-  }
-  const LookupScope lookups(session.connection(), {.assumed_rows = assumed_rows});
-  try {
-    PlannedView planned = plan_by_estimates(session, view);
-    for (ViewInput& input : planned.definition.inputs) input.assumed_rows = assumed_rows[input.name];
-    return planned;
-  } catch (const NotShardable&) {
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
 void apply_view_settings(const ViewSettings& settings, Timestamp now, Connection& connection) {
@@ -117,11 +99,32 @@ void apply_view_settings(const ViewSettings& settings, Timestamp now, Connection
   connection.set_time(now);
 }
 
+std::optional<PlannedView> plan_with_earlier_sizes(Session& session, const ViewSpecification& view) {
+  std::map<std::string, std::uint64_t, NameOrder> assumed_rows;
+  for (const ViewInput& input : session.snapshot().at(view.name).view->definition->inputs) {
+    assumed_rows[input.name] = input.assumed_rows.value_or(input.planned_rows);
+  }
+  const LookupScope lookups(session.connection(), {.assumed_rows = assumed_rows});
+  try {
+    PlannedView planned = plan_by_estimates(session, view);
+    for (ViewInput& input : planned.definition.inputs) {
+      if (assumed_rows.contains(input.name)) input.assumed_rows = assumed_rows.at(input.name);
+    }
+    return planned;
+  } catch (const NotShardable&) {
+    return std::nullopt;
+  }
+}
+
 PlannedView plan_view(Session& session, const ViewSpecification& view) {
   try {
     return plan_by_estimates(session, view);
   } catch (const NotShardable& obstacle) {
-    if (std::optional<PlannedView> planned = plan_with_earlier_sizes(session, view)) return std::move(*planned);
+    // Whether a query can be sharded may depend on its join order, and so on its tables' sizes. A view that was
+    // accepted must stay so however those change.
+    if (is_defined_as(session.snapshot(), view)) {
+      if (std::optional<PlannedView> planned = plan_with_earlier_sizes(session, view)) return std::move(*planned);
+    }
     throw UnsupportedError(fmt::format("{}: it cannot be sharded by {}: {}", view.sql().origin,
                                        fmt::join(view.settings.shard_by->key, ", "), obstacle.what()),
                            obstacle.hint());

@@ -20,6 +20,8 @@ void apply_view_settings(const ViewSettings& settings, Timestamp now, Connection
 
 /// Plans the view. Throws UnsupportedError if it must be incremental, or sharded, and cannot be.
 PlannedView plan_view(Session& session, const ViewSpecification& view);
+/// Plans it by the row counts that gave the stored view its join order. Nothing is returned if that cannot be sharded.
+std::optional<PlannedView> plan_with_earlier_sizes(Session& session, const ViewSpecification& view);
 
 /// Reads a view's stored plan. Nothing is returned for a view that is recomputed. A plan is not cached, because
 /// some of DuckDB's bound functions hold on to their connection.

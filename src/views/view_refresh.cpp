@@ -5,6 +5,9 @@
 #include "catalog/sql_object.h"
 #include "plan/stored_plan.h"
 #include "plan/translation/translation.h"
+#include "views/edits/column_matching.h"
+#include "views/edits/edited_table.h"
+#include "views/edits/kept_plan.h"
 #include "views/refresh_choice.h"
 #include "views/retirement/arrivals.h"
 #include "views/shards/sharded_refresh.h"
@@ -26,12 +29,13 @@ class ViewRefresh {
   }
 
   ViewReport run(bool full) {
+    take_in_edit();
     if (std::optional<std::string> reason = reason_to_rebuild(full)) {
       rebuild(plan(), *reason);
     } else if (!is_stale()) {
       return report_;
     } else if (!stored_->definition->plan && !refuses_late_rows(view_.settings)) {
-      rebuild(plan(), "");
+      recompute_if_touched();
     } else {
       // Some shards may have written their rows before another fails.
       const Savepoint before = savepoint(view_.settings.shard_by.has_value());
@@ -48,12 +52,11 @@ class ViewRefresh {
 
   ViewReport accept_as_empty() {
     invariant(!stored_ || view_rows() == 0, "a view that is accepted as empty has no rows");
+    take_in_edit();
     View view = stored_ ? *stored_ : View();
     if (reason_to_rebuild(false) || find_altered_input(session_.snapshot(), *view.definition) != nullptr) {
       PlannedView planned = plan();
-      if (!stored_ || !same_columns(*write_target().table->schema, planned.schema)) {
-        session_.writable_transaction().create_table(view_.name, planned.schema);
-      }
+      give_columns_to_empty_table(planned.schema);
       view = start_view(planned);
     } else if (positions_of(*view.definition) == view.positions && !has_new_time()) {
       return report_;
@@ -67,6 +70,7 @@ class ViewRefresh {
   }
 
  private:
+  /// The session's own savepoint would also roll back the user's connection, whose statement goes on after a rebuild.
   struct Savepoint {
     std::optional<Writes> writes;
     std::uint64_t payload_bytes = 0;
@@ -102,11 +106,17 @@ class ViewRefresh {
     session_.writable_transaction().set_view(view_.name, std::move(view));
   }
 
-  std::optional<std::string> reason_to_rebuild(bool full) const {
-    // A check is declared before it is planned.
-    if (!stored_ || stored_->definition->engine.empty()) return "first build";
+  /// A check is declared before it is planned.
+  bool is_planned() const { return stored_ && !stored_->definition->engine.empty(); }
+
+  std::optional<std::string> find_edit() const {
     if (!is_defined_as(session_.snapshot(), view_)) return "its definition changed";
-    if (auto change = find_changed_use(session_.snapshot(), stored_->definition->uses)) return change;
+    return find_changed_use(session_.snapshot(), stored_->definition->uses);
+  }
+
+  std::optional<std::string> reason_to_rebuild(bool full) const {
+    if (!is_planned()) return "first build";
+    if (is_edited_) return find_edit();
     if (full) return "a full refresh was asked for";
     for (const ViewInput& input : stored_->definition->inputs) {
       const Relation* relation = session_.snapshot().find(input.name);
@@ -114,6 +124,28 @@ class ViewRefresh {
     }
     if (stored_->definition->engine != engine_version()) return "another release of Lakelet planned it";
     return std::nullopt;
+  }
+
+  /// Stores an edit that leaves the view's rows and state good, so that the refresh goes on as if there were none.
+  void take_in_edit() {
+    if (!is_planned() || !find_edit()) return;
+    std::optional<ViewDefinition> definition = reworded_definition(session_.snapshot(), view_);
+    if (!definition && stored_->definition->engine == engine_version()) {
+      apply_view_settings(view_.settings, now_, session_.connection());
+      definition = definition_with_same_plan(session_, view_);
+    }
+    is_edited_ = !definition;
+    if (definition) redefine(std::move(*definition), stored_->positions);
+  }
+
+  /// Stores the view with its rows and its state as they are.
+  void redefine(ViewDefinition definition, std::vector<ReadPosition> positions) {
+    View view = *stored_;
+    view.definition = std::make_shared<const ViewDefinition>(std::move(definition));
+    view.positions = std::move(positions);
+    costs_ = view.costs = has_choice() ? view.costs : ViewCosts();
+    session_.writable_transaction().set_view(view_.name, std::move(view));
+    stored_ = session_.snapshot().at(view_.name).view;
   }
 
   std::vector<ReadPosition> positions_of(const ViewDefinition& definition) const {
@@ -143,8 +175,8 @@ class ViewRefresh {
 
   WriteTarget write_target() { return session_.writable_transaction().write_target(view_.name); }
 
-  /// Updates the view's state and rows by its plan. Returns whether the rows changed.
-  bool maintain(const Plan& plan, const InputChanges& inputs, std::optional<Arrivals>& arrivals, View& view,
+  /// Updates the view's state and rows by its plan.
+  void maintain(const Plan& plan, const InputChanges& inputs, std::optional<Arrivals>& arrivals, View& view,
                 OutputProgress* progress) {
     const auto work = [&] {
       if (view_.settings.shard_by) return refresh_shards(session_, plan, inputs, now_, view, report_, progress);
@@ -152,25 +184,24 @@ class ViewRefresh {
       flow.sweeper = arrivals ? arrivals->sweeper() : nullptr;
       Change change = run_plan(flow, write_target(), progress);
       report_.rows_read += flow.rows_read;
-      return apply_view_change(session_, std::move(change), report_);
+      apply_view_change(session_, std::move(change), report_);
     };
-    return with_error_location(view_.sql().origin, [&] { return with_lakelet_errors(work); });
+    with_error_location(view_.sql().origin, [&] { with_lakelet_errors(work); });
   }
 
-  /// Fills the empty state and replaces the view's rows, and notes what that cost. Returns whether the rows changed.
-  bool build(const Plan& plan, std::optional<Arrivals>& arrivals, View& view) {
+  /// Fills the empty state and replaces the view's rows, and notes what that cost.
+  void build(const Plan& plan, std::optional<Arrivals>& arrivals, View& view) {
     const InputChanges inputs(session_.snapshot(), view.definition->inputs);
     const WorkMeter meter(workspace_);
-    const bool changed = maintain(plan, inputs, arrivals, view, nullptr);
+    maintain(plan, inputs, arrivals, view, nullptr);
     note_build(runs_elsewhere() ? meter.elapsed_seconds() : meter.seconds(), inputs.rows(), view_rows(), costs_);
-    return changed;
   }
 
-  /// Replaces the view's rows by its query's result. Returns whether they changed.
-  bool recompute() {
+  /// Replaces the view's rows by its query's result.
+  void recompute() {
     Change change = run_query(session_.connection(), view_.sql(), write_target());
     report_.rows_read += session_.connection().rows_scanned();
-    return apply_view_change(session_, std::move(change), report_);
+    apply_view_change(session_, std::move(change), report_);
   }
 
   std::optional<Arrivals> arrivals_of(const ViewDefinition& definition, const std::optional<Plan>& plan,
@@ -187,63 +218,90 @@ class ViewRefresh {
             planned.plan ? empty_state(definition, *planned.plan) : std::vector<Index>()};
   }
 
-  void rebuild(PlannedView planned, const std::string& reason) {
-    PendingCommit& transaction = session_.writable_transaction();
-    const Relation* old = session_.snapshot().find(view_.name);
-    // With the same columns the table stays, so that its readers get only the difference.
-    const bool replaces_table = old == nullptr || !same_columns(*old->table->schema, planned.schema);
-    if (replaces_table) {
-      if (old != nullptr) report_.deleted = old->table->row_count;
-      transaction.create_table(view_.name, std::move(planned.schema));
+  void give_columns_to_empty_table(const Schema& schema) {
+    if (!is_planned()) return session_.writable_transaction().create_table(view_.name, schema);
+    alter_view_table(session_, view_.name, match_by_name(*session_.snapshot().at(view_.name).table->schema, schema));
+  }
+
+  /// Has `fill` replace the view's rows. The table stays, so that its readers get only the difference.
+  void replace_rows(const Schema& schema, const std::function<void()>& fill) {
+    if (!is_planned() || view_rows() == 0) {
+      give_columns_to_empty_table(schema);
+      return fill();
     }
+    const Schema& old = *session_.snapshot().at(view_.name).table->schema;
+    // Comparing whole rows is quicker, and serves wherever only the data has changed.
+    if (!is_edited_ && same_columns(old, match_by_name(old, schema))) return fill();
+    rewrite_view_table(session_, schema, fill, report_);
+  }
+
+  void rebuild(PlannedView planned, const std::string& reason) {
     // A commit's record is kept while any extent in it is needed, and a first build's plan stays for good. So large
     // extents go into objects of their own, which can be collected once they are replaced.
-    if (old == nullptr) workspace_.staging.limit_payload_growth(workspace_.tuning.record_bytes / 16);
+    if (!stored_) workspace_.staging.limit_payload_growth(workspace_.tuning.record_bytes / 16);
+    const TablePtr old_table = stored_ ? session_.snapshot().at(view_.name).table : nullptr;
     View view = start_view(planned);
     const ViewDefinition& definition = planned.definition;
     std::optional<Arrivals> arrivals = arrivals_of(definition, planned.plan, {});
     if (arrivals) arrivals->admit_all(newest_);
-    const bool changed = planned.plan ? build(*planned.plan, arrivals, view) : recompute();
+    replace_rows(planned.schema, [&] { planned.plan ? build(*planned.plan, arrivals, view) : recompute(); });
     if (arrivals) arrivals->finish(view.state);
     report_.mode = RefreshMode::full;
     report_.reason = fmt::format("{}{}{}", reason, reason.empty() || planned.plan ? "" : "; ", definition.full_reason);
 
     const bool same_definition = reason.empty() && !planned.plan && definition.inputs == stored_->definition->inputs;
-    if (same_definition && !replaces_table && !changed && view.positions == stored_->positions && !has_new_time())
-      return;
+    const bool same_table = session_.snapshot().at(view_.name).table == old_table;
+    if (same_definition && same_table && view.positions == stored_->positions && !has_new_time()) return;
     if (same_definition) view.definition = stored_->definition;
     store(std::move(view));
   }
 
+  void recompute_if_touched() {
+    apply_view_settings(view_.settings, now_, session_.connection());
+    InputEdits edits = find_input_edits(session_, view_);
+    if (edits.untouched) return redefine(*edits.untouched, positions_of(*edits.untouched));
+    is_edited_ = edits.is_any;
+    rebuild(plan(), "");
+  }
+
+  /// Notes the new columns of the view's inputs. Or gives the reason why its plan does not fit them.
+  std::optional<std::string> follow_columns(View& view) {
+    const ViewInput* altered = find_altered_input(session_.snapshot(), *view.definition);
+    if (altered == nullptr) return std::nullopt;
+    is_edited_ = true;
+    std::optional<ViewDefinition> definition = *view.definition;
+    record_binding(session_, view_, *definition);
+    // A `*` in a subquery names every column, though the plan may read few.
+    if (definition->binding != view.definition->binding) definition = definition_with_same_plan(session_, view_);
+    if (!definition) return fmt::format("the columns of {} changed", altered->name);
+    view.definition = std::make_shared<const ViewDefinition>(std::move(*definition));
+    return std::nullopt;
+  }
+
   /// Gathers each input's changes, and notes its new columns. Or gives the reason why the state cannot follow them.
   std::optional<std::string> catch_up_on_inputs(View& view, std::vector<TableHistory>& histories) {
+    if (std::optional<std::string> obstacle = follow_columns(view)) return obstacle;
     if (!view.has_state && view_.settings.check) return "its state was not kept up to date";
     if (!view.has_state) return "its branch started from an older version, whose state is not kept";
-    if (const ViewInput* altered = find_altered_input(session_.snapshot(), *view.definition)) {
-      ViewDefinition definition = *view.definition;
-      record_binding(session_, view_, definition);
-      if (definition.binding != view.definition->binding)
-        return fmt::format("the columns of {} changed", altered->name);
-      view.definition = std::make_shared<const ViewDefinition>(std::move(definition));
-    }
     for (const ViewInput& input : view.definition->inputs) {
       const ReadPosition& position = view.positions[histories.size()];
       std::optional<TableHistory> history = unread_history(session_.transaction(), input, position);
       if (!history) return fmt::format("the history of {} after version {} has expired", input.name, position.version);
+      is_edited_ = is_edited_ || has_edited_values(session_.snapshot().at(input.name), *history);
       histories.push_back(std::move(*history));
     }
     return std::nullopt;
   }
 
-  /// Applies the inputs' changes, unless `auto` finds a build cheaper, before or on the way. Then it gives the reason.
-  std::optional<std::string> apply_changes(const Plan& plan, std::vector<TableHistory> histories,
-                                           std::optional<Arrivals>& arrivals, View& view) {
-    RefreshChoice choice(workspace_.tuning, costs_, measure_workload(histories, view_rows()));
+  using Maintain = std::function<void(OutputProgress* progress)>;
+
+  /// Has `work` apply the inputs' changes, unless a build is found cheaper, before or on the way. Then it says why.
+  std::optional<std::string> maintain_if_cheaper(const Workload& workload, const Maintain& work) {
+    RefreshChoice choice(workspace_.tuning, costs_, workload);
     if (std::optional<std::string> reason = choice.reason_to_build()) return reason;
-    const InputChanges inputs(std::move(histories));
     // The work of other processes can be neither timed nor stopped from here.
     if (runs_elsewhere()) {
-      maintain(plan, inputs, arrivals, view, nullptr);
+      work(nullptr);
       return std::nullopt;
     }
     const Savepoint before = savepoint(choice.has_budget());
@@ -252,14 +310,13 @@ class ViewRefresh {
       return choice.allowed_seconds(
           {progress.added, progress.retracted, progress.deleted, progress.unfinished_runs == 0});
     };
-    const auto work = [&] { maintain(plan, inputs, arrivals, view, choice.has_budget() ? &progress : nullptr); };
-    const WorkMeter::Outcome attempt = WorkMeter::run_within(workspace_, allowed_seconds, work);
+    const WorkMeter::Outcome attempt =
+        WorkMeter::run_within(workspace_, allowed_seconds, [&] { work(choice.has_budget() ? &progress : nullptr); });
     if (attempt.is_finished) {
       costs_ = choice.after_finishing(attempt.seconds, view_rows());
       return std::nullopt;
     }
     return_to(before);
-    view.state.clear();
     costs_ = choice.after_giving_up();
     return choice.reason_for_giving_up(attempt.seconds);
   }
@@ -284,14 +341,28 @@ class ViewRefresh {
         return rebuild(std::move(planned), "its inputs have grown, so its joins were ordered again");
       }
       planned.definition.plan = view.definition->plan;
+      // The stored plan may have the sides of a join the other way round, and only the earlier sizes give it again.
+      for (std::size_t i = 0; i < planned.definition.inputs.size(); ++i) {
+        const ViewInput& earlier = view.definition->inputs[i];
+        planned.definition.inputs[i].assumed_rows = earlier.assumed_rows.value_or(earlier.planned_rows);
+      }
       view.definition = std::make_shared<const ViewDefinition>(std::move(planned.definition));
     }
 
+    Savepoint before = savepoint(is_edited_);
+    const Maintain work = [&](OutputProgress* progress) {
+      maintain(*stored_plan, InputChanges(std::move(histories)), arrivals, view, progress);
+    };
     if (!can_rebuild || !has_choice()) {
-      maintain(*stored_plan, InputChanges(std::move(histories)), arrivals, view, nullptr);
-    } else if (const auto reason = apply_changes(*stored_plan, std::move(histories), arrivals, view)) {
+      work(nullptr);
+    } else if (const auto reason = maintain_if_cheaper(measure_workload(histories, view_rows()), work)) {
+      view.state.clear();
       arrivals.reset();
       return rebuild(plan(), *reason);
+    }
+    // An edit that has replaced many rows may have changed few columns. Finding those reads the whole view.
+    if (is_edited_ && std::min(report_.inserted, report_.deleted) > view_rows() / 8) {
+      restate_as_edit(session_, std::move(*before.writes), report_);
     }
     if (arrivals) arrivals->finish(view.state);
     view.positions = positions_of(*view.definition);
@@ -311,6 +382,8 @@ class ViewRefresh {
   std::shared_ptr<const View> stored_;
   /// The newest time in the column of `arrives_within`, once the changes have been admitted.
   std::optional<Nanoseconds> newest_;
+  /// Whether the view's query or an input's columns have changed, so that a rebuild may find some columns as they were.
+  bool is_edited_ = false;
   ViewCosts costs_;
   ViewReport report_;
 };

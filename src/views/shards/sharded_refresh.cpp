@@ -75,7 +75,7 @@ class ShardedRefresh {
     work_.progress = progress;
   }
 
-  bool run() {
+  void run() {
     const StageLoad reading(work_);
     const std::uint64_t old_rows = work_.routes_old_rows() ? session_.snapshot().at(work_.view).table->row_count : 0;
     work_.readers = std::min(work_.shards(), 1 + (reading.rows + old_rows) / session_.workspace().tuning.fragment_rows);
@@ -84,7 +84,6 @@ class ShardedRefresh {
     run_stage(StageLoad(work_).is_due ? first_numbers(work_.shards()) : Numbers(reached_.begin(), reached_.end()));
     work_.stage = ShardStage::combine;
     if (StageLoad(work_).is_due) run_stage({0});
-    return has_changed_;
   }
 
  private:
@@ -113,7 +112,7 @@ class ShardedRefresh {
     for (std::size_t i = 0; i < numbers.size(); ++i) {
       take(numbers[i], outcomes[i]);
       Change change = renumbered(std::move(outcomes[i].change), report_.inserted - inserted_before);
-      if (apply_view_change(session_, std::move(change), report_)) has_changed_ = true;
+      apply_view_change(session_, std::move(change), report_);
     }
   }
 
@@ -135,14 +134,13 @@ class ShardedRefresh {
   ViewReport& report_;
   ShardedWork work_;
   std::set<std::size_t> reached_;
-  bool has_changed_ = false;
 };
 
 }  // namespace
 
-bool refresh_shards(Session& session, const Plan& plan, const InputChanges& inputs, Timestamp now, View& view,
+void refresh_shards(Session& session, const Plan& plan, const InputChanges& inputs, Timestamp now, View& view,
                     ViewReport& report, OutputProgress* progress) {
-  return ShardedRefresh(session, plan, inputs, now, view, report, progress).run();
+  ShardedRefresh(session, plan, inputs, now, view, report, progress).run();
 }
 
 }  // namespace lakelet

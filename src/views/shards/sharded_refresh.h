@@ -8,8 +8,8 @@
 
 namespace lakelet {
 
-/// Updates `view.state`, and adds to the view's report. Returns whether the view's rows changed.
-bool refresh_shards(Session& session, const Plan& plan, const InputChanges& inputs, Timestamp now, View& view,
+/// Updates `view.state`, and adds to the view's report.
+void refresh_shards(Session& session, const Plan& plan, const InputChanges& inputs, Timestamp now, View& view,
                     ViewReport& report, OutputProgress* progress);
 
 }  // namespace lakelet
