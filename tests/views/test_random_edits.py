@@ -141,7 +141,7 @@ class History:
             mended = [(name, text, column if column in there else "k") for name, text, column in model.columns]
             if model is edited or mended != model.columns:
                 model.columns = mended
-                statements += self.refresh_source(model) + [self.define(model)]
+                statements += [*self.refresh_source(model), self.define(model)]
         self.lake.sql(f"BEGIN; {'; '.join(statements)}; COMMIT")
 
     def refresh_source(self, model):

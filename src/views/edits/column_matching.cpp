@@ -42,7 +42,7 @@ class BagSketch {
 /// Sketches each of `fields`. With an `anchor`, which is a position among them, a value counts together with the
 /// anchor's value in its row.
 std::vector<BagSketch> sketch_columns(Workspace& workspace, const TableVersion& table, const Fields& fields,
-                                      std::optional<std::size_t> anchor = {}) {
+                                      std::optional<std::size_t> anchor) {
   std::vector<BagSketch> sketches(fields.size());
   const auto hashes_of = [](DataChunk& rows, std::size_t column, Vector& hashes) {
     duckdb::VectorOperations::Hash(rows.data[column], hashes, rows.size());
@@ -110,6 +110,15 @@ std::vector<FieldIds> group_changed(const Fields& fields, const std::vector<doub
 
 }  // namespace
 
+void work_on_both(Workspace& workspace, std::uint64_t rows, const std::function<void()>& on_old,
+                  const std::function<void()>& on_fresh) {
+  if (rows < workspace.tuning.parallel_entries) {
+    on_old();
+    return on_fresh();
+  }
+  workspace.threads.for_each(2, workspace.cancellation, [&](std::size_t side) { side == 0 ? on_old() : on_fresh(); });
+}
+
 Schema match_by_name(const Schema& old, Schema wanted) {
   wanted.next_field_id = old.next_field_id;
   for (Field& field : wanted.fields) {
@@ -122,8 +131,14 @@ Schema match_by_name(const Schema& old, Schema wanted) {
 ColumnMatch match_columns(Workspace& workspace, const TableVersion& old, const TableVersion& fresh) {
   ColumnMatch match{match_by_name(*old.schema, *fresh.schema)};
   if (old.row_count == 0 || fresh.row_count == 0) return match;
-  std::vector<BagSketch> before = sketch_columns(workspace, old, old.schema->fields);
-  std::vector<BagSketch> after = sketch_columns(workspace, fresh, fresh.schema->fields);
+  std::vector<BagSketch> before;
+  std::vector<BagSketch> after;
+  const auto sketch = [&](const Fields& of_old, const Fields& of_fresh, std::optional<std::size_t> with) {
+    work_on_both(
+        workspace, old.row_count, [&] { before = sketch_columns(workspace, old, of_old, with); },
+        [&] { after = sketch_columns(workspace, fresh, of_fresh, with); });
+  };
+  sketch(old.schema->fields, fresh.schema->fields, std::nullopt);
   match_renamed(*old.schema, before, after, match.schema);
 
   Fields old_fields;
@@ -144,8 +159,7 @@ ColumnMatch match_columns(Workspace& workspace, const TableVersion& old, const T
   if (old_fields.size() < 2) return match;
 
   // A column's own sketch would miss values that only moved to other rows, as ranks do when their order is reversed.
-  before = sketch_columns(workspace, old, old_fields, anchor);
-  after = sketch_columns(workspace, fresh, fresh_fields, anchor);
+  sketch(old_fields, fresh_fields, anchor);
   std::vector<double> differences(before.size());
   std::ranges::transform(before, after, differences.begin(), &BagSketch::difference);
   match.changed = group_changed(old_fields, differences, anchor);

@@ -17,6 +17,10 @@ struct ColumnMatch {
   std::vector<FieldIds> changed{};
 };
 
+/// Does the work on the old rows and that on the new ones side by side, if the rows are worth a thread.
+void work_on_both(Workspace& workspace, std::uint64_t rows, const std::function<void()>& on_old,
+                  const std::function<void()>& on_fresh);
+
 /// Gives the columns of `wanted` the ids of those in `old` that have the same name and type, and new ids otherwise.
 Schema match_by_name(const Schema& old, Schema wanted);
 

@@ -1,6 +1,7 @@
 #include "views/edits/kept_plan.h"
 
 #include "catalog/sql_object.h"
+#include "columnar/type_json.h"
 #include "plan/stored_plan.h"
 #include "plan/translation/bound_query.h"
 #include "query/fingerprint.h"

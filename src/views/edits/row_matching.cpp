@@ -133,8 +133,9 @@ RowMatch match_rows(ScratchWorkspace& scratch, const TableVersion& old, const Ta
 
   Sorter old_rows(scratch, MergeRule::sum);
   Sorter fresh_rows(scratch, MergeRule::sum);
-  sort_for_matching(scratch, old, old_fields, same, changed.size(), old_rows);
-  sort_for_matching(scratch, fresh, fresh_fields, same, changed.size(), fresh_rows);
+  work_on_both(
+      scratch, old.row_count, [&] { sort_for_matching(scratch, old, old_fields, same, changed.size(), old_rows); },
+      [&] { sort_for_matching(scratch, fresh, fresh_fields, same, changed.size(), fresh_rows); });
 
   MatchingSide old_side(scratch, old_rows, match.deleted);
   MatchingSide fresh_side(scratch, fresh_rows, match.inserted);
