@@ -3,6 +3,7 @@
 #include "base/choice_json.h"
 #include "catalog/json/records_json.h"
 #include "catalog/json/relation_json.h"
+#include "catalog/objects/comments.h"
 
 namespace lakelet {
 namespace {
@@ -209,6 +210,16 @@ Commit::TableUpdate decode_table_update(const Json& relation, const Record& reco
   return step;
 }
 
+/// Adds the names of the objects that a commit stores or drops. A comment counts for what it is about.
+void add_object_names(const Json& objects, std::vector<std::string>& names) {
+  std::set<std::string, NameOrder> listed(names.begin(), names.end());
+  for (const auto& [key, object] : objects.items()) {
+    auto [kind, name] = split_key(key);
+    if (kind == ObjectKind::comment) name = split_key(subject_of_comment(key).key).second;
+    if (listed.insert(name).second) names.push_back(name);
+  }
+}
+
 }  // namespace
 
 Json encode_commit(const Proposal& proposal, Timestamp time, const LakeState& parent, Payload& payload) {
@@ -271,6 +282,7 @@ Commit decode_commit(const Record& record) {
     if (relation.contains("table"))
       commit.tables.emplace(relation.at("table").at("id"), decode_table_update(relation, record));
   }
+  if (json.contains("objects")) add_object_names(json.at("objects"), commit.names);
   return commit;
 }
 

@@ -1,6 +1,8 @@
 #include "catalog/conflicts.h"
 
 #include "catalog/history.h"
+#include "catalog/objects/object_conflicts.h"
+#include "catalog/sql_object.h"
 #include "columnar/row_encoder.h"
 #include "table/added_columns.h"
 #include "table/edits.h"
@@ -290,7 +292,7 @@ std::optional<Writes> unaffected_refreshes(const Writes& writes, const Snapshot&
     }
     const Relation* own = writes.own.find(name);
     const Relation* old = base.find(name);
-    if (own == nullptr || (!own->view && !own->source)) continue;
+    if (own == nullptr || (!own->view && !own->source) || find_object(head, ObjectKind::plain_view, name)) continue;
     if (old == nullptr || std::string_view(old->kind()) == own->kind()) kept.relations.emplace(name, write);
   }
   if (!has_conflict) return std::nullopt;
@@ -315,6 +317,7 @@ void rebase(Workspace& workspace, Log& log, Writes& writes, const Snapshot& base
   check_records(writes.records.streams, base.records.streams, head.records.streams, "wrote the stream");
   check_sinks(writes, head);
   check_observed(writes.observed, base, head);
+  check_objects(writes, base, head);
   for (auto& [name, write] : writes.relations) {
     check_relation(name, write, writes, base, head);
     if (version_of(base, name) == version_of(head, name)) continue;

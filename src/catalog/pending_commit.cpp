@@ -4,6 +4,7 @@
 #include "catalog/conflicts.h"
 #include "catalog/expiry.h"
 #include "catalog/history.h"
+#include "catalog/objects/comments.h"
 #include "table/change_merging.h"
 
 namespace lakelet {
@@ -31,6 +32,10 @@ Relation& PendingCommit::change_relation(const std::string& name) {
 }
 
 Relation& PendingCommit::place(const std::string& name, Relation relation, RelationWrite new_write) {
+  if (const ObjectPtr view = find_object(snapshot(), ObjectKind::plain_view, name)) {
+    throw InvalidInputError(fmt::format("there is already a plain view named {}", view->name),
+                            "choose another name, or drop it first");
+  }
   QualifiedName parts = QualifiedName::parse(name);
   create_schema(parts.schema);
   const auto& schemas = snapshot().schemas;
@@ -47,6 +52,7 @@ void PendingCommit::create_table(const std::string& name, Schema schema) {
   const auto table = std::make_shared<const TableVersion>(
       TableVersion{.id = environment_.new_id(), .schema = std::make_shared<const Schema>(std::move(schema))});
   place(name, {name, table}, {table});
+  fit_column_comments(*this, name, nullptr, *table->schema);
 }
 
 void PendingCommit::borrow_table(const std::string& name, TableVersion table) {
@@ -67,6 +73,7 @@ void PendingCommit::drop(const std::string& name) {
   for (const auto& [sink_name, sink] : Records<SinkRecord>(snapshot().records.sinks)) {
     if (StringUtil::CIEquals(sink->view, name)) set_sink(sink_name, std::nullopt);
   }
+  drop_comments(*this, relation_key(name));
   write_to(name) = {nullptr, {}, true};
   if (base_->find(name) == nullptr) writes_.relations.erase(name);
   writes_.own.relations.erase(std::string(name));
@@ -81,8 +88,9 @@ void PendingCommit::rename(const std::string& name, const std::string& new_name)
     following.view = new_name;
     set_sink(sink_name, std::move(following));
   }
+  const std::vector<ObjectPtr> comments = comments_of(snapshot(), relation_key(name));
   drop(name);
-  place(new_name, std::move(relation), std::move(moved));
+  copy_comments(*this, comments, relation_key(place(new_name, std::move(relation), std::move(moved)).name));
 }
 
 void PendingCommit::set_view(const std::string& name, View view) {
@@ -157,6 +165,9 @@ void PendingCommit::append_change(const std::string& name, const ChangePtr& chan
   TableVersion table = *relation.table;
   apply_change(*change, table);
   table.version = table.changed = pending_version;
+  // A view's columns follow its query, which renames none.
+  if (table.schema != relation.table->schema)
+    fit_column_comments(*this, name, relation.view ? nullptr : relation.table->schema.get(), *table.schema);
   relation.table = std::make_shared<const TableVersion>(std::move(table));
 }
 

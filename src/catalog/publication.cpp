@@ -3,6 +3,7 @@
 #include "catalog/conflicts.h"
 #include "catalog/contention.h"
 #include "catalog/recovery.h"
+#include "catalog/sql_object.h"
 #include "lakelet/error.h"
 #include "table/commit_compaction.h"
 
@@ -21,6 +22,13 @@ bool is_same_definition(const Relation& a, const Relation& b) {
   if (a.source && b.source) return a.source->kind == b.source->kind && a.source->settings == b.source->settings;
   return !a.view && !b.view && !a.source && !b.source && a.table->id == b.table->id &&
          a.table->changed == b.table->changed;
+}
+
+/// Gives the object the origin that it has once `commit` has stored it in place of `previous`, which may be null.
+ObjectPtr with_origin(SqlObject object, const ObjectPtr& previous, const CommitId& commit) {
+  if (!std::exchange(object.keeps_origin, false))
+    object.origin = {previous ? previous->origin.created : commit, commit};
+  return std::make_shared<const SqlObject>(std::move(object));
 }
 
 class Publisher {
@@ -133,6 +141,9 @@ class Publisher {
       update.updates.push_back(own != nullptr ? update_for(*own, write, commit) : RelationUpdate{name, std::nullopt});
     }
     update.records = writes_.records;
+    for (auto& [key, object] : update.records.objects) {
+      if (object) object = with_origin(*object, find_record(head.records.objects, key), commit);
+    }
     return proposal;
   }
 

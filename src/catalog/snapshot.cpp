@@ -1,8 +1,19 @@
 #include "catalog/snapshot.h"
 
+#include "catalog/sql_object.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
+namespace {
+
+void refuse_plain_view(const Snapshot& snapshot, const std::string& name) {
+  if (const ObjectPtr view = find_object(snapshot, ObjectKind::plain_view, name)) {
+    throw InvalidInputError(fmt::format("{} is a plain view, which stores no rows", view->name),
+                            "read it with SQL, change what it reads, or make it a materialized view");
+  }
+}
+
+}  // namespace
 
 void PipelineRecords::apply(const PipelineRecords& updates) {
   const auto update = [](auto& records, const auto& news) {
@@ -46,8 +57,11 @@ bool Snapshot::includes(const CommitId& commit) const {
 
 const Relation& Snapshot::at(const std::string& name) const {
   if (const Relation* relation = find(name)) return *relation;
+  refuse_plain_view(*this, name);
   duckdb::vector<std::string> names;
-  for (const auto& [known, relation] : relations) names.push_back(known);
+  for (const auto& [known, relation] : relations) {
+    if (relation.check() == nullptr) names.push_back(known);
+  }
   const auto similar = StringUtil::TopNJaroWinkler(names, name, 1);
   throw NotFoundError(fmt::format("there is no table or view named {}", name),
                       similar.empty() ? "create it first" : fmt::format("did you mean {}?", similar[0]));
@@ -55,6 +69,7 @@ const Relation& Snapshot::at(const std::string& name) const {
 
 const Relation& relation_as_of(const Snapshot& snapshot, const std::string& name) {
   if (const Relation* relation = snapshot.find(name)) return *relation;
+  refuse_plain_view(snapshot, name);
   throw NotFoundError(fmt::format("there was no table or view named {} at version {}", name, snapshot.version),
                       "check the name, or ask for a version at which it existed");
 }

@@ -1,13 +1,24 @@
 #include "commands/script.h"
 
 #include <duckdb/parser/parser.hpp>
+#include <duckdb/parser/statement/alter_statement.hpp>
+#include <duckdb/parser/statement/copy_statement.hpp>
 #include <duckdb/parser/statement/create_statement.hpp>
+#include <duckdb/parser/statement/delete_statement.hpp>
+#include <duckdb/parser/statement/drop_statement.hpp>
 #include <duckdb/parser/statement/explain_statement.hpp>
+#include <duckdb/parser/statement/insert_statement.hpp>
+#include <duckdb/parser/statement/merge_into_statement.hpp>
 #include <duckdb/parser/statement/set_statement.hpp>
+#include <duckdb/parser/statement/update_statement.hpp>
+#include <duckdb/parser/tableref/basetableref.hpp>
 
+#include "catalog/objects/sql_names.h"
 #include "commands/commit.h"
 #include "commands/refresh.h"
 #include "commands/statements.h"
+#include "query/objects/object_entries.h"
+#include "query/objects/object_statements.h"
 #include "query/results/rows.h"
 #include "sources/sources.h"
 
@@ -79,6 +90,51 @@ void check_supported(duckdb::SQLStatement& statement, const SqlText& sql) {
                          "it would not be stored in the lake; threads and memory_limit are set when it is opened");
 }
 
+/// The relation whose rows the statement writes, or that it drops or alters.
+std::optional<SqlName> target_of(const duckdb::SQLStatement& statement) {
+  const auto named = [](const auto& parts, const std::string& name) {
+    return std::optional(SqlName{ObjectKind::plain_view, parts.catalog, parts.schema, name});
+  };
+  const auto of_table = [](const duckdb::TableRef& table) -> std::optional<SqlName> {
+    if (table.type != duckdb::TableReferenceType::BASE_TABLE) return std::nullopt;
+    const auto& base = table.Cast<duckdb::BaseTableRef>();
+    return SqlName{ObjectKind::plain_view, base.catalog_name, base.schema_name, base.table_name};
+  };
+  switch (statement.type) {
+    case Type::INSERT_STATEMENT:
+      return named(statement.Cast<duckdb::InsertStatement>(), statement.Cast<duckdb::InsertStatement>().table);
+    case Type::UPDATE_STATEMENT:
+      return of_table(*statement.Cast<duckdb::UpdateStatement>().table);
+    case Type::DELETE_STATEMENT:
+      return of_table(*statement.Cast<duckdb::DeleteStatement>().table);
+    case Type::MERGE_INTO_STATEMENT:
+      return of_table(*statement.Cast<duckdb::MergeIntoStatement>().target);
+    case Type::COPY_STATEMENT: {
+      const duckdb::CopyInfo& copy = *statement.Cast<duckdb::CopyStatement>().info;
+      return copy.is_from ? named(copy, copy.table) : std::nullopt;
+    }
+    case Type::DROP_STATEMENT:
+      return named(*statement.Cast<duckdb::DropStatement>().info, statement.Cast<duckdb::DropStatement>().info->name);
+    case Type::ALTER_STATEMENT:
+      return named(*statement.Cast<duckdb::AlterStatement>().info, statement.Cast<duckdb::AlterStatement>().info->name);
+    default:
+      return std::nullopt;
+  }
+}
+
+/// DuckDB would refuse to write to a plain view without saying why, and does not know the word MATERIALIZED.
+void check_target(Connection& connection, const duckdb::SQLStatement& statement, const DuckDbStatement& kind) {
+  const bool is_definition = statement.type == Type::DROP_STATEMENT || statement.type == Type::ALTER_STATEMENT;
+  if (is_definition && !kind.is_about_materialized_view) return;
+  const Snapshot& snapshot = connection.session().snapshot();
+  const std::optional<SqlName> target = snapshot.records.objects.empty() ? std::nullopt : target_of(statement);
+  const std::optional<std::string> key = target ? target->key() : std::nullopt;
+  const ObjectPtr view = key ? find_record(snapshot.records.objects, *key) : nullptr;
+  if (!view || (view->named.schema == default_schema && is_shadowed(connection, view->kind, view->name))) return;
+  throw InvalidInputError(fmt::format("{} is a plain view, which stores no rows", view->name),
+                          is_definition ? "leave out MATERIALIZED" : "write to the tables that it reads");
+}
+
 class Script {
  public:
   Script(Session& session, const std::vector<Statement>& statements, const Parameters& parameters)
@@ -119,7 +175,7 @@ class Script {
     is_query_ = false;
     session_.start_statement();
     if (const auto* view = std::get_if<CreateViewStatement>(&statement.kind)) {
-      if (view->if_not_exists && session_.snapshot().find(view->name) != nullptr) return;
+      if (view->if_not_exists && has_key(session_.snapshot(), relation_key(view->name))) return;
       define_view(session_, specify_view(view->name, view->query, view->options), view->options.replace);
     } else if (const auto* views = std::get_if<RefreshStatement>(&statement.kind)) {
       refresh(session_, {.options = {.names = views->names}, .pull = pull_source});
@@ -133,6 +189,12 @@ class Script {
     Connection& connection = session_.user_connection();
     const Type type = part->type;
     check_supported(*part, statement.sql);
+    check_target(connection, *part, std::get<DuckDbStatement>(statement.kind));
+    if (type == Type::CREATE_STATEMENT && keeps_its_text(*part->Cast<duckdb::CreateStatement>().info)) {
+      if (&statement == takes_parameters_ && !parameters_.empty())
+        throw InvalidInputError("a view or a macro cannot have parameters", "write the values into it");
+      return create_from_text(session_, *part->Cast<duckdb::CreateStatement>().info, statement.sql);
+    }
     const LookupScope lookups(connection);
     rows_ = connection.execute(std::move(part), statement.sql,
                                &statement == takes_parameters_ ? parameters_ : Parameters());

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "catalog/names.h"
 #include "lakelet/lake.h"
+#include "query/objects/catalog_listing.h"
 #include "views/retirement/bound.h"
 
 namespace lakelet {
@@ -39,9 +40,14 @@ class Reader {
       statement.kind = create_view(true);
     } else if (accept({"refresh"})) {
       statement.kind = refresh();
-    } else if (const auto all = tokens_; accept({"drop", "materialized", "view"})) {
+    } else if (const auto all = tokens_; accept({"drop", "materialized", "view"}) ||
+                                         accept({"alter", "materialized", "view"}) ||
+                                         accept({"comment", "on", "materialized", "view"})) {
       constexpr std::string_view word = "materialized";
-      statement.sql.text.replace(all[1].start - start_, word.size(), word.size(), ' ');
+      statement.sql.text.replace(all[all.size() - tokens_.size() - 2].start - start_, word.size(), word.size(), ' ');
+      statement.kind = DuckDbStatement{true};
+    } else if (accept({"show", "all", "tables"}) && tokens_.empty()) {
+      statement.sql.text = show_all_tables;
     }
     return statement;
   }

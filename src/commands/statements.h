@@ -9,7 +9,10 @@
 namespace lakelet {
 
 /// Anything that DuckDB runs.
-struct DuckDbStatement {};
+struct DuckDbStatement {
+  /// Whether it said MATERIALIZED VIEW, where DuckDB is given VIEW.
+  bool is_about_materialized_view = false;
+};
 
 enum class TransactionStatement : std::uint8_t { begin, commit, roll_back };
 

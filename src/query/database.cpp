@@ -10,6 +10,7 @@
 #include "query/adapted_functions.h"
 #include "query/attachments.h"
 #include "query/catalog/lake_catalog.h"
+#include "query/objects/catalog_listing.h"
 #include "query/table_changes.h"
 #include "query/view_semantics.h"
 #include "query/withheld_time.h"
@@ -72,6 +73,7 @@ std::unique_ptr<duckdb::DuckDB> start_duckdb(const Options& options, const Envir
   use_repeatable_variant_casts(*instance->instance);
   guard_time_functions(*instance->instance);
   adapt_functions(*instance->instance);
+  adapt_information_schema(*instance->instance);
   return instance;
 }
 

@@ -4,7 +4,10 @@
 #include <duckdb/parser/constraints/unique_constraint.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
 
+#include "catalog/objects/comments.h"
+#include "catalog/objects/dependencies.h"
 #include "columnar/column_matcher.h"
+#include "query/objects/object_definitions.h"
 
 namespace lakelet {
 namespace {
@@ -38,6 +41,49 @@ Schema schema_of(const std::string& name, const duckdb::CreateTableInfo& stateme
   return make_schema(name, std::move(fields), pk);
 }
 
+/// The key of the relation or the plain view of that name, as it is spelled. Throws NotFoundError if there is none.
+std::string existing_key(const Snapshot& snapshot, const std::string& name) {
+  const ObjectPtr view = find_object(snapshot, ObjectKind::plain_view, name);
+  return view ? view->key() : relation_key(snapshot.at(name).name);
+}
+
+/// Lists the users of `key` but its own checks, as in "the view a and the macro b". It is empty if there are none.
+std::string describe_other_users(const Snapshot& snapshot, const Users& users, const std::string& key) {
+  ObjectKeys others = users.of(key);
+  if (const auto [kind, name] = split_key(key); kind == ObjectKind::plain_view) {
+    for (const std::string& check : snapshot.checks_of(name)) others.erase(relation_key(check));
+  }
+  constexpr std::size_t most_listed = 10;
+  std::vector<std::string> listed;
+  for (const std::string& user : others) {
+    if (listed.size() < most_listed) listed.push_back(describe_key(snapshot, user));
+  }
+  if (others.size() > listed.size()) listed.push_back(fmt::format("{} more", others.size() - listed.size()));
+  return fmt::to_string(fmt::join(listed, " and "));
+}
+
+void drop_all_with_users(Session& session, const Users& users, std::vector<std::string> due) {
+  while (!due.empty()) {
+    const std::string key = std::move(due.back());
+    due.pop_back();
+    if (!has_key(session.snapshot(), key)) continue;
+    std::ranges::copy(users.of(key), std::back_inserter(due));
+    if (session.snapshot().records.objects.contains(key)) {
+      drop_object(session, key);
+    } else {
+      session.writable_transaction().drop(split_key(key).second);
+    }
+  }
+}
+
+void rename_plain_view(Session& session, SqlObject view, const std::string& new_name) {
+  const std::vector<ObjectPtr> comments = comments_of(session.snapshot(), view.key());
+  drop_object(session, view.key());
+  view.name = new_name;
+  store_object(session, std::move(view));
+  copy_comments(session.writable_transaction(), comments, existing_key(session.snapshot(), new_name));
+}
+
 }  // namespace
 
 void throw_name_taken(const Relation& holder) {
@@ -62,6 +108,7 @@ bool create_table(Session& session, const std::string& name, Schema schema, IfEx
     if (if_exists == IfExists::keep) return false;
     if (if_exists == IfExists::fail || existing->view || existing->source) throw_name_taken(*existing);
   }
+  if (if_exists == IfExists::keep && find_object(session.snapshot(), ObjectKind::plain_view, name)) return false;
   session.writable_transaction().create_table(name, std::move(schema));
   return true;
 }
@@ -77,44 +124,60 @@ bool create_table(Session& session, const std::string& schema_name, const duckdb
   return create_table(session, name, std::move(schema), if_exists);
 }
 
+void drop_with_users(Session& session, const std::string& key, bool cascade) {
+  const Users users(session.snapshot());
+  if (const std::string others = describe_other_users(session.snapshot(), users, key); !others.empty() && !cascade) {
+    const auto [kind, name] = split_key(key);
+    if (kind == ObjectKind::plain_view) {
+      throw InvalidInputError(fmt::format("{} is read by {}", name, others),
+                              "drop what reads it first, or use cascade to drop it all");
+    }
+    throw InvalidInputError(fmt::format("the {} is used by {}", key, others),
+                            "drop what uses it first, or use CASCADE to drop it all");
+  }
+  drop_all_with_users(session, users, {key});
+}
+
 void drop_relation(Session& session, const std::string& name, bool cascade) {
-  const std::string found = session.snapshot().at(name).name;
-  const std::vector<std::string> readers = session.snapshot().readers_of(found);
-  if (!readers.empty() && !cascade) {
-    throw InvalidInputError(fmt::format("{} is read by the view {}", found, fmt::join(readers, " and the view ")),
-                            "drop what reads it first, or use cascade to drop it all");
-  }
-  for (const std::string& reader : readers) {
-    if (session.snapshot().find(reader) != nullptr) drop_relation(session, reader, true);
-  }
-  session.writable_transaction().drop(found);
+  drop_with_users(session, existing_key(session.snapshot(), name), cascade);
 }
 
 void rename_relation(Session& session, const std::string& name, const std::string& new_name) {
-  const Relation& relation = session.snapshot().at(name);
-  if (relation.name == new_name) return;
-  if (const Relation* taken = session.snapshot().find(new_name); taken != nullptr && taken != &relation) {
-    throw_name_taken(*taken);
+  const Snapshot& snapshot = session.snapshot();
+  const std::string key = existing_key(snapshot, name);
+  const std::string old_name = split_key(key).second;
+  if (old_name == new_name) return;
+  if (!StringUtil::CIEquals(old_name, new_name) && has_key(snapshot, relation_key(new_name))) {
+    if (const Relation* taken = snapshot.find(new_name)) throw_name_taken(*taken);
+    throw InvalidInputError(fmt::format("there is already a plain view named {}", new_name),
+                            "choose another name, or drop it first");
   }
-  if (const std::vector<std::string> readers = session.snapshot().readers_of(name); !readers.empty()) {
-    throw InvalidInputError(
-        fmt::format("renaming {} would break the view {}", relation.name, fmt::join(readers, " and the view ")),
-        "drop what reads it first, and create that again with the new name");
+  if (const std::string others = describe_other_users(snapshot, Users(snapshot), key); !others.empty()) {
+    throw InvalidInputError(fmt::format("renaming {} would break {}", old_name, others),
+                            "drop what reads it first, and create that again with the new name");
   }
-  session.writable_transaction().rename(std::string(relation.name), new_name);
+  if (const ObjectPtr view = find_record(snapshot.records.objects, key)) {
+    rename_plain_view(session, *view, new_name);
+  } else {
+    session.writable_transaction().rename(old_name, new_name);
+  }
 }
 
 void drop_schema(Session& session, const std::string& name, bool cascade) {
   if (StringUtil::CIEquals(name, default_schema)) {
     throw InvalidInputError("the schema main cannot be dropped", "drop its tables instead");
   }
-  for (const Relations relations = session.snapshot().relations; const auto& [member, relation] : relations) {
-    if (!StringUtil::CIEquals(QualifiedName::parse(member).schema, name)) continue;
+  std::vector<std::string> members;
+  const auto add = [&](ObjectKind kind, const std::string& member) {
+    if (kind == ObjectKind::comment || !StringUtil::CIEquals(QualifiedName::parse(member).schema, name)) return;
     if (!cascade) {
       throw InvalidInputError(fmt::format("the schema {} still holds {}", name, member), "drop that, or use CASCADE");
     }
-    if (session.snapshot().find(member) != nullptr) drop_relation(session, member, true);
-  }
+    members.push_back(object_key(kind, member));
+  };
+  for (const auto& [key, object] : session.snapshot().records.objects) add(object->kind, object->name);
+  for (const auto& [member, relation] : session.snapshot().relations) add(ObjectKind::plain_view, member);
+  drop_all_with_users(session, Users(session.snapshot()), std::move(members));
   session.writable_transaction().drop_schema(name);
 }
 

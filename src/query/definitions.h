@@ -21,8 +21,12 @@ bool create_table(Session& session, const std::string& schema_name, const duckdb
 /// Refuses a default that needs a TEMP object. Every write binds the defaults, so no one else could write the table.
 void check_defaults(Session& session, const std::string& name, const Schema& schema);
 
+/// These two also take a plain view.
 void rename_relation(Session& session, const std::string& name, const std::string& new_name);
 void drop_relation(Session& session, const std::string& name, bool cascade);
+/// Drops the relation or the object with that key. Without `cascade`, it refuses if anything but its own checks uses
+/// it.
+void drop_with_users(Session& session, const std::string& key, bool cascade);
 void drop_schema(Session& session, const std::string& name, bool cascade);
 
 /// Returns the target for a user's own write. Throws InvalidInputError if the name is that of a view or a source.

@@ -1,6 +1,8 @@
 #include "catalog/json/records_json.h"
 
 #include "catalog/json/table_json.h"
+#include "catalog/sql_object.h"
+#include "columnar/type_json.h"
 
 namespace lakelet {
 namespace {
@@ -77,6 +79,46 @@ std::shared_ptr<const StreamRecord> decode_stream(const Json& json) {
   return std::make_shared<const StreamRecord>(StreamRecord{json.at("last_batch")});
 }
 
+Json encode_object(const SqlObject& object) {
+  const auto& [created, changed] = object.origin;
+  Json json{{"meaning", object.meaning},
+            {"origin", {created.branch, created.version, changed.branch, changed.version}}};
+  if (object.kind == ObjectKind::type) {
+    json["type"] = type_to_json(object.type);
+  } else {
+    json["text"] = object.sql;
+  }
+  if (!object.column_names.empty()) json["columns"] = object.column_names;
+  if (!object.named.qualified.empty()) json["qualified"] = object.named.qualified;
+  if (!object.named.unqualified.empty()) json["unqualified"] = object.named.unqualified;
+  if (object.named.reads_history) json["reads_history"] = true;
+  if (object.from_project) json["from_project"] = true;
+  if (object.keeps_origin) json["keeps_origin"] = true;
+  return json;
+}
+
+ObjectPtr decode_object(const std::string& key, const Json& json) {
+  using Texts = std::vector<std::string>;
+  SqlObject object;
+  std::tie(object.kind, object.name) = split_key(key);
+  if (object.kind == ObjectKind::type) {
+    object.type = type_from_json(json.at("type"));
+  } else {
+    object.sql = json.at("text");
+  }
+  object.meaning = json.at("meaning");
+  const Json& origin = json.at("origin");
+  object.origin = {{origin.at(0), origin.at(1)}, {origin.at(2), origin.at(3)}};
+  object.column_names = json.value("columns", Texts());
+  for (const std::string& named : json.value("qualified", Texts())) object.named.add(named, true);
+  for (const std::string& named : json.value("unqualified", Texts())) object.named.add(named, false);
+  if (object.kind == ObjectKind::plain_view) object.named.schema = QualifiedName::parse(object.name).schema;
+  object.named.reads_history = json.value("reads_history", false);
+  object.from_project = json.value("from_project", false);
+  object.keeps_origin = json.value("keeps_origin", false);
+  return std::make_shared<const SqlObject>(std::move(object));
+}
+
 template <class Record>
 Records<Record> decode_all(const Json& json, const char* field, std::shared_ptr<const Record> (*decode)(const Json&)) {
   Records<Record> records;
@@ -91,11 +133,16 @@ void encode_records(const PipelineRecords& records, const CommitFacts& commit, J
   for (const auto& [name, step] : records.steps) json["steps"][name] = step ? encode_step(*step, commit) : Json();
   for (const auto& [name, sink] : records.sinks) json["sinks"][name] = sink ? encode_sink(*sink) : Json();
   for (const auto& [name, stream] : records.streams) json["streams"][name]["last_batch"] = stream->last_batch;
+  for (const auto& [key, object] : records.objects) json["objects"][key] = object ? encode_object(*object) : Json();
 }
 
 PipelineRecords decode_records(const Json& json) {
-  return {decode_all(json, "steps", decode_step), decode_all(json, "sinks", decode_sink),
-          decode_all(json, "streams", decode_stream)};
+  PipelineRecords records{decode_all(json, "steps", decode_step), decode_all(json, "sinks", decode_sink),
+                          decode_all(json, "streams", decode_stream)};
+  if (!json.contains("objects")) return records;
+  for (const auto& [key, item] : json.at("objects").items())
+    records.objects[key] = item.is_null() ? nullptr : decode_object(key, item);
+  return records;
 }
 
 }  // namespace lakelet

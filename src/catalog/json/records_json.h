@@ -1,4 +1,4 @@
-// Steps, sinks and streams as JSON. docs/format.md describes the fields.
+// Steps, sinks, streams and objects as JSON. docs/format.md describes the fields.
 #pragma once
 
 #include "catalog/snapshot.h"
@@ -11,7 +11,7 @@ struct CommitFacts {
   std::pair<RowId, RowId> row_ids{};
 };
 
-/// Adds the fields `steps`, `sinks` and `streams` to `json`, unless they would be empty.
+/// Adds the fields `steps`, `sinks`, `streams` and `objects` to `json`, unless they would be empty.
 void encode_records(const PipelineRecords& records, const CommitFacts& commit, Json& json);
 PipelineRecords decode_records(const Json& json);
 

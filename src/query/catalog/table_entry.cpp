@@ -44,6 +44,14 @@ duckdb::TableStorageInfo TableEntry::GetStorageInfo(ClientContext& /*context*/) 
   return info;
 }
 
+void TableEntry::set_comment(const std::optional<std::string>& column, const std::string& text) {
+  if (!column) {
+    comment = text;
+  } else if (columns.ColumnExists(*column)) {
+    columns.GetColumnMutable(*column).SetComment(text);
+  }
+}
+
 void forbid_copying(duckdb::TableFunction& scan) {
   scan.verify_serialization = false;
   scan.serialize = [](duckdb::Serializer&, duckdb::optional_ptr<duckdb::FunctionData>, const duckdb::TableFunction&) {

@@ -18,6 +18,9 @@ class TableEntry : public duckdb::TableCatalogEntry {
     return nullptr;
   }
   duckdb::TableStorageInfo GetStorageInfo(ClientContext& context) override;
+
+  /// Sets the comment that the catalog's views show for the table, or for one of its columns.
+  void set_comment(const std::optional<std::string>& column, const std::string& text);
 };
 
 /// DuckDB copies a plan by serialising it, which a scan of data in memory cannot do. This tells it not to try.

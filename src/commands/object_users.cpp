@@ -1,0 +1,129 @@
+#include "commands/object_users.h"
+
+#include "catalog/objects/dependencies.h"
+#include "columnar/column_matcher.h"
+#include "query/objects/object_definitions.h"
+#include "views/view_planning.h"
+
+namespace lakelet {
+namespace {
+
+class UserCheck {
+ public:
+  UserCheck(Session& session, ObjectKeys changed)
+      : session_(session),
+        own_(session.snapshot()),
+        base_(*session.base()),
+        changed_(std::move(changed)),
+        users_(own_) {}
+
+  void run() const {
+    check_no_cycle(own_, changed_);
+    for (const std::string& key : changed_) check_drop(key);
+    for (const std::string& key : affected_) {
+      if (const ObjectPtr object = find_record(own_.records.objects, key))
+        blame_change(key, [&] { bind_object(session_, *object, key); });
+    }
+    for (const auto& [name, relation] : own_.relations) {
+      if (relation.view) {
+        check_view(relation);
+      } else if (!session_.transaction().writes().records.objects.empty()) {
+        check_table(relation);
+      }
+    }
+  }
+
+ private:
+  std::string action_on(const std::string& key) const {
+    const auto [kind, name] = split_key(key);
+    const char* verb = "replacing";
+    if (!has_key(own_, key)) {
+      verb = "dropping";
+    } else if (!has_key(base_, key)) {
+      verb = "creating";
+    } else if (!own_.records.objects.contains(key) && base_.find_by_id(own_.at(name).table->id) != nullptr) {
+      verb = "altering";
+    }
+    return fmt::format("{} {}", verb, kind == ObjectKind::plain_view ? name : "the " + key);
+  }
+
+  /// Runs `bind`, and says in its error which change broke `user`.
+  void blame_change(const std::string& user, const std::function<void()>& bind) const {
+    try {
+      bind();
+    } catch (const CancelledError&) {
+      throw;
+    } catch (const LakeletError& error) {
+      const auto breaks_it = [&](const std::string& key) { return users_.affected_by({key}).contains(user); };
+      const auto cause = changed_.contains(user) ? changed_.end() : std::ranges::find_if(changed_, breaks_it);
+      if (cause == changed_.end()) throw;
+      throw InvalidInputError(fmt::format("{} would break {}", action_on(*cause), error.what()),
+                              "change or drop that too, in the same transaction");
+    }
+  }
+
+  /// The binder leaves a macro as soon as it meets a parameter, so it might not miss what was dropped.
+  void check_drop(const std::string& key) const {
+    if (has_key(own_, key)) return;
+    for (const std::string& user : users_.of(key)) {
+      if (split_key(user).first == ObjectKind::plain_view) continue;
+      throw InvalidInputError(fmt::format("{} would break the {}", action_on(key), user),
+                              "change or drop that too, in the same transaction");
+    }
+  }
+
+  void check_view(const Relation& view) const {
+    const ViewDefinition& definition = *view.view->definition;
+    const bool is_stale = !definition.engine.empty() && find_changed_use(own_, definition.uses);
+    if (!is_stale || !affected_.contains(relation_key(view.name))) return;
+    blame_change(relation_key(view.name), [&] {
+      try {
+        plan_view(session_, {view.name, definition.settings});
+      } catch (LakeletError& error) {
+        if (view.check() != nullptr && std::string_view(error.what()).find(view.check()->label) == std::string::npos)
+          error.locate(describe_key(own_, relation_key(view.name)));
+        throw;
+      }
+    });
+  }
+
+  /// Every write binds a table's defaults. Its rows have met its CHECK constraints only as those were.
+  void check_table(const Relation& table) const {
+    const Schema& schema = *table.table->schema;
+    const Relation* old = base_.find_by_id(table.table->id);
+    for (const std::string& key : old != nullptr ? keys_in_constraints(base_, *old->table->schema) : ObjectKeys()) {
+      if (!changed_.contains(key) || !keys_in_constraints(own_, schema).contains(key)) continue;
+      throw InvalidInputError(fmt::format("{} would change a CHECK constraint of {}", action_on(key), table.name),
+                              "give the new one another name");
+    }
+    for (const std::string& key : keys_in_defaults(own_, schema)) {
+      if (!changed_.contains(key)) continue;
+      for (const Field& field : schema.fields) {
+        try {
+          if (!field.default_sql.empty()) bind_default(session_.connection().context(), field);
+        } catch (const duckdb::Exception&) {
+          throw InvalidInputError(
+              fmt::format("{} would break the default of column {} in {}", action_on(key), field.name, table.name),
+              "change or drop that default first");
+        }
+      }
+    }
+  }
+
+  Session& session_;
+  const Snapshot& own_;
+  const Snapshot& base_;
+  ObjectKeys changed_;
+  Users users_;
+  ObjectKeys affected_ = users_.affected_by(changed_);
+};
+
+}  // namespace
+
+void check_users_still_fit(Session& session) {
+  if (session.snapshot().records.objects.empty() && session.base()->records.objects.empty()) return;
+  ObjectKeys changed = redefined_by(session.transaction().writes(), *session.base());
+  if (!changed.empty()) UserCheck(session, std::move(changed)).run();
+}
+
+}  // namespace lakelet
