@@ -6,14 +6,15 @@
 
 namespace lakelet {
 
-/// Lists the relations that only the other branch changed. Throws ConflictError if both changed one.
+/// Lists the relations that only the other branch changed. Throws ConflictError if both changed one, or
+/// one plain view, macro, type or comment.
 std::vector<std::string> names_to_merge(const Snapshot& ours, const Snapshot& theirs, const std::string& branch);
 
 /// Merges a source if it can, and returns whether it did. `theirs` is null if the other branch dropped the source.
 using MergeSource = std::function<bool(Session& session, const Relation& own, const Relation* theirs)>;
 
 /// Takes the named relations from `theirs`. Tables come as they are, and views are built here from their definitions.
-/// Sources start empty, unless `merge_source` merges them.
+/// Sources start empty, unless `merge_source` merges them. The objects that only `theirs` changed come too.
 void merge_names(Session& session, const Snapshot& theirs, const std::vector<std::string>& names,
                  const MergeSource& merge_source);
 

@@ -1,6 +1,7 @@
-// The old versions that a view's query names, with AT or in a call of table_changes.
+// The old versions that a view names, with AT or in a call of table_changes, also in its plain views and macros.
 #pragma once
 
+#include "catalog/lake_state.h"
 #include "query/connection.h"
 
 namespace lakelet {
@@ -14,6 +15,8 @@ struct NamedVersion {
 };
 
 /// Changes the connection's time and time zone. A version that cannot be evaluated is left out: the query fails on it.
-std::vector<NamedVersion> named_versions(Connection& connection, const View& view);
+std::vector<NamedVersion> named_versions(Connection& connection, const Ref& ref, const View& view);
+/// The same for all the branch's plain views and macros, whether or not a materialized view uses them.
+std::vector<NamedVersion> versions_named_by_objects(Connection& connection, const Ref& ref, Timestamp now);
 
 }  // namespace lakelet

@@ -96,8 +96,8 @@ class RetentionStep {
         } else {
           // An expired version still names a table that has not been touched since.
           finds([&] {
-            unread.hold_whole(
-                snapshot_with_table_at(log_, lake, ref, named.table, named.as_of)->at(named.table).table->id);
+            const SnapshotPtr past = snapshot_with_table_at(log_, lake, ref, named.table, named.as_of);
+            if (const Relation* table = past->find(named.table)) unread.hold_whole(table->table->id);
           });
         }
       }
@@ -131,11 +131,15 @@ class RetentionStep {
   }
 
   std::vector<NamedVersion> named_on(const Ref& ref) {
-    std::vector<NamedVersion> all;
+    if (ref.is_tag) return {};
+    std::vector<NamedVersion> all =
+        versions_named_by_objects(session_.connection(), ref, session_.database().environment().now());
     for (const auto& [name, relation] : ref.head->relations) {
-      if (!relation.view || ref.is_tag) continue;
-      const auto [named, is_new] = named_.try_emplace(relation.view->definition);
-      if (is_new) named->second = named_versions(session_.connection(), *relation.view);
+      if (!relation.view) continue;
+      const auto [named, is_new] = named_.try_emplace({ref.id, relation.view->definition});
+      // A plain view or a macro may have been replaced since the last proposal.
+      if (is_new || !relation.view->definition->uses.empty())
+        named->second = named_versions(session_.connection(), ref, *relation.view);
       all.insert(all.end(), named->second.begin(), named->second.end());
     }
     return all;
@@ -159,7 +163,7 @@ class RetentionStep {
   Session& session_;
   Log& log_;
   std::uint64_t most_commits_;
-  std::map<std::shared_ptr<const ViewDefinition>, std::vector<NamedVersion>> named_;
+  std::map<std::pair<Version, std::shared_ptr<const ViewDefinition>>, std::vector<NamedVersion>> named_;
   /// The version whose checkpoint has been written.
   Version prepared_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "views/inspection.h"
 
 #include "catalog/history.h"
+#include "catalog/sql_object.h"
 #include "columnar/row_collector.h"
 #include "plan/explanation.h"
 #include "plan/stored_plan.h"
@@ -40,10 +41,18 @@ SnapshotPtr snapshot_seen_by(Log& log, const Snapshot& snapshot, const View& vie
 /// Whether a field that the plan reads is gone, so that the next refresh will plan the view again.
 bool has_other_columns(const Snapshot& snapshot, const ViewDefinition& definition) {
   return std::ranges::any_of(definition.inputs, [&](const ViewInput& input) {
-    const TableVersion& table = *snapshot.at(input.name).table;
+    const Relation* relation = snapshot.find(input.name);
+    if (relation == nullptr) return true;
+    const TableVersion& table = *relation->table;
     return table.id != input.table_id ||
            std::ranges::any_of(input.fields, [&](FieldId id) { return table.schema->find(id) == nullptr; });
   });
+}
+
+std::vector<std::string> notices_of(Session& session, const Relation& view) {
+  if (const auto change = find_changed_use(session.snapshot(), view.view->definition->uses))
+    return {*change + ", so the next refresh plans the view again"};
+  return time_notices(session, view);
 }
 
 constexpr const char* unrepeatable = "its query can give other rows each time that it runs";
@@ -89,10 +98,17 @@ Staleness view_staleness(const DatabasePtr& database, const SnapshotPtr& snapsho
   Staleness status;
   for (std::size_t i = 0; i < view.view->positions.size(); ++i) {
     const ViewInput& input = definition.inputs[i];
-    const Relation& relation = snapshot->at(input.name);
-    if (relation.table->id != input.table_id || relation.table->changed != view.view->positions[i].version) {
-      status.behind.push_back(relation.name);
+    const Relation* relation = snapshot->find(input.name);
+    if (relation == nullptr) {
+      status.reason = input.name + " was replaced";
+    } else if (relation->table->id != input.table_id || relation->table->changed != view.view->positions[i].version) {
+      status.behind.push_back(relation->name);
     }
+  }
+  if (auto change = find_changed_use(*snapshot, definition.uses)) status.reason = std::move(change);
+  if (status.reason) {
+    status.stale = true;
+    return status;
   }
   if (definition.stability == Stability::unrepeatable) {
     status.unchecked.emplace(view.name, unrepeatable);
@@ -123,7 +139,7 @@ Explanation explain_view(Session& session, const Relation& view) {
     explanation.shard_by = sharding.key;
     explain_plan(plan, view.view->state, sharding.shards, arrivals ? arrivals->remarks() : nullptr, explanation);
     explanation.epsilon = 0;
-    explanation.notices = time_notices(session, view);
+    explanation.notices = notices_of(session, view);
     return explanation;
   }
   explanation.mode = RefreshMode::full;
@@ -131,12 +147,14 @@ Explanation explain_view(Session& session, const Relation& view) {
   explanation.operators.push_back({0, "recompute", "", "runs the whole query, and stores the difference"});
   const BoundQuery query = bind_query(session.connection(), ViewSpecification{view.name, definition.settings}.sql());
   if (query.stability != Stability::unrepeatable && query.rounding_aggregate.empty()) explanation.epsilon = 0;
-  explanation.notices = time_notices(session, view);
+  explanation.notices = notices_of(session, view);
   return explanation;
 }
 
 Comparison compare_with_query(const DatabasePtr& database, const Snapshot& snapshot, const Relation& view) {
   if (view.view->definition->stability == Stability::unrepeatable) return {.skipped = unrepeatable};
+  if (const auto change = find_changed_use(snapshot, view.view->definition->uses))
+    return {.skipped = fmt::format("{}, and it has not been refreshed since", *change)};
   const SnapshotPtr seen = snapshot_seen_by(database->log(), snapshot, *view.view);
   if (!seen) return {.skipped = "the versions of its inputs that it reflects have expired"};
   BufferedRows differences = find_differences(database, seen, view);

@@ -2,6 +2,7 @@
 
 #include <regex>
 
+#include "catalog/sql_object.h"
 #include "plan/retirement/time_functions.h"
 #include "plan/translation/bound_query.h"
 #include "plan/translation/translator.h"
@@ -234,20 +235,24 @@ std::string notice_of(Pace pace, TimedColumns columns) {
       columns.moves_in_all_rows ? "rewrites" : "can rewrite", is_one ? "it" : "them");
 }
 
-/// A volatile view's definition does not say whether it uses the time too, and binding it may open files. So its text
-/// must have a word that could be one of DuckDB's functions for the time.
-bool may_use_time(const ViewDefinition& definition) {
+/// A volatile view's definition does not say whether it uses the time too, and binding it may open files. So its text,
+/// or that of a plain view or a macro in it, must have a word that could be one of DuckDB's functions for the time.
+bool may_use_time(const Snapshot& snapshot, const ViewDefinition& definition) {
   if (definition.stability != Stability::unrepeatable) return definition.stability == Stability::time;
   static const std::regex words(R"(\b(now|today|age|ago)\b|current_|localtime|transaction_timestamp)",
                                 std::regex::icase);
-  return std::regex_search(definition.settings.query, words);
+  return std::regex_search(definition.settings.query, words) ||
+         std::ranges::any_of(definition.uses, [&](const auto& use) {
+           const ObjectPtr object = find_record(snapshot.records.objects, use.first);
+           return object && std::regex_search(object->sql, words);
+         });
 }
 
 }  // namespace
 
 std::vector<std::string> time_notices(Session& session, const Relation& view, std::optional<Timestamp> since) {
   const ViewDefinition& definition = *view.view->definition;
-  if (!may_use_time(definition)) return {};
+  if (!may_use_time(session.snapshot(), definition)) return {};
   const Timestamp now = view.view->refreshed_at;
   Connection& connection = session.connection();
   apply_view_settings(definition.settings, now, connection);

@@ -1,17 +1,19 @@
 #include "plan/translation/bound_query.h"
 
+#include <duckdb/catalog/catalog_entry/macro_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/scalar_function_catalog_entry.hpp>
+#include <duckdb/catalog/catalog_entry/view_catalog_entry.hpp>
 #include <duckdb/common/types/time.hpp>
-#include <duckdb/parser/parser.hpp>
 #include <duckdb/planner/expression/list.hpp>
 #include <duckdb/planner/expression_binder/constant_binder.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/planner.hpp>
 
-#include "base/limits.h"
 #include "plan/term.h"
 #include "plan/translation/early_values.h"
 #include "query/catalog/lake_table.h"
+#include "query/objects/object_entries.h"
+#include "query/objects/object_parsing.h"
 #include "query/session.h"
 #include "query/withheld_time.h"
 
@@ -57,6 +59,12 @@ bool may_take_todays_offset(const duckdb::BoundCastExpression& cast) {
 class Dependencies final : public duckdb::LogicalOperatorVisitor {
  public:
   Dependencies(Connection& connection, BoundQuery& query) : connection_(connection), query_(query) {}
+  Dependencies(const Dependencies&) = delete;
+  Dependencies& operator=(const Dependencies&) = delete;
+  ~Dependencies() override {
+    for (auto& [view, written] : written_views_) view->query = std::move(written);
+    for (auto& [macro, written] : written_macros_) macro->macros = std::move(written);
+  }
 
   void note(Stability stability, const std::string& construct) {
     if (stability <= query_.stability) return;
@@ -67,6 +75,8 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
   /// Visits whatever the binder looks up, which includes what a macro or query() names and what it makes a constant of.
   void visit_entry(duckdb::CatalogEntry& entry) {
     if (entry.type == duckdb::CatalogType::TABLE_ENTRY) return;
+    if (delay_within(entry)) return;
+    if (describes_argument(entry.name)) describing_function_ = entry.name;
     if (is_one_of(entry.name, {"getvariable", "duckdb_variables"})) {
       throw UnsupportedError("a view cannot read a variable, since the lake does not store those",
                              "write the value into the query, or keep it in a table of one row");
@@ -79,13 +89,36 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
     if (std::ranges::all_of(overloads, is_unrepeatable)) note(Stability::unrepeatable, entry.name + "()");
   }
 
+  /// Delays the early values of a query or a macro, whose names are looked for in `schema` first.
+  template <class Tree>
+  void delay_in(Tree& tree, const std::string& schema) {
+    const auto may_change = [&](const duckdb::ParsedExpression& value) { return visit_early(value, schema); };
+    const auto is_built_in = [&](const std::string& name) {
+      return is_in_catalog(connection_, SYSTEM_CATALOG, ObjectKind::table_macro, name);
+    };
+    const EarlyValues early = delay_early_values(tree, {may_change, is_built_in});
+    if (query_.fixed_construct.empty()) query_.fixed_construct = early.fixed_construct;
+    if (!early.describing_construct.empty()) note(Stability::unrepeatable, early.describing_construct);
+  }
+
+  /// No parse tree shows a subquery that a macro passes to a function such as typeof. Its tables are then not scanned.
+  void check_all_are_scanned(const std::set<std::string, NameOrder>& requested) {
+    if (describing_function_.empty() || written_macros_.empty()) return;
+    for (const std::string& name : requested) {
+      const Relation* relation = connection_.session().snapshot().find(name);
+      if (relation != nullptr && std::ranges::count(query_.inputs, relation->table->id, &ViewInput::table_id) == 0)
+        note(Stability::unrepeatable, describing_function_ + "() of a subquery");
+    }
+  }
+
   /// Visits a value that the binder works out, and so leaves no trace of in the plan. False if it never changes.
-  bool visit_early(const duckdb::ParsedExpression& value) {
+  bool visit_early(const duckdb::ParsedExpression& value, const std::string& schema) {
     ClientContext& context = connection_.context();
     ExpressionPtr bound;
     try {
       auto copy = value.Copy();
       const auto binder = duckdb::Binder::CreateBinder(context);
+      if (schema != default_schema) binder->SetSearchPath(duckdb::Catalog::GetCatalog(context, catalog_name), schema);
       bound = duckdb::ConstantBinder(*binder, context, "").Bind(copy);
     } catch (const duckdb::Exception&) {
       return false;  // It needs the rest of the query, and so stays in the plan.
@@ -132,6 +165,26 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
   }
 
  private:
+  /// The binder is about to write out a plain view or a macro of the lake, so until this is destroyed the entry has a
+  /// tree whose early values are delayed. Returns false for any other entry.
+  bool delay_within(duckdb::CatalogEntry& entry) {
+    using enum duckdb::CatalogType;
+    if (entry.internal || (entry.type != VIEW_ENTRY && entry.type != MACRO_ENTRY && entry.type != TABLE_MACRO_ENTRY))
+      return false;
+    if (entry.type == VIEW_ENTRY) {
+      auto& view = entry.Cast<duckdb::ViewCatalogEntry>();
+      auto written = duckdb::unique_ptr_cast<duckdb::SQLStatement, duckdb::SelectStatement>(view.query->Copy());
+      if (written_views_.try_emplace(&view, std::move(written)).second) delay_in(*view.query->node, view.schema.name);
+      return true;
+    }
+    auto& macro = entry.Cast<duckdb::MacroCatalogEntry>();
+    const auto [written, is_new] = written_macros_.try_emplace(&macro);
+    if (!is_new) return true;
+    for (const auto& overload : macro.macros) written->second.push_back(overload->Copy());
+    for (const auto& overload : macro.macros) delay_in(*overload, macro.schema.name);
+    return true;
+  }
+
   void note_aggregate(const duckdb::AggregateFunction& function) {
     const bool exact =
         is_one_of(function.name, {"sum",           "avg",           "mean",       "min",      "max",       "median",
@@ -159,26 +212,10 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
 
   Connection& connection_;
   BoundQuery& query_;
+  std::map<duckdb::ViewCatalogEntry*, duckdb::unique_ptr<duckdb::SelectStatement>> written_views_;
+  std::map<duckdb::MacroCatalogEntry*, duckdb::vector<duckdb::unique_ptr<duckdb::MacroFunction>>> written_macros_;
+  std::string describing_function_;
 };
-
-duckdb::unique_ptr<duckdb::SQLStatement> parse_select(ClientContext& context, const std::string& text) {
-  duckdb::Parser parser(context.GetParserOptions());
-  parser.ParseQuery(text);
-  auto& statements = parser.statements;
-  if (statements.size() == 1 && statements[0]->type == duckdb::StatementType::MULTI_STATEMENT) {
-    throw UnsupportedError("a view's columns cannot depend on its data, as those of this PIVOT do",
-                           "list the values, as in PIVOT sales ON year IN (2024, 2025)");
-  }
-  if (statements.size() != 1 || statements[0]->type != duckdb::StatementType::SELECT_STATEMENT) {
-    const char* found = statements.size() == 1 ? "another kind of statement" : "several statements";
-    throw InvalidInputError(fmt::format("a view is one SELECT, but this is {}", statements.empty() ? "empty" : found),
-                            "write just the query");
-  }
-  if (!statements[0]->named_param_map.empty()) {
-    throw InvalidInputError("a view cannot have parameters", "write the values into the query");
-  }
-  return std::move(statements[0]);
-}
 
 void bind_statement(Connection& connection, const duckdb::SQLStatement& statement, Dependencies& dependencies,
                     BoundQuery& query) {
@@ -236,15 +273,10 @@ duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& cal
 BoundQuery bind_query(Connection& connection, const SqlText& sql) {
   try {
     return connection.capture_errors([&] {
-      check_sql_size(sql.text, "the query of a view");
-      auto statement = parse_select(connection.context(), sql.text);
+      const auto statement = parse_view_query(sql.text);
       BoundQuery query;
       Dependencies dependencies(connection, query);
-      const EarlyValues early =
-          delay_early_values(*statement->Cast<duckdb::SelectStatement>().node,
-                             [&](const duckdb::ParsedExpression& value) { return dependencies.visit_early(value); });
-      query.fixed_construct = early.fixed_construct;
-      if (!early.describing_construct.empty()) dependencies.note(Stability::unrepeatable, early.describing_construct);
+      dependencies.delay_in(*statement->node, default_schema);
 
       const LookupScope lookups(connection);
       if (!bind_without_time(connection, *statement, dependencies, query)) {
@@ -254,6 +286,7 @@ BoundQuery bind_query(Connection& connection, const SqlText& sql) {
         bind_statement(connection, *statement, dependencies, query);
       }
       dependencies.VisitOperator(*query.plan);
+      dependencies.check_all_are_scanned(lookups.requested_names());
       query.uses = lookups.uses();
       // A view that is only described is not scanned, and must still be refreshed first.
       for (const std::string& name : lookups.requested_names()) {

@@ -1,5 +1,7 @@
 #include "plan/translation/early_values.h"
 
+#include <duckdb/function/scalar_macro_function.hpp>
+#include <duckdb/function/table_macro_function.hpp>
 #include <duckdb/parser/expression/function_expression.hpp>
 #include <duckdb/parser/expression/subquery_expression.hpp>
 #include <duckdb/parser/parsed_expression_iterator.hpp>
@@ -40,7 +42,7 @@ struct Delayer : EarlyValues {
     }
     if (expression.GetExpressionClass() == duckdb::ExpressionClass::FUNCTION) {
       const std::string name = StringUtil::Lower(expression.Cast<duckdb::FunctionExpression>().function_name);
-      if (is_one_of(name, {"typeof", "pg_typeof", "get_type", "can_cast_implicitly"}) && expression.HasSubquery()) {
+      if (describes_argument(name) && expression.HasSubquery()) {
         describing_construct = name + "() of a subquery";
       }
     }
@@ -56,7 +58,7 @@ struct Delayer : EarlyValues {
     } else if (table.type == duckdb::TableReferenceType::BASE_TABLE) {
       const auto& at = table.Cast<duckdb::BaseTableRef>().at_clause;
       // Even a constant time names a later version after each commit, until that time has passed.
-      if (at && (may_change(*at->ExpressionMutable()) || !StringUtil::CIEquals(at->Unit(), "version"))) {
+      if (at && (questions.may_change(*at->ExpressionMutable()) || !StringUtil::CIEquals(at->Unit(), "version"))) {
         fixed_construct = "AT with anything but a constant VERSION";
       }
     }
@@ -68,7 +70,7 @@ struct Delayer : EarlyValues {
     for (Slot& argument : call.children) {
       if (takes_subqueries) {
         delay(argument);
-      } else if (may_change(*argument)) {
+      } else if (questions.may_change(*argument) && questions.is_built_in(name)) {
         fixed_construct = "the time as an argument of " + name + "()";
       }
     }
@@ -97,17 +99,29 @@ struct Delayer : EarlyValues {
   }
 
   void delay(Slot& value) const {
-    if (value && may_change(*value)) value = as_subquery(std::move(value));
+    if (value && questions.may_change(*value)) value = as_subquery(std::move(value));
   }
 
-  const MayChange& may_change;
+  const EarlyQuestions& questions;
 };
 
 }  // namespace
 
-EarlyValues delay_early_values(QueryNode& query, const MayChange& may_change) {
-  Delayer delayer{{}, may_change};
+bool describes_argument(const std::string& function) {
+  return is_one_of(function, {"typeof", "pg_typeof", "get_type", "can_cast_implicitly"});
+}
+
+EarlyValues delay_early_values(QueryNode& query, const EarlyQuestions& questions) {
+  Delayer delayer{{}, questions};
   delayer.visit_query(query);
+  return {delayer.fixed_construct, delayer.describing_construct};
+}
+
+EarlyValues delay_early_values(duckdb::MacroFunction& macro, const EarlyQuestions& questions) {
+  if (macro.type == duckdb::MacroType::TABLE_MACRO)
+    return delay_early_values(*macro.Cast<duckdb::TableMacroFunction>().query_node, questions);
+  Delayer delayer{{}, questions};
+  delayer.visit_subqueries(*macro.Cast<duckdb::ScalarMacroFunction>().expression);
   return {delayer.fixed_construct, delayer.describing_construct};
 }
 
