@@ -79,7 +79,7 @@ std::optional<HistoryRetention> decode_retention(const Json& json) {
 
 /// Adds the features that the update of a branch, or a whole ref, needs.
 void add_branch_features(const Json& branch, std::set<std::string>& features) {
-  if (branch.contains("objects")) features.insert(objects_feature);
+  if (branch.contains("sql_objects")) features.insert(objects_feature);
   if (!branch.contains("relations")) return;
   static const auto role = "/view/definition/check"_json_pointer;
   for (const Json& relation : branch.at("relations")) {
@@ -282,7 +282,7 @@ Commit decode_commit(const Record& record) {
     if (relation.contains("table"))
       commit.tables.emplace(relation.at("table").at("id"), decode_table_update(relation, record));
   }
-  if (json.contains("objects")) add_object_names(json.at("objects"), commit.names);
+  if (json.contains("sql_objects")) add_object_names(json.at("sql_objects"), commit.names);
   return commit;
 }
 

@@ -133,14 +133,14 @@ void encode_records(const PipelineRecords& records, const CommitFacts& commit, J
   for (const auto& [name, step] : records.steps) json["steps"][name] = step ? encode_step(*step, commit) : Json();
   for (const auto& [name, sink] : records.sinks) json["sinks"][name] = sink ? encode_sink(*sink) : Json();
   for (const auto& [name, stream] : records.streams) json["streams"][name]["last_batch"] = stream->last_batch;
-  for (const auto& [key, object] : records.objects) json["objects"][key] = object ? encode_object(*object) : Json();
+  for (const auto& [key, object] : records.objects) json["sql_objects"][key] = object ? encode_object(*object) : Json();
 }
 
 PipelineRecords decode_records(const Json& json) {
   PipelineRecords records{decode_all(json, "steps", decode_step), decode_all(json, "sinks", decode_sink),
                           decode_all(json, "streams", decode_stream)};
-  if (!json.contains("objects")) return records;
-  for (const auto& [key, item] : json.at("objects").items())
+  if (!json.contains("sql_objects")) return records;
+  for (const auto& [key, item] : json.at("sql_objects").items())
     records.objects[key] = item.is_null() ? nullptr : decode_object(key, item);
   return records;
 }

@@ -11,7 +11,7 @@ struct CommitFacts {
   std::pair<RowId, RowId> row_ids{};
 };
 
-/// Adds the fields `steps`, `sinks`, `streams` and `objects` to `json`, unless they would be empty.
+/// Adds the fields `steps`, `sinks`, `streams` and `sql_objects` to `json`, unless they would be empty.
 void encode_records(const PipelineRecords& records, const CommitFacts& commit, Json& json);
 PipelineRecords decode_records(const Json& json);
 
