@@ -11,6 +11,7 @@
 #include "lakelet/overview.h"
 #include "lakelet/report.h"
 #include "lakelet/result.h"
+#include "lakelet/revision.h"
 #include "lakelet/status.h"
 #include "lakelet/step.h"
 #include "lakelet/transaction.h"
@@ -60,9 +61,10 @@ class Lake {
   Transaction transaction();
   /// Takes the receipt of an AmbiguousCommitError, and makes that commit happen exactly once. Returns its number.
   Version recover_write(const std::string& receipt);
-  /// These two return sorted names. Sources count as tables.
+  /// These three return sorted names. Sources count as tables, and `views` are the materialized ones.
   std::vector<std::string> tables() const;
   std::vector<std::string> views() const;
+  std::vector<std::string> plain_views() const;
   /// Drops a table or a view. If other views read it, `cascade` is required, and drops those too.
   void drop(const std::string& name, bool cascade = false);
   /// Renames a table or a view. This is refused while a view reads it.
@@ -80,6 +82,13 @@ class Lake {
   Version merge_branch(const std::string& name);
   /// Brings the table back as it was at `version`, in a new commit.
   Table restore(const std::string& name, Version version);
+  /// Brings back every table, view, source and step as it was, in one new commit, and drops what was created since.
+  /// Then it writes the sinks, whose definitions stay. If one fails, its error is thrown though the commit stands.
+  RollbackReport rollback(const Revision& target, const RollbackOptions& options = {});
+  /// Lists the tables, sources, views, macros and types that differ from a branch, a tag or a version.
+  std::vector<Difference> diff(const Revision& against) const;
+  /// Finds the rows in which one table, source, view or plain view differs.
+  DifferingRows diff(const std::string& name, const Revision& against) const;
   /// Lists at most `limit` of the branch's retained commits, newest first. With `table`, it lists only those that
   /// touched that table. It reads no further back than it has to.
   std::vector<CommitInfo> history(std::size_t limit = SIZE_MAX, const std::optional<std::string>& table = {}) const;

@@ -18,6 +18,7 @@
 #include "lakelet/project.h"
 #include "lakelet/report.h"
 #include "lakelet/result.h"
+#include "lakelet/revision.h"
 #include "lakelet/s3_profile.h"
 #include "lakelet/secrets.h"
 #include "lakelet/sink.h"

@@ -44,7 +44,15 @@ from lakelet.errors import (
     UnusedDraftWarning,
 )
 from lakelet.filters import Filter
-from lakelet.history import ChangePlan, Collected, CommitInfo, FragmentChanges, TableSnapshot
+from lakelet.history import (
+    ChangePlan,
+    Collected,
+    CommitInfo,
+    Difference,
+    FragmentChanges,
+    RollbackReport,
+    TableSnapshot,
+)
 from lakelet.iceberg import IcebergSink, IcebergSource
 from lakelet.lake import Lake, open
 from lakelet.reports import (
@@ -103,6 +111,7 @@ __all__ = [
     "DeltaError",
     "DeltaSink",
     "DeltaSource",
+    "Difference",
     "DropColumn",
     "EditResult",
     "Epoch",
@@ -136,6 +145,7 @@ __all__ = [
     "RenameColumn",
     "Report",
     "Result",
+    "RollbackReport",
     "Run",
     "Scan",
     "SchemaChange",

@@ -48,6 +48,11 @@ def at_least(lowest: int, number: int, argument: str) -> int:
     return index(number)
 
 
+def revision(ref: str | int, argument: str) -> str | int:
+    """Gives the name of a branch or a tag, or the number of a version."""
+    return ref if isinstance(ref, str) else at_least(0, ref, argument)
+
+
 def name_list(names: str | Iterable[str]) -> list[str]:
     """Reads a lone string as one name, not as its letters."""
     if isinstance(names, Mapping) or not isinstance(names, Iterable):

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
+
+from lakelet.connectors.sink import SinkWrite
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,42 @@ class CommitInfo:
     operation: str
     message: str | None
     tables: list[str]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """How one name differs between the lake, which is "here", and a branch, tag or version, which is "there".
+
+    `only_here` and `only_there` count the rows that one side has more often than the other, in the columns that both
+    have. `retyped_columns` are compared in a type that holds the values of both sides, or else as text.
+    """
+
+    name: str
+    kind: str
+    status: Literal["new", "gone", "changed"]
+    only_here: int
+    only_there: int
+    definition_changed: bool
+    columns_only_here: list[str]
+    columns_only_there: list[str]
+    retyped_columns: list[str]
+
+
+@dataclass(frozen=True)
+class RollbackReport:
+    """What a rollback did. `version` is the lake's version afterwards, and `target` the one that it is like again.
+
+    `committed` is false if the lake was like that already. `detached_sinks` names the user's own sinks that are now
+    behind, because they have not been added since the lake was opened.
+    """
+
+    version: int
+    target: int
+    committed: bool
+    restored: list[str]
+    dropped: list[str]
+    writes: list[SinkWrite]
+    detached_sinks: list[str]
 
 
 class Collected(dict[str, int]):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from lakelet import _core
 from lakelet._arguments import (
@@ -17,6 +17,7 @@ from lakelet._arguments import (
     microseconds,
     optional_names,
     optional_version,
+    revision,
     time_at,
     time_text,
 )
@@ -29,7 +30,7 @@ from lakelet.connectors.sink import Sink
 from lakelet.connectors.source import VersionedSource
 from lakelet.data import Data, Streams, exact_schema, is_empty_list
 from lakelet.errors import InvalidInputError
-from lakelet.history import Collected, CommitInfo
+from lakelet.history import Collected, CommitInfo, Difference, RollbackReport
 from lakelet.reports import (
     CheckReport,
     ExplainedOperator,
@@ -200,8 +201,12 @@ class Lake:
         return self._lake.tables()
 
     def views(self) -> list[str]:
-        """Gives the sorted names of the views."""
+        """Gives the sorted names of the materialized views."""
         return self._lake.views()
+
+    def plain_views(self) -> list[str]:
+        """Gives the sorted names of the views that store no rows."""
+        return self._lake.plain_views()
 
     def drop(self, name: str, *, cascade: bool = False) -> None:
         """Drops a table or view. Dropping what a view reads needs `cascade`, which drops that view too."""
@@ -245,6 +250,31 @@ class Lake:
     def restore(self, name: str, *, version: int) -> Table:
         """Brings a table back as it was, with its columns and row ids, in a new commit."""
         return Table(self._lake.restore(name, at_least(0, version, "version")))
+
+    def rollback(self, ref: str | int, allow_drop: bool = False) -> RollbackReport:
+        """Brings back every table, view, source and step as it was, in one new commit; then writes sinks.
+
+        What was created since is dropped. Sinks keep their definitions, and branches, tags and retention stay.
+
+        Args:
+            ref: A branch, a tag or a version.
+            allow_drop: Whether it may delete rows of a source that its files no longer have.
+        """
+        return RollbackReport(**self._lake.rollback(revision(ref, "ref"), bool(allow_drop)))
+
+    @overload
+    def diff(self, name: None = None, *, against: str | int) -> list[Difference]: ...
+    @overload
+    def diff(self, name: str, *, against: str | int) -> Result: ...
+    def diff(self, name: str | None = None, *, against: str | int) -> list[Difference] | Result:
+        """Lists what differs from a branch, a tag or a version.
+
+        With the name of a table or a view, it gives the differing rows instead. They have the columns that both sides
+        have, and `_side`, which is "here" or "there".
+        """
+        if name is not None:
+            return Result(self._lake.diff_rows(name, revision(against, "against")))
+        return [Difference(**fields) for fields in self._lake.diff(revision(against, "against"))]
 
     def history(self, limit: int | None = None) -> list[CommitInfo]:
         """Gives the branch's retained commits, newest first. With `limit`, it reads only that many."""

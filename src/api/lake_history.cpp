@@ -1,10 +1,15 @@
 // A Lake's methods for branches, tags, old versions and garbage collection.
+#include <charconv>
+
 #include "api/open_lake.h"
 #include "catalog/expiry.h"
 #include "catalog/history.h"
 #include "catalog/refs.h"
+#include "catalog/sql_object.h"
 #include "commands/branch_merge.h"
 #include "commands/commit.h"
+#include "commands/difference.h"
+#include "commands/rollback.h"
 #include "editing/row_edits.h"
 #include "sources/files/file_source.h"
 #include "upkeep/check.h"
@@ -17,6 +22,21 @@ namespace {
 void write_refs(const DatabasePtr& database, const std::function<void(Log&)>& work) {
   database->check_writable();
   with_lakelet_errors([&] { work(database->log()); });
+}
+
+SnapshotPtr snapshot_of(Log& log, const Revision& revision) {
+  const auto* name = std::get_if<std::string>(&revision.value);
+  if (name == nullptr) return snapshot_at(log, {std::get<Version>(revision.value)});
+  const LakePtr lake = log.latest();
+  if (const auto ref = lake->refs.find(*name); ref != lake->refs.end() && !ref->second.pin) return ref->second.head;
+  Version version = 0;
+  const char* end = name->data() + name->size();
+  if (const auto [stop, error] = std::from_chars(name->data(), end, version); error == std::errc() && stop == end)
+    return snapshot_at(log, {version});
+  std::vector<std::string> names = list_refs(*lake, RefKind::branch);
+  std::ranges::move(list_refs(*lake, RefKind::tag), std::back_inserter(names));
+  throw NotFoundError(fmt::format("there is no branch or tag named {}", *name),
+                      fmt::format("give a version's number, or one of {}", fmt::join(names, ", ")));
 }
 
 }  // namespace
@@ -72,6 +92,53 @@ Table Lake::restore(const std::string& name, Version version) {
     transact(session, "restore", [&] { restore_table(session, canonical_name(name), version); });
     return committed_table(session, canonical_name(name));
   });
+}
+
+RollbackReport Lake::rollback(const Revision& target, const RollbackOptions& options) {
+  return state_->call([&](Session& session) {
+    RollbackReport report;
+    Report outcome;
+    const auto work = [&] { report = roll_back_to(session, *snapshot_of(session.database().log(), target), options); };
+    const auto spell = [](const auto& value) { return fmt::format("to {}", value); };
+    try {
+      lakelet::commit(
+          session,
+          {.operation = "rollback", .work = work, .message = std::visit(spell, target.value), .report = &outcome});
+    } catch (LakeletError& error) {
+      if (outcome.failures.empty()) throw;
+      error.reword(fmt::format("the rollback was committed as version {}, but then: {}", outcome.version,
+                               outcome.failures.front().message),
+                   "the next refresh writes the sink, once it works again");
+      throw;
+    }
+    report.version = outcome.version;
+    report.writes = std::move(outcome.writes);
+    report.detached_sinks = std::move(outcome.detached_sinks);
+    return report;
+  });
+}
+
+std::vector<Difference> Lake::diff(const Revision& against) const {
+  return state_->call([&](Session& session) {
+    const SnapshotPtr there = snapshot_of(session.database().log(), against);
+    return session.with_gc_conflicts([&] { return list_differences(session, *there); });
+  });
+}
+
+DifferingRows Lake::diff(const std::string& name, const Revision& against) const {
+  return state_->call([&](Session& session) {
+    const SnapshotPtr there = snapshot_of(session.database().log(), against);
+    return session.with_gc_conflicts([&] { return find_differing_rows(session, there, canonical_name(name)); });
+  });
+}
+
+std::vector<std::string> Lake::plain_views() const {
+  const SnapshotPtr head = state_->head();
+  std::vector<std::string> names;
+  for (const auto& [key, object] : head->records.objects) {
+    if (object->kind == ObjectKind::plain_view) names.push_back(object->name);
+  }
+  return names;
 }
 
 std::vector<CommitInfo> Lake::history(std::size_t limit, const std::optional<std::string>& table) const {

@@ -235,6 +235,18 @@ void declare_history_commands(CLI::App& app, Invocation& invocation) {
     ref.json();
   }
 
+  Declaration<DiffCommand> diff(app, invocation, group, "diff", "Show what differs from a branch, tag or version",
+                                "shop revenue --branch trial --against main");
+  diff.argument("TABLE", diff.given.table, "Show the rows of this table or view (default: count those of all)");
+  diff.option("--against", "REF", diff.given.against, "A branch, a tag or a version")->required();
+  diff.row_format();
+
+  Declaration<RollbackCommand> rollback(app, invocation, group, "rollback",
+                                        "Bring back the whole lake as it was, in a new commit", "shop --to year-end");
+  rollback.option("--to", "REF", rollback.given.target, "A branch, a tag or a version")->required();
+  rollback.flag("--allow-drop", rollback.given.options.allow_drop, "Delete a source's rows even if its files are gone");
+  rollback.json();
+
   Declaration<RestoreCommand> restore(app, invocation, group, "restore",
                                       "Bring back a table's old rows, in a new commit", "sales orders --version 12");
   restore.argument("TABLE", restore.given.table, "The table's name")->required();

@@ -9,6 +9,7 @@
 #include "cli/row_formats.h"
 #include "lakelet/error.h"
 #include "lakelet/file_source.h"
+#include "lakelet/revision.h"
 #include "lakelet/upkeep.h"
 
 namespace lakelet::cli {
@@ -106,6 +107,17 @@ struct RestoreCommand : LakeCommand {
   Version version = 0;
 };
 
+struct DiffCommand : LakeCommand {
+  std::optional<std::string> table{};
+  std::string against{};
+  RowFormat format = RowFormat::table;
+};
+
+struct RollbackCommand : LakeCommand {
+  std::string target{};
+  RollbackOptions options{};
+};
+
 struct ReportCommand : LakeCommand {
   std::string file = "lakelet-report.html";
 };
@@ -115,9 +127,10 @@ struct PrintCommand {
   std::string text;
 };
 
-using Command = std::variant<InitCommand, RunCommand, TestCommand, SqlCommand, LoadCommand, ChangesCommand,
-                             StatusCommand, LogCommand, ExplainCommand, VerifyCommand, CheckCommand, MaintainCommand,
-                             CollectCommand, RefCommand, RestoreCommand, ReportCommand, PrintCommand>;
+using Command =
+    std::variant<InitCommand, RunCommand, TestCommand, SqlCommand, LoadCommand, ChangesCommand, StatusCommand,
+                 LogCommand, ExplainCommand, VerifyCommand, CheckCommand, MaintainCommand, CollectCommand, RefCommand,
+                 RestoreCommand, DiffCommand, RollbackCommand, ReportCommand, PrintCommand>;
 
 struct Invocation {
   Command command{};

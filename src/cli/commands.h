@@ -29,6 +29,10 @@ ExitStatus execute(const VerifyCommand& command, const Options& options, Output&
 ExitStatus execute(const CheckCommand& command, const Options& options, Output& output);
 ExitStatus execute(const ReportCommand& command, const Options& options, Output& output);
 
+// revision_commands.cpp
+ExitStatus execute(const DiffCommand& command, const Options& options, Output& output);
+ExitStatus execute(const RollbackCommand& command, const Options& options, Output& output);
+
 // upkeep_commands.cpp
 ExitStatus execute(const RefCommand& command, const Options& options, Output& output);
 ExitStatus execute(const RestoreCommand& command, const Options& options, Output& output);

@@ -39,17 +39,8 @@ std::string csv_field(const std::string& text) {
 }
 
 void print_csv(const Result& result, Output& output) {
-  const auto print_line = [&](Result::TextRow row) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      if (column > 0) output.write(",");
-      if (row[column]) output.write(csv_field(*row[column]));
-    }
-    output.write("\n");
-  };
-  std::vector<std::optional<std::string>> header;
-  for (const Column& column : result.columns()) header.emplace_back(column.name);
-  print_line(header);
-  visit_rows(result, TextStyle::sql, output, print_line);
+  print_csv_header(result.columns(), output);
+  visit_rows(result, TextStyle::sql, output, [&](Result::TextRow row) { print_csv_line(row, output); });
 }
 
 /// Prints each row as an object, after `opening` or (from the second on) `separator`. Returns whether there was a row.
@@ -75,6 +66,20 @@ bool print_objects(const Result& result, std::string_view opening, std::string_v
 }
 
 }  // namespace
+
+void print_csv_line(Result::TextRow row, Output& output) {
+  for (std::size_t column = 0; column < row.size(); ++column) {
+    if (column > 0) output.write(",");
+    if (row[column]) output.write(csv_field(*row[column]));
+  }
+  output.write("\n");
+}
+
+void print_csv_header(const std::vector<Column>& columns, Output& output) {
+  std::vector<std::optional<std::string>> header;
+  for (const Column& column : columns) header.emplace_back(column.name);
+  print_csv_line(header, output);
+}
 
 void print_rows(const Result& result, RowFormat format, Output& output) {
   switch (format) {

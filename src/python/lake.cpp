@@ -102,6 +102,24 @@ nb::list history(const Lake& lake, std::optional<std::size_t> limit) {
   return to_fields(without_gil([&] { return lake.history(limit.value_or(SIZE_MAX)); }));
 }
 
+using RevisionArgument = std::variant<std::string, Version>;
+
+Revision to_revision(const RevisionArgument& argument) {
+  return std::visit([](const auto& value) { return Revision(value); }, argument);
+}
+
+nb::dict rollback(Lake& lake, const RevisionArgument& target, bool allow_drop) {
+  return to_fields(without_gil([&] { return lake.rollback(to_revision(target), {allow_drop}); }));
+}
+
+nb::list diff(const Lake& lake, const RevisionArgument& against) {
+  return to_fields(without_gil([&] { return lake.diff(to_revision(against)); }));
+}
+
+std::shared_ptr<Result> diff_rows(const Lake& lake, const std::string& name, const RevisionArgument& against) {
+  return hold(without_gil([&] { return lake.diff(name, to_revision(against)).rows; }));
+}
+
 void set_retention(Lake& lake, std::optional<std::int64_t> micros) {
   run_without_gil(
       [&] { lake.set_retention(micros ? std::optional(std::chrono::microseconds(*micros)) : std::nullopt); });
@@ -150,6 +168,9 @@ void bind_history(nb::class_<Lake>& lake) {
       .def("drop_tag", unlocked(&Lake::drop_tag))
       .def("merge_branch", unlocked(&Lake::merge_branch))
       .def("restore", unlocked(&Lake::restore))
+      .def("rollback", &rollback)
+      .def("diff", &diff)
+      .def("diff_rows", &diff_rows)
       .def("history", &history, "limit"_a.none())
       .def("set_retention", &set_retention, "microseconds"_a.none())
       .def("retention", &retention)
@@ -184,6 +205,7 @@ void bind_lake(nb::module_& module) {
       .def("recover_write", unlocked(&Lake::recover_write))
       .def("tables", unlocked(&Lake::tables))
       .def("views", unlocked(&Lake::views))
+      .def("plain_views", unlocked(&Lake::plain_views))
       .def("drop", unlocked(&Lake::drop))
       .def("rename", unlocked(&Lake::rename))
       .def("create_view", &create_view, "name"_a, "query"_a, "refresh"_a, "replace"_a, "arrives_within"_a.none(),

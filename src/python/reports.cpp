@@ -28,6 +28,20 @@ nb::dict item_fields(const SourceReport& source) {
   return fields;
 }
 
+nb::dict item_fields(const Difference& difference) {
+  nb::dict fields;
+  fields["name"] = difference.name;
+  fields["kind"] = difference.kind;
+  fields["status"] = to_string(difference.status);
+  fields["only_here"] = difference.only_here;
+  fields["only_there"] = difference.only_there;
+  fields["definition_changed"] = difference.definition_changed;
+  fields["columns_only_here"] = difference.columns_only_here;
+  fields["columns_only_there"] = difference.columns_only_there;
+  fields["retyped_columns"] = difference.retyped_columns;
+  return fields;
+}
+
 template <class Item>
 nb::list fields_of_each(const std::vector<Item>& items);
 
@@ -227,6 +241,22 @@ nb::dict to_fields(const ChangePlan& plan) {
   fields["removed"] = fields_of_each(plan.removed);
   return fields;
 }
+
+nb::dict to_fields(const RollbackReport& report) {
+  nb::list writes;
+  for (const SinkWrite& write : report.writes) writes.append(to_python(write));
+  nb::dict fields;
+  fields["version"] = report.version;
+  fields["target"] = report.target;
+  fields["committed"] = report.committed;
+  fields["restored"] = report.restored;
+  fields["dropped"] = report.dropped;
+  fields["writes"] = writes;
+  fields["detached_sinks"] = report.detached_sinks;
+  return fields;
+}
+
+nb::list to_fields(const std::vector<Difference>& differences) { return fields_of_each(differences); }
 
 nb::list to_fields(const std::vector<CommitInfo>& commits) { return fields_of_each(commits); }
 

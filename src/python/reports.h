@@ -4,6 +4,7 @@
 #include "lakelet/edits.h"
 #include "lakelet/history.h"
 #include "lakelet/report.h"
+#include "lakelet/revision.h"
 #include "lakelet/status.h"
 #include "lakelet/upkeep.h"
 #include "lakelet/verification.h"
@@ -19,6 +20,8 @@ nb::dict to_fields(const StorageUse& use);
 nb::dict to_fields(const StoreCounts& counts);
 nb::dict to_fields(const Collected& counts);
 nb::dict to_fields(const ChangePlan& plan);
+nb::dict to_fields(const RollbackReport& report);
+nb::list to_fields(const std::vector<Difference>& differences);
 /// Times are in microseconds since 1970.
 nb::list to_fields(const std::vector<CommitInfo>& commits);
 nb::list to_fields(const std::vector<TableSnapshot>& snapshots);

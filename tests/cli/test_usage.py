@@ -20,6 +20,8 @@ COMMANDS = [
     "branch",
     "tag",
     "restore",
+    "diff",
+    "rollback",
     "maintain",
     "gc",
 ]

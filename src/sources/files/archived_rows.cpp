@@ -50,16 +50,30 @@ void ArchivedRows::forget_found(const std::vector<ComparedFile>& files) {
   for (const std::string& name : find_renamed(files_, files, true)) files_.erase(name);
 }
 
-void ArchivedRows::check_kept(const TablePtr& later, const std::string& cause, const std::string& hint) const {
+RowIdSet ArchivedRows::rows_in_table(const TableVersion& table) const {
   const auto keys = files_ | std::views::keys;
-  const FileNames names(keys.begin(), keys.end());
-  const std::uint64_t before = rows_of_files(workspace_, *source_.table, names).size();
-  const std::uint64_t after = later ? rows_of_files(workspace_, *later, names).size() : 0;
-  if (after >= before) return;
+  return rows_of_files(workspace_, table, FileNames(keys.begin(), keys.end()));
+}
+
+void ArchivedRows::refuse_loss(std::uint64_t rows, const std::string& cause, const std::string& hint) const {
+  const auto names = files_ | std::views::keys;
   throw InvalidInputError(
       fmt::format("the source {} holds rows that its files no longer have, from {}, and {} would delete {} of them",
-                  source_.name, list_some({names.begin(), names.end()}), cause, before - after),
+                  source_.name, list_some({names.begin(), names.end()}), cause, rows),
       hint);
+}
+
+void ArchivedRows::check_kept(const TablePtr& later, const std::string& cause, const std::string& hint) const {
+  const std::uint64_t before = rows_in_table(*source_.table).size();
+  const std::uint64_t after = later ? rows_in_table(*later).size() : 0;
+  if (after < before) refuse_loss(before - after, cause, hint);
+}
+
+void ArchivedRows::check_held_by(const TablePtr& earlier, const std::string& cause, const std::string& hint) const {
+  // A table that was built again shares no row ids with the one before it.
+  if (!earlier || earlier->id != source_.table->id) return check_kept(earlier, cause, hint);
+  const RowIdSet lost = rows_in_table(*source_.table) - rows_in_table(*earlier);
+  if (!lost.empty()) refuse_loss(lost.size(), cause, hint);
 }
 
 void check_can_drop(Session& session, const Relation& relation, const fs::path& project) {
@@ -69,6 +83,16 @@ void check_can_drop(Session& session, const Relation& relation, const fs::path& 
                             : "to keep them, put the source back as it was, or use ALTER TABLE ... RENAME TO if it "
                               "has a new name; ";
   ArchivedRows(session, relation, project).check_kept(nullptr, "dropping it", keeping + drop_advice(!project.empty()));
+}
+
+void check_can_roll_back(Session& session, const Relation& relation, const Relation* earlier) {
+  const auto reads_files = [](const Relation* one) {
+    return one != nullptr && one->source && one->source->kind == file_source_kind;
+  };
+  if (!reads_files(&relation)) return;
+  ArchivedRows(session, relation, {})
+      .check_held_by(reads_files(earlier) ? earlier->table : nullptr, "the rollback",
+                     "to keep them, put the files back first; to delete them, pass --allow-drop or allow_drop=True");
 }
 
 std::string drop_advice(bool is_project) {

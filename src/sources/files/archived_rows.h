@@ -20,7 +20,13 @@ class ArchivedRows {
   /// into the message, as in "dropping it".
   void check_kept(const TablePtr& later, const std::string& cause, const std::string& hint) const;
 
+  /// Like `check_kept`, for an earlier version of the source, in which the same files may have had other rows.
+  void check_held_by(const TablePtr& earlier, const std::string& cause, const std::string& hint) const;
+
  private:
+  RowIdSet rows_in_table(const TableVersion& table) const;
+  void refuse_loss(std::uint64_t rows, const std::string& cause, const std::string& hint) const;
+
   Workspace& workspace_;
   Relation source_;
   std::map<std::string, FileRecord> files_;
@@ -29,6 +35,10 @@ class ArchivedRows {
 /// Throws InvalidInputError if the relation is a file source with archived rows. A project passes its folder, and gets
 /// a hint about --allow-drop.
 void check_can_drop(Session& session, const Relation& relation, const std::filesystem::path& project = {});
+
+/// Throws InvalidInputError if the relation is a file source with archived rows that `earlier`, which may be null,
+/// lacks.
+void check_can_roll_back(Session& session, const Relation& relation, const Relation* earlier);
 
 /// Returns the hint that tells a user how to delete archived rows on purpose.
 std::string drop_advice(bool is_project);
