@@ -16,6 +16,7 @@ VIEWS = {
     "left_join": "SELECT id, label FROM t LEFT JOIN few ON id = k",
     "kept_dimension": "SELECT k, count(id) AS n FROM few LEFT JOIN t ON big = k GROUP BY k",
     "full_join": "SELECT a.id, b.id AS other FROM t a FULL JOIN t b ON a.id = b.x AND a.big < b.big",
+    "outer_join_with_a_formula": "SELECT a.id, b.x FROM t a LEFT JOIN t b ON b.small = a.small AND a.x + b.x > 500",
     "semi_join": "SELECT k FROM few WHERE k IN (SELECT big FROM t)",
     "anti_join": "SELECT id FROM t a WHERE NOT EXISTS (FROM t b WHERE b.small = a.small AND b.x > a.x)",
     "not_in": "SELECT id FROM t WHERE id NOT IN (SELECT x FROM t)",

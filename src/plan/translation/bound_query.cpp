@@ -102,7 +102,7 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
   }
 
   /// No parse tree shows a subquery that a macro passes to a function such as typeof. Its tables are then not scanned.
-  void check_all_are_scanned(const std::set<std::string, NameOrder>& requested) {
+  void check_all_are_scanned(const NameSet& requested) {
     if (describing_function_.empty() || written_macros_.empty()) return;
     for (const std::string& name : requested) {
       const Relation* relation = connection_.session().snapshot().find(name);

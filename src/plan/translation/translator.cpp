@@ -9,6 +9,25 @@ namespace {
 
 using Kind = duckdb::LogicalOperatorType;
 
+/// Adds one part of the condition of an outer join that DuckDB has kept whole. An equality of the two sides is its key.
+void add_join_part(const Expression& part, const std::array<Terms, 2>& sides, JoinRule& rule) {
+  if (part.GetExpressionType() == ExpressionType::CONJUNCTION_AND) {
+    for (const ExpressionPtr& child : part.Cast<duckdb::BoundConjunctionExpression>().children)
+      add_join_part(*child, sides, rule);
+    return;
+  }
+  const auto is_from = [&](const Term& value, const Terms& side) {
+    const Terms columns = columns_in({value});
+    return !columns.empty() && intersection(columns, side) == columns;
+  };
+  if (const std::optional<JoinCondition> written = as_condition(part); written && written->is_equality()) {
+    for (const JoinCondition& key : {*written, written->flipped()}) {
+      if (is_from(key.left, sides[0]) && is_from(key.right, sides[1])) return rule.conditions.push_back(key);
+    }
+  }
+  rule.predicates.emplace_back(part);
+}
+
 JoinRule rule_of(LogicalOperator& source) {
   JoinRule rule{.as_of = source.type == Kind::LOGICAL_ASOF_JOIN};
   if (source.type == Kind::LOGICAL_CROSS_PRODUCT) return rule;
@@ -16,7 +35,9 @@ JoinRule rule_of(LogicalOperator& source) {
   rule.type = join.join_type;
   if (rule.type == duckdb::JoinType::MARK) rule.mark = Term(LogicalType::BOOLEAN, {join.mark_index, 0});
   if (source.type == Kind::LOGICAL_ANY_JOIN) {
-    rule.predicates.emplace_back(*source.Cast<duckdb::LogicalAnyJoin>().condition);
+    add_join_part(*source.Cast<duckdb::LogicalAnyJoin>().condition,
+                  {columns_of(*source.children[0]), columns_of(*source.children[1])}, rule);
+    if (rule.predicates.size() > 1) rule.predicates = {all_of(rule.predicates)};
     return rule;
   }
   const auto& compared = source.Cast<duckdb::LogicalComparisonJoin>();
