@@ -17,6 +17,7 @@ keep_off_the_network()
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SUITES_ON_S3 = {"table", "editing", "views", "steps", "formats", "sources", "sinks", "connectors"}
+SUITES_ON_S3 |= {"edits", "failures", "checks"}
 # `make test` runs one in so many of them there, and `make test-long` the others.
 S3_SAMPLE = 10
 # The time limits of one test with its fixtures, which may have to install Spark or build with a sanitizer.

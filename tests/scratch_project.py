@@ -62,9 +62,18 @@ class ScratchProject:
     def rename(self, name, new_name):
         (self.folder / name).rename(self.folder / new_name)
 
-    def attempt(self, *options):
-        command = [self.command, "run", self.folder, "--json", *options]
+    def call(self, subcommand, *options):
+        command = [self.command, subcommand, self.folder, *options]
         return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+    def attempt(self, *options):
+        return self.call("run", "--json", *options)
+
+    def failing(self, *options):
+        """Runs, expects a failure, and gives what it printed as JSON."""
+        outcome = self.attempt(*options)
+        assert outcome.returncode == 1, outcome.stdout + outcome.stderr
+        return json.loads(outcome.stdout)
 
     def run(self, *options):
         outcome = self.attempt(*options)

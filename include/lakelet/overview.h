@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,12 +12,24 @@
 
 namespace lakelet {
 
-enum class PartKind : std::uint8_t { table, source, view, step, sink };
+enum class PartKind : std::uint8_t { table, source, view, step, sink, plain_view };
 
 std::string to_string(PartKind kind);
 
-/// One table, source, view, step or sink. A step or a sink may have the name of a table, so parts are identified by
-/// their position in `Overview::parts`.
+/// A check or a test, as it stood when it was last committed. One that must pass is never committed with failing rows.
+struct CheckOverview {
+  /// Such as "NotNull(region)" or "tests/totals.sql".
+  std::string name;
+  OnFail on_fail = OnFail::error;
+  /// Empty if it has never run.
+  std::optional<std::uint64_t> failing_rows{};
+  /// Whether something that it reads has changed since then.
+  bool stale = false;
+  std::uint64_t state_bytes = 0;
+};
+
+/// One table, source, view, plain view, step or sink. A step or a sink may have the name of a table, so parts are
+/// identified by their position in `Overview::parts`.
 struct PartOverview {
   std::string name;
   PartKind kind = PartKind::table;
@@ -29,7 +42,15 @@ struct PartOverview {
   /// For a step: the freshness (`RunOptions::f`) of its last run.
   std::optional<Timestamp> freshness{};
 
-  /// These five are set for a table, a source or a view.
+  /// A plain view's SELECT.
+  std::string query{};
+  /// What COMMENT ON has said of it, and of its columns by name.
+  std::optional<std::string> comment{};
+  std::map<std::string, std::string> column_comments{};
+  /// Its checks, and the tests that guard it.
+  std::vector<CheckOverview> checks{};
+
+  /// These five are set for a table, a source or a view. A plain view has `columns`, unless the scope is only metadata.
   Version version = 0;
   std::uint64_t rows = 0;
   std::uint64_t size_bytes = 0;

@@ -13,13 +13,26 @@ namespace lakelet {
 struct ProjectRunOptions {
   /// Whether a run may drop or reset a source that holds rows which its files no longer have.
   bool allow_drop = false;
+  /// Whether to commit all that does not depend on a failure. A project with steps always does.
+  bool keep_going = false;
+  /// Whether only to report, among the `actions`, what a run would do. It reads the sources, and computes no view.
+  bool dry_run = false;
+  /// Models, sources and steps to leave as they are. A name that ends in + also stands for all that reads it.
+  std::vector<std::string> exclude{};
+  /// The folder or address of another lake than the project's.
+  std::optional<std::string> lake{};
 };
 
 /// Makes the project's lake match its files and models. `refresh.names` selects models, along with those that they
-/// read. A project without steps runs as one commit, and throws its error. With steps, refreshes and runs alternate:
-/// what has committed stays, and the report lists what failed. In both cases it lists the sinks that failed.
+/// read; "model+" selects its readers too. A project without steps runs as one commit. If that fails, it throws the
+/// first error, whose `failures` lists them all. With steps or `keep_going`, what does not depend on a failure is
+/// committed, and the report lists what failed. In both cases it lists the sinks that failed.
 Report run_project(const std::filesystem::path& project, const RefreshOptions& refresh = {}, Options options = {},
                    const ProjectRunOptions& run = {});
+
+/// Reports each check and test with the rows that would fail it after a run. It commits nothing, and runs no step.
+Report test_project(const std::filesystem::path& project, const RefreshOptions& refresh = {}, Options options = {},
+                    const ProjectRunOptions& run = {});
 
 struct WatchOptions {
   std::function<void(const Report&)> on_report;

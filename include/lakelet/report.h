@@ -72,6 +72,9 @@ struct SourceReport {
   bool detached = false;
 };
 
+/// What a pull found, such as "1 new file, +3 -0 rows". It is empty if the source is unchanged.
+std::string describe_pull(const SourceReport& source);
+
 enum class StepStatus : std::uint8_t { ran, skipped, unchanged, waiting, held_back, failed };
 
 /// Returns the status in words, such as "held back".
@@ -106,6 +109,9 @@ struct CheckReport {
   /// A few of the rows that fail, as text. Only `test_project` looks for them.
   std::vector<std::string> examples{};
 };
+
+/// A line such as "revenue: NotNull(region): 2 rows fail", and one for each example.
+std::string to_string(const CheckReport& check);
 
 /// What a project's run does to something other than rows, or what a dry run would do.
 struct Action {

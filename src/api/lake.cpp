@@ -9,10 +9,12 @@
 #include "commands/commit.h"
 #include "commands/refresh.h"
 #include "commands/script.h"
+#include "commands/view_definition.h"
 #include "editing/parts.h"
 #include "query/definitions.h"
 #include "sources/sources.h"
 #include "upkeep/storage_use.h"
+#include "views/checks/check_views.h"
 #include "views/inspection.h"
 #include "views/shards/remote_tasks.h"
 
@@ -22,7 +24,7 @@ namespace {
 std::vector<std::string> names_in(const Snapshot& snapshot, bool views) {
   std::vector<std::string> names;
   for (const auto& [name, relation] : snapshot.relations) {
-    if ((relation.view != nullptr) == views) names.push_back(name);
+    if ((relation.view != nullptr) == views && relation.check() == nullptr) names.push_back(name);
   }
   return names;
 }
@@ -125,7 +127,10 @@ void Lake::rename(const std::string& name, const std::string& new_name) {
 Table Lake::create_view(const std::string& name, const std::string& query, const ViewOptions& options) {
   return state_->call([&](Session& session) {
     session.run_tasks = options.run_tasks;
-    transact(session, "create", [&] { define_view(session, specify_view(name, query, options), options.replace); });
+    transact(session, "create", [&] {
+      define_view(session, specify_view(name, query, options), options.replace);
+      declare_checks(session, std::string(session.snapshot().at(canonical_name(name)).name), options.checks);
+    });
     return committed_table(session, canonical_name(name));
   });
 }

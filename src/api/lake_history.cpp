@@ -15,6 +15,7 @@
 #include "upkeep/check.h"
 #include "upkeep/collection.h"
 #include "upkeep/retention.h"
+#include "views/checks/check_views.h"
 
 namespace lakelet {
 namespace {
@@ -101,9 +102,11 @@ RollbackReport Lake::rollback(const Revision& target, const RollbackOptions& opt
     const auto work = [&] { report = roll_back_to(session, *snapshot_of(session.database().log(), target), options); };
     const auto spell = [](const auto& value) { return fmt::format("to {}", value); };
     try {
-      lakelet::commit(
-          session,
-          {.operation = "rollback", .work = work, .message = std::visit(spell, target.value), .report = &outcome});
+      lakelet::commit(session, {.operation = "rollback",
+                                .work = work,
+                                .message = std::visit(spell, target.value),
+                                .report = &outcome,
+                                .runs_checks = false});
     } catch (LakeletError& error) {
       if (outcome.failures.empty()) throw;
       error.reword(fmt::format("the rollback was committed as version {}, but then: {}", outcome.version,
@@ -142,7 +145,9 @@ std::vector<std::string> Lake::plain_views() const {
 }
 
 std::vector<CommitInfo> Lake::history(std::size_t limit, const std::optional<std::string>& table) const {
-  return list_commits(state_->database()->log(), limit, table);
+  std::vector<CommitInfo> commits = list_commits(state_->database()->log(), limit, table);
+  for (CommitInfo& commit : commits) std::erase_if(commit.tables, is_check_view_name);
+  return commits;
 }
 
 void Lake::set_retention(std::optional<std::chrono::microseconds> age) {

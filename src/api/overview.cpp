@@ -2,6 +2,7 @@
 
 #include "api/open_lake.h"
 #include "catalog/history.h"
+#include "query/objects/object_definitions.h"
 #include "sources/sources.h"
 #include "steps/window.h"
 #include "views/inspection.h"
@@ -59,15 +60,19 @@ class OverviewBuilder {
 
   Overview run(std::size_t history) {
     for (const auto& [name, relation] : head_->relations) {
-      positions_[name] = parts_.size();
-      parts_.push_back(describe_relation(relation));
+      if (relation.check() == nullptr) add_part(describe_relation(relation));
     }
+    add_plain_views();
     for (const auto& [name, relation] : head_->relations) {
+      if (relation.check() != nullptr) {
+        add_check(relation);
+        continue;
+      }
       PartOverview& part = parts_[positions_.at(name)];
       if (relation.source) part.status = source_staleness(relation);
       if (!relation.view) continue;
       part.status = view_staleness(database_, head_, relation, scope_);
-      for (const ViewInput& input : relation.view->definition->inputs) add_input(part, input.name);
+      for (const std::string& input : direct_inputs(*relation.view->definition)) add_input(part, input);
     }
     for (const auto& [name, step] : head_->records.steps) add_step(name, *step);
     for (const auto& [name, sink] : head_->records.sinks) {
@@ -87,13 +92,76 @@ class OverviewBuilder {
     return lakelet::source_staleness(session, source);
   }
 
+  void add_part(PartOverview part) {
+    part.comment = comment_on(*head_, part.name);
+    for (const Column& column : part.columns) {
+      if (const auto text = comment_on(*head_, part.name, column.name)) part.column_comments[column.name] = *text;
+    }
+    positions_[part.name] = parts_.size();
+    parts_.push_back(std::move(part));
+  }
+
+  void add_plain_views() {
+    std::vector<ObjectPtr> views;
+    for (const auto& [key, object] : head_->records.objects) {
+      if (object->kind == ObjectKind::plain_view) views.push_back(object);
+    }
+    std::optional<Session> session;
+    if (!views.empty() && scope_ == OverviewScope::outside) session.emplace(database_, head_);
+    for (const ObjectPtr& view : views) {
+      PartOverview part{.name = view->name, .kind = PartKind::plain_view, .query = view->sql};
+      try {
+        if (session) part.columns = columns_of(plain_view_columns(*session, *view));
+      } catch (const CancelledError&) {
+        throw;
+      } catch (const LakeletError& error) {
+        // It may read a file that is gone.
+        part.status.unchecked.emplace(view->name, error.what());
+        session->connection().roll_back();
+      }
+      add_part(std::move(part));
+    }
+    for (const ObjectPtr& view : views) {
+      for (const std::string& input : relations_named_by(*head_, view->named))
+        add_input(parts_[positions_.at(view->name)], input);
+    }
+  }
+
+  /// A view's stored inputs are the tables behind its plain views. This gives those plain views in their place.
+  std::vector<std::string> direct_inputs(const ViewDefinition& definition) const {
+    NameSet named;
+    NameSet behind_plain_views;
+    std::vector<std::string> inputs = plain_views_in(definition.uses);
+    if (!inputs.empty()) named = relations_named_by(*head_, names_in_query({definition.settings.query}));
+    for (const std::string& name : inputs) {
+      if (const ObjectPtr view = find_object(*head_, ObjectKind::plain_view, name))
+        behind_plain_views.merge(relations_named_by(*head_, view->named));
+    }
+    for (const ViewInput& input : definition.inputs) inputs.push_back(input.name);
+    std::erase_if(inputs,
+                  [&](const std::string& name) { return behind_plain_views.contains(name) && !named.contains(name); });
+    return inputs;
+  }
+
+  void add_check(const Relation& view) {
+    const CheckRole& role = *view.check();
+    CheckOverview check{role.label, role.on_fail};
+    check.state_bytes = describe_relation(view).state_bytes;
+    if (!view.view->definition->engine.empty()) check.failing_rows = view.table->row_count;
+    check.stale = !check.failing_rows || view_staleness(database_, head_, view, OverviewScope::metadata_only).stale;
+    for (const std::string& guard : role.guards) {
+      if (const auto found = positions_.find(guard); found != positions_.end())
+        parts_[found->second].checks.push_back(check);
+    }
+  }
+
   void add_input(PartOverview& part, const std::string& name) const {
     if (const auto found = positions_.find(name); found != positions_.end()) part.inputs.push_back(found->second);
   }
 
   void add_step(const std::string& name, const StepRecord& step) {
     PartOverview part{.name = name, .kind = PartKind::step, .freshness = step.f};
-    std::set<std::string, NameOrder> written;
+    NameSet written;
     for (const auto& [table, relation] : head_->relations) {
       if (!step.written.contains(relation.table->id) && std::ranges::count(step.outputs, relation.table->id) == 0)
         continue;
@@ -125,6 +193,7 @@ class OverviewBuilder {
   void add_history(std::size_t most) {
     auto refreshes = list_refreshes(log_, most);
     for (const auto& [name, relation] : head_->relations) {
+      if (relation.check() != nullptr) continue;
       PartOverview& part = parts_[positions_.at(name)];
       part.versions = list_table_versions(log_, *relation.table, most);
       if (relation.view) part.refreshes = std::move(refreshes[name]);
@@ -136,14 +205,14 @@ class OverviewBuilder {
   SnapshotPtr head_;
   OverviewScope scope_;
   std::vector<PartOverview> parts_;
-  /// The place in `parts_` of each table, source and view.
+  /// The place in `parts_` of each table, source and view of either kind.
   std::map<std::string, std::size_t, NameOrder> positions_;
 };
 
 }  // namespace
 
 std::string to_string(PartKind kind) {
-  constexpr std::array words{"table", "source", "view", "step", "sink"};
+  constexpr std::array words{"table", "source", "view", "step", "sink", "plain view"};
   return words.at(static_cast<std::size_t>(kind));
 }
 

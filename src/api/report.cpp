@@ -25,23 +25,8 @@ std::string format_notices(const std::vector<std::string>& notices) {
 
 std::string line_of(const SourceReport& source) {
   if (source.detached) return source.name + ": detached; add it again to read it";
-  std::vector<std::string> parts;
-  if (source.end && source.start != source.end) {
-    parts.push_back(source.start ? fmt::format("version {} to {}", *source.start, *source.end)
-                                 : fmt::format("version {}", *source.end));
-    if (source.fallback) parts.push_back(fmt::format("read whole ({})", *source.fallback));
-    if (!source.fallback) parts.emplace_back(source.kind == "change_feed" ? "change feed" : "snapshot diff");
-    if (source.trusted && !source.fallback) parts.back() += fmt::format(" (rests on {})", *source.trusted);
-  }
-  const auto add = [&](const std::vector<std::string>& files, const char* noun) {
-    if (!files.empty()) parts.push_back(format_count(files.size(), noun));
-  };
-  add(source.new_files, "new file");
-  add(source.edited_files, "edited file");
-  add(source.removed_files, "removed file");
-  const bool unchanged = parts.empty() && source.inserted == 0 && source.deleted == 0;
-  parts.push_back(unchanged ? "unchanged" : format_effect(source.inserted, source.deleted, source.seconds));
-  std::string line = fmt::format("{}: {}", source.name, fmt::join(parts, ", "));
+  const std::string news = describe_pull(source);
+  std::string line = source.name + ": " + (news.empty() ? "unchanged" : news + ", " + format_duration(source.seconds));
   if (!source.proved.empty()) line += fmt::format("\n  proved by facts: {}", fmt::join(source.proved, ", "));
   if (!source.checked.empty()) line += fmt::format("\n  checked on the rows: {}", fmt::join(source.checked, ", "));
   return line + format_notices(source.notices);
@@ -85,6 +70,35 @@ std::string to_string(RefreshMode mode) {
   return mode == RefreshMode::incremental ? "incremental" : "full";
 }
 
+std::string describe_pull(const SourceReport& source) {
+  std::vector<std::string> parts;
+  if (source.end && source.start != source.end) {
+    parts.push_back(source.start ? fmt::format("version {} to {}", *source.start, *source.end)
+                                 : fmt::format("version {}", *source.end));
+    if (source.fallback) parts.push_back(fmt::format("read whole ({})", *source.fallback));
+    if (!source.fallback) parts.emplace_back(source.kind == "change_feed" ? "change feed" : "snapshot diff");
+    if (source.trusted && !source.fallback) parts.back() += fmt::format(" (rests on {})", *source.trusted);
+  }
+  const auto add = [&](const std::vector<std::string>& files, const char* noun) {
+    if (!files.empty()) parts.push_back(format_count(files.size(), noun));
+  };
+  add(source.new_files, "new file");
+  add(source.edited_files, "edited file");
+  add(source.removed_files, "removed file");
+  if (parts.empty() && source.inserted == 0 && source.deleted == 0) return "";
+  parts.push_back(format_row_counts(source.inserted, source.deleted));
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string to_string(const CheckReport& check) {
+  if (check.failing_rows == 0) return check.name + ": passed";
+  std::string text =
+      fmt::format("{}: {} {}{}", check.name, format_count(check.failing_rows, "row"),
+                  check.failing_rows == 1 ? "fails" : "fail", check.on_fail == OnFail::warn ? " (warning)" : "");
+  for (const std::string& row : check.examples) text += "\n  " + row;
+  return text;
+}
+
 std::string to_string(StepStatus status) {
   constexpr std::array words{"ran", "skipped", "unchanged", "waiting", "held back", "failed"};
   return words.at(static_cast<std::size_t>(status));
@@ -100,9 +114,21 @@ const ViewReport& Report::view(const std::string& name) const {
 std::string to_string(const Report& report) {
   std::vector<std::string> lines = report.notices;
   for (const std::string& name : report.dropped) lines.push_back(name + ": dropped");
-  for (const SourceReport& source : report.sources) lines.push_back(line_of(source));
+  for (const SourceReport& source : report.sources) {
+    if (!report.is_dry_run) lines.push_back(line_of(source));
+  }
+  for (const auto& [name, verb, reason] : report.actions) {
+    lines.push_back(fmt::format("{}: {}{}{}", name, report.is_dry_run ? "would be " : "", verb,
+                                reason.empty() ? "" : " (" + reason + ")"));
+  }
   for (const StepReport& step : report.steps) lines.push_back(line_of(step));
   for (const ViewReport& view : report.views) lines.push_back(line_of(view));
+  std::uint64_t passed = 0;
+  for (const CheckReport& check : report.checks) {
+    passed += check.failing_rows == 0 ? 1 : 0;
+    if (check.failing_rows != 0) lines.push_back(to_string(check));
+  }
+  if (passed != 0) lines.push_back(format_count(passed, "check") + " passed");
   for (const auto& [name, status, reason] : report.postponed) {
     lines.push_back(fmt::format("{}: {} ({})", name, to_string(status), reason));
   }
@@ -112,9 +138,10 @@ std::string to_string(const Report& report) {
   }
   for (const Failure& failure : report.failures) {
     const auto is_it = [&](const StepReport& step) { return step.name == failure.name; };
-    if (std::ranges::none_of(report.steps, is_it)) lines.push_back(failure.name + ": failed");
+    const std::string line = failure.name + ": failed";
+    if (std::ranges::none_of(report.steps, is_it) && std::ranges::count(lines, line) == 0) lines.push_back(line);
   }
-  return join_lines(lines, "nothing to refresh");
+  return join_lines(lines, report.is_dry_run ? "nothing would be done" : "nothing to refresh");
 }
 
 std::string to_string(const LoadReport& report) {

@@ -50,11 +50,22 @@ Object fields_of(const StepReport& step) {
 
 Object fields_of(const PostponedView& view) { return {{"status", to_string(view.status)}, {"reason", view.reason}}; }
 
+Object fields_of(const CheckReport& check) {
+  return {{"on_fail", check.on_fail == OnFail::warn ? "warn" : "error"},
+          {"failing_rows", check.failing_rows},
+          {"rows_read", check.rows_read},
+          {"examples", check.examples}};
+}
+
+Object fields_of(const Action& action) { return {{"action", action.verb}, {"reason", action.reason}}; }
+
 template <class Item>
 Object by_name(const std::vector<Item>& items) {
-  Object json = Object::object();
-  for (const Item& item : items) json[item.name] = fields_of(item);
-  return json;
+  // The names differ, so this skips the search through all earlier keys that each insertion would make.
+  Object::object_t members;
+  members.reserve(items.size());
+  for (const Item& item : items) members.emplace_back(item.name, fields_of(item));
+  return members;
 }
 
 }  // namespace
@@ -72,6 +83,9 @@ std::string to_json(const Report& report) {
       {"writes", Object::array()},      {"detached_sinks", report.detached_sinks}, {"dropped", report.dropped},
       {"steps", by_name(report.steps)}, {"postponed", by_name(report.postponed)},  {"failures", Object::array()}};
   json["notices"] = report.notices;
+  json["checks"] = by_name(report.checks);
+  json["actions"] = by_name(report.actions);
+  json["dry_run"] = report.is_dry_run;
   for (const auto& [sink, action, inserted, deleted] : report.writes) {
     json["writes"].push_back(
         {{"sink", sink}, {"action", to_string(action)}, {"inserted", inserted}, {"deleted", deleted}});

@@ -4,8 +4,8 @@
 #include "api/open_lake.h"
 #include "catalog/conflicts.h"
 #include "columnar/row_encoder.h"
+#include "commands/catching_up.h"
 #include "commands/commit.h"
-#include "commands/refresh.h"
 #include "editing/file_edits.h"
 #include "editing/row_edits.h"
 #include "editing/row_merge.h"
@@ -69,7 +69,7 @@ class OpenTransaction {
  private:
   /// The tables whose rows the caller has seen, and the snapshot in which it saw them.
   struct Observed {
-    std::set<std::string, NameOrder> names;
+    NameSet names;
     SnapshotPtr base;
   };
 

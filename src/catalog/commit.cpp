@@ -1,6 +1,7 @@
 #include "catalog/commit.h"
 
 #include "base/choice_json.h"
+#include "catalog/json/constraints_json.h"
 #include "catalog/json/records_json.h"
 #include "catalog/json/relation_json.h"
 #include "catalog/objects/comments.h"
@@ -84,6 +85,7 @@ void add_branch_features(const Json& branch, std::set<std::string>& features) {
   static const auto role = "/view/definition/check"_json_pointer;
   for (const Json& relation : branch.at("relations")) {
     if (relation.contains(role)) features.insert(checks_feature);
+    if (holds_check_constraints(relation)) features.insert(constraints_feature);
   }
 }
 
@@ -212,7 +214,7 @@ Commit::TableUpdate decode_table_update(const Json& relation, const Record& reco
 
 /// Adds the names of the objects that a commit stores or drops. A comment counts for what it is about.
 void add_object_names(const Json& objects, std::vector<std::string>& names) {
-  std::set<std::string, NameOrder> listed(names.begin(), names.end());
+  NameSet listed(names.begin(), names.end());
   for (const auto& [key, object] : objects.items()) {
     auto [kind, name] = split_key(key);
     if (kind == ObjectKind::comment) name = split_key(subject_of_comment(key).key).second;

@@ -17,7 +17,7 @@ struct RelationUpdate {
 
 struct BranchUpdate {
   std::string branch;
-  std::set<std::string, NameOrder> schemas;
+  NameSet schemas;
   /// The branch's new `Snapshot::included`. Only a merge sets it.
   std::map<Version, Version> included{};
   std::vector<RelationUpdate> updates{};

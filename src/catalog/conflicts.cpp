@@ -1,10 +1,12 @@
 #include "catalog/conflicts.h"
 
 #include "catalog/history.h"
+#include "catalog/objects/guards.h"
 #include "catalog/objects/object_conflicts.h"
 #include "catalog/sql_object.h"
 #include "columnar/row_encoder.h"
 #include "table/added_columns.h"
+#include "table/constraints/enforcement.h"
 #include "table/edits.h"
 #include "table/key_index.h"
 
@@ -58,6 +60,7 @@ bool claims_keys(const Change& change) { return change.claim.has_value(); }
 
 /// Whether `schema` asks something of every row that rows written under `earlier` need not meet.
 bool demands_more(const Schema& schema, const Schema& earlier) {
+  if (constrains_anew(schema, earlier)) return true;
   return std::ranges::any_of(schema.fields, [&](const Field& field) {
     const Field* old = earlier.find(field.id);
     if (old != nullptr) return old->nullable && !field.nullable;
@@ -155,7 +158,7 @@ void check_inputs(const Relation& view, const Snapshot& base, const Snapshot& he
 
 /// Whether `name` reads `target`, however indirectly, once the transaction follows `head`.
 bool reaches(const std::string& name, const std::string& target, const Writes& writes, const Snapshot& head,
-             std::set<std::string, NameOrder>& seen) {
+             NameSet& seen) {
   const Relation* relation = (writes.relations.contains(name) ? writes.own : head).find(name);
   if (relation == nullptr || !relation->view || !seen.insert(name).second) return false;
   return std::ranges::any_of(relation->view->definition->inputs, [&](const ViewInput& input) {
@@ -181,7 +184,7 @@ void check_relation(const std::string& name, const RelationWrite& write, const W
                     const Snapshot& head) {
   if (const Relation* relation = writes.own.find(name); relation != nullptr && relation->view && write.exclusive) {
     check_inputs(*relation, base, head);
-    if (std::set<std::string, NameOrder> seen; reaches(name, name, writes, head, seen)) {
+    if (NameSet seen; reaches(name, name, writes, head, seen)) {
       throw_conflict("made a view read " + name);
     }
   }
@@ -235,7 +238,7 @@ void rebase_schemas(Writes& writes, const Snapshot& base, const Snapshot& head) 
       throw_conflict("created " + name);
     }
   }
-  std::set<std::string, NameOrder> schemas = head.schemas;
+  NameSet schemas = head.schemas;
   std::erase_if(schemas, [&](const auto& name) { return base.schemas.contains(name) && !own.schemas.contains(name); });
   for (const std::string& name : own.schemas) {
     if (!base.schemas.contains(name)) schemas.insert(name);
@@ -270,7 +273,7 @@ Changes rebase_changes(Workspace& workspace, Log& log, const Changes& changes, c
   return rebased;
 }
 
-void check_observed(const std::set<std::string, NameOrder>& observed, const Snapshot& base, const Snapshot& head) {
+void check_observed(const NameSet& observed, const Snapshot& base, const Snapshot& head) {
   for (const std::string& name : observed) {
     const Relation* seen = base.find(name);
     const Relation* latest = head.find(name);
@@ -318,6 +321,7 @@ void rebase(Workspace& workspace, Log& log, Writes& writes, const Snapshot& base
   check_sinks(writes, head);
   check_observed(writes.observed, base, head);
   check_objects(writes, base, head);
+  check_guards(writes, base, head);
   for (auto& [name, write] : writes.relations) {
     check_relation(name, write, writes, base, head);
     if (version_of(base, name) == version_of(head, name)) continue;

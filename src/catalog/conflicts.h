@@ -17,7 +17,7 @@ Changes rebase_changes(Workspace& workspace, Log& log, const Changes& changes, c
                        const Relation& latest);
 
 /// Throws ConflictError if a table whose rows the caller has seen differs between `base` and `head`.
-void check_observed(const std::set<std::string, NameOrder>& observed, const Snapshot& base, const Snapshot& head);
+void check_observed(const NameSet& observed, const Snapshot& base, const Snapshot& head);
 
 /// Keeps those views and sources among `writes` that have no conflict with `head`, as a transaction on `head`. Returns
 /// nothing if no relation has a conflict, so that something else must have failed.

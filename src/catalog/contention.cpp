@@ -22,13 +22,13 @@ struct PriorityClaim {
   /// Tells one holder from the next.
   std::string id;
   /// The relations that others should not write. If there are none, they should not commit at all.
-  Contention::Names names;
+  NameSet names;
   /// How long the others should wait, at most.
   std::int64_t micros = 0;
   /// A heartbeat, which counts up for as long as the holder lives.
   std::uint64_t beat = 0;
 
-  bool covers(const Contention::Names& written) const {
+  bool covers(const NameSet& written) const {
     return names.empty() || std::ranges::any_of(written, [&](const std::string& name) { return names.contains(name); });
   }
   std::string text() const {
@@ -134,7 +134,7 @@ microseconds Contention::time_since(Timestamp start) const {
 }
 
 // Waiting is measured by adding up its pauses, so that no two clocks have to agree.
-void Contention::wait_for_priority_holder(const Names& names, bool wants_priority) {
+void Contention::wait_for_priority_holder(const NameSet& names, bool wants_priority) {
   // A writer that lets this many go first has waited its turn.
   constexpr unsigned most_holders = 16;
   const milliseconds longest_silence(environment_.tuning.priority_milliseconds);
@@ -163,7 +163,7 @@ void Contention::wait_for_priority_holder(const Names& names, bool wants_priorit
 }
 
 // It gives up if a living writer holds it for other names. That one ends too, and the next loss asks again.
-void Contention::take_priority(const Names& names, microseconds attempt) {
+void Contention::take_priority(const NameSet& names, microseconds attempt) {
   const milliseconds longest_silence(environment_.tuning.priority_milliseconds);
   const PriorityClaim claim{environment_.new_id(), names, (4 * attempt + longest_silence).count()};
   if (priority_) {
@@ -178,7 +178,7 @@ void Contention::take_priority(const Names& names, microseconds attempt) {
   if (is_taken) priority_ = std::make_unique<Priority>(store_, claim, microseconds(longest_silence) / 5);
 }
 
-void Contention::start_try(const Names& names) {
+void Contention::start_try(const NameSet& names) {
   if (!priority_) wait_for_priority_holder(names, false);
   try_started_ = environment_.now();
 }
@@ -198,7 +198,7 @@ void Contention::lose_slot() {
   if (!priority_ || !priority_->covers_all()) take_priority({}, attempt);
 }
 
-bool Contention::may_repeat(const Names& names) {
+bool Contention::may_repeat(const NameSet& names) {
   constexpr unsigned impatient_conflicts = 16;
   constexpr unsigned most_conflicts = 500;
   // Those who go on although they were asked to wait are an older release, or a callback of this very work.

@@ -18,8 +18,6 @@ constexpr const char* priority_key = "leases/priority";
 /// Tracks the races that one commit has lost, and gives up the priority when it is destroyed. Not thread-safe.
 class Contention {
  public:
-  using Names = std::set<std::string, NameOrder>;
-
   /// Construct it when the commit's work begins, since it times that work.
   Contention(ObjectStore& store, const Environment& environment, Cancellation& cancellation);
   Contention(const Contention&) = delete;
@@ -27,19 +25,19 @@ class Contention {
   ~Contention();
 
   /// Call this before each try for a slot. It waits while another writer has priority over one of `names`, or over all.
-  void start_try(const Names& names);
+  void start_try(const NameSet& names);
   /// Notes that another writer took the slot first. Throws ConflictError after very many losses.
   void lose_slot();
   /// Notes a conflict over `names`, and waits until a retry is promising. Returns false if it has failed too often.
-  bool may_repeat(const Names& names);
+  bool may_repeat(const NameSet& names);
 
  private:
   class Priority;
 
   /// With `wants_priority`, it also waits for a holder of other names, until that has shown itself alive or dead.
-  void wait_for_priority_holder(const Names& names, bool wants_priority);
+  void wait_for_priority_holder(const NameSet& names, bool wants_priority);
   /// Claims priority over `names`, or over the whole log if there are none.
-  void take_priority(const Names& names, std::chrono::microseconds attempt);
+  void take_priority(const NameSet& names, std::chrono::microseconds attempt);
   std::chrono::microseconds time_since(Timestamp start) const;
 
   ObjectStore& store_;

@@ -1,6 +1,7 @@
 // Names of tables, views and sources: "orders" in the schema main, or "sales.orders". Letter case does not count.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "columnar/duckdb.h"
@@ -14,6 +15,8 @@ constexpr const char* default_schema = "main";
 struct NameOrder {
   bool operator()(const std::string& a, const std::string& b) const { return StringUtil::CILessThan(a, b); }
 };
+
+using NameSet = std::set<std::string, NameOrder>;
 
 struct QualifiedName {
   std::string schema;

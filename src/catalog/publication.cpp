@@ -16,10 +16,18 @@ struct Compacted {
   TableVersion table;
 };
 
+/// Returns what the user has set. The guesses of a file source follow from its files.
+Json given_settings(const Source& source) {
+  Json settings = source.settings;
+  if (settings.is_object()) settings.erase("guesses");
+  return settings;
+}
+
 /// Whether a merge of branches would take the two relations for the same.
 bool is_same_definition(const Relation& a, const Relation& b) {
   if (a.view && b.view) return a.view->definition->settings == b.view->definition->settings;
-  if (a.source && b.source) return a.source->kind == b.source->kind && a.source->settings == b.source->settings;
+  if (a.source && b.source)
+    return a.source->kind == b.source->kind && given_settings(*a.source) == given_settings(*b.source);
   return !a.view && !b.view && !a.source && !b.source && a.table->id == b.table->id &&
          a.table->changed == b.table->changed;
 }
@@ -175,7 +183,7 @@ class Publisher {
   Contention& contention_;
   Publication work_;
   Writes& writes_;
-  Contention::Names names_;
+  NameSet names_;
   BlobUses blobs_;
   std::optional<Version> blobs_checked_at_;
   std::map<std::string, Compacted> compacted_;

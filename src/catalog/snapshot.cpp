@@ -86,7 +86,8 @@ std::vector<std::string> Snapshot::checks_of(const std::string& name) const {
   for (auto at = relations.lower_bound(prefix);
        at != relations.end() && StringUtil::CIEquals(at->first.substr(0, prefix.size()), prefix); ++at) {
     const CheckRole* role = at->second.check();
-    if (role != nullptr && StringUtil::CIEquals(role->guards.front(), name)) checks.push_back(at->first);
+    if (role != nullptr && !role->is_test() && StringUtil::CIEquals(role->guards.front(), name))
+      checks.push_back(at->first);
   }
   return checks;
 }

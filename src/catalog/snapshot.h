@@ -22,7 +22,7 @@ struct ViewInput {
   std::uint64_t planned_rows = 0;
   /// `fingerprint_of` the input's fields when the query was last bound.
   Checksum columns = 0;
-  /// Set if the order that suits `planned_rows` cannot be sharded: the earlier size whose order can.
+  /// Set if another size than `planned_rows` gave the stored plan, as when the order for that cannot be sharded.
   std::optional<std::uint64_t> assumed_rows{};
 
   bool operator==(const ViewInput&) const = default;
@@ -193,7 +193,7 @@ struct Snapshot {
   /// By branch id, the newest commit whose effects the snapshot has, through its own branch, ancestors and merges.
   std::map<Version, Version> included;
   /// The schemas other than main.
-  std::set<std::string, NameOrder> schemas;
+  NameSet schemas;
   Relations relations;
   PipelineRecords records{};
 

@@ -15,13 +15,13 @@ inline std::string relation_key(const std::string& name) { return object_key(Obj
 /// Returns the kind and the name. Throws std::invalid_argument if `key` is not a key.
 std::pair<ObjectKind, std::string> split_key(const std::string& key);
 
-using ObjectKeys = std::set<std::string, NameOrder>;
+using ObjectKeys = NameSet;
 
 /// What a piece of SQL names directly, found without binding it. All names are canonical. What it reads AT a version
 /// is left out, since nothing can change that.
 struct NamedInSql {
   /// Tables, sources and both kinds of view. A name without a schema is taken to be in main.
-  std::set<std::string, NameOrder> relations{};
+  NameSet relations{};
   /// The keys of the relations, functions and types that it names with a schema, and without. Most are built in.
   ObjectKeys qualified{};
   ObjectKeys unqualified{};

@@ -27,16 +27,16 @@ struct Writes {
   Snapshot own;
   RelationWrites relations{};
   /// Tables whose rows the caller has seen, so that any change to them is a conflict.
-  std::set<std::string, NameOrder> observed{};
+  NameSet observed{};
   /// Whether it takes up files of an old version or another branch, which its own branch does not keep alive.
   bool borrows = false;
   Version retained_from = 0;
   /// The records of steps, sinks and streams that it sets or drops.
   PipelineRecords records{};
   /// The views that a refresh has brought up to date or found so. Their sinks are written after the commit.
-  std::set<std::string, NameOrder> refreshed{};
+  NameSet refreshed{};
   /// The views that commit before a test of theirs can run, because it awaits a step that reads them. Their sinks wait.
-  std::set<std::string, NameOrder> untested{};
+  NameSet untested{};
 };
 
 }  // namespace lakelet

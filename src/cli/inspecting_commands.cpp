@@ -27,6 +27,12 @@ JsonTree describe(const PartOverview& part, const Overview& overview) {
   for (const std::size_t input : part.inputs) json["inputs"].push_back(overview.parts[input].name);
   if (part.has_rows()) json.update({{"version", part.version}, {"rows", part.rows}, {"size_bytes", part.size_bytes}});
   if (part.kind == PartKind::view) json["state_bytes"] = part.state_bytes;
+  if (part.comment) json["comment"] = *part.comment;
+  for (const CheckOverview& check : part.checks) {
+    json["checks"][check.name] = {{"on_fail", check.on_fail == OnFail::warn ? "warn" : "error"},
+                                  {"failing_rows", or_null(check.failing_rows)},
+                                  {"stale", check.stale}};
+  }
   if (!part.location.empty()) json["location"] = part.location;
   return json;
 }

@@ -8,7 +8,22 @@
 #include <numeric>
 #include <ranges>
 
+#include "lakelet/report.h"
+
 namespace lakelet::cli {
+namespace {
+
+std::string staleness_of(const PartOverview& part) {
+  const auto& [stale, behind, reason, unchecked] = part.status;
+  if (!behind.empty()) return fmt::format("stale: behind {}", fmt::join(behind, ", "));
+  if (stale) return "stale: " + reason.value_or("an input is");
+  if (part.kind == PartKind::table || part.kind == PartKind::sink) return "";
+  if (unchecked.empty()) return "up to date";
+  if (unchecked.contains(part.name)) return "unknown: " + unchecked.at(part.name);
+  return fmt::format("unknown: it depends on {}", fmt::join(std::views::keys(unchecked), ", "));
+}
+
+}  // namespace
 
 std::vector<std::size_t> depths_of(const Overview& overview) {
   std::vector<std::size_t> depths(overview.parts.size());
@@ -35,14 +50,21 @@ std::vector<std::size_t> in_dependency_order(const Overview& overview) {
   return order;
 }
 
+std::uint64_t warnings_of(const PartOverview& part) {
+  return std::ranges::count_if(part.checks,
+                               [](const CheckOverview& check) { return check.failing_rows.value_or(0) != 0; });
+}
+
 std::string status_of(const PartOverview& part) {
-  const auto& [stale, behind, reason, unchecked] = part.status;
-  if (!behind.empty()) return fmt::format("stale: behind {}", fmt::join(behind, ", "));
-  if (stale) return "stale: " + reason.value_or("an input is");
-  if (part.kind == PartKind::table || part.kind == PartKind::sink) return "";
-  if (unchecked.empty()) return "up to date";
-  if (unchecked.contains(part.name)) return "unknown: " + unchecked.at(part.name);
-  return fmt::format("unknown: it depends on {}", fmt::join(std::views::keys(unchecked), ", "));
+  const std::uint64_t warnings = warnings_of(part);
+  return staleness_of(part) + (warnings == 0 ? "" : "; " + format_count(warnings, "warning"));
+}
+
+std::string status_of(const CheckOverview& check) {
+  if (!check.failing_rows) return "not yet run";
+  const std::string outcome =
+      *check.failing_rows == 0 ? "passed" : format_count(*check.failing_rows, "row") + " failed";
+  return check.stale ? outcome + ", before the latest changes" : outcome;
 }
 
 std::vector<StoragePart> storage_parts(const StorageUse& use) {

@@ -13,6 +13,9 @@ std::vector<std::size_t> in_dependency_order(const Overview& overview);
 
 /// The part's status in words, such as "stale: behind orders".
 std::string status_of(const PartOverview& part);
+std::string status_of(const CheckOverview& check);
+/// How many of its checks have failing rows. Only those that warn can.
+std::uint64_t warnings_of(const PartOverview& part);
 
 struct StoragePart {
   const char* key;

@@ -17,7 +17,7 @@ std::vector<std::string> names_in(const Lake& lake) {
   std::vector<std::string> names;
   try {
     for (const PartOverview& part : lake.overview(0, OverviewScope::metadata_only).parts) {
-      if (!part.has_rows()) continue;
+      if (!part.has_rows() && part.kind != PartKind::plain_view) continue;
       names.push_back(part.name);
       for (const Column& column : part.columns) names.push_back(column.name);
     }

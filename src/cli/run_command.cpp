@@ -1,4 +1,9 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "cli/commands.h"
+#include "cli/failures.h"
 #include "cli/listing.h"
 #include "cli/text.h"
 #include "lakelet/extensions.h"
@@ -28,6 +33,10 @@ RefreshOptions refresh_options(const RunCommand& command, const Options& options
   return refresh;
 }
 
+ProjectRunOptions run_options(const RunCommand& command) {
+  return {command.allow_drop, command.keep_going, command.dry_run, command.exclude, command.lake};
+}
+
 void watch(const RunCommand& command, const Options& options, Output& output) {
   const auto print_time = [&] {
     output.print_remark(readable_time(std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now())) +
@@ -41,14 +50,15 @@ void watch(const RunCommand& command, const Options& options, Output& output) {
                               .on_error =
                                   [&](const LakeletError& error) {
                                     print_time();
-                                    output.print_error(error.what(), error.hint());
+                                    print_failure(error, command.json ? FailureFormat::json_line : FailureFormat::none,
+                                                  output);
                                   },
                               .interval = std::chrono::milliseconds(std::llround(command.interval_seconds * 1000))};
   Options until_unread = options;
   until_unread.should_cancel = [&] { return options.should_cancel() || output.reader_gone(); };
   const RefreshOptions refresh = refresh_options(command, options);
   output.print_remark("Watching for changes. Ctrl-C stops.");
-  watch_project(command.project, refresh, until_unread, watching, {.allow_drop = command.allow_drop});
+  watch_project(command.project, refresh, until_unread, watching, run_options(command));
   output.print_remark("Stopped.");
 }
 
@@ -59,10 +69,28 @@ ExitStatus execute(const RunCommand& command, const Options& options, Output& ou
     watch(command, options, output);
     return ExitStatus::done;
   }
-  const Report report =
-      run_project(command.project, refresh_options(command, options), options, {.allow_drop = command.allow_drop});
+  const Report report = run_project(command.project, refresh_options(command, options), options, run_options(command));
   print_report(report, command, output);
   return report.failures.empty() ? ExitStatus::done : ExitStatus::failed;
+}
+
+ExitStatus execute(const TestCommand& command, const Options& options, Output& output) {
+  const Report report = test_project(command.project, command.refresh, options, {.lake = command.lake});
+  if (command.json) {
+    print_json(JsonTree::parse(to_json(report)), output, 2);
+  } else {
+    for (const CheckReport& check : report.checks) print_outcome(to_string(check), output);
+    for (const auto& [name, status, reason] : report.postponed)
+      print_outcome(fmt::format("{}: not tested ({})", name, reason), output);
+    if (report.checks.empty() && report.postponed.empty() && report.failures.empty())
+      output.write("there is no check or test to run\n");
+  }
+  output.flush();
+  for (const Failure& failure : report.failures) output.print_error(failure.message, failure.hint);
+  const bool has_failed = std::ranges::any_of(report.checks, [](const CheckReport& check) {
+    return check.failing_rows != 0 && check.on_fail == OnFail::error;
+  });
+  return has_failed || !report.failures.empty() ? ExitStatus::failed : ExitStatus::done;
 }
 
 }  // namespace lakelet::cli

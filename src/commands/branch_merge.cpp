@@ -37,7 +37,7 @@ Records<SqlObject> objects_to_merge(const Snapshot& ours, const Snapshot& theirs
 void check_plain_views(const Snapshot& ours, const Snapshot& theirs, const std::vector<std::string>& names,
                        const std::string& branch) {
   const Records<SqlObject> objects = objects_to_merge(ours, theirs, branch);
-  const std::set<std::string, NameOrder> merged(names.begin(), names.end());
+  const NameSet merged(names.begin(), names.end());
   for (const Snapshot* side : {&ours, &theirs}) {
     for (const auto& [key, object] : side->records.objects) {
       if (object->kind != ObjectKind::plain_view) continue;
@@ -46,6 +46,29 @@ void check_plain_views(const Snapshot& ours, const Snapshot& theirs, const std::
         throw_both_changed(branch, "what has the name " + object->name);
     }
   }
+}
+
+/// Checks and comments know their subject by name, so they could not follow a rename on the other branch.
+void check_renamed_subjects(const Snapshot& side, const Snapshot& other, const std::string& branch) {
+  for (const auto& [name, relation] : side.relations) {
+    if (other.find(name) != nullptr || !other.includes(relation.origin.created)) continue;
+    const auto is_new_check = [&](const std::string& check) { return !other.includes(side.at(check).origin.changed); };
+    const auto is_new_comment = [&](const ObjectPtr& comment) { return !other.includes(comment->origin.changed); };
+    const bool has_news = std::ranges::any_of(side.checks_of(name), is_new_check) ||
+                          std::ranges::any_of(comments_of(side, relation_key(name)), is_new_comment);
+    if (has_news && other.find_by_id(relation.table->id) != nullptr)
+      throw_both_changed(branch, describe_key(side, relation_key(name)));
+  }
+}
+
+/// Whether both branches define the view alike, and yet it has other columns there, as one of `*` can.
+bool has_other_columns_there(const Relation& own, const Snapshot& theirs) {
+  const Relation* other = theirs.find(own.name);
+  if (!own.view || own.check() != nullptr || other == nullptr || !other->view) return false;
+  const Fields& ours = own.table->schema->fields;
+  const Fields& others = other->table->schema->fields;
+  return own.view->definition->settings == other->view->definition->settings &&
+         (names_of(ours) != names_of(others) || types_of(ours) != types_of(others));
 }
 
 void take_object(Session& session, SqlObject object) {
@@ -71,8 +94,7 @@ void take_comments(Session& session, const Snapshot& theirs, const Records<SqlOb
 
 /// Returns the checks to declare: those that the other branch changed, and those that went with a subject that was
 /// dropped on the way. A check whose subject this branch has dropped is left out.
-std::vector<const Relation*> checks_to_take(const Session& session, const Snapshot& theirs,
-                                            const std::set<std::string, NameOrder>& names) {
+std::vector<const Relation*> checks_to_take(const Session& session, const Snapshot& theirs, const NameSet& names) {
   const Snapshot& own = session.snapshot();
   std::vector<const Relation*> checks;
   for (const auto& [name, relation] : theirs.relations) {
@@ -116,7 +138,7 @@ void take_steps(Session& session, const Snapshot& theirs) {
 }  // namespace
 
 std::vector<std::string> names_to_merge(const Snapshot& ours, const Snapshot& theirs, const std::string& branch) {
-  std::set<std::string, NameOrder> all;
+  NameSet all;
   for (const Snapshot* side : {&theirs, &ours}) {
     for (const auto& [name, relation] : side->relations) all.insert(name);
   }
@@ -142,6 +164,8 @@ std::vector<std::string> names_to_merge(const Snapshot& ours, const Snapshot& th
         "give it the same name on a new branch from this one");
   }
   check_plain_views(ours, theirs, names, branch);
+  check_renamed_subjects(ours, theirs, branch);
+  check_renamed_subjects(theirs, ours, branch);
   return names;
 }
 
@@ -183,6 +207,10 @@ void merge_names(Session& session, const Snapshot& theirs, const std::vector<std
     if (object && object->kind != ObjectKind::comment) take_object(session, *object);
   }
   for (const Relation* check : checks_to_take(session, theirs, {names.begin(), names.end()})) take_view(*check);
+  // What is merged may read those columns, or be a comment on one.
+  for (const auto& [name, relation] : session.snapshot().relations) {
+    if ((!names.empty() || !objects.empty()) && has_other_columns_there(relation, theirs)) take_view(relation);
+  }
   if (!views.views.empty()) refresh(session, views);
   take_comments(session, theirs, objects);
   for (const std::string& name : names) {

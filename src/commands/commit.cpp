@@ -2,35 +2,37 @@
 
 #include "catalog/contention.h"
 #include "commands/automatic_upkeep.h"
-#include "commands/refresh.h"
+#include "commands/catching_up.h"
 #include "sinks/delivery.h"
 
 namespace lakelet {
 namespace {
 
-using Names = Contention::Names;
-
 /// The views whose sinks are written after a commit.
 struct DueViews {
   /// The views of a refresh that the caller asked for, whether or not they changed.
-  Names refreshed;
+  NameSet refreshed;
   /// The views that were built or caught up in passing, as when one is replaced.
-  Names others{};
+  NameSet others{};
 };
 
 DueViews due_views(const Writes& writes) {
   DueViews due{writes.refreshed};
   for (const auto& [name, write] : writes.relations) {
     const Relation* relation = writes.own.find(name);
-    if (relation != nullptr && relation->view && relation->view->refresh && !due.refreshed.contains(name))
-      due.others.insert(name);
+    if (relation == nullptr || !relation->view || due.refreshed.contains(name)) continue;
+    if (relation->view->refresh || relation->table->changed == pending_version) due.others.insert(name);
+  }
+  for (const std::string& name : writes.untested) {
+    due.refreshed.erase(name);
+    due.others.erase(name);
   }
   return due;
 }
 
 /// The relations in which another writer's commit can conflict with this one.
-Names contested_names(const Writes& writes) {
-  Names names = writes.observed;
+NameSet contested_names(const Writes& writes) {
+  NameSet names = writes.observed;
   for (const auto& [name, write] : writes.relations) names.insert(name);
   return names;
 }
@@ -42,7 +44,8 @@ DueViews publish_with_replays(Session& session, const CommitRequest& request) {
     try {
       session.with_gc_conflicts([&] {
         if (request.work) request.work();
-        catch_up_views(session);
+        catch_up_views(session, request.runs_checks,
+                       request.awaited_edits != nullptr ? *request.awaited_edits : NameSet());
         due = due_views(session.transaction().writes());
         session.publish(request.operation, request.message, &contention);
       });

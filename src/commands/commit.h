@@ -37,6 +37,11 @@ struct CommitRequest {
   bool throws_for_sinks = true;
   /// Whether automatic upkeep follows, if it is due, even when no view was refreshed.
   bool does_upkeep = false;
+  /// Only a rollback leaves the checks out, since it brings them back as they were, together with their subjects.
+  bool runs_checks = true;
+  /// The views that a later commit of the same run is to define anew, so that this one need not keep them binding. The
+  /// work may fill it. It may be null.
+  const NameSet* awaited_edits = nullptr;
 };
 
 /// Does the request's work and commits it. The session goes on with a new transaction on the resulting snapshot.

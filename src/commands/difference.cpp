@@ -1,6 +1,7 @@
 #include "commands/difference.h"
 
 #include "catalog/history.h"
+#include "catalog/objects/comments.h"
 #include "catalog/sql_object.h"
 #include "columnar/casts/widening.h"
 #include "columnar/row_collector.h"
@@ -191,8 +192,8 @@ std::string kind_of_object(const SqlObject& object) {
 }
 
 template <class Map>
-std::set<std::string, NameOrder> names_in_either(const Map& a, const Map& b) {
-  std::set<std::string, NameOrder> names;
+NameSet names_in_either(const Map& a, const Map& b) {
+  NameSet names;
   for (const Map* side : {&a, &b}) {
     for (const auto& [name, value] : *side) names.insert(name);
   }
@@ -254,10 +255,6 @@ std::string to_string(DifferenceStatus status) {
   return words.at(static_cast<std::size_t>(status));
 }
 
-bool is_same_object(const SqlObject& a, const SqlObject& b) {
-  return a.kind == b.kind && a.name == b.name && a.sql == b.sql && a.meaning == b.meaning;
-}
-
 std::vector<Difference> list_differences(Session& session, const Snapshot& there) {
   const Snapshot& here = session.snapshot();
   std::vector<Difference> differences;
@@ -271,10 +268,11 @@ std::vector<Difference> list_differences(Session& session, const Snapshot& there
   for (const std::string& key : names_in_either(here.records.objects, there.records.objects)) {
     const ObjectPtr own = find_record(here.records.objects, key);
     const ObjectPtr other = find_record(there.records.objects, key);
-    if (own && other && is_same_object(*own, *other)) continue;
+    if (own && other && own->has_text_of(*other)) continue;
     const SqlObject& either = own ? *own : *other;
-    differences.push_back({.name = either.name,
-                           .kind = kind_of_object(either),
+    const bool is_comment = either.kind == ObjectKind::comment;
+    differences.push_back({.name = is_comment ? subject_of_comment(key).name() : either.name,
+                           .kind = is_comment ? "comment" : kind_of_object(either),
                            .status = status_of_sides(own != nullptr, other != nullptr),
                            .definition_changed = own && other});
   }

@@ -17,7 +17,4 @@ DifferingRows find_differing_rows(Session& session, const SnapshotPtr& there, co
 /// Whether two tables with the same columns have the same rows, to the last bit.
 bool have_same_rows(Session& session, const TablePtr& here, const TablePtr& there);
 
-/// Whether the two are the same to a user, however they came to be.
-bool is_same_object(const SqlObject& a, const SqlObject& b);
-
 }  // namespace lakelet

@@ -8,14 +8,29 @@
 namespace lakelet {
 namespace {
 
+/// Every write binds a table's defaults. `action` is what the transaction does that might keep them from binding.
+void check_defaults_bind(Session& session, const Relation& table, const std::string& action) {
+  for (const Field& field : table.table->schema->fields) {
+    try {
+      if (!field.default_sql.empty()) bind_default(session.connection().context(), field);
+    } catch (const duckdb::Exception&) {
+      throw InvalidInputError(
+          fmt::format("{} would break the default of column {} in {}", action, field.name, table.name),
+          "change or drop that default first, or keep the macros and types that it uses");
+    }
+  }
+}
+
 class UserCheck {
  public:
-  UserCheck(Session& session, ObjectKeys changed)
+  UserCheck(Session& session, ObjectKeys changed, const NameSet& except)
       : session_(session),
         own_(session.snapshot()),
         base_(*session.base()),
         changed_(std::move(changed)),
-        users_(own_) {}
+        users_(own_) {
+    for (const std::string& name : except) affected_.erase(relation_key(name));
+  }
 
   void run() const {
     check_no_cycle(own_, changed_);
@@ -87,26 +102,9 @@ class UserCheck {
     });
   }
 
-  /// Every write binds a table's defaults. Its rows have met its CHECK constraints only as those were.
   void check_table(const Relation& table) const {
-    const Schema& schema = *table.table->schema;
-    const Relation* old = base_.find_by_id(table.table->id);
-    for (const std::string& key : old != nullptr ? keys_in_constraints(base_, *old->table->schema) : ObjectKeys()) {
-      if (!changed_.contains(key) || !keys_in_constraints(own_, schema).contains(key)) continue;
-      throw InvalidInputError(fmt::format("{} would change a CHECK constraint of {}", action_on(key), table.name),
-                              "give the new one another name");
-    }
-    for (const std::string& key : keys_in_defaults(own_, schema)) {
-      if (!changed_.contains(key)) continue;
-      for (const Field& field : schema.fields) {
-        try {
-          if (!field.default_sql.empty()) bind_default(session_.connection().context(), field);
-        } catch (const duckdb::Exception&) {
-          throw InvalidInputError(
-              fmt::format("{} would break the default of column {} in {}", action_on(key), field.name, table.name),
-              "change or drop that default first");
-        }
-      }
+    for (const std::string& key : keys_in_defaults(own_, *table.table->schema)) {
+      if (changed_.contains(key)) check_defaults_bind(session_, table, action_on(key));
     }
   }
 
@@ -120,10 +118,14 @@ class UserCheck {
 
 }  // namespace
 
-void check_users_still_fit(Session& session) {
+void check_users_still_fit(Session& session, const NameSet& except) {
+  const Writes& writes = session.transaction().writes();
+  for (const auto& [name, write] : writes.relations) {
+    if (writes.borrows && write.table) check_defaults_bind(session, writes.own.at(name), "taking over " + name);
+  }
   if (session.snapshot().records.objects.empty() && session.base()->records.objects.empty()) return;
   ObjectKeys changed = redefined_by(session.transaction().writes(), *session.base());
-  if (!changed.empty()) UserCheck(session, std::move(changed)).run();
+  if (!changed.empty()) UserCheck(session, std::move(changed), except).run();
 }
 
 }  // namespace lakelet

@@ -6,7 +6,7 @@
 namespace lakelet {
 
 /// Refuses a transaction that leaves an object, or a view or table that uses one, unable to bind or in a cycle. It does
-/// no work if the transaction has only written rows.
-void check_users_still_fit(Session& session);
+/// no work if the transaction has only written rows. The views in `except` may be left unable to bind.
+void check_users_still_fit(Session& session, const NameSet& except);
 
 }  // namespace lakelet

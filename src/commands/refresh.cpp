@@ -1,39 +1,250 @@
 #include "commands/refresh.h"
 
-#include "plan/translation/bound_query.h"
+#include "commands/check_runs.h"
+#include "commands/refresh_order.h"
+#include "commands/view_definition.h"
+#include "query/objects/object_definitions.h"
+#include "views/checks/check_views.h"
 #include "views/time_columns.h"
-#include "views/view_columns.h"
 
 namespace lakelet {
 namespace {
 
-using Names = std::set<std::string, NameOrder>;
-
-ViewSpecification specification_of(const Relation& view) { return {view.name, view.view->definition->settings}; }
-
-/// Fills in the time zone, and refuses a name that is taken by something else.
-void complete(Session& session, ViewSpecification& view) {
-  view.name = canonical_name(view.name);
-  const Relation* existing = session.snapshot().find(view.name);
-  if (existing != nullptr && !existing->view) {
-    throw InvalidInputError(fmt::format("{}: there is already a {} of that name", view.sql().origin, existing->kind()),
-                            "give the view another name");
+/// Refreshes depth first, so that each view comes after what it reads.
+class Refresher {
+ public:
+  Refresher(Session& session, const RefreshRequest& request)
+      : state_(session, request),
+        checks_(state_, [this](const ViewSpecification& check) { return visit_inputs_of(check); }),
+        sources_(request.sources.begin(), request.sources.end()) {
+    gather_definitions();
+    if (request.earlier == nullptr) return;
+    note_kept(request.earlier->sources, kept_sources_);
+    note_kept(request.earlier->views, kept_views_);
   }
-  if (existing != nullptr) view.name = existing->name;
-  if (!view.settings.time_zone.empty()) return;
-  view.settings.time_zone =
-      existing != nullptr ? existing->view->definition->settings.time_zone : session.user_connection().time_zone();
-}
 
-/// `path` ends with a view that reads the one at which it starts.
-[[noreturn]] void throw_cycle(const std::vector<ViewSpecification>& path) {
-  std::string chain;
-  for (const ViewSpecification& view : path) chain += view.sql().origin + " reads ";
-  throw InvalidInputError(fmt::format("views form a cycle: {}{}", chain, path.front().sql().origin),
-                          "remove one of those references");
-}
+  Report run() {
+    for (const std::string& selected : state_.request.options.names) {
+      const std::string name = canonical_name(selected);
+      if (checks_.is_defined(name)) {
+        checks_.queue_check(name);
+      } else if (!is_due(name) && !state_.stage.done.contains(name) && !state_.stage.unready.contains(name) &&
+                 !state_.stage.step_tables.contains(name)) {
+        state_.session.snapshot().view_at(name);
+      }
+      visit(name);
+    }
+    for (const auto& [table, inputs] : state_.stage.made_from) visit(table);
+    if (state_.request.options.names.empty()) {
+      for (const std::string& name : sources_) visit(name);
+      for (const auto& [name, view] : views_) visit(name);
+      for (const auto& [name, view] : plain_views_) visit(name);
+      checks_.queue_all_tests();
+    }
+    checks_.finish();
+    return std::move(state_.report);
+  }
 
-/// What two refreshes of a view in one commit amount to.
+ private:
+  using Definitions = std::map<std::string, ViewSpecification, NameOrder>;
+
+  void gather_definitions() {
+    const Snapshot& snapshot = state_.session.snapshot();
+    for (const auto& [name, relation] : snapshot.relations) {
+      if (relation.source) sources_.insert(name);
+      if (const CheckRole* role = relation.check(); role != nullptr) {
+        if (role->is_test()) checks_.define(specify_stored_check(relation));
+      } else if (relation.view) {
+        views_.emplace(name, ViewSpecification{name, relation.view->definition->settings});
+      }
+    }
+    for (const auto& [key, object] : snapshot.records.objects) {
+      if (object->kind != ObjectKind::plain_view) continue;
+      plain_views_.emplace(
+          object->name, ViewSpecification{object->name, {.query = object->sql, .from_project = object->from_project}});
+    }
+    for (ViewSpecification view : state_.request.views) {
+      complete_specification(state_.session, view);
+      plain_views_.erase(view.name);
+      view.origin_of = [this](const std::string& plain) {
+        return plain_views_.contains(plain) ? plain_views_.at(plain).origin : "";
+      };
+      if (view.settings.check) {
+        checks_.define(view);
+      } else {
+        views_.insert_or_assign(view.name, view);
+      }
+    }
+    for (const ViewSpecification& view : state_.request.plain_views) {
+      views_.erase(view.name);
+      plain_views_.insert_or_assign(view.name, view);
+      may_edit_objects_ = may_edit_objects_ || !stored_plain_view(view);
+    }
+  }
+
+  /// Returns null unless the lake has that plain view with just that text.
+  ObjectPtr stored_plain_view(const ViewSpecification& view) const {
+    ObjectPtr stored = find_object(state_.session.snapshot(), ObjectKind::plain_view, view.name);
+    return stored && stored->sql == view.settings.query ? stored : nullptr;
+  }
+
+  template <class Part>
+  void note_kept(const std::vector<Part>& parts, std::map<std::string, Part, NameOrder>& kept) const {
+    for (const Part& part : parts) {
+      if (state_.is_written(part.name)) kept.emplace(part.name, part);
+    }
+  }
+
+  bool is_due(const std::string& name) const {
+    return !state_.stage.done.contains(name) && !state_.stage.unready.contains(name) &&
+           (views_.contains(name) || plain_views_.contains(name) || sources_.contains(name));
+  }
+
+  /// Returns whether the name was due.
+  bool visit(const std::string& name) {
+    if (!is_due(name)) {
+      const auto made = state_.stage.made_from.find(name);
+      if (made != state_.stage.made_from.end() && traced_.insert(name).second) {
+        for (const std::string& input : made->second) visit(input);
+        state_.holdback.admit(name, made->second, nullptr);
+      }
+      checks_.queue_checks_of(name);
+      return false;
+    }
+    if (const auto view = views_.find(name); view != views_.end()) {
+      visit_view(view->second, false);
+    } else if (const auto plain = plain_views_.find(name); plain != plain_views_.end()) {
+      visit_view(plain->second, true);
+    } else if (state_.request.pull && !state_.attempt(name, name, [&] { pull(*sources_.find(name)); })) {
+      state_.holdback.hold(name, "");
+    }
+    if (state_.stage.unready.contains(name)) return true;
+    state_.stage.done.insert(name);
+    checks_.queue_checks_of(name);
+    return true;
+  }
+
+  void visit_view(const ViewSpecification& view, bool is_plain) {
+    const auto repeated = std::ranges::find(path_, &view);
+    if (repeated != path_.end()) {
+      std::vector<std::string> origins;
+      for (auto at = repeated; at != path_.end(); ++at) origins.push_back((*at)->sql().origin);
+      throw_view_cycle(origins);
+    }
+    NameSet inputs;
+    path_.push_back(&view);
+    bool is_sound = state_.attempt(view.name, view.name,
+                                   [&] { inputs = is_plain ? visit_plain_inputs(view) : visit_inputs_of(view); });
+    path_.pop_back();
+    if (is_sound && !state_.holdback.admit(view.name, inputs, nullptr)) return;
+    const bool was_computed = !is_plain && !state_.only_forecasts();
+    const auto work = [&] {
+      is_plain ? define_plain_view(view, inputs) : bring_up_to_date(view);
+      give_checks_to(view.name);
+    };
+    is_sound = is_sound && state_.attempt(view.name, view.name, work);
+    if (is_sound || (was_computed && state_.only_forecasts() && can_still_be_read(view))) return;
+    state_.holdback.hold(view.name, "");
+  }
+
+  void give_checks_to(const std::string& name) {
+    const auto list = state_.request.checks.find(name);
+    if (list == state_.request.checks.end()) return;
+    with_error_location<LakeletError>(list->second.origin, [&] {
+      for (std::string& title : declare_checks(state_.session, name, list->second.checks))
+        state_.report.dropped.push_back(std::move(title));
+    });
+  }
+
+  /// A view that failed on a row still has its columns, against which the SQL of its readers can be checked.
+  bool can_still_be_read(const ViewSpecification& view) {
+    try {
+      state_.holdback.undo(view.name);
+      with_lakelet_errors([&] { state_.forecast(view); });
+      state_.stage.changing.insert(view.name);
+      return true;
+    } catch (const LakeletError&) {
+      state_.session.workspace().cancellation.check_now();
+      state_.session.connection().roll_back();
+      return false;
+    }
+  }
+
+  NameSet visit_inputs_of(const ViewSpecification& view) {
+    return visit_inputs(state_.session, view, may_edit_objects_,
+                        [&](const std::string& input) { return visit(input); });
+  }
+
+  NameSet visit_plain_inputs(const ViewSpecification& view) {
+    const ObjectPtr stored = stored_plain_view(view);
+    NameSet inputs = relations_named_by(state_.session.snapshot(),
+                                        stored ? stored->named : parse_plain_view(view.name, view.sql()).named);
+    for (const std::string& input : inputs) visit(input);
+    if (!stored || has_new_macros_) inputs.merge(visit_inputs_of(view));
+    return inputs;
+  }
+
+  void define_plain_view(const ViewSpecification& view, const NameSet& inputs) {
+    if (!stored_plain_view(view)) {
+      const bool is_new = !find_object(state_.session.snapshot(), ObjectKind::plain_view, view.name);
+      if (state_.session.snapshot().find(view.name) != nullptr) state_.session.writable_transaction().drop(view.name);
+      SqlObject object = parse_plain_view(view.name, view.sql());
+      object.from_project = view.settings.from_project;
+      store_object(state_.session, std::move(object));
+      state_.report.actions.push_back({view.name, is_new ? "defined" : "redefined", "a plain view"});
+    }
+    const auto is_edited = [&](const std::string& name) {
+      return rebound_.contains(name) || is_redefined(state_.session, name);
+    };
+    if (!has_new_macros_ && !is_edited(view.name) && std::ranges::none_of(inputs, is_edited)) return;
+    rebound_.insert(view.name);
+    check_object(state_.session, *stored_plain_view(view), view.sql().origin);
+  }
+
+  void bring_up_to_date(const ViewSpecification& view) {
+    if (find_object(state_.session.snapshot(), ObjectKind::plain_view, view.name))
+      drop_object(state_.session, relation_key(view.name));
+    if (state_.only_forecasts()) return state_.forecast(view);
+    state_.session.note_refreshed(view.name);
+    const auto kept = kept_views_.find(view.name);
+    std::optional<Timestamp> since;
+    if (is_defined_as(state_.session.snapshot(), view))
+      since = state_.session.snapshot().at(view.name).view->refreshed_at;
+    ViewReport report =
+        refresh_view(state_.session, view, state_.now, state_.request.options.full && kept == kept_views_.end());
+    if (report.mode != RefreshMode::unchanged) {
+      report.notices = time_notices(state_.session, state_.session.snapshot().at(view.name), since);
+    }
+    state_.report.views.push_back(kept == kept_views_.end() ? std::move(report) : sum_of(kept->second, report));
+  }
+
+  void pull(const std::string& name) {
+    if (const auto kept = kept_sources_.find(name); kept != kept_sources_.end())
+      return state_.report.sources.push_back(kept->second);
+    state_.session.database().report_progress("pulling " + name);
+    state_.report.sources.push_back(state_.request.pull(state_.session, name, state_.request.options.full));
+  }
+
+  RefreshState state_;
+  CheckRuns checks_;
+  NameSet sources_;
+  Definitions views_;
+  Definitions plain_views_;
+  /// Whether the transaction had changed a macro before this refresh, and whether the request changes a plain view.
+  bool has_new_macros_ = !state_.session.transaction().writes().records.objects.empty();
+  bool may_edit_objects_ = false;
+  std::map<std::string, SourceReport, NameOrder> kept_sources_;
+  std::map<std::string, ViewReport, NameOrder> kept_views_;
+
+  std::vector<const ViewSpecification*> path_;
+  /// The plain views that may have other columns than before.
+  NameSet rebound_;
+  /// The tables of steps whose inputs have been visited.
+  NameSet traced_;
+};
+
+}  // namespace
+
 ViewReport sum_of(ViewReport first, const ViewReport& second) {
   first.mode = std::max(first.mode, second.mode);
   if (!first.reason) first.reason = second.reason;
@@ -46,198 +257,9 @@ ViewReport sum_of(ViewReport first, const ViewReport& second) {
   return first;
 }
 
-/// Refreshes depth first, so that each view comes after what it reads.
-class Refresher {
- public:
-  Refresher(Session& session, const RefreshRequest& request)
-      : session_(session),
-        request_(request),
-        now_(request.options.at.value_or(session.database().environment().now())),
-        sources_(request.sources.begin(), request.sources.end()),
-        stage_(request.stage != nullptr ? *request.stage : whole_) {
-    for (const auto& [name, relation] : session.snapshot().relations) {
-      if (relation.view) views_.emplace(name, specification_of(relation));
-      if (relation.source) sources_.insert(name);
-    }
-    for (ViewSpecification view : request.views) {
-      complete(session, view);
-      views_.insert_or_assign(view.name, view);
-    }
-    if (request.earlier == nullptr) return;
-    note_kept(request.earlier->sources, kept_sources_);
-    note_kept(request.earlier->views, kept_views_);
-  }
-
-  Report run() {
-    for (const std::string& selected : request_.options.names) {
-      const std::string name = canonical_name(selected);
-      if (!is_due(name) && !stage_.done.contains(name) && !stage_.unready.contains(name))
-        session_.snapshot().view_at(name);
-      visit(name);
-    }
-    if (request_.options.names.empty()) {
-      for (const std::string& name : sources_) visit(name);
-      for (const auto& [name, view] : views_) visit(name);
-    }
-    return std::move(report_);
-  }
-
- private:
-  template <class Part>
-  void note_kept(const std::vector<Part>& parts, std::map<std::string, Part, NameOrder>& kept) const {
-    for (const Part& part : parts) {
-      const Relation* relation = session_.snapshot().find(part.name);
-      if (relation != nullptr && relation->version == pending_version) kept.emplace(part.name, part);
-    }
-  }
-
-  ViewReport bring_up_to_date(const ViewSpecification& view) {
-    session_.note_refreshed(view.name);
-    const auto kept = kept_views_.find(view.name);
-    std::optional<Timestamp> since;
-    if (is_defined_as(session_.snapshot(), view)) since = session_.snapshot().at(view.name).view->refreshed_at;
-    ViewReport report = refresh_view(session_, view, now_, request_.options.full && kept == kept_views_.end());
-    if (report.mode != RefreshMode::unchanged) {
-      report.notices = time_notices(session_, session_.snapshot().at(view.name), since);
-    }
-    return kept == kept_views_.end() ? report : sum_of(kept->second, report);
-  }
-
-  SourceReport pull(const std::string& name) {
-    if (const auto kept = kept_sources_.find(name); kept != kept_sources_.end()) return kept->second;
-    session_.database().report_progress("pulling " + name);
-    return request_.pull(session_, name, request_.options.full);
-  }
-
-  bool is_due(const std::string& name) const {
-    return !stage_.done.contains(name) && !stage_.unready.contains(name) &&
-           (views_.contains(name) || sources_.contains(name));
-  }
-
-  void visit(const std::string& name) {
-    if (!is_due(name)) return;
-    if (const auto view = views_.find(name); view != views_.end()) {
-      stage_.current = view->second.name;
-      const auto repeated = std::ranges::find(path_, view->second.name, &ViewSpecification::name);
-      if (repeated != path_.end()) throw_cycle({repeated, path_.end()});
-      path_.push_back(view->second);
-      const Names inputs = visit_inputs(view->second);
-      path_.pop_back();
-      for (const std::string& input : inputs) {
-        if (stage_.unready.contains(input)) stage_.unready.emplace(view->second.name, input);
-      }
-      if (stage_.unready.contains(name)) return;
-      stage_.current = view->second.name;
-      report_.views.push_back(bring_up_to_date(view->second));
-    } else if (request_.pull) {
-      stage_.current = *sources_.find(name);
-      report_.sources.push_back(pull(stage_.current));
-    }
-    stage_.current.clear();
-    stage_.done.insert(name);
-  }
-
-  Names visit_inputs(const ViewSpecification& view) {
-    Names inputs;
-    if (is_defined_as(session_.snapshot(), view)) {
-      const auto definition = session_.snapshot().at(view.name).view->definition;
-      for (const ViewInput& input : definition->inputs) visit(*inputs.insert(input.name).first);
-      return inputs;
-    }
-    // Only the binder knows which names in a query are tables, and it stops at the first that does not exist yet.
-    for (bool progress = true; progress;) {
-      progress = false;
-      inputs = names_requested_by(view);
-      for (const std::string& name : inputs) {
-        progress = progress || is_due(name);
-        visit(name);
-      }
-    }
-    return inputs;
-  }
-
-  Names names_requested_by(const ViewSpecification& view) {
-    Connection& connection = session_.connection();
-    const LookupScope lookups(connection);
-    try {
-      bind_query(connection, view.sql());
-    } catch (const LakeletError&) {
-      // If the error remains once its inputs are up to date, building the view reports it.
-      session_.workspace().cancellation.check();
-    }
-    return lookups.requested_names();
-  }
-
-  Session& session_;
-  const RefreshRequest& request_;
-  Timestamp now_;
-  std::map<std::string, ViewSpecification, NameOrder> views_;
-  Names sources_;
-  RefreshStage whole_;
-  RefreshStage& stage_;
-  std::vector<ViewSpecification> path_;
-  std::map<std::string, SourceReport, NameOrder> kept_sources_;
-  std::map<std::string, ViewReport, NameOrder> kept_views_;
-  Report report_;
-};
-
-void check_for_cycle(const Snapshot& snapshot, const std::vector<ViewInput>& inputs,
-                     std::vector<ViewSpecification>& path, Names& cleared) {
-  for (const ViewInput& input : inputs) {
-    if (StringUtil::CIEquals(input.name, path.front().name)) throw_cycle(path);
-    const Relation* relation = snapshot.find(input.name);
-    if (relation == nullptr || !relation->view || !cleared.insert(input.name).second) continue;
-    path.push_back(specification_of(*relation));
-    check_for_cycle(snapshot, relation->view->definition->inputs, path, cleared);
-    path.pop_back();
-  }
-}
-
-/// A commit can only record that a view has read all of that commit's writes to a table, or none.
-bool has_read_some_writes(const Session& session, const View& view) {
-  for (std::size_t i = 0; i < view.positions.size(); ++i) {
-    if (view.positions[i].version != pending_version) continue;
-    const ViewInput& input = view.definition->inputs[i];
-    const Relation* relation = session.snapshot().find(input.name);
-    if (relation == nullptr || relation->table->id != input.table_id) return true;
-    if (session.transaction().position(input.name) != view.positions[i]) return true;
-  }
-  return false;
-}
-
-}  // namespace
-
 Report refresh(Session& session, const RefreshRequest& request) {
   session.run_tasks = request.options.run_tasks;
   return Refresher(session, request).run();
-}
-
-void define_view(Session& session, ViewSpecification view, bool replace) {
-  complete(session, view);
-  if (session.snapshot().find(view.name) != nullptr) {
-    if (!replace) {
-      throw InvalidInputError(fmt::format("there is already a view named {}", view.name),
-                              "choose another name, or replace it");
-    }
-    std::vector<ViewSpecification> path{view};
-    Names cleared;
-    check_for_cycle(session.snapshot(), bind_query(session.connection(), view.sql()).inputs, path, cleared);
-  }
-  refresh_view(session, view, session.database().environment().now(), false);
-}
-
-void catch_up_views(Session& session) {
-  const Relations& relations = session.snapshot().relations;
-  const auto is_halfway = [&](const auto& entry) {
-    return entry.second.view && has_read_some_writes(session, *entry.second.view);
-  };
-  if (!session.transaction().has_writes()) return;
-  for (auto view = relations.begin(); (view = std::ranges::find_if(relations, is_halfway)) != relations.end();) {
-    refresh_view(session, specification_of(view->second), view->second.view->refreshed_at, false);
-  }
-  for (const auto& [name, relation] : relations) {
-    if (relation.view) check_inputs_still_fit(session, relation);
-  }
 }
 
 }  // namespace lakelet

@@ -2,8 +2,7 @@
 
 #include "base/errors.h"
 #include "catalog/json/table_json.h"
-#include "catalog/sql_object.h"
-#include "commands/difference.h"
+#include "catalog/objects/comments.h"
 #include "commands/rewound_view.h"
 #include "connectors/attaching.h"
 #include "sources/files/archived_rows.h"
@@ -142,8 +141,10 @@ class Rollback {
     }
     for (const auto& [key, then] : target_.records.objects) {
       const ObjectPtr today = find_record(base_.records.objects, key);
-      const bool is_same = today && is_same_object(*today, *then) && today->from_project == then->from_project;
-      transaction_.set_object(key, is_same ? today : then);
+      SqlObject restored = *then;
+      restored.keeps_origin = false;
+      transaction_.set_object(key,
+                              today && today->has_text_of(*then) ? today : std::make_shared<const SqlObject>(restored));
     }
   }
 
@@ -248,8 +249,11 @@ class Rollback {
                                 own->name == today->name;
       if (own->check() == nullptr && !only_follows) report_.restored.push_back(own->name);
     }
-    for (const auto& [key, object] : writes.records.objects)
-      (object ? report_.restored : report_.dropped).push_back(key);
+    for (const auto& [key, object] : writes.records.objects) {
+      const bool is_comment = split_key(key).first == ObjectKind::comment;
+      (object ? report_.restored : report_.dropped)
+          .push_back(is_comment ? "comment on " + subject_of_comment(key).name() : key);
+    }
     for (const auto& [name, step] : writes.records.steps)
       (step ? report_.restored : report_.dropped).push_back("step " + name);
   }
@@ -260,7 +264,7 @@ class Rollback {
   const Snapshot& target_;
   /// The target's relations by the ids of their tables.
   std::map<std::string, const Relation*> by_id_;
-  std::set<std::string, NameOrder> visited_;
+  NameSet visited_;
   RollbackReport report_;
 };
 

@@ -17,9 +17,11 @@
 #include "commands/commit.h"
 #include "commands/refresh.h"
 #include "commands/statements.h"
+#include "commands/view_definition.h"
 #include "query/objects/object_entries.h"
 #include "query/objects/object_statements.h"
 #include "query/results/rows.h"
+#include "query/returning.h"
 #include "sources/sources.h"
 
 namespace lakelet {
@@ -188,6 +190,7 @@ class Script {
   void run_in_duckdb(duckdb::unique_ptr<duckdb::SQLStatement> part, const Statement& statement) {
     Connection& connection = session_.user_connection();
     const Type type = part->type;
+    const bool returns_rows = has_returning(*part);
     check_supported(*part, statement.sql);
     check_target(connection, *part, std::get<DuckDbStatement>(statement.kind));
     if (type == Type::CREATE_STATEMENT && keeps_its_text(*part->Cast<duckdb::CreateStatement>().info)) {
@@ -198,8 +201,10 @@ class Script {
     const LookupScope lookups(connection);
     rows_ = connection.execute(std::move(part), statement.sql,
                                &statement == takes_parameters_ ? parameters_ : Parameters());
-    names_ = lookups.requested_names();
+    // A replay compares what a write returned, so other changes to its tables need not conflict.
+    names_ = returns_rows ? decltype(names_)() : lookups.requested_names();
     is_query_ = type == Type::SELECT_STATEMENT || type == Type::EXPLAIN_STATEMENT || type == Type::CALL_STATEMENT;
+    is_query_ = is_query_ || returns_rows;
     if (type == Type::SET_STATEMENT) {
       session_.database().set_user_settings({connection.time_zone(), connection.context().config.user_variables});
     }
@@ -211,7 +216,7 @@ class Script {
   std::optional<BufferedRows> rows_;
   bool is_query_ = false;
   /// The tables that the last statement read.
-  std::set<std::string, NameOrder> names_;
+  NameSet names_;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ struct ScriptOutcome {
   BufferedRows rows;
   bool is_query = false;
   /// The tables that the rows come from.
-  std::set<std::string, NameOrder> tables_shown;
+  NameSet tables_shown;
 };
 
 /// Like `run_script`, but it commits nothing, and refuses BEGIN, COMMIT and ROLLBACK.

@@ -5,8 +5,8 @@
 #include "base/credentials.h"
 #include "base/uri.h"
 #include "connectors/built_in.h"
-#include "connectors/facts.h"
 #include "lakelet/extensions.h"
+#include "views/checks/rules.h"
 
 namespace lakelet {
 namespace {

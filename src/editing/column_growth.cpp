@@ -3,31 +3,12 @@
 #include "columnar/casts/exact_cast.h"
 #include "columnar/partial_rows.h"
 #include "columnar/type_json.h"
-#include "index/scratch_runs.h"
+#include "editing/reindexing.h"
 #include "query/definitions.h"
 #include "table/added_columns.h"
 #include "table/constraints/enforcement.h"
 
 namespace lakelet {
-namespace {
-
-/// Returns a run that takes back each entry of the table's key index, and adds the one that its present columns give.
-RunPtr index_rows_again(Workspace& workspace, const TableVersion& table) {
-  ScratchWorkspace scratch(workspace);
-  KeyWriter keys(scratch, table.schema);
-  const Fields& fields = table.schema->fields;
-  scan_table(workspace, table, {.fields = fields}, [&](DataChunk& rows) { keys.add(rows, fields, 1); });
-  Sorter difference(workspace, MergeRule::sum);
-  for (const auto& [index, sign] : {std::pair{table.keys, -1}, {Index{keys.finish()}, 1}}) {
-    IndexCursor cursor(scratch, index, MergeRule::sum);
-    for (cursor.scan_all(); cursor.valid(); cursor.next()) {
-      difference.add({cursor.entry().key, {}, sign * cursor.entry().weight});
-    }
-  }
-  return difference.write_run(KeyEnding::row_id, 1);
-}
-
-}  // namespace
 
 ColumnGrowth::ColumnGrowth(Session& session, const std::string& name, Growth growth)
     : session_(session), table_(session.snapshot().at(name)), growth_(growth), schema_(*table_.table->schema) {}
@@ -155,7 +136,7 @@ void change_schema(Session& session, const std::string& name, Schema schema, Cha
   // A row's fingerprint covers all its values, so other columns give every row another. Replacing the index would
   // take less, but views and steps would then take the table for one whose rows were replaced.
   if (change.schema->key_kind == KeyKind::row && table.row_count != 0 && !keeps_columns) {
-    change.keys = index_rows_again(session.workspace(), table);
+    change.keys = reindex_rows(session.workspace(), table);
   }
   session.writable_transaction().add_change(name, std::move(change));
 }

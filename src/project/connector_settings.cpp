@@ -1,6 +1,7 @@
 #include "project/connector_settings.h"
 
 #include "base/uri.h"
+#include "project/check_settings.h"
 #include "project/names.h"
 #include "project/source_settings.h"
 #include "store/storage.h"
@@ -87,26 +88,6 @@ Equivalence read_equivalence(const SettingsTable& sink) {
 }
 
 }  // namespace
-
-std::vector<Check> read_checks(const SettingsTable& source) {
-  std::vector<Check> checks;
-  for (const SettingsTable& check : source.tables("checks")) {
-    check.allow_only({"not_null", "range", "low", "high", "unique"});
-    const std::size_t count = check.keys().size();
-    const auto range = check.text("range");
-    if (const auto columns = check.texts("not_null"); columns && count == 1) {
-      for (const std::string& column : *columns) checks.emplace_back(NotNull{column});
-    } else if (const auto key = check.texts("unique"); key && !key->empty() && count == 1) {
-      checks.emplace_back(Unique{*key});
-    } else if (range && count > 1 && !columns && !key) {
-      checks.emplace_back(Range{*range, check.literal("low"), check.literal("high")});
-    } else {
-      source.fail("checks", "each check must be one not_null, one unique, or one range with a bound",
-                  R"(write checks = [{ not_null = "a" }, { range = "b", low = 0 }, { unique = ["c", "d"] }])");
-    }
-  }
-  return checks;
-}
 
 std::optional<ProjectSource> read_versioned_source(const SettingsTable& sources, const std::string& name,
                                                    const fs::path& project, const StorageOptions& options) {

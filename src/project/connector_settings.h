@@ -1,12 +1,10 @@
-// Reads the sinks of lakelet.toml, the sources that have versions, and any source's checks.
+// Reads the sinks of lakelet.toml, and the sources that have versions.
 #pragma once
 
 #include "project/project.h"
 #include "project/settings_table.h"
 
 namespace lakelet {
-
-std::vector<Check> read_checks(const SettingsTable& source);
 
 /// Reads a source that has versions, such as a Delta table. Returns nothing for a source of files.
 std::optional<ProjectSource> read_versioned_source(const SettingsTable& sources, const std::string& name,

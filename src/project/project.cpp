@@ -3,11 +3,12 @@
 #include "base/uri.h"
 #include "lakelet/project.h"
 #include "lakelet/upkeep.h"
+#include "project/check_settings.h"
 #include "project/connector_settings.h"
 #include "project/models.h"
 #include "project/project_text.h"
 #include "project/source_settings.h"
-#include "views/retirement/bound.h"
+#include "project/view_settings.h"
 
 namespace lakelet {
 namespace {
@@ -32,7 +33,7 @@ toml::table read_settings(const fs::path& folder) {
 }
 
 std::string lake_of(const SettingsTable& settings, const fs::path& folder) {
-  settings.allow_only({"lake", "retain", "sources", "views", "sinks"});
+  settings.allow_only({"lake", "retain", "defaults", "sources", "views", "sinks"});
   std::string lake = settings.text("lake").value_or("lake");
   if (is_uri(lake)) return lake;
   const fs::path path = (folder / checked_path(settings, "lake", lake) / "").lexically_normal().parent_path();
@@ -69,46 +70,16 @@ void check_names(const Project& project) {
   for (const ProjectSink& sink : project.sinks) claim(sink.name, sink.origin);
 }
 
-std::optional<ArrivalBound> read_arrival_bound(const SettingsTable& view) {
-  const std::optional<std::vector<std::string>> parts = view.texts("arrives_within");
-  if (!parts) return std::nullopt;
-  const auto delay = parts->size() == 2 ? parse_delay(parts->back()) : std::nullopt;
-  if (!delay) {
-    view.fail("arrives_within", "arrives_within must be a column and a delay of weeks or less",
-              R"(write it as arrives_within = ["events.happened_at", "2 days"])");
-  }
-  return ArrivalBound{parts->front(), *delay};
-}
-
-std::optional<Sharding> read_sharding(const SettingsTable& view) {
-  const std::optional<std::vector<std::string>> key = view.texts("shard_by");
-  const std::optional<std::uint64_t> shards = view.count("shards");
-  if (shards && !key) view.fail("shards", "shards needs shard_by", R"(add the key, as in shard_by = "order_id")");
-  if (!key) return std::nullopt;
-  return Sharding{*key, shards.value_or(Sharding().shards)};
-}
-
-void read_view_settings(const SettingsTable& views, std::vector<ViewSpecification>& models) {
-  std::vector<std::string> names;
-  names.reserve(models.size());
-  for (const ViewSpecification& model : models) names.push_back(model.name);
-  std::set<std::string, NameOrder> seen;
-  for (const std::string& name : views.keys()) {
-    const SettingsTable table = views.table(name).value();
-    const auto model = std::ranges::find_if(
-        models, [&](const ViewSpecification& one) { return StringUtil::CIEquals(one.name, name); });
-    if (model == models.end()) {
-      views.fail(name, fmt::format("there is no model named {}", name),
-                 suggest(name, names, fmt::format("write models/{}.sql, or remove these settings", name)));
-    }
-    if (!seen.insert(name).second) views.fail(name, fmt::format("{} has settings twice", model->name), "join them");
-    table.allow_only({"refresh", "arrives_within", "shard_by", "shards"});
-    model->settings.shard_by = read_sharding(table);
-    model->settings.arrives_within = read_arrival_bound(table);
-    const std::optional<std::string> refresh = table.text("refresh");
-    if (refresh)
-      with_error_location<LakeletError>(table.origin("refresh"),
-                                        [&] { model->settings.refresh = parse_refresh_policy(*refresh); });
+/// Steps and sinks follow the changes of stored rows, and a plain view has none.
+void check_plain_models_are_not_followed(const Project& project) {
+  const auto check = [&](const std::string& name, const std::string& origin, const char* reader) {
+    if (find_named(project.plain_models, name) == nullptr) return;
+    throw InvalidInputError(fmt::format("{}: a {} cannot read {}, which is a plain view", origin, reader, name),
+                            fmt::format("set materialized = true in [views.{}]", name));
+  };
+  for (const ProjectSink& sink : project.sinks) check(sink.view, sink.origin, "sink");
+  for (const StepDefinition& step : project.steps) {
+    for (const std::string& input : step.reads) check(input, step.origin, "step");
   }
 }
 
@@ -118,11 +89,16 @@ bool Project::has_source(const std::string& name) const {
   return find_named(file_sources, name) != nullptr || find_named(versioned_sources, name) != nullptr;
 }
 
+bool Project::has_model(const std::string& name) const {
+  return find_named(models, name) != nullptr || find_named(plain_models, name) != nullptr;
+}
+
 void Project::for_each_source_and_model(
     const std::function<void(const std::string&, const std::string&)>& visit) const {
   for (const FileSettings& source : file_sources) visit(source.name, source.origin());
   for (const ProjectSource& source : versioned_sources) visit(source.name, source.origin);
   for (const ViewSpecification& model : models) visit(model.name, model.origin);
+  for (const ViewSpecification& model : plain_models) visit(model.name, model.origin);
 }
 
 bool is_project(const fs::path& folder) {
@@ -138,11 +114,14 @@ fs::path project_folder(const fs::path& given) {
                       "name a folder that holds lakelet.toml or models/, or start one with `lakelet init`");
 }
 
-Project load_project(const fs::path& folder, const Options& options) {
+Project load_project(const fs::path& folder, const Options& options, const std::optional<std::string>& lake) {
   const fs::path absolute = project_folder(folder);
-  const toml::table document = read_settings(absolute);
+  toml::table document = read_settings(absolute);
+  if (lake) document.erase("lake");
+  expand_variables(document);
   const SettingsTable settings(document, "");
   Project project{absolute, lake_of(settings, absolute)};
+  if (lake) project.lake = is_uri(*lake) ? *lake : fs::absolute(*lake).lexically_normal().string();
   project.retain = read_retention(settings);
   if (const auto sources = settings.table("sources")) {
     for (const std::string& name : sources->keys()) {
@@ -152,22 +131,28 @@ Project load_project(const fs::path& folder, const Options& options) {
       } else {
         project.file_sources.push_back(read_source_settings(*sources, name));
       }
+      const SettingsTable source = sources->table(name).value();
+      if (source.has("checks")) project.checks[canonical_name(name)] = {read_checks(source), source.origin("checks")};
     }
   }
   if (const auto sinks = settings.table("sinks")) {
     for (const std::string& name : sinks->keys()) project.sinks.push_back(read_sink(*sinks, name, absolute));
   }
-  project.models = read_models(absolute);
+  read_sql_files(project);
   project.steps = read_steps(absolute, options.extensions.get());
   check_names(project);
-  if (const auto views = settings.table("views")) read_view_settings(*views, project.models);
+  read_view_settings(settings, project);
+  check_plain_models_are_not_followed(project);
   return project;
 }
 
 std::string locate_lake(const std::string& place) {
   if (!is_project(place)) return place;
   const fs::path folder = project_folder(place);
-  return lake_of(SettingsTable(read_settings(folder), ""), folder);
+  toml::table document = read_settings(folder);
+  // Looking at the lake needs none of the variables that its sources and sinks do.
+  if (toml::node* lake = document.get("lake")) expand_variables(*lake);
+  return lake_of(SettingsTable(document, ""), folder);
 }
 
 }  // namespace lakelet

@@ -1,73 +1,20 @@
 #include "project/project_refresh.h"
 
-#include "base/credentials.h"
+#include "commands/catching_up.h"
 #include "commands/commit.h"
+#include "commands/holdback.h"
+#include "commands/refresh_order.h"
 #include "connectors/attaching.h"
-#include "lakelet/suggestion.h"
-#include "sinks/delivery.h"
+#include "project/dropping.h"
+#include "project/macros_and_tests.h"
+#include "project/project_sinks.h"
 #include "sources/files/archived_rows.h"
 #include "sources/files/file_source.h"
 #include "sources/sources.h"
 #include "sources/versioned/pull.h"
-#include "steps/open_run.h"
 
 namespace lakelet {
 namespace {
-
-bool is_from_project(const Relation& relation) {
-  if (relation.view) return relation.view->definition->settings.from_project;
-  return relation.source && relation.source->from_project;
-}
-
-void check_names_are_free(const Snapshot& snapshot, const Project& project) {
-  project.for_each_source_and_model([&](const std::string& name, const std::string& origin) {
-    const Relation* relation = snapshot.find(name);
-    if (relation == nullptr || is_from_project(*relation)) return;
-    throw InvalidInputError(fmt::format("{}: the lake has a {} named {} that the project did not create", origin,
-                                        relation->kind(), relation->name),
-                            "choose another name, or drop that one first");
-  });
-}
-
-/// A step's table does not exist until the step has run, so the project's views of its predecessor go too.
-void drop_with_readers(Session& session, const std::string& name, std::vector<std::string>& dropped) {
-  for (const std::string& reader : session.snapshot().readers_of(name)) {
-    const Relation* view = session.snapshot().find(reader);
-    if (view != nullptr && is_from_project(*view)) drop_with_readers(session, reader, dropped);
-  }
-  dropped.push_back(name);
-  session.writable_transaction().drop(name);
-}
-
-/// With `spare_read`, what a view still reads stays, unless the project needs its name. The refresh may not reach that
-/// view, and so not learn that it has been edited to read something else.
-void drop_undefined(Session& session, const Project& project, bool spare_read, bool allow_drop,
-                    std::vector<std::string>& dropped) {
-  const auto is_written = [&](const std::string& name) {
-    return std::ranges::any_of(project.steps,
-                               [&](const StepDefinition& step) { return lists_table(step.writes, name); });
-  };
-  const auto must_go = [&](const Relations::value_type& entry) {
-    const auto& [name, relation] = entry;
-    const bool is_model = find_named(project.models, name) != nullptr;
-    const bool is_source = project.has_source(name);
-    if (!is_from_project(relation) || (relation.view ? is_model : is_source)) return false;
-    return !spare_read || is_model || is_source || is_written(name) || session.snapshot().readers_of(name).empty();
-  };
-  while (true) {
-    const Relations& relations = session.snapshot().relations;
-    const auto found = std::ranges::find_if(relations, must_go);
-    if (found == relations.end()) return;
-    const std::string name = found->first;
-    if (!allow_drop) check_can_drop(session, found->second, project.folder);
-    if (is_written(name)) {
-      drop_with_readers(session, name, dropped);
-    } else {
-      dropped.push_back(name);
-      session.writable_transaction().drop(name);
-    }
-  }
-}
 
 /// The order of the work comes from the tables that the binder asks for, and it asks for none in a schema that is not
 /// there yet.
@@ -101,74 +48,139 @@ SourceReport pull(Session& session, const Project& project, const std::string& n
   return pull_versioned(session, name, *connector, std::move(settings), full);
 }
 
-void record_project_sink(Session& session, const Project& project, const ProjectSink& sink) {
-  if (session.snapshot().find(sink.view) == nullptr) {
-    if (find_named(project.models, sink.view) != nullptr) return;
-    std::vector<std::string> models;
-    for (const ViewSpecification& model : project.models) models.push_back(model.name);
-    throw InvalidInputError(fmt::format("there is no model named {}", sink.view),
-                            suggest(sink.view, models, fmt::format("write models/{}.sql", sink.view)));
+class ProjectRefresh {
+ public:
+  ProjectRefresh(Session& session, const Project& project, const RefreshOptions& options, const ProjectRunOptions& run,
+                 RefreshGoal goal)
+      : session_(session),
+        project_(project),
+        run_(run),
+        request_{.options = options,
+                 .views = project.models,
+                 .plain_views = project.plain_models,
+                 .checks = project.checks,
+                 .stage = &stage,
+                 .earlier = &report,
+                 .goal = goal} {
+    for (const FileSettings& source : project.file_sources) request_.sources.push_back(source.name);
+    for (const ProjectSource& source : project.versioned_sources) request_.sources.push_back(source.name);
+    request_.pull = [&](Session& current, const std::string& name, bool full) {
+      return pull(current, project, name, full, run.allow_drop);
+    };
   }
-  const std::shared_ptr<Sink> connector = make_sink(session.database().options(), sink.settings, sink.options);
-  const auto known = find_record(session.snapshot().records.sinks, sink.name);
-  if (known && known->from_project && known->location != without_secrets(connector->location())) {
-    session.writable_transaction().set_sink(sink.name, std::nullopt);
-  }
-  record_sink(session, sink.view, *connector, true);
-  session.database().attachments().sinks.set(sink.name, connector);
-}
 
-/// Makes the lake's sinks match the project's, but only on main, so that a trial on a branch never writes them.
-void record_project_sinks(Session& session, const Project& project) {
-  if (session.database().options().branch != main_branch) return;
-  for (const auto& [name, sink] : Records<SinkRecord>(session.snapshot().records.sinks)) {
-    if (!sink->from_project || find_named(project.sinks, name) != nullptr) continue;
-    session.writable_transaction().set_sink(name, std::nullopt);
+  /// Does all the work that goes into the transaction, starting from `before`. A conflict has it done again.
+  void write(const RefreshStage& before) {
+    stage = before;
+    check_names_are_free(session_.snapshot(), project_);
+    create_schemas(session_, project_);
+    const MacroFiles macros = store_macros(session_, project_, stage);
+    NameSet defined;
+    for (const auto& [key, file] : macros) defined.insert(key);
+    request_.views.resize(project_.models.size());
+    for (ViewSpecification& test : specify_tests(session_.snapshot(), project_, stage))
+      defined.insert(request_.views.emplace_back(std::move(test)).name);
+    request_.on_failure = keeps_going() ? OnFailure::keep_going : OnFailure::look_on;
+
+    const bool is_partial = !request_.options.names.empty() || !run_.exclude.empty() || !before.unready.empty();
+    const DropRequest dropping{defined, stage, is_partial || has_faulty_file(), run_.allow_drop};
+    std::vector<std::pair<std::string, std::string>> dropped;
+    drop_undefined(session_, project_, dropping, dropped);
+    report = refresh(session_, request_);
+    const std::vector<Action> edits = bind_macros(session_, project_, macros, stage);
+    if (request_.goal == RefreshGoal::commit && stage.first_error && !keeps_going()) throw_failures();
+    drop_undefined(session_, project_, dropping, dropped);
+    std::erase_if(dropped, [&](const auto& one) { return keep_test_of_unreached(one.first); });
+    note_awaited_edits();
+    if (request_.goal == RefreshGoal::commit) record_project_sinks(session_, project_);
+    if (request_.goal == RefreshGoal::forecast && !stage.first_error) check_views_still_fit(session_, awaited_edits);
+
+    report.actions.insert(report.actions.begin(), edits.begin(), edits.end());
+    // A view that has been held back keeps what it reads.
+    for (const auto& [name, title] : dropped) {
+      if (!stage.is_lost(name)) report.dropped.push_back(title);
+    }
   }
-  for (const ProjectSink& sink : project.sinks) {
-    with_error_location<LakeletError>(sink.origin, [&] { record_project_sink(session, project, sink); });
+
+  RefreshStage stage;
+  Report report;
+  NameSet awaited_edits;
+
+ private:
+  /// A test whose file was renamed gets its successor only when its models are refreshed. Until then, the old one goes
+  /// on guarding them against other callers. Returns whether `name` is such a test, and has been put back.
+  bool keep_test_of_unreached(const std::string& name) {
+    const Relation* test = session_.base()->find(name);
+    if (test == nullptr || test->check() == nullptr || test->check()->guards.empty()) return false;
+    const auto is_unreached = [&](const std::string& guard) {
+      const bool is_refreshed = project_.has_model(guard) || project_.has_source(guard);
+      return stage.unready.contains(guard) || stage.excluded.contains(guard) ||
+             (is_refreshed && !stage.done.contains(guard));
+    };
+    NameSet read;
+    for (const ViewInput& input : test->view->definition->inputs) read.insert(input.name);
+    const auto is_edited = [&](const std::string& input) { return is_redefined(session_, input); };
+    if (!std::ranges::all_of(test->check()->guards, is_unreached) ||
+        std::ranges::any_of(with_uses(read, test->view->definition->uses), is_edited))
+      return false;
+    session_.writable_transaction().revert(name);
+    return true;
   }
-}
+
+  /// A model that waits for a step still has its old definition, which the edits of its other inputs may break.
+  void note_awaited_edits() {
+    awaited_edits.clear();
+    for (const auto* views : {&request_.views, &request_.plain_views}) {
+      for (const ViewSpecification& view : *views) {
+        if (stage.unready.contains(view.name) && !stage.is_lost(view.name)) awaited_edits.insert(view.name);
+      }
+    }
+  }
+
+  /// Whether a file of macros, or a test that does not parse, has failed. Nothing tells what depends on such a file.
+  bool has_faulty_file() const {
+    return std::ranges::any_of(stage.failed, [&](const auto& entry) { return !stage.unready.contains(entry.first); });
+  }
+
+  bool keeps_going() const {
+    if (request_.goal == RefreshGoal::forecast || has_faulty_file()) return false;
+    return run_.keep_going || !project_.steps.empty() || request_.goal == RefreshGoal::test;
+  }
+
+  [[noreturn]] void throw_failures() const {
+    try {
+      std::rethrow_exception(stage.first_error);
+    } catch (LakeletError& error) {
+      error.set_failures(stage.failures);
+      throw;
+    }
+  }
+
+  Session& session_;
+  const Project& project_;
+  const ProjectRunOptions& run_;
+  RefreshRequest request_;
+};
 
 }  // namespace
 
 Report refresh_project(Session& session, const Project& project, const RefreshOptions& options,
-                       const ProjectRunOptions& run, RefreshStage& stage) {
-  RefreshStage attempt;
-  RefreshRequest request{.options = options, .views = project.models, .stage = &attempt};
-  for (const FileSettings& source : project.file_sources) request.sources.push_back(source.name);
-  for (const ProjectSource& source : project.versioned_sources) request.sources.push_back(source.name);
-  request.pull = [&](Session& current, const std::string& name, bool full) {
-    return pull(current, project, name, full, run.allow_drop);
-  };
-
-  const bool is_partial = !options.names.empty() || !stage.unready.empty();
-  Report report;
-  request.earlier = &report;
-  const auto work = [&] {
-    attempt = stage;
-    std::vector<std::string> dropped;
-    check_names_are_free(session.snapshot(), project);
-    drop_undefined(session, project, is_partial, run.allow_drop, dropped);
-    create_schemas(session, project);
-    report = refresh(session, request);
-    drop_undefined(session, project, is_partial, run.allow_drop, dropped);
-    record_project_sinks(session, project);
-    report.dropped = std::move(dropped);
-  };
-  try {
+                       const ProjectRunOptions& run, RefreshGoal goal, RefreshStage& stage) {
+  ProjectRefresh attempt(session, project, options, run, goal);
+  const auto work = [&] { attempt.write(stage); };
+  if (goal == RefreshGoal::commit) {
     commit(session, {.operation = "run",
                      .work = work,
                      .replay = Replay::only_conflicting,
-                     .report = &report,
+                     .report = &attempt.report,
                      .throws_for_sinks = false,
-                     .does_upkeep = true});
-  } catch (const LakeletError&) {
-    stage.current = attempt.current;
-    throw;
+                     .does_upkeep = true,
+                     .awaited_edits = &attempt.awaited_edits});
+  } else {
+    session.with_gc_conflicts(work);
   }
-  stage = std::move(attempt);
-  return report;
+  stage = std::move(attempt.stage);
+  return std::move(attempt.report);
 }
 
 }  // namespace lakelet

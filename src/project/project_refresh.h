@@ -7,10 +7,11 @@
 
 namespace lakelet {
 
-/// Drops what the project made and no longer defines, pulls its sources and refreshes its models, and then writes
-/// their sinks. With nothing to do it commits nothing. If it fails, only `stage.current` changes; a sink that fails is
-/// listed in the report.
+/// Drops what the project made and no longer defines, pulls its sources, refreshes its models and runs their checks.
+/// For the goal `commit` it then commits, unless there is nothing to do, and writes the sinks; a sink that fails is
+/// listed in the report. Any other failure is recorded in `stage`, and is thrown if it keeps everything from being
+/// committed.
 Report refresh_project(Session& session, const Project& project, const RefreshOptions& options,
-                       const ProjectRunOptions& run, RefreshStage& stage);
+                       const ProjectRunOptions& run, RefreshGoal goal, RefreshStage& stage);
 
 }  // namespace lakelet

@@ -12,7 +12,46 @@ std::string place_of(const toml::source_region& region) {
   return fmt::format("{}, line {}", settings_file, region.begin.line);
 }
 
+std::string variable_value(const std::string& name, const std::string& place) {
+  const auto is_name_letter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+  if (name.empty() || !std::ranges::all_of(name, is_name_letter)) {
+    throw InvalidInputError(place + ": ${ is not followed by a variable's name and }",
+                            "write ${NAME} for an environment variable, or $${ for the two characters themselves");
+  }
+  const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): nothing here sets a variable.
+  if (value == nullptr) {
+    throw InvalidInputError(fmt::format("{}: the environment variable {} is not set", place, name),
+                            "set it, or write $${ for the two characters themselves");
+  }
+  if (!duckdb::Value::StringIsValid(value)) {
+    throw InvalidInputError(fmt::format("{}: the environment variable {} is not UTF-8", place, name), "set it again");
+  }
+  return value;
+}
+
 }  // namespace
+
+void expand_variables(toml::node& node) {
+  if (toml::table* table = node.as_table()) {
+    for (auto&& [key, value] : *table) expand_variables(value);
+  } else if (toml::array* items = node.as_array()) {
+    for (toml::node& item : *items) expand_variables(item);
+  }
+  if (!node.is_string()) return;
+  const std::string written = std::exchange(node.as_string()->get(), "");
+  std::string& text = node.as_string()->get();
+  for (std::string_view rest = written; !rest.empty();) {
+    if (rest.starts_with("${")) {
+      const std::size_t end = rest.find('}');
+      text +=
+          variable_value(std::string(end == std::string::npos ? "" : rest.substr(2, end - 2)), place_of(node.source()));
+      rest.remove_prefix(end + 1);
+    } else {
+      text += rest.front();
+      rest.remove_prefix(rest.starts_with("$${") ? 2 : 1);
+    }
+  }
+}
 
 toml::table parse_settings(const std::string& text) {
   try {
@@ -100,18 +139,32 @@ std::vector<SettingsTable> SettingsTable::tables(const std::string& key) const {
   return tables;
 }
 
+Literal SettingsTable::literal_of(const std::string& key, const toml::node& value) const {
+  if (value.is_string()) return value.as_string()->get();
+  if (value.is_integer()) return value.as_integer()->get();
+  if (value.is_floating_point()) return value.as_floating_point()->get();
+  if (value.is_boolean()) return value.as_boolean()->get();
+  if (!value.is_value()) fail_type(key, "a number, a date or a text", key + " = 0");
+  std::ostringstream spelling;
+  spelling << toml::node_view(value);
+  if (!value.is_date_time()) return TypedText{spelling.str(), value.is_date() ? "DATE" : "TIME"};
+  return TypedText{spelling.str(), value.as_date_time()->get().is_local() ? "TIMESTAMP" : "TIMESTAMPTZ"};
+}
+
 Literal SettingsTable::literal(const std::string& key) const {
   const toml::node* value = table_.get(key);
+  return value != nullptr ? literal_of(key, *value) : Literal();
+}
+
+std::vector<Literal> SettingsTable::literals(const std::string& key) const {
+  const toml::node* value = table_.get(key);
   if (value == nullptr) return {};
-  if (value->is_string()) return text(key).value_or("");
-  if (value->is_integer()) return value->as_integer()->get();
-  if (value->is_floating_point()) return value->as_floating_point()->get();
-  if (value->is_boolean()) return value->as_boolean()->get();
-  if (!value->is_value()) fail_type(key, "a number, a date or a text", key + " = 0");
-  std::ostringstream spelling;
-  spelling << table_[key];
-  if (!value->is_date_time()) return TypedText{spelling.str(), value->is_date() ? "DATE" : "TIME"};
-  return TypedText{spelling.str(), value->as_date_time()->get().is_local() ? "TIMESTAMP" : "TIMESTAMPTZ"};
+  const toml::array* items = value->as_array();
+  if (items == nullptr || !std::ranges::all_of(*items, &toml::node::is_value))
+    fail_type(key, "a list of numbers, dates or texts", key + R"( = ["a", "b"])");
+  std::vector<Literal> values;
+  for (const toml::node& item : *items) values.push_back(literal_of(key, item));
+  return values;
 }
 
 std::string SettingsTable::origin(const std::string& key) const { return place_of(table_.get(key)->source()); }

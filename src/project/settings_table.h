@@ -15,6 +15,9 @@ namespace lakelet {
 constexpr const char* settings_file = "lakelet.toml";
 
 toml::table parse_settings(const std::string& text);
+/// Replaces each `${NAME}` in the strings under `node` by that environment variable. It comes after parsing, so a
+/// variable's value stays text, whatever quotes it holds.
+void expand_variables(toml::node& node);
 
 /// A view of a TOML table, which must outlive it. A missing key gives nothing; a value of another type is an error.
 class SettingsTable {
@@ -33,15 +36,19 @@ class SettingsTable {
   std::optional<std::vector<std::string>> texts(const std::string& key) const;
   std::optional<SettingsTable> table(const std::string& key) const;
   std::vector<SettingsTable> tables(const std::string& key) const;
+  bool has(const std::string& key) const { return table_.contains(key); }
   bool has_table(const std::string& key) const { return table_[key].is_table(); }
   /// Reads a single value of any type, or NULL if the key is missing.
   Literal literal(const std::string& key) const;
+  /// Reads a list of such values, which is empty if the key is missing.
+  std::vector<Literal> literals(const std::string& key) const;
 
   /// Says where a key that exists is written, such as "lakelet.toml, line 4".
   std::string origin(const std::string& key) const;
   [[noreturn]] void fail(const std::string& key, const std::string& problem, const std::string& hint) const;
 
  private:
+  Literal literal_of(const std::string& key, const toml::node& value) const;
   [[noreturn]] void fail_type(const std::string& key, const char* expected, const std::string& example) const;
 
   const toml::table& table_;

@@ -1,9 +1,9 @@
 #include "project/source_settings.h"
 
-#include "connectors/facts.h"
 #include "lakelet/error.h"
-#include "project/connector_settings.h"
+#include "project/check_settings.h"
 #include "project/names.h"
+#include "views/checks/rules.h"
 
 namespace lakelet {
 namespace {

@@ -37,8 +37,8 @@ std::string or_error(const std::function<std::string()>& look) {
 /// Sums up all that a run would read, as text that differs if any of that does.
 class InputPoller {
  public:
-  InputPoller(fs::path folder, const Options& options)
-      : folder_(std::move(folder)), options_(options), cancellation_(options.should_cancel) {}
+  InputPoller(fs::path folder, const Options& options, const ProjectRunOptions& run)
+      : folder_(std::move(folder)), options_(options), run_(run), cancellation_(options.should_cancel) {}
 
   std::string look() {
     std::string seen = or_error([&] { return definitions(); });
@@ -74,7 +74,9 @@ class InputPoller {
       seen += describe(file, tree->stamp_now(folder_ / file).value_or(FileStamp()));
     };
     add(settings_file);
-    for (const char* extension : {".sql", ".py"}) std::ranges::for_each(list_models(folder_, extension), add);
+    for (const char* folder : {models_folder, tests_folder, macros_folder})
+      std::ranges::for_each(list_project_files(folder_, folder, ".sql"), add);
+    std::ranges::for_each(list_project_files(folder_, models_folder, ".py"), add);
     return seen;
   }
 
@@ -83,7 +85,7 @@ class InputPoller {
     lake_.reset();
     connectors_.clear();
     failure_ = or_error([&] {
-      project_ = load_project(folder_, options_);
+      project_ = load_project(folder_, options_, run_.lake);
       return "";
     });
   }
@@ -110,6 +112,7 @@ class InputPoller {
 
   fs::path folder_;
   const Options& options_;
+  const ProjectRunOptions& run_;
   Cancellation cancellation_;
   std::string definitions_;
   std::string failure_;
@@ -133,7 +136,7 @@ void watch(const fs::path& project, const RefreshOptions& options, const Options
   constexpr int looks_before_retry = 30;
   const CallScope scope(lake_options.should_cancel);
   Cancellation cancellation(lake_options.should_cancel);
-  InputPoller poller(project, lake_options);
+  InputPoller poller(project, lake_options, run);
   RefreshOptions refresh = options;
   std::string seen = poller.look();
   std::string last_failure;
@@ -151,6 +154,7 @@ void watch(const fs::path& project, const RefreshOptions& options, const Options
     } catch (const LakeletError& error) {
       if (CallScope::is_cancelled()) throw;
       failure = error.what();
+      for (const Failure& one : error.failures()) failure += one.message;
       if (!is_retry || failure != last_failure) watching.on_error(error);
     }
     last_failure = failure;

@@ -52,13 +52,16 @@ SharedObject::SharedObject(nb::handle object)
 void PythonCause::restore(const LakeletError& error) const {
   const nb::handle exception = exception_.get();
   const std::string_view located = error.what();
-  if (located.size() > message_.size() + 2 && located.ends_with(message_)) {
-    if (is_a(exception, "LakeletError")) {
-      exception.attr("args") = nb::make_tuple(to_text(error.what()));
-    } else if (nb::hasattr(exception, "add_note")) {
-      exception.attr("add_note")(
-          to_text("from " + std::string(located.substr(0, located.size() - message_.size() - 2))));
+  if (located != message_ && is_a(exception, "LakeletError")) {
+    exception.attr("args") = nb::make_tuple(to_text(error.what()));
+    if (text_of(nb::getattr(exception, "hint", nb::str(""))) != error.hint()) {
+      nb::module_::import_("lakelet.errors")
+          .attr("LakeletError")
+          .attr("__init__")(exception, to_text(error.what()), to_text(error.hint()));
     }
+  } else if (located.size() > message_.size() + 2 && located.ends_with(message_) &&
+             nb::hasattr(exception, "add_note")) {
+    exception.attr("add_note")(to_text("from " + std::string(located.substr(0, located.size() - message_.size() - 2))));
   }
   PyErr_Restore(exception.type().inc_ref().ptr(), exception.inc_ref().ptr(), PyException_GetTraceback(exception.ptr()));
 }

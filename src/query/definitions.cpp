@@ -7,6 +7,7 @@
 #include "catalog/objects/comments.h"
 #include "catalog/objects/dependencies.h"
 #include "columnar/column_matcher.h"
+#include "query/altering/declared_checks.h"
 #include "query/objects/object_definitions.h"
 
 namespace lakelet {
@@ -14,7 +15,7 @@ namespace {
 
 [[noreturn]] void throw_unsupported(const std::string& table, const std::string& what) {
   throw UnsupportedError(fmt::format("{} has {}, which a lake does not support", table, what),
-                         "leave it out; PRIMARY KEY, NOT NULL and DEFAULT are supported");
+                         "leave it out; PRIMARY KEY, NOT NULL, CHECK and DEFAULT are supported");
 }
 
 Schema schema_of(const std::string& name, const duckdb::CreateTableInfo& statement) {
@@ -26,6 +27,7 @@ Schema schema_of(const std::string& name, const duckdb::CreateTableInfo& stateme
   }
   std::vector<std::string> pk;
   for (const auto& constraint : statement.constraints) {
+    if (constraint->type == duckdb::ConstraintType::CHECK) continue;
     if (constraint->type == duckdb::ConstraintType::NOT_NULL) {
       fields.at(constraint->Cast<duckdb::NotNullConstraint>().index.index).nullable = false;
       continue;
@@ -77,6 +79,10 @@ void drop_all_with_users(Session& session, const Users& users, std::vector<std::
 }
 
 void rename_plain_view(Session& session, SqlObject view, const std::string& new_name) {
+  if (!session.snapshot().checks_of(view.name).empty()) {
+    throw InvalidInputError(fmt::format("the plain view {} has checks, which would not follow it", view.name),
+                            "rename its model and its settings in the project instead");
+  }
   const std::vector<ObjectPtr> comments = comments_of(session.snapshot(), view.key());
   drop_object(session, view.key());
   view.name = new_name;
@@ -120,6 +126,7 @@ bool create_table(Session& session, const std::string& schema_name, const duckdb
   if (statement.on_conflict == duckdb::OnCreateConflict::IGNORE_ON_CONFLICT) if_exists = IfExists::keep;
   if (statement.on_conflict == duckdb::OnCreateConflict::REPLACE_ON_CONFLICT) if_exists = IfExists::replace;
   Schema schema = schema_of(name, statement);
+  schema.checks = declared_checks(session.user_connection(), name, schema, statement);
   check_defaults(session, name, schema);
   return create_table(session, name, std::move(schema), if_exists);
 }

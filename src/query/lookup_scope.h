@@ -31,7 +31,7 @@ class LookupScope {
   ~LookupScope() { innermost_ = outer_; }
 
   /// The names that SQL has asked the lake for since this scope began, whether or not they were found.
-  const std::set<std::string, NameOrder>& requested_names() const { return requested_names_; }
+  const NameSet& requested_names() const { return requested_names_; }
   /// The lake's plain views, macros and types that SQL has used since then.
   const ObjectUses& uses() const { return uses_; }
 
@@ -47,7 +47,7 @@ class LookupScope {
   LookupOverrides overrides_;
   const LookupScope*& innermost_;
   const LookupScope* outer_;
-  mutable std::set<std::string, NameOrder> requested_names_;
+  mutable NameSet requested_names_;
   mutable ObjectUses uses_;
 };
 

@@ -50,14 +50,28 @@ class ContractBuilder {
   }
 
  private:
+  SnapshotPtr retained_snapshot(Version version) const {
+    try {
+      return snapshot_at(log_, {version});
+    } catch (const NotFoundError&) {
+      return nullptr;
+    }
+  }
+
   std::string visit_input(const Snapshot& snapshot, const ViewInput& input, Version version) {
     const Relation* relation = snapshot.find_by_id(input.table_id);
     const bool is_table = relation != nullptr && !relation->view && !relation->source;
     SnapshotPtr then;
     // Another writer has got ahead of the view.
     if (!is_table && (relation == nullptr || relation->table->changed != version)) {
-      then = snapshot_at(log_, {version});
-      relation = &relation_as_of(*then, input.name);
+      then = retained_snapshot(version);
+      relation = then ? then->find_by_id(input.table_id) : nullptr;
+    }
+    // After a rollback, that version may have expired or be another branch's. The input then counts as a table.
+    if (relation == nullptr || (then && relation->table->changed != version)) {
+      contract_.epoch.versions[input.name] = static_cast<OutsideVersion>(version);
+      contract_.table_ids[input.name] = input.table_id;
+      return "";
     }
     if (relation->view) {
       return StringUtil::Lower(input.name) + " " + visit(then ? *then : snapshot, *relation);
@@ -123,7 +137,14 @@ Delivery choose_delivery(Log& log, const Relation& view, const Contract& wanted,
     const Relation* current = head->find(view.name);
     if (current != nullptr && current->table->changed >= held->view_version) return {SinkAction::already_committed};
   }
-  if (held->plan != wanted.plan || held->table_ids != wanted.table_ids) return {};
+  const bool is_rolled_back = is_own && held->view_version < wanted.view_version &&
+                              log.read_commit(wanted.view_version)->operation == "rollback";
+  // Another plan replaces the sink's rows, unless it comes from a rollback, or from an edit further up that left the
+  // view's rows alone.
+  const bool is_replanned = held->plan != wanted.plan;
+  const bool can_go_on = is_rolled_back || (is_own && held->view_version == wanted.view_version &&
+                                            view.origin.changed.version <= held->view_version);
+  if ((is_replanned && !can_go_on) || held->table_ids != wanted.table_ids) return {};
   // A copy of this lake wrote it, whose version numbers say nothing about ours.
   if (!is_own && has_lake_versions(*log.head(), wanted.epoch)) return {};
 
@@ -132,10 +153,12 @@ Delivery choose_delivery(Log& log, const Relation& view, const Contract& wanted,
   for (const auto& [input, version] : held->epoch.versions) {
     const auto own = wanted.epoch.versions.find(input);
     if (own != wanted.epoch.versions.end() && own->second >= version) continue;
+    if (is_rolled_back) continue;
     if (has_newer_rows || latest(input, version).value_or(version) < version) return {};
     is_behind = true;
   }
-  if (!has_newer_rows && (is_behind || held->epoch == wanted.epoch)) return {SinkAction::already_committed};
+  if (!has_newer_rows && (is_behind || (held->epoch == wanted.epoch && !is_replanned)))
+    return {SinkAction::already_committed};
   std::optional<TableHistory> history = is_own ? history_after(log, view, *held) : std::nullopt;
   return {history ? SinkAction::change : SinkAction::overwrite, std::move(history)};
 }

@@ -58,7 +58,7 @@ SinkWrite write_sink(const DatabasePtr& database, const SnapshotPtr& snapshot, c
   change.replace = delivery.action == SinkAction::overwrite;
   Session session(database, snapshot);
   // The view may have been given another definition since the sink was added.
-  if (change.replace) check_reproducible(session, view, sink);
+  if (change.replace || change.expected->plan != change.contract.plan) check_reproducible(session, view, sink);
   fill_in_rows(session, view, delivery, change);
   std::optional<SinkWrite> write;
   try {
@@ -90,8 +90,8 @@ void record_sink(Session& session, const std::string& view, const Sink& sink, bo
   if (!is_known) session.writable_transaction().set_sink(sink.name(), std::move(record));
 }
 
-std::exception_ptr write_sinks(const DatabasePtr& database, const SnapshotPtr& snapshot,
-                               const std::set<std::string, NameOrder>& views, Report& report) {
+std::exception_ptr write_sinks(const DatabasePtr& database, const SnapshotPtr& snapshot, const NameSet& views,
+                               Report& report) {
   std::exception_ptr first_error;
   for (const auto& [name, record] : snapshot->records.sinks) {
     if (!views.contains(record->view) || record->branch != branch_id(*database)) continue;

@@ -11,7 +11,7 @@ void record_sink(Session& session, const std::string& view, const Sink& sink, bo
 
 /// Writes the sinks of the views as they are in `snapshot`, and adds them to the report. It goes on after one
 /// that fails, lists that among the failures, and gives the first error.
-std::exception_ptr write_sinks(const DatabasePtr& database, const SnapshotPtr& snapshot,
-                               const std::set<std::string, NameOrder>& views, Report& report);
+std::exception_ptr write_sinks(const DatabasePtr& database, const SnapshotPtr& snapshot, const NameSet& views,
+                               Report& report);
 
 }  // namespace lakelet

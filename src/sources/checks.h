@@ -1,9 +1,9 @@
-// Runs a source's checks after a pull. A check that the source's facts or its key imply is not run on the rows.
-//
-// Cost: a read of the inserted rows. A Unique check that nothing implies reads its columns of the whole table.
+// Gives a source its checks after a pull, and spares those that its facts or its key imply from reading any row. The
+// refresh, or else the commit, runs the others.
 #pragma once
 
 #include "lakelet/report.h"
+#include "lakelet/source.h"
 #include "query/session.h"
 
 namespace lakelet {
@@ -19,19 +19,18 @@ class SourceChecks {
  public:
   SourceChecks(Session& session, std::string name);
 
-  /// Takes the checks from the source's settings. Throws a CheckError that shows the rows that fail one.
-  void run(const PullFacts& known, SourceReport& report);
+  /// Takes the checks from the source's settings, and lists each in the report as proved or to be checked.
+  void declare(const PullFacts& known, SourceReport& report);
 
  private:
-  void check_values(const Relation& source, const Fact& check, const std::optional<TableHistory>& history);
-  void check_unique(const Relation& source, const Unique& check);
+  /// Whether the check's view has seen all rows but those that this pull inserted, and none of them failed.
+  bool has_passed_earlier_rows(const Relation& view, const CheckRule& rule) const;
 
   Session& session_;
   std::string name_;
   /// The table before the pull. Null for a new source.
   TablePtr earlier_table_;
   ReadPosition earlier_position_;
-  Json earlier_checks_;
 };
 
 }  // namespace lakelet

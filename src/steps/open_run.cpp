@@ -4,7 +4,7 @@
 #include <typeinfo>
 
 #include "catalog/history.h"
-#include "commands/refresh.h"
+#include "commands/catching_up.h"
 #include "steps/replay.h"
 #include "steps/retention.h"
 #include "steps/window.h"
@@ -28,7 +28,8 @@ std::string describe_time(Timestamp time) {
 }
 
 bool has_same_relations(const Snapshot& a, const Snapshot& b) {
-  return a.schemas == b.schemas && std::ranges::equal(a.relations, b.relations, [](const auto& x, const auto& y) {
+  return a.schemas == b.schemas && a.records.objects == b.records.objects &&
+         std::ranges::equal(a.relations, b.relations, [](const auto& x, const auto& y) {
            return x.first == y.first && x.second.table == y.second.table && x.second.view == y.second.view &&
                   x.second.source == y.second.source;
          });

@@ -26,10 +26,14 @@ std::optional<TableHistory> history_across_branches(Log& log, const TablePtr& ta
   return std::nullopt;
 }
 
+bool may_alter(const TableHistory& history) {
+  const auto alters = [](const ChangePtr& change) { return change->schema || change->replacement; };
+  return !history.is_complete || std::ranges::any_of(history.changes, alters);
+}
+
 /// Whether the old rows, read with today's columns, have the values that the step was given under those names.
 bool keeps_columns(Workspace& workspace, const TableHistory& history) {
-  const auto alters = [](const ChangePtr& change) { return change->schema || change->replacement; };
-  if (history.is_complete && std::ranges::none_of(history.changes, alters)) return true;
+  if (!may_alter(history)) return true;
   const TablePtr earlier = history.earlier();
   return std::ranges::all_of(history.later->schema->fields, [&](const Field& field) {
     const Field* same = earlier->schema->find(field.id);
@@ -115,6 +119,11 @@ std::optional<DeltaRows> read_window(Session& session, const TablePtr& table, co
       !keeps_columns(workspace, *history)) {
     return std::nullopt;
   }
+  // An edit that gives a view another column changes every row, and a step must not take those for new ones.
+  const Relation* relation = session.snapshot().find_by_id(table->id);
+  if (relation != nullptr && relation->view && may_alter(*history) &&
+      ids_of(history->earlier()->schema->fields) != ids_of(table->schema->fields))
+    return std::nullopt;
   const std::optional<RowIdSet> dropped = take_dropped_rows(workspace, history->changes);
   if (!dropped) return std::nullopt;
 

@@ -1,6 +1,7 @@
 #include "views/view_columns.h"
 
 #include "plan/translation/bound_query.h"
+#include "views/checks/check_views.h"
 #include "views/retirement/bound.h"
 #include "views/shards/shard_key.h"
 #include "views/view_planning.h"
@@ -73,6 +74,10 @@ void check_inputs_still_fit(Session& session, const Relation& view) {
       const char* action = relation == nullptr                ? "dropping"
                            : is_same_table && !relation->view ? "altering"
                                                               : "replacing";
+      if (const CheckRole* role = view.check()) {
+        throw InvalidInputError(fmt::format("{} {} would break {}", action, input.name, check_title(*role)),
+                                "change or remove that check first");
+      }
       throw InvalidInputError(fmt::format("{} {} would break {}", action, input.name, error.what()),
                               "change or drop that view too");
     }

@@ -8,6 +8,7 @@
 #include "views/edits/column_matching.h"
 #include "views/edits/edited_table.h"
 #include "views/edits/kept_plan.h"
+#include "views/failures/view_failure.h"
 #include "views/refresh_choice.h"
 #include "views/retirement/arrivals.h"
 #include "views/shards/sharded_refresh.h"
@@ -67,6 +68,21 @@ class ViewRefresh {
     for (Index& index : view.state) index.clear();
     session_.writable_transaction().set_view(view_.name, std::move(view));
     return report_;
+  }
+
+  std::optional<std::string> plan_without_running(bool full) {
+    take_in_edit();
+    std::optional<std::string> reason = reason_to_rebuild(full);
+    if (!reason) {
+      apply_view_settings(view_.settings, now_, session_.connection());
+      View view = *stored_;
+      reason = follow_columns(view);
+    }
+    if (!reason) return reason;
+    PlannedView planned = plan();
+    give_columns_to_empty_table(planned.schema);
+    session_.writable_transaction().set_view(view_.name, start_view(planned));
+    return reason;
   }
 
  private:
@@ -282,7 +298,7 @@ class ViewRefresh {
   std::optional<std::string> catch_up_on_inputs(View& view, std::vector<TableHistory>& histories) {
     if (std::optional<std::string> obstacle = follow_columns(view)) return obstacle;
     if (!view.has_state && view_.settings.check) return "its state was not kept up to date";
-    if (!view.has_state) return "its branch started from an older version, whose state is not kept";
+    if (!view.has_state) return "it comes from an older version, whose state is not kept";
     for (const ViewInput& input : view.definition->inputs) {
       const ReadPosition& position = view.positions[histories.size()];
       std::optional<TableHistory> history = unread_history(session_.transaction(), input, position);
@@ -398,9 +414,16 @@ bool is_defined_as(const Snapshot& snapshot, const ViewSpecification& view) {
 ViewReport refresh_view(Session& session, const ViewSpecification& view, Timestamp now, bool full) {
   const Stopwatch stopwatch;
   session.database().report_progress("refreshing " + view.name);
-  ViewReport report = ViewRefresh(session, view, now).run(full);
+  ViewReport report =
+      with_explained_failure(session, view, now, [&] { return ViewRefresh(session, view, now).run(full); });
   report.seconds = stopwatch.seconds();
   return report;
+}
+
+std::optional<std::string> plan_without_running(Session& session, const ViewSpecification& view, Timestamp now,
+                                                bool full) {
+  return with_explained_failure(session, view, now,
+                                [&] { return ViewRefresh(session, view, now).plan_without_running(full); });
 }
 
 ViewReport accept_as_empty(Session& session, const ViewSpecification& view, Timestamp now) {

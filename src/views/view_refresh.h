@@ -13,6 +13,8 @@ struct ViewSpecification {
   ViewSettings settings;
   /// Where the query was written, such as "models/revenue.sql", for errors.
   std::string origin{};
+  /// Gives the same for a plain view that the query reads. It may be empty, or give nothing.
+  std::function<std::string(const std::string& plain_view)> origin_of{};
 
   /// The query, with a place for errors to name.
   SqlText sql() const { return {settings.query, origin.empty() ? "view " + name : origin}; }
@@ -32,6 +34,11 @@ bool is_defined_as(const Snapshot& snapshot, const ViewSpecification& view);
 /// Builds the view if it is new or must be planned again; else applies its inputs' changes, or recomputes it, as its
 /// plan allows. `view` has its time zone. `now` is what now() means.
 ViewReport refresh_view(Session& session, const ViewSpecification& view, Timestamp now, bool full);
+
+/// Returns why a refresh would build the view, if it would. The view then gets its new plan and columns, but not its
+/// rows, so the transaction must never be committed.
+std::optional<std::string> plan_without_running(Session& session, const ViewSpecification& view, Timestamp now,
+                                                bool full);
 
 /// Records that a view which has no rows, or is only declared, has none now either. The caller must have proof of
 /// that. It plans the view if need be, and runs nothing. State cannot follow, so a view with any is rebuilt when it is

@@ -147,3 +147,28 @@ def test_names_and_sql_stay_text(visit, tmp_path):
     assert page.locator("h1").text_content() == "<i>lake"
     assert page.locator("pre").text_content() == query
     assert name in page.locator("summary b").all_text_contents()
+
+
+def test_plain_views_comments_and_checks_are_shown(visit, tmp_path):
+    with ll.open(tmp_path / "checked") as lake:
+        lake.sql("CREATE TABLE orders AS SELECT 1 AS k, -5 AS n; CREATE VIEW staged AS FROM orders WHERE k > 0")
+        checks = [ll.Unique("k"), ll.Range("n", 0, on_fail="warn"), ll.Accepted("k", [1, 2])]
+        lake.create_view("mart", "FROM staged", checks=checks)
+        quoted = HOSTILE.replace("'", "''")
+        lake.sql(f"COMMENT ON VIEW staged IS '{quoted}'; COMMENT ON COLUMN mart.n IS 'In cents'")
+    page = visit(write_report(tmp_path / "checked"))
+    assert (page.locator(".node").count(), page.locator(".node.plain").count(), page.locator(".edge").count()) == (
+        3,
+        1,
+        2,
+    )
+    staged, mart = (page.locator("details").filter(has=page.locator("b", has_text=name)) for name in ["staged", "mart"])
+    for text in ["plain view", HOSTILE, "FROM orders WHERE k > 0"]:
+        expect(staged).to_contain_text(text)
+    expect(mart).to_contain_text("In cents")
+    expect(mart.locator("summary")).to_contain_text("1 warning")
+    outcomes = {
+        row.locator("td").nth(0).text_content(): row.locator("td").nth(2).text_content()
+        for row in mart.locator(".checks tr").all()[1:]
+    }
+    assert outcomes == {"Unique(k)": "passed", "Range(n, low=0)": "1 row failed", "Accepted(k, [1, 2])": "passed"}

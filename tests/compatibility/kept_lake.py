@@ -136,6 +136,20 @@ def write_inferred_columns(lake, scratch):
     assert load(lake, scratch / "first.tsv", "n\tamount\n1\t1.234,50\n").returncode == 0
 
 
+def write_objects_and_checks(lake):
+    lake.sql("""
+        CREATE TYPE size AS ENUM ('small', 'large');
+        CREATE TABLE parcels (id INT, grams INT CHECK (grams > 0));
+        INSERT INTO parcels VALUES (1, 20), (2, 2000);
+        ALTER TABLE parcels ADD PRIMARY KEY (id);
+        CREATE MACRO size_of(grams, most := 100) AS if(grams > most, 'large', 'small')::size;
+        CREATE MACRO all_parcels() AS TABLE FROM parcels;
+        CREATE VIEW sized (parcel) AS SELECT id, size_of(grams) AS size FROM all_parcels();
+        COMMENT ON COLUMN parcels.grams IS 'With the box'""")
+    checks = [ll.Range("n", high=2), ll.Unique("n", on_fail="warn")]
+    lake.create_view("sizes", "SELECT size::VARCHAR AS size, count(*) AS n FROM sized GROUP BY ALL", checks=checks)
+
+
 def write_branches(lake):
     lake.create_branch("trial")
     with ll.open(lake.uri, branch="trial") as trial:
@@ -190,6 +204,7 @@ def keep(archive_path, scratch):
         write_pipeline(lake)
         write_from_elsewhere(lake)
         write_inferred_columns(lake, scratch)
+        write_objects_and_checks(lake)
         write_branches(lake)
     with ZipFile(archive_path, "x", ZIP_DEFLATED) as archive:
         archive.writestr("described.json", json.dumps(describe(lake.uri)))

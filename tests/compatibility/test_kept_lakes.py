@@ -12,7 +12,9 @@ import lakelet as ll
 from compatibility.kept_lake import OUTSIDE, VIEWS, describe, load, run_step, write_batch
 
 
-@pytest.fixture(params=["format_1", "format_1_shards", "format_1_inference", "format_1_floor", "format_1_costs"])
+@pytest.fixture(
+    params=["format_1", "format_1_shards", "format_1_inference", "format_1_floor", "format_1_costs", "format_1_objects"]
+)
 def kept(request, tmp_path, s3):
     with ZipFile(Path(__file__).with_name(f"{request.param}.zip")) as archive:
         archive.extractall(tmp_path)
@@ -96,6 +98,21 @@ def test_retention_and_pins_carry_on(kept):
         assert (lake.retention, lake.tags()) == (timedelta(days=36_500), ["first", "last"])
         lake.refresh("as_it_was", full=True)
         assert lake.sql("FROM as_it_was").records() == [{"n": 1}]
+
+
+@pytest.mark.parametrize("kept", ["format_1_objects"], indirect=True)
+def test_objects_constraints_and_checks_carry_on(kept):
+    with ll.open(kept) as lake:
+        with pytest.raises(ll.CheckError, match="grams > 0"):
+            lake.sql("INSERT INTO parcels VALUES (3, 0)")
+        assert lake.sql("SELECT comment FROM duckdb_columns() WHERE column_name = 'grams'").records() == [
+            {"comment": "With the box"}
+        ]
+        assert lake.refresh("sizes").checks["sizes: Unique(n)"].failing_rows == 2
+        lake.sql("INSERT INTO parcels VALUES (3, 5), (4, 5)")
+        assert lake.sql("FROM sized WHERE parcel = 4").records() == [{"parcel": 4, "size": "small"}]
+        with pytest.raises(ll.CheckError, match="size = 'small', n = 3"):
+            lake.refresh("sizes")
 
 
 def test_a_floor_takes_the_place_of_old_stubs(kept):

@@ -128,7 +128,7 @@ def test_a_view_takes_an_arrival_bound(project):
         ('checks = [{ range = "seen", high = 2030-01-03 }]', ["Range(seen, high=2030-01-03)", "id = 2"]),
         ('checks = [{ range = "id", low = 1.5 }]', ["id = 1"]),
         ('checks = [{ range = "id", low = "many" }]', ["the check Range(id", "many"]),
-        ('checks = [{ range = "id" }]', ["line 3", "one range with a bound"]),
+        ('checks = [{ range = "id" }]', ["line 3", "the check range is incomplete"]),
         ('checks = [{ notnull = "id" }]', ["did you mean not_null?"]),
         ('checks = ["id"]', ["a list of tables"]),
         ('format = "delta"\ndelimiter = ";"', ["line 4", "no setting delimiter"]),
@@ -146,3 +146,25 @@ def test_a_view_takes_an_arrival_bound(project):
 def test_wrong_settings_and_failed_checks_are_named(project, settings, phrases):
     project.configure(settings)
     project.fails(*phrases)
+
+
+def test_environment_variables_fill_in_settings_and_a_secret_among_them_is_not_stored(project, monkeypatch):
+    SqlCatalog("own", uri=f"sqlite:///{project.folder}/catalog.db", warehouse="warehouse").create_namespace("shop")
+    project.command = PYTHON_COMMAND
+    project.write('odd "${X}/a.csv', "v\nq\n")
+    catalog = '{ name = "own", uri = "sqlite:///catalog.db", warehouse = "warehouse", anything = "${TOKEN}" }'
+    sink = f'{SINK}format = "iceberg"\ncatalog = {catalog}\ntable = "shop.counts"'
+    project.write("lakelet.toml", f'lake = "${{NAME}}"\n[sources.t]\npath = "${{FOLDER}}$${{X}}"\n{sink}')
+    monkeypatch.setenv("NAME", "lake")
+    monkeypatch.setenv("FOLDER", 'odd "')
+    project.fails("lakelet.toml, line 7: the environment variable TOKEN is not set")
+
+    monkeypatch.setenv("TOKEN", "hunter2-hunter2")
+    outcome = project.attempt()
+    assert actions(json.loads(outcome.stdout)) == {"out": "overwrite"}
+    assert not any(b"hunter2" in file.read_bytes() for file in project.folder.rglob("*") if file.is_file())
+    monkeypatch.delenv("TOKEN")
+    assert project.call("sql", "FROM counts", "--format", "csv").stdout == "v,n\nq,1\n"
+
+    project.configure(path="${unclosed")
+    project.fails("lakelet.toml, line 2", "$${")

@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
     ("page", "command"),
     [
         ("projects.md", COMMAND),
+        ("checks.md", COMMAND),
         ("files.md", COMMAND),
         ("../README.md", PYTHON_COMMAND),
         ("command-line.md", COMMAND),
@@ -49,3 +50,10 @@ def test_the_tutorial_ends_with_a_cron_line_that_keeps_its_delta_table_up_to_dat
 def test_the_daily_dump_example_does_what_its_page_shows(tmp_path):
     copy = shutil.copytree(ROOT / "examples/daily_dump", tmp_path / "copy", ignore=shutil.ignore_patterns("lake"))
     follow(copy / "README.md", copy, PYTHON_COMMAND)
+
+
+def test_the_shop_example_does_what_its_page_shows(tmp_path):
+    copy = shutil.copytree(ROOT / "examples/shop", tmp_path / "copy", ignore=shutil.ignore_patterns("lake", "out"))
+    follow(copy / "README.md", copy, COMMAND)
+    rows = DeltaTable(copy / "out/revenue").to_pyarrow_table().to_pylist()
+    assert {row["region"]: row["orders"] for row in rows} == {"north": 1, "south": 2, "west": 1}

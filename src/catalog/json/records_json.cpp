@@ -7,9 +7,12 @@
 namespace lakelet {
 namespace {
 
-Json encode_positions(const TablePositions& positions) {
+Json encode_positions(const TablePositions& positions, const CommitFacts& commit) {
   Json json = Json::object();
-  for (const auto& [name, position] : positions) json[name] = Json::array({position.table_id, position.version});
+  for (const auto& [name, position] : positions) {
+    const Version version = position.version == pending_version ? commit.stamp.version : position.version;
+    json[name] = Json::array({position.table_id, version});
+  }
   return json;
 }
 
@@ -22,11 +25,11 @@ TablePositions decode_positions(const Json& json) {
 Json encode_step(const StepRecord& step, const CommitFacts& commit) {
   const CommitId& stamp = step.commit.version == pending_version ? commit.stamp : step.commit;
   Json json{{"f", encode_time(step.f)},
-            {"read_before", encode_positions(step.read_before)},
-            {"read", encode_positions(step.read)},
+            {"read_before", encode_positions(step.read_before, commit)},
+            {"read", encode_positions(step.read, commit)},
             {"written", Json::object()},
             {"code", step.code},
-            {"inputs", encode_positions(step.inputs)},
+            {"inputs", encode_positions(step.inputs, commit)},
             {"outputs", step.outputs},
             {"commit", {stamp.branch, stamp.version}}};
   if (step.previous_f) json["previous_f"] = encode_time(*step.previous_f);
@@ -132,7 +135,8 @@ Records<Record> decode_all(const Json& json, const char* field, std::shared_ptr<
 void encode_records(const PipelineRecords& records, const CommitFacts& commit, Json& json) {
   for (const auto& [name, step] : records.steps) json["steps"][name] = step ? encode_step(*step, commit) : Json();
   for (const auto& [name, sink] : records.sinks) json["sinks"][name] = sink ? encode_sink(*sink) : Json();
-  for (const auto& [name, stream] : records.streams) json["streams"][name]["last_batch"] = stream->last_batch;
+  for (const auto& [name, stream] : records.streams)
+    json["streams"][name] = stream ? Json{{"last_batch", stream->last_batch}} : Json();
   for (const auto& [key, object] : records.objects) json["sql_objects"][key] = object ? encode_object(*object) : Json();
 }
 

@@ -11,6 +11,9 @@ struct CommentSubject {
   /// The key of a relation, a plain view, a macro or a type.
   std::string key;
   std::optional<std::string> column{};
+
+  /// What reports call it, such as "orders.amount".
+  std::string name() const { return split_key(key).second + (column ? "." + *column : ""); }
 };
 
 CommentSubject subject_of_comment(const std::string& comment_key);

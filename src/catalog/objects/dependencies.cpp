@@ -204,10 +204,4 @@ ObjectKeys keys_in_defaults(const Snapshot& snapshot, const Schema& schema) {
   return keys_named_by(snapshot, named);
 }
 
-ObjectKeys keys_in_constraints(const Snapshot& snapshot, const Schema& schema) {
-  NamedInSql named;
-  for (const CheckConstraint& check : schema.checks) add_names_in_expression(check.sql, named);
-  return keys_named_by(snapshot, named);
-}
-
 }  // namespace lakelet

@@ -39,8 +39,7 @@ std::vector<std::string> find_cycle(const Snapshot& snapshot, const ObjectKeys& 
 ObjectKeys redefined_by(const Writes& writes, const Snapshot& base);
 ObjectKeys redefined_between(const Snapshot& earlier, const Snapshot& later);
 
-/// The keys of the macros and types that a table's defaults, or else its CHECK constraints, use.
+/// The keys of the macros and types that a table's defaults use.
 ObjectKeys keys_in_defaults(const Snapshot& snapshot, const Schema& schema);
-ObjectKeys keys_in_constraints(const Snapshot& snapshot, const Schema& schema);
 
 }  // namespace lakelet

@@ -74,13 +74,10 @@ void check_table_users(const Snapshot& base, const Snapshot& writer, const Snaps
   for (const auto& [name, relation] : writer.relations) {
     const Relation* old = base.find(name);
     const Schema& schema = *relation.table->schema;
-    if (old != nullptr && same_constraints(*old->table->schema, schema) && old->table->schema->checks == schema.checks)
-      continue;
+    if (old != nullptr && same_constraints(*old->table->schema, schema)) continue;
     if (!changed) changed = redefined_between(base, other);
-    for (const ObjectKeys& used : {keys_in_defaults(writer, schema), keys_in_constraints(writer, schema)}) {
-      for (const std::string& key : used) {
-        if (changed->contains(key)) throw_conflict(fmt::format("changed the {} or the table {}", key, name));
-      }
+    for (const std::string& key : keys_in_defaults(writer, schema)) {
+      if (changed->contains(key)) throw_conflict(fmt::format("changed the {} or the table {}", key, name));
     }
   }
 }

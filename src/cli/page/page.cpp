@@ -37,8 +37,25 @@ Html render_columns(const PartOverview& part) {
                        : column.nullable                             ? ""
                                                                      : "not null";
     rows += markup(R"(<tr><td><code>{}</code><td><code>{}</code><td class="faint">{})", column.name, column.type, rule);
+    const auto comment = part.column_comments.find(column.name);
+    if (!part.column_comments.empty())
+      rows += markup("<td>{}", comment != part.column_comments.end() ? comment->second : "");
   }
   return section("Columns", markup("<table>{}</table>", rows));
+}
+
+Html render_checks(const PartOverview& part) {
+  Html rows;
+  for (const CheckOverview& check : part.checks) {
+    rows += markup(R"(<tr><td><code>{}</code><td class="faint">{}<td class="{}">{}<td class="number">{})", check.name,
+                   check.on_fail == OnFail::warn ? "warns" : "must pass",
+                   check.stale || check.failing_rows != 0 ? "stale" : "", status_of(check),
+                   check.state_bytes == 0 ? "" : format_size(check.state_bytes));
+  }
+  return section(
+      "Checks",
+      markup(R"(<table class="checks"><tr><th>Check<th>Kind<th>Outcome<th class="number">State{}</table>)", rows),
+      "wide");
 }
 
 Html render_versions(const PartOverview& part) {
@@ -99,6 +116,7 @@ Html render_facts(const Overview& overview, std::size_t position) {
   const auto add = [&](const char* label, const Html& value) {
     if (!value.text.empty()) facts += markup("<dt>{}<dd>{}", label, value);
   };
+  add("Comment", markup("{}", part.comment.value_or("")));
   add(part.kind == PartKind::table ? "Written by" : "Reads", inputs);
   add(part.kind == PartKind::step ? "Writes" : "Read by", readers);
   add("Connector", markup("{}", part.connector));
@@ -110,6 +128,9 @@ Html render_facts(const Overview& overview, std::size_t position) {
 Html render_part(const Lake& lake, const Overview& overview, std::size_t position) {
   const PartOverview& part = overview.parts[position];
   Html details = render_facts(overview, position);
+  if (!part.checks.empty()) details += render_checks(part);
+  if (part.kind == PartKind::plain_view)
+    details += markup("{}{}", section("SQL", markup("<pre>{}</pre>", part.query)), render_columns(part));
   if (part.kind == PartKind::view) details += render_view(lake, part);
   if (part.has_rows()) details += markup("{}{}", render_columns(part), render_versions(part));
   return markup(
@@ -124,7 +145,8 @@ Html render_part(const Lake& lake, const Overview& overview, std::size_t positio
 
 Html render_counts(const Overview& overview) {
   Html counts;
-  for (const PartKind kind : {PartKind::source, PartKind::table, PartKind::view, PartKind::step, PartKind::sink}) {
+  for (const PartKind kind :
+       {PartKind::source, PartKind::table, PartKind::plain_view, PartKind::view, PartKind::step, PartKind::sink}) {
     const auto count = static_cast<std::uint64_t>(std::ranges::count(overview.parts, kind, &PartOverview::kind));
     if (count != 0)
       counts += markup(R"(<li class="{}"><span class="key"></span>{})", to_string(kind),
@@ -136,6 +158,9 @@ Html render_counts(const Overview& overview) {
   if (stale != 0) counts += markup(R"(<li class="stale">{} stale)", stale);
   if (unknown != 0) counts += markup(R"(<li class="faint">{} of unknown status)", unknown);
   if (stale + unknown == 0) counts += markup(R"(<li class="faint">nothing is stale)");
+  const auto warned =
+      std::ranges::count_if(overview.parts, [](const PartOverview& part) { return warnings_of(part) != 0; });
+  if (warned != 0) counts += markup(R"(<li class="stale">{} with warnings)", warned);
   return counts;
 }
 

@@ -1,10 +1,13 @@
 #include "query/catalog/table_entry.h"
 
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
+#include <duckdb/parser/constraints/check_constraint.hpp>
 #include <duckdb/parser/constraints/not_null_constraint.hpp>
 #include <duckdb/parser/constraints/unique_constraint.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
 #include <duckdb/parser/parser.hpp>
+
+#include "table/constraints/bound_checks.h"
 
 namespace lakelet {
 namespace {
@@ -24,6 +27,8 @@ std::unique_ptr<duckdb::CreateTableInfo> describe(duckdb::SchemaCatalogEntry& pa
   duckdb::vector<std::string> key;
   for (const Field& field : schema.select(schema.unique_key())) key.push_back(field.name);
   if (!key.empty()) info->constraints.push_back(make_uniq<duckdb::UniqueConstraint>(std::move(key), true));
+  for (const CheckConstraint& check : schema.checks)
+    info->constraints.push_back(make_uniq<duckdb::CheckConstraint>(parse_check(check)));
   return info;
 }
 

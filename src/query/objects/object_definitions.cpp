@@ -213,8 +213,8 @@ void check_object(Session& session, const SqlObject& object, const std::string& 
   bind_object(session, object, origin);
 }
 
-std::set<std::string, NameOrder> relations_named_by(const Snapshot& snapshot, const NamedInSql& named) {
-  std::set<std::string, NameOrder> relations;
+NameSet relations_named_by(const Snapshot& snapshot, const NamedInSql& named) {
+  NameSet relations;
   for (const std::string& key : keys_named_by(snapshot, named)) {
     if (auto [kind, name] = split_key(key); kind == ObjectKind::plain_view) relations.insert(std::move(name));
   }

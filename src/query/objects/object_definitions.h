@@ -32,7 +32,7 @@ void check_no_cycle(const Snapshot& snapshot, const ObjectKeys& keys);
 
 /// The relations in `named` and in the macros that it calls, however deep. It does not look into plain views. For a
 /// plain view in a schema, a name that the schema does not hold yet is listed both there and in main.
-std::set<std::string, NameOrder> relations_named_by(const Snapshot& snapshot, const NamedInSql& named);
+NameSet relations_named_by(const Snapshot& snapshot, const NamedInSql& named);
 
 /// The comment on a relation or a plain view, or on one of its columns.
 std::optional<std::string> comment_on(const Snapshot& snapshot, const std::string& name,

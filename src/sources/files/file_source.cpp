@@ -3,7 +3,6 @@
 #include "base/stopwatch.h"
 #include "base/uri.h"
 #include "connectors/attaching.h"
-#include "connectors/facts.h"
 #include "sources/checks.h"
 #include "sources/files/archived_rows.h"
 #include "sources/files/empty_files.h"
@@ -14,6 +13,7 @@
 #include "sources/files/renamed_files.h"
 #include "sources/files/source_alteration.h"
 #include "sources/files/source_rows.h"
+#include "views/checks/rules.h"
 #include "views/failures/guessed_types.h"
 
 namespace lakelet {
@@ -65,7 +65,7 @@ class FilePull {
           context_.workspace, position_, source_.position);
       session_.writable_transaction().set_source(settings.name, source_);
     }
-    checks.run({}, report_);
+    checks.declare({}, report_);
     condense_notices(report_.notices);
     report_.seconds = stopwatch_.seconds();
     return std::move(report_);

@@ -168,7 +168,7 @@ SourceReport pull_versioned(Session& session, const std::string& name, Versioned
     report =
         with_lakelet_errors([&] { return VersionedPull(session, name, source, std::move(settings), full).run(facts); });
   });
-  checks.run(facts, report);
+  checks.declare(facts, report);
   report.seconds = stopwatch.seconds();
   return report;
 }

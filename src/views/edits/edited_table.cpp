@@ -2,8 +2,8 @@
 
 #include "base/errors.h"
 #include "columnar/row_decoder.h"
+#include "editing/reindexing.h"
 #include "table/added_columns.h"
-#include "table/reindexing.h"
 #include "views/edits/row_matching.h"
 #include "views/view_change.h"
 

@@ -1,6 +1,7 @@
 #include "views/failures/view_failure.h"
 
 #include "columnar/error_hints.h"
+#include "query/objects/object_definitions.h"
 #include "views/failures/culprit.h"
 #include "views/failures/guessed_types.h"
 #include "views/failures/row_names.h"
@@ -37,6 +38,8 @@ class FailureSearch {
     // Whatever the search has come to is worth a little more time to name.
     allowed_seconds_ = std::max(allowed_seconds_, stopwatch_.seconds() + least_seconds);
     if (culprit_) {
+      attempt([&] { blame_plain_views(names_in_query(run_.view.sql())); });
+      allowed_seconds_ = std::max(allowed_seconds_, stopwatch_.seconds() + least_seconds);
       name_culprit();
     } else {
       name_suspects();
@@ -95,6 +98,23 @@ class FailureSearch {
     lineage_ = query.lineage_of(culprit.columns);
     found_in_ = run;
     culprit_ = culprit;
+  }
+
+  /// The expression is written in the innermost plain view that fails in the same way by itself, if there is one.
+  void blame_plain_views(const NamedInSql& named) {
+    for (const std::string& name : relations_named_by(session_.snapshot(), named)) {
+      const ObjectPtr plain = find_object(session_.snapshot(), ObjectKind::plain_view, name);
+      if (!plain) continue;
+      QueryRun run{
+          {name, {.query = "FROM " + QualifiedName::parse(name).sql(), .time_zone = run_.view.settings.time_zone}},
+          run_.now,
+          found_in_->partial};
+      std::vector<Suspect> suspects;
+      if (!ProbedQuery(session_, run, message_).find_failure(suspects)) continue;
+      run.view.origin = run_.view.origin_of ? run_.view.origin_of(name) : "";
+      origin_ = fmt::format("{}, read by {}", run.view.sql().origin, run_.view.sql().origin);
+      return blame_plain_views(plain->named);
+    }
   }
 
   void search_groups() {

@@ -14,7 +14,7 @@ void explain_failure(Session& session, const ViewSpecification& view, Timestamp 
 
 /// Runs the refresh of a view, and explains its error if it throws one.
 template <class Refresh>
-ViewReport with_explained_failure(Session& session, const ViewSpecification& view, Timestamp now, Refresh refresh) {
+auto with_explained_failure(Session& session, const ViewSpecification& view, Timestamp now, Refresh refresh) {
   const Stopwatch stopwatch;
   try {
     return refresh();

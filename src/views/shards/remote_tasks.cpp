@@ -39,7 +39,7 @@ Checksum checksum_of(const std::vector<Index>& state) {
 /// Returns the transaction's writes to the view and to its inputs.
 Writes writes_for(const Session& session, const ShardedWork& work) {
   Writes writes = session.transaction().writes();
-  std::set<std::string, NameOrder> needed{work.view};
+  NameSet needed{work.view};
   for (const ViewInput& input : work.definition.inputs) needed.insert(input.name);
   std::erase_if(writes.relations, [&](const auto& write) { return !needed.contains(write.first); });
   return writes;

@@ -1,4 +1,4 @@
-#include "table/reindexing.h"
+#include "editing/reindexing.h"
 
 #include "index/scratch_runs.h"
 #include "table/key_index.h"

@@ -1,0 +1,55 @@
+#include "commands/view_definition.h"
+
+#include "plan/translation/bound_query.h"
+
+namespace lakelet {
+namespace {
+
+void check_for_cycle(const Snapshot& snapshot, const std::string& name, const std::vector<ViewInput>& inputs,
+                     std::vector<std::string>& path, NameSet& cleared) {
+  for (const ViewInput& input : inputs) {
+    if (StringUtil::CIEquals(input.name, name)) throw_view_cycle(path);
+    const Relation* relation = snapshot.find(input.name);
+    if (relation == nullptr || !relation->view || !cleared.insert(input.name).second) continue;
+    path.push_back("view " + relation->name);
+    check_for_cycle(snapshot, name, relation->view->definition->inputs, path, cleared);
+    path.pop_back();
+  }
+}
+
+}  // namespace
+
+void complete_specification(Session& session, ViewSpecification& view) {
+  view.name = canonical_name(view.name);
+  const Relation* existing = session.snapshot().find(view.name);
+  if (existing != nullptr && !existing->view) {
+    throw InvalidInputError(fmt::format("{}: there is already a {} of that name", view.sql().origin, existing->kind()),
+                            "give the view another name");
+  }
+  if (existing != nullptr) view.name = existing->name;
+  if (!view.settings.time_zone.empty()) return;
+  view.settings.time_zone =
+      existing != nullptr ? existing->view->definition->settings.time_zone : session.user_connection().time_zone();
+}
+
+void throw_view_cycle(const std::vector<std::string>& origins) {
+  throw InvalidInputError(
+      fmt::format("views form a cycle: {} reads {}", fmt::join(origins, " reads "), origins.front()),
+      "remove one of those references");
+}
+
+void define_view(Session& session, ViewSpecification view, bool replace) {
+  complete_specification(session, view);
+  if (session.snapshot().find(view.name) != nullptr) {
+    if (!replace) {
+      throw InvalidInputError(fmt::format("there is already a view named {}", view.name),
+                              "choose another name, or replace it");
+    }
+    std::vector<std::string> path{view.sql().origin};
+    NameSet cleared;
+    check_for_cycle(session.snapshot(), view.name, bind_query(session.connection(), view.sql()).inputs, path, cleared);
+  }
+  refresh_view(session, view, session.database().environment().now(), false);
+}
+
+}  // namespace lakelet

@@ -1,0 +1,17 @@
+// Defines one materialized view, outside of a refresh.
+#pragma once
+
+#include "views/view_refresh.h"
+
+namespace lakelet {
+
+/// Makes the name canonical, fills in the time zone, and refuses a name that a table or a source has.
+void complete_specification(Session& session, ViewSpecification& view);
+
+/// `origins` says where each view of a cycle is defined. The last one reads the first.
+[[noreturn]] void throw_view_cycle(const std::vector<std::string>& origins);
+
+/// Creates or replaces the view, and fills it from its inputs as they are. The commit runs its checks.
+void define_view(Session& session, ViewSpecification view, bool replace);
+
+}  // namespace lakelet
