@@ -1,0 +1,3 @@
+SELECT region, count(*) AS orders, sum(amount) AS total
+FROM fct_orders
+GROUP BY region

@@ -1,0 +1,2 @@
+SELECT id AS customer_id, lower(trim(region)) AS region, changed_on
+FROM customer_changes
