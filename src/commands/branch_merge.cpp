@@ -48,14 +48,15 @@ void check_plain_views(const Snapshot& ours, const Snapshot& theirs, const std::
   }
 }
 
-/// Checks and comments know their subject by name, so they could not follow a rename on the other branch.
-void check_renamed_subjects(const Snapshot& side, const Snapshot& other, const std::string& branch) {
+/// Checks and comments know their subject by name, so they could not follow a rename on the other side. Only our own
+/// comments do, since the merge itself renames their subject.
+void check_renamed_subjects(const Snapshot& side, bool is_ours, const Snapshot& other, const std::string& branch) {
   for (const auto& [name, relation] : side.relations) {
     if (other.find(name) != nullptr || !other.includes(relation.origin.created)) continue;
     const auto is_new_check = [&](const std::string& check) { return !other.includes(side.at(check).origin.changed); };
     const auto is_new_comment = [&](const ObjectPtr& comment) { return !other.includes(comment->origin.changed); };
     const bool has_news = std::ranges::any_of(side.checks_of(name), is_new_check) ||
-                          std::ranges::any_of(comments_of(side, relation_key(name)), is_new_comment);
+                          (!is_ours && std::ranges::any_of(comments_of(side, relation_key(name)), is_new_comment));
     if (has_news && other.find_by_id(relation.table->id) != nullptr)
       throw_both_changed(branch, describe_key(side, relation_key(name)));
   }
@@ -164,8 +165,8 @@ std::vector<std::string> names_to_merge(const Snapshot& ours, const Snapshot& th
         "give it the same name on a new branch from this one");
   }
   check_plain_views(ours, theirs, names, branch);
-  check_renamed_subjects(ours, theirs, branch);
-  check_renamed_subjects(theirs, ours, branch);
+  check_renamed_subjects(ours, true, theirs, branch);
+  check_renamed_subjects(theirs, false, ours, branch);
   return names;
 }
 

@@ -55,11 +55,16 @@ def test_a_stale_view_whose_input_is_now_a_plain_view_can_be_inspected(lake):
 
 
 def test_the_calls_that_need_rows_refuse_a_plain_view(lake):
-    for call in (lake.table, lake.explain, lake.refresh, lake.verify, lambda name: lake.append(name, [{"n": 1}])):
+    for call in (lake.table, lake.explain, lake.verify, lambda name: lake.append(name, [{"n": 1}])):
         with pytest.raises(ll.InvalidInputError, match="p is a plain view"):
             call("p")
     with pytest.raises(ll.InvalidInputError, match="already a plain view named p"):
         lake.create_table("p", [{"n": 1}])
+
+
+def test_refreshing_a_plain_view_refreshes_what_it_reads(lake):
+    lake.sql("CREATE VIEW over_m AS FROM m; DELETE FROM t")
+    assert {name: view.mode for name, view in lake.refresh("over_m").views.items()} == {"m": "incremental"}
 
 
 def test_drop_and_rename_take_a_plain_view(lake):
@@ -159,6 +164,13 @@ def test_a_merge_brings_what_only_the_branch_changed(lake, trial):
     trial.sql("CREATE OR REPLACE MACRO f(x) AS x + 20")
     lake.merge_branch("trial")
     assert tuples(lake.sql("FROM p")) == [(21,)]
+
+
+def test_a_merge_does_not_lose_the_other_branchs_comment_to_a_rename(lake, trial):
+    trial.sql("COMMENT ON TABLE spare IS 'theirs'")
+    lake.sql("ALTER TABLE spare RENAME TO other")
+    with pytest.raises(ll.ConflictError, match="changed the table spare"):
+        lake.merge_branch("trial")
 
 
 def test_comments_follow_a_merged_rename(lake, trial):
