@@ -2,6 +2,7 @@
 every view stays equal to DuckDB's answer."""
 
 import random
+import re
 from collections import Counter
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -19,6 +20,11 @@ from harness.scripts.mirror import Mirror
 COLUMNS = [Expression("c0", "INTEGER"), Expression("c1", "VARCHAR"), Expression("c2", "DOUBLE")]
 TABLES = [Relation(name, COLUMNS) for name in ["t0", "t1"]]
 SCALARS = ["x", "x % 3", "coalesce(x, 2)", "CASE WHEN x > 1 THEN x END", "(SELECT min(c0) FROM t1 WHERE c0 >= x)"]
+
+
+def without_signed_zeros(rows):
+    """A plain view is read through DuckDB's optimizer, which takes `x + 0.0` for `x` even if that is -0.0."""
+    return Counter(re.sub(r"-(0\.0)\b", r"\1", row) for row in rows)
 
 
 class Branch:
@@ -58,6 +64,9 @@ class History:
             self.main.run(f"CREATE TABLE {table.text} ({', '.join(f'{c.text} {c.family}' for c in COLUMNS)})")
             self.main.run(self.insert(table, 7))
         self.main.run("CREATE MACRO bend(x) AS x")
+        self.main.run("CREATE VIEW bent AS SELECT * REPLACE (bend(c0) AS c0) FROM t0 UNION ALL FROM t1")
+        self.main.run("CREATE MATERIALIZED VIEW stored WITH (refresh = 'incremental') AS FROM bent")
+        self.relations += [Relation("bent", COLUMNS), Relation("stored", COLUMNS)]
         for number in range(9):
             self.create(
                 f"n{number}", "view" if number % 3 == 2 else self.rng.choice(["plain", "plain", "macro", "view"])
@@ -79,15 +88,17 @@ class History:
 
     def variant(self, query):
         """A query with the columns of `query`, and other rows or the same."""
-        return self.rng.choice(
-            [
-                query.text[1:-1],
-                f"/* {self.rng.random()} */ {query.text[1:-1]}",
-                f"FROM {query.text} WHERE {predicate(self.rng, query.columns)}",
+        variants = [
+            query.text[1:-1],
+            f"/* {self.rng.random()} */ {query.text[1:-1]}",
+            f"FROM {query.text} WHERE {predicate(self.rng, query.columns)}",
+        ]
+        if query.columns[0].family == "INTEGER":
+            variants += [
                 f"SELECT * REPLACE (bend(c0) AS c0) FROM {query.text}",
                 f"FROM {query.text} WHERE bend(c0) > 0",
             ]
-        )
+        return self.rng.choice(variants)
 
     def insert(self, table, count):
         rows = [", ".join(literal(self.rng, column.family) for column in COLUMNS) for _ in range(count)]
@@ -114,7 +125,9 @@ class History:
         for relation in self.relations:
             query = f"FROM {relation.text}"
             actual, expected = rows_of(branch.lake.sql(query)), branch.mirror.run(query)
-            assert Counter(actual) == Counter(expected), f"{query}: {describe_difference(actual, expected)}"
+            assert without_signed_zeros(actual) == without_signed_zeros(expected), (
+                f"{query}: {describe_difference(actual, expected)}"
+            )
         assert not any(view.stale for view in branch.lake.status().values())
 
     def play(self, branch, steps):
