@@ -75,7 +75,7 @@ class History:
     def create(self, name, kind):
         maker = QueryMaker(self.rng, TABLES + self.relations + self.relations[-2:] * 2, CONSTRUCTS | ORDERED_CONSTRUCTS)
         query = maker.query(1)
-        while not self.main.mirror.run(f"FROM {query.text} LIMIT 1") and self.rng.random() < 0.95:
+        while self.has_untyped_column(query) or (self.is_empty(query) and self.rng.random() < 0.95):
             query = maker.query(1)
         if kind == "view":
             policy = self.rng.choice(["incremental", "incremental", "auto", "full"])
@@ -85,6 +85,14 @@ class History:
             self.objects[head] = query
             self.main.run(f"CREATE {head} {self.variant(query)}")
         self.relations.append(replace(query, text=name + "()" * (kind == "macro")))
+
+    def is_empty(self, query):
+        return not self.main.mirror.run(f"FROM {query.text} LIMIT 1")
+
+    def has_untyped_column(self, query):
+        """`text || NULL` has the type NULL, which is stored as INTEGER. The mirror's views store nothing."""
+        rows = self.main.mirror.run(f"SELECT typeof(COLUMNS(*)) FROM {query.text} LIMIT 1")
+        return any("NULL" in types for types in rows)
 
     def variant(self, query):
         """A query with the columns of `query`, and other rows or the same."""
