@@ -1,4 +1,4 @@
-"""Installs a benchmark's peers outside the checkout, unless they are there, and prints the program that runs them."""
+"""Installs a benchmark's peers or dbt outside the checkout, unless they are there, and prints the program to run."""
 
 import argparse
 import os
@@ -43,9 +43,9 @@ if __name__ == "__main__":
     parser.add_argument(
         "name",
         nargs="?",
-        choices=["peers", "duckstring", "pathway", "dbsp"],
+        choices=["peers", "duckstring", "pathway", "dbsp", "dbt"],
         default="peers",
-        help="an incremental engine, or by default the peers of the table benchmark",
+        help="an incremental engine, dbt with the newest duckdb, or by default the peers of the table benchmark",
     )
     name = parser.parse_args().name
     print(build_dbsp() if name == "dbsp" else install_environment(name))
