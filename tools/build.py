@@ -66,9 +66,18 @@ def _fill_environment(folder: Path) -> None:
     pip(folder, "install", PINS / "data.txt", "--no-build-isolation", "--use-pep517")
     (site_packages,) = folder.glob("lib/python*/site-packages")
     (site_packages / "lakelet.pth").write_text(f"{CMAKE_FOLDER / 'python'}\n")
+    _declare_dialect(site_packages)
     command = folder / "bin/lakelet"
     command.write_text(f'#!/bin/sh\nexec {shlex.quote(str(folder / "bin/python"))} -I -m lakelet "$@"\n')
     command.chmod(0o755)
+
+
+def _declare_dialect(site_packages: Path) -> None:
+    """SQLAlchemy finds a dialect by an entry point, which only an installed distribution can have."""
+    metadata = site_packages / "lakelet_checkout-0.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: lakelet-checkout\nVersion: 0\n")
+    (metadata / "entry_points.txt").write_text("[sqlalchemy.dialects]\nlakelet = lakelet.sqlalchemy:LakeletDialect\n")
 
 
 def _configure(folder: Path, toolchain: Path, options: list[str]) -> None:
