@@ -79,3 +79,8 @@ def predicate(rng, columns):
         # DuckDB's optimizer joins two bounds into a BETWEEN, which it then cannot run on lists.
         tests = [test for test in tests if not any(word in test for word in ("<", ">", "BETWEEN"))]
     return f"({column.text} {rng.choice(tests)})"
+
+
+def sparing_zeros(column, value):
+    """A new value for a DOUBLE. DuckDB skips an update between 0.0 and -0.0, even if the row was NULL in between."""
+    return f"if(coalesce({column}, 0) = {value}, {column}, {value})"

@@ -5,7 +5,7 @@ import random
 from contextlib import closing
 from datetime import date, timedelta
 
-from harness.generators.random_expressions import LITERALS, Expression, literal
+from harness.generators.random_expressions import LITERALS, Expression, literal, sparing_zeros
 from harness.generators.random_ordered_queries import ORDERED_CONSTRUCTS
 from harness.generators.random_queries import CONSTRUCTS, QueryMaker, Relation
 from harness.scripts.mirror import Mirror
@@ -158,10 +158,7 @@ class _Table:
 
     def _update(self, ids, values):
         assignments = [
-            # DuckDB skips an update between 0.0 and -0.0.
-            f"{name} = if({name} = {value}, {name}, {value})"
-            if self._families[name] == "DOUBLE"
-            else f"{name} = {value}"
+            f"{name} = {sparing_zeros(name, value) if self._families[name] == 'DOUBLE' else value}"
             for name, value in values.items()
         ]
         return f"UPDATE {self._name} SET {', '.join(assignments)} WHERE id IN {ids}"

@@ -5,7 +5,7 @@ import random
 from contextlib import closing
 from dataclasses import replace
 
-from harness.generators.random_expressions import LITERALS, Expression, expression, literal, predicate
+from harness.generators.random_expressions import LITERALS, Expression, expression, literal, predicate, sparing_zeros
 from harness.generators.random_ordered_queries import ORDERED_CONSTRUCTS
 from harness.generators.random_queries import CONSTRUCTS, QueryMaker, Relation
 from harness.scripts.mirror import Mirror
@@ -138,8 +138,7 @@ class _History:
             computed = column.family not in ("VARCHAR", "DOUBLE") and rng.random() < 0.4
             value = expression(rng, table.columns, column.family).text if computed else literal(rng, column.family)
             if column.family == "DOUBLE":
-                # DuckDB skips an update between 0.0 and -0.0.
-                value = f"if({column.text} = {value}, {column.text}, {value})"
+                value = sparing_zeros(column.text, value)
             assignments.append(f"{column.text} = {value}{' % 5' if column.family == 'INTEGER' else ''}")
         return f"UPDATE {table.text} SET {', '.join(assignments)} WHERE {predicate(rng, table.columns)}"
 
