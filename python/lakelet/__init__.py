@@ -9,6 +9,7 @@
 >>> lake.table("revenue").to_pandas()
 """
 
+import os
 from importlib import import_module
 from types import ModuleType
 
@@ -82,11 +83,16 @@ __version__ = _core.library_version()
 read = Scan.read
 
 
+def adbc_driver_path() -> str:
+    """Gives the file of the ADBC driver, which any language's driver manager can load."""
+    return os.fsdecode(_core.adbc_driver_path())
+
+
 def __getattr__(name: str) -> ModuleType:
-    """Imports `lakelet.spark` on first use, since it needs PySpark."""
-    if name != "spark":
+    """Imports `lakelet.dbapi` and `lakelet.spark` on first use, since they load large libraries."""
+    if name not in ("dbapi", "spark"):
         raise AttributeError(f"module 'lakelet' has no attribute {name!r}")
-    return import_module("lakelet.spark")
+    return import_module(f"lakelet.{name}")
 
 
 __all__ = [
@@ -174,6 +180,7 @@ __all__ = [
     "ViewStatus",
     "WidenColumn",
     "Writer",
+    "adbc_driver_path",
     "blob_type",
     "equivalent",
     "open",
