@@ -9,6 +9,7 @@ _CONDA_PACKAGES = (
     "croaring",
     "fmt",
     "icu",
+    "libadbc-driver-manager",
     "libduckdb",
     "libexpat",
     "libzlib",
@@ -34,6 +35,10 @@ def collect_notices(prefix: Path) -> None:
     # libstdc++'s package holds only its exception to the GPL. The linker's package holds the GPL itself.
     shutil.copytree(prefix / "share/licenses/libstdc++", notices / "libstdc++")
     shutil.copy(_licences(prefix, "ld_impl_linux-64") / "COPYING3", notices / "libstdc++")
+
+    # nanoarrow's source package has no licence file. It is Apache Arrow's too, under the same licence as ADBC.
+    (notices / "nanoarrow").mkdir()
+    shutil.copy(_licences(prefix, "libadbc-driver-manager") / "LICENSE.txt", notices / "nanoarrow")
 
     for name in ("LICENSE", "NOTICES"):
         for text in (prefix / "duckdb").rglob(name):

@@ -6,6 +6,7 @@ import shutil
 import sys
 import tarfile
 import tempfile
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 from cache import cache_folder, fill_once, fingerprint
@@ -17,11 +18,11 @@ TOOLS = Path(__file__).resolve().parent
 
 
 def provide_toolchain() -> Path:
-    """Gives a conda prefix that also has `duckdb/` (headers), `private/` (libraries to bundle) and `notices/`."""
+    """Gives a conda prefix that also has `duckdb/` and `nanoarrow/` (source), `private/` (to bundle) and `notices/`."""
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         sys.exit(f"error: Lakelet builds on Linux x86_64, and this is {platform.system()} {platform.machine()}")
     recipe = [TOOLS / name for name in ("toolchain.py", "private_libraries.py", "notices.py")]
-    key = fingerprint([PINS / "toolchain.txt", PINS / "duckdb.txt", *recipe])
+    key = fingerprint([PINS / "toolchain.txt", PINS / "duckdb.txt", PINS / "nanoarrow.txt", *recipe])
     return fill_once(cache_folder() / f"toolchain-{key}", key, _install_toolchain)
 
 
@@ -42,7 +43,9 @@ def build_variables(toolchain: Path) -> dict[str, str]:
 
 def _install_toolchain(prefix: Path) -> None:
     conda_install(PINS / "toolchain.txt", prefix)
-    _unpack_duckdb(prefix / "duckdb")
+    # conda-forge's libduckdb has no headers. pip asks the package for its metadata, which would look for CMake.
+    _unpack_source("duckdb", "/external/duckdb/", _is_needed_of_duckdb, prefix, SKBUILD_WHEEL_CMAKE="false")
+    _unpack_source("nanoarrow", "/arrow-nanoarrow/src/", _is_c_source, prefix, PYTHONPATH=str(TOOLS / "metadata_only"))
     make_private_libraries(prefix)
     collect_notices(prefix)
 
@@ -60,22 +63,27 @@ def conda_install(pins: Path, prefix: Path) -> None:
     run_python(python, TOOLS / "conda_install.py", pins, prefix, cache_folder() / "conda")
 
 
-def _unpack_duckdb(folder: Path) -> None:
-    """conda-forge's libduckdb has no headers, so they come from the same release's source package."""
+def _unpack_source(
+    name: str, root: str, is_kept: Callable[[PurePosixPath], bool], prefix: Path, **settings: str
+) -> None:
+    """Copies files from the folder `root` of the pinned source package to the folder `name` of `prefix`."""
     with tempfile.TemporaryDirectory() as downloads:
-        options = ["--no-binary=duckdb", "--no-build-isolation", "--dest", downloads]
-        # pip asks the package for its metadata, which would otherwise look for CMake.
-        pip(_bootstrap_environment(), "download", PINS / "duckdb.txt", *options, SKBUILD_WHEEL_CMAKE="false")
+        options = [f"--no-binary={name}", "--no-build-isolation", "--dest", downloads]
+        pip(_bootstrap_environment(), "download", PINS / f"{name}.txt", *options, **settings)
         with tarfile.open(next(Path(downloads).iterdir())) as archive:
             for member in archive:
-                path = PurePosixPath(member.name.partition("/external/duckdb/")[2])
-                if _is_kept(path) and (source := archive.extractfile(member)):
-                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                    with (folder / path).open("wb") as copy:
+                path = PurePosixPath(member.name.partition(root)[2])
+                if is_kept(path) and (source := archive.extractfile(member)):
+                    (prefix / name / path).parent.mkdir(parents=True, exist_ok=True)
+                    with (prefix / name / path).open("wb") as copy:
                         shutil.copyfileobj(source, copy)
 
 
-def _is_kept(path: PurePosixPath) -> bool:
+def _is_c_source(path: PurePosixPath) -> bool:
+    return path.suffix in (".c", ".h", ".hpp", ".in")
+
+
+def _is_needed_of_duckdb(path: PurePosixPath) -> bool:
     if path.parent.name == "queries":
         return path.parts[0] == "extension"
     in_library = len(path.parts) > 1 and path.parts[0] in ("src", "extension", "third_party")
