@@ -51,6 +51,8 @@ enum class OnFail : std::uint8_t {
   warn,
 };
 
+inline std::string to_string(OnFail action) { return action == OnFail::warn ? "warn" : "error"; }
+
 using CheckRule = std::variant<NotNull, Range, Unique, Accepted, References, ExpressionCheck>;
 
 struct Check {

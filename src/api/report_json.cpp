@@ -51,7 +51,7 @@ Object fields_of(const StepReport& step) {
 Object fields_of(const PostponedView& view) { return {{"status", to_string(view.status)}, {"reason", view.reason}}; }
 
 Object fields_of(const CheckReport& check) {
-  return {{"on_fail", check.on_fail == OnFail::warn ? "warn" : "error"},
+  return {{"on_fail", to_string(check.on_fail)},
           {"failing_rows", check.failing_rows},
           {"rows_read", check.rows_read},
           {"examples", check.examples}};

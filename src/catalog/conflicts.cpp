@@ -169,7 +169,7 @@ bool reaches(const std::string& name, const std::string& target, const Writes& w
 /// A drop, replacement or ALTER was checked only against the views in `base`, so a new or changed reader conflicts.
 void check_readers(const std::string& name, const RelationWrite& write, const Snapshot& base, const Snapshot& head) {
   const Relation* old = base.find(name);
-  const bool alters = any(write.changes, [](const Change& change) { return change.schema || change.replacement; });
+  const bool alters = any(write.changes, [](const Change& change) { return change.may_alter(); });
   if (write.table && old != nullptr && write.table->id == old->table->id && !alters) return;
   for (const std::string& reader : head.readers_of(name)) {
     const Relation* seen = base.find(reader);

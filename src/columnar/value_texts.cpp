@@ -133,4 +133,18 @@ ValueTexts spell_as_json(ClientContext& context, Vector& values, idx_t rows) {
   return texts;
 }
 
+std::string cut_text(const std::string& text, std::size_t most_bytes) {
+  if (text.size() <= most_bytes) return text;
+  while (most_bytes != 0 && (text[most_bytes] & 0xC0) == 0x80) --most_bytes;
+  return text.substr(0, most_bytes) + "...";
+}
+
+std::string spell_briefly(ClientContext& context, const duckdb::Value& value) {
+  constexpr std::size_t most_bytes = 100;
+  if (value.IsNull()) return "NULL";
+  const std::string text = cut_text(value.CastAs(context, LogicalType::VARCHAR).ToString(), most_bytes);
+  const bool is_bare = value.type().IsNumeric() || value.type().IsNested() || value.type() == LogicalType::BOOLEAN;
+  return StringUtil::Replace(is_bare ? text : duckdb::Value(text).ToSQLString(), "\n", "\\n");
+}
+
 }  // namespace lakelet

@@ -15,4 +15,14 @@ ValueTexts spell_as_sql(ClientContext& context, Vector& values, idx_t rows);
 /// infinities are the strings "NaN", "Infinity" and "-Infinity", and a struct whose members have no names is an array.
 ValueTexts spell_as_json(ClientContext& context, Vector& values, idx_t rows);
 
+/// Cuts the text between two characters, and marks the cut with "...".
+std::string cut_text(const std::string& text, std::size_t most_bytes);
+
+/// Spells a value briefly and on one line, for a message.
+std::string spell_briefly(ClientContext& context, const duckdb::Value& value);
+/// The same with its column, as in "name = 'Ann'".
+inline std::string describe_cell(ClientContext& context, const std::string& column, const duckdb::Value& value) {
+  return column + " = " + spell_briefly(context, value);
+}
+
 }  // namespace lakelet

@@ -1,6 +1,7 @@
 #include "columnar/vectors.h"
 
 #include <duckdb/common/vector_operations/vector_operations.hpp>
+#include "columnar/value_texts.h"
 
 namespace lakelet {
 
@@ -15,11 +16,7 @@ LogicalType with_whole_digit(const LogicalType& type) {
 std::string describe_value(const Vector& column, idx_t row) {
   constexpr std::size_t most_bytes = 200;
   const duckdb::Value value = column.GetValue(row).DefaultCastAs(with_whole_digit(column.GetType()));
-  std::string text = column.GetType().IsNumeric() ? value.ToString() : value.ToSQLString();
-  if (text.size() <= most_bytes) return text;
-  std::size_t end = most_bytes;
-  while ((text[end] & 0xC0) == 0x80) --end;
-  return text.substr(0, end) + "...";
+  return cut_text(column.GetType().IsNumeric() ? value.ToString() : value.ToSQLString(), most_bytes);
 }
 
 Vector flat_copy(const Vector& column, idx_t rows) {

@@ -10,14 +10,17 @@
 namespace lakelet {
 namespace {
 
+bool has_read_all(const Session& session, const ViewInput& input, const ReadPosition& read) {
+  const Relation* relation = session.snapshot().find(input.name);
+  return relation != nullptr && relation->table->id == input.table_id &&
+         session.transaction().position(input.name) == read;
+}
+
 /// A commit can only record that a view has read all of that commit's writes to a table, or none.
 bool has_read_some_writes(const Session& session, const View& view) {
   for (std::size_t i = 0; i < view.positions.size(); ++i) {
-    if (view.positions[i].version != pending_version) continue;
-    const ViewInput& input = view.definition->inputs[i];
-    const Relation* relation = session.snapshot().find(input.name);
-    if (relation == nullptr || relation->table->id != input.table_id) return true;
-    if (session.transaction().position(input.name) != view.positions[i]) return true;
+    const ReadPosition& read = view.positions[i];
+    if (read.version == pending_version && !has_read_all(session, view.definition->inputs[i], read)) return true;
   }
   return false;
 }
@@ -43,9 +46,7 @@ bool has_read(const Session& session, const View& view, const std::function<bool
   if (view.definition->engine.empty() || find_changed_use(session.snapshot(), view.definition->uses)) return false;
   return std::ranges::equal(
       view.definition->inputs, view.positions, [&](const ViewInput& input, const ReadPosition& read) {
-        const Relation* relation = session.snapshot().find(input.name);
-        return !counts(input.name) || (relation != nullptr && relation->table->id == input.table_id &&
-                                       session.transaction().position(input.name) == read);
+        return !counts(input.name) || has_read_all(session, input, read);
       });
 }
 
@@ -70,7 +71,7 @@ std::vector<const Relation*> checks_in(const Snapshot& snapshot) {
   return checks;
 }
 
-void enforce_checks(Session& session) {
+void run_owed_checks(Session& session) {
   const Writes& writes = session.transaction().writes();
   NameSet names = names_to_vouch_for(writes);
   const std::vector<const Relation*> checks = names.empty() ? std::vector<const Relation*>() : checks_in(writes.own);
@@ -122,7 +123,7 @@ void catch_up_views(Session& session, bool runs_checks, const NameSet& awaited_e
   }
   if (runs_checks) {
     move_checks_of_renamed(session);
-    enforce_checks(session);
+    run_owed_checks(session);
   } else {
     note_untested_views(session);
   }

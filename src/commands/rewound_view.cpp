@@ -3,15 +3,13 @@
 #include "catalog/sql_object.h"
 #include "commands/difference.h"
 #include "plan/stored_plan.h"
-#include "views/view_refresh.h"
+#include "views/edits/kept_plan.h"
 
 namespace lakelet {
 namespace {
 
 bool reads_same_tables(const ViewDefinition& a, const ViewDefinition& b) {
-  return std::ranges::equal(a.inputs, b.inputs, [](const ViewInput& x, const ViewInput& y) {
-    return x.name == y.name && x.table_id == y.table_id && x.fields == y.fields;
-  });
+  return reads_same_fields(a, b) && std::ranges::equal(a.inputs, b.inputs, {}, &ViewInput::name, &ViewInput::name);
 }
 
 /// The two may still differ in their join order.
@@ -23,8 +21,7 @@ bool has_same_meaning(const ViewDefinition& a, const ViewDefinition& b) {
 /// Whether state that was built for one serves the other, as it does after an edit of a comment.
 bool has_same_plan(const ViewDefinition& a, const ViewDefinition& b) {
   return a.plan && b.plan && a.plan->checksum == b.plan->checksum && a.engine == b.engine && a.binding == b.binding &&
-         a.settings.time_zone == b.settings.time_zone && a.settings.shard_by == b.settings.shard_by &&
-         a.settings.arrives_within == b.settings.arrives_within && reads_same_tables(a, b);
+         keeps_state_alike(a.settings, b.settings) && reads_same_tables(a, b);
 }
 
 class ViewRewind {

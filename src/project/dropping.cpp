@@ -17,12 +17,7 @@ class Dropper {
  public:
   Dropper(Session& session, const Project& project, const DropRequest& request,
           std::vector<std::pair<std::string, std::string>>& dropped)
-      : session_(session), project_(project), request_(request), dropped_(dropped) {
-    for (const auto* models : {&project.models, &project.plain_models}) {
-      for (const ViewSpecification& model : *models) models_.insert(model.name);
-    }
-    for (const StepDefinition& step : project.steps) written_.insert(step.writes.begin(), step.writes.end());
-  }
+      : session_(session), project_(project), request_(request), dropped_(dropped) {}
 
   void run() {
     const Snapshot& snapshot = session_.snapshot();
@@ -93,9 +88,8 @@ class Dropper {
   const Project& project_;
   const DropRequest& request_;
   std::vector<std::pair<std::string, std::string>>& dropped_;
-  NameSet models_;
-  /// The tables that steps write.
-  NameSet written_;
+  NameSet models_ = project_.model_names();
+  NameSet written_ = project_.step_tables();
   /// What the project made and no longer defines, by key. A macro's name here is its key.
   std::map<std::string, std::string, NameOrder> undefined_;
   std::optional<Users> users_;

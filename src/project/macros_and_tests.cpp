@@ -35,11 +35,8 @@ void store_macro(Session& session, SqlObject macro, const std::string& file, Mac
 
 /// The names of the models, and of the tables that steps write.
 NameSet names_of_models(const Project& project) {
-  NameSet models;
-  for (const auto* list : {&project.models, &project.plain_models}) {
-    for (const ViewSpecification& model : *list) models.insert(model.name);
-  }
-  for (const StepDefinition& step : project.steps) models.insert(step.writes.begin(), step.writes.end());
+  NameSet models = project.model_names();
+  models.merge(project.step_tables());
   return models;
 }
 
@@ -82,11 +79,11 @@ MacroFiles store_macros(Session& session, const Project& project, RefreshStage& 
 std::vector<Action> bind_macros(Session& session, const Project& project, const MacroFiles& files,
                                 RefreshStage& stage) {
   std::vector<Action> actions;
+  const NameSet models = files.empty() ? NameSet() : names_of_models(project);
   for (const auto& [key, file] : files) {
     const ObjectPtr macro = find_record(session.transaction().writes().records.objects, key);
     if (!macro) continue;
     const ObjectPtr old = find_record(session.base()->records.objects, key);
-    const NameSet models = names_of_models(project);
     const auto is_missing = [&](const std::string& name) {
       return (models.contains(name) || project.has_source(name)) && !has_key(session.snapshot(), relation_key(name));
     };

@@ -93,6 +93,20 @@ bool Project::has_model(const std::string& name) const {
   return find_named(models, name) != nullptr || find_named(plain_models, name) != nullptr;
 }
 
+NameSet Project::model_names() const {
+  NameSet names;
+  for (const auto* list : {&models, &plain_models}) {
+    for (const ViewSpecification& model : *list) names.insert(model.name);
+  }
+  return names;
+}
+
+NameSet Project::step_tables() const {
+  NameSet names;
+  for (const StepDefinition& step : steps) names.insert(step.writes.begin(), step.writes.end());
+  return names;
+}
+
 void Project::for_each_source_and_model(
     const std::function<void(const std::string&, const std::string&)>& visit) const {
   for (const FileSettings& source : file_sources) visit(source.name, source.origin());

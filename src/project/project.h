@@ -55,6 +55,9 @@ struct Project {
 
   bool has_source(const std::string& name) const;
   bool has_model(const std::string& name) const;
+  NameSet model_names() const;
+  /// The names of the tables that steps write.
+  NameSet step_tables() const;
   /// Calls `visit` with the name and the origin of each source, and then of each model.
   void for_each_source_and_model(const std::function<void(const std::string&, const std::string&)>& visit) const;
 };

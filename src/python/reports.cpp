@@ -78,7 +78,7 @@ nb::dict item_fields(const ViewReport& view) {
 nb::dict item_fields(const CheckReport& check) {
   nb::dict fields;
   fields["name"] = to_text(check.name);
-  fields["on_fail"] = check.on_fail == OnFail::warn ? "warn" : "error";
+  fields["on_fail"] = to_string(check.on_fail);
   fields["failing_rows"] = check.failing_rows;
   fields["rows_read"] = check.rows_read;
   return fields;

@@ -27,8 +27,7 @@ std::optional<TableHistory> history_across_branches(Log& log, const TablePtr& ta
 }
 
 bool may_alter(const TableHistory& history) {
-  const auto alters = [](const ChangePtr& change) { return change->schema || change->replacement; };
-  return !history.is_complete || std::ranges::any_of(history.changes, alters);
+  return !history.is_complete || std::ranges::any_of(history.changes, &Change::may_alter);
 }
 
 /// Whether the old rows, read with today's columns, have the values that the step was given under those names.

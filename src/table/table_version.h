@@ -97,7 +97,9 @@ struct Change {
 
   /// How many new row ids it takes.
   std::uint64_t inserted() const;
-  bool empty() const { return added.empty() && !edits && !schema && !replacement; }
+  /// Whether it may give the table other columns.
+  bool may_alter() const { return schema || replacement; }
+  bool empty() const { return added.empty() && !edits && !may_alter(); }
 };
 
 using ChangePtr = std::shared_ptr<const Change>;

@@ -20,29 +20,6 @@
 namespace lakelet {
 namespace {
 
-Stability stability_of_function(const duckdb::ScalarFunction& function) {
-  const std::string& name = function.name;
-  // DuckDB marks `error` volatile only to keep it from being folded, and marks the next ones steadier than they are.
-  if (name == "error") return Stability::inputs_only;
-  if (is_one_of(name, {"current_localtime", "current_localtimestamp"}) ||
-      (name == "age" && function.arguments.size() == 1)) {
-    return Stability::time;
-  }
-  if (is_one_of(name, {"current_setting", "vector_type", "json_serialize_plan"})) {
-    return Stability::unrepeatable;
-  }
-  // It takes the zone's offset from the machine's clock.
-  if (name == "timezone" && function.return_type.id() == LogicalTypeId::TIME_TZ) return Stability::unrepeatable;
-  switch (function.stability) {
-    case duckdb::FunctionStability::VOLATILE:
-      return Stability::unrepeatable;
-    case duckdb::FunctionStability::CONSISTENT_WITHIN_QUERY:
-      return Stability::time;
-    default:
-      return Stability::inputs_only;
-  }
-}
-
 /// Text without an offset gets the one that the time zone has by the machine's clock.
 bool may_take_todays_offset(const duckdb::BoundCastExpression& cast) {
   if (cast.return_type.id() != LogicalTypeId::TIME_TZ || cast.child->return_type.id() != LogicalTypeId::VARCHAR) {
@@ -84,7 +61,7 @@ class Dependencies final : public duckdb::LogicalOperatorVisitor {
     if (entry.type != duckdb::CatalogType::SCALAR_FUNCTION_ENTRY) return;
     const auto& overloads = entry.Cast<duckdb::ScalarFunctionCatalogEntry>().functions.functions;
     const auto is_unrepeatable = [](const duckdb::ScalarFunction& overload) {
-      return stability_of_function(overload) == Stability::unrepeatable;
+      return stability_of(overload) == Stability::unrepeatable;
     };
     if (std::ranges::all_of(overloads, is_unrepeatable)) note(Stability::unrepeatable, entry.name + "()");
   }
@@ -259,8 +236,6 @@ void add_named_columns(const LogicalOperator& node, std::vector<NamedColumns>& s
 }
 
 }  // namespace
-
-Stability stability_of(const duckdb::BoundFunctionExpression& call) { return stability_of_function(call.function); }
 
 duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& call) {
   // A dynamic_cast to a final class would compare vtables, and libduckdb has its own copy.

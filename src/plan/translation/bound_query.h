@@ -5,6 +5,7 @@
 #include <duckdb/planner/binder.hpp>
 
 #include "query/connection.h"
+#include "query/function_stability.h"
 
 namespace lakelet {
 
@@ -24,7 +25,6 @@ struct BoundQuery {
   std::string rounding_aggregate{};
 };
 
-Stability stability_of(const duckdb::BoundFunctionExpression& call);
 /// Returns the call's lambda, whose body is not among its children, or null if it has none.
 duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& call);
 

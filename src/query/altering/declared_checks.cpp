@@ -13,6 +13,7 @@
 #include <duckdb/planner/expression_iterator.hpp>
 
 #include "table/constraints/bound_checks.h"
+#include "query/function_stability.h"
 
 namespace lakelet {
 namespace {
@@ -69,8 +70,8 @@ class CheckScreen {
       refuse(fmt::format("uses {}, which is not built in and could be changed or dropped", entry.name),
              "write its definition into the check");
     }
-    for (const char* name : {"getvariable", "current_setting", "current_localtime", "current_localtimestamp",
-                             "vector_type", "json_serialize_plan"}) {
+    // The binder puts a value in the place of these, so no call is left to find.
+    for (const char* name : {"getvariable", "current_setting"}) {
       if (entry.name == name) refuse_call(entry.name);
     }
   }
@@ -88,13 +89,8 @@ class CheckScreen {
  private:
   void visit_call(const duckdb::BoundFunctionExpression& call) const {
     const std::string& name = call.function.name;
-    const std::size_t arguments = call.children.size();
-    // DuckDB marks `error` volatile only to keep it from being folded. The other two read the clock, unmarked.
-    if ((call.function.stability != duckdb::FunctionStability::CONSISTENT && name != "error") ||
-        (name == "age" && arguments == 1) || (name == "timezone" && call.return_type.id() == LogicalTypeId::TIME_TZ)) {
-      refuse_call(name);
-    }
-    if ((name == "timezone" && arguments == 2) || name.starts_with("epoch") || name == "to_timestamp") return;
+    if (stability_of(call) != Stability::inputs_only) refuse_call(name);
+    if ((name == "timezone" && call.children.size() == 2) || name.starts_with("epoch") || name == "to_timestamp") return;
     const auto is_zoned = [](const ExpressionPtr& argument) { return has_zone(argument->return_type); };
     if (has_zone(call.return_type) || std::ranges::any_of(call.children, is_zoned)) require_utc();
   }

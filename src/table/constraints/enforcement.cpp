@@ -7,18 +7,10 @@
 #include "table/constraints/bound_checks.h"
 #include "table/key_index.h"
 #include "table/table_scan.h"
+#include "columnar/value_texts.h"
 
 namespace lakelet {
 namespace {
-
-std::string spell_briefly(const duckdb::Value& value) {
-  std::string text = value.type().id() == LogicalTypeId::VARCHAR ? value.ToSQLString() : value.ToString();
-  std::size_t end = 60;
-  if (text.size() <= end) return text;
-  // A cut must not fall inside a character.
-  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xC0) == 0x80) --end;
-  return text.substr(0, end) + "...";
-}
 
 /// Describes a row by its key, or else by its first columns, and by `at_fault`, as in "id = 7, low = 5".
 std::string describe_stored_row(Workspace& workspace, const TableVersion& table, RowId id, const FieldIds& at_fault) {
@@ -37,7 +29,7 @@ std::string describe_stored_row(Workspace& workspace, const TableVersion& table,
   std::vector<std::string> values;
   scan_table(workspace, table, {.fields = fields, .only = &row}, [&](DataChunk& rows) {
     for (idx_t i = 0; i < fields.size(); ++i) {
-      values.push_back(fmt::format("{} = {}", fields[i].name, spell_briefly(rows.GetValue(i, 0))));
+      values.push_back(describe_cell(workspace.context, fields[i].name, rows.GetValue(i, 0)));
     }
   });
   return fmt::format("{}", fmt::join(values, ", "));

@@ -5,6 +5,7 @@
 #include "query/row_expressions.h"
 #include "views/checks/rules.h"
 #include "views/view_planning.h"
+#include "columnar/value_texts.h"
 
 namespace lakelet {
 namespace {
@@ -136,7 +137,6 @@ CheckReport run_check(Session& session, const ViewSpecification& check, Timestam
 
 std::vector<std::string> failing_examples(Session& session, const ViewSpecification& check) {
   constexpr int most_rows = 5;
-  constexpr std::size_t most_value_bytes = 100;
   const CheckRole& role = check.settings.check.value();
   const Relation& view = session.snapshot().at(check.name);
   if (view.table->row_count == 0) return {};
@@ -153,8 +153,7 @@ std::vector<std::string> failing_examples(Session& session, const ViewSpecificat
   for (const duckdb::ColumnDataRow& row : found.rows->GetRows()) {
     std::vector<std::string> values;
     for (const Field& field : found.fields) {
-      values.push_back(
-          fmt::format("{} = {:.{}}", field.name, row.GetValue(values.size()).ToSQLString(), most_value_bytes));
+      values.push_back(describe_cell(connection.context(), field.name, row.GetValue(values.size())));
     }
     lines.push_back(fmt::to_string(fmt::join(values, ", ")));
   }

@@ -12,19 +12,10 @@
 namespace lakelet {
 namespace {
 
-/// These settings shape the state in ways that the plan does not show.
-bool keeps_state_alike(const ViewSettings& a, const ViewSettings& b) {
-  return a.time_zone == b.time_zone && a.arrives_within == b.arrives_within && a.shard_by == b.shard_by;
-}
-
-bool reads_same_fields(const ViewInput& a, const ViewInput& b) {
-  return a.table_id == b.table_id && a.fields == b.fields;
-}
-
 bool has_stored_plan(Session& session, const ViewDefinition& stored, const PlannedView& planned) {
   const ViewDefinition& definition = planned.definition;
   if (!planned.plan || definition.stability != stored.stability ||
-      !std::ranges::equal(definition.inputs, stored.inputs, reads_same_fields)) {
+      !reads_same_fields(definition, stored)) {
     return false;
   }
   try {
@@ -44,6 +35,16 @@ bool touches_named_column(const BoundQuery& query, const TableHistory& history) 
 }
 
 }  // namespace
+
+bool keeps_state_alike(const ViewSettings& a, const ViewSettings& b) {
+  return a.time_zone == b.time_zone && a.arrives_within == b.arrives_within && a.shard_by == b.shard_by;
+}
+
+bool reads_same_fields(const ViewDefinition& a, const ViewDefinition& b) {
+  return std::ranges::equal(a.inputs, b.inputs, [](const ViewInput& x, const ViewInput& y) {
+    return x.table_id == y.table_id && x.fields == y.fields;
+  });
+}
 
 std::optional<ViewDefinition> reworded_definition(const Snapshot& snapshot, const ViewSpecification& view) {
   ViewDefinition definition = *snapshot.at(view.name).view->definition;

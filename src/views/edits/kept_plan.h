@@ -5,6 +5,11 @@
 
 namespace lakelet {
 
+/// Compares the settings that shape the state in ways that the plan does not show.
+bool keeps_state_alike(const ViewSettings& a, const ViewSettings& b);
+/// Whether both plans read the same fields of the same tables, whatever those are called.
+bool reads_same_fields(const ViewDefinition& a, const ViewDefinition& b);
+
 /// Returns the stored definition with the new settings, if they differ only in what means nothing to the plan, such as
 /// a comment in the query. Nothing is planned.
 std::optional<ViewDefinition> reworded_definition(const Snapshot& snapshot, const ViewSpecification& view);

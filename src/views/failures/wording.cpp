@@ -3,29 +3,12 @@
 #include "formats/shape.h"
 
 namespace lakelet {
-namespace {
-
-std::string describe_value(ClientContext& context, const duckdb::Value& value) {
-  constexpr std::size_t most_bytes = 60;
-  if (value.IsNull()) return "NULL";
-  const std::string text = cut_text(value.CastAs(context, LogicalType::VARCHAR).ToString(), most_bytes);
-  const bool is_bare = value.type().IsNumeric() || value.type().IsNested() || value.type() == LogicalType::BOOLEAN;
-  return StringUtil::Replace(is_bare ? text : duckdb::Value(text).ToSQLString(), "\n", "\\n");
-}
-
-}  // namespace
-
-std::string cut_text(const std::string& text, std::size_t most_bytes) {
-  if (text.size() <= most_bytes) return text;
-  while (most_bytes != 0 && (text[most_bytes] & 0xC0) == 0x80) --most_bytes;
-  return text.substr(0, most_bytes) + "...";
-}
 
 std::string describe_values(ClientContext& context, const NamedValues& values) {
   constexpr std::size_t most_values = 8;
   std::vector<std::string> parts;
   for (const auto& [name, value] : values | std::views::take(most_values)) {
-    parts.push_back(name + " = " + describe_value(context, value));
+    parts.push_back(describe_cell(context, name, value));
   }
   if (values.size() > most_values) parts.push_back(fmt::format("{} more", values.size() - most_values));
   if (parts.size() < 2) return fmt::to_string(fmt::join(parts, ""));
@@ -72,7 +55,7 @@ std::string describe_refused_cast(ClientContext& context, const duckdb::Value& v
   if (value.type().id() == LogicalTypeId::VARCHAR) {
     return fmt::format("{} is not {} {}", describe_cell(duckdb::StringValue::Get(value)), article, name);
   }
-  return fmt::format("{} does not fit {} {}", describe_value(context, value), article, name);
+  return fmt::format("{} does not fit {} {}", spell_briefly(context, value), article, name);
 }
 
 }  // namespace lakelet

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "plan/term.h"
+#include "columnar/value_texts.h"
 
 namespace lakelet {
-
-/// Cuts the text between two characters, and marks the cut with "...".
-std::string cut_text(const std::string& text, std::size_t most_bytes);
 
 using NamedValues = std::vector<std::pair<std::string, duckdb::Value>>;
 
