@@ -35,7 +35,7 @@ endfunction()
 
 # The engine, and the library that holds it.
 find_sources(engine_sources src/*.cpp)
-list(FILTER engine_sources EXCLUDE REGEX "^src/(store/s3/sdk|cli|python)/")
+list(FILTER engine_sources EXCLUDE REGEX "^src/(store/s3/sdk|adbc|cli|python)/")
 batch_by_layer(engine_units ${engine_sources})
 add_library(engine OBJECT ${engine_units})
 target_include_directories(engine PUBLIC include src)
@@ -60,7 +60,20 @@ set_target_properties(lakelet_s3 PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBIL
 set_target_properties(lakelet PROPERTIES BUILD_RPATH "$ORIGIN")
 add_dependencies(lakelet lakelet_s3)
 
-# The two fronts, which see the public API alone.
+# The three fronts, which see the public API alone.
+find_sources(adbc_sources src/adbc/*.cpp)
+batch_by_layer(adbc_units ${adbc_sources})
+add_library(adbc OBJECT ${adbc_units})
+target_include_directories(adbc PUBLIC include src)
+target_link_libraries(adbc PUBLIC nanoarrow header_libraries cxx_runtime)
+set_target_properties(adbc PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+# Driver managers derive the entry point's name from the file's.
+add_library(adbc_driver_lakelet SHARED)
+target_link_libraries(adbc_driver_lakelet PRIVATE adbc lakelet)
+# A manager may unload the library while a result still runs its code.
+target_link_options(adbc_driver_lakelet PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
+
 find_sources(cli_sources src/cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 batch_by_layer(cli_units ${cli_sources})
@@ -80,7 +93,7 @@ find_package(nanobind CONFIG REQUIRED)
 find_sources(python_sources src/python/*.cpp)
 batch_by_layer(python_units ${python_sources})
 nanobind_add_module(_core NB_DOMAIN lakelet NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP ${python_units})
-target_link_libraries(_core PRIVATE cli)
+target_link_libraries(_core PRIVATE cli adbc_driver_lakelet header_libraries)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY python/lakelet)
 
 include(tools/cmake/install.cmake)
@@ -106,7 +119,7 @@ if(NOT SKBUILD)
   find_sources(test_sources tests/*_test.cpp)
   batch(test_units tests ${test_sources})
   add_test_program(lakelet_tests ${test_units})
-  target_link_libraries(lakelet_tests PRIVATE GTest::gtest_main GTest::gmock)
+  target_link_libraries(lakelet_tests PRIVATE adbc GTest::gtest_main GTest::gmock)
   # tests/simulation stands between the engine and these system calls.
   target_link_options(lakelet_tests PRIVATE LINKER:--wrap=fsync,--wrap=write,--wrap=unlink)
   enable_testing()

@@ -33,7 +33,8 @@ ENGINE = [
 ]
 ALLOWED = {layer: ENGINE[: position + 1] for position, layer in enumerate(ENGINE)} | {
     "cli": ["cli"],
-    "python": ["cli", "python"],
+    "adbc": ["adbc"],
+    "python": ["adbc", "cli", "python"],
 }
 
 
@@ -98,7 +99,7 @@ def test_no_folder_is_a_heap():
     assert {folder: len(names) for folder, names in modules.items() if len(names) > 25} == {}
 
 
-@pytest.mark.parametrize("folder", ["include", "src/cli", "src/python"])
+@pytest.mark.parametrize("folder", ["include", "src/adbc", "src/cli", "src/python"])
 def test_the_public_api_and_its_fronts_show_no_duckdb_type(folder):
     code = {file.name: re.sub(r"//.*", "", file.read_text()) for file in sources(folder)}
     assert [name for name, text in code.items() if re.search(r"\bduckdb(\b|_)", text)] == []

@@ -7,7 +7,7 @@ import pytest
 from harness.sanitizers import run_sanitized
 
 pytestmark = pytest.mark.long
-CONCURRENT = "Concurrency.*:Threads.*:Simulation.LosesAndDoublesNothing"
+CONCURRENT = "*Concurrency.*:Threads.*:Simulation.LosesAndDoublesNothing"
 
 
 def assert_passed(outcome, least_tests):

@@ -49,6 +49,10 @@ class DeltaError : public InvalidInputError {
 class CheckError : public InvalidInputError {
   using InvalidInputError::InvalidInputError;
 };
+/// A row has a primary key that is taken, or a NULL where none is allowed.
+class ConstraintError : public InvalidInputError {
+  using InvalidInputError::InvalidInputError;
+};
 class LateRowError : public InvalidInputError {
   using InvalidInputError::InvalidInputError;
 };

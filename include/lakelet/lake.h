@@ -33,6 +33,10 @@ class Lake {
   /// The number of the branch's latest commit.
   Version version() const;
 
+  /// Returns another connection to this open lake, with TEMP objects, settings and attached connectors of its own. It
+  /// shares the cache, the threads and the memory limit, so it is cheap. Closing either leaves the other open.
+  Lake connect(ConnectionOptions options = {}) const;
+
   /// Runs one or more statements and gives the last one's result. Parameters belong to the last statement.
   Result sql(const std::string& text, const std::vector<Parameter>& params = {});
   Result sql(const std::string& text, SqlInputs inputs);
@@ -153,6 +157,9 @@ Lake open(const std::string& uri, Options options = {});
 /// Whether a prompt can run the text: it ends with a semicolon that is outside quotes and comments, and not between
 /// BEGIN and COMMIT.
 bool is_complete_sql(const std::string& text);
+
+/// The names of the last statement's parameters, in order: "1", "2", ... for `?` and `$1`, and "name" for `$name`.
+std::vector<std::string> sql_parameters(const std::string& text);
 
 /// This library's release, such as "0.1.0".
 std::string library_version();

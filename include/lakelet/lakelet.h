@@ -31,3 +31,4 @@
 #include "lakelet/transaction.h"
 #include "lakelet/upkeep.h"
 #include "lakelet/verification.h"
+#include "lakelet/error_classes.h"

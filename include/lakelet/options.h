@@ -46,6 +46,17 @@ struct Options {
   std::function<void(const std::string& activity)> on_progress{};
   /// Hooks for a binding in another language. See extensions.h.
   std::shared_ptr<const Extensions> extensions{};
+  /// Lets a commit drop or change what views read, for a tool that defines those views again one by one, as dbt does.
+  /// Until then they keep their rows, and `Lake::status` reports them as broken.
+  bool may_break_views = false;
+};
+
+/// What `Lake::connect` sets for one connection. Each means what it does in `Options`.
+struct ConnectionOptions {
+  /// A lake that was opened read-only stays so.
+  bool read_only = false;
+  std::function<bool()> should_cancel{};
+  bool may_break_views = false;
 };
 
 struct Column {
@@ -65,6 +76,9 @@ struct SqlInputs {
   ArrowStream params{};
   /// Tables that only this call sees.
   std::map<std::string, ArrowStream> tables{};
+  /// Whether a last statement that is a query runs only as its rows are read. They can then be read just once. A
+  /// transaction streams until its first statement that is no query, and a step's run never does.
+  bool stream = false;
 };
 
 struct TableOptions {
@@ -81,6 +95,8 @@ struct TableOptions {
   /// The Hilbert curve has 2^cluster_bits cells. By default, enough to make a cell slightly smaller than a row group.
   std::optional<std::int64_t> cluster_bits{};
   bool if_not_exists = false;
+  /// Whether it takes the place of a table of that name, as with CREATE OR REPLACE.
+  bool replace = false;
 };
 
 /// A point in a lake's history; by default, now.

@@ -30,7 +30,8 @@ enum class TextStyle : std::uint8_t {
   json,
 };
 
-/// The rows of a query. A Result is cheap to copy, readable any number of times, and valid after its lake is closed.
+/// The rows of a query. A Result is cheap to copy, and valid after its lake is closed. Unless it is streamed, it can be
+/// read any number of times.
 class Result {
  public:
   class Rows;
@@ -40,8 +41,11 @@ class Result {
   explicit Result(std::shared_ptr<const Rows> rows);
 
   std::vector<Column> columns() const;
-  /// False for a statement that gives no rows by its nature, such as CREATE or INSERT. Its result may hold a count.
+  /// False for a statement that gives no rows by its nature, such as CREATE or INSERT. Its result may hold a count, or
+  /// a report of the views that it refreshed.
   bool is_query() const;
+  /// How many rows the statement inserted, updated or deleted, if that count is its result.
+  std::optional<std::uint64_t> affected_rows() const;
 
   /// Each batch but the last has `batch_size` rows.
   ArrowStream to_arrow(ArrowTypes types = ArrowTypes::plain, std::size_t batch_size = 122'880) const;

@@ -19,6 +19,8 @@ struct Staleness {
   std::optional<std::string> reason{};
   /// The parts, among it and all that it reads, that could not be checked. Each name maps to the reason.
   std::map<std::string, std::string> unchecked{};
+  /// Why a view's query no longer binds, as after dbt has dropped a column that it reads. Such a view is also stale.
+  std::optional<std::string> broken{};
 };
 
 struct ViewStatus : Staleness {

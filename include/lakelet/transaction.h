@@ -35,6 +35,7 @@ class Transaction {
   Result sql(const std::string& text, const std::vector<Parameter>& params = {});
   Result sql(const std::string& text, SqlInputs inputs);
 
+  void create_table(const std::string& name, ArrowStream data, TableOptions options = {});
   void append(const std::string& name, ArrowStream data, const PartitionValues& partition_values = {});
   void overwrite(const std::string& name, ArrowStream data, const Filter& filter = {});
   void append_files(const std::string& name, const std::vector<std::string>& paths);

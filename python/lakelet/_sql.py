@@ -14,13 +14,13 @@ from lakelet.result import Result
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
 
-def run_sql(runner: _core._RunsSql, text: Any, params: Parameters | None, tables: Mapping[str, Data] | None) -> Result:
+def run_sql(runner: _core._RunsSql, text: Any, params: Parameters | None, tables: Mapping[str, Data] | None, stream: bool = False) -> Result:
     """Gives the last statement's result."""
     text = query_text(text)
     params = () if params is None else params
     if isinstance(params, str | bytes) or not isinstance(params, Sequence | Mapping):
         raise InvalidInputError(f"params is a {type(params).__name__}", "give a list or a dict, even of one value")
-    if not tables and isinstance(params, Sequence) and all(map(_is_plain, params)):
+    if not stream and not tables and isinstance(params, Sequence) and all(map(_is_plain, params)):
         return Result(runner.sql(text, list(params)))
 
     from lakelet.conversion.python_to_arrow import from_parameters
@@ -28,7 +28,8 @@ def run_sql(runner: _core._RunsSql, text: Any, params: Parameters | None, tables
     with Streams() as streams:
         row = streams.of(from_parameters(params)) if params else None
         inputs = {name: streams.of(data) for name, data in (tables or {}).items()}
-        return Result(runner.sql_with_streams(text, row, inputs))
+        rows = runner.sql_with_streams(text, row, inputs, stream)
+    return Result(rows)
 
 
 def _is_plain(value: object) -> bool:

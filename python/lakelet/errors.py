@@ -23,6 +23,10 @@ class CheckError(InvalidInputError):
     """Rows fail a check."""
 
 
+class ConstraintError(InvalidInputError):
+    """A row has a primary key that is taken, or a NULL where none is allowed."""
+
+
 class LateRowError(InvalidInputError):
     """A row came later than its view allows."""
 

@@ -119,6 +119,7 @@ class Lake:
         params: Parameters | None = None,
         *,
         tables: Mapping[str, Data] | None = None,
+        stream: bool = False,
     ) -> Result:
         """Runs one or more statements of DuckDB's SQL, and gives the last one's result.
 
@@ -126,8 +127,9 @@ class Lake:
             text: The statements, or an Ibis expression.
             params: Values for the last statement: a list for `?` and `$1`, or a dict for `$name`.
             tables: Data by name, which only this call sees.
+            stream: Whether a query runs only as its rows are read, in bounded memory. They can then be read once.
         """
-        return run_sql(self._lake, text, params, tables)
+        return run_sql(self._lake, text, params, tables, stream)
 
     def create_table(
         self,

@@ -55,7 +55,7 @@ class ViewStatus:
 
     It is `stale` if it, or anything that it reads, has yet to catch up. `behind` names the inputs that are ahead of it,
     and `reason` says why else it is stale itself. `unchecked` names what could not be looked at, such as a detached
-    source, and says why.
+    source, and says why. `broken` says why its query no longer binds, as after dbt has dropped a column that it reads.
     """
 
     name: str
@@ -63,6 +63,7 @@ class ViewStatus:
     behind: list[str]
     reason: str | None = None
     unchecked: dict[str, str] = field(default_factory=dict)
+    broken: str | None = None
 
 
 @dataclass(frozen=True)

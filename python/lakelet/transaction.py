@@ -61,9 +61,9 @@ class Transaction:
         """Gives a table with the transaction's writes so far, to be read."""
         return Table(self._transaction.table(name))
 
-    def sql(self, text: str, params: Parameters | None = None, *, tables: Mapping[str, Data] | None = None) -> Result:
-        """Like `Lake.sql`, but it commits nothing."""
-        return run_sql(self._transaction, text, params, tables)
+    def sql(self, text: str, params: Parameters | None = None, *, tables: Mapping[str, Data] | None = None, stream: bool = False) -> Result:
+        """Like `Lake.sql`, but it commits nothing. It streams only until the transaction first writes."""
+        return run_sql(self._transaction, text, params, tables, stream)
 
     def append(self, name: str, data: Data, *, partition_values: Mapping[str, Any] | None = None) -> None:
         """See `Table.append`."""

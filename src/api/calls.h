@@ -73,6 +73,7 @@ class CallSequence {
     // The call may end the sequence while its own data still lies in the database's buffers.
     const DatabasePtr database = open_->session().shared_database();
     database->check_process();
+    open_->session().workspace().cancellation.begin_call();
     return run_call(*database, [&] { return work(*open_); });
   }
 

@@ -45,15 +45,18 @@ const std::string& Lake::branch() const { return state_->branch(); }
 
 Version Lake::version() const { return state_->head()->version; }
 
+Lake Lake::connect(ConnectionOptions options) const {
+  return Lake(std::make_shared<State>(uri(), state_->database()->connect(std::move(options))));
+}
+
 Result Lake::sql(const std::string& text, const std::vector<Parameter>& params) {
-  return state_->call([&](Session& session) { return run_script(session, text, to_parameters(params)); });
+  return state_->call([&](Session& session) { return run_script(session, {text, to_parameters(params)}); });
 }
 
 Result Lake::sql(const std::string& text, SqlInputs inputs) {
   return state_->call([&](Session& session) {
-    BufferedSql sql = buffer_sql(session, text, std::move(inputs));
-    const LookupScope lookups(session.user_connection(), {std::move(sql.tables)});
-    return run_script(session, text, sql.parameters);
+    const bool stream = inputs.stream;
+    return run_script(session, buffer_sql(session, text, std::move(inputs)), stream);
   });
 }
 

@@ -13,22 +13,6 @@
 namespace lakelet {
 namespace {
 
-/// Returns a new table's schema: the one in `options`, or else that of `data`, which may be null.
-Schema schema_for(Session& session, const std::string& name, const ArrowReader* data, TableOptions& options) {
-  ClientContext& context = session.user_connection().context();
-  Fields fields;
-  if (const auto* columns = std::get_if<std::vector<Column>>(&options.schema)) {
-    fields = parse_columns(context, *columns);
-  } else if (auto* stream = std::get_if<ArrowStream>(&options.schema)) {
-    fields = ArrowReader(context, std::move(*stream)).declared_fields();
-  } else if (data != nullptr) {
-    for (const Field& given : data->fields()) fields.push_back(new_column(given));
-  }
-  Schema schema = make_schema(name, std::move(fields), options.pk);
-  schema.layout = make_layout(name, schema, options);
-  return schema;
-}
-
 /// Refuses a key or a layout that the table does not have, since the writer would take it to be enforced.
 void check_layout(const std::string& name, const Schema& schema, const TableOptions& options) {
   const auto check = [&](const char* option, const std::vector<std::string>& given, const FieldIds& present) {
@@ -45,11 +29,33 @@ void check_layout(const std::string& name, const Schema& schema, const TableOpti
 
 }  // namespace
 
+Schema schema_for(Session& session, const std::string& name, const Fields* data, TableOptions& options) {
+  ClientContext& context = session.user_connection().context();
+  Fields fields;
+  if (const auto* columns = std::get_if<std::vector<Column>>(&options.schema)) {
+    fields = parse_columns(context, *columns);
+  } else if (auto* stream = std::get_if<ArrowStream>(&options.schema)) {
+    fields = ArrowReader(context, std::move(*stream)).declared_fields();
+  } else if (data != nullptr) {
+    for (const Field& given : *data) fields.push_back(new_column(given));
+  }
+  Schema schema = make_schema(name, std::move(fields), options.pk);
+  schema.layout = make_layout(name, schema, options);
+  return schema;
+}
+
+IfExists if_exists_of(const TableOptions& options) {
+  if (options.if_not_exists && options.replace)
+    throw InvalidInputError("both if_not_exists and replace were given", "give one");
+  if (options.replace) return IfExists::replace;
+  return options.if_not_exists ? IfExists::keep : IfExists::fail;
+}
+
 void create_table_from(Session& session, const std::string& name, ArrowStream data, TableOptions options) {
   std::optional<ArrowReader> reader;
   if (data) reader.emplace(session.user_connection().context(), std::move(data));
-  const IfExists if_exists = options.if_not_exists ? IfExists::keep : IfExists::fail;
-  const Schema schema = schema_for(session, name, reader ? &*reader : nullptr, options);
+  const IfExists if_exists = if_exists_of(options);
+  const Schema schema = schema_for(session, name, reader ? &reader->fields() : nullptr, options);
   if (!create_table(session, name, schema, if_exists)) return;
   if (reader) append_rows(session, name, *reader);
   try {
@@ -57,7 +63,7 @@ void create_table_from(Session& session, const std::string& name, ArrowStream da
   } catch (const ConflictError&) {
     // The stream cannot be read again. But if the conflict was over this name, its rows are not needed.
     session.roll_back();
-    if (session.snapshot().find(name) == nullptr) throw;
+    if (options.replace || session.snapshot().find(name) == nullptr) throw;
     create_table(session, name, schema, if_exists);
   }
 }
@@ -81,7 +87,7 @@ std::string write_part_from(Session& session, const std::string& name, ArrowStre
   ArrowReader reader(session.user_connection().context(), std::move(data));
   const SchemaPtr schema = session.snapshot().find(name) != nullptr
                                ? user_write_target(session, name).table->schema
-                               : std::make_shared<const Schema>(schema_for(session, name, &reader, layout));
+                               : std::make_shared<const Schema>(schema_for(session, name, &reader.fields(), layout));
   check_layout(name, *schema, layout);
   return write_part(session, name, schema, reader, write_name);
 }
@@ -123,11 +129,6 @@ BufferedSql buffer_sql(Session& session, const std::string& text, SqlInputs inpu
     sql.parameters.emplace(field.name, duckdb::BoundParameterData(values.GetValue(sql.parameters.size(), 0)));
   }
   return sql;
-}
-
-ScriptOutcome run_uncommitted(Session& session, const BufferedSql& sql) {
-  const LookupScope lookups(session.user_connection(), {sql.tables});
-  return run_within_transaction(session, sql.text, sql.parameters);
 }
 
 }  // namespace lakelet

@@ -115,8 +115,9 @@ class OverviewBuilder {
       } catch (const CancelledError&) {
         throw;
       } catch (const LakeletError& error) {
-        // It may read a file that is gone.
-        part.status.unchecked.emplace(view->name, error.what());
+        // It may read a file that is gone, or a model that dbt has changed.
+        part.status.broken = error.what();
+        part.status.stale = true;
         session->connection().roll_back();
       }
       add_part(std::move(part));

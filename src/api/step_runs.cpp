@@ -10,7 +10,7 @@ namespace {
 
 Result run_step_sql(OpenRun& run, const BufferedSql& sql) {
   ScriptOutcome outcome;
-  run.read_with_sql([&] { outcome = run_uncommitted(run.session(), sql); });
+  run.read_with_sql([&] { outcome = run_within_transaction(run.session(), sql); });
   return make_result(run.session().shared_database(), std::move(outcome.rows), outcome.is_query);
 }
 

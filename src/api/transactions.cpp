@@ -10,6 +10,8 @@
 #include "editing/row_edits.h"
 #include "editing/row_merge.h"
 #include "query/schema_changes.h"
+#include "query/results/streamed_rows.h"
+#include "commands/statements.h"
 
 namespace lakelet {
 namespace {
@@ -49,15 +51,27 @@ class OpenTransaction {
     calls_.push_back(work);
   }
 
-  /// Makes the calls so far again on the latest snapshot.
-  void move_to_latest() {
+  /// Makes the calls so far again on `snapshot`, or on the latest if that is null.
+  void start_over(SnapshotPtr snapshot) {
     const Observed observed = observed_so_far();
-    session_.roll_back();
+    session_.roll_back(std::move(snapshot));
     replay(observed);
+  }
+
+  /// Notes the SQL of a call, and returns whether it and all earlier calls only read the snapshot. The tables that such
+  /// a query reads then settle its rows, so it needs no replay.
+  bool only_reads(const std::string& text) {
+    if (has_only_read_) {
+      const std::vector<Statement> statements = split_statements(text);
+      has_only_read_ = !session_.transaction().has_writes() && statements.size() == 1 &&
+                       is_one_query(statements[0].sql.text);
+    }
+    return has_only_read_;
   }
 
   Version commit(const std::optional<std::string>& message) {
     const Observed observed = observed_so_far();
+    if (session_.has_lost_temporary_writes()) start_over(session_.base());
     bool has_conflicted = false;
     const auto work = [&] {
       if (std::exchange(has_conflicted, true)) replay(observed);
@@ -96,6 +110,7 @@ class OpenTransaction {
   /// The calls' data lies in the database's buffers, so the database must outlive them.
   DatabasePtr database_;
   std::vector<Call> calls_;
+  bool has_only_read_ = true;
   Session session_;
 };
 
@@ -136,6 +151,7 @@ class Transaction::State : public CallSequence<OpenTransaction> {
 
   /// Adds `work` to the transaction, from within `call`.
   void add(OpenTransaction& open, const OpenTransaction::Call& work) {
+    if (open.session().has_lost_temporary_writes()) start_over(open, open.session().base());
     // A call conflicts only if garbage collection has taken files of the snapshot, so a later snapshot will do.
     constexpr int most_attempts = 100;
     for (int attempt = 1;; ++attempt) {
@@ -145,12 +161,7 @@ class Transaction::State : public CallSequence<OpenTransaction> {
       } catch (const ConflictError&) {
         if (attempt == most_attempts) throw;
       }
-      try {
-        open.move_to_latest();
-      } catch (...) {
-        end();
-        throw;
-      }
+      start_over(open, nullptr);
     }
   }
 
@@ -171,11 +182,36 @@ class Transaction::State : public CallSequence<OpenTransaction> {
       return PendingCounts(answer);
     });
   }
+
+ private:
+  void start_over(OpenTransaction& open, SnapshotPtr snapshot) {
+    try {
+      open.start_over(std::move(snapshot));
+    } catch (...) {
+      end();
+      throw;
+    }
+  }
 };
 
 namespace {
 
-Result run_transaction_sql(Transaction::State& state, OpenTransaction& open, const BufferedSql& sql) {
+/// Gives nothing if garbage collection has taken the snapshot's files, which only a replay can mend.
+std::optional<Result> stream_in_transaction(Session& session, const BufferedSql& sql) {
+  try {
+    NameSet read;
+    Result rows = stream_query(session, {split_statements(sql.text)[0].sql, sql.parameters, sql.tables}, &read);
+    for (const std::string& name : read) observe(session, name);
+    return rows;
+  } catch (const ConflictError&) {
+    return std::nullopt;
+  }
+}
+
+Result run_transaction_sql(Transaction::State& state, OpenTransaction& open, const BufferedSql& sql, bool stream) {
+  if (open.only_reads(sql.text) && stream) {
+    if (std::optional<Result> rows = stream_in_transaction(open.session(), sql)) return *rows;
+  }
   // Rows may also come from a table by way of a TEMP object, a variable or a write, so a replay compares them.
   // It keeps only their fingerprint, and only if they are read, since a transaction may have very many calls.
   struct Answer {
@@ -187,7 +223,7 @@ Result run_transaction_sql(Transaction::State& state, OpenTransaction& open, con
   const auto answer = std::make_shared<Answer>();
   Session& session = open.session();
   state.add(open, [=](Session& current) {
-    ScriptOutcome outcome = run_uncommitted(current, sql);
+    ScriptOutcome outcome = run_within_transaction(current, sql);
     if (!answer->is_given) {
       answer->first = std::move(outcome);
     } else if (answer->is_read && checksum_of_rows(outcome.rows) != answer->fingerprint) {
@@ -197,6 +233,7 @@ Result run_transaction_sql(Transaction::State& state, OpenTransaction& open, con
   answer->is_given = true;
   const ScriptOutcome first = std::exchange(answer->first, std::nullopt).value();
   for (const std::string& name : first.tables_shown) observe(session, name);
+  if (first.is_report) return make_result(session.shared_database(), first.rows, false);
   return make_result(session.shared_database(), first.rows, first.is_query, [answer, rows = first.rows] {
     if (!answer->is_read) answer->fingerprint = checksum_of_rows(rows);
     answer->is_read = true;
@@ -231,12 +268,25 @@ Table Transaction::describe(const std::string& name) {
 
 Result Transaction::sql(const std::string& text, const std::vector<Parameter>& params) {
   return state_->call(
-      [&](OpenTransaction& open) { return run_transaction_sql(*state_, open, {text, to_parameters(params)}); });
+      [&](OpenTransaction& open) { return run_transaction_sql(*state_, open, {text, to_parameters(params)}, false); });
 }
 
 Result Transaction::sql(const std::string& text, SqlInputs inputs) {
   return state_->call([&](OpenTransaction& open) {
-    return run_transaction_sql(*state_, open, buffer_sql(open.session(), text, std::move(inputs)));
+    const bool stream = inputs.stream;
+    return run_transaction_sql(*state_, open, buffer_sql(open.session(), text, std::move(inputs)), stream);
+  });
+}
+
+void Transaction::create_table(const std::string& name, ArrowStream data, TableOptions options) {
+  const IfExists if_exists = if_exists_of(options);
+  // The options may hold a stream, which only the first attempt can read.
+  const auto layout = std::make_shared<std::variant<TableOptions, Schema>>(std::move(options));
+  state_->write(name, data ? std::optional(std::move(data)) : std::nullopt, [=](EditCall& edit) {
+    if (auto* given = std::get_if<TableOptions>(layout.get()))
+      *layout = schema_for(edit.session, edit.name, edit.rows != nullptr ? &edit.rows->fields() : nullptr, *given);
+    if (lakelet::create_table(edit.session, edit.name, std::get<Schema>(*layout), if_exists) && edit.rows != nullptr)
+      append_rows(edit.session, edit.name, *edit.rows);
   });
 }
 

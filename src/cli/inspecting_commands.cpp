@@ -23,6 +23,7 @@ JsonTree describe(const PartOverview& part, const Overview& overview) {
                 {"behind", part.status.behind},
                 {"reason", or_null(part.status.reason)},
                 {"unchecked", part.status.unchecked},
+                {"broken", or_null(part.status.broken)},
                 {"inputs", JsonTree::array()}};
   for (const std::size_t input : part.inputs) json["inputs"].push_back(overview.parts[input].name);
   if (part.has_rows()) json.update({{"version", part.version}, {"rows", part.rows}, {"size_bytes", part.size_bytes}});

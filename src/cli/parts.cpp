@@ -14,7 +14,8 @@ namespace lakelet::cli {
 namespace {
 
 std::string staleness_of(const PartOverview& part) {
-  const auto& [stale, behind, reason, unchecked] = part.status;
+  const auto& [stale, behind, reason, unchecked, broken] = part.status;
+  if (broken) return "broken: " + broken->substr(0, broken->find('\n'));
   if (!behind.empty()) return fmt::format("stale: behind {}", fmt::join(behind, ", "));
   if (stale) return "stale: " + reason.value_or("an input is");
   if (part.kind == PartKind::table || part.kind == PartKind::sink) return "";

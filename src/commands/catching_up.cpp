@@ -106,7 +106,8 @@ void note_untested_views(Session& session) {
 
 void check_views_still_fit(Session& session, const NameSet& awaited_edits) {
   for (const auto& [name, relation] : session.snapshot().relations) {
-    if (relation.view && !awaited_edits.contains(name)) check_inputs_still_fit(session, relation);
+    const bool may_break = session.database().options().may_break_views || awaited_edits.contains(name);
+    if (relation.view && !may_break) check_inputs_still_fit(session, relation);
   }
   check_users_still_fit(session, awaited_edits);
 }

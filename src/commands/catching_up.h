@@ -13,7 +13,8 @@ namespace lakelet {
 /// Without `runs_checks`, the sinks of whatever has not passed its checks wait instead.
 void catch_up_views(Session& session, bool runs_checks = true, const NameSet& awaited_edits = {});
 
-/// The part of that which refuses to leave a view that no longer binds, unless it is among `awaited_edits`.
+/// The part of that which refuses to leave a view that no longer binds, unless it is among `awaited_edits`,
+/// it was broken before, or the connection may break views.
 void check_views_still_fit(Session& session, const NameSet& awaited_edits);
 
 }  // namespace lakelet

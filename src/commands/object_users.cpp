@@ -4,6 +4,7 @@
 #include "columnar/column_matcher.h"
 #include "query/objects/object_definitions.h"
 #include "views/view_planning.h"
+#include "views/broken_views.h"
 
 namespace lakelet {
 namespace {
@@ -30,6 +31,10 @@ class UserCheck {
         changed_(std::move(changed)),
         users_(own_) {
     for (const std::string& name : except) affected_.erase(relation_key(name));
+    if (!session.database().options().may_break_views) return;
+    std::erase_if(affected_, [&](const std::string& key) {
+      return split_key(key).first == ObjectKind::plain_view && !changed_.contains(key);
+    });
   }
 
   void run() const {
@@ -72,6 +77,8 @@ class UserCheck {
       const auto breaks_it = [&](const std::string& key) { return users_.affected_by({key}).contains(user); };
       const auto cause = changed_.contains(user) ? changed_.end() : std::ranges::find_if(changed_, breaks_it);
       if (cause == changed_.end()) throw;
+      session_.connection().roll_back();
+      if (was_already_broken(session_, user)) return;
       throw InvalidInputError(fmt::format("{} would break {}", action_on(*cause), error.what()),
                               "change or drop that too, in the same transaction");
     }

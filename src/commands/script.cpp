@@ -23,6 +23,9 @@
 #include "query/results/rows.h"
 #include "query/returning.h"
 #include "sources/sources.h"
+#include "editing/row_edits.h"
+#include "query/results/streamed_rows.h"
+#include "views/checks/check_views.h"
 
 namespace lakelet {
 namespace {
@@ -137,13 +140,41 @@ void check_target(Connection& connection, const duckdb::SQLStatement& statement,
                           is_definition ? "leave out MATERIALIZED" : "write to the tables that it reads");
 }
 
+/// One row for each source and view, in the words of the report.
+BufferedRows rows_of_report(ClientContext& context, const Report& report) {
+  BufferedRows rows = make_buffered_rows(context, {{1, "name", LogicalType::VARCHAR},
+                                                   {2, "mode", LogicalType::VARCHAR},
+                                                   {3, "reason", LogicalType::VARCHAR},
+                                                   {4, "inserted", LogicalType::UBIGINT},
+                                                   {5, "deleted", LogicalType::UBIGINT},
+                                                   {6, "rows_read", LogicalType::UBIGINT}});
+  const auto add = [&](std::initializer_list<duckdb::Value> values) {
+    DataChunk row;
+    row.Initialize(context, rows.rows->Types(), 1);
+    for (idx_t column = 0; const duckdb::Value& value : values) row.SetValue(column++, 0, value);
+    row.SetCardinality(1);
+    rows.rows->Append(row);
+  };
+  const auto count = duckdb::Value::UBIGINT;
+  for (const SourceReport& source : report.sources) {
+    const char* mode = source.inserted + source.deleted == 0 ? "unchanged" : "pulled";
+    add({source.name, source.detached ? "detached" : mode, duckdb::Value(), count(source.inserted), count(source.deleted),
+         duckdb::Value()});
+  }
+  for (const ViewReport& view : report.views) {
+    add({view.name, to_string(view.mode), view.reason ? duckdb::Value(*view.reason) : duckdb::Value(),
+         count(view.inserted), count(view.deleted), count(view.rows_read)});
+  }
+  return rows;
+}
+
 class Script {
  public:
   Script(Session& session, const std::vector<Statement>& statements, const Parameters& parameters)
       : session_(session), parameters_(parameters) {
     for (const Statement& statement : statements) {
       if (is_boundary(statement)) continue;
-      takes_parameters_ = std::holds_alternative<DuckDbStatement>(statement.kind) ? &statement : nullptr;
+      takes_parameters_ = statement.text_for_duckdb() != nullptr ? &statement : nullptr;
     }
     if (takes_parameters_ == nullptr && !parameters.empty()) {
       throw InvalidInputError("the last statement takes no parameters", "write the values into it");
@@ -167,7 +198,7 @@ class Script {
 
   ScriptOutcome outcome() {
     if (!rows_) rows_ = make_buffered_rows(session_.connection().context(), {{1, "Success", LogicalType::BOOLEAN}});
-    ScriptOutcome last{std::move(*rows_), is_query_, {}};
+    ScriptOutcome last{std::move(*rows_), is_query_, {}, is_report_};
     if (is_query_) last.tables_shown = std::move(names_);
     return last;
   }
@@ -175,18 +206,48 @@ class Script {
   void run(const Statement& statement) {
     rows_.reset();
     is_query_ = false;
+    is_report_ = false;
     session_.start_statement();
     if (const auto* view = std::get_if<CreateViewStatement>(&statement.kind)) {
-      if (view->if_not_exists && has_key(session_.snapshot(), relation_key(view->name))) return;
-      define_view(session_, specify_view(view->name, view->query, view->options), view->options.replace);
+      create_view(*view);
     } else if (const auto* views = std::get_if<RefreshStatement>(&statement.kind)) {
-      refresh(session_, {.options = {.names = views->names}, .pull = pull_source});
+      give_report(refresh(session_, {.options = {.names = views->names}, .pull = pull_source}));
+    } else if (const auto* replacing = std::get_if<OverwriteStatement>(&statement.kind)) {
+      overwrite(*replacing, parameters_of(statement));
     } else if (std::holds_alternative<DuckDbStatement>(statement.kind)) {
       for (auto& part : session_.user_connection().parse(statement.sql)) run_in_duckdb(std::move(part), statement);
     }
   }
 
  private:
+  Parameters parameters_of(const Statement& statement) const {
+    return &statement == takes_parameters_ ? parameters_ : Parameters();
+  }
+
+  void give_report(const Report& report) {
+    rows_ = rows_of_report(session_.connection().context(), report);
+    is_report_ = true;
+  }
+
+  void create_view(const CreateViewStatement& view) {
+    if (view.if_not_exists && has_key(session_.snapshot(), relation_key(view.name))) return;
+    const ViewReport report = define_view(session_, specify_view(view.name, view.query, view.options),
+                                          view.options.replace, view.full_refresh);
+    if (view.has_checks) declare_checks(session_, report.name, view.options.checks);
+    give_report({.views = {report}});
+  }
+
+  void overwrite(const OverwriteStatement& statement, const Parameters& parameters) {
+    Connection& connection = session_.user_connection();
+    auto parts = connection.parse(statement.query);
+    if (!is_one_query(statement.query.text))
+      throw InvalidInputError("INSERT OVERWRITE takes a query", "write INSERT OVERWRITE name SELECT ...");
+    for (auto& part : parts) rows_ = connection.execute(std::move(part), statement.query, parameters);
+    BufferedSource rows(*rows_);
+    overwrite_with_difference(session_, statement.name, rows);
+    rows_ = connection.execute({fmt::format(R"(SELECT {}::BIGINT AS "Count")", rows_->rows->Count())});
+  }
+
   void run_in_duckdb(duckdb::unique_ptr<duckdb::SQLStatement> part, const Statement& statement) {
     Connection& connection = session_.user_connection();
     const Type type = part->type;
@@ -194,13 +255,12 @@ class Script {
     check_supported(*part, statement.sql);
     check_target(connection, *part, std::get<DuckDbStatement>(statement.kind));
     if (type == Type::CREATE_STATEMENT && keeps_its_text(*part->Cast<duckdb::CreateStatement>().info)) {
-      if (&statement == takes_parameters_ && !parameters_.empty())
+      if (!parameters_of(statement).empty())
         throw InvalidInputError("a view or a macro cannot have parameters", "write the values into it");
       return create_from_text(session_, *part->Cast<duckdb::CreateStatement>().info, statement.sql);
     }
     const LookupScope lookups(connection);
-    rows_ = connection.execute(std::move(part), statement.sql,
-                               &statement == takes_parameters_ ? parameters_ : Parameters());
+    rows_ = connection.execute(std::move(part), statement.sql, parameters_of(statement));
     // A replay compares what a write returned, so other changes to its tables need not conflict.
     names_ = returns_rows ? decltype(names_)() : lookups.requested_names();
     is_query_ = type == Type::SELECT_STATEMENT || type == Type::EXPLAIN_STATEMENT || type == Type::CALL_STATEMENT;
@@ -215,28 +275,35 @@ class Script {
   const Statement* takes_parameters_ = nullptr;
   std::optional<BufferedRows> rows_;
   bool is_query_ = false;
+  bool is_report_ = false;
   /// The tables that the last statement read.
   NameSet names_;
 };
 
 }  // namespace
 
-Result run_script(Session& session, const std::string& text, const Parameters& parameters) {
-  const std::vector<Statement> statements = split_statements(text);
+Result run_script(Session& session, const BufferedSql& sql, bool stream) {
+  const std::vector<Statement> statements = split_statements(sql.text);
   const std::vector<Unit> units = group_into_units(statements);
-  Script script(session, statements, parameters);
+  const LookupScope lookups(session.user_connection(), {sql.tables});
+  Script script(session, statements, sql.parameters);
   for (const Statement& statement : statements) {
-    if (units.size() == 1 || !std::holds_alternative<DuckDbStatement>(statement.kind)) continue;
-    with_lakelet_errors([&] { duckdb::Parser().ParseQuery(statement.sql.text); }, statement.sql);
+    const SqlText* part = statement.text_for_duckdb();
+    if (units.size() > 1 && part != nullptr) with_lakelet_errors([&] { duckdb::Parser().ParseQuery(part->text); }, *part);
   }
-  for (const Unit& unit : units) script.run(unit);
+  for (const Unit& unit : units) {
+    if (stream && &unit == &units.back() && is_one_query(statements.back().sql.text))
+      return stream_query(session, {statements.back().sql, sql.parameters, sql.tables});
+    script.run(unit);
+  }
   ScriptOutcome last = script.outcome();
   return make_result(session.shared_database(), std::move(last.rows), last.is_query);
 }
 
-ScriptOutcome run_within_transaction(Session& session, const std::string& text, const Parameters& parameters) {
-  const std::vector<Statement> statements = split_statements(text);
-  Script script(session, statements, parameters);
+ScriptOutcome run_within_transaction(Session& session, const BufferedSql& sql) {
+  const std::vector<Statement> statements = split_statements(sql.text);
+  const LookupScope lookups(session.user_connection(), {sql.tables});
+  Script script(session, statements, sql.parameters);
   for (const Statement& statement : statements) {
     if (is_boundary(statement)) {
       throw InvalidInputError(fmt::format("{} is within a transaction", statement.sql.text),

@@ -6,17 +6,27 @@
 
 namespace lakelet {
 
+/// SQL with its parameters, and the tables that it can read beside the lake's own.
+struct BufferedSql {
+  std::string text;
+  Parameters parameters;
+  PrivateTables tables{};
+};
+
 /// Runs and commits the statements, and returns the last one's result. Syntax is checked before anything runs.
-Result run_script(Session& session, const std::string& text, const Parameters& parameters);
+/// With `stream`, a last statement that is a query outside a transaction runs only as its rows are read.
+Result run_script(Session& session, const BufferedSql& sql, bool stream = false);
 
 struct ScriptOutcome {
   BufferedRows rows;
   bool is_query = false;
   /// The tables that the rows come from.
   NameSet tables_shown;
+  /// Whether the rows only tell how views were refreshed, which may be done another way in a replay.
+  bool is_report = false;
 };
 
 /// Like `run_script`, but it commits nothing, and refuses BEGIN, COMMIT and ROLLBACK.
-ScriptOutcome run_within_transaction(Session& session, const std::string& text, const Parameters& parameters);
+ScriptOutcome run_within_transaction(Session& session, const BufferedSql& sql);
 
 }  // namespace lakelet

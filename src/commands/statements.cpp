@@ -9,6 +9,7 @@
 #include "lakelet/lake.h"
 #include "query/objects/catalog_listing.h"
 #include "views/retirement/bound.h"
+#include <ranges>
 
 namespace lakelet {
 namespace {
@@ -40,6 +41,9 @@ class Reader {
       statement.kind = create_view(true);
     } else if (accept({"refresh"})) {
       statement.kind = refresh();
+    } else if (accept({"insert", "overwrite"})) {
+      statement.kind = overwrite();
+      statement.operation = "overwrite";
     } else if (const auto all = tokens_; accept({"drop", "materialized", "view"}) ||
                                          accept({"alter", "materialized", "view"}) ||
                                          accept({"comment", "on", "materialized", "view"})) {
@@ -115,14 +119,43 @@ class Reader {
     return text;
   }
 
-  std::vector<std::string> shard_key() {
-    if (!accept({"("})) return {column()};
-    std::vector<std::string> key;
+  std::vector<std::string> columns() {
+    std::vector<std::string> names;
     do {
-      key.push_back(column());
+      names.push_back(column());
     } while (accept({","}));
     expect(accept({")"}), ")");
-    return key;
+    return names;
+  }
+
+  CheckRule check_rule() {
+    if (accept({"unique", "("})) return Unique{columns()};
+    CheckRule rule;
+    if (accept({"not_null", "("})) {
+      rule = NotNull{column()};
+    } else if (accept({"expression", "("})) {
+      rule = ExpressionCheck{word("a quoted condition")};
+    } else {
+      expect(accept({"references", "("}), "not_null, unique, expression or references");
+      const std::string own = column();
+      expect(accept({","}), "a comma");
+      rule = References{own, column()};
+    }
+    expect(accept({")"}), ")");
+    return rule;
+  }
+
+  std::vector<Check> checks() {
+    const std::string outer_form = std::exchange(
+        form_, "checks = (not_null(a), unique(a, b), expression('a > 0'), references(a, 'regions.name'))");
+    expect(accept({"("}), "(");
+    std::vector<Check> list;
+    while (!accept({")"})) {
+      expect(list.empty() || accept({","}), "a comma or )");
+      list.emplace_back(check_rule());
+    }
+    form_ = outer_form;
+    return list;
   }
 
   std::uint64_t shard_count() {
@@ -134,18 +167,25 @@ class Reader {
     return count;
   }
 
-  void view_setting(ViewOptions& options) {
+  void view_setting(CreateViewStatement& view) {
+    ViewOptions& options = view.options;
     const auto sharding = [&]() -> Sharding& {
       return options.shard_by ? *options.shard_by : options.shard_by.emplace();
     };
     if (accept({"arrives_within", "="})) {
       options.arrives_within = arrival_bound();
     } else if (accept({"shard_by", "="})) {
-      sharding().key = shard_key();
+      sharding().key = accept({"("}) ? columns() : std::vector{column()};
     } else if (accept({"shards", "="})) {
       sharding().shards = shard_count();
+    } else if (accept({"checks", "="})) {
+      options.checks = checks();
+      view.has_checks = true;
+    } else if (accept({"full_refresh", "="})) {
+      view.full_refresh = accept({"true"});
+      expect(view.full_refresh || accept({"false"}), "true or false");
     } else {
-      expect(accept({"refresh", "="}), "refresh =, arrives_within =, shard_by = or shards =");
+      expect(accept({"refresh", "="}), "refresh =, arrives_within =, shard_by =, shards =, checks = or full_refresh =");
       options.refresh = parse_refresh_policy(word("'auto', 'incremental' or 'full'"));
     }
   }
@@ -175,15 +215,29 @@ class Reader {
     view.name = name();
     if (accept({"with", "("})) {
       do {
-        view_setting(view.options);
+        view_setting(view);
       } while (accept({","}));
       expect(accept({")"}), ")");
     }
     expect(accept({"as"}), "AS");
-    expect(!tokens_.empty(), "a query");
-    view.query = text_.substr(tokens_.front().start, end_ - tokens_.front().start);
-    StringUtil::RTrim(view.query);
+    view.query = query().text;
     return view;
+  }
+
+  /// The rest of the statement.
+  SqlText query() const {
+    expect(!tokens_.empty(), "a query");
+    const std::size_t first = tokens_.front().start;
+    SqlText rest{text_.substr(first, end_ - first), "",
+                 line_ + static_cast<std::size_t>(std::count(&text_[start_], &text_[first], '\n'))};
+    StringUtil::RTrim(rest.text);
+    return rest;
+  }
+
+  OverwriteStatement overwrite() {
+    form_ = "INSERT OVERWRITE name SELECT ...";
+    if (!accept({"into"})) accept({"table"});
+    return {name(), query()};
   }
 
   RefreshStatement refresh() {
@@ -238,6 +292,21 @@ std::vector<Statement> split_statements(const std::string& text) {
     statements.push_back({{text.substr(rest), "", line}, {}, "sql"});
   }
   return statements;
+}
+
+std::vector<std::string> sql_parameters(const std::string& text) {
+  std::vector<Statement> statements = split_statements(text);
+  std::erase_if(statements, [](const Statement& one) { return std::holds_alternative<TransactionStatement>(one.kind); });
+  const SqlText* sql = statements.empty() ? nullptr : statements.back().text_for_duckdb();
+  if (sql == nullptr) return {};
+  duckdb::Parser parser;
+  with_lakelet_errors([&] { parser.ParseQuery(sql->text); }, *sql);
+  std::map<idx_t, std::string> by_position;
+  for (const auto& parsed : parser.statements) {
+    for (const auto& [name, position] : parsed->named_param_map) by_position.emplace(position, name);
+  }
+  const auto names = std::views::values(by_position);
+  return {names.begin(), names.end()};
 }
 
 bool is_complete_sql(const std::string& text) {

@@ -1,4 +1,4 @@
-// Splits SQL into statements, and reads those about materialized views, which DuckDB's parser refuses.
+// Splits SQL into statements, and reads those that DuckDB's parser refuses, as it does those about materialized views.
 #pragma once
 
 #include <variant>
@@ -21,6 +21,16 @@ struct CreateViewStatement {
   std::string query;
   ViewOptions options;
   bool if_not_exists = false;
+  /// Whether the view is computed anew even if its definition is as it was.
+  bool full_refresh = false;
+  /// Whether `options.checks` was given. If not, the view keeps the checks that it has.
+  bool has_checks = false;
+};
+
+/// INSERT OVERWRITE.
+struct OverwriteStatement {
+  std::string name;
+  SqlText query;
 };
 
 struct RefreshStatement {
@@ -29,9 +39,15 @@ struct RefreshStatement {
 
 struct Statement {
   SqlText sql;
-  std::variant<DuckDbStatement, TransactionStatement, CreateViewStatement, RefreshStatement> kind;
+  std::variant<DuckDbStatement, TransactionStatement, CreateViewStatement, RefreshStatement, OverwriteStatement> kind;
   /// The statement's first word in lower case, which names its commit in the history.
   std::string operation;
+
+  /// The part of the statement that DuckDB runs, and that may so have parameters. Null if there is none.
+  const SqlText* text_for_duckdb() const {
+    if (const auto* overwrite = std::get_if<OverwriteStatement>(&kind)) return &overwrite->query;
+    return std::holds_alternative<DuckDbStatement>(kind) ? &sql : nullptr;
+  }
 };
 
 std::vector<Statement> split_statements(const std::string& text);

@@ -38,7 +38,7 @@ void throw_view_cycle(const std::vector<std::string>& origins) {
       "remove one of those references");
 }
 
-void define_view(Session& session, ViewSpecification view, bool replace) {
+ViewReport define_view(Session& session, ViewSpecification view, bool replace, bool full) {
   complete_specification(session, view);
   if (session.snapshot().find(view.name) != nullptr) {
     if (!replace) {
@@ -49,7 +49,7 @@ void define_view(Session& session, ViewSpecification view, bool replace) {
     NameSet cleared;
     check_for_cycle(session.snapshot(), view.name, bind_query(session.connection(), view.sql()).inputs, path, cleared);
   }
-  refresh_view(session, view, session.database().environment().now(), false);
+  return refresh_view(session, view, session.database().environment().now(), full);
 }
 
 }  // namespace lakelet

@@ -12,6 +12,7 @@ void complete_specification(Session& session, ViewSpecification& view);
 [[noreturn]] void throw_view_cycle(const std::vector<std::string>& origins);
 
 /// Creates or replaces the view, and fills it from its inputs as they are. The commit runs its checks.
-void define_view(Session& session, ViewSpecification view, bool replace);
+/// With `full`, it is computed anew even if its definition is as it was.
+ViewReport define_view(Session& session, ViewSpecification view, bool replace, bool full = false);
 
 }  // namespace lakelet

@@ -8,6 +8,7 @@
 #include "query/definitions.h"
 #include "query/row_expressions.h"
 #include "table/table_scan.h"
+#include "table/row_difference.h"
 
 namespace lakelet {
 namespace {
@@ -101,6 +102,30 @@ void overwrite_rows(Session& session, const std::string& name, RowSource& rows, 
   if (replaced == 0)
     change.claim = claim_for(session.workspace(), *writer.target().table->schema, filter, change.added);
   session.writable_transaction().add_change(name, std::move(change));
+}
+
+void overwrite_with_difference(Session& session, const std::string& name, RowSource& rows) {
+  const Fields columns = user_write_target(session, name).table->schema->visible_fields();
+  Fields given = rows.fields();
+  if (given.size() != columns.size()) {
+    throw InvalidInputError(fmt::format("{} has {}, but the query gives {}", name,
+                                        format_count(columns.size(), "column"), given.size()),
+                            "select a value for each column, in order");
+  }
+  for (std::size_t i = 0; i < given.size(); ++i) given[i].name = columns[i].name;
+  resolve_open_types(session, name, given);
+  // The difference is from these very rows, so another writer's new row must not outlive it.
+  session.observe(name);
+  ChangeWriter writer(session.workspace(), user_write_target(session, name));
+  ColumnMatcher matcher(session.user_connection().context(), given, writer.target().table->schema->fields, name);
+  RowDifference difference(session.workspace(), writer);
+  difference.replace_all();
+  while (DataChunk* chunk = rows.next()) {
+    session.workspace().cancellation.check();
+    difference.add(matcher.match(*chunk));
+  }
+  difference.finish();
+  session.writable_transaction().write(writer);
 }
 
 void delete_all_rows(Session& session, const std::string& name) {

@@ -13,6 +13,9 @@ void insert_rows(Session& session, ChangeWriter& writer, RowSource& rows, const 
 void append_rows(Session& session, const std::string& name, RowSource& rows,
                  const PartitionValues& partition_values = {});
 void overwrite_rows(Session& session, const std::string& name, RowSource& rows, const Filter& filter);
+/// Replaces all rows, and writes only the difference, so that views of the table do only that much work. The columns
+/// are matched by position.
+void overwrite_with_difference(Session& session, const std::string& name, RowSource& rows);
 void delete_all_rows(Session& session, const std::string& name);
 /// `delete_rows` and `patch_rows` return how many rows passed the filter.
 std::uint64_t delete_rows(Session& session, const std::string& name, const Filter& filter);

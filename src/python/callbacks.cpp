@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "python/error_classes.h"
+#include "lakelet/error_classes.h"
 
 namespace lakelet::python {
 namespace {

@@ -1,18 +1,9 @@
 // Raises each C++ error as the class of the same name in `lakelet.errors`, and one that came from Python as itself.
-#include "lakelet/error.h"
 #include "python/callbacks.h"
-#include "python/error_classes.h"
+#include "lakelet/error_classes.h"
 
 namespace lakelet::python {
 namespace {
-
-const char* class_name(const LakeletError& error) {
-  const char* found = nullptr;
-  for_each_error_class([&]<class Error>(std::type_identity<Error>, const char* name) {
-    if (found == nullptr && dynamic_cast<const Error*>(&error) != nullptr) found = name;
-  });
-  return found != nullptr ? found : "LakeletError";
-}
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {

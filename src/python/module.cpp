@@ -10,6 +10,7 @@
 #include "python/sink_protocol.h"
 #include "python/source_protocol.h"
 #include "python/tasks.h"
+#include "adbc/driver.h"
 
 namespace lakelet::python {
 namespace {
@@ -38,6 +39,15 @@ std::shared_ptr<const Extensions> python_extensions() {
 
 }  // namespace lakelet::python
 
+/// The entry point of `lakelet.dbapi`: the ADBC driver, with the connectors that exist only in Python.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] AdbcStatusCode LakeletPythonAdbcInit(int version, void* driver, AdbcError* error) {
+  const auto new_database = [](AdbcDatabase* database, AdbcError* failure) {
+    return lakelet::adbc::new_database(database, lakelet::python::python_extensions(), failure);
+  };
+  return lakelet::adbc::fill_driver(version, driver, new_database, error);
+}
+
 NB_MODULE(_core, module) {
   using namespace lakelet::python;
   // Objects that a daemon thread or a traceback still holds at exit are not leaks.
@@ -54,6 +64,7 @@ NB_MODULE(_core, module) {
   bind_sink_protocol(module);
   bind_steps(module);
   bind_lake(module);
+  module.def("adbc_driver_path", [] { return nb::steal<nb::str>(PyUnicode_DecodeFSDefault(lakelet::adbc::driver_path().c_str())); });
   module.def("library_version", &lakelet::library_version);
   module.def("profile_credentials", &credentials_of_profile);
   module.def("hide_secrets",

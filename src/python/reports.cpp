@@ -134,6 +134,7 @@ nb::dict item_fields(const ViewStatus& status) {
   nb::dict unchecked;
   for (const auto& [name, why] : status.unchecked) unchecked[to_text(name)] = to_text(why);
   fields["unchecked"] = unchecked;
+  fields["broken"] = status.broken ? nb::object(to_text(*status.broken)) : nb::none();
   return fields;
 }
 

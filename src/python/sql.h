@@ -16,11 +16,12 @@ void bind_sql(nb::class_<Runner>& runner) {
   runner.def(
       "sql_with_streams",
       [](Runner& self, const std::string& text, const OptionalStream& params,
-         const std::map<std::string, nb::capsule>& tables) {
+         const std::map<std::string, nb::capsule>& tables, bool stream) {
         SqlInputs inputs = take_inputs(params, tables);
+        inputs.stream = stream;
         return call_unlocked([&] { return self.sql(text, std::move(inputs)); });
       },
-      "text"_a, "params"_a.none(), "tables"_a);
+      "text"_a, "params"_a.none(), "tables"_a, "stream"_a);
 }
 
 }  // namespace lakelet::python

@@ -13,6 +13,7 @@
 #include "base/errors.h"
 #include "query/session.h"
 #include "query/upsert_planning.h"
+#include <duckdb/transaction/duck_transaction.hpp>
 
 namespace lakelet {
 namespace {
@@ -112,6 +113,17 @@ void Connection::roll_back() {
   begin();
 }
 
+bool Connection::has_temporary_writes() {
+  if (!context().transaction.HasActiveTransaction()) return false;
+  duckdb::AttachedDatabase& temporary = *duckdb::ClientData::Get(context()).temporary_objects;
+  auto transaction = duckdb::MetaTransaction::Get(context()).TryGetTransaction(temporary);
+  return transaction && transaction->Cast<duckdb::DuckTransaction>().ChangesMade();
+}
+
+Timestamp Connection::time() {
+  return Timestamp(std::chrono::microseconds(duckdb::MetaTransaction::Get(context()).start_timestamp.value));
+}
+
 void Connection::set_time(Timestamp time) {
   duckdb::MetaTransaction::Get(context()).start_timestamp = duckdb::timestamp_t(time.time_since_epoch().count());
 }
@@ -205,8 +217,13 @@ BufferedRows Connection::execute(duckdb::unique_ptr<LogicalOperator> plan) {
 }
 
 Fields Connection::start(const SqlText& sql, idx_t scan_threads) {
+  return start(parse_one(sql), sql, {}, scan_threads);
+}
+
+Fields Connection::start(duckdb::unique_ptr<duckdb::SQLStatement> query, const SqlText& sql, Parameters parameters,
+                         idx_t scan_threads) {
   streamed_sql_ = sql;
-  stream_ = run(parse_one(sql), sql, {}, true, scan_threads);
+  stream_ = run(std::move(query), sql, std::move(parameters), true, scan_threads);
   return fields_of(*stream_);
 }
 

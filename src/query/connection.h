@@ -40,6 +40,8 @@ class Connection {
 
   /// Starts one query whose rows are then taken with `fetch`, in bounded memory. Gives its columns.
   Fields start(const SqlText& sql, idx_t scan_threads = SIZE_MAX);
+  Fields start(duckdb::unique_ptr<duckdb::SQLStatement> query, const SqlText& sql, Parameters parameters,
+               idx_t scan_threads = SIZE_MAX);
   /// Returns the next chunk of the started query, which is good until the next call, or null at the end.
   DataChunk* fetch();
 
@@ -47,12 +49,15 @@ class Connection {
   void set_time_zone(const std::string& name);
   /// Sets what `now()` gives from here on.
   void set_time(Timestamp time);
+  Timestamp time();
 
   /// Ends a query that is under way, and waits for its tasks.
   void stop();
   /// These end DuckDB's own transaction, which covers only TEMP objects, and begin the next.
   void commit();
   void roll_back();
+  /// Whether that transaction has changed a TEMP object.
+  bool has_temporary_writes();
 
   /// Runs a callback's work and keeps its error for `fail`, since DuckDB reduces an exception to text.
   template <class Work>

@@ -88,53 +88,71 @@ std::size_t cache_bytes(const Options& options) {
 
 std::shared_ptr<Database> Database::open(std::shared_ptr<ObjectStore> store, Options options, Environment environment) {
   if (options.threads == 0U) throw InvalidInputError("threads cannot be 0", "give 1 or more, or leave it out");
-  return with_lakelet_errors([&] {
-    return std::shared_ptr<Database>(new Database(std::move(store), std::move(options), std::move(environment)),
-                                     [](Database* database) {
-                                       // A child would wait for threads that it does not have.
-                                       if (!database->is_forked()) delete database;
-                                     });
-  });
+  return with_lakelet_errors(
+      [&] { return make(std::make_shared<Shared>(std::move(store), options, std::move(environment)), options); });
 }
 
-Database::Database(std::shared_ptr<ObjectStore> store, Options options, Environment environment)
-    : options_(std::move(options)),
-      environment_(std::move(environment)),
-      process_(getpid()),
-      store_(std::move(store)),
-      cache_(cache_bytes(options_)),
-      log_(store_, environment_, cache_, options_.branch),
-      is_on_tag_(log_.own_ref(*log_.known()).is_tag),
-      leases_(store_, environment_),
-      attachments_(std::make_shared<Attachments>()) {}
+std::shared_ptr<Database> Database::connect(ConnectionOptions options) const {
+  Options own = options_;
+  own.read_only = own.read_only || options.read_only;
+  own.should_cancel = std::move(options.should_cancel);
+  own.may_break_views = options.may_break_views;
+  return make(shared_, std::move(own));
+}
+
+std::shared_ptr<Database> Database::make(std::shared_ptr<Shared> shared, Options options) {
+  return {new Database(std::move(shared), std::move(options)), [](Database* database) {
+            // A child would wait for threads that it does not have.
+            if (!database->is_forked()) delete database;
+          }};
+}
+
+Database::Shared::Shared(std::shared_ptr<ObjectStore> object_store, const Options& options,
+                         Environment given_environment)
+    : environment(std::move(given_environment)),
+      process(getpid()),
+      store(std::move(object_store)),
+      cache(cache_bytes(options)),
+      log(store, environment, cache, options.branch),
+      is_on_tag(log.own_ref(*log.known()).is_tag),
+      leases(store, environment) {}
+
+Database::Database(std::shared_ptr<Shared> shared, Options options)
+    : shared_(std::move(shared)), options_(std::move(options)), attachments_(std::make_shared<Attachments>()) {}
 
 Database::Engine& Database::engine() {
-  const std::scoped_lock lock(engine_mutex_);
-  if (engine_) return *engine_;
-  Engine engine{with_lakelet_errors([&] { return start_duckdb(options_, environment_); }), {}, {}, {}};
+  const std::scoped_lock lock(shared_->engine_mutex);
+  if (shared_->engine) return *shared_->engine;
+  Engine engine{with_lakelet_errors([&] { return start_duckdb(options_, environment()); }), {}, {}};
   duckdb::DatabaseInstance& instance = *engine.duckdb->instance;
-  engine.temporary_catalog = duckdb::ClientData::Get(*duckdb::Connection(instance).context).temporary_objects;
   engine.memory = std::make_unique<SharedBudget>(instance.GetBufferManager());
   engine.threads = std::make_unique<Threads>(instance.NumberOfThreads());
-  return engine_.emplace(std::move(engine));
+  return shared_->engine.emplace(std::move(engine));
+}
+
+const duckdb::shared_ptr<duckdb::AttachedDatabase>& Database::temporary_catalog() {
+  const std::scoped_lock lock(mutex_);
+  if (!temporary_catalog_)
+    temporary_catalog_ = duckdb::ClientData::Get(*duckdb::Connection(duckdb()).context).temporary_objects;
+  return temporary_catalog_;
 }
 
 void Database::check_writable() const {
-  if (is_on_tag_) {
+  if (shared_->is_on_tag) {
     throw InvalidInputError(fmt::format("{} is a tag, which is read-only", options_.branch),
                             "create a branch at its version to write");
   }
   if (!options_.read_only) return;
-  throw InvalidInputError(fmt::format("the lake at {} is open read-only", store_.address("")),
+  throw InvalidInputError(fmt::format("the lake at {} is open read-only", shared_->store.address("")),
                           "open it without read_only to write");
 }
 
 std::vector<std::string> Database::repair_checkpoints() {
-  if (is_on_tag_ || options_.read_only) return {};
-  return log_.repair_checkpoints();
+  if (shared_->is_on_tag || options_.read_only) return {};
+  return log().repair_checkpoints();
 }
 
-bool Database::is_forked() const { return getpid() != process_; }
+bool Database::is_forked() const { return getpid() != shared_->process; }
 
 void Database::check_process() const {
   if (!is_forked()) return;

@@ -1,4 +1,5 @@
 // What all the calls on one open lake share: its store and log, a DuckDB instance, the cache and the memory budget.
+// Connections to that lake share those too, but each has its own options, TEMP objects and connectors.
 #pragma once
 
 #include <sys/types.h>
@@ -26,6 +27,8 @@ class Database {
   /// Opens the lake, and creates nothing in the store.
   static std::shared_ptr<Database> open(std::shared_ptr<ObjectStore> store, Options options, Environment environment);
 
+  std::shared_ptr<Database> connect(ConnectionOptions options) const;
+
   /// Throws UnsupportedError in a forked child. Threads and locks do not survive a fork, so using them would hang.
   void check_process() const;
   bool is_forked() const;
@@ -39,48 +42,55 @@ class Database {
   }
 
   const Options& options() const { return options_; }
-  const Environment& environment() const { return environment_; }
-  CountingStore& store() { return store_; }
-  Cache& cache() { return cache_; }
+  const Environment& environment() const { return shared_->environment; }
+  CountingStore& store() { return shared_->store; }
+  Cache& cache() { return shared_->cache; }
   MemoryBudget& memory() { return *engine().memory; }
   Threads& threads() { return *engine().threads; }
-  Log& log() { return log_; }
-  Leases& leases() { return leases_; }
+  Log& log() { return shared_->log; }
+  Leases& leases() { return shared_->leases; }
   JobQueue& background() { return background_; }
   Attachments& attachments() { return *attachments_; }
   duckdb::DuckDB& duckdb() { return *engine().duckdb; }
 
   /// The catalog of the user's TEMP objects.
-  const duckdb::shared_ptr<duckdb::AttachedDatabase>& temporary_catalog() { return engine().temporary_catalog; }
+  const duckdb::shared_ptr<duckdb::AttachedDatabase>& temporary_catalog();
   UserSettings user_settings();
   void set_user_settings(UserSettings settings);
 
  private:
   struct Engine {
     std::unique_ptr<duckdb::DuckDB> duckdb;
-    duckdb::shared_ptr<duckdb::AttachedDatabase> temporary_catalog;
     std::unique_ptr<MemoryBudget> memory;
     std::unique_ptr<Threads> threads;
   };
 
-  Database(std::shared_ptr<ObjectStore> store, Options options, Environment environment);
+  struct Shared {
+    Shared(std::shared_ptr<ObjectStore> object_store, const Options& options, Environment given_environment);
+
+    Environment environment;
+    pid_t process;
+    std::mutex engine_mutex;
+    std::optional<Engine> engine;
+    CountingStore store;
+    Cache cache;
+    Log log;
+    bool is_on_tag;
+    Leases leases;
+  };
+
+  static std::shared_ptr<Database> make(std::shared_ptr<Shared> shared, Options options);
+  Database(std::shared_ptr<Shared> shared, Options options);
 
   /// Starts DuckDB on first use. That takes several times as long as reading the catalog, which is all some calls need.
   Engine& engine();
 
+  std::shared_ptr<Shared> shared_;
   Options options_;
-  Environment environment_;
-  pid_t process_;
-  std::mutex engine_mutex_;
-  std::optional<Engine> engine_;
-  CountingStore store_;
-  Cache cache_;
-  Log log_;
-  bool is_on_tag_;
-  Leases leases_;
   JobQueue background_;
   std::shared_ptr<Attachments> attachments_;
   std::mutex mutex_;
+  duckdb::shared_ptr<duckdb::AttachedDatabase> temporary_catalog_;
   UserSettings user_settings_;
 };
 

@@ -64,17 +64,19 @@ std::string describe_other_users(const Snapshot& snapshot, const Users& users, c
   return fmt::to_string(fmt::join(listed, " and "));
 }
 
+/// Only its own checks and comments go with it.
+void drop_alone(Session& session, const std::string& key) {
+  if (session.snapshot().records.objects.contains(key)) return drop_object(session, key);
+  session.writable_transaction().drop(split_key(key).second);
+}
+
 void drop_all_with_users(Session& session, const Users& users, std::vector<std::string> due) {
   while (!due.empty()) {
     const std::string key = std::move(due.back());
     due.pop_back();
     if (!has_key(session.snapshot(), key)) continue;
     std::ranges::copy(users.of(key), std::back_inserter(due));
-    if (session.snapshot().records.objects.contains(key)) {
-      drop_object(session, key);
-    } else {
-      session.writable_transaction().drop(split_key(key).second);
-    }
+    drop_alone(session, key);
   }
 }
 
@@ -132,6 +134,7 @@ bool create_table(Session& session, const std::string& schema_name, const duckdb
 }
 
 void drop_with_users(Session& session, const std::string& key, bool cascade) {
+  if (!cascade && session.database().options().may_break_views) return drop_alone(session, key);
   const Users users(session.snapshot());
   if (const std::string others = describe_other_users(session.snapshot(), users, key); !others.empty() && !cascade) {
     const auto [kind, name] = split_key(key);
@@ -159,7 +162,8 @@ void rename_relation(Session& session, const std::string& name, const std::strin
     throw InvalidInputError(fmt::format("there is already a plain view named {}", new_name),
                             "choose another name, or drop it first");
   }
-  if (const std::string others = describe_other_users(snapshot, Users(snapshot), key); !others.empty()) {
+  if (const std::string others = describe_other_users(snapshot, Users(snapshot), key);
+      !others.empty() && !session.database().options().may_break_views) {
     throw InvalidInputError(fmt::format("renaming {} would break {}", old_name, others),
                             "drop what reads it first, and create that again with the new name");
   }

@@ -25,7 +25,7 @@ void check_defaults(Session& session, const std::string& name, const Schema& sch
 void rename_relation(Session& session, const std::string& name, const std::string& new_name);
 void drop_relation(Session& session, const std::string& name, bool cascade);
 /// Drops the relation or the object with that key. Without `cascade`, it refuses if anything but its own checks uses
-/// it.
+/// it, unless the connection may break views.
 void drop_with_users(Session& session, const std::string& key, bool cascade);
 void drop_schema(Session& session, const std::string& name, bool cascade);
 

@@ -183,7 +183,7 @@ void SchemaEditor::set_nullable(const std::string& name, bool nullable) {
   if (std::exchange(field.nullable, nullable) == nullable || nullable) return;
   scan_table(session_.workspace(), table_so_far(), {.fields = {field}}, [&](DataChunk& rows) {
     if (!duckdb::VectorOperations::HasNull(rows.data[0], rows.size())) return;
-    throw InvalidInputError(
+    throw ConstraintError(
         fmt::format("a row of {} has NULL in column {}, which is to be NOT NULL", table_.name, field.name),
         "give every row a value there first");
   });

@@ -26,6 +26,7 @@ void Session::begin(SnapshotPtr snapshot) {
   const LakePtr lake = snapshot ? log.known() : log.latest();
   if (!snapshot) snapshot = log.own_ref(*lake).head;
   attempt_.emplace(*this, std::move(snapshot), lake->version);
+  has_lost_temporary_writes_ = false;
 }
 
 Session::Session(DatabasePtr database, SnapshotPtr snapshot)
@@ -71,9 +72,9 @@ void Session::roll_back_connections() {
   if (user_connection_) user_connection_->roll_back();
 }
 
-void Session::roll_back() {
+void Session::roll_back(SnapshotPtr snapshot) {
   roll_back_connections();
-  begin(nullptr);
+  begin(std::move(snapshot));
 }
 
 void Session::roll_back_conflicts() {
@@ -89,9 +90,11 @@ void Session::start_statement() {
 
 void Session::with_savepoint(const std::function<void()>& work) {
   Writes before = attempt_->transaction.writes();
+  const bool had_temporary_writes = user_connection_ && user_connection_->has_temporary_writes();
   try {
     with_lakelet_errors(work);
   } catch (...) {
+    has_lost_temporary_writes_ = has_lost_temporary_writes_ || had_temporary_writes;
     roll_back_connections();
     attempt_->transaction.return_to(std::move(before));
     throw;

@@ -41,8 +41,8 @@ class Session {
   /// whatever changes a row goes through commands/commit.h. Without `contention`, this is the commit's only attempt.
   void publish(const std::string& operation, const std::optional<std::string>& message = {},
                Contention* contention = nullptr);
-  /// Discards the transaction, and begins a new one on the latest snapshot.
-  void roll_back();
+  /// Discards the transaction, and begins a new one on `snapshot`, or on the latest if that is null.
+  void roll_back(SnapshotPtr snapshot = nullptr);
   /// Rolls back after a conflict, but keeps the refreshes of views and the pulls of sources that are still good.
   void roll_back_conflicts();
 
@@ -60,6 +60,8 @@ class Session {
   void start_statement();
   /// Runs `work`, and undoes whatever that did to the transaction if it throws.
   void with_savepoint(const std::function<void()>& work);
+  /// Whether that has also undone earlier changes to TEMP objects, for which DuckDB has no savepoints.
+  bool has_lost_temporary_writes() const { return has_lost_temporary_writes_; }
 
   /// Runs the tasks of sharded views in other processes. If it is empty, they run on the lake's own threads.
   RunTasks run_tasks;
@@ -81,6 +83,7 @@ class Session {
   Connection connection_;
   std::optional<Connection> user_connection_;
   std::optional<Attempt> attempt_;
+  bool has_lost_temporary_writes_ = false;
 };
 
 }  // namespace lakelet

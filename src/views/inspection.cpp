@@ -13,6 +13,8 @@
 #include "views/time_columns.h"
 #include "views/view_planning.h"
 #include "views/view_time.h"
+#include "views/broken_views.h"
+#include "views/view_columns.h"
 
 namespace lakelet {
 namespace {
@@ -106,7 +108,10 @@ Staleness view_staleness(const DatabasePtr& database, const SnapshotPtr& snapsho
     }
   }
   if (auto change = find_changed_use(*snapshot, definition.uses)) status.reason = std::move(change);
-  if (status.reason) {
+  if (scope == OverviewScope::outside &&
+      (status.reason || has_other_columns(*snapshot, definition) || find_altered_input(*snapshot, definition) != nullptr))
+    status.broken = find_breakage(database, snapshot, relation_key(view.name));
+  if (status.reason || status.broken) {
     status.stale = true;
     return status;
   }

@@ -5,6 +5,8 @@
 #include "views/retirement/bound.h"
 #include "views/shards/shard_key.h"
 #include "views/view_planning.h"
+#include "views/broken_views.h"
+#include "catalog/sql_object.h"
 
 namespace lakelet {
 namespace {
@@ -60,6 +62,8 @@ void check_inputs_still_fit(Session& session, const Relation& view) {
     if (relation != nullptr && relation->version != pending_version) continue;
     const bool is_same_table = relation != nullptr && relation->table->id == input.table_id;
     const Relation* old = session.base()->find(input.name);
+    // An input that an earlier commit dropped is no concern of this one, unless this one has defined the view.
+    if (relation == nullptr && old == nullptr && view.version != pending_version) continue;
     if (relation != nullptr && old != nullptr && relation->table->schema == old->table->schema) continue;
     if (is_same_table && !is_altered(*relation, input)) continue;
     try {
@@ -71,6 +75,8 @@ void check_inputs_still_fit(Session& session, const Relation& view) {
     } catch (const CancelledError&) {
       throw;
     } catch (const LakeletError& error) {
+      session.connection().roll_back();
+      if (was_already_broken(session, relation_key(view.name))) return;
       const char* action = relation == nullptr                ? "dropping"
                            : is_same_table && !relation->view ? "altering"
                                                               : "replacing";

@@ -152,3 +152,24 @@ def test_data_that_calls_its_own_transaction_is_refused(lake, table):
 def test_only_a_receipt_is_recovered(lake, receipt):
     with pytest.raises(ll.InvalidInputError, match="not a receipt"):
         lake.recover_write(receipt)
+
+
+@pytest.mark.parametrize("reads_first", [True, False])
+def test_a_failed_call_keeps_the_earlier_writes_to_temp_tables(lake, table, reads_first):
+    lake.sql("CREATE TEMP TABLE scratch (n INTEGER)")
+    with lake.transaction() as tx:
+        tx.sql("INSERT INTO scratch SELECT count(*) FROM t; INSERT INTO t (id, n) VALUES (4, 40)")
+        with pytest.raises(ll.ConstraintError):
+            tx.sql("INSERT INTO scratch VALUES (9); INSERT INTO t (id, n) VALUES (4, 41)")
+        if reads_first:
+            assert tuples(tx.sql("FROM scratch")) == [(3,)]
+    assert tuples(lake.sql("SELECT n, (SELECT count(*) FROM t) FROM scratch")) == [(3, 4)]
+
+
+def test_a_run_says_that_a_failed_call_has_undone_its_temp_tables(lake):
+    lake.sql("CREATE TEMP TABLE scratch (n INTEGER)")
+    with pytest.raises(ll.InvalidInputError, match="has undone"), lake.run("step") as run:
+        run.sql("INSERT INTO scratch VALUES (1)")
+        with pytest.raises(ll.InvalidInputError, match="nope"):
+            run.sql("SELECT nope")
+        run.sql("FROM scratch")

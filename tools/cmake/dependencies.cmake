@@ -6,7 +6,7 @@ add_library(cxx_runtime INTERFACE)
 target_link_libraries(cxx_runtime INTERFACE "${lakelet_private}/libstdc++-lakelet.so" pthread dl m)
 target_link_options(cxx_runtime INTERFACE -nostdlib++)
 
-# CLI11, fmt, nlohmann_json, toml++ and xxHash.
+# ADBC's headers, CLI11, fmt, nlohmann_json, toml++ and xxHash.
 add_library(header_libraries INTERFACE)
 target_include_directories(header_libraries SYSTEM INTERFACE "${LAKELET_TOOLCHAIN}/include")
 target_compile_definitions(header_libraries INTERFACE XXH_INLINE_ALL)
@@ -22,6 +22,21 @@ target_link_libraries(text_libraries INTERFACE header_libraries "${lakelet_priva
 
 add_library(libedit INTERFACE)
 target_link_libraries(libedit INTERFACE header_libraries "${lakelet_private}/libedit-lakelet.so")
+
+# nanoarrow's C is also C++. Its names get a prefix, since the process may have another driver's copy.
+set(nanoarrow_folder "${LAKELET_TOOLCHAIN}/nanoarrow")
+file(STRINGS tools/pins/nanoarrow.txt nanoarrow_pin REGEX "^nanoarrow==")
+string(REGEX MATCH "([0-9]+)\\.([0-9]+)\\.([0-9]+)" NANOARROW_VERSION "${nanoarrow_pin}")
+set(NANOARROW_VERSION_MAJOR ${CMAKE_MATCH_1})
+set(NANOARROW_VERSION_MINOR ${CMAKE_MATCH_2})
+set(NANOARROW_VERSION_PATCH ${CMAKE_MATCH_3})
+set(NANOARROW_NAMESPACE_DEFINE "#define NANOARROW_NAMESPACE Lakelet")
+configure_file("${nanoarrow_folder}/nanoarrow/nanoarrow_config.h.in" generated/nanoarrow/nanoarrow_config.h)
+file(GLOB nanoarrow_sources "${nanoarrow_folder}/nanoarrow/common/*.c")
+set_source_files_properties(${nanoarrow_sources} PROPERTIES LANGUAGE CXX)
+add_library(nanoarrow STATIC ${nanoarrow_sources})
+target_compile_options(nanoarrow PRIVATE -w -fvisibility=hidden)
+target_include_directories(nanoarrow SYSTEM PUBLIC "${nanoarrow_folder}" "${PROJECT_BINARY_DIR}/generated")
 
 add_library(aws_sdk INTERFACE)
 foreach(name IN ITEMS aws-cpp-sdk-s3 aws-cpp-sdk-core aws-crt-cpp)

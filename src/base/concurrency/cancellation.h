@@ -26,8 +26,16 @@ class Cancellation {
     Cancellation& cancellation_;
   };
 
-  /// `should_cancel` may be empty. It is asked only on the constructing thread, where Python handles its signals.
+  /// `should_cancel` may be empty. It is asked only on the caller's thread, where Python handles its signals.
   explicit Cancellation(std::function<bool()> should_cancel);
+
+  /// Makes this thread the caller's, as a stream must, since any thread may read its next rows.
+  void move_to_this_thread() { caller_ = std::this_thread::get_id(); }
+  /// Begins another call of a transaction on this thread, and forgets that an earlier one was cancelled.
+  void begin_call() {
+    move_to_this_thread();
+    requested_ = false;
+  }
 
   /// `requested` and `check`, which throws CancelledError, work on any thread and are cheap enough for once a chunk.
   bool requested();
@@ -38,7 +46,7 @@ class Cancellation {
 
  private:
   std::function<bool()> should_cancel_;
-  std::thread::id caller_ = std::this_thread::get_id();
+  std::atomic<std::thread::id> caller_ = std::this_thread::get_id();
   std::chrono::steady_clock::time_point next_question_;
   std::atomic<bool> requested_ = false;
   /// The thread that has a watch, if any. No other touches `should_stop_part_`.

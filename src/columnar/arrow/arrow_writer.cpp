@@ -13,6 +13,7 @@
 #include "columnar/duckdb_errors.h"
 #include "columnar/nested_vectors.h"
 #include "columnar/vectors.h"
+#include "lakelet/error_classes.h"
 
 namespace lakelet {
 namespace {
@@ -99,17 +100,6 @@ void declare_booleans_as_bits(ArrowSchema& type) {
     type.metadata = nullptr;
   }
   for (ArrowSchema* child : children_of(type)) declare_booleans_as_bits(*child);
-}
-
-const char* class_name(const LakeletError& error) {
-  if (dynamic_cast<const CorruptDataError*>(&error) != nullptr) return "CorruptDataError";
-  if (dynamic_cast<const NotFoundError*>(&error) != nullptr) return "NotFoundError";
-  if (dynamic_cast<const StorageError*>(&error) != nullptr) return "StorageError";
-  if (dynamic_cast<const CancelledError*>(&error) != nullptr) return "CancelledError";
-  if (dynamic_cast<const LimitError*>(&error) != nullptr) return "LimitError";
-  if (dynamic_cast<const InvalidInputError*>(&error) != nullptr) return "InvalidInputError";
-  if (dynamic_cast<const UnsupportedError*>(&error) != nullptr) return "UnsupportedError";
-  return "LakeletError";
 }
 
 class ArrowWriter {

@@ -35,6 +35,12 @@ class Buffered final : public Result::Rows {
     return std::make_unique<BufferedStream>(database, BufferedRows{fields, rows_});
   }
 
+  std::optional<std::uint64_t> affected_rows() const override {
+    if (is_query || fields.size() != 1 || fields[0].name != "Count" || rows_->Count() != 1) return std::nullopt;
+    if (on_read_) on_read_();
+    return rows_->GetRows().GetValue(0, 0).GetValue<std::uint64_t>();
+  }
+
  private:
   std::shared_ptr<ColumnDataCollection> rows_;
   std::function<void()> on_read_;
@@ -64,6 +70,10 @@ Result::Result(std::shared_ptr<const Rows> rows) : rows_(std::move(rows)) {}
 std::vector<Column> Result::columns() const { return columns_of(rows_->fields); }
 
 bool Result::is_query() const { return rows_->is_query; }
+
+std::optional<std::uint64_t> Result::affected_rows() const {
+  return with_lakelet_errors([&] { return rows_->affected_rows(); });
+}
 
 ArrowStream Result::to_arrow(ArrowTypes types, std::size_t batch_size) const {
   return with_lakelet_errors(

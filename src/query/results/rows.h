@@ -1,4 +1,4 @@
-// What stands behind a Result: rows that can be read any number of times.
+// What stands behind a Result: its columns, and a way to read its rows.
 #pragma once
 
 #include "columnar/arrow/arrow_writer.h"
@@ -14,6 +14,7 @@ class Result::Rows {
   virtual ~Rows() = default;
 
   virtual std::unique_ptr<ChunkStream> open() const = 0;
+  virtual std::optional<std::uint64_t> affected_rows() const { return std::nullopt; }
   /// The parts that can be read separately. Only a Scan has any.
   virtual std::vector<Split> splits() const { return {}; }
 

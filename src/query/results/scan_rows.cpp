@@ -24,6 +24,7 @@ class ScanStream final : public ChunkStream {
 
   ClientContext& context() override { return session_.user_connection().context(); }
   DataChunk* next() override {
+    session_.workspace().cancellation.move_to_this_thread();
     return (request_.since ? request_.since : request_.table)->reading<NotFoundError>([&] { return fetch(); });
   }
 

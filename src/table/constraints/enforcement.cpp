@@ -103,7 +103,7 @@ RunPtr index_new_key(Workspace& workspace, const std::string& name, const TableV
       if (!duckdb::VectorOperations::HasNull(rows.data[i], rows.size())) continue;
       idx_t row = 0;
       while (!rows.GetValue(i, row).IsNull()) ++row;
-      throw InvalidInputError(
+      throw ConstraintError(
           fmt::format("a row of {} has NULL in column {}, which is to be in the primary key: {}", name, fields[i].name,
                       describe_stored_row(workspace, table, row_ids_of(rows)[row], {table.schema->fields[0].id})),
           "give every row a value there first");
@@ -113,7 +113,7 @@ RunPtr index_new_key(Workspace& workspace, const std::string& name, const TableV
   RunPtr keys = writer.finish();
   if (!keys) return nullptr;
   if (const auto key = find_taken_key(workspace, {.id = table.id, .schema = table.schema}, {keys})) {
-    throw InvalidInputError(fmt::format("duplicate key {} in {}", *key, name),
+    throw ConstraintError(fmt::format("duplicate key {} in {}", *key, name),
                             "a primary key is unique: remove the duplicates first, or add a column to the key");
   }
   return keys;

@@ -22,7 +22,7 @@ void enforce_altered_checks(Workspace& workspace, const std::string& name, const
 /// Whether `schema` has a key or a check that rows written under `earlier` were not held to.
 bool constrains_anew(const Schema& schema, const Schema& earlier);
 
-/// Writes the key index of a table that has just been given a primary key. Throws InvalidInputError, naming the row, if
+/// Writes the key index of a table that has just been given a primary key. Throws ConstraintError, naming the row, if
 /// a key has a NULL or is there twice. Returns null if the table has no rows.
 RunPtr index_new_key(Workspace& workspace, const std::string& name, const TableVersion& table);
 

@@ -1,0 +1,59 @@
+// ADBC's connection. Without autocommit, its first call begins a transaction, which is rolled back if it is dropped.
+#pragma once
+
+#include <atomic>
+
+#include "adbc/database.h"
+
+namespace lakelet::adbc {
+
+/// The names that SQL gives the lake, and the schema in which it looks for tables.
+constexpr const char* lake_catalog = "lakelet";
+constexpr const char* main_schema = "main";
+
+/// Returns the name in double quotes, so that SQL takes all of it for a name.
+std::string quote_name(const std::string& name);
+
+/// Only `cancel` may be called while another call is under way.
+class Connection {
+ public:
+  void set_option(const std::string& key, const OptionValue& value);
+  std::string option(const std::string& key) const;
+  void open(const Database& database);
+
+  /// Stops the call that is under way, or the reading of its result.
+  void cancel() { *is_cancelled_ = true; }
+  /// Begins a call, which no earlier `cancel` concerns.
+  void begin_call() { *is_cancelled_ = false; }
+  /// Lakelet looks for a cancellation only in long work, so a loop of short calls must look by itself.
+  void check_cancelled() const;
+
+  /// Runs the SQL in the open transaction, or else commits it.
+  template <class Inputs>
+  Result sql(const std::string& text, Inputs inputs) {
+    return autocommit_ ? lake().sql(text, std::move(inputs)) : transaction().sql(text, std::move(inputs));
+  }
+
+  /// Gives `work` the open transaction. With autocommit it gives one of its own, which it then commits.
+  void write(const std::function<void(Transaction&)>& work);
+
+  void commit();
+  void roll_back();
+
+ private:
+  void connect();
+  Lake& lake();
+  Transaction& transaction();
+  void check_manual_commit() const;
+
+  ConnectionOptions options_;
+  bool autocommit_ = true;
+  bool is_lake_read_only_ = false;
+  std::shared_ptr<std::atomic<bool>> is_cancelled_ = std::make_shared<std::atomic<bool>>(false);
+  /// The database's own lake, and this connection to it.
+  std::optional<Lake> shared_lake_;
+  std::optional<Lake> lake_;
+  std::optional<Transaction> transaction_;
+};
+
+}  // namespace lakelet::adbc

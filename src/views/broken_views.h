@@ -1,0 +1,15 @@
+// A view is broken if its query no longer binds. Only a connection with `may_break_views` can leave one so.
+#pragma once
+
+#include "query/session.h"
+
+namespace lakelet {
+
+/// Returns why the view, plain view or macro with that key does not bind in `snapshot`, or nothing if it does.
+std::optional<std::string> find_breakage(const DatabasePtr& database, const SnapshotPtr& snapshot,
+                                         const std::string& key);
+
+/// Whether it was broken when the transaction began, and has not been defined since. It is then no fault of this one.
+bool was_already_broken(Session& session, const std::string& key);
+
+}  // namespace lakelet
