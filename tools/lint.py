@@ -21,12 +21,18 @@ def run(tool: Path, options: list[str], files: list[Path]) -> bool:
     return not files or subprocess.call([tool, *options, *files], cwd=CHECKOUT) == 0
 
 
+def mypy_options(folder: Path) -> list[str]:
+    """The dbt adapter lies in namespace packages, and uses the decorators of dbt, which build/env does not have."""
+    is_adapter = folder.is_relative_to(CHECKOUT / "python/dbt")
+    return ["--no-error-summary", *(["--explicit-package-bases", "--allow-untyped-decorators"] if is_adapter else [])]
+
+
 def check_types(files: list[Path]) -> bool:
     """Checks each folder apart, since scripts in different folders may share a name. Tests carry no annotations."""
     sources = [file for file in files if not file.is_relative_to(CHECKOUT / "tests")]
     folders = sorted({file.parent for file in sources})
     outcomes = [
-        run(ENVIRONMENT / "bin/mypy", ["--no-error-summary"], [file for file in sources if file.parent == folder])
+        run(ENVIRONMENT / "bin/mypy", mypy_options(folder), [file for file in sources if file.parent == folder])
         for folder in folders
     ]
     return all(outcomes)

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from cache import cache_folder, fill_once, fingerprint, locked
-from pypi import PINS, create_environment
+from pypi import PINS, create_environment, run_python
 
 _DBSP_SOURCE = Path(__file__).resolve().parents[1] / "bench/dbsp"
 
@@ -17,7 +17,14 @@ def install_environment(name: str) -> Path:
     """Gives an interpreter that has the packages of `pins/<name>.txt`."""
     pins = PINS / f"{name}.txt"
     key = f"{sys.version} {fingerprint([pins])}"
-    return fill_once(cache_folder() / name, key, lambda folder: create_environment(folder, pins)) / "bin/python"
+
+    def fill(folder: Path) -> None:
+        create_environment(folder, pins)
+        # dbt is started often, and would compile itself each time if PYTHONDONTWRITEBYTECODE is set.
+        if name == "dbt":
+            run_python(folder / "bin/python", "-m", "compileall", "-q", folder / "lib")
+
+    return fill_once(cache_folder() / name, key, fill) / "bin/python"
 
 
 def build_dbsp() -> Path:

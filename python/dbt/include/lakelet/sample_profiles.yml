@@ -1,0 +1,7 @@
+default:
+  target: dev
+  outputs:
+    dev:
+      type: lakelet
+      path: dev.lake
+      threads: 4
