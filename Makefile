@@ -8,7 +8,8 @@ BENCHMARKS := bench-refresh bench-engines bench-tables bench-views bench-groups 
 
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build ninja test test-cpp test-python test-long lint format demo bench bench-short $(BENCHMARKS) install clean
+.PHONY: build ninja test test-cpp test-python test-long lint format demo bench bench-short $(BENCHMARKS) bench-dbt \
+	install clean
 .NOTPARALLEL:
 
 build:
@@ -47,6 +48,10 @@ bench-short: build
 
 $(BENCHMARKS): bench-%: build
 	$(BIN)/python bench/$*.py $(ARGS)
+
+# A script named dbt.py would hide the package dbt.
+bench-dbt: build
+	$(BIN)/python bench/dbt_build.py $(ARGS)
 
 install: build
 	build/toolchain/bin/cmake --install build/cmake --strip --prefix "$(PREFIX)"

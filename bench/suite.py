@@ -14,6 +14,7 @@ from pathlib import Path
 import constructs
 import contention
 import crossover
+import dbt_build
 import endurance
 import engines
 import groups
@@ -52,6 +53,8 @@ class Form:
     shard_scales: tuple[float, float]
     shard_rounds: int
     spark_queries: tuple[int, ...]
+    dbt_rows: int
+    dbt_rounds: int
     chart: Path | None = None
 
 
@@ -76,6 +79,8 @@ FULL = Form(
     shard_scales=shards.FULL_SCALES,
     shard_rounds=shards.FULL_ROUNDS,
     spark_queries=shards.QUERIES,
+    dbt_rows=dbt_build.FULL_ROWS,
+    dbt_rounds=dbt_build.FULL_ROUNDS,
 )
 SHORT = Form(
     refresh_scales=(0.01, 0.05),
@@ -98,6 +103,8 @@ SHORT = Form(
     shard_scales=(0.05, 0.01),
     shard_rounds=2,
     spark_queries=(3,),
+    dbt_rows=200_000,
+    dbt_rounds=1,
 )
 
 
@@ -122,6 +129,7 @@ BENCHMARKS: dict[str, Callable[[Form], list[Line]]] = {
     "contention": lambda form: contention.measure_lines(form.contention_rows, contention.FULL_ROUNDS),
     "crossover": lambda form: crossover.measure_lines(form.crossover_rows, form.chart),
     "shards": lambda form: shards.measure_lines(*form.shard_scales, form.shard_rounds, form.spark_queries),
+    "dbt": lambda form: dbt_build.measure_lines(form.dbt_rows, form.dbt_rounds),
 }
 
 
@@ -155,7 +163,8 @@ def _describe_short(form: Form) -> str:
         f"  contention: writes of {form.contention_rows:,} rows\n"
         f"  crossover: tables of up to {max(form.crossover_rows):,} rows\n"
         f"  shards:    {form.shard_rounds} rounds at scale {on_threads:g}, and on Spark at {on_spark:g} "
-        f"for query {' and '.join(map(str, form.spark_queries))}"
+        f"for query {' and '.join(map(str, form.spark_queries))}\n"
+        f"  dbt:       {form.dbt_rounds} round on {form.dbt_rows:,} source rows"
     )
 
 
