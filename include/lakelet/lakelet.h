@@ -8,6 +8,7 @@
 #include "lakelet/delta.h"
 #include "lakelet/edits.h"
 #include "lakelet/error.h"
+#include "lakelet/error_classes.h"
 #include "lakelet/extensions.h"
 #include "lakelet/file_source.h"
 #include "lakelet/filter.h"
@@ -31,4 +32,3 @@
 #include "lakelet/transaction.h"
 #include "lakelet/upkeep.h"
 #include "lakelet/verification.h"
-#include "lakelet/error_classes.h"

@@ -51,12 +51,14 @@ struct Options {
   bool may_break_views = false;
 };
 
-/// What `Lake::connect` sets for one connection. Each means what it does in `Options`.
+/// What `Lake::connect` sets for one connection. The first three mean what they do in `Options`.
 struct ConnectionOptions {
   /// A lake that was opened read-only stays so.
   bool read_only = false;
   std::function<bool()> should_cancel{};
   bool may_break_views = false;
+  /// Whether it goes on with the TEMP objects and the settings of the connection that it is made from.
+  bool keeps_session = false;
 };
 
 struct Column {
@@ -72,7 +74,8 @@ struct Column {
 using Parameter = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
 
 struct SqlInputs {
-  /// Parameters of any type, as one row. Its columns are named "1", "2", ... for `?` and `$1`, or after `$name`.
+  /// Parameters of any type. The columns are named "1", "2", ... for `?` and `$1`, or after `$name`. The SQL runs once
+  /// for each row, all or nothing, and the result has the rows of all those runs, or the sum of their counts.
   ArrowStream params{};
   /// Tables that only this call sees.
   std::map<std::string, ArrowStream> tables{};

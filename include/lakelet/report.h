@@ -134,7 +134,7 @@ struct Report {
   std::vector<SinkWrite> writes{};
   /// The sinks that were skipped, because they have no `settings` and have not been added since the lake was opened.
   std::vector<std::string> detached_sinks{};
-  /// Messages about damaged checkpoints, which a refresh rebuilds.
+  /// Messages about damaged checkpoints, which a refresh rebuilds, and broken views, which it passes over.
   std::vector<std::string> notices{};
 
   /// The checks and tests of what was refreshed.

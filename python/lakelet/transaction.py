@@ -61,7 +61,14 @@ class Transaction:
         """Gives a table with the transaction's writes so far, to be read."""
         return Table(self._transaction.table(name))
 
-    def sql(self, text: str, params: Parameters | None = None, *, tables: Mapping[str, Data] | None = None, stream: bool = False) -> Result:
+    def sql(
+        self,
+        text: str,
+        params: Parameters | None = None,
+        *,
+        tables: Mapping[str, Data] | None = None,
+        stream: bool = False,
+    ) -> Result:
         """Like `Lake.sql`, but it commits nothing. It streams only until the transaction first writes."""
         return run_sql(self._transaction, text, params, tables, stream)
 

@@ -34,7 +34,8 @@ void Connection::set_option(const std::string& key, const OptionValue& value) {
                         "commit or roll back first");
     }
     setting = !setting;
-    if (lake_) connect();
+    options_.keeps_session = lake_.has_value();
+    if (lake_) lake_ = lake_->connect(options_);
   } else if (key == ADBC_CONNECTION_OPTION_CURRENT_CATALOG) {
     check_fixed_option(key, value, lake_catalog, "connect to another lake by its uri");
   } else if (key == ADBC_CONNECTION_OPTION_CURRENT_DB_SCHEMA) {
@@ -59,16 +60,9 @@ std::string Connection::option(const std::string& key) const {
 }
 
 void Connection::open(const Database& database) {
-  shared_lake_ = database.lake();
   is_lake_read_only_ = database.is_read_only();
-  options_.should_cancel = [flag = is_cancelled_] { return flag->load(); };
-  connect();
-}
-
-void Connection::connect() { lake_ = shared_lake_.value().connect(options_); }
-
-void Connection::check_cancelled() const {
-  if (*is_cancelled_) throw CancelledError("cancelled", "what was not yet committed has been discarded");
+  options_.should_cancel = [running = running_call_] { return running->is_cancelled(); };
+  lake_ = database.lake().connect(options_);
 }
 
 Lake& Connection::lake() {
@@ -81,7 +75,7 @@ Transaction& Connection::transaction() {
   return *transaction_;
 }
 
-void Connection::write(const std::function<void(Transaction&)>& work) {
+void Connection::in_transaction(const std::function<void(Transaction&)>& work) {
   if (!autocommit_) return work(transaction());
   Transaction own = lake().transaction();
   work(own);

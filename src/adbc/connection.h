@@ -1,9 +1,8 @@
 // ADBC's connection. Without autocommit, its first call begins a transaction, which is rolled back if it is dropped.
 #pragma once
 
-#include <atomic>
-
 #include "adbc/database.h"
+#include "adbc/running_call.h"
 
 namespace lakelet::adbc {
 
@@ -22,11 +21,9 @@ class Connection {
   void open(const Database& database);
 
   /// Stops the call that is under way, or the reading of its result.
-  void cancel() { *is_cancelled_ = true; }
-  /// Begins a call, which no earlier `cancel` concerns.
-  void begin_call() { *is_cancelled_ = false; }
-  /// Lakelet looks for a cancellation only in long work, so a loop of short calls must look by itself.
-  void check_cancelled() const;
+  void cancel() { running_call_->cancel(); }
+  void begin_call() { running_call_->begin(); }
+  const std::shared_ptr<RunningCall>& running_call() const { return running_call_; }
 
   /// Runs the SQL in the open transaction, or else commits it.
   template <class Inputs>
@@ -35,13 +32,12 @@ class Connection {
   }
 
   /// Gives `work` the open transaction. With autocommit it gives one of its own, which it then commits.
-  void write(const std::function<void(Transaction&)>& work);
+  void in_transaction(const std::function<void(Transaction&)>& work);
 
   void commit();
   void roll_back();
 
  private:
-  void connect();
   Lake& lake();
   Transaction& transaction();
   void check_manual_commit() const;
@@ -49,9 +45,7 @@ class Connection {
   ConnectionOptions options_;
   bool autocommit_ = true;
   bool is_lake_read_only_ = false;
-  std::shared_ptr<std::atomic<bool>> is_cancelled_ = std::make_shared<std::atomic<bool>>(false);
-  /// The database's own lake, and this connection to it.
-  std::optional<Lake> shared_lake_;
+  std::shared_ptr<RunningCall> running_call_ = std::make_shared<RunningCall>();
   std::optional<Lake> lake_;
   std::optional<Transaction> transaction_;
 };

@@ -50,7 +50,7 @@ template <class Handle, class Work>
 AdbcStatusCode call(Handle* handle, AdbcError* error, Work work) {
   return guard(error, [&] {
     auto& object = *held_by(handle);
-    if constexpr (requires { object.begin_call(); }) object.begin_call();
+    if constexpr (std::is_same_v<Handle, AdbcConnection>) object.begin_call();
     work(object);
   });
 }
@@ -94,7 +94,9 @@ void fill_database_functions(AdbcDriver& driver) {
 }
 
 void fill_connection_functions(AdbcDriver& driver) {
-  driver.ConnectionNew = [](AdbcConnection* handle, AdbcError* error) { return guard(error, [&] { hold_new(handle); }); };
+  driver.ConnectionNew = [](AdbcConnection* handle, AdbcError* error) {
+    return guard(error, [&] { hold_new(handle); });
+  };
   driver.ConnectionInit = [](AdbcConnection* handle, AdbcDatabase* database, AdbcError* error) {
     return call(handle, error, [&](Connection& connection) { connection.open(*held_by(database)); });
   };
@@ -132,7 +134,8 @@ void fill_metadata_functions(AdbcDriver& driver) {
   driver.ConnectionGetTableSchema = [](AdbcConnection* handle, const char* catalog, const char* schema,
                                        const char* table, ArrowSchema* out, AdbcError* error) {
     return call(handle, error, [&](Connection& connection) {
-      table_schema(connection, optional_text(catalog), optional_text(schema), optional_text(table).value_or("")).move(out);
+      table_schema(connection, optional_text(catalog), optional_text(schema), optional_text(table).value_or(""))
+          .move(out);
     });
   };
   driver.ConnectionGetTableTypes = [](AdbcConnection* /*handle*/, ArrowArrayStream* out, AdbcError* error) {
@@ -152,8 +155,9 @@ void fill_statement_functions(AdbcDriver& driver) {
     return call(handle, error, [](const Statement& statement) { statement.sql(); });
   };
   driver.StatementBind = [](AdbcStatement* handle, ArrowArray* batch, ArrowSchema* schema, AdbcError* error) {
-    return call(handle, error,
-                [&](Statement& statement) { statement.bind(make_stream(*UniqueSchema(schema).get(), UniqueArray(batch))); });
+    return call(handle, error, [&](Statement& statement) {
+      statement.bind(make_stream(*UniqueSchema(schema).get(), UniqueArray(batch)));
+    });
   };
   driver.StatementBindStream = [](AdbcStatement* handle, ArrowArrayStream* stream, AdbcError* error) {
     return call(handle, error, [&](Statement& statement) { statement.bind(ArrowStream(stream)); });
@@ -164,7 +168,8 @@ void fill_statement_functions(AdbcDriver& driver) {
   driver.StatementExecuteSchema = [](AdbcStatement* handle, ArrowSchema* out, AdbcError* error) {
     return call(handle, error, [&](Statement& statement) { statement.result_schema().move(out); });
   };
-  driver.StatementExecuteQuery = [](AdbcStatement* handle, ArrowArrayStream* out, std::int64_t* rows, AdbcError* error) {
+  driver.StatementExecuteQuery = [](AdbcStatement* handle, ArrowArrayStream* out, std::int64_t* rows,
+                                    AdbcError* error) {
     return call(handle, error, [&](Statement& statement) {
       const std::int64_t affected = statement.execute(out);
       if (rows != nullptr) *rows = affected;

@@ -88,7 +88,7 @@ std::int64_t ingest(Connection& connection, const IngestTarget& target, ArrowStr
     if (batch->release != nullptr) rows += batch->length;
     return batch;
   });
-  connection.write([&](Transaction& transaction) {
+  connection.in_transaction([&](Transaction& transaction) {
     (target.is_temporary ? write_temporary_table : write_table)(transaction, target, std::move(counted));
   });
   return rows;

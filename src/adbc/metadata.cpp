@@ -55,15 +55,16 @@ constexpr const char* objects_query = R"(
   FROM schemas WHERE 'lakelet' LIKE $2)";
 
 constexpr const char* table_query = R"(
-  SELECT 1 FROM system.information_schema.tables
+  SELECT table_schema || '.' || table_name, table_catalog = 'lakelet' AND table_type <> 'VIEW'
+  FROM system.information_schema.tables
   WHERE lower($1) IN ('', table_catalog) AND lower(table_schema) = lower(coalesce(nullif($2, ''), 'main'))
-    AND lower(table_name) = lower($3))";
+    AND lower(table_name) = lower($3) ORDER BY table_catalog = 'temp')";
 
 /// SQL cannot say that a field is never NULL, nor name the items of a list. Some drivers' managers compare both.
 void conform_to_adbc(ArrowSchema& type) {
   constexpr std::array<std::string_view, 7> required{
-      "table_name", "table_type", "column_name", "constraint_type", "constraint_column_names", "fk_table",
-      "fk_column_name"};
+      "table_name", "table_type",    "column_name", "constraint_type", "constraint_column_names",
+      "fk_table",   "fk_column_name"};
   for (ArrowSchema* child : std::span(type.children, static_cast<std::size_t>(type.n_children))) {
     if (std::string_view(type.format) == "+l") NANOARROW_THROW_NOT_OK(ArrowSchemaSetName(child, "item"));
     if (std::ranges::count(required, child->name) != 0) child->flags &= ~ARROW_FLAG_NULLABLE;
@@ -143,10 +144,10 @@ ArrowStream list_objects(Connection& connection, const ObjectFilter& filter) {
   const std::vector<Parameter> parameters{std::int64_t{filter.depth},  filter.catalog.value_or("%"),
                                           filter.schema.value_or("%"), filter.table.value_or("%"),
                                           filter.column.value_or("%"), fmt::to_string(fmt::join(types, ","))};
-  const auto rows = std::make_shared<ArrowStream>(connection.sql(objects_query, parameters).to_arrow());
-  UniqueSchema schema = copy_of(*schema_of(*rows).get());
+  ArrowStream rows = connection.sql(objects_query, parameters).to_arrow();
+  UniqueSchema schema = copy_of(*schema_of(rows).get());
   conform_to_adbc(*schema.get());
-  return generate_stream(std::move(schema), [rows] { return next_batch(*rows); });
+  return with_schema(std::move(schema), std::move(rows));
 }
 
 ArrowStream list_table_types() {
@@ -168,10 +169,20 @@ UniqueSchema table_schema(Connection& connection, const OptionValue& catalog, co
   }
   // A query would also take the name of a file.
   const std::vector<Parameter> parts{catalog.value_or(""), schema.value_or(""), table};
-  bool exists = false;
-  connection.sql(table_query, parts).for_each_row([&](Result::TextRow /*row*/) { exists = true; });
-  if (!exists) throw NotFoundError("there is no table or view named " + name, "check the name");
-  ArrowStream rows = connection.sql("FROM " + name + " LIMIT 0", std::vector<Parameter>()).to_arrow();
+  OptionValue found;
+  bool is_stored = false;
+  connection.sql(table_query, parts).for_each_row([&](Result::TextRow row) {
+    found = row[0];
+    is_stored = row[1] == "true";
+  });
+  if (!found) throw NotFoundError("there is no table or view named " + name, "check the name");
+  ArrowStream rows;
+  // A query counts as having read the table's rows, so that any write to them would conflict with the transaction.
+  if (is_stored) {
+    connection.in_transaction([&](Transaction& transaction) { rows = transaction.describe(*found).scan().to_arrow(); });
+  } else {
+    rows = connection.sql("FROM " + name + " LIMIT 0", std::vector<Parameter>()).to_arrow();
+  }
   return schema_of(rows);
 }
 

@@ -10,8 +10,8 @@ class Statement {
  public:
   explicit Statement(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
 
-  void cancel() { connection_->cancel(); }
-  void begin_call() { connection_->begin_call(); }
+  /// Stops this statement's execution, or the reading of its result.
+  void cancel() { own_call_.cancel(); }
 
   void set_option(const std::string& key, const OptionValue& value);
   std::string option(const std::string& key) const;
@@ -29,12 +29,13 @@ class Statement {
   std::int64_t execute(ArrowArrayStream* out);
 
  private:
-  /// Runs the SQL once for each row of `parameters`. With several rows, that is one commit.
-  void run(ArrowStream parameters, bool streams, const std::function<void(const Result&)>& take);
+  void begin_call();
   UniqueSchema named_for_sql(UniqueSchema parameters) const;
-  ArrowStream rows_of(const std::vector<Result>& results) const;
+  ArrowStream named_parameters(ArrowStream given) const;
+  ArrowStream cancellable(ArrowStream rows) const;
 
   std::shared_ptr<Connection> connection_;
+  RunningCall own_call_;
   std::optional<std::string> sql_;
   IngestTarget target_;
   ArrowStream data_;

@@ -90,31 +90,15 @@ ArrowStream make_stream(const ArrowSchema& schema, UniqueArray batch) {
   return generate_stream(copy_of(schema), [unread] { return std::move(*unread); });
 }
 
-ArrowStream borrow_row(const ArrowSchema& schema, const ArrowArray& batch, std::int64_t row) {
-  ArrowArray slice = batch;
-  slice.offset += row;
-  slice.length = 1;
-  slice.null_count = batch.null_count == 0 ? 0 : -1;
-  slice.release = [](ArrowArray* self) { self->release = nullptr; };
-  return make_stream(schema, UniqueArray(&slice));
-}
-
 ArrowStream generate_stream(UniqueSchema schema, NextBatch next) {
   ArrowArrayStream stream{GeneratedStream::get_schema, GeneratedStream::get_next, GeneratedStream::get_last_error,
                           GeneratedStream::release, new GeneratedStream(std::move(schema), std::move(next))};
   return ArrowStream(&stream);
 }
 
-ArrowStream concatenate(std::vector<ArrowStream> streams) {
-  UniqueSchema schema = schema_of(streams.front());
-  const auto parts = std::make_shared<std::vector<ArrowStream>>(std::move(streams));
-  return generate_stream(std::move(schema), [parts, done = std::size_t{0}]() mutable {
-    for (; done < parts->size(); ++done) {
-      if (UniqueArray batch = next_batch((*parts)[done]); batch->release != nullptr) return batch;
-      (*parts)[done] = {};
-    }
-    return UniqueArray();
-  });
+ArrowStream with_schema(UniqueSchema schema, ArrowStream rows) {
+  const auto unread = std::make_shared<ArrowStream>(std::move(rows));
+  return generate_stream(std::move(schema), [unread] { return next_batch(*unread); });
 }
 
 const AdbcError* error_of_stream(ArrowArrayStream* stream, AdbcStatusCode* status) {

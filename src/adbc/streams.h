@@ -6,7 +6,6 @@
 #include <functional>
 #include <memory>
 #include <nanoarrow/nanoarrow.hpp>
-#include <vector>
 
 #include "lakelet/arrow.h"
 
@@ -28,16 +27,13 @@ UniqueArray next_batch(ArrowStream& stream);
 /// A stream of a copy of `schema`, with the one batch, or with none if that is released.
 ArrowStream make_stream(const ArrowSchema& schema, UniqueArray batch = {});
 
-/// A stream of one row of `batch`, which must outlive it.
-ArrowStream borrow_row(const ArrowSchema& schema, const ArrowArray& batch, std::int64_t row);
-
 /// Gives a batch, or a released one at the end. It may throw.
 using NextBatch = std::function<UniqueArray()>;
 
 /// A stream whose errors `error_of_stream` knows in full.
 ArrowStream generate_stream(UniqueSchema schema, NextBatch next);
-/// The batches of the streams in turn, which must be at least one, and all have the first one's schema.
-ArrowStream concatenate(std::vector<ArrowStream> streams);
+/// The same batches under another schema, which may differ only in names and flags.
+ArrowStream with_schema(UniqueSchema schema, ArrowStream rows);
 
 const AdbcError* error_of_stream(ArrowArrayStream* stream, AdbcStatusCode* status);
 

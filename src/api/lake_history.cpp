@@ -106,7 +106,7 @@ RollbackReport Lake::rollback(const Revision& target, const RollbackOptions& opt
                                 .work = work,
                                 .message = std::visit(spell, target.value),
                                 .report = &outcome,
-                                .runs_checks = false});
+                                .is_rollback = true});
     } catch (LakeletError& error) {
       if (outcome.failures.empty()) throw;
       error.reword(fmt::format("the rollback was committed as version {}, but then: {}", outcome.version,

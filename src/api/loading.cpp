@@ -27,6 +27,20 @@ void check_layout(const std::string& name, const Schema& schema, const TableOpti
   check("cluster_by", options.cluster_by, schema.layout.cluster_by);
 }
 
+std::vector<Parameters> read_parameter_rows(Session& session, ArrowStream data) {
+  ArrowReader reader(session.user_connection().context(), std::move(data));
+  std::vector<Parameters> rows;
+  while (DataChunk* chunk = reader.next()) {
+    session.workspace().cancellation.check();
+    for (idx_t row = 0; row < chunk->size(); ++row) {
+      Parameters& parameters = rows.emplace_back();
+      for (idx_t column = 0; const Field& field : reader.fields())
+        parameters.emplace(field.name, duckdb::BoundParameterData(chunk->GetValue(column++, row)));
+    }
+  }
+  return rows;
+}
+
 }  // namespace
 
 Schema schema_for(Session& session, const std::string& name, const Fields* data, TableOptions& options) {
@@ -122,11 +136,11 @@ BufferedSql buffer_sql(Session& session, const std::string& text, SqlInputs inpu
     sql.tables[name] = buffer_stream(session, std::move(data));
   }
   if (!inputs.params) return sql;
-  const BufferedRows row = buffer_stream(session, std::move(inputs.params));
-  if (row.rows->Count() != 1) throw InvalidInputError("the parameters are not one row", "pass exactly one");
-  const duckdb::ColumnDataRowCollection values = row.rows->GetRows();
-  for (const Field& field : row.fields) {
-    sql.parameters.emplace(field.name, duckdb::BoundParameterData(values.GetValue(sql.parameters.size(), 0)));
+  std::vector<Parameters> rows = read_parameter_rows(session, std::move(inputs.params));
+  if (rows.size() == 1) {
+    sql.parameters = std::move(rows[0]);
+  } else {
+    sql.parameter_rows = std::make_shared<const std::vector<Parameters>>(std::move(rows));
   }
   return sql;
 }

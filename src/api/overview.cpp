@@ -5,6 +5,7 @@
 #include "query/objects/object_definitions.h"
 #include "sources/sources.h"
 #include "steps/window.h"
+#include "views/broken_views.h"
 #include "views/inspection.h"
 
 namespace lakelet {
@@ -116,8 +117,9 @@ class OverviewBuilder {
         throw;
       } catch (const LakeletError& error) {
         // It may read a file that is gone, or a model that dbt has changed.
-        part.status.broken = error.what();
-        part.status.stale = true;
+        part.status.broken = find_breakage(database_, head_, view->key());
+        part.status.stale = part.status.broken.has_value();
+        if (!part.status.broken) part.status.unchecked.emplace(view->name, error.what());
         session->connection().roll_back();
       }
       add_part(std::move(part));

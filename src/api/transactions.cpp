@@ -3,15 +3,16 @@
 #include "api/loading.h"
 #include "api/open_lake.h"
 #include "catalog/conflicts.h"
+#include "catalog/objects/dependencies.h"
 #include "columnar/row_encoder.h"
 #include "commands/catching_up.h"
 #include "commands/commit.h"
+#include "commands/statements.h"
 #include "editing/file_edits.h"
 #include "editing/row_edits.h"
 #include "editing/row_merge.h"
-#include "query/schema_changes.h"
 #include "query/results/streamed_rows.h"
-#include "commands/statements.h"
+#include "query/schema_changes.h"
 
 namespace lakelet {
 namespace {
@@ -36,6 +37,11 @@ void observe(Session& session, const std::string& name) {
     session.observe(old->name);
 }
 
+bool is_streamable(const BufferedSql& sql) {
+  const std::vector<Statement> statements = split_statements(sql.text);
+  return !sql.parameter_rows && statements.size() == 1 && is_one_query(statements[0].sql.text);
+}
+
 /// A transaction's session, and the calls that have been made in it.
 class OpenTransaction {
  public:
@@ -47,31 +53,27 @@ class OpenTransaction {
 
   /// Makes the call and keeps it for a replay. If it fails, it is undone.
   void add(const Call& work) {
+    session_.check_temporary_writes_kept();
     session_.with_savepoint([&] { run_once(work); });
     calls_.push_back(work);
   }
+  /// Keeps a call that only a replay has to make.
+  void add_to_replay(Call work) { calls_.push_back(std::move(work)); }
 
-  /// Makes the calls so far again on `snapshot`, or on the latest if that is null.
-  void start_over(SnapshotPtr snapshot) {
+  /// Makes the calls so far again on the latest snapshot.
+  void move_to_latest() {
     const Observed observed = observed_so_far();
-    session_.roll_back(std::move(snapshot));
+    session_.roll_back_for_replay();
     replay(observed);
   }
 
-  /// Notes the SQL of a call, and returns whether it and all earlier calls only read the snapshot. The tables that such
-  /// a query reads then settle its rows, so it needs no replay.
-  bool only_reads(const std::string& text) {
-    if (has_only_read_) {
-      const std::vector<Statement> statements = split_statements(text);
-      has_only_read_ = !session_.transaction().has_writes() && statements.size() == 1 &&
-                       is_one_query(statements[0].sql.text);
-    }
-    return has_only_read_;
-  }
+  /// Whether all calls so far were queries, so that another session on the same snapshot sees just what this one does.
+  bool has_only_read() const { return has_only_read_ && !session_.transaction().has_writes(); }
+  void note_sql(const BufferedSql& sql) { has_only_read_ = has_only_read_ && is_streamable(sql); }
 
   Version commit(const std::optional<std::string>& message) {
     const Observed observed = observed_so_far();
-    if (session_.has_lost_temporary_writes()) start_over(session_.base());
+    session_.check_temporary_writes_kept();
     bool has_conflicted = false;
     const auto work = [&] {
       if (std::exchange(has_conflicted, true)) replay(observed);
@@ -151,7 +153,6 @@ class Transaction::State : public CallSequence<OpenTransaction> {
 
   /// Adds `work` to the transaction, from within `call`.
   void add(OpenTransaction& open, const OpenTransaction::Call& work) {
-    if (open.session().has_lost_temporary_writes()) start_over(open, open.session().base());
     // A call conflicts only if garbage collection has taken files of the snapshot, so a later snapshot will do.
     constexpr int most_attempts = 100;
     for (int attempt = 1;; ++attempt) {
@@ -161,7 +162,12 @@ class Transaction::State : public CallSequence<OpenTransaction> {
       } catch (const ConflictError&) {
         if (attempt == most_attempts) throw;
       }
-      start_over(open, nullptr);
+      try {
+        open.move_to_latest();
+      } catch (...) {
+        end();
+        throw;
+      }
     }
   }
 
@@ -182,26 +188,35 @@ class Transaction::State : public CallSequence<OpenTransaction> {
       return PendingCounts(answer);
     });
   }
-
- private:
-  void start_over(OpenTransaction& open, SnapshotPtr snapshot) {
-    try {
-      open.start_over(std::move(snapshot));
-    } catch (...) {
-      end();
-      throw;
-    }
-  }
 };
 
 namespace {
 
+/// A streamed query leaves no fingerprint. The tables that it read are known to be unchanged, but it may also have used
+/// a view, a macro or the catalog. So if any of those differs, it runs on both snapshots, and the rows are compared.
+void check_same_answer(Session& current, const SnapshotPtr& seen, const BufferedSql& sql) {
+  const Snapshot& latest = current.snapshot();
+  if (seen->schemas == latest.schemas && seen->records.objects == latest.records.objects &&
+      redefined_between(*seen, latest).empty()) {
+    return;
+  }
+  Session earlier(current.shared_database(), seen);
+  earlier.user_connection().apply(current.user_connection().settings());
+  earlier.user_connection().set_time(current.user_connection().time());
+  if (checksum_of_rows(run_within_transaction(earlier, sql).rows) !=
+      checksum_of_rows(run_within_transaction(current, sql).rows)) {
+    throw_outdated_answer();
+  }
+}
+
 /// Gives nothing if garbage collection has taken the snapshot's files, which only a replay can mend.
-std::optional<Result> stream_in_transaction(Session& session, const BufferedSql& sql) {
+std::optional<Result> stream_in_transaction(OpenTransaction& open, const BufferedSql& sql) {
+  Session& session = open.session();
   try {
     NameSet read;
     Result rows = stream_query(session, {split_statements(sql.text)[0].sql, sql.parameters, sql.tables}, &read);
     for (const std::string& name : read) observe(session, name);
+    open.add_to_replay([sql, seen = session.base()](Session& current) { check_same_answer(current, seen, sql); });
     return rows;
   } catch (const ConflictError&) {
     return std::nullopt;
@@ -209,8 +224,8 @@ std::optional<Result> stream_in_transaction(Session& session, const BufferedSql&
 }
 
 Result run_transaction_sql(Transaction::State& state, OpenTransaction& open, const BufferedSql& sql, bool stream) {
-  if (open.only_reads(sql.text) && stream) {
-    if (std::optional<Result> rows = stream_in_transaction(open.session(), sql)) return *rows;
+  if (stream && open.has_only_read() && is_streamable(sql)) {
+    if (std::optional<Result> rows = stream_in_transaction(open, sql)) return *rows;
   }
   // Rows may also come from a table by way of a TEMP object, a variable or a write, so a replay compares them.
   // It keeps only their fingerprint, and only if they are read, since a transaction may have very many calls.
@@ -230,6 +245,7 @@ Result run_transaction_sql(Transaction::State& state, OpenTransaction& open, con
       throw_outdated_answer();
     }
   });
+  open.note_sql(sql);
   answer->is_given = true;
   const ScriptOutcome first = std::exchange(answer->first, std::nullopt).value();
   for (const std::string& name : first.tables_shown) observe(session, name);

@@ -65,6 +65,8 @@ class PendingCommit {
   /// These two serve a merge: a relation keeps its origin on the other branch, and the commit includes that branch.
   void set_origin(const std::string& name, const Origin& origin);
   void include(const Snapshot& merged);
+  /// Makes any change by another writer a conflict, for a table that the transaction has written.
+  void make_exclusive(const std::string& name) { write_to(name).exclusive = true; }
   void observe(const std::string& name) { writes_.observed.insert(name); }
   void note_refreshed(const std::string& view) { writes_.refreshed.insert(view); }
   void note_untested(const std::string& view) { writes_.untested.insert(view); }

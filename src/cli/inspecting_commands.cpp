@@ -30,9 +30,8 @@ JsonTree describe(const PartOverview& part, const Overview& overview) {
   if (part.kind == PartKind::view) json["state_bytes"] = part.state_bytes;
   if (part.comment) json["comment"] = *part.comment;
   for (const CheckOverview& check : part.checks) {
-    json["checks"][check.name] = {{"on_fail", to_string(check.on_fail)},
-                                  {"failing_rows", or_null(check.failing_rows)},
-                                  {"stale", check.stale}};
+    json["checks"][check.name] = {
+        {"on_fail", to_string(check.on_fail)}, {"failing_rows", or_null(check.failing_rows)}, {"stale", check.stale}};
   }
   if (!part.location.empty()) json["location"] = part.location;
   return json;

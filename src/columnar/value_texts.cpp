@@ -140,7 +140,7 @@ std::string cut_text(const std::string& text, std::size_t most_bytes) {
 }
 
 std::string spell_briefly(ClientContext& context, const duckdb::Value& value) {
-  constexpr std::size_t most_bytes = 100;
+  constexpr std::size_t most_bytes = 60;
   if (value.IsNull()) return "NULL";
   const std::string text = cut_text(value.CastAs(context, LogicalType::VARCHAR).ToString(), most_bytes);
   const bool is_bare = value.type().IsNumeric() || value.type().IsNested() || value.type() == LogicalType::BOOLEAN;

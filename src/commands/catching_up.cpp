@@ -3,6 +3,7 @@
 #include "catalog/objects/guards.h"
 #include "catalog/sql_object.h"
 #include "commands/object_users.h"
+#include "commands/view_definition.h"
 #include "views/checks/check_views.h"
 #include "views/checks/rules.h"
 #include "views/view_columns.h"
@@ -44,10 +45,10 @@ void move_checks_of_renamed(Session& session) {
 /// Whether the view has read all the rows of those of its inputs that `counts`.
 bool has_read(const Session& session, const View& view, const std::function<bool(const std::string&)>& counts) {
   if (view.definition->engine.empty() || find_changed_use(session.snapshot(), view.definition->uses)) return false;
-  return std::ranges::equal(
-      view.definition->inputs, view.positions, [&](const ViewInput& input, const ReadPosition& read) {
-        return !counts(input.name) || has_read_all(session, input, read);
-      });
+  return std::ranges::equal(view.definition->inputs, view.positions,
+                            [&](const ViewInput& input, const ReadPosition& read) {
+                              return !counts(input.name) || has_read_all(session, input, read);
+                            });
 }
 
 /// Whether the check must pass, guards one of `names`, and has yet to see that one's rows.
@@ -112,7 +113,7 @@ void check_views_still_fit(Session& session, const NameSet& awaited_edits) {
   check_users_still_fit(session, awaited_edits);
 }
 
-void catch_up_views(Session& session, bool runs_checks, const NameSet& awaited_edits) {
+void catch_up_views(Session& session, bool is_rollback, const NameSet& awaited_edits) {
   const Relations& relations = session.snapshot().relations;
   const auto is_halfway = [&](const auto& entry) {
     return entry.second.view && has_read_some_writes(session, *entry.second.view);
@@ -122,12 +123,10 @@ void catch_up_views(Session& session, bool runs_checks, const NameSet& awaited_e
     refresh_view(session, {view->second.name, view->second.view->definition->settings}, view->second.view->refreshed_at,
                  false);
   }
-  if (runs_checks) {
-    move_checks_of_renamed(session);
-    run_owed_checks(session);
-  } else {
-    note_untested_views(session);
-  }
+  if (is_rollback) return note_untested_views(session);
+  check_new_names_for_cycles(session);
+  move_checks_of_renamed(session);
+  run_owed_checks(session);
   check_views_still_fit(session, awaited_edits);
 }
 

@@ -10,8 +10,8 @@ namespace lakelet {
 /// such a view reads, and throws CheckError if one fails. So no way of changing a view gets past its checks.
 ///
 /// Every commit does this. A write that is committed later calls it too, so as to fail at once.
-/// Without `runs_checks`, the sinks of whatever has not passed its checks wait instead.
-void catch_up_views(Session& session, bool runs_checks = true, const NameSet& awaited_edits = {});
+/// In a rollback, the sinks of whatever has not passed its checks wait instead.
+void catch_up_views(Session& session, bool is_rollback = false, const NameSet& awaited_edits = {});
 
 /// The part of that which refuses to leave a view that no longer binds, unless it is among `awaited_edits`,
 /// it was broken before, or the connection may break views.

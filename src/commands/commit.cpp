@@ -44,7 +44,7 @@ DueViews publish_with_replays(Session& session, const CommitRequest& request) {
     try {
       session.with_gc_conflicts([&] {
         if (request.work) request.work();
-        catch_up_views(session, request.runs_checks,
+        catch_up_views(session, request.is_rollback,
                        request.awaited_edits != nullptr ? *request.awaited_edits : NameSet());
         due = due_views(session.transaction().writes());
         session.publish(request.operation, request.message, &contention);
@@ -60,7 +60,7 @@ DueViews publish_with_replays(Session& session, const CommitRequest& request) {
     if (request.replay == Replay::only_conflicting && due) {
       session.roll_back_conflicts();
     } else {
-      session.roll_back();
+      session.roll_back_for_replay();
     }
   }
 }

@@ -37,8 +37,8 @@ struct CommitRequest {
   bool throws_for_sinks = true;
   /// Whether automatic upkeep follows, if it is due, even when no view was refreshed.
   bool does_upkeep = false;
-  /// Only a rollback leaves the checks out, since it brings them back as they were, together with their subjects.
-  bool runs_checks = true;
+  /// A rollback brings views and checks back as they were, so it neither runs the checks nor binds the views.
+  bool is_rollback = false;
   /// The views that a later commit of the same run is to define anew, so that this one need not keep them binding. The
   /// work may fill it. It may be null.
   const NameSet* awaited_edits = nullptr;

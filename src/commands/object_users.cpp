@@ -3,8 +3,8 @@
 #include "catalog/objects/dependencies.h"
 #include "columnar/column_matcher.h"
 #include "query/objects/object_definitions.h"
-#include "views/view_planning.h"
 #include "views/broken_views.h"
+#include "views/view_planning.h"
 
 namespace lakelet {
 namespace {

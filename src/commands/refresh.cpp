@@ -1,9 +1,11 @@
 #include "commands/refresh.h"
 
+#include "catalog/objects/dependencies.h"
 #include "commands/check_runs.h"
 #include "commands/refresh_order.h"
 #include "commands/view_definition.h"
 #include "query/objects/object_definitions.h"
+#include "views/broken_views.h"
 #include "views/checks/check_views.h"
 #include "views/time_columns.h"
 
@@ -37,8 +39,12 @@ class Refresher {
     for (const auto& [table, inputs] : state_.stage.made_from) visit(table);
     if (state_.request.options.names.empty()) {
       for (const std::string& name : sources_) visit(name);
-      for (const auto& [name, view] : views_) visit(name);
-      for (const auto& [name, view] : plain_views_) visit(name);
+      const NameSet passed_over = pass_over_broken_views();
+      for (const Definitions* definitions : {&views_, &plain_views_}) {
+        for (const auto& [name, view] : *definitions) {
+          if (!passed_over.contains(name)) visit(name);
+        }
+      }
       checks_.queue_all_tests();
     }
     checks_.finish();
@@ -80,6 +86,39 @@ class Refresher {
       plain_views_.insert_or_assign(view.name, view);
       may_edit_objects_ = may_edit_objects_ || !stored_plain_view(view);
     }
+  }
+
+  /// Reports the lake's broken views, and returns them with all that reads them. One that nobody asks for must not keep
+  /// the others from being refreshed. Whatever the request defines is still visited, and fails if it reads one.
+  NameSet pass_over_broken_views() {
+    Session& session = state_.session;
+    NameSet requested;
+    for (const auto* list : {&state_.request.views, &state_.request.plain_views}) {
+      for (const ViewSpecification& view : *list) requested.insert(view.name);
+    }
+    NameSet broken;
+    for (const auto& [name, view] : views_) {
+      const Relation* stored = requested.contains(name) ? nullptr : session.base()->find(name);
+      if (stored == nullptr || !stored->view || state_.is_written(name)) continue;
+      const auto error = find_view_breakage(session.shared_database(), session.base(), *stored);
+      if (!error) continue;
+      broken.insert(name);
+      state_.report.notices.push_back(
+          fmt::format("{} is broken, so it and its readers were not refreshed; define it again or drop it: {}", name,
+                      error->substr(0, error->find('\n'))));
+    }
+    if (broken.empty()) return {};
+    const Users users(session.snapshot());
+    for (std::vector<std::string> open(broken.begin(), broken.end()); !open.empty();) {
+      const ObjectKeys readers = users.of(relation_key(open.back()));
+      open.pop_back();
+      for (const std::string& key : readers) {
+        const auto [kind, name] = split_key(key);
+        if (kind == ObjectKind::plain_view && !requested.contains(name) && broken.insert(name).second)
+          open.push_back(name);
+      }
+    }
+    return broken;
   }
 
   /// Returns null unless the lake has that plain view with just that text.

@@ -18,13 +18,13 @@
 #include "commands/refresh.h"
 #include "commands/statements.h"
 #include "commands/view_definition.h"
+#include "editing/row_edits.h"
 #include "query/objects/object_entries.h"
 #include "query/objects/object_statements.h"
 #include "query/results/rows.h"
+#include "query/results/streamed_rows.h"
 #include "query/returning.h"
 #include "sources/sources.h"
-#include "editing/row_edits.h"
-#include "query/results/streamed_rows.h"
 #include "views/checks/check_views.h"
 
 namespace lakelet {
@@ -148,22 +148,15 @@ BufferedRows rows_of_report(ClientContext& context, const Report& report) {
                                                    {4, "inserted", LogicalType::UBIGINT},
                                                    {5, "deleted", LogicalType::UBIGINT},
                                                    {6, "rows_read", LogicalType::UBIGINT}});
-  const auto add = [&](std::initializer_list<duckdb::Value> values) {
-    DataChunk row;
-    row.Initialize(context, rows.rows->Types(), 1);
-    for (idx_t column = 0; const duckdb::Value& value : values) row.SetValue(column++, 0, value);
-    row.SetCardinality(1);
-    rows.rows->Append(row);
-  };
   const auto count = duckdb::Value::UBIGINT;
   for (const SourceReport& source : report.sources) {
     const char* mode = source.inserted + source.deleted == 0 ? "unchanged" : "pulled";
-    add({source.name, source.detached ? "detached" : mode, duckdb::Value(), count(source.inserted), count(source.deleted),
-         duckdb::Value()});
+    append_values(rows, {source.name, source.detached ? "detached" : mode, duckdb::Value(), count(source.inserted),
+                         count(source.deleted), duckdb::Value()});
   }
   for (const ViewReport& view : report.views) {
-    add({view.name, to_string(view.mode), view.reason ? duckdb::Value(*view.reason) : duckdb::Value(),
-         count(view.inserted), count(view.deleted), count(view.rows_read)});
+    append_values(rows, {view.name, to_string(view.mode), view.reason ? duckdb::Value(*view.reason) : duckdb::Value(),
+                         count(view.inserted), count(view.deleted), count(view.rows_read)});
   }
   return rows;
 }
@@ -239,18 +232,32 @@ class Script {
 
   void overwrite(const OverwriteStatement& statement, const Parameters& parameters) {
     Connection& connection = session_.user_connection();
-    auto parts = connection.parse(statement.query);
-    if (!is_one_query(statement.query.text))
-      throw InvalidInputError("INSERT OVERWRITE takes a query", "write INSERT OVERWRITE name SELECT ...");
+    const QualifiedName name = QualifiedName::parse(statement.name);
+    if (name.schema == default_schema && is_shadowed(connection, ObjectKind::plain_view, name.table)) {
+      throw UnsupportedError(
+          fmt::format("INSERT OVERWRITE cannot write {}, which is TEMP or was passed in tables=", name.table),
+          "use DELETE and INSERT, or give that table another name");
+    }
+    duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>> parts;
+    constexpr const char* form = "write INSERT OVERWRITE name SELECT ..., with no column list, BY NAME or RETURNING";
+    try {
+      parts = connection.parse(statement.query);
+    } catch (InvalidInputError& error) {
+      error.reword(error.what(), form);
+      throw;
+    }
+    if (!is_one_query(statement.query.text)) throw InvalidInputError("INSERT OVERWRITE takes a query", form);
     for (auto& part : parts) rows_ = connection.execute(std::move(part), statement.query, parameters);
     BufferedSource rows(*rows_);
     overwrite_with_difference(session_, statement.name, rows);
-    rows_ = connection.execute({fmt::format(R"(SELECT {}::BIGINT AS "Count")", rows_->rows->Count())});
+    rows_ = rows_of_count(connection.context(), rows_->rows->Count());
   }
 
   void run_in_duckdb(duckdb::unique_ptr<duckdb::SQLStatement> part, const Statement& statement) {
     Connection& connection = session_.user_connection();
     const Type type = part->type;
+    // Tools send VACUUM and ANALYZE out of habit. A lake compacts itself, and its statistics are always current.
+    if (type == Type::VACUUM_STATEMENT) return;
     const bool returns_rows = has_returning(*part);
     check_supported(*part, statement.sql);
     check_target(connection, *part, std::get<DuckDbStatement>(statement.kind));
@@ -265,9 +272,7 @@ class Script {
     names_ = returns_rows ? decltype(names_)() : lookups.requested_names();
     is_query_ = type == Type::SELECT_STATEMENT || type == Type::EXPLAIN_STATEMENT || type == Type::CALL_STATEMENT;
     is_query_ = is_query_ || returns_rows;
-    if (type == Type::SET_STATEMENT) {
-      session_.database().set_user_settings({connection.time_zone(), connection.context().config.user_variables});
-    }
+    if (type == Type::SET_STATEMENT) session_.database().set_user_settings(connection.settings());
   }
 
   Session& session_;
@@ -280,16 +285,39 @@ class Script {
   NameSet names_;
 };
 
+/// Adds what one row of parameters gave to what the earlier rows did.
+void add_outcome(ClientContext& context, ScriptOutcome outcome, std::optional<ScriptOutcome>& all) {
+  if (!all) all = {make_buffered_rows(context, outcome.rows.fields), outcome.is_query, {}, outcome.is_report};
+  if (types_of(all->rows.fields) != types_of(outcome.rows.fields)) {
+    throw InvalidInputError("the query gives other columns for some rows of its parameters",
+                            "cast each parameter to its type");
+  }
+  all->tables_shown.merge(outcome.tables_shown);
+  if (const auto count = outcome.is_query ? std::nullopt : count_in(outcome.rows)) {
+    all->rows = rows_of_count(context, *count + count_in(all->rows).value_or(0));
+  } else {
+    for (DataChunk& rows : outcome.rows.rows->Chunks()) all->rows.rows->Append(rows);
+  }
+}
+
+Result run_for_each_row(Session& session, const BufferedSql& sql) {
+  std::optional<ScriptOutcome> all;
+  transact(session, "transaction", [&] { all = run_within_transaction(session, sql); });
+  return make_result(session.shared_database(), std::move(all.value().rows), all->is_query);
+}
+
 }  // namespace
 
 Result run_script(Session& session, const BufferedSql& sql, bool stream) {
+  if (sql.parameter_rows) return run_for_each_row(session, sql);
   const std::vector<Statement> statements = split_statements(sql.text);
   const std::vector<Unit> units = group_into_units(statements);
   const LookupScope lookups(session.user_connection(), {sql.tables});
   Script script(session, statements, sql.parameters);
   for (const Statement& statement : statements) {
     const SqlText* part = statement.text_for_duckdb();
-    if (units.size() > 1 && part != nullptr) with_lakelet_errors([&] { duckdb::Parser().ParseQuery(part->text); }, *part);
+    if (units.size() > 1 && part != nullptr)
+      with_lakelet_errors([&] { duckdb::Parser().ParseQuery(part->text); }, *part);
   }
   for (const Unit& unit : units) {
     if (stream && &unit == &units.back() && is_one_query(statements.back().sql.text))
@@ -302,16 +330,24 @@ Result run_script(Session& session, const BufferedSql& sql, bool stream) {
 
 ScriptOutcome run_within_transaction(Session& session, const BufferedSql& sql) {
   const std::vector<Statement> statements = split_statements(sql.text);
-  const LookupScope lookups(session.user_connection(), {sql.tables});
-  Script script(session, statements, sql.parameters);
-  for (const Statement& statement : statements) {
-    if (is_boundary(statement)) {
-      throw InvalidInputError(fmt::format("{} is within a transaction", statement.sql.text),
-                              "call its commit() or rollback()");
-    }
-    script.run(statement);
+  if (const auto boundary = std::ranges::find_if(statements, is_boundary); boundary != statements.end()) {
+    throw InvalidInputError(fmt::format("{} is within a transaction", boundary->sql.text),
+                            "call its commit() or rollback()");
   }
-  return script.outcome();
+  const LookupScope lookups(session.user_connection(), {sql.tables});
+  const auto run_once = [&](const Parameters& parameters) {
+    Script script(session, statements, parameters);
+    for (const Statement& statement : statements) script.run(statement);
+    return script.outcome();
+  };
+  if (!sql.parameter_rows) return run_once(sql.parameters);
+  ClientContext& context = session.connection().context();
+  std::optional<ScriptOutcome> all;
+  for (const Parameters& parameters : *sql.parameter_rows) {
+    session.workspace().cancellation.check();
+    add_outcome(context, run_once(parameters), all);
+  }
+  return all ? std::move(*all) : ScriptOutcome{rows_of_count(context, 0)};
 }
 
 }  // namespace lakelet

@@ -11,6 +11,8 @@ struct BufferedSql {
   std::string text;
   Parameters parameters;
   PrivateTables tables{};
+  /// If set, the SQL runs once for each of these in place of `parameters`, in one commit.
+  std::shared_ptr<const std::vector<Parameters>> parameter_rows{};
 };
 
 /// Runs and commits the statements, and returns the last one's result. Syntax is checked before anything runs.
@@ -21,7 +23,7 @@ struct ScriptOutcome {
   BufferedRows rows;
   bool is_query = false;
   /// The tables that the rows come from.
-  NameSet tables_shown;
+  NameSet tables_shown{};
   /// Whether the rows only tell how views were refreshed, which may be done another way in a replay.
   bool is_report = false;
 };

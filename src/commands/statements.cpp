@@ -4,12 +4,12 @@
 #include <duckdb/parser/parser.hpp>
 #include <span>
 
+#include <ranges>
 #include "base/limits.h"
 #include "catalog/names.h"
 #include "lakelet/lake.h"
 #include "query/objects/catalog_listing.h"
 #include "views/retirement/bound.h"
-#include <ranges>
 
 namespace lakelet {
 namespace {
@@ -214,7 +214,9 @@ class Reader {
     view.if_not_exists = !replace && accept({"if", "not", "exists"});
     view.name = name();
     if (accept({"with", "("})) {
+      NameSet given;
       do {
+        expect(given.insert(peek()).second, "each setting once");
         view_setting(view);
       } while (accept({","}));
       expect(accept({")"}), ")");
@@ -296,7 +298,8 @@ std::vector<Statement> split_statements(const std::string& text) {
 
 std::vector<std::string> sql_parameters(const std::string& text) {
   std::vector<Statement> statements = split_statements(text);
-  std::erase_if(statements, [](const Statement& one) { return std::holds_alternative<TransactionStatement>(one.kind); });
+  std::erase_if(statements,
+                [](const Statement& one) { return std::holds_alternative<TransactionStatement>(one.kind); });
   const SqlText* sql = statements.empty() ? nullptr : statements.back().text_for_duckdb();
   if (sql == nullptr) return {};
   duckdb::Parser parser;

@@ -17,6 +17,15 @@ void check_for_cycle(const Snapshot& snapshot, const std::string& name, const st
   }
 }
 
+NameSet names_read_by_views(const Snapshot& snapshot) {
+  NameSet names;
+  for (const auto& [name, relation] : snapshot.relations) {
+    if (!relation.view) continue;
+    for (const ViewInput& input : relation.view->definition->inputs) names.insert(input.name);
+  }
+  return names;
+}
+
 }  // namespace
 
 void complete_specification(Session& session, ViewSpecification& view) {
@@ -50,6 +59,20 @@ ViewReport define_view(Session& session, ViewSpecification view, bool replace, b
     check_for_cycle(session.snapshot(), view.name, bind_query(session.connection(), view.sql()).inputs, path, cleared);
   }
   return refresh_view(session, view, session.database().environment().now(), full);
+}
+
+void check_new_names_for_cycles(const Session& session) {
+  std::optional<NameSet> read_names;
+  for (const auto& [name, write] : session.transaction().writes().relations) {
+    const Relation* view = session.snapshot().find(name);
+    const Relation* old = session.base()->find(name);
+    if (view == nullptr || !view->view || (old != nullptr && old->table->id == view->table->id)) continue;
+    if (!read_names) read_names = names_read_by_views(*session.base());
+    if (!read_names->contains(name)) continue;
+    std::vector<std::string> path{"view " + view->name};
+    NameSet cleared;
+    check_for_cycle(session.snapshot(), name, view->view->definition->inputs, path, cleared);
+  }
 }
 
 }  // namespace lakelet

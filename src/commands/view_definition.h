@@ -15,4 +15,7 @@ void complete_specification(Session& session, ViewSpecification& view);
 /// With `full`, it is computed anew even if its definition is as it was.
 ViewReport define_view(Session& session, ViewSpecification view, bool replace, bool full = false);
 
+/// Refuses a cycle that a view closes by taking a name which other views already read, as broken ones do.
+void check_new_names_for_cycles(const Session& session);
+
 }  // namespace lakelet

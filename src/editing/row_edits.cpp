@@ -7,8 +7,8 @@
 #include "editing/filters.h"
 #include "query/definitions.h"
 #include "query/row_expressions.h"
-#include "table/table_scan.h"
 #include "table/row_difference.h"
+#include "table/table_scan.h"
 
 namespace lakelet {
 namespace {
@@ -108,14 +108,12 @@ void overwrite_with_difference(Session& session, const std::string& name, RowSou
   const Fields columns = user_write_target(session, name).table->schema->visible_fields();
   Fields given = rows.fields();
   if (given.size() != columns.size()) {
-    throw InvalidInputError(fmt::format("{} has {}, but the query gives {}", name,
-                                        format_count(columns.size(), "column"), given.size()),
-                            "select a value for each column, in order");
+    throw InvalidInputError(
+        fmt::format("{} has {}, but the query gives {}", name, format_count(columns.size(), "column"), given.size()),
+        "select a value for each column, in order");
   }
   for (std::size_t i = 0; i < given.size(); ++i) given[i].name = columns[i].name;
   resolve_open_types(session, name, given);
-  // The difference is from these very rows, so another writer's new row must not outlive it.
-  session.observe(name);
   ChangeWriter writer(session.workspace(), user_write_target(session, name));
   ColumnMatcher matcher(session.user_connection().context(), given, writer.target().table->schema->fields, name);
   RowDifference difference(session.workspace(), writer);
@@ -125,7 +123,8 @@ void overwrite_with_difference(Session& session, const std::string& name, RowSou
     difference.add(matcher.match(*chunk));
   }
   difference.finish();
-  session.writable_transaction().write(writer);
+  // The difference holds only against these very rows.
+  if (!session.writable_transaction().write(writer)->empty()) session.writable_transaction().make_exclusive(name);
 }
 
 void delete_all_rows(Session& session, const std::string& name) {

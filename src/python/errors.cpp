@@ -1,6 +1,6 @@
 // Raises each C++ error as the class of the same name in `lakelet.errors`, and one that came from Python as itself.
-#include "python/callbacks.h"
 #include "lakelet/error_classes.h"
+#include "python/callbacks.h"
 
 namespace lakelet::python {
 namespace {

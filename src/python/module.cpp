@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "adbc/driver.h"
 #include "cli/command_line.h"
 #include "lakelet/lake.h"
 #include "lakelet/s3_profile.h"
@@ -10,7 +11,6 @@
 #include "python/sink_protocol.h"
 #include "python/source_protocol.h"
 #include "python/tasks.h"
-#include "adbc/driver.h"
 
 namespace lakelet::python {
 namespace {
@@ -41,7 +41,8 @@ std::shared_ptr<const Extensions> python_extensions() {
 
 /// The entry point of `lakelet.dbapi`: the ADBC driver, with the connectors that exist only in Python.
 // NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::visibility("default")]] AdbcStatusCode LakeletPythonAdbcInit(int version, void* driver, AdbcError* error) {
+extern "C" [[gnu::visibility("default")]] AdbcStatusCode LakeletPythonAdbcInit(int version, void* driver,
+                                                                               AdbcError* error) {
   const auto new_database = [](AdbcDatabase* database, AdbcError* failure) {
     return lakelet::adbc::new_database(database, lakelet::python::python_extensions(), failure);
   };
@@ -64,7 +65,8 @@ NB_MODULE(_core, module) {
   bind_sink_protocol(module);
   bind_steps(module);
   bind_lake(module);
-  module.def("adbc_driver_path", [] { return nb::steal<nb::str>(PyUnicode_DecodeFSDefault(lakelet::adbc::driver_path().c_str())); });
+  module.def("adbc_driver_path",
+             [] { return nb::steal<nb::str>(PyUnicode_DecodeFSDefault(lakelet::adbc::driver_path().c_str())); });
   module.def("library_version", &lakelet::library_version);
   module.def("profile_credentials", &credentials_of_profile);
   module.def("hide_secrets",

@@ -10,10 +10,10 @@
 #include <duckdb/transaction/meta_transaction.hpp>
 #include <thread>
 
+#include <duckdb/transaction/duck_transaction.hpp>
 #include "base/errors.h"
 #include "query/session.h"
 #include "query/upsert_planning.h"
-#include <duckdb/transaction/duck_transaction.hpp>
 
 namespace lakelet {
 namespace {
@@ -76,11 +76,14 @@ Connection::Connection(Session& session, Scope scope)
     duckdb::ClientData::Get(context()).temporary_objects = session.database().temporary_catalog();
   }
   begin();
-  if (scope == Scope::user) {
-    Database::UserSettings settings = session.database().user_settings();
-    context().config.user_variables = std::move(settings.variables);
-    if (settings.time_zone) set_time_zone(*settings.time_zone);
-  }
+  if (scope == Scope::user) apply(session.database().user_settings());
+}
+
+Database::UserSettings Connection::settings() { return {time_zone(), context().config.user_variables}; }
+
+void Connection::apply(Database::UserSettings settings) {
+  context().config.user_variables = std::move(settings.variables);
+  if (settings.time_zone) set_time_zone(*settings.time_zone);
 }
 
 void Connection::stop() {

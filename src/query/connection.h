@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "columnar/duckdb_errors.h"
+#include "query/database.h"
 #include "query/lookup_scope.h"
 
 namespace lakelet {
@@ -45,6 +46,8 @@ class Connection {
   /// Returns the next chunk of the started query, which is good until the next call, or null at the end.
   DataChunk* fetch();
 
+  Database::UserSettings settings();
+  void apply(Database::UserSettings settings);
   std::string time_zone();
   void set_time_zone(const std::string& name);
   /// Sets what `now()` gives from here on.

@@ -92,12 +92,17 @@ std::shared_ptr<Database> Database::open(std::shared_ptr<ObjectStore> store, Opt
       [&] { return make(std::make_shared<Shared>(std::move(store), options, std::move(environment)), options); });
 }
 
-std::shared_ptr<Database> Database::connect(ConnectionOptions options) const {
+std::shared_ptr<Database> Database::connect(ConnectionOptions options) {
   Options own = options_;
-  own.read_only = own.read_only || options.read_only;
+  own.read_only = shared_->is_read_only || options.read_only;
   own.should_cancel = std::move(options.should_cancel);
   own.may_break_views = options.may_break_views;
-  return make(shared_, std::move(own));
+  std::shared_ptr<Database> connection = make(shared_, std::move(own));
+  if (options.keeps_session) {
+    connection->temporary_catalog_ = temporary_catalog();
+    connection->user_settings_ = user_settings();
+  }
+  return connection;
 }
 
 std::shared_ptr<Database> Database::make(std::shared_ptr<Shared> shared, Options options) {
@@ -115,6 +120,7 @@ Database::Shared::Shared(std::shared_ptr<ObjectStore> object_store, const Option
       cache(cache_bytes(options)),
       log(store, environment, cache, options.branch),
       is_on_tag(log.own_ref(*log.known()).is_tag),
+      is_read_only(options.read_only),
       leases(store, environment) {}
 
 Database::Database(std::shared_ptr<Shared> shared, Options options)

@@ -27,7 +27,7 @@ class Database {
   /// Opens the lake, and creates nothing in the store.
   static std::shared_ptr<Database> open(std::shared_ptr<ObjectStore> store, Options options, Environment environment);
 
-  std::shared_ptr<Database> connect(ConnectionOptions options) const;
+  std::shared_ptr<Database> connect(ConnectionOptions options);
 
   /// Throws UnsupportedError in a forked child. Threads and locks do not survive a fork, so using them would hang.
   void check_process() const;
@@ -76,6 +76,7 @@ class Database {
     Cache cache;
     Log log;
     bool is_on_tag;
+    bool is_read_only;
     Leases leases;
   };
 

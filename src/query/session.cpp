@@ -27,6 +27,7 @@ void Session::begin(SnapshotPtr snapshot) {
   if (!snapshot) snapshot = log.own_ref(*lake).head;
   attempt_.emplace(*this, std::move(snapshot), lake->version);
   has_lost_temporary_writes_ = false;
+  if (user_connection_) first_settings_ = user_connection_->settings();
 }
 
 Session::Session(DatabasePtr database, SnapshotPtr snapshot)
@@ -47,7 +48,7 @@ PendingCommit& Session::writable_transaction() {
 }
 
 Connection& Session::user_connection() {
-  if (!user_connection_) user_connection_.emplace(*this, Connection::Scope::user);
+  if (!user_connection_) first_settings_ = user_connection_.emplace(*this, Connection::Scope::user).settings();
   return *user_connection_;
 }
 
@@ -72,9 +73,15 @@ void Session::roll_back_connections() {
   if (user_connection_) user_connection_->roll_back();
 }
 
-void Session::roll_back(SnapshotPtr snapshot) {
+void Session::roll_back() {
   roll_back_connections();
-  begin(std::move(snapshot));
+  begin(nullptr);
+}
+
+void Session::roll_back_for_replay() {
+  roll_back_connections();
+  if (user_connection_) user_connection_->apply(first_settings_);
+  begin(nullptr);
 }
 
 void Session::roll_back_conflicts() {
@@ -99,6 +106,12 @@ void Session::with_savepoint(const std::function<void()>& work) {
     attempt_->transaction.return_to(std::move(before));
     throw;
   }
+}
+
+void Session::check_temporary_writes_kept() const {
+  if (!has_lost_temporary_writes_) return;
+  throw InvalidInputError("a call that failed has undone what the earlier calls did to TEMP objects",
+                          "roll back and begin again; fill TEMP tables beforehand to go on after an error");
 }
 
 }  // namespace lakelet

@@ -41,8 +41,10 @@ class Session {
   /// whatever changes a row goes through commands/commit.h. Without `contention`, this is the commit's only attempt.
   void publish(const std::string& operation, const std::optional<std::string>& message = {},
                Contention* contention = nullptr);
-  /// Discards the transaction, and begins a new one on `snapshot`, or on the latest if that is null.
-  void roll_back(SnapshotPtr snapshot = nullptr);
+  /// Discards the transaction, and begins a new one on the latest snapshot.
+  void roll_back();
+  /// Rolls back so that the same work can be done again, which must also find the user's settings as they were.
+  void roll_back_for_replay();
   /// Rolls back after a conflict, but keeps the refreshes of views and the pulls of sources that are still good.
   void roll_back_conflicts();
 
@@ -60,8 +62,8 @@ class Session {
   void start_statement();
   /// Runs `work`, and undoes whatever that did to the transaction if it throws.
   void with_savepoint(const std::function<void()>& work);
-  /// Whether that has also undone earlier changes to TEMP objects, for which DuckDB has no savepoints.
-  bool has_lost_temporary_writes() const { return has_lost_temporary_writes_; }
+  /// Throws if that has also undone earlier changes to TEMP objects, for which DuckDB has no savepoints.
+  void check_temporary_writes_kept() const;
 
   /// Runs the tasks of sharded views in other processes. If it is empty, they run on the lake's own threads.
   RunTasks run_tasks;
@@ -84,6 +86,8 @@ class Session {
   std::optional<Connection> user_connection_;
   std::optional<Attempt> attempt_;
   bool has_lost_temporary_writes_ = false;
+  /// The settings of the user's connection when the transaction first had it.
+  Database::UserSettings first_settings_;
 };
 
 }  // namespace lakelet

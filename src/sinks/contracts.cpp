@@ -111,7 +111,8 @@ std::optional<TableHistory> history_after(Log& log, const Relation& view, const 
   auto* history = std::get_if<TableHistory>(&found);
   if (history == nullptr) return std::nullopt;
   // A view keeps its table when its columns change, and a change cannot bring a sink other columns.
-  if (std::ranges::any_of(history->changes, &Change::may_alter) && !same_columns(*history->earlier()->schema, *view.table->schema))
+  if (std::ranges::any_of(history->changes, &Change::may_alter) &&
+      !same_columns(*history->earlier()->schema, *view.table->schema))
     return std::nullopt;
   return std::move(*history);
 }

@@ -132,10 +132,7 @@ const Relation& OpenRun::visible_version(const std::string& name) {
 }
 
 void OpenRun::read_with_sql(const std::function<void()>& query) {
-  if (session_.has_lost_temporary_writes()) {
-    throw InvalidInputError("a call that failed has undone what this run did to TEMP objects",
-                            "begin the run again, or keep those rows in a result and pass it in tables=");
-  }
+  session_.check_temporary_writes_kept();
   const Snapshot before = session_.snapshot();
   const LookupScope lookups(session_.user_connection());
   try {

@@ -28,8 +28,8 @@ void ChangeWriter::check_values(const Fields& fields, DataChunk& rows) {
     if (fields[i].nullable || !duckdb::VectorOperations::HasNull(rows.data[i], rows.size())) continue;
     const bool in_key = contains(schema_.pk, fields[i].id);
     throw ConstraintError(fmt::format("a row of {} has NULL in column {}, which is {}", target_.name, fields[i].name,
-                                        in_key ? "part of the primary key" : "NOT NULL"),
-                            "give every row a value there");
+                                      in_key ? "part of the primary key" : "NOT NULL"),
+                          "give every row a value there");
   }
 }
 

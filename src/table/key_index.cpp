@@ -61,7 +61,7 @@ std::optional<std::string> find_taken_key(Workspace& workspace, const TableVersi
 
 void throw_duplicate_key(const std::string& key, const std::string& table_name) {
   throw ConstraintError(fmt::format("duplicate key {} in {}", key, table_name),
-                          "a primary key is unique: remove one of the rows, or update the one that is there");
+                        "a primary key is unique: remove one of the rows, or update the one that is there");
 }
 
 }  // namespace lakelet

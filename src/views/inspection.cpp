@@ -8,13 +8,12 @@
 #include "plan/translation/bound_query.h"
 #include "table/net_rows.h"
 #include "table/table_scan.h"
+#include "views/broken_views.h"
 #include "views/retirement/arrivals.h"
 #include "views/ties/judgement.h"
 #include "views/time_columns.h"
 #include "views/view_planning.h"
 #include "views/view_time.h"
-#include "views/broken_views.h"
-#include "views/view_columns.h"
 
 namespace lakelet {
 namespace {
@@ -108,9 +107,7 @@ Staleness view_staleness(const DatabasePtr& database, const SnapshotPtr& snapsho
     }
   }
   if (auto change = find_changed_use(*snapshot, definition.uses)) status.reason = std::move(change);
-  if (scope == OverviewScope::outside &&
-      (status.reason || has_other_columns(*snapshot, definition) || find_altered_input(*snapshot, definition) != nullptr))
-    status.broken = find_breakage(database, snapshot, relation_key(view.name));
+  if (scope == OverviewScope::outside) status.broken = find_view_breakage(database, snapshot, view);
   if (status.reason || status.broken) {
     status.stale = true;
     return status;

@@ -1,12 +1,12 @@
 #include "views/view_columns.h"
 
+#include "catalog/sql_object.h"
 #include "plan/translation/bound_query.h"
+#include "views/broken_views.h"
 #include "views/checks/check_views.h"
 #include "views/retirement/bound.h"
 #include "views/shards/shard_key.h"
 #include "views/view_planning.h"
-#include "views/broken_views.h"
-#include "catalog/sql_object.h"
 
 namespace lakelet {
 namespace {

@@ -34,7 +34,8 @@ class AdbcDriverTest : public testing::Test {
     return made;
   }
 
-  AdbcStatusCode execute(AdbcConnection& on, const char* text, ArrowStream* rows = nullptr, AdbcError* failure = nullptr) const {
+  AdbcStatusCode execute(AdbcConnection& on, const char* text, ArrowStream* rows = nullptr,
+                         AdbcError* failure = nullptr) const {
     AdbcStatement statement{};
     driver.StatementNew(&on, &statement, nullptr);
     driver.StatementSetSqlQuery(&statement, text, nullptr);
@@ -46,7 +47,8 @@ class AdbcDriverTest : public testing::Test {
 
   static std::int64_t count_rows(ArrowStream& rows) {
     std::int64_t count = 0;
-    for (UniqueArray batch = next_batch(rows); batch->release != nullptr; batch = next_batch(rows)) count += batch->length;
+    for (UniqueArray batch = next_batch(rows); batch->release != nullptr; batch = next_batch(rows))
+      count += batch->length;
     return count;
   }
 
@@ -93,7 +95,11 @@ TEST_F(AdbcDriverTest, AResultOutlivesAllHandles) {
 TEST_F(AdbcDriverTest, AStreamsErrorHasItsClass) {
   ArrowStream rows;
   ASSERT_EQ(execute(connection, "FROM range(1000000000000)", &rows), ADBC_STATUS_OK);
+  ArrowStream other;
+  ASSERT_EQ(execute(connection, "FROM range(3000000)", &other), ADBC_STATUS_OK);
+  next_batch(rows);
   driver.ConnectionCancel(&connection, nullptr);
+  EXPECT_EQ(count_rows(other), 3'000'000);
   EXPECT_THROW(count_rows(rows), LakeletError);
   AdbcStatusCode status = ADBC_STATUS_OK;
   const AdbcErrorDetail detail = driver.ErrorGetDetail(driver.ErrorFromArrayStream(rows.get(), &status), 0);

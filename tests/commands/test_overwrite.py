@@ -71,3 +71,10 @@ def test_another_writers_row_does_not_outlive_it(lake):
     lake.sql("INSERT INTO t VALUES (3)")
     transaction.commit()
     assert tuples(lake.sql("FROM t")) == [(1,), (2,)]
+
+
+def test_it_does_not_take_the_lakes_table_for_a_temp_one(lake):
+    lake.sql("CREATE TABLE t AS SELECT 1 AS n; CREATE TEMP TABLE t AS SELECT 2 AS n")
+    with pytest.raises(ll.UnsupportedError, match="TEMP"):
+        lake.sql("INSERT OVERWRITE t SELECT 3")
+    assert tuples(lake.table("t")) == [(1,)]

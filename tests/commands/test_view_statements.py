@@ -10,7 +10,9 @@ TOTALS = "CREATE OR REPLACE MATERIALIZED VIEW v {} AS SELECT k, sum(n) AS total 
 
 @pytest.fixture(autouse=True)
 def table(lake):
-    lake.sql("CREATE TABLE t AS SELECT i % 2 AS k, i AS n FROM range(100) r(i); CREATE TABLE keys AS FROM range(2) r(k)")
+    lake.sql(
+        "CREATE TABLE t AS SELECT i % 2 AS k, i AS n FROM range(100) r(i); CREATE TABLE keys AS FROM range(2) r(k)"
+    )
 
 
 def report(runner, text):
@@ -73,6 +75,7 @@ def test_checks_stay_until_they_are_given_again(lake, check, row):
         ("checks = (positive(k))", "expected not_null, unique, expression or references but found positive"),
         ("checks = (not_null(k) unique(k))", "expected a comma"),
         ("checks = (not_null(nope))", "nope"),
+        ("checks = (not_null(k)), checks = ()", "expected each setting once"),
         ("full_refresh = 1", "expected true or false"),
     ],
 )
@@ -80,3 +83,9 @@ def test_a_bad_setting_is_named(lake, setting, message):
     with pytest.raises(ll.LakeletError, match=message):
         lake.sql(TOTALS.format(f"WITH ({setting})"))
     assert lake.views() == []
+
+
+def test_the_catalog_shows_a_views_settings(lake):
+    lake.sql(TOTALS.format("WITH (refresh = 'incremental', shard_by = k, shards = 2)"))
+    [(tags,)] = tuples(lake.sql("SELECT tags::VARCHAR FROM duckdb_views() WHERE view_name = 'v'"))
+    assert tags == "{kind=materialized view, refresh=incremental, shard_by=k, shards=2}"

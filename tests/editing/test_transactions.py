@@ -154,16 +154,28 @@ def test_only_a_receipt_is_recovered(lake, receipt):
         lake.recover_write(receipt)
 
 
-@pytest.mark.parametrize("reads_first", [True, False])
-def test_a_failed_call_keeps_the_earlier_writes_to_temp_tables(lake, table, reads_first):
+@pytest.mark.parametrize("goes_on", [lambda tx: tx.sql("FROM scratch"), lambda tx: tx.commit()])
+def test_it_does_not_go_on_without_its_writes_to_temp_tables(lake, table, goes_on):
     lake.sql("CREATE TEMP TABLE scratch (n INTEGER)")
+    tx = lake.transaction()
+    tx.sql("INSERT INTO scratch VALUES (1); INSERT INTO t (id, n) VALUES (4, 40)")
+    with pytest.raises(ll.ConstraintError):
+        tx.sql("INSERT INTO t (id, n) VALUES (4, 41)")
+    with pytest.raises(ll.InvalidInputError, match="has undone"):
+        goes_on(tx)
+    assert lake.version == table.version
+
+
+def test_a_replay_finds_the_settings_as_they_were(lake, table):
+    lake.sql("SET VARIABLE n = 0; SET TimeZone = 'UTC'")
     with lake.transaction() as tx:
-        tx.sql("INSERT INTO scratch SELECT count(*) FROM t; INSERT INTO t (id, n) VALUES (4, 40)")
-        with pytest.raises(ll.ConstraintError):
-            tx.sql("INSERT INTO scratch VALUES (9); INSERT INTO t (id, n) VALUES (4, 41)")
-        if reads_first:
-            assert tuples(tx.sql("FROM scratch")) == [(3,)]
-    assert tuples(lake.sql("SELECT n, (SELECT count(*) FROM t) FROM scratch")) == [(3, 4)]
+        tx.sql("SET VARIABLE n = getvariable('n') + 1")
+        tx.sql("UPDATE t SET n = getvariable('n'), region = current_setting('TimeZone') WHERE id = 1")
+        tx.sql("SET TimeZone = 'Asia/Tokyo'")
+        lake.sql("UPDATE t SET n = 5 WHERE id = 1")
+    assert tuples(lake.sql("SELECT n, region, current_setting('TimeZone') FROM t WHERE id = 1")) == [
+        (1, "UTC", "Asia/Tokyo")
+    ]
 
 
 def test_a_run_says_that_a_failed_call_has_undone_its_temp_tables(lake):

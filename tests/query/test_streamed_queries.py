@@ -1,6 +1,7 @@
 """A streamed query runs as its rows are read, on the snapshot on which it began."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pyarrow as pa
 import pytest
@@ -75,3 +76,30 @@ def test_a_transaction_conflicts_over_what_it_streamed(lake):
     lake.sql("UPDATE t SET n = 2")
     with pytest.raises(ll.ConflictError):
         transaction.commit()
+
+
+@pytest.mark.parametrize(
+    ("query", "change", "conflicts"),
+    [
+        ("FROM plain", "CREATE OR REPLACE VIEW plain AS SELECT 10 AS n", True),
+        ("SELECT one()", "CREATE OR REPLACE MACRO one() AS 10", True),
+        ("SELECT count(*) FROM duckdb_tables()", "CREATE TABLE u (n INTEGER)", True),
+        ("FROM plain", "CREATE TABLE u (n INTEGER)", False),
+    ],
+)
+def test_a_replay_compares_what_a_streamed_query_took_from_the_catalog(lake, query, change, conflicts):
+    lake.sql("CREATE TABLE t AS SELECT 1 AS n; CREATE VIEW plain AS SELECT 1 AS n; CREATE MACRO one() AS 1")
+    transaction = lake.transaction()
+    [(seen,)] = tuples(transaction.sql(query, stream=True))
+    transaction.sql("UPDATE t SET n = ?", [seen + 1])
+    lake.sql(f"{change}; UPDATE t SET n = 10")
+    with pytest.raises(ll.ConflictError) if conflicts else nullcontext():
+        transaction.commit()
+    assert tuples(lake.sql("FROM t")) == [(10 if conflicts else 2,)]
+
+
+def test_a_transaction_still_streams_after_a_mistake(lake):
+    with lake.transaction() as tx:
+        with pytest.raises(ll.InvalidInputError):
+            tx.sql("selec 1")
+        assert len(next(tx.sql(ENDLESS, stream=True).iter_batches(5))) == 5

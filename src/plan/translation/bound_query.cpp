@@ -237,14 +237,6 @@ void add_named_columns(const LogicalOperator& node, std::vector<NamedColumns>& s
 
 }  // namespace
 
-duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& call) {
-  // A dynamic_cast to a final class would compare vtables, and libduckdb has its own copy.
-  duckdb::FunctionData* data = call.bind_info.get();
-  const bool is_lambda = data != nullptr && typeid(*data) == typeid(duckdb::ListLambdaBindData);
-  auto* lambda = is_lambda ? &data->Cast<duckdb::ListLambdaBindData>() : nullptr;
-  return lambda != nullptr && lambda->lambda_expr ? lambda : nullptr;
-}
-
 BoundQuery bind_query(Connection& connection, const SqlText& sql) {
   try {
     return connection.capture_errors([&] {

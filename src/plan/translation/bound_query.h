@@ -1,7 +1,6 @@
 // A view's SELECT, parsed and bound by DuckDB on a session's snapshot, and what its rows depend on.
 #pragma once
 
-#include <duckdb/function/lambda_functions.hpp>
 #include <duckdb/planner/binder.hpp>
 
 #include "query/connection.h"
@@ -24,9 +23,6 @@ struct BoundQuery {
   /// An aggregate of doubles, such as skewness, whose rounding follows the order of its rows; or empty.
   std::string rounding_aggregate{};
 };
-
-/// Returns the call's lambda, whose body is not among its children, or null if it has none.
-duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& call);
 
 /// Throws InvalidInputError unless the text is one SELECT.
 BoundQuery bind_query(Connection& connection, const SqlText& sql);

@@ -12,8 +12,8 @@
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 
-#include "table/constraints/bound_checks.h"
 #include "query/function_stability.h"
+#include "table/constraints/bound_checks.h"
 
 namespace lakelet {
 namespace {
@@ -90,7 +90,9 @@ class CheckScreen {
   void visit_call(const duckdb::BoundFunctionExpression& call) const {
     const std::string& name = call.function.name;
     if (stability_of(call) != Stability::inputs_only) refuse_call(name);
-    if ((name == "timezone" && call.children.size() == 2) || name.starts_with("epoch") || name == "to_timestamp") return;
+    if (const auto* lambda = lambda_of(call)) visit(*lambda->lambda_expr);
+    if ((name == "timezone" && call.children.size() == 2) || name.starts_with("epoch") || name == "to_timestamp")
+      return;
     const auto is_zoned = [](const ExpressionPtr& argument) { return has_zone(argument->return_type); };
     if (has_zone(call.return_type) || std::ranges::any_of(call.children, is_zoned)) require_utc();
   }

@@ -60,7 +60,21 @@ struct ViewListing {
   const std::string& query;
   std::vector<std::string> column_names{};
   std::function<Fields()> find_columns{};
+  const ViewSettings* settings = nullptr;
 };
+
+void tag_settings(const ViewSettings& settings, duckdb::CreateViewInfo& info) {
+  info.tags["refresh"] = to_string(settings.refresh);
+  if (settings.shard_by) {
+    info.tags["shard_by"] = fmt::to_string(fmt::join(settings.shard_by->key, ", "));
+    info.tags["shards"] = std::to_string(settings.shard_by->shards);
+  }
+  if (settings.arrives_within) {
+    info.tags["arrives_within"] = settings.arrives_within->column;
+    info.tags["arrives_within_delay"] =
+        duckdb::Value::INTERVAL(0, 0, settings.arrives_within->delay.count()).ToString();
+  }
+}
 
 duckdb::CatalogEntry& listed_view(Connection& connection, duckdb::SchemaCatalogEntry& schema, ViewListing view) {
   const Snapshot& snapshot = connection.session().snapshot();
@@ -74,6 +88,7 @@ duckdb::CatalogEntry& listed_view(Connection& connection, duckdb::SchemaCatalogE
                     view.column_names.empty() ? "" : fmt::format(" ({})", fmt::join(view.column_names, ", ")),
                     view.query, may_end_in_comment ? "\n" : "");
     info.tags["kind"] = view.is_materialized ? "materialized view" : "view";
+    if (view.settings != nullptr) tag_settings(*view.settings, info);
     for (const ObjectPtr& comment : comments_of(snapshot, relation_key(view.name))) {
       const std::optional<std::string> column = subject_of_comment(comment->key()).column;
       (column ? info.column_comments_map[*column] : info.comment) = comment->sql;
@@ -85,10 +100,9 @@ duckdb::CatalogEntry& listed_view(Connection& connection, duckdb::SchemaCatalogE
 duckdb::CatalogEntry& listed_relation(Connection& connection, duckdb::SchemaCatalogEntry& schema,
                                       const Relation& relation) {
   if (relation.view) {
-    return listed_view(connection, schema,
-                       {relation.name, true, relation.view->definition->settings.query, {}, [table = relation.table] {
-                          return table->schema->visible_fields();
-                        }});
+    const ViewSettings& settings = relation.view->definition->settings;
+    const auto find_columns = [table = relation.table] { return table->schema->visible_fields(); };
+    return listed_view(connection, schema, {relation.name, true, settings.query, {}, find_columns, &settings});
   }
   LakeTable& table = table_entry(connection, schema, relation, false);
   if (!table.tags.empty()) return table;

@@ -7,6 +7,8 @@
 namespace lakelet {
 namespace {
 
+constexpr const char* count_column = "Count";
+
 class BufferedStream final : public ChunkStream {
  public:
   BufferedStream(DatabasePtr database, BufferedRows rows)
@@ -36,9 +38,9 @@ class Buffered final : public Result::Rows {
   }
 
   std::optional<std::uint64_t> affected_rows() const override {
-    if (is_query || fields.size() != 1 || fields[0].name != "Count" || rows_->Count() != 1) return std::nullopt;
-    if (on_read_) on_read_();
-    return rows_->GetRows().GetValue(0, 0).GetValue<std::uint64_t>();
+    const std::optional<std::uint64_t> count = is_query ? std::nullopt : count_in({fields, rows_});
+    if (count && on_read_) on_read_();
+    return count;
   }
 
  private:
@@ -105,6 +107,25 @@ void Result::for_each_row(const std::function<void(TextRow)>& visit, TextStyle s
 
 Result make_result(DatabasePtr database, BufferedRows rows, bool is_query, std::function<void()> on_read) {
   return Result(std::make_shared<Buffered>(std::move(database), std::move(rows), is_query, std::move(on_read)));
+}
+
+BufferedRows rows_of_count(ClientContext& context, std::uint64_t count) {
+  BufferedRows rows = make_buffered_rows(context, {{1, count_column, LogicalType::BIGINT}});
+  append_values(rows, {duckdb::Value::BIGINT(static_cast<std::int64_t>(count))});
+  return rows;
+}
+
+std::optional<std::uint64_t> count_in(const BufferedRows& rows) {
+  if (rows.fields.size() != 1 || rows.fields[0].name != count_column || rows.rows->Count() != 1) return std::nullopt;
+  return rows.rows->GetRows().GetValue(0, 0).GetValue<std::uint64_t>();
+}
+
+void append_values(BufferedRows& rows, std::initializer_list<duckdb::Value> values) {
+  DataChunk row;
+  row.Initialize(duckdb::Allocator::DefaultAllocator(), rows.rows->Types(), 1);
+  for (idx_t column = 0; const duckdb::Value& value : values) row.SetValue(column++, 0, value);
+  row.SetCardinality(1);
+  rows.rows->Append(row);
 }
 
 std::vector<Column> columns_of(const Fields& fields) {

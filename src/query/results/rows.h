@@ -26,6 +26,11 @@ class Result::Rows {
 /// Wraps buffered rows in a Result. `on_read` is called each time that they are read.
 Result make_result(DatabasePtr database, BufferedRows rows, bool is_query = true, std::function<void()> on_read = {});
 
+/// The result of a write that has that many rows, as DuckDB gives it, and the count in such a result.
+BufferedRows rows_of_count(ClientContext& context, std::uint64_t count);
+std::optional<std::uint64_t> count_in(const BufferedRows& rows);
+void append_values(BufferedRows& rows, std::initializer_list<duckdb::Value> values);
+
 std::vector<Column> columns_of(const Fields& fields);
 std::vector<Column> columns_of(Session& session, ArrowStream data);
 

@@ -3,11 +3,11 @@
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
 #include "columnar/type_json.h"
+#include "columnar/value_texts.h"
 #include "lakelet/error.h"
 #include "table/constraints/bound_checks.h"
 #include "table/key_index.h"
 #include "table/table_scan.h"
-#include "columnar/value_texts.h"
 
 namespace lakelet {
 namespace {
@@ -114,7 +114,7 @@ RunPtr index_new_key(Workspace& workspace, const std::string& name, const TableV
   if (!keys) return nullptr;
   if (const auto key = find_taken_key(workspace, {.id = table.id, .schema = table.schema}, {keys})) {
     throw ConstraintError(fmt::format("duplicate key {} in {}", *key, name),
-                            "a primary key is unique: remove the duplicates first, or add a column to the key");
+                          "a primary key is unique: remove the duplicates first, or add a column to the key");
   }
   return keys;
 }

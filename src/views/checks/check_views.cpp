@@ -1,11 +1,11 @@
 #include "views/checks/check_views.h"
 
 #include "base/errors.h"
+#include "columnar/value_texts.h"
 #include "plan/translation/bound_query.h"
 #include "query/row_expressions.h"
 #include "views/checks/rules.h"
 #include "views/view_planning.h"
-#include "columnar/value_texts.h"
 
 namespace lakelet {
 namespace {

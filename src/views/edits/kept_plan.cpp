@@ -14,8 +14,7 @@ namespace {
 
 bool has_stored_plan(Session& session, const ViewDefinition& stored, const PlannedView& planned) {
   const ViewDefinition& definition = planned.definition;
-  if (!planned.plan || definition.stability != stored.stability ||
-      !reads_same_fields(definition, stored)) {
+  if (!planned.plan || definition.stability != stored.stability || !reads_same_fields(definition, stored)) {
     return false;
   }
   try {

@@ -1,8 +1,8 @@
 // Words the parts of a message about a failed expression, each within a bounded length.
 #pragma once
 
-#include "plan/term.h"
 #include "columnar/value_texts.h"
+#include "plan/term.h"
 
 namespace lakelet {
 

@@ -12,7 +12,10 @@ BREAKS = {
     "a dropped column": ("ALTER TABLE t DROP COLUMN b", "ALTER TABLE t ADD COLUMN b INTEGER DEFAULT 5"),
     "a replaced table": ("CREATE OR REPLACE TABLE t AS SELECT 1 AS a", "CREATE OR REPLACE TABLE t AS SELECT 5 AS b"),
     "a dropped plain view": ("DROP VIEW plain", "CREATE MATERIALIZED VIEW plain AS SELECT 5 AS b"),
-    "an edited plain view": ("CREATE OR REPLACE VIEW plain AS SELECT 1 AS c", "CREATE OR REPLACE VIEW plain AS SELECT 5 AS b"),
+    "an edited plain view": (
+        "CREATE OR REPLACE VIEW plain AS SELECT 1 AS c",
+        "CREATE OR REPLACE VIEW plain AS SELECT 5 AS b",
+    ),
 }
 
 
@@ -37,11 +40,15 @@ def test_a_broken_view_keeps_its_rows_until_it_can_be_refreshed(lake, as_dbt, br
     assert (status["v"].broken.startswith("view v"), status["v"].stale) == (True, True)
     assert (status["w"].broken, status["w"].stale) == (None, True)
     with pytest.raises(ll.LakeletError, match="view v"):
-        lake.refresh()
+        lake.refresh("w")
     assert tuples(lake.sql("FROM v, w")) == [(2, 3)]
 
     lake.sql("CREATE TABLE other AS SELECT 1 AS n; CREATE VIEW another AS FROM other")
-    assert (lake.verify().ok, lake.explain("v").name, len(lake.sql("SHOW ALL TABLES").records()) > 3) == (True, "v", True)
+    assert (lake.verify().ok, lake.explain("v").name, len(lake.sql("SHOW ALL TABLES").records()) > 3) == (
+        True,
+        "v",
+        True,
+    )
     lake.garbage_collect()
     assert lake.check() == []
 
@@ -88,3 +95,42 @@ def test_what_it_defines_must_still_be_sound(lake, as_dbt, statement, message):
     with pytest.raises(lakelet.dbapi.Error, match=message):
         as_dbt(statement)
     assert lake.version == version
+
+
+def test_a_refresh_of_everything_passes_over_it_and_its_readers(lake, as_dbt):
+    lake.sql("""
+        CREATE TABLE other AS SELECT 1 AS n; CREATE MATERIALIZED VIEW apart AS FROM other;
+        CREATE VIEW between_them AS FROM w; CREATE MATERIALIZED VIEW both_ AS FROM other, between_them;
+        INSERT INTO other VALUES (2)""")
+    as_dbt("DROP TABLE t")
+    report = lake.refresh()
+    assert (list(report.views), "v is broken" in str(report)) == (["apart"], True)
+    lake.rename("both_", "renamed")
+
+
+@pytest.mark.parametrize(
+    "statement", ["CREATE MATERIALIZED VIEW t AS SELECT more AS b FROM w", "ALTER MATERIALIZED VIEW w RENAME TO t"]
+)
+def test_no_view_closes_a_cycle_by_taking_the_missing_name(lake, as_dbt, statement):
+    as_dbt("DROP TABLE t")
+    with pytest.raises(lakelet.dbapi.Error, match="cycle"):
+        as_dbt(statement)
+
+
+def test_a_view_that_can_no_longer_be_incremental_is_broken(lake, as_dbt):
+    lake.sql("CREATE MATERIALIZED VIEW strict WITH (refresh = 'incremental') AS FROM plain")
+    as_dbt("CREATE OR REPLACE VIEW plain AS SELECT (b * random())::INTEGER AS b FROM t")
+    assert "random" in lake.status()["strict"].broken
+
+
+def test_a_broken_check_shows_on_its_view(lake, as_dbt):
+    lake.sql("CREATE TABLE known AS SELECT 2 AS n")
+    lake.sql("CREATE MATERIALIZED VIEW checked WITH (checks = (references(b, 'known.n'))) AS FROM t")
+    as_dbt("DROP TABLE known")
+    assert "References" in lake.status()["checked"].broken
+
+
+def test_a_broken_view_can_be_renamed(lake, as_dbt):
+    as_dbt("DROP MATERIALIZED VIEW v")
+    lake.rename("w", "renamed")
+    assert lake.status()["renamed"].broken is not None
