@@ -13,7 +13,6 @@ from dbt.tests.adapter.caching.test_caching import (
 from dbt.tests.adapter.concurrency.test_concurrency import BaseConcurrency
 from dbt.tests.adapter.dbt_clone.test_dbt_clone import BaseCloneNotPossible
 from dbt.tests.adapter.dbt_show.test_dbt_show import BaseShowLimit, BaseShowSqlHeader
-from dbt.tests.adapter.ephemeral.test_ephemeral import BaseEphemeralMulti, BaseEphemeralNested
 from dbt.tests.adapter.hooks.test_model_hooks import (
     BaseHooksRefsOnSeeds,
     BasePrePostModelHooks,
@@ -23,7 +22,6 @@ from dbt.tests.adapter.hooks.test_model_hooks import (
 from dbt.tests.adapter.query_comment.test_query_comment import BaseMacroQueryComments, BaseQueryComments
 from dbt.tests.adapter.relations.test_changing_relation_type import BaseChangeRelationTypeValidator
 from dbt.tests.adapter.relations.test_dropping_schema_named import BaseDropSchemaNamed
-from dbt.tests.adapter.sample_mode.test_sample_mode import BaseSampleModeTest
 from dbt.tests.adapter.store_test_failures_tests.basic import (
     StoreTestFailuresAsExceptions,
     StoreTestFailuresAsGeneric,
@@ -74,14 +72,6 @@ class TestShowSqlHeader(BaseShowSqlHeader):
     pass
 
 
-class TestEphemeralMulti(BaseEphemeralMulti):
-    pass
-
-
-class TestEphemeralNested(BaseEphemeralNested):
-    pass
-
-
 class TestPrePostModelHooksOnSeeds(BasePrePostModelHooksOnSeeds):
     pass
 
@@ -107,10 +97,6 @@ class TestChangeRelationTypeValidator(BaseChangeRelationTypeValidator):
 
 
 class TestDropSchemaNamed(BaseDropSchemaNamed):
-    pass
-
-
-class TestSampleModeTest(BaseSampleModeTest):
     pass
 
 

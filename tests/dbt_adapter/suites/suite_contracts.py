@@ -54,7 +54,7 @@ class DuckDBTypes:
     @pytest.fixture
     def data_types(self):
         return [
-            ["1", "int", "INTEGER"],
+            ["1", "INTEGER", "INTEGER"],
             ["'1'", "text", "VARCHAR"],
             ["'2013-11-03 00:00:00-07'::timestamptz", "timestamptz", "TIMESTAMP WITH TIME ZONE"],
             ["ARRAY['a','b','c']", "text[]", "VARCHAR[]"],

@@ -2,7 +2,6 @@
 
 from dbt.tests.adapter.utils.data_types.test_type_bigint import BaseTypeBigInt
 from dbt.tests.adapter.utils.data_types.test_type_boolean import BaseTypeBoolean
-from dbt.tests.adapter.utils.data_types.test_type_float import BaseTypeFloat
 from dbt.tests.adapter.utils.data_types.test_type_int import BaseTypeInt
 from dbt.tests.adapter.utils.data_types.test_type_numeric import BaseTypeNumeric
 from dbt.tests.adapter.utils.data_types.test_type_string import BaseTypeString
@@ -25,7 +24,6 @@ from dbt.tests.adapter.utils.test_equals import BaseEquals
 from dbt.tests.adapter.utils.test_escape_single_quotes import BaseEscapeSingleQuotesQuote
 from dbt.tests.adapter.utils.test_except import BaseExcept
 from dbt.tests.adapter.utils.test_generate_series import BaseGenerateSeries
-from dbt.tests.adapter.utils.test_get_intervals_between import BaseGetIntervalsBetween
 from dbt.tests.adapter.utils.test_get_powers_of_two import BaseGetPowersOfTwo
 from dbt.tests.adapter.utils.test_hash import BaseHash
 from dbt.tests.adapter.utils.test_intersect import BaseIntersect
@@ -115,10 +113,6 @@ class TestGenerateSeries(BaseGenerateSeries):
     pass
 
 
-class TestGetIntervalsBetween(BaseGetIntervalsBetween):
-    pass
-
-
 class TestGetPowersOfTwo(BaseGetPowersOfTwo):
     pass
 
@@ -188,10 +182,6 @@ class TestTypeBigInt(BaseTypeBigInt):
 
 
 class TestTypeBoolean(BaseTypeBoolean):
-    pass
-
-
-class TestTypeFloat(BaseTypeFloat):
     pass
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 from dbt.tests.adapter.incremental.test_incremental_merge_exclude_columns import BaseMergeExcludeColumns
-from dbt.tests.adapter.incremental.test_incremental_microbatch import BaseMicrobatch
+from dbt.tests.adapter.incremental.test_incremental_microbatch import BaseMicrobatch, _input_model_sql
 from dbt.tests.adapter.incremental.test_incremental_on_schema_change import BaseIncrementalOnSchemaChange
 from dbt.tests.adapter.incremental.test_incremental_predicates import BaseIncrementalPredicates
 from dbt.tests.adapter.incremental.test_incremental_unique_id import BaseIncrementalUniqueKey
@@ -26,7 +26,15 @@ class TestIncrementalUniqueKey(BaseIncrementalUniqueKey):
 
 
 class TestMicrobatch(RealTables, BaseMicrobatch):
-    pass
+    """DuckDB takes an offset from UTC only with two digits."""
+
+    @pytest.fixture(scope="class")
+    def input_model_sql(self):
+        return _input_model_sql.replace("00-0'", "00'")
+
+    @pytest.fixture(scope="class")
+    def insert_two_rows_sql(self, project):
+        return f"INSERT INTO {project.test_schema}.input_model VALUES (4, '2020-01-04'), (5, '2020-01-05')"
 
 
 class TestUniqueKeyByMerge(BaseIncrementalUniqueKey):

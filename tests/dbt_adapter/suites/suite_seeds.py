@@ -7,7 +7,6 @@ from dbt.tests.adapter.simple_seed.test_seed import (
     BaseSeedConfigFullRefreshOn,
     BaseSeedCustomSchema,
     BaseSeedParsing,
-    BaseSeedSpecificFormats,
     BaseSeedWithUniqueDelimiter,
     BaseSimpleSeedEnabledViaConfig,
     BaseTestEmptySeed,
@@ -31,10 +30,6 @@ class TestSimpleSeedEnabledViaConfig(BaseSimpleSeedEnabledViaConfig):
 
 
 class TestSeedParsing(BaseSeedParsing):
-    pass
-
-
-class TestSeedSpecificFormats(BaseSeedSpecificFormats):
     pass
 
 

@@ -94,6 +94,6 @@ class Seed:
         path = literal(glob.escape(self.rows.original_abspath))
         return (
             f"FROM read_csv({path}, columns = {{{types}}}, header = true, delim = {literal(self.delimiter)}, "
-            """quote = '"', escape = '"', comment = '', skip = 0, hive_partitioning = false, """
+            "comment = '', skip = 0, sample_size = -1, hive_partitioning = false, "
             "nullstr = ['', 'null', 'NULL', 'Null'])"
         )

@@ -20,8 +20,10 @@
   make_date({{ year }}, {{ month }}, {{ day }})
 {%- endmacro %}
 
+{# DuckDB does not guess the type of a bare string to which an interval is added. #}
 {% macro lakelet__dateadd(datepart, interval, from_date_or_timestamp) -%}
-  ({{ from_date_or_timestamp }} + interval '1 {{ datepart }}' * cast({{ interval }} as bigint))
+  {%- set is_string = modules.re.fullmatch("'[^']*'", from_date_or_timestamp | string | trim) -%}
+  ({{ 'timestamp ' if is_string }}{{ from_date_or_timestamp }} + interval '1 {{ datepart }}' * cast({{ interval }} as bigint))
 {%- endmacro %}
 
 {# dbt counts the boundaries that lie between the two times, and its weeks begin on Sunday. #}

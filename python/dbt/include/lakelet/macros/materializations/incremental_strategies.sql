@@ -16,7 +16,7 @@
     {% else %}
       exists (
         from {{ source }} as DBT_INTERNAL_SOURCE
-        where {{ lakelet_same_key(unique_key, alias or adapter.quote(target.identifier)) }}
+        where {{ lakelet_same_key(unique_key, dest_columns, alias or adapter.quote(target.identifier)) }}
       )
     {% endif %}
     {% for predicate in predicates %}
@@ -26,8 +26,13 @@
   {{ get_insert_into_sql(target, source, dest_columns) }}
 {%- endmacro %}
 
-{% macro lakelet_same_key(columns, target_alias) -%}
-  {% for column in columns -%}
+{% macro lakelet_same_key(key, dest_columns, target_alias) -%}
+  {% set names = dest_columns | map(attribute='name') | map('lower') | list %}
+  {% for column in key -%}
+    {% if column.isidentifier() and column | lower not in names %}
+      {% do exceptions.raise_compiler_error(
+        'the unique_key names ' ~ column ~ ', which is no column of the model\nhint: it has ' ~ names | join(', ')) %}
+    {% endif %}
     {{ 'and' if not loop.first }} {{ equals('DBT_INTERNAL_SOURCE.' ~ column, target_alias ~ '.' ~ column) | trim }}
   {% endfor %}
 {%- endmacro %}
@@ -38,7 +43,7 @@
       "Lakelet does not take dbt-duckdb's config merge_clauses\n"
       ~ 'hint: use merge_update_condition and merge_insert_condition, or write the MERGE as a custom strategy') %}
   {% endif %}
-  {% set key = config.get('merge_on_using_columns') or ([unique_key] if unique_key is string else unique_key) %}
+  {% set key = config.get('merge_on_using_columns') or ([unique_key] if unique_key and unique_key is string else unique_key) %}
   {% set assignments = {} %}
   {% for column in get_merge_update_columns(
       config.get('merge_update_columns'), config.get('merge_exclude_columns'), dest_columns) %}
@@ -50,7 +55,7 @@
 
   merge into {{ target }} as DBT_INTERNAL_DEST
   using {{ source }} as DBT_INTERNAL_SOURCE
-  on {{ lakelet_same_key(key, 'DBT_INTERNAL_DEST') if key else 'false' }}
+  on {{ lakelet_same_key(key, dest_columns, 'DBT_INTERNAL_DEST') if key else 'false' }}
   {% for predicate in incremental_predicates or [] %}
     and ({{ predicate }})
   {% endfor %}
