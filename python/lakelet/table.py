@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 
     import ibis
     import pandas as pd
+    import polars as pl
     import pyarrow as pa
+    import pyarrow.dataset as ds
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,20 @@ class Table:
     ) -> pd.DataFrame:
         """Collects `scan(...)` into a DataFrame."""
         return self.scan(columns, filter, **options).to_pandas()
+
+    def scan_polars(self, columns: Sequence[str] | None = None) -> pl.LazyFrame:
+        """Gives a LazyFrame of this version, which reads only the columns and rows that its query needs."""
+        from lakelet.lazy.polars_frame import lazy_frame
+        from lakelet.lazy.source import LazySource
+
+        return lazy_frame(LazySource(self, columns))
+
+    def to_dataset(self, columns: Sequence[str] | None = None) -> ds.Dataset:
+        """Gives a PyArrow dataset of this version, of which DuckDB reads only the columns and rows that it needs."""
+        from lakelet.lazy.arrow_dataset import TableDataset
+        from lakelet.lazy.source import LazySource
+
+        return TableDataset(LazySource(self, columns))
 
     def to_ibis(self) -> ibis.Table:
         """Starts an Ibis expression for `Lake.create_view` or `Lake.sql`. It stands for the name, not this version."""
