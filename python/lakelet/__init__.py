@@ -71,7 +71,7 @@ from lakelet.reports import (
     ViewReport,
     ViewStatus,
 )
-from lakelet.result import Result, Scan, Split
+from lakelet.result import Result, Scan, Split, StreamedResult
 from lakelet.run import Run
 from lakelet.step_delta import Delta
 from lakelet.steps import step
@@ -167,6 +167,7 @@ __all__ = [
     "StorageError",
     "StorageUse",
     "StoreCounts",
+    "StreamedResult",
     "Table",
     "TableIdentity",
     "TableSnapshot",

@@ -9,12 +9,18 @@ from lakelet import _core
 from lakelet._ibis import query_text
 from lakelet.data import Data, Streams
 from lakelet.errors import InvalidInputError
-from lakelet.result import Result
+from lakelet.result import Result, StreamedResult
 
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
 
-def run_sql(runner: _core._RunsSql, text: Any, params: Parameters | None, tables: Mapping[str, Data] | None, stream: bool = False) -> Result:
+def run_sql(
+    runner: _core._RunsSql,
+    text: Any,
+    params: Parameters | None,
+    tables: Mapping[str, Data] | None,
+    stream: bool = False,
+) -> Result:
     """Gives the last statement's result."""
     text = query_text(text)
     params = () if params is None else params
@@ -29,7 +35,7 @@ def run_sql(runner: _core._RunsSql, text: Any, params: Parameters | None, tables
         row = streams.of(from_parameters(params)) if params else None
         inputs = {name: streams.of(data) for name, data in (tables or {}).items()}
         rows = runner.sql_with_streams(text, row, inputs, stream)
-    return Result(rows)
+    return StreamedResult(rows) if stream else Result(rows)
 
 
 def _is_plain(value: object) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 from lakelet import _core
@@ -48,6 +49,22 @@ class Result:
         stream = self._rows.to_arrow(exact=False, batch_size=at_least(1, batch_size, "batch_size"))
         return _Reader(stream).batches()
 
+    def iter_records(self) -> Iterator[dict[str, Any]]:
+        """Gives a dict for each row, as `records` does."""
+        import pyarrow as pa
+
+        from lakelet.conversion.arrow_to_python import to_records
+
+        for batch in _Reader(self._rows.to_arrow(exact=True, batch_size=2048)).batches():
+            yield from to_records(pa.Table.from_batches([batch]))
+
+    def iter_pandas(self, chunksize: int = 50_000) -> Iterator[pd.DataFrame]:
+        """Gives the rows in DataFrames, each but the last of `chunksize` rows."""
+        import pyarrow as pa
+
+        batches = self.iter_batches(at_least(1, chunksize, "chunksize"))
+        return (self._to_frame(pa.Table.from_batches([batch])) for batch in batches)
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Lets PyArrow, Polars, DuckDB and others read the rows. They cast to `requested_schema` themselves."""
         return self._rows.to_arrow(exact=False)
@@ -74,6 +91,16 @@ class Result:
         return self._rows.to_arrow(exact=True)
 
 
+class StreamedResult(Result):
+    """The rows of a query that runs as they are read. They can be read once, and showing it reads none."""
+
+    def __str__(self) -> str:
+        return repr(self)
+
+    def _repr_html_(self) -> str:
+        return f"<code>{escape(repr(self))}</code>"
+
+
 @dataclass(frozen=True)
 class Split:
     """A part of a scan. It can be pickled, and read by any process that reaches the lake."""
@@ -85,22 +112,6 @@ class Scan(Result):
     """A Result that reads its table only as it is consumed. The iterators need bounded memory."""
 
     _rows: _core.Scan
-
-    def iter_records(self) -> Iterator[dict[str, Any]]:
-        """Gives a dict for each row, as `records` does."""
-        import pyarrow as pa
-
-        from lakelet.conversion.arrow_to_python import to_records
-
-        for batch in _Reader(self._rows.to_arrow(exact=True, batch_size=2048)).batches():
-            yield from to_records(pa.Table.from_batches([batch]))
-
-    def iter_pandas(self, chunksize: int = 50_000) -> Iterator[pd.DataFrame]:
-        """Gives the rows in DataFrames, each but the last of `chunksize` rows."""
-        import pyarrow as pa
-
-        batches = self.iter_batches(at_least(1, chunksize, "chunksize"))
-        return (self._to_frame(pa.Table.from_batches([batch])) for batch in batches)
 
     def splits(self) -> list[Split]:
         """Gives parts that together have each row once. The table must be committed."""

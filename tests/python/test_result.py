@@ -183,3 +183,11 @@ def test_the_end_of_a_day_keeps_its_offset(lake):
 def test_pandas_keeps_nested_and_unusual_values(lake, expression, value):
     (cell,) = lake.sql(f"SELECT {expression} AS v").to_pandas()["v"]
     assert (list(cell) if isinstance(value, list) else cell) == value
+
+
+def test_showing_a_streamed_result_reads_no_row(lake):
+    result = lake.sql('SELECT range AS "<n>" FROM range(1000000000000)', stream=True)
+    assert str(result) == "<lakelet.StreamedResult (<n> BIGINT)>"
+    assert "&lt;n&gt;" in result._repr_html_()
+    assert next(result.iter_records()) == {"<n>": 0}
+    assert [len(frame) for frame in lake.sql("FROM range(5)", stream=True).iter_pandas(3)] == [3, 2]

@@ -70,6 +70,11 @@ class Connection(adbc.Connection):
     __module__ = "adbc_driver_lakelet"
 
     @property
+    def closed(self) -> bool:
+        """Whether `close` has been called."""
+        return self._closed
+
+    @property
     def autocommit(self) -> bool:
         """Whether each statement commits by itself. Turning it on commits the open transaction."""
         return self._autocommit

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
 from adbc_driver_manager import ArrowArrayStreamHandle, DataError, ProgrammingError, StatementOptions
 from adbc_driver_manager import dbapi as adbc
 
 from lakelet._arguments import at_least
+from lakelet.data import Streams
 from lakelet.dbapi.errors import misuse, raising
 from lakelet.dbapi.parameters import to_rows
 from lakelet.dbapi.rows import Rows, sql_types, to_plain
@@ -58,14 +59,39 @@ class Cursor(adbc.Cursor):
             super().executemany(operation, seq_of_parameters)
             return
         executions = list(seq_of_parameters)
-        rows = self._to_arrow(executions) if executions else None
+        if not executions:
+            self._rowcount = 0
+            return
+        rows = self._to_arrow(executions)
         if rows is None:
             # These rows have no columns, and only say how often to run it.
             rows = pa.record_batch([pa.nulls(len(executions))], names=["unused"]).select([])
-        if executions:
-            super().executemany(operation, rows)
-        else:
-            self._rowcount = 0
+        super().executemany(operation, rows)
+
+    def adbc_ingest(
+        self,
+        table_name: str,
+        data: Any,
+        mode: Literal["append", "create", "replace", "create_append"] = "create",
+        *,
+        catalog_name: str | None = None,
+        db_schema_name: str | None = None,
+        temporary: bool = False,
+    ) -> int:
+        """Writes any data that `Lake.append` takes into a table, and gives the number of rows."""
+        self._start("")
+        with Streams() as streams:
+            if hasattr(data, "__arrow_c_stream__") or (
+                isinstance(data, list) and data and isinstance(data[0], Mapping)
+            ):
+                with raising(ProgrammingError):
+                    data = streams.of(data)
+            # Options stay on a statement, so a name that is not given must be cleared.
+            catalog_name, db_schema_name = catalog_name or "", db_schema_name or ""
+            self._rowcount = super().adbc_ingest(
+                table_name, data, mode, catalog_name=catalog_name, db_schema_name=db_schema_name, temporary=temporary
+            )
+        return self._rowcount
 
     def fetchone(self) -> tuple[Any, ...] | None:
         """Gives the next row, or None at the end."""

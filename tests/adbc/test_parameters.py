@@ -1,0 +1,101 @@
+"""Values pass through a cursor as they do through `Lake.sql`."""
+
+from datetime import date, datetime, time, timedelta, timezone
+from decimal import Decimal
+from uuid import UUID
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from harness.tuples import tuples
+from lakelet import dbapi
+
+VALUES = [
+    None,
+    True,
+    -(2**63),
+    2**64,
+    2**127,
+    -(10**50),
+    0.1,
+    float("inf"),
+    Decimal("-12.340"),
+    'it\'s "é"\0?; --',
+    dbapi.Binary(b"\0\xff"),
+    date(1, 1, 1),
+    time(23, 59, 59, 999_999),
+    datetime(2024, 2, 29, 1, 2, 3, 4),
+    datetime(2024, 2, 29, 1, tzinfo=timezone(timedelta(hours=5))),
+    pd.Timestamp("2024-01-01 00:00:00.000000001"),
+    timedelta(days=-3, microseconds=1),
+    UUID(int=2**127 + 1),
+    np.int32(7),
+    [1, None],
+    [],
+    {"x": [UUID(int=1)], "y": None},
+    {1: "a"},
+]
+
+
+@pytest.mark.parametrize("value", VALUES, ids=lambda value: type(value).__name__)
+def test_a_value_comes_back_as_it_went_in(lake, cursor, value):
+    row = cursor.execute("SELECT ?", [value]).fetchone()
+    assert row == (value,)
+    assert type(row[0]) is type(lake.sql("SELECT ? AS v", [value]).records()[0]["v"])
+
+
+def test_types_that_python_lacks_come_as_in_records(lake, cursor):
+    query = """SELECT '01'::BIT AS a, TIMETZ '10:00:00+02' AS b, 'infinity'::DATE AS c, '[1]'::JSON AS d,
+        union_value(n := 1) AS e, 'x'::ENUM('x') AS f, TIME '24:00:00' AS g, INTERVAL 1 MONTH AS h, sum(1) AS i"""
+    assert cursor.execute(query).fetchall() == [tuple(row.values()) for row in lake.sql(query).records()]
+
+
+def test_parameters_go_by_position_by_number_or_by_name(cursor):
+    assert cursor.execute("SELECT $2, $1, $2", ("a", "b")).fetchall() == [("b", "a", "b")]
+    assert cursor.execute("SELECT $x - $y", {"y": 1, "x": 5}).fetchall() == [(4,)]
+    assert cursor.execute("SELECT " + ", ".join("?" * 12), range(12)).fetchall() == [tuple(range(12))]
+    assert cursor.execute("SELECT '?', ?", [1]).fetchall() == [("?", 1)]
+    assert cursor.execute("SELECT ? + 1", pa.table({"n": [1, 2]})).fetchall() == [(2,), (3,)]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "complaint"),
+    [([1, 2], "1 parameter"), ([], "(?i)parameter"), ("a", "are a str"), ([object()], "cannot convert")],
+)
+def test_wrong_parameters_are_refused_and_the_last_ones_are_not_reused(cursor, parameters, complaint):
+    cursor.execute("SELECT ?", [1])
+    with pytest.raises(dbapi.ProgrammingError, match=complaint):
+        cursor.execute("SELECT ?", parameters)
+    assert cursor.description is None
+
+
+def test_executemany_runs_once_for_each_row(cursor):
+    cursor.executemany("INSERT INTO t VALUES (?, ?)", ((number, None) for number in (2, 3)))
+    assert (cursor.rowcount, cursor.description) == (2, None)
+    cursor.executemany("UPDATE t SET name = $name WHERE id >= $id", [{"id": 2, "name": "b"}, {"name": "c", "id": 3}])
+    assert cursor.rowcount == 3
+    cursor.executemany("DELETE FROM t", [])
+    assert cursor.rowcount == 0
+    assert cursor.execute("FROM t ORDER BY id").fetchall() == [(1, "a"), (2, "b"), (3, "c")]
+
+
+def test_executemany_counts_rows_that_have_no_parameters(cursor):
+    cursor.execute("CREATE TABLE ones (n INTEGER DEFAULT 1)")
+    cursor.executemany("INSERT INTO ones DEFAULT VALUES", [(), (), ()])
+    assert cursor.execute("SELECT sum(n) FROM ones").fetchone() == (3,)
+
+
+def test_executemany_refuses_rows_of_different_shapes(cursor):
+    with pytest.raises(dbapi.ProgrammingError, match=r"row 1 of the parameters has \$1, and row 0 has \$1, \$2"):
+        cursor.executemany("INSERT INTO t VALUES (?, ?)", [(2, "b"), (3,)])
+
+
+def test_with_autocommit_executemany_is_one_commit_or_none(lake, connection, cursor):
+    connection.autocommit, version = True, lake.version
+    with pytest.raises(dbapi.IntegrityError):
+        cursor.executemany("INSERT INTO t VALUES (?, 'x')", [[2], [1]])
+    cursor.executemany("INSERT INTO t VALUES (?, 'x')", [[3], [4]])
+    assert lake.version == version + 1
+    assert tuples(lake.sql("SELECT id FROM t ORDER BY id")) == [(1,), (3,), (4,)]
