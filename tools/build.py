@@ -77,7 +77,8 @@ def _declare_dialect(site_packages: Path) -> None:
     metadata = site_packages / "lakelet_checkout-0.dist-info"
     metadata.mkdir()
     (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: lakelet-checkout\nVersion: 0\n")
-    (metadata / "entry_points.txt").write_text("[sqlalchemy.dialects]\nlakelet = lakelet.sqlalchemy:LakeletDialect\n")
+    entries = "".join(f"{name} = lakelet.sqlalchemy:LakeletDialect\n" for name in ("lakelet", "lakelet.adbc"))
+    (metadata / "entry_points.txt").write_text(f"[sqlalchemy.dialects]\n{entries}")
 
 
 def _configure(folder: Path, toolchain: Path, options: list[str]) -> None:

@@ -9,6 +9,7 @@ from zipfile import ZipFile
 import pytest
 
 from harness.s3.server import s3_server
+from scratch_dbt import dbt_variables
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TOOLCHAIN = (CHECKOUT / "build/toolchain").resolve()
@@ -29,6 +30,20 @@ with tempfile.TemporaryDirectory() as folder, lakelet.open(folder) as lake:
         except error:
             continue
         raise AssertionError(library)
+print(open("/proc/self/maps").read())
+"""
+
+USE_OTHER_TOOLS = """
+import polars, lakelet
+from harness.edge_values import create_large
+from harness.examples import EXAMPLE, ROOT
+
+names = {}
+for _, text in EXAMPLE.findall((ROOT / "docs/connecting.md").read_text()):
+    exec(text, names)
+is_odd = polars.col("id").map_batches(lambda ids: ids % 2 == 1, polars.Boolean, is_elementwise=True)
+assert sorted(names["frame"].filter(is_odd).collect()["id"]) == [1, 3]
+create_large(lakelet.open("large"))
 print(open("/proc/self/maps").read())
 """
 
@@ -82,6 +97,15 @@ def test_the_wheel_installs_the_command(environment):
     check_the_command_works(environment)
 
 
+def test_the_db_api_needs_no_extra(environment):
+    script = """
+import lakelet
+with lakelet.dbapi.connect("through_adbc") as connection:
+    print(connection.execute("SELECT sum(?)", [42]).fetchall())
+"""
+    assert run(environment / "bin/python", "-c", script, cwd=environment) == "[(42,)]\n"
+
+
 def test_the_wheel_reaches_s3_with_its_own_libraries(environment):
     script = f"""
 import lakelet
@@ -117,6 +141,8 @@ def test_the_wheel_carries_its_types_and_notices(wheel):
     with ZipFile(wheel) as archive:
         names = archive.namelist()
     assert {"lakelet/py.typed", "lakelet/_core.pyi"} <= set(names)
+    assert {"dbt/adapters/lakelet/__init__.py", "dbt/include/lakelet/dbt_project.yml"} <= set(names)
+    assert "dbt/__init__.py" not in names
     notices = {name.partition(".dist-info/licenses/")[2] for name in names}
     assert {"LICENSE", "THIRD_PARTY.md", "third_party/libduckdb/third_party/re2/LICENSE"} <= notices
     bundled = {"libduckdb", "icu", "croaring", "libstdc++", "libexpat", "libzlib", "libedit", "ncurses"}
@@ -141,3 +167,28 @@ def test_pip_installs_from_git_on_a_new_machine_and_needs_no_toolchain_afterward
     shutil.rmtree(tmp_path / "cache")
     check_it_works(environment)
     check_the_command_works(environment)
+
+
+@pytest.mark.long
+def test_every_extra_works_beside_the_newest_duckdb(wheel, tmp_path):
+    run(sys.executable, "-m", "venv", tmp_path / "environment")
+    python = tmp_path / "environment/bin/python"
+    extras = f"{wheel}[dbt,pandas,polars,sqlalchemy]"
+    run(python, "-m", "pip", "install", "--disable-pip-version-check", "--no-compile", extras, "duckdb")
+    variables = {name: value for name, value in dbt_variables().items() if name != "PYTHONPATH"}
+    with_harness = {"cwd": tmp_path, "env": variables | {"PYTHONPATH": str(CHECKOUT / "tests")}}
+
+    loaded = run(python, "-c", USE_OTHER_TOOLS, **with_harness)
+    assert "libadbc_driver_lakelet.so" in loaded
+    assert f"{CHECKOUT}/" not in loaded
+    release = run(python, CHECKOUT / "tests/lazy/duckdb_queries.py", "edges", "large", **with_harness).split()[-1]
+    assert sys.version_info < (3, 11) or int(release.split(".")[0]) >= 2
+
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models/order_count.sql").write_text("{{ config(materialized='table') }} SELECT count(*) n FROM orders")
+    (tmp_path / "dbt_project.yml").write_text("name: shop\nprofile: shop\n")
+    (tmp_path / "profiles.yml").write_text("shop: {target: dev, outputs: {dev: {type: lakelet, path: sales}}}\n")
+    run(python.with_name("dbt"), "run", "--no-version-check", cwd=tmp_path, env=variables)
+    assert (
+        run(python.with_name("lakelet"), "sql", tmp_path / "sales", "FROM order_count", "--format", "csv") == "n\n3\n"
+    )
