@@ -1,6 +1,7 @@
 """Seeds, sources and the profile."""
 
 import datetime
+import re
 
 import pytest
 
@@ -18,6 +19,9 @@ def test_seeds_are_read_as_people_save_them(dbt):
             "seeds/marked[1].csv": "code;share\n#7;0.5\n",
             "seeds/zip.csv": "code\n007\n",
             "seeds/bare.csv": "a,b\n",
+            "seeds/void.csv": "",
+            "seeds/priced.csv": "a,b\n1,$2.5\n",
+            "seeds/mixed.csv": "a,b\r\n1,2\n3,4\r\n",
             "seeds/unmarked.csv": "a;b\n1;2\n",
             "seeds/schema.yml": {
                 "seeds": [
@@ -35,6 +39,9 @@ def test_seeds_are_read_as_people_save_them(dbt):
     assert dbt.sql('FROM "marked[1]", zip') == [("#7", 0.5, "007")]
     assert dbt.sql("FROM bare") == []
     assert '`delimiter: ";"`' in nodes["unmarked"].message
+    assert "the seed is an empty file" in nodes["void"].message
+    assert re.search(r"Line: 2.*\$2.5.*column_types", nodes["priced"].message, re.DOTALL)
+    assert "end them all the same way" in nodes["mixed"].message
 
 
 def test_a_seeds_types_change_only_to_hold_its_values(dbt):
@@ -114,3 +121,14 @@ def test_a_profile_picks_a_branch(dbt):
 def test_a_key_that_cannot_work_is_named(dbt, keys, message):
     dbt.set_profile(**keys)
     assert message in dbt.run("run", succeeds=False)[1]
+
+
+def test_a_lake_on_s3_takes_storage_options_and_does_not_show_them(dbt, s3):
+    path, options = f"{s3.new_folder()}/lake", s3.options()
+    dbt.set_profile(path=path, storage_options=options)
+    dbt.write({"models/shown.sql": "{{ config(materialized='table') }} select $${{ target }}$$ as target"})
+    dbt.run("run")
+    with ll.open(path) as lake:
+        (row,) = lake.sql("FROM shown").records()
+    assert path in row["target"]
+    assert options["secret_access_key"] not in row["target"]

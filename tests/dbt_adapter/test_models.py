@@ -47,6 +47,7 @@ def test_hooks_commit_with_their_model_and_bad_models_say_what_to_do(dbt):
             "models/kept.sql": model("select 1 a", materialized="table", pre_hook=note, post_hook=edit),
             "models/undone.sql": model("select 'new' age", materialized="table", pre_hook=note, post_hook=failing),
             "models/outside.sql": model("select 1 a", post_hook={"sql": note, "transaction": False}),
+            "models/fleeting.sql": model("from t", materialized="table", pre_hook="create temp table t as select 1"),
             "models/snake.py": "def model(dbt, session):\n    return None\n",
             "models/wordy.sql": model("select 1 a", materialized="table", lakelet_view="no"),
             "models/eager.sql": model("select 1 a", materialized="table", lakelet_refresh="always"),
@@ -59,6 +60,7 @@ def test_hooks_commit_with_their_model_and_bad_models_say_what_to_do(dbt):
     assert dbt.sql("FROM real, undone") == [(2, "old")]
     assert kinds(dbt)['it\'s "odd"; --'] == "materialized view"
     assert "`lakelet_view: false` is a real table" in nodes["kept"].message
+    assert "can use a TEMP object" in nodes["fleeting"].message
     assert "snake is a Python model" in nodes["snake"].message
     assert "the config lakelet_view is 'no'" in nodes["wordy"].message
     assert "auto, incremental or full" in nodes["eager"].message
@@ -135,3 +137,37 @@ def test_a_contracts_constraints_hold(dbt, materialized):
         dbt.sql(f"DELETE FROM rows; INSERT INTO rows VALUES {rows}")
         dbt.run("run", "--select", "child", succeeds=False)
         assert dbt.sql("FROM child") == [(1, 1, 5)]
+
+    # A parent is committed before its child follows, so the two cannot be held to each other in between.
+    dbt.write({"models/parents.sql": model("select 9 as id", materialized="table")})
+    dbt.sql("DELETE FROM rows; INSERT INTO rows VALUES (1, 5, 9)")
+    dbt.run("run")
+    assert dbt.sql("FROM child") == [(1, 9, 5)]
+
+
+def test_models_on_several_threads_may_write_the_same_row(dbt):
+    dbt.sql("CREATE TABLE runs AS SELECT 0 AS n; CREATE TABLE t AS FROM range(1000)")
+    config = {"post_hook": "update runs set n = n + 1", "unique_key": "range"}
+    for number, materialized in enumerate(["table", "incremental", "view"] * 3):
+        dbt.write(
+            {f"models/m{number}.sql": model("select *, now() as at_time from t", materialized=materialized, **config)}
+        )
+    dbt.run("run")
+    dbt.run("run")
+    assert dbt.sql("FROM runs") == [(18,)]
+
+
+def test_macros_may_treat_a_table_model_as_a_table(dbt):
+    macro = """{% macro tidy() %}
+        {% set old = adapter.get_relation('shop', 'MAIN', 'First') %}
+        {% do run_query('begin') %}
+        {% do adapter.rename_relation(old, old.incorporate(path={'identifier': old.type ~ '_renamed'})) %}
+        {% do adapter.drop_relation(api.Relation.create(schema='main', identifier='second', type='table')) %}
+        {% do run_query('commit') %}
+        {% do log(adapter.get_columns_in_relation(old) | length ~ ' columns are left', info=true) %}
+    {% endmacro %}"""
+    dbt.write({f"models/{name}.sql": model("select 1 a", materialized="table") for name in ("first", "second")})
+    dbt.write({"macros/tidy.sql": macro, "models/reader.sql": "from {{ ref('second') }}"})
+    dbt.run("run")
+    assert "0 columns are left" in dbt.run("run-operation", "tidy")[1]
+    assert kinds(dbt) == {"table_renamed": "materialized view", "reader": "view"}

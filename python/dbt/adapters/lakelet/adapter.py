@@ -1,5 +1,6 @@
 """The methods that dbt calls, and those that the adapter's macros call."""
 
+import re
 import threading
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -109,10 +110,9 @@ class LakeletAdapter(SQLAdapter):
         try:
             return self._columns_of(f"FROM {name}")
         except DbtDatabaseError as error:
-            is_absent = getattr(error.__cause__, "status_code", None) == AdbcStatusCode.NOT_FOUND
             is_in_lake = isinstance(relation, LakeletRelation) and not relation.external
             # A plain view gives the same error if it has lost an input.
-            if is_absent and is_in_lake and self.kind_in_lake(relation) is None:
+            if _is_not_found(error) and is_in_lake and self.kind_in_lake(relation) is None:
                 return []
             raise
 
@@ -184,9 +184,15 @@ class LakeletAdapter(SQLAdapter):
         return ViewSettings.of(config).changed_from(relation.tags, same_interval) if relation.tags else []
 
     @available.parse_none
-    def define_view(self, sql: str) -> LakeletResponse:
-        """Runs a CREATE OR REPLACE MATERIALIZED VIEW, and tells what it did."""
-        return describe_refresh(self.connections.records(sql, auto_begin=True)[0])
+    def define_view(self, sql: str, preamble: str) -> LakeletResponse:
+        """Runs a CREATE OR REPLACE MATERIALIZED VIEW. `preamble` is the SQL of the model's header and pre-hooks."""
+        try:
+            return describe_refresh(self.connections.records(sql, auto_begin=True)[0])
+        except DbtDatabaseError as error:
+            if _is_not_found(error) and re.search(r"\btemp(orary)?\b", preamble, re.IGNORECASE):
+                hint = "only a model with the config `lakelet_view: false` can use a TEMP object"
+                raise DbtDatabaseError(f"{error.msg}\nhint: {hint}") from error
+            raise
 
     @available
     def describe_change(self, mode: str, reason: str = "", inserted: int = 0, deleted: int = 0) -> LakeletResponse:
@@ -252,4 +258,11 @@ class LakeletAdapter(SQLAdapter):
             for position, name in enumerate(rows.column_names)
         ]
         seed = seeds.Seed(rows, columns, config.get("column_types") or {}, config.get("delimiter") or ",")
-        return seed.write(self.connections, relation.render(), exists=exists, full_refresh=full_refresh)
+        try:
+            return seed.write(self.connections, relation.render(), exists=exists, full_refresh=full_refresh)
+        except DbtDatabaseError as error:
+            raise seeds.with_hint_for_dbt(error) from error
+
+
+def _is_not_found(error: DbtDatabaseError) -> bool:
+    return getattr(error.__cause__, "status_code", None) == AdbcStatusCode.NOT_FOUND

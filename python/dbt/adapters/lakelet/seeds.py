@@ -2,11 +2,12 @@
 
 import glob
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from dbt_common.exceptions import CompilationError
+from dbt_common.exceptions import CompilationError, DbtDatabaseError
 
 from dbt.adapters.lakelet.connections import LakeletConnections
 from dbt.adapters.lakelet.listing import describe
@@ -29,6 +30,18 @@ def integer_type(rows: "agate.Table", position: int) -> str:
         if all(-(2**bits) <= value < 2**bits for value in values):
             return name
     return "text"
+
+
+def with_hint_for_dbt(error: DbtDatabaseError) -> DbtDatabaseError:
+    """DuckDB goes on to suggest options of read_csv, which a seed does not have."""
+    if error.msg.startswith("Error when sniffing"):
+        problem = "the lines of the seed are not all alike"
+        hint = "give each as many values as the header, end them all the same way, and remove those with only spaces"
+    elif found := re.match(r"CSV Error on Line.*?Could not convert[^\n]*", error.msg, re.DOTALL):
+        problem, hint = found[0], "fix the value, or give the column another type under the config column_types"
+    else:
+        problem, _, hint = error.msg.partition("\nhint: ")
+    return DbtDatabaseError(f"{problem}\nhint: {hint}")
 
 
 @dataclass(frozen=True)

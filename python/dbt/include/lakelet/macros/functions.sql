@@ -23,14 +23,19 @@
 {# DuckDB does not guess the type of a bare string to which an interval is added. #}
 {% macro lakelet__dateadd(datepart, interval, from_date_or_timestamp) -%}
   {%- set is_string = modules.re.fullmatch("'[^']*'", from_date_or_timestamp | string | trim) -%}
-  ({{ 'timestamp ' if is_string }}{{ from_date_or_timestamp }} + interval '1 {{ datepart }}' * cast({{ interval }} as bigint))
+  ({{ 'timestamp ' if is_string }}{{ from_date_or_timestamp }}
+    + interval '1 {{ datepart }}' * cast({{ interval }} as bigint))
 {%- endmacro %}
 
-{# dbt counts the boundaries that lie between the two times, and its weeks begin on Sunday. #}
+{#
+  dbt counts the boundaries that lie between the two times, and its weeks begin on Sunday. Back to the same weekday,
+  dbt-duckdb counts one week more. So does this, since a project must keep its results.
+#}
 {% macro lakelet__datediff(first_date, second_date, datepart) -%}
   {%- set first, second = 'cast(' ~ first_date ~ ' as timestamp)', 'cast(' ~ second_date ~ ' as timestamp)' -%}
   {%- if datepart | lower == 'week' -%}
-    ((date_diff('day', {{ first }}, {{ second }}) + dayofweek({{ first }}) - dayofweek({{ second }})) // 7)
+    ((date_diff('day', {{ first }}, {{ second }}) + dayofweek({{ first }}) - dayofweek({{ second }})) // 7
+      - ({{ first }} > {{ second }} and dayofweek({{ first }}) = dayofweek({{ second }}))::integer)
   {%- else -%}
     date_diff('{{ datepart }}', {{ first }}, {{ second }})
   {%- endif -%}
@@ -48,7 +53,8 @@
 {% macro lakelet__listagg(measure, delimiter_text, order_by_clause, limit_num) -%}
   {%- if limit_num -%}
     list_aggregate(
-      list_slice(list({{ measure }} {{ order_by_clause or '' }}), 1, {{ limit_num }}), 'string_agg', {{ delimiter_text }}
+      list_slice(list({{ measure }} {{ order_by_clause or '' }}), 1, {{ limit_num }}),
+      'string_agg', {{ delimiter_text }}
     )
   {%- else -%}
     string_agg({{ measure }}, {{ delimiter_text }} {{ order_by_clause or '' }})

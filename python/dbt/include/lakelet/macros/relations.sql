@@ -59,13 +59,14 @@
   {{ return('table' if kind == 'source' else kind) }}
 {% endmacro %}
 
+{# These two ask the lake, since macros make one relation out of another, which copies its kind. #}
 {% macro lakelet__get_drop_sql(relation) -%}
-  drop {{ lakelet_keyword(relation) }} if exists {{ relation.render() }}
+  drop {{ lakelet_keyword(relation.incorporate(kind=none)) }} if exists {{ relation.render() }}
 {%- endmacro %}
 
 {% macro lakelet__rename_relation(from_relation, to_relation) %}
   {% call statement('rename_relation') -%}
-    alter {{ lakelet_keyword(from_relation) }} {{ from_relation.render() }}
+    alter {{ lakelet_keyword(from_relation.incorporate(kind=none)) }} {{ from_relation.render() }}
     rename to {{ adapter.quote(to_relation.identifier) }}
   {%- endcall %}
 {% endmacro %}

@@ -43,7 +43,8 @@
       "Lakelet does not take dbt-duckdb's config merge_clauses\n"
       ~ 'hint: use merge_update_condition and merge_insert_condition, or write the MERGE as a custom strategy') %}
   {% endif %}
-  {% set key = config.get('merge_on_using_columns') or ([unique_key] if unique_key and unique_key is string else unique_key) %}
+  {% set key = config.get('merge_on_using_columns')
+    or ([unique_key] if unique_key and unique_key is string else unique_key) %}
   {% set assignments = {} %}
   {% for column in get_merge_update_columns(
       config.get('merge_update_columns'), config.get('merge_exclude_columns'), dest_columns) %}

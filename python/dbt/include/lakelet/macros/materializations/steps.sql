@@ -25,7 +25,7 @@
 {% macro lakelet_make_way(relation) %}
   {% set existing = load_cached_relation(relation) %}
   {% if existing and lakelet_keyword(existing) != relation.kind %}
-    {% call statement('make_way') %}{{ get_drop_sql(existing) }}{% endcall %}
+    {% call statement('make_way') %}drop {{ lakelet_keyword(existing) }} if exists {{ existing.render() }}{% endcall %}
     {% do adapter.cache_dropped(existing) %}
     {{ return(false) }}
   {% endif %}
@@ -40,7 +40,8 @@
   {% for index in config.get('indexes') or [] if index.get('unique') %}
     {% do exceptions.warn('The unique index of ' ~ model.name ~ ' is not enforced on a real table; use a data test') %}
   {% endfor %}
-  {{ return(adapter.describe_change('full', reason if existed else 'first build', adapter.count_rows(relation), before)) }}
+  {% set reason = reason if existed else 'first build' %}
+  {{ return(adapter.describe_change('full', reason, adapter.count_rows(relation), before)) }}
 {% endmacro %}
 
 {# Creates, changes or refreshes a Lakelet view, and gives the response. #}
@@ -48,7 +49,8 @@
   {% set definition = get_create_materialized_view_as_sql(relation, sql) %}
   {% do write(definition) %}
   {% do lakelet_make_way(relation) %}
-  {{ return(adapter.define_view(definition)) }}
+  {% set preamble = [config.get('sql_header') or ''] + pre_hooks | map(attribute='sql') | list %}
+  {{ return(adapter.define_view(definition, preamble | join(' '))) }}
 {% endmacro %}
 
 {# Commits, and gives what a materialization returns. #}

@@ -22,7 +22,8 @@
     {% set response, failing = adapter.describe_change('plain', 'lakelet_view is false'), limited %}
   {% endif %}
 
-  {% set verdict = get_test_sql(failing, config.get('fail_calc'), config.get('warn_if'), config.get('error_if'), none) %}
+  {% set verdict = get_test_sql(
+    failing, config.get('fail_calc'), config.get('warn_if'), config.get('error_if'), none) %}
   {% do write(verdict) %}
   {% do store_result('main', response=response, agate_table=adapter.execute(verdict, fetch=true)[1]) %}
   {{ return({'relations': relations}) }}
