@@ -41,9 +41,12 @@ def test_a_failed_statement_leaves_the_transaction_usable(lake, connection, curs
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("closes", [True, False])
 def test_a_closed_or_dropped_connection_rolls_back(lake, connection, closes):
     other = dbapi.connect(lake.uri)
+    # The cycle leaves it to the garbage collector, with a query that is still running.
+    other.cycle = other.execute("FROM range(1000000000000)")
     other.execute("DELETE FROM t")
     if closes:
         other.close()

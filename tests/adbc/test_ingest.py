@@ -45,6 +45,15 @@ def test_it_takes_all_that_append_does_and_keeps_exact_types(lake, cursor):
         assert cursor.execute("FROM keys").fetchall() == [(UUID(int=1),)]
 
 
+def test_dicts_take_the_types_and_defaults_of_their_table(cursor):
+    cursor.execute("CREATE TABLE notes (body JSON, n INTEGER DEFAULT 7)")
+    cursor.adbc_ingest("notes", [{"body": {"a": 1}, "n": None}, {"body": {"b": 2}}], "append")
+    assert cursor.execute("FROM notes").fetchall() == [('{"a": 1}', None), ('{"b": 2}', 7)]
+    assert cursor.adbc_ingest("new", [{"body": {"a": 1}}], "create_append") == 1
+    with pytest.raises(dbapi.ProgrammingError, match="is not data"):
+        cursor.adbc_ingest("notes", 5, "append")
+
+
 def test_a_value_that_does_not_fit_is_refused(cursor):
     with pytest.raises(dbapi.ProgrammingError, match=r"2\.5"):
         cursor.adbc_ingest("t", pa.table({"id": [2.5]}), "append")

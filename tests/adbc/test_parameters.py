@@ -81,6 +81,21 @@ def test_executemany_runs_once_for_each_row(cursor):
     assert cursor.execute("FROM t ORDER BY id").fetchall() == [(1, "a"), (2, "b"), (3, "c")]
 
 
+def test_executemany_gives_each_row_its_own_types(cursor):
+    values = [1, None, 2.5, float("nan"), Decimal("1"), True, "a", {"a": 1}, {"b": 2}, [1], [0.5]]
+    cursor.execute("CREATE TABLE singly (s VARCHAR); CREATE TABLE together (s VARCHAR)")
+    for value in values:
+        cursor.execute("INSERT INTO singly VALUES (?)", [value])
+    cursor.executemany("INSERT INTO together VALUES (?)", [[value] for value in values])
+    assert cursor.rowcount == len(values)
+    assert cursor.execute("FROM together").fetchall() == cursor.execute("FROM singly").fetchall()
+
+
+def test_a_statement_is_not_cut_at_a_nul(cursor):
+    with pytest.raises(dbapi.ProgrammingError, match="NUL"):
+        cursor.execute("DELETE FROM t\0 WHERE false")
+
+
 def test_executemany_counts_rows_that_have_no_parameters(cursor):
     cursor.execute("CREATE TABLE ones (n INTEGER DEFAULT 1)")
     cursor.executemany("INSERT INTO ones DEFAULT VALUES", [(), (), ()])
@@ -92,10 +107,11 @@ def test_executemany_refuses_rows_of_different_shapes(cursor):
         cursor.executemany("INSERT INTO t VALUES (?, ?)", [(2, "b"), (3,)])
 
 
-def test_with_autocommit_executemany_is_one_commit_or_none(lake, connection, cursor):
+@pytest.mark.parametrize("kind", [int, str])
+def test_with_autocommit_executemany_is_one_commit_or_none(lake, connection, cursor, kind):
     connection.autocommit, version = True, lake.version
     with pytest.raises(dbapi.IntegrityError):
-        cursor.executemany("INSERT INTO t VALUES (?, 'x')", [[2], [1]])
-    cursor.executemany("INSERT INTO t VALUES (?, 'x')", [[3], [4]])
+        cursor.executemany("INSERT INTO t VALUES (?, 'x')", [[2], [kind(1)]])
+    cursor.executemany("INSERT INTO t VALUES (?, 'x')", [[3], [kind(4)]])
     assert lake.version == version + 1
     assert tuples(lake.sql("SELECT id FROM t ORDER BY id")) == [(1,), (3,), (4,)]

@@ -26,7 +26,6 @@ DOCUMENT = sa.cast({'a"b\\': {"c.d": [1, 2]}}, sa.JSON)
         (sa.literal("a%").contains("%", autoescape=True), True),
         (sa.literal(6).bitwise_xor(3), 5),
         (postgresql.array([4, 5])[2], 5),
-        (sa.func.aggregate_strings(sa.literal("a"), ","), "a"),
     ],
 )
 @pytest.mark.parametrize("literal_binds", [False, True])

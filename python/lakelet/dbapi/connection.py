@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any, cast
 
-from adbc_driver_manager import AdbcConnection, AdbcDatabase, ProgrammingError
+from adbc_driver_manager import AdbcConnection, AdbcDatabase, AdbcStatement, ProgrammingError
 from adbc_driver_manager import dbapi as adbc
 
 from lakelet import _core
-from lakelet._arguments import at_least
+from lakelet._arguments import at_least, valid_text
 from lakelet.dbapi.cursor import Cursor
 from lakelet.dbapi.errors import misuse, raising
 from lakelet.errors import InvalidInputError
@@ -38,10 +38,12 @@ def connect(
     with raising(ProgrammingError):
         if not isinstance(uri, str | os.PathLike):
             raise InvalidInputError(f"uri is {uri!r}", 'give a folder, or an address such as "s3://bucket/prefix"')
+        if "\0" in (text := os.fsdecode(uri)) or valid_text(text) != text:
+            raise InvalidInputError(f"uri is {uri!r}", "ADBC takes only UTF-8, so link to the folder by such a name")
         if not isinstance(branch, str):
             raise InvalidInputError(f"branch is {branch!r}", "give the name of a branch or a tag")
         options = {
-            "uri": os.fspath(uri),
+            "uri": text,
             "lakelet.branch": branch,
             "lakelet.create": "true" if create else "false",
             "lakelet.read_only": "true" if read_only else "false",
@@ -69,6 +71,10 @@ class Connection(adbc.Connection):
     # Polars fetches Arrow, and not a row at a time, from a connection whose module is named like an ADBC driver's.
     __module__ = "adbc_driver_lakelet"
 
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        self._statements: set[AdbcStatement] = set()
+        super().__init__(*arguments, **options)
+
     @property
     def closed(self) -> bool:
         """Whether `close` has been called."""
@@ -93,6 +99,15 @@ class Connection(adbc.Connection):
         self._cursors.add(cursor)
         return cursor
 
+    def close(self) -> None:
+        """Closes its cursors, and rolls back."""
+        for cursor in list(self._cursors):
+            cursor.close()
+        # The garbage collector clears the weak references to cursors before it closes a connection.
+        while self._statements:
+            self._statements.pop().close()
+        super().close()
+
     def commit(self) -> None:
         """Publishes the transaction as one version. A conflict raises an error whose `sqlstate` is "40001"."""
         self._check_open()
@@ -108,6 +123,20 @@ class Connection(adbc.Connection):
         self._check_open()
         handle = AdbcConnection(self.adbc_database, **(self._conn_kwargs or {}))
         return type(self)(self._db, handle, self._conn_kwargs, autocommit=self._autocommit)
+
+    @contextmanager
+    def _one_commit(self) -> Iterator[None]:
+        """Makes one transaction of the statements in the block, unless they are in one already."""
+        if not self.autocommit:
+            yield
+            return
+        self.autocommit = False
+        try:
+            yield
+            self.commit()
+        finally:
+            self.rollback()
+            self.autocommit = True
 
     def _check_open(self) -> None:
         if self._closed:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
 from adbc_driver_manager import ArrowArrayStreamHandle, DataError, ProgrammingError, StatementOptions
 from adbc_driver_manager import dbapi as adbc
 
-from lakelet._arguments import at_least
+from lakelet._arguments import at_least, valid_text
 from lakelet.data import Streams
 from lakelet.dbapi.errors import misuse, raising
-from lakelet.dbapi.parameters import to_rows
+from lakelet.dbapi.parameters import to_batches
 from lakelet.dbapi.rows import Rows, sql_types, to_plain
 from lakelet.errors import InvalidInputError
 
@@ -21,13 +23,19 @@ if TYPE_CHECKING:
     import polars as pl
     from typing_extensions import Self
 
+    from lakelet.dbapi.connection import Connection
+
 
 class Cursor(adbc.Cursor):
     """Runs statements on its connection, and streams their rows."""
 
-    def __init__(self, connection: adbc.Connection, options: Mapping[str, Any] | None = None) -> None:
+    _conn: Connection
+
+    def __init__(self, connection: Connection, options: Mapping[str, Any] | None = None) -> None:
         self._rows: Rows | None = None
-        super().__init__(connection, {**(options or {}), "lakelet.exact_types": "true"})
+        super().__init__(connection)
+        connection._statements.add(self._stmt)
+        self._stmt.set_options(**{**(options or {}), "lakelet.exact_types": "true"})
 
     @property
     def description(self) -> list[tuple[Any, ...]] | None:
@@ -45,7 +53,7 @@ class Cursor(adbc.Cursor):
         """Runs one or more statements. `parameters` is a list for `?` and `$1`, a dict for `$name`, or Arrow rows."""
         self._start(operation)
         if parameters is not None and not _is_arrow(parameters):
-            parameters = self._to_arrow([parameters])
+            (parameters,) = self._to_batches([parameters])
         super().execute(operation, parameters)
         assert self._results is not None
         if len(self._results.reader.schema) > 0:
@@ -53,20 +61,15 @@ class Cursor(adbc.Cursor):
         return self
 
     def executemany(self, operation: bytes | str, seq_of_parameters: Any) -> None:
-        """Runs a statement once for each set of parameters. If one of them fails, none has any effect."""
+        """Runs a statement once for each set of parameters. With autocommit, they are one commit or none."""
         self._start(operation)
-        if _is_arrow(seq_of_parameters):
-            super().executemany(operation, seq_of_parameters)
-            return
-        executions = list(seq_of_parameters)
-        if not executions:
-            self._rowcount = 0
-            return
-        rows = self._to_arrow(executions)
-        if rows is None:
-            # These rows have no columns, and only say how often to run it.
-            rows = pa.record_batch([pa.nulls(len(executions))], names=["unused"]).select([])
-        super().executemany(operation, rows)
+        batches = [seq_of_parameters] if _is_arrow(seq_of_parameters) else self._to_batches(seq_of_parameters)
+        counts = []
+        with self._conn._one_commit() if len(batches) > 1 else nullcontext():
+            for batch in batches:
+                super().executemany(operation, batch)
+                counts.append(self._rowcount)
+        self._rowcount = -1 if -1 in counts else sum(counts)
 
     def adbc_ingest(
         self,
@@ -80,12 +83,12 @@ class Cursor(adbc.Cursor):
     ) -> int:
         """Writes any data that `Lake.append` takes into a table, and gives the number of rows."""
         self._start("")
+        path = ["temp"] if temporary else [name for name in (catalog_name, db_schema_name) if name]
         with Streams() as streams:
-            if hasattr(data, "__arrow_c_stream__") or (
-                isinstance(data, list) and data and isinstance(data[0], Mapping)
-            ):
+            if not _is_arrow(data) or hasattr(data, "__arrow_c_stream__"):
+                target = partial(self._exact_schema, [*path, table_name]) if "append" in mode else lambda: None
                 with raising(ProgrammingError):
-                    data = streams.of(data)
+                    data = streams.of(data, target, partial=mode == "append" and not temporary)
             # Options stay on a statement, so a name that is not given must be cleared.
             catalog_name, db_schema_name = catalog_name or "", db_schema_name or ""
             self._rowcount = super().adbc_ingest(
@@ -135,6 +138,15 @@ class Cursor(adbc.Cursor):
         with raising(DataError):
             return to_polars(self.fetch_arrow_table())
 
+    def close(self) -> None:
+        """Stops its query, if that still has rows."""
+        self._clear()
+        # The connection may have closed the statement already, which must not happen twice.
+        if self._stmt in self._conn._statements:
+            self._conn._statements.remove(self._stmt)
+            self._stmt.close()
+        self._closed = True
+
     def _clear(self) -> None:
         if self._rows is not None:
             self._rows.close()
@@ -148,16 +160,30 @@ class Cursor(adbc.Cursor):
         self._rowcount = -1
         # The base class would skip a text that it has set before, and so leave the last parameters bound.
         self._last_query = None
-        if not isinstance(operation, str):
-            with raising(ProgrammingError):
-                raise InvalidInputError(f"the statement is a {type(operation).__name__}", "give SQL as text")
-
-    def _to_arrow(self, executions: list[Any]) -> pa.Table | None:
         with raising(ProgrammingError):
-            rows = to_rows(executions)
-        by_name = isinstance(executions[0], Mapping)
+            if not isinstance(operation, str):
+                raise InvalidInputError(f"the statement is a {type(operation).__name__}", "give SQL as text")
+            # ADBC passes C strings, so the statement would end at a NUL, perhaps before its WHERE.
+            if "\0" in operation or valid_text(operation) != operation:
+                raise InvalidInputError("the statement has a NUL or a lone surrogate", "pass values as parameters")
+
+    def _to_batches(self, executions: object) -> list[pa.Table]:
+        with raising(ProgrammingError):
+            if not isinstance(executions, Iterable):
+                raise InvalidInputError(f"the parameters are {executions!r}", "give a list with a row for each run")
+            if not (rows := list(executions)):
+                return []
+            batches = to_batches(rows)
+        by_name = isinstance(rows[0], Mapping)
         self._stmt.set_options(**{StatementOptions.BIND_BY_NAME.value: "true" if by_name else "false"})
-        return rows
+        return batches
+
+    def _exact_schema(self, path: list[str]) -> pa.Schema | None:
+        """Only a table's types can tell a dict that is meant as JSON or a MAP. None if there is no such table."""
+        name = ".".join('"' + part.replace('"', '""') + '"' for part in path)
+        with self._conn.cursor() as cursor, suppress(ProgrammingError):
+            return cursor.execute(f"FROM {name} LIMIT 0")._result().schema
+        return None
 
     def _result(self) -> Rows:
         if self._closed:
