@@ -91,9 +91,26 @@ def test_executemany_gives_each_row_its_own_types(cursor):
     assert cursor.execute("FROM together").fetchall() == cursor.execute("FROM singly").fetchall()
 
 
-def test_a_statement_is_not_cut_at_a_nul(cursor):
+def test_a_statement_or_a_name_is_not_cut_at_a_nul(cursor):
+    for run in (cursor.execute, cursor.executescript):
+        with pytest.raises(dbapi.ProgrammingError, match="NUL"):
+            run("DELETE FROM t\0 WHERE false")
     with pytest.raises(dbapi.ProgrammingError, match="NUL"):
-        cursor.execute("DELETE FROM t\0 WHERE false")
+        cursor.adbc_ingest("t\0other", pa.table({"n": [7]}), "replace")
+    cursor.executescript("INSERT INTO t VALUES (2, 'b'); DELETE FROM t WHERE id = 2")
+    assert cursor.execute("FROM t").fetchall() == [(1, "a")]
+
+
+def test_a_dict_does_not_change_how_later_arrow_rows_are_bound(cursor):
+    cursor.execute("SELECT $a", {"a": 1})
+    assert cursor.execute("SELECT ?, ?", pa.table({"x": [1], "y": [2]})).fetchall() == [(1, 2)]
+
+
+def test_executemany_keeps_the_scale_of_each_decimal(cursor):
+    texts = ["1.5", "2.125", "1" + "0" * 30, "1." + "1" * 20]
+    cursor.execute("CREATE TABLE prices (price VARCHAR)")
+    cursor.executemany("INSERT INTO prices VALUES (?)", [[Decimal(text)] for text in texts])
+    assert sorted(cursor.execute("FROM prices").fetchall()) == [(text,) for text in sorted(texts)]
 
 
 def test_executemany_counts_rows_that_have_no_parameters(cursor):

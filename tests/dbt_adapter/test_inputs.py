@@ -111,7 +111,9 @@ def test_a_profile_picks_a_branch(dbt):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"path": ":memory:"}, "the path :memory: is not a lake's"),
+        ({"path": ":memory:"}, "begins with :memory: is not a lake's"),
+        ({"path": "md:shop?motherduck_token=hidden"}, "begins with md: is not a lake's"),
+        ({"storage_options": [{"secret_access_key": "hidden"}]}, "storage_options is not a mapping"),
         ({"brnach": "trial"}, "has no key brnach"),
         ({"attach": [{"path": "other.duckdb"}]}, "cannot use dbt-duckdb's key attach"),
         ({"extensions": ["spatial"]}, "cannot load the extension spatial"),
@@ -120,12 +122,14 @@ def test_a_profile_picks_a_branch(dbt):
 )
 def test_a_key_that_cannot_work_is_named(dbt, keys, message):
     dbt.set_profile(**keys)
-    assert message in dbt.run("run", succeeds=False)[1]
+    _, log = dbt.run("run", succeeds=False)
+    assert message in log
+    assert "hidden" not in log
 
 
 def test_a_lake_on_s3_takes_storage_options_and_does_not_show_them(dbt, s3):
     path, options = f"{s3.new_folder()}/lake", s3.options()
-    dbt.set_profile(path=path, storage_options=options)
+    dbt.set_profile(path=path, storage_options=options | {"anonymous": None})
     dbt.write({"models/shown.sql": "{{ config(materialized='table') }} select $${{ target }}$$ as target"})
     dbt.run("run")
     with ll.open(path) as lake:

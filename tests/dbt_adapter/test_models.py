@@ -37,6 +37,20 @@ def test_a_table_that_becomes_incremental_keeps_its_rows(dbt):
     assert (kinds(dbt), dbt.sql("FROM log ORDER BY n")) == ({"log": "table"}, [(1,), (2,)])
 
 
+def test_a_real_table_may_read_its_old_rows(dbt):
+    names = ("contracted", "was_a_view")
+    contract = {"config": {"contract": {"enforced": True}}, "columns": [{"name": "n", "data_type": "int"}]}
+    dbt.write({"models/schema.yml": {"models": [{"name": "contracted", **contract}]}})
+    dbt.write({f"models/{name}.sql": model("select 1 as n", materialized="table") for name in names})
+    dbt.run("run")
+    query = "from {{ this }} union all select max(n) + 1 from {{ this }}"
+    growing = model(query, materialized="table", lakelet_view=False)
+    dbt.write({f"models/{name}.sql": growing for name in names})
+    dbt.run("run")
+    dbt.run("run")
+    assert [dbt.sql(f"FROM {name} ORDER BY n") for name in names] == [[(1,), (2,), (3,)]] * 2
+
+
 def test_hooks_commit_with_their_model_and_bad_models_say_what_to_do(dbt):
     dbt.sql("CREATE TABLE audit (name VARCHAR); CREATE VIEW undone AS SELECT 'old' AS age")
     note, edit = "insert into audit values ('{{ this.name }}')", "update {{ this }} set a = 2"
@@ -48,6 +62,7 @@ def test_hooks_commit_with_their_model_and_bad_models_say_what_to_do(dbt):
             "models/undone.sql": model("select 'new' age", materialized="table", pre_hook=note, post_hook=failing),
             "models/outside.sql": model("select 1 a", post_hook={"sql": note, "transaction": False}),
             "models/fleeting.sql": model("from t", materialized="table", pre_hook="create temp table t as select 1"),
+            "models/hasty.sql": model("select 1 a", post_hook=note + "; commit"),
             "models/snake.py": "def model(dbt, session):\n    return None\n",
             "models/wordy.sql": model("select 1 a", materialized="table", lakelet_view="no"),
             "models/eager.sql": model("select 1 a", materialized="table", lakelet_refresh="always"),
@@ -61,6 +76,7 @@ def test_hooks_commit_with_their_model_and_bad_models_say_what_to_do(dbt):
     assert kinds(dbt)['it\'s "odd"; --'] == "materialized view"
     assert "`lakelet_view: false` is a real table" in nodes["kept"].message
     assert "can use a TEMP object" in nodes["fleeting"].message
+    assert "a hook or a run_query of its own" in nodes["hasty"].message
     assert "snake is a Python model" in nodes["snake"].message
     assert "the config lakelet_view is 'no'" in nodes["wordy"].message
     assert "auto, incremental or full" in nodes["eager"].message

@@ -43,6 +43,11 @@ def test_the_keys_of_a_json_path_stay_text(engine):
     with engine.connect() as connection:
         assert connection.scalar(sa.select(DOCUMENT['a"b\\', "c.d", -1].as_integer())) == 2
         assert connection.scalar(sa.select(DOCUMENT['a"b\\']["c.d"])) == [1, 2]
+        odd = sa.cast({"*": {"a/~b": [1, 2]}, "": 3, "**": 4, "*x": 5}, sa.JSON)
+        values = sa.select(odd["*", "a/~b", 1], odd[""], odd["**"], odd["*x"], odd["*"]["a/~b"][-1])
+        assert connection.execute(values).one() == (2, 3, 4, 5, 2)
+        with pytest.raises(sa.exc.StatementError, match="one step at a time"):
+            connection.scalar(sa.select(odd["*", "a/~b", -1]))
 
 
 def test_an_insert_can_update_on_conflict_and_a_group_can_have_a_parameter(engine):

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
     from lakelet.dbapi.connection import Connection
 
+_BIND_BY_NAME = StatementOptions.BIND_BY_NAME.value
+
 
 class Cursor(adbc.Cursor):
     """Runs statements on its connection, and streams their rows."""
@@ -33,6 +35,9 @@ class Cursor(adbc.Cursor):
 
     def __init__(self, connection: Connection, options: Mapping[str, Any] | None = None) -> None:
         self._rows: Rows | None = None
+        # How Arrow rows are bound. A list or a dict chooses for its own statement alone.
+        self._usual_binding = {_BIND_BY_NAME: (options or {}).get(_BIND_BY_NAME, "false")}
+        self._has_other_binding = False
         super().__init__(connection)
         connection._statements.add(self._stmt)
         self._stmt.set_options(**{**(options or {}), "lakelet.exact_types": "true"})
@@ -71,6 +76,11 @@ class Cursor(adbc.Cursor):
                 counts.append(self._rowcount)
         self._rowcount = -1 if -1 in counts else sum(counts)
 
+    def executescript(self, operation: str) -> None:
+        """Commits the open transaction, as sqlite3 does, and then runs statements that take no parameters."""
+        self._start(operation)
+        super().executescript(operation)
+
     def adbc_ingest(
         self,
         table_name: str,
@@ -83,6 +93,8 @@ class Cursor(adbc.Cursor):
     ) -> int:
         """Writes any data that `Lake.append` takes into a table, and gives the number of rows."""
         self._start("")
+        for name in (table_name, catalog_name or "", db_schema_name or ""):
+            _check_c_string(name, "the name of the table", "give it without that character")
         path = ["temp"] if temporary else [name for name in (catalog_name, db_schema_name) if name]
         with Streams() as streams:
             if not _is_arrow(data) or hasattr(data, "__arrow_c_stream__"):
@@ -160,12 +172,10 @@ class Cursor(adbc.Cursor):
         self._rowcount = -1
         # The base class would skip a text that it has set before, and so leave the last parameters bound.
         self._last_query = None
-        with raising(ProgrammingError):
-            if not isinstance(operation, str):
-                raise InvalidInputError(f"the statement is a {type(operation).__name__}", "give SQL as text")
-            # ADBC passes C strings, so the statement would end at a NUL, perhaps before its WHERE.
-            if "\0" in operation or valid_text(operation) != operation:
-                raise InvalidInputError("the statement has a NUL or a lone surrogate", "pass values as parameters")
+        if self._has_other_binding:
+            self._stmt.set_options(**self._usual_binding)
+            self._has_other_binding = False
+        _check_c_string(operation, "the statement", "pass values as parameters")
 
     def _to_batches(self, executions: object) -> list[pa.Table]:
         with raising(ProgrammingError):
@@ -174,8 +184,8 @@ class Cursor(adbc.Cursor):
             if not (rows := list(executions)):
                 return []
             batches = to_batches(rows)
-        by_name = isinstance(rows[0], Mapping)
-        self._stmt.set_options(**{StatementOptions.BIND_BY_NAME.value: "true" if by_name else "false"})
+        self._stmt.set_options(**{_BIND_BY_NAME: "true" if isinstance(rows[0], Mapping) else "false"})
+        self._has_other_binding = True
         return batches
 
     def _exact_schema(self, path: list[str]) -> pa.Schema | None:
@@ -191,6 +201,15 @@ class Cursor(adbc.Cursor):
         if self._rows is None:
             raise misuse("the cursor has no rows to fetch", "execute a query, or a statement with RETURNING")
         return self._rows
+
+
+def _check_c_string(text: object, subject: str, hint: str) -> None:
+    """ADBC ends a text at a NUL, so a statement could lose its WHERE, and a name could become another table's."""
+    with raising(ProgrammingError):
+        if not isinstance(text, str):
+            raise InvalidInputError(f"{subject} is a {type(text).__name__}", "give it as text")
+        if "\0" in text or valid_text(text) != text:
+            raise InvalidInputError(f"{subject} has a NUL or a lone surrogate", hint)
 
 
 def _is_arrow(parameters: object) -> bool:

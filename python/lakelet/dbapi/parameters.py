@@ -1,6 +1,7 @@
 """Turns the parameters of one or more executions into the Arrow rows that the driver binds."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
@@ -42,6 +43,8 @@ def _shape(value: object) -> object:
         return tuple((key, _shape(item)) for key, item in value.items())
     if isinstance(value, list | tuple | set | frozenset):
         return frozenset(_shape(item) for item in value if item is not None)
+    if isinstance(value, Decimal):
+        return Decimal, value.as_tuple().exponent
     return type(value), getattr(value, "tzinfo", None) is None
 
 

@@ -111,6 +111,11 @@ class _Array(types.ARRAY[Any]):
 
 
 def _json_path(*steps: int | str) -> str:
+    # A JSONPath cannot name these keys, even in quotes. A JSON pointer can, but it cannot count from the end.
+    if {"", "*", "**"} & set(steps):
+        if any(isinstance(step, int) and step < 0 for step in steps):
+            raise ValueError(f"the JSON path {steps} cannot have a negative index\nhint: take one step at a time")
+        return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
     escaped = (step if isinstance(step, int) else step.replace("\\", "\\\\").replace('"', '\\"') for step in steps)
     return "$" + "".join(f"[{step}]" if isinstance(step, int) else f'."{step}"' for step in escaped)
 

@@ -26,6 +26,7 @@ _ADBC_CODES = re.compile(r"^[A-Z_]+: |\. (SQLSTATE: \w+|Vendor code: \d+)")
 _TRANSACTION_CONTROL = re.compile(r"\s*(begin|commit|rollback)(\s+transaction)?\s*;?\s*", re.IGNORECASE)
 # The engine's hints for these are meant for callers who chose to make a view.
 _NEEDS_A_TABLE = re.compile(r"is a view, which only a refresh writes|a view cannot read a variable|views form a cycle")
+_CONTROL_AMONG_STATEMENTS = re.compile(r"\b(begin|commit|rollback)[\w\s]* is within a transaction", re.IGNORECASE)
 
 
 class LakeletConnections(SQLConnectionManager):
@@ -70,6 +71,9 @@ class LakeletConnections(SQLConnectionManager):
             message = _message(error)
             if _NEEDS_A_TABLE.search(message):
                 message += "\nhint: a model with the config `lakelet_view: false` is a real table"
+            elif found := _CONTROL_AMONG_STATEMENTS.search(message):
+                hint = "remove it, or give it a hook or a run_query of its own"
+                message = f"{found[1]} is among other statements\nhint: {hint}"
             raise DbtDatabaseError(message) from error
 
     def add_begin_query(self) -> None:
@@ -143,13 +147,15 @@ def _open_lake(credentials: LakeletCredentials) -> dbapi.Connection:
     address = credentials.lake_address()
     if address.endswith(".lake") and not credentials.path.endswith(".lake"):
         logger.info(f"The path {credentials.path} is that of a DuckDB file, so the lake is {address}")
+    # YAML gives None for a key without a value.
+    options = {name: value for name, value in (credentials.storage_options or {}).items() if value is not None}
     return dbapi.connect(
         address,
         autocommit=True,
         branch=credentials.branch,
         memory_limit=credentials.memory_limit,
         threads=credentials.engine_threads,
-        storage_options=credentials.storage_options,
+        storage_options=options,
         # dbt commits each model by itself, so a model must be able to change before its readers do.
         conn_kwargs={"lakelet.may_break_views": "true"},
     )

@@ -62,6 +62,13 @@ class LakeletCredentials(Credentials):
     database_aliases: list[str] = field(default_factory=list)
 
     @classmethod
+    def validate(cls, data: Any) -> None:
+        # dbt's own message would show the value, and so put its secrets in the log.
+        if not isinstance(data.get("storage_options"), dict | None):
+            raise DbtRuntimeError("storage_options is not a mapping\nhint: write each option as `name: value`")
+        super().validate(data)
+
+    @classmethod
     def __pre_deserialize__(cls, data: dict[str, Any]) -> dict[str, Any]:
         profile = dict(super().__pre_deserialize__(data))
         _refuse_extensions(profile.pop("extensions", None) or [])
@@ -75,8 +82,10 @@ class LakeletCredentials(Credentials):
             if profile[key]:
                 raise DbtRuntimeError(f"a lake cannot use dbt-duckdb's key {key}\nhint: {_REFUSED_KEYS[key]}")
         path = profile.get("path", "")
-        if not path or path.startswith((":memory:", "md:", "motherduck:", "ducklake:")):
-            problem = f"the path {path} is not a lake's" if path else "the profile has no path"
+        # The message leaves out the rest of such a path, which may hold a token or a password.
+        prefix = next(filter(path.startswith, (":memory:", "md:", "motherduck:", "ducklake:")), None)
+        if prefix or not path:
+            problem = f"a path that begins with {prefix} is not a lake's" if path else "the profile has no path"
             raise DbtRuntimeError(f"{problem}\nhint: set path to a folder, or to s3://bucket/prefix")
         stem = Path(path).name.lstrip(".").partition(".")[0]
         aliases = [*profile.get("database_aliases", []), stem, profile.get("database", CATALOG)]

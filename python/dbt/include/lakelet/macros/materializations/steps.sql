@@ -34,6 +34,16 @@
 
 {# Builds a real table anew, and gives the response. #}
 {% macro lakelet_build_table(relation, sql, reason) %}
+  {% set existing = load_cached_relation(relation) %}
+  {% set name = '(?i)(?<!\\w)' ~ modules.re.escape(relation.identifier) ~ '(?!\\w)' %}
+  {% set is_dropped_first = existing and existing.kind != 'table' and relation.render() in sql %}
+  {% set is_emptied_first = existing and config.get('contract').enforced and modules.re.search(name, sql) %}
+  {% if is_dropped_first or is_emptied_first %}
+    {# The query may read the model's old rows, which are gone once it is dropped or created with its constraints. #}
+    {% set rows = make_temp_relation(relation, '__dbt_rows') %}
+    {% call statement('new_rows') %}{{ get_create_table_as_sql(true, rows, sql) }}{% endcall %}
+    {% set sql = 'select * from ' ~ rows %}
+  {% endif %}
   {% set existed = lakelet_make_way(relation) %}
   {% set before = adapter.count_rows(relation) if existed else 0 %}
   {% call statement('main') %}{{ get_create_table_as_sql(false, relation, sql) }}{% endcall %}
