@@ -22,7 +22,7 @@ class ScratchLake {
   std::string sql(const std::string& text) const {
     Session session(database);
     std::vector<std::string> cells;
-    run_script(session, text, {}).for_each_row([&](Result::TextRow row) {
+    run_script(session, {text, {}}).for_each_row([&](Result::TextRow row) {
       for (const auto& cell : row) cells.push_back(cell.value_or("NULL"));
     });
     return fmt::to_string(fmt::join(cells, " "));

@@ -27,8 +27,9 @@ class Connection {
 
   /// Runs the SQL in the open transaction, or else commits it.
   template <class Inputs>
-  Result sql(const std::string& text, Inputs inputs) {
-    return autocommit_ ? lake().sql(text, std::move(inputs)) : transaction().sql(text, std::move(inputs));
+  Result sql(const std::string& text, Inputs&& inputs) {
+    if (autocommit_) return lake().sql(text, std::forward<Inputs>(inputs));
+    return transaction().sql(text, std::forward<Inputs>(inputs));
   }
 
   /// Gives `work` the open transaction. With autocommit it gives one of its own, which it then commits.

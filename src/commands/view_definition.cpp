@@ -37,8 +37,10 @@ void complete_specification(Session& session, ViewSpecification& view) {
   }
   if (existing != nullptr) view.name = existing->name;
   if (!view.settings.time_zone.empty()) return;
+  // A tool that defines each view anew on every run also says each time what its zone is.
+  const bool keeps_zone = existing != nullptr && !session.database().options().may_break_views;
   view.settings.time_zone =
-      existing != nullptr ? existing->view->definition->settings.time_zone : session.user_connection().time_zone();
+      keeps_zone ? existing->view->definition->settings.time_zone : session.user_connection().time_zone();
 }
 
 void throw_view_cycle(const std::vector<std::string>& origins) {

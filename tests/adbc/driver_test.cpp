@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "adbc/streams.h"
+#include "lakelet/error.h"
 #include "scratch_folder.h"
 
 namespace lakelet::adbc {

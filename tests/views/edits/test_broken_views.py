@@ -134,3 +134,13 @@ def test_a_broken_view_can_be_renamed(lake, as_dbt):
     as_dbt("DROP MATERIALIZED VIEW v")
     lake.rename("w", "renamed")
     assert lake.status()["renamed"].broken is not None
+
+
+def test_only_such_a_connection_gives_a_replaced_view_its_own_time_zone(lake, as_dbt):
+    days = "CREATE OR REPLACE MATERIALIZED VIEW days AS SELECT day(moment) AS day FROM moments"
+    lake.sql(
+        f"SET TimeZone = 'UTC'; CREATE TABLE moments AS SELECT TIMESTAMPTZ '2030-01-01 20:00+00' AS moment; {days}"
+    )
+    assert tuples(lake.sql(f"SET TimeZone = 'Asia/Tokyo'; {days}; FROM days")) == [(1,)]
+    as_dbt(f"SET TimeZone = 'Asia/Tokyo'; {days}")
+    assert tuples(lake.sql("FROM days")) == [(2,)]
