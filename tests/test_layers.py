@@ -101,7 +101,8 @@ def test_no_folder_is_a_heap():
 
 @pytest.mark.parametrize("folder", ["include", "src/adbc", "src/cli", "src/python"])
 def test_the_public_api_and_its_fronts_show_no_duckdb_type(folder):
-    code = {file.name: re.sub(r"//.*", "", file.read_text()) for file in sources(folder)}
+    comments_and_sql = re.compile(r'//.*|R"\([\s\S]*?\)"')
+    code = {file.name: comments_and_sql.sub("", file.read_text()) for file in sources(folder)}
     assert [name for name, text in code.items() if re.search(r"\bduckdb(\b|_)", text)] == []
 
 

@@ -65,11 +65,6 @@ std::string join_lines(const std::vector<std::string>& lines, const char* if_non
 
 }  // namespace
 
-std::string to_string(RefreshMode mode) {
-  if (mode == RefreshMode::unchanged) return "unchanged";
-  return mode == RefreshMode::incremental ? "incremental" : "full";
-}
-
 std::string describe_pull(const SourceReport& source) {
   std::vector<std::string> parts;
   if (source.end && source.start != source.end) {

@@ -1,8 +1,8 @@
-// The names of the refresh policies, which users write and the log stores.
+// The names of the refresh policies, which users write and the log stores, and of the modes in reports.
 #include <fmt/format.h>
 
 #include "lakelet/error.h"
-#include "lakelet/options.h"
+#include "lakelet/report.h"
 
 namespace lakelet {
 
@@ -16,6 +16,11 @@ RefreshPolicy parse_refresh_policy(const std::string& text) {
     if (text == to_string(policy)) return policy;
   }
   throw InvalidInputError(fmt::format("refresh cannot be {:?}", text), R"(use "auto", "incremental" or "full")");
+}
+
+std::string to_string(RefreshMode mode) {
+  if (mode == RefreshMode::unchanged) return "unchanged";
+  return mode == RefreshMode::incremental ? "incremental" : "full";
 }
 
 }  // namespace lakelet

@@ -210,7 +210,7 @@ bool OpenRun::write(const Write& request, StepData data, const std::function<Che
       catch_up_views(session_);
     });
   } catch (const InvalidInputError& error) {
-    if (typeid(error) != typeid(InvalidInputError)) throw;
+    if (typeid(error) != typeid(InvalidInputError) && typeid(error) != typeid(ConstraintError)) throw;
     throw DeltaError(error.what(), error.hint());
   }
   if (session_.snapshot().find(name) == nullptr) return false;

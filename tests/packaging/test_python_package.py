@@ -147,6 +147,7 @@ def test_the_wheel_carries_its_types_and_notices(wheel):
     assert {"LICENSE", "THIRD_PARTY.md", "third_party/libduckdb/third_party/re2/LICENSE"} <= notices
     bundled = {"libduckdb", "icu", "croaring", "libstdc++", "libexpat", "libzlib", "libedit", "ncurses"}
     compiled_in = {"cli11", "fmt", "nlohmann_json", "tomlplusplus", "xxhash", "nanobind", "robin_map"}
+    compiled_in |= {"libadbc-driver-manager", "nanoarrow"}
     for_s3 = {"keyutils", "krb5", "libcurl", "libnghttp2", "libpsl", "libssh2", "openssl", "s2n", "zstd"}
     components = {name.split("/")[1] for name in notices if name.startswith("third_party/")}
     assert "aws-sdk-cpp" in components

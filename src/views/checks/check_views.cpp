@@ -153,7 +153,10 @@ std::vector<std::string> failing_examples(Session& session, const ViewSpecificat
   for (const duckdb::ColumnDataRow& row : found.rows->GetRows()) {
     std::vector<std::string> values;
     for (const Field& field : found.fields) {
-      values.push_back(describe_cell(connection.context(), field.name, row.GetValue(values.size())));
+      const duckdb::Value value = row.GetValue(values.size());
+      // A path is never cut, since its end names the file.
+      values.push_back(field.name == file_column ? fmt::format("{} = {}", file_column, value.ToSQLString())
+                                                 : describe_cell(connection.context(), field.name, value));
     }
     lines.push_back(fmt::to_string(fmt::join(values, ", ")));
   }

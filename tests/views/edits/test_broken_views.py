@@ -139,7 +139,7 @@ def test_a_broken_view_can_be_renamed(lake, as_dbt):
 def test_only_such_a_connection_gives_a_replaced_view_its_own_time_zone(lake, as_dbt):
     days = "CREATE OR REPLACE MATERIALIZED VIEW days AS SELECT day(moment) AS day FROM moments"
     lake.sql(
-        f"SET TimeZone = 'UTC'; CREATE TABLE moments AS SELECT TIMESTAMPTZ '2030-01-01 20:00+00' AS moment; {days}"
+        f"SET TimeZone = 'UTC'; CREATE TABLE moments AS SELECT TIMESTAMPTZ '2030-01-01 20:00:00+00' AS moment; {days}"
     )
     assert tuples(lake.sql(f"SET TimeZone = 'Asia/Tokyo'; {days}; FROM days")) == [(1,)]
     as_dbt(f"SET TimeZone = 'Asia/Tokyo'; {days}")
