@@ -62,6 +62,17 @@ void count_values_instead(duckdb::BoundWindowExpression& call) {
   call.children.push_back(make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BOOLEAN(true)));
 }
 
+/// Whether the rows come straight from one scan, in the same pipeline as the operator that reads them.
+bool streams_from_scan(const LogicalOperator& node) {
+  using enum duckdb::LogicalOperatorType;
+  if (node.type == LOGICAL_GET) return node.children.empty();
+  const bool is_hash_join = node.type == LOGICAL_COMPARISON_JOIN &&
+                            std::ranges::count(node.Cast<duckdb::LogicalComparisonJoin>().conditions,
+                                               ExpressionType::COMPARE_EQUAL, &duckdb::JoinCondition::comparison) != 0;
+  const bool streams = is_hash_join || node.type == LOGICAL_PROJECTION || node.type == LOGICAL_FILTER;
+  return streams && streams_from_scan(*node.children[0]);
+}
+
 }  // namespace
 
 void avoid_known_faults(LogicalOperator& plan) {
@@ -69,6 +80,15 @@ void avoid_known_faults(LogicalOperator& plan) {
   if (plan.type == duckdb::LogicalOperatorType::LOGICAL_DELIM_JOIN) guard_correlated_comparisons(*plan.children[1]);
   if (plan.type != duckdb::LogicalOperatorType::LOGICAL_WINDOW) return;
   for (const ExpressionPtr& call : plan.expressions) count_values_instead(call->Cast<duckdb::BoundWindowExpression>());
+}
+
+void withhold_early_bloom_filters(LogicalOperator& plan) {
+  using enum duckdb::LogicalOperatorType;
+  for (const auto& child : plan.children) withhold_early_bloom_filters(*child);
+  if (plan.type != LOGICAL_COMPARISON_JOIN && plan.type != LOGICAL_DELIM_JOIN) return;
+  auto& filters = plan.Cast<duckdb::LogicalComparisonJoin>().filter_pushdown;
+  // DuckDB makes a Bloom filter only for a build side that it knows to be filtered.
+  if (filters && !streams_from_scan(plan)) filters->build_side_has_filter = false;
 }
 
 }  // namespace lakelet

@@ -99,6 +99,7 @@ void use_view_semantics(duckdb::DatabaseInstance& instance) {
   };
   extension.optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
     rewrite_as_of_joins(*plan);
+    withhold_early_bloom_filters(*plan);
     if (Connection::of(input.context).scope() == Connection::Scope::lake) limit_recursion(*plan);
   };
   duckdb::OptimizerExtension::Register(instance.config, std::move(extension));
