@@ -63,7 +63,7 @@ class TimeTracer {
       }
       case LOGICAL_UNION: {
         std::vector<TimeUse> uses;
-        for (const OperatorPtr& branch : source.children) unite(uses, trace(*branch));
+        for (const duckdb::unique_ptr<LogicalOperator>& branch : source.children) unite(uses, trace(*branch));
         return uses;
       }
       case LOGICAL_EXCEPT:
@@ -87,7 +87,7 @@ class TimeTracer {
       case LOGICAL_DELIM_GET:
         return outer_rows_.empty() ? std::vector<TimeUse>() : outer_rows_.back();
       default:
-        for (const OperatorPtr& child : source.children) trace(*child);
+        for (const duckdb::unique_ptr<LogicalOperator>& child : source.children) trace(*child);
         if (source.type == LOGICAL_GET) trace_items(source.Cast<duckdb::LogicalGet>());
         return {};
     }
