@@ -20,6 +20,7 @@ _CONDA_PACKAGES = (
 _PROMPT_PACKAGES = ("libedit", "ncurses")
 # The AWS SDK is these and the packages named `aws-...`.
 _S3_PACKAGES = ("keyutils", "krb5", "libcurl", "libnghttp2", "libpsl", "libssh2", "openssl", "s2n", "zstd")
+_POSTGRES_PACKAGES = ("cyrus-sasl", "libpq", "openldap")
 
 # In DuckDB's source package, but not in its library.
 _NOT_IN_LIBDUCKDB = {"catch", "imdb", "tpcds", "tpch"}
@@ -29,7 +30,7 @@ def collect_notices(prefix: Path) -> None:
     """Fills `prefix/notices` with a folder for each component."""
     notices = prefix / "notices"
     aws_packages = [json.loads(record.read_text())["name"] for record in (prefix / "conda-meta").glob("aws-*.json")]
-    for package in (*_CONDA_PACKAGES, *_PROMPT_PACKAGES, *_S3_PACKAGES, *aws_packages):
+    for package in (*_CONDA_PACKAGES, *_PROMPT_PACKAGES, *_S3_PACKAGES, *_POSTGRES_PACKAGES, *aws_packages):
         shutil.copytree(_licences(prefix, package), notices / package)
 
     # libstdc++'s package holds only its exception to the GPL. The linker's package holds the GPL itself.

@@ -8,7 +8,7 @@ import struct
 import subprocess
 from pathlib import Path
 
-_LINKED = ("aws-cpp-sdk-s3", "duckdb", "edit", "expat", "fmt", "roaring", "stdc++", "z")
+_LINKED = ("aws-cpp-sdk-s3", "duckdb", "edit", "expat", "fmt", "pq", "roaring", "stdc++", "z")
 # Unwinding works only if the whole process uses one copy.
 _FROM_THE_SYSTEM = "libgcc_s.so.1"
 

@@ -39,6 +39,8 @@ struct PartOverview {
   /// For a source or a sink: its kind of connector, and its path or address.
   std::string connector{};
   std::string location{};
+  /// For a PostgreSQL source: how much of its log the server keeps for the slot, which all its tables share.
+  std::optional<std::uint64_t> held_log_bytes{};
   /// For a step: the freshness (`RunOptions::f`) of its last run.
   std::optional<Timestamp> freshness{};
 

@@ -121,6 +121,8 @@ struct View {
 struct OutsidePosition {
   std::string table_id;
   std::int64_t version = 0;
+  /// What else the connector must know of that version to go on from it. It is empty for most connectors.
+  std::string note{};
 
   bool operator==(const OutsidePosition&) const = default;
 };

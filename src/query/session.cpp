@@ -38,6 +38,7 @@ Session::Session(DatabasePtr database, SnapshotPtr snapshot)
 }
 
 Session::~Session() {
+  outside_holds.clear();
   connection_.stop();
   if (user_connection_) user_connection_->stop();
 }
@@ -74,6 +75,7 @@ void Session::roll_back_connections() {
 }
 
 void Session::roll_back() {
+  outside_holds.clear();
   roll_back_connections();
   begin(nullptr);
 }

@@ -9,6 +9,16 @@
 
 namespace lakelet {
 
+/// Something outside the lake that a transaction holds until it ends, such as a server's replication slot. A hold that
+/// is destroyed before it has been told of a commit takes back what it has done.
+class OutsideHold {
+ public:
+  virtual ~OutsideHold() = default;
+
+  /// Is called once the commit that led to `head` is durable. If it throws, the commit still stands.
+  virtual void confirm(const Snapshot& head) = 0;
+};
+
 /// Only one thread may use a session at a time.
 class Session {
  public:
@@ -67,6 +77,8 @@ class Session {
 
   /// Runs the tasks of sharded views in other processes. If it is empty, they run on the lake's own threads.
   RunTasks run_tasks;
+  /// The transaction's holds, each under the address of what it holds. They outlast a replay, but not `roll_back`.
+  std::map<std::string, std::unique_ptr<OutsideHold>> outside_holds;
 
  private:
   struct Attempt {

@@ -152,7 +152,10 @@ Json encode_relation(const Relation& relation, const Relation* previous, const T
                       {"settings", source->settings},
                       {"from_project", source->from_project},
                       {"position", encoder.index(source->position, old.source ? old.source->position : Index())}};
-    if (source->outside) json["source"]["outside"] = Json::array({source->outside->table_id, source->outside->version});
+    if (const auto& outside = source->outside) {
+      json["source"]["outside"] = Json::array({outside->table_id, outside->version});
+      if (!outside->note.empty()) json["source"]["note"] = outside->note;
+    }
   }
   return json;
 }
@@ -178,7 +181,8 @@ Relation decode_relation(const std::string& name, const Json& json, const Relati
   if (const auto source = json.find("source"); source != json.end()) {
     Source read{source->at("kind"), source->at("settings"), source->at("from_project"),
                 decoder.index(source->at("position"), old.source ? old.source->position : Index())};
-    if (source->contains("outside")) read.outside = {source->at("outside").at(0), source->at("outside").at(1)};
+    if (source->contains("outside"))
+      read.outside = {source->at("outside").at(0), source->at("outside").at(1), source->value("note", "")};
     relation.source = std::make_shared<const Source>(std::move(read));
   }
   return relation;
