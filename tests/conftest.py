@@ -10,9 +10,11 @@ from harness.s3.server import keep_off_the_network, s3_server
 from harness.scripts.configurations import CONFIGURATIONS, ON_S3, SHARDED
 from harness.scripts.runner import ScriptFailure, run_script
 from harness.scripts.script import parse_scripts
+from scratch_postgres import ScratchDatabase, keep_libpq_at_home, shared_server
 from scratch_project import ScratchProject
 
 keep_off_the_network()
+keep_libpq_at_home()
 # A shell's background job ignores Ctrl-C, and so would every process that the tests of Ctrl-C start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -48,6 +50,14 @@ def lake(lake_uri):
 @pytest.fixture
 def project(tmp_path):
     return ScratchProject(tmp_path / "project")
+
+
+@pytest.fixture
+def pg():
+    """An empty database of PostgreSQL."""
+    database = ScratchDatabase(shared_server())
+    yield database
+    database.drop()
 
 
 def pytest_generate_tests(metafunc):

@@ -1,4 +1,4 @@
-// Rows in memory and another lake's table as sources, and a Parquet file as a sink. Delta tables are in delta.h.
+// Rows in memory and another lake's table as sources, and a Parquet file as a sink. See also delta.h and postgres.h.
 #pragma once
 
 #include "lakelet/sink.h"

@@ -16,6 +16,7 @@
 #include "lakelet/lake.h"
 #include "lakelet/options.h"
 #include "lakelet/overview.h"
+#include "lakelet/postgres.h"
 #include "lakelet/project.h"
 #include "lakelet/report.h"
 #include "lakelet/result.h"

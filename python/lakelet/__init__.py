@@ -20,6 +20,7 @@ from lakelet.columns import AddColumn, DropColumn, MoveColumn, RenameColumn, Sch
 from lakelet.connectors.contracts import Contract, Epoch, Equivalence, Tolerance, equivalent, within
 from lakelet.connectors.facts import Fact
 from lakelet.connectors.file_source import FileSource
+from lakelet.connectors.postgres import PostgresSink, PostgresSource
 from lakelet.connectors.sink import DeltaSink, ParquetSink, Sink, SinkWrite
 from lakelet.connectors.sink_change import SinkChange
 from lakelet.connectors.source import DeltaSource, LakeSource, StaticSource, VersionedSource
@@ -147,6 +148,8 @@ __all__ = [
     "NotFoundError",
     "NotNull",
     "ParquetSink",
+    "PostgresSink",
+    "PostgresSource",
     "PendingCounts",
     "Range",
     "References",

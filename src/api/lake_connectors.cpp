@@ -8,6 +8,7 @@
 #include "sources/files/archived_rows.h"
 #include "sources/files/file_load.h"
 #include "sources/files/file_source.h"
+#include "sources/postgres/pull.h"
 #include "sources/versioned/pull.h"
 
 namespace lakelet {
@@ -28,11 +29,16 @@ void Lake::add_source(const std::string& name, std::shared_ptr<VersionedSource> 
   const Source settings = describe_source(*source, options);
   state_->call([&](Session& session) {
     source->use_storage_options(session.database().options().storage_options);
+    const bool is_from_postgres = adopt_postgres_source(session.database(), *source);
     transact(session, "add source", [&] {
       const auto known = claim_source_name(session.snapshot(), table);
       if (known && known->kind == settings.kind && known->settings == settings.settings) return;
       if (known) check_can_drop(session, session.snapshot().at(table));
-      pull_versioned(session, table, *source, settings, false);
+      if (is_from_postgres) {
+        pull_postgres(session, sources_pulled_with(session.snapshot(), table, {{table, settings}}));
+      } else {
+        pull_versioned(session, table, *source, settings, false);
+      }
     });
     session.database().attachments().sources.set(table, std::move(source),
                                                  session.base()->at(table).origin.created.version);

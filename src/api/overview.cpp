@@ -64,13 +64,20 @@ class OverviewBuilder {
       if (relation.check() == nullptr) add_part(describe_relation(relation));
     }
     add_plain_views();
+    std::map<std::string, SourceStatus, NameOrder> sources;
+    if (scope_ == OverviewScope::outside) sources = source_statuses(database_, head_);
     for (const auto& [name, relation] : head_->relations) {
       if (relation.check() != nullptr) {
         add_check(relation);
         continue;
       }
       PartOverview& part = parts_[positions_.at(name)];
-      if (relation.source) part.status = source_staleness(relation);
+      if (const auto found = sources.find(name); found != sources.end()) {
+        part.status = found->second.staleness;
+        part.held_log_bytes = found->second.held_log_bytes;
+      } else if (relation.source) {
+        part.status.unchecked[name] = "it was not looked at";
+      }
       if (!relation.view) continue;
       part.status = view_staleness(database_, head_, relation, scope_);
       for (const std::string& input : direct_inputs(*relation.view->definition)) add_input(part, input);
@@ -87,12 +94,6 @@ class OverviewBuilder {
   }
 
  private:
-  Staleness source_staleness(const Relation& source) const {
-    if (scope_ == OverviewScope::metadata_only) return {.unchecked = {{source.name, "it was not looked at"}}};
-    Session session(database_, head_);
-    return lakelet::source_staleness(session, source);
-  }
-
   void add_part(PartOverview part) {
     part.comment = comment_on(*head_, part.name);
     for (const Column& column : part.columns) {

@@ -28,6 +28,7 @@ JsonTree describe(const PartOverview& part, const Overview& overview) {
   for (const std::size_t input : part.inputs) json["inputs"].push_back(overview.parts[input].name);
   if (part.has_rows()) json.update({{"version", part.version}, {"rows", part.rows}, {"size_bytes", part.size_bytes}});
   if (part.kind == PartKind::view) json["state_bytes"] = part.state_bytes;
+  if (part.held_log_bytes) json["held_log_bytes"] = *part.held_log_bytes;
   if (part.comment) json["comment"] = *part.comment;
   for (const CheckOverview& check : part.checks) {
     json["checks"][check.name] = {

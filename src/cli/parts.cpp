@@ -58,7 +58,9 @@ std::uint64_t warnings_of(const PartOverview& part) {
 
 std::string status_of(const PartOverview& part) {
   const std::uint64_t warnings = warnings_of(part);
-  return staleness_of(part) + (warnings == 0 ? "" : "; " + format_count(warnings, "warning"));
+  const std::string held =
+      part.held_log_bytes ? "; its slot holds " + format_size(*part.held_log_bytes) + " of log" : "";
+  return staleness_of(part) + held + (warnings == 0 ? "" : "; " + format_count(warnings, "warning"));
 }
 
 std::string status_of(const CheckOverview& check) {

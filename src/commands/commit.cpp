@@ -4,6 +4,7 @@
 #include "commands/automatic_upkeep.h"
 #include "commands/catching_up.h"
 #include "sinks/delivery.h"
+#include "sources/postgres/slot_hold.h"
 
 namespace lakelet {
 namespace {
@@ -37,7 +38,8 @@ NameSet contested_names(const Writes& writes) {
   return names;
 }
 
-DueViews publish_with_replays(Session& session, const CommitRequest& request) {
+/// `leftovers` gets what has to be removed from servers by hand.
+DueViews publish_with_replays(Session& session, const CommitRequest& request, std::vector<LakeletError>& leftovers) {
   Contention contention(session.database().store(), session.database().environment(), session.workspace().cancellation);
   while (true) {
     std::optional<DueViews> due;
@@ -47,6 +49,7 @@ DueViews publish_with_replays(Session& session, const CommitRequest& request) {
         catch_up_views(session, request.is_rollback,
                        request.awaited_edits != nullptr ? *request.awaited_edits : NameSet());
         due = due_views(session.transaction().writes());
+        leftovers = release_removed_sources(session);
         session.publish(request.operation, request.message, &contention);
       });
       return std::move(*due);
@@ -65,19 +68,35 @@ DueViews publish_with_replays(Session& session, const CommitRequest& request) {
   }
 }
 
+/// A server that does not hear of a commit only keeps its log until the next.
+void confirm_outside(Session& session, Report& report) {
+  for (const auto& [address, hold] : std::exchange(session.outside_holds, {})) {
+    try {
+      with_lakelet_errors([&] { hold->confirm(*session.base()); });
+    } catch (const LakeletError& error) {
+      report.notices.emplace_back(error.what());
+    }
+  }
+}
+
 }  // namespace
 
 void commit(Session& session, const CommitRequest& request) {
-  const DueViews due = publish_with_replays(session, request);
+  std::vector<LakeletError> leftovers;
+  const DueViews due = publish_with_replays(session, request, leftovers);
   Report unread;
   Report& report = request.report != nullptr ? *request.report : unread;
   report.version = session.base()->version;
+  confirm_outside(session, report);
+  for (const LakeletError& leftover : leftovers)
+    report.notices.push_back(fmt::format("{}; {}", leftover.what(), leftover.hint()));
   const std::exception_ptr error = write_sinks(session.shared_database(), session.base(), due.refreshed, report);
   // The caller did not ask for these, so one that fails only stays behind, and its view's next refresh says why.
   write_sinks(session.shared_database(), session.base(), due.others, report);
   if (request.does_upkeep || !due.refreshed.empty() || !due.others.empty()) {
     for (std::string& notice : run_due_upkeep(session.shared_database())) report.notices.push_back(std::move(notice));
   }
+  if (request.report == nullptr && !leftovers.empty()) throw LakeletError(leftovers.front());
   if (!error || !request.throws_for_sinks) return;
   try {
     std::rethrow_exception(error);

@@ -1,5 +1,5 @@
 // The one way to commit. It catches up the views that have read part of the transaction, publishes it, replays it after
-// a conflict, and then writes the sinks of every view that was refreshed.
+// a conflict, tells the servers whose logs it has read, and then writes the sinks of every view that was refreshed.
 #pragma once
 
 #include "lakelet/report.h"

@@ -5,6 +5,7 @@
 #include "commands/refresh_order.h"
 #include "commands/view_definition.h"
 #include "query/objects/object_definitions.h"
+#include "sources/postgres/pull.h"
 #include "views/broken_views.h"
 #include "views/checks/check_views.h"
 #include "views/time_columns.h"
@@ -154,8 +155,8 @@ class Refresher {
       visit_view(view->second, false);
     } else if (const auto plain = plain_views_.find(name); plain != plain_views_.end()) {
       visit_view(plain->second, true);
-    } else if (state_.request.pull && !state_.attempt(name, name, [&] { pull(*sources_.find(name)); })) {
-      state_.holdback.hold(name, "");
+    } else if (state_.request.pull) {
+      visit_source(*sources_.find(name));
     }
     if (state_.stage.unready.contains(name)) return true;
     state_.stage.done.insert(name);
@@ -255,6 +256,47 @@ class Refresher {
       report.notices = time_notices(state_.session, state_.session.snapshot().at(view.name), since);
     }
     state_.report.views.push_back(kept == kept_views_.end() ? std::move(report) : sum_of(kept->second, report));
+  }
+
+  void visit_source(const std::string& name) {
+    const DeclaredSources together =
+        sources_pulled_with(state_.session.snapshot(), name, state_.request.declared_sources);
+    if (!together.empty()) return visit_connection(name, together);
+    if (!state_.attempt(name, name, [&] { pull(name); })) state_.holdback.hold(name, "");
+  }
+
+  /// The tables of a connection move together or not at all, or a view of two would show half of a transaction.
+  void visit_connection(const std::string& name, const DeclaredSources& together) {
+    const auto keys = std::views::keys(together);
+    const NameSet names(keys.begin(), keys.end());
+    const auto excluded = std::ranges::find_first_of(names, state_.stage.excluded);
+    if (excluded != names.end()) {
+      state_.report.notices.push_back(fmt::format("{} was not pulled, since it moves with {}", name, *excluded));
+      if (state_.session.snapshot().find(name) == nullptr) state_.holdback.hold(name, *excluded);
+      return;
+    }
+    for (const std::string& one : names) state_.holdback.admit(one, names, nullptr);
+    if (state_.stage.unready.contains(name)) return;
+    if (!state_.attempt(name, name, [&] { pull_connection(name, together); })) return state_.holdback.hold(name, "");
+    for (const std::string& one : names) {
+      state_.stage.done.insert(one);
+      checks_.queue_checks_of(one);
+    }
+  }
+
+  /// After a conflict it pulls again, even what was kept, since all must reach the same place.
+  void pull_connection(const std::string& name, const DeclaredSources& together) {
+    state_.session.database().report_progress("pulling " + name);
+    const bool is_trial = state_.request.goal != RefreshGoal::commit || state_.only_forecasts();
+    for (SourceReport& report : pull_postgres(state_.session, together, {state_.request.options.full, is_trial})) {
+      if (const auto kept = kept_sources_.find(report.name); kept != kept_sources_.end()) {
+        kept->second.inserted += report.inserted;
+        kept->second.deleted += report.deleted;
+        kept->second.end = report.end;
+        report = kept->second;
+      }
+      state_.report.sources.push_back(std::move(report));
+    }
   }
 
   void pull(const std::string& name) {

@@ -4,6 +4,7 @@
 
 #include "commands/refresh_stage.h"
 #include "lakelet/report.h"
+#include "sources/sources.h"
 #include "views/view_refresh.h"
 
 namespace lakelet {
@@ -46,7 +47,9 @@ struct RefreshRequest {
   std::map<std::string, CheckList, NameOrder> checks{};
   /// Sources that need not exist yet: `pull` creates them.
   std::vector<std::string> sources{};
-  /// Pulls one source. If it is empty, sources stay as they are.
+  /// The settings that such a source is to have. They matter only if it is or was from PostgreSQL.
+  DeclaredSources declared_sources{};
+  /// Pulls one source, unless it is from PostgreSQL. If it is empty, all sources stay as they are.
   PullSource pull{};
   RefreshStage* stage = nullptr;
   /// The report of an attempt that met a conflict. Views and sources that the conflict spared are not built again.

@@ -67,12 +67,22 @@ void KeyedChange::put(DataChunk& rows) {
   });
 }
 
+void KeyedChange::erase(DataChunk& keys) {
+  const RowEncoder encoder(keys, keys.ColumnCount(), Equality::sql);
+  ByteBuffer key;
+  for (idx_t row = 0; row < keys.size(); ++row) {
+    key.clear();
+    encoder.encode(row, key);
+    key.append_byte(erase_tag);
+    join_.add({key.view(), {}, 1});
+  }
+}
+
 void KeyedChange::erase_keys(RowSource& keys) {
   const Schema given{keys.fields()};
   const Fields wanted = table_.schema->key_fields();
   std::optional<ColumnMatcher> matcher;
   std::vector<idx_t> columns;
-  ByteBuffer key;
   while (DataChunk* rows = keys.next()) {
     workspace_.cancellation.check();
     // Data without rows need not have the columns.
@@ -83,13 +93,7 @@ void KeyedChange::erase_keys(RowSource& keys) {
       matcher.emplace(workspace_.context, given.select(found), wanted, writer_.target().name);
     }
     BorrowedChunk own(*rows, columns);
-    const RowEncoder encoder(matcher->match(own), wanted.size(), Equality::sql);
-    for (idx_t row = 0; row < rows->size(); ++row) {
-      key.clear();
-      encoder.encode(row, key);
-      key.append_byte(erase_tag);
-      join_.add({key.view(), {}, 1});
-    }
+    erase(matcher->match(own));
   }
 }
 

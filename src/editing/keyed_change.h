@@ -18,7 +18,9 @@ class KeyedChange {
 
   /// Inserts rows. Each takes the place of the stored row with its key, if there is one.
   void put(DataChunk& rows);
-  /// Deletes the rows with these keys, if there are any. Columns are matched by name, and only those of the key count.
+  /// Deletes the rows with these keys, if there are any. The chunk has just the fields of the key.
+  void erase(DataChunk& keys);
+  /// Like `erase`, but columns are matched by name, and only those of the key count.
   void erase_keys(RowSource& keys);
   /// Adds weighted rows. Once equal rows are added up, -1 removes just that row, which must be there, and 1 adds one.
   void add(DataChunk& rows, const Weight* weights);

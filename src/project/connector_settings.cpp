@@ -49,8 +49,26 @@ void read_catalog(const Section& section, std::map<std::string, std::string>& va
   }
 }
 
+ConnectorSettings read_postgres_place(const Section& section, std::vector<std::string> others) {
+  others.insert(others.end(), {"connection", "table"});
+  section.table.allow_only(others);
+  return {"postgres",
+          {{"connection", section.required("connection", "host=db dbname=shop user=lakelet")},
+           {"table", section.required("table", "public.orders")}}};
+}
+
+void read_postgres_columns(const SettingsTable& source, ConnectorSettings& settings) {
+  if (const auto columns = source.texts("columns")) settings.values["columns"] = Json(*columns).dump();
+  const std::optional<SettingsTable> types = source.table("types");
+  if (!types) return;
+  Json json = Json::object();
+  for (const std::string& column : types->keys()) json[column] = types->text(column).value_or("");
+  settings.values["types"] = json.dump();
+}
+
 /// `others` are the section's settings that say nothing of the place.
 ConnectorSettings read_place(const Section& section, const std::string& format, std::vector<std::string> others) {
+  if (format == "postgres") return read_postgres_place(section, std::move(others));
   ConnectorSettings settings{format};
   others.emplace_back(format == "iceberg" ? "catalog" : "path");
   const bool has_table = format == "iceberg" || format == "lake";
@@ -67,6 +85,7 @@ ConnectorSettings read_place(const Section& section, const std::string& format, 
 
 std::string detected_format(const Section& section, const StorageOptions& options) {
   if (std::ranges::count(section.table.keys(), "catalog") != 0) return "iceberg";
+  if (section.table.has("connection")) return "postgres";
   if (!section.table.text("path")) return "";
   const std::string path = section.path();
   try {
@@ -94,8 +113,15 @@ std::optional<ProjectSource> read_versioned_source(const SettingsTable& sources,
   const Section section(sources, name, project);
   const std::optional<std::string> stated = section.table.text("format");
   const std::string format = stated ? *stated : detected_format(section, options);
-  if (format != "delta" && format != "iceberg" && format != "lake") return std::nullopt;
-  ProjectSource source{section.name_of(name), section.origin, read_place(section, format, {"format", "pk", "checks"})};
+  if (format != "delta" && format != "iceberg" && format != "lake" && format != "postgres") {
+    if (!section.table.has("connection")) return std::nullopt;
+    section.table.fail("format", fmt::format("a source with a connection cannot have the format {:?}", format),
+                       R"(use "postgres")");
+  }
+  std::vector<std::string> settings{"format", "pk", "checks"};
+  if (format == "postgres") settings.insert(settings.end(), {"columns", "types"});
+  ProjectSource source{section.name_of(name), section.origin, read_place(section, format, std::move(settings))};
+  if (format == "postgres") read_postgres_columns(section.table, source.settings);
   source.options = {section.table.texts("pk").value_or(source.options.pk), read_checks(section.table)};
   return source;
 }
@@ -104,16 +130,21 @@ ProjectSink read_sink(const SettingsTable& sinks, const std::string& name, const
   const Section section(sinks, name, project);
   const SettingsTable& table = section.table;
   std::vector<std::string> settings{"view", "format", "app_id", "take_over", "reproducible"};
-  table.allow_only({"view", "format", "path", "catalog", "table", "app_id", "take_over", "reproducible"});
+  table.allow_only(
+      {"view", "format", "path", "catalog", "connection", "table", "pk", "app_id", "take_over", "reproducible"});
   const std::string format = section.required("format", "delta");
-  if (format != "delta" && format != "parquet" && format != "iceberg") {
-    table.fail("format", fmt::format("format cannot be {:?}", format), R"(use "delta", "parquet" or "iceberg")");
+  if (format != "delta" && format != "parquet" && format != "iceberg" && format != "postgres") {
+    table.fail("format", fmt::format("format cannot be {:?}", format),
+               R"(use "delta", "parquet", "iceberg" or "postgres")");
   }
-  return {name,
-          section.origin,
-          section.name_of(section.required("view", "revenue")),
-          read_place(section, format, std::move(settings)),
-          {name, table.text("app_id"), read_equivalence(table), table.flag("take_over").value_or(false)}};
+  if (format == "postgres") settings.emplace_back("pk");
+  ProjectSink sink{name,
+                   section.origin,
+                   section.name_of(section.required("view", "revenue")),
+                   read_place(section, format, std::move(settings)),
+                   {name, table.text("app_id"), read_equivalence(table), table.flag("take_over").value_or(false)}};
+  if (const auto pk = table.texts("pk")) sink.settings.values["pk"] = Json(*pk).dump();
+  return sink;
 }
 
 }  // namespace lakelet

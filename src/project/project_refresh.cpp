@@ -10,6 +10,7 @@
 #include "project/project_sinks.h"
 #include "sources/files/archived_rows.h"
 #include "sources/files/file_source.h"
+#include "sources/postgres/connection_sources.h"
 #include "sources/sources.h"
 #include "sources/versioned/pull.h"
 
@@ -48,6 +49,25 @@ SourceReport pull(Session& session, const Project& project, const std::string& n
   return pull_versioned(session, name, *connector, std::move(settings), full);
 }
 
+/// The settings of the PostgreSQL sources. Any other source has empty ones, which say only that it is no longer one.
+DeclaredSources declare_sources(Session& session, const Project& project, bool allow_drop) {
+  DeclaredSources declared;
+  for (const FileSettings& source : project.file_sources) declared[source.name];
+  for (const ProjectSource& source : project.versioned_sources) {
+    Source& settings = declared[source.name];
+    if (source.settings.kind != postgres::connector_kind) continue;
+    if (const Relation* earlier = session.snapshot().find(source.name); earlier != nullptr && !allow_drop)
+      check_can_drop(session, *earlier, project.folder);
+    const auto connector = with_error_location<LakeletError>(
+        source.origin, [&] { return make_source(session.database().options(), source.settings); });
+    adopt_postgres_source(session.database(), *connector);
+    session.database().attachments().sources.set(source.name, connector);
+    settings = describe_source(*connector, source.options);
+    settings.from_project = true;
+  }
+  return declared;
+}
+
 class ProjectRefresh {
  public:
   ProjectRefresh(Session& session, const Project& project, const RefreshOptions& options, const ProjectRunOptions& run,
@@ -74,6 +94,7 @@ class ProjectRefresh {
     stage = before;
     check_names_are_free(session_.snapshot(), project_);
     create_schemas(session_, project_);
+    request_.declared_sources = declare_sources(session_, project_, run_.allow_drop);
     const MacroFiles macros = store_macros(session_, project_, stage);
     NameSet defined;
     for (const auto& [key, file] : macros) defined.insert(key);

@@ -12,6 +12,7 @@
 #include "project/project.h"
 #include "project/settings_table.h"
 #include "sources/files/file_listing.h"
+#include "sources/postgres/peeking.h"
 
 namespace lakelet {
 namespace {
@@ -47,9 +48,18 @@ class InputPoller {
     seen += failure_;
     if (!project_) return seen;
     for (const FileSettings& source : project_->file_sources) seen += or_error([&] { return files_of(source); });
-    for (const ProjectSource& source : project_->versioned_sources)
-      seen += or_error([&] { return version_of(source); });
+    for (const ProjectSource& source : project_->versioned_sources) {
+      if (source.settings.kind != postgres::connector_kind) seen += or_error([&] { return version_of(source); });
+    }
     return seen;
+  }
+
+  /// A server's log has only whole transactions, so its changes need not come to rest.
+  bool has_logged_news() {
+    return std::ranges::any_of(logs_, [](auto& log) { return log.second.has_news(); });
+  }
+  void note_run() {
+    for (auto& [connection, log] : logs_) log.start_afresh();
   }
 
   /// The version of the project's lake, or 0 if that is not known.
@@ -84,10 +94,23 @@ class InputPoller {
     project_.reset();
     lake_.reset();
     connectors_.clear();
+    logs_.clear();
     failure_ = or_error([&] {
       project_ = load_project(folder_, options_, run_.lake);
+      for (const ProjectSource& source : project_->versioned_sources) {
+        if (source.settings.kind == postgres::connector_kind) watch_log_of(source);
+      }
       return "";
     });
+  }
+
+  void watch_log_of(const ProjectSource& source) {
+    const auto table = std::static_pointer_cast<postgres::PostgresSource>(make_source(options_, source.settings));
+    Options lazily = options_;
+    lazily.create_lazily = true;
+    const std::string lake = lake_address(*open_database(project_->lake, lazily));
+    logs_.try_emplace(table->address().text(), table->address(), lake, options_.branch == main_branch)
+        .first->second.add(table->table());
   }
 
   std::string files_of(const FileSettings& source) {
@@ -121,6 +144,7 @@ class InputPoller {
   /// Each file's stamp when it was last seen with no writer.
   std::map<std::string, FileStamp> closed_;
   std::map<std::string, std::pair<std::shared_ptr<VersionedSource>, std::optional<OutsideVersion>>> connectors_;
+  std::map<std::string, LogWatcher> logs_;
 };
 
 void sleep_for(std::chrono::milliseconds time, Cancellation& cancellation) {
@@ -143,6 +167,7 @@ void watch(const fs::path& project, const RefreshOptions& options, const Options
   for (bool is_retry = false;;) {
     std::string failure;
     Version version = poller.lake_version();
+    poller.note_run();
     try {
       const Report report = with_lakelet_errors([&] { return run_project(project, refresh, lake_options, run); });
       refresh.full = false;
@@ -164,7 +189,9 @@ void watch(const fs::path& project, const RefreshOptions& options, const Options
       sleep_for(watching.interval, cancellation);
       const std::string before = std::exchange(seen, poller.look());
       const bool has_changed = seen != ran_on || poller.lake_version() > version;
-      is_retry = !has_changed;
+      const bool has_news = !has_changed && poller.has_logged_news();
+      is_retry = !has_changed && (!has_news || !failure.empty());
+      if (has_news) break;
       if (has_changed ? seen == before || ++restless == most_restless_looks
                       : !failure.empty() && looks >= looks_before_retry)
         break;

@@ -2,6 +2,7 @@
 
 #include "lakelet/built_in_connectors.h"
 #include "lakelet/delta.h"
+#include "lakelet/postgres.h"
 #include "python/arguments.h"
 #include "python/callbacks.h"
 #include "python/gil.h"
@@ -172,6 +173,13 @@ void bind_sink_protocol(nb::module_& module) {
   module.def("to_sink", [](nb::handle sink) { return hold(SinkHandle{to_sink(sink)}); });
   bind_factory(module, "delta_sink", &delta_sink);
   bind_factory(module, "parquet_sink", &parquet_sink);
+  module.def(
+      "postgres_sink",
+      [](const std::string& connection, const std::string& table, const std::vector<std::string>& pk,
+         const OptionalText& name, const OptionalText& app_id, std::optional<double> floats, bool take_over) {
+        return hold(SinkHandle{postgres_sink(connection, table, pk, {name, app_id, {floats}, take_over})});
+      },
+      "connection"_a, "table"_a, "pk"_a, "name"_a.none(), "app_id"_a.none(), "floats"_a.none(), "take_over"_a);
   module.def("contract_to_json", &contract_to_json, "versions"_a, "microseconds"_a.none(), "plan"_a, "table_ids"_a,
              "app_id"_a, "view_id"_a, "view_version"_a);
   module.def("contract_from_json", &contract_from_json);

@@ -2,6 +2,7 @@
 
 #include "lakelet/built_in_connectors.h"
 #include "lakelet/delta.h"
+#include "lakelet/postgres.h"
 #include "python/arguments.h"
 #include "python/callbacks.h"
 #include "python/gil.h"
@@ -163,6 +164,13 @@ void bind_source_protocol(nb::module_& module) {
   module.def("lake_source", [](const nb::bytes& uri, const std::string& table) {
     return to_python(lake_source(from_path(uri), table));
   });
+  module.def(
+      "postgres_source",
+      [](const std::string& connection, const std::string& table, std::optional<std::vector<std::string>> columns,
+         std::map<std::string, std::string> types) {
+        return to_python(postgres_source(connection, table, {std::move(columns), std::move(types)}));
+      },
+      "connection"_a, "table"_a, "columns"_a.none(), "types"_a);
   module.def("static_source", [](const nb::capsule& data) {
     ArrowStream rows = take_stream(data);
     return to_python(without_gil([&] { return static_source(std::move(rows)); }));

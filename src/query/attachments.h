@@ -53,8 +53,23 @@ class AttachedByName {
 
 class Attachments {
  public:
+  /// Remembers the secrets of a connection until the lake is closed. They outlast the source that brought them, since
+  /// removing that needs them too.
+  void note_secrets(const std::string& connection, const std::string& whole) {
+    const std::scoped_lock lock(mutex_);
+    connections_[connection] = whole;
+  }
+  std::string with_secrets(const std::string& connection) {
+    const std::scoped_lock lock(mutex_);
+    return connections_.contains(connection) ? connections_.at(connection) : connection;
+  }
+
   AttachedByName<VersionedSource> sources;
   AttachedByName<Sink> sinks;
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::string> connections_;
 };
 
 }  // namespace lakelet

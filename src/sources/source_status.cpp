@@ -7,6 +7,7 @@
 #include "sources/files/file_changes.h"
 #include "sources/files/file_listing.h"
 #include "sources/files/file_source.h"
+#include "sources/postgres/peeking.h"
 
 namespace lakelet {
 namespace {
@@ -57,16 +58,29 @@ Staleness staleness_of_table(Session& session, const Relation& source) {
 
 }  // namespace
 
-Staleness source_staleness(Session& session, const Relation& source) {
-  session.database().report_progress("looking at " + source.name);
-  try {
-    const auto look = source.source->kind == file_source_kind ? staleness_of_files : staleness_of_table;
-    return with_lakelet_errors([&] { return look(session, source); });
-  } catch (const CancelledError&) {
-    throw;
-  } catch (const LakeletError& error) {
-    return unchecked_because(source, error.what());
+std::map<std::string, SourceStatus, NameOrder> source_statuses(const DatabasePtr& database,
+                                                               const SnapshotPtr& snapshot) {
+  std::map<std::string, SourceStatus, NameOrder> statuses;
+  for (const auto& [name, source] : snapshot->relations) {
+    if (!source.source || statuses.contains(name)) continue;
+    database->report_progress("looking at " + name);
+    Session session(database, snapshot);
+    const DeclaredSources together = sources_pulled_with(*snapshot, name, {});
+    try {
+      with_lakelet_errors([&] {
+        if (!together.empty()) return statuses.merge(postgres_statuses(session, together));
+        const auto look = source.source->kind == file_source_kind ? staleness_of_files : staleness_of_table;
+        statuses.emplace(name, SourceStatus{look(session, source)});
+      });
+    } catch (const CancelledError&) {
+      throw;
+    } catch (const LakeletError& error) {
+      statuses[name] = {unchecked_because(source, error.what())};
+      for (const auto& [other, settings] : together)
+        statuses[other] = {unchecked_because(snapshot->at(other), error.what())};
+    }
   }
+  return statuses;
 }
 
 }  // namespace lakelet

@@ -149,9 +149,11 @@ def test_the_wheel_carries_its_types_and_notices(wheel):
     compiled_in = {"cli11", "fmt", "nlohmann_json", "tomlplusplus", "xxhash", "nanobind", "robin_map"}
     compiled_in |= {"libadbc-driver-manager", "nanoarrow"}
     for_s3 = {"keyutils", "krb5", "libcurl", "libnghttp2", "libpsl", "libssh2", "openssl", "s2n", "zstd"}
+    for_postgres = {"cyrus-sasl", "libpq", "openldap"}
     components = {name.split("/")[1] for name in notices if name.startswith("third_party/")}
     assert "aws-sdk-cpp" in components
-    assert {name for name in components if not name.startswith("aws-")} == bundled | compiled_in | for_s3
+    others = {name for name in components if not name.startswith("aws-")}
+    assert others == bundled | compiled_in | for_s3 | for_postgres
 
 
 @pytest.mark.long

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from lakelet import _core
@@ -89,8 +90,7 @@ class NativeSink(Sink):
 
     def __init__(
         self,
-        make: Callable[[bytes, str | None, str | None, float | None, bool], _core.Sink],
-        uri: str | os.PathLike[str],
+        make: Callable[[str | None, str | None, float | None, bool], _core.Sink],
         name: str | None,
         app_id: str | None,
         reproducible: Equivalence | None,
@@ -98,7 +98,7 @@ class NativeSink(Sink):
     ) -> None:
         if not isinstance(name, str | None) or not isinstance(app_id, str | None):
             raise InvalidInputError(f"name is {name!r}, and app_id is {app_id!r}", "give strings, or leave them out")
-        self._native = native = make(one_path(uri), name, app_id, to_bound(reproducible), bool(take_over))
+        self._native = native = make(name, app_id, to_bound(reproducible), bool(take_over))
         super().__init__(native.name(), app_id=native.app_id(), location=native.location(), reproducible=reproducible)
 
     def write(self, change: SinkChange) -> SinkWrite:
@@ -135,7 +135,7 @@ class DeltaSink(NativeSink):
         reproducible: Equivalence | None = None,
         take_over: bool = False,
     ) -> None:
-        super().__init__(_core.delta_sink, uri, name, app_id, reproducible, take_over)
+        super().__init__(partial(_core.delta_sink, one_path(uri)), name, app_id, reproducible, take_over)
 
 
 class ParquetSink(NativeSink):
@@ -150,4 +150,4 @@ class ParquetSink(NativeSink):
         reproducible: Equivalence | None = None,
         take_over: bool = False,
     ) -> None:
-        super().__init__(_core.parquet_sink, path, name, app_id, reproducible, take_over)
+        super().__init__(partial(_core.parquet_sink, one_path(path)), name, app_id, reproducible, take_over)

@@ -40,69 +40,50 @@ std::vector<const ArrowReader*> BatchRows::readers() {
   return readers;
 }
 
-void BatchRows::read(ArrowReader* reader, const ChangeWriter& writer, const std::function<void(DataChunk&)>& visit) {
+void BatchRows::read(ArrowReader* reader, const std::string& name, const std::function<void(DataChunk&)>& visit) {
   if (reader == nullptr) return;
-  const WriteTarget& target = writer.target();
-  ColumnMatcher matcher(session_.connection().context(), reader->fields(), target.table->schema->fields, target.name);
+  ColumnMatcher matcher(session_.connection().context(), reader->fields(),
+                        session_.snapshot().at(name).table->schema->fields, name);
   while (DataChunk* rows = reader->next()) {
     session_.workspace().cancellation.check();
     visit(matcher.match(*rows));
   }
 }
 
-void BatchRows::write_by_value(ChangeWriter& writer, ChangeWriter& patches, const FieldIds& new_fields) {
+void BatchRows::write_by_value(ChangeWriter& writer) {
   for (ArrowReader* keyed : {open(batch_.upserts, upserts_), open(batch_.delete_keys, delete_keys_)}) {
     if (keyed == nullptr || keyed->next() == nullptr) continue;
     throw InvalidInputError("its batch has upserts or delete_keys, but it has no key", "add the source with a pk");
   }
-  ArrowReader* rows = batch_.snapshot ? open(batch_.snapshot, snapshot_) : open(batch_.inserts, inserts_);
-  if (!batch_.deletes && (!batch_.snapshot || writer.target().table->row_count == 0)) {
-    read(rows, writer, [&](DataChunk& chunk) { writer.insert(chunk); });
-    return;
-  }
-  RowDifference difference(session_.workspace(), writer, patches, batch_.snapshot ? new_fields : FieldIds());
-  read(rows, writer, [&](DataChunk& chunk) { difference.add(chunk); });
+  const std::string& name = writer.target().name;
+  if (!batch_.deletes) return read(open(batch_.inserts, inserts_), name, [&](DataChunk& rows) { writer.insert(rows); });
+  RowDifference difference(session_.workspace(), writer);
+  read(open(batch_.inserts, inserts_), name, [&](DataChunk& rows) { difference.add(rows); });
   const std::vector<Weight> removals(chunk_rows, -1);
-  read(open(batch_.deletes, deletes_), writer, [&](DataChunk& chunk) { difference.add(chunk, removals.data()); });
-  if (batch_.snapshot) difference.replace_all();
-  difference.finish([](const std::string& row) {
-    throw DeltaError(fmt::format("it deletes the row {}, which it never had", row),
-                     "a delete gives all the values of a row that is there; a full refresh reads the source anew");
-  });
+  read(open(batch_.deletes, deletes_), name, [&](DataChunk& rows) { difference.add(rows, removals.data()); });
+  difference.finish(refuse_unknown_delete);
 }
 
-void BatchRows::write_by_key(ChangeWriter& writer, ChangeWriter& patches, const FieldIds& new_fields) {
+void BatchRows::write_by_key(ChangeWriter& writer) {
+  const std::string& name = writer.target().name;
   KeyedChange change(session_.workspace(), writer);
-  if (!new_fields.empty()) change.patch_separately(new_fields, patches);
-  const auto put = [&](DataChunk& rows) { change.put(rows); };
-  read(open(batch_.snapshot, snapshot_), writer, put);
-  if (batch_.snapshot) change.erase_others();
   for (const Weight weight : {1, -1}) {
     const std::vector<Weight> weights(chunk_rows, weight);
-    read(weight > 0 ? open(batch_.inserts, inserts_) : open(batch_.deletes, deletes_), writer,
+    read(weight > 0 ? open(batch_.inserts, inserts_) : open(batch_.deletes, deletes_), name,
          [&](DataChunk& rows) { change.add(rows, weights.data()); });
   }
-  read(open(batch_.upserts, upserts_), writer, put);
+  read(open(batch_.upserts, upserts_), name, [&](DataChunk& rows) { change.put(rows); });
   if (ArrowReader* keys = open(batch_.delete_keys, delete_keys_)) change.erase_keys(*keys);
   change.finish();
 }
 
-BatchOutcome BatchRows::write(const std::string& name, bool is_whole, const FieldIds& new_fields) {
-  PendingCommit& transaction = session_.writable_transaction();
-  if (const TablePtr table = session_.snapshot().at(name).table;
-      is_whole && !batch_.snapshot && table->row_count != 0) {
-    transaction.add_change(name, replacement_by({.id = table->id, .schema = table->schema}, *table));
-  }
-  ChangeWriter writer(session_.workspace(), transaction.write_target(name));
-  ChangeWriter patches(session_.workspace(), writer.target());
-  if (writer.target().table->schema->key_kind == KeyKind::primary) {
-    write_by_key(writer, patches, new_fields);
-  } else {
-    write_by_value(writer, patches, new_fields);
-  }
-  const ChangePtr change = transaction.write(writer);
-  const ChangePtr filling = transaction.add_change(name, patches.finish());
-  return {!change->empty() || !filling->empty(), change->inserted() + change->patched + filling->patched};
+bool BatchRows::write(const std::string& name, SourceTable& table, bool is_whole) {
+  if (batch_.snapshot)
+    return table.replace_rows([&](const auto& visit) { read(open(batch_.snapshot, snapshot_), name, visit); });
+  if (is_whole) table.truncate();
+  return table.change([&](ChangeWriter& writer) {
+    writer.target().table->schema->key_kind == KeyKind::primary ? write_by_key(writer) : write_by_value(writer);
+  });
 }
 
 }  // namespace lakelet

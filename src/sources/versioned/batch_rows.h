@@ -6,14 +6,9 @@
 
 #include "columnar/arrow/arrow_reader.h"
 #include "lakelet/source.h"
-#include "query/session.h"
+#include "sources/versioned/source_table.h"
 
 namespace lakelet {
-
-struct BatchOutcome {
-  bool has_changed = false;
-  std::uint64_t new_or_patched_rows = 0;
-};
 
 /// A batch's streams can be read only once, so this opens each on first use and keeps its reader.
 class BatchRows {
@@ -27,15 +22,15 @@ class BatchRows {
   /// Opens the streams that bring new rows, and returns their readers. No row has been read from them yet.
   std::vector<const ArrowReader*> readers();
 
-  /// Adds the change to the session's transaction. With `is_whole`, the batch has all the rows that there are. A row of
-  /// a snapshot that differs only in `new_fields` keeps its id, and costs nothing to views that do not read those.
-  BatchOutcome write(const std::string& name, bool is_whole, const FieldIds& new_fields);
+  /// Adds the change to the table, and returns whether it was not empty. With `is_whole`, the batch has all the rows
+  /// that there are.
+  bool write(const std::string& name, SourceTable& table, bool is_whole);
 
  private:
   ArrowReader* open(const LazyRows& rows, std::optional<ArrowReader>& reader);
-  void read(ArrowReader* reader, const ChangeWriter& writer, const std::function<void(DataChunk&)>& visit);
-  void write_by_value(ChangeWriter& writer, ChangeWriter& patches, const FieldIds& new_fields);
-  void write_by_key(ChangeWriter& writer, ChangeWriter& patches, const FieldIds& new_fields);
+  void read(ArrowReader* reader, const std::string& name, const std::function<void(DataChunk&)>& visit);
+  void write_by_value(ChangeWriter& writer);
+  void write_by_key(ChangeWriter& writer);
 
   Session& session_;
   SourceBatch batch_;

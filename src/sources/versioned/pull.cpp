@@ -15,9 +15,7 @@ std::string describe_version(const std::optional<OutsideVersion>& version) {
 class VersionedPull {
  public:
   VersionedPull(Session& session, const std::string& name, VersionedSource& source, Source settings, bool full)
-      : session_(session), source_(source), settings_(std::move(settings)), full_(full), report_{name} {
-    if (const Relation* relation = session.snapshot().find(name)) earlier_ = *relation;
-  }
+      : session_(session), source_(source), settings_(std::move(settings)), full_(full), report_{name} {}
 
   SourceReport run(PullFacts& facts) {
     fetch(choose_start());
@@ -26,19 +24,14 @@ class VersionedPull {
     }
     if (!since_ || rows_->batch().end != *since_) {
       fit_table();
-      write_rows();
-    } else if (!rows_->batch().snapshot && rows_->has_streams() && rows_->write(report_.name, false, {}).has_changed) {
+      rows_->write(report_.name, table_, !since_);
+    } else if (!rows_->batch().snapshot && rows_->has_streams() && rows_->write(report_.name, table_, false)) {
       throw InvalidInputError(fmt::format("its batch has changes, but starts and ends at version {}", *since_),
                               "give each change a higher version, or it would be applied at every refresh");
     }
     describe_batch(facts);
     settings_.outside = {table_id_, rows_->batch().end};
-    const Source* old = earlier_ ? earlier_->source.get() : nullptr;
-    if (old == nullptr || !session_.snapshot().at(report_.name).source || old->outside != settings_.outside ||
-        std::tie(old->kind, old->settings, old->from_project) !=
-            std::tie(settings_.kind, settings_.settings, settings_.from_project)) {
-      session_.writable_transaction().set_source(report_.name, settings_);
-    }
+    table_.record(settings_);
     return std::move(report_);
   }
 
@@ -107,26 +100,7 @@ class VersionedPull {
     }
     if (!columns && earlier_) columns = earlier_->table->schema->visible_fields();
     if (!columns) throw InvalidInputError("its first batch does not say what its columns are", "give it a schema");
-    for (Field& column : *columns) column.nullable = true;
-    Schema schema = make_schema(report_.name, std::move(*columns), key());
-    if (schema.pk.empty()) schema.key_kind = KeyKind::row;
-    if (earlier_) report_.deleted = earlier_->table->row_count;
-    session_.writable_transaction().create_table(report_.name, std::move(schema));
-  }
-
-  /// Returns the fields that this pull has added to the table; none if it replaced the table or all its fields.
-  FieldIds new_fields() const {
-    const TableVersion& table = *session_.snapshot().at(report_.name).table;
-    if (!earlier_ || earlier_->table->id != table.id) return {};
-    FieldIds ids = ids_of(table.schema->fields);
-    std::erase_if(ids, [&](FieldId id) { return earlier_->table->schema->find(id) != nullptr; });
-    return ids.size() == table.schema->fields.size() ? FieldIds() : ids;
-  }
-
-  void write_rows() {
-    const std::uint64_t rows_before = session_.snapshot().at(report_.name).table->row_count;
-    report_.inserted = rows_->write(report_.name, !since_, new_fields()).new_or_patched_rows;
-    report_.deleted += rows_before + report_.inserted - session_.snapshot().at(report_.name).table->row_count;
+    table_.create(std::move(*columns), key());
   }
 
   void describe_batch(PullFacts& facts) {
@@ -148,8 +122,8 @@ class VersionedPull {
   Source settings_;
   bool full_;
   SourceReport report_;
-  /// The source as it was before this pull. Empty for a new source.
-  std::optional<Relation> earlier_;
+  SourceTable table_{session_, report_};
+  const std::optional<Relation>& earlier_ = table_.earlier();
   std::string table_id_;
   /// The version that the batch starts from. Empty if the batch has all the rows.
   std::optional<OutsideVersion> since_;
