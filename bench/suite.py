@@ -18,6 +18,7 @@ import dbt_build
 import endurance
 import engines
 import groups
+import pgbench
 import refresh
 import refresh_lines
 import shards
@@ -55,6 +56,7 @@ class Form:
     spark_queries: tuple[int, ...]
     dbt_rows: int
     dbt_rounds: int
+    pgbench_sizes: pgbench.Sizes
     chart: Path | None = None
 
 
@@ -81,6 +83,7 @@ FULL = Form(
     spark_queries=shards.QUERIES,
     dbt_rows=dbt_build.FULL_ROWS,
     dbt_rounds=dbt_build.FULL_ROUNDS,
+    pgbench_sizes=pgbench.FULL,
 )
 SHORT = Form(
     refresh_scales=(0.01, 0.05),
@@ -105,6 +108,7 @@ SHORT = Form(
     spark_queries=(3,),
     dbt_rows=200_000,
     dbt_rounds=1,
+    pgbench_sizes=pgbench.Sizes(scale=2, backlog=2000, long_rounds=1, short_rounds=2),
 )
 
 
@@ -130,6 +134,7 @@ BENCHMARKS: dict[str, Callable[[Form], list[Line]]] = {
     "crossover": lambda form: crossover.measure_lines(form.crossover_rows, form.chart),
     "shards": lambda form: shards.measure_lines(*form.shard_scales, form.shard_rounds, form.spark_queries),
     "dbt": lambda form: dbt_build.measure_lines(form.dbt_rows, form.dbt_rounds),
+    "pgbench": lambda form: pgbench.measure_lines(form.pgbench_sizes),
 }
 
 
@@ -164,7 +169,8 @@ def _describe_short(form: Form) -> str:
         f"  crossover: tables of up to {max(form.crossover_rows):,} rows\n"
         f"  shards:    {form.shard_rounds} rounds at scale {on_threads:g}, and on Spark at {on_spark:g} "
         f"for query {' and '.join(map(str, form.spark_queries))}\n"
-        f"  dbt:       {form.dbt_rounds} round on {form.dbt_rows:,} source rows"
+        f"  dbt:       {form.dbt_rounds} round on {form.dbt_rows:,} source rows\n"
+        f"  pgbench:   scale {form.pgbench_sizes.scale}, and a backlog of {form.pgbench_sizes.backlog:,} transactions"
     )
 
 

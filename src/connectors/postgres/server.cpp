@@ -1,6 +1,7 @@
 #include "connectors/postgres/server.h"
 
 #include <poll.h>
+#include <unistd.h>
 
 #include <thread>
 
@@ -55,7 +56,9 @@ PGconn* open_connection(const ServerAddress& address, Server::Protocol protocol)
 }  // namespace
 
 Server::Server(const ServerAddress& address, Protocol protocol)
-    : connection_(open_connection(address, protocol), LAKELET_PQ(PQfinish)), message_(nullptr, LAKELET_PQ(PQfreemem)) {
+    : protocol_(protocol),
+      connection_(open_connection(address, protocol), Closer{getpid()}),
+      message_(nullptr, LAKELET_PQ(PQfreemem)) {
   PGconn* connection = connection_.get();
   if (LAKELET_PQ(PQstatus)(connection) != CONNECTION_OK) {
     const bool needs_password = LAKELET_PQ(PQconnectionUsedPassword)(connection) != 0;
@@ -72,9 +75,22 @@ Server::Server(const ServerAddress& address, Protocol protocol)
   LAKELET_PQ(PQsetnonblocking)(connection, 1);
 }
 
+void Server::Closer::operator()(PGconn* connection) const {
+  if (process == getpid()) LAKELET_PQ(PQfinish)(connection);
+}
+
+bool Server::is_reusable() const {
+  // A server says nothing on an idle connection, unless it is closing that.
+  pollfd socket{LAKELET_PQ(PQsocket)(connection_.get()), POLLIN, 0};
+  return connection_.get_deleter().process == getpid() &&
+         LAKELET_PQ(PQtransactionStatus)(connection_.get()) == PQTRANS_IDLE && poll(&socket, 1, 0) == 0;
+}
+
 int Server::version() const { return LAKELET_PQ(PQserverVersion)(connection_.get()); }
 
 std::string Server::role() const { return quote_name(LAKELET_PQ(PQuser)(connection_.get())); }
+
+std::string Server::database() const { return quote_name(LAKELET_PQ(PQdb)(connection_.get())); }
 
 void Server::throw_lost() {
   throw StorageError("lost the connection to PostgreSQL: " + on_one_line(LAKELET_PQ(PQerrorMessage)(connection_.get())),
@@ -186,7 +202,7 @@ std::string Server::quote_text(const std::string& text) {
 }
 
 std::optional<ByteView> Server::receive(std::chrono::milliseconds patience) {
-  while (is_receiving_) {
+  for (int misses = 0; is_receiving_; ++misses) {
     char* bytes = nullptr;
     const int size = LAKELET_PQ(PQgetCopyData)(connection_.get(), &bytes, /*async=*/1);
     message_.reset(bytes);
@@ -195,6 +211,12 @@ std::optional<ByteView> Server::receive(std::chrono::milliseconds patience) {
     if (size == -1) {
       is_receiving_ = false;
       collect_answer();
+      continue;
+    }
+    // The server sends each change of its log by itself, and waking us for each would take most of its time.
+    if (misses == 1 && protocol_ == Protocol::replication) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (misses == 0) {
+      if (LAKELET_PQ(PQconsumeInput)(connection_.get()) == 0) throw_lost();
     } else if (!wait(/*to_write=*/false, patience)) {
       return ByteView();
     }

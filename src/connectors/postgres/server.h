@@ -1,6 +1,8 @@
 // One connection to a PostgreSQL server. Every wait on it ends when the call that it works for is cancelled.
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
 #include <functional>
 #include <map>
@@ -41,10 +43,13 @@ class Server {
 
   explicit Server(const ServerAddress& address, Protocol protocol = Protocol::sql);
 
+  /// Whether it is this process's, still open, and in no transaction.
+  bool is_reusable() const;
   /// The server's version, such as 180006.
   int version() const;
-  /// The name of the role that has logged in, quoted.
+  /// The names of the role that has logged in and of its database, quoted.
   std::string role() const;
+  std::string database() const;
 
   /// Runs one command, or several if there are no parameters, and gives the last answer. If that starts a COPY, it
   /// returns at once.
@@ -64,13 +69,21 @@ class Server {
   ServerAnswer end_copy();
 
  private:
+  /// A forked child must not end its parent's session.
+  struct Closer {
+    void operator()(pg_conn* connection) const;
+
+    pid_t process;
+  };
+
   bool wait(bool to_write, std::chrono::milliseconds patience = std::chrono::milliseconds::max());
   void flush();
   ServerAnswer collect_answer();
   [[noreturn]] void throw_lost();
   [[noreturn]] void throw_refused(const pg_result& result);
 
-  std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
+  Protocol protocol_;
+  std::unique_ptr<pg_conn, Closer> connection_;
   std::unique_ptr<char, void (*)(void*)> message_;
   /// The advice for the command that is running, and the SQLSTATE of the last one if it failed.
   Advice advice_;

@@ -32,8 +32,10 @@ class PostgresSink final : public Sink {
 
   std::optional<Contract> contract(std::optional<OutsideVersion> version) override {
     if (version) return Sink::contract(version);
-    Server server(address_);
-    return contract_of(SinkTable(server, table_));
+    Server server = connect();
+    std::optional<Contract> held = contract_of(SinkTable(server, table_));
+    idle_.emplace(std::move(server));
+    return held;
   }
 
   std::shared_ptr<VersionedSource> source() override {
@@ -48,6 +50,12 @@ class PostgresSink final : public Sink {
   }
 
  private:
+  /// A call that fails does not give the connection back, and so closing it rolls back.
+  Server connect() {
+    std::optional<Server> kept = std::exchange(idle_, std::nullopt);
+    return kept && kept->is_reusable() ? std::move(*kept) : Server(address_);
+  }
+
   /// A table with another key than the sink's counts as unwritten, so that the lake replaces it.
   std::optional<Contract> contract_of(const SinkTable& table) const {
     const auto is_same = [](const std::string& a, const std::string& b) { return StringUtil::CIEquals(a, b); };
@@ -77,7 +85,7 @@ class PostgresSink final : public Sink {
     for (const Field& column : columns) check_server_name(column.name);
     const std::vector<std::string> key = key_among(columns);
 
-    Server server(address_);
+    Server server = connect();
     server.run("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL extra_float_digits = 3; SET LOCAL jit = off");
     // The table may not exist yet, so writers take turns by its name.
     server.run("SELECT pg_advisory_xact_lock(hashtextextended('lakelet sink ' || lower($1), 0))", {table_name_});
@@ -100,6 +108,7 @@ class PostgresSink final : public Sink {
     }
     table.store(change.contract);
     server.run("COMMIT");
+    idle_.emplace(std::move(server));
     return std::nullopt;
   }
 
@@ -110,6 +119,8 @@ class PostgresSink final : public Sink {
   std::vector<std::string> pk_;
   bool take_over_;
   std::optional<BareConnection> duckdb_;
+  /// A new connection would cost as much as a small change.
+  std::optional<Server> idle_;
 };
 
 }  // namespace

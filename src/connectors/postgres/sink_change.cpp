@@ -49,11 +49,11 @@ class ChangeStatements {
   std::uint64_t write(const std::string& sql) { return server_.run(sql, {}, table_.advice()).written; }
 
   void stage(const std::string& name, const LazyRows& rows) {
-    const std::string database = server_.ask("SELECT quote_ident(current_database())");
-    server_.run(
-        fmt::format("CREATE TEMP TABLE {} ON COMMIT DROP AS SELECT {} FROM {} WITH NO DATA", name, quote_names(names_),
-                    table_.name()),
-        {}, {{sql_state::no_privilege, fmt::format("run: GRANT TEMP ON DATABASE {} TO {}", database, server_.role())}});
+    server_.run(fmt::format("CREATE TEMP TABLE {} ON COMMIT DROP AS SELECT {} FROM {} WITH NO DATA", name,
+                            quote_names(names_), table_.name()),
+                {},
+                {{sql_state::no_privilege,
+                  fmt::format("run: GRANT TEMP ON DATABASE {} TO {}", server_.database(), server_.role())}});
     copy_into(server_, context_, name, columns_, rows, {});
     server_.run("ANALYZE " + name);
   }

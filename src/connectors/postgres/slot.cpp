@@ -39,12 +39,12 @@ std::optional<SlotLedger> parse_ledger(const std::string& comment) {
 
 Slot::Slot(ServerAddress address, std::string lake_address)
     : address_(std::move(address)), lake_address_(std::move(lake_address)), server_(connect_to_read(address_)) {
-  const std::vector<std::string> facts =
-      server_
-          .run(
-              "SELECT current_setting('wal_level'), pg_is_in_recovery(), oid FROM pg_database "
-              "WHERE datname = current_database()")
-          .rows.at(0);
+  constexpr const char* facts_query = R"(
+    SELECT current_setting('wal_level'), pg_is_in_recovery(), oid,
+           has_function_privilege(to_regprocedure('pg_log_standby_snapshot()'), 'EXECUTE')
+    FROM pg_database WHERE datname = current_database())";
+  const std::vector<std::string> facts = server_.run(facts_query).rows.at(0);
+  may_mark_restart_points_ = facts[3] == "t";
   if (facts[1] == "t") throw InvalidInputError("the server is a standby", "connect to the primary");
   if (facts[0] != "logical") {
     throw InvalidInputError(
@@ -113,6 +113,10 @@ std::optional<LogStream> Slot::open_stream(Lsn start) {
   return stream;
 }
 
+void Slot::mark_restart_point() {
+  if (may_mark_restart_points_) server_.run("SELECT pg_log_standby_snapshot()");
+}
+
 SlotSnapshot Slot::take_plain_snapshot() {
   SlotSnapshot snapshot{std::make_shared<Server>(connect_to_read(address_))};
   begin_snapshot(*snapshot.reader);
@@ -142,8 +146,7 @@ void Slot::publish(const std::vector<TableShape>& tables) {
   if (!state.has_publication) {
     server_.run(making, {},
                 {{sql_state::no_privilege,
-                  fmt::format("run: GRANT CREATE ON DATABASE {} TO {}",
-                              server_.ask("SELECT quote_ident(current_database())"), server_.role())}});
+                  fmt::format("run: GRANT CREATE ON DATABASE {} TO {}", server_.database(), server_.role())}});
   } else if (!state.publishes_all) {
     server_.run(fmt::format("ALTER PUBLICATION {} SET {}", name_, settings), {},
                 {{sql_state::no_privilege, "as a superuser, run: " + handing_over}});

@@ -58,6 +58,9 @@ class Slot {
 
   /// Keeps every other process from changing the slot until this object goes. It waits a while for one that has it.
   void lock(const std::function<void()>& on_waiting);
+  /// The server decodes its log from the last restart point before the slot's place, and keeps it from there on. It
+  /// writes such a point every 15 seconds, and this adds one now if the role may.
+  void mark_restart_point();
   /// Makes the publication or mends its settings, and adds those of the tables that it lacks.
   void publish(const std::vector<TableShape>& tables);
   /// Makes the slot, in place of any that there is, and gives the snapshot at which its stream starts.
@@ -80,6 +83,7 @@ class Slot {
   std::string lake_address_;
   Server server_;
   std::string name_;
+  bool may_mark_restart_points_ = false;
 };
 
 /// The commands with which a user can remove a slot and its publication.

@@ -70,6 +70,7 @@ class ConnectionPull {
  private:
   postgres::Slot& slot() { return hold_ != nullptr ? hold_->slot() : *own_slot_; }
   ClientContext& context() { return session_.connection().context(); }
+  bool copies_all() const { return std::ranges::all_of(tables_, &PulledTable::is_copied); }
   bool copies_any() const { return std::ranges::any_of(tables_, &PulledTable::is_copied); }
 
   void read_server() {
@@ -125,23 +126,26 @@ class ConnectionPull {
 
   /// Returns false if some table needs a copy.
   bool read_log_alone() {
-    // The shapes are read after the end is chosen, so that they show whatever was altered before it.
     state_ = slot().inspect();
+    // The server decodes while we do the rest.
+    std::optional<postgres::LogStream> stream;
+    if (state_.fault.empty()) stream = slot().open_stream(state_.ledger.confirmed);
+    if (hold_ != nullptr) slot().mark_restart_point();
+    // The shapes are read after the end is chosen, so that they show whatever was altered before it.
     end_ = postgres::flush_log(slot().server());
     survey(slot().server());
-    if (!copies_any()) follow_log();
+    if (!copies_any()) follow_log(std::move(stream));
     return !copies_any();
   }
 
-  void follow_log() {
+  /// Without a stream, the tables need a copy after all.
+  void follow_log(std::optional<postgres::LogStream> stream) {
     std::multimap<postgres::ObjectId, LoggedChanges*> by_leaf;
     for (PulledTable& table : tables_) {
       if (table.is_copied()) continue;
       table.changes.emplace(session_.workspace(), table.shape, table.resumption);
       for (const auto& [id, leaf] : table.shape.leaves) by_leaf.emplace(id, &*table.changes);
     }
-    if (std::ranges::all_of(tables_, &PulledTable::is_copied)) return;
-    std::optional<postgres::LogStream> stream = slot().open_stream(state_.ledger.confirmed);
     if (stream) read_logged_changes(*stream, end_, by_leaf, session_.workspace().cancellation);
     for (PulledTable& table : tables_) {
       if (table.is_copied()) continue;
@@ -153,7 +157,7 @@ class ConnectionPull {
   /// Returns false if a table was altered between the snapshot and its lock.
   bool read_with_snapshot() {
     session_.database().report_progress("taking a snapshot in PostgreSQL, which waits for its open transactions");
-    const bool copies_all = std::ranges::all_of(tables_, &PulledTable::is_copied);
+    const bool is_new_slot = copies_all();
     if (hold_ == nullptr) {
       // Without a slot of its own, only a snapshot of all the tables is sure to have whole transactions.
       for (const PulledTable& table : tables_)
@@ -163,17 +167,17 @@ class ConnectionPull {
       std::vector<postgres::TableShape> shapes;
       for (const PulledTable& table : tables_) shapes.push_back(table.shape);
       hold_->publish(shapes);
-      snapshot_ = copies_all ? slot().create() : slot().take_exact_snapshot();
+      snapshot_ = is_new_slot ? slot().create() : slot().take_exact_snapshot();
       state_ = slot().inspect();
     }
     end_ = snapshot_.place;
     survey(*snapshot_.reader);
-    follow_log();
+    if (!copies_all()) follow_log(slot().open_stream(state_.ledger.confirmed));
     if (!lock_copied_tables()) {
       snapshot_ = {};
       return false;
     }
-    if (hold_ != nullptr) note_copies(copies_all);
+    if (hold_ != nullptr) note_copies(is_new_slot);
     return true;
   }
 
