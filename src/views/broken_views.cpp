@@ -28,8 +28,6 @@ std::optional<std::string> find_breakage(const DatabasePtr& database, const Snap
       plan_view(session, {view.name, view.view->definition->settings});
     });
     return std::nullopt;
-  } catch (const LimitError&) {
-    throw;
   } catch (const InvalidInputError& error) {
     return error.what();
   } catch (const NotFoundError& error) {
