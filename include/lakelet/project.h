@@ -5,6 +5,7 @@
 #include <string>
 
 #include "lakelet/error.h"
+#include "lakelet/lake.h"
 #include "lakelet/options.h"
 #include "lakelet/report.h"
 
@@ -48,5 +49,7 @@ void watch_project(const std::filesystem::path& project, const RefreshOptions& r
 
 /// Returns the address of the project's lake if `place` is a project folder, and otherwise `place` itself.
 std::string locate_lake(const std::string& place);
+/// Opens that lake. If it is a project's, it can use the passwords that the project gives its PostgreSQL sources.
+Lake open_located_lake(const std::string& place, Options options = {});
 
 }  // namespace lakelet

@@ -52,7 +52,7 @@ inline Lake open_lake(const LakeCommand& command, Options options, Access access
   options.read_only = access == Access::read;
   const std::string place = locate_lake(command.lake);
   try {
-    return open(place, options);
+    return open_located_lake(command.lake, options);
   } catch (const NotFoundError& error) {
     if (place == command.lake || options.branch != Options().branch) throw;
     throw NotFoundError(error.what(), "`lakelet run` creates a project's lake");

@@ -1,5 +1,7 @@
 #include "project/project.h"
 
+#include "api/open_lake.h"
+#include "api/opening.h"
 #include "base/uri.h"
 #include "lakelet/project.h"
 #include "lakelet/upkeep.h"
@@ -9,6 +11,7 @@
 #include "project/project_text.h"
 #include "project/source_settings.h"
 #include "project/view_settings.h"
+#include "sources/postgres/connection_sources.h"
 
 namespace lakelet {
 namespace {
@@ -167,6 +170,23 @@ std::string locate_lake(const std::string& place) {
   // Looking at the lake needs none of the variables that its sources and sinks do.
   if (toml::node* lake = document.get("lake")) expand_variables(*lake);
   return lake_of(SettingsTable(document, ""), folder);
+}
+
+Lake open_located_lake(const std::string& place, Options options) {
+  const std::string uri = locate_lake(place);
+  const DatabasePtr database = open_database(uri, std::move(options));
+  toml::table document = is_project(place) ? read_settings(project_folder(place)) : toml::table();
+  toml::table none;
+  for (auto& [name, source] : document["sources"].is_table() ? *document["sources"].as_table() : none) {
+    const auto connection = toml::node_view(source)["connection"];
+    if (!connection.is_string()) continue;
+    try {
+      expand_variables(*connection.node());
+      note_postgres_secrets(*database, postgres::ServerAddress(connection.value_or(std::string())));
+    } catch (const InvalidInputError&) {  // NOLINT(bugprone-empty-catch): only running the project needs its settings.
+    }
+  }
+  return Lake(std::make_shared<Lake::State>(uri, database));
 }
 
 }  // namespace lakelet

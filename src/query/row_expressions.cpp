@@ -50,7 +50,12 @@ LogicalType parse_type(ClientContext& context, const std::string& type, const st
         fmt::format("CAST(NULL AS {}\n)", type.substr(0, StringUtil::Lower(type).rfind(" collate "))));
     return parsed;
   };
-  return with_lakelet_errors(parse, {"", "column " + column});
+  try {
+    return with_lakelet_errors(parse, {"", "column " + column});
+  } catch (NotFoundError& error) {
+    error.reword(error.what(), "name one of DuckDB's types, such as VARCHAR, BIGINT or DECIMAL(18, 2)");
+    throw;
+  }
 }
 
 Fields parse_columns(ClientContext& context, const std::vector<Column>& columns) {

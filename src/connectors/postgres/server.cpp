@@ -104,7 +104,9 @@ void Server::throw_refused(const PGresult& result) {
   for (const int field : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT}) {
     if (const std::string more = error_field(result, field); !more.empty()) message += "; " + on_one_line(more.c_str());
   }
-  if (advice_.contains(failed_state_)) throw InvalidInputError(message, advice_.at(failed_state_));
+  for (const auto& [state, advised] : advice_) {
+    if (failed_state_.starts_with(state)) throw InvalidInputError(message, advised);
+  }
   const std::string hint = error_field(result, PG_DIAG_MESSAGE_HINT);
   // These classes are about the connection, deadlocks, resources, locks, shutdowns and the server's own faults.
   for (const char* passing : {"08", "40", "53", "55", "57", "58", "XX"}) {

@@ -17,11 +17,12 @@ struct pg_result;
 
 namespace lakelet::postgres {
 
-/// The SQLSTATEs that Lakelet has advice for.
+/// The SQLSTATEs that Lakelet has advice for. The first two digits alone stand for a whole class.
 namespace sql_state {
 constexpr const char* no_privilege = "42501";
 constexpr const char* limit_reached = "53400";
 constexpr const char* in_use = "55006";
+constexpr const char* unfit_value = "22";
 constexpr const char* duplicate_key = "23505";
 constexpr const char* null_value = "23502";
 }  // namespace sql_state

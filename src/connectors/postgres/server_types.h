@@ -18,8 +18,8 @@ class ServerTypes {
 
   /// `modifier` and `dimensions` are those that a column declares, as in numeric(10, 2)[][].
   LogicalType in_lake(ObjectId type, int modifier, int dimensions) const;
-  /// Adds a mark for each label of an enum and each composite type within that type. While all of these marks last, the
-  /// text of no stored value has changed.
+  /// Adds a mark for each label of an enum and each composite type within that type. Whatever changes the text of a
+  /// stored value brings a new mark.
   void add_marks(ObjectId type, std::set<std::string>& marks) const;
 
  private:

@@ -61,9 +61,10 @@ ShapeChange compare_shapes(const Json& earlier_marks, const TableShape& shape) {
   ShapeChange change;
   change.reason_to_copy = compare_columns(earlier_marks, shape, change);
   if (change.reason_to_copy.empty()) change.reason_to_copy = compare_leaves(earlier_marks, shape, change);
-  if (change.reason_to_copy.empty() &&
-      !std::ranges::includes(shape.type_marks, earlier_marks.at("types").get<std::set<std::string>>()))
-    change.reason_to_copy = "the type of a column was altered";
+  // Even a new label counts, since it may have been renamed after the log got rows with it.
+  const std::set<std::string> earlier_types = earlier_marks.at("types");
+  if (change.reason_to_copy.empty() && !std::ranges::includes(earlier_types, shape.type_marks))
+    change.reason_to_copy = "an enum or a composite type of its columns has changed";
   return change;
 }
 

@@ -54,7 +54,7 @@ class ChangeStatements {
                 {},
                 {{sql_state::no_privilege,
                   fmt::format("run: GRANT TEMP ON DATABASE {} TO {}", server_.database(), server_.role())}});
-    copy_into(server_, context_, name, columns_, rows, {});
+    copy_into(server_, context_, name, columns_, rows, table_.advice());
     server_.run("ANALYZE " + name);
   }
 

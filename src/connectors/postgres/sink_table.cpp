@@ -13,6 +13,7 @@ constexpr const char* sink_table_query = R"(
                      IS NOT NULL,
     'types', (SELECT coalesce(json_object_agg(attname, format_type(atttypid, atttypmod)), '{}') FROM pg_attribute
               WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped),
+    'required', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND attnotnull),
     'key_constraint', coalesce(conname, ''),
     'key', ARRAY(SELECT attname FROM unnest(conkey) WITH ORDINALITY AS k(number, place)
                  JOIN pg_attribute ON attrelid = c.oid AND attnum = number ORDER BY place),
@@ -43,6 +44,7 @@ SinkTable::SinkTable(Server& server, const std::string& name) : server_(server),
   if (found.at("kind") != "r" && found.at("kind") != "p")
     throw InvalidInputError(fmt::format("{} exists, and is not a table", name), "choose another name, or drop it");
   types_ = found.at("types");
+  required_ = found.at("required");
   key_ = found.at("key");
   key_constraint_ = found.at("key_constraint");
   row_index_ = found.at("row_index");
@@ -63,6 +65,7 @@ Advice SinkTable::advice() const {
   if (has_contracts_table_) grants += fmt::format("; GRANT ALL ON {} TO {}", contracts_table(), server_.role());
   if (exists_) grants += fmt::format("; ALTER TABLE {} OWNER TO {}", name(), server_.role());
   return {{sql_state::no_privilege, grants},
+          {sql_state::unfit_value, "change that value in the view, or cast its column to VARCHAR"},
           {sql_state::duplicate_key, "give the sink a pk that is unique in the view, or none"},
           {sql_state::null_value, "give every row of the view a value there, or give the sink no pk"}};
 }
@@ -77,7 +80,10 @@ void SinkTable::alter(const Fields& columns, const std::vector<std::string>& key
   std::vector<std::string> steps;
   if (key_ != key && !key_.empty()) {
     steps.push_back("DROP CONSTRAINT " + quote_name(key_constraint_));
-    for (const std::string& column : std::exchange(key_, {}))
+    key_.clear();
+  }
+  for (const std::string& column : required_) {
+    if (std::ranges::count(key, column) == 0)
       steps.push_back(fmt::format("ALTER {} DROP NOT NULL", quote_name(column)));
   }
   std::map<std::string, std::string> unwanted = types_;

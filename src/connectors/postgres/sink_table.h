@@ -43,6 +43,8 @@ class SinkTable {
   std::optional<Contract> contract_;
   /// The type of each column.
   std::map<std::string, std::string> types_;
+  /// The columns that are NOT NULL.
+  std::vector<std::string> required_;
   std::vector<std::string> key_;
   std::string key_constraint_;
   std::string row_index_;

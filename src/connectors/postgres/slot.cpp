@@ -165,18 +165,17 @@ void Slot::publish(const std::vector<TableShape>& tables) {
 
 SlotSnapshot Slot::export_snapshot(const std::string& slot, bool is_temporary) {
   Server exporter = connect_for_replication();
-  const std::string more_slots = server_.ask("SELECT current_setting('max_replication_slots')::int + 10");
+  const int most_slots = std::stoi(server_.ask("SHOW max_replication_slots"));
+  const std::string more_slots =
+      fmt::format("run: ALTER SYSTEM SET max_replication_slots = {}; then restart the server", most_slots + 10);
+  if (most_slots == 0)
+    throw InvalidInputError("the server allows no replication slot", "as a superuser, " + more_slots);
+  const std::string creation = fmt::format("CREATE_REPLICATION_SLOT {} {} LOGICAL pgoutput EXPORT_SNAPSHOT", slot,
+                                           is_temporary ? "TEMPORARY" : "");
+  const Advice advice{{sql_state::limit_reached,
+                       "drop an unused one of pg_replication_slots with pg_drop_replication_slot; or " + more_slots}};
   // This waits for the transactions that are writing now to end.
-  const std::vector<std::string> made =
-      exporter
-          .run(fmt::format("CREATE_REPLICATION_SLOT {} {} LOGICAL pgoutput EXPORT_SNAPSHOT", slot,
-                           is_temporary ? "TEMPORARY" : ""),
-               {},
-               {{sql_state::limit_reached,
-                 fmt::format("drop an unused one of pg_replication_slots with pg_drop_replication_slot; or run: ALTER "
-                             "SYSTEM SET max_replication_slots = {}; then restart the server",
-                             more_slots)}})
-          .rows.at(0);
+  const std::vector<std::string> made = exporter.run(creation, {}, advice).rows.at(0);
   SlotSnapshot snapshot{std::make_shared<Server>(connect_to_read(address_)),
                         std::stoll(server_.ask("SELECT $1::pg_lsn - '0/0'", {made.at(1)}))};
   begin_snapshot(*snapshot.reader, made.at(2));

@@ -161,6 +161,14 @@ class ShapeReader {
 
   void check_columns(const Json& table, const Names& unlogged, const TableShape& shape) const {
     if (shape.columns.empty()) throw InvalidInputError(shape.name + " has no column to read", "give it one");
+    duckdb::case_insensitive_set_t names;
+    for (const ServerColumn& column : shape.columns) {
+      if (names.insert(column.name).second && !is_reserved_column(column.name)) continue;
+      throw InvalidInputError(
+          fmt::format("a lake cannot have the column {} of {}, whose name is {}", column.name, shape.name,
+                      is_reserved_column(column.name) ? "reserved" : "another's but for its case"),
+          "rename it, or leave it out with columns");
+    }
     for (const std::string& column : shape.key) {
       if (std::ranges::count(shape.columns, column, &ServerColumn::name) != 0) continue;
       throw InvalidInputError(fmt::format("columns lacks {}, which is in the key of {}", column, shape.name), "add it");
@@ -185,13 +193,17 @@ class ShapeReader {
 std::vector<TableShape> read_shapes(Server& server, ClientContext& context, const std::vector<WantedTable>& tables,
                                     LeafSizes sizes) {
   Json spellings = Json::array();
+  std::set<std::string> schemas;
   for (const WantedTable& table : tables) {
+    const std::string schema = ServerTableName::parse(table.name).schema;
+    if (!schema.empty()) schemas.insert(quote_name(schema));
     spellings.push_back(Json::array(
         {ServerTableName::parse(table.name).quoted(), ServerTableName::parse(table.name, /*folds=*/false).quoted()}));
   }
   const ServerAnswer answer =
       server.run(shapes_query, {spellings.dump(), sizes == LeafSizes::read ? "t" : "f"},
-                 {{sql_state::no_privilege, "run: GRANT USAGE ON SCHEMA <that schema> TO " + server.role()}});
+                 {{sql_state::no_privilege,
+                   fmt::format("run: GRANT USAGE ON SCHEMA {} TO {}", fmt::join(schemas, ", "), server.role())}});
   std::vector<Json> found;
   std::set<ObjectId> type_ids;
   for (const auto& row : answer.rows) {

@@ -29,10 +29,13 @@ DeclaredSources sources_pulled_with(const Snapshot& snapshot, const std::string&
   return connection ? sources_of_connection(snapshot, *connection, declared) : DeclaredSources();
 }
 
+void note_postgres_secrets(Database& database, const postgres::ServerAddress& address) {
+  if (address.has_secrets()) database.attachments().note_secrets(address.text(), address.with_secrets());
+}
+
 bool adopt_postgres_source(Database& database, const VersionedSource& connector) {
   const auto* source = dynamic_cast<const postgres::PostgresSource*>(&connector);
-  if (source != nullptr && source->address().has_secrets())
-    database.attachments().note_secrets(source->address().text(), source->address().with_secrets());
+  if (source != nullptr) note_postgres_secrets(database, source->address());
   return source != nullptr;
 }
 

@@ -15,7 +15,9 @@ DeclaredSources sources_of_connection(const Snapshot& snapshot, const std::strin
 /// Gives the source of that name with all that share its connection. Gives none unless it is a PostgreSQL source.
 DeclaredSources sources_pulled_with(const Snapshot& snapshot, const std::string& name, const DeclaredSources& declared);
 
-/// Lets the lake use the password of a connector until it is closed. Returns false unless it is a PostgreSQL source.
+/// Lets the lake use the address's password, if it has one, until it is closed.
+void note_postgres_secrets(Database& database, const postgres::ServerAddress& address);
+/// Does that for a connector. Returns false unless it is a PostgreSQL source.
 bool adopt_postgres_source(Database& database, const VersionedSource& connector);
 /// Makes the connector of a PostgreSQL source from its settings, and so without a password.
 std::shared_ptr<postgres::PostgresSource> remembered_postgres_source(const Source& source);

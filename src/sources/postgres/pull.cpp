@@ -146,10 +146,17 @@ class ConnectionPull {
       table.changes.emplace(session_.workspace(), table.shape, table.resumption);
       for (const auto& [id, leaf] : table.shape.leaves) by_leaf.emplace(id, &*table.changes);
     }
-    if (stream) read_logged_changes(*stream, end_, by_leaf, session_.workspace().cancellation);
+    std::string obstacle = stream ? "" : "the slot has just moved on";
+    try {
+      if (stream) read_logged_changes(*stream, end_, by_leaf, session_.workspace().cancellation);
+    } catch (const InvalidInputError& error) {
+      // The server would stop at the same place each time, as it does at text that it cannot turn into UTF-8.
+      obstacle = fmt::format("its log cannot be read: {}", error.what());
+    }
     for (PulledTable& table : tables_) {
       if (table.is_copied()) continue;
-      stream ? table.changes->end() : void(table.resumption.reason_to_copy = "the slot has just moved on");
+      table.resumption.reason_to_copy = obstacle;
+      table.changes->end();
     }
     remember_reasons();
   }
