@@ -277,7 +277,8 @@ class Refresher {
     }
     for (const std::string& one : names) state_.holdback.admit(one, names, nullptr);
     if (state_.stage.unready.contains(name)) return;
-    if (!state_.attempt(name, name, [&] { pull_connection(name, together); })) return state_.holdback.hold(name, "");
+    const std::string title = fmt::to_string(fmt::join(names, ", "));
+    if (!state_.attempt(name, title, [&] { pull_connection(name, together); })) return state_.holdback.hold(name, "");
     for (const std::string& one : names) {
       state_.stage.done.insert(one);
       checks_.queue_checks_of(one);

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <future>
 #include <thread>
 
 #include "base/concurrency/call_scope.h"
@@ -36,7 +37,29 @@ ServerAnswer read_answer(PGresult& result) {
   return answer;
 }
 
-PGconn* open_connection(const ServerAddress& address, Server::Protocol protocol) {
+/// Runs a call of libpq that blocks and cannot be interrupted. If `is_patient` turns false, it goes on unheeded.
+template <class Work>
+auto run_aside(Work work, const std::function<bool()>& is_patient) -> std::optional<decltype(work())> {
+  std::packaged_task<decltype(work())()> task(std::move(work));
+  auto outcome = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (outcome.wait_for(poll_interval) != std::future_status::ready) {
+    if (!is_patient()) return std::nullopt;
+  }
+  return outcome.get();
+}
+
+/// A server would not notice that we are gone while it waits for a lock.
+void cancel_command(PGconn* connection) {
+  const std::shared_ptr<PGcancel> request(LAKELET_PQ(PQgetCancel)(connection), LAKELET_PQ(PQfreeCancel));
+  const auto send = [request] {
+    std::array<char, 256> ignored{};
+    return LAKELET_PQ(PQcancel)(request.get(), ignored.data(), ignored.size());
+  };
+  run_aside(send, [polls = 10]() mutable { return --polls > 0; });
+}
+
+PGconn* connect_blocking(const ServerAddress& address, Server::Protocol protocol) {
   // A later setting overrides an earlier one, and the user's all stand in the place of dbname.
   const bool has_own_timeout = std::getenv("PGCONNECT_TIMEOUT") != nullptr;
   const std::array<std::pair<const char*, const char*>, 6> settings{{
@@ -51,6 +74,16 @@ PGconn* open_connection(const ServerAddress& address, Server::Protocol protocol)
   std::array<const char*, settings.size() + 1> values{};
   for (std::size_t i = 0; i < settings.size(); ++i) std::tie(keywords[i], values[i]) = settings[i];
   return LAKELET_PQ(PQconnectdbParams)(keywords.data(), values.data(), /*expand_dbname=*/1);
+}
+
+// libpq's other way to connect can be polled, but then it neither times out nor goes on to the next host.
+PGconn* open_connection(const ServerAddress& address, Server::Protocol protocol) {
+  const auto connect = [=] {
+    return std::unique_ptr<PGconn, void (*)(PGconn*)>(connect_blocking(address, protocol), LAKELET_PQ(PQfinish));
+  };
+  auto connection = run_aside(connect, [] { return !CallScope::must_give_up(); });
+  if (!connection) throw_cancelled();
+  return connection->release();
 }
 
 }  // namespace
@@ -123,11 +156,7 @@ bool Server::wait(bool to_write, std::chrono::milliseconds patience) {
   if (socket.fd < 0) throw_lost();
   for (; poll(&socket, 1, static_cast<int>(poll_interval.count())) <= 0; patience -= poll_interval) {
     if (CallScope::must_give_up()) {
-      // The server would not notice that we are gone while it waits for a lock.
-      const std::unique_ptr<PGcancel, void (*)(PGcancel*)> cancel(LAKELET_PQ(PQgetCancel)(connection),
-                                                                  LAKELET_PQ(PQfreeCancel));
-      std::array<char, 256> ignored{};
-      LAKELET_PQ(PQcancel)(cancel.get(), ignored.data(), ignored.size());
+      cancel_command(connection);
       throw_cancelled();
     }
     if (patience <= poll_interval) return false;

@@ -24,9 +24,11 @@ std::string compare_columns(const Json& earlier, const TableShape& shape, ShapeC
       change.new_columns.insert(column.name);
     }
   }
-  // The log may have values of such a column under the name that another has now.
-  if (!change.new_columns.empty() && std::cmp_not_equal(change.new_columns.size(), shape.width - earlier_width))
-    return "a column was added and dropped again";
+  if (change.new_columns.empty()) return "";
+  // The log knows columns by their names, and a new one may have had that of one which is gone.
+  const bool has_lost_one =
+      !change.dropped_columns.empty() || std::cmp_not_equal(change.new_columns.size(), shape.width - earlier_width);
+  if (has_lost_one) return "columns were both added and dropped";
   return "";
 }
 

@@ -184,8 +184,11 @@ SlotSnapshot Slot::export_snapshot(const std::string& slot, bool is_temporary) {
 }
 
 SlotSnapshot Slot::create() {
-  // A run that is killed before it writes the new ledger must not leave the old one to vouch for the new slot.
-  write_ledger({.tables = inspect().ledger.tables});
+  // The log goes with the old slot, so no table can go on from its place. That includes one which this run was to
+  // remove, and which is still in the lake if the run fails.
+  SlotLedger ledger{.tables = inspect().ledger.tables};
+  for (auto& [table, place] : ledger.tables) place = std::numeric_limits<Lsn>::max();
+  write_ledger(ledger);
   drop_slot();
   return export_snapshot(name_, /*is_temporary=*/false);
 }

@@ -84,6 +84,7 @@ void choose_key(const Json& table, const Names& unlogged, TableShape& shape) {
   for (const Json& candidate : table.at("keys")) {
     const Names key = candidate.at("columns");
     if (!leaves_without(key).empty() || std::ranges::any_of(key, is_unlogged)) continue;
+    shape.has_primary_key = candidate.at("indisprimary");
     shape.key = key;
     shape.key_id = candidate.at("id");
     shape.is_followed_by_key = candidate.at("indimmediate");

@@ -55,6 +55,7 @@ struct TableShape {
   std::vector<std::string> unlogged_columns{};
   std::set<std::string> type_marks{};
 
+  bool has_primary_key = false;
   std::vector<std::string> key{};
   /// The constraint or index that enforces the key.
   ObjectId key_id = 0;

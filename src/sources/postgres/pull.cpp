@@ -244,6 +244,10 @@ class ConnectionPull {
     for (const std::string& column : pulled.shape.unlogged_columns)
       report.notices.push_back(
           fmt::format("the generated column {} is left out, since the server's log lacks it", column));
+    if (pulled.shape.is_partitioned && !pulled.shape.has_primary_key) {
+      report.notices.emplace_back(
+          "it has no primary key, so give each new partition a replica identity, or the server refuses to update it");
+    }
     if (hold_ == nullptr || !postgres_connection_of(old) || !old->outside) return;
     const ReadingNote note = ReadingNote::of(*old->outside);
     if (note.slot.empty() || note.lake == lake_address(session_.database())) return;

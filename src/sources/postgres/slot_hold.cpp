@@ -112,19 +112,26 @@ std::vector<LakeletError> release_removed_sources(Session& session) {
   }
   std::vector<LakeletError> errors;
   for (const auto& [connection, old] : removed) {
+    // While the connection has other sources, their next pull sees to whatever is left.
+    const bool is_last = old->source->outside && sources_of_connection(session.snapshot(), connection).empty();
+    const ReadingNote note = is_last ? ReadingNote::of(*old->source->outside) : ReadingNote();
+    const std::string commands = postgres::commands_to_drop(note.slot);
+    if (!note.slot.empty() && note.lake != lake_address(session.database())) {
+      errors.emplace_back(fmt::format("the source {} is removed, but its slot belongs to the lake at {}, and stays",
+                                      old->name, note.lake),
+                          "if that lake is gone, run this on the server: " + commands);
+      continue;
+    }
     try {
       SlotHold::of(session, connection).keep_only(session.snapshot());
     } catch (const CancelledError&) {
       throw;
     } catch (const LakeletError& error) {
-      // While the connection has other sources, their next pull does the rest.
-      if (!old->source->outside || !sources_of_connection(session.snapshot(), connection).empty()) continue;
-      const ReadingNote note = ReadingNote::of(*old->source->outside);
-      if (note.lake != lake_address(session.database())) continue;
+      if (note.slot.empty()) continue;
       errors.emplace_back(fmt::format("the source {} is removed, but its slot is still on the server, which keeps all "
                                       "its log for that: {}",
                                       old->name, error.what()),
-                          "on the server, run: " + postgres::commands_to_drop(note.slot));
+                          "on the server, run: " + commands);
     }
   }
   return errors;
