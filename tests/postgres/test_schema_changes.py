@@ -165,7 +165,7 @@ def test_a_source_with_columns_ignores_the_others(lake, pg):
 @pytest.mark.parametrize(
     ("change", "kind"),
     [
-        ("ALTER TYPE mood ADD VALUE 'new' BEFORE 'sad'", LOG),
+        ("ALTER TYPE mood ADD VALUE 'new' BEFORE 'sad'", COPY),
         ("ALTER TYPE mood RENAME VALUE 'sad' TO 'blue'", COPY),
         ("ALTER TYPE mood RENAME TO temper", LOG),
         ("ALTER TYPE inner_mood RENAME VALUE 'calm' TO 'still'", COPY),
