@@ -42,7 +42,7 @@ TOO_MANY_MOVES = "very many rows with large values changed their keys"
 
 def calls_for_copy(table, kinds):
     """Whether these kinds of events, between two pulls of a table, can have changed rows that its log does not show."""
-    if kinds & {"new source", "fill", "retype", "rename label", "partition", "columns changed during a run"}:
+    if kinds & {"new source", "fill", "retype", "label", "partition", "columns changed during a run"}:
         return True
     if table == "events":
         return bool(kinds & {"add", "truncate"})
@@ -153,7 +153,8 @@ class RandomHistory:
         start = time.monotonic()
         with self.project.running(tuning=self.tuning) as process:
             report = report_of(process)
-        self.run_seconds = time.monotonic() - start
+        # A longer delay would let the writer add more, which makes the next run longer still.
+        self.run_seconds = min(time.monotonic() - start, 0.6)
         self.take_report(report)
         self.project.assert_current()
         assert self.pg.published() == sorted(set(self.project.sources.values()))

@@ -261,9 +261,9 @@ class RandomAlterations:
 
     def change_label(self, connection, _):
         if self.chance.random() < 0.5:
-            return f"ALTER TYPE mood ADD VALUE 'mood {self.count}' BEFORE 'calm'", ["accounts", "notes"], "new label"
+            return f"ALTER TYPE mood ADD VALUE 'mood {self.count}' BEFORE 'calm'", ["accounts", "notes"], "label"
         label = self.chance.choice([label for label in labels(connection) if label != "calm"])
-        return f"ALTER TYPE mood RENAME VALUE '{label}' TO 'mood {self.count}'", ["accounts", "notes"], "rename label"
+        return f"ALTER TYPE mood RENAME VALUE '{label}' TO 'mood {self.count}'", ["accounts", "notes"], "label"
 
     def change_partition(self, connection, _):
         number = self.chance.choice(PARTITIONS)
