@@ -203,12 +203,17 @@ class ConnectionPull {
   /// Enters the copies in the ledger, so that the next run can go on from them even if this one dies after its commit.
   void note_copies(bool is_new_slot) {
     if (is_new_slot) state_.ledger.confirmed = end_;
-    for (const PulledTable& table : tables_) {
-      if (table.is_copied()) state_.ledger.tables[table.shape.id] = end_;
+    for (const PulledTable& copied : tables_) {
+      if (!copied.is_copied()) continue;
+      bool is_followed_too = false;
+      // Another source of the same table has followed the log up to here, and needs its old entry if this run fails.
+      for (PulledTable& other : tables_) {
+        if (other.is_copied() || other.shape.id != copied.shape.id) continue;
+        other.resumption.place = end_;
+        is_followed_too = true;
+      }
+      if (!is_followed_too) state_.ledger.tables[copied.shape.id] = end_;
     }
-    // Another source of the same table has followed the log up to here.
-    for (PulledTable& table : tables_)
-      table.resumption.place = std::max(table.resumption.place, state_.ledger.tables.at(table.shape.id));
     slot().write_ledger(state_.ledger);
   }
 
