@@ -33,6 +33,10 @@ def answer(connection: duckdb.DuckDBPyConnection, query: str) -> pa.Table:
     return connection.execute(query).to_arrow_table()
 
 
+def answers(connection: duckdb.DuckDBPyConnection, queries: Mapping[str, str]) -> dict[str, pa.Table]:
+    return {name: answer(connection, query) for name, query in queries.items()}
+
+
 def answer_within(seconds: float, connection: duckdb.DuckDBPyConnection, query: str) -> pa.Table:
     """Raises TimeoutError if the query takes longer."""
     timer = threading.Timer(seconds, connection.interrupt)
@@ -114,9 +118,9 @@ class ChangedTables:
         self.database.begin()
         for change in changes:
             self._write(change, "; ".join(change.statements))
-        answers = [answer(self.database, query) for query in queries]
+        results = [answer(self.database, query) for query in queries]
         self.database.rollback()
-        return answers
+        return results
 
     def release_memory(self) -> None:
         """Closes both connections until their next use, or DuckDB would keep all that it ever read."""

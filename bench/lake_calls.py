@@ -82,5 +82,21 @@ def rows(lake: ll.Lake, view: str) -> pa.Table:
     return lake.table(view).to_arrow()
 
 
+def recompute(lake: ll.Lake, queries: Mapping[str, str]) -> tuple[float, dict[str, pa.Table]]:
+    # Importing PyArrow is start-up, which a write does not pay either.
+    import pyarrow  # noqa: F401
+
+    start = time.perf_counter()
+    answers = {name: lake.sql(query).to_arrow() for name, query in queries.items()}
+    return time.perf_counter() - start, answers
+
+
+def live_bytes(lake: ll.Lake) -> int:
+    """Gives the bytes that the latest version needs: those of all objects, less the log, history and garbage."""
+    use = lake.storage_use()
+    dead_bytes = use.history_bytes + use.garbage_bytes + use.unsorted_bytes
+    return use.total_bytes - use.log_bytes - use.other_bytes - dead_bytes
+
+
 def state_bytes(lake: ll.Lake, view: str) -> int:
     return sum(operator.state_bytes for operator in lake.explain(view).operators)

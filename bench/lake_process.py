@@ -9,9 +9,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+import lake_calls
+from lines import WrongAnswer
 
 import lakelet as ll
 
@@ -24,15 +27,18 @@ Outcome = TypeVar("Outcome")
 class LakeProcess:
     """`open_seconds` is the time that opening it and starting its engine took, after Python had started.
 
-    A call that takes longer than `call_seconds` ends the process, and raises TimeoutError.
+    A call that takes longer than `call_seconds` ends the process, and raises TimeoutError. `variables` are added to its
+    environment.
     """
 
-    def __init__(self, folder: Path, call_seconds: float | None = None) -> None:
+    def __init__(
+        self, folder: Path | str, call_seconds: float | None = None, variables: Mapping[str, str] | None = None
+    ) -> None:
         self._call_seconds = call_seconds
         command = [sys.executable, __file__, str(folder)]
         # A process that is stopped cannot remove what it has spilled.
         self._spills = tempfile.TemporaryDirectory()
-        environment = {**os.environ, "TMPDIR": self._spills.name}
+        environment = {**os.environ, **(variables or {}), "TMPDIR": self._spills.name}
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         self.open_seconds: float = self._receive()
 
@@ -50,6 +56,14 @@ class LakeProcess:
             self._process.kill()
             raise TimeoutError(f"Lakelet was stopped after {self._call_seconds:g} s in {function.__name__}")
         return cast(Outcome, self._receive())
+
+    def refresh_incrementally(self) -> float:
+        """Refreshes every view, and gives the seconds. Raises WrongAnswer if one was recomputed instead."""
+        seconds, report = self.call(lake_calls.refresh_all)
+        for view in report.views.values():
+            if view.mode == "full":
+                raise WrongAnswer(f"a refresh of {view.name} was full: {view.reason}")
+        return seconds
 
     def peak_memory_bytes(self) -> int:
         """Gives the most that was ever resident, Python and the libraries included."""

@@ -8,15 +8,15 @@ import argparse
 import json
 import math
 import sys
-from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import tpch
 from lines import Line, WrongAnswer, format_lines
 from refresh_figures import Summary, summarise
-from refresh_lines import DEFAULT_QUERIES, FULL_ROUNDS, lines_of_one_run, target_lines
+from refresh_lines import DEFAULT_QUERIES, FULL_ROUNDS, LARGE_SCALE, lines_of_one_run, target_lines
 from refresh_report import format_summary
 from refresh_rounds import measure
+from refresh_together import measure_added_bytes
 
 # Below this, the generator repeats keys of `partsupp`.
 _SMALLEST_SCALE = 0.01
@@ -41,6 +41,7 @@ def parse_arguments() -> argparse.Namespace:
         help='numbers with commas between, or "all" (default: %(default)s)',
     )
     parser.add_argument("--rounds", type=int, default=FULL_ROUNDS, help="rounds for each query (default: %(default)s)")
+    parser.add_argument("--together", action="store_true", help="also measure the bytes of these views in one lake")
     parser.add_argument("--json", action="store_true", help="print the figures and every round's samples as JSON")
     arguments = parser.parse_args()
     if not _SMALLEST_SCALE <= arguments.scale < math.inf:
@@ -52,11 +53,19 @@ def parse_arguments() -> argparse.Namespace:
 
 def measure_lines(small_scale: float, large_scale: float, rounds: int) -> list[Line]:
     """Measures every query at both scales, and prints each scale's figures."""
-    return target_lines(*(_measure_and_print(tpch.QUERIES, scale, rounds) for scale in (small_scale, large_scale)))
+    small = _print_checked(summarise(measure(tpch.QUERIES, small_scale, rounds), small_scale, rounds))
+    large = summarise(measure(tpch.QUERIES, large_scale, rounds), large_scale, rounds)
+    return target_lines(small, _print_checked(_with_views_together(large)))
 
 
-def _measure_and_print(queries: Sequence[int], scale: float, rounds: int) -> Summary:
-    summary = summarise(measure(queries, scale, rounds), scale, rounds)
+def _with_views_together(summary: Summary) -> Summary:
+    try:
+        return replace(summary, together_bytes=measure_added_bytes(list(summary.figures), summary.scale))
+    except WrongAnswer as problem:
+        return replace(summary, problems=[*summary.problems, str(problem)])
+
+
+def _print_checked(summary: Summary) -> Summary:
     print(format_summary(summary), end="\n\n", flush=True)
     if summary.problems:
         raise WrongAnswer("; ".join(summary.problems))
@@ -67,6 +76,8 @@ def main() -> int:
     arguments = parse_arguments()
     measurements = measure(arguments.queries, arguments.scale, arguments.rounds)
     summary = summarise(measurements, arguments.scale, arguments.rounds)
+    if arguments.together or (arguments.queries, arguments.scale) == (tpch.QUERIES, LARGE_SCALE):
+        summary = _with_views_together(summary)
     lines = lines_of_one_run(summary)
     if arguments.json:
         samples = {each.query: asdict(each) for each in measurements}

@@ -13,7 +13,10 @@ Figures = dict[str, float]
 
 @dataclass(frozen=True)
 class Summary:
-    """`figures` and `refusals` are by query. `problems` has the wrong answers and the full refreshes."""
+    """`figures` and `refusals` are by query. `problems` has the wrong answers and the full refreshes.
+
+    `together_bytes` is what the views add to one lake that holds them all, if that was measured.
+    """
 
     scale: float
     rounds: int
@@ -21,6 +24,7 @@ class Summary:
     refusals: dict[int, str]
     geometric_means: Figures
     problems: list[str]
+    together_bytes: int | None = None
 
 
 def summarise(measurements: Sequence[Measurement], scale: float, rounds: int) -> Summary:

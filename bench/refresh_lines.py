@@ -8,7 +8,7 @@ import tpch
 from lake_process import MEMORY_LIMIT
 from lines import Line
 from refresh_figures import Summary
-from text_table import ratio_text
+from text_table import ratio_text, size_text
 
 FULL_ROUNDS = 50
 SMALL_SCALE, LARGE_SCALE = 1, 10
@@ -32,9 +32,9 @@ def lines_of_one_run(summary: Summary) -> list[Line]:
 def target_lines(small: Summary | None, large: Summary | None) -> list[Line]:
     """Gives the lines that the measured scales decide. A target that names no scale must hold at each."""
     summaries = [summary for summary in (small, large) if summary]
-    lines = [_speedup(small, 10)] if small else []
+    lines = [_scattered(small, 5), _speedup(small, 25)] if small else []
     if large:
-        lines += [_speedup(large, 50), _slowest(large)]
+        lines += [_scattered(large, 30), _speedup(large, 180), _slowest(large)]
         lines += [_growth(small, large)] if small else []
         lines += [
             _gain("Lowest keys deleted: recompute ÷ (write + refresh)", large, "lowest_keys_speedup", 10),
@@ -42,9 +42,9 @@ def target_lines(small: Summary | None, large: Summary | None) -> list[Line]:
         ]
     lines += [
         _cost("Refresh from a new process ÷ warm", summaries, "new_process_cost", 3),
-        _cost("First build ÷ recompute", summaries, "build_cost", 15),
+        _cost("First build ÷ recompute", summaries, "build_cost", 3.5),
     ]
-    lines += [_memory(large)] if large else []
+    lines += [_state(large), _memory(large)] if large else []
     return _unless_refused(lines, summaries)
 
 
@@ -58,6 +58,10 @@ def _unless_refused(lines: list[Line], summaries: Sequence[Summary]) -> list[Lin
 def _speedup(summary: Summary, target: float) -> Line:
     count = len(summary.figures) + len(summary.refusals)
     return _gain(f"Recompute ÷ refresh, geometric mean of {count}", summary, "speedup", target)
+
+
+def _scattered(summary: Summary, target: float) -> Line:
+    return _gain("Scattered deletes: recompute ÷ (write + refresh)", summary, "scattered_speedup", target)
 
 
 def _gain(work: str, summary: Summary, name: str, target: float) -> Line:
@@ -83,6 +87,13 @@ def _cost(work: str, summaries: Sequence[Summary], name: str, target: float) -> 
     notes = tuple(f"scale {scale:g}: a geometric mean of {ratio_text(mean)}" for scale, mean in means.items())
     scale = "the worse scale" if len(summaries) > 1 else f"scale {summaries[0].scale:g}"
     return Line(f"{work}, {scale}", max(means.values(), default=None), "at most", target, notes)
+
+
+def _state(summary: Summary) -> Line:
+    figure = None if summary.together_bytes is None else summary.together_bytes / 1e9
+    notes = (f"in a lake each, their state adds up to {size_text(sum(_by_query(summary, 'state_bytes').values()))}",)
+    work = f"State of all {len(tpch.QUERIES)} views in one lake, scale {summary.scale:g}"
+    return Line(work, figure, "at most", 4, notes, unit=" GB")
 
 
 def _memory(summary: Summary) -> Line:

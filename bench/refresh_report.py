@@ -40,12 +40,14 @@ def format_summary(summary: Summary) -> str:
     sections = [
         f"TPC-H at scale {summary.scale:g}: means of {summary.rounds} rounds, each of which replaces "
         f"{ROWS_PER_ROUND:,} orders with their lines\n"
-        "(or updates as many partsupp rows, for a query that reads neither).\n"
+        "(q2 and q11 read neither, and get as many updated partsupp rows; q16 gets as many from other suppliers).\n"
         "DuckDB is warmed up once for each query, and then timed in up to five evenly spread rounds.\n"
         "A view is built once: the lowest keys are deleted in a newly opened copy of its lake."
     ]
     if summary.figures:
         sections += [f"{title}\n\n{_table(summary, headings)}" for title, headings in _TABLES.items()]
+    if summary.together_bytes is not None:
+        sections.append(f"In one lake, all the views together add {size_text(summary.together_bytes)}.")
     if summary.refusals:
         sections.append("\n".join(["Not measured:", *(f"  {reason}" for reason in summary.refusals.values())]))
     if summary.figures and not summary.problems:

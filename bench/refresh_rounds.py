@@ -23,7 +23,7 @@ from lake_process import LakeProcess
 from running import announce
 from scratch import copy_of_lake, scratch_folder
 from table_worker import timed
-from tpch_changes import order_changes, supply_changes
+from tpch_changes import order_changes, supplier_changes, supply_changes
 
 import lakelet as ll
 
@@ -77,7 +77,10 @@ def measure(queries: Sequence[int], scale: float, rounds: int) -> list[Measureme
     announce(f"loading TPC-H at scale {scale:g}")
     files = tpch.table_files(scale)
     of_orders = [number for number in queries if tpch.tables_read(tpch.query_text(number)) & {"orders", "lineitem"}]
-    of_supplies = [number for number in queries if number not in of_orders]
+    others = [number for number in queries if number not in of_orders]
+    # Query 16 reads only the keys of `partsupp`, so it would not see a new quantity or cost.
+    of_supplies = [number for number in others if "ps_supplycost" in tpch.query_text(number)]
+    of_suppliers = [number for number in others if number not in of_supplies]
     scattered_rounds = rounds + math.ceil(rounds / _WARM_ROUNDS_PER_NEW_PROCESS)
     measurements = []
     with scratch_folder("refresh") as folder:
@@ -91,11 +94,12 @@ def measure(queries: Sequence[int], scale: float, rounds: int) -> list[Measureme
             tables.apply(order_changes(files, scattered_rounds, scattered=True))
             workload = _Workload(folder / "loaded", rounds, tables, lowest, dict(zip(of_orders, answers, strict=True)))
             measurements += [_QueryRun(number, workload).measure() for number in of_orders]
-        # These come last, since they cannot see the changed orders, whereas the others would see the changed supplies.
-        if of_supplies:
-            tables.apply(supply_changes(files, scattered_rounds))
-            workload = _Workload(folder / "loaded", rounds, tables)
-            measurements += [_QueryRun(number, workload).measure() for number in of_supplies]
+        # DuckDB's tables keep each group's changes, so a group comes after those whose changes it cannot see.
+        for numbers, make_changes in ((of_supplies, supply_changes), (of_suppliers, supplier_changes)):
+            if numbers:
+                tables.apply(make_changes(files, scattered_rounds))
+                workload = _Workload(folder / "loaded", rounds, tables)
+                measurements += [_QueryRun(number, workload).measure() for number in numbers]
     return sorted(measurements, key=lambda measured: measured.query)
 
 

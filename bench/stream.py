@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import baseline
 import numpy as np
@@ -10,7 +11,16 @@ import pyarrow as pa
 import pyarrow.parquet
 from change import Change
 
-INSERTS, UPDATES, DELETES = 800, 100, 100
+
+class RoundRows(NamedTuple):
+    """How many rows a round inserts, updates and deletes."""
+
+    inserts: int
+    updates: int
+    deletes: int
+
+
+INSERTS, UPDATES, DELETES = _USUAL_ROUND = RoundRows(800, 100, 100)
 
 _SEED = 1
 
@@ -33,16 +43,18 @@ class Stream:
     cases: Mapping[str, Views]
 
 
-def write_stream(stream: Stream, rows: int, rounds: int, folder: Path) -> tuple[dict[str, Path], list[Change]]:
+def write_stream(
+    stream: Stream, rows: int, rounds: int, folder: Path, each: RoundRows = _USUAL_ROUND
+) -> tuple[dict[str, Path], list[Change]]:
     """Writes a Parquet file for each table, with the stream's first `rows`, and gives the changes that follow."""
     folder.mkdir()
     files = {table: folder / f"{table}.parquet" for table in (stream.table, *stream.dimensions)}
     for table, dimension in stream.dimensions.items():
         pyarrow.parquet.write_table(dimension, files[table])
     arriving = _write_first(stream.batches, rows, files[stream.table])
-    while len(arriving) < rounds * INSERTS:
+    while len(arriving) < rounds * each.inserts:
         arriving = pa.concat_tables([arriving, next(stream.batches)])
-    return files, _changes(stream, files[stream.table], rows, rounds, arriving)
+    return files, _changes(stream, files[stream.table], rows, rounds, each, arriving)
 
 
 def _write_first(batches: Iterator[pa.Table], rows: int, file: Path) -> pa.Table:
@@ -57,15 +69,15 @@ def _write_first(batches: Iterator[pa.Table], rows: int, file: Path) -> pa.Table
     return batch.slice(rows)
 
 
-def _changes(stream: Stream, file: Path, rows: int, rounds: int, arriving: pa.Table) -> list[Change]:
+def _changes(stream: Stream, file: Path, rows: int, rounds: int, each: RoundRows, arriving: pa.Table) -> list[Change]:
     """No row is picked twice, so each update and delete finds its row."""
     table, key = stream.table, list(stream.primary_keys[stream.table])
     random = np.random.default_rng(_SEED)
-    picked = _rows_at(file, pa.array(random.choice(rows, rounds * (UPDATES + DELETES), replace=False)))
+    picked = _rows_at(file, pa.array(random.choice(rows, rounds * (each.updates + each.deletes), replace=False)))
     models = picked.take(random.permutation(len(picked)))
     updates = pa.table(
         {name: picked[name] for name in key} | {name: models[name] for name in stream.updated_columns}
-    ).slice(rounds * DELETES)
+    ).slice(rounds * each.deletes)
 
     def paired_with(other: str) -> str:
         return " AND ".join(f"{table}.{name} = {other}.{name}" for name in key)
@@ -76,7 +88,11 @@ def _changes(stream: Stream, file: Path, rows: int, rounds: int, arriving: pa.Ta
         f"UPDATE {table} SET {assignments} FROM updated WHERE {paired_with('updated')}",
         f"DELETE FROM {table} USING deleted WHERE {paired_with('deleted')}",
     )
-    parts = {"inserted": (arriving, INSERTS), "updated": (updates, UPDATES), "deleted": (picked.select(key), DELETES)}
+    parts = {
+        "inserted": (arriving, each.inserts),
+        "updated": (updates, each.updates),
+        "deleted": (picked.select(key), each.deletes),
+    }
     # A slice would take all of its table along when it is sent to the lake's process.
     return [
         Change(statements, {name: part.take(np.arange(size) + number * size) for name, (part, size) in parts.items()})

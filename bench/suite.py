@@ -7,10 +7,11 @@ import argparse
 import math
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cold_s3
 import constructs
 import contention
 import crossover
@@ -19,6 +20,7 @@ import endurance
 import engines
 import groups
 import pgbench
+import pipeline
 import refresh
 import refresh_lines
 import shards
@@ -26,6 +28,7 @@ import tables
 from constructs_cases import CASES
 from lines import Line, WrongAnswer, format_lines, format_verdicts
 from running import announce, conclude
+from star import Star
 
 import views
 
@@ -36,6 +39,10 @@ class Form:
 
     refresh_scales: tuple[float, float]
     refresh_rounds: int
+    pipeline_stars: Mapping[str, Star]
+    pipeline_rounds: int
+    cold_s3_stars: Mapping[str, Star]
+    cold_s3_rounds: int
     engine_scale: float
     engine_rounds: int
     engine_peers: tuple[str, ...] | None
@@ -63,6 +70,10 @@ class Form:
 FULL = Form(
     refresh_scales=(refresh_lines.SMALL_SCALE, refresh_lines.LARGE_SCALE),
     refresh_rounds=refresh_lines.FULL_ROUNDS,
+    pipeline_stars=pipeline.FULL_STARS,
+    pipeline_rounds=pipeline.FULL_ROUNDS,
+    cold_s3_stars=cold_s3.FULL_STARS,
+    cold_s3_rounds=cold_s3.FULL_ROUNDS,
     engine_scale=1,
     engine_rounds=50,
     engine_peers=None,
@@ -88,6 +99,10 @@ FULL = Form(
 SHORT = Form(
     refresh_scales=(0.01, 0.05),
     refresh_rounds=2,
+    pipeline_stars={"large": Star(20_000, 12)},
+    pipeline_rounds=5,
+    cold_s3_stars={"small": Star(20_000, 2)},
+    cold_s3_rounds=1,
     engine_scale=0.1,
     engine_rounds=10,
     engine_peers=("duckstring", "pathway"),
@@ -124,6 +139,8 @@ def _construct_lines(form: Form) -> list[Line]:
 
 BENCHMARKS: dict[str, Callable[[Form], list[Line]]] = {
     "refresh": lambda form: refresh.measure_lines(*form.refresh_scales, form.refresh_rounds),
+    "pipeline": lambda form: pipeline.measure_lines(form.pipeline_stars, form.pipeline_rounds),
+    "cold_s3": lambda form: cold_s3.measure_lines(form.cold_s3_stars, form.cold_s3_rounds),
     "engines": _engine_lines,
     "tables": lambda form: tables.measure_lines(form.table_scale, tables.PEERS, form.table_peer_seconds),
     "views": lambda form: views.measure_lines(form.view_rows, form.view_rounds),
@@ -158,6 +175,8 @@ def _describe_short(form: Form) -> str:
     return (
         "This is the short form, with smaller sizes and fewer rounds than the targets are set for.\n"
         f"  refresh:   {form.refresh_rounds} rounds at scale {small:g} and {large:g}\n"
+        f"  pipeline:  {form.pipeline_rounds} rounds on {'; '.join(map(str, form.pipeline_stars.values()))}\n"
+        f"  cold_s3:   {form.cold_s3_rounds} round on {'; '.join(map(str, form.cold_s3_stars.values()))}\n"
         f"  engines:   {form.engine_rounds} rounds at scale {form.engine_scale:g}, "
         f"against {' and '.join(form.engine_peers or ['all peers'])}\n"
         f"  tables:    {form.table_scale:.0%} of each size\n"

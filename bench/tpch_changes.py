@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 ROWS_PER_ROUND = 1500
 
 _SEED = 1
+_SUPPLIERS_PER_PART = 4
 _REPLACE_ORDERS = (
     "INSERT INTO orders FROM new_orders",
     "INSERT INTO lineitem FROM new_lines",
@@ -23,6 +24,11 @@ _REPLACE_ORDERS = (
 _UPDATE_SUPPLIES = (
     """UPDATE partsupp SET ps_availqty = supplies.ps_availqty, ps_supplycost = supplies.ps_supplycost FROM supplies
     WHERE partsupp.ps_partkey = supplies.ps_partkey AND partsupp.ps_suppkey = supplies.ps_suppkey""",
+)
+_REPLACE_SUPPLIERS = (
+    """DELETE FROM partsupp USING old_supplies
+    WHERE partsupp.ps_partkey = old_supplies.ps_partkey AND partsupp.ps_suppkey = old_supplies.ps_suppkey""",
+    "INSERT INTO partsupp FROM new_supplies",
 )
 
 Keys = NDArray[np.int64]
@@ -66,6 +72,29 @@ def supply_changes(files: Mapping[str, Path], rounds: int) -> list[Change]:
 
     supplies = (draw("ps_partkey", "ps_suppkey") | draw("ps_availqty", "ps_supplycost") for _ in range(rounds))
     return [Change(_UPDATE_SUPPLIES, {"supplies": pa.table(columns)}) for columns in supplies]
+
+
+def supplier_changes(files: Mapping[str, Path], rounds: int) -> list[Change]:
+    """Each round replaces random `partsupp` rows, each of another part, with rows from a supplier new to that part."""
+    random = np.random.default_rng(_SEED)
+    with baseline.connect_to_parquet(files) as tables:
+        rows = tables.sql("FROM partsupp ORDER BY ps_partkey, ps_suppkey").to_arrow_table()
+        suppliers = tables.sql("SELECT s_suppkey FROM supplier ORDER BY ALL").to_arrow_table()[0].to_numpy()
+    # Row i holds the current suppliers of the ith part.
+    current = rows["ps_suppkey"].to_numpy().reshape(-1, _SUPPLIERS_PER_PART).copy()
+    changes = []
+    for _ in range(rounds):
+        parts = random.choice(len(current), ROWS_PER_ROUND, replace=False)
+        places = random.integers(_SUPPLIERS_PER_PART, size=ROWS_PER_ROUND)
+        new_keys = random.choice(suppliers, ROWS_PER_ROUND)
+        while (is_taken := (current[parts] == new_keys[:, None]).any(axis=1)).any():
+            new_keys[is_taken] = random.choice(suppliers, is_taken.sum())
+        models = rows.take(parts * _SUPPLIERS_PER_PART + places)
+        old = pa.table({"ps_partkey": models["ps_partkey"], "ps_suppkey": current[parts, places]})
+        new = models.set_column(models.column_names.index("ps_suppkey"), "ps_suppkey", pa.array(new_keys))
+        current[parts, places] = new_keys
+        changes.append(Change(_REPLACE_SUPPLIERS, {"old_supplies": old, "new_supplies": new}))
+    return changes
 
 
 def _random_live_keys(keys: Keys, inserted: list[Keys], random: np.random.Generator) -> Iterator[Keys]:

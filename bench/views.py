@@ -20,7 +20,7 @@ import pyarrow as pa
 from answers import check_answer
 from baseline import ChangedTables
 from lake_process import LakeProcess
-from lines import Line, WrongAnswer
+from lines import Line
 from running import announce, run_alone
 from scratch import copy_of_lake, scratch_folder
 from stream import DELETES, INSERTS, UPDATES, Stream, Views, write_stream
@@ -94,7 +94,7 @@ def _measure_case(name: str, views: Views, loaded: Path, tables: ChangedTables) 
         os.sync()
         for number, change in enumerate(tables.changes):
             measured.write_seconds.append(lake.call(lake_calls.write, change))
-            measured.refresh_seconds.append(_refresh(lake))
+            measured.refresh_seconds.append(lake.refresh_incrementally())
             if number in sampled:
                 measured.recompute_seconds.append(timed(recompute)[0])
         for view in views:
@@ -112,14 +112,6 @@ def _recompute(connection: duckdb.DuckDBPyConnection, views: Views) -> dict[str,
         if any(view in other for name, other in views.items() if name not in answers):
             connection.register(view, answers[view])
     return answers
-
-
-def _refresh(lake: LakeProcess) -> float:
-    seconds, report = lake.call(lake_calls.refresh_all)
-    for view in report.views.values():
-        if view.mode == "full":
-            raise WrongAnswer(f"a refresh of {view.name} was full: {view.reason}")
-    return seconds
 
 
 def _row(measured: Measurement) -> list[str]:

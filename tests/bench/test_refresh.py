@@ -15,6 +15,7 @@ from refresh_figures import summarise
 from refresh_lines import DEFAULT_QUERIES, lines_of_one_run, target_lines
 from refresh_report import format_summary
 from refresh_rounds import Measurement, Rounds, measure
+from refresh_together import measure_added_bytes
 
 
 def run(*options):
@@ -30,11 +31,12 @@ def summary_of(queries, recompute_seconds, scale=1, rounds=50):
     return summarise(list(map(measurement, queries, recompute_seconds)), scale, rounds)
 
 
-def test_queries_of_orders_and_of_supplies_are_incremental_and_right():
-    outcome = run("--scale", "0.01", "--rounds", "2", "--queries", "2,9", "--json")
+def test_queries_of_orders_supplies_and_suppliers_are_incremental_and_right():
+    outcome = run("--scale", "0.01", "--rounds", "2", "--queries", "2,9,16", "--together", "--json")
     assert outcome.returncode == 0, outcome.stdout + outcome.stderr
     summary = json.loads(outcome.stdout)
-    assert list(summary["figures"]) == ["2", "9"]
+    assert list(summary["figures"]) == ["2", "9", "16"]
+    assert summary["together_bytes"] > 0
     assert (summary["problems"], summary["refusals"], summary["lines"]) == ([], {}, [])
     for query, samples in summary["samples"].items():
         assert len(samples["recompute_seconds"]) == 2
@@ -55,12 +57,18 @@ def test_a_wrong_answer_is_a_problem(skewed_baseline):
     assert lowest.startswith("after deleting the lowest keys, q1 has the row")
 
 
+def test_a_wrong_answer_in_the_lake_of_all_views_is_caught(skewed_baseline):
+    skewed_baseline("count(DISTINCT ps_suppkey)", "count(DISTINCT ps_suppkey) + 1")
+    with pytest.raises(WrongAnswer, match="in one lake with the others, q16 has the row"):
+        measure_added_bytes([16], 0.01)
+
+
 def test_a_query_that_cannot_be_incremental_is_reported(monkeypatch):
     monkeypatch.setattr(tpch, "query_text", lambda number: "SELECT random() AS r FROM part")
     summary = summarise(measure([2], 0.01, 1), 0.01, 1)
     assert (summary.figures, summary.problems) == ({}, [])
     assert "q2 cannot be refreshed incrementally" in format_summary(summary)
-    assert [line.figure for line in target_lines(summary, summary)] == [None] * 9
+    assert [line.figure for line in target_lines(summary, summary)] == [None] * 12
 
 
 def test_recomputing_is_timed_in_evenly_spread_rounds():
@@ -79,16 +87,16 @@ def test_the_target_is_on_the_geometric_mean_of_mean_times():
     assert lines_of_one_run(summary_of(DEFAULT_QUERIES, [1, 16] * 3, rounds=49)) == []
 
 
-def test_two_scales_give_the_nine_lines():
+def test_two_scales_give_the_twelve_lines():
     slower = Rounds([1], [Refresh(3, "incremental", None, 10, 20, 30)])
     large = [
         replace(measurement(query, seconds), scattered=slower, peak_memory_bytes=query * 10**8)
         for query, seconds in zip(tpch.QUERIES, [6, 600] * 11, strict=True)
     ]
-    lines = target_lines(summary_of(tpch.QUERIES, [2, 8] * 11), summarise(large, 10, 50))
-    assert [line.figure for line in lines] == pytest.approx([4, 20, 2, 3, 30, 0.5, 1, 0.25, 2.2])
-    assert [line.target for line in lines] == [10, 50, 3, 2, 10, 1.5, 3, 15, 2.5]
-    assert [line.is_met for line in lines] == [False, False, False, False, True, False, True, True, True]
+    lines = target_lines(summary_of(tpch.QUERIES, [2, 8] * 11), replace(summarise(large, 10, 50), together_bytes=5e9))
+    assert [line.figure for line in lines] == pytest.approx([2, 4, 15, 20, 2, 3, 30, 0.5, 1, 0.25, 5, 2.2])
+    assert [line.target for line in lines] == [5, 25, 30, 180, 3, 2, 10, 1.5, 3, 3.5, 4, 2.5]
+    assert [line.target for line in lines if line.is_met] == [10, 3, 3.5, 2.5]
 
 
 def test_a_refused_query_misses_the_target():

@@ -3,7 +3,7 @@
 import baseline
 import pytest
 import tpch
-from tpch_changes import order_changes, supply_changes
+from tpch_changes import order_changes, supplier_changes, supply_changes
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +44,18 @@ def test_a_round_of_supplies_updates_1500_rows(files, tmp_path):
     assert row("SELECT count(*) FROM partsupp") == (8000,)
     # A row may happen to draw its own values.
     assert 1495 <= row("SELECT count(*) FROM (FROM partsupp EXCEPT FROM first_partsupp)")[0] <= 1500
+
+
+@pytest.mark.parametrize("rounds", [1, 8])
+def test_rounds_of_suppliers_keep_four_for_each_part_and_change_query_16(files, rounds, tmp_path):
+    row = apply(files, supplier_changes(files, rounds), tmp_path)
+    assert row("SELECT count(*), count(DISTINCT (ps_partkey, ps_suppkey)) FROM partsupp") == (8000, 8000)
+    (replaced,) = row("SELECT count(*) FROM partsupp ANTI JOIN first_partsupp USING (ps_partkey, ps_suppkey)")
+    assert replaced == 1500 if rounds == 1 else replaced > 1500
+    query = tpch.query_text(16).strip().rstrip(";")
+    assert row(f"SELECT count(*) > 0 FROM (({query}) EXCEPT ({query.replace('partsupp', 'first_partsupp')}))") == (
+        True,
+    )
 
 
 def test_three_queries_read_neither_orders_nor_lines():
