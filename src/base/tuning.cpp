@@ -32,6 +32,7 @@ constexpr std::array settings{
     Setting{"image_rows", &Tuning::image_rows, 0},
     Setting{"replan_rows", &Tuning::replan_rows, 0},
     Setting{"lookup_rows", &Tuning::lookup_rows, 0},
+    Setting{"fetch_rows", &Tuning::fetch_rows, 0},
     Setting{"parallel_entries", &Tuning::parallel_entries, 1},
     Setting{"checkpoint_commits", &Tuning::checkpoint_commits, 1},
     Setting{"lease_milliseconds", &Tuning::lease_milliseconds, 1},

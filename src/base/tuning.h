@@ -33,6 +33,8 @@ struct Tuning {
   std::uint64_t replan_rows = 10'000;
   /// How many rows a scan reads in the time that finding one key through the key index takes.
   std::uint64_t lookup_rows = 256;
+  /// A side of a join over a smaller table is always kept. At 0, every side that can be fetched is, whatever its size.
+  std::uint64_t fetch_rows = 250'000;
   /// Work on fewer entries is not worth another thread.
   std::uint64_t parallel_entries = 512;
   std::uint64_t checkpoint_commits = 64;

@@ -156,6 +156,16 @@ void check_inputs(const Relation& view, const Snapshot& base, const Snapshot& he
   }
 }
 
+/// The view may have borrowed an index, whose runs can be collected once the view that lent them has moved on.
+void check_lenders(const View& view, const Snapshot& base, const Snapshot& head) {
+  for (const FetchedSide& side : view.fetched) {
+    for (const auto& [name, lender] : base.relations) {
+      if (lender.view && has_index_of(*lender.view, *view.definition, side) && lender.version != version_of(head, name))
+        throw_conflict("changed the view " + name);
+    }
+  }
+}
+
 /// Whether `name` reads `target`, however indirectly, once the transaction follows `head`.
 bool reaches(const std::string& name, const std::string& target, const Writes& writes, const Snapshot& head,
              NameSet& seen) {
@@ -184,6 +194,7 @@ void check_relation(const std::string& name, const RelationWrite& write, const W
                     const Snapshot& head) {
   if (const Relation* relation = writes.own.find(name); relation != nullptr && relation->view && write.exclusive) {
     check_inputs(*relation, base, head);
+    check_lenders(*relation->view, base, head);
     if (NameSet seen; reaches(name, name, writes, head, seen)) {
       throw_conflict("made a view read " + name);
     }

@@ -110,6 +110,10 @@ std::optional<FieldIds> Snapshot::watched_fields(const TableVersion& table) cons
       if (!watched) watched.emplace();
       watched->insert(input.fields.begin(), input.fields.end());
     }
+    for (const FetchedSide& side : relation.view->fetched) {
+      if (side.has_index() && relation.view->definition->inputs[side.input].table_id == table.id)
+        watched->insert(side.pk.begin(), side.pk.end());
+    }
   }
   const auto watch_all = [&] {
     if (!watched) watched.emplace();
@@ -126,6 +130,23 @@ std::optional<FieldIds> Snapshot::watched_fields(const TableVersion& table) cons
   // A view has yet to notice that a column was replaced by another of the same name.
   std::erase_if(*watched, [&](FieldId id) { return table.schema->find(id) == nullptr; });
   return FieldIds(watched->begin(), watched->end());
+}
+
+FieldIds FetchedSide::index_fields() const {
+  FieldIds fields = key;
+  fields.insert(fields.end(), pk.begin(), pk.end());
+  return fields;
+}
+
+bool is_same_index(const ViewDefinition& definition, const FetchedSide& side, const ViewDefinition& other_definition,
+                   const FetchedSide& other) {
+  return side.has_index() && side.key == other.key && side.pk == other.pk &&
+         definition.inputs[side.input].table_id == other_definition.inputs[other.input].table_id;
+}
+
+bool has_index_of(const View& view, const ViewDefinition& definition, const FetchedSide& side) {
+  return std::ranges::any_of(
+      view.fetched, [&](const FetchedSide& own) { return is_same_index(definition, side, *view.definition, own); });
 }
 
 }  // namespace lakelet

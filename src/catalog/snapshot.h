@@ -101,6 +101,20 @@ struct ViewCosts {
   bool operator==(const ViewCosts&) const = default;
 };
 
+/// A side of a join whose rows a view does not keep, but fetches from a table. See dataflow/state/fetched_sides.h.
+struct FetchedSide {
+  /// The number of the index that would have its rows, and has that of the table instead.
+  std::size_t state = 0;
+  std::size_t input = 0;
+  /// The table's fields that are the join's key, and those of its primary key.
+  FieldIds key{};
+  FieldIds pk{};
+
+  /// Whether the table's own key index does not do.
+  bool has_index() const { return std::ranges::mismatch(key, pk).in1 != key.end(); }
+  FieldIds index_fields() const;
+};
+
 struct View {
   std::shared_ptr<const ViewDefinition> definition;
   /// How far each input has been read, in the order of `definition->inputs`.
@@ -115,7 +129,15 @@ struct View {
   std::optional<RefreshInfo> refresh{};
   /// Only a view that has the choice between its plan and a build keeps any.
   ViewCosts costs{};
+  /// The build that made the state has chosen these.
+  std::vector<FetchedSide> fetched{};
 };
+
+/// Whether two sides, each of a view with that definition, need the same index of the same table.
+bool is_same_index(const ViewDefinition& definition, const FetchedSide& side, const ViewDefinition& other_definition,
+                   const FetchedSide& other);
+/// Whether `view` has the index that a side of another view needs.
+bool has_index_of(const View& view, const ViewDefinition& definition, const FetchedSide& side);
 
 /// A version of a table outside the lake.
 struct OutsidePosition {

@@ -1,5 +1,6 @@
 #include "dataflow/dataflow.h"
 
+#include "dataflow/state/fetched_sides.h"
 #include "dataflow/state/state_merges.h"
 #include "dataflow/state/sweeper.h"
 #include "index/merging.h"
@@ -55,12 +56,21 @@ std::uint64_t Dataflow::rows_into(const Node& node) const {
   return rows;
 }
 
+/// Returns null unless any thread can run the node on any of the scan's rows. It builds the small sides of its joins.
+const ScanNode* Dataflow::streamed_scan(const Node& node) {
+  if (std::holds_alternative<FilterNode>(node.operation) || std::holds_alternative<ProjectNode>(node.operation))
+    return streamed_scan(node.inputs[0]);
+  const FetchedSides::Side* side = fetched != nullptr ? fetched->side_of(node) : nullptr;
+  if (side == nullptr) return std::get_if<ScanNode>(&node.operation);
+  const ScanNode* scan = streamed_scan(node.inputs[side->side]);
+  return scan != nullptr && fetched->build_other_side(*this, *side).hashed ? scan : nullptr;
+}
+
 bool Dataflow::try_run_in_parallel(const Node& node, const std::function<void(const ChangeReader&)>& lane) {
   const bool is_large = first_build && rows_into(node) >= 2 * workspace.tuning.row_group_rows;
-  if (!is_large || !is_stateless(node) || workspace.threads.count() == 1) return false;
-  const Node* scan = &node;
-  while (!scan->inputs.empty()) scan = scan->inputs.data();
-  const ChangeReader shared = open_input(std::get<ScanNode>(scan->operation));
+  const ScanNode* scan = is_large && workspace.threads.count() > 1 ? streamed_scan(node) : nullptr;
+  if (scan == nullptr) return false;
+  const ChangeReader shared = open_input(*scan);
   std::atomic<std::uint64_t> rows = 0;
   workspace.threads.for_each(workspace.threads.count(), workspace.cancellation, [&](std::size_t /*number*/) {
     Dataflow own = for_other_thread();

@@ -12,6 +12,7 @@
 
 namespace lakelet {
 
+class FetchedSides;
 class StateMerges;
 class Sweeper;
 struct ExchangedRows;
@@ -29,6 +30,10 @@ struct Dataflow {
   bool first_build = false;
   /// The view's indexes. Each operator replaces its own.
   std::vector<Index>& state;
+  /// Set if some sides of joins keep no rows.
+  FetchedSides* fetched = nullptr;
+  /// Set if the dataflow changes nothing, but gives the new rows that come from some rows of this scan.
+  const ScanNode* fetched_scan = nullptr;
   /// Set if some of the state is retired as time goes on.
   Sweeper* sweeper = nullptr;
   /// Merges state beside the operators. If it is null, `store` merges at once.
@@ -53,14 +58,17 @@ struct Dataflow {
   std::uint64_t rows_into(const Node& node) const;
   /// Makes a dataflow that runs a stateless node on another thread. It counts its own `rows_read`.
   Dataflow for_other_thread() const {
-    return {plan, workspace, connection, open_input, input_rows, first_build, state};
+    return {plan, workspace, connection, open_input, input_rows, first_build, state, fetched};
   }
-  /// Calls `lane` on each thread with a reader of a part of the node's change. Returns false, and does nothing, unless
-  /// the node is stateless and has a large table to read.
+  /// Calls `lane` on each thread with a reader of a part of the node's change. Returns false unless the node streams
+  /// a large table past nothing but filters, projections and rows in memory.
   bool try_run_in_parallel(const Node& node, const std::function<void(const ChangeReader&)>& lane);
 
   /// Adds a run, which may be null, to an index of the state.
   void store(std::size_t index, MergeRule rule, RunPtr run);
+
+ private:
+  const ScanNode* streamed_scan(const Node& node);
 };
 
 void run_operator(Dataflow& flow, const Node& node, const ClockNode& clock, const ChangeSink& sink);

@@ -3,8 +3,10 @@
 // Rule:  for rows a and b with one key, Δ(a ⋈ b) = new(a) · new(b) − old(a) · old(b), where old and new are weights.
 //        A pair that never coexisted gets 0 and is never formed. The shorter textbook form would form it, and a later
 //        expression could throw on it. A kept row's padded form is there just while the other side lacks its key.
-// State: each side's rows, ordered by join key. A row with a NULL key is not kept: it can never match.
+// State: each side's rows, ordered by join key. A row with a NULL key is not kept: it can never match. One side
+//        may keep no rows at all, and have those that are needed fetched: see fetched_sides.h.
 // Cost:  one probe for each changed key, plus the output.
+#include "dataflow/state/fetched_sides.h"
 #include "dataflow/state/join_side.h"
 #include "dataflow/state/key_slices.h"
 
@@ -145,23 +147,87 @@ class Joiner {
   ByteBuffer key_;
 };
 
+/// The output of one run of a join, and what it takes to give rows to it.
+class JoinOutput {
+ public:
+  JoinOutput(Dataflow& flow, const Node& node, JoinNode join, const ChangeSink& sink)
+      : flow_(flow),
+        join_(std::move(join)),
+        output_(node.types, sink, flow.workspace.cancellation),
+        no_left_(node.inputs[0].types.size(), static_cast<char>(value_tag::null)),
+        no_right_(node.inputs[1].types.size(), static_cast<char>(value_tag::null)) {}
+
+  /// Where that side's rows go that can match nothing. It is empty unless the join keeps them.
+  RowSink unmatched(std::size_t side) {
+    if (!(side == 0 ? join_.keeps_left : join_.keeps_right)) return nullptr;
+    return [this, side](ByteView row, Weight weight) {
+      side == 0 ? output_.add(row, no_right_, weight) : output_.add(no_left_, row, weight);
+    };
+  }
+
+  void finish(KeyedInput& left, KeyedInput& right) {
+    if (left.changed() || right.changed()) {
+      const Join both{join_, left, right, no_left_, no_right_};
+      probe_in_slices(flow_, {&left, &right}, [&] { return Joiner(flow_.workspace, both); }, output_);
+    }
+    output_.flush();
+  }
+
+ private:
+  Dataflow& flow_;
+  JoinNode join_;
+  Output output_;
+  Bytes no_left_;
+  Bytes no_right_;
+};
+
+bool has_scan(const Node& node, const ScanNode* scan) {
+  return std::get_if<ScanNode>(&node.operation) == scan ||
+         std::ranges::any_of(node.inputs, [&](const Node& input) { return has_scan(input, scan); });
+}
+
+/// Joins the fetched rows of one side, as if they were new, to all that the other side has after its change.
+void join_fetched_rows(Dataflow& flow, const Node& node, JoinNode join, const ChangeSink& sink) {
+  const std::size_t side = has_scan(node.inputs[0], flow.fetched_scan) ? 0 : 1;
+  (side == 0 ? join.keeps_right : join.keeps_left) = false;
+  JoinOutput output(flow, node, join, sink);
+  const RunPtr rows = sort_change(flow, node.inputs[side], {join.key}, output.unmatched(side));
+  KeyedInput fetched(flow, Index(), rows, join.key.size());
+  KeyedInput other(flow, flow.fetched->new_rows(flow, node, 1 - side, rows), nullptr, join.key.size());
+  side == 0 ? output.finish(fetched, other) : output.finish(other, fetched);
+}
+
 }  // namespace
 
 void run_operator(Dataflow& flow, const Node& node, const JoinNode& join, const ChangeSink& sink) {
-  Output output(node.types, sink, flow.workspace.cancellation);
-  const Bytes no_left(node.inputs[0].types.size(), static_cast<char>(value_tag::null));
-  const Bytes no_right(node.inputs[1].types.size(), static_cast<char>(value_tag::null));
-  const RowSink left_alone = [&](ByteView row, Weight weight) { output.add(row, no_right, weight); };
-  const RowSink right_alone = [&](ByteView row, Weight weight) { output.add(no_left, row, weight); };
-  const auto [left_change, right_change] = sort_changes(
-      flow, node, {join.key}, {join.keeps_left ? left_alone : nullptr, join.keeps_right ? right_alone : nullptr});
-  KeyedInput left(flow, left_change, join.state, join.key.size());
-  KeyedInput right(flow, right_change, join.state + 1, join.key.size());
-  if (left.changed() || right.changed()) {
-    const Join both{join, left, right, no_left, no_right};
-    probe_in_slices(flow, {&left, &right}, [&] { return Joiner(flow.workspace, both); }, output);
+  if (flow.fetched_scan != nullptr) return join_fetched_rows(flow, node, join, sink);
+  const FetchedSides::Side* fetched = flow.fetched != nullptr ? flow.fetched->side_of(node) : nullptr;
+  JoinOutput output(flow, node, join, sink);
+  std::array<RunPtr, 2> changes;
+  if (fetched != nullptr && flow.first_build) {
+    const FetchedSides::Built& other = flow.fetched->build_other_side(flow, *fetched);
+    const Node& streamed = node.inputs[fetched->side];
+    if (other.hashed)
+      return flow.run(streamed,
+                      [&](DataChunk& rows, const Weight* weights) { other.hashed->probe(rows, weights, sink); });
+    changes[fetched->side] = sort_change(flow, streamed, {join.key}, output.unmatched(fetched->side));
+    changes[1 - fetched->side] = other.rows;
+  } else {
+    changes = sort_changes(flow, node, {join.key}, {output.unmatched(0), output.unmatched(1)});
   }
-  output.flush();
+  const auto open_side = [&](std::size_t side) {
+    if (fetched == nullptr || fetched->side != side)
+      return KeyedInput(flow, changes[side], join.state + side, join.key.size());
+    return KeyedInput(flow, flow.fetched->old_rows(flow, *fetched, changes[side], changes[1 - side]), changes[side],
+                      join.key.size());
+  };
+  KeyedInput left = open_side(0);
+  KeyedInput right = open_side(1);
+  for (const KeyedInput* input : {&left, &right}) {
+    if (flow.fetched != nullptr && input->state() != no_column)
+      flow.fetched->note_rows(input->state(), input->new_runs());
+  }
+  output.finish(left, right);
 }
 
 }  // namespace lakelet

@@ -9,6 +9,7 @@
 #include "table/net_rows.h"
 #include "table/table_scan.h"
 #include "views/broken_views.h"
+#include "views/fetching/shared_indexes.h"
 #include "views/retirement/arrivals.h"
 #include "views/ties/judgement.h"
 #include "views/time_columns.h"
@@ -139,7 +140,8 @@ Explanation explain_view(Session& session, const Relation& view) {
     }
     const Sharding sharding = definition.settings.shard_by.value_or(Sharding{.shards = 0});
     explanation.shard_by = sharding.key;
-    explain_plan(plan, view.view->state, sharding.shards, arrivals ? arrivals->remarks() : nullptr, explanation);
+    const Remarks fetching = [&](const Node& node) { return describe_fetching(session.snapshot(), view, node); };
+    explain_plan(plan, view.view->state, sharding.shards, arrivals ? arrivals->remarks() : fetching, explanation);
     explanation.epsilon = 0;
     explanation.notices = notices_of(session, view);
     return explanation;

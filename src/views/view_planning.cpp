@@ -152,14 +152,15 @@ bool can_plan_again(Session& session, const ViewSpecification& view, const Plan&
   }
 }
 
-bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const Plan& plan) {
+bool has_outgrown_plan(Session& session, const ViewDefinition& definition) {
   constexpr std::uint64_t growth = 4;
   const auto has_grown = [&](const ViewInput& input) {
     const std::uint64_t rows = session.snapshot().at(input.name).table->row_count;
     return rows > growth * input.planned_rows && rows >= session.workspace().tuning.replan_rows;
   };
-  // A single join is symmetric, so it has no order to choose.
-  return std::ranges::any_of(definition.inputs, has_grown) && (!plan.shared.empty() || count_joins(plan.root) > 1);
+  return std::ranges::any_of(definition.inputs, has_grown);
 }
+
+bool has_join_order(const Plan& plan) { return !plan.shared.empty() || count_joins(plan.root) > 1; }
 
 }  // namespace lakelet

@@ -34,6 +34,8 @@ std::vector<Index> empty_state(const ViewDefinition& definition, const Plan& pla
 bool can_plan_again(Session& session, const ViewSpecification& view, const Plan& plan);
 
 /// Whether an input has grown so much since the join order was chosen that another may now be better.
-bool has_outgrown_plan(Session& session, const ViewDefinition& definition, const Plan& plan);
+bool has_outgrown_plan(Session& session, const ViewDefinition& definition);
+/// Whether the plan could join in another order. A single join is symmetric, so it has none to choose.
+bool has_join_order(const Plan& plan);
 
 }  // namespace lakelet

@@ -9,6 +9,7 @@
 #include "views/edits/edited_table.h"
 #include "views/edits/kept_plan.h"
 #include "views/failures/view_failure.h"
+#include "views/fetching/fetch_choice.h"
 #include "views/refresh_choice.h"
 #include "views/retirement/arrivals.h"
 #include "views/shards/sharded_refresh.h"
@@ -30,6 +31,7 @@ class ViewRefresh {
   }
 
   ViewReport run(bool full) {
+    if (full) borrowing_ = Borrowing::from_builds;
     take_in_edit();
     if (std::optional<std::string> reason = reason_to_rebuild(full)) {
       rebuild(plan(), *reason);
@@ -44,6 +46,7 @@ class ViewRefresh {
         advance();
       } catch (const CorruptDataError& error) {
         return_to(before);
+        borrowing_ = Borrowing::none;
         // State is only a cache. If the damage is in an input, building meets it again and fails.
         rebuild(plan(), fmt::format("its state was built again, because {}", error.what()));
       }
@@ -198,6 +201,9 @@ class ViewRefresh {
       if (view_.settings.shard_by) return refresh_shards(session_, plan, inputs, now_, view, report_, progress);
       Dataflow flow = make_dataflow(session_.connection(), plan, inputs, view.state);
       flow.sweeper = arrivals ? arrivals->sweeper() : nullptr;
+      if (inputs.is_build()) view.fetched = choose_fetched_sides(session_, plan, *view.definition, borrowing_);
+      std::optional<FetchedSides> fetched;
+      if (!view.fetched.empty()) flow.fetched = &fetched.emplace(update_indexes(session_, view, borrowing_, flow));
       Change change = run_plan(flow, write_target(), progress);
       report_.rows_read += flow.rows_read;
       apply_view_change(session_, std::move(change), report_);
@@ -299,6 +305,8 @@ class ViewRefresh {
     if (std::optional<std::string> obstacle = follow_columns(view)) return obstacle;
     if (!view.has_state && view_.settings.check) return "its state was not kept up to date";
     if (!view.has_state) return "it comes from an older version, whose state is not kept";
+    if (const auto input = find_rekeyed_input(session_.snapshot(), view))
+      return fmt::format("the key of {} changed", *input);
     for (const ViewInput& input : view.definition->inputs) {
       const ReadPosition& position = view.positions[histories.size()];
       std::optional<TableHistory> history = unread_history(session_.transaction(), input, position);
@@ -351,7 +359,10 @@ class ViewRefresh {
     }
     if (!stored_plan) return rebuild(plan(), "");
     const bool can_rebuild = can_plan_again(session_, view_, *stored_plan);
-    if (can_rebuild && has_outgrown_plan(session_, *view.definition, *stored_plan)) {
+    const bool has_grown = can_rebuild && has_outgrown_plan(session_, *view.definition);
+    if (has_grown && has_new_side_to_fetch(session_, *stored_plan, *view.definition))
+      return rebuild(plan(), "its inputs have grown, so its joins keep fewer rows from now on");
+    if (has_grown && has_join_order(*stored_plan)) {
       PlannedView planned = plan();
       if (!planned.plan || join_order(*planned.plan) != join_order(*stored_plan)) {
         return rebuild(std::move(planned), "its inputs have grown, so its joins were ordered again");
@@ -400,6 +411,7 @@ class ViewRefresh {
   std::optional<Nanoseconds> newest_;
   /// Whether the view's query or an input's columns have changed, so that a rebuild may find some columns as they were.
   bool is_edited_ = false;
+  Borrowing borrowing_ = Borrowing::any;
   ViewCosts costs_;
   ViewReport report_;
 };

@@ -43,6 +43,8 @@ Json encode_view(const View& view, const View* previous, const TableEncoder& enc
     json["refresh"] = {refresh->is_full, refresh->inserted, refresh->deleted, std::llround(refresh->seconds * 1e6)};
   }
   if (view.costs != ViewCosts()) json["costs"] = encode_costs(view.costs);
+  for (const auto& [state, input, key, pk] : view.fetched)
+    json["fetched"].push_back(Json::array({state, input, key, pk}));
   Json& versions = json["versions"] = Json::array();
   for (const ReadPosition& position : view.positions) versions.push_back(encoder.version(position.version));
   json["state"] = encode_view_state(view, previous, encoder);
@@ -60,6 +62,12 @@ std::shared_ptr<const View> decode_view(const Json& json, const View* previous, 
   for (const Json& version : json.at("versions")) view.positions.push_back({version});
   for (const Json& index : json.at("state")) {
     view.state.push_back(decoder.index(index, earlier_state(previous, view.state.size())));
+  }
+  for (const Json& side : json.value("fetched", Json::array())) {
+    const FetchedSide& read = view.fetched.emplace_back(FetchedSide{side.at(0), side.at(1), side.at(2), side.at(3)});
+    if (read.state >= view.state.size() ||
+        read.input >= std::min(view.definition->inputs.size(), view.positions.size()))
+      throw std::invalid_argument("a view fetches rows for a join that it lacks");
   }
   return std::make_shared<const View>(std::move(view));
 }

@@ -1,6 +1,7 @@
 // A hash table that numbers distinct byte strings from 0, in the order in which they first come.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/checksum.h"
@@ -22,6 +23,16 @@ class KeyNumbers {
       }
       if (slot.hash == hash && compare_bytes(this->key(slot.number), key) == 0) return slot.number;
     }
+  }
+
+  std::optional<std::uint32_t> find(ByteView key) const {
+    const auto hash = static_cast<std::uint32_t>(checksum(key));
+    for (std::size_t at = hash; !slots_.empty(); ++at) {
+      const Slot& slot = slots_[at & (slots_.size() - 1)];
+      if (slot.number == unused) break;
+      if (slot.hash == hash && compare_bytes(this->key(slot.number), key) == 0) return slot.number;
+    }
+    return std::nullopt;
   }
 
   std::size_t size() const { return starts_.size() - 1; }

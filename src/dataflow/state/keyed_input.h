@@ -55,6 +55,9 @@ class KeyedInput {
       : flow_(flow), stored_(flow.state[state]), change_(std::move(change)), state_(state), key_size_(key_size) {
     flow.store(state, MergeRule::sum, change_);
   }
+  /// Stands for rows that are not in the state, and stores nothing.
+  KeyedInput(Dataflow& flow, Index old_rows, RunPtr change, std::size_t key_size)
+      : flow_(flow), stored_(std::move(old_rows)), change_(std::move(change)), state_(no_column), key_size_(key_size) {}
   KeyedInput(const KeyedInput&) = delete;
   KeyedInput& operator=(const KeyedInput&) = delete;
   ~KeyedInput() {

@@ -7,11 +7,11 @@ from unittest import mock
 import lakelet as ll
 
 # Every row is in Parquet and is found through the key index if it can be, and nothing travels in a commit's record.
-PARQUET = "record_bytes=0,packed_rows=0,row_group_rows=2,page_rows=3,fragment_rows=8,lookup_rows=0"
+PARQUET = "record_bytes=0,packed_rows=0,row_group_rows=2,page_rows=3,fragment_rows=8,lookup_rows=0,fetch_rows=0"
 # A few rows are enough to split, spill, merge, compact, use threads, plan again and write checkpoints.
 TINY = (
     "block_bytes=32,segment_bytes=128,merge_fan_in=2,merge_step_bytes=64,buffer_bytes=64,sort_bytes=256,"
-    "image_rows=0,replan_rows=0,checkpoint_commits=3,packed_rows=63,lookup_rows=0,parallel_entries=1"
+    "image_rows=0,replan_rows=0,checkpoint_commits=3,packed_rows=63,lookup_rows=0,parallel_entries=1,fetch_rows=0"
 )
 
 
