@@ -1,6 +1,7 @@
 #include "index/run_cursor.h"
 
 #include "base/errors.h"
+#include "index/packed_leaf.h"
 
 namespace lakelet {
 
@@ -151,6 +152,9 @@ void RunCursor::load_leaf(const BlockPointer& pointer) {
   if (const std::optional<RowId> base = segment().row_id_base; base && *base != first_provisional_row_id) {
     resolved_leaf_.assign(bytes);
     Block::resolve_row_ids(resolved_leaf_.data(), bytes.size(), *base);
+    bytes = resolved_leaf_.view();
+  } else if (!base && is_packed_leaf(bytes)) {
+    unpack_leaf(bytes, resolved_leaf_);
     bytes = resolved_leaf_.view();
   }
   leaf_ = Block(bytes);

@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "columnar/row_decoder.h"
 #include "index/key_filter.h"
+#include "index/packed_leaf.h"
 
 namespace lakelet {
 
@@ -27,7 +28,12 @@ void RunWriter::start_leaf(ByteView next_key) {
 
 void RunWriter::finish_leaf(ByteView bound) {
   segment_.entries += leaf_.count();
-  link(0, bound, write_block(leaf_));
+  if (ending_ != KeyEnding::plain || probed_values_ == 0) return link(0, bound, write_block(leaf_));
+  ByteBuffer plain;
+  leaf_.finish(plain);
+  const std::size_t start = unwritten_.size();
+  if (!pack_leaf(plain.view(), probed_values_, unwritten_)) unwritten_.append(plain.view());
+  link(0, bound, point_to_bytes_from(start));
 }
 
 BlockPointer RunWriter::write_block(BlockBuilder& block) {

@@ -5,6 +5,7 @@
 
 #include "columnar/row_encoder.h"
 #include "index/merging.h"
+#include "index/packed_leaf.h"
 #include "index/sorter.h"
 #include "scratch_lake.h"
 
@@ -91,6 +92,37 @@ TEST(Index, HoldsEntriesLargerThanABlock) {
   EXPECT_EQ(read(cursor), model);
   cursor.scan_prefix(stem + 'q');
   EXPECT_EQ(read(cursor).size(), 1);
+}
+
+TEST(Index, PacksLeavesWhoseKeysRepeatTheirStarts) {
+  const ScratchFolder folder;
+  Session session(ScratchLake(folder).database);
+  Sorter sorter(session.workspace(), MergeRule::sum);
+  Model model;
+  for (std::int64_t row = 0; row < 50'000; ++row) {
+    ByteBuffer key;
+    for (const std::int64_t value : {row % 500, row * 7}) encode_signed(value, key);
+    if (row % 1000 == 0) key.append("a suffix that needs the long form");
+    const Weight weight = row % 97 == 0 ? -row - 1 : 1;
+    model[Bytes(key.view())] = {"", weight};
+    sorter.add(key.view(), weight);
+  }
+  const RunPtr run = sorter.write_run(KeyEnding::plain, 1);
+  IndexCursor cursor(session.workspace(), {run}, MergeRule::sum);
+  cursor.scan_all();
+  EXPECT_EQ(read(cursor), model);
+  EXPECT_LT(run->size_bytes(), 4 * model.size());
+}
+
+TEST(Index, RefusesAPackedLeafThatPointsOutsideItself) {
+  using namespace std::string_view_literals;
+  for (const ByteView bytes : {"\x11k\0\0"sv, "\x05k\0\0"sv, "\xff\0\0"sv}) {
+    ByteBuffer packed;
+    ByteBuffer plain;
+    packed.append(bytes);
+    std::memset(packed.room(), 0, ByteBuffer::spare_bytes);
+    EXPECT_THROW(unpack_leaf(packed.view(), plain), CorruptDataError);
+  }
 }
 
 TEST(Index, FiltersSpareReadsAndHideNoKey) {

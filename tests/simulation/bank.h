@@ -19,6 +19,7 @@ class Bank {
         is_left_alone_(world_.chance.one_in(3)) {
     // A heartbeat would come from a thread that the scheduler does not know, so none is due within a run.
     tuning_.priority_milliseconds = 300'000;
+    tuning_.fetch_rows = 0;
     tuning_.upkeep_commits = world_.chance.pick({1, 2, 4, 8});
   }
 
@@ -41,11 +42,14 @@ class Bank {
   /// This leaves room to wait out several dead holders of the priority.
   static constexpr std::uint64_t most_steps_of_a_call = 50'000;
   static constexpr int accounts = 6;
-  static constexpr std::array<std::pair<const char*, const char*>, 2> views{
+  static constexpr std::array<std::pair<const char*, const char*>, 4> views{
       {{"paid",
         "SELECT id % 2 AS region, sum(amount) AS total, max(payment) AS last "
         "FROM ledger JOIN accounts ON id = account WHERE part = 1 GROUP BY ALL"},
-       {"held", "SELECT sum(balance) AS total FROM accounts"}}};
+       {"held", "SELECT sum(balance) AS total FROM accounts"},
+       // These two share an index on the balance.
+       {"equals", "SELECT a.id, b.id AS other FROM accounts a JOIN accounts b ON a.balance = b.balance"},
+       {"ties", "SELECT a.id, count(*) AS n FROM accounts a JOIN accounts b ON a.balance = b.balance GROUP BY ALL"}}};
 
   static constexpr const char* wide_view =
       "SELECT count(DISTINCT repeat(payment::VARCHAR || ' ', 1200)) AS payments FROM ledger";
@@ -120,7 +124,9 @@ class Bank {
       if (choice < 5) {
         pay(client);
       } else if (choice < 8) {
-        attempt("refresh", client, [&](Lake& lake) { check_report(lake.refresh()); });
+        RefreshOptions options;
+        if (world_.chance.one_in(3)) options.names = {world_.chance.pick({"equals", "ties"})};
+        attempt("refresh", client, [&](Lake& lake) { check_report(lake.refresh(options)); });
       } else if (choice < 9) {
         attempt("read", client, [&](Lake& lake) { check_snapshot(lake); });
       } else if (choice < 10) {

@@ -80,7 +80,8 @@ class _History:
     def _reopen_tuned(self):
         shrunk = self._rng.choice([0, 0.3, 0.8])
         sizes = {name: self._rng.choice(sizes) for name, sizes in _TUNINGS.items() if self._rng.random() < shrunk}
-        sizes = sizes or {"merge_fan_in": 4}
+        # Tables this small are fetched from only when told to.
+        sizes = sizes | {"fetch_rows": 0} if sizes else {"merge_fan_in": 4}
         return Step(".reopen " + ",".join(f"{name}={size}" for name, size in sizes.items()))
 
     def _create_table(self):
