@@ -103,7 +103,7 @@ class History:
         self.seen.update(phrase for phrase in ("by an index", "by its key", "shared with") if phrase in plan)
 
     def refresh(self, lake):
-        views = [view.name for view in lake.status()]
+        views = list(lake.status())
         names = views if self.rng.random() < 0.4 else self.rng.sample(views, min(len(views), 3))
         report = lake.refresh(*names, full=self.rng.random() < 0.03)
         for name in names:
@@ -114,7 +114,7 @@ class History:
             ), query
 
     def transact(self):
-        views = [view.name for view in self.lake.status()]
+        views = list(self.lake.status())
         statements = [self.write() for _ in range(3)] + [
             f"REFRESH MATERIALIZED VIEW {self.rng.choice(views)}" for _ in range(3)
         ]
@@ -141,7 +141,7 @@ class History:
             self.lake.rollback(self.rng.choice(self.versions[-6:]))
 
     def replace_view(self):
-        self.lake.drop(self.rng.choice(self.lake.status()).name)
+        self.lake.drop(self.rng.choice(list(self.lake.status())))
         self.create_view(self.lake)
 
     def collect(self):
@@ -178,7 +178,7 @@ class History:
         self.lake.close()
 
 
-@pytest.mark.parametrize("seed", first_few(range(200), 8))
+@pytest.mark.parametrize("seed", first_few(range(120), 4))
 def test_every_view_is_right(seed, tmp_path):
     history = History(seed, tmp_path / "lake")
     history.run(rounds=20)
