@@ -60,7 +60,7 @@ class PostgresServer:
 
     def start(self) -> None:
         with (self.folder / "log").open("a") as log:
-            command = [self.programs / "postgres", "-D", self.data]
+            command = [str(self.programs / "postgres"), "-D", str(self.data)]
             self._process = subprocess.Popen(
                 command, cwd=self.folder, stdout=log, stderr=log, start_new_session=True, **self._user
             )

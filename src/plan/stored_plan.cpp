@@ -11,7 +11,7 @@ namespace lakelet {
 namespace {
 
 /// Raise it whenever a stored plan or an operator's state would mean something else.
-constexpr int plan_format = 7;
+constexpr int plan_format = 8;
 
 template <class Object>
 Bytes serialize(const Object& object) {

@@ -150,6 +150,12 @@ def write_objects_and_checks(lake):
     lake.create_view("sizes", "SELECT size::VARCHAR AS size, count(*) AS n FROM sized GROUP BY ALL", checks=checks)
 
 
+def write_shared_index(uri):
+    with open_tuned(uri, f"{SMALL},fetch_rows=100") as lake:
+        for name, value in (("most", "max(amount)"), ("fewest", "min(id)")):
+            lake.create_view(name, f"SELECT k, {value} AS x FROM orders JOIN labels USING (k) GROUP BY k")
+
+
 def write_branches(lake):
     lake.create_branch("trial")
     with ll.open(lake.uri, branch="trial") as trial:
@@ -205,6 +211,7 @@ def keep(archive_path, scratch):
         write_from_elsewhere(lake)
         write_inferred_columns(lake, scratch)
         write_objects_and_checks(lake)
+        write_shared_index(lake.uri)
         write_branches(lake)
     with ZipFile(archive_path, "x", ZIP_DEFLATED) as archive:
         archive.writestr("described.json", json.dumps(describe(lake.uri)))

@@ -11,10 +11,10 @@ import pytest
 import lakelet as ll
 from compatibility.kept_lake import OUTSIDE, VIEWS, describe, load, run_step, write_batch
 
+GAINS = ["shards", "inference", "floor", "costs", "objects", "indexes"]
 
-@pytest.fixture(
-    params=["format_1", "format_1_shards", "format_1_inference", "format_1_floor", "format_1_costs", "format_1_objects"]
-)
+
+@pytest.fixture(params=["format_1", *(f"format_1_{gain}" for gain in GAINS)])
 def kept(request, tmp_path, s3):
     with ZipFile(Path(__file__).with_name(f"{request.param}.zip")) as archive:
         archive.extractall(tmp_path)
@@ -113,6 +113,15 @@ def test_objects_constraints_and_checks_carry_on(kept):
         assert lake.sql("FROM sized WHERE parcel = 4").records() == [{"parcel": 4, "size": "small"}]
         with pytest.raises(ll.CheckError, match="size = 'small', n = 3"):
             lake.refresh("sizes")
+
+
+@pytest.mark.parametrize("kept", ["format_1_indexes"], indirect=True)
+def test_a_shared_index_carries_on(kept):
+    with ll.open(kept) as lake:
+        lake.sql("DELETE FROM labels WHERE k = 1; UPDATE orders SET k = 1 WHERE id % 9 = 0")
+        for view in lake.refresh("most", "fewest").views.values():
+            assert "release" in (view.reason or "") or "shared with" in str(lake.explain(view.name))
+        assert lake.verify("most", "fewest").ok
 
 
 def test_a_floor_takes_the_place_of_old_stubs(kept):
