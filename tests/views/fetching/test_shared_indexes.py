@@ -158,3 +158,15 @@ def test_a_damaged_index_is_built_again(tmp_path):
         again.sql("DELETE FROM customers WHERE id < 3")
         assert "its state was built again" in again.refresh().views["a"].reason
         assert again.verify()
+
+
+def test_a_transaction_does_not_commit_an_index_that_was_collected_after_it_borrowed_that(lake, tmp_path):
+    lake.create_view("a", BY_CITY)
+    with lake.transaction() as transaction:
+        transaction.sql(f"CREATE MATERIALIZED VIEW b AS {BY_AGE}")
+        with open_tuned(tmp_path / "lake", TUNING) as other:
+            other.drop("a")
+            other.garbage_collect(grace_period=timedelta(0))
+    assert lake.check() == []
+    lake.sql("DELETE FROM customers WHERE id < 3")
+    refresh(lake)
