@@ -19,6 +19,7 @@ import dbt_build
 import endurance
 import engines
 import groups
+import nexmark
 import pgbench
 import pipeline
 import refresh
@@ -27,6 +28,7 @@ import shards
 import tables
 from constructs_cases import CASES
 from lines import Line, WrongAnswer, format_lines, format_verdicts
+from nexmark_queries import QUERIES as NEXMARK_QUERIES
 from running import announce, conclude
 from star import Star
 
@@ -63,6 +65,9 @@ class Form:
     spark_queries: tuple[int, ...]
     dbt_rows: int
     dbt_rounds: int
+    nexmark_sizes: nexmark.Sizes
+    nexmark_queries: tuple[int, ...]
+    nexmark_peer_seconds: float
     pgbench_sizes: pgbench.Sizes
     chart: Path | None = None
 
@@ -94,6 +99,9 @@ FULL = Form(
     spark_queries=shards.QUERIES,
     dbt_rows=dbt_build.FULL_ROWS,
     dbt_rounds=dbt_build.FULL_ROUNDS,
+    nexmark_sizes=nexmark.FULL,
+    nexmark_queries=tuple(NEXMARK_QUERIES),
+    nexmark_peer_seconds=nexmark.FULL_PEER_SECONDS,
     pgbench_sizes=pgbench.FULL,
 )
 SHORT = Form(
@@ -123,6 +131,9 @@ SHORT = Form(
     spark_queries=(3,),
     dbt_rows=200_000,
     dbt_rounds=1,
+    nexmark_sizes=nexmark.Sizes(20_000, 10_000, small_batches=(1000,), small_rounds=20),
+    nexmark_queries=(4, 5),
+    nexmark_peer_seconds=0,
     pgbench_sizes=pgbench.Sizes(scale=2, backlog=2000, long_rounds=1, short_rounds=2),
 )
 
@@ -151,6 +162,7 @@ BENCHMARKS: dict[str, Callable[[Form], list[Line]]] = {
     "crossover": lambda form: crossover.measure_lines(form.crossover_rows, form.chart),
     "shards": lambda form: shards.measure_lines(*form.shard_scales, form.shard_rounds, form.spark_queries),
     "dbt": lambda form: dbt_build.measure_lines(form.dbt_rows, form.dbt_rounds),
+    "nexmark": lambda form: nexmark.measure_lines(form.nexmark_sizes, form.nexmark_peer_seconds, form.nexmark_queries),
     "pgbench": lambda form: pgbench.measure_lines(form.pgbench_sizes),
 }
 
@@ -189,6 +201,7 @@ def _describe_short(form: Form) -> str:
         f"  shards:    {form.shard_rounds} rounds at scale {on_threads:g}, and on Spark at {on_spark:g} "
         f"for query {' and '.join(map(str, form.spark_queries))}\n"
         f"  dbt:       {form.dbt_rounds} round on {form.dbt_rows:,} source rows\n"
+        f"  nexmark:   {len(form.nexmark_queries)} queries over {form.nexmark_sizes.events:,} events, without Flink\n"
         f"  pgbench:   scale {form.pgbench_sizes.scale}, and a backlog of {form.pgbench_sizes.backlog:,} transactions"
     )
 
@@ -202,6 +215,7 @@ def main() -> int:
     form = replace(SHORT if arguments.short else FULL, chart=arguments.chart)
     if seconds := arguments.peer_seconds:
         form = replace(form, engine_peer_seconds=seconds, table_peer_seconds=seconds, group_peer_seconds=seconds)
+        form = replace(form, nexmark_peer_seconds=seconds)
     if arguments.short:
         print(_describe_short(form))
     lines, failures = [], []

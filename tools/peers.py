@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cache import cache_folder, fill_once, fingerprint, locked
 from pypi import PINS, create_environment, run_python
-from spark import _provide_java
+from spark import provide_java
 
 _BENCH = Path(__file__).resolve().parents[1] / "bench"
 # Each Rust program's source folder and the name of its binary.
@@ -64,6 +64,6 @@ if __name__ == "__main__":
     )
     name = parser.parse_args().name
     if name == "java":
-        print(_provide_java() / "bin/java")
+        print(provide_java() / "bin/java")
     else:
         print(build_rust_program(name) if name in _RUST_PROGRAMS else install_environment(name))

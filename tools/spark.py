@@ -38,7 +38,7 @@ _MAVEN = """<ivysettings>
 </ivysettings>"""
 
 
-def _provide_java() -> Path:
+def provide_java() -> Path:
     """Gives its home. The machine's own is taken if it is new enough."""
     if java := shutil.which("java"):
         about = subprocess.run([java, "-XshowSettings:properties", "-version"], capture_output=True, text=True).stderr
@@ -80,7 +80,7 @@ def _make_home(home: Path, installed: Path) -> None:
 
 
 if __name__ == "__main__":
-    home, java_home, key = Path(sys.argv[1]).resolve(), _provide_java(), fingerprint([PINS / "spark.txt"])
+    home, java_home, key = Path(sys.argv[1]).resolve(), provide_java(), fingerprint([PINS / "spark.txt"])
     installed = fill_once(cache_folder() / f"spark-{key}", key, lambda folder: _install(folder, java_home))
     _make_home(home, installed)
     variables = {

@@ -92,6 +92,8 @@ void use_view_semantics(duckdb::DatabaseInstance& instance) {
   register_exact_sums(instance);
   // It drops the left's rows too when the right side of an ASOF LEFT JOIN is plainly empty.
   instance.config.options.disabled_optimizers.insert(duckdb::OptimizerType::EMPTY_RESULT_PULLUP);
+  // It turns a filter on row_number() into an aggregate, and then mixes up the columns of the partition.
+  instance.config.options.disabled_optimizers.insert(duckdb::OptimizerType::TOP_N_WINDOW_ELIMINATION);
   duckdb::OptimizerExtension extension;
   extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
     avoid_known_faults(*plan);
