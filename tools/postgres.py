@@ -1,4 +1,4 @@
-"""Installs the PostgreSQL server of the tests outside the checkout, unless it is there, and prints its programs' folder."""
+"""Installs the PostgreSQL server of the tests outside the checkout if need be, and prints its programs' folder."""
 
 import os
 from pathlib import Path

@@ -36,7 +36,9 @@ std::string read_name_part(const std::string& text, std::size_t& at, bool folds)
   if (text[at] == '"') {
     std::string part;
     for (std::size_t end = at + 1; end < text.size(); part += text[end++]) {
-      if (text[end] != '"' || text[++end] == '"') continue;
+      if (text[end] != '"') continue;
+      // Two quotes stand for one.
+      if (text[++end] == '"') continue;
       if (end != text.size() && text[end] != '.') break;
       at = end;
       return part;

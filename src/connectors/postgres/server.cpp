@@ -22,7 +22,7 @@ std::string on_one_line(const char* message) {
   return line;
 }
 
-std::string error_field(const PGresult& result, int field) {
+std::string error_field(const PGresult& result, char field) {
   const char* text = LAKELET_PQ(PQresultErrorField)(&result, field);
   return text != nullptr ? text : "";
 }
@@ -134,7 +134,7 @@ void Server::throw_refused(const PGresult& result) {
   failed_state_ = error_field(result, PG_DIAG_SQLSTATE);
   if (failed_state_.empty()) throw_lost();
   std::string message = "PostgreSQL says: " + error_field(result, PG_DIAG_MESSAGE_PRIMARY);
-  for (const int field : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT}) {
+  for (const char field : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT}) {
     if (const std::string more = error_field(result, field); !more.empty()) message += "; " + on_one_line(more.c_str());
   }
   for (const auto& [state, advised] : advice_) {

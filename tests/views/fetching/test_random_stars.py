@@ -81,7 +81,7 @@ class History:
             other = rng.randrange(number)
             kinds = [kind for kind in "iiiisd" if columns_of(table, kind) and columns_of(tables[other], kind)]
             equalities = [
-                f"t{number}.{rng.choice(columns_of(table, kind))} = t{other}.{rng.choice(columns_of(tables[other], kind))}"
+                " = ".join(f"t{one}.{rng.choice(columns_of(tables[one], kind))}" for one in (number, other))
                 for kind in rng.choices(kinds, k=rng.choice([1, 1, 1, 2]))
             ]
             rows = rng.choice([table] * 4 + [f"(FROM {table} WHERE {self.condition(table, table)})"])

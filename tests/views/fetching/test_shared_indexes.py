@@ -135,10 +135,8 @@ def test_a_view_that_began_small_stops_keeping_the_side_that_grew(tmp_path):
 
 def test_a_row_that_the_table_has_lost_is_not_evaluated(lake):
     lake.create_view("lender", BY_AGE)
-    lake.create_view(
-        "v",
-        "SELECT sum(100 // (amount - age + 1000)::UTINYINT) AS x FROM sales JOIN customers c ON c.id = customer AND age > 500",
-    )
+    joined = "sales JOIN customers c ON c.id = customer AND age > 500"
+    lake.create_view("v", f"SELECT sum((amount - age + 1000)::UTINYINT) AS x FROM {joined}")
     assert "fetches" in str(lake.explain("v"))
     lake.sql("INSERT INTO sales VALUES (-1, 1, 0, 5000)")
     lake.refresh()
