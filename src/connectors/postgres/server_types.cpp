@@ -16,7 +16,8 @@ constexpr const char* types_query = R"(
   SELECT json_build_object(
     'id', t.oid::int8, 'built_in', CASE WHEN typnamespace = 'pg_catalog'::regnamespace THEN typname ELSE '' END,
     'base', typbasetype::int8, 'modifier', typtypmod, 'dimensions', typndims,
-    'item', CASE WHEN typtype = 'b' AND typoutput = 'array_out'::regproc AND typdelim = ',' THEN typelem::int8 ELSE 0 END,
+    'item', CASE WHEN typtype = 'b' AND typoutput = 'array_out'::regproc AND typdelim = ','
+                 THEN typelem::int8 ELSE 0 END,
     'parts', ARRAY(SELECT type::int8 FROM used WHERE whole = t.oid),
     'marks', ARRAY(SELECT concat(oid, '@', xmin) FROM pg_enum WHERE enumtypid = t.oid
                    UNION ALL

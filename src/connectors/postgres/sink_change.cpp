@@ -38,7 +38,8 @@ class ChangeStatements {
     return change.deleted == write(fmt::format(R"(
       DELETE FROM {0} target USING (
         SELECT t.tableoid AS leaf, t.ctid AS place, wanted.copies, row_number() OVER (PARTITION BY wanted.image) AS copy
-        FROM (SELECT {1} AS hash, ROW({2})::text COLLATE "C" AS image, count(*) AS copies FROM lakelet_old o GROUP BY 1, 2) wanted
+        FROM (SELECT {1} AS hash, ROW({2})::text COLLATE "C" AS image, count(*) AS copies
+              FROM lakelet_old o GROUP BY 1, 2) wanted
         JOIN {0} t ON {3} = wanted.hash AND ROW({4})::text COLLATE "C" = wanted.image) found
       WHERE target.ctid = found.place AND target.tableoid = found.leaf AND found.copy <= found.copies)",
                                                table_.name(), row_hash(names_, "o."), quote_names(names_, "o."),

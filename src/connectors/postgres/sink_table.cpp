@@ -17,7 +17,8 @@ constexpr const char* sink_table_query = R"(
     'key_constraint', coalesce(conname, ''),
     'key', ARRAY(SELECT attname FROM unnest(conkey) WITH ORDINALITY AS k(number, place)
                  JOIN pg_attribute ON attrelid = c.oid AND attnum = number ORDER BY place),
-    'row_index', (SELECT coalesce(min(indexrelid::regclass::text), '') FROM pg_index JOIN pg_class i ON i.oid = indexrelid
+    'row_index', (SELECT coalesce(min(indexrelid::regclass::text), '')
+                  FROM pg_index JOIN pg_class i ON i.oid = indexrelid
                   WHERE indrelid = c.oid AND starts_with(i.relname, 'lakelet_rows_')))
   FROM (VALUES (coalesce(to_regclass($1), to_regclass($2)))) AS wanted(id)
   LEFT JOIN pg_class c ON c.oid = id

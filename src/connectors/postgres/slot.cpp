@@ -21,8 +21,9 @@ constexpr const char* slot_query = R"(
                'is_whole', pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot AND
                            coalesce(to_jsonb(p)->>'pubgencols', 's') = 's',
                'tables', ARRAY(
-                 SELECT json_build_array(prrelid::int8, CASE WHEN coalesce(to_jsonb(r)->>'prqual', to_jsonb(r)->>'prattrs')
-                                                        IS NULL THEN concat(r.oid, '@', p.xmin) ELSE '' END)
+                 SELECT json_build_array(prrelid::int8, CASE
+                   WHEN coalesce(to_jsonb(r)->>'prqual', to_jsonb(r)->>'prattrs') IS NULL
+                   THEN concat(r.oid, '@', p.xmin) ELSE '' END)
                  FROM pg_publication_rel r WHERE prpubid = p.oid))
              FROM pg_publication p WHERE pubname = $1)))";
 
@@ -213,7 +214,8 @@ void Slot::confirm(const SlotLedger& ledger) {
 void Slot::unpublish(const std::set<ObjectId>& tables) {
   if (tables.empty()) return;
   const std::string names = server_.ask(R"(
-    SELECT string_agg('ONLY ' || prrelid::regclass, ', ') FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
+    SELECT string_agg('ONLY ' || prrelid::regclass, ', ')
+    FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
     WHERE pubname = $1 AND prrelid = ANY($2::oid[]))",
                                         {name_, fmt::format("{{{}}}", fmt::join(tables, ","))});
   if (!names.empty()) server_.run(fmt::format("ALTER PUBLICATION {} DROP TABLE {}", name_, names));

@@ -8,34 +8,11 @@
 #include "connectors/attaching.h"
 #include "connectors/postgres/table_copy.h"
 #include "sources/checks.h"
-#include "sources/postgres/logged_changes.h"
+#include "sources/postgres/pulled_table.h"
 #include "sources/postgres/slot_hold.h"
-#include "sources/versioned/column_changes.h"
 
 namespace lakelet {
 namespace {
-
-/// One source, during one attempt to read the server.
-struct PulledTable {
-  bool is_copied() const { return !resumption.reason_to_copy.empty(); }
-
-  const std::string& name;
-  const Source& settings;
-  postgres::TableShape shape;
-  Resumption resumption;
-  std::optional<LoggedChanges> changes{};
-};
-
-std::vector<std::string> key_in_lake(const PulledTable& table) {
-  const std::vector<std::string> given = table.settings.settings.at("pk");
-  const auto is_same = [](const std::string& a, const std::string& b) { return StringUtil::CIEquals(a, b); };
-  const std::vector<std::string>& key = table.shape.key;
-  if (key.empty()) return given;
-  if (given.empty() || std::ranges::is_permutation(given, key, is_same)) return key;
-  throw InvalidInputError(
-      fmt::format("its pk is {}, but its key on the server is {}", fmt::join(given, ", "), fmt::join(key, ", ")),
-      "leave pk out");
-}
 
 class ConnectionPull {
  public:
@@ -58,7 +35,8 @@ class ConnectionPull {
       SourceChecks checks(session_, table.name);
       SourceReport& report = reports.emplace_back(SourceReport{table.name});
       with_error_location<LakeletError>("source " + table.name, [&] {
-        positions.push_back(with_lakelet_errors([&] { return write(table, report); }));
+        positions.push_back(
+            with_lakelet_errors([&] { return write_pulled_table(session_, table, reading(table), report); }));
       });
       checks.declare({}, report);
       report.seconds = shared_seconds + own_stopwatch.seconds();
@@ -72,6 +50,10 @@ class ConnectionPull {
   ClientContext& context() { return session_.connection().context(); }
   bool copies_all() const { return std::ranges::all_of(tables_, &PulledTable::is_copied); }
   bool copies_any() const { return std::ranges::any_of(tables_, &PulledTable::is_copied); }
+
+  ServerReading reading(const PulledTable& table) {
+    return {snapshot_, slot().name(), state_.mark_of(table.shape.id), hold_ != nullptr, options_.full};
+  }
 
   void read_server() {
     Database& database = session_.database();
@@ -215,81 +197,6 @@ class ConnectionPull {
       if (!is_followed_too) state_.ledger.tables[copied.shape.id] = end_;
     }
     slot().write_ledger(state_.ledger);
-  }
-
-  void fit_columns(const PulledTable& pulled, SourceTable& table, SourceReport& report) {
-    const std::vector<std::string> key = key_in_lake(pulled);
-    const std::optional<Relation>& earlier = table.earlier();
-    if (earlier && earlier->source->outside) {
-      const Schema& schema = *earlier->table->schema;
-      const ColumnChanges changes(*earlier, pulled.shape.fields);
-      if (!options_.full) changes.check_readers(session_);
-      report.notices = changes.notices();
-      if (names_of(schema, schema.pk) == key && changes.apply(session_)) return;
-    }
-    invariant(pulled.is_copied(), "a table that follows the log keeps its key");
-    table.create(pulled.shape.fields, key);
-  }
-
-  /// Returns whether any row has changed.
-  bool copy_rows(const PulledTable& pulled, SourceTable& table) {
-    session_.database().report_progress("copying " + pulled.name);
-    const ChunkFeed rows = [&](const std::function<void(DataChunk&)>& visit) {
-      postgres::TableCopy copy(snapshot_.reader, pulled.shape);
-      while (DataChunk* chunk = copy.next()) {
-        session_.workspace().cancellation.check();
-        visit(*chunk);
-      }
-    };
-    if (session_.snapshot().at(pulled.name).table->row_count != 0) return table.replace_rows(rows);
-    return table.change([&](ChangeWriter& writer) { rows([&](DataChunk& chunk) { writer.insert(chunk); }); });
-  }
-
-  void add_notices_of_copy(const PulledTable& pulled, const Source* old, SourceReport& report) {
-    for (const std::string& column : pulled.shape.unlogged_columns)
-      report.notices.push_back(
-          fmt::format("the generated column {} is left out, since the server's log lacks it", column));
-    if (pulled.shape.is_partitioned && !pulled.shape.has_primary_key) {
-      report.notices.emplace_back(
-          "it has no primary key, so give each new partition a replica identity, or the server refuses to update it");
-    }
-    if (hold_ == nullptr || !postgres_connection_of(old) || !old->outside) return;
-    const ReadingNote note = ReadingNote::of(*old->outside);
-    if (note.slot.empty() || note.lake == lake_address(session_.database())) return;
-    report.notices.push_back(fmt::format(
-        "this lake now has a slot of its own; if the lake at {} is gone, run this on the server, which keeps "
-        "all its log for that lake: {}",
-        note.lake, postgres::commands_to_drop(note.slot)));
-  }
-
-  OutsidePosition write(PulledTable& pulled, SourceReport& report) {
-    SourceTable table(session_, report);
-    const Source* old = table.earlier() ? table.earlier()->source.get() : nullptr;
-    fit_columns(pulled, table, report);
-    ReadingNote note{.table = pulled.shape.id, .shape = postgres::shape_marks(pulled.shape)};
-    if (hold_ != nullptr || !pulled.is_copied()) {
-      note.slot = slot().name();
-      note.lake = lake_address(session_.database());
-      note.published = state_.mark_of(note.table);
-    }
-    OutsidePosition position{pulled.shape.table_id, pulled.is_copied() ? end_ : pulled.resumption.place,
-                             note.to_json()};
-    if (pulled.is_copied()) {
-      // A snapshot that no stream meets need not be committed just for its place.
-      const bool is_same =
-          !copy_rows(pulled, table) && old != nullptr && old->outside && old->outside->note == position.note;
-      if (is_same && note.slot.empty()) position = *old->outside;
-      add_notices_of_copy(pulled, old, report);
-      report.fallback = pulled.resumption.reason_to_copy;
-    } else {
-      pulled.changes->write(table);
-      pulled.changes.reset();
-      report.start = old->outside->version;
-    }
-    report.end = position.version;
-    report.kind = pulled.is_copied() ? "snapshot_diff" : "change_feed";
-    table.record({pulled.settings.kind, pulled.settings.settings, pulled.settings.from_project, {}, position});
-    return position;
   }
 
   Session& session_;
