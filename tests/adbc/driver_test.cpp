@@ -18,6 +18,8 @@ class AdbcDriverTest : public testing::Test {
     ASSERT_EQ(AdbcDriverInit(ADBC_VERSION_1_1_0, &driver, nullptr), ADBC_STATUS_OK);
     driver.DatabaseNew(&database, nullptr);
     driver.DatabaseSetOption(&database, "uri", (folder.path() / "lake").c_str(), nullptr);
+    // The callers' threads do all of DuckDB's work, since TSan cannot see how its own threads are given their tasks.
+    driver.DatabaseSetOption(&database, "lakelet.threads", "1", nullptr);
     ASSERT_EQ(driver.DatabaseInit(&database, nullptr), ADBC_STATUS_OK);
     connection = connect();
   }
