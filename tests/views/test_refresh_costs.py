@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 import lakelet as ll
+from harness.scripts.configurations import open_tuned
 from harness.store_costs import cost_of
 
 # Both sizes are stored as Parquet, and have far more blocks of state than a change touches.
@@ -43,18 +44,18 @@ def change(lake, rows, number):
         COMMIT""")
 
 
-def measure(folder, rows):
+def measure(folder, rows, views, tuning):
     """Totals by view. Odd rounds use a lake that was just opened, and so has nothing in its cache."""
-    totals = {(name, opened): Counter() for name in VIEWS for opened in ("kept open", "just opened")}
-    with ll.open(folder) as lake:
+    totals = {(name, opened): Counter() for name in views for opened in ("kept open", "just opened")}
+    with open_tuned(folder, tuning) as lake:
         fill(lake, rows)
-        for name, query in VIEWS.items():
-            lake.create_view(name, query)
+        for name in views:
+            lake.create_view(name, VIEWS[name])
         for number in range(ROUNDS):
             change(lake, rows, number)
-            for name in VIEWS:
+            for name in views:
                 if number % 2:
-                    with ll.open(folder) as fresh:
+                    with open_tuned(folder, tuning) as fresh:
                         add_refresh(totals[name, "just opened"], fresh, name)
                 else:
                     add_refresh(totals[name, "kept open"], lake, name)
@@ -71,13 +72,24 @@ def add_refresh(total, lake, name):
 
 @pytest.fixture(scope="module")
 def totals(tmp_path_factory):
-    return [measure(tmp_path_factory.mktemp("lake"), rows) for rows in (SMALL_ROWS, 10 * SMALL_ROWS)]
+    """Joins keep the orders at both sizes, though the larger would be fetched by default."""
+    sizes = (SMALL_ROWS, 10 * SMALL_ROWS)
+    return [measure(tmp_path_factory.mktemp("lake"), rows, VIEWS, f"fetch_rows={100 * SMALL_ROWS}") for rows in sizes]
 
 
 @pytest.mark.parametrize("opened", ["kept open", "just opened"])
 @pytest.mark.parametrize("name", VIEWS)
 def test_work_stays_flat_when_the_tables_grow_tenfold(totals, name, opened):
-    small, large = (total[name, opened] for total in totals)
+    assert_flat(*(total[name, opened] for total in totals))
+
+
+def test_work_stays_flat_when_a_table_that_joins_fetch_grows_tenfold(tmp_path):
+    small, large = (measure(tmp_path / str(rows), rows, ["joined", "by_region"], "") for rows in (300_000, 3_000_000))
+    for case, total in small.items():
+        assert_flat(total, large[case])
+
+
+def assert_flat(small, large):
     assert 0 < large["rows_read"] <= 1.3 * small["rows_read"]
     assert 0 < large["bytes_written"] <= 1.3 * small["bytes_written"]
     # A tenfold run has a deeper index, and fewer of a change's keys share a block.
