@@ -27,7 +27,7 @@ class Scripted(ll.Sink):
 
 
 def through_engine(sink):
-    return NativeSink(lambda *_: _core.to_sink(sink), "", None, None, None, False)
+    return NativeSink(lambda *_: _core.to_sink(sink), None, None, None, False)
 
 
 def a_change(table=ALL):

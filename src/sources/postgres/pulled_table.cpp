@@ -97,7 +97,7 @@ class PulledTableWrite {
 }  // namespace
 
 std::vector<std::string> key_in_lake(const PulledTable& table) {
-  const std::vector<std::string> given = table.settings.settings.at("pk");
+  std::vector<std::string> given = table.settings.settings.at("pk");
   const auto is_same = [](const std::string& a, const std::string& b) { return StringUtil::CIEquals(a, b); };
   const std::vector<std::string>& key = table.shape.key;
   if (key.empty()) return given;
