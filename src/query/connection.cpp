@@ -1,9 +1,11 @@
 #include "query/connection.h"
 
+#include <duckdb/execution/executor.hpp>
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/main/client_data.hpp>
 #include <duckdb/main/settings.hpp>
 #include <duckdb/main/stream_query_result.hpp>
+#include <duckdb/parallel/event.hpp>
 #include <duckdb/parser/statement/explain_statement.hpp>
 #include <duckdb/parser/statement/logical_plan_statement.hpp>
 #include <duckdb/planner/operator/logical_projection.hpp>
@@ -44,6 +46,21 @@ struct Link final : duckdb::ClientContextState {
   explicit Link(Connection& owner) : connection(owner) {}
 
   Connection& connection;
+};
+
+/// A task that fails stops the others by interrupting the query. A stream may then report only that interruption, and
+/// drop the executor with the real error. This event never runs, but is destroyed just before, and saves the error.
+class TaskErrorSaver final : public duckdb::Event {
+ public:
+  TaskErrorSaver(duckdb::Executor& owner, duckdb::ErrorData& saved) : Event(owner), saved_(saved) {}
+  ~TaskErrorSaver() override {
+    if (executor.HasError()) saved_ = executor.GetError();
+  }
+
+  void Schedule() override {}
+
+ private:
+  duckdb::ErrorData& saved_;
 };
 
 // DuckDB's own wait returns at once while other threads hold all the tasks, which would spin a core that they need.
@@ -227,6 +244,11 @@ Fields Connection::start(duckdb::unique_ptr<duckdb::SQLStatement> query, const S
                          idx_t scan_threads) {
   streamed_sql_ = sql;
   stream_ = run(std::move(query), sql, std::move(parameters), true, scan_threads);
+  stream_task_error_ = {};
+  if (stream_->type == duckdb::QueryResultType::STREAM_RESULT) {
+    duckdb::Executor& executor = context().GetExecutor();
+    executor.AddEvent(duckdb::make_shared_ptr<TaskErrorSaver>(executor, stream_task_error_));
+  }
   return fields_of(*stream_);
 }
 
@@ -242,13 +264,18 @@ DataChunk* Connection::fetch() {
         if (duckdb::StreamQueryResult::IsChunkReady(step)) break;
         if (step == Step::BLOCKED || step == Step::NO_TASKS_AVAILABLE) wait_for_workers();
       }
-    } catch (const std::exception& error) {
-      fail(duckdb::ErrorData(error), streamed_sql_);
+    } catch (const std::exception& thrown) {
+      // The fetch below meets an interruption again, and ends the query.
+      if (const duckdb::ErrorData error(thrown); error.Type() != duckdb::ExceptionType::INTERRUPT) {
+        fail(error, streamed_sql_);
+      }
     }
   }
   duckdb::ErrorData error;
   if (stream_->HasError() || !stream_->TryFetch(streamed_chunk_, error)) {
-    fail(stream_->HasError() ? stream_->GetErrorObject() : error, streamed_sql_);
+    if (stream_->HasError()) error = stream_->GetErrorObject();
+    const bool hides_cause = error.Type() == duckdb::ExceptionType::INTERRUPT && stream_task_error_.HasError();
+    fail(hides_cause ? stream_task_error_ : error, streamed_sql_);
   }
   if (streamed_chunk_ && streamed_chunk_->size() != 0) return streamed_chunk_.get();
   // An interrupted stream just ends.

@@ -117,6 +117,8 @@ class Connection {
   std::mutex mutex_;
   std::exception_ptr kept_error_;
   std::map<std::string, std::unique_ptr<duckdb::CatalogEntry>> entries_;
+  /// Outlives the connection, whose last query may write to it as it ends.
+  duckdb::ErrorData stream_task_error_;
   duckdb::Connection connection_;
 
   SqlText streamed_sql_;

@@ -39,10 +39,12 @@ def test_it_sees_all_that_another_query_does(lake):
     assert lake.sql(query, tables={"given": [{"n": 2}]}, stream=True).records() == [{"a": 6}]
 
 
-def test_a_late_error_keeps_its_class(lake):
-    result = lake.sql("SELECT if(i = 5000000, error('too far'), i) FROM range(6000000) r(i)", stream=True)
-    with pytest.raises(ll.InvalidInputError, match="too far"):
-        result.to_arrow()
+def test_a_late_error_keeps_its_class_whichever_thread_meets_it(tmp_path):
+    with ll.open(tmp_path, threads=4) as lake:
+        for bad_row in range(300_000, 600_000, 1000):
+            result = lake.sql(f"SELECT if(i = {bad_row}, error('too far'), i) FROM range(700000) r(i)", stream=True)
+            with pytest.raises(ll.InvalidInputError, match="too far"):
+                result.to_arrow()
 
 
 def test_a_write_is_committed_at_once(lake):
