@@ -69,6 +69,8 @@ std::optional<std::string> undo_output(Session& session, const std::string& name
                  restored);
   }
   restored.id = table->id;
+  // The indexes of that version may be others, or have values of other types. Then they are built again.
+  if (!before->schema || !same_constraints(*before->schema, *table->schema)) restored.indexes.clear();
   restored.schema = table->schema;
   restored.mark = table->mark;
   if (before->row_count != 0) enforce_altered_checks(session.workspace(), name, restored, *before->schema);

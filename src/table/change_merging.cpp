@@ -33,6 +33,8 @@ class ChangeMerger {
     merged_.added.insert(merged_.added.end(), change.added.begin(), change.added.end());
     if (change.edits) edits_.push_back(change.edits);
     if (change.keys) keys_.push_back(change.keys);
+    for (const auto& [key, run] : change.indexes)
+      std::ranges::copy(runs_for_index(change, key), std::back_inserter(indexes_[key]));
     merged_.deleted += change.deleted;
     merged_.patched += change.patched;
     patched_fields_.insert(change.patched_fields.begin(), change.patched_fields.end());
@@ -47,6 +49,7 @@ class ChangeMerger {
     merged_.added = merge_fragments(merged_.added);
     merged_.edits = merge_runs(std::move(edits_), MergeRule::latest);
     merged_.keys = merge_runs(std::move(keys_), MergeRule::sum);
+    for (auto& [key, runs] : indexes_) merged_.indexes[key] = merge_runs(std::move(runs), MergeRule::sum);
     merged_.patched_fields.assign(patched_fields_.begin(), patched_fields_.end());
     if (merged_.claim) merged_.claim->keys = merge_runs(std::move(claimed_), MergeRule::sum);
     return std::move(merged_);
@@ -101,6 +104,7 @@ class ChangeMerger {
   Change merged_;
   Index edits_;
   Index keys_;
+  std::map<FieldIds, Index> indexes_;
   Index claimed_;
   std::set<FieldId> patched_fields_;
 };

@@ -87,6 +87,16 @@ void start_dropping_tombstones(const Tuning& tuning, TableVersion& table) {
   table.edits = start_sweep(table.edits);
 }
 
+void merge_declared_indexes(Workspace& workspace, TableVersion& table, const Changes& coming) {
+  for (auto& [key, index] : table.indexes) {
+    std::uint64_t added_bytes = 0;
+    for (const ChangePtr& change : coming) {
+      for (const RunPtr& run : runs_for_index(*change, key)) added_bytes += run->size_bytes();
+    }
+    index = merge_some(workspace, std::move(index), MergeRule::sum, added_bytes);
+  }
+}
+
 }  // namespace
 
 bool is_large(const Fragment& fragment, const Tuning& tuning) {
@@ -110,6 +120,7 @@ TableVersion compact_on_commit(Workspace& workspace, TableVersion table, const C
   const bool is_long = entries_to_merge(workspace.tuning, table.keys) >= workspace.tuning.parallel_entries;
   is_long ? keys.start(merge_keys) : merge_keys();
   if (!merge_small_fragments(workspace, table, partitions)) rewrite_an_edited_fragment(workspace, table);
+  merge_declared_indexes(workspace, table, coming);
   start_dropping_tombstones(workspace.tuning, table);
   table.edits = merge_some(workspace, std::move(table.edits), MergeRule::latest, edit_bytes);
   keys.wait();

@@ -105,6 +105,26 @@ Fields Schema::visible_fields() const {
 
 Fields Schema::key_fields() const { return key_kind == KeyKind::row ? fields : select(pk); }
 
+std::vector<FieldIds> Schema::unique_keys() const {
+  std::vector<FieldIds> keys;
+  if (key_kind == KeyKind::primary) keys.push_back(pk);
+  for (const IndexDefinition& index : indexes) {
+    const auto is_it = [&](const FieldIds& key) { return std::ranges::is_permutation(key, index.fields); };
+    if (index.is_unique && std::ranges::none_of(keys, is_it)) keys.push_back(index.fields);
+  }
+  return keys;
+}
+
+bool Schema::needs_runs(const IndexDefinition& index) const {
+  const FieldIds key = unique_key();
+  return index.is_unique ? index.fields != key : std::ranges::mismatch(index.fields, key).in1 != index.fields.end();
+}
+
+bool Schema::is_unique(const FieldIds& ids) const {
+  return std::ranges::any_of(indexes,
+                             [&](const IndexDefinition& index) { return index.is_unique && index.fields == ids; });
+}
+
 void check_column_name(const std::string& table_name, const Schema& schema, const std::string& name) {
   if (name.empty() || is_reserved_column(name) || name.find('\0') != std::string::npos) {
     throw InvalidInputError(fmt::format("{} cannot have a column named {:?}", table_name, name), reserved_column_hint);
@@ -152,7 +172,7 @@ bool same_columns(const Schema& a, const Schema& b) {
 }
 
 bool same_constraints(const Schema& a, const Schema& b) {
-  return &a == &b || (same_columns(a, b) && a.checks == b.checks &&
+  return &a == &b || (same_columns(a, b) && a.checks == b.checks && a.indexes == b.indexes &&
                       std::ranges::equal(a.fields, b.fields, [](const Field& x, const Field& y) {
                         return x.nullable == y.nullable && x.default_sql == y.default_sql;
                       }));
@@ -178,7 +198,9 @@ std::vector<idx_t> positions_of(const FieldIds& ids, const Fields& fields) {
 }
 
 bool can_widen_column(const Schema& schema, const Field& field, const LogicalType& type) {
-  const bool is_compared = contains(schema.pk, field.id) || contains(schema.layout.partition_by, field.id);
+  const auto has_it = [&](const IndexDefinition& index) { return contains(index.fields, field.id); };
+  const bool is_compared = contains(schema.pk, field.id) || contains(schema.layout.partition_by, field.id) ||
+                           std::ranges::any_of(schema.indexes, has_it);
   return is_compared ? widening_keeps_bytes(field.type, type) : can_widen(field.type, type);
 }
 

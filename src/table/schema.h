@@ -43,6 +43,16 @@ struct CheckConstraint {
   bool operator==(const CheckConstraint&) const = default;
 };
 
+/// An index that CREATE INDEX or a UNIQUE constraint declares. See constraints/declared_indexes.h.
+struct IndexDefinition {
+  /// Empty for a constraint.
+  std::string name;
+  FieldIds fields{};
+  bool is_unique = false;
+
+  bool operator==(const IndexDefinition&) const = default;
+};
+
 struct Schema {
   /// The fields in column order, with hidden ones last.
   Fields fields;
@@ -52,6 +62,7 @@ struct Schema {
   FieldId next_field_id = 1;
   Layout layout{};
   std::vector<CheckConstraint> checks{};
+  std::vector<IndexDefinition> indexes{};
 
   const Field& field(FieldId id) const;
   /// Finds a field by its id, or by its name in any letter case. Null if there is none.
@@ -65,6 +76,12 @@ struct Schema {
   Fields key_fields() const;
   /// The primary key if it is enforced, and otherwise no fields.
   FieldIds unique_key() const { return key_kind == KeyKind::primary ? pk : FieldIds(); }
+  /// The sets of fields in which no two rows have the same values, once each. The primary key comes first.
+  std::vector<FieldIds> unique_keys() const;
+  /// Whether the index needs runs of its own, because the key index does not do its job.
+  bool needs_runs(const IndexDefinition& index) const;
+  /// Whether a unique index is on just these fields, in this order.
+  bool is_unique(const FieldIds& ids) const;
   const FieldIds& cluster_by() const { return layout.cluster_by.empty() ? pk : layout.cluster_by; }
 };
 
@@ -89,14 +106,14 @@ const Field& add_field(const std::string& table_name, Schema& schema, Field fiel
 /// Whether both have the same field ids, names and types in the same order, and the same key.
 bool same_columns(const Schema& a, const Schema& b);
 
-/// Whether both have the same columns, and those have the same NOT NULL and DEFAULT.
+/// Whether both have the same columns, and those have the same NOT NULL, DEFAULT, checks and indexes.
 bool same_constraints(const Schema& a, const Schema& b);
 
 /// A checksum of the fields' ids, names and types, in order.
 Checksum fingerprint_of(const Fields& fields);
 
-/// Whether the column can take `type` without being written anew. The values of a key or a partition column are
-/// compared as bytes, so such a column needs `widening_keeps_bytes`, and any other `can_widen`.
+/// Whether the column can take `type` without being written anew. The values of a key, an index or a partition
+/// column are compared as bytes, so such a column needs `widening_keeps_bytes`, and any other `can_widen`.
 bool can_widen_column(const Schema& schema, const Field& field, const LogicalType& type);
 
 FieldIds ids_of(const Fields& fields);

@@ -1,6 +1,20 @@
 #include "table/table_version.h"
 
 namespace lakelet {
+namespace {
+
+void set_schema(const SchemaPtr& schema, TableVersion& table) {
+  // Entries end in the primary key, so another one needs other entries.
+  if (!table.indexes.empty() && schema->unique_key() != table.schema->unique_key()) table.indexes.clear();
+  std::erase_if(table.indexes, [&](const auto& stored) {
+    return std::ranges::none_of(schema->indexes, [&](const IndexDefinition& index) {
+      return index.fields == stored.first && schema->needs_runs(index);
+    });
+  });
+  table.schema = schema;
+}
+
+}  // namespace
 
 std::uint64_t Change::inserted() const { return rows_in(added); }
 
@@ -11,7 +25,7 @@ void apply_change(const Change& change, TableVersion& table) {
     table.version = replaced.version;
     table.changed = replaced.changed;
   }
-  if (change.schema) table.schema = change.schema;
+  if (change.schema) set_schema(change.schema, table);
   for (auto at = table.fragments.begin(); !change.added_columns.empty() && at != table.fragments.end(); ++at) {
     const auto columns = change.added_columns.find((*at)->id());
     if (columns == change.added_columns.end()) continue;
@@ -25,9 +39,18 @@ void apply_change(const Change& change, TableVersion& table) {
   table.fragments.insert(table.fragments.end(), change.added.begin(), change.added.end());
   if (change.edits) table.edits.push_back(change.edits);
   if (change.keys) table.keys.push_back(change.keys);
+  for (const auto& [key, run] : change.indexes) {
+    Index& index = table.indexes[key];
+    if (run) index.push_back(run);
+  }
   if (change.mark) table.mark = change.mark;
   table.row_count += change.inserted() - change.deleted;
   table.edited_rows += change.deleted + change.patched;
+}
+
+Index runs_for_index(const Change& change, const FieldIds& key) {
+  const auto found = change.indexes.find(key);
+  return found != change.indexes.end() && found->second ? Index{found->second} : Index();
 }
 
 Change renumbered(Change change, std::uint64_t offset) {

@@ -40,6 +40,9 @@ struct TableVersion {
   Index edits{};
   /// The key index of key_index.h, merged by MergeRule::sum.
   Index keys{};
+  /// The runs of constraints/declared_indexes.h, by the indexed fields. An index has no item until a change has built
+  /// it.
+  std::map<FieldIds, Index> indexes{};
   std::uint64_t row_count = 0;
   /// An upper bound on the deletes and patches of rows that fragments still hold.
   std::uint64_t edited_rows = 0;
@@ -82,6 +85,8 @@ struct Change {
   /// The new runs for the table's edits and for its key index. Either may be null.
   RunPtr edits{};
   RunPtr keys{};
+  /// The new runs for the declared indexes. One is null if the change builds an index that has no entries.
+  std::map<FieldIds, RunPtr> indexes{};
   std::uint64_t deleted = 0;
   std::uint64_t patched = 0;
   FieldIds patched_fields{};
@@ -107,6 +112,9 @@ using ChangePtr = std::shared_ptr<const Change>;
 using Changes = std::vector<ChangePtr>;
 
 void apply_change(const Change& change, TableVersion& table);
+
+/// The run that the change adds to the declared index on `key`, or none.
+Index runs_for_index(const Change& change, const FieldIds& key);
 
 /// The change with its new rows' ids higher by `offset`, so that changes which were written side by side can follow
 /// each other. It must only add and delete rows, and delete none that has a provisional id.

@@ -119,9 +119,15 @@ bool merge_runs(Session& session, const Relation& relation) {
     return !stored.contains(row_id_of(edit)) || !fields.contains(without_row_id(edit));
   });
   table.edited_rows = std::min(table.edited_rows, entries_in(table.edits));
-  const bool merges_keys = table.keys.size() > 1 && (table.row_count < workspace.tuning.fragment_rows / 4 ||
-                                                     4 * entries_in(table.keys) > 5 * table.row_count);
-  if (merges_keys) table.keys = merge_all(workspace, table.keys, MergeRule::sum);
+  bool merges_keys = false;
+  const auto merge_keys = [&](Index& keys) {
+    const bool is_small = table.row_count < workspace.tuning.fragment_rows / 4;
+    if (keys.size() <= 1 || (!is_small && 4 * entries_in(keys) <= 5 * table.row_count)) return;
+    keys = merge_all(workspace, keys, MergeRule::sum);
+    merges_keys = true;
+  };
+  merge_keys(table.keys);
+  for (auto& [indexed, index] : table.indexes) merge_keys(index);
   if (!merges_keys && entries_in(table.edits) == entries_in(relation.table->edits)) return false;
   session.writable_transaction().rewrite(relation.name, [&](const TablePtr& latest) {
     if (latest->version != table.version) throw_conflict("changed " + relation.name);

@@ -81,6 +81,7 @@ void Reachable::visit(const TableVersion& table) {
   visit(table.fragments);
   visit(table.edits);
   visit(table.keys);
+  for (const auto& [key, index] : table.indexes) visit(index);
 }
 
 void Reachable::visit(const Change& change) {
@@ -88,6 +89,7 @@ void Reachable::visit(const Change& change) {
   for (const auto& [id, columns] : change.added_columns) visit(Fragments{columns.file});
   visit(change.added);
   visit(Index{change.edits, change.keys});
+  for (const auto& [key, run] : change.indexes) visit(Index{run});
   if (!change.images) return;
   visit(change.images->before);
   visit(change.images->after);

@@ -98,8 +98,8 @@ Index FetchedSides::old_rows(Dataflow& flow, const Side& side, const RunPtr& own
                              const RunPtr& other_change) const {
   if (flow.first_build || !other_change) return {};
   // Most new keys, such as that of a new customer, had no rows.
-  const RunPtr keys =
-      keys_to_fetch(flow.workspace, other_change, side.key.size(), side.has_index ? &side.old_index : nullptr);
+  const RunPtr keys = keys_to_fetch(flow.workspace, other_change, side.key.size(),
+                                    side.has_index && side.old_index ? &*side.old_index : nullptr);
   Index runs{fetch_rows(flow, side, keys), taken_back(flow.workspace, own_change, keys)};
   std::erase(runs, nullptr);
   return runs;

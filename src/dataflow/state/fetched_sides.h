@@ -20,7 +20,8 @@ class FetchedSides {
     /// The table as it is after the change.
     TablePtr table{};
     bool has_index = true;
-    Index old_index{};
+    /// Unset if only the new one is at hand, as with an index that the table declares.
+    std::optional<Index> old_index{};
     Index new_index{};
   };
 
