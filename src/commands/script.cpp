@@ -261,6 +261,8 @@ class Script {
     const bool returns_rows = has_returning(*part);
     check_supported(*part, statement.sql);
     check_target(connection, *part, std::get<DuckDbStatement>(statement.kind));
+    if (std::get<DuckDbStatement>(statement.kind).replaces_index)
+      part->Cast<duckdb::CreateStatement>().info->on_conflict = duckdb::OnCreateConflict::REPLACE_ON_CONFLICT;
     if (type == Type::CREATE_STATEMENT && keeps_its_text(*part->Cast<duckdb::CreateStatement>().info)) {
       if (!parameters_of(statement).empty())
         throw InvalidInputError("a view or a macro cannot have parameters", "write the values into it");

@@ -50,6 +50,11 @@ class Reader {
       constexpr std::string_view word = "materialized";
       statement.sql.text.replace(all[all.size() - tokens_.size() - 2].start - start_, word.size(), word.size(), ' ');
       statement.kind = DuckDbStatement{true};
+    } else if (accept({"create", "or", "replace", "index"}) || accept({"create", "or", "replace", "unique", "index"})) {
+      for (const SimplifiedToken& word : all.subspan(1, 2)) {
+        for (std::size_t at = word.start; is_word_letter(text_[at]); ++at) statement.sql.text[at - start_] = ' ';
+      }
+      statement.kind = DuckDbStatement{.replaces_index = true};
     } else if (accept({"show", "all", "tables"}) && tokens_.empty()) {
       statement.sql.text = show_all_tables;
     }

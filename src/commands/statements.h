@@ -12,6 +12,8 @@ namespace lakelet {
 struct DuckDbStatement {
   /// Whether it said MATERIALIZED VIEW, where DuckDB is given VIEW.
   bool is_about_materialized_view = false;
+  /// Whether it said CREATE OR REPLACE INDEX, where DuckDB is given CREATE INDEX.
+  bool replaces_index = false;
 };
 
 enum class TransactionStatement : std::uint8_t { begin, commit, roll_back };
