@@ -16,6 +16,10 @@ COMMAND = Path(__file__).resolve().parents[1] / "build/cmake/bin/lakelet"
 PYTHON_COMMAND = COMMAND.parents[2] / "env/bin/lakelet"
 
 
+def run_command(*arguments):
+    return subprocess.run([COMMAND, *arguments], capture_output=True, text=True, check=False)
+
+
 def encode(rows, extension):
     """The bytes of a file that holds these dicts."""
     if extension.endswith(".gz"):

@@ -28,6 +28,21 @@ struct CheckOverview {
   std::uint64_t state_bytes = 0;
 };
 
+/// An index of a table, other than that of its primary key.
+struct IndexOverview {
+  /// The name from CREATE INDEX. It is empty for a UNIQUE constraint, and for an index that is not declared.
+  std::string name;
+  std::vector<std::string> columns{};
+  bool is_unique = false;
+  /// False if views keep it for their joins, as part of their state.
+  bool is_declared = true;
+  /// It is 0 if the primary key's index does its job. Indexes on the same columns have the same bytes, which each
+  /// lists.
+  std::uint64_t size_bytes = 0;
+  /// The views that fetch rows by it.
+  std::vector<std::string> views{};
+};
+
 /// One table, source, view, plain view, step or sink. A step or a sink may have the name of a table, so parts are
 /// identified by their position in `Overview::parts`.
 struct PartOverview {
@@ -58,6 +73,8 @@ struct PartOverview {
   std::uint64_t size_bytes = 0;
   std::vector<Column> columns{};
   std::vector<std::string> pk{};
+  /// `size_bytes` includes those of them that are declared.
+  std::vector<IndexOverview> indexes{};
   /// For a view: the size of the state that it keeps for incremental refreshes.
   std::uint64_t state_bytes = 0;
   /// The latest versions and refreshes, newest first.

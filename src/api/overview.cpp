@@ -6,6 +6,7 @@
 #include "sources/sources.h"
 #include "steps/window.h"
 #include "views/broken_views.h"
+#include "views/fetching/index_listing.h"
 #include "views/inspection.h"
 
 namespace lakelet {
@@ -34,6 +35,7 @@ PartOverview describe_relation(const Relation& relation) {
     part.size_bytes += fragment->file.data.size_bytes;
     for (const AddedColumns& added : fragment->added_columns) part.size_bytes += added.file->file.data.size_bytes;
   }
+  for (const auto& [key, index] : table.indexes) part.size_bytes += size_of(index);
   part.pk = names_of(*table.schema, table.schema->pk);
   if (relation.source) {
     part.kind = PartKind::source;
@@ -64,6 +66,7 @@ class OverviewBuilder {
       if (relation.check() == nullptr) add_part(describe_relation(relation));
     }
     add_plain_views();
+    IndexListing indexes = list_indexes(*head_);
     std::map<std::string, SourceStatus, NameOrder> sources;
     if (scope_ == OverviewScope::outside) sources = source_statuses(database_, head_);
     for (const auto& [name, relation] : head_->relations) {
@@ -72,6 +75,7 @@ class OverviewBuilder {
         continue;
       }
       PartOverview& part = parts_[positions_.at(name)];
+      if (const auto found = indexes.find(name); found != indexes.end()) part.indexes = std::move(found->second);
       if (const auto found = sources.find(name); found != sources.end()) {
         part.status = found->second.staleness;
         part.held_log_bytes = found->second.held_log_bytes;

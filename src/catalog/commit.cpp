@@ -85,7 +85,8 @@ void add_branch_features(const Json& branch, std::set<std::string>& features) {
   static const auto role = "/view/definition/check"_json_pointer;
   for (const Json& relation : branch.at("relations")) {
     if (relation.contains(role)) features.insert(checks_feature);
-    if (holds_check_constraints(relation)) features.insert(constraints_feature);
+    if (has_schema_with(relation, "checks")) features.insert(constraints_feature);
+    if (has_schema_with(relation, "indexes")) features.insert(indexes_feature);
   }
 }
 

@@ -2,10 +2,12 @@
 
 #include "catalog/history.h"
 #include "catalog/objects/guards.h"
+#include "catalog/objects/index_names.h"
 #include "catalog/objects/object_conflicts.h"
 #include "catalog/sql_object.h"
 #include "columnar/row_encoder.h"
 #include "table/added_columns.h"
+#include "table/constraints/declared_indexes.h"
 #include "table/constraints/enforcement.h"
 #include "table/edits.h"
 #include "table/key_index.h"
@@ -99,6 +101,8 @@ void check_rows(Workspace& workspace, Log& log, const Changes& ours, const Table
     if (replaces(*change) || (change->schema && demands_more(*change->schema, *seen.schema))) {
       throw_conflict("changed " + name);
     }
+    // An index that was dropped and is there again has been built from the rows that this transaction saw.
+    if (change->schema && !change->indexes.empty()) throw_conflict("changed " + name);
     // Rows that came meanwhile would lose the column that the new ones are made from.
     if (change->schema && any(ours, fills_columns) && lacks_a_field(*change->schema, *seen.schema))
       throw_conflict("changed " + name);
@@ -122,24 +126,27 @@ void check_rows(Workspace& workspace, Log& log, const Changes& ours, const Table
   }
 }
 
-Index keys_of(const Changes& changes) {
+/// The runs that the changes add to the declared index on `key`, or with no fields to the key index.
+Index keys_of(const Changes& changes, const FieldIds& key) {
   Index keys;
   for (const ChangePtr& change : changes) {
-    if (change->keys) keys.push_back(change->keys);
+    if (key.empty() && change->keys) keys.push_back(change->keys);
+    std::ranges::copy(runs_for_index(*change, key), std::back_inserter(keys));
   }
   return keys;
 }
 
 /// Picks the keys to check for duplicates. A duplicate came from both writers, so those of the smaller one are enough.
-Index keys_to_check(Log& log, const Changes& ours, const TableVersion& seen, const Relation& latest) {
+Index keys_to_check(Log& log, const Changes& ours, const TableVersion& seen, const Relation& latest,
+                    const FieldIds& key = {}) {
   // Looking for this many costs less than walking the history.
   constexpr std::uint64_t few_keys = 64;
-  Index own = keys_of(ours);
+  Index own = keys_of(ours, key);
   if (entries_in(own) <= few_keys) return own;
   const auto history = table_history(log, seen.changed, latest.table);
   const auto* theirs = std::get_if<TableHistory>(&history);
   if (theirs == nullptr || !theirs->is_complete || any(theirs->changes, replaces)) return own;
-  Index other = keys_of(theirs->changes);
+  Index other = keys_of(theirs->changes, key);
   return entries_in(other) < entries_in(own) ? other : own;
 }
 
@@ -275,7 +282,14 @@ Changes rebase_changes(Workspace& workspace, Log& log, const Changes& changes, c
     apply_change(*rebased.emplace_back(rebase_added_columns(workspace, change, before, after)), after);
     apply_change(*change, before);
   }
-  if (!has_changed || after.schema->key_kind != KeyKind::primary) return rebased;
+  if (!has_changed) return rebased;
+  for (const auto& [key, index] : after.indexes) {
+    for (const RunPtr& run : after.schema->is_unique(key) ? keys_to_check(log, changes, seen, latest, key) : Index()) {
+      if (const std::optional<std::string> values = find_duplicate_values(workspace, after, key, run))
+        throw_conflict(fmt::format("gave {} a row with {}", latest.name, *values));
+    }
+  }
+  if (after.schema->key_kind != KeyKind::primary) return rebased;
   for (const RunPtr& keys : keys_to_check(log, changes, seen, latest)) {
     if (const std::optional<std::string> key = find_duplicate_key(workspace, after, keys)) {
       throw_conflict(fmt::format("inserted the key {} into {}", *key, latest.name));
@@ -333,6 +347,8 @@ void rebase(Workspace& workspace, Log& log, Writes& writes, const Snapshot& base
   check_observed(writes.observed, base, head);
   check_objects(writes, base, head);
   check_guards(writes, base, head);
+  if (const auto repeated = find_repeated_index_name(writes, head))
+    throw_conflict("named an index so that " + *repeated);
   for (auto& [name, write] : writes.relations) {
     check_relation(name, write, writes, base, head);
     if (version_of(base, name) == version_of(head, name)) continue;

@@ -6,6 +6,7 @@
 #include "catalog/history.h"
 #include "catalog/objects/comments.h"
 #include "table/change_merging.h"
+#include "table/constraints/declared_indexes.h"
 
 namespace lakelet {
 
@@ -152,6 +153,7 @@ ChangePtr PendingCommit::write(ChangeWriter& writer) {
 }
 
 ChangePtr PendingCommit::add_change(const std::string& name, Change change) {
+  if (!change.empty()) index_change(workspace_, snapshot().at(name).name, snapshot().at(name).table, change);
   auto shared = std::make_shared<const Change>(std::move(change));
   if (!shared->empty()) append_change(name, shared);
   return shared;

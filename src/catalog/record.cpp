@@ -82,7 +82,8 @@ std::optional<Record> read_record(ObjectStore& store, const std::string& key) {
   if (!record.metadata.is_object()) throw_damaged(address, "its metadata is not a JSON object");
   const Json features = record.metadata.value("features", Json::array());
   const auto is_known = [](const Json& feature) {
-    const auto known = {floor_feature, retention_feature, objects_feature, checks_feature, constraints_feature};
+    const auto known = {floor_feature,  retention_feature,   objects_feature,
+                        checks_feature, constraints_feature, indexes_feature};
     return std::ranges::any_of(known, [&](const char* name) { return feature == name; });
   };
   if (!std::all_of(features.begin(), features.end(), is_known))

@@ -20,6 +20,7 @@ constexpr const char* retention_feature = "retention";
 constexpr const char* objects_feature = "objects";
 constexpr const char* checks_feature = "checks";
 constexpr const char* constraints_feature = "constraints";
+constexpr const char* indexes_feature = "indexes";
 
 /// The write id of an object that no transaction wrote.
 constexpr const char* no_write_id = "00000000000000000000000000000000";

@@ -111,7 +111,7 @@ std::optional<FieldIds> Snapshot::watched_fields(const TableVersion& table) cons
       watched->insert(input.fields.begin(), input.fields.end());
     }
     for (const FetchedSide& side : relation.view->fetched) {
-      if (side.has_index() && relation.view->definition->inputs[side.input].table_id == table.id)
+      if (side.keeps_index() && relation.view->definition->inputs[side.input].table_id == table.id)
         watched->insert(side.pk.begin(), side.pk.end());
     }
   }
@@ -140,7 +140,7 @@ FieldIds FetchedSide::index_fields() const {
 
 bool is_same_index(const ViewDefinition& definition, const FetchedSide& side, const ViewDefinition& other_definition,
                    const FetchedSide& other) {
-  return side.has_index() && side.key == other.key && side.pk == other.pk &&
+  return side.keeps_index() && other.keeps_index() && side.key == other.key && side.pk == other.pk &&
          definition.inputs[side.input].table_id == other_definition.inputs[other.input].table_id;
 }
 

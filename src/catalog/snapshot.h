@@ -109,9 +109,12 @@ struct FetchedSide {
   /// The table's fields that are the join's key, and those of its primary key.
   FieldIds key{};
   FieldIds pk{};
+  /// Whether the table declares that index, so that the view has no runs of it.
+  bool is_declared = false;
 
   /// Whether the table's own key index does not do.
   bool has_index() const { return std::ranges::mismatch(key, pk).in1 != key.end(); }
+  bool keeps_index() const { return has_index() && !is_declared; }
   FieldIds index_fields() const;
 };
 
@@ -133,7 +136,7 @@ struct View {
   std::vector<FetchedSide> fetched{};
 };
 
-/// Whether two sides, each of a view with that definition, need the same index of the same table.
+/// Whether two sides, each of a view with that definition, keep the same index of the same table.
 bool is_same_index(const ViewDefinition& definition, const FetchedSide& side, const ViewDefinition& other_definition,
                    const FetchedSide& other);
 /// Whether `view` has the index that a side of another view needs.

@@ -34,6 +34,14 @@ JsonTree describe(const PartOverview& part, const Overview& overview) {
     json["checks"][check.name] = {
         {"on_fail", to_string(check.on_fail)}, {"failing_rows", or_null(check.failing_rows)}, {"stale", check.stale}};
   }
+  for (const IndexOverview& index : part.indexes) {
+    json["indexes"].push_back({{"name", index.name.empty() ? JsonTree() : JsonTree(index.name)},
+                               {"columns", index.columns},
+                               {"unique", index.is_unique},
+                               {"declared", index.is_declared},
+                               {"size_bytes", index.size_bytes},
+                               {"views", index.views}});
+  }
   if (!part.location.empty()) json["location"] = part.location;
   return json;
 }
@@ -42,6 +50,23 @@ JsonTree describe(const StorageUse& use) {
   JsonTree json{{"total_bytes", use.total_bytes()}, {"objects", use.objects}};
   for (const StoragePart& part : storage_parts(use)) json[part.key] = part.bytes;
   return json;
+}
+
+void print_indexes(const Overview& overview, Output& output) {
+  std::vector<Cells> lines;
+  for (const PartOverview& part : overview.parts) {
+    for (const IndexOverview& index : part.indexes) {
+      const char* declared_kind = index.is_unique ? "unique" : "index";
+      lines.push_back({fmt::format("{} ({})", part.name, fmt::join(index.columns, ", ")), index.name,
+                       index.is_declared ? declared_kind : "kept by views", format_size(index.size_bytes),
+                       fmt::to_string(fmt::join(index.views, ", "))});
+    }
+  }
+  if (lines.empty()) return;
+  AlignedTable table({{"index on", ""}, {"name", ""}, {"kind", ""}, {"size", "BIGINT"}, {"shared by", ""}}, output);
+  for (const Cells& line : lines) table.add(line);
+  table.finish(lines.size() == 1 ? "1 index" : format_number(lines.size()) + " indexes");
+  output.write("\n");
 }
 
 void print_storage(const StorageUse& use, Output& output) {
@@ -108,6 +133,7 @@ ExitStatus execute(const StatusCommand& command, const Options& options, Output&
   }
   table.finish(fmt::format("branch {}, version {}", escape_controls(options.branch), overview.version));
   output.write("\n");
+  print_indexes(overview, output);
   print_storage(storage, output);
   return ExitStatus::done;
 }

@@ -1,6 +1,7 @@
 #include "commands/catching_up.h"
 
 #include "catalog/objects/guards.h"
+#include "catalog/objects/index_names.h"
 #include "catalog/sql_object.h"
 #include "commands/object_users.h"
 #include "commands/view_definition.h"
@@ -125,6 +126,8 @@ void catch_up_views(Session& session, bool is_rollback, const NameSet& awaited_e
   }
   if (is_rollback) return note_untested_views(session);
   check_new_names_for_cycles(session);
+  if (const auto repeated = find_repeated_index_name(session.transaction().writes(), session.snapshot()))
+    throw InvalidInputError(*repeated, "drop one of them first, since the indexes of a schema need different names");
   move_checks_of_renamed(session);
   run_owed_checks(session);
   check_views_still_fit(session, awaited_edits);

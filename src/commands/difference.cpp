@@ -140,7 +140,11 @@ bool has_other_constraints(const Schema& a, const Schema& b) {
     const Field* other = b.find(field.name);
     return other != nullptr && (other->nullable != field.nullable || other->default_sql != field.default_sql);
   };
-  return std::ranges::any_of(a.fields, differs) || names_of(a, a.pk) != names_of(b, b.pk) ||
+  const auto is_same_index = [&](const IndexDefinition& x, const IndexDefinition& y) {
+    return x.name == y.name && x.is_unique == y.is_unique && names_of(a, x.fields) == names_of(b, y.fields);
+  };
+  return std::ranges::any_of(a.fields, differs) || !std::ranges::equal(a.indexes, b.indexes, is_same_index) ||
+         names_of(a, a.pk) != names_of(b, b.pk) ||
          names_of(a, a.layout.partition_by) != names_of(b, b.layout.partition_by) ||
          names_of(a, a.layout.cluster_by) != names_of(b, b.layout.cluster_by) ||
          !std::ranges::equal(a.checks, b.checks, {}, &CheckConstraint::sql, &CheckConstraint::sql);

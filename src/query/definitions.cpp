@@ -15,7 +15,7 @@ namespace {
 
 [[noreturn]] void throw_unsupported(const std::string& table, const std::string& what) {
   throw UnsupportedError(fmt::format("{} has {}, which a lake does not support", table, what),
-                         "leave it out; PRIMARY KEY, NOT NULL, CHECK and DEFAULT are supported");
+                         "leave it out; PRIMARY KEY, UNIQUE, NOT NULL, CHECK and DEFAULT are supported");
 }
 
 Schema schema_of(const std::string& name, const duckdb::CreateTableInfo& statement) {
@@ -26,21 +26,25 @@ Schema schema_of(const std::string& name, const duckdb::CreateTableInfo& stateme
         {0, column.Name(), column.Type(), true, column.HasDefaultValue() ? column.DefaultValue().ToString() : ""});
   }
   std::vector<std::string> pk;
+  std::vector<std::vector<std::string>> unique;
   for (const auto& constraint : statement.constraints) {
     if (constraint->type == duckdb::ConstraintType::CHECK) continue;
     if (constraint->type == duckdb::ConstraintType::NOT_NULL) {
       fields.at(constraint->Cast<duckdb::NotNullConstraint>().index.index).nullable = false;
       continue;
     }
-    if (constraint->type != duckdb::ConstraintType::UNIQUE ||
-        !constraint->Cast<duckdb::UniqueConstraint>().IsPrimaryKey()) {
+    if (constraint->type != duckdb::ConstraintType::UNIQUE)
       throw_unsupported(name, "the constraint " + constraint->ToString());
-    }
-    for (const auto index : constraint->Cast<duckdb::UniqueConstraint>().GetLogicalIndexes(statement.columns)) {
-      pk.push_back(fields.at(index.index).name);
-    }
+    const auto& key = constraint->Cast<duckdb::UniqueConstraint>();
+    std::vector<std::string>& columns = key.IsPrimaryKey() ? pk : unique.emplace_back();
+    for (const auto index : key.GetLogicalIndexes(statement.columns)) columns.push_back(fields.at(index.index).name);
   }
-  return make_schema(name, std::move(fields), pk);
+  Schema schema = make_schema(name, std::move(fields), pk);
+  for (const std::vector<std::string>& columns : unique) {
+    IndexDefinition& index = schema.indexes.emplace_back(IndexDefinition{.name = "", .is_unique = true});
+    for (const std::string& column : columns) index.fields.push_back(schema.named(column, name).id);
+  }
+  return schema;
 }
 
 /// The key of the relation or the plain view of that name, as it is spelled. Throws NotFoundError if there is none.

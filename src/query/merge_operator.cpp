@@ -156,7 +156,8 @@ class Upsert {
  public:
   Upsert(duckdb::LogicalMergeInto& statement, const LakeTable& table, const Types& input)
       : schema_(table.relation().table->schema),
-        types_(input.begin(), input.end() - std::ssize(schema_->pk) - std::ssize(schema_->fields) - 1),
+        key_(key_of_upsert(statement, *schema_)),
+        types_(input.begin(), input.end() - std::ssize(key_) - std::ssize(schema_->fields) - 1),
         read_(fields_read_by(statement)),
         merge_(statement, table) {
     for (idx_t column = statement.row_id_start + 1; column < input.size(); ++column) key_columns_.push_back(column);
@@ -184,7 +185,7 @@ class Upsert {
   }
 
   void start(ClientContext& context, ChangeWriter& writer) {
-    PairingRequest request{.key = schema_->pk, .types = types_, .keeps_first = true, .read = read_};
+    PairingRequest request{.key = key_, .types = types_, .keeps_first = true, .read = read_};
     request.unpaired = [&](DataChunk& given) { write(context, writer, given, nullptr); };
     if (merge_.acts_on(MatchKind::WHEN_MATCHED)) {
       request.paired = [&](DataChunk& given, DataChunk& stored) { write(context, writer, given, &stored); };
@@ -207,6 +208,7 @@ class Upsert {
   }
 
   SchemaPtr schema_;
+  FieldIds key_;
   /// The types of the new rows' own columns.
   Types types_;
   /// The table's fields that the actions read, in its order. They are found before `merge_` takes the actions.
@@ -242,10 +244,10 @@ bool pairs_by_key(const duckdb::PhysicalOperator& rows, const Schema& schema) {
 
 }  // namespace
 
-duckdb::PhysicalOperator& plan_merge(ClientContext& context, duckdb::PhysicalPlanGenerator& planner,
-                                     duckdb::LogicalMergeInto& statement, duckdb::PhysicalOperator& rows) {
+duckdb::PhysicalOperator& plan_merge(duckdb::PhysicalPlanGenerator& planner, duckdb::LogicalMergeInto& statement,
+                                     duckdb::PhysicalOperator& rows) {
   const LakeTable& table = target_of(statement.table);
-  if (is_upsert_without_a_join(context, *table.relation().table->schema)) {
+  if (!key_of_upsert(statement, *table.relation().table->schema).empty()) {
     return plan_write(planner, plan_upsert(statement, table, rows.types), rows);
   }
   const bool is_keyed = pairs_by_key(rows, *table.relation().table->schema);

@@ -5,7 +5,7 @@
 
 namespace lakelet {
 
-duckdb::PhysicalOperator& plan_merge(duckdb::ClientContext& context, duckdb::PhysicalPlanGenerator& planner,
-                                     duckdb::LogicalMergeInto& statement, duckdb::PhysicalOperator& rows);
+duckdb::PhysicalOperator& plan_merge(duckdb::PhysicalPlanGenerator& planner, duckdb::LogicalMergeInto& statement,
+                                     duckdb::PhysicalOperator& rows);
 
 }  // namespace lakelet

@@ -6,6 +6,7 @@
 #include "base/overloaded.h"
 #include "columnar/column_matcher.h"
 #include "query/altering/declared_checks.h"
+#include "query/altering/index_statements.h"
 #include "query/definitions.h"
 #include "query/row_expressions.h"
 #include "table/added_columns.h"
@@ -78,6 +79,7 @@ void SchemaEditor::drop(const std::string& name) {
                             "drop the table instead");
   }
   drop_checks_of(schema_, *field, table_.name);
+  drop_indexes_of(schema_, *field, table_.name);
   schema_.fields.erase(field);
 }
 

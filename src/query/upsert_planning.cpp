@@ -4,6 +4,7 @@
 #include <duckdb/optimizer/optimizer_extension.hpp>
 #include <duckdb/parser/statement/insert_statement.hpp>
 #include <duckdb/planner/binder.hpp>
+#include <duckdb/planner/constraints/bound_unique_constraint.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
@@ -33,18 +34,53 @@ void remove_distinct(OperatorPtr& source) {
   source = OperatorPtr(std::move(source->children[0]));
 }
 
-/// The values that the insert gives to the columns of the primary key.
-duckdb::vector<ExpressionPtr> key_values(duckdb::LogicalMergeInto& merge, const Schema& schema) {
+/// The values that the insert gives to the columns of the key.
+duckdb::vector<ExpressionPtr> key_values(duckdb::LogicalMergeInto& merge, const Schema& schema, const FieldIds& key) {
   const auto& insert = *merge.actions.at(duckdb::MergeActionCondition::WHEN_NOT_MATCHED_BY_TARGET).at(0);
   duckdb::vector<ExpressionPtr> values;
-  for (const idx_t column : positions_of(schema.pk, schema.fields)) {
+  for (const idx_t column : positions_of(key, schema.fields)) {
     const auto& places = insert.column_index_map;
     values.push_back(insert.expressions.at(places.empty() ? column : places[duckdb::PhysicalIndex(column)])->Copy());
   }
   return values;
 }
 
-void remove_join(duckdb::LogicalMergeInto& merge, const LakeTable& table) {
+/// The unique key on which DuckDB joins the rows of an upsert to the table.
+FieldIds joined_key(duckdb::LogicalMergeInto& merge, const LakeTable& table) {
+  const std::vector<FieldIds> keys = table.relation().table->schema->unique_keys();
+  if (keys.size() == 1) return keys[0];
+  LogicalOperator& join = *merge.children[0]->children[0];
+  const auto& target = join.children[1]->Cast<duckdb::LogicalGet>();
+  FieldIds joined;
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(join, [&](ExpressionPtr* expression) {
+    duckdb::ExpressionIterator::VisitExpression<BoundColumnRefExpression>(**expression, [&](const auto& column) {
+      if (column.binding.table_index == target.table_index)
+        joined.push_back(table.field(target.GetColumnIds().at(column.binding.column_index).GetPrimaryIndex())->id);
+    });
+  });
+  // A join on any of several keys names more columns than each of them has.
+  for (const FieldIds& key : keys) {
+    if (std::ranges::is_permutation(key, joined)) return key;
+  }
+  throw UnsupportedError(
+      fmt::format("{} has several unique keys, and the insert does not say on which its rows conflict",
+                  table.relation().name),
+      "name the columns of one, as in ON CONFLICT (id) DO NOTHING");
+}
+
+/// Whether the key has a collation, which only the join applies.
+bool needs_join(const Fields& key, const std::string& table_name) {
+  const auto is_collated = [](const LogicalType& type) { return !duckdb::StringType::GetCollation(type).empty(); };
+  const auto has_collation = [&](const Field& field) { return duckdb::TypeVisitor::Contains(field.type, is_collated); };
+  if (std::ranges::none_of(key, has_collation)) return false;
+  if (std::ranges::none_of(key, &Field::nullable)) return true;
+  // DuckDB's DISTINCT ON would keep only one of the new rows that have a NULL.
+  throw UnsupportedError(fmt::format("the key ({}) of {} has a collation and may be NULL, so ON CONFLICT cannot use it",
+                                     fmt::join(names_of(key), ", "), table_name),
+                         "make its columns NOT NULL, or use MERGE INTO");
+}
+
+void remove_join(duckdb::LogicalMergeInto& merge, const LakeTable& table, const FieldIds& key) {
   const Schema& schema = *table.relation().table->schema;
   auto& projection = merge.children[0]->Cast<duckdb::LogicalProjection>();
   auto& sides = projection.children[0]->children;
@@ -71,7 +107,7 @@ void remove_join(duckdb::LogicalMergeInto& merge, const LakeTable& table) {
   for (const Field& field : with_row_id(schema.fields)) {
     columns.push_back(make_uniq<duckdb::BoundConstantExpression>(duckdb::Value(field.type)));
   }
-  std::ranges::move(key_values(merge, schema), std::back_inserter(columns));
+  std::ranges::move(key_values(merge, schema, key), std::back_inserter(columns));
   duckdb::LogicalOperatorVisitor::EnumerateExpressions(merge, [&](ExpressionPtr* expression) {
     replace_columns(*expression, [&](auto& column) {
       const ColumnBinding place(projection.table_index, place_of(column.binding));
@@ -91,19 +127,30 @@ void rewrite_upserts(ClientContext& context, LogicalOperator& node) {
   }
   auto& merge = node.Cast<duckdb::LogicalMergeInto>();
   const auto* table = dynamic_cast<const LakeTable*>(&merge.table);
-  if (table != nullptr && is_upsert_without_a_join(context, *table->relation().table->schema)) {
-    remove_join(merge, *table);
-  }
+  if (table == nullptr) return;
+  // A lake enforces its constraints itself, so this list is free to tell the merge operator the key.
+  merge.bound_constraints.clear();
+  Connection& connection = Connection::of(context);
+  if (connection.statement_type() != duckdb::StatementType::INSERT_STATEMENT) return;
+  const Schema& schema = *table->relation().table->schema;
+  const FieldIds key = connection.capture_errors([&] { return joined_key(merge, *table); });
+  if (connection.capture_errors([&] { return needs_join(schema.select(key), table->relation().name); })) return;
+  remove_join(merge, *table, key);
+  duckdb::vector<duckdb::PhysicalIndex> columns;
+  for (const idx_t column : positions_of(key, schema.fields)) columns.emplace_back(column);
+  merge.bound_constraints.push_back(make_uniq<duckdb::BoundUniqueConstraint>(
+      columns, duckdb::physical_index_set_t(columns.begin(), columns.end()), false));
 }
 
 }  // namespace
 
-bool is_upsert_without_a_join(ClientContext& context, const Schema& schema) {
-  const auto is_collated = [](const LogicalType& type) { return !duckdb::StringType::GetCollation(type).empty(); };
-  return Connection::of(context).statement_type() == duckdb::StatementType::INSERT_STATEMENT &&
-         std::ranges::none_of(schema.select(schema.pk), [&](const Field& field) {
-           return duckdb::TypeVisitor::Contains(field.type, is_collated);
-         });
+FieldIds key_of_upsert(const duckdb::LogicalMergeInto& statement, const Schema& schema) {
+  FieldIds key;
+  for (const auto& constraint : statement.bound_constraints) {
+    for (const duckdb::PhysicalIndex column : constraint->Cast<duckdb::BoundUniqueConstraint>().keys)
+      key.push_back(schema.fields.at(column.index).id);
+  }
+  return key;
 }
 
 void plan_upserts_without_a_join(duckdb::DBConfig& config) {

@@ -8,11 +8,15 @@
 
 #include "table/schema.h"
 
+namespace duckdb {
+class LogicalMergeInto;
+}
+
 namespace lakelet {
 
-/// Whether the running statement is such an upsert into a table with that schema. A key with a collation keeps the
-/// join, since the key index compares text by its bytes.
-bool is_upsert_without_a_join(ClientContext& context, const Schema& schema);
+/// The fields on which the rows of such an upsert conflict. It is empty if the statement still has its join, as MERGE
+/// INTO does. A key with a collation keeps the join too, since an index compares text by its bytes.
+FieldIds key_of_upsert(const duckdb::LogicalMergeInto& statement, const Schema& schema);
 
 /// Registers the rewrite. The merge operator of such a statement then gets each new row, a NULL for each of the table's
 /// fields and for the row id, and the row's key in the table's types. It fills the NULLs in with the stored row.

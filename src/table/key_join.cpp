@@ -13,6 +13,18 @@ KeyJoin::KeyJoin(Workspace& workspace, const TableVersion& table, FieldIds key)
       by_key_(scratch_, MergeRule::sum),
       by_id_(scratch_, MergeRule::sum) {}
 
+void KeyJoin::open_index() {
+  const auto declared = table_.indexes.find(key_);
+  if (key_ == table_.schema->pk) {
+    index_.emplace(scratch_, table_.keys, MergeRule::sum);
+  } else if (declared == table_.indexes.end()) {
+    index_.emplace(scratch_, build_index(), MergeRule::sum);
+  } else {
+    index_.emplace(scratch_, declared->second, MergeRule::sum);
+    if (!table_.schema->unique_key().empty()) by_pk_.emplace(scratch_, table_.keys, MergeRule::sum);
+  }
+}
+
 Index KeyJoin::build_index() {
   Sorter sorter(scratch_, MergeRule::sum);
   const Fields fields = table_.schema->select(key_);

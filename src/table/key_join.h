@@ -1,7 +1,7 @@
 // Joins incoming rows to a table's rows by key. Every kind of upsert is built on it, and takes three steps: `add` sorts
 // the incoming rows, `drain` and `find` walk the key index with them, and `fetch` reads the stored rows that they met.
 //
-// Cost: a sort of the incoming rows, which spills, and a walk along the key index. A key that is not the primary one is
+// Cost: a sort of the incoming rows, which spills, and a walk along the key index. A key that has no index is
 //       first sorted into an index of its own. Only row groups with a fetched row are read.
 #pragma once
 
@@ -56,7 +56,7 @@ class KeyJoin {
   /// Calls `visit(key, suffix, entry)` for each entry that was added, in order.
   template <class Visit>
   void drain(Visit&& visit) {
-    index_.emplace(scratch_, key_ == table_.schema->pk ? table_.keys : build_index(), MergeRule::sum);
+    open_index();
     by_key_.drain([&](const Entry& entry) {
       const ByteView key = leading_values(entry.key, key_.size());
       visit(key, entry.key.substr(key.size()), entry);
@@ -70,7 +70,8 @@ class KeyJoin {
     index_->scan_key(key);
     if (!index_->valid()) return false;
     for (; index_->valid(); index_->next()) {
-      visit(row_id_of(index_->entry().key));
+      if (by_pk_) by_pk_->scan_key(index_->entry().key.substr(key.size()));
+      visit(row_id_of((by_pk_ ? by_pk_ : index_)->entry().key));
       if (is_unique_) break;
     }
     return true;
@@ -87,6 +88,7 @@ class KeyJoin {
   }
 
  private:
+  void open_index();
   Index build_index();
   ByteView encode_id(RowId id) {
     id_.clear();
@@ -102,6 +104,8 @@ class KeyJoin {
   Sorter by_key_;
   Sorter by_id_;
   std::optional<IndexCursor> index_;
+  /// Set if the entries of `index_` end in primary keys, and not in row ids.
+  std::optional<IndexCursor> by_pk_;
   std::optional<IndexCursor> payloads_;
   ByteBuffer id_;
 };

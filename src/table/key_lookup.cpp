@@ -5,6 +5,7 @@
 #include <duckdb/planner/filter/in_filter.hpp>
 #include <duckdb/planner/filter/optional_filter.hpp>
 
+#include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
 
 namespace lakelet {
@@ -63,26 +64,73 @@ std::optional<Keys> values_of(const duckdb::TableFilter& filter, const LogicalTy
   }
 }
 
+/// The values that the filters allow for the first columns of an index.
+struct Probes {
+  const Index* index = nullptr;
+  /// The number of the index's columns, and how many of them each prefix has.
+  std::size_t key_size = 0;
+  std::size_t columns = 0;
+  bool is_unique = false;
+  Keys prefixes = Keys(1);
+
+  /// Ranks it by how few rows it is likely to find.
+  std::pair<bool, std::size_t> precision() const { return {is_unique && columns == key_size, columns}; }
+};
+
 /// The combinations of the values of as many of the key's first columns as leave at most `most`, in order.
-std::optional<Keys> prefixes_of(const Schema& schema, const ScanRequest& request, std::uint64_t most) {
-  std::optional<Keys> prefixes;
-  for (const FieldId id : schema.pk) {
+Probes probes_of(const Index& index, const FieldIds& key, const ScanRequest& request, std::uint64_t most) {
+  Probes probes{&index, key.size()};
+  for (const FieldId id : key) {
     const auto field = std::ranges::find(request.fields, id, &Field::id);
     if (field == request.fields.end() || field->type.IsNested()) break;
     const auto filter = request.filters.find(static_cast<idx_t>(field - request.fields.begin()));
     std::optional<Keys> values =
         filter == request.filters.end() ? std::nullopt : values_of(*filter->second, field->type);
-    const Keys starts = prefixes.value_or(Keys(1));
+    const std::size_t starts = probes.prefixes.size();
     // Beyond a few, trying every combination costs more than passing over the rows that do not match.
-    if (!values || values->size() * starts.size() > (prefixes ? std::max<std::size_t>(starts.size(), 256) : most))
-      break;
+    if (!values || values->size() * starts > (probes.columns != 0 ? std::max<std::size_t>(starts, 256) : most)) break;
     std::ranges::sort(*values);
-    prefixes.emplace();
-    for (const Bytes& start : starts) {
-      for (const Bytes& value : *values) prefixes->push_back(start + value);
+    for (const Bytes& start : std::exchange(probes.prefixes, {})) {
+      for (const Bytes& value : *values) probes.prefixes.push_back(start + value);
     }
+    ++probes.columns;
   }
-  return prefixes;
+  return probes;
+}
+
+/// Returns what `take` makes of each entry under the prefixes, or nothing if there are over `most`.
+template <class Item, class Take>
+std::optional<std::vector<Item>> entries_under(Workspace& workspace, const Index& index, const Keys& prefixes,
+                                               std::uint64_t most, Take take) {
+  const std::size_t shares =
+      std::clamp<std::size_t>(prefixes.size() / workspace.tuning.parallel_entries, 1, workspace.threads.count());
+  std::vector<std::vector<Item>> found(shares);
+  workspace.threads.for_each(shares, workspace.cancellation, [&](std::size_t share) {
+    IndexCursor entries(workspace, index, MergeRule::sum);
+    for (std::size_t i = prefixes.size() * share / shares; i < prefixes.size() * (share + 1) / shares; ++i) {
+      for (entries.scan_prefix(prefixes[i]); entries.valid(); entries.next()) {
+        found[share].emplace_back(take(entries.entry().key));
+        if (found[share].size() > most) return;
+      }
+    }
+  });
+  std::vector<Item> all;
+  for (std::vector<Item>& share : found) {
+    if (share.size() > most) return std::nullopt;
+    std::ranges::move(share, std::back_inserter(all));
+  }
+  return all;
+}
+
+std::optional<std::vector<RowId>> probed_row_ids(Workspace& workspace, const TableVersion& table, const Probes& probes,
+                                                 std::uint64_t most) {
+  if (probes.index == &table.keys || table.schema->unique_key().empty())
+    return entries_under<RowId>(workspace, *probes.index, probes.prefixes, most, row_id_of);
+  const auto pk_of = [&](ByteView entry) { return entry.substr(leading_values(entry, probes.key_size).size()); };
+  std::optional<Keys> pks = entries_under<Bytes>(workspace, *probes.index, probes.prefixes, most, pk_of);
+  if (!pks) return std::nullopt;
+  std::ranges::sort(*pks);
+  return entries_under<RowId>(workspace, table.keys, *pks, most, row_id_of);
 }
 
 }  // namespace
@@ -91,28 +139,21 @@ std::optional<RowIdSet> look_up_keys(Workspace& workspace, const TableVersion& t
   constexpr std::uint64_t rows_for_each_key = 8;
   const std::uint64_t lookup_rows = workspace.tuning.lookup_rows;
   const std::uint64_t most_keys = lookup_rows == 0 ? UINT32_MAX : table.row_count / lookup_rows;
-  const std::optional<Keys> prefixes = prefixes_of(*table.schema, request, most_keys);
-  if (!prefixes) return std::nullopt;
-
-  const std::size_t shares =
-      std::clamp<std::size_t>(prefixes->size() / workspace.tuning.parallel_entries, 1, workspace.threads.count());
   const std::uint64_t most_rows = std::min<std::uint64_t>(most_keys * rows_for_each_key, 1 << 18);
-  std::vector<std::vector<RowId>> found(shares);
-  workspace.threads.for_each(shares, workspace.cancellation, [&](std::size_t share) {
-    IndexCursor index(workspace, table.keys, MergeRule::sum);
-    for (std::size_t i = prefixes->size() * share / shares; i < prefixes->size() * (share + 1) / shares; ++i) {
-      for (index.scan_prefix((*prefixes)[i]); index.valid(); index.next()) {
-        found[share].push_back(row_id_of(index.entry().key));
-        if (found[share].size() > most_rows) return;
-      }
-    }
-  });
-  RowIdSet ids;
-  for (const std::vector<RowId>& share : found) {
-    if (share.size() > most_rows) return std::nullopt;
-    ids.add_all(share);
+  std::vector<Probes> choices{probes_of(table.keys, table.schema->pk, request, most_keys)};
+  choices[0].is_unique = table.schema->key_kind == KeyKind::primary;
+  for (const auto& [key, index] : table.indexes)
+    choices.emplace_back(probes_of(index, key, request, most_keys)).is_unique = table.schema->is_unique(key);
+  std::erase_if(choices, [](const Probes& probes) { return probes.columns == 0; });
+  std::ranges::stable_sort(choices, std::greater(), &Probes::precision);
+  for (const Probes& probes : choices) {
+    const std::optional<std::vector<RowId>> found = probed_row_ids(workspace, table, probes, most_rows);
+    if (!found) continue;
+    RowIdSet ids;
+    ids.add_all(*found);
+    return ids;
   }
-  return ids;
+  return std::nullopt;
 }
 
 }  // namespace lakelet

@@ -1,4 +1,4 @@
-// Answers a scan's equality and IN filters on a table's key from its key index.
+// Answers a scan's equality and IN filters from a table's key index, or from an index that it declares.
 #pragma once
 
 #include "table/table_scan.h"

@@ -9,7 +9,7 @@
 #include "table/net_rows.h"
 #include "table/table_scan.h"
 #include "views/broken_views.h"
-#include "views/fetching/shared_indexes.h"
+#include "views/fetching/index_listing.h"
 #include "views/retirement/arrivals.h"
 #include "views/ties/judgement.h"
 #include "views/time_columns.h"

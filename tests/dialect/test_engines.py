@@ -108,8 +108,7 @@ def test_what_a_lake_cannot_enforce_is_refused(engine):
     parent = sa.Table("parent", metadata, sa.Column("id", sa.Integer, primary_key=True))
     child = sa.Table("child", metadata, sa.Column("id", sa.ForeignKey("parent.id")))
     parent.create(engine)
-    for refused in (child, sa.Index("once", parent.c.id, unique=True)):
-        with pytest.raises(sa.exc.DBAPIError, match=r"not support"):
-            refused.create(engine)
+    with pytest.raises(sa.exc.DBAPIError, match=r"not support"):
+        child.create(engine)
     with engine.connect() as connection, pytest.raises(NotImplementedError, match="no savepoints"):
         connection.begin_nested()

@@ -51,6 +51,10 @@ class Simulation:
         lake.create_table("t", schema=schema, **LAYOUTS[seed % len(LAYOUTS)])
         lake.create_view("v", "SELECT g, count(*) AS c, sum(n) AS total FROM t GROUP BY g", refresh="incremental")
         self.branches = {"main": Branch(lake, {1: first_model(), 2: first_model()}, {0})}
+        if seed % 2 == 1:
+            # The model's filters are on g, and its merges on id.
+            lake.sql("BEGIN; CREATE INDEX by_g ON t (g, n); CREATE UNIQUE INDEX once ON t (id); COMMIT")
+            self.note(self.branches["main"], first_model())
         self.fork()
 
     def step(self):

@@ -1,4 +1,4 @@
-// Finds CHECK constraints in a record, since a release that would not enforce them must refuse the lake.
+// Finds CHECK constraints and indexes in a record, since a release that would not keep them must refuse the lake.
 #pragma once
 
 #include <algorithm>
@@ -8,13 +8,14 @@
 namespace lakelet {
 
 /// `holder` is the JSON of a relation, of a table or of a change.
-inline bool holds_check_constraints(const Json& holder) {
-  if (holder.contains("schema") && holder.at("schema").contains("checks")) return true;
+inline bool has_schema_with(const Json& holder, const char* field) {
+  if (holder.contains("schema") && holder.at("schema").contains(field)) return true;
   for (const char* table : {"table", "replacement"}) {
-    if (holder.contains(table) && holds_check_constraints(holder.at(table))) return true;
+    if (holder.contains(table) && has_schema_with(holder.at(table), field)) return true;
   }
   const auto changes = holder.find("changes");
-  return changes != holder.end() && std::any_of(changes->begin(), changes->end(), holds_check_constraints);
+  return changes != holder.end() && std::any_of(changes->begin(), changes->end(),
+                                                [&](const Json& change) { return has_schema_with(change, field); });
 }
 
 }  // namespace lakelet

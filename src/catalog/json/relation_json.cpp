@@ -43,8 +43,10 @@ Json encode_view(const View& view, const View* previous, const TableEncoder& enc
     json["refresh"] = {refresh->is_full, refresh->inserted, refresh->deleted, std::llround(refresh->seconds * 1e6)};
   }
   if (view.costs != ViewCosts()) json["costs"] = encode_costs(view.costs);
-  for (const auto& [state, input, key, pk] : view.fetched)
-    json["fetched"].push_back(Json::array({state, input, key, pk}));
+  for (const auto& [state, input, key, pk, is_declared] : view.fetched) {
+    Json& side = json["fetched"].emplace_back(Json::array({state, input, key, pk}));
+    if (is_declared) side.push_back(true);
+  }
   Json& versions = json["versions"] = Json::array();
   for (const ReadPosition& position : view.positions) versions.push_back(encoder.version(position.version));
   json["state"] = encode_view_state(view, previous, encoder);
@@ -64,7 +66,8 @@ std::shared_ptr<const View> decode_view(const Json& json, const View* previous, 
     view.state.push_back(decoder.index(index, earlier_state(previous, view.state.size())));
   }
   for (const Json& side : json.value("fetched", Json::array())) {
-    const FetchedSide& read = view.fetched.emplace_back(FetchedSide{side.at(0), side.at(1), side.at(2), side.at(3)});
+    const FetchedSide& read =
+        view.fetched.emplace_back(FetchedSide{side.at(0), side.at(1), side.at(2), side.at(3), side.size() > 4});
     if (read.state >= view.state.size() ||
         read.input >= std::min(view.definition->inputs.size(), view.positions.size()))
       throw std::invalid_argument("a view fetches rows for a join that it lacks");

@@ -62,6 +62,8 @@ Json encode_schema(const Schema& schema) {
   if (!layout.interleave) json["interleave"] = false;
   if (layout.cluster_bits != 0) json["cluster_bits"] = layout.cluster_bits;
   for (const auto& [sql, read] : schema.checks) json["checks"].push_back({{"sql", sql}, {"fields", read}});
+  for (const auto& [name, key, is_unique] : schema.indexes)
+    json["indexes"].push_back({{"name", name}, {"fields", key}, {"unique", is_unique}});
   return json;
 }
 
@@ -80,6 +82,12 @@ SchemaPtr decode_schema(const Json& json) {
       if (schema.find(id) == nullptr) throw std::invalid_argument("a check reads a field that its table lacks");
     }
   }
+  for (const Json& index : json.value("indexes", Json::array())) {
+    const FieldIds key = index.at("fields");
+    if (key.empty() || !std::ranges::all_of(key, [&](FieldId id) { return schema.find(id); }))
+      throw std::invalid_argument("an index is on fields that its table lacks");
+    schema.indexes.push_back({index.at("name"), key, index.at("unique")});
+  }
   return std::make_shared<const Schema>(std::move(schema));
 }
 
@@ -89,6 +97,11 @@ void encode_mark(const std::optional<RunMark>& mark, Json& holder) {
   if (mark->retained_from) json["retained_from"] = encode_time(*mark->retained_from);
   if (mark->retained_runs) json["retained_runs"] = *mark->retained_runs;
   if (mark->skipped) json["skipped"] = true;
+}
+
+Index earlier_runs(const TableVersion& table, const FieldIds& key) {
+  const auto found = table.indexes.find(key);
+  return found == table.indexes.end() ? Index() : found->second;
 }
 
 FragmentId decode_id(const Json& json) { return {json.at(0), json.at(1)}; }
@@ -267,6 +280,8 @@ Json TableEncoder::change(const Change& change) const {
   json["patched"] = change.patched;
   if (change.edits) json["edits"] = run(*change.edits);
   if (change.keys) json["keys"] = run(*change.keys);
+  for (const auto& [key, added] : change.indexes)
+    json["indexes"].push_back({{"fields", key}, {"run", added ? run(*added) : Json()}});
   if (change.images) {
     Json& images = json["images"];
     images["fields"] = change.images->fields;
@@ -294,6 +309,8 @@ Change TableDecoder::change(const Json& json) const {
   change.patched = json.at("patched");
   if (json.contains("edits")) change.edits = run(json.at("edits"));
   if (json.contains("keys")) change.keys = run(json.at("keys"));
+  for (const Json& item : items_of(json, "indexes"))
+    change.indexes[item.at("fields")] = item.at("run").is_null() ? nullptr : run(item.at("run"));
   if (const auto images = json.find("images"); images != json.end()) {
     change.images = {images->at("fields"), fragments(images->at("before"), {}), fragments(images->at("after"), {})};
   }
@@ -313,6 +330,8 @@ Json TableEncoder::table(const TableVersion& table, const TableVersion* previous
   json["fragments"] = fragments(table.fragments, old.fragments);
   json["edits"] = index(table.edits, old.edits);
   json["keys"] = index(table.keys, old.keys);
+  for (const auto& [key, runs] : table.indexes)
+    json["indexes"].push_back({{"fields", key}, {"runs", index(runs, earlier_runs(old, key))}});
   json["rows"] = table.row_count;
   json["edited_rows"] = table.edited_rows;
   encode_mark(table.mark, json);
@@ -322,16 +341,23 @@ Json TableEncoder::table(const TableVersion& table, const TableVersion* previous
 TableVersion TableDecoder::table(const Json& json, const TableVersion* previous) const {
   const TableVersion none;
   const TableVersion& old = previous != nullptr && json.at("id") == previous->id ? *previous : none;
-  return {.id = json.at("id"),
-          .version = json.at("version"),
-          .changed = json.at("changed"),
-          .schema = json.contains("schema") || !old.schema ? decode_schema(json.at("schema")) : old.schema,
-          .fragments = fragments(json.at("fragments"), old.fragments),
-          .edits = index(json.at("edits"), old.edits),
-          .keys = index(json.at("keys"), old.keys),
-          .row_count = json.at("rows"),
-          .edited_rows = json.at("edited_rows"),
-          .mark = decode_mark(json)};
+  TableVersion table{.id = json.at("id"),
+                     .version = json.at("version"),
+                     .changed = json.at("changed"),
+                     .schema = json.contains("schema") || !old.schema ? decode_schema(json.at("schema")) : old.schema,
+                     .fragments = fragments(json.at("fragments"), old.fragments),
+                     .edits = index(json.at("edits"), old.edits),
+                     .keys = index(json.at("keys"), old.keys),
+                     .row_count = json.at("rows"),
+                     .edited_rows = json.at("edited_rows"),
+                     .mark = decode_mark(json)};
+  for (const Json& item : items_of(json, "indexes")) {
+    const FieldIds key = item.at("fields");
+    if (std::ranges::count(table.schema->indexes, key, &IndexDefinition::fields) == 0)
+      throw std::invalid_argument("a table has runs of an index that it does not declare");
+    table.indexes[key] = index(item.at("runs"), earlier_runs(old, key));
+  }
+  return table;
 }
 
 }  // namespace lakelet

@@ -5,12 +5,14 @@
 #include <duckdb/parser/parsed_data/create_index_info.hpp>
 #include <duckdb/parser/parsed_data/create_schema_info.hpp>
 #include <duckdb/parser/parsed_data/drop_info.hpp>
+#include <duckdb/parser/statement/create_statement.hpp>
 #include <duckdb/planner/operator/logical_simple.hpp>
 #include <duckdb/storage/database_size.hpp>
 #include <duckdb/storage/storage_extension.hpp>
 #include <duckdb/transaction/transaction.hpp>
 #include <duckdb/transaction/transaction_manager.hpp>
 
+#include "query/altering/index_statements.h"
 #include "query/catalog/lake_schema.h"
 #include "query/definitions.h"
 #include "query/merge_operator.h"
@@ -88,8 +90,7 @@ class LakeCatalog final : public duckdb::Catalog {
   }
   PhysicalOperator& PlanMergeInto(ClientContext& context, PhysicalPlanGenerator& planner,
                                   duckdb::LogicalMergeInto& statement, PhysicalOperator& rows) override {
-    return Connection::of(context).capture_errors(
-        [&]() -> auto& { return plan_merge(context, planner, statement, rows); });
+    return Connection::of(context).capture_errors([&]() -> auto& { return plan_merge(planner, statement, rows); });
   }
   duckdb::unique_ptr<LogicalOperator> BindAlterAddIndex(duckdb::Binder& /*binder*/,
                                                         duckdb::TableCatalogEntry& /*table*/,
@@ -99,11 +100,14 @@ class LakeCatalog final : public duckdb::Catalog {
     // The lake builds the index itself, so this is an ALTER like any other.
     return make_uniq<duckdb::LogicalSimple>(duckdb::LogicalOperatorType::LOGICAL_ALTER, std::move(alter));
   }
-  duckdb::unique_ptr<LogicalOperator> BindCreateIndex(duckdb::Binder& binder, duckdb::CreateStatement& /*statement*/,
-                                                      duckdb::TableCatalogEntry& /*table*/,
+  duckdb::unique_ptr<LogicalOperator> BindCreateIndex(duckdb::Binder& /*binder*/, duckdb::CreateStatement& statement,
+                                                      duckdb::TableCatalogEntry& table,
                                                       duckdb::unique_ptr<LogicalOperator> /*plan*/) override {
-    Connection::of(binder.context)
-        .refuse("CREATE INDEX", "a primary key has an index: use ALTER TABLE ... ADD PRIMARY KEY");
+    const duckdb::AlterEntryData target(GetName(), table.schema.name, table.name,
+                                        duckdb::OnEntryNotFound::THROW_EXCEPTION);
+    return make_uniq<duckdb::LogicalSimple>(
+        duckdb::LogicalOperatorType::LOGICAL_ALTER,
+        make_uniq<IndexCreation>(target, statement.info->Cast<duckdb::CreateIndexInfo>()));
   }
 
  private:

@@ -8,6 +8,8 @@
 
 #include "catalog/history.h"
 #include "query/alter_statement.h"
+#include "query/altering/index_statements.h"
+#include "query/catalog/index_entry.h"
 #include "query/catalog/lake_table.h"
 #include "query/catalog/private_table.h"
 #include "query/definitions.h"
@@ -43,6 +45,11 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
       : SchemaCatalogEntry(lake, info), connection_(connection) {}
 
   MaybeEntry LookupEntry(CatalogTransaction transaction, const duckdb::EntryLookupInfo& lookup) override {
+    if (lookup.GetCatalogType() == CatalogType::INDEX_ENTRY) {
+      const std::optional<NamedIndex> index =
+          find_index(connection_.session().snapshot(), {name, lookup.GetEntryName()});
+      return index ? &index_entry(connection_, *this, *index) : nullptr;
+    }
     const std::optional<ObjectKind> kind = object_kind_of(lookup.GetCatalogType());
     if (!kind) return nullptr;
     // query/objects/object_entries.h explains the names with dots.
@@ -77,6 +84,7 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
 
   void DropEntry(ClientContext& /*context*/, duckdb::DropInfo& info) override {
     connection_.capture_errors([&] {
+      if (info.type == CatalogType::INDEX_ENTRY) return drop_index(connection_.session(), {name, info.name});
       if (const ObjectKind kind = object_kind_of(info.type).value(); kind != ObjectKind::plain_view)
         return drop_with_users(connection_.session(), object_key(kind, qualified(info.name)), info.cascade);
       const std::string table = stored_name(info.name);
@@ -93,6 +101,10 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
 
   void Alter(CatalogTransaction /*transaction*/, duckdb::AlterInfo& info) override {
     connection_.capture_errors([&] {
+      if (const auto* creation = dynamic_cast<const IndexCreation*>(&info))
+        return create_index(connection_.session(), stored_name(info.name), *creation->statement);
+      if (info.GetCatalogType() == CatalogType::INDEX_ENTRY)
+        throw UnsupportedError("an index of a lake has no comment", "put it on the index's table or column");
       if (info.type != duckdb::AlterType::SET_COMMENT && info.type != duckdb::AlterType::SET_COLUMN_COMMENT)
         return run_alter(connection_, stored_name(info.name), info);
       const bool is_relation = object_kind_of(info.GetCatalogType()) == ObjectKind::plain_view;
@@ -159,7 +171,7 @@ class LakeSchema final : public duckdb::SchemaCatalogEntry {
   }
 
   [[noreturn]] void refuse_entry() {
-    connection_.refuse("this kind of object", "a lake stores tables, views, macros and types");
+    connection_.refuse("this kind of object", "a lake stores tables, indexes, views, macros and types");
   }
   std::string qualified(const std::string& table) const { return QualifiedName{name, table}.text(); }
   std::string stored_name(const std::string& table) const {

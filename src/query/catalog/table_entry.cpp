@@ -27,27 +27,39 @@ std::unique_ptr<duckdb::CreateTableInfo> describe(duckdb::SchemaCatalogEntry& pa
   duckdb::vector<std::string> key;
   for (const Field& field : schema.select(schema.unique_key())) key.push_back(field.name);
   if (!key.empty()) info->constraints.push_back(make_uniq<duckdb::UniqueConstraint>(std::move(key), true));
+  for (const IndexDefinition& index : schema.indexes) {
+    if (!index.name.empty()) continue;
+    const std::vector<std::string> names = names_of(schema, index.fields);
+    info->constraints.push_back(
+        make_uniq<duckdb::UniqueConstraint>(duckdb::vector<std::string>(names.begin(), names.end()), false));
+  }
   for (const CheckConstraint& check : schema.checks)
     info->constraints.push_back(make_uniq<duckdb::CheckConstraint>(parse_check(check)));
+  return info;
+}
+
+/// DuckDB binds ON CONFLICT by these, and refuses to choose between two unique ones even if they have the same columns.
+duckdb::TableStorageInfo describe_indexes(const Schema& schema) {
+  duckdb::TableStorageInfo info;
+  const auto add = [&](const FieldIds& key, bool is_unique) {
+    const std::vector<idx_t> columns = positions_of(key, schema.fields);
+    info.index_info.push_back({.is_unique = is_unique,
+                               .is_primary = is_unique && key == schema.unique_key(),
+                               .is_foreign = false,
+                               .column_set = {columns.begin(), columns.end()}});
+  };
+  for (const FieldIds& key : schema.unique_keys()) add(key, true);
+  for (const IndexDefinition& index : schema.indexes) {
+    if (!index.is_unique) add(index.fields, false);
+  }
   return info;
 }
 
 }  // namespace
 
 TableEntry::TableEntry(duckdb::SchemaCatalogEntry& parent, const std::string& table, const Schema& columns_and_key)
-    : TableCatalogEntry(parent.ParentCatalog(), parent, *describe(parent, table, columns_and_key)) {}
-
-duckdb::TableStorageInfo TableEntry::GetStorageInfo(ClientContext& /*context*/) {
-  duckdb::TableStorageInfo info;
-  if (const auto key = GetPrimaryKey()) {
-    duckdb::IndexInfo index{.is_unique = true, .is_primary = true, .is_foreign = false, .column_set = {}};
-    for (const auto column : key->Cast<duckdb::UniqueConstraint>().GetLogicalIndexes(columns)) {
-      index.column_set.insert(column.index);
-    }
-    info.index_info.push_back(std::move(index));
-  }
-  return info;
-}
+    : TableCatalogEntry(parent.ParentCatalog(), parent, *describe(parent, table, columns_and_key)),
+      storage_(describe_indexes(columns_and_key)) {}
 
 void TableEntry::set_comment(const std::optional<std::string>& column, const std::string& text) {
   if (!column) {

@@ -17,10 +17,13 @@ class TableEntry : public duckdb::TableCatalogEntry {
                                                            duckdb::column_t /*column*/) override {
     return nullptr;
   }
-  duckdb::TableStorageInfo GetStorageInfo(ClientContext& context) override;
+  duckdb::TableStorageInfo GetStorageInfo(ClientContext& /*context*/) override { return storage_; }
 
   /// Sets the comment that the catalog's views show for the table, or for one of its columns.
   void set_comment(const std::optional<std::string>& column, const std::string& text);
+
+ private:
+  duckdb::TableStorageInfo storage_;
 };
 
 /// DuckDB copies a plan by serialising it, which a scan of data in memory cannot do. This tells it not to try.

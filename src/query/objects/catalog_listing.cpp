@@ -4,6 +4,7 @@
 #include <duckdb/parser/parsed_data/create_view_info.hpp>
 
 #include "catalog/objects/comments.h"
+#include "query/catalog/index_entry.h"
 #include "query/catalog/lake_table.h"
 #include "query/objects/object_definitions.h"
 #include "query/objects/object_entries.h"
@@ -138,9 +139,13 @@ duckdb::CatalogEntry& listed_object(Connection& connection, duckdb::SchemaCatalo
 void list_entries(Connection& connection, duckdb::SchemaCatalogEntry& schema, duckdb::CatalogType type,
                   const std::function<void(duckdb::CatalogEntry&)>& visit) {
   const std::optional<ObjectKind> kind = object_kind_of(type);
-  if (!kind) return;
+  if (!kind && type != duckdb::CatalogType::INDEX_ENTRY) return;
   const auto turn = ListingTurn::take(connection);
   const Snapshot& snapshot = connection.session().snapshot();
+  if (!kind) {
+    for (const NamedIndex& index : named_indexes(snapshot, schema.name)) visit(index_entry(connection, schema, index));
+    return;
+  }
   const auto is_here = [&](const std::string& name) {
     return StringUtil::CIEquals(QualifiedName::parse(name).schema, schema.name);
   };

@@ -79,11 +79,13 @@ void enforce_checks(Workspace& workspace, const std::string& name, const TableVe
 }
 
 void follow_replaced_fields(Schema& schema, const Schema& earlier) {
-  for (CheckConstraint& check : schema.checks) {
-    for (FieldId& id : check.fields) {
+  const auto follow = [&](FieldIds& ids) {
+    for (FieldId& id : ids) {
       if (schema.find(id) == nullptr) id = schema.named(earlier.field(id).name, "the table").id;
     }
-  }
+  };
+  for (CheckConstraint& check : schema.checks) follow(check.fields);
+  for (IndexDefinition& index : schema.indexes) follow(index.fields);
 }
 
 void enforce_altered_checks(Workspace& workspace, const std::string& name, const TableVersion& table,
@@ -92,7 +94,9 @@ void enforce_altered_checks(Workspace& workspace, const std::string& name, const
 }
 
 bool constrains_anew(const Schema& schema, const Schema& earlier) {
-  return schema.pk != earlier.pk || !altered_checks(schema, earlier).empty();
+  const auto is_new = [&](const IndexDefinition& index) { return std::ranges::count(earlier.indexes, index) == 0; };
+  return schema.pk != earlier.pk || std::ranges::any_of(schema.indexes, is_new) ||
+         !altered_checks(schema, earlier).empty();
 }
 
 RunPtr index_new_key(Workspace& workspace, const std::string& name, const TableVersion& table) {

@@ -12,14 +12,14 @@ namespace lakelet {
 void enforce_checks(Workspace& workspace, const std::string& name, const TableVersion& table, const Change& change,
                     const RowIdSet& edited);
 
-/// Points the checks of `schema` at the fields that have replaced those of `earlier` under the same names.
+/// Points the checks and indexes of `schema` at the fields that have replaced those of `earlier` under the same names.
 void follow_replaced_fields(Schema& schema, const Schema& earlier);
 
 /// Throws CheckError if a row fails a check whose columns had other types or values under `earlier`.
 void enforce_altered_checks(Workspace& workspace, const std::string& name, const TableVersion& table,
                             const Schema& earlier);
 
-/// Whether `schema` has a key or a check that rows written under `earlier` were not held to.
+/// Whether `schema` has a key, an index or a check that rows written under `earlier` were not held to.
 bool constrains_anew(const Schema& schema, const Schema& earlier);
 
 /// Writes the key index of a table that has just been given a primary key. Throws ConstraintError, naming the row, if

@@ -38,7 +38,8 @@ class FetchChoice {
       const auto has_its_index = [&](const FetchedSide& other) {
         return other.input == fetched.input && other.key == fetched.key;
       };
-      const bool is_free = !fetched.has_index() || std::ranges::any_of(chosen, has_its_index) ||
+      const bool is_free = !fetched.has_index() || table_of(*side.scan).indexes.contains(side.key) ||
+                           std::ranges::any_of(chosen, has_its_index) ||
                            find_index_to_borrow(session_, definition_, fetched, borrowing) != nullptr;
       if (is_free || least_rows_ == 0 || passing_share(side.join->inputs[side.side]) >= least_share)
         chosen.push_back(fetched);

@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "index/merging.h"
 #include "plan/stored_plan.h"
+#include "table/constraints/declared_indexes.h"
 #include "views/view_inputs.h"
 
 namespace lakelet {
@@ -24,45 +25,27 @@ Index with_own_runs(Index borrowed, const Index& own) {
   return borrowed;
 }
 
-/// Gives what the history, or for a build the whole table, adds to the index.
-RunPtr index_change(Dataflow& flow, const FetchedSide& side, const TableHistory& history) {
-  const FieldIds fields = side.index_fields();
-  // A scan reads each field once, and the primary key may have one of the join's.
-  ScanNode scan;
-  for (const FieldId id : fields) {
-    if (!contains(scan.fields, id)) scan.fields.push_back(id);
-  }
-  const Fields scanned = history.later->schema->select(scan.fields);
-  ProjectNode entry;
-  for (const idx_t position : positions_of(fields, scanned))
-    entry.expressions.push_back(make_uniq<duckdb::BoundReferenceExpression>(scanned[position].type, position));
-  Node entries{std::move(entry), types_of(history.later->schema->select(fields))};
-  entries.inputs.push_back({std::move(scan), types_of(scanned)});
-
-  Dataflow own = flow.for_other_thread();
-  own.input_rows = {flow.first_build ? history.later->row_count : change_size(history)};
-  own.open_input = [&](const ScanNode& node) -> ChangeReader {
-    if (flow.first_build) return read_all_rows(flow.workspace, *history.later, node.fields);
-    return [&](const ChangeSink& sink) { read_net_change(flow.workspace, history, node.fields, sink); };
-  };
-  RunPtr run = sort_change(own, entries, {std::vector(side.key.size(), KeyMatch::equal), side.pk.size()});
-  flow.rows_read += own.rows_read;
-  return run;
-}
-
-Index updated_index(Session& session, const View& view, const FetchedSide& side, Borrowing borrowing, Dataflow& flow) {
+/// `is_built` is false if the view has no runs for the version that it has read.
+Index updated_index(Session& session, const View& view, const FetchedSide& side, bool is_built, Borrowing borrowing,
+                    Dataflow& flow) {
   const ViewInput& input = view.definition->inputs[side.input];
   const ReadPosition& position = view.positions[side.input];
   Index index = flow.state[side.state];
-  if (!flow.first_build && position == session.transaction().position(input.name)) return index;
+  if (is_built && position == session.transaction().position(input.name)) return index;
   if (const Index* borrowed = find_index_to_borrow(session, *view.definition, side, borrowing))
     return with_own_runs(*borrowed, index);
-  std::optional<TableHistory> history = TableHistory{{}, {}, session.snapshot().at(input.name).table};
-  if (!flow.first_build)
-    history = unread_history(session.transaction(), {input.name, input.table_id, side.index_fields()}, position);
-  invariant(history.has_value(), "an index has the history that its view has");
-  if (flow.first_build || !history->changes.empty())
-    add_run(flow.workspace, index, MergeRule::sum, index_change(flow, side, *history));
+  IndexEntries added;
+  if (is_built) {
+    const std::optional<TableHistory> history =
+        unread_history(session.transaction(), {input.name, input.table_id, side.index_fields()}, position);
+    invariant(history.has_value(), "an index has the history that its view has");
+    if (history->changes.empty()) return index;
+    added = index_entries(flow.workspace, *history, side.key);
+  } else {
+    added = index_entries(flow.workspace, *session.snapshot().at(input.name).table, side.key);
+  }
+  flow.rows_read += added.rows_read;
+  add_run(flow.workspace, index, MergeRule::sum, added.run);
   return index;
 }
 
@@ -86,7 +69,7 @@ const Index* find_index_to_borrow(const Session& session, const ViewDefinition& 
   return nullptr;
 }
 
-FetchedSides update_indexes(Session& session, const View& view, Borrowing borrowing, Dataflow& flow) {
+FetchedSides update_indexes(Session& session, View& view, Borrowing borrowing, Dataflow& flow) {
   FetchedSides sides;
   const std::vector<FetchableSide> fetchable = fetchable_sides(flow.plan);
   for (auto side = view.fetched.begin(); side != view.fetched.end(); ++side) {
@@ -94,16 +77,21 @@ FetchedSides update_indexes(Session& session, const View& view, Borrowing borrow
     invariant(planned != fetchable.end() && planned->key == side->key, "a view fetches only what its plan allows");
     const TablePtr table = session.snapshot().at(view.definition->inputs[side->input].name).table;
     Index& index = flow.state[side->state];
-    const Index old_index = index;
+    const bool is_built = !flow.first_build && !side->is_declared;
+    const std::optional<Index> old_index = is_built ? std::optional(index) : std::nullopt;
+    const auto declared = table->indexes.find(side->key);
+    side->is_declared = side->has_index() && declared != table->indexes.end();
     const auto twin = std::find_if(view.fetched.begin(), side, [&](const FetchedSide& earlier) {
       return is_same_index(*view.definition, earlier, *view.definition, *side);
     });
-    if (twin != side) {
+    if (!side->keeps_index()) {
+      index.clear();
+    } else if (twin != side) {
       index = with_own_runs(flow.state[twin->state], index);
-    } else if (side->has_index()) {
-      index = updated_index(session, view, *side, borrowing, flow);
+    } else {
+      index = updated_index(session, view, *side, is_built, borrowing, flow);
     }
-    sides.add({*planned, table, side->has_index(), old_index, index});
+    sides.add({*planned, table, side->has_index(), old_index, side->is_declared ? declared->second : index});
   }
   return sides;
 }
@@ -114,27 +102,6 @@ std::optional<std::string> find_rekeyed_input(const Snapshot& snapshot, const Vi
     if (input.table->schema->unique_key() != side.pk) return input.name;
   }
   return std::nullopt;
-}
-
-std::string describe_fetching(const Snapshot& snapshot, const Relation& view, const Node& node) {
-  const auto* join = std::get_if<JoinNode>(&node.operation);
-  const ViewDefinition& definition = *view.view->definition;
-  for (const FetchedSide& side : view.view->fetched) {
-    if (join == nullptr || (side.state != join->state && side.state != join->state + 1)) continue;
-    const Relation* input = snapshot.find_by_id(definition.inputs[side.input].table_id);
-    if (input == nullptr || !std::ranges::all_of(side.key, [&](FieldId id) { return input->table->schema->find(id); }))
-      break;
-    if (!side.has_index()) return fmt::format("fetches rows of {} by its key", input->name);
-    std::vector<std::string> sharers;
-    for (const auto& [name, other] : snapshot.relations) {
-      if (other.view && name != view.name && other.check() == nullptr && has_index_of(*other.view, definition, side))
-        sharers.push_back(name);
-    }
-    return fmt::format("fetches rows of {} by an index on {}{}{}", input->name,
-                       fmt::join(names_of(*input->table->schema, side.key), ", "),
-                       sharers.empty() ? "" : ", shared with ", fmt::join(sharers, ", "));
-  }
-  return "";
 }
 
 }  // namespace lakelet

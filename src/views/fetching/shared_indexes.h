@@ -3,6 +3,9 @@
 // An index follows from its table's version and its fields alone, and its runs never change. So the first view to reach
 // a version brings the index up to date, and every other one names the same runs in its own state. The bytes are stored
 // once, and go with the last view that names them. A view that lags keeps the runs of the version that it has read.
+//
+// If the table declares the index, views read the table's runs and name none. Those runs belong to the table's history,
+// whereas state is deleted as soon as no branch's head names it.
 #pragma once
 
 #include "dataflow/state/fetched_sides.h"
@@ -25,12 +28,9 @@ const Index* find_index_to_borrow(const Session& session, const ViewDefinition& 
 
 /// Brings the view's indexes to the present versions of their tables, from its positions or for a build from nothing.
 /// It adds the rows that it reads to `flow`, whose state is the view's.
-FetchedSides update_indexes(Session& session, const View& view, Borrowing borrowing, Dataflow& flow);
+FetchedSides update_indexes(Session& session, View& view, Borrowing borrowing, Dataflow& flow);
 
 /// Names an input whose primary key is no longer the one by which the view fetches its rows.
 std::optional<std::string> find_rekeyed_input(const Snapshot& snapshot, const View& view);
-
-/// Says for `explain` how a join fetches its rows, and which other views share the index. Empty for any other node.
-std::string describe_fetching(const Snapshot& snapshot, const Relation& view, const Node& node);
 
 }  // namespace lakelet

@@ -1,4 +1,4 @@
-"""Random joins over tables with keys stay right while they share indexes, lag, branch, roll back and are collected."""
+"""Random joins over tables with keys stay right while they share and declare indexes, lag, branch and roll back."""
 
 import itertools
 import random
@@ -63,7 +63,11 @@ class History:
         key = TABLES[table][0] or ""
         column = self.rng.choice([name for name in columns_of(table) if name not in key])
         some, few = self.condition(table, table), self.condition(table, table)
+        indexed = self.rng.sample(columns_of(table), self.rng.choice([1, 1, 1, 2]))
+        index = f"{table}_{self.rng.randrange(3)}"
         writes = {
+            f"CREATE OR REPLACE INDEX {index} ON {table} ({', '.join(indexed)})": 3,
+            f"DROP INDEX IF EXISTS {index}": 2,
             self.insert(table, self.rng.choice([1, 2, 4])): 8,
             f"UPDATE {table} SET {column} = {self.value(table, column)} WHERE {some} AND {few}": 6,
             f"DELETE FROM {table} WHERE {some} AND {few}": 3,
@@ -102,7 +106,19 @@ class History:
         plan = str(lake.explain(name))
         self.seen.update(phrase for phrase in ("by an index", "by its key", "shared with") if phrase in plan)
 
+    def check_lookups(self, lake):
+        """No index answers a filter on an expression."""
+        for table in TABLES:
+            column = self.rng.choice(columns_of(table))
+            value = f"{self.rng.choice(VALUES[column[0]])}::{TABLES[table][1][column]}"
+            found, scanned = (
+                Counter(map(repr, lake.sql(f"FROM {table} WHERE {side} = {value}").records()))
+                for side in (column, f"[{column}][1]")
+            )
+            assert found == scanned, (table, column, value)
+
     def refresh(self, lake):
+        self.check_lookups(lake)
         views = list(lake.status())
         names = views if self.rng.random() < 0.4 else self.rng.sample(views, min(len(views), 3))
         report = lake.refresh(*names, full=self.rng.random() < 0.03)

@@ -1,10 +1,13 @@
 """What it costs to fetch the large side of a join from its table, and when a view does that."""
 
+import json
+import re
 from datetime import timedelta
 
 import pytest
 
 from harness.scripts.configurations import open_tuned
+from scratch_project import run_command
 
 TUNING = "fetch_rows=1000,record_bytes=0"
 BY_CITY = "SELECT city, sum(amount) AS total FROM sales JOIN customers c ON c.id = customer GROUP BY city"
@@ -91,6 +94,53 @@ def test_a_second_view_adds_no_index_and_the_last_one_takes_it_along(lake):
     assert lake.verify() and lake.check() == []
     lake.drop("b")
     assert state_bytes(lake) == 0
+
+
+def stored_bytes(lake):
+    use = lake.storage_use()
+    return use.table_bytes + use.state_bytes
+
+
+def test_views_fetch_by_a_declared_index_and_keep_none(lake):
+    before = stored_bytes(lake)
+    lake.sql("CREATE INDEX by_customer ON sales (customer)")
+    index_bytes = stored_bytes(lake) - before
+    lake.create_view("a", BY_CITY)
+    lake.create_view("b", BY_AGE)
+    assert re.search(r"by the index by_customer on customer \(.+B\), shared with a", str(lake.explain("b")))
+    lake.sql("UPDATE sales SET customer = 5 WHERE id < 3; DELETE FROM customers WHERE id = 5")
+    assert all(rows < 100 for rows in refresh(lake).values())
+    # All that the views keep is their 2,000 customers.
+    assert state_bytes(lake) < 0.7 * index_bytes
+
+
+def test_a_declared_index_takes_the_place_of_the_views_own_and_the_reverse(lake):
+    lake.create_view("a", BY_CITY)
+    lake.create_view("b", BY_AGE)
+    stored, state = stored_bytes(lake), state_bytes(lake)
+    lake.sql("CREATE INDEX by_customer ON sales (customer)")
+    assert stored_bytes(lake) == stored
+    assert state_bytes(lake) < 0.4 * state
+    lake.sql("UPDATE sales SET customer = 5 WHERE id < 3; DROP INDEX by_customer; DELETE FROM customers WHERE id = 5")
+    read = refresh(lake)
+    assert read["b"] < 100
+    assert stored_bytes(lake) < 1.05 * stored
+    assert "by an index on customer, shared with a" in str(lake.explain("b"))
+
+
+def test_status_shows_who_shares_each_index(lake):
+    lake.create_view("a", BY_CITY)
+    lake.create_view("b", NESTED)
+    lake.sql("CREATE INDEX by_customer ON sales (customer); CREATE UNIQUE INDEX once ON sales (amount, id)")
+    parts = json.loads(run_command("status", lake.uri, "--json").stdout)["parts"]
+    indexes = next(part for part in parts if part["name"] == "sales")["indexes"]
+    assert all(index.pop("size_bytes") > 20_000 for index in indexes)
+    assert indexes == [
+        {"name": "by_customer", "columns": ["customer"], "unique": False, "declared": True, "views": ["a", "b"]},
+        {"name": "once", "columns": ["amount", "id"], "unique": True, "declared": True, "views": []},
+        {"name": None, "columns": ["shop"], "unique": False, "declared": False, "views": ["b"]},
+    ]
+    assert re.search(r"sales \(customer\)\W+by_customer\W+index\W+.+B\W+a, b", run_command("status", lake.uri).stdout)
 
 
 def test_a_view_that_lags_catches_up_and_shares_again(lake):
