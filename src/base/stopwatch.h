@@ -19,13 +19,22 @@ class Stopwatch {
 /// once, and the second leaves out waiting for a disk, a network or a busy machine.
 class BusyStopwatch {
  public:
+  /// With CLOCK_THREAD_CPUTIME_ID it counts only this thread's CPU time, for work that shares the cores with other
+  /// work.
+  explicit BusyStopwatch(clockid_t clock = CLOCK_PROCESS_CPUTIME_ID) : clock_(clock) {}
+
   double seconds() const { return std::min(elapsed_.seconds(), cpu_seconds() - cpu_start_); }
   /// The time that has passed, which is at least `seconds` and cheaper to read.
   double elapsed_seconds() const { return elapsed_.seconds(); }
 
  private:
-  static double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+  double cpu_seconds() const {
+    timespec time{};
+    clock_gettime(clock_, &time);
+    return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
+  }
 
+  clockid_t clock_;
   Stopwatch elapsed_;
   double cpu_start_ = cpu_seconds();
 };

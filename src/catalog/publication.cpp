@@ -89,16 +89,23 @@ class Publisher {
 
   void compact_tables() {
     const LakePtr lake = log_.known();
+    std::vector<std::pair<const Relation*, const Changes*>> changed;
     for (const auto& [name, write] : writes_.relations) {
       const Relation* latest = log_.own_ref(*lake).head->find(name);
-      if (write.changes.empty() || latest == nullptr || latest->table->id != write.table->id) continue;
+      if (!write.changes.empty() && latest != nullptr && latest->table->id == write.table->id)
+        changed.emplace_back(latest, &write.changes);
+    }
+    std::mutex mutex;
+    workspace_.threads.for_each(changed.size(), workspace_.cancellation, [&](std::size_t number) {
+      const auto [latest, changes] = changed[number];
       try {
-        compacted_.emplace(
-            name, Compacted{latest->table->version, compact_on_commit(workspace_, *latest->table, write.changes)});
+        Compacted share{latest->table->version, compact_on_commit(workspace_, *latest->table, *changes)};
+        const std::scoped_lock lock(mutex);
+        compacted_.emplace(latest->name, std::move(share));
       } catch (const CorruptDataError&) {
         if (log_.latest()->fence <= lake->version) throw;
       }
-    }
+    });
   }
 
   /// The table to which the write's changes apply, unless that is the one in `head` as it is.
@@ -186,7 +193,7 @@ class Publisher {
   NameSet names_;
   BlobUses blobs_;
   std::optional<Version> blobs_checked_at_;
-  std::map<std::string, Compacted> compacted_;
+  std::map<std::string, Compacted, NameOrder> compacted_;
 };
 
 }  // namespace

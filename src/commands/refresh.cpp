@@ -8,6 +8,7 @@
 #include "sources/postgres/pull.h"
 #include "views/broken_views.h"
 #include "views/checks/check_views.h"
+#include "views/side_by_side.h"
 #include "views/time_columns.h"
 
 namespace lakelet {
@@ -27,6 +28,7 @@ class Refresher {
   }
 
   Report run() {
+    for (const std::string& selected : state_.request.options.names) note_wanted(canonical_name(selected));
     for (const std::string& selected : state_.request.options.names) {
       const std::string name = canonical_name(selected);
       if (checks_.is_defined(name)) {
@@ -41,6 +43,9 @@ class Refresher {
     if (state_.request.options.names.empty()) {
       for (const std::string& name : sources_) visit(name);
       const NameSet passed_over = pass_over_broken_views();
+      for (const auto& [name, view] : views_) {
+        if (!passed_over.contains(name)) wanted_.insert(name);
+      }
       for (const Definitions* definitions : {&views_, &plain_views_}) {
         for (const auto& [name, view] : *definitions) {
           if (!passed_over.contains(name)) visit(name);
@@ -138,6 +143,31 @@ class Refresher {
   bool is_due(const std::string& name) const {
     return !state_.stage.done.contains(name) && !state_.stage.unready.contains(name) &&
            (views_.contains(name) || plain_views_.contains(name) || sources_.contains(name));
+  }
+
+  /// Notes the views that a visit to that name will reach, as far as their stored plans tell.
+  void note_wanted(const std::string& name) {
+    const auto view = views_.find(name);
+    if (view == views_.end() || !is_due(name) || !wanted_.insert(name).second) return;
+    if (!is_defined_as(state_.session.snapshot(), view->second)) return;
+    for (const ViewInput& input : state_.session.snapshot().at(name).view->definition->inputs) note_wanted(input.name);
+  }
+
+  /// Refreshes the view whose turn it is together with the later ones that wait for nothing, if there are any.
+  void run_ahead_with(const ViewSpecification& first) {
+    wanted_.erase(first.name);
+    if (state_.request.options.full || !side_by_side_.can_start(first)) return;
+    const auto is_awaited = [&](const ViewInput& input) {
+      return is_due(input.name) || state_.stage.unready.contains(input.name);
+    };
+    std::vector<const ViewSpecification*> ready{&first};
+    for (const std::string& name : wanted_) {
+      const Relation* stored = state_.session.snapshot().find(name);
+      if (stored != nullptr && stored->view && std::ranges::none_of(stored->view->definition->inputs, is_awaited) &&
+          is_due(name) && side_by_side_.can_start(views_.at(name)))
+        ready.push_back(&views_.at(name));
+    }
+    if (ready.size() > 1) side_by_side_.run_ahead(ready);
   }
 
   /// Returns whether the name was due.
@@ -250,8 +280,8 @@ class Refresher {
     std::optional<Timestamp> since;
     if (is_defined_as(state_.session.snapshot(), view))
       since = state_.session.snapshot().at(view.name).view->refreshed_at;
-    ViewReport report =
-        refresh_view(state_.session, view, state_.now, state_.request.options.full && kept == kept_views_.end());
+    run_ahead_with(view);
+    ViewReport report = side_by_side_.refresh(view, state_.request.options.full && kept == kept_views_.end());
     if (report.mode != RefreshMode::unchanged) {
       report.notices = time_notices(state_.session, state_.session.snapshot().at(view.name), since);
     }
@@ -309,6 +339,7 @@ class Refresher {
 
   RefreshState state_;
   CheckRuns checks_;
+  SideBySide side_by_side_{state_.session, state_.now};
   NameSet sources_;
   Definitions views_;
   Definitions plain_views_;
@@ -319,6 +350,8 @@ class Refresher {
   std::map<std::string, ViewReport, NameOrder> kept_views_;
 
   std::vector<const ViewSpecification*> path_;
+  /// The views whose turns are known to be coming.
+  NameSet wanted_;
   /// The plain views that may have other columns than before.
   NameSet rebound_;
   /// The tables of steps whose inputs have been visited.

@@ -4,6 +4,7 @@
 
 #include "columnar/weights.h"
 #include "columnar/workspace.h"
+#include "dataflow/buffered_change.h"
 #include "dataflow/shard.h"
 #include "index/run.h"
 #include "plan/plan.h"
@@ -43,8 +44,8 @@ struct Dataflow {
   const ExchangedRows* exchanged = nullptr;
   /// Counts the rows read from inputs and from state.
   std::uint64_t rows_read = 0;
-  /// The changes of the shared subplans that have run, each row followed by its weight.
-  std::map<std::size_t, BufferedRows> shared_changes{};
+  /// The changes of the shared subplans that have run.
+  std::map<std::size_t, BufferedChange> shared_changes{};
   /// Gives this round's change of a feed. It is set only within a recursion.
   std::function<void(std::size_t feed, const ChangeSink& sink)> read_feed{};
 

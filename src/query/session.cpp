@@ -12,12 +12,12 @@ DatabasePtr in_this_process(DatabasePtr database) {
 
 }  // namespace
 
-Session::Attempt::Attempt(Session& session, SnapshotPtr snapshot, Version lake_version)
-    : staging(session.database().store(), session.database().environment(), session.database().leases(), lake_version),
+Session::Attempt::Attempt(Session& session, std::shared_ptr<Staging> place, SnapshotPtr snapshot, Version lake_version)
+    : staging(std::move(place)),
       workspace{{session.database().cache(), session.database().threads(), session.cancellation_,
-                 session.database().environment().tuning, &session.database().memory(), &staging},
+                 session.database().environment().tuning, &session.database().memory(), staging.get()},
                 session.connection_.context(),
-                staging},
+                *staging},
       transaction(session.database().log(), session.database().environment(), workspace, std::move(snapshot),
                   lake_version) {}
 
@@ -25,7 +25,9 @@ void Session::begin(SnapshotPtr snapshot) {
   Log& log = database_->log();
   const LakePtr lake = snapshot ? log.known() : log.latest();
   if (!snapshot) snapshot = log.own_ref(*lake).head;
-  attempt_.emplace(*this, std::move(snapshot), lake->version);
+  auto staging =
+      std::make_shared<Staging>(database_->store(), database_->environment(), database_->leases(), lake->version);
+  attempt_.emplace(*this, std::move(staging), std::move(snapshot), lake->version);
   has_lost_temporary_writes_ = false;
   if (user_connection_) first_settings_ = user_connection_->settings();
 }
@@ -35,6 +37,14 @@ Session::Session(DatabasePtr database, SnapshotPtr snapshot)
       cancellation_(database_->options().should_cancel),
       connection_(*this, Connection::Scope::lake) {
   begin(std::move(snapshot));
+}
+
+Session::Session(Session& owner, const Writes& writes)
+    : database_(owner.database_),
+      cancellation_([&owner] { return owner.cancellation_.requested(); }),
+      connection_(*this, Connection::Scope::lake) {
+  attempt_.emplace(*this, owner.attempt_->staging, owner.base(), owner.transaction().lake_version());
+  attempt_->transaction.return_to(writes);
 }
 
 Session::~Session() {

@@ -24,6 +24,10 @@ class Session {
  public:
   /// Begins a transaction on `snapshot`, or on the latest if that is null.
   explicit Session(DatabasePtr database, SnapshotPtr snapshot = nullptr);
+  /// Makes a session for this thread to do a part of another's work. It starts from a copy of that one's `writes`,
+  /// stages its own in the same place, and is cancelled with it. It never commits, and the owner must rest while it
+  /// lives.
+  Session(Session& owner, const Writes& writes);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
@@ -82,9 +86,9 @@ class Session {
 
  private:
   struct Attempt {
-    Attempt(Session& session, SnapshotPtr snapshot, Version lake_version);
+    Attempt(Session& session, std::shared_ptr<Staging> place, SnapshotPtr snapshot, Version lake_version);
 
-    Staging staging;
+    std::shared_ptr<Staging> staging;
     Workspace workspace;
     PendingCommit transaction;
   };

@@ -24,7 +24,11 @@ std::vector<std::uint64_t> InputChanges::rows() const {
 ChangeReader InputChanges::open(Workspace& workspace, const ScanNode& scan, FragmentShare* share) const {
   const TableHistory& history = histories_[scan.input];
   if (is_build_) return read_all_rows(workspace, *history.later, scan.fields, share);
-  return [&, share](const ChangeSink& sink) { read_net_change(workspace, history, scan.fields, sink, share); };
+  return [&, share](const ChangeSink& sink) {
+    if (shared_ == nullptr || history.changes.empty() ||
+        !shared_->try_read_change(workspace, history.later->id, positions_[scan.input], scan.fields, sink))
+      read_net_change(workspace, history, scan.fields, sink, share);
+  };
 }
 
 }  // namespace lakelet

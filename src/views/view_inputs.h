@@ -3,6 +3,7 @@
 
 #include "catalog/pending_commit.h"
 #include "plan/plan.h"
+#include "views/shared_work.h"
 
 namespace lakelet {
 
@@ -16,6 +17,9 @@ class InputChanges {
   /// Reads all the rows of the inputs, for a build.
   InputChanges(const Snapshot& snapshot, const std::vector<ViewInput>& inputs);
   explicit InputChanges(std::vector<TableHistory> histories) : histories_(std::move(histories)) {}
+  /// Takes from `shared`, which may be null, the changes that other views read from the same `positions`.
+  InputChanges(std::vector<TableHistory> histories, std::vector<ReadPosition> positions, SharedWork* shared)
+      : histories_(std::move(histories)), positions_(std::move(positions)), shared_(shared) {}
 
   bool is_build() const { return is_build_; }
   bool has_changed(std::size_t input) const { return is_build_ || !histories_[input].changes.empty(); }
@@ -26,6 +30,8 @@ class InputChanges {
 
  private:
   std::vector<TableHistory> histories_;
+  std::vector<ReadPosition> positions_;
+  SharedWork* shared_ = nullptr;
   bool is_build_ = false;
 };
 

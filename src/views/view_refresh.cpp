@@ -54,6 +54,14 @@ class ViewRefresh {
     return report_;
   }
 
+  std::optional<ViewReport> run_beside(SharedWork& shared) {
+    shared_ = &shared;
+    run(false);
+    return needs_build_ ? std::nullopt : std::optional(report_);
+  }
+
+  std::optional<LostAttempt> lost_attempt;
+
   ViewReport accept_as_empty() {
     invariant(!stored_ || view_rows() == 0, "a view that is accepted as empty has no rows");
     take_in_edit();
@@ -104,7 +112,9 @@ class ViewRefresh {
   void return_to(const Savepoint& savepoint) {
     if (savepoint.writes) session_.writable_transaction().return_to(*savepoint.writes);
     const std::uint64_t payload_bytes = workspace_.staging.payload_bytes();
-    workspace_.staging.remove_payload_bytes(payload_bytes - std::min(payload_bytes, savepoint.payload_bytes));
+    // What the payload has grown by is partly other views' if any run beside this one.
+    if (shared_ == nullptr)
+      workspace_.staging.remove_payload_bytes(payload_bytes - std::min(payload_bytes, savepoint.payload_bytes));
     // DuckDB takes no more queries in a transaction in which one has failed or been interrupted.
     session_.connection().roll_back();
     report_ = {view_.name};
@@ -203,7 +213,8 @@ class ViewRefresh {
       flow.sweeper = arrivals ? arrivals->sweeper() : nullptr;
       if (inputs.is_build()) view.fetched = choose_fetched_sides(session_, plan, *view.definition, borrowing_);
       std::optional<FetchedSides> fetched;
-      if (!view.fetched.empty()) flow.fetched = &fetched.emplace(update_indexes(session_, view, borrowing_, flow));
+      if (!view.fetched.empty())
+        flow.fetched = &fetched.emplace(update_indexes(session_, view, borrowing_, flow, shared_));
       Change change = run_plan(flow, write_target(), progress);
       report_.rows_read += flow.rows_read;
       apply_view_change(session_, std::move(change), report_);
@@ -258,6 +269,8 @@ class ViewRefresh {
   }
 
   void rebuild(PlannedView planned, const std::string& reason) {
+    needs_build_ = true;
+    if (shared_ != nullptr) return;
     // A commit's record is kept while any extent in it is needed, and a first build's plan stays for good. So large
     // extents go into objects of their own, which can be collected once they are replaced.
     if (!stored_) workspace_.staging.limit_payload_growth(workspace_.tuning.record_bytes / 16);
@@ -321,6 +334,10 @@ class ViewRefresh {
 
   /// Has `work` apply the inputs' changes, unless a build is found cheaper, before or on the way. Then it says why.
   std::optional<std::string> maintain_if_cheaper(const Workload& workload, const Maintain& work) {
+    if (lost_attempt) {
+      costs_ = lost_attempt->costs;
+      return lost_attempt->reason;
+    }
     RefreshChoice choice(workspace_.tuning, costs_, workload);
     if (std::optional<std::string> reason = choice.reason_to_build()) return reason;
     // The work of other processes can be neither timed nor stopped from here.
@@ -334,15 +351,17 @@ class ViewRefresh {
       return choice.allowed_seconds(
           {progress.added, progress.retracted, progress.deleted, progress.unfinished_runs == 0});
     };
-    const WorkMeter::Outcome attempt =
-        WorkMeter::run_within(workspace_, allowed_seconds, [&] { work(choice.has_budget() ? &progress : nullptr); });
+    const WorkMeter::Outcome attempt = WorkMeter::run_within(
+        workspace_, allowed_seconds, [&] { work(choice.has_budget() ? &progress : nullptr); },
+        BusyStopwatch(shared_ != nullptr ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID));
     if (attempt.is_finished) {
       costs_ = choice.after_finishing(attempt.seconds, view_rows());
       return std::nullopt;
     }
     return_to(before);
     costs_ = choice.after_giving_up();
-    return choice.reason_for_giving_up(attempt.seconds);
+    lost_attempt = {choice.reason_for_giving_up(attempt.seconds), costs_};
+    return lost_attempt->reason;
   }
 
   void advance() {
@@ -378,7 +397,7 @@ class ViewRefresh {
 
     Savepoint before = savepoint(is_edited_);
     const Maintain work = [&](OutputProgress* progress) {
-      maintain(*stored_plan, InputChanges(std::move(histories)), arrivals, view, progress);
+      maintain(*stored_plan, InputChanges(std::move(histories), view.positions, shared_), arrivals, view, progress);
     };
     if (!can_rebuild || !has_choice()) {
       work(nullptr);
@@ -412,6 +431,9 @@ class ViewRefresh {
   /// Whether the view's query or an input's columns have changed, so that a rebuild may find some columns as they were.
   bool is_edited_ = false;
   Borrowing borrowing_ = Borrowing::any;
+  /// Null unless other views are being refreshed beside this one.
+  SharedWork* shared_ = nullptr;
+  bool needs_build_ = false;
   ViewCosts costs_;
   ViewReport report_;
 };
@@ -423,12 +445,26 @@ bool is_defined_as(const Snapshot& snapshot, const ViewSpecification& view) {
   return relation != nullptr && relation->view && relation->view->definition->settings == view.settings;
 }
 
-ViewReport refresh_view(Session& session, const ViewSpecification& view, Timestamp now, bool full) {
+ViewReport refresh_view(Session& session, const ViewSpecification& view, Timestamp now, bool full,
+                        const std::optional<LostAttempt>& lost) {
   const Stopwatch stopwatch;
   session.database().report_progress("refreshing " + view.name);
-  ViewReport report =
-      with_explained_failure(session, view, now, [&] { return ViewRefresh(session, view, now).run(full); });
+  ViewReport report = with_explained_failure(session, view, now, [&] {
+    ViewRefresh refresh(session, view, now);
+    refresh.lost_attempt = lost;
+    return refresh.run(full);
+  });
   report.seconds = stopwatch.seconds();
+  return report;
+}
+
+std::optional<ViewReport> try_refresh_beside(Session& session, const ViewSpecification& view, Timestamp now,
+                                             SharedWork& shared, std::optional<LostAttempt>& lost) {
+  const Stopwatch stopwatch;
+  ViewRefresh refresh(session, view, now);
+  std::optional<ViewReport> report = refresh.run_beside(shared);
+  if (report) report->seconds = stopwatch.seconds();
+  lost = std::move(refresh.lost_attempt);
   return report;
 }
 

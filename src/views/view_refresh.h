@@ -6,6 +6,8 @@
 
 namespace lakelet {
 
+class SharedWork;
+
 /// A view as it should be from now on.
 struct ViewSpecification {
   std::string name;
@@ -31,9 +33,21 @@ inline ViewSpecification specify_view(const std::string& name, const std::string
 /// Whether the lake has that view with just that definition.
 bool is_defined_as(const Snapshot& snapshot, const ViewSpecification& view);
 
+/// An incremental refresh that `auto` has given up for a build.
+struct LostAttempt {
+  std::string reason;
+  ViewCosts costs;
+};
+
 /// Builds the view if it is new or must be planned again; else applies its inputs' changes, or recomputes it, as its
-/// plan allows. `view` has its time zone. `now` is what now() means.
-ViewReport refresh_view(Session& session, const ViewSpecification& view, Timestamp now, bool full);
+/// plan allows. `view` has its time zone. `now` is what now() means. An attempt that was `lost` is not made again.
+ViewReport refresh_view(Session& session, const ViewSpecification& view, Timestamp now, bool full,
+                        const std::optional<LostAttempt>& lost = std::nullopt);
+
+/// Applies the inputs' changes while other threads do so for other views. If the view needs a build, which wants all
+/// the threads and the memory to itself, it gives no report, and sets `lost` if `auto` has chosen that.
+std::optional<ViewReport> try_refresh_beside(Session& session, const ViewSpecification& view, Timestamp now,
+                                             SharedWork& shared, std::optional<LostAttempt>& lost);
 
 /// Returns why a refresh would build the view, if it would. The view then gets its new plan and columns, but not its
 /// rows, so the transaction must never be committed.

@@ -4,16 +4,17 @@
 
 namespace lakelet {
 
-WorkMeter::WorkMeter(const SortResources& resources, std::function<double()> allowed_seconds)
-    : poll_microseconds_(resources.tuning.poll_microseconds),
+WorkMeter::WorkMeter(const SortResources& resources, std::function<double()> allowed_seconds, BusyStopwatch stopwatch)
+    : stopwatch_(stopwatch),
+      poll_microseconds_(resources.tuning.poll_microseconds),
       allowed_seconds_(std::move(allowed_seconds)),
       watch_(resources.cancellation, [this] { return poll(); }) {}
 
 WorkMeter::Outcome WorkMeter::run_within(const SortResources& resources, std::function<double()> allowed_seconds,
-                                         const std::function<void()>& work) {
+                                         const std::function<void()>& work, BusyStopwatch stopwatch) {
   Outcome stopped;
   {
-    const WorkMeter meter(resources, std::move(allowed_seconds));
+    const WorkMeter meter(resources, std::move(allowed_seconds), stopwatch);
     try {
       work();
       // Work that was told to stop is not trusted, even if it returns.

@@ -14,12 +14,12 @@ class WorkMeter {
     double seconds = 0;
   };
 
-  explicit WorkMeter(const SortResources& resources) : WorkMeter(resources, nullptr) {}
+  explicit WorkMeter(const SortResources& resources) : WorkMeter(resources, nullptr, BusyStopwatch()) {}
 
   /// Runs `work`, and stops it at its first poll after `allowed_seconds`, whose answer may change as the work goes on.
   /// If the user has cancelled the call, CancelledError is thrown as usual.
   static Outcome run_within(const SortResources& resources, std::function<double()> allowed_seconds,
-                            const std::function<void()>& work);
+                            const std::function<void()>& work, BusyStopwatch stopwatch = BusyStopwatch());
 
   /// The time spent working, as BusyStopwatch or `Tuning::poll_microseconds` has it.
   double seconds() const;
@@ -27,7 +27,7 @@ class WorkMeter {
   double elapsed_seconds() const;
 
  private:
-  WorkMeter(const SortResources& resources, std::function<double()> allowed_seconds);
+  WorkMeter(const SortResources& resources, std::function<double()> allowed_seconds, BusyStopwatch stopwatch);
 
   double counted_seconds() const { return static_cast<double>(polls_ * poll_microseconds_) / 1e6; }
   bool poll();

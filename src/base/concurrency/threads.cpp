@@ -5,20 +5,21 @@
 #include <utility>
 
 #include "base/concurrency/call_scope.h"
+#include "base/scope_exit.h"
 
 namespace lakelet {
 
 bool Threads::try_assign(Job& job) {
   const std::scoped_lock lock(mutex_);
-  if (spare_ == 0) return false;
+  if (spare_ <= 0) return false;
   try {
-    const bool are_all_busy = count_ - 1 - spare_ == threads_.size();
-    if (are_all_busy) threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
+    if (busy_ == threads_.size()) threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
   } catch (const std::system_error&) {
     return false;  // The system has no thread to give.
   }
   assigned_.push_back(&job);
   job.is_running_ = true;
+  ++busy_;
   --spare_;
   job_assigned_.notify_one();
   return true;
@@ -42,6 +43,7 @@ void Threads::serve(const std::stop_token& stop) {
     }
     lock.lock();
     job.is_running_ = false;
+    --busy_;
     ++spare_;
     job_ended_.notify_all();
   }
@@ -72,7 +74,12 @@ void Threads::for_each(std::size_t count, Cancellation& cancellation, const std:
       if (!jobs.emplace_back(*this, cancellation).try_start(take_all)) break;
     }
   } while (take_one());
-  for (Job& job : jobs) job.wait();
+  if (!jobs.empty()) {
+    // The last piece may be a long one, and have work of its own to share.
+    ++spare_;
+    const ScopeExit take_back([&] { --spare_; });
+    for (Job& job : jobs) job.wait();
+  }
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }

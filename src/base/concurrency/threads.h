@@ -18,10 +18,10 @@ class Job;
 class Threads {
  public:
   /// `count` includes the caller's own thread.
-  explicit Threads(std::size_t count) : count_(count), spare_(count - 1) {}
+  explicit Threads(std::size_t count) : count_(count), spare_(static_cast<std::ptrdiff_t>(count) - 1) {}
 
   std::size_t count() const { return count_; }
-  bool has_spare() const { return spare_ != 0; }
+  bool has_spare() const { return spare_ > 0; }
   /// Calls `work` with each number below `count`, and throws what the lowest one that failed threw.
   void for_each(std::size_t count, Cancellation& cancellation, const std::function<void(std::size_t)>& work);
 
@@ -32,8 +32,10 @@ class Threads {
   void serve(const std::stop_token& stop);
 
   std::size_t count_;
-  std::atomic<std::size_t> spare_;
+  /// A caller that only waits for its jobs lends its own place, and this may be negative once it has taken that back.
+  std::atomic<std::ptrdiff_t> spare_;
   std::mutex mutex_;
+  std::size_t busy_ = 0;
   /// The jobs that no thread has picked up yet. There is an idle thread for each.
   std::vector<Job*> assigned_;
   std::condition_variable_any job_assigned_;

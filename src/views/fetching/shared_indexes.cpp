@@ -69,7 +69,7 @@ const Index* find_index_to_borrow(const Session& session, const ViewDefinition& 
   return nullptr;
 }
 
-FetchedSides update_indexes(Session& session, View& view, Borrowing borrowing, Dataflow& flow) {
+FetchedSides update_indexes(Session& session, View& view, Borrowing borrowing, Dataflow& flow, SharedWork* shared) {
   FetchedSides sides;
   const std::vector<FetchableSide> fetchable = fetchable_sides(flow.plan);
   for (auto side = view.fetched.begin(); side != view.fetched.end(); ++side) {
@@ -89,7 +89,9 @@ FetchedSides update_indexes(Session& session, View& view, Borrowing borrowing, D
     } else if (twin != side) {
       index = with_own_runs(flow.state[twin->state], index);
     } else {
-      index = updated_index(session, view, *side, is_built, borrowing, flow);
+      const auto update = [&] { return updated_index(session, view, *side, is_built, borrowing, flow); };
+      index =
+          shared != nullptr ? with_own_runs(shared->index(table->id, side->key, side->pk, update), index) : update();
     }
     sides.add({*planned, table, side->has_index(), old_index, side->is_declared ? declared->second : index});
   }

@@ -10,6 +10,7 @@
 
 #include "dataflow/state/fetched_sides.h"
 #include "query/session.h"
+#include "views/shared_work.h"
 
 namespace lakelet {
 
@@ -27,8 +28,9 @@ const Index* find_index_to_borrow(const Session& session, const ViewDefinition& 
                                   Borrowing borrowing);
 
 /// Brings the view's indexes to the present versions of their tables, from its positions or for a build from nothing.
-/// It adds the rows that it reads to `flow`, whose state is the view's.
-FetchedSides update_indexes(Session& session, View& view, Borrowing borrowing, Dataflow& flow);
+/// It adds the rows that it reads to `flow`, whose state is the view's. `shared` is null unless other views are being
+/// refreshed beside this one.
+FetchedSides update_indexes(Session& session, View& view, Borrowing borrowing, Dataflow& flow, SharedWork* shared);
 
 /// Names an input whose primary key is no longer the one by which the view fetches its rows.
 std::optional<std::string> find_rekeyed_input(const Snapshot& snapshot, const View& view);
