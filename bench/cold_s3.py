@@ -177,14 +177,15 @@ def _format_samples(measured: Measurement) -> str:
             duration_text(_seconds(samples)),
             duration_text(max(sample.seconds for sample in samples)),
             f"{fmean(sample.traffic.requests for sample in samples):,.0f}",
+            f"{fmean(sample.traffic.round_trips for sample in samples):,.0f}",
             str(max(sample.traffic.most_at_once for sample in samples)),
             size_text(_downloaded(samples)),
             size_text(fmean(sample.traffic.uploaded_bytes for sample in samples)),
         ]
         for work, samples in series.items()
     ]
-    headings = [str(measured.star), "time", "worst\ntime", "requests", "most\nat once", "downloaded", "uploaded"]
-    return format_table(headings, rows)
+    headings = ["time", "worst\ntime", "requests", "round\ntrips", "most\nat once", "downloaded", "uploaded"]
+    return format_table([str(measured.star), *headings], rows)
 
 
 def main() -> int:

@@ -61,12 +61,16 @@ def _exchange(connection: HTTPConnection, request: Request) -> Reply:
 
 @dataclass
 class Traffic:
-    """The bytes are those of bodies. `most_at_once` is the largest number of requests that were waiting for a reply."""
+    """The bytes are those of bodies. `most_at_once` is the largest number of requests that were waiting for a reply.
+
+    `round_trips` is the length of the longest chain of requests in which each came after the reply to the one before.
+    """
 
     requests: int = 0
     downloaded_bytes: int = 0
     uploaded_bytes: int = 0
     most_at_once: int = 0
+    round_trips: int = 0
 
 
 class DistantS3(S3Proxy):
@@ -98,6 +102,7 @@ class DistantS3(S3Proxy):
             self._traffic.requests += 1
             self._traffic.uploaded_bytes += len(request.body)
             self._traffic.most_at_once = max(self._traffic.most_at_once, self._waiting)
+            place_in_chain = self._traffic.round_trips + 1
         try:
             time.sleep(self._delay_seconds)
             reply = self._download(request) if request.method == "GET" else self.forward(request)
@@ -106,6 +111,7 @@ class DistantS3(S3Proxy):
                 self._waiting -= 1
         with self._lock:
             self._traffic.downloaded_bytes += len(reply.body)
+            self._traffic.round_trips = max(self._traffic.round_trips, place_in_chain)
         return reply
 
     def _download(self, request: Request) -> Reply:

@@ -8,6 +8,7 @@
 #include "catalog/contention.h"
 #include "catalog/receipt.h"
 #include "store/reserve.h"
+#include "store/side_by_side.h"
 
 namespace lakelet {
 namespace {
@@ -23,6 +24,24 @@ void for_each_lease(const Payload& payload, void (Lease::*action)()) {
   for (const auto& object : payload.objects()) {
     if (object->lease()) (*object->lease().*action)();
   }
+}
+
+/// Reads at least the slot `first`, and up to `count` in all. A later one that is unsound ends the list, since the log
+/// may end before it. The reader notes only the first, which is the one that the floor would pass first.
+std::vector<std::optional<Record>> read_slots_at_once(ObjectStore& store, Log::Reader& reader, Version first,
+                                                      std::size_t count) {
+  std::vector<std::optional<Record>> records(count);
+  std::vector<std::uint8_t> is_unsound(count);
+  send_side_by_side(count, [&](std::size_t i) {
+    try {
+      records[i] = i == 0 ? reader.read_slot(first) : read_record(store, commit_key(first + i));
+    } catch (const CorruptDataError&) {
+      if (i == 0) throw;
+      is_unsound[i] = 1;
+    }
+  });
+  records.resize(static_cast<std::size_t>(std::ranges::find(is_unsound, 1) - is_unsound.begin()));
+  return records;
 }
 
 }  // namespace
@@ -166,10 +185,14 @@ bool Log::read_forward() {
   }
   LakePtr lake = latest_;
   const bool is_sound = read_slots([&](Reader& reader) {
-    while (lake) {
-      const std::optional<Record> record = reader.read_slot(lake->version + 1);
-      if (!record) break;
-      lake = reader.apply(*record, *lake);
+    for (std::size_t found = 0; lake;) {
+      // Most calls find a commit or two. One that has found more is likely to find many.
+      const std::size_t count = store_.is_remote() && found >= 2 ? std::min(3 * found, most_requests_at_once / 2) : 1;
+      for (const std::optional<Record>& record : read_slots_at_once(store_, reader, lake->version + 1, count)) {
+        if (!record || !lake) return;
+        lake = reader.apply(*record, *lake);
+        ++found;
+      }
     }
   });
   if (!is_sound || !lake) return false;

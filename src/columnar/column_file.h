@@ -7,6 +7,8 @@
 
 namespace lakelet {
 
+class Prefetch;
+
 /// Filters, by the position of their column among those being read.
 using ColumnFilters = std::map<idx_t, const duckdb::TableFilter*>;
 
@@ -36,6 +38,9 @@ class ColumnFile {
                                                const std::vector<std::uint64_t>& /*rows*/) const {
     return nullptr;
   }
+  /// Adds the ranges that `pick` would read.
+  virtual void announce_pick(std::size_t /*row_group*/, const Fields& /*fields*/,
+                             const std::vector<std::uint64_t>& /*rows*/, Prefetch& /*prefetch*/) const {}
 };
 
 }  // namespace lakelet

@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "dataflow/output.h"
 #include "dataflow/state/totals.h"
+#include "index/probes.h"
 
 namespace lakelet {
 namespace {
@@ -140,7 +141,10 @@ void run_operator(Dataflow& flow, const Node& node, const AggregateNode& aggrega
 
   Output output(node.types, sink, flow.workspace.cancellation);
   GroupUpdater updater(flow, layout, output);
-  change.drain([&](ByteView key, ByteView part) { updater.add(key, part); });
+  ProbeQueue parts(flow.workspace, flow.state[aggregate.state], ProbeKind::key,
+                   [&](const Entry& part) { updater.add(part.key, part.value); });
+  change.drain([&](ByteView key, ByteView part) { parts.add({key, part}, layout.group_of(key)); });
+  parts.flush();
   RunPtr totals = updater.finish();
   output.flush();
   flow.rows_read += updater.stored_rows_read();

@@ -167,6 +167,8 @@ class JoinOutput {
 
   void finish(KeyedInput& left, KeyedInput& right) {
     if (left.changed() || right.changed()) {
+      left.announce_probes({&right});
+      right.announce_probes({&left});
       const Join both{join_, left, right, no_left_, no_right_};
       probe_in_slices(flow_, {&left, &right}, [&] { return Joiner(flow_.workspace, both); }, output_);
     }

@@ -1,7 +1,9 @@
 #include "index/run_cursor.h"
 
 #include "base/errors.h"
+#include "index/cached_blocks.h"
 #include "index/packed_leaf.h"
+#include "store/rereading.h"
 
 namespace lakelet {
 
@@ -23,16 +25,12 @@ bool RunCursor::any_segment_may_hold(ByteView key, Checksum hash) {
     const BlockPointer& stored = candidate.filter;
     if (stored.size_bytes == 0) return true;
     std::shared_ptr<const ByteBuffer>& filter = filters_[number];
-    if (!filter) filter = cache_->find<ByteBuffer>(stored.checksum, UINT64_MAX);
+    if (!filter) filter = find_filter(*cache_, candidate);
     if (!filter) {
-      // A filter is read only once the probes have cost as much, so that a few keys stay cheap in a large run.
-      constexpr std::uint64_t probe_bytes = 2048;
-      unfiltered_bytes_ += probe_bytes;
+      unfiltered_bytes_ += unfiltered_probe_bytes;
       if (unfiltered_bytes_ < stored.size_bytes) return true;
       unfiltered_bytes_ -= stored.size_bytes;
-      filter = std::make_shared<const ByteBuffer>(
-          extents_->open(candidate.extent).read(stored.offset, stored.size_bytes, stored.checksum));
-      cache_->insert(stored.checksum, UINT64_MAX, filter, stored.size_bytes);
+      filter = read_filter(*cache_, extents_->open(candidate.extent), candidate);
     }
     if (KeyFilter::may_hold(filter->view(), hash)) return true;
   }
@@ -117,14 +115,8 @@ const ExtentReader& RunCursor::reader() {
 
 void RunCursor::load_inner(Level& level, const BlockPointer& pointer) {
   if (level.bytes && level.offset == pointer.offset) return;
-  const std::optional<RowId> base = segment().row_id_base;
-  level.bytes = cache_->find<ByteBuffer>(pointer.checksum, base.value_or(UINT64_MAX));
-  if (!level.bytes) {
-    ByteBuffer bytes = reader().read(pointer.offset, pointer.size_bytes, pointer.checksum);
-    if (base) Block::resolve_row_ids(bytes.data(), bytes.size(), *base);
-    level.bytes = std::make_shared<const ByteBuffer>(std::move(bytes));
-    cache_->insert(pointer.checksum, base.value_or(UINT64_MAX), level.bytes, pointer.size_bytes);
-  }
+  level.bytes = find_inner_block(*cache_, segment(), pointer);
+  if (!level.bytes) level.bytes = read_inner_block(*cache_, reader(), segment(), pointer);
   level.offset = pointer.offset;
   level.block = Block(level.bytes->view());
 }
@@ -148,7 +140,11 @@ void RunCursor::load_leaf(const BlockPointer& pointer) {
     reader().read_unchecked(pointer.offset, size_bytes, window_.extend(size_bytes));
   }
   ByteView bytes = window_.view().substr(pointer.offset - window_offset_, pointer.size_bytes);
-  reader().verify(bytes, pointer.checksum);
+  bool is_first_try = true;
+  with_one_reread([&] {
+    if (!std::exchange(is_first_try, false)) reader().read_unchecked(window_offset_, window_.size(), window_.data());
+    reader().verify(bytes, pointer.checksum);
+  });
   if (const std::optional<RowId> base = segment().row_id_base; base && *base != first_provisional_row_id) {
     resolved_leaf_.assign(bytes);
     Block::resolve_row_ids(resolved_leaf_.data(), bytes.size(), *base);

@@ -1,9 +1,11 @@
 #include "store/checked_file.h"
 
+#include "store/rereading.h"
+
 namespace lakelet {
 namespace {
 
-constexpr std::size_t written_block_bytes = 4 << 10;
+constexpr std::size_t written_block_bytes = 2 << 10;
 constexpr std::size_t most_ahead_bytes = 64 << 10;
 
 }  // namespace
@@ -55,15 +57,18 @@ void CheckedFileReader::read(std::uint64_t offset, std::size_t size_bytes, char*
     read_blocks(offset + head, whole, out + head);
     read(offset + head + whole, size_bytes - head - whole, out + head + whole);
   } else if (size_bytes != 0) {
-    view(offset, size_bytes).copy(out, size_bytes);
+    if (!windows_[current_].holds(offset, size_bytes)) load_window(offset, size_bytes);
+    windows_[current_].view(offset, size_bytes).copy(out, size_bytes);
   }
 }
 
 ByteView CheckedFileReader::view(std::uint64_t offset, std::size_t size_bytes) {
-  if (offset < windows_[current_].offset || offset + size_bytes > windows_[current_].end()) {
-    load_window(offset, size_bytes);
+  Window& window = windows_[current_];
+  if (!window.holds(offset, size_bytes)) {
+    data_.check_range(offset, size_bytes);
+    move_window(window, offset, offset + size_bytes);
   }
-  return {windows_[current_].bytes.data() + (offset - windows_[current_].offset), size_bytes};
+  return window.view(offset, size_bytes);
 }
 
 void CheckedFileReader::load_window(std::uint64_t offset, std::size_t size_bytes) {
@@ -82,11 +87,15 @@ void CheckedFileReader::load_window(std::uint64_t offset, std::size_t size_bytes
   Window& window = windows_[current_];
   window.streak_bytes = continued ? window.streak_bytes + window.bytes.size() : 0;
   // Reading ahead by a quarter of what was read in a row bounds the waste when the streak ends.
-  const std::uint64_t wanted_end = offset + size_bytes + std::min(window.streak_bytes / 4, most_ahead_bytes);
-  const std::uint64_t end = std::min((wanted_end + block_bytes_ - 1) / block_bytes_ * block_bytes_, data_.size_bytes());
+  move_window(window, offset, offset + size_bytes + std::min(window.streak_bytes / 4, most_ahead_bytes));
+}
+
+void CheckedFileReader::move_window(Window& window, std::uint64_t offset, std::uint64_t end) const {
+  end = std::min((end + block_bytes_ - 1) / block_bytes_ * block_bytes_, data_.size_bytes());
   const std::uint64_t first = offset - offset % block_bytes_;
-  const std::size_t kept = continued && first >= window.offset ? window.end() - first : 0;
-  if (kept != 0) std::memmove(window.bytes.data(), window.bytes.data() + (first - window.offset), kept);
+  const std::size_t kept = first >= window.offset && first < window.end() ? window.end() - first : 0;
+  if (kept != 0 && first != window.offset)
+    std::memmove(window.bytes.data(), window.bytes.data() + (first - window.offset), kept);
   window.bytes.clear();
   window.bytes.advance(kept);
   window.offset = first;
@@ -95,11 +104,13 @@ void CheckedFileReader::load_window(std::uint64_t offset, std::size_t size_bytes
 }
 
 void CheckedFileReader::read_blocks(std::uint64_t offset, std::size_t size_bytes, char* out) const {
-  data_.read_unchecked(offset, size_bytes, out);
-  for (std::size_t done = 0; verifies_ && done < size_bytes; done += block_bytes_) {
-    const auto expected = load<Checksum>(checksums_ + (offset + done) / block_bytes_ * sizeof(Checksum));
-    data_.verify(ByteView(out, size_bytes).substr(done, block_bytes_), expected);
-  }
+  with_one_reread([&] {
+    data_.read_unchecked(offset, size_bytes, out);
+    for (std::size_t done = 0; verifies_ && done < size_bytes; done += block_bytes_) {
+      const auto expected = load<Checksum>(checksums_ + (offset + done) / block_bytes_ * sizeof(Checksum));
+      data_.verify(ByteView(out, size_bytes).substr(done, block_bytes_), expected);
+    }
+  });
 }
 
 }  // namespace lakelet

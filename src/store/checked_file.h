@@ -35,8 +35,12 @@ class CheckedFileReader {
 
   std::uint64_t size_bytes() const { return data_.size_bytes(); }
   bool verifies() const { return verifies_; }
+  /// The unit in which the file is checked, and so read.
+  std::size_t block_bytes() const { return block_bytes_; }
+  /// Reads for a scan: the longer that reading stays sequential, the further it reads ahead.
   void read(std::uint64_t offset, std::size_t size_bytes, char* out);
-  /// The view is valid until the next read, and is followed by a ByteBuffer's spare bytes.
+  /// Reads just the blocks of that range, less any that the previous view ended with. The view is valid until the next
+  /// read, and is followed by a ByteBuffer's spare bytes.
   ByteView view(std::uint64_t offset, std::size_t size_bytes);
 
  private:
@@ -47,6 +51,12 @@ class CheckedFileReader {
     Window(Window&&) = default;
 
     std::uint64_t end() const { return offset + bytes.size(); }
+    bool holds(std::uint64_t first, std::size_t size_bytes) const {
+      return first >= offset && first + size_bytes <= end();
+    }
+    ByteView view(std::uint64_t first, std::size_t size_bytes) const {
+      return {bytes.data() + (first - offset), size_bytes};
+    }
 
     std::uint64_t offset = 0;
     ByteBuffer bytes;
@@ -54,7 +64,10 @@ class CheckedFileReader {
     std::size_t streak_bytes = 0;
   };
 
+  /// Makes `current_` a window that holds that range.
   void load_window(std::uint64_t offset, std::size_t size_bytes);
+  /// Makes the window hold the blocks from `offset` up to `end`. It reads only those that it lacks.
+  void move_window(Window& window, std::uint64_t offset, std::uint64_t end) const;
   void read_blocks(std::uint64_t offset, std::size_t size_bytes, char* out) const;
 
   ExtentReader data_;

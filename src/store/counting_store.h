@@ -16,6 +16,8 @@ class CountingStore final : public ObjectStore {
 
   std::unique_ptr<ObjectReader> open(const std::string& key) override;
   std::unique_ptr<ObjectReader> open_cached(const std::string& key) override;
+  bool is_remote() const override { return store_->is_remote(); }
+  void prefetch(const std::vector<ObjectRange>& ranges) override { store_->prefetch(ranges); }
   bool holds_any(const std::vector<std::string>& keys) override { return store_->holds_any(keys); }
   std::unique_ptr<ObjectWriter> put(const std::string& key) override;
   PutOutcome put_if_absent(const std::string& key, ByteView bytes) override;

@@ -1,6 +1,7 @@
 #include "store/extent.h"
 
 #include "base/errors.h"
+#include "store/rereading.h"
 
 namespace lakelet {
 
@@ -22,8 +23,11 @@ void ExtentReader::verify(ByteView bytes, Checksum expected) const {
 ByteBuffer ExtentReader::read(std::uint64_t offset, std::size_t size_bytes, Checksum expected) const {
   check_range(offset, size_bytes);
   ByteBuffer bytes;
-  read_unchecked(offset, size_bytes, bytes.extend(size_bytes));
-  verify(bytes.view(), expected);
+  bytes.extend(size_bytes);
+  with_one_reread([&] {
+    read_unchecked(offset, size_bytes, bytes.data());
+    verify(bytes.view(), expected);
+  });
   return bytes;
 }
 

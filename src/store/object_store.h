@@ -50,6 +50,12 @@ struct ListedObject {
   std::uint64_t size_bytes = 0;
 };
 
+struct ObjectRange {
+  std::string key;
+  std::uint64_t offset = 0;
+  std::uint64_t size_bytes = 0;
+};
+
 /// Thread-safe. Failures are StorageErrors.
 class ObjectStore {
  public:
@@ -59,6 +65,11 @@ class ObjectStore {
   virtual std::unique_ptr<ObjectReader> open(const std::string& key) = 0;
   /// Opens an object that a commit names. A cached copy may answer, so a loss may show late, or not at all.
   virtual std::unique_ptr<ObjectReader> open_cached(const std::string& key) { return open(key); }
+  /// Whether each request is a long wait, so that it pays to send several at once and to call `prefetch`.
+  virtual bool is_remote() const { return false; }
+  /// Announces ranges that are about to be read through `open_cached`, so that the store can fetch them side by side.
+  /// It may leave out any of them. A missing object, or a range past an object's end, is left for the read to report.
+  virtual void prefetch(const std::vector<ObjectRange>& /*ranges*/) {}
   /// Whether any of `keys` exists. They must ascend, with no other key between two of them.
   virtual bool holds_any(const std::vector<std::string>& keys);
   /// Starts a new object, under a key that no one else uses, such as a random one.

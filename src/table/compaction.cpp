@@ -45,7 +45,10 @@ Compaction::Compaction(Workspace& workspace, const TableVersion& table, Fragment
   const bool sorts = clusters || overlap(edited_fields, partition_by);
   const bool keeps_ids = !sorts && !contains(edited_fields, deleted_field) && are_consecutive(inputs_);
   FragmentWriter writer(workspace, schema.fields,
-                        {keeps_ids ? RowIds::consecutive : RowIds::listed, partition_by, manner == Rewrite::finished});
+                        {.row_ids = keeps_ids ? RowIds::consecutive : RowIds::listed,
+                         .partition_by = partition_by,
+                         .finished = manner == Rewrite::finished,
+                         .least_rows = sorts ? 0 : rows_in(inputs_) - buried_.size()});
   const auto write = [&](DataChunk& rows) { writer.append(rows); };
   TableScan scan(workspace, inputs_, table.edits, {.fields = schema.fields});
   if (sorts) {

@@ -46,6 +46,40 @@ void patch(Edits& patches, const RowId* ids, idx_t count, Vector& column) {
   column.Slice(both, picked, count);
 }
 
+/// Stands for the run's entries in the cache.
+Checksum identity_of(const Run& run) {
+  ByteBuffer parts;
+  for (const Segment& segment : run.segments) {
+    parts.append_fixed(segment.root.checksum);
+    parts.append_fixed(segment.row_id_base.value_or(0));
+    parts.append_sized(segment.floor);
+  }
+  return checksum(parts.view());
+}
+
+/// The rows of `wanted` that may have an edit in `runs`. A run never changes, so the set of its rows is kept for later
+/// scans. It is first made only if reading the whole run costs about as much as looking for each wanted row.
+RowIdSet maybe_edited_among(Workspace& workspace, const Index& runs, const RowIdSet& wanted) {
+  struct EditedRows {
+    RowIdSet ids;
+  };
+  constexpr std::uint64_t most_entries = 1 << 20;
+  const std::uint64_t affordable = std::min(wanted.size() * workspace.tuning.lookup_rows, most_entries);
+  RowIdSet edited;
+  for (const RunPtr& run : runs) {
+    if (!run || run->segments.empty()) continue;
+    const Checksum identity = identity_of(*run);
+    std::shared_ptr<const EditedRows> rows = workspace.cache.find<EditedRows>(identity, run->entries());
+    if (!rows) {
+      if (run->entries() > affordable) return wanted;
+      rows = std::make_shared<const EditedRows>(EditedRows{edited_row_ids(workspace, run)});
+      workspace.cache.insert(identity, run->entries(), rows, sizeof(RowId) * rows->ids.size());
+    }
+    edited.add_all(wanted & rows->ids);
+  }
+  return edited;
+}
+
 }  // namespace
 
 void write_edit_key(FieldId field, RowId row_id, ByteBuffer& key) {
@@ -80,12 +114,17 @@ bool EditIndex::has_any(FieldId field) {
   const CancellableLock lock(mutex_);
   if (const auto known = has_any_.find(field); known != has_any_.end()) return known->second;
   // Tombstones count, since there may be very many before the first edit.
-  IndexCursor cursor(workspace, runs, MergeRule::latest);
-  cursor.show_tombstones();
+  if (!fields_) fields_.emplace(workspace, runs, MergeRule::latest).show_tombstones();
   ByteBuffer prefix;
   encode_signed(field, prefix);
-  cursor.scan_prefix(prefix.view());
-  return has_any_[field] = cursor.valid();
+  try {
+    fields_->scan_prefix(prefix.view());
+  } catch (...) {
+    // A cursor that failed is in no state for the scan's other threads to use.
+    fields_.reset();
+    throw;
+  }
+  return has_any_[field] = fields_->valid();
 }
 
 const RowIdSet& EditIndex::edited(FieldId field) {
@@ -101,6 +140,13 @@ bool EditIndex::may_touch(FieldId field, const RowSpan& rows) {
   if (!has_any(field)) return false;
   if (rows.scattered != nullptr) return edited(field).intersects(*rows.scattered);
   return FieldEdits(workspace, runs).select(field, rows.first, rows.last);
+}
+
+bool EditIndex::may_touch_wanted(const RowSpan& rows) {
+  if (only_ == nullptr) return true;
+  const CancellableLock lock(mutex_);
+  if (!edited_wanted_) edited_wanted_.emplace(maybe_edited_among(workspace, runs, *only_));
+  return edited_wanted_->intersects(rows.first, rows.last);
 }
 
 std::optional<EditOverlay::Edits> EditOverlay::gather(EditIndex& edits, FieldId field, const RowIdSet& rows) {
@@ -126,7 +172,7 @@ EditOverlay::EditOverlay(EditIndex& edits, const Fields& fields, const RowSpan& 
   // Most spans have no patch, so one cursor asks about each column until it finds some.
   std::optional<FieldEdits> probe;
   const auto find = [&](FieldId field) -> std::optional<Edits> {
-    if (!edits.has_any(field)) return std::nullopt;
+    if (!edits.has_any(field) || !edits.may_touch_wanted(rows)) return std::nullopt;
     if (rows.scattered != nullptr) return gather(edits, field, *rows.scattered);
     if (!probe) probe.emplace(edits.workspace, edits.runs);
     if (!probe->select(field, rows.first, rows.last)) return std::nullopt;

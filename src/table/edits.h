@@ -30,8 +30,9 @@ struct RowSpan {
 /// A table's edits, as one scan asks about them. Thread-safe.
 class EditIndex {
  public:
-  /// `are_live` promises that it is asked only about rows that have not been deleted.
-  EditIndex(Workspace& owner, Index index, bool are_live = false) : workspace(owner), runs(std::move(index)) {
+  /// If `only` is set, the edits of other rows may be left out. `are_live` promises that no row of it has been deleted.
+  EditIndex(Workspace& owner, Index index, const RowIdSet* only = nullptr, bool are_live = false)
+      : workspace(owner), runs(std::move(index)), only_(only) {
     if (are_live) has_any_.emplace(deleted_field, false);
   }
 
@@ -41,12 +42,19 @@ class EditIndex {
   const RowIdSet& edited(FieldId field);
   /// False only if none of those rows has an edit of that field.
   bool may_touch(FieldId field, const RowSpan& rows);
+  /// False only if no row of `only` in that span has any edit. Asking costs far less than a search of the runs.
+  bool may_touch_wanted(const RowSpan& rows);
 
   Workspace& workspace;
   const Index runs;
 
  private:
+  const RowIdSet* only_;
   std::mutex mutex_;
+  /// Finds the fields that have edits. While it lives, the runs' objects stay open for the scan's other cursors.
+  std::optional<IndexCursor> fields_;
+  /// The rows of `only_` that may have an edit. It is worked out on first use.
+  std::optional<RowIdSet> edited_wanted_;
   std::map<FieldId, bool> has_any_;
   std::map<FieldId, RowIdSet> edited_;
 };

@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "columnar/packed_file.h"
 #include "columnar/parquet/parquet_file.h"
+#include "store/prefetch.h"
 
 namespace lakelet {
 namespace {
@@ -101,6 +102,11 @@ class JoinedFile final : public ColumnFile {
     return own ? join(std::move(own), fields) : nullptr;
   }
 
+  void announce_pick(std::size_t row_group, const Fields& fields, const std::vector<std::uint64_t>& rows,
+                     Prefetch& prefetch) const override {
+    own_->announce_pick(row_group, fields, rows, prefetch);
+  }
+
  private:
   std::unique_ptr<RowGroupReader> join(std::unique_ptr<RowGroupReader> own, const Fields& fields) const {
     std::vector<AddedReader> added;
@@ -123,6 +129,14 @@ class JoinedFile final : public ColumnFile {
 };
 
 }  // namespace
+
+void announce_opening(Workspace& workspace, const Fragment& fragment, Prefetch& prefetch) {
+  if (!prefetch.is_useful()) return;
+  if (fragment.format == FragmentFormat::parquet) return announce_parquet(workspace, fragment.file, prefetch);
+  // Where a packed file's columns lie is not known yet, but all of it is small.
+  prefetch.add(fragment.file.data);
+  prefetch.add(fragment.file.checksums.extent);
+}
 
 std::unique_ptr<ColumnFile> open_fragment(Workspace& workspace, const Fragment& fragment) {
   if (fragment.added_columns.empty()) return open_file(workspace, fragment);

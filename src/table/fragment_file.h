@@ -10,4 +10,7 @@ namespace lakelet {
 /// Both arguments must outlive the result, and the result must outlive its readers.
 std::unique_ptr<ColumnFile> open_fragment(Workspace& workspace, const Fragment& fragment);
 
+/// Adds the ranges that opening the fragment's own file reads.
+void announce_opening(Workspace& workspace, const Fragment& fragment, Prefetch& prefetch);
+
 }  // namespace lakelet

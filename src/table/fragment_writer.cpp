@@ -46,7 +46,8 @@ void FragmentWriter::append(DataChunk& rows) {
   if (rows.size() == 0) return;
   workspace_.cancellation.check();
   follow_partition(rows);
-  if (fragment_.rows == 0 && !style_.finished) packed_.emplace(stored_fields_);
+  const bool outgrows_packing = finished_.empty() && style_.least_rows > workspace_.tuning.packed_rows;
+  if (fragment_.rows == 0 && !style_.finished && !outgrows_packing) packed_.emplace(stored_fields_);
   const std::span ids(row_ids_of(rows), rows.size());
   note_row_ids(ids);
 

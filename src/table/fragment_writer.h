@@ -23,6 +23,8 @@ struct FragmentStyle {
   bool finished = false;
   /// Whether to write a single file, however many rows there are.
   bool one_file = false;
+  /// How many rows the first fragment is sure to be offered. If they are too many to pack, none are packed on trial.
+  std::uint64_t least_rows = 0;
 };
 
 class FragmentWriter {

@@ -2,6 +2,7 @@
 
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
+#include "index/probes.h"
 
 namespace lakelet {
 
@@ -34,6 +35,11 @@ void KeyWriter::add(DataChunk& rows, const Fields& fields, Weight weight) {
 std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableVersion& table, const RunPtr& added) {
   if (table.schema->key_kind != KeyKind::primary || !added) return std::nullopt;
   RunCursor inserted(added, workspace.staging, workspace.cache, workspace.cancellation);
+  Probes probes(workspace, ProbeKind::key);
+  for (inserted.seek({}); inserted.valid() && probes.wants_more(); inserted.next()) {
+    if (inserted.entry().weight > 0) probes.add(without_row_id(inserted.entry().key));
+  }
+  probes.announce(table.keys);
   IndexCursor index(workspace, table.keys, MergeRule::sum);
   for (inserted.seek({}); inserted.valid(); inserted.next()) {
     if (inserted.entry().weight < 0) continue;

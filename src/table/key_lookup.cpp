@@ -7,6 +7,7 @@
 
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
+#include "index/probes.h"
 
 namespace lakelet {
 namespace {
@@ -65,7 +66,7 @@ std::optional<Keys> values_of(const duckdb::TableFilter& filter, const LogicalTy
 }
 
 /// The values that the filters allow for the first columns of an index.
-struct Probes {
+struct Lookup {
   const Index* index = nullptr;
   /// The number of the index's columns, and how many of them each prefix has.
   std::size_t key_size = 0;
@@ -78,30 +79,33 @@ struct Probes {
 };
 
 /// The combinations of the values of as many of the key's first columns as leave at most `most`, in order.
-Probes probes_of(const Index& index, const FieldIds& key, const ScanRequest& request, std::uint64_t most) {
-  Probes probes{&index, key.size()};
+Lookup lookup_in(const Index& index, const FieldIds& key, const ScanRequest& request, std::uint64_t most) {
+  Lookup lookup{&index, key.size()};
   for (const FieldId id : key) {
     const auto field = std::ranges::find(request.fields, id, &Field::id);
     if (field == request.fields.end() || field->type.IsNested()) break;
     const auto filter = request.filters.find(static_cast<idx_t>(field - request.fields.begin()));
     std::optional<Keys> values =
         filter == request.filters.end() ? std::nullopt : values_of(*filter->second, field->type);
-    const std::size_t starts = probes.prefixes.size();
+    const std::size_t starts = lookup.prefixes.size();
     // Beyond a few, trying every combination costs more than passing over the rows that do not match.
-    if (!values || values->size() * starts > (probes.columns != 0 ? std::max<std::size_t>(starts, 256) : most)) break;
+    if (!values || values->size() * starts > (lookup.columns != 0 ? std::max<std::size_t>(starts, 256) : most)) break;
     std::ranges::sort(*values);
-    for (const Bytes& start : std::exchange(probes.prefixes, {})) {
-      for (const Bytes& value : *values) probes.prefixes.push_back(start + value);
+    for (const Bytes& start : std::exchange(lookup.prefixes, {})) {
+      for (const Bytes& value : *values) lookup.prefixes.push_back(start + value);
     }
-    ++probes.columns;
+    ++lookup.columns;
   }
-  return probes;
+  return lookup;
 }
 
 /// Returns what `take` makes of each entry under the prefixes, or nothing if there are over `most`.
 template <class Item, class Take>
 std::optional<std::vector<Item>> entries_under(Workspace& workspace, const Index& index, const Keys& prefixes,
                                                std::uint64_t most, Take take) {
+  Probes probes(workspace, ProbeKind::prefix);
+  for (const Bytes& prefix : prefixes) probes.add(prefix);
+  probes.announce(index);
   const std::size_t shares =
       std::clamp<std::size_t>(prefixes.size() / workspace.tuning.parallel_entries, 1, workspace.threads.count());
   std::vector<std::vector<Item>> found(shares);
@@ -122,12 +126,12 @@ std::optional<std::vector<Item>> entries_under(Workspace& workspace, const Index
   return all;
 }
 
-std::optional<std::vector<RowId>> probed_row_ids(Workspace& workspace, const TableVersion& table, const Probes& probes,
+std::optional<std::vector<RowId>> found_row_ids(Workspace& workspace, const TableVersion& table, const Lookup& lookup,
                                                  std::uint64_t most) {
-  if (probes.index == &table.keys || table.schema->unique_key().empty())
-    return entries_under<RowId>(workspace, *probes.index, probes.prefixes, most, row_id_of);
-  const auto pk_of = [&](ByteView entry) { return entry.substr(leading_values(entry, probes.key_size).size()); };
-  std::optional<Keys> pks = entries_under<Bytes>(workspace, *probes.index, probes.prefixes, most, pk_of);
+  if (lookup.index == &table.keys || table.schema->unique_key().empty())
+    return entries_under<RowId>(workspace, *lookup.index, lookup.prefixes, most, row_id_of);
+  const auto pk_of = [&](ByteView entry) { return entry.substr(leading_values(entry, lookup.key_size).size()); };
+  std::optional<Keys> pks = entries_under<Bytes>(workspace, *lookup.index, lookup.prefixes, most, pk_of);
   if (!pks) return std::nullopt;
   std::ranges::sort(*pks);
   return entries_under<RowId>(workspace, table.keys, *pks, most, row_id_of);
@@ -140,14 +144,14 @@ std::optional<RowIdSet> look_up_keys(Workspace& workspace, const TableVersion& t
   const std::uint64_t lookup_rows = workspace.tuning.lookup_rows;
   const std::uint64_t most_keys = lookup_rows == 0 ? UINT32_MAX : table.row_count / lookup_rows;
   const std::uint64_t most_rows = std::min<std::uint64_t>(most_keys * rows_for_each_key, 1 << 18);
-  std::vector<Probes> choices{probes_of(table.keys, table.schema->pk, request, most_keys)};
+  std::vector<Lookup> choices{lookup_in(table.keys, table.schema->pk, request, most_keys)};
   choices[0].is_unique = table.schema->key_kind == KeyKind::primary;
   for (const auto& [key, index] : table.indexes)
-    choices.emplace_back(probes_of(index, key, request, most_keys)).is_unique = table.schema->is_unique(key);
-  std::erase_if(choices, [](const Probes& probes) { return probes.columns == 0; });
-  std::ranges::stable_sort(choices, std::greater(), &Probes::precision);
-  for (const Probes& probes : choices) {
-    const std::optional<std::vector<RowId>> found = probed_row_ids(workspace, table, probes, most_rows);
+    choices.emplace_back(lookup_in(index, key, request, most_keys)).is_unique = table.schema->is_unique(key);
+  std::erase_if(choices, [](const Lookup& lookup) { return lookup.columns == 0; });
+  std::ranges::stable_sort(choices, std::greater(), &Lookup::precision);
+  for (const Lookup& lookup : choices) {
+    const std::optional<std::vector<RowId>> found = found_row_ids(workspace, table, lookup, most_rows);
     if (!found) continue;
     RowIdSet ids;
     ids.add_all(*found);

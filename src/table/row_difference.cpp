@@ -1,6 +1,7 @@
 #include "table/row_difference.h"
 
 #include "base/errors.h"
+#include "index/probes.h"
 #include "table/table_scan.h"
 
 namespace lakelet {
@@ -145,8 +146,13 @@ void RowDifference::finish(const std::function<void(const std::string&)>& refuse
     edits.erase(without_row_id(stored->key), stored->value, row_id_of(stored->key));
     stored = reader.next();
   };
+  ProbeQueue erased(workspace_, table.keys, ProbeKind::key,
+                    [&](const Entry& row) { erase_by_value(row.key, row.weight); });
   wanted_.drain([&](ByteView /*key*/, ByteView row, Weight weight) {
-    if (weight < 0) return erase_by_value(row, weight);
+    if (weight < 0) {
+      const auto hash = erased.is_active() ? fingerprint(row) : std::array<char, 16>();
+      return erased.add({row, {}, weight}, {hash.data(), hash.size()});
+    }
     const ByteView compared = has_patched_fields ? leading_values(row, compared_count_) : row;
     const ByteView others = row.substr(compared.size());
     while (weight > 0) {
@@ -164,6 +170,7 @@ void RowDifference::finish(const std::function<void(const std::string&)>& refuse
       stored = reader.next();
     }
   });
+  erased.flush();
   while (stored != nullptr) erase_stored();
   edits.flush();
 }

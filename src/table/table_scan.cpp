@@ -5,6 +5,8 @@
 
 #include "base/concurrency/cancellable_lock.h"
 #include "columnar/row_decoder.h"
+#include "index/probes.h"
+#include "store/prefetch.h"
 #include "table/fragment_file.h"
 
 namespace lakelet {
@@ -42,12 +44,16 @@ bool may_hold_match(const Fragment& fragment, const Field& field, const duckdb::
   return bounds == statistics.end() || bounds->second.may_pass(filter, field.type);
 }
 
+bool needs_row_ids(const ScanRequest& request, const EditIndex& edits, const Fragment& fragment) {
+  return request.only != nullptr || (!fragment.ids_ascend && !edits.runs.empty());
+}
+
 }  // namespace
 
 TableScan::TableScan(Workspace& workspace, Fragments fragments, Index edits, ScanRequest request)
     : workspace_(workspace),
       fragments_(std::move(fragments)),
-      edits_(workspace, std::move(edits), request.are_live),
+      edits_(workspace, std::move(edits), request.only, request.are_live),
       request_(std::move(request)) {}
 
 bool TableScan::may_match(const Fragment& fragment) {
@@ -63,57 +69,90 @@ bool TableScan::may_match(const Fragment& fragment) {
   });
 }
 
-bool TableScan::open_next_fragment() {
-  for (file_.reset(); next_fragment_ != fragments_.size();) {
-    const Fragment& fragment = *fragments_[next_fragment_++];
-    if (!may_match(fragment)) continue;
-    const bool needs_ids = request_.only != nullptr || (!fragment.ids_ascend && !edits_.runs.empty());
-    listed_ = needs_ids ? listed_row_ids(workspace_, fragment) : nullptr;
-    if (listed_ && request_.only != nullptr && !request_.only->intersects(listed_->all)) continue;
-    file_ = open_fragment(workspace_, fragment);
-    next_row_group_ = 0;
-    return true;
-  }
-  return false;
+std::shared_ptr<const ListedRowIds> TableScan::needed_row_ids(const Fragment& fragment) {
+  return needs_row_ids(request_, edits_, fragment) ? listed_row_ids(workspace_, fragment) : nullptr;
 }
 
-std::unique_ptr<TableScan::Part> TableScan::next_part() {
-  const CancellableLock lock(mutex_);
-  while (true) {
-    while (!file_ || next_row_group_ + 1 == file_->row_group_starts().size()) {
-      if (!open_next_fragment()) return nullptr;
+// Each step needs the bytes of the one before, and fetches its own for all the fragments at once.
+void TableScan::queue_next_fragments() {
+  constexpr std::size_t remote_fragments = 32;
+  Prefetch prefetch(workspace_.staging);
+  if (next_fragment_ == 0) announce_tops(edits_.runs, prefetch);
+  std::vector<std::pair<const Fragment*, std::shared_ptr<const ListedRowIds>>> taken;
+  while (next_fragment_ != fragments_.size() && taken.size() < (prefetch.is_useful() ? remote_fragments : 1)) {
+    const Fragment& fragment = *fragments_[next_fragment_++];
+    if (!may_match(fragment)) continue;
+    taken.emplace_back(&fragment, nullptr);
+    if (!fragment.row_id_sets || !needs_row_ids(request_, edits_, fragment)) {
+      announce_opening(workspace_, fragment, prefetch);
+    } else {
+      prefetch.add(fragment.row_id_sets->extent);
     }
-    const Fragment& fragment = *fragments_[next_fragment_ - 1];
-    const std::size_t row_group = next_row_group_++;
-    const std::vector<std::uint64_t>& starts = file_->row_group_starts();
+  }
+  prefetch.run();
+
+  for (auto& [fragment, listed] : taken) {
+    listed = needed_row_ids(*fragment);
+    if (listed && request_.only != nullptr && !request_.only->intersects(listed->all)) {
+      fragment = nullptr;
+    } else if (listed) {
+      announce_opening(workspace_, *fragment, prefetch);
+    }
+  }
+  prefetch.run();
+
+  for (const auto& [fragment, listed] : taken) {
+    if (fragment != nullptr) queue_parts(*fragment, listed);
+  }
+  if (!prefetch.is_useful() || request_.only == nullptr) return;
+  for (const std::unique_ptr<Part>& part : queued_) part->announce(prefetch);
+  prefetch.run();
+}
+
+void TableScan::queue_parts(const Fragment& fragment, const std::shared_ptr<const ListedRowIds>& listed) {
+  const std::shared_ptr<const ColumnFile> file = open_fragment(workspace_, fragment);
+  const std::vector<std::uint64_t>& starts = file->row_group_starts();
+  for (std::size_t row_group = 0; row_group + 1 < starts.size(); ++row_group) {
     if (starts[row_group] == starts[row_group + 1]) continue;
     RowSpan span{fragment.first_row_id, fragment.last_row_id};
-    if (listed_) {
-      const RowIdSet& ids = listed_->by_row_group.at(row_group);
+    if (listed) {
+      const RowIdSet& ids = listed->by_row_group.at(row_group);
       if (request_.only != nullptr && !request_.only->intersects(ids)) continue;
       span = {ids.least(), ids.greatest(), fragment.ids_ascend ? nullptr : &ids};
     } else if (!fragment.row_id_base) {
       span = {span.first + starts[row_group], span.first + starts[row_group + 1] - 1};
       if (request_.only != nullptr && !request_.only->intersects(span.first, span.last)) continue;
     }
-    auto part = std::make_unique<Part>(*this, fragment, parts_++, span);
-    part->listed_ = listed_;
-    part->file_ = file_;
-    part->row_group_ = row_group;
-    return part;
+    Part& part = *queued_.emplace_back(std::make_unique<Part>(*this, fragment, parts_++, span));
+    part.listed_ = listed;
+    part.file_ = file;
+    part.row_group_ = row_group;
   }
+}
+
+std::unique_ptr<TableScan::Part> TableScan::next_part() {
+  const CancellableLock lock(mutex_);
+  while (queued_.empty()) {
+    if (next_fragment_ == fragments_.size()) return nullptr;
+    queue_next_fragments();
+  }
+  std::unique_ptr<Part> part = std::move(queued_.front());
+  queued_.pop_front();
+  return part;
 }
 
 void TableScan::stop() {
   const std::scoped_lock lock(mutex_);
-  file_.reset();
+  queued_.clear();
   next_fragment_ = fragments_.size();
 }
 
 bool TableScan::is_sparse() const {
   constexpr std::uint64_t most_rows = 65'536;
   const std::uint64_t rows = request_.only != nullptr ? request_.only->size() : 0;
-  return rows >= workspace_.tuning.parallel_entries && rows <= most_rows;
+  // Each column of each row costs a read, as a probe of an index does.
+  const std::uint64_t values = rows * std::max<std::size_t>(request_.fields.size(), 1);
+  return values >= workspace_.tuning.parallel_entries && rows <= most_rows;
 }
 
 void TableScan::gather(const std::function<void(DataChunk&)>& visit) {
@@ -151,21 +190,32 @@ void TableScan::for_each(const std::function<void(DataChunk&)>& visit) {
 TableScan::Part::Part(TableScan& scan, const Fragment& fragment, std::size_t number, RowSpan rows)
     : scan_(scan), fragment_(fragment), number_(number), span_(rows) {}
 
+Fields TableScan::Part::stored_fields() const {
+  return fragment_.row_id_base ? with_row_id(scan_.request_.fields) : scan_.request_.fields;
+}
+
+void TableScan::Part::announce(Prefetch& prefetch) const {
+  // The places of rows whose ids do not ascend are known only once the ids have been read.
+  if (fragment_.format != FragmentFormat::parquet || span_.scattered != nullptr) return;
+  if (const auto places = places_of_wanted()) file_->announce_pick(row_group_, stored_fields(), *places, prefetch);
+}
+
 void TableScan::Part::open() {
   const Fields& fields = scan_.request_.fields;
   overlay_.emplace(scan_.edits_, fields, span_);
   if (scan_.request_.only != nullptr && span_.scattered != nullptr) {
     wanted_.emplace(*scan_.request_.only & *span_.scattered);
   }
-  // A filter that can fail must not see deleted rows, and none may see a value that has been patched.
+  // A filter that can fail must not see deleted rows, and none may see a value that has been patched. The overlay
+  // knows nothing of the rows outside `only`.
   ColumnFilters early;
   ColumnFilters late;
   for (const auto& [column, filter] : scan_.request_.filters) {
     const bool waits = column == fields.size() || overlay_->patches(column) ||
-                       ((overlay_->deletes() || scan_.request_.are_live) && can_fail(*filter));
+                       ((overlay_->deletes() || scan_.request_.only != nullptr) && can_fail(*filter));
     (waits ? late : early).emplace(column, filter);
   }
-  const Fields stored = fragment_.row_id_base ? with_row_id(fields) : fields;
+  const Fields stored = stored_fields();
   if (scan_.request_.only != nullptr) reader_ = pick_rows(stored);
   is_picked_ = reader_ != nullptr;
   if (!reader_) reader_ = file_->read(row_group_, stored, early);

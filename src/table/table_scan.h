@@ -1,6 +1,7 @@
 // Reads fragments with their edits applied, skipping what statistics and row ids rule out.
 #pragma once
 
+#include <deque>
 #include <mutex>
 
 #include "columnar/column_file.h"
@@ -45,7 +46,11 @@ class TableScan {
   void for_each(const std::function<void(DataChunk&)>& visit);
 
  private:
-  bool open_next_fragment();
+  /// The fragment's listed row ids, if it has them and the scan needs them.
+  std::shared_ptr<const ListedRowIds> needed_row_ids(const Fragment& fragment);
+  /// Opens the next fragment that may have rows to give, or several on a remote store, and queues their row groups.
+  void queue_next_fragments();
+  void queue_parts(const Fragment& fragment, const std::shared_ptr<const ListedRowIds>& listed);
   void gather(const std::function<void(DataChunk&)>& visit);
 
   Workspace& workspace_;
@@ -55,9 +60,7 @@ class TableScan {
 
   std::mutex mutex_;
   std::size_t next_fragment_ = 0;
-  std::shared_ptr<const ColumnFile> file_;
-  std::shared_ptr<const ListedRowIds> listed_;
-  std::size_t next_row_group_ = 0;
+  std::deque<std::unique_ptr<Part>> queued_;
   std::size_t parts_ = 0;
 };
 
@@ -76,7 +79,9 @@ class TableScan::Part {
  private:
   friend class TableScan;
 
+  void announce(Prefetch& prefetch) const;
   void open();
+  Fields stored_fields() const;
   std::unique_ptr<RowGroupReader> pick_rows(const Fields& fields);
   std::optional<std::vector<std::uint64_t>> places_of_wanted() const;
   void attach_row_ids(DataChunk& stored);

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "index/probes.h"
 #include "query/session.h"
 #include "table/row_difference.h"
 
@@ -63,6 +64,11 @@ Dataflow make_dataflow(Connection& connection, const Plan& plan, const InputChan
 }
 
 Change run_plan(Dataflow& flow, WriteTarget view, OutputProgress* progress, const ChangeReader& old_rows) {
+  // On a remote store, each operator would otherwise wait in its turn for the objects of its state to be opened.
+  Prefetch prefetch(flow.workspace.staging);
+  for (const Index& index : flow.state) announce_tops(index, prefetch);
+  announce_tops(view.table->keys, prefetch);
+  prefetch.run();
   return write_difference(flow.workspace, std::move(view), [&](RowDifference& difference) {
     if (old_rows) old_rows([&](DataChunk& rows, const Weight* /*weights*/) { difference.replace(rows); });
     if (!old_rows && flow.first_build) difference.replace_all();

@@ -8,6 +8,7 @@
 #include "columnar/parquet/parquet_pruning.h"
 #include "columnar/parquet/parquet_scan.h"
 #include "columnar/parquet/parquet_types.h"
+#include "store/prefetch.h"
 
 namespace lakelet {
 namespace {
@@ -125,6 +126,16 @@ class PickedRows final : public RowGroupReader {
     return true;
   }
 
+  void announce(const Extent& file, Prefetch& prefetch) const {
+    const std::uint64_t block_bytes = file_.block_bytes();
+    for (const ColumnPicker& picker : pickers_) {
+      picker.list_reads(rows_, [&](std::uint64_t offset, std::uint64_t end) {
+        offset -= offset % block_bytes;
+        prefetch.add(file, offset, (end - offset + block_bytes - 1) / block_bytes * block_bytes);
+      });
+    }
+  }
+
   DataChunk* next() override {
     const auto rows = std::span(rows_).subspan(done_, std::min(rows_.size() - done_, chunk_rows));
     if (rows.empty()) return nullptr;
@@ -152,6 +163,7 @@ class ParquetFile final : public ColumnFile {
  public:
   ParquetFile(Workspace& workspace, const CheckedFile& file, std::vector<FieldId> adopted)
       : workspace_(workspace),
+        extent_(file.data),
         id_(file.checksums.checksum),
         adopted_(std::move(adopted)),
         file_(workspace.staging, workspace.cache, file) {
@@ -174,6 +186,17 @@ class ParquetFile final : public ColumnFile {
 
   std::unique_ptr<RowGroupReader> pick(std::size_t row_group, const Fields& fields,
                                        const std::vector<std::uint64_t>& rows) const override {
+    return open_picker(row_group, fields, rows);
+  }
+
+  void announce_pick(std::size_t row_group, const Fields& fields, const std::vector<std::uint64_t>& rows,
+                     Prefetch& prefetch) const override {
+    if (const auto picked = open_picker(row_group, fields, rows)) picked->announce(extent_, prefetch);
+  }
+
+ private:
+  std::unique_ptr<PickedRows> open_picker(std::size_t row_group, const Fields& fields,
+                                          const std::vector<std::uint64_t>& rows) const {
     // A picker trusts its pages, so they must be ours and have passed their checksums.
     const bool has_own_pages = footer_->metadata().created_by.starts_with(own_writer);
     if (!has_own_pages || !adopted_.empty() || !file_.verifies()) return nullptr;
@@ -181,8 +204,8 @@ class ParquetFile final : public ColumnFile {
     return picked->open(workspace_.cache, id_) ? std::move(picked) : nullptr;
   }
 
- private:
   Workspace& workspace_;
+  Extent extent_;
   Checksum id_;
   std::vector<FieldId> adopted_;
   CheckedFileReader file_;
@@ -190,6 +213,16 @@ class ParquetFile final : public ColumnFile {
 };
 
 }  // namespace
+
+void announce_parquet(Workspace& workspace, const CheckedFile& file, Prefetch& prefetch) {
+  const std::uint64_t size_bytes = file.data.size_bytes;
+  if (workspace.cache.find<ParquetFooter>(file.checksums.checksum, size_bytes)) return;
+  prefetch.add(file.checksums.extent);
+  // The footer and the page indexes usually take less than a hundredth of a file. A wrong guess costs one more wait.
+  const std::uint64_t tail_bytes = std::clamp<std::uint64_t>(size_bytes / 128, 64 << 10, 1 << 20);
+  constexpr std::uint64_t small_file_bytes = 512 << 10;
+  prefetch.add(file.data, size_bytes <= small_file_bytes ? 0 : size_bytes - tail_bytes);
+}
 
 std::unique_ptr<ColumnFile> open_parquet(Workspace& workspace, const CheckedFile& file,
                                          const std::vector<FieldId>& adopted) {

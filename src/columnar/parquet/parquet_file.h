@@ -12,4 +12,7 @@ namespace lakelet {
 std::unique_ptr<ColumnFile> open_parquet(Workspace& workspace, const CheckedFile& file,
                                          const std::vector<FieldId>& adopted = {});
 
+/// Adds the ranges that opening the file is likely to read: its checksums, its footer and its page indexes.
+void announce_parquet(Workspace& workspace, const CheckedFile& file, Prefetch& prefetch);
+
 }  // namespace lakelet

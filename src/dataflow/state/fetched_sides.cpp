@@ -1,6 +1,7 @@
 #include "dataflow/state/fetched_sides.h"
 
 #include "base/errors.h"
+#include "index/probes.h"
 #include "index/run_writer.h"
 #include "index/sorter.h"
 #include "table/table_scan.h"
@@ -14,8 +15,15 @@ void for_each_entry(Workspace& workspace, const RunPtr& run, Visit visit) {
   for (entries.scan_all(); entries.valid(); entries.next()) visit(entries.entry());
 }
 
+void announce_keys(Workspace& workspace, const RunPtr& rows, std::size_t key_size, const Index& index, ProbeKind kind) {
+  Probes probes(workspace, kind);
+  probes.add_keys_of(rows, key_size);
+  probes.announce(index);
+}
+
 /// Gives the keys of `rows` once each. If there is an `index`, it leaves out those that it lacks.
 RunPtr keys_to_fetch(Workspace& workspace, const RunPtr& rows, std::size_t key_size, const Index* index) {
+  if (index != nullptr) announce_keys(workspace, rows, key_size, *index, ProbeKind::key);
   IndexCursor known(workspace, index != nullptr ? *index : Index(), MergeRule::sum);
   RunWriter keys(*workspace.runs, workspace.tuning, KeyEnding::plain);
   ByteBuffer key;
@@ -32,16 +40,24 @@ RowIdSet find_row_ids(Workspace& workspace, const FetchedSides::Side& side, cons
   RowIdSet ids;
   IndexCursor by_pk(workspace, side.table->keys, MergeRule::sum);
   if (!side.has_index) {
+    announce_keys(workspace, keys, side.key.size(), side.table->keys, ProbeKind::prefix);
     for_each_entry(workspace, keys, [&](const Entry& key) {
       for (by_pk.scan_prefix(key.key); by_pk.valid(); by_pk.next()) ids.add(row_id_of(by_pk.entry().key));
     });
     return ids;
   }
   Sorter pks(workspace, MergeRule::sum);
+  Probes probes(workspace, ProbeKind::key);
+  announce_keys(workspace, keys, side.key.size(), side.new_index, ProbeKind::key);
   IndexCursor index(workspace, side.new_index, MergeRule::sum);
   for_each_entry(workspace, keys, [&](const Entry& key) {
-    for (index.scan_key(key.key); index.valid(); index.next()) pks.add(index.entry().key.substr(key.key.size()), 1);
+    for (index.scan_key(key.key); index.valid(); index.next()) {
+      const ByteView pk = index.entry().key.substr(key.key.size());
+      pks.add(pk, 1);
+      probes.add(pk);
+    }
   });
+  probes.announce(side.table->keys);
   pks.drain([&](const Entry& pk) {
     by_pk.scan_key(pk.key);
     invariant(by_pk.valid(), "an index has only rows of its table");

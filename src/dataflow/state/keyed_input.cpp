@@ -1,6 +1,7 @@
 #include "dataflow/state/keyed_input.h"
 
 #include "columnar/row_encoder.h"
+#include "index/probes.h"
 #include "index/sorter.h"
 
 namespace lakelet {
@@ -71,6 +72,13 @@ void emit_run(Workspace& workspace, const RunPtr& run, const Types& types, const
   IndexCursor rows(workspace, {run}, MergeRule::sum);
   for (rows.scan_all(); rows.valid(); rows.next()) output.add(rows.entry().key, {}, rows.entry().weight);
   output.flush();
+}
+
+void KeyedInput::announce_probes(const std::vector<KeyedInput*>& by) const {
+  if (stored_.empty()) return;
+  Probes probes(flow_.workspace, ProbeKind::key);
+  for (const KeyedInput* input : by) probes.add_keys_of(input->change_, key_size_);
+  probes.announce(stored_);
 }
 
 Index KeyedInput::new_runs() const {

@@ -73,6 +73,9 @@ class KeyedInput {
   std::size_t key_size() const { return key_size_; }
   ByteView key_of(ByteView row) const { return leading_values(row, key_size_); }
 
+  /// Says that the old rows are about to be read under each key in which one of those inputs changed.
+  void announce_probes(const std::vector<KeyedInput*>& by) const;
+
   /// These open a new cursor on the old rows, the new rows or the change. It lasts as long as this object.
   IndexCursor& before() { return counted_.emplace_back(flow_.workspace, stored_, MergeRule::sum); }
   IndexCursor& after() { return counted_.emplace_back(flow_.workspace, new_runs(), MergeRule::sum); }
@@ -115,6 +118,7 @@ class KeptRows {
 /// Visits, in order, each key under which one of the inputs changed.
 template <class Visit>
 void for_each_changed_key(const std::vector<KeyedInput*>& inputs, Visit visit) {
+  for (const KeyedInput* input : inputs) input->announce_probes(inputs);
   std::vector<IndexCursor*> changes;
   for (KeyedInput* input : inputs) changes.emplace_back(&input->change())->scan_all();
   ByteBuffer key;

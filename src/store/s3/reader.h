@@ -1,5 +1,6 @@
-// Reads one version of an object on S3. A request costs far more than its bytes, so it fetches whole chunks, and more
-// of them at once while they are read in order.
+// Reads one version of an object on S3. Waiting for a request costs far more than its bytes, so a read that misses the
+// cache fetches a whole chunk, and more of them at once while they are read in order. Ranges that are announced
+// beforehand share their wait, and so are fetched as narrowly as they are read: see range_fetching.h.
 #pragma once
 
 #include "base/cache.h"
@@ -9,8 +10,20 @@
 
 namespace lakelet {
 
+struct ByteRange {
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
+
+  auto operator<=>(const ByteRange&) const = default;
+};
+
+/// The whole pages of the cache that cover a range, as far as the object reaches.
+ByteRange pages_around(ByteRange range, std::uint64_t object_bytes);
+
 /// What the readers of one bucket share.
 struct S3ReadContext {
+  static constexpr std::size_t memory_bytes = 32 << 20;
+
   /// Sends nothing yet. The options can turn the disk cache off too.
   S3ReadContext(const std::string& bucket_name, const StorageOptions& options, DiskCache cache);
 
@@ -20,15 +33,18 @@ struct S3ReadContext {
   std::shared_ptr<S3Bucket> bucket;
   std::string endpoint;
   std::optional<ChunkCache> disk;
-  /// Holds the chunks that did not go to the disk cache, each under the id of the reader that fetched it.
-  Cache memory{32 << 20};
+  /// Holds what did not go to the disk cache. A chunk is under the id of the reader that fetched it. A page is under
+  /// its object's name and version, since one reader fetches it for another.
+  Cache memory{memory_bytes};
+  /// How often cached bytes have proved wrong. It is part of each page's key, so raising it drops the pages in memory.
+  std::atomic<std::uint64_t> drops = 0;
 };
 
 /// Reading after the object was deleted or replaced throws CorruptDataError, unless a cached copy answers.
 class S3Reader final : public ObjectReader {
  public:
   /// `start` is the first bytes, if they have been fetched already.
-  S3Reader(std::shared_ptr<S3ReadContext> context, std::string key, ObjectVersion version, bool uses_disk,
+  S3Reader(std::shared_ptr<S3ReadContext> context, std::string key, ObjectVersion version, bool uses_cache,
            Bytes start = {});
 
   /// Opens the object's current version, bypassing the disk cache. Null if there is no such object.
@@ -40,9 +56,20 @@ class S3Reader final : public ObjectReader {
   void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override;
   void drop_cached() const override;
 
+  /// These two take whole pages of one chunk, and need a reader that uses the cache.
+  bool holds_pages(ByteRange pages) const;
+  /// Downloads and caches the pages. None if the object is missing or was replaced.
+  std::optional<Bytes> try_fetch_pages(ByteRange pages) const;
+
  private:
   bool copy_held(std::uint64_t chunk, std::size_t offset, std::size_t size_bytes, char* out) const;
+  bool copy_from_pages(std::uint64_t offset, std::size_t size_bytes, char* out) const;
   bool holds(std::uint64_t chunk) const;
+  /// Whether a read that missed has only run a little past announced pages, and so is not worth a whole chunk.
+  bool overruns_pages(std::uint64_t offset, std::size_t size_bytes) const;
+  std::size_t read_overrun(std::uint64_t offset, std::size_t size_bytes, char* out) const;
+  std::optional<Bytes> download(std::uint64_t offset, std::uint64_t size_bytes) const;
+  [[noreturn]] void throw_gone() const;
   /// Downloads and returns chunks from `first` on. It aims to reach `last`, and may stop short or read ahead.
   Bytes fetch(std::uint64_t first, std::uint64_t last) const;
 
@@ -53,9 +80,13 @@ class S3Reader final : public ObjectReader {
   const ChunkCache* disk_;
   Bytes start_;
   std::uint64_t id_;
+  /// What the object's pages are under in memory. Unset if the reader must not use the cache.
+  std::optional<std::uint64_t> pages_id_;
   mutable std::mutex mutex_;
   /// How many chunks each fetch had, by the number of the chunk after them. A sequential read doubles that.
   mutable std::map<std::uint64_t, std::uint64_t> streaks_;
+  /// How many reads have overrun the pages of each chunk.
+  mutable std::map<std::uint64_t, unsigned> overruns_;
 };
 
 }  // namespace lakelet

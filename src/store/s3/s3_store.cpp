@@ -1,7 +1,9 @@
 #include "store/s3/s3_store.h"
 
 #include "lakelet/error.h"
+#include "store/s3/range_fetching.h"
 #include "store/s3/upload.h"
+#include "store/side_by_side.h"
 
 namespace lakelet {
 
@@ -116,8 +118,13 @@ bool S3Store::learn(const std::string& bucket_key, const ObjectVersion& version)
 
 void S3Store::keep_copy(const std::string& bucket_key, const ObjectVersion& version, ByteView bytes) {
   const std::optional<ChunkCache>& disk = context_->disk;
-  if (!learn(bucket_key, version) || !disk || bytes.size() != version.size_bytes) return;
+  if (!learn(bucket_key, version) || !disk) return;
   const std::string name = context_->cache_name(bucket_key);
+  if (bytes.size() != version.size_bytes) {
+    const ByteView pages = bytes.substr(0, std::min(bytes.size(), chunk_bytes) / cache_page_bytes * cache_page_bytes);
+    if (!disk->holds({name, version, 0})) disk->keep_pages({name, version, 0}, 0, pages);
+    return;
+  }
   for (std::uint64_t number = 0; number * chunk_bytes < bytes.size(); ++number) {
     const ChunkName chunk{name, version, number};
     if (!disk->holds(chunk)) disk->keep(chunk, bytes.substr(number * chunk_bytes, chunk_bytes));
@@ -143,15 +150,36 @@ std::unique_ptr<ObjectReader> S3Store::open(const std::string& key) {
   return reader;
 }
 
+std::optional<ObjectVersion> S3Store::find_version(const std::string& bucket_key) {
+  if (std::optional<ObjectVersion> known = known_version(bucket_key)) return known;
+  std::optional<ObjectVersion> version = bucket_.head(bucket_key);
+  if (version) learn(bucket_key, *version);
+  return version;
+}
+
 std::unique_ptr<ObjectReader> S3Store::open_cached(const std::string& key) {
   const std::string bucket_key = key_in_bucket(key);
-  std::optional<ObjectVersion> version = known_version(bucket_key);
-  if (!version) {
-    version = bucket_.head(bucket_key);
-    if (!version) return nullptr;
-    learn(bucket_key, *version);
+  const std::optional<ObjectVersion> version = find_version(bucket_key);
+  return version ? std::make_unique<CommittedReader>(*this, bucket_key, *version) : nullptr;
+}
+
+void S3Store::prefetch(const std::vector<ObjectRange>& ranges) {
+  std::map<std::string, std::vector<ByteRange>> by_key;
+  for (const auto& [key, offset, size_bytes] : ranges) by_key[key].push_back({offset, offset + size_bytes});
+  std::vector<std::string> unknown;
+  for (const auto& [key, own] : by_key) {
+    if (std::string bucket_key = key_in_bucket(key); !known_version(bucket_key))
+      unknown.push_back(std::move(bucket_key));
   }
-  return std::make_unique<CommittedReader>(*this, bucket_key, *version);
+  send_side_by_side(unknown.size(), [&](std::size_t number) { find_version(unknown[number]); });
+
+  std::vector<AnnouncedObject> objects;
+  for (auto& [key, own] : by_key) {
+    const std::string bucket_key = key_in_bucket(key);
+    if (const std::optional<ObjectVersion> version = known_version(bucket_key))
+      objects.push_back({std::make_unique<const S3Reader>(context_, bucket_key, *version, true), std::move(own)});
+  }
+  fetch_ranges(*context_, objects);
 }
 
 bool S3Store::holds_any(const std::vector<std::string>& keys) {

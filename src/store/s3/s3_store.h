@@ -20,6 +20,8 @@ class S3Store final : public ObjectStore {
 
   std::unique_ptr<ObjectReader> open(const std::string& key) override;
   std::unique_ptr<ObjectReader> open_cached(const std::string& key) override;
+  bool is_remote() const override { return true; }
+  void prefetch(const std::vector<ObjectRange>& ranges) override;
   bool holds_any(const std::vector<std::string>& keys) override;
   std::unique_ptr<ObjectWriter> put(const std::string& key) override;
   PutOutcome put_if_absent(const std::string& key, ByteView bytes) override;
@@ -37,6 +39,8 @@ class S3Store final : public ObjectStore {
   std::string key_in_bucket(const std::string& key) const;
   std::string key_to_write(const std::string& key);
   std::optional<ObjectVersion> known_version(const std::string& bucket_key);
+  /// Like `known_version`, but it asks the store if need be. None if there is no such object.
+  std::optional<ObjectVersion> find_version(const std::string& bucket_key);
   /// Remembers the object's version, and returns whether it differs from the one known so far.
   bool learn(const std::string& bucket_key, const ObjectVersion& version);
   void keep_copy(const std::string& bucket_key, const ObjectVersion& version, ByteView bytes);

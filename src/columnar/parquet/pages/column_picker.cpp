@@ -59,6 +59,19 @@ void for_each_present(HybridReader levels, std::size_t page_rows, std::uint64_t 
   }
 }
 
+/// Whether the first bytes of an uncompressed page, from its levels up to `limit`, have the values up to that row.
+bool holds_row(const PageHeader& header, PageType type, const char* levels, const char* limit, std::size_t row) {
+  // No encoding has a longer preamble.
+  constexpr std::ptrdiff_t preamble_bytes = 40;
+  if (limit - levels < std::ptrdiff_t{load<std::uint32_t>(levels)} + preamble_bytes) return false;
+  // A NULL has no value, so the row's value comes no later than its number says.
+  const char* values = skip_text(levels);
+  if (header.encoding == Encoding::RLE_DICTIONARY)
+    return HybridReader(values + 1, static_cast<std::uint8_t>(*values)).reaches(row, limit);
+  if (header.encoding == Encoding::DELTA_BINARY_PACKED) return DeltaReader(values).reaches(row, limit);
+  return type != PageType::text && std::cmp_less_equal((row + 1) * plain_bytes(type), limit - values);
+}
+
 }  // namespace
 
 PageIndex::PageIndex(CheckedFileReader& file, const duckdb_parquet::ColumnChunk& chunk) {
@@ -74,18 +87,33 @@ PageIndex::PageIndex(CheckedFileReader& file, const duckdb_parquet::ColumnChunk&
   offsets.push_back(offsets.back() + static_cast<std::uint64_t>(index.page_locations.back().compressed_page_size));
 }
 
-void ColumnPicker::pick(std::span<const std::uint64_t> rows, Vector& out) {
-  if (chunk_.__isset.dictionary_page_offset && dictionary_.empty()) read_dictionary(page_type(out.GetType()).value());
+/// Calls `visit(page, rows)` for each page that has some of the rows.
+template <class Visit>
+void ColumnPicker::for_each_page(std::span<const std::uint64_t> rows, Visit visit) const {
   const std::vector<std::uint64_t>& first_rows = pages_->first_rows;
-  FlatVector::Validity(out).SetAllInvalid(rows.size());
   for (auto first = rows.begin(); first != rows.end();) {
     const auto next_page = std::ranges::upper_bound(first_rows, *first);
     invariant(next_page != first_rows.end(), "a picked row is in its row group");
     const auto end = std::lower_bound(first, rows.end(), *next_page);
-    pick_from_page(static_cast<std::size_t>(next_page - first_rows.begin()) - 1, {first, end}, out,
-                   static_cast<idx_t>(first - rows.begin()));
+    visit(static_cast<std::size_t>(next_page - first_rows.begin()) - 1, std::span(first, end));
     first = end;
   }
+}
+
+void ColumnPicker::pick(std::span<const std::uint64_t> rows, Vector& out) {
+  if (chunk_.__isset.dictionary_page_offset && dictionary_.empty()) read_dictionary(page_type(out.GetType()).value());
+  FlatVector::Validity(out).SetAllInvalid(rows.size());
+  for_each_page(rows, [&](std::size_t page, std::span<const std::uint64_t> own) {
+    pick_from_page(page, own, out, static_cast<idx_t>(own.data() - rows.data()));
+  });
+}
+
+void ColumnPicker::list_reads(std::span<const std::uint64_t> rows,
+                              const std::function<void(std::uint64_t, std::uint64_t)>& visit) const {
+  const std::vector<std::uint64_t>& offsets = pages_->offsets;
+  if (chunk_.__isset.dictionary_page_offset)
+    visit(static_cast<std::uint64_t>(chunk_.dictionary_page_offset), offsets[0]);
+  for_each_page(rows, [&](std::size_t page, auto /*rows*/) { visit(offsets[page], offsets[page + 1]); });
 }
 
 ByteView ColumnPicker::read_page(std::uint64_t offset, std::uint64_t end, PageHeader& header) {
@@ -98,6 +126,23 @@ ByteView ColumnPicker::read_page(std::uint64_t offset, std::uint64_t end, PageHe
   return decompressed_.view();
 }
 
+const char* ColumnPicker::read_page_until(std::size_t page, std::size_t row, PageType type, PageHeader& header) {
+  // Values mostly take about as many bytes as their neighbours. The margin covers the header and a miniblock.
+  constexpr std::uint64_t margin_bytes = 320;
+  const std::uint64_t offset = pages_->offsets[page];
+  const std::uint64_t end = pages_->offsets[page + 1];
+  const std::uint64_t rows = pages_->first_rows[page + 1] - pages_->first_rows[page];
+  const std::uint64_t needed = offset + (end - offset) * (row + 1) / rows + margin_bytes;
+  const std::uint64_t guess = (needed / file_.block_bytes() + 1) * file_.block_bytes();
+  if (guess < end && chunk_.codec == duckdb_parquet::CompressionCodec::UNCOMPRESSED) {
+    const ByteView start = file_.view(offset, guess - offset);
+    const char* levels = start.begin();
+    header = PageHeader::read(levels);
+    if (holds_row(header, type, levels, start.end(), row)) return levels;
+  }
+  return read_page(offset, end, header).begin();
+}
+
 void ColumnPicker::read_dictionary(PageType type) {
   PageHeader header;
   dictionary_.assign(read_page(static_cast<std::uint64_t>(chunk_.dictionary_page_offset), pages_->offsets[0], header));
@@ -107,10 +152,10 @@ void ColumnPicker::read_dictionary(PageType type) {
 
 void ColumnPicker::pick_from_page(std::size_t page, std::span<const std::uint64_t> rows, Vector& out, idx_t first) {
   PageHeader header;
-  const char* levels = read_page(pages_->offsets[page], pages_->offsets[page + 1], header).begin();
-  const char* values = skip_text(levels);
   PlainSetter setter(out);
   const PageType type = setter.type();
+  const char* levels = read_page_until(page, rows.back() - pages_->first_rows[page], type, header);
+  const char* values = skip_text(levels);
   const auto set_each = [&](auto value_at) {
     for_each_present(HybridReader(levels + sizeof(std::uint32_t), 1), header.rows, pages_->first_rows[page], rows,
                      [&](std::size_t i, std::size_t value) {

@@ -25,9 +25,16 @@ class ColumnPicker {
 
   /// Reads `rows`, which ascend and count from the row group's start. `out` is flat, and has the column's stored type.
   void pick(std::span<const std::uint64_t> rows, Vector& out);
+  /// Calls `visit(offset, end)` for each range of the file that picking those rows reads.
+  void list_reads(std::span<const std::uint64_t> rows,
+                  const std::function<void(std::uint64_t, std::uint64_t)>& visit) const;
 
  private:
+  template <class Visit>
+  void for_each_page(std::span<const std::uint64_t> rows, Visit visit) const;
   ByteView read_page(std::uint64_t offset, std::uint64_t end, PageHeader& header);
+  /// Like `read_page`, but it may stop after the row of that number in the page. Gives where the levels start.
+  const char* read_page_until(std::size_t page, std::size_t row, PageType type, PageHeader& header);
   void read_dictionary(PageType type);
   void pick_from_page(std::size_t page, std::span<const std::uint64_t> rows, Vector& out, idx_t first);
 

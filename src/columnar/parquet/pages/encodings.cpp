@@ -5,6 +5,7 @@
 namespace lakelet {
 namespace {
 
+constexpr std::ptrdiff_t most_varint_bytes = 10;
 constexpr std::size_t miniblock_values = 64;
 constexpr std::size_t miniblocks = 4;
 constexpr std::size_t block_values = miniblocks * miniblock_values;
@@ -81,6 +82,17 @@ void HybridReader::next_run() {
   next_ += is_packed_ ? header / 2 * width_ : (width_ + 7) / 8;
 }
 
+bool HybridReader::reaches(std::size_t index, const char* limit) const {
+  HybridReader ahead = *this;
+  while (index >= ahead.end_) {
+    if (limit - ahead.next_ < most_varint_bytes) return false;
+    ahead.next_run();
+    if (index >= ahead.end_ && ahead.next_ > limit) return false;
+  }
+  const std::size_t values = ahead.is_packed_ ? index - ahead.first_ + 1 : 1;
+  return std::cmp_less_equal((values * width_ + 7) / 8, limit - ahead.run_);
+}
+
 void write_deltas(std::span<const std::uint64_t> values, bool is_narrow, ByteBuffer& out) {
   out.append_varint(block_values);
   out.append_varint(miniblocks);
@@ -116,6 +128,20 @@ std::uint64_t DeltaReader::at(std::size_t index) {
     if (end == miniblock_values) next_ += miniblock_values * width / 8;
   }
   return value_;
+}
+
+bool DeltaReader::reaches(std::size_t index, const char* limit) const {
+  const char* at = next_;
+  for (std::size_t passed = 0; passed < index;) {
+    if (limit - at < most_varint_bytes + std::ptrdiff_t{miniblocks}) return false;
+    read_varint(at);
+    std::ptrdiff_t size_bytes = miniblocks;
+    for (std::size_t i = 0; i < miniblocks && passed < index; ++i, passed += miniblock_values)
+      size_bytes += static_cast<std::uint8_t>(at[i]) * std::ptrdiff_t{miniblock_values / 8};
+    if (limit - at < size_bytes) return false;
+    at += size_bytes;
+  }
+  return true;
 }
 
 }  // namespace lakelet

@@ -46,6 +46,8 @@ class HybridReader {
     while (index >= end_) next_run();
     return unpack_bits(run_, is_packed_ ? index - first_ : 0, width_);
   }
+  /// Whether a new reader can give the value at `index` without going past `limit`. It reads nothing past that either.
+  bool reaches(std::size_t index, const char* limit) const;
   /// Whether the first `count` values are one run of the same value.
   bool repeats_first(std::size_t count) {
     at(0);
@@ -74,6 +76,8 @@ class DeltaReader {
   /// Gives the value at `index`, which must not be below the last call's. Of a narrow value, only the low 32 bits
   /// count.
   std::uint64_t at(std::size_t index);
+  /// As for a HybridReader.
+  bool reaches(std::size_t index, const char* limit) const;
 
  private:
   /// The miniblock of the next delta, or the header of its block.
