@@ -5,7 +5,7 @@ import pytest
 from harness.examples import run_examples
 
 PAGES = ["tables", "values", "views", "checks", "sql", "steps", "sources-and-sinks", "delta", "iceberg", "s3"]
-PAGES += ["connecting"]
+PAGES += ["indexes", "connecting"]
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
