@@ -59,6 +59,26 @@ def test_keys_checks_defaults_and_comments_are_reflected(lake, engine):
     assert inspector.get_foreign_keys("t") == inspector.get_indexes("t") == inspector.get_unique_constraints("t") == []
 
 
+def test_indexes_and_unique_constraints_are_created_reflected_and_dropped(lake, engine):
+    lake.sql("CREATE SCHEMA s")
+    odd = """it's, [a] "b\\" """
+    columns = [sa.Column("order", sa.Integer, unique=True), sa.Column(odd, sa.Integer), sa.Column("Ü", sa.Integer)]
+    table = sa.Table("t", sa.MetaData(), *columns, schema="s")
+    plain = sa.Index("plain", table.c["Ü"])
+    sa.Index("Once", table.c[odd], table.c["order"], unique=True)
+    table.create(engine)
+    inspector = sa.inspect(engine)
+    assert inspector.get_unique_constraints("t", "s") == [{"name": None, "column_names": ["order"]}]
+    assert inspector.get_indexes("t", "s") == [
+        {"name": "Once", "unique": True, "column_names": [odd, "order"]},
+        {"name": "plain", "unique": False, "column_names": ["Ü"]},
+    ]
+    with engine.begin() as connection, pytest.raises(sa.exc.IntegrityError, match="duplicate key"):
+        connection.execute(table.insert(), [{"order": 1}, {"order": 1}])
+    plain.drop(engine, checkfirst=True)
+    assert [index.name for index in sa.Table("t", sa.MetaData(), schema="s", autoload_with=engine).indexes] == ["Once"]
+
+
 def test_both_kinds_of_view_are_reflected_with_their_queries(lake, engine):
     lake.sql("""
         CREATE SCHEMA "a AS b"; CREATE TABLE t (n INTEGER);

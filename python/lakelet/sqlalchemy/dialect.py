@@ -11,11 +11,11 @@ from sqlalchemy import exc, util
 from sqlalchemy.engine import URL, BindTyping, Connection
 
 from lakelet import __version__, dbapi
-from lakelet.sqlalchemy.definitions import DefinitionCompiler, TypeCompiler
 from lakelet.sqlalchemy.names import NamePreparer
 from lakelet.sqlalchemy.processors import IMPLEMENTATIONS
 from lakelet.sqlalchemy.reflection import Reflection
 from lakelet.sqlalchemy.statements import StatementCompiler
+from lakelet.sqlalchemy.type_compiler import TypeCompiler
 
 _URL_OPTIONS: dict[str, Any] = {
     "branch": str,
@@ -34,7 +34,6 @@ class LakeletDialect(Reflection):
     supports_statement_cache = True
 
     statement_compiler = StatementCompiler
-    ddl_compiler = DefinitionCompiler
     type_compiler_cls = TypeCompiler
     preparer = NamePreparer
     colspecs = IMPLEMENTATIONS

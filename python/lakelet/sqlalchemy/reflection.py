@@ -35,10 +35,15 @@ _COLUMNS = f"""
 _CONSTRAINTS = f"""
     SELECT table_name, database_name = 'temp' AS is_temporary, constraint_type, constraint_column_names, expression
     FROM system.main.duckdb_constraints() {_WHERE} ORDER BY constraint_index"""
+_INDEXES = f"""
+    SELECT table_name, database_name = 'temp' AS is_temporary, index_name, is_unique,
+        expressions::VARCHAR[] AS expressions
+    FROM system.main.duckdb_indexes() {_WHERE} ORDER BY index_name"""
 _SCHEMAS = "SELECT schema_name FROM system.main.duckdb_schemas() WHERE database_name = 'lakelet' ORDER BY ALL"
 
 _KINDS = {"table": ObjectKind.TABLE, "view": ObjectKind.VIEW, "materialized view": ObjectKind.MATERIALIZED_VIEW}
 _BEFORE_QUERY = re.compile(r'(?:"[^"]*"|[^"])*? AS ')
+_NAME = re.compile(r'"((?:[^"]|"")*)"|(\w+)')
 _BOOLEANS = {"CAST('t' AS BOOLEAN)": "true", "CAST('f' AS BOOLEAN)": "false"}
 _LOWER_CASE = str.maketrans(ascii_uppercase, ascii_lowercase)
 
@@ -83,6 +88,26 @@ def _primary_key(relation: Row[Any], rows: Sequence[Row[Any]]) -> Any:
 
 def _checks(relation: Row[Any], rows: Sequence[Row[Any]]) -> Any:
     return [{"name": None, "sqltext": row.expression} for row in rows if row.constraint_type == "CHECK"]
+
+
+def _unique_constraints(relation: Row[Any], rows: Sequence[Row[Any]]) -> Any:
+    unique = (row for row in rows if row.constraint_type == "UNIQUE")
+    return [{"name": None, "column_names": row.constraint_column_names} for row in unique]
+
+
+def _column_name(expression: str) -> str | None:
+    """Gives None for anything but a column, which only the index of a TEMP table can have."""
+    found = _NAME.fullmatch(expression)
+    return (found[2] or found[1].replace('""', '"')) if found else None
+
+
+def _indexes(relation: Row[Any], rows: Sequence[Row[Any]]) -> Any:
+    indexes = []
+    for row in rows:
+        names = [_column_name(expression) for expression in row.expressions]
+        index = {"name": row.index_name, "unique": row.is_unique, "column_names": names}
+        indexes.append(index | {"expressions": row.expressions} if None in names else index)
+    return indexes
 
 
 def _getters(
@@ -137,8 +162,8 @@ class Reflection(default.DefaultDialect):
     get_check_constraints, get_multi_check_constraints = _getters(_checks, _CONSTRAINTS)
     get_table_comment, get_multi_table_comment = _getters(_comment)
     get_foreign_keys, get_multi_foreign_keys = _getters(_none)
-    get_indexes, get_multi_indexes = _getters(_none)
-    get_unique_constraints, get_multi_unique_constraints = _getters(_none)
+    get_indexes, get_multi_indexes = _getters(_indexes, _INDEXES)
+    get_unique_constraints, get_multi_unique_constraints = _getters(_unique_constraints, _CONSTRAINTS)
 
     @cache
     def get_schema_names(self, connection: Connection, **options: Any) -> list[str]:

@@ -13,16 +13,15 @@ def temporary_table(config, engine):
     return {"prefixes": ["TEMPORARY"]}
 
 
-# The tables of many tests have foreign keys, UNIQUE constraints, indexes and generated ids that the tests are not
+# The tables of many tests have foreign keys, generated ids and an index on a materialized view that the tests are not
 # about. These hooks let such tests run. `lake_requirements.py` leaves out those that are about them.
 @compiles(sa.ForeignKeyConstraint, "lakelet")
-@compiles(sa.UniqueConstraint, "lakelet")
 def without_constraint(constraint, compiler, **options):
     return None
 
 
 @compiles(sa.DDL, "lakelet")
-def without_index(statement, compiler, **options):
+def without_index_on_view(statement, compiler, **options):
     return "" if statement.statement.startswith("CREATE INDEX") else compiler.visit_ddl(statement, **options)
 
 

@@ -8,7 +8,8 @@ SUPPORTED = """
     create_or_replace_view create_table_as create_temp_table_as ctes ctes_with_update_delete ctes_with_values
     date_historic datetime_historic datetime_interval datetime_literals datetime_timezone datetime_timezone_historic
     delete_from expression_server_defaults fetch_expression fetch_first fetch_no_order_by
-    float_or_double_precision_behaves_generically has_temp_table infinity_floats inline_check_constraint_reflection
+    float_or_double_precision_behaves_generically has_temp_table index_ddl_if_exists infinity_floats
+    inline_check_constraint_reflection
     isolation_level json_type legacy_unconditional_json_extract materialized_views nvarchar_types percent_schema_names
     precision_numerics_many_significant_digits precision_numerics_retains_significant_digits regexp_match regexp_replace
     schema_create_delete server_defaults skip_autocommit_rollback supports_bitwise_and supports_bitwise_not
@@ -19,14 +20,15 @@ SUPPORTED = """
 """
 LACKING = {
     "a lake has no foreign keys": "foreign_key_constraint_reflection",
-    "a lake has no indexes": "index_reflection",
-    "a lake has no UNIQUE constraints": "unique_constraint_reflection",
+    "a lake keeps no names of constraints": "unique_constraint_reflection",
     "a lake has no sequences": "autoincrement_insert",
     "a fraction in JSON is read as a DOUBLE": "cast_precision_numerics_many_significant_digits",
 }
 # The suite has no requirement that would leave out just these. Each is a test's name, or a pattern for its cases.
 LEFT_OUT = {
-    "a lake has no indexes": "test_get_temp_table_indexes test_long_convention_name?ix*",
+    "a name has no dots": "test_get_indexes_quoted_name?ix.with.dots?",
+    "a view has no indexes": """
+        test_get_multi_indexes*Kind.ANY*Scope.[AD]* test_get_multi_indexes*MATERIALIZED_VIEW*Scope.[AD]*""",
     "a lake has no sequences": """
         test_autoclose_on_insert_implicit_returning test_autoincrement_with_identity test_empty_insert
         test_empty_insert_multiple test_insert_from_select_autoinc test_insert_from_select_autoinc_no_rows""",

@@ -1,12 +1,8 @@
-"""Writes column types and the statements that define tables."""
+"""Writes column types."""
 
 from typing import Any
 
-from sqlalchemy.schema import CreateIndex, DropIndex
 from sqlalchemy.sql import compiler
-
-# An index that is not unique changes no result. pandas asks for one on every frame that it writes with its index.
-_NO_INDEX = "-- A lake skips files by their statistics, and needs no index."
 
 
 class TypeCompiler(compiler.GenericTypeCompiler):
@@ -59,13 +55,3 @@ class TypeCompiler(compiler.GenericTypeCompiler):
 
     def visit_named_timestamp(self, type_: Any, **options: Any) -> str:
         return str(type_.sql)
-
-
-class DefinitionCompiler(compiler.DDLCompiler):
-    """Leaves the lake to refuse the constraints that it cannot enforce."""
-
-    def visit_create_index(self, create: CreateIndex, *arguments: Any, **options: Any) -> str:
-        return str(super().visit_create_index(create, *arguments, **options)) if create.element.unique else _NO_INDEX
-
-    def visit_drop_index(self, drop: DropIndex, **options: Any) -> str:
-        return str(super().visit_drop_index(drop, **options)) if drop.element.unique else _NO_INDEX
