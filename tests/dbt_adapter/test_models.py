@@ -161,6 +161,47 @@ def test_a_contracts_constraints_hold(dbt, materialized):
     assert dbt.sql("FROM child") == [(1, 9, 5)]
 
 
+@pytest.mark.parametrize("materialized", ["table", "incremental"])
+def test_a_real_table_gets_its_indexes_and_unique_constraints(dbt, materialized):
+    dbt.sql("CREATE TABLE rows AS SELECT 1 AS id, 1 AS a, 1 AS b")
+    columns = [{"name": name, "data_type": "int"} for name in ("id", "a", "b")]
+    columns[1]["constraints"] = [{"type": "unique"}]
+    indexes = [{"columns": ["b"], "unique": True}, {"columns": ["id", "a"], "type": "btree"}]
+    config = {"lakelet_view": False, "unique_key": "id", "on_schema_change": "fail", "indexes": indexes}
+    described = {"name": "real", "config": {"contract": {"enforced": True}}, "columns": columns}
+    dbt.write(
+        {
+            "models/real.sql": model("from rows", materialized=materialized, **config),
+            "models/schema.yml": {"models": [described]},
+        }
+    )
+    for flags in ([], [], ["--full-refresh"]):
+        assert "not enforced" not in dbt.run("run", *flags)[1]
+        assert dbt.sql("SELECT expressions, is_unique FROM duckdb_indexes() ORDER BY ALL") == [
+            ("[b]", True),
+            ("[id, a]", False),
+        ]
+    for rows in ["(2, 2, 2), (3, 2, 3)", "(2, 2, 2), (3, 3, 2)"]:
+        dbt.sql(f"DELETE FROM rows; INSERT INTO rows VALUES {rows}")
+        assert "duplicate key" in dbt.run("run", succeeds=False)[1]
+        assert dbt.sql("FROM real") == [(1, 1, 1)]
+
+
+def test_seeds_and_snapshots_get_their_indexes(dbt):
+    indexes = [{"columns": ["id"]}]
+    config = {"strategy": "check", "unique_key": "id", "check_cols": "all", "indexes": indexes}
+    dbt.write(
+        {
+            "seeds/people.csv": "id,name\n1,Ann\n",
+            "seeds/schema.yml": {"seeds": [{"name": "people", "config": {"indexes": indexes}}]},
+            "snapshots/past.yml": {"snapshots": [{"name": "past", "relation": "ref('people')", "config": config}]},
+        }
+    )
+    for _ in range(2):
+        dbt.run("build")
+        assert dbt.sql("SELECT table_name FROM duckdb_indexes() ORDER BY ALL") == [("past",), ("people",)]
+
+
 def test_models_on_several_threads_may_write_the_same_row(dbt):
     dbt.sql("CREATE TABLE runs AS SELECT 0 AS n; CREATE TABLE t AS FROM range(1000)")
     config = {"post_hook": "update runs set n = n + 1", "unique_key": "range"}

@@ -67,6 +67,8 @@ def _clause(model: Mapping[str, Any], constraint: _Constraint, columns: str) -> 
         )
     if constraint.type == "primary_key":
         return f"primary key{columns}"
+    if constraint.type == "unique":
+        return f"unique{columns}"
     if constraint.type == "check":
         return f"check ({constraint.expression})" if constraint.expression else None
     if constraint.type == "custom":

@@ -31,6 +31,14 @@
   {%- endif %}
 {%- endmacro %}
 
+{# The indexes of a schema need different names, so each has a hash of its table and its definition. #}
+{% macro lakelet__get_create_index_sql(relation, index) -%}
+  {%- set kind = 'unique index' if index.get('unique') else 'index' -%}
+  {%- set columns = index['columns'] | join(', ') -%}
+  {%- set name = relation.identifier ~ '_' ~ local_md5([relation.identifier, kind, columns] | join('\t'))[:8] -%}
+  create {{ kind }} if not exists {{ adapter.quote(name) }} on {{ relation.render() }} ({{ columns }})
+{%- endmacro %}
+
 {# If the query is the stored one, this refreshes the view from the changes of its inputs. #}
 {% macro lakelet__get_create_materialized_view_as_sql(relation, sql) -%}
   {%- set contract = config.get('contract') -%}

@@ -14,6 +14,7 @@
     {% call statement('copy_rows') %}create temporary table {{ copy }} as from {{ relation.render() }}{% endcall %}
     {% do lakelet_make_way(relation) %}
     {% call statement('copy_rows') %}create table {{ relation.render() }} as from {{ copy }}{% endcall %}
+    {% do create_indexes(relation) %}
   {% endif %}
 
   {% set new_rows = make_temp_relation(relation) %}

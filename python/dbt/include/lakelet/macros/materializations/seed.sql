@@ -8,6 +8,7 @@
   {% set exists = lakelet_make_way(relation) %}
   {% set written, response = adapter.write_seed(relation, rows, config, exists, should_full_refresh()) %}
   {% do write(written) %}
+  {% do create_indexes(relation) %}
   {{ return(lakelet_finish(relation, response)) }}
 {% endmaterialization %}
 

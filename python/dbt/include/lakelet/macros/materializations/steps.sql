@@ -47,9 +47,7 @@
   {% set existed = lakelet_make_way(relation) %}
   {% set before = adapter.count_rows(relation) if existed else 0 %}
   {% call statement('main') %}{{ get_create_table_as_sql(false, relation, sql) }}{% endcall %}
-  {% for index in config.get('indexes') or [] if index.get('unique') %}
-    {% do exceptions.warn('The unique index of ' ~ model.name ~ ' is not enforced on a real table; use a data test') %}
-  {% endfor %}
+  {% do create_indexes(relation) %}
   {% set reason = reason if existed else 'first build' %}
   {{ return(adapter.describe_change('full', reason, adapter.count_rows(relation), before)) }}
 {% endmacro %}
