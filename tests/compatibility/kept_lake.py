@@ -156,6 +156,20 @@ def write_shared_index(uri):
             lake.create_view(name, f"SELECT k, {value} AS x FROM orders JOIN labels USING (k) GROUP BY k")
 
 
+def write_declared_indexes(uri):
+    with open_tuned(uri, f"{SMALL},fetch_rows=100") as lake:
+        lake.sql("""
+            CREATE TABLE tickets (id INTEGER PRIMARY KEY, k INTEGER, code VARCHAR UNIQUE);
+            INSERT INTO tickets SELECT i, nullif(i % 7, 6), 'c' || i FROM range(300) r(i);
+            CREATE INDEX by_k ON tickets (k);
+            CREATE TABLE seats (line INTEGER, seat INTEGER);
+            CREATE UNIQUE INDEX once ON seats (line, seat);
+            INSERT INTO seats SELECT i // 10, nullif(i % 10, 9) FROM range(300) r(i)""")
+        lake.create_view("sold", "SELECT label, count(*) AS n FROM tickets JOIN labels USING (k) GROUP BY label")
+        lake.sql("UPDATE tickets SET k = 1, code = 'moved' WHERE id = 0; DELETE FROM seats WHERE line = 3")
+        lake.refresh("sold")
+
+
 def write_branches(lake):
     lake.create_branch("trial")
     with ll.open(lake.uri, branch="trial") as trial:
@@ -212,6 +226,7 @@ def keep(archive_path, scratch):
         write_inferred_columns(lake, scratch)
         write_objects_and_checks(lake)
         write_shared_index(lake.uri)
+        write_declared_indexes(lake.uri)
         write_branches(lake)
     with ZipFile(archive_path, "x", ZIP_DEFLATED) as archive:
         archive.writestr("described.json", json.dumps(describe(lake.uri)))

@@ -10,8 +10,9 @@ import pytest
 
 import lakelet as ll
 from compatibility.kept_lake import OUTSIDE, VIEWS, describe, load, run_step, write_batch
+from harness.scripts.configurations import open_tuned
 
-GAINS = ["shards", "inference", "floor", "costs", "objects", "indexes"]
+GAINS = ["shards", "inference", "floor", "costs", "objects", "indexes", "unique"]
 
 
 @pytest.fixture(params=["format_1", *(f"format_1_{gain}" for gain in GAINS)])
@@ -122,6 +123,21 @@ def test_a_shared_index_carries_on(kept):
         for view in lake.refresh("most", "fewest").views.values():
             assert "release" in (view.reason or "") or "shared with" in str(lake.explain(view.name))
         assert lake.verify("most", "fewest").ok
+
+
+@pytest.mark.parametrize("kept", ["format_1_unique"], indirect=True)
+def test_declared_indexes_carry_on(kept):
+    with open_tuned(kept, "lookup_rows=0") as lake:
+        assert lake.sql("SELECT id FROM tickets WHERE code IN ('moved', 'c0')").records() == [{"id": 0}]
+        assert lake.sql("SELECT count(*) AS n FROM seats WHERE line IN (2, 3)").records() == [{"n": 10}]
+        for row in ("tickets VALUES (300, 1, 'c7')", "seats VALUES (2, 0)"):
+            with pytest.raises(ll.ConstraintError, match="duplicate key"):
+                lake.sql(f"INSERT INTO {row}")
+        lake.sql("INSERT INTO tickets VALUES (300, 1, 'c0'); INSERT INTO seats VALUES (3, 0), (2, NULL)")
+        lake.sql("UPDATE labels SET label = 'z' WHERE k = 1")
+        reason = lake.refresh("sold").views["sold"].reason
+        assert "release" in (reason or "") or "by the index by_k" in str(lake.explain("sold"))
+        assert lake.sql("SELECT n FROM sold WHERE label = 'z'").records() == [{"n": 45}]
 
 
 def test_a_floor_takes_the_place_of_old_stubs(kept):
