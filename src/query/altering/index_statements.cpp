@@ -8,10 +8,18 @@
 namespace lakelet {
 namespace {
 
+/// A dotted name is a member of a struct, unless its first part is the table.
+bool is_column(const duckdb::ParsedExpression& expression, const Relation& table) {
+  if (expression.GetExpressionClass() != duckdb::ExpressionClass::COLUMN_REF) return false;
+  const auto& names = expression.Cast<duckdb::ColumnRefExpression>().column_names;
+  return names.size() == 1 ||
+         (names.size() == 2 && StringUtil::CIEquals(names[0], QualifiedName::parse(table.name).table));
+}
+
 FieldIds indexed_fields(const Relation& table, const duckdb::CreateIndexInfo& statement) {
   FieldIds fields;
   for (const auto& expression : statement.parsed_expressions) {
-    if (expression->GetExpressionClass() != duckdb::ExpressionClass::COLUMN_REF) {
+    if (!is_column(*expression, table)) {
       throw UnsupportedError(
           fmt::format("the index {} is on {}, which is not a column", statement.index_name, expression->ToString()),
           "store that value in a column, and index the column");
