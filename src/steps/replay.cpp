@@ -1,5 +1,6 @@
 #include "steps/replay.h"
 
+#include "base/errors.h"
 #include "catalog/history.h"
 #include "columnar/type_json.h"
 #include "editing/column_growth.h"
@@ -74,7 +75,12 @@ std::optional<std::string> undo_output(Session& session, const std::string& name
   restored.schema = table->schema;
   restored.mark = table->mark;
   if (before->row_count != 0) enforce_altered_checks(session.workspace(), name, restored, *before->schema);
-  session.writable_transaction().borrow_contents(name, restored);
+  try {
+    session.writable_transaction().borrow_contents(name, restored);
+  } catch (const ConstraintError&) {
+    // The index is checked before the change joins the transaction, so nothing has been written.
+    return "a newer unique index refuses the rows from before that attempt";
+  }
   return std::nullopt;
 }
 

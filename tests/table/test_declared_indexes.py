@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lakelet as ll
+from harness import steps
 from scratch_project import run_command
 
 ROWS = 300_000
@@ -140,6 +141,17 @@ def test_a_step_and_its_replay_keep_the_index(lake):
     with pytest.raises(ll.ConstraintError, match="email = 'c'"):
         lake.append("users", [{"id": 9, "email": "c"}])
     lake.append("users", [{"id": 9, "email": "b"}])
+
+
+@pytest.mark.parametrize(("method", "options"), [("write_table", {}), ("merge_table", {"pk": "id"})])
+def test_a_replay_does_not_bring_back_duplicates_from_before_the_index(lake, method, options):
+    steps.write(lake, 1, method, steps.rows((1, "a"), (2, "a")), **options)
+    steps.write(lake, 2, method, steps.rows((1, "a"), (2, "b")), **options)
+    lake.sql("CREATE UNIQUE INDEX once ON t (v)")
+    with pytest.raises(ll.DeltaError, match="a newer unique index"):
+        steps.write(lake, 2, method, steps.rows((1, "other")), name="elsewhere", **options)
+    steps.write(lake, 2, method, steps.rows((1, "a"), (2, "c")), **options)
+    assert steps.table_of(lake) == [(1, "a"), (2, "c")]
 
 
 @KEYS
