@@ -67,7 +67,8 @@ duckdb::unique_ptr<duckdb::AlterInfo> IndexCreation::Copy() const {
 
 void create_index(Session& session, const std::string& table, const duckdb::CreateIndexInfo& statement) {
   const std::string& name = statement.index_name;
-  check_name_part(name);
+  // The name is never joined to that of its schema, so it may have dots, as those that pandas makes up can.
+  check_name_part(StringUtil::Replace(name, ".", "_"));
   if (!StringUtil::CIEquals(statement.index_type, "ART") || !statement.options.empty()) {
     throw UnsupportedError(fmt::format("the index {} has a method or options, but a lake has one kind of index", name),
                            "leave out USING and WITH");

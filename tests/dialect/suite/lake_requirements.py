@@ -26,7 +26,6 @@ LACKING = {
 }
 # The suite has no requirement that would leave out just these. Each is a test's name, or a pattern for its cases.
 LEFT_OUT = {
-    "a name has no dots": "test_get_indexes_quoted_name?ix.with.dots?",
     "a view has no indexes": """
         test_get_multi_indexes*Kind.ANY*Scope.[AD]* test_get_multi_indexes*MATERIALIZED_VIEW*Scope.[AD]*""",
     "a lake has no sequences": """
