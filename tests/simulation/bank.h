@@ -16,7 +16,8 @@ class Bank {
         tuning_(Tuning::parse(world_.chance.pick({"checkpoint_commits=3,merge_fan_in=2",
                                                   "checkpoint_commits=5,record_bytes=0,merge_fan_in=2",
                                                   "checkpoint_commits=4,packed_rows=2,merge_step_bytes=64"}))),
-        is_left_alone_(world_.chance.one_in(3)) {
+        is_left_alone_(world_.chance.one_in(3)),
+        has_shards_(world_.chance.one_in(4)) {
     // A heartbeat would come from a thread that the scheduler does not know, so none is due within a run.
     tuning_.priority_milliseconds = 300'000;
     tuning_.fetch_rows = 0;
@@ -50,6 +51,8 @@ class Bank {
        // These two share an index on the balance.
        {"equals", "SELECT a.id, b.id AS other FROM accounts a JOIN accounts b ON a.balance = b.balance"},
        {"ties", "SELECT a.id, count(*) AS n FROM accounts a JOIN accounts b ON a.balance = b.balance GROUP BY ALL"}}};
+
+  static constexpr const char* ties = views.back().second;
 
   static constexpr const char* wide_view =
       "SELECT count(DISTINCT repeat(payment::VARCHAR || ' ', 1200)) AS payments FROM ledger";
@@ -89,14 +92,15 @@ class Bank {
     }
   }
 
-  Lake& lake_of(Client& client) {
-    if (client.lake) return *client.lake;
+  Lake& lake_of(Client& client) { return client.lake ? *client.lake : client.lake.emplace(open(client, main_branch)); }
+
+  Lake open(const Client& client, const std::string& branch) {
     const Environment environment{[this, process = client.process] { return world_.now() + process->clock_skew; },
                                   [this] { return world_.chance.bits(); }, tuning_,
                                   [process = client.process](auto time) { process->clock_skew += time; }};
     const auto store = std::make_shared<SimulatedStore>(world_, client.process, environment);
-    return client.lake.emplace(
-        std::make_shared<Lake::State>("lake", Database::open(store, {.threads = 1}, environment)));
+    return Lake(
+        std::make_shared<Lake::State>("lake", Database::open(store, {.branch = branch, .threads = 1}, environment)));
   }
 
   std::chrono::microseconds some_age() { return std::chrono::minutes(world_.chance.pick({0, 0, 15})); }
@@ -110,6 +114,10 @@ class Bank {
     for (const auto& [name, query] : views) lake_of(client).create_view(name, query, {RefreshPolicy::incremental});
     // Its state is wide, so that the records which carry it are worth trimming.
     lake_of(client).create_view("wide", wide_view, {RefreshPolicy::incremental});
+    if (has_shards_) {
+      lake_of(client).create_view(
+          "sharded", ties, {.refresh = RefreshPolicy::incremental, .shard_by = Sharding{{"accounts.balance"}, 2}});
+    }
     if (is_left_alone_ || world_.chance.one_in(2)) lake_of(client).set_retention(some_age());
   }
 
@@ -120,7 +128,7 @@ class Bank {
         client.lake.reset();
         client.process = world_.start_process();
       }
-      const std::uint64_t choice = world_.chance.below(13);
+      const std::uint64_t choice = world_.chance.below(15);
       if (choice < 5) {
         pay(client);
       } else if (choice < 8) {
@@ -133,7 +141,9 @@ class Bank {
         attempt("maintain", client, [&](Lake& lake) {
           if (const auto task = lake.table(world_.chance.pick({"ledger", "accounts"})).maintain()) task->result();
         });
-      } else if (choice < 11 || is_left_alone_) {
+      } else if (choice < 11) {
+        world_.chance.one_in(3) ? branch_off(client) : reshape(client);
+      } else if (choice < 12 || is_left_alone_) {
         world_.pass(std::chrono::minutes(61));
       } else {
         collect(client);
@@ -211,6 +221,35 @@ class Bank {
     payments_[number].fate = fate;
   }
 
+  /// Changes who keeps the index on the balance: the table, or views that come and go.
+  void reshape(Client& client) {
+    const std::string anew = fmt::format(
+        "BEGIN; DROP MATERIALIZED VIEW ties; CREATE MATERIALIZED VIEW ties WITH (refresh = 'incremental') AS {}; "
+        "COMMIT",
+        ties);
+    const char* sql = world_.chance.pick(
+        {anew.c_str(), "CREATE INDEX IF NOT EXISTS balances ON accounts (balance)", "DROP INDEX IF EXISTS balances"});
+    attempt("reshape", client, [&](Lake& lake) { lake.sql(sql); });
+  }
+
+  /// Takes one of the views that share the index its own way.
+  void branch_off(Client& client) {
+    const std::string name = fmt::format("branch_{}", branches_++);
+    attempt("branch", client, [&](Lake& lake) {
+      lake.create_branch(name);
+      Lake branch = open(client, name);
+      branch.sql("UPDATE accounts SET balance = 0 WHERE id % 2 = 0");
+      branch.refresh({.names = {"ties"}});
+      check_view(branch, "ties", ties);
+      lake.drop_branch(name);
+    });
+  }
+
+  void check_view(Lake& lake, const char* name, const char* query) {
+    expect(rows(lake, fmt::format("FROM {} ORDER BY ALL", name)) == rows(lake, fmt::format("{} ORDER BY ALL", query)),
+           fmt::format("the view {} is wrong", name));
+  }
+
   void collect(Client& client) {
     const std::chrono::microseconds age = some_age();
     attempt("expire", client, [&](Lake& lake) { lake.expire_snapshots(age); });
@@ -279,17 +318,17 @@ class Bank {
     count_upkeep();
     const Report report = lake.refresh();
     check_report(report);
-    expect(rows(lake, "FROM wide") == rows(lake, wide_view), "the view wide is wrong");
-    for (const auto& [name, query] : views) {
-      expect(rows(lake, fmt::format("FROM {} ORDER BY ALL", name)) == rows(lake, fmt::format("{} ORDER BY ALL", query)),
-             fmt::format("the view {} is wrong", name));
-    }
+    check_view(lake, "wide", wide_view);
+    for (const auto& [name, query] : views) check_view(lake, name, query);
+    if (has_shards_) check_view(lake, "sharded", ties);
   }
 
   World world_;
   Tuning tuning_;
   /// Whether the lake's retention is its only upkeep.
   bool is_left_alone_;
+  bool has_shards_;
+  unsigned branches_ = 0;
   std::vector<Payment> payments_;
   std::vector<std::string> problems_;
 };

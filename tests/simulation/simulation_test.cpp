@@ -31,8 +31,9 @@ TEST(Simulation, LosesAndDoublesNothing) {
       EXPECT_GT(outcomes[fmt::format("{} {}", call, end)], 0) << call << " " << end;
     }
   }
-  for (const char* event : {"a floor", "a retention that expired", "a retention that collected", "a trimmed record",
-                            "a commit below the floor"}) {
+  for (const char* event :
+       {"a floor", "a retention that expired", "a retention that collected", "a trimmed record",
+        "a commit below the floor", "reshape done", "reshape crashed", "branch done", "branch crashed"}) {
     EXPECT_GT(outcomes[event], 0) << event;
   }
 }

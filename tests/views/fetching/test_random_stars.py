@@ -102,7 +102,15 @@ class History:
 
     def create_view(self, lake):
         name = f"v{next(self.numbers)}"
-        lake.create_view(name, self.query(), refresh="incremental")
+        query = self.query()
+        if self.rng.random() < 0.15:
+            # A sharded view keeps its own rows, beside those that share an index of the same tables.
+            query = (
+                "SELECT parts.s1, count(*) AS n, sum(facts.i2) AS total FROM facts JOIN parts USING (i1) GROUP BY ALL"
+            )
+            lake.create_view(name, query, refresh="incremental", shard_by="parts.i1", shards=3)
+        else:
+            lake.create_view(name, query, refresh="incremental")
         plan = str(lake.explain(name))
         self.seen.update(phrase for phrase in ("by an index", "by its key", "shared with") if phrase in plan)
 
