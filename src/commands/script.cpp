@@ -21,6 +21,7 @@
 #include "editing/row_edits.h"
 #include "query/objects/object_entries.h"
 #include "query/objects/object_statements.h"
+#include "query/repeated_insert.h"
 #include "query/results/rows.h"
 #include "query/results/streamed_rows.h"
 #include "query/returning.h"
@@ -212,6 +213,12 @@ class Script {
     }
   }
 
+  /// Runs `part` in place of the statement's text.
+  void run_parsed(duckdb::unique_ptr<duckdb::SQLStatement> part, const Statement& statement) {
+    session_.start_statement();
+    run_in_duckdb(std::move(part), statement);
+  }
+
  private:
   Parameters parameters_of(const Statement& statement) const {
     return &statement == takes_parameters_ ? parameters_ : Parameters();
@@ -302,6 +309,27 @@ void add_outcome(ClientContext& context, ScriptOutcome outcome, std::optional<Sc
   }
 }
 
+/// Inserts many rows of parameters with each statement. Returns nothing, having done nothing, if the SQL does more.
+std::optional<ScriptOutcome> try_insert_together(Session& session, const std::vector<Statement>& statements,
+                                                 std::span<const Parameters> rows) {
+  constexpr std::size_t most_values = 4096;
+  if (rows.empty() || statements.size() != 1 || !std::holds_alternative<DuckDbStatement>(statements[0].kind))
+    return std::nullopt;
+  const auto parts = session.user_connection().parse(statements[0].sql);
+  if (parts.size() != 1 || !is_repeatable_insert(*parts[0], rows)) return std::nullopt;
+  std::optional<ScriptOutcome> all;
+  while (!rows.empty()) {
+    session.workspace().cancellation.check();
+    const std::size_t count = std::min(rows.size(), most_values / (rows[0].size() + 1) + 1);
+    RepeatedInsert insert = repeat_insert(*parts[0], rows.first(count));
+    Script script(session, statements, insert.parameters);
+    script.run_parsed(std::move(insert.statement), statements[0]);
+    add_outcome(session.connection().context(), script.outcome(), all);
+    rows = rows.subspan(count);
+  }
+  return all;
+}
+
 Result run_for_each_row(Session& session, const BufferedSql& sql) {
   std::optional<ScriptOutcome> all;
   transact(session, "transaction", [&] { all = run_within_transaction(session, sql); });
@@ -343,8 +371,9 @@ ScriptOutcome run_within_transaction(Session& session, const BufferedSql& sql) {
     return script.outcome();
   };
   if (!sql.parameter_rows) return run_once(sql.parameters);
+  std::optional<ScriptOutcome> all = try_insert_together(session, statements, *sql.parameter_rows);
+  if (all) return std::move(*all);
   ClientContext& context = session.connection().context();
-  std::optional<ScriptOutcome> all;
   for (const Parameters& parameters : *sql.parameter_rows) {
     session.workspace().cancellation.check();
     add_outcome(context, run_once(parameters), all);

@@ -81,6 +81,24 @@ def test_executemany_runs_once_for_each_row(cursor):
     assert cursor.execute("FROM t ORDER BY id").fetchall() == [(1, "a"), (2, "b"), (3, "c")]
 
 
+def test_executemany_inserts_many_rows_in_order(cursor):
+    cursor.execute("CREATE TABLE wide (id INT PRIMARY KEY, twin BIGINT, name VARCHAR DEFAULT 'x', fixed INT)")
+    ids = range(5000, 0, -1)
+    cursor.executemany("INSERT INTO wide VALUES ($id, $ID::TEXT, DEFAULT, 7)", [{"id": number} for number in ids])
+    assert cursor.rowcount == len(ids)
+    assert cursor.execute("FROM wide ORDER BY rowid").fetchall() == [(number, number, "x", 7) for number in ids]
+    with pytest.raises(dbapi.IntegrityError, match="id = 5000"):
+        cursor.executemany("INSERT INTO wide (id) VALUES (?)", [[number] for number in range(9000, 4999, -1)])
+    assert cursor.execute("SELECT count(*) FROM wide").fetchone() == (len(ids),)
+
+
+@pytest.mark.parametrize("value", ["(SELECT count(*) FROM t) + ?", "counted() + ?"])
+def test_each_run_of_executemany_sees_the_earlier_ones(cursor, value):
+    cursor.execute("CREATE MACRO counted() AS (SELECT count(*) FROM t)")
+    cursor.executemany(f"INSERT INTO t VALUES ({value}, 'x')", [[1], [1], [1]])
+    assert cursor.execute("SELECT id FROM t ORDER BY id").fetchall() == [(1,), (2,), (3,), (4,)]
+
+
 def test_executemany_gives_each_row_its_own_types(cursor):
     values = [1, None, 2.5, float("nan"), Decimal("1"), True, "a", {"a": 1}, {"b": 2}, [1], [0.5]]
     cursor.execute("CREATE TABLE singly (s VARCHAR); CREATE TABLE together (s VARCHAR)")
