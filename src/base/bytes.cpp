@@ -1,6 +1,7 @@
 #include "base/bytes.h"
 
 #include <stdexcept>
+#include <tuple>
 
 namespace lakelet {
 namespace {
@@ -11,9 +12,11 @@ constexpr std::string_view hex_digits = "0123456789abcdef";
 
 void ByteBuffer::grow(std::size_t count) {
   const std::size_t capacity = std::max({size_ + count + spare_bytes, capacity_ * 2, std::size_t{128}});
-  auto larger = std::make_unique_for_overwrite<char[]>(capacity);
-  std::copy_n(data_.get(), size_, larger.get());
-  data_ = std::move(larger);
+  // This moves the pages of a large buffer, where a copy would have to fault in new ones.
+  auto* larger = static_cast<char*>(std::realloc(data_.get(), capacity));
+  if (larger == nullptr) throw std::bad_alloc();
+  std::ignore = data_.release();
+  data_.reset(larger);
   capacity_ = capacity;
 }
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <string>
@@ -150,9 +151,13 @@ class ByteBuffer {
   void end_at(const char* end) { size_ = static_cast<std::size_t>(end - data_.get()); }
 
  private:
+  struct Free {
+    void operator()(char* data) const { std::free(data); }
+  };
+
   void grow(std::size_t count);
 
-  std::unique_ptr<char[]> data_;
+  std::unique_ptr<char, Free> data_;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "catalog/snapshot.h"
 
+#include "base/add_once.h"
 #include "catalog/sql_object.h"
 #include "lakelet/error.h"
 
@@ -133,8 +134,10 @@ std::optional<FieldIds> Snapshot::watched_fields(const TableVersion& table) cons
 }
 
 FieldIds FetchedSide::index_fields() const {
-  FieldIds fields = key;
-  fields.insert(fields.end(), pk.begin(), pk.end());
+  FieldIds fields;
+  for (const FieldIds& ids : {key, pk}) {
+    for (const FieldId id : ids) add_once(id, fields);
+  }
   return fields;
 }
 

@@ -22,7 +22,7 @@ void run_operator(Dataflow& flow, const Node& node, const ClockNode& clock, cons
   IndexCursor last(flow.workspace, flow.state[clock.state], MergeRule::sum);
   for (last.scan_all(); last.valid(); last.next()) difference.add({last.entry().key, {}, -1});
   KeyedInput time(flow, difference.write_run(), clock.state, 0);
-  emit_run(flow.workspace, time.change_run(), node.types, sink);
+  emit_runs(flow.workspace, {time.change_run()}, node.types, sink);
 }
 
 }  // namespace lakelet

@@ -199,6 +199,18 @@ void join_fetched_rows(Dataflow& flow, const Node& node, JoinNode join, const Ch
   side == 0 ? output.finish(fetched, other) : output.finish(other, fetched);
 }
 
+/// Streams the change of a fetched side past the other side's rows, if those are unchanged and worth holding in memory.
+bool try_stream_change(Dataflow& flow, const Node& node, const FetchedSides::Side& fetched, const ChangeSink& sink) {
+  const std::size_t other = 1 - fetched.side;
+  const std::size_t state = std::get<JoinNode>(node.operation).state + other;
+  const Node& streamed = node.inputs[fetched.side];
+  const auto hashed = HashedRows::find_cached(flow, node, other, flow.state[state], flow.rows_into(streamed));
+  if (!hashed) return false;
+  flow.fetched->note_rows(state, flow.state[state]);
+  flow.run(streamed, [&](DataChunk& rows, const Weight* weights) { hashed->probe(rows, weights, sink); });
+  return true;
+}
+
 }  // namespace
 
 void run_operator(Dataflow& flow, const Node& node, const JoinNode& join, const ChangeSink& sink) {
@@ -214,6 +226,15 @@ void run_operator(Dataflow& flow, const Node& node, const JoinNode& join, const 
                       [&](DataChunk& rows, const Weight* weights) { other.hashed->probe(rows, weights, sink); });
     changes[fetched->side] = sort_change(flow, streamed, {join.key}, output.unmatched(fetched->side));
     changes[1 - fetched->side] = other.rows;
+  } else if (fetched != nullptr && flow.rows_into(node.inputs[1 - fetched->side]) == 0 &&
+             flow.rows_into(node) >= flow.workspace.tuning.parallel_entries) {
+    const auto sort_side = [&](std::size_t side) {
+      changes[side] = sort_change(flow, node.inputs[side], {join.key}, output.unmatched(side));
+      return changes[side] != nullptr;
+    };
+    // A side can change without an input, as with the clock.
+    if (!sort_side(1 - fetched->side) && try_stream_change(flow, node, *fetched, sink)) return;
+    sort_side(fetched->side);
   } else {
     changes = sort_changes(flow, node, {join.key}, {output.unmatched(0), output.unmatched(1)});
   }

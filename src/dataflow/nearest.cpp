@@ -175,7 +175,7 @@ void run_operator(Dataflow& flow, const Node& node, const NearestNode& nearest, 
   const KeyedInput pairs(flow, difference.write_run(KeyEnding::plain, static_cast<unsigned>(nearest.key.size())),
                          nearest.state, nearest.key.size());
   const OrderedInput pair_order(flow, pairs, nearest.state + 2, {{{Measure::Kind::greatest, left_columns}}});
-  emit_run(workspace, pairs.change_run(), node.types, sink);
+  emit_runs(workspace, {pairs.change_run()}, node.types, sink);
 }
 
 }  // namespace lakelet

@@ -3,6 +3,7 @@
 // Rule:  Δ(π A) = π(ΔA)
 // State: none.
 // Cost:  the expressions on each changed row.
+#include "columnar/expressions/unused_values.h"
 #include "dataflow/dataflow.h"
 
 namespace lakelet {
@@ -15,7 +16,7 @@ class Projection {
     Types types;
     for (const ExpressionPtr& expression : project.expressions) {
       if (is_column(*expression)) continue;
-      executor_.AddExpression(*expression);
+      executor_.AddExpression(*computing_.emplace_back(skipping_unused_values(*expression)));
       types.push_back(expression->return_type);
     }
     if (!types.empty()) computed_.Initialize(context, types);
@@ -42,6 +43,7 @@ class Projection {
   }
 
   const ProjectNode& project_;
+  std::vector<ExpressionPtr> computing_;
   duckdb::ExpressionExecutor executor_;
   DataChunk computed_;
   BorrowedChunk result_{0};

@@ -117,7 +117,7 @@ void run_operator(Dataflow& flow, const Node& node, const RecursionNode& recursi
   const RunPtr result = Rounds(rounds, node, recursion, std::move(changes)).run();
   flow.rows_read += rounds.rows_read;
   for (Index& index : flow.state) scratch.persist(index);
-  emit_run(workspace, result, node.types, sink);
+  emit_runs(workspace, {result}, node.types, sink);
 }
 
 }  // namespace lakelet

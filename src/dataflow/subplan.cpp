@@ -75,7 +75,7 @@ void StoredResults::replace(const Subplan& subplan, const std::vector<LeafRows*>
   });
   flow_.rows_read += stored_.entries_read();
   KeyedInput results(flow_, difference_.write_run(), state_, 0);
-  emit_run(flow_.workspace, results.change_run(), types, sink);
+  emit_runs(flow_.workspace, {results.change_run()}, types, sink);
 }
 
 }  // namespace lakelet

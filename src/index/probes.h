@@ -45,14 +45,13 @@ class ProbeQueue {
   ProbeQueue(Workspace& workspace, Index index, ProbeKind kind, Visit visit)
       : probes_(workspace, kind), index_(std::move(index)), visit_(std::move(visit)) {}
 
-  /// Whether it holds anything back. If not, `add` ignores its `probe`.
-  bool is_active() const { return !index_.empty() && probes_.wants_more(); }
   /// Calls `visit` with the entry, now or later, but in order. `probe` is the key that this will look up.
   void add(const Entry& entry, ByteView probe) { is_active() ? hold(entry, probe) : visit_(entry); }
   /// Visits the entries that are still held.
   void flush();
 
  private:
+  bool is_active() const { return !index_.empty() && probes_.wants_more(); }
   void hold(const Entry& entry, ByteView probe);
 
   Probes probes_;

@@ -33,6 +33,16 @@ std::uint64_t Run::retractions() const {
   return total;
 }
 
+Checksum Run::identity() const {
+  ByteBuffer parts;
+  for (const Segment& segment : segments) {
+    parts.append_fixed(segment.root.checksum);
+    parts.append_fixed(segment.row_id_base.value_or(0));
+    parts.append_sized(segment.floor);
+  }
+  return checksum(parts.view());
+}
+
 void Run::append(const Run& next, const Bytes& floor) {
   const std::size_t first = segments.size();
   segments.insert(segments.end(), next.segments.begin(), next.segments.end());

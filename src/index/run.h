@@ -67,6 +67,8 @@ struct Run {
   std::uint64_t size_bytes() const;
   std::uint64_t entries() const;
   std::uint64_t retractions() const;
+  /// Stands for the run's entries in a cache.
+  Checksum identity() const;
   /// Adds the segments of `next`, whose keys are at least `floor` and above all of this run's.
   void append(const Run& next, const Bytes& floor);
 };

@@ -7,6 +7,7 @@
 #include <duckdb/planner/expression_iterator.hpp>
 
 #include "catalog/names.h"
+#include "columnar/expressions/unused_values.h"
 
 namespace lakelet {
 namespace {
@@ -94,6 +95,7 @@ RowExpressions bind_row_expressions(ClientContext& context, const Relation& tabl
       const Field& field = known.at(column.binding.column_index);
       slot = make_uniq<duckdb::BoundReferenceExpression>(field.type, positions_of({field.id}, given).front());
     });
+    skip_unused_values(*expression);
   }
   return bound;
 }

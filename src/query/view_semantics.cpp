@@ -9,6 +9,7 @@
 #include <duckdb/planner/operator/logical_recursive_cte.hpp>
 #include <duckdb/planner/operator/logical_set_operation.hpp>
 
+#include "columnar/expressions/unused_values.h"
 #include "query/as_of_joins.h"
 #include "query/connection.h"
 #include "query/exact_sums.h"
@@ -102,6 +103,7 @@ void use_view_semantics(duckdb::DatabaseInstance& instance) {
   extension.optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
     rewrite_as_of_joins(*plan);
     withhold_early_bloom_filters(*plan);
+    skip_unused_values(*plan);
     if (Connection::of(input.context).scope() == Connection::Scope::lake) limit_recursion(*plan);
   };
   duckdb::OptimizerExtension::Register(instance.config, std::move(extension));

@@ -87,6 +87,8 @@ void File::append(ByteView bytes) {
   }
 }
 
+void File::start_sync() { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
 void File::sync() {
   if (TEMP_FAILURE_RETRY(fsync(descriptor_)) != 0) throw_file_error("sync", path_);
 }

@@ -28,6 +28,8 @@ class File final : public ObjectReader {
   std::uint64_t size_bytes() const override;
   void read(std::uint64_t offset, std::size_t size_bytes, char* out) const override;
   void append(ByteView bytes);
+  /// Has the system start writing the contents to disk, so that `sync` waits less. It promises nothing.
+  void start_sync();
   /// Makes the contents durable. This works on a folder too.
   void sync();
   int descriptor() const { return descriptor_; }

@@ -19,7 +19,18 @@ class LocalWriter final : public ObjectWriter {
     if (!finished_) unlink(path_.c_str());
   }
 
-  void append(ByteView bytes) override { file_.append(bytes); }
+  /// The disk takes each piece of a large object while the next is being made.
+  void append(ByteView bytes) override {
+    constexpr std::size_t piece_bytes = 1 << 20;
+    while (waiting_bytes_ + bytes.size() > piece_bytes) {
+      const std::size_t size_bytes = piece_bytes - std::exchange(waiting_bytes_, 0);
+      file_.append(bytes.substr(0, size_bytes));
+      file_.start_sync();
+      bytes.remove_prefix(size_bytes);
+    }
+    file_.append(bytes);
+    waiting_bytes_ += bytes.size();
+  }
   void sync_contents() { file_.sync(); }
   void finish() override {
     sync_contents();
@@ -30,6 +41,7 @@ class LocalWriter final : public ObjectWriter {
  private:
   File file_;
   std::string path_;
+  std::size_t waiting_bytes_ = 0;
   bool finished_ = false;
 };
 

@@ -12,6 +12,10 @@ void rewrite(Workspace& workspace, TableVersion& table, Fragments inputs) {
   Compaction(workspace, table, std::move(inputs), Rewrite::as_they_are).apply(table);
 }
 
+/// By default half a row group. Such a fragment scans about as fast as a full one, so merging would only write it
+/// twice.
+std::uint64_t large_rows(const Tuning& tuning) { return tuning.fragment_rows / 16; }
+
 /// How many of the last of a partition's small fragments are due to be merged.
 std::ptrdiff_t fragments_due(const Tuning& tuning, const Fragments& tail) {
   // Fragments of fewer rows cost about the same to read, so they count as equal.
@@ -20,8 +24,8 @@ std::ptrdiff_t fragments_due(const Tuning& tuning, const Fragments& tail) {
   std::uint64_t total = 0;
   for (const FragmentPtr& fragment : tail) total += sizes.emplace_back(std::max(fragment->rows, least_rows));
   // One that is within a few merges of a large one waits for enough rows to make that, and so is rewritten only once.
-  const std::uint64_t large_rows = tuning.fragment_rows / 8;
-  const auto waits = [&](std::uint64_t rows) { return total <= large_rows && rows > large_rows / 8; };
+  const std::uint64_t large = large_rows(tuning);
+  const auto waits = [&](std::uint64_t rows) { return total <= large && rows > large / 8; };
   sizes.erase(sizes.begin(), std::find_if(sizes.rbegin(), sizes.rend(), waits).base());
   return static_cast<std::ptrdiff_t>(due_for_merging(sizes, tuning.merge_fan_in));
 }
@@ -101,7 +105,7 @@ void merge_declared_indexes(Workspace& workspace, TableVersion& table, const Cha
 
 bool is_large(const Fragment& fragment, const Tuning& tuning) {
   constexpr std::uint64_t large_bytes = 8 << 20;
-  return fragment.rows > tuning.fragment_rows / 8 || fragment.file.data.size_bytes > large_bytes;
+  return fragment.rows > large_rows(tuning) || fragment.file.data.size_bytes > large_bytes;
 }
 
 TableVersion compact_on_commit(Workspace& workspace, TableVersion table, const Changes& coming) {

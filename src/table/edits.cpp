@@ -46,17 +46,6 @@ void patch(Edits& patches, const RowId* ids, idx_t count, Vector& column) {
   column.Slice(both, picked, count);
 }
 
-/// Stands for the run's entries in the cache.
-Checksum identity_of(const Run& run) {
-  ByteBuffer parts;
-  for (const Segment& segment : run.segments) {
-    parts.append_fixed(segment.root.checksum);
-    parts.append_fixed(segment.row_id_base.value_or(0));
-    parts.append_sized(segment.floor);
-  }
-  return checksum(parts.view());
-}
-
 /// The rows of `wanted` that may have an edit in `runs`. A run never changes, so the set of its rows is kept for later
 /// scans. It is first made only if reading the whole run costs about as much as looking for each wanted row.
 RowIdSet maybe_edited_among(Workspace& workspace, const Index& runs, const RowIdSet& wanted) {
@@ -68,7 +57,7 @@ RowIdSet maybe_edited_among(Workspace& workspace, const Index& runs, const RowId
   RowIdSet edited;
   for (const RunPtr& run : runs) {
     if (!run || run->segments.empty()) continue;
-    const Checksum identity = identity_of(*run);
+    const Checksum identity = run->identity();
     std::shared_ptr<const EditedRows> rows = workspace.cache.find<EditedRows>(identity, run->entries());
     if (!rows) {
       if (run->entries() > affordable) return wanted;

@@ -5,7 +5,6 @@
 #include <duckdb/planner/filter/in_filter.hpp>
 #include <duckdb/planner/filter/optional_filter.hpp>
 
-#include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
 #include "index/probes.h"
 
@@ -100,15 +99,15 @@ Lookup lookup_in(const Index& index, const FieldIds& key, const ScanRequest& req
 }
 
 /// Returns what `take` makes of each entry under the prefixes, or nothing if there are over `most`.
-template <class Item, class Take>
-std::optional<std::vector<Item>> entries_under(Workspace& workspace, const Index& index, const Keys& prefixes,
-                                               std::uint64_t most, Take take) {
+template <class Take>
+std::optional<Keys> entries_under(Workspace& workspace, const Index& index, const Keys& prefixes, std::uint64_t most,
+                                  Take take) {
   Probes probes(workspace, ProbeKind::prefix);
   for (const Bytes& prefix : prefixes) probes.add(prefix);
   probes.announce(index);
   const std::size_t shares =
       std::clamp<std::size_t>(prefixes.size() / workspace.tuning.parallel_entries, 1, workspace.threads.count());
-  std::vector<std::vector<Item>> found(shares);
+  std::vector<Keys> found(shares);
   workspace.threads.for_each(shares, workspace.cancellation, [&](std::size_t share) {
     IndexCursor entries(workspace, index, MergeRule::sum);
     for (std::size_t i = prefixes.size() * share / shares; i < prefixes.size() * (share + 1) / shares; ++i) {
@@ -118,28 +117,29 @@ std::optional<std::vector<Item>> entries_under(Workspace& workspace, const Index
       }
     }
   });
-  std::vector<Item> all;
-  for (std::vector<Item>& share : found) {
+  Keys all;
+  for (Keys& share : found) {
     if (share.size() > most) return std::nullopt;
     std::ranges::move(share, std::back_inserter(all));
   }
   return all;
 }
 
-std::optional<std::vector<RowId>> found_row_ids(Workspace& workspace, const TableVersion& table, const Lookup& lookup,
-                                                 std::uint64_t most) {
+/// The entries of the key index, or of the lookup's own if the table has no key. Both end in row ids.
+std::optional<Keys> found_entries(Workspace& workspace, const TableVersion& table, const Lookup& lookup,
+                                  std::uint64_t most) {
   if (lookup.index == &table.keys || table.schema->unique_key().empty())
-    return entries_under<RowId>(workspace, *lookup.index, lookup.prefixes, most, row_id_of);
+    return entries_under(workspace, *lookup.index, lookup.prefixes, most, std::identity());
   const auto pk_of = [&](ByteView entry) { return entry.substr(leading_values(entry, lookup.key_size).size()); };
-  std::optional<Keys> pks = entries_under<Bytes>(workspace, *lookup.index, lookup.prefixes, most, pk_of);
+  std::optional<Keys> pks = entries_under(workspace, *lookup.index, lookup.prefixes, most, pk_of);
   if (!pks) return std::nullopt;
   std::ranges::sort(*pks);
-  return entries_under<RowId>(workspace, table.keys, *pks, most, row_id_of);
+  return entries_under(workspace, table.keys, *pks, most, std::identity());
 }
 
 }  // namespace
 
-std::optional<RowIdSet> look_up_keys(Workspace& workspace, const TableVersion& table, const ScanRequest& request) {
+std::optional<Keys> look_up_keys(Workspace& workspace, const TableVersion& table, const ScanRequest& request) {
   constexpr std::uint64_t rows_for_each_key = 8;
   const std::uint64_t lookup_rows = workspace.tuning.lookup_rows;
   const std::uint64_t most_keys = lookup_rows == 0 ? UINT32_MAX : table.row_count / lookup_rows;
@@ -151,13 +151,40 @@ std::optional<RowIdSet> look_up_keys(Workspace& workspace, const TableVersion& t
   std::erase_if(choices, [](const Lookup& lookup) { return lookup.columns == 0; });
   std::ranges::stable_sort(choices, std::greater(), &Lookup::precision);
   for (const Lookup& lookup : choices) {
-    const std::optional<std::vector<RowId>> found = found_row_ids(workspace, table, lookup, most_rows);
+    std::optional<Keys> found = found_entries(workspace, table, lookup, most_rows);
     if (!found) continue;
-    RowIdSet ids;
-    ids.add_all(*found);
-    return ids;
+    if (!std::ranges::is_sorted(*found, {}, row_id_of)) std::ranges::sort(*found, {}, row_id_of);
+    return found;
   }
   return std::nullopt;
+}
+
+bool RowsOfKeys::can_give(const Schema& schema, const Fields& fields) {
+  const auto is_in_key = [&](const Field& field) { return contains(schema.pk, field.id); };
+  return schema.key_kind == KeyKind::primary && std::ranges::all_of(fields, is_in_key) &&
+         std::ranges::all_of(schema.key_fields(), has_one_equality, &Field::type);
+}
+
+RowsOfKeys::RowsOfKeys(Workspace& workspace, const Schema& schema, Keys entries, const ScanRequest& request)
+    : entries_(std::move(entries)),
+      columns_(positions_of(ids_of(request.fields), schema.key_fields())),
+      decoded_(types_of(with_row_id(schema.key_fields()))),
+      filter_(workspace.context, request.filters, with_row_id(request.fields)) {
+  columns_.push_back(schema.pk.size());
+}
+
+DataChunk* RowsOfKeys::next() {
+  ByteBuffer id;
+  while (done_ != entries_.size()) {
+    for (; done_ != entries_.size() && !decoded_.full(); ++done_) {
+      id.clear();
+      encode_unsigned(row_id_of(entries_[done_]), id);
+      decoded_.add(without_row_id(entries_[done_]), id.view());
+    }
+    filter_.apply(rows_.emplace(decoded_.decode(), columns_));
+    if (rows_->size() != 0) return &*rows_;
+  }
+  return nullptr;
 }
 
 }  // namespace lakelet

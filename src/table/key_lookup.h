@@ -1,12 +1,36 @@
 // Answers a scan's equality and IN filters from a table's key index, or from an index that it declares.
 #pragma once
 
+#include "columnar/row_decoder.h"
 #include "table/table_scan.h"
 
 namespace lakelet {
 
-/// Returns a set of live rows that includes all that pass the request's filters. Returns nothing if the filters name no
-/// keys, or so many that a scan is faster.
-std::optional<RowIdSet> look_up_keys(Workspace& workspace, const TableVersion& table, const ScanRequest& request);
+/// Finds live rows that include all that pass the request's filters. Gives each one's primary key, if the table has
+/// one, with its row id at the end, in the order of those ids. Returns nothing if the filters name no keys, or so many
+/// that a scan is faster.
+std::optional<std::vector<Bytes>> look_up_keys(Workspace& workspace, const TableVersion& table,
+                                               const ScanRequest& request);
+
+/// Gives a scan's rows from such entries alone, so that an edit by key reads no file to find its rows.
+class RowsOfKeys {
+ public:
+  /// Whether the entries have the exact values of all those fields.
+  static bool can_give(const Schema& schema, const Fields& fields);
+
+  RowsOfKeys(Workspace& workspace, const Schema& schema, std::vector<Bytes> entries, const ScanRequest& request);
+
+  /// As for a part of a TableScan.
+  DataChunk* next();
+
+ private:
+  std::vector<Bytes> entries_;
+  std::size_t done_ = 0;
+  /// The places of the request's fields, and then of the row id, in a decoded entry.
+  std::vector<idx_t> columns_;
+  RowBuffer decoded_;
+  RowFilter filter_;
+  std::optional<BorrowedChunk> rows_;
+};
 
 }  // namespace lakelet

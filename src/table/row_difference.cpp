@@ -7,6 +7,8 @@
 namespace lakelet {
 namespace {
 
+constexpr std::size_t fingerprint_bytes = sizeof(fingerprint({}));
+
 Fields with_patched_last(Fields fields, const FieldIds& patched) {
   std::ranges::stable_partition(fields, [&](const Field& field) { return !contains(patched, field.id); });
   return fields;
@@ -125,11 +127,11 @@ void RowDifference::finish(const std::function<void(const std::string&)>& refuse
   EditBuffer edits(*this);
 
   IndexCursor copies(workspace_, table.keys, MergeRule::sum);
-  const auto erase_by_value = [&](ByteView row, Weight weight) {
-    invariant(table.schema->key_kind == KeyKind::row && !has_patched_fields,
-              "only rows with a fingerprint are deleted by value");
-    const auto hash = fingerprint(row);
-    for (copies.scan_key({hash.data(), hash.size()}); weight < 0 && copies.valid(); ++weight, copies.next()) {
+  const auto erase_by_value = [&](const Entry& unwanted) {
+    const ByteView row = unwanted.key.substr(fingerprint_bytes);
+    Weight weight = unwanted.weight;
+    for (copies.scan_key(unwanted.key.substr(0, fingerprint_bytes)); weight < 0 && copies.valid();
+         ++weight, copies.next()) {
       edits.erase(row, {}, row_id_of(copies.entry().key));
     }
     if (weight == 0) return;
@@ -146,12 +148,16 @@ void RowDifference::finish(const std::function<void(const std::string&)>& refuse
     edits.erase(without_row_id(stored->key), stored->value, row_id_of(stored->key));
     stored = reader.next();
   };
-  ProbeQueue erased(workspace_, table.keys, ProbeKind::key,
-                    [&](const Entry& row) { erase_by_value(row.key, row.weight); });
+  // Each row follows its fingerprint, so that the probes come in the order of the index and share its blocks.
+  Sorter unwanted(workspace_, MergeRule::sum);
+  ByteBuffer probe;
   wanted_.drain([&](ByteView /*key*/, ByteView row, Weight weight) {
     if (weight < 0) {
-      const auto hash = erased.is_active() ? fingerprint(row) : std::array<char, 16>();
-      return erased.add({row, {}, weight}, {hash.data(), hash.size()});
+      invariant(table.schema->key_kind == KeyKind::row && !has_patched_fields,
+                "only rows with a fingerprint are deleted by value");
+      probe.assign({fingerprint(row).data(), fingerprint_bytes});
+      probe.append(row);
+      return unwanted.add(probe.view(), weight);
     }
     const ByteView compared = has_patched_fields ? leading_values(row, compared_count_) : row;
     const ByteView others = row.substr(compared.size());
@@ -170,6 +176,8 @@ void RowDifference::finish(const std::function<void(const std::string&)>& refuse
       stored = reader.next();
     }
   });
+  ProbeQueue erased(workspace_, table.keys, ProbeKind::key, erase_by_value);
+  unwanted.drain([&](const Entry& row) { erased.add(row, row.key.substr(0, fingerprint_bytes)); });
   erased.flush();
   while (stored != nullptr) erase_stored();
   edits.flush();

@@ -1,6 +1,5 @@
 #include "table/table_scan.h"
 
-#include <duckdb/planner/expression/bound_conjunction_expression.hpp>
 #include <duckdb/planner/filter/conjunction_filter.hpp>
 
 #include "base/concurrency/cancellable_lock.h"
@@ -11,19 +10,6 @@
 
 namespace lakelet {
 namespace {
-
-/// Joins the filters with AND, leaving out the optional ones. Null if none is left.
-ExpressionPtr conjunction_of(const ColumnFilters& filters, const Fields& fields) {
-  ExpressionPtr all;
-  for (const auto& [column, filter] : filters) {
-    if (filter->filter_type == duckdb::TableFilterType::OPTIONAL_FILTER) continue;
-    ExpressionPtr one = filter->ToExpression(duckdb::BoundReferenceExpression(fields[column].type, column));
-    all = all ? make_uniq<duckdb::BoundConjunctionExpression>(ExpressionType::CONJUNCTION_AND, std::move(all),
-                                                              std::move(one))
-              : std::move(one);
-  }
-  return all;
-}
 
 /// Whether evaluating the filter can throw. Only an arbitrary expression can, such as a cast.
 bool can_fail(const duckdb::TableFilter& filter) {
@@ -220,8 +206,7 @@ void TableScan::Part::open() {
   is_picked_ = reader_ != nullptr;
   if (!reader_) reader_ = file_->read(row_group_, stored, early);
   late.merge(early);
-  predicate_ = conjunction_of(late, with_row_id(fields));
-  if (predicate_) executor_.emplace(scan_.workspace_.context, *predicate_);
+  if (!late.empty()) filter_.emplace(scan_.workspace_.context, late, with_row_id(fields));
 }
 
 std::unique_ptr<RowGroupReader> TableScan::Part::pick_rows(const Fields& fields) {
@@ -267,11 +252,7 @@ DataChunk* TableScan::Part::next() {
     attach_row_ids(*stored);
     select_by_row_id();
     overlay_->apply(rows_);
-    if (executor_ && rows_.size() != 0) {
-      SelectionVector passed(rows_.size());
-      const idx_t count = executor_->SelectExpression(rows_, passed);
-      if (count != rows_.size()) rows_.Slice(passed, count);
-    }
+    if (filter_) filter_->apply(rows_);
     if (rows_.size() != 0) return &rows_;
   }
   return nullptr;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "columnar/column_file.h"
+#include "columnar/expressions/row_filter.h"
 #include "table/edits.h"
 #include "table/row_ids.h"
 
@@ -101,8 +102,7 @@ class TableScan::Part {
   std::optional<EditOverlay> overlay_;
   std::unique_ptr<RowGroupReader> reader_;
   /// The filters that the file did not apply.
-  ExpressionPtr predicate_;
-  std::optional<duckdb::ExpressionExecutor> executor_;
+  std::optional<RowFilter> filter_;
   Vector row_ids_{LogicalType::UBIGINT};
   DataChunk rows_;
 };

@@ -17,7 +17,8 @@ SharedWork::SharedWork(const PendingCommit& transaction, const Tuning& tuning, c
     };
     for (std::size_t i = 0; i < view->positions.size(); ++i) add_reader(i, view->definition->inputs[i].fields);
     for (const FetchedSide& side : view->fetched) {
-      if (side.has_index()) add_reader(side.input, side.index_fields());
+      if (side.keeps_index() && index_of(*view, side).first_view == view->definition.get())
+        add_reader(side.input, side.index_fields());
     }
   }
   for (const auto& [start, fields] : readers) {
@@ -65,12 +66,17 @@ bool SharedWork::try_read_change(Workspace& workspace, const std::string& table_
   return true;
 }
 
-Index SharedWork::index(const std::string& table_id, const FieldIds& key, const FieldIds& pk,
-                        const std::function<Index()>& update) {
-  std::unique_lock lock(mutex_);
-  Once<Index>& once = indexes_[{table_id, key, pk}];
-  lock.unlock();
-  return once.get(update);
+SharedWork::SharedIndex& SharedWork::index_of(const View& view, const FetchedSide& side) {
+  const std::scoped_lock lock(mutex_);
+  const std::string& table_id = view.definition->inputs[side.input].table_id;
+  return indexes_.try_emplace({table_id, side.key, side.pk}, view.definition.get()).first->second;
+}
+
+SharedWork::UpdatedIndex SharedWork::index(const View& view, const FetchedSide& side,
+                                           const std::function<UpdatedIndex()>& update) {
+  SharedIndex& shared = index_of(view, side);
+  const UpdatedIndex& updated = shared.updated.get(update);
+  return {updated.runs, shared.first_view == view.definition.get() ? updated.rows_read : 0};
 }
 
 }  // namespace lakelet

@@ -21,9 +21,13 @@ class SharedWork {
   bool try_read_change(Workspace& workspace, const std::string& table_id, const ReadPosition& position,
                        const FieldIds& fields, const ChangeSink& sink);
 
-  /// Gives the table's index on `fields` for its present version, which `update` makes the first time.
-  Index index(const std::string& table_id, const FieldIds& key, const FieldIds& pk,
-              const std::function<Index()>& update);
+  struct UpdatedIndex {
+    Index runs;
+    std::uint64_t rows_read = 0;
+  };
+  /// Gives that side's index for its table's present version, which `update` makes the first time. Its rows count for
+  /// the first of the views that have it, whichever did the work, so that reports do not depend on a race.
+  UpdatedIndex index(const View& view, const FetchedSide& side, const std::function<UpdatedIndex()>& update);
 
  private:
   template <class Value>
@@ -51,11 +55,17 @@ class SharedWork {
     Once<BufferedChange> rows{};
   };
 
+  struct SharedIndex {
+    const ViewDefinition* first_view;
+    Once<UpdatedIndex> updated{};
+  };
+
+  SharedIndex& index_of(const View& view, const FetchedSide& side);
   void add_change(const TableHistory& history, const ReadPosition& position, const std::vector<FieldIds>& readers);
 
   std::list<SharedChange> changes_;
   std::mutex mutex_;
-  std::map<std::tuple<std::string, FieldIds, FieldIds>, Once<Index>> indexes_;
+  std::map<std::tuple<std::string, FieldIds, FieldIds>, SharedIndex> indexes_;
 };
 
 }  // namespace lakelet

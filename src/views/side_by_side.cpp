@@ -2,6 +2,7 @@
 
 #include "catalog/sql_object.h"
 #include "plan/stored_plan.h"
+#include "store/side_by_side.h"
 #include "views/shared_work.h"
 
 namespace lakelet {
@@ -70,7 +71,13 @@ void SideBySide::run_ahead(const std::vector<const ViewSpecification*>& views) {
       if (!try_in_lane(*lane, *views[i], shared)) lane.reset();
     }
   };
-  workspace.threads.for_each(std::min(views.size(), workspace.threads.count()), workspace.cancellation, run_lane);
+  // On a remote store a view mostly waits, so more of them run than there are cores.
+  constexpr std::size_t remote_lanes = 16;
+  if (workspace.staging.store().is_remote() && workspace.threads.count() > 1) {
+    send_side_by_side(std::min(views.size(), std::max(remote_lanes, workspace.threads.count())), run_lane);
+  } else {
+    workspace.threads.for_each(std::min(views.size(), workspace.threads.count()), workspace.cancellation, run_lane);
+  }
 }
 
 bool SideBySide::is_current(const ViewSpecification& view, const Ahead& ahead) const {

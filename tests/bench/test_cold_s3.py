@@ -66,5 +66,5 @@ def test_the_proxy_serves_requests_side_by_side_and_counts_them():
         server.answer = answer_once_all_arrived
         with closing(DistantS3(int(server.endpoint.rpartition(":")[2]), 0.02)) as proxy:
             assert list(clients.map(put, [proxy.endpoint] * 64)) == [b"reply"] * 64
-            assert proxy.take_traffic() == Traffic(64, 64 * 5, 64 * 3, 64)
+            assert proxy.take_traffic() == Traffic(64, 64 * 5, 64 * 3, 64, round_trips=1)
             assert proxy.take_traffic() == Traffic()

@@ -46,6 +46,8 @@ def check_reads(large_lake):
     rows, whole = cold("SELECT count(noise), min(id), min(name), min(day) FROM large")
     assert rows[0][0] == LARGE_ROWS - 1
     for query, parameters, expected, share in [
+        # PyArrow goes on reading after a LIMIT, and with any dataset may crash a process that ends meanwhile.
+        ("SELECT count(noise) FROM (FROM large LIMIT 1)", (), [(1,)], 1.1),
         ("SELECT noise FROM large WHERE id = 7", (), [("changed",)], 0.3),
         ("SELECT noise FROM large WHERE id = ?", [8], [], 0.3),
         ("SELECT id, length(noise) FROM large WHERE name = ?", ["n0300000"], [(300_000, 32)], 0.3),
@@ -55,7 +57,6 @@ def check_reads(large_lake):
         ("SELECT count(DISTINCT day) FROM large", (), [(LARGE_ROWS // 1000,)], 0.05),
         ("SELECT count(*) FROM large", (), [(LARGE_ROWS - 1,)], 0.3),
         ("SELECT count(*) FROM large a JOIN large b USING (id) WHERE a.id < 10", (), [(9,)], 0.3),
-        ("SELECT count(noise) FROM (FROM large LIMIT 1)", (), [(1,)], 1.1),
     ]:
         rows, size = cold(query, parameters)
         print(f"{size / whole:6.1%} of {whole} bytes: {query}")

@@ -105,7 +105,8 @@ const FetchedSides::Built& FetchedSides::build_other_side(Dataflow& flow, const 
   const auto& join = std::get<JoinNode>(side.join->operation);
   const std::size_t other = 1 - side.side;
   const RunPtr rows = sort_change(flow, side.join->inputs[other], {join.key});
-  std::unique_ptr<HashedRows> hashed = HashedRows::load(flow.workspace, *side.join, other, rows);
+  std::unique_ptr<HashedRows> hashed =
+      HashedRows::load(flow.workspace, *side.join, other, rows ? Index{rows} : Index());
   if (hashed) flow.store(join.state + other, MergeRule::sum, rows);
   return built_.emplace(side.join, Built{rows, std::move(hashed)}).first->second;
 }

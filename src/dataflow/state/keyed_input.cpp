@@ -67,9 +67,9 @@ std::array<RunPtr, 2> sort_changes(Dataflow& flow, const Node& node, const RowOr
   return runs;
 }
 
-void emit_run(Workspace& workspace, const RunPtr& run, const Types& types, const ChangeSink& sink) {
+void emit_runs(Workspace& workspace, const Index& runs, const Types& types, const ChangeSink& sink) {
   Output output(types, sink, workspace.cancellation);
-  IndexCursor rows(workspace, {run}, MergeRule::sum);
+  IndexCursor rows(workspace, runs, MergeRule::sum);
   for (rows.scan_all(); rows.valid(); rows.next()) output.add(rows.entry().key, {}, rows.entry().weight);
   output.flush();
 }

@@ -43,8 +43,8 @@ RunPtr sort_change(Dataflow& flow, const Node& input, const RowOrder& order, con
 std::array<RunPtr, 2> sort_changes(Dataflow& flow, const Node& node, const RowOrder& order,
                                    const std::array<RowSink, 2>& unmatched = {});
 
-/// Passes on the entries of a run, which may be null, as rows.
-void emit_run(Workspace& workspace, const RunPtr& run, const Types& types, const ChangeSink& sink);
+/// Passes on the entries of the runs, any of which may be null, as rows.
+void emit_runs(Workspace& workspace, const Index& runs, const Types& types, const ChangeSink& sink);
 
 class KeyedInput {
  public:

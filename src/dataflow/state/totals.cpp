@@ -1,6 +1,6 @@
 #include "dataflow/state/totals.h"
 
-#include "dataflow/state/key_numbers.h"
+#include "dataflow/state/group_numbers.h"
 
 namespace lakelet {
 namespace {
@@ -21,38 +21,36 @@ class PartialTotals {
     const idx_t groups = layout_.aggregate.groups;
     RowEncoder encoder(rows, groups, layout_.aggregate.identical ? Equality::exact : Equality::sql);
     for (idx_t i = 0; layout_.has_exact_forms && i < groups; ++i) encoder.add(rows, i, Equality::exact);
-    numbers_.assign(rows.size(), 0);
-    for (idx_t row = 0; row < (groups == 0 ? 1 : rows.size()); ++row) {
-      key_.clear();
-      encoder.encode(row, key_);
-      numbers_[row] = keys_.number(key_.view());
-    }
-    rows_.resize(keys_.size());
+    numbers_.resize(rows.size());
+    groups_.number(rows, groups, encoder, numbers_.data());
+    const std::size_t count = groups_.keys().size();
+    rows_.resize(count);
     for (idx_t row = 0; row < rows.size(); ++row)
       rows_[numbers_[row]] = add_weights(rows_[numbers_[row]], weights[row]);
     for (std::size_t i = 0; i < accumulators_.size(); ++i) {
       const Total kind = layout_.aggregate.arguments[i];
-      if (accumulators_[i].size() < keys_.size()) accumulators_[i].resize(keys_.size(), Accumulator(kind));
+      if (accumulators_[i].size() < count) accumulators_[i].resize(count, Accumulator(kind));
       Accumulator::accumulate(rows.data[groups + i], rows.size(), kind, weights, numbers_.data(),
                               accumulators_[i].data());
     }
     // Doubled for the slack of growing vectors and the digits of exact sums.
-    const std::size_t bytes = 2 * (keys_.size_bytes() + keys_.size() * accumulators_.size() * sizeof(Accumulator));
+    const std::size_t bytes = 2 * (groups_.size_bytes() + count * accumulators_.size() * sizeof(Accumulator));
     if (bytes > most_bytes_ || !reservation_.covers(bytes)) flush();
   }
 
   void flush() {
     const std::uint64_t flush = flushes_++;
+    ByteBuffer key;
     ByteBuffer value;
-    for (std::size_t group = 0; group < keys_.size(); ++group) {
-      key_.assign(keys_.key(group));
-      key_.append_big_endian(flush);
+    for (std::size_t group = 0; group < groups_.keys().size(); ++group) {
+      key.assign(groups_.keys().key(group));
+      key.append_big_endian(flush);
       value.clear();
       value.append_signed_varint(rows_[group]);
       for (const auto& column : accumulators_) column[group].write(value);
-      sorter_.add({key_.view(), value.view(), 1});
+      sorter_.add({key.view(), value.view(), 1});
     }
-    keys_ = {};
+    groups_ = {};
     rows_.clear();
     for (auto& column : accumulators_) column = std::vector<Accumulator>();
     reservation_.release();
@@ -64,10 +62,9 @@ class PartialTotals {
   std::atomic<std::uint64_t>& flushes_;
   MemoryReservation reservation_;
   std::size_t most_bytes_;
-  KeyNumbers keys_;
+  GroupNumbers groups_;
   std::vector<Weight> rows_;
   std::vector<std::vector<Accumulator>> accumulators_;
-  ByteBuffer key_;
   std::vector<std::uint32_t> numbers_;
 };
 

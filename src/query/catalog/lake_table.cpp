@@ -86,7 +86,9 @@ struct SharedScan final : duckdb::GlobalTableFunctionState {
   std::vector<std::optional<idx_t>> sources;
   std::vector<duckdb::unique_ptr<duckdb::TableFilter>> filters;
   std::optional<RowIdSet> keyed_rows;
+  /// One of these two is set.
   std::optional<TableScan> scan;
+  std::optional<RowsOfKeys> rows_of_keys;
   idx_t threads = 1;
 };
 
@@ -106,24 +108,32 @@ SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitIn
   }
   const TableVersion& table = *entry.relation().table;
   Workspace& workspace = connection.session().workspace();
+  std::optional<std::vector<Bytes>> keys;
   if (input.filters) {
     for (const auto& [column, filter] : input.filters->filters) {
       auto& slot = request.filters[places.at(column).value()];
       // The row id may be filtered under both of its names.
       slot = slot == nullptr ? filter.get() : filters.emplace_back(both_filters(*slot, *filter)).get();
     }
-    run_query_task(connection, [&] {
-      if (std::optional<RowIdSet> found = look_up_keys(workspace, table, request))
-        keyed_rows.emplace(std::move(*found));
-    });
-    request.only = keyed_rows ? &*keyed_rows : nullptr;
-    request.are_live = keyed_rows.has_value();
+    run_query_task(connection, [&] { keys = look_up_keys(workspace, table, request); });
     for (auto& [column, filter] : request.filters) filter = filters.emplace_back(without_bad_hints(*filter)).get();
     std::erase_if(request.filters, [](const auto& entry) { return entry.second == nullptr; });
   }
   if (input.projection_ids.empty()) sources = places;
   for (const idx_t column : input.projection_ids) sources.push_back(places[column]);
 
+  // Where rows are read or copied, they come in the order of the table's files, which that of their ids need not be.
+  const bool is_edit = connection.statement_type() == duckdb::StatementType::UPDATE_STATEMENT ||
+                       connection.statement_type() == duckdb::StatementType::DELETE_STATEMENT;
+  if (keys && is_edit && RowsOfKeys::can_give(*table.schema, request.fields)) {
+    rows_of_keys.emplace(workspace, *table.schema, std::move(*keys), request);
+    return;
+  }
+  if (keys) {
+    request.only = &keyed_rows.emplace();
+    request.are_live = true;
+    for (const Bytes& key : *keys) keyed_rows->add(row_id_of(key));
+  }
   // As in DuckDB's own tables, so that a small one gives its rows in order even to an aggregate such as list().
   threads = std::min<idx_t>(1 + table.row_count / DEFAULT_ROW_GROUP_SIZE, connection.scan_threads());
   scan.emplace(workspace, table.fragments, table.edits, std::move(request));
@@ -137,6 +147,7 @@ void read_lake_rows(ClientContext& /*context*/, duckdb::TableFunctionInput& inpu
   auto& shared = input.global_state->Cast<SharedScan>();
   std::unique_ptr<TableScan::Part>& part = input.local_state->Cast<ThreadScan>().part;
   DataChunk* rows = run_query_task(shared.connection, [&]() -> DataChunk* {
+    if (shared.rows_of_keys) return shared.rows_of_keys->next();
     if (!part) part = shared.scan->next_part();
     for (; part; part = shared.scan->next_part()) {
       if (DataChunk* next = part->next()) return next;

@@ -12,17 +12,17 @@ constexpr std::uint64_t most_bytes_in_flight = 16 << 20;
 
 struct RangeRequest {
   const S3Reader* reader;
-  ByteRange range;
+  ObjectSpan range;
 
   std::uint64_t size_bytes() const { return range.end - range.first; }
 };
 
 /// Widens the ranges to whole pages, cuts them at the ends of chunks, and sorts them.
-std::vector<ByteRange> as_pieces_of_chunks(const std::vector<ByteRange>& ranges, std::uint64_t object_bytes) {
-  std::vector<ByteRange> pieces;
-  for (const ByteRange& range : ranges) {
+std::vector<ObjectSpan> as_pieces_of_chunks(const std::vector<ObjectSpan>& ranges, std::uint64_t object_bytes) {
+  std::vector<ObjectSpan> pieces;
+  for (const ObjectSpan& range : ranges) {
     if (range.first >= std::min(range.end, object_bytes)) continue;
-    const ByteRange pages = pages_around(range, object_bytes);
+    const ObjectSpan pages = pages_around(range, object_bytes);
     for (std::uint64_t first = pages.first; first < pages.end; first = pieces.back().end)
       pieces.push_back({first, std::min(pages.end, (first / chunk_bytes + 1) * chunk_bytes)});
   }
@@ -33,11 +33,11 @@ std::vector<ByteRange> as_pieces_of_chunks(const std::vector<ByteRange>& ranges,
 void add_requests(const AnnouncedObject& object, std::vector<RangeRequest>& requests) {
   const S3Reader& reader = *object.reader;
   std::uint64_t covered = 0;
-  for (ByteRange piece : as_pieces_of_chunks(object.ranges, reader.size_bytes())) {
+  for (ObjectSpan piece : as_pieces_of_chunks(object.ranges, reader.size_bytes())) {
     piece.first = std::max(piece.first, covered);
     covered = std::max(covered, piece.end);
     if (piece.first >= piece.end || reader.holds_pages(piece)) continue;
-    ByteRange* last = !requests.empty() && requests.back().reader == &reader ? &requests.back().range : nullptr;
+    ObjectSpan* last = !requests.empty() && requests.back().reader == &reader ? &requests.back().range : nullptr;
     if (last != nullptr && piece.first - last->end <= most_gap_bytes &&
         piece.first / chunk_bytes == last->first / chunk_bytes) {
       last->end = piece.end;

@@ -8,7 +8,7 @@ namespace lakelet {
 struct AnnouncedObject {
   std::unique_ptr<const S3Reader> reader;
   /// They may come in any order, overlap, and reach past the object's end.
-  std::vector<ByteRange> ranges;
+  std::vector<ObjectSpan> ranges;
 };
 
 /// Fetches what the cache lacks of those ranges, up to as much as it can hold until they are read.

@@ -17,7 +17,7 @@ constexpr std::uint64_t overrun_bytes = 32 << 10;
 
 }  // namespace
 
-ByteRange pages_around(ByteRange range, std::uint64_t object_bytes) {
+ObjectSpan pages_around(ObjectSpan range, std::uint64_t object_bytes) {
   const std::uint64_t pages = (std::min(range.end, object_bytes) + cache_page_bytes - 1) / cache_page_bytes;
   return {range.first - range.first % cache_page_bytes, std::min(pages * cache_page_bytes, object_bytes)};
 }
@@ -73,7 +73,7 @@ bool S3Reader::copy_from_pages(std::uint64_t offset, std::size_t size_bytes, cha
   return true;
 }
 
-bool S3Reader::holds_pages(ByteRange pages) const {
+bool S3Reader::holds_pages(ObjectSpan pages) const {
   const std::uint64_t chunk = pages.first / chunk_bytes;
   // Nothing can be kept of an object that has no version, so there is nothing to fetch ahead.
   if (!pages_id_ || holds(chunk)) return true;
@@ -91,7 +91,7 @@ void S3Reader::throw_gone() const {
   throw_damaged(context_->bucket->address(key_), "it is missing, or was replaced while it was being read");
 }
 
-std::optional<Bytes> S3Reader::try_fetch_pages(ByteRange pages) const {
+std::optional<Bytes> S3Reader::try_fetch_pages(ObjectSpan pages) const {
   std::optional<Bytes> bytes = download(pages.first, pages.end - pages.first);
   if (!bytes || !pages_id_) return bytes;
   const ChunkName chunk{cache_name_, version_, pages.first / chunk_bytes};
@@ -123,7 +123,7 @@ bool S3Reader::overruns_pages(std::uint64_t offset, std::size_t size_bytes) cons
 
 std::size_t S3Reader::read_overrun(std::uint64_t offset, std::size_t size_bytes, char* out) const {
   const std::uint64_t chunk_end = (offset / chunk_bytes + 1) * chunk_bytes;
-  const ByteRange pages =
+  const ObjectSpan pages =
       pages_around({offset, std::min(offset + size_bytes + overrun_bytes, chunk_end)}, version_.size_bytes);
   const std::optional<Bytes> bytes = try_fetch_pages(pages);
   if (!bytes) throw_gone();

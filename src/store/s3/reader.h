@@ -10,15 +10,15 @@
 
 namespace lakelet {
 
-struct ByteRange {
+struct ObjectSpan {
   std::uint64_t first = 0;
   std::uint64_t end = 0;
 
-  auto operator<=>(const ByteRange&) const = default;
+  auto operator<=>(const ObjectSpan&) const = default;
 };
 
 /// The whole pages of the cache that cover a range, as far as the object reaches.
-ByteRange pages_around(ByteRange range, std::uint64_t object_bytes);
+ObjectSpan pages_around(ObjectSpan range, std::uint64_t object_bytes);
 
 /// What the readers of one bucket share.
 struct S3ReadContext {
@@ -57,9 +57,9 @@ class S3Reader final : public ObjectReader {
   void drop_cached() const override;
 
   /// These two take whole pages of one chunk, and need a reader that uses the cache.
-  bool holds_pages(ByteRange pages) const;
+  bool holds_pages(ObjectSpan pages) const;
   /// Downloads and caches the pages. None if the object is missing or was replaced.
-  std::optional<Bytes> try_fetch_pages(ByteRange pages) const;
+  std::optional<Bytes> try_fetch_pages(ObjectSpan pages) const;
 
  private:
   bool copy_held(std::uint64_t chunk, std::size_t offset, std::size_t size_bytes, char* out) const;

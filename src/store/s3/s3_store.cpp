@@ -164,7 +164,7 @@ std::unique_ptr<ObjectReader> S3Store::open_cached(const std::string& key) {
 }
 
 void S3Store::prefetch(const std::vector<ObjectRange>& ranges) {
-  std::map<std::string, std::vector<ByteRange>> by_key;
+  std::map<std::string, std::vector<ObjectSpan>> by_key;
   for (const auto& [key, offset, size_bytes] : ranges) by_key[key].push_back({offset, offset + size_bytes});
   std::vector<std::string> unknown;
   for (const auto& [key, own] : by_key) {

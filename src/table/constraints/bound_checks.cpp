@@ -6,6 +6,7 @@
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/expression_binder/check_binder.hpp>
 
+#include "columnar/expressions/unused_values.h"
 #include "lakelet/error.h"
 
 namespace lakelet {
@@ -35,7 +36,7 @@ ExpressionPtr bind_check(ClientContext& context, const CheckConstraint& check, c
   binder->SetCatalogLookupCallback(std::move(on_lookup));
   duckdb::physical_index_set_t read;
   ParsedCondition condition = parse_check(check);
-  return duckdb::CheckBinder(*binder, context, "", columns, read).Bind(condition);
+  return skipping_unused_values(*duckdb::CheckBinder(*binder, context, "", columns, read).Bind(condition));
 }
 
 BoundChecks::BoundChecks(duckdb::DatabaseInstance& instance, const std::string& table_name, const Schema& schema,

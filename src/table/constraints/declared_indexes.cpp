@@ -34,15 +34,20 @@ class EntrySorter {
   /// Encodes rows that have `fields` and then their ids. Each thread needs `entries` of its own.
   template <class Entries>
   void add(DataChunk& rows, Weight weight, Entries& entries) {
+    add_weighted(rows, [weight](idx_t /*row*/) { return weight; }, entries);
+  }
+
+  template <class WeightOf, class Entries>
+  void add_weighted(DataChunk& rows, WeightOf weight_of, Entries& entries) {
     const RowEncoder encoder(rows, columns_, Equality::sql);
-    const RowId* ids = row_ids_of(rows);
+    const RowId* ids = ends_in_id_ ? row_ids_of(rows) : nullptr;
     ByteBuffer entry;
     for (idx_t row = 0; row < rows.size(); ++row) {
       if (encoder.column(0).is_null(row)) continue;
       entry.clear();
       encoder.encode(row, entry);
       if (ends_in_id_) entry.append_big_endian(ids[row]);
-      entries.add({entry.view(), {}, weight});
+      entries.add({entry.view(), {}, weight_of(row)});
     }
     rows_read_ += rows.size();
   }
@@ -98,6 +103,17 @@ IndexEntries index_entries(Workspace& workspace, const TableHistory& history, co
   EntrySorter entries(workspace, *history.later->schema, key);
   read_touched_rows(workspace, history, entries.fields,
                     [&](DataChunk& rows, Weight weight) { entries.add(rows, weight, entries.sorter); });
+  return entries.finish();
+}
+
+IndexEntries index_entries(Workspace& workspace, const Schema& schema, const FieldIds& key, const FieldIds& fields,
+                           const ChangeReader& read) {
+  EntrySorter entries(workspace, schema, key);
+  const std::vector<idx_t> columns = positions_of(ids_of(entries.fields), schema.select(fields));
+  read([&](DataChunk& rows, const Weight* weights) {
+    BorrowedChunk own(rows, columns);
+    entries.add_weighted(own, [weights](idx_t row) { return weights[row]; }, entries.sorter);
+  });
   return entries.finish();
 }
 

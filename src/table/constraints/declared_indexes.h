@@ -4,7 +4,7 @@
 // Entries: the values of the indexed fields, and then the primary key, or without one the row id. A row whose first
 //          value is NULL has none. The indexes that views keep for themselves have the same entries.
 // Cost:    a change reads those fields of the rows that it touches, and sorts them. A unique index probes each new
-// value.
+//          value.
 #pragma once
 
 #include "table/net_change.h"
@@ -19,6 +19,9 @@ struct IndexEntries {
 };
 IndexEntries index_entries(Workspace& workspace, const TableVersion& table, const FieldIds& key);
 IndexEntries index_entries(Workspace& workspace, const TableHistory& history, const FieldIds& key);
+/// For a table with a primary key. `read` gives a change of `fields`, which include those and `key`.
+IndexEntries index_entries(Workspace& workspace, const Schema& schema, const FieldIds& key, const FieldIds& fields,
+                           const ChangeReader& read);
 
 /// Gives `change` its runs for the indexes that the table has after it, and builds those that are new.
 /// Throws ConstraintError if two rows would have the same values in a unique one. `name` is for messages.

@@ -26,27 +26,29 @@ Index with_own_runs(Index borrowed, const Index& own) {
 }
 
 /// `is_built` is false if the view has no runs for the version that it has read.
-Index updated_index(Session& session, const View& view, const FetchedSide& side, bool is_built, Borrowing borrowing,
-                    Dataflow& flow) {
+SharedWork::UpdatedIndex updated_index(Session& session, const View& view, const FetchedSide& side, bool is_built,
+                                       Borrowing borrowing, Dataflow& flow, SharedWork* shared) {
   const ViewInput& input = view.definition->inputs[side.input];
   const ReadPosition& position = view.positions[side.input];
   Index index = flow.state[side.state];
-  if (is_built && position == session.transaction().position(input.name)) return index;
-  if (const Index* borrowed = find_index_to_borrow(session, *view.definition, side, borrowing))
-    return with_own_runs(*borrowed, index);
+  if (is_built && position == session.transaction().position(input.name)) return {index};
+  if (const Index* borrowed = find_index_to_borrow(session, *view.definition, side, borrowing)) return {*borrowed};
   IndexEntries added;
   if (is_built) {
     const std::optional<TableHistory> history =
         unread_history(session.transaction(), {input.name, input.table_id, side.index_fields()}, position);
     invariant(history.has_value(), "an index has the history that its view has");
-    if (history->changes.empty()) return index;
-    added = index_entries(flow.workspace, *history, side.key);
+    if (history->changes.empty()) return {index};
+    const FieldIds fields = side.index_fields();
+    added = index_entries(flow.workspace, *history->later->schema, side.key, fields, [&](const ChangeSink& sink) {
+      if (shared == nullptr || !shared->try_read_change(flow.workspace, input.table_id, position, fields, sink))
+        read_net_change(flow.workspace, *history, fields, sink);
+    });
   } else {
     added = index_entries(flow.workspace, *session.snapshot().at(input.name).table, side.key);
   }
-  flow.rows_read += added.rows_read;
   add_run(flow.workspace, index, MergeRule::sum, added.run);
-  return index;
+  return {index, added.rows_read};
 }
 
 }  // namespace
@@ -89,9 +91,10 @@ FetchedSides update_indexes(Session& session, View& view, Borrowing borrowing, D
     } else if (twin != side) {
       index = with_own_runs(flow.state[twin->state], index);
     } else {
-      const auto update = [&] { return updated_index(session, view, *side, is_built, borrowing, flow); };
-      index =
-          shared != nullptr ? with_own_runs(shared->index(table->id, side->key, side->pk, update), index) : update();
+      const auto update = [&] { return updated_index(session, view, *side, is_built, borrowing, flow, shared); };
+      const SharedWork::UpdatedIndex updated = shared != nullptr ? shared->index(view, *side, update) : update();
+      index = with_own_runs(updated.runs, index);
+      flow.rows_read += updated.rows_read;
     }
     sides.add({*planned, table, side->has_index(), old_index, side->is_declared ? declared->second : index});
   }

@@ -68,6 +68,13 @@ def test_a_changed_dimension_row_costs_its_matches(tmp_path, query, change):
     assert 10 <= counts[0] == counts[1] < 500
 
 
+def test_a_key_may_have_one_column_twice(lake):
+    lake.create_view("v", BY_CITY.replace("GROUP", "AND c.age = customer GROUP"), refresh="incremental")
+    assert "by an index on customer, customer" in str(lake.explain("v"))
+    lake.sql("INSERT INTO sales SELECT -i, i % 70, 0, 1 FROM range(1, 20001) t(i); UPDATE customers SET city = -city")
+    refresh(lake)
+
+
 def test_a_new_customer_with_its_sales_fetches_nothing(lake):
     lake.create_view("v", BY_CITY, refresh="incremental")
     lake.sql("INSERT INTO customers VALUES (-1, -1, 0); INSERT INTO sales SELECT -i, -1, 0, 1 FROM range(1, 501) t(i)")
