@@ -25,7 +25,7 @@ std::ptrdiff_t fragments_due(const Tuning& tuning, const Fragments& tail) {
   for (const FragmentPtr& fragment : tail) total += sizes.emplace_back(std::max(fragment->rows, least_rows));
   // One that is within a few merges of a large one waits for enough rows to make that, and so is rewritten only once.
   const std::uint64_t large = large_rows(tuning);
-  const auto waits = [&](std::uint64_t rows) { return total <= large && rows > large / 8; };
+  const auto waits = [&](std::uint64_t rows) { return total <= large && rows > large / 16; };
   sizes.erase(sizes.begin(), std::find_if(sizes.rbegin(), sizes.rend(), waits).base());
   return static_cast<std::ptrdiff_t>(due_for_merging(sizes, tuning.merge_fan_in));
 }

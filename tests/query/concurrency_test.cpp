@@ -45,6 +45,30 @@ TEST(Concurrency, OneRefreshSharesItsWork) {
   }
 }
 
+TEST(Concurrency, ViewsSideBySideShareChangesIndexesAndDimensions) {
+  const ScratchFolder folder;
+  const ScratchLake lake = open_with_a_view(
+      folder, "parallel_entries=64,fetch_rows=1000,packed_rows=64,row_group_rows=4096,merge_fan_in=2", 20'000);
+  const auto query = [](int number) {
+    return fmt::format("SELECT part, sum(x + {}) AS x FROM t JOIN parts USING (k) GROUP BY part", number);
+  };
+  constexpr int views = 5;
+  lake.sql("CREATE TABLE parts AS SELECT k::INT AS k, 'a part called ' || k % 7 AS part FROM u");
+  std::string names = "v";
+  for (int number = 0; number < views; ++number) {
+    lake.sql(fmt::format("CREATE MATERIALIZED VIEW v{} WITH (refresh = 'incremental') AS {}", number, query(number)));
+    names += fmt::format(", v{}", number);
+  }
+  for (int round = 0; round < 6; ++round) {
+    lake.sql(fmt::format("UPDATE t SET x = x + 1, k = (k + 1) % 2000 WHERE id % 23 = {}", round));
+    if (round % 3 == 2) lake.sql(fmt::format("DELETE FROM parts WHERE k % 50 = {}", round));
+    lake.sql("REFRESH MATERIALIZED VIEW " + names);
+    for (int number = 0; number < views; ++number)
+      EXPECT_EQ(lake.sql(fmt::format("FROM v{} ORDER BY part", number)), lake.sql(query(number) + " ORDER BY part"));
+  }
+  expect_a_right_view(lake);
+}
+
 TEST(Concurrency, WritersRefreshesReadersAndUpkeepShareALake) {
   constexpr int rounds = 15;
   const ScratchFolder folder;
