@@ -25,12 +25,4 @@ Stability stability_of(const duckdb::ScalarFunction& function) {
   }
 }
 
-duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& call) {
-  // A dynamic_cast to a final class would compare vtables, and libduckdb has its own copy.
-  duckdb::FunctionData* data = call.bind_info.get();
-  const bool is_lambda = data != nullptr && typeid(*data) == typeid(duckdb::ListLambdaBindData);
-  auto* lambda = is_lambda ? &data->Cast<duckdb::ListLambdaBindData>() : nullptr;
-  return lambda != nullptr && lambda->lambda_expr ? lambda : nullptr;
-}
-
 }  // namespace lakelet

@@ -1,7 +1,6 @@
 // Says what the result of a scalar function depends on besides its arguments.
 #pragma once
 
-#include <duckdb/function/lambda_functions.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 
 #include "catalog/snapshot.h"
@@ -11,8 +10,5 @@ namespace lakelet {
 Stability stability_of(const duckdb::ScalarFunction& function);
 
 inline Stability stability_of(const duckdb::BoundFunctionExpression& call) { return stability_of(call.function); }
-
-/// Returns the call's lambda, whose body is not among its children, or null if it has none.
-duckdb::ListLambdaBindData* lambda_of(const duckdb::BoundFunctionExpression& call);
 
 }  // namespace lakelet

@@ -29,7 +29,7 @@ bool is_repeatable_insert(const duckdb::SQLStatement& statement, std::span<const
     return row.size() == insert.named_param_map.size() &&
            std::ranges::all_of(row, [&](const auto& named) { return insert.named_param_map.contains(named.first); });
   };
-  return list && list->values.size() == 1 &&
+  return list && list->values.size() == 1 && insert.select_statement->node->modifiers.empty() &&
          std::ranges::all_of(list->values[0], [](const auto& value) { return is_plain_value(*value); }) &&
          std::ranges::all_of(rows, fits);
 }

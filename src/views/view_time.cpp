@@ -1,6 +1,7 @@
 #include "views/view_time.h"
 
 #include "base/scope_exit.h"
+#include "columnar/expressions/lambdas.h"
 #include "plan/retirement/time_functions.h"
 #include "plan/translation/bound_query.h"
 #include "views/view_planning.h"

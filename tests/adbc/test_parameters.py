@@ -99,6 +99,12 @@ def test_each_run_of_executemany_sees_the_earlier_ones(cursor, value):
     assert cursor.execute("SELECT id FROM t ORDER BY id").fetchall() == [(1,), (2,), (3,), (4,)]
 
 
+@pytest.mark.parametrize(("clause", "ids"), [("LIMIT 1", [2, 3, 4]), ("OFFSET 1", []), ("ORDER BY 1 DESC", [2, 3, 4])])
+def test_a_clause_after_values_applies_to_each_run_of_executemany(cursor, clause, ids):
+    cursor.executemany(f"INSERT INTO t VALUES (?, 'x') {clause}", [[2], [3], [4]])
+    assert cursor.execute("SELECT id FROM t WHERE id > 1 ORDER BY rowid").fetchall() == [(number,) for number in ids]
+
+
 def test_executemany_gives_each_row_its_own_types(cursor):
     values = [1, None, 2.5, float("nan"), Decimal("1"), True, "a", {"a": 1}, {"b": 2}, [1], [0.5]]
     cursor.execute("CREATE TABLE singly (s VARCHAR); CREATE TABLE together (s VARCHAR)")

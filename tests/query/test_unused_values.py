@@ -13,6 +13,7 @@ CASES = [
     ("url_decode(x)", "'%ff'", "'a'"),
     ("hamming(x, 'ab')", "'a'", "'cd'"),
     ("to_base(x, 2)", "-1", "1000000007"),
+    ("list_transform([1], lambda one: to_base(x, 2) || one)[1]", "-1", "1000000007"),
     ("epoch_ms(x)", "9223372036854775806", "1"),
 ]
 each_case = pytest.mark.parametrize(("call", "bad", "good"), CASES)

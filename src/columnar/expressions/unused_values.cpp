@@ -5,6 +5,8 @@
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/logical_operator_visitor.hpp>
 
+#include "columnar/expressions/lambdas.h"
+
 namespace lakelet {
 namespace {
 
@@ -24,6 +26,7 @@ void skip_unused_values(Expression& expression) {
   duckdb::ExpressionIterator::EnumerateChildren(expression, [](Expression& child) { skip_unused_values(child); });
   if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_FUNCTION) return;
   auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
+  if (const duckdb::ListLambdaBindData* lambda = lambda_of(call)) skip_unused_values(*lambda->lambda_expr);
   if (!takes_any_value(call)) call.function.SetFallible();
 }
 

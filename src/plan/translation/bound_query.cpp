@@ -9,6 +9,7 @@
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/planner.hpp>
 
+#include "columnar/expressions/lambdas.h"
 #include "plan/term.h"
 #include "plan/translation/early_values.h"
 #include "query/catalog/lake_table.h"

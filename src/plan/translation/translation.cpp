@@ -11,6 +11,7 @@
 #include <duckdb/planner/expression_iterator.hpp>
 
 #include "base/limits.h"
+#include "columnar/expressions/lambdas.h"
 #include "plan/translation/subplans.h"
 #include "plan/translation/translator.h"
 #include "query/known_faults.h"

@@ -12,6 +12,7 @@
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 
+#include "columnar/expressions/lambdas.h"
 #include "query/function_stability.h"
 #include "table/constraints/bound_checks.h"
 

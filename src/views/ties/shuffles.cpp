@@ -3,6 +3,7 @@
 // even if the values have the separator in them, or if brackets are put around the whole, as json_group_array does.
 #include "views/ties/shuffles.h"
 
+#include "columnar/expressions/lambdas.h"
 #include "plan/retirement/time_functions.h"
 #include "plan/translation/bound_query.h"
 #include "plan/translation/stable_order.h"
