@@ -105,10 +105,13 @@ def test_what_a_sink_has_yet_to_read_stays(lake, tmp_path, branch):
         own.refresh("v")
         assert has_caught_up(lake)
         shutil.copytree(tmp_path / "out", tmp_path / "behind")
+        # Upkeep also goes by the clock, and must not see the sink while that is ahead.
+        lake.set_retention(None)
         own.sql("INSERT INTO t VALUES (2)")
         own.refresh("v")
     (tmp_path / "out").rename(tmp_path / "ahead")
     (tmp_path / "behind").rename(tmp_path / "out")
+    lake.set_retention(AT_ONCE)
     with open_tuned(lake.uri, TUNING) as fresh:
         assert not has_caught_up(fresh)
         with ll.open(lake.uri, branch=branch) as own:
