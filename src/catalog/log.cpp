@@ -359,6 +359,8 @@ void Log::publish(const LakePtr& lake) noexcept {
 }
 
 void Log::require_checkpoint(const LakeState& lake) {
+  // The commit may be another writer's, and not yet durable. A checkpoint that outlived it would stand for nothing.
+  store_.confirm(commit_key(lake.version));
   Record record{checkpoint_key(lake.version), lake.write_id, encode_checkpoint(lake)};
   put_durably(store_, record.key, start_record(record).view());
 }

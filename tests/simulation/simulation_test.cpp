@@ -38,6 +38,11 @@ TEST(Simulation, LosesAndDoublesNothing) {
   }
 }
 
+// In this run, the power fails after an expiry has checkpointed a commit that its writer has not yet made durable.
+TEST(Simulation, ACheckpointDoesNotOutliveItsCommit) {
+  EXPECT_THAT(Bank(401, Sabotage::none).run(), testing::IsEmpty());
+}
+
 TEST(Simulation, ASeedRepeats) {
   for (std::uint64_t seed = 0; seed < 6; ++seed) {
     Bank first(seed, Sabotage::none);
