@@ -207,4 +207,4 @@ def test_every_view_is_right(seed, tmp_path):
     history = History(seed, tmp_path / "lake")
     history.run(rounds=20)
     assert history.seen["by an index"] > 0
-    assert 2 * history.seen["incremental"] > history.seen["full"]
+    assert history.seen["incremental"] > history.seen["full"]
