@@ -21,7 +21,8 @@
 #include "editing/row_edits.h"
 #include "query/objects/object_entries.h"
 #include "query/objects/object_statements.h"
-#include "query/repeated_insert.h"
+#include "query/parameters/open_parameters.h"
+#include "query/parameters/repeated_insert.h"
 #include "query/results/rows.h"
 #include "query/results/streamed_rows.h"
 #include "query/returning.h"
@@ -309,25 +310,45 @@ void add_outcome(ClientContext& context, ScriptOutcome outcome, std::optional<Sc
   }
 }
 
-/// Inserts many rows of parameters with each statement. Returns nothing, having done nothing, if the SQL does more.
-std::optional<ScriptOutcome> try_insert_together(Session& session, const std::vector<Statement>& statements,
-                                                 std::span<const Parameters> rows) {
-  constexpr std::size_t most_values = 4096;
-  if (rows.empty() || statements.size() != 1 || !std::holds_alternative<DuckDbStatement>(statements[0].kind))
-    return std::nullopt;
-  const auto parts = session.user_connection().parse(statements[0].sql);
-  if (parts.size() != 1 || !is_repeatable_insert(*parts[0], rows)) return std::nullopt;
+/// Gives the SQL as DuckDB parses it if it is one query or one write of rows, and otherwise null.
+duckdb::unique_ptr<duckdb::SQLStatement> parse_if_single(Session& session, const std::vector<Statement>& statements) {
+  if (statements.size() != 1 || !std::holds_alternative<DuckDbStatement>(statements[0].kind)) return nullptr;
+  auto parts = session.user_connection().parse(statements[0].sql);
+  return parts.size() == 1 && is_query_or_write(*parts[0]) ? std::move(parts[0]) : nullptr;
+}
+
+/// Runs the statements, or `parsed` in place of the only one.
+ScriptOutcome run_once(Session& session, const std::vector<Statement>& statements, const Parameters& parameters,
+                       duckdb::unique_ptr<duckdb::SQLStatement> parsed = nullptr) {
+  Script script(session, statements, parameters);
+  if (parsed) {
+    script.run_parsed(std::move(parsed), statements[0]);
+  } else {
+    for (const Statement& statement : statements) script.run(statement);
+  }
+  return script.outcome();
+}
+
+ScriptOutcome run_batch(Session& session, const std::vector<Statement>& statements, std::span<const Parameters> rows) {
+  constexpr std::size_t most_inserted_values = 4096;
+  ClientContext& context = session.connection().context();
+  if (rows.empty()) return {rows_of_count(context, 0)};
+  const auto parsed = parse_if_single(session, statements);
+  const bool inserts_together = parsed && is_repeatable_insert(*parsed, rows);
   std::optional<ScriptOutcome> all;
   while (!rows.empty()) {
     session.workspace().cancellation.check();
-    const std::size_t count = std::min(rows.size(), most_values / (rows[0].size() + 1) + 1);
-    RepeatedInsert insert = repeat_insert(*parts[0], rows.first(count));
-    Script script(session, statements, insert.parameters);
-    script.run_parsed(std::move(insert.statement), statements[0]);
-    add_outcome(session.connection().context(), script.outcome(), all);
+    std::size_t count = 1;
+    if (inserts_together) {
+      count = std::min(rows.size(), most_inserted_values / (rows[0].size() + 1) + 1);
+      RepeatedInsert insert = repeat_insert(*parsed, rows.first(count));
+      add_outcome(context, run_once(session, statements, insert.parameters, std::move(insert.statement)), all);
+    } else {
+      add_outcome(context, run_once(session, statements, rows[0], parsed ? parsed->Copy() : nullptr), all);
+    }
     rows = rows.subspan(count);
   }
-  return all;
+  return std::move(all.value());
 }
 
 Result run_for_each_row(Session& session, const BufferedSql& sql) {
@@ -365,20 +386,8 @@ ScriptOutcome run_within_transaction(Session& session, const BufferedSql& sql) {
                             "call its commit() or rollback()");
   }
   const LookupScope lookups(session.user_connection(), {sql.tables});
-  const auto run_once = [&](const Parameters& parameters) {
-    Script script(session, statements, parameters);
-    for (const Statement& statement : statements) script.run(statement);
-    return script.outcome();
-  };
-  if (!sql.parameter_rows) return run_once(sql.parameters);
-  std::optional<ScriptOutcome> all = try_insert_together(session, statements, *sql.parameter_rows);
-  if (all) return std::move(*all);
-  ClientContext& context = session.connection().context();
-  for (const Parameters& parameters : *sql.parameter_rows) {
-    session.workspace().cancellation.check();
-    add_outcome(context, run_once(parameters), all);
-  }
-  return all ? std::move(*all) : ScriptOutcome{rows_of_count(context, 0)};
+  return sql.parameter_rows ? run_batch(session, statements, *sql.parameter_rows)
+                            : run_once(session, statements, sql.parameters);
 }
 
 }  // namespace lakelet

@@ -14,6 +14,7 @@
 
 #include <duckdb/transaction/duck_transaction.hpp>
 #include "base/errors.h"
+#include "query/parameters/plan_reuse.h"
 #include "query/session.h"
 #include "query/upsert_planning.h"
 
@@ -100,7 +101,11 @@ Database::UserSettings Connection::settings() { return {time_zone(), context().c
 
 void Connection::apply(Database::UserSettings settings) {
   context().config.user_variables = std::move(settings.variables);
-  if (settings.time_zone) set_time_zone(*settings.time_zone);
+  if (!settings.time_zone) return;
+  // The zone has been checked already, and running SET again would cost every call as much as a small query.
+  duckdb::ExtensionOption option;
+  invariant(duckdb::DBConfig::GetConfig(context()).TryGetExtensionOption("TimeZone", option), "DuckDB has ICU");
+  context().config.user_settings.SetUserSetting(option.setting_index.GetIndex(), duckdb::Value(*settings.time_zone));
 }
 
 void Connection::stop() {
@@ -193,6 +198,16 @@ void Connection::interrupt_if_cancelled() {
   if (session_.workspace().cancellation.requested()) context().Interrupt();
 }
 
+duckdb::unique_ptr<duckdb::PendingQueryResult> Connection::plan(duckdb::unique_ptr<duckdb::SQLStatement> statement,
+                                                                Parameters& parameters,
+                                                                duckdb::QueryParameters manner) {
+  PlanReuse reuse(*this, *statement, parameters);
+  // An error in making a plan to keep is not an error of the statement.
+  kept_error_ = nullptr;
+  if (reuse.plan()) return context().PendingQuery(statement->query, reuse.plan(), {nullptr, manner});
+  return context().PendingQuery(std::move(statement), parameters, manner);
+}
+
 duckdb::unique_ptr<duckdb::QueryResult> Connection::run(duckdb::unique_ptr<duckdb::SQLStatement> statement,
                                                         const SqlText& sql, Parameters parameters, bool streaming,
                                                         idx_t scan_threads) {
@@ -208,7 +223,7 @@ duckdb::unique_ptr<duckdb::QueryResult> Connection::run(duckdb::unique_ptr<duckd
   rows_scanned_ = 0;
   with_lakelet_errors([&] { respell_upsert_columns(context(), planned); }, sql);
   list_join_keys(context(), statement_type_);
-  const auto pending = context().PendingQuery(std::move(statement), parameters, manner);
+  const auto pending = with_lakelet_errors([&] { return plan(std::move(statement), parameters, manner); }, sql);
   while (!pending->HasError()) {
     interrupt_if_cancelled();
     const Step step = pending->ExecuteTask();

@@ -103,6 +103,8 @@ class Connection {
 
   duckdb::unique_ptr<duckdb::QueryResult> run(duckdb::unique_ptr<duckdb::SQLStatement> statement, const SqlText& sql,
                                               Parameters parameters, bool streaming, idx_t scan_threads);
+  duckdb::unique_ptr<duckdb::PendingQueryResult> plan(duckdb::unique_ptr<duckdb::SQLStatement> statement,
+                                                      Parameters& parameters, duckdb::QueryParameters manner);
   duckdb::unique_ptr<duckdb::SQLStatement> parse_one(const SqlText& sql);
   void interrupt_if_cancelled();
   void begin();

@@ -11,6 +11,7 @@
 #include "query/attachments.h"
 #include "query/catalog/lake_catalog.h"
 #include "query/objects/catalog_listing.h"
+#include "query/parameters/plan_reuse.h"
 #include "query/table_changes.h"
 #include "query/view_semantics.h"
 #include "query/withheld_time.h"
@@ -74,6 +75,7 @@ std::unique_ptr<duckdb::DuckDB> start_duckdb(const Options& options, const Envir
   guard_time_functions(*instance->instance);
   adapt_functions(*instance->instance);
   adapt_information_schema(*instance->instance);
+  watch_optimized_plans(instance->instance->config);
   return instance;
 }
 

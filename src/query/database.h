@@ -45,6 +45,8 @@ class Database {
   const Environment& environment() const { return shared_->environment; }
   CountingStore& store() { return shared_->store; }
   Cache& cache() { return shared_->cache; }
+  /// The plans of this connection's statements. They may name its TEMP objects, so no other shares them.
+  Cache& plans() { return plans_; }
   MemoryBudget& memory() { return *engine().memory; }
   Threads& threads() { return *engine().threads; }
   Log& log() { return shared_->log; }
@@ -93,6 +95,7 @@ class Database {
   std::mutex mutex_;
   duckdb::shared_ptr<duckdb::AttachedDatabase> temporary_catalog_;
   UserSettings user_settings_;
+  Cache plans_{8 << 20};
 };
 
 using DatabasePtr = std::shared_ptr<Database>;

@@ -7,8 +7,17 @@ namespace lakelet {
 LookupScope::LookupScope(Connection& connection, LookupOverrides overrides)
     : overrides_(std::move(overrides)), innermost_(connection.lookups_), outer_(std::exchange(innermost_, this)) {}
 
+bool LookupScope::overrides_anything() const {
+  return !overrides_.private_tables.empty() || overrides_.version_to_read || !overrides_.assumed_rows.empty() ||
+         (outer_ != nullptr && outer_->overrides_anything());
+}
+
 void LookupScope::note_request(const std::string& name) const {
   for (const LookupScope* scope = this; scope != nullptr; scope = scope->outer_) scope->requested_names_.insert(name);
+}
+
+void LookupScope::note_object_request(const std::string& key) const {
+  for (const LookupScope* scope = this; scope != nullptr; scope = scope->outer_) scope->requested_objects_.insert(key);
 }
 
 void LookupScope::note_use(const std::string& key, Checksum meaning) const {

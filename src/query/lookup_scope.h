@@ -32,11 +32,17 @@ class LookupScope {
 
   /// The names that SQL has asked the lake for since this scope began, whether or not they were found.
   const NameSet& requested_names() const { return requested_names_; }
+  /// The keys of the plain views, macros and types that it has asked for, likewise.
+  const NameSet& requested_objects() const { return requested_objects_; }
   /// The lake's plain views, macros and types that SQL has used since then.
   const ObjectUses& uses() const { return uses_; }
 
+  /// Whether this scope or an outer one has any overrides.
+  bool overrides_anything() const;
+
   // The catalog calls these.
   void note_request(const std::string& name) const;
+  void note_object_request(const std::string& key) const;
   void note_use(const std::string& key, Checksum meaning) const;
   /// Null if no private table has that name.
   const PrivateTables::value_type* find_private_table(const std::string& name) const;
@@ -48,6 +54,7 @@ class LookupScope {
   const LookupScope*& innermost_;
   const LookupScope* outer_;
   mutable NameSet requested_names_;
+  mutable NameSet requested_objects_;
   mutable ObjectUses uses_;
 };
 

@@ -61,6 +61,7 @@ class MergeActions {
   bool acts_on(MatchKind match) const { return actions_.contains(match); }
   /// The rows that an update with no column to set has met, as in a table of only keys.
   const RowIdSet& untouched_rows() const { return untouched_rows_; }
+  void forget() { untouched_rows_ = RowIdSet(); }
 
   /// Each row takes the first action of its kind of match whose condition it meets.
   void write(ClientContext& context, ChangeWriter& writer, DataChunk& rows) {
@@ -174,6 +175,11 @@ class Upsert {
     return merge_.untouched_rows();
   }
 
+  void forget() {
+    pairing_.reset();
+    merge_.forget();
+  }
+
  private:
   Fields fields_read_by(duckdb::LogicalMergeInto& statement) const {
     Fields fields;
@@ -226,6 +232,7 @@ WritePlan plan_upsert(duckdb::LogicalMergeInto& statement, const LakeTable& tabl
           .start = existing_table(table),
           .write = [upsert](auto&... arguments) { upsert->add(arguments...); },
           .finish = [upsert] { return upsert->finish(); },
+          .forget = [upsert] { upsert->forget(); },
           .returned = returned_by(statement)};
 }
 
@@ -258,6 +265,7 @@ duckdb::PhysicalOperator& plan_merge(duckdb::PhysicalPlanGenerator& planner, duc
                  .write = [merge](auto&... arguments) { merge->write(arguments...); },
                  .claims_new_rows = !is_keyed,
                  .finish = [merge] { return merge->untouched_rows(); },
+                 .forget = [merge] { merge->forget(); },
                  .returned = returned_by(statement)};
   return plan_write(planner, std::move(plan), rows);
 }

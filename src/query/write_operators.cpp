@@ -33,7 +33,7 @@ class WriteOperator final : public PhysicalOperator {
   bool SinkOrderDependent() const override { return plan_.keeps_order; }
 
   duckdb::unique_ptr<duckdb::GlobalSinkState> GetGlobalSinkState(ClientContext& context) const override {
-    auto state = make_uniq<State>(Connection::of(context));
+    auto state = make_uniq<State>(Connection::of(context), plan_.forget);
     Session& session = state->connection.session();
     run_query_task(state->connection, [&] {
       state->writer.emplace(session.workspace(), user_write_target(session, plan_.start(session)));
@@ -89,9 +89,13 @@ class WriteOperator final : public PhysicalOperator {
 
  private:
   struct State final : duckdb::GlobalSinkState {
-    explicit State(Connection& owner) : connection(owner) {}
+    State(Connection& owner, std::function<void()> on_end) : connection(owner), forget(std::move(on_end)) {}
+    ~State() override {
+      if (forget) forget();
+    }
 
     Connection& connection;
+    std::function<void()> forget;
     std::mutex mutex;
     std::optional<ChangeWriter> writer;
     std::uint64_t rows = 0;

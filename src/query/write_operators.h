@@ -20,6 +20,8 @@ struct WritePlan {
   bool claims_new_rows = false;
   /// Writes what `write` has held back. Gives the rows that count as updated although the change lacks them.
   std::function<RowIdSet()> finish{};
+  /// Drops whatever `write` has kept, after an execution that has succeeded or not. The plan may then run again.
+  std::function<void()> forget{};
   /// The types of the rows that it gives for RETURNING. Empty if it gives a count.
   Types returned{};
   /// Whether `write` inserts the rows just as it gets them.

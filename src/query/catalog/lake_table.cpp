@@ -25,10 +25,19 @@ column_t row_id_column() { return duckdb::VIRTUAL_COLUMN_START + 100; }
 column_t row_id_alias_column() { return row_id_column() - 1; }
 
 struct ScanBinding final : duckdb::TableFunctionData {
-  explicit ScanBinding(LakeTable& entry) : table(entry) {}
+  explicit ScanBinding(LakeTable& entry)
+      : table(entry), input(std::make_shared<ScanInput>(ScanInput{entry.relation().name, entry.relation().table})) {}
 
+  /// Only planning may use it, since a plan can outlive the connection's entries.
   LakeTable& table;
+  std::shared_ptr<ScanInput> input;
 };
+
+const Field* field_of_column(const Schema& stored, column_t column) {
+  if (!duckdb::IsVirtualColumn(column)) return &stored.fields.at(column);
+  if (LakeTable::is_row_id(column) || column == duckdb::COLUMN_IDENTIFIER_EMPTY) return nullptr;
+  return &stored.field(static_cast<FieldId>(column - row_id_column()));
+}
 
 /// DuckDB offers `x < 1 OR x IS DISTINCT FROM 5` as a hint for pruning, and then checks it against bounds as if no NULL
 /// could pass. It applies such a predicate above the scan anyway.
@@ -94,11 +103,12 @@ struct SharedScan final : duckdb::GlobalTableFunctionState {
 
 SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitInput& input)
     : connection(Connection::of(context)) {
-  const LakeTable& entry = input.bind_data->Cast<ScanBinding>().table;
+  const ScanInput& source = *input.bind_data->Cast<ScanBinding>().input;
+  const TableVersion& table = *source.table;
   ScanRequest request;
   std::vector<std::optional<idx_t>> places(input.column_ids.size());
   for (idx_t i = 0; i < places.size(); ++i) {
-    if (const Field* field = entry.field(input.column_ids[i])) {
+    if (const Field* field = field_of_column(*table.schema, input.column_ids[i])) {
       places[i] = request.fields.size();
       request.fields.push_back(*field);
     }
@@ -106,19 +116,24 @@ SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitIn
   for (idx_t i = 0; i < places.size(); ++i) {
     if (LakeTable::is_row_id(input.column_ids[i])) places[i] = request.fields.size();
   }
-  const TableVersion& table = *entry.relation().table;
   Workspace& workspace = connection.session().workspace();
-  std::optional<std::vector<Bytes>> keys;
-  if (input.filters) {
-    for (const auto& [column, filter] : input.filters->filters) {
+  const auto add_filters = [&](const duckdb::TableFilterSet& added) {
+    for (const auto& [column, filter] : added.filters) {
       auto& slot = request.filters[places.at(column).value()];
-      // The row id may be filtered under both of its names.
+      // A column may be in both sets, and the row id may be filtered under both of its names.
       slot = slot == nullptr ? filter.get() : filters.emplace_back(both_filters(*slot, *filter)).get();
     }
+  };
+  if (input.filters) add_filters(*input.filters);
+  add_filters(source.filters);
+  std::optional<std::vector<Bytes>> keys;
+  if (source.is_empty) {
+    keys.emplace();
+  } else if (!request.filters.empty()) {
     run_query_task(connection, [&] { keys = look_up_keys(workspace, table, request); });
-    for (auto& [column, filter] : request.filters) filter = filters.emplace_back(without_bad_hints(*filter)).get();
-    std::erase_if(request.filters, [](const auto& entry) { return entry.second == nullptr; });
   }
+  for (auto& [column, filter] : request.filters) filter = filters.emplace_back(without_bad_hints(*filter)).get();
+  std::erase_if(request.filters, [](const auto& entry) { return entry.second == nullptr; });
   if (input.projection_ids.empty()) sources = places;
   for (const idx_t column : input.projection_ids) sources.push_back(places[column]);
 
@@ -192,7 +207,7 @@ duckdb::TableFunction scan_function() {
   };
   function.to_string = [](duckdb::TableFunctionToStringInput& input) {
     duckdb::InsertionOrderPreservingMap<std::string> lines;
-    lines["Table"] = input.bind_data->Cast<ScanBinding>().table.relation().name;
+    lines["Table"] = input.bind_data->Cast<ScanBinding>().input->name;
     return lines;
   };
   forbid_copying(function);
@@ -210,14 +225,19 @@ const LakeTable* LakeTable::of(const duckdb::LogicalGet& scan) {
   return scan.function.name == scan_name ? &scan.bind_data->Cast<ScanBinding>().table : nullptr;
 }
 
+std::shared_ptr<ScanInput> LakeTable::input_of(const duckdb::LogicalGet& scan) {
+  return scan.bind_data->Cast<ScanBinding>().input;
+}
+
+void LakeTable::allow_growth(duckdb::LogicalGet& scan) {
+  scan.function.cardinality = [](ClientContext& /*context*/, const duckdb::FunctionData* data) {
+    return make_uniq<duckdb::NodeStatistics>(data->Cast<ScanBinding>().input->table->row_count);
+  };
+}
+
 bool LakeTable::is_row_id(column_t column) { return column == row_id_column() || column == row_id_alias_column(); }
 
-const Field* LakeTable::field(column_t column) const {
-  const Schema& stored = *relation_.table->schema;
-  if (!duckdb::IsVirtualColumn(column)) return &stored.fields.at(column);
-  if (is_row_id(column) || column == duckdb::COLUMN_IDENTIFIER_EMPTY) return nullptr;
-  return &stored.field(static_cast<FieldId>(column - row_id_column()));
-}
+const Field* LakeTable::field(column_t column) const { return field_of_column(*relation_.table->schema, column); }
 
 duckdb::TableFunction LakeTable::GetScanFunction(ClientContext& /*context*/,
                                                  duckdb::unique_ptr<duckdb::FunctionData>& binding) {

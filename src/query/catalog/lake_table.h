@@ -10,12 +10,27 @@ class LogicalGet;
 
 namespace lakelet {
 
+/// What a scan reads once it runs. A plan that is used again gets this anew each time.
+struct ScanInput {
+  std::string name;
+  TablePtr table;
+  /// Filters beside those of the plan, by position among the scan's columns.
+  duckdb::TableFilterSet filters{};
+  /// Whether the plan is known to want none of the rows.
+  bool is_empty = false;
+};
+
 class LakeTable final : public TableEntry {
  public:
   LakeTable(duckdb::SchemaCatalogEntry& parent, Relation relation, bool pinned);
 
   /// Returns the table that `scan` reads, or null if that is not one of the lake's.
   static const LakeTable* of(const duckdb::LogicalGet& scan);
+
+  /// For these two, `scan` must read one of the lake's tables.
+  static std::shared_ptr<ScanInput> input_of(const duckdb::LogicalGet& scan);
+  /// Keeps the optimizer from relying on the table never having more rows than now.
+  static void allow_growth(duckdb::LogicalGet& scan);
 
   const Relation& relation() const { return relation_; }
   /// Whether it is a fixed version: one that the query named with AT, or that `LookupScope::version_to_read` gave.

@@ -179,8 +179,9 @@ bool is_shadowed(Connection& connection, ObjectKind kind, const std::string& nam
 CatalogEntry* look_up_object(Connection& connection, SchemaCatalogEntry& schema, ObjectKind kind,
                              const std::string& name) {
   const Snapshot& snapshot = connection.session().snapshot();
-  if (snapshot.records.objects.empty()) return nullptr;
   const std::string key = object_key(kind, QualifiedName{schema.name, name}.text());
+  connection.lookups().note_object_request(key);
+  if (snapshot.records.objects.empty()) return nullptr;
   if (const ObjectPtr object = find_record(snapshot.records.objects, key)) {
     connection.lookups().note_use(object->key(), object->meaning);
     return &object_entry(connection, schema, object);

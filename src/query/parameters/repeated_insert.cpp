@@ -1,4 +1,4 @@
-#include "query/repeated_insert.h"
+#include "query/parameters/repeated_insert.h"
 
 #include <duckdb/parser/expression/cast_expression.hpp>
 #include <duckdb/parser/expression/parameter_expression.hpp>
@@ -44,7 +44,8 @@ RepeatedInsert repeat_insert(const duckdb::SQLStatement& statement, std::span<co
   for (const Parameters& row : rows) {
     const auto renumber = [&](duckdb::ParameterExpression& parameter) {
       const idx_t number = repeated.parameters.size() + 1;
-      const duckdb::BoundParameterData& given = row.at(std::exchange(parameter.identifier, std::to_string(number)));
+      // The statement keeps its text, so only names that no user can give tell it from the one that was written.
+      const duckdb::BoundParameterData& given = row.at(std::exchange(parameter.identifier, fmt::format("#{}", number)));
       repeated.parameters.emplace(parameter.identifier, given);
       repeated.statement->named_param_map.emplace(parameter.identifier, number);
     };
