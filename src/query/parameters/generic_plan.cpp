@@ -24,6 +24,17 @@ bool may_build_in_values(const duckdb::CatalogEntry& entry) {
          (entry.type == duckdb::CatalogType::MACRO_ENTRY && is_open_operator(entry.name));
 }
 
+/// The optimizer may put the conditions of a filter in another order if it does not know their values. One that can
+/// fail would then meet rows that it was spared before.
+bool depends_on_order_of_conditions(const LogicalOperator& node) {
+  const auto can_fail = [](const ExpressionPtr& condition) { return condition->CanThrow(); };
+  if (node.type == duckdb::LogicalOperatorType::LOGICAL_FILTER && node.expressions.size() > 1 &&
+      std::ranges::any_of(node.expressions, can_fail)) {
+    return true;
+  }
+  return std::ranges::any_of(node.children, [](const auto& child) { return depends_on_order_of_conditions(*child); });
+}
+
 ScanOutline outline_of(const duckdb::LogicalGet& scan) {
   const auto columns = std::views::keys(scan.table_filters.filters);
   return {scan.table_index, {columns.begin(), columns.end()}};
@@ -51,7 +62,8 @@ std::optional<std::vector<ScanOutline>> outline_scans(LogicalOperator& plan) {
     reads_lake = reads_lake && LakeTable::of(scan) != nullptr;
     scans.push_back(outline_of(scan));
   });
-  return reads_lake ? std::optional(std::move(scans)) : std::nullopt;
+  if (!reads_lake || depends_on_order_of_conditions(plan)) return std::nullopt;
+  return scans;
 }
 
 std::unique_ptr<GenericPlan> GenericPlan::make(Connection& connection, const duckdb::SQLStatement& statement,

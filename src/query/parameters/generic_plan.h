@@ -14,7 +14,7 @@ struct ScanOutline {
   std::set<duckdb::column_t> filtered;
 };
 
-/// The scans in the order in which the plan has them. Nothing if one reads something other than the lake's tables.
+/// The scans in the order in which the plan has them. Nothing if the plan shows that no generic one can stand for it.
 std::optional<std::vector<ScanOutline>> outline_scans(LogicalOperator& plan);
 
 /// It serves one execution at a time, between `load` and `unload`.

@@ -44,6 +44,27 @@ bool reads_time(const Expression& expression) {
   return does;
 }
 
+/// DuckDB turns `x + 100 > 5` into `x > -95`, and `x::TINYINT = 5` into `x = 5`, which cannot overflow. With a slot in
+/// place of a constant it would not, and the statement could fail on a row that it used to accept.
+bool has_operand_to_solve_for(const Expression& test) {
+  const auto is_solvable = [](const Expression& operand) {
+    if (operand.GetExpressionClass() == duckdb::ExpressionClass::BOUND_CAST) return operand.CanThrow();
+    if (operand.GetExpressionClass() != duckdb::ExpressionClass::BOUND_FUNCTION) return false;
+    const auto& call = operand.Cast<duckdb::BoundFunctionExpression>();
+    return call.return_type.IsIntegral() && is_open_operator(call.function.name) &&
+           std::ranges::any_of(call.children, [](const ExpressionPtr& child) { return child->IsScalar(); });
+  };
+  const ExpressionType kind = test.GetExpressionType();
+  if (test.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COMPARISON && kind != ExpressionType::COMPARE_IN &&
+      kind != ExpressionType::COMPARE_NOT_IN) {
+    return false;
+  }
+  bool has_one = false;
+  duckdb::ExpressionIterator::EnumerateChildren(
+      test, [&](const Expression& operand) { has_one = has_one || (!operand.IsScalar() && is_solvable(operand)); });
+  return has_one;
+}
+
 }  // namespace
 
 bool Slots::put_into(LogicalOperator& plan, const Marks& marks) {
@@ -70,7 +91,7 @@ bool Slots::put_into_expression(ExpressionPtr& place, const Marks& marks, bool i
     bool fits = true;
     duckdb::ExpressionIterator::EnumerateChildren(
         *place, [&](ExpressionPtr& child) { fits = fits && put_into_expression(child, marks, has_conditions); });
-    return fits;
+    return fits && !(has_operand_to_solve_for(*place) && has_slots(*place));
   }
   Slot slot;
   duckdb::ExpressionIterator::VisitExpressionMutable<BoundConstantExpression>(

@@ -53,6 +53,7 @@ CONDITIONS = [
     "{0} = coalesce(?, {0})",
     "{0} + ? > ?",
     "{0} = ? - ?",
+    "{0}::TINYINT = ?",
     "{0} = ? // ?",
     "{0} || ? = ?",
     "{0} = TRY_CAST(? AS TINYINT)",
@@ -192,9 +193,15 @@ def test_a_new_table_hides_the_one_that_a_view_of_its_schema_has_read(tens):
 
 
 def test_a_macro_in_place_of_an_operator_gets_each_value(tens):
-    tens.sql('CREATE TEMP MACRO "%"(a, b) AS length(round(a::DECIMAL(9, 5), b::INT)::VARCHAR)')
-    query = "UPDATE t SET x = id % ? WHERE id = 0 RETURNING x"
-    assert answers(tens, query) == [len("0.0"), len("0.00"), len("0.000")]
+    # The binder works out a format once.
+    tens.sql("""CREATE TEMP MACRO "%"(a, b) AS strftime(DATE '2024-01-01' + a, b::VARCHAR)""")
+    assert answers(tens, "UPDATE t SET x = id % ? WHERE id = 0 RETURNING x") == [1, 2, 3]
+
+
+@pytest.mark.parametrize("condition", ["x + 2147483647 < $1", "x::TINYINT < $1::TINYINT - 9"])
+def test_a_condition_that_duckdb_rewrites_does_not_begin_to_overflow(tens, condition):
+    tens.sql("INSERT INTO t VALUES (9, 1000)")
+    assert answers(tens, f"SELECT id FROM t WHERE id = $1 OR {condition}") == [1, 2, 3]
 
 
 def test_a_passed_table_hides_the_lakes(tens):
