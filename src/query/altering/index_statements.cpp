@@ -2,6 +2,7 @@
 
 #include <duckdb/parser/expression/columnref_expression.hpp>
 
+#include "base/add_once.h"
 #include "catalog/objects/index_names.h"
 #include "query/definitions.h"
 
@@ -25,8 +26,7 @@ FieldIds indexed_fields(const Relation& table, const duckdb::CreateIndexInfo& st
           "store that value in a column, and index the column");
     }
     const std::string& column = expression->Cast<duckdb::ColumnRefExpression>().GetColumnName();
-    const FieldId id = table.table->schema->named(column, table.name).id;
-    if (!contains(fields, id)) fields.push_back(id);
+    add_once(table.table->schema->named(column, table.name).id, fields);
   }
   return fields;
 }
