@@ -36,7 +36,9 @@ ExpressionPtr bind_check(ClientContext& context, const CheckConstraint& check, c
   binder->SetCatalogLookupCallback(std::move(on_lookup));
   duckdb::physical_index_set_t read;
   ParsedCondition condition = parse_check(check);
-  return skipping_unused_values(*duckdb::CheckBinder(*binder, context, "", columns, read).Bind(condition));
+  ExpressionPtr bound = duckdb::CheckBinder(*binder, context, "", columns, read).Bind(condition);
+  skip_unused_values(*bound);
+  return bound;
 }
 
 BoundChecks::BoundChecks(duckdb::DatabaseInstance& instance, const std::string& table_name, const Schema& schema,
