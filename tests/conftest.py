@@ -26,6 +26,8 @@ S3_SAMPLE = 10
 TEST_SECONDS = 900
 LONG_TEST_SECONDS = 3 * 3600
 
+pytest.register_assert_rewrite("scratch_postgres_shop")
+
 
 @pytest.fixture
 def s3(monkeypatch):
