@@ -16,8 +16,8 @@ COMMAND = Path(__file__).resolve().parents[1] / "build/cmake/bin/lakelet"
 PYTHON_COMMAND = COMMAND.parents[2] / "env/bin/lakelet"
 
 
-def run_command(*arguments):
-    return subprocess.run([COMMAND, *arguments], capture_output=True, text=True, check=False)
+def run_command(*arguments, check=False, cwd=None):
+    return subprocess.run([COMMAND, *arguments], capture_output=True, text=True, check=check, cwd=cwd)
 
 
 def encode(rows, extension):

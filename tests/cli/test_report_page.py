@@ -1,7 +1,6 @@
 """`lakelet report`, in a browser."""
 
 import re
-import subprocess
 from datetime import datetime
 
 import pytest
@@ -9,14 +8,14 @@ from playwright.sync_api import expect
 
 import lakelet as ll
 from harness.browser import chromium
-from scratch_project import COMMAND
+from scratch_project import run_command
 
 HOSTILE = "</text></svg></pre></script><img src=x onerror=window.ran=1>'&amp;{}"
 
 
 def write_report(lake_folder):
     page = lake_folder.with_suffix(".html")
-    subprocess.run([COMMAND, "report", lake_folder, "--output", page], check=True, capture_output=True)
+    run_command("report", lake_folder, "--output", page, check=True)
     return page
 
 

@@ -1,7 +1,6 @@
 """CHECK constraints and added keys, on the ways of writing that are not SQL, and beside other writers."""
 
 import re
-import subprocess
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,7 +10,7 @@ import lakelet as ll
 from harness.steps import write
 from harness.store_costs import cost_of
 from harness.tuples import tuples
-from scratch_project import COMMAND
+from scratch_project import run_command
 
 BAD = [{"id": 2, "low": 5, "high": 3}]
 FAILURE = r"a row of t fails CHECK \(\(low < high\)\): id = \d, low = 5, high = 3"
@@ -74,7 +73,7 @@ def test_appends_files_and_parts_are_checked(lake, checked, tmp_path):
 @pytest.mark.on_disk
 def test_a_load_is_checked(lake_uri, checked, tmp_path):
     (tmp_path / "bad.csv").write_text("id,low,high\n2,5,3\n")
-    outcome = subprocess.run([COMMAND, "load", lake_uri, "t", tmp_path / "bad.csv"], capture_output=True, text=True)
+    outcome = run_command("load", lake_uri, "t", tmp_path / "bad.csv")
     assert outcome.returncode == 1
     assert re.search(FAILURE, outcome.stderr)
     assert checked.latest().row_count() == 1

@@ -1,11 +1,9 @@
 """lakelet.toml: nothing in it is ignored, and every error names its line."""
 
-import subprocess
-
 import pytest
 
 import lakelet as ll
-from scratch_project import COMMAND
+from scratch_project import run_command
 
 SOURCE = '[sources.t]\npath = "data"\n'
 
@@ -84,6 +82,6 @@ def test_a_refresh_policy_reaches_its_view(project):
 
 def test_a_folder_that_is_no_project_is_left_alone(tmp_path):
     (tmp_path / "empty").mkdir()
-    outcome = subprocess.run([COMMAND, "run"], cwd=tmp_path / "empty", capture_output=True, text=True)
+    outcome = run_command("run", cwd=tmp_path / "empty")
     assert (outcome.returncode, list((tmp_path / "empty").iterdir())) == (1, [])
     assert "there is no project" in outcome.stderr

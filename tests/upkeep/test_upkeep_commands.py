@@ -1,15 +1,14 @@
 """What `lakelet gc` and `lakelet log` say, and `retain` in a project."""
 
 import json
-import subprocess
 from datetime import timedelta
 
 import lakelet as ll
-from scratch_project import COMMAND
+from scratch_project import run_command
 
 
 def lakelet(*arguments):
-    return subprocess.run([COMMAND, *arguments], capture_output=True, text=True, check=True).stdout
+    return run_command(*arguments, check=True).stdout
 
 
 def contents(folder):
