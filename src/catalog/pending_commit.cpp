@@ -288,9 +288,10 @@ std::optional<TableHistory> PendingCommit::history_since(const std::string& name
 SnapshotPtr PendingCommit::commit(Contention& contention, const std::string& operation,
                                   const std::optional<std::string>& message) {
   if (!has_writes() && writes_.retained_from == 0) return base_;
-  return publish(
-      workspace_, log_, contention,
-      {has_writes() ? operation : expiry_operation, message, environment_.new_id(), base_, lake_version_, writes_});
+  wait_for_compaction();
+  return publish(workspace_, log_, contention,
+                 {has_writes() ? operation : expiry_operation, message, environment_.new_id(), base_, lake_version_,
+                  writes_, nullptr, &compaction_});
 }
 
 bool PendingCommit::rebase_unaffected_refreshes(SnapshotPtr head) {

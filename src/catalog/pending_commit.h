@@ -2,6 +2,7 @@
 // at all.
 #pragma once
 
+#include "catalog/early_compaction.h"
 #include "catalog/publication.h"
 #include "table/change_writer.h"
 #include "table/net_change.h"
@@ -61,6 +62,9 @@ class PendingCommit {
   /// Merges the small changes that have piled up on each table, so that a statement costs the same however many came
   /// before it.
   void merge_small_changes();
+  /// See EarlyCompaction.
+  void start_compaction() { compaction_.start(writes_); }
+  void wait_for_compaction() { compaction_.wait(); }
 
   /// These two serve a merge: a relation keeps its origin on the other branch, and the commit includes that branch.
   void set_origin(const std::string& name, const Origin& origin);
@@ -96,6 +100,7 @@ class PendingCommit {
   SnapshotPtr base_;
   Version lake_version_;
   Writes writes_;
+  EarlyCompaction compaction_{workspace_};
 };
 
 }  // namespace lakelet

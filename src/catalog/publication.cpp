@@ -2,6 +2,7 @@
 
 #include "catalog/conflicts.h"
 #include "catalog/contention.h"
+#include "catalog/early_compaction.h"
 #include "catalog/recovery.h"
 #include "catalog/sql_object.h"
 #include "lakelet/error.h"
@@ -99,7 +100,10 @@ class Publisher {
     workspace_.threads.for_each(changed.size(), workspace_.cancellation, [&](std::size_t number) {
       const auto [latest, changes] = changed[number];
       try {
-        Compacted share{latest->table->version, compact_on_commit(workspace_, *latest->table, *changes)};
+        std::optional<TableVersion> table;
+        if (work_.early != nullptr) table = work_.early->find(*latest->table, *changes);
+        if (!table) table = compact_on_commit(workspace_, *latest->table, *changes);
+        Compacted share{latest->table->version, std::move(*table)};
         const std::scoped_lock lock(mutex);
         compacted_.emplace(latest->name, std::move(share));
       } catch (const CorruptDataError&) {

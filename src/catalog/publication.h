@@ -8,6 +8,7 @@
 namespace lakelet {
 
 class Contention;
+class EarlyCompaction;
 
 constexpr const char* expiry_operation = "expire";
 constexpr const char* collection_operation = "collect garbage";
@@ -22,6 +23,8 @@ struct Publication {
   Writes writes;
   /// Set by a recovery. It says whether an earlier attempt is among the commits up to that state.
   std::function<bool(const LakeState&)> has_landed{};
+  /// Set if some of the compaction may have been done already.
+  const EarlyCompaction* early = nullptr;
 };
 
 /// Commits the writes, and returns the branch's snapshot afterwards.

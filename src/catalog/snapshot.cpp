@@ -1,6 +1,5 @@
 #include "catalog/snapshot.h"
 
-#include "base/add_once.h"
 #include "catalog/sql_object.h"
 #include "lakelet/error.h"
 
@@ -131,14 +130,6 @@ std::optional<FieldIds> Snapshot::watched_fields(const TableVersion& table) cons
   // A view has yet to notice that a column was replaced by another of the same name.
   std::erase_if(*watched, [&](FieldId id) { return table.schema->find(id) == nullptr; });
   return FieldIds(watched->begin(), watched->end());
-}
-
-FieldIds FetchedSide::index_fields() const {
-  FieldIds fields;
-  for (const FieldIds& ids : {key, pk}) {
-    for (const FieldId id : ids) add_once(id, fields);
-  }
-  return fields;
 }
 
 bool is_same_index(const ViewDefinition& definition, const FetchedSide& side, const ViewDefinition& other_definition,

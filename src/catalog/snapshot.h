@@ -115,8 +115,6 @@ struct FetchedSide {
   /// Whether the table's own key index does not do.
   bool has_index() const { return std::ranges::mismatch(key, pk).in1 != key.end(); }
   bool keeps_index() const { return has_index() && !is_declared; }
-  /// Those of `key` and `pk`, once each.
-  FieldIds index_fields() const;
 };
 
 struct View {

@@ -13,6 +13,7 @@
 #include <duckdb/parser/statement/update_statement.hpp>
 #include <duckdb/parser/tableref/basetableref.hpp>
 
+#include "base/scope_exit.h"
 #include "catalog/objects/sql_names.h"
 #include "commands/commit.h"
 #include "commands/refresh.h"
@@ -178,7 +179,11 @@ class Script {
 
   void run(const Unit& unit) {
     const auto work = [&] {
-      for (const Statement& statement : unit.statements) run(statement);
+      const ScopeExit wait([&] { session_.wait_for_compaction(); });
+      for (const Statement& statement : unit.statements) {
+        if (unit.commits && !is_boundary(statement)) session_.start_compaction();
+        run(statement);
+      }
     };
     if (unit.commits) {
       const Statement& first = unit.statements.front();

@@ -60,7 +60,7 @@ std::uint64_t Dataflow::rows_into(const Node& node) const {
 const ScanNode* Dataflow::streamed_scan(const Node& node) {
   if (std::holds_alternative<FilterNode>(node.operation) || std::holds_alternative<ProjectNode>(node.operation))
     return streamed_scan(node.inputs[0]);
-  const FetchedSides::Side* side = fetched != nullptr ? fetched->side_of(node) : nullptr;
+  const FetchedSides::Side* side = fetched != nullptr ? fetched->streamed_side(node) : nullptr;
   if (side == nullptr) return std::get_if<ScanNode>(&node.operation);
   const ScanNode* scan = streamed_scan(node.inputs[side->side]);
   return scan != nullptr && fetched->build_other_side(*this, *side).hashed ? scan : nullptr;

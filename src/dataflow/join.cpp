@@ -3,7 +3,7 @@
 // Rule:  for rows a and b with one key, Δ(a ⋈ b) = new(a) · new(b) − old(a) · old(b), where old and new are weights.
 //        A pair that never coexisted gets 0 and is never formed. The shorter textbook form would form it, and a later
 //        expression could throw on it. A kept row's padded form is there just while the other side lacks its key.
-// State: each side's rows, ordered by join key. A row with a NULL key is not kept: it can never match. One side
+// State: each side's rows, ordered by join key. A row with a NULL key is not kept: it can never match. A side
 //        may keep no rows at all, and have those that are needed fetched: see fetched_sides.h.
 // Cost:  one probe for each changed key, plus the output.
 #include "dataflow/state/fetched_sides.h"
@@ -215,7 +215,7 @@ bool try_stream_change(Dataflow& flow, const Node& node, const FetchedSides::Sid
 
 void run_operator(Dataflow& flow, const Node& node, const JoinNode& join, const ChangeSink& sink) {
   if (flow.fetched_scan != nullptr) return join_fetched_rows(flow, node, join, sink);
-  const FetchedSides::Side* fetched = flow.fetched != nullptr ? flow.fetched->side_of(node) : nullptr;
+  const FetchedSides::Side* fetched = flow.fetched != nullptr ? flow.fetched->streamed_side(node) : nullptr;
   JoinOutput output(flow, node, join, sink);
   std::array<RunPtr, 2> changes;
   if (fetched != nullptr && flow.first_build) {
@@ -226,7 +226,8 @@ void run_operator(Dataflow& flow, const Node& node, const JoinNode& join, const 
                       [&](DataChunk& rows, const Weight* weights) { other.hashed->probe(rows, weights, sink); });
     changes[fetched->side] = sort_change(flow, streamed, {join.key}, output.unmatched(fetched->side));
     changes[1 - fetched->side] = other.rows;
-  } else if (fetched != nullptr && flow.rows_into(node.inputs[1 - fetched->side]) == 0 &&
+  } else if (fetched != nullptr && flow.fetched->find(node, 1 - fetched->side) == nullptr &&
+             flow.rows_into(node.inputs[1 - fetched->side]) == 0 &&
              flow.rows_into(node) >= flow.workspace.tuning.parallel_entries) {
     const auto sort_side = [&](std::size_t side) {
       changes[side] = sort_change(flow, node.inputs[side], {join.key}, output.unmatched(side));
@@ -239,9 +240,9 @@ void run_operator(Dataflow& flow, const Node& node, const JoinNode& join, const 
     changes = sort_changes(flow, node, {join.key}, {output.unmatched(0), output.unmatched(1)});
   }
   const auto open_side = [&](std::size_t side) {
-    if (fetched == nullptr || fetched->side != side)
-      return KeyedInput(flow, changes[side], join.state + side, join.key.size());
-    return KeyedInput(flow, flow.fetched->old_rows(flow, *fetched, changes[side], changes[1 - side]), changes[side],
+    const FetchedSides::Side* own = fetched != nullptr ? flow.fetched->find(node, side) : nullptr;
+    if (own == nullptr) return KeyedInput(flow, changes[side], join.state + side, join.key.size());
+    return KeyedInput(flow, flow.fetched->old_rows(flow, *own, changes[side], changes[1 - side]), changes[side],
                       join.key.size());
   };
   KeyedInput left = open_side(0);

@@ -61,11 +61,7 @@ std::size_t Block::lower_bound(ByteView key, std::size_t first) const {
 
 void Block::resolve_row_ids(char* block, std::size_t size_bytes, RowId base) {
   const Block parsed({block, size_bytes});
-  for (std::size_t i = 0; i < parsed.count(); ++i) {
-    const ByteView key = parsed.key(i);
-    require(key.size() >= sizeof(RowId));
-    store_big_endian(resolve_row_id(row_id_of(key), base), block + (key.data() - block) + key.size() - sizeof(RowId));
-  }
+  for (std::size_t i = 0; i < parsed.count(); ++i) resolve_row_id_of(parsed.key(i), block, base);
 }
 
 void write_pointer(const BlockPointer& pointer, ByteBuffer& out) {

@@ -91,6 +91,11 @@ class Block {
 
   /// Gives provisional row ids at the ends of the keys their real values. Order is kept.
   static void resolve_row_ids(char* block, std::size_t size_bytes, RowId base);
+  /// Does that for one key, which lies in `block`.
+  static void resolve_row_id_of(ByteView key, char* block, RowId base) {
+    require(key.size() >= sizeof(RowId));
+    store_big_endian(resolve_row_id(row_id_of(key), base), block + (key.data() - block) + key.size() - sizeof(RowId));
+  }
 
  private:
   static void require(bool is_sound) {

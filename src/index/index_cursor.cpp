@@ -11,7 +11,8 @@ IndexCursor::IndexCursor(SortResources& resources, Extents& extents, const Index
   }
 }
 
-void IndexCursor::start(ByteView first, ByteView last, std::optional<Checksum> hash) {
+void IndexCursor::start(ByteView first, ByteView last, std::optional<ProbeKind> probe) {
+  const Checksum hash = probe ? KeyFilter::hash_of(first, *probe) : 0;
   // No cursor has passed a key beyond the previous range.
   const bool onward = compare_bytes(first.substr(0, last_.size()), last_.view()) > 0;
   last_.assign(last);
@@ -19,7 +20,7 @@ void IndexCursor::start(ByteView first, ByteView last, std::optional<Checksum> h
   waiting_.clear();
   for (RunCursor& cursor : cursors_) {
     if (!onward) cursor.forget_position();
-    if (hash && !cursor.may_hold(first, *hash)) continue;
+    if (probe && !cursor.may_hold(first, *probe, hash)) continue;
     cursor.advance_to(first);
     enqueue(&cursor);
   }

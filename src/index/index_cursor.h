@@ -20,8 +20,8 @@ class IndexCursor {
   /// Ranges that ascend from call to call are the fast case: each run's cursor only moves on.
   void scan(ByteView first, ByteView last) { start(first, last, std::nullopt); }
   void scan_prefix(ByteView prefix) { scan(prefix, prefix); }
-  /// Like `scan_prefix`, for a prefix that is a whole probe key (see Segment), so that Bloom filters can rule out runs.
-  void scan_key(ByteView key) { start(key, key, checksum(key)); }
+  /// Like `scan_prefix`, for a probe key (see Segment) or its first values, so that Bloom filters can rule out runs.
+  void scan_key(ByteView key, ProbeKind kind = ProbeKind::key) { start(key, key, kind); }
   void scan_all() { scan({}, {}); }
   /// Moves forward within the range to the first key not below `key`.
   void advance_to(ByteView key);
@@ -55,7 +55,7 @@ class IndexCursor {
     return cursor.valid() &&
            (last_.empty() || compare_bytes(cursor.entry().key.substr(0, last_.size()), last_.view()) <= 0);
   }
-  void start(ByteView first, ByteView last, std::optional<Checksum> hash);
+  void start(ByteView first, ByteView last, std::optional<ProbeKind> probe);
   void enqueue(RunCursor* cursor);
   void step_current();
   void merge_next_key();
@@ -73,5 +73,12 @@ class IndexCursor {
   Entry entry_;
   std::uint64_t entries_read_ = 0;
 };
+
+/// Visits the entries of one run, which may be null.
+template <class Visit>
+void for_each_entry(Workspace& workspace, const RunPtr& run, Visit visit) {
+  IndexCursor entries(workspace, {run}, MergeRule::sum);
+  for (entries.scan_all(); entries.valid(); entries.next()) visit(entries.entry());
+}
 
 }  // namespace lakelet

@@ -5,7 +5,8 @@
 
 #include <span>
 
-#include "base/checksum.h"
+#include "columnar/row_decoder.h"
+#include "index/run.h"
 
 namespace lakelet {
 
@@ -13,6 +14,11 @@ class KeyFilter {
  public:
   /// A filter is read whole, which past this many keys costs a new process more than the probes that it saves.
   static constexpr std::size_t most_keys = 1 << 18;
+
+  /// What a filter holds for the keys that such a probe looks for.
+  static Checksum hash_of(ByteView probe, ProbeKind kind) {
+    return checksum(kind == ProbeKind::key ? probe : leading_values(probe, 1));
+  }
 
   static void write(std::span<const Checksum> keys, ByteBuffer& out) {
     constexpr std::size_t keys_per_word = 5;

@@ -26,14 +26,14 @@ void take_merge_step(Workspace& workspace, Index& index, std::size_t output, Mer
   for (const RunPtr& input : inputs) input_bytes += input->size_bytes();
   // A large merge takes longer steps, or it would leave too many segments.
   const Tuning& tuning = workspace.tuning;
-  const std::uint64_t step_bytes = std::max({tuning.merge_step_bytes, 2 * tuning.merge_fan_in * added_bytes,
-                                             std::min(input_bytes / 64, tuning.segment_bytes / 4)});
+  const std::uint64_t step_bytes =
+      std::max(step_bytes_for(tuning, added_bytes), std::min(input_bytes / 64, tuning.segment_bytes / 4));
   const std::uint64_t step_entries =
       input_bytes <= step_bytes ? UINT64_MAX : 1 + step_bytes / (input_bytes / entries_in(inputs));
 
   const Segment& model = inputs.back()->segments.front();
   RunWriter writer(*workspace.runs, tuning, model.row_id_base ? KeyEnding::row_id : KeyEnding::plain,
-                   model.probed_values);
+                   model.probed_values, model.filters_prefixes);
   IndexCursor cursor(workspace, inputs, rule);
   cursor.show_tombstones();
   cursor.scan_all();
@@ -81,6 +81,10 @@ std::size_t runs_due(const Tuning& tuning, const Index& index) {
 }
 
 }  // namespace
+
+std::uint64_t step_bytes_for(const Tuning& tuning, std::uint64_t added_bytes) {
+  return std::max(tuning.merge_step_bytes, 2 * tuning.merge_fan_in * added_bytes);
+}
 
 std::uint64_t entries_to_merge(const Tuning& tuning, const Index& index) {
   std::uint64_t entries = 0;

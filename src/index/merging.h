@@ -18,6 +18,9 @@ using KeyTest = std::function<bool(ByteView key)>;
 Index merge_some(Workspace& workspace, Index index, MergeRule rule, std::uint64_t added_bytes,
                  const KeyTest& is_dropped = nullptr);
 
+/// How much of a large merge such a step takes on, at least.
+std::uint64_t step_bytes_for(const Tuning& tuning, std::uint64_t added_bytes);
+
 /// Sets up a sweep: one merge of all the index's runs, whose steps `merge_some` then takes.
 Index start_sweep(const Index& index);
 

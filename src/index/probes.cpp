@@ -17,10 +17,13 @@ constexpr std::size_t most_batch_bytes = 2 << 20;
 class Descent {
  public:
   Descent(Workspace& workspace, const Segment& segment, std::span<const Bytes> keys, ProbeKind kind)
-      : workspace_(workspace), segment_(segment), keys_(keys.begin(), keys.end()), height_(segment.height) {
+      : workspace_(workspace),
+        segment_(segment),
+        keys_(keys.begin(), keys.end()),
+        kind_(kind),
+        height_(segment.height) {
     // A cursor makes the same trade, between reading a filter and probing without it.
-    const std::uint64_t filter_bytes = segment.filter.size_bytes;
-    filters_ = kind == ProbeKind::key && filter_bytes != 0 && filter_bytes <= keys.size() * unfiltered_probe_bytes;
+    filters_ = segment.has_filter_for(kind) && segment.filter.size_bytes <= keys.size() * unfiltered_probe_bytes;
   }
 
   void announce_top(Prefetch& prefetch) {
@@ -63,7 +66,8 @@ class Descent {
   void apply_filter(const ExtentReader& reader) {
     std::shared_ptr<const ByteBuffer> filter = find_filter(workspace_.cache, segment_);
     if (!filter) filter = read_filter(workspace_.cache, reader, segment_);
-    std::erase_if(keys_, [&](ByteView key) { return !KeyFilter::may_hold(filter->view(), checksum(key)); });
+    std::erase_if(keys_,
+                  [&](ByteView key) { return !KeyFilter::may_hold(filter->view(), KeyFilter::hash_of(key, kind_)); });
     blocks_.front().end = keys_.size();
   }
 
@@ -85,6 +89,7 @@ class Descent {
   Workspace& workspace_;
   const Segment& segment_;
   std::vector<ByteView> keys_;
+  ProbeKind kind_;
   /// Whether the keys have yet to pass the segment's Bloom filter.
   bool filters_ = false;
   /// The blocks that were announced last, and how far they are above the leaves.
@@ -100,13 +105,6 @@ void Probes::add(ByteView key) {
   if (!wants_more() || (!keys_.empty() && keys_.back() == key)) return;
   keys_.emplace_back(key);
   held_bytes_ += sizeof(Bytes) + key.size();
-}
-
-void Probes::add_keys_of(const RunPtr& run, std::size_t values) {
-  if (!wants_more()) return;
-  IndexCursor entries(workspace_, {run}, MergeRule::sum);
-  for (entries.scan_all(); entries.valid() && wants_more(); entries.next())
-    add(leading_values(entries.entry().key, values));
 }
 
 void Probes::announce(const Index& index) {
@@ -132,6 +130,17 @@ void Probes::announce(const Index& index) {
   }
   keys_.clear();
   held_bytes_ = 0;
+}
+
+void announce_keys_of(Workspace& workspace, const Index& runs, std::size_t values, const Index& index, ProbeKind kind) {
+  Probes probes(workspace, kind);
+  if (index.empty() || !probes.wants_more()) return;
+  for (const RunPtr& run : runs) {
+    IndexCursor entries(workspace, {run}, MergeRule::sum);
+    for (entries.scan_all(); entries.valid() && probes.wants_more(); entries.next())
+      probes.add(leading_values(entries.entry().key, values));
+  }
+  probes.announce(index);
 }
 
 void ProbeQueue::hold(const Entry& entry, ByteView probe) {

@@ -8,13 +8,6 @@
 
 namespace lakelet {
 
-enum class ProbeKind : std::uint8_t {
-  /// The keys will go to `IndexCursor::scan_key`, so Bloom filters can rule out runs.
-  key,
-  /// They will go to `IndexCursor::scan_prefix`.
-  prefix,
-};
-
 class Probes {
  public:
   Probes(Workspace& workspace, ProbeKind kind) : workspace_(workspace), kind_(kind), prefetch_(workspace.staging) {}
@@ -23,8 +16,6 @@ class Probes {
   bool wants_more() const;
   /// Keys may come in any order, and more than once.
   void add(ByteView key);
-  /// Adds the first `values` encoded values of each of the run's keys. The run may be null.
-  void add_keys_of(const RunPtr& run, std::size_t values);
 
   /// Fetches the blocks that the probes will read in that index, and starts a new batch.
   void announce(const Index& index);
@@ -37,6 +28,9 @@ class Probes {
   std::size_t held_bytes_ = 0;
 };
 
+/// Announces probes of `index` for the first `values` encoded values of each key in `runs`, any of which may be null.
+void announce_keys_of(Workspace& workspace, const Index& runs, std::size_t values, const Index& index, ProbeKind kind);
+
 /// Holds back a stream of entries, such as a sort's, until the probes that they lead to have been announced.
 class ProbeQueue {
  public:
@@ -45,13 +39,14 @@ class ProbeQueue {
   ProbeQueue(Workspace& workspace, Index index, ProbeKind kind, Visit visit)
       : probes_(workspace, kind), index_(std::move(index)), visit_(std::move(visit)) {}
 
+  /// False while `add` ignores its `probe`.
+  bool is_active() const { return !index_.empty() && probes_.wants_more(); }
   /// Calls `visit` with the entry, now or later, but in order. `probe` is the key that this will look up.
   void add(const Entry& entry, ByteView probe) { is_active() ? hold(entry, probe) : visit_(entry); }
   /// Visits the entries that are still held.
   void flush();
 
  private:
-  bool is_active() const { return !index_.empty() && probes_.wants_more(); }
   void hold(const Entry& entry, ByteView probe);
 
   Probes probes_;

@@ -28,6 +28,14 @@ enum class MergeRule : std::uint8_t {
 
 enum class KeyEnding : std::uint8_t { plain, row_id };
 
+/// What a lookup knows of the keys that it looks for.
+enum class ProbeKind : std::uint8_t {
+  /// A whole probe key, as Segment defines it.
+  key,
+  /// Its first encoded values, but not all of them.
+  prefix,
+};
+
 struct BlockPointer {
   std::uint64_t offset = 0;
   std::uint64_t size_bytes = 0;
@@ -50,9 +58,14 @@ struct Segment {
   /// How many encoded values at the start of a key make up the probe key, which the Bloom filter holds; 0 for no
   /// filter. If keys end in row ids, any number but 0 means everything before the id.
   unsigned probed_values = 0;
+  /// Whether the filter also holds each key's first value, so that it can rule out a ProbeKind::prefix.
+  bool filters_prefixes = false;
   /// The Bloom filter of key_filter.h. Its size is 0 if there is none.
   BlockPointer filter;
 
+  bool has_filter_for(ProbeKind kind) const {
+    return filter.size_bytes != 0 && (kind == ProbeKind::key || filters_prefixes);
+  }
   /// Whether it meets the conditions that readers rely on without checking them.
   bool is_plausible() const;
   /// Makes its provisional row ids, if it has any, count from `base`.

@@ -14,7 +14,7 @@ std::size_t RunCursor::segment_of(ByteView key) const {
   return static_cast<std::size_t>(after - segments.begin()) - 1;
 }
 
-bool RunCursor::any_segment_may_hold(ByteView key, Checksum hash) {
+bool RunCursor::any_segment_may_hold(ByteView key, ProbeKind kind, Checksum hash) {
   const std::vector<Segment>& segments = run_->segments;
   if (segments.empty()) return false;
   filters_.resize(segments.size());
@@ -23,7 +23,7 @@ bool RunCursor::any_segment_may_hold(ByteView key, Checksum hash) {
     const Segment& candidate = segments[number];
     if (number != first && !has_prefix(candidate.floor, key)) break;
     const BlockPointer& stored = candidate.filter;
-    if (stored.size_bytes == 0) return true;
+    if (!candidate.has_filter_for(kind)) return true;
     std::shared_ptr<const ByteBuffer>& filter = filters_[number];
     if (!filter) filter = find_filter(*cache_, candidate);
     if (!filter) {
@@ -44,13 +44,20 @@ void RunCursor::seek(ByteView key) {
   descend(0, segment().root, std::max<ByteView>(key, segment().floor));
 }
 
+void RunCursor::resolve_entry() { Block::resolve_row_id_of(entry_.key, resolved_leaf_.data(), *unresolved_base_); }
+
+// An unresolved id is above the real one, so the search can stop too early but never too late.
+bool RunCursor::find_in_leaf(ByteView key, std::size_t first) {
+  for (position_ = key.empty() ? first : leaf_.lower_bound(key, first); position_ < leaf_.count(); ++position_) {
+    take_entry();
+    if (!unresolved_base_ || compare_bytes(entry_.key, key) >= 0) return true;
+  }
+  return false;
+}
+
 void RunCursor::advance_past_current(ByteView key) {
   // A probe of a large run nearly always leaves the leaf, which one comparison shows.
-  if (compare_bytes(leaf_.key(leaf_.count() - 1), key) >= 0) {
-    position_ = std::min(leaf_.lower_bound(key, position_ + 1), leaf_.count() - 1);
-    entry_ = leaf_.entry(position_);
-    return;
-  }
+  if (compare_bytes(leaf_.key(leaf_.count() - 1), key) >= 0 && find_in_leaf(key, position_ + 1)) return;
   for (std::size_t level = path_.size(); level-- > 0;) {
     Level& parent = path_[level];
     if (compare_bytes(parent.block.key(parent.block.count() - 1), key) < 0) continue;
@@ -82,13 +89,8 @@ void RunCursor::descend(std::size_t level, BlockPointer pointer, ByteView key) {
     pointer = inner.block.child(inner.position);
   }
   load_leaf(pointer);
-  position_ = key.empty() ? 0 : leaf_.lower_bound(key, 0);
   valid_ = true;
-  if (position_ < leaf_.count()) {
-    entry_ = leaf_.entry(position_);
-  } else {
-    next_leaf();
-  }
+  if (!find_in_leaf(key, 0)) next_leaf();
 }
 
 void RunCursor::next_leaf() {
@@ -145,9 +147,15 @@ void RunCursor::load_leaf(const BlockPointer& pointer) {
     if (!std::exchange(is_first_try, false)) reader().read_unchecked(window_offset_, window_.size(), window_.data());
     reader().verify(bytes, pointer.checksum);
   });
+  unresolved_base_.reset();
   if (const std::optional<RowId> base = segment().row_id_base; base && *base != first_provisional_row_id) {
     resolved_leaf_.assign(bytes);
-    Block::resolve_row_ids(resolved_leaf_.data(), bytes.size(), *base);
+    // A probe takes a few of a leaf's hundred entries.
+    if (*base < first_provisional_row_id) {
+      unresolved_base_ = base;
+    } else {
+      Block::resolve_row_ids(resolved_leaf_.data(), bytes.size(), *base);
+    }
     bytes = resolved_leaf_.view();
   } else if (!base && is_packed_leaf(bytes)) {
     unpack_leaf(bytes, resolved_leaf_);

@@ -27,16 +27,17 @@ class RunCursor {
   }
   void next() {
     if (++position_ < leaf_.count()) {
-      entry_ = leaf_.entry(position_);
+      take_entry();
     } else {
       next_leaf();
     }
   }
 
-  /// Asks the Bloom filters about a whole probe key. False only if no key starts with it. The cursor does not move.
-  bool may_hold(ByteView key, Checksum hash) {
-    if (filters_.size() == 1 && filters_[0]) return KeyFilter::may_hold(filters_[0]->view(), hash);
-    return any_segment_may_hold(key, hash);
+  /// Asks the Bloom filters about a probe and its hash. False only if no key starts with it. The cursor stays.
+  bool may_hold(ByteView key, ProbeKind kind, Checksum hash) {
+    if (kind == ProbeKind::key && filters_.size() == 1 && filters_[0])
+      return KeyFilter::may_hold(filters_[0]->view(), hash);
+    return any_segment_may_hold(key, kind, hash);
   }
   /// Makes the next `advance_to` a `seek`.
   void forget_position() { is_positioned_ = false; }
@@ -55,8 +56,16 @@ class RunCursor {
 
   const Segment& segment() const { return run_->segments[segment_]; }
   std::size_t segment_of(ByteView key) const;
-  bool any_segment_may_hold(ByteView key, Checksum hash);
+  bool any_segment_may_hold(ByteView key, ProbeKind kind, Checksum hash);
   void advance_past_current(ByteView key);
+  /// Makes `entry_` the leaf's entry at `position_`.
+  void take_entry() {
+    entry_ = leaf_.entry(position_);
+    if (unresolved_base_) resolve_entry();
+  }
+  void resolve_entry();
+  /// Moves to the leaf's first entry from `first` on that is not below `key`. Returns false if it has none.
+  bool find_in_leaf(ByteView key, std::size_t first);
   void open_segment(std::size_t segment);
   void descend(std::size_t level, BlockPointer pointer, ByteView key);
   void next_leaf();
@@ -89,6 +98,8 @@ class RunCursor {
   std::optional<std::uint64_t> leaf_offset_;
   ByteBuffer resolved_leaf_;
   Block leaf_;
+  /// Set while the leaf is a copy whose provisional row ids are resolved only as their entries are taken.
+  std::optional<RowId> unresolved_base_;
   std::size_t position_ = 0;
   Entry entry_;
   bool valid_ = false;

@@ -9,6 +9,8 @@ namespace lakelet {
 
 void RunWriter::note_key(ByteView key) {
   if (probed_keys_.size() > KeyFilter::most_keys) return;
+  if (filters_prefixes_ && (probed_keys_.empty() || !has_prefix(probed_key_.view(), leading_values(key, 1))))
+    probed_keys_.push_back(KeyFilter::hash_of(key, ProbeKind::prefix));
   probed_key_.assign(ending_ == KeyEnding::row_id ? without_row_id(key) : leading_values(key, probed_values_));
   probed_keys_.push_back(checksum(probed_key_.view()));
 }
@@ -76,6 +78,7 @@ void RunWriter::finish_segment() {
   segment_.height = static_cast<unsigned>(level);
   if (ending_ == KeyEnding::row_id) segment_.row_id_base = first_provisional_row_id;
   segment_.probed_values = probed_values_;
+  segment_.filters_prefixes = filters_prefixes_;
   if (level != 0 && !probed_keys_.empty() && probed_keys_.size() <= KeyFilter::most_keys) {
     const std::size_t start = unwritten_.size();
     KeyFilter::write(probed_keys_, unwritten_);

@@ -10,9 +10,14 @@ namespace lakelet {
 
 class RunWriter {
  public:
-  /// `probed_values` says which start of each key goes into the Bloom filter; see Segment.
-  RunWriter(Extents& extents, const Tuning& tuning, KeyEnding ending, unsigned probed_values = 0)
-      : extents_(extents), tuning_(tuning), ending_(ending), probed_values_(probed_values) {}
+  /// `probed_values` and `filters_prefixes` say which starts of each key go into the Bloom filter; see Segment.
+  RunWriter(Extents& extents, const Tuning& tuning, KeyEnding ending, unsigned probed_values = 0,
+            bool filters_prefixes = false)
+      : extents_(extents),
+        tuning_(tuning),
+        ending_(ending),
+        probed_values_(probed_values),
+        filters_prefixes_(filters_prefixes) {}
 
   void add(const Entry& entry) {
     if (leaf_.size_bytes() >= tuning_.block_bytes) start_leaf(entry.key);
@@ -39,6 +44,7 @@ class RunWriter {
   const Tuning& tuning_;
   KeyEnding ending_;
   unsigned probed_values_;
+  bool filters_prefixes_;
 
   Run run_;
   Segment segment_;

@@ -78,11 +78,11 @@ IndexCursor Sorter::read(const Index& runs, ByteView first) {
   return cursor;
 }
 
-RunPtr Sorter::write_run(KeyEnding ending, unsigned probed_values) {
+RunPtr Sorter::write_run(KeyEnding ending, unsigned probed_values, bool filters_prefixes) {
   const Index runs = take_spilled();
   std::vector<Bytes> samples = std::exchange(samples_, {});
   if (runs.empty()) {
-    RunWriter writer(*resources_.runs, resources_.tuning, ending, probed_values);
+    RunWriter writer(*resources_.runs, resources_.tuning, ending, probed_values, filters_prefixes);
     buffer_->drain([&](const Entry& entry) { writer.add(entry); });
     return writer.finish();
   }
@@ -96,7 +96,7 @@ RunPtr Sorter::write_run(KeyEnding ending, unsigned probed_values) {
   std::vector<RunPtr> shares(floors.size());
   resources_.threads.for_each(floors.size(), resources_.cancellation, [&](std::size_t share) {
     const Bytes* end = share + 1 < floors.size() ? &floors[share + 1] : nullptr;
-    RunWriter writer(*resources_.runs, resources_.tuning, ending, probed_values);
+    RunWriter writer(*resources_.runs, resources_.tuning, ending, probed_values, filters_prefixes);
     for (IndexCursor cursor = read(runs, floors[share]);
          cursor.valid() && (end == nullptr || compare_bytes(cursor.entry().key, *end) < 0); cursor.next()) {
       writer.add(cursor.entry());

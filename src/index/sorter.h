@@ -66,8 +66,8 @@ class Sorter {
     file_.emplace();
   }
 
-  /// Drains into a new run, in the `runs` of its resources. Null if no entry is left. See Segment for `probed_values`.
-  RunPtr write_run(KeyEnding ending = KeyEnding::plain, unsigned probed_values = 0);
+  /// Drains into a new run, in the `runs` of its resources. Null if no entry is left. The rest is as for RunWriter.
+  RunPtr write_run(KeyEnding ending = KeyEnding::plain, unsigned probed_values = 0, bool filters_prefixes = false);
 
  private:
   void make_room();

@@ -10,6 +10,7 @@
 
 namespace lakelet {
 
+class FoundKeys;
 class Session;
 
 using Parameters = duckdb::case_insensitive_map_t<duckdb::BoundParameterData>;
@@ -87,6 +88,12 @@ class Connection {
   std::uint64_t rows_scanned() const { return rows_scanned_; }
   void count_scanned_rows(idx_t rows) { rows_scanned_ += rows; }
 
+  /// Swaps the keys that a scan of an edit has last looked up, which its writer can use. Thread-safe.
+  std::shared_ptr<const FoundKeys> exchange_found_keys(std::shared_ptr<const FoundKeys> keys) {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(found_keys_, std::move(keys));
+  }
+
   /// Keeps a catalog entry for as long as DuckDB may refer to it.
   template <class Entry, class Make>
   Entry& entry(const std::string& key, Make make) {
@@ -118,6 +125,7 @@ class Connection {
   std::atomic<std::uint64_t> rows_scanned_ = 0;
   std::mutex mutex_;
   std::exception_ptr kept_error_;
+  std::shared_ptr<const FoundKeys> found_keys_;
   std::map<std::string, std::unique_ptr<duckdb::CatalogEntry>> entries_;
   /// Outlives the connection, whose last query may write to it as it ends.
   duckdb::ErrorData stream_task_error_;

@@ -74,6 +74,9 @@ class Session {
   }
   /// Call it before each statement of a transaction, so that time and memory do not grow with the earlier ones.
   void start_statement();
+  /// Starts the commit's compaction beside whatever comes next. The same call must then `wait_for_compaction`.
+  void start_compaction() { attempt_->transaction.start_compaction(); }
+  void wait_for_compaction() { attempt_->transaction.wait_for_compaction(); }
   /// Runs `work`, and undoes whatever that did to the transaction if it throws.
   void with_savepoint(const std::function<void()>& work);
   /// Throws if that has also undone earlier changes to TEMP objects, for which DuckDB has no savepoints.

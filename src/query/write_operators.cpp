@@ -63,6 +63,7 @@ class WriteOperator final : public PhysicalOperator {
     const ChangePtr change = run_query_task(state.connection, [&] {
       RowIdSet unchanged = plan_.finish ? plan_.finish() : RowIdSet();
       state.rows = unchanged.size();
+      state.writer->offer_keys(state.connection.exchange_found_keys(nullptr));
       Change written = state.writer->finish();
       if (state.returned) state.returned->add_change(written, std::move(unchanged));
       if (plan_.claims_new_rows && !written.added.empty()) written.claim.emplace();

@@ -7,7 +7,7 @@
 #include "columnar/row_encoder.h"
 #include "table/blobs.h"
 #include "table/constraints/enforcement.h"
-#include "table/table_scan.h"
+#include "table/key_lookup.h"
 
 namespace lakelet {
 
@@ -188,12 +188,25 @@ void ChangeWriter::read_edited_rows(Change& change) {
   for (const Field& field : moves_keys ? schema_.key_fields() : Fields()) {
     if (!contains(ids, field.id)) ids.push_back(field.id);
   }
+  std::optional<RowBuffer> known_keys;
+  if (found_keys_ && overlap(ids, schema_.pk) && found_keys_->cover(table, unread_)) {
+    known_keys.emplace(types_of(schema_.key_fields()));
+    std::erase_if(ids, [&](FieldId id) { return contains(schema_.pk, id); });
+  }
+  const Fields stored = schema_.select(ids);
+  if (known_keys) ids.insert(ids.end(), schema_.pk.begin(), schema_.pk.end());
   const Fields fields = schema_.select(ids);
   EditIndex new_edits(workspace_, {change.edits});
   std::uint64_t found = 0;
   std::optional<EditOverlay> overlay;
-  const auto note = [&](DataChunk& rows) {
-    found += rows.size();
+  const auto note = [&](DataChunk& read) {
+    found += read.size();
+    BorrowedChunk rows(read, stored.size());
+    if (known_keys) {
+      found_keys_->add_keys({row_ids_of(read), read.size()}, *known_keys);
+      for (Vector& column : known_keys->decode().data) rows.add(column);
+    }
+    rows.add(read.data.back());
     if (moves_keys) keys_.add(rows, fields, -1);
     write_image(before_, rows, fields);
     if (!overlay) return;
@@ -201,7 +214,7 @@ void ChangeWriter::read_edited_rows(Change& change) {
     if (moves_keys) keys_.add(rows, fields, 1);
     write_image(after_, rows, fields);
   };
-  TableScan scan(workspace_, table.fragments, table.edits, {.fields = fields, .only = &unread_, .are_live = true});
+  TableScan scan(workspace_, table.fragments, table.edits, {.fields = stored, .only = &unread_, .are_live = true});
   if (scan.is_sparse()) {
     if (patched_ != 0) overlay.emplace(new_edits, fields, RowSpan{.scattered = &unread_});
     scan.for_each(note);

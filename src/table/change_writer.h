@@ -8,6 +8,8 @@
 
 namespace lakelet {
 
+class FoundKeys;
+
 struct WriteTarget {
   /// The table's name, for messages.
   std::string name;
@@ -39,6 +41,8 @@ class ChangeWriter {
   void replace_rows(DataChunk& rows, DataChunk& old);
   /// Keeps the old values of every field beside the edits, whoever reads them. Call it first.
   void keep_whole_rows() { target_.watched = ids_of(schema_.fields); }
+  /// Offers keys, which may be null, so that those of the edited rows need not be read.
+  void offer_keys(std::shared_ptr<const FoundKeys> keys) { found_keys_ = std::move(keys); }
   /// Takes a file that is already in the lake as new rows. It needs only its format, `file`, `rows` and `adopted`.
   void adopt(Fragment fragment);
 
@@ -77,6 +81,7 @@ class ChangeWriter {
   RowIdSet edited_;
   /// The edited rows whose old values have yet to be read.
   RowIdSet unread_;
+  std::shared_ptr<const FoundKeys> found_keys_;
   std::uint64_t inserted_ = 0;
   std::uint64_t deleted_ = 0;
   std::uint64_t patched_ = 0;

@@ -30,21 +30,22 @@ std::ptrdiff_t fragments_due(const Tuning& tuning, const Fragments& tail) {
   return static_cast<std::ptrdiff_t>(due_for_merging(sizes, tuning.merge_fan_in));
 }
 
-bool merge_small_fragments(Workspace& workspace, TableVersion& table, const std::set<Partition>& partitions) {
+/// The fragments that are due to be merged in each of those partitions that has any.
+std::vector<Fragments> merges_due(const Tuning& tuning, const TableVersion& table,
+                                  const std::set<Partition>& partitions) {
   std::map<Partition, Fragments> tails;
   for (const FragmentPtr& fragment : table.fragments) {
     if (!partitions.contains(fragment->partition)) continue;
     Fragments& tail = tails[fragment->partition];
     tail.push_back(fragment);
-    if (is_large(*fragment, workspace.tuning)) tail.clear();
+    if (is_large(*fragment, tuning)) tail.clear();
   }
-  bool merged = false;
+  std::vector<Fragments> merges;
   for (const auto& [partition, tail] : tails) {
-    const std::ptrdiff_t due = fragments_due(workspace.tuning, tail);
-    if (due != 0) rewrite(workspace, table, {tail.end() - due, tail.end()});
-    merged = merged || due != 0;
+    const std::ptrdiff_t due = fragments_due(tuning, tail);
+    if (due != 0) merges.emplace_back(tail.end() - due, tail.end());
   }
-  return merged;
+  return merges;
 }
 
 /// The fragment at `position`, after those just before it that are together no larger. Only the last fragments of a
@@ -101,7 +102,32 @@ void merge_declared_indexes(Workspace& workspace, TableVersion& table, const Cha
   }
 }
 
+/// A change of columns or of whole files reads no data, and may refer to the fragments as they are.
+bool forbids_compaction(const Change& change) { return change.may_alter() || !change.dropped.empty(); }
+
 }  // namespace
+
+bool has_long_compaction(const Tuning& tuning, const TableVersion& table) {
+  std::uint64_t entries = entries_to_merge(tuning, table.keys) + entries_to_merge(tuning, table.edits);
+  for (const auto& [key, index] : table.indexes) entries += entries_to_merge(tuning, index);
+  for (const Fragments& inputs : merges_due(tuning, table, {Partition()})) entries += rows_in(inputs);
+  return entries >= tuning.parallel_entries;
+}
+
+bool bears_on_compaction(const Tuning& tuning, const Changes& coming) {
+  std::uint64_t added_bytes = 0;
+  for (const ChangePtr& change : coming) {
+    const auto has_partition = [](const FragmentPtr& fragment) { return !fragment->partition.empty(); };
+    if (forbids_compaction(*change) || std::ranges::any_of(change->added, has_partition)) return true;
+    std::uint64_t largest_bytes = 0;
+    const auto note = [&](const RunPtr& run) { largest_bytes = std::max(largest_bytes, run ? run->size_bytes() : 0); };
+    note(change->edits);
+    note(change->keys);
+    for (const auto& [key, run] : change->indexes) note(run);
+    added_bytes += largest_bytes;
+  }
+  return step_bytes_for(tuning, added_bytes) != step_bytes_for(tuning, 0);
+}
 
 bool is_large(const Fragment& fragment, const Tuning& tuning) {
   constexpr std::uint64_t large_bytes = 8 << 20;
@@ -113,8 +139,7 @@ TableVersion compact_on_commit(Workspace& workspace, TableVersion table, const C
   std::uint64_t key_bytes = 0;
   std::set<Partition> partitions{{}};
   for (const ChangePtr& change : coming) {
-    // A change of columns or of whole files reads no data, and may refer to the fragments as they are.
-    if (change->replacement || change->schema || !change->dropped.empty()) return table;
+    if (forbids_compaction(*change)) return table;
     if (change->edits) edit_bytes += change->edits->size_bytes();
     if (change->keys) key_bytes += change->keys->size_bytes();
     for (const FragmentPtr& fragment : change->added) partitions.insert(fragment->partition);
@@ -123,7 +148,9 @@ TableVersion compact_on_commit(Workspace& workspace, TableVersion table, const C
   const auto merge_keys = [&] { table.keys = merge_some(workspace, std::move(table.keys), MergeRule::sum, key_bytes); };
   const bool is_long = entries_to_merge(workspace.tuning, table.keys) >= workspace.tuning.parallel_entries;
   is_long ? keys.start(merge_keys) : merge_keys();
-  if (!merge_small_fragments(workspace, table, partitions)) rewrite_an_edited_fragment(workspace, table);
+  const std::vector<Fragments> merges = merges_due(workspace.tuning, table, partitions);
+  for (const Fragments& inputs : merges) rewrite(workspace, table, inputs);
+  if (merges.empty()) rewrite_an_edited_fragment(workspace, table);
   merge_declared_indexes(workspace, table, coming);
   start_dropping_tombstones(workspace.tuning, table);
   table.edits = merge_some(workspace, std::move(table.edits), MergeRule::latest, edit_bytes);

@@ -11,6 +11,11 @@ namespace lakelet {
 /// to add to it.
 TableVersion compact_on_commit(Workspace& workspace, TableVersion table, const Changes& coming);
 
+/// Whether that share is worth another thread.
+bool has_long_compaction(const Tuning& tuning, const TableVersion& table);
+/// False if the share is the same whether or not those changes are coming.
+bool bears_on_compaction(const Tuning& tuning, const Changes& coming);
+
 /// Whether a fragment is so large that commits leave it alone until it is edited.
 bool is_large(const Fragment& fragment, const Tuning& tuning);
 

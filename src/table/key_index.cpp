@@ -32,23 +32,30 @@ void KeyWriter::add(DataChunk& rows, const Fields& fields, Weight weight) {
   }
 }
 
-std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableVersion& table, const RunPtr& added) {
-  if (table.schema->key_kind != KeyKind::primary || !added) return std::nullopt;
-  RunCursor inserted(added, workspace.staging, workspace.cache, workspace.cancellation);
+std::optional<Bytes> find_repeated_key(Workspace& workspace, const Index& index, const RunPtr& added,
+                                       const std::function<std::optional<ByteView>(ByteView entry)>& key_of) {
+  RunCursor inserted(added, *workspace.runs, workspace.cache, workspace.cancellation);
+  const auto inserted_key = [&] { return inserted.entry().weight > 0 ? key_of(inserted.entry().key) : std::nullopt; };
   Probes probes(workspace, ProbeKind::key);
   for (inserted.seek({}); inserted.valid() && probes.wants_more(); inserted.next()) {
-    if (inserted.entry().weight > 0) probes.add(without_row_id(inserted.entry().key));
+    if (const std::optional<ByteView> key = inserted_key()) probes.add(*key);
   }
-  probes.announce(table.keys);
-  IndexCursor index(workspace, table.keys, MergeRule::sum);
+  probes.announce(index);
+  IndexCursor entries(workspace, index, MergeRule::sum);
   for (inserted.seek({}); inserted.valid(); inserted.next()) {
-    if (inserted.entry().weight < 0) continue;
-    const ByteView key = without_row_id(inserted.entry().key);
-    index.scan_key(key);
-    if (index.valid()) index.next();
-    if (index.valid()) return describe_key(*table.schema, key);
+    const std::optional<ByteView> key = inserted_key();
+    if (!key) continue;
+    entries.scan_key(*key);
+    if (entries.valid()) entries.next();
+    if (entries.valid()) return Bytes(*key);
   }
   return std::nullopt;
+}
+
+std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableVersion& table, const RunPtr& added) {
+  if (table.schema->key_kind != KeyKind::primary || !added) return std::nullopt;
+  const std::optional<Bytes> key = find_repeated_key(workspace, table.keys, added, without_row_id);
+  return key ? std::optional(describe_key(*table.schema, *key)) : std::nullopt;
 }
 
 std::optional<std::string> find_taken_key(Workspace& workspace, const TableVersion& table, const Index& added) {

@@ -15,7 +15,7 @@ class KeyWriter {
   /// `rows` has `fields`, which include those of the key, then the row ids.
   void add(DataChunk& rows, const Fields& fields, Weight weight);
   /// Returns the new run, or null if no key changed.
-  RunPtr finish() { return sorter_.write_run(KeyEnding::row_id, 1); }
+  RunPtr finish() { return sorter_.write_run(KeyEnding::row_id, 1, schema_->unique_key().size() > 1); }
 
  private:
   SchemaPtr schema_;
@@ -24,6 +24,11 @@ class KeyWriter {
 
 /// Describes an encoded primary key for a message, as "id = 7".
 std::string describe_key(const Schema& schema, ByteView key);
+
+/// Finds a key that `added` inserts and that several entries of `index` have. `index` includes `added`. `key_of` gives
+/// an entry's probe key, or nothing if any number of entries may share that.
+std::optional<Bytes> find_repeated_key(Workspace& workspace, const Index& index, const RunPtr& added,
+                                       const std::function<std::optional<ByteView>(ByteView entry)>& key_of);
 
 /// Describes a primary key that `added` inserts and that several rows of `table` have. `table` includes `added`.
 std::optional<std::string> find_duplicate_key(Workspace& workspace, const TableVersion& table, const RunPtr& added);

@@ -13,16 +13,19 @@ KeyJoin::KeyJoin(Workspace& workspace, const TableVersion& table, FieldIds key)
       by_key_(scratch_, MergeRule::sum),
       by_id_(scratch_, MergeRule::sum) {}
 
-void KeyJoin::open_index() {
-  const auto declared = table_.indexes.find(key_);
+Index KeyJoin::open_index() {
   if (key_ == table_.schema->pk) {
     index_.emplace(scratch_, table_.keys, MergeRule::sum);
-  } else if (declared == table_.indexes.end()) {
-    index_.emplace(scratch_, build_index(), MergeRule::sum);
-  } else {
-    index_.emplace(scratch_, declared->second, MergeRule::sum);
-    if (!table_.schema->unique_key().empty()) by_pk_.emplace(scratch_, table_.keys, MergeRule::sum);
+    return table_.keys;
   }
+  const auto declared = table_.indexes.find(key_);
+  if (declared == table_.indexes.end()) {
+    index_.emplace(scratch_, build_index(), MergeRule::sum);
+    return {};
+  }
+  index_.emplace(scratch_, declared->second, MergeRule::sum);
+  if (!table_.schema->unique_key().empty()) by_pk_.emplace(scratch_, table_.keys, MergeRule::sum);
+  return declared->second;
 }
 
 Index KeyJoin::build_index() {

@@ -8,6 +8,7 @@
 #include "base/row_id_set.h"
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
+#include "index/probes.h"
 #include "index/scratch_runs.h"
 #include "index/sorter.h"
 #include "table/table_version.h"
@@ -56,11 +57,14 @@ class KeyJoin {
   /// Calls `visit(key, suffix, entry)` for each entry that was added, in order.
   template <class Visit>
   void drain(Visit&& visit) {
-    open_index();
-    by_key_.drain([&](const Entry& entry) {
+    ProbeQueue queue(workspace_, open_index(), ProbeKind::key, [&](const Entry& entry) {
       const ByteView key = leading_values(entry.key, key_.size());
       visit(key, entry.key.substr(key.size()), entry);
     });
+    by_key_.drain([&](const Entry& entry) {
+      queue.add(entry, queue.is_active() ? leading_values(entry.key, key_.size()) : ByteView());
+    });
+    queue.flush();
   }
 
   /// Calls `visit(id)` for each stored row with that key, and says whether there was one. Call it once `drain` has
@@ -88,7 +92,8 @@ class KeyJoin {
   }
 
  private:
-  void open_index();
+  /// Returns the runs that it has opened, if they are the table's own.
+  Index open_index();
   Index build_index();
   ByteView encode_id(RowId id) {
     id_.clear();

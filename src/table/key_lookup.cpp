@@ -100,9 +100,9 @@ Lookup lookup_in(const Index& index, const FieldIds& key, const ScanRequest& req
 
 /// Returns what `take` makes of each entry under the prefixes, or nothing if there are over `most`.
 template <class Take>
-std::optional<Keys> entries_under(Workspace& workspace, const Index& index, const Keys& prefixes, std::uint64_t most,
-                                  Take take) {
-  Probes probes(workspace, ProbeKind::prefix);
+std::optional<Keys> entries_under(Workspace& workspace, const Index& index, const Keys& prefixes, ProbeKind kind,
+                                  std::uint64_t most, Take take) {
+  Probes probes(workspace, kind);
   for (const Bytes& prefix : prefixes) probes.add(prefix);
   probes.announce(index);
   const std::size_t shares =
@@ -111,7 +111,7 @@ std::optional<Keys> entries_under(Workspace& workspace, const Index& index, cons
   workspace.threads.for_each(shares, workspace.cancellation, [&](std::size_t share) {
     IndexCursor entries(workspace, index, MergeRule::sum);
     for (std::size_t i = prefixes.size() * share / shares; i < prefixes.size() * (share + 1) / shares; ++i) {
-      for (entries.scan_prefix(prefixes[i]); entries.valid(); entries.next()) {
+      for (entries.scan_key(prefixes[i], kind); entries.valid(); entries.next()) {
         found[share].emplace_back(take(entries.entry().key));
         if (found[share].size() > most) return;
       }
@@ -128,13 +128,14 @@ std::optional<Keys> entries_under(Workspace& workspace, const Index& index, cons
 /// The entries of the key index, or of the lookup's own if the table has no key. Both end in row ids.
 std::optional<Keys> found_entries(Workspace& workspace, const TableVersion& table, const Lookup& lookup,
                                   std::uint64_t most) {
+  const ProbeKind kind = lookup.columns == lookup.key_size ? ProbeKind::key : ProbeKind::prefix;
   if (lookup.index == &table.keys || table.schema->unique_key().empty())
-    return entries_under(workspace, *lookup.index, lookup.prefixes, most, std::identity());
+    return entries_under(workspace, *lookup.index, lookup.prefixes, kind, most, std::identity());
   const auto pk_of = [&](ByteView entry) { return entry.substr(leading_values(entry, lookup.key_size).size()); };
-  std::optional<Keys> pks = entries_under(workspace, *lookup.index, lookup.prefixes, most, pk_of);
+  std::optional<Keys> pks = entries_under(workspace, *lookup.index, lookup.prefixes, kind, most, pk_of);
   if (!pks) return std::nullopt;
   std::ranges::sort(*pks);
-  return entries_under(workspace, table.keys, *pks, most, std::identity());
+  return entries_under(workspace, table.keys, *pks, ProbeKind::key, most, std::identity());
 }
 
 }  // namespace
@@ -159,14 +160,26 @@ std::optional<Keys> look_up_keys(Workspace& workspace, const TableVersion& table
   return std::nullopt;
 }
 
+bool FoundKeys::cover(const TableVersion& table, const RowIdSet& ids) const {
+  if (&table != table_.get() || !RowsOfKeys::can_give(*table.schema, {})) return false;
+  RowIdSet found;
+  for (const Bytes& entry : entries_) found.add(row_id_of(entry));
+  return (found & ids).size() == ids.size();
+}
+
+void FoundKeys::add_keys(std::span<const RowId> ids, RowBuffer& keys) const {
+  for (const RowId id : ids) keys.add(without_row_id(*std::ranges::lower_bound(entries_, id, {}, row_id_of)));
+}
+
 bool RowsOfKeys::can_give(const Schema& schema, const Fields& fields) {
   const auto is_in_key = [&](const Field& field) { return contains(schema.pk, field.id); };
   return schema.key_kind == KeyKind::primary && std::ranges::all_of(fields, is_in_key) &&
          std::ranges::all_of(schema.key_fields(), has_one_equality, &Field::type);
 }
 
-RowsOfKeys::RowsOfKeys(Workspace& workspace, const Schema& schema, Keys entries, const ScanRequest& request)
-    : entries_(std::move(entries)),
+RowsOfKeys::RowsOfKeys(Workspace& workspace, const Schema& schema, std::shared_ptr<const FoundKeys> keys,
+                       const ScanRequest& request)
+    : keys_(std::move(keys)),
       columns_(positions_of(ids_of(request.fields), schema.key_fields())),
       decoded_(types_of(with_row_id(schema.key_fields()))),
       filter_(workspace.context, request.filters, with_row_id(request.fields)) {
@@ -174,12 +187,13 @@ RowsOfKeys::RowsOfKeys(Workspace& workspace, const Schema& schema, Keys entries,
 }
 
 DataChunk* RowsOfKeys::next() {
+  const Keys& entries = keys_->entries();
   ByteBuffer id;
-  while (done_ != entries_.size()) {
-    for (; done_ != entries_.size() && !decoded_.full(); ++done_) {
+  while (done_ != entries.size()) {
+    for (; done_ != entries.size() && !decoded_.full(); ++done_) {
       id.clear();
-      encode_unsigned(row_id_of(entries_[done_]), id);
-      decoded_.add(without_row_id(entries_[done_]), id.view());
+      encode_unsigned(row_id_of(entries[done_]), id);
+      decoded_.add(without_row_id(entries[done_]), id.view());
     }
     filter_.apply(rows_.emplace(decoded_.decode(), columns_));
     if (rows_->size() != 0) return &*rows_;

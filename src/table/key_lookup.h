@@ -12,19 +12,36 @@ namespace lakelet {
 std::optional<std::vector<Bytes>> look_up_keys(Workspace& workspace, const TableVersion& table,
                                                const ScanRequest& request);
 
+/// Such entries, kept so that the edit which looked them up need not read its rows' keys again.
+class FoundKeys {
+ public:
+  FoundKeys(TablePtr table, std::vector<Bytes> entries) : table_(std::move(table)), entries_(std::move(entries)) {}
+
+  const std::vector<Bytes>& entries() const { return entries_; }
+  /// Whether they have the exact key of each of those rows of that table.
+  bool cover(const TableVersion& table, const RowIdSet& ids) const;
+  /// Adds the keys of rows that they cover to `keys`, which has the types of the key's fields.
+  void add_keys(std::span<const RowId> ids, RowBuffer& keys) const;
+
+ private:
+  TablePtr table_;
+  std::vector<Bytes> entries_;
+};
+
 /// Gives a scan's rows from such entries alone, so that an edit by key reads no file to find its rows.
 class RowsOfKeys {
  public:
   /// Whether the entries have the exact values of all those fields.
   static bool can_give(const Schema& schema, const Fields& fields);
 
-  RowsOfKeys(Workspace& workspace, const Schema& schema, std::vector<Bytes> entries, const ScanRequest& request);
+  RowsOfKeys(Workspace& workspace, const Schema& schema, std::shared_ptr<const FoundKeys> keys,
+             const ScanRequest& request);
 
   /// As for a part of a TableScan.
   DataChunk* next();
 
  private:
-  std::vector<Bytes> entries_;
+  std::shared_ptr<const FoundKeys> keys_;
   std::size_t done_ = 0;
   /// The places of the request's fields, and then of the row id, in a decoded entry.
   std::vector<idx_t> columns_;

@@ -1,6 +1,7 @@
 #include "views/shared_work.h"
 
 #include "base/add_once.h"
+#include "table/constraints/declared_indexes.h"
 
 namespace lakelet {
 
@@ -18,7 +19,7 @@ SharedWork::SharedWork(const PendingCommit& transaction, const Tuning& tuning, c
     for (std::size_t i = 0; i < view->positions.size(); ++i) add_reader(i, view->definition->inputs[i].fields);
     for (const FetchedSide& side : view->fetched) {
       if (side.keeps_index() && index_of(*view, side).first_view == view->definition.get())
-        add_reader(side.input, side.index_fields());
+        add_reader(side.input, index_fields(side.key, side.pk));
     }
   }
   for (const auto& [start, fields] : readers) {

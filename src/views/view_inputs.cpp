@@ -10,6 +10,13 @@ std::optional<TableHistory> unread_history(const PendingCommit& transaction, con
   return history;
 }
 
+void read_input_change(Workspace& workspace, const TableHistory& history, const ReadPosition& position,
+                       const FieldIds& fields, SharedWork* shared, const ChangeSink& sink, FragmentShare* share) {
+  if (shared == nullptr || history.changes.empty() ||
+      !shared->try_read_change(workspace, history.later->id, position, fields, sink))
+    read_net_change(workspace, history, fields, sink, share);
+}
+
 InputChanges::InputChanges(const Snapshot& snapshot, const std::vector<ViewInput>& inputs) : is_build_(true) {
   for (const ViewInput& input : inputs) histories_.push_back({{}, {}, snapshot.at(input.name).table});
 }
@@ -25,9 +32,7 @@ ChangeReader InputChanges::open(Workspace& workspace, const ScanNode& scan, Frag
   const TableHistory& history = histories_[scan.input];
   if (is_build_) return read_all_rows(workspace, *history.later, scan.fields, share);
   return [&, share](const ChangeSink& sink) {
-    if (shared_ == nullptr || history.changes.empty() ||
-        !shared_->try_read_change(workspace, history.later->id, positions_[scan.input], scan.fields, sink))
-      read_net_change(workspace, history, scan.fields, sink, share);
+    read_input_change(workspace, history, positions_[scan.input], scan.fields, shared_, sink, share);
   };
 }
 

@@ -11,12 +11,18 @@ namespace lakelet {
 std::optional<TableHistory> unread_history(const PendingCommit& transaction, const ViewInput& input,
                                            const ReadPosition& position);
 
+/// Reads those fields of a history that starts at `position`: from `shared` if that is set and has them.
+void read_input_change(Workspace& workspace, const TableHistory& history, const ReadPosition& position,
+                       const FieldIds& fields, SharedWork* shared, const ChangeSink& sink,
+                       FragmentShare* share = nullptr);
+
 /// Thread-safe.
 class InputChanges {
  public:
   /// Reads all the rows of the inputs, for a build.
   InputChanges(const Snapshot& snapshot, const std::vector<ViewInput>& inputs);
-  explicit InputChanges(std::vector<TableHistory> histories) : histories_(std::move(histories)) {}
+  explicit InputChanges(std::vector<TableHistory> histories)
+      : histories_(std::move(histories)), positions_(histories_.size()) {}
   /// Takes from `shared`, which may be null, the changes that other views read from the same `positions`.
   InputChanges(std::vector<TableHistory> histories, std::vector<ReadPosition> positions, SharedWork* shared)
       : histories_(std::move(histories)), positions_(std::move(positions)), shared_(shared) {}

@@ -212,10 +212,11 @@ class ViewRefresh {
       Dataflow flow = make_dataflow(session_.connection(), plan, inputs, view.state);
       flow.sweeper = arrivals ? arrivals->sweeper() : nullptr;
       if (inputs.is_build()) view.fetched = choose_fetched_sides(session_, plan, *view.definition, borrowing_);
-      std::optional<FetchedSides> fetched;
-      if (!view.fetched.empty())
-        flow.fetched = &fetched.emplace(update_indexes(session_, view, borrowing_, flow, shared_));
-      Change change = run_plan(flow, write_target(), progress);
+      WriteTarget target = write_target();
+      std::optional<IndexUpdates> indexes;
+      if (!view.fetched.empty()) flow.fetched = &indexes.emplace(session_, view, borrowing_, flow, shared_).sides();
+      Change change = run_plan(flow, std::move(target), progress);
+      if (indexes) indexes->finish();
       report_.rows_read += flow.rows_read;
       apply_view_change(session_, std::move(change), report_);
     };

@@ -160,6 +160,7 @@ Json TableEncoder::run(const Run& run) const {
     json["entries"] = segment.entries;
     if (segment.retractions != 0) json["retractions"] = segment.retractions;
     if (segment.probed_values != 0) json["probed"] = segment.probed_values;
+    if (segment.filters_prefixes) json["prefixes"] = true;
     const BlockPointer& filter = segment.filter;
     if (filter.size_bytes != 0) json["filter"] = {filter.offset, filter.size_bytes, filter.checksum};
     if (segment.row_id_base) json["row_id_base"] = *segment.row_id_base;
@@ -183,6 +184,7 @@ RunPtr TableDecoder::run(const Json& json) const {
     segment.entries = item.at("entries");
     segment.retractions = item.value("retractions", std::uint64_t{0});
     segment.probed_values = item.value("probed", 0U);
+    segment.filters_prefixes = item.value("prefixes", false);
     if (const auto filter = item.find("filter"); filter != item.end()) {
       segment.filter = {filter->at(0), filter->at(1), filter->at(2)};
     }

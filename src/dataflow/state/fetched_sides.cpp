@@ -9,21 +9,9 @@
 namespace lakelet {
 namespace {
 
-template <class Visit>
-void for_each_entry(Workspace& workspace, const RunPtr& run, Visit visit) {
-  IndexCursor entries(workspace, {run}, MergeRule::sum);
-  for (entries.scan_all(); entries.valid(); entries.next()) visit(entries.entry());
-}
-
-void announce_keys(Workspace& workspace, const RunPtr& rows, std::size_t key_size, const Index& index, ProbeKind kind) {
-  Probes probes(workspace, kind);
-  probes.add_keys_of(rows, key_size);
-  probes.announce(index);
-}
-
 /// Gives the keys of `rows` once each. If there is an `index`, it leaves out those that it lacks.
 RunPtr keys_to_fetch(Workspace& workspace, const RunPtr& rows, std::size_t key_size, const Index* index) {
-  if (index != nullptr) announce_keys(workspace, rows, key_size, *index, ProbeKind::key);
+  if (index != nullptr) announce_keys_of(workspace, {rows}, key_size, *index, ProbeKind::key);
   IndexCursor known(workspace, index != nullptr ? *index : Index(), MergeRule::sum);
   RunWriter keys(*workspace.runs, workspace.tuning, KeyEnding::plain);
   ByteBuffer key;
@@ -40,16 +28,18 @@ RowIdSet find_row_ids(Workspace& workspace, const FetchedSides::Side& side, cons
   RowIdSet ids;
   IndexCursor by_pk(workspace, side.table->keys, MergeRule::sum);
   if (!side.has_index) {
-    announce_keys(workspace, keys, side.key.size(), side.table->keys, ProbeKind::prefix);
+    const ProbeKind kind = side.key == side.table->schema->pk ? ProbeKind::key : ProbeKind::prefix;
+    announce_keys_of(workspace, {keys}, side.key.size(), side.table->keys, kind);
     for_each_entry(workspace, keys, [&](const Entry& key) {
-      for (by_pk.scan_prefix(key.key); by_pk.valid(); by_pk.next()) ids.add(row_id_of(by_pk.entry().key));
+      for (by_pk.scan_key(key.key, kind); by_pk.valid(); by_pk.next()) ids.add(row_id_of(by_pk.entry().key));
     });
     return ids;
   }
   Sorter pks(workspace, MergeRule::sum);
   Probes probes(workspace, ProbeKind::key);
-  announce_keys(workspace, keys, side.key.size(), side.new_index, ProbeKind::key);
-  IndexCursor index(workspace, side.new_index, MergeRule::sum);
+  const Index& runs = side.new_index();
+  announce_keys_of(workspace, {keys}, side.key.size(), runs, ProbeKind::key);
+  IndexCursor index(workspace, runs, MergeRule::sum);
   for_each_entry(workspace, keys, [&](const Entry& key) {
     for (index.scan_key(key.key); index.valid(); index.next()) {
       const ByteView pk = index.entry().key.substr(key.key.size());
@@ -100,14 +90,27 @@ RunPtr taken_back(Workspace& workspace, const RunPtr& change, const RunPtr& keys
 
 }  // namespace
 
+const FetchedSides::Side* FetchedSides::find(const Node& join, std::size_t side) const {
+  const auto found =
+      std::ranges::find_if(sides_, [&](const Side& one) { return one.join == &join && one.side == side; });
+  return found != sides_.end() ? &*found : nullptr;
+}
+
+const FetchedSides::Side* FetchedSides::streamed_side(const Node& node) const {
+  const auto found = std::ranges::find(sides_, &node, &Side::join);
+  return found != sides_.end() ? &*found : nullptr;
+}
+
 const FetchedSides::Built& FetchedSides::build_other_side(Dataflow& flow, const Side& side) {
   if (const auto built = built_.find(side.join); built != built_.end()) return built->second;
   const auto& join = std::get<JoinNode>(side.join->operation);
   const std::size_t other = 1 - side.side;
   const RunPtr rows = sort_change(flow, side.join->inputs[other], {join.key});
+  if (const Side* held = find(*side.join, other); held != nullptr && (rows ? rows->entries() : 0) < held->least_rows)
+    sides_.remove_if([&](const Side& one) { return &one == held; });
   std::unique_ptr<HashedRows> hashed =
       HashedRows::load(flow.workspace, *side.join, other, rows ? Index{rows} : Index());
-  if (hashed) flow.store(join.state + other, MergeRule::sum, rows);
+  if (hashed && find(*side.join, other) == nullptr) flow.store(join.state + other, MergeRule::sum, rows);
   return built_.emplace(side.join, Built{rows, std::move(hashed)}).first->second;
 }
 
@@ -123,9 +126,8 @@ Index FetchedSides::old_rows(Dataflow& flow, const Side& side, const RunPtr& own
 }
 
 Index FetchedSides::new_rows(Dataflow& flow, const Node& join, std::size_t side, const RunPtr& other_rows) const {
-  const Side* fetched = side_of(join);
-  if (fetched == nullptr || fetched->side != side)
-    return kept_rows_.at(std::get<JoinNode>(join.operation).state + side);
+  const Side* fetched = find(join, side);
+  if (fetched == nullptr) return kept_rows_.at(std::get<JoinNode>(join.operation).state + side);
   const RunPtr rows =
       fetch_rows(flow, *fetched, keys_to_fetch(flow.workspace, other_rows, fetched->key.size(), nullptr));
   return rows ? Index{rows} : Index();

@@ -8,6 +8,8 @@
 // Cost:  for each fetched row, a probe of that index and of the key index, and a read from a page.
 #pragma once
 
+#include <list>
+
 #include "dataflow/state/hashed_rows.h"
 #include "dataflow/state/keyed_input.h"
 #include "plan/fetching.h"
@@ -22,7 +24,10 @@ class FetchedSides {
     bool has_index = true;
     /// Unset if only the new one is at hand, as with an index that the table declares.
     std::optional<Index> old_index{};
-    Index new_index{};
+    /// It may have to wait for another thread.
+    std::function<const Index&()> new_index{};
+    /// If a build holds the side in memory and finds fewer rows than this, it keeps the side after all.
+    std::uint64_t least_rows = 0;
   };
 
   /// A join's other side in a first build.
@@ -32,11 +37,16 @@ class FetchedSides {
     std::unique_ptr<HashedRows> hashed;
   };
 
-  void add(Side side) { sides_.emplace(side.join, std::move(side)); }
-  /// Returns null if the node is no join with a fetched side.
-  const Side* side_of(const Node& node) const { return sides_.contains(&node) ? &sides_.at(&node) : nullptr; }
+  /// If both sides of a join are fetched, the one that is added first streams.
+  void add(Side side) { sides_.push_back(std::move(side)); }
+  /// Returns null if that side is kept.
+  const Side* find(const Node& join, std::size_t side) const;
+  bool has(std::size_t state) const { return std::ranges::count(sides_, state, &Side::state) != 0; }
+  /// The side whose rows stream past the other's. Returns null if the node is no join with a fetched side.
+  const Side* streamed_side(const Node& node) const;
 
-  /// Runs and stores the other side, the first time that it is called. After that, any thread may call it.
+  /// Runs the other side, and stores it if it is kept, the first time that it is called. After that, any thread may
+  /// call it.
   const Built& build_other_side(Dataflow& flow, const Side& side);
   /// Notes the rows that a side which is kept has after its change, since the joins above may fetch through it.
   void note_rows(std::size_t state, Index rows) { kept_rows_[state] = std::move(rows); }
@@ -47,7 +57,7 @@ class FetchedSides {
   Index new_rows(Dataflow& flow, const Node& join, std::size_t side, const RunPtr& other_rows) const;
 
  private:
-  std::map<const Node*, Side> sides_;
+  std::list<Side> sides_;
   std::map<const Node*, Built> built_;
   std::map<std::size_t, Index> kept_rows_;
 };

@@ -75,10 +75,9 @@ void emit_runs(Workspace& workspace, const Index& runs, const Types& types, cons
 }
 
 void KeyedInput::announce_probes(const std::vector<KeyedInput*>& by) const {
-  if (stored_.empty()) return;
-  Probes probes(flow_.workspace, ProbeKind::key);
-  for (const KeyedInput* input : by) probes.add_keys_of(input->change_, key_size_);
-  probes.announce(stored_);
+  Index changes;
+  for (const KeyedInput* input : by) changes.push_back(input->change_);
+  announce_keys_of(flow_.workspace, changes, key_size_, stored_, ProbeKind::key);
 }
 
 Index KeyedInput::new_runs() const {

@@ -140,14 +140,16 @@ SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitIn
   // Where rows are read or copied, they come in the order of the table's files, which that of their ids need not be.
   const bool is_edit = connection.statement_type() == duckdb::StatementType::UPDATE_STATEMENT ||
                        connection.statement_type() == duckdb::StatementType::DELETE_STATEMENT;
-  if (keys && is_edit && RowsOfKeys::can_give(*table.schema, request.fields)) {
-    rows_of_keys.emplace(workspace, *table.schema, std::move(*keys), request);
-    return;
-  }
   if (keys) {
+    const auto found = std::make_shared<const FoundKeys>(source.table, std::move(*keys));
+    if (is_edit) connection.exchange_found_keys(found);
+    if (is_edit && RowsOfKeys::can_give(*table.schema, request.fields)) {
+      rows_of_keys.emplace(workspace, *table.schema, found, request);
+      return;
+    }
     request.only = &keyed_rows.emplace();
     request.are_live = true;
-    for (const Bytes& key : *keys) keyed_rows->add(row_id_of(key));
+    for (const Bytes& key : found->entries()) keyed_rows->add(row_id_of(key));
   }
   // As in DuckDB's own tables, so that a small one gives its rows in order even to an aggregate such as list().
   threads = std::min<idx_t>(1 + table.row_count / DEFAULT_ROW_GROUP_SIZE, connection.scan_threads());

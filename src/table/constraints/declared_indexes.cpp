@@ -1,5 +1,6 @@
 #include "table/constraints/declared_indexes.h"
 
+#include "base/add_once.h"
 #include "columnar/row_decoder.h"
 #include "columnar/row_encoder.h"
 #include "table/key_index.h"
@@ -13,19 +14,10 @@ FieldIds entry_fields(const Schema& schema, FieldIds key) {
   return key;
 }
 
-/// A scan reads each field once, and the primary key may have one of the index's.
-FieldIds scanned_fields(const Schema& schema, const FieldIds& key) {
-  FieldIds ids;
-  for (const FieldId id : entry_fields(schema, key)) {
-    if (!contains(ids, id)) ids.push_back(id);
-  }
-  return ids;
-}
-
 class EntrySorter {
  public:
   EntrySorter(Workspace& workspace, const Schema& schema, const FieldIds& key)
-      : fields(schema.select(scanned_fields(schema, key))),
+      : fields(schema.select(index_fields(key, schema.unique_key()))),
         sorter(workspace, MergeRule::sum),
         columns_(positions_of(entry_fields(schema, key), fields)),
         key_size_(static_cast<unsigned>(key.size())),
@@ -84,6 +76,14 @@ bool has_null_value(ByteView values) {
 
 }  // namespace
 
+FieldIds index_fields(const FieldIds& key, const FieldIds& pk) {
+  FieldIds ids;
+  for (const FieldIds& part : {key, pk}) {
+    for (const FieldId id : part) add_once(id, ids);
+  }
+  return ids;
+}
+
 IndexEntries index_entries(Workspace& workspace, const TableVersion& table, const FieldIds& key) {
   EntrySorter entries(workspace, *table.schema, key);
   TableScan scan(workspace, table.fragments, table.edits, {.fields = entries.fields});
@@ -106,13 +106,10 @@ IndexEntries index_entries(Workspace& workspace, const TableHistory& history, co
   return entries.finish();
 }
 
-IndexEntries index_entries(Workspace& workspace, const Schema& schema, const FieldIds& key, const FieldIds& fields,
-                           const ChangeReader& read) {
+IndexEntries index_entries(Workspace& workspace, const Schema& schema, const FieldIds& key, const ChangeReader& read) {
   EntrySorter entries(workspace, schema, key);
-  const std::vector<idx_t> columns = positions_of(ids_of(entries.fields), schema.select(fields));
   read([&](DataChunk& rows, const Weight* weights) {
-    BorrowedChunk own(rows, columns);
-    entries.add_weighted(own, [weights](idx_t row) { return weights[row]; }, entries.sorter);
+    entries.add_weighted(rows, [weights](idx_t row) { return weights[row]; }, entries.sorter);
   });
   return entries.finish();
 }
@@ -129,7 +126,7 @@ void index_change(Workspace& workspace, const std::string& name, const TablePtr&
     if (!schema->needs_runs(index) || change.indexes.contains(key)) continue;
     if (!later->indexes.contains(key)) {
       change.indexes[key] = index_entries(workspace, *later, key).run;
-    } else if (!change.replacement && affects_fields(change, scanned_fields(*schema, key))) {
+    } else if (!change.replacement && affects_fields(change, index_fields(key, schema->unique_key()))) {
       if (RunPtr run = index_entries(workspace, history, key).run) change.indexes[key] = std::move(run);
     }
   }
@@ -149,16 +146,13 @@ void index_change(Workspace& workspace, const std::string& name, const TablePtr&
 
 std::optional<std::string> find_duplicate_values(Workspace& workspace, const TableVersion& table, const FieldIds& key,
                                                  const RunPtr& added) {
-  IndexCursor inserted(workspace, {added}, MergeRule::sum);
-  IndexCursor index(workspace, table.indexes.at(key), MergeRule::sum);
-  for (inserted.scan_all(); inserted.valid(); inserted.next()) {
-    const ByteView values = leading_values(inserted.entry().key, key.size());
-    if (inserted.entry().weight < 0 || has_null_value(values)) continue;
-    index.scan_key(values);
-    if (index.valid()) index.next();
-    if (index.valid()) return describe_key({table.schema->fields, KeyKind::primary, key}, values);
-  }
-  return std::nullopt;
+  const auto values_of = [&](ByteView entry) {
+    const ByteView values = leading_values(entry, key.size());
+    return has_null_value(values) ? std::nullopt : std::optional(values);
+  };
+  const std::optional<Bytes> values =
+      added ? find_repeated_key(workspace, table.indexes.at(key), added, values_of) : std::nullopt;
+  return values ? std::optional(describe_key({table.schema->fields, KeyKind::primary, key}, *values)) : std::nullopt;
 }
 
 }  // namespace lakelet

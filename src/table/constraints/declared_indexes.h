@@ -11,6 +11,9 @@
 
 namespace lakelet {
 
+/// The fields that the entries of an index on `key` are made of, once each.
+FieldIds index_fields(const FieldIds& key, const FieldIds& pk);
+
 /// The entries that a table's rows, or the changes of a history, give to an index on `key`.
 struct IndexEntries {
   /// Null if there are none.
@@ -19,9 +22,8 @@ struct IndexEntries {
 };
 IndexEntries index_entries(Workspace& workspace, const TableVersion& table, const FieldIds& key);
 IndexEntries index_entries(Workspace& workspace, const TableHistory& history, const FieldIds& key);
-/// For a table with a primary key. `read` gives a change of `fields`, which include those and `key`.
-IndexEntries index_entries(Workspace& workspace, const Schema& schema, const FieldIds& key, const FieldIds& fields,
-                           const ChangeReader& read);
+/// For a table with a primary key. `read` gives a change of its `index_fields`.
+IndexEntries index_entries(Workspace& workspace, const Schema& schema, const FieldIds& key, const ChangeReader& read);
 
 /// Gives `change` its runs for the indexes that the table has after it, and builds those that are new.
 /// Throws ConstraintError if two rows would have the same values in a unique one. `name` is for messages.

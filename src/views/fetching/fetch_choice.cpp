@@ -11,38 +11,37 @@ class FetchChoice {
   FetchChoice(Session& session, const Plan& plan, const ViewDefinition& definition)
       : session_(session), plan_(plan), definition_(definition), least_rows_(session.workspace().tuning.fetch_rows) {}
 
-  /// The sides that are large enough, if the inputs have so many rows. At most one is of each join.
+  /// The sides that are large enough, if the inputs have so many rows.
   std::vector<FetchableSide> large_sides(const std::vector<std::uint64_t>& rows) const {
     // Shards and retirement need the rows in the state, which they divide and delete.
     if (definition_.settings.shard_by || definition_.settings.arrives_within) return {};
-    constexpr std::uint64_t least_ratio = 8;
-    std::vector<FetchableSide> sides;
-    for (FetchableSide& side : fetchable_sides(plan_)) {
-      if (table_of(*side.scan).schema->key_kind != KeyKind::primary) continue;
-      const std::uint64_t own = most_rows_under(side.join->inputs[side.side], rows);
-      const std::uint64_t other = most_rows_under(side.join->inputs[1 - side.side], rows);
-      const bool is_large = least_rows_ == 0 || (own >= least_rows_ && own / least_ratio >= other);
-      if (is_large && (sides.empty() || sides.back().join != side.join)) sides.push_back(std::move(side));
-    }
+    std::vector<FetchableSide> sides = fetchable_sides(plan_);
+    std::erase_if(sides, [&](const FetchableSide& side) {
+      if (table_of(*side.scan).schema->key_kind != KeyKind::primary) return true;
+      if (least_rows_ == 0) return false;
+      if (most_rows_under(side.join->inputs[side.side], rows) < least_rows_) return true;
+      return described(side).has_index() ? !dwarfs(side, side.side, rows) : dwarfs(side, 1 - side.side, rows);
+    });
     return sides;
   }
 
   std::vector<std::uint64_t> rows_now() const { return InputChanges(session_.snapshot(), definition_.inputs).rows(); }
 
   std::vector<FetchedSide> choose(Borrowing borrowing) {
-    // An index has every row of its table, so keeping a side that has few of them takes less.
-    constexpr double least_share = 0.25;
+    const std::vector<std::uint64_t> rows = rows_now();
     std::vector<FetchedSide> chosen;
-    for (const FetchableSide& side : large_sides(rows_now())) {
-      const FetchedSide fetched{side.state, side.scan->input, side.key, table_of(*side.scan).schema->pk};
-      const auto has_its_index = [&](const FetchedSide& other) {
-        return other.input == fetched.input && other.key == fetched.key;
-      };
-      const bool is_free = !fetched.has_index() || table_of(*side.scan).indexes.contains(side.key) ||
-                           std::ranges::any_of(chosen, has_its_index) ||
-                           find_index_to_borrow(session_, definition_, fetched, borrowing) != nullptr;
-      if (is_free || least_rows_ == 0 || passing_share(side.join->inputs[side.side]) >= least_share)
-        chosen.push_back(fetched);
+    const FetchableSide* previous = nullptr;
+    const auto passing_rows = [&](const FetchableSide& side) {
+      return static_cast<double>(rows[side.scan->input]) * passing_share(side.join->inputs[side.side]);
+    };
+    const std::vector<FetchableSide> large = large_sides(rows);
+    for (const FetchableSide& side : large) {
+      if (least_rows_ != 0 && !pays(side, rows, chosen, borrowing)) continue;
+      // A build streams the first of a join's two sides, and holds the other in memory.
+      const bool streams =
+          previous != nullptr && previous->join == side.join && passing_rows(side) > passing_rows(*previous);
+      chosen.insert(chosen.end() - (streams ? 1 : 0), described(side));
+      previous = &side;
     }
     return chosen;
   }
@@ -50,6 +49,30 @@ class FetchChoice {
  private:
   const TableVersion& table_of(const ScanNode& scan) const {
     return *session_.snapshot().at(definition_.inputs[scan.input].name).table;
+  }
+
+  FetchedSide described(const FetchableSide& side) const {
+    return {side.state, side.scan->input, side.key, table_of(*side.scan).schema->pk};
+  }
+
+  /// Whether that input of the side's join is to the other as facts are to a dimension.
+  bool dwarfs(const FetchableSide& side, std::size_t input, const std::vector<std::uint64_t>& rows) const {
+    constexpr std::uint64_t least_ratio = 8;
+    return most_rows_under(side.join->inputs[input], rows) / least_ratio >=
+           most_rows_under(side.join->inputs[1 - input], rows);
+  }
+
+  bool pays(const FetchableSide& side, const std::vector<std::uint64_t>& rows, const std::vector<FetchedSide>& chosen,
+            Borrowing borrowing) {
+    const FetchedSide fetched = described(side);
+    const auto has_its_index = [&](const FetchedSide& other) {
+      return other.input == fetched.input && other.key == fetched.key;
+    };
+    const bool has_index_already = !fetched.has_index() || table_of(*side.scan).indexes.contains(side.key) ||
+                                   std::ranges::any_of(chosen, has_its_index) ||
+                                   find_index_to_borrow(session_, definition_, fetched, borrowing) != nullptr;
+    return (has_index_already && dwarfs(side, side.side, rows)) ||
+           passing_share(side.join->inputs[side.side]) >= least_fetched_share;
   }
 
   std::uint64_t most_rows_under(const Node& node, const std::vector<std::uint64_t>& rows) const {

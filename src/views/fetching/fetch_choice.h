@@ -1,7 +1,9 @@
 // Chooses, before a build, the sides of a view's joins that are fetched from their tables and not kept.
 //
 // Fetching a row costs many times what reading a kept one does, but a fetched side needs no sort, no merging and little
-// room. So it suits a large side that meets a much smaller one, as facts meet a dimension: that seldom changes.
+// room. So it suits a large side that meets a much smaller one, as facts meet a dimension: that seldom changes. It also
+// suits large tables that meet on their primary keys, as orders meet their lines. Those need no further index, and
+// mostly change together, so that the fetch finds new rows or none.
 #pragma once
 
 #include "plan/plan.h"

@@ -25,32 +25,6 @@ Index with_own_runs(Index borrowed, const Index& own) {
   return borrowed;
 }
 
-/// `is_built` is false if the view has no runs for the version that it has read.
-SharedWork::UpdatedIndex updated_index(Session& session, const View& view, const FetchedSide& side, bool is_built,
-                                       Borrowing borrowing, Dataflow& flow, SharedWork* shared) {
-  const ViewInput& input = view.definition->inputs[side.input];
-  const ReadPosition& position = view.positions[side.input];
-  Index index = flow.state[side.state];
-  if (is_built && position == session.transaction().position(input.name)) return {index};
-  if (const Index* borrowed = find_index_to_borrow(session, *view.definition, side, borrowing)) return {*borrowed};
-  IndexEntries added;
-  if (is_built) {
-    const std::optional<TableHistory> history =
-        unread_history(session.transaction(), {input.name, input.table_id, side.index_fields()}, position);
-    invariant(history.has_value(), "an index has the history that its view has");
-    if (history->changes.empty()) return {index};
-    const FieldIds fields = side.index_fields();
-    added = index_entries(flow.workspace, *history->later->schema, side.key, fields, [&](const ChangeSink& sink) {
-      if (shared == nullptr || !shared->try_read_change(flow.workspace, input.table_id, position, fields, sink))
-        read_net_change(flow.workspace, *history, fields, sink);
-    });
-  } else {
-    added = index_entries(flow.workspace, *session.snapshot().at(input.name).table, side.key);
-  }
-  add_run(flow.workspace, index, MergeRule::sum, added.run);
-  return {index, added.rows_read};
-}
-
 }  // namespace
 
 const Index* find_index_to_borrow(const Session& session, const ViewDefinition& definition, const FetchedSide& side,
@@ -71,34 +45,90 @@ const Index* find_index_to_borrow(const Session& session, const ViewDefinition& 
   return nullptr;
 }
 
-FetchedSides update_indexes(Session& session, View& view, Borrowing borrowing, Dataflow& flow, SharedWork* shared) {
-  FetchedSides sides;
+IndexUpdates::IndexUpdates(Session& session, View& view, Borrowing borrowing, Dataflow& flow, SharedWork* shared)
+    : session_(session),
+      view_(view),
+      borrowing_(borrowing),
+      flow_(flow),
+      shared_(shared),
+      job_(flow.workspace.threads, flow.workspace.cancellation) {
+  const Tuning& tuning = flow.workspace.tuning;
   const std::vector<FetchableSide> fetchable = fetchable_sides(flow.plan);
-  for (auto side = view.fetched.begin(); side != view.fetched.end(); ++side) {
-    const auto planned = std::ranges::find(fetchable, side->state, &FetchableSide::state);
-    invariant(planned != fetchable.end() && planned->key == side->key, "a view fetches only what its plan allows");
-    const TablePtr table = session.snapshot().at(view.definition->inputs[side->input].name).table;
-    Index& index = flow.state[side->state];
-    const bool is_built = !flow.first_build && !side->is_declared;
-    const std::optional<Index> old_index = is_built ? std::optional(index) : std::nullopt;
-    const auto declared = table->indexes.find(side->key);
-    side->is_declared = side->has_index() && declared != table->indexes.end();
-    const auto twin = std::find_if(view.fetched.begin(), side, [&](const FetchedSide& earlier) {
-      return is_same_index(*view.definition, earlier, *view.definition, *side);
-    });
-    if (!side->keeps_index()) {
-      index.clear();
-    } else if (twin != side) {
-      index = with_own_runs(flow.state[twin->state], index);
-    } else {
-      const auto update = [&] { return updated_index(session, view, *side, is_built, borrowing, flow, shared); };
-      const SharedWork::UpdatedIndex updated = shared != nullptr ? shared->index(view, *side, update) : update();
-      index = with_own_runs(updated.runs, index);
-      flow.rows_read += updated.rows_read;
-    }
-    sides.add({*planned, table, side->has_index(), old_index, side->is_declared ? declared->second : index});
+  std::uint64_t changed_rows = 0;
+  for (FetchedSide& side : view.fetched) {
+    const auto planned = std::ranges::find(fetchable, side.state, &FetchableSide::state);
+    invariant(planned != fetchable.end() && planned->key == side.key, "a view fetches only what its plan allows");
+    const TablePtr table = session.snapshot().at(view.definition->inputs[side.input].name).table;
+    const bool is_built = !flow.first_build && !side.is_declared;
+    old_indexes_.push_back(is_built ? std::optional(flow.state[side.state]) : std::nullopt);
+    const auto declared = table->indexes.find(side.key);
+    side.is_declared = side.has_index() && declared != table->indexes.end();
+    if (side.keeps_index()) changed_rows += flow.input_rows[side.input];
+    const auto new_index = [this, number = new_indexes_.size()]() -> const Index& {
+      job_.wait();
+      return new_indexes_[number];
+    };
+    new_indexes_.push_back(side.is_declared ? declared->second : Index());
+    const double least_share = side.has_index() || tuning.fetch_rows == 0 ? 0 : least_fetched_share;
+    sides_.add({*planned, table, side.has_index(), old_indexes_.back(), new_index,
+                static_cast<std::uint64_t>(least_share * static_cast<double>(table->row_count))});
   }
-  return sides;
+  changed_rows >= tuning.parallel_entries ? job_.start([this] { update_all(); }) : update_all();
+}
+
+SharedWork::UpdatedIndex IndexUpdates::update(std::size_t number) const {
+  Workspace& workspace = flow_.workspace;
+  const FetchedSide& side = view_.fetched[number];
+  const ViewInput& input = view_.definition->inputs[side.input];
+  const ReadPosition& position = view_.positions[side.input];
+  const std::optional<Index>& old = old_indexes_[number];
+  if (old && position == session_.transaction().position(input.name)) return {*old};
+  if (const Index* borrowed = find_index_to_borrow(session_, *view_.definition, side, borrowing_)) return {*borrowed};
+  IndexEntries added;
+  if (old) {
+    const FieldIds fields = index_fields(side.key, side.pk);
+    const std::optional<TableHistory> history =
+        unread_history(session_.transaction(), {input.name, input.table_id, fields}, position);
+    invariant(history.has_value(), "an index has the history that its view has");
+    if (history->changes.empty()) return {*old};
+    added = index_entries(workspace, *history->later->schema, side.key, [&](const ChangeSink& sink) {
+      read_input_change(workspace, *history, position, fields, shared_, sink);
+    });
+  } else {
+    added = index_entries(workspace, *session_.snapshot().at(input.name).table, side.key);
+  }
+  Index index = old.value_or(Index());
+  add_run(workspace, index, MergeRule::sum, added.run);
+  return {index, added.rows_read};
+}
+
+void IndexUpdates::update_all() {
+  const std::vector<FetchedSide>& sides = view_.fetched;
+  for (std::size_t number = 0; number < sides.size(); ++number) {
+    if (!sides[number].keeps_index()) continue;
+    const auto twin = std::ranges::find_if(sides, [&](const FetchedSide& other) {
+      return is_same_index(*view_.definition, other, *view_.definition, sides[number]);
+    });
+    if (&*twin != &sides[number]) {
+      new_indexes_[number] = new_indexes_[static_cast<std::size_t>(twin - sides.begin())];
+      continue;
+    }
+    const auto work = [&] { return update(number); };
+    SharedWork::UpdatedIndex updated = shared_ != nullptr ? shared_->index(view_, sides[number], work) : work();
+    new_indexes_[number] = std::move(updated.runs);
+    rows_read_ += updated.rows_read;
+  }
+}
+
+void IndexUpdates::finish() {
+  job_.wait();
+  flow_.rows_read += rows_read_;
+  for (std::size_t number = 0; number < view_.fetched.size(); ++number) {
+    const FetchedSide& side = view_.fetched[number];
+    Index& stored = flow_.state[side.state];
+    if (side.has_index()) stored = side.keeps_index() ? with_own_runs(new_indexes_[number], stored) : Index();
+  }
+  std::erase_if(view_.fetched, [&](const FetchedSide& side) { return !sides_.has(side.state); });
 }
 
 std::optional<std::string> find_rekeyed_input(const Snapshot& snapshot, const View& view) {

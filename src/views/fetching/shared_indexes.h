@@ -14,6 +14,10 @@
 
 namespace lakelet {
 
+/// An index has every row of its table, so keeping a side with less than this share of them takes less room. It is also
+/// quicker to probe.
+constexpr double least_fetched_share = 0.25;
+
 /// Whose index a view may take.
 enum class Borrowing : std::uint8_t {
   any,
@@ -27,10 +31,33 @@ enum class Borrowing : std::uint8_t {
 const Index* find_index_to_borrow(const Session& session, const ViewDefinition& definition, const FetchedSide& side,
                                   Borrowing borrowing);
 
-/// Brings the view's indexes to the present versions of their tables, from its positions or for a build from nothing.
-/// It adds the rows that it reads to `flow`, whose state is the view's. `shared` is null unless other views are being
-/// refreshed beside this one.
-FetchedSides update_indexes(Session& session, View& view, Borrowing borrowing, Dataflow& flow, SharedWork* shared);
+/// Brings a view's indexes to the present versions of their tables, from its positions or for a build from nothing.
+/// That goes on beside the view's operators, which need an index only once they fetch through it.
+class IndexUpdates {
+ public:
+  /// The state of `flow` is the view's. `shared` is null unless other views are being refreshed beside this one.
+  IndexUpdates(Session& session, View& view, Borrowing borrowing, Dataflow& flow, SharedWork* shared);
+
+  FetchedSides& sides() { return sides_; }
+  /// Call it once the operators have run. It stores the indexes in the view, and counts their rows in the dataflow.
+  void finish();
+
+ private:
+  void update_all();
+  SharedWork::UpdatedIndex update(std::size_t number) const;
+
+  Session& session_;
+  View& view_;
+  Borrowing borrowing_;
+  Dataflow& flow_;
+  SharedWork* shared_;
+  FetchedSides sides_;
+  /// For each of the view's fetched sides: its index before, if it had its own, and afterwards.
+  std::vector<std::optional<Index>> old_indexes_;
+  std::vector<Index> new_indexes_;
+  std::uint64_t rows_read_ = 0;
+  Job job_;
+};
 
 /// Names an input whose primary key is no longer the one by which the view fetches its rows.
 std::optional<std::string> find_rekeyed_input(const Snapshot& snapshot, const View& view);
