@@ -35,6 +35,8 @@ struct Dataflow {
   FetchedSides* fetched = nullptr;
   /// Set if the dataflow changes nothing, but gives the new rows that come from some rows of this scan.
   const ScanNode* fetched_scan = nullptr;
+  /// Whether no input's change retracts a row.
+  bool only_inserts = false;
   /// Set if some of the state is retired as time goes on.
   Sweeper* sweeper = nullptr;
   /// Merges state beside the operators. If it is null, `store` merges at once.

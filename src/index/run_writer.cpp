@@ -30,12 +30,13 @@ void RunWriter::start_leaf(ByteView next_key) {
 
 void RunWriter::finish_leaf(ByteView bound) {
   segment_.entries += leaf_.count();
-  if (ending_ != KeyEnding::plain || probed_values_ == 0) return link(0, bound, write_block(leaf_));
+  ++leaf_count_;
+  if (ending_ != KeyEnding::plain || probed_values_ == 0) return link(bound, write_block(leaf_), leaves_);
   ByteBuffer plain;
   leaf_.finish(plain);
   const std::size_t start = unwritten_.size();
   if (!pack_leaf(plain.view(), probed_values_, unwritten_)) unwritten_.append(plain.view());
-  link(0, bound, point_to_bytes_from(start));
+  link(bound, point_to_bytes_from(start), leaves_);
 }
 
 BlockPointer RunWriter::write_block(BlockBuilder& block) {
@@ -53,33 +54,39 @@ BlockPointer RunWriter::point_to_bytes_from(std::size_t start) {
   return pointer;
 }
 
-void RunWriter::link(std::size_t level, ByteView bound, const BlockPointer& child) {
-  if (level == inner_.size()) inner_.emplace_back();
-  BlockBuilder& block = inner_[level];
-  // With at least two children to a block, the tree narrows however long the keys are.
-  if (block.count() >= 2 && block.size_bytes() >= tuning_.block_bytes) {
-    const Bytes last_key(block.last_key());
-    link(level + 1, last_key, write_block(block));
-  }
+void RunWriter::link(ByteView bound, const BlockPointer& child, ByteBuffer& level) {
   ByteBuffer value;
   write_pointer(child, value);
-  block.add({bound, value.view(), 0});
+  level.append_sized(bound);
+  level.append_sized(value.view());
+}
+
+ByteBuffer RunWriter::write_level(ByteView children, std::size_t& count) {
+  ByteBuffer parents;
+  BlockBuilder block;
+  count = 0;
+  for (const char* at = children.begin(); at != children.end();) {
+    const ByteView bound = read_sized(at);
+    block.add({bound, read_sized(at), 0});
+    // With at least two children to a block, the tree narrows however long the keys are.
+    if (at != children.end() && (block.count() < 2 || block.size_bytes() < tuning_.block_bytes)) continue;
+    link(bound, write_block(block), parents);
+    ++count;
+  }
+  return parents;
 }
 
 void RunWriter::finish_segment() {
-  std::size_t level = 0;
-  for (; level + 1 < inner_.size() || inner_[level].count() > 1; ++level) {
-    const Bytes last_key(inner_[level].last_key());
-    link(level + 1, last_key, write_block(inner_[level]));
-  }
-  ByteBuffer top;
-  inner_[level].finish(top);
-  segment_.root = Block(top.view()).child(0);
-  segment_.height = static_cast<unsigned>(level);
+  ByteBuffer links = std::exchange(leaves_, {});
+  for (std::size_t count = std::exchange(leaf_count_, 0); count > 1; ++segment_.height)
+    links = write_level(links.view(), count);
+  const char* top = links.data();
+  read_sized(top);
+  segment_.root = Block::read_pointer(read_sized(top));
   if (ending_ == KeyEnding::row_id) segment_.row_id_base = first_provisional_row_id;
   segment_.probed_values = probed_values_;
   segment_.filters_prefixes = filters_prefixes_;
-  if (level != 0 && !probed_keys_.empty() && probed_keys_.size() <= KeyFilter::most_keys) {
+  if (segment_.height != 0 && !probed_keys_.empty() && probed_keys_.size() <= KeyFilter::most_keys) {
     const std::size_t start = unwritten_.size();
     KeyFilter::write(probed_keys_, unwritten_);
     segment_.filter = point_to_bytes_from(start);
@@ -89,7 +96,6 @@ void RunWriter::finish_segment() {
   segment_.extent = writer_->finish();
   run_.segments.push_back(std::exchange(segment_, {}));
   writer_.reset();
-  inner_.clear();
   offset_ = 0;
 }
 

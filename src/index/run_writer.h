@@ -1,7 +1,7 @@
 // Writes entries, given in key order, as a run.
 #pragma once
 
-#include <deque>
+#include <vector>
 
 #include "base/tuning.h"
 #include "index/block.h"
@@ -36,7 +36,9 @@ class RunWriter {
   void finish_leaf(ByteView bound);
   BlockPointer write_block(BlockBuilder& block);
   BlockPointer point_to_bytes_from(std::size_t start);
-  void link(std::size_t level, ByteView bound, const BlockPointer& child);
+  static void link(ByteView bound, const BlockPointer& child, ByteBuffer& level);
+  /// Writes the blocks that point to `children`, and gives their own links.
+  ByteBuffer write_level(ByteView children, std::size_t& count);
   void finish_segment();
   void flush();
 
@@ -52,8 +54,10 @@ class RunWriter {
   ByteBuffer unwritten_;
   std::uint64_t offset_ = 0;
   BlockBuilder leaf_;
-  /// The unfinished inner block of each level, from the parents of leaves upward.
-  std::deque<BlockBuilder> inner_;
+  /// The entries that point to the segment's leaves. The inner blocks are written last and so lie together, where a
+  /// remote store gives many in one request.
+  ByteBuffer leaves_;
+  std::size_t leaf_count_ = 0;
   /// The checksums of the probe keys, for the segment's Bloom filter.
   std::vector<Checksum> probed_keys_;
   ByteBuffer probed_key_;

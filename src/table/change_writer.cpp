@@ -230,7 +230,15 @@ void ChangeWriter::read_edited_rows(Change& change) {
 Change ChangeWriter::finish() {
   Change change;
   if (unnumbered_) unnumbered_->drain([&](DataChunk& rows) { assign_row_ids(rows); });
-  change.added = added_.finish();
+  // The disk takes the new rows while their keys are sorted, unless edits will add keys of their own.
+  const bool has_all_keys = edited() == 0 && inserted_ > workspace_.tuning.packed_rows;
+  workspace_.threads.for_each(has_all_keys ? 2 : 1, workspace_.cancellation, [&](std::size_t part) {
+    if (has_all_keys && part == 0) {
+      change.keys = keys_.finish();
+    } else {
+      change.added = added_.finish();
+    }
+  });
   change.added.insert(change.added.end(), adopted_.begin(), adopted_.end());
   change.blobs = std::move(blobs_);
   change.patched_fields.assign(patched_fields_.begin(), patched_fields_.end());
@@ -242,7 +250,7 @@ Change ChangeWriter::finish() {
   if (change.edits && target_.watched) {
     change.images = {*target_.watched, before_->finish(), after_ ? after_->finish() : Fragments()};
   }
-  change.keys = keys_.finish();
+  if (!has_all_keys) change.keys = keys_.finish();
 
   if (change.keys && schema_.key_kind == KeyKind::primary) {
     TableVersion changed = *target_.table;

@@ -65,7 +65,8 @@ void FragmentWriter::append(DataChunk& rows) {
 }
 
 void FragmentWriter::append_parquet(DataChunk& rows) {
-  if (!parquet_) parquet_.emplace(workspace_, stored_fields_);
+  const bool takes_new_rows = style_.row_ids == RowIds::consecutive && !style_.finished && !style_.one_file;
+  if (!parquet_) parquet_.emplace(workspace_, stored_fields_, takes_new_rows && finished_.empty());
   add_statistics(fields_, rows, fragment_);
   if (style_.row_ids == RowIds::listed) {
     row_group_ids_.add_all({flat_values<RowId>(rows.data[fields_.size()], rows.size()), rows.size()});

@@ -102,6 +102,11 @@ void RowDifference::add(DataChunk& rows, const Weight* weights) {
   weights != nullptr ? wanted_.add_weighted(reordered, weights) : wanted_.add(reordered, 1);
 }
 
+void RowDifference::insert(DataChunk& rows, const Weight* weights) {
+  const bool is_each_once = std::all_of(weights, weights + rows.size(), [](Weight weight) { return weight == 1; });
+  is_each_once ? writer_.insert(rows) : add(rows, weights);
+}
+
 void RowDifference::replace(DataChunk& stored_rows) {
   const RowId* ids = row_ids_of(stored_rows);
   const RowEncoder encoder(stored_rows, columns_, Equality::exact);

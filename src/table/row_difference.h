@@ -20,6 +20,8 @@ class RowDifference {
   /// Adds rows that have all the table's fields. Without `weights`, each has the weight 1. A row whose weights add up
   /// to less than zero is deleted by value, which needs a table with KeyKind::row, and no patched fields.
   void add(DataChunk& rows, const Weight* weights = nullptr);
+  /// Like `add`, for rows that nothing will cancel. Those that come once go to the writer at once, unsorted.
+  void insert(DataChunk& rows, const Weight* weights);
   /// Takes rows of the table, as a scan gives them. They are deleted unless `add` gives them again.
   void replace(DataChunk& stored_rows);
   /// Calls `replace` with every row of the table.

@@ -140,7 +140,10 @@ Explanation explain_view(Session& session, const Relation& view) {
     }
     const Sharding sharding = definition.settings.shard_by.value_or(Sharding{.shards = 0});
     explanation.shard_by = sharding.key;
-    const Remarks fetching = [&](const Node& node) { return describe_fetching(session.snapshot(), view, node); };
+    const IndexListing indexes = view.view->fetched.empty() ? IndexListing() : list_indexes(session.snapshot());
+    const Remarks fetching = [&](const Node& node) {
+      return describe_fetching(session.snapshot(), indexes, view, node);
+    };
     explain_plan(plan, view.view->state, sharding.shards, arrivals ? arrivals->remarks() : fetching, explanation);
     explanation.epsilon = 0;
     explanation.notices = notices_of(session, view);

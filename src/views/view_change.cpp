@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "index/probes.h"
+#include "plan/monotony.h"
 #include "query/session.h"
 #include "table/row_difference.h"
 
@@ -60,7 +61,9 @@ Dataflow make_dataflow(Connection& connection, const Plan& plan, const InputChan
                        FragmentShare* share) {
   Workspace& workspace = connection.session().workspace();
   const auto open_input = [&, share](const ScanNode& scan) { return inputs.open(workspace, scan, share); };
-  return {plan, workspace, connection, open_input, inputs.rows(), inputs.is_build(), state};
+  Dataflow flow{plan, workspace, connection, open_input, inputs.rows(), inputs.is_build(), state};
+  flow.only_inserts = inputs.only_insert();
+  return flow;
 }
 
 Change run_plan(Dataflow& flow, WriteTarget view, OutputProgress* progress, const ChangeReader& old_rows) {
@@ -72,11 +75,14 @@ Change run_plan(Dataflow& flow, WriteTarget view, OutputProgress* progress, cons
   return write_difference(flow.workspace, std::move(view), [&](RowDifference& difference) {
     if (old_rows) old_rows([&](DataChunk& rows, const Weight* /*weights*/) { difference.replace(rows); });
     if (!old_rows && flow.first_build) difference.replace_all();
+    // A few rows are sorted all the same, since that is quick and leaves them in an order that is easier to read.
+    const bool skips_netting = flow.only_inserts && !old_rows && is_monotone(flow.plan) &&
+                               flow.rows_into(flow.plan.root) > flow.workspace.tuning.packed_rows;
     std::optional<OutputCounter> counter;
     if (progress != nullptr) counter.emplace(*progress);
     flow.run_root([&](DataChunk& rows, const Weight* weights) {
       if (counter) counter->add(rows, weights);
-      difference.add(rows, weights);
+      skips_netting ? difference.insert(rows, weights) : difference.add(rows, weights);
     });
     if (counter) counter->finish();
   });

@@ -21,6 +21,13 @@ InputChanges::InputChanges(const Snapshot& snapshot, const std::vector<ViewInput
   for (const ViewInput& input : inputs) histories_.push_back({{}, {}, snapshot.at(input.name).table});
 }
 
+bool InputChanges::only_insert() const {
+  const auto only_inserts = [](const ChangePtr& change) { return !change->edits && !change->may_alter(); };
+  return !is_build_ && std::ranges::all_of(histories_, [&](const TableHistory& history) {
+    return history.is_complete && std::ranges::all_of(history.changes, only_inserts);
+  });
+}
+
 std::vector<std::uint64_t> InputChanges::rows() const {
   std::vector<std::uint64_t> rows;
   for (const TableHistory& history : histories_)

@@ -29,6 +29,8 @@ class InputChanges {
 
   bool is_build() const { return is_build_; }
   bool has_changed(std::size_t input) const { return is_build_ || !histories_[input].changes.empty(); }
+  /// Whether these are changes that do nothing but insert rows.
+  bool only_insert() const;
   /// Estimates how many rows there are to read from each input.
   std::vector<std::uint64_t> rows() const;
 

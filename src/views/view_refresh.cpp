@@ -24,8 +24,14 @@ namespace {
 
 class ViewRefresh {
  public:
-  ViewRefresh(Session& session, const ViewSpecification& view, Timestamp now)
-      : session_(session), workspace_(session.workspace()), view_(view), now_(now), report_{view.name} {
+  ViewRefresh(Session& session, const ViewSpecification& view, Timestamp now,
+              std::optional<LostAttempt> lost = std::nullopt)
+      : session_(session),
+        workspace_(session.workspace()),
+        view_(view),
+        now_(now),
+        lost_attempt_(std::move(lost)),
+        report_{view.name} {
     if (const Relation* relation = session.snapshot().find(view.name)) stored_ = relation->view;
     if (is_defined_as(session.snapshot(), view)) costs_ = stored_->costs;
   }
@@ -54,13 +60,12 @@ class ViewRefresh {
     return report_;
   }
 
-  std::optional<ViewReport> run_beside(SharedWork& shared) {
+  std::optional<ViewReport> run_beside(SharedWork& shared, std::optional<LostAttempt>& lost) {
     shared_ = &shared;
     run(false);
+    lost = std::move(lost_attempt_);
     return needs_build_ ? std::nullopt : std::optional(report_);
   }
-
-  std::optional<LostAttempt> lost_attempt;
 
   ViewReport accept_as_empty() {
     invariant(!stored_ || view_rows() == 0, "a view that is accepted as empty has no rows");
@@ -335,9 +340,9 @@ class ViewRefresh {
 
   /// Has `work` apply the inputs' changes, unless a build is found cheaper, before or on the way. Then it says why.
   std::optional<std::string> maintain_if_cheaper(const Workload& workload, const Maintain& work) {
-    if (lost_attempt) {
-      costs_ = lost_attempt->costs;
-      return lost_attempt->reason;
+    if (lost_attempt_) {
+      costs_ = lost_attempt_->costs;
+      return lost_attempt_->reason;
     }
     RefreshChoice choice(workspace_.tuning, costs_, workload);
     if (std::optional<std::string> reason = choice.reason_to_build()) return reason;
@@ -361,8 +366,8 @@ class ViewRefresh {
     }
     return_to(before);
     costs_ = choice.after_giving_up();
-    lost_attempt = {choice.reason_for_giving_up(attempt.seconds), costs_};
-    return lost_attempt->reason;
+    lost_attempt_ = {choice.reason_for_giving_up(attempt.seconds), costs_};
+    return lost_attempt_->reason;
   }
 
   void advance() {
@@ -425,6 +430,7 @@ class ViewRefresh {
   Workspace& workspace_;
   const ViewSpecification& view_;
   Timestamp now_;
+  std::optional<LostAttempt> lost_attempt_;
   /// The view before this refresh. Null if it is new.
   std::shared_ptr<const View> stored_;
   /// The newest time in the column of `arrives_within`, once the changes have been admitted.
@@ -450,11 +456,8 @@ ViewReport refresh_view(Session& session, const ViewSpecification& view, Timesta
                         const std::optional<LostAttempt>& lost) {
   const Stopwatch stopwatch;
   session.database().report_progress("refreshing " + view.name);
-  ViewReport report = with_explained_failure(session, view, now, [&] {
-    ViewRefresh refresh(session, view, now);
-    refresh.lost_attempt = lost;
-    return refresh.run(full);
-  });
+  ViewReport report =
+      with_explained_failure(session, view, now, [&] { return ViewRefresh(session, view, now, lost).run(full); });
   report.seconds = stopwatch.seconds();
   return report;
 }
@@ -462,10 +465,8 @@ ViewReport refresh_view(Session& session, const ViewSpecification& view, Timesta
 std::optional<ViewReport> try_refresh_beside(Session& session, const ViewSpecification& view, Timestamp now,
                                              SharedWork& shared, std::optional<LostAttempt>& lost) {
   const Stopwatch stopwatch;
-  ViewRefresh refresh(session, view, now);
-  std::optional<ViewReport> report = refresh.run_beside(shared);
+  std::optional<ViewReport> report = ViewRefresh(session, view, now).run_beside(shared, lost);
   if (report) report->seconds = stopwatch.seconds();
-  lost = std::move(refresh.lost_attempt);
   return report;
 }
 

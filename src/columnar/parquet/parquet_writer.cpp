@@ -10,6 +10,8 @@ namespace lakelet {
 namespace {
 
 constexpr ByteView magic = "PAR1";
+constexpr unsigned most_small_row_groups = 5;
+constexpr std::size_t small_row_group_text_bytes = 4 << 20;
 
 EncodedColumn encode_flat(Workspace& workspace, const Field& field, const ColumnValues& values) {
   EncodedColumn column;
@@ -40,6 +42,15 @@ class ParquetWriter::RowGroup {
   }
 
   std::size_t rows() const { return rows_; }
+
+  std::size_t text_bytes() const {
+    std::size_t size_bytes = 0;
+    for (const auto& column : columns_) {
+      const auto* flat = std::get_if<ColumnValues>(&column);
+      if (flat != nullptr && flat->type() == PageType::text) size_bytes += flat->plain(0, flat->count()).size();
+    }
+    return size_bytes;
+  }
 
   /// Gives the row group's size so far, in bytes.
   std::size_t append(DataChunk& rows) {
@@ -163,9 +174,10 @@ class ParquetWriter::File {
   ByteBuffer tail_;
 };
 
-ParquetWriter::ParquetWriter(Workspace& workspace, const Fields& fields)
+ParquetWriter::ParquetWriter(Workspace& workspace, const Fields& fields, bool may_end_soon)
     : workspace_(workspace),
       stored_fields_(fields),
+      small_row_groups_(may_end_soon && workspace.threads.count() > 1 ? most_small_row_groups : 0),
       file_(std::make_unique<File>(workspace.staging)),
       writing_(workspace.threads, workspace.cancellation) {
   for (Field& field : stored_fields_) field.type = parquet_type(field.type);
@@ -180,7 +192,9 @@ bool ParquetWriter::append(DataChunk& rows) {
   const idx_t most_bytes =
       std::min<idx_t>(duckdb::BufferManager::GetBufferManager(workspace_.context).GetMaxMemory() / 16, 128 << 20);
   const std::size_t size_bytes = gathered_->append(rows);
-  if (gathered_->rows() < workspace_.tuning.row_group_rows && size_bytes < most_bytes) return false;
+  const bool ends_early = small_row_groups_ != 0 && gathered_->text_bytes() >= small_row_group_text_bytes;
+  if (gathered_->rows() < workspace_.tuning.row_group_rows && size_bytes < most_bytes && !ends_early) return false;
+  small_row_groups_ = ends_early ? small_row_groups_ - 1 : 0;
   writing_.wait();
   gathered_.swap(written_);
   writing_.start([this] { file_->add(*written_); });

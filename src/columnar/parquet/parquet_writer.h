@@ -9,7 +9,9 @@ namespace lakelet {
 
 class ParquetWriter {
  public:
-  ParquetWriter(Workspace& workspace, const Fields& fields);
+  /// If it `may_end_soon`, its first row groups are small where they have much text. Other threads and the disk can
+  /// then start on them, and do not all wait for the last row.
+  ParquetWriter(Workspace& workspace, const Fields& fields, bool may_end_soon);
   ParquetWriter(const ParquetWriter&) = delete;
   ParquetWriter& operator=(const ParquetWriter&) = delete;
   ~ParquetWriter();
@@ -24,6 +26,7 @@ class ParquetWriter {
 
   Workspace& workspace_;
   Fields stored_fields_;
+  unsigned small_row_groups_;
   std::unique_ptr<File> file_;
   /// One row group is written while the next is gathered.
   std::unique_ptr<RowGroup> gathered_;

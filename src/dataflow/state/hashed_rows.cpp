@@ -35,6 +35,11 @@ std::uint64_t most_bytes_for(const Index& runs, const Types& types) {
   return bytes;
 }
 
+bool keeps_other(const Node& join, std::size_t side) {
+  const auto& kind = std::get<JoinNode>(join.operation);
+  return side == 0 ? kind.keeps_right : kind.keeps_left;
+}
+
 /// How often some runs have been probed since they were last loaded.
 struct ProbeCount {
   mutable std::atomic<std::uint64_t> probes = 0;
@@ -76,7 +81,7 @@ HashedRows::HashedRows(Workspace& workspace, const Node& join, std::size_t side)
     : types_(join.inputs[side].types),
       key_size_(std::get<JoinNode>(join.operation).key.size()),
       is_left_(side == 0),
-      pads_(is_left_ ? std::get<JoinNode>(join.operation).keeps_right : std::get<JoinNode>(join.operation).keeps_left),
+      pads_(keeps_other(join, side)),
       reservation_(workspace.memory, workspace.tuning.buffer_bytes) {}
 
 std::unique_ptr<HashedRows> HashedRows::load(Workspace& workspace, const Node& join, std::size_t side,
@@ -108,9 +113,9 @@ std::shared_ptr<const HashedRows> HashedRows::find_cached(Dataflow& flow, const 
     return nullptr;
   ByteBuffer contents;
   for (const RunPtr& run : runs) contents.append_fixed(run->identity());
-  const HashedRows wanted(workspace, join, side);
   const Checksum identity = checksum(contents.view());
-  const std::uint64_t manner = wanted.key_size_ * 4 + side * 2 + (wanted.pads_ ? 1 : 0);
+  const std::uint64_t manner =
+      std::get<JoinNode>(join.operation).key.size() * 4 + side * 2 + (keeps_other(join, side) ? 1 : 0);
   if (const auto cached = workspace.cache.find<HashedRows>(identity, manner))
     return cached->types_ == types ? cached : nullptr;
 

@@ -70,7 +70,7 @@ void fetch_ranges(const S3ReadContext& context, const std::vector<AnnouncedObjec
   std::ranges::stable_sort(requests, std::greater(), &RangeRequest::size_bytes);
   const auto send = [&](std::size_t number) {
     if (CallScope::is_cancelled()) throw_cancelled();
-    requests[number].reader->try_fetch_pages(requests[number].range);
+    requests[number].reader->prefetch_pages(requests[number].range);
   };
   send_side_by_side(requests.size(), send,
                     std::min(count_within(requests, most_bytes_in_flight), most_requests_at_once));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/checksum.h"
+#include "base/concurrency/cancellable_lock.h"
 #include "base/errors.h"
 
 namespace lakelet {
@@ -10,6 +11,11 @@ namespace {
 
 struct PageInMemory {
   Bytes bytes;
+};
+
+/// Its lock is held while the pages from some offset on are being fetched.
+struct PagesOnTheirWay {
+  mutable std::mutex mutex;
 };
 
 /// How far a fetch goes past a read that overran the announced pages.
@@ -80,6 +86,15 @@ bool S3Reader::holds_pages(ObjectSpan pages) const {
   ByteBuffer unused;
   const std::size_t size_bytes = pages.end - pages.first;
   return copy_held(chunk, pages.first % chunk_bytes, size_bytes, unused.room(size_bytes));
+}
+
+void S3Reader::prefetch_pages(ObjectSpan pages) const {
+  if (!pages_id_) return;
+  context_->memory.insert(*pages_id_, pages.first, std::make_shared<const PagesOnTheirWay>(), 0);
+  const auto fetching = context_->memory.find<PagesOnTheirWay>(*pages_id_, pages.first);
+  std::optional<CancellableLock> lock;
+  if (fetching) lock.emplace(fetching->mutex);
+  if (!holds_pages(pages)) try_fetch_pages(pages);
 }
 
 std::optional<Bytes> S3Reader::download(std::uint64_t offset, std::uint64_t size_bytes) const {

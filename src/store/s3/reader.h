@@ -58,10 +58,12 @@ class S3Reader final : public ObjectReader {
 
   /// These two take whole pages of one chunk, and need a reader that uses the cache.
   bool holds_pages(ObjectSpan pages) const;
-  /// Downloads and caches the pages. None if the object is missing or was replaced.
-  std::optional<Bytes> try_fetch_pages(ObjectSpan pages) const;
+  /// Brings the pages into the cache if it can. Threads that want the same ones at once send one request.
+  void prefetch_pages(ObjectSpan pages) const;
 
  private:
+  /// Downloads and caches the pages. None if the object is missing or was replaced.
+  std::optional<Bytes> try_fetch_pages(ObjectSpan pages) const;
   bool copy_held(std::uint64_t chunk, std::size_t offset, std::size_t size_bytes, char* out) const;
   bool copy_from_pages(std::uint64_t offset, std::size_t size_bytes, char* out) const;
   bool holds(std::uint64_t chunk) const;

@@ -20,7 +20,8 @@ class FetchChoice {
       if (table_of(*side.scan).schema->key_kind != KeyKind::primary) return true;
       if (least_rows_ == 0) return false;
       if (most_rows_under(side.join->inputs[side.side], rows) < least_rows_) return true;
-      return described(side).has_index() ? !dwarfs(side, side.side, rows) : dwarfs(side, 1 - side.side, rows);
+      if (described(side).has_index()) return !dwarfs(side, side.side, rows);
+      return dwarfs(side, 1 - side.side, rows) && !is_downloaded_by_others(side);
     });
     return sides;
   }
@@ -60,6 +61,17 @@ class FetchChoice {
     constexpr std::uint64_t least_ratio = 8;
     return most_rows_under(side.join->inputs[input], rows) / least_ratio >=
            most_rows_under(side.join->inputs[1 - input], rows);
+  }
+
+  /// On a remote store, each view would download much of its own copy of a dimension, and the table's pages serve all.
+  bool is_downloaded_by_others(const FetchableSide& side) const {
+    if (!session_.workspace().staging.store().is_remote()) return false;
+    const Snapshot& snapshot = session_.snapshot();
+    return std::ranges::any_of(snapshot.readers_of(definition_.inputs[side.scan->input].name),
+                               [&](const std::string& name) {
+                                 const ViewDefinition& other = *snapshot.at(name).view->definition;
+                                 return other.inputs.size() > 1 && other.settings != definition_.settings;
+                               });
   }
 
   bool pays(const FetchableSide& side, const std::vector<std::uint64_t>& rows, const std::vector<FetchedSide>& chosen,

@@ -28,6 +28,20 @@ struct IndexUse {
   }
 };
 
+std::string describe_side(const IndexListing& listing, const Relation& view, const Relation& input,
+                          const FetchedSide& side) {
+  if (!side.has_index()) return fmt::format("of {} by its key", input.name);
+  IndexOverview index =
+      *std::ranges::find(listing.at(input.name), names_of(*input.table->schema, side.key), &IndexOverview::columns);
+  std::erase(index.views, view.name);
+  std::string what = index.is_declared ? "its UNIQUE constraint" : "an index";
+  if (!index.name.empty()) what = "the index " + index.name;
+  // The size of an index that views keep is shown as that of the join's state.
+  const std::string size = index.is_declared ? fmt::format(" ({})", format_size(index.size_bytes)) : "";
+  return fmt::format("of {} by {} on {}{}{}{}", input.name, what, fmt::join(index.columns, ", "), size,
+                     index.views.empty() ? "" : ", shared with ", fmt::join(index.views, ", "));
+}
+
 }  // namespace
 
 IndexListing list_indexes(const Snapshot& snapshot) {
@@ -60,25 +74,17 @@ IndexListing list_indexes(const Snapshot& snapshot) {
   return listing;
 }
 
-std::string describe_fetching(const Snapshot& snapshot, const Relation& view, const Node& node) {
+std::string describe_fetching(const Snapshot& snapshot, const IndexListing& listing, const Relation& view,
+                              const Node& node) {
   const auto* join = std::get_if<JoinNode>(&node.operation);
-  for (const FetchedSide& side : view.view->fetched) {
-    if (join == nullptr || (side.state != join->state && side.state != join->state + 1)) continue;
-    const Relation* input = fetched_table(snapshot, *view.view, side);
-    if (input == nullptr) break;
-    if (!side.has_index()) return fmt::format("fetches rows of {} by its key", input->name);
-    const std::vector<IndexOverview> indexes = list_indexes(snapshot).at(input->name);
-    IndexOverview index =
-        *std::ranges::find(indexes, names_of(*input->table->schema, side.key), &IndexOverview::columns);
-    std::erase(index.views, view.name);
-    std::string what = index.is_declared ? "its UNIQUE constraint" : "an index";
-    if (!index.name.empty()) what = "the index " + index.name;
-    // The size of an index that views keep is shown as that of the join's state.
-    const std::string size = index.is_declared ? fmt::format(" ({})", format_size(index.size_bytes)) : "";
-    return fmt::format("fetches rows of {} by {} on {}{}{}{}", input->name, what, fmt::join(index.columns, ", "), size,
-                       index.views.empty() ? "" : ", shared with ", fmt::join(index.views, ", "));
+  if (join == nullptr) return "";
+  std::vector<std::string> sides;
+  for (const std::size_t state : {join->state, join->state + 1}) {
+    const auto side = std::ranges::find(view.view->fetched, state, &FetchedSide::state);
+    const Relation* input = side != view.view->fetched.end() ? fetched_table(snapshot, *view.view, *side) : nullptr;
+    if (input != nullptr) sides.push_back(describe_side(listing, view, *input, *side));
   }
-  return "";
+  return sides.empty() ? "" : fmt::format("fetches rows {}", fmt::join(sides, ", and "));
 }
 
 }  // namespace lakelet

@@ -13,6 +13,7 @@ using IndexListing = std::map<std::string, std::vector<IndexOverview>, NameOrder
 IndexListing list_indexes(const Snapshot& snapshot);
 
 /// Says for `explain` how a join fetches its rows, and which other views share the index. Empty for any other node.
-std::string describe_fetching(const Snapshot& snapshot, const Relation& view, const Node& node);
+std::string describe_fetching(const Snapshot& snapshot, const IndexListing& listing, const Relation& view,
+                              const Node& node);
 
 }  // namespace lakelet

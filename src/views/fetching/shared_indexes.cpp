@@ -65,7 +65,7 @@ IndexUpdates::IndexUpdates(Session& session, View& view, Borrowing borrowing, Da
     side.is_declared = side.has_index() && declared != table->indexes.end();
     if (side.keeps_index()) changed_rows += flow.input_rows[side.input];
     const auto new_index = [this, number = new_indexes_.size()]() -> const Index& {
-      job_.wait();
+      wait();
       return new_indexes_[number];
     };
     new_indexes_.push_back(side.is_declared ? declared->second : Index());
@@ -73,8 +73,11 @@ IndexUpdates::IndexUpdates(Session& session, View& view, Borrowing borrowing, Da
     sides_.add({*planned, table, side.has_index(), old_indexes_.back(), new_index,
                 static_cast<std::uint64_t>(least_share * static_cast<double>(table->row_count))});
   }
-  changed_rows >= tuning.parallel_entries ? job_.start([this] { update_all(); }) : update_all();
+  // Otherwise the work is put off, since a view beside this one may do it meanwhile.
+  is_started_ = changed_rows >= tuning.parallel_entries && job_.try_start([this] { update_all(); });
 }
+
+void IndexUpdates::wait() { std::exchange(is_started_, true) ? job_.wait() : update_all(); }
 
 SharedWork::UpdatedIndex IndexUpdates::update(std::size_t number) const {
   Workspace& workspace = flow_.workspace;
@@ -121,7 +124,7 @@ void IndexUpdates::update_all() {
 }
 
 void IndexUpdates::finish() {
-  job_.wait();
+  wait();
   flow_.rows_read += rows_read_;
   for (std::size_t number = 0; number < view_.fetched.size(); ++number) {
     const FetchedSide& side = view_.fetched[number];

@@ -44,6 +44,7 @@ class IndexUpdates {
 
  private:
   void update_all();
+  void wait();
   SharedWork::UpdatedIndex update(std::size_t number) const;
 
   Session& session_;
@@ -56,6 +57,7 @@ class IndexUpdates {
   std::vector<std::optional<Index>> old_indexes_;
   std::vector<Index> new_indexes_;
   std::uint64_t rows_read_ = 0;
+  bool is_started_ = false;
   Job job_;
 };
 

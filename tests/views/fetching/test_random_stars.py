@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 from collections import Counter
 from datetime import timedelta
 
@@ -24,6 +25,8 @@ VALUES = {
     "d": ["'0.0'", "'-0.0'", "1.5", "'nan'"],
 }
 TUNINGS = ["fetch_rows=0", TINY, PARQUET, f"{PARQUET},parallel_entries=1,merge_fan_in=2,merge_step_bytes=64"]
+# All that a history does which can force a rebuild that nobody asked for.
+REASONS_TO_REBUILD = "has expired|state is not kept"
 
 
 def columns_of(table, kind=""):
@@ -129,9 +132,13 @@ class History:
         self.check_lookups(lake)
         views = list(lake.status())
         names = views if self.rng.random() < 0.4 else self.rng.sample(views, min(len(views), 3))
-        report = lake.refresh(*names, full=self.rng.random() < 0.03)
+        is_full = self.rng.random() < 0.03
+        report = lake.refresh(*names, full=is_full)
         for name in names:
-            self.seen[report.views[name].mode] += 1
+            done = report.views[name]
+            if not is_full:
+                self.seen[done.mode] += 1
+                assert done.mode != "full" or re.search(REASONS_TO_REBUILD, done.reason), done.reason
             query = lake.explain(name).query
             assert Counter(map(repr, lake.sql(f"FROM {name}").records())) == Counter(
                 map(repr, lake.sql(query).records())
