@@ -152,6 +152,42 @@ TEST(Index, FiltersSpareReadsAndHideNoKey) {
   EXPECT_LT(lake.database->store().counts().reads - reads, keys / 200 / 10);
 }
 
+TEST(Index, FindsKeysByRowIdsThatWereProvisional) {
+  constexpr RowId base = 1000;
+  const ScratchFolder folder;
+  Session session(ScratchLake(folder, "block_bytes=200").database);
+  const auto encode = [](char letter, RowId id) {
+    ByteBuffer key;
+    key.append_byte(static_cast<std::uint8_t>(letter));
+    key.append_big_endian(id);
+    return Bytes(key.view());
+  };
+  Sorter sorter(session.workspace(), MergeRule::sum);
+  std::set<Bytes> model;
+  for (const char letter : {'a', 'b', 'c'}) {
+    for (RowId id = base - 60; id < base + 60; id += 3) {
+      sorter.add(encode(letter, id < base ? id : id - base + first_provisional_row_id), 1);
+      model.insert(encode(letter, id));
+    }
+  }
+  lakelet::Run run = *sorter.write_run(KeyEnding::row_id);
+  for (Segment& segment : run.segments) segment.resolve_row_ids(base);
+  const Index index{std::make_shared<const lakelet::Run>(run)};
+
+  std::mt19937_64 random(7);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  IndexCursor cursor(session.workspace(), index, MergeRule::sum);
+  for (int round = 0; round < 2000; ++round) {
+    const char letter = "abc"[random() % 3];
+    const RowId id = base - 70 + random() % 140;
+    cursor.scan(encode(letter, id), {});
+    for (const Bytes& key : {encode(letter, id), encode(letter, id + random() % 40)}) {
+      cursor.advance_to(key);
+      const auto expected = model.lower_bound(key);
+      ASSERT_EQ(cursor.valid() ? cursor.entry().key : "", expected != model.end() ? *expected : "");
+    }
+  }
+}
+
 TEST(Index, RetractedEntriesDoNotPileUp) {
   constexpr int live = 40'000;
   constexpr int replaced = 100;

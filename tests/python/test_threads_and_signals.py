@@ -55,6 +55,26 @@ except KeyboardInterrupt:
     assert run_script(code) == "1 [] [{'n': 1}]"
 
 
+def test_ctrl_c_stops_views_that_run_side_by_side(run_script):
+    code = f"""{ON_ENTERING_THE_ENGINE}
+lake = ll.open(path, threads=4)
+lake.sql("CREATE TABLE t (n BIGINT)")
+for number in range(4):
+    query = f"SELECT sum(hash(a.n, b.n, c.n, {{number}})) AS k FROM t a, t b, t c"
+    lake.create_view(f"v{{number}}", query, refresh="incremental")
+lake.sql("INSERT INTO t FROM range(5000)")
+version = lake.version
+threading.Timer(0.5, press_ctrl_c).start()
+try:
+    lake.refresh()
+except KeyboardInterrupt:
+    is_unchanged = lake.version == version
+    lake.sql("DELETE FROM t WHERE n > 3")
+    print(is_unchanged, {{view.mode for view in lake.refresh().views.values()}}, lake.verify().ok)
+"""
+    assert run_script(code) == "True {'incremental'} True"
+
+
 @pytest.mark.parametrize(
     "query",
     [

@@ -11,6 +11,7 @@ import lakelet as ll
 from harness.s3.proxy import refusal
 from harness.s3.server import s3_server
 from harness.s3.stalls import OPTIONS, PATIENCE_SECONDS, Stall
+from harness.scripts.configurations import open_tuned
 from harness.tuples import tuples
 
 ROWS = 1_000_000
@@ -128,6 +129,40 @@ def test_a_write_and_a_refresh_on_a_new_machine_download_little(uri, proxy, tmp_
             assert sum(on_new_machine(work.__name__, work)) < 3 * CHUNK_BYTES
         assert sorted(tuples(lake.sql("FROM joined"))) == sorted(tuples(lake.sql(JOINED)))
         lake.sql("DROP MATERIALIZED VIEW joined")
+
+
+def test_an_upsert_downloads_little(uri, proxy):
+    keys = scattered_keys(8)
+    upsert = f"""INSERT INTO wide (id, kind) SELECT unnest({list(keys)}), 0
+        ON CONFLICT (id) DO UPDATE SET kind = excluded.kind"""
+    with ll.open(uri) as lake:
+        assert sum(download_sizes(proxy, lambda: lake.sql(upsert))) < 4 * CHUNK_BYTES
+        assert tuples(lake.sql(f"SELECT count(*), max(kind) FROM wide WHERE id IN {keys}")) == [(len(keys), 0)]
+
+
+def test_views_of_one_dimension_download_its_rows_once(proxy, tmp_path):
+    uri = s3_server().new_folder()
+    with open_tuned(uri, "fetch_rows=1000,record_bytes=0") as lake:
+        lake.sql("""
+            CREATE TABLE people (id BIGINT PRIMARY KEY, name VARCHAR);
+            CREATE TABLE visits (person BIGINT);
+            INSERT INTO people SELECT i, md5(i::VARCHAR) FROM range(100000) r(i);
+            INSERT INTO visits SELECT i % 100000 FROM range(900000) r(i)""")
+        for number in range(4):
+            query = (
+                f"SELECT name[{number + 1}] AS letter, count(*) AS n FROM visits JOIN people ON id = person GROUP BY 1"
+            )
+            lake.create_view(f"v{number}", query, refresh="incremental")
+        assert ["of people by its key" in str(lake.explain(f"v{n}")) for n in range(4)] == [False, True, True, True]
+        lake.sql("INSERT INTO visits FROM range(0, 100000, 10000)")
+    with ll.open(uri, storage_options={"cache_folder": str(tmp_path / "other")}, threads=2) as lake:
+        proxy.requests.clear()
+        assert {view.mode for view in lake.refresh().views.values()} == {"incremental"}
+        downloads = [
+            (request.path, range_of(request)) for request in proxy.requests if is_download(request, ".parquet")
+        ]
+        assert 0 < len(downloads) == len(set(downloads))
+        assert lake.verify()
 
 
 def test_a_scan_keeps_its_large_reads_among_fetched_pages(uri, proxy):

@@ -1,9 +1,12 @@
 """An edit that names its rows by key finds them in the key index alone."""
 
+from functools import partial
+
 import duckdb
 import pytest
 
 from harness.scripts.configurations import open_tuned
+from harness.store_costs import cost_of
 from harness.tuples import tuples
 
 
@@ -49,3 +52,32 @@ def test_an_update_by_key_reads_no_data_file(tmp_path):
         assert tuples(lake.sql("UPDATE t SET n = id WHERE id IN (5, 40000, 70000)")) == [(2,)]
         hidden.rename(file)
         assert tuples(lake.sql("SELECT sum(n) FROM t")) == [(40005,)]
+
+
+def test_a_delete_by_key_does_not_read_the_keys_again(tmp_path):
+    """The keys do not compress, so each would cost a page."""
+    costs = []
+    for count in (1, 100):
+        with open_tuned(tmp_path / str(count), "") as lake:
+            lake.sql("""
+                CREATE TABLE t (id VARCHAR PRIMARY KEY, n INT);
+                INSERT INTO t SELECT md5(i::VARCHAR), 0 FROM range(100000) r(i)""")
+            lake.create_view("v", "SELECT sum(length(id) + n) AS total FROM t", refresh="incremental")
+            keys = ", ".join(f"md5('{1000 * number}')" for number in range(count))
+            costs.append(cost_of(lake, partial(lake.sql, f"DELETE FROM t WHERE id IN ({keys})"))[0].bytes_read)
+            assert lake.refresh().views["v"].rows_read >= count
+            assert lake.verify() and lake.check() == []
+    assert costs[1] - costs[0] < 99 * 6000
+
+
+def test_the_first_columns_of_a_key_pass_over_runs_that_lack_them(tmp_path):
+    with open_tuned(tmp_path, "merge_fan_in=100") as lake:
+        lake.sql("CREATE TABLE t (a INT, b INT, c INT, PRIMARY KEY (a, b, c))")
+        for run in range(10):
+            lake.sql(f"INSERT INTO t SELECT 10 * (i // 8) + {run}, i % 8 // 2, i % 2 FROM range(40000) r(i)")
+        keys = tuple(range(3, 50_000, 500))
+        for condition, rows_a_key in (("", 8), ("AND b = 1", 2), ("AND b = 2 AND c = 0", 1)):
+            cost, done = cost_of(lake, partial(lake.sql, f"DELETE FROM t WHERE a IN {keys} {condition}"))
+            assert tuples(done) == [(len(keys) * rows_a_key,)]
+            assert cost.reads < 3 * len(keys)
+            keys = tuple(key + 1 for key in keys)

@@ -9,7 +9,7 @@ from harness.scripts.configurations import open_tuned
 from harness.scripts.sharding import with_runner
 
 # Small blocks make reading state dear, and a build reads none.
-COUNTED = "poll_microseconds=1000,block_bytes=64"
+COUNTED = "poll_microseconds=10000,block_bytes=64"
 JOINED = "SELECT label, count(*) AS n, sum(id) AS total, max(t) AS latest FROM facts JOIN kinds USING (kind) GROUP BY 1"
 GIVEN_UP = "recomputing is cheaper: an incremental refresh was given up"
 
@@ -52,6 +52,20 @@ def test_of_two_changes_of_one_size_only_the_dear_one_is_recomputed(counted, opt
     version = counted.version
     assert counted.refresh().views["v"].mode == "unchanged"
     assert counted.version == version
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_view_is_given_up_beside_others_that_are_not(tmp_path, threads):
+    with open_counted(tmp_path, threads) as lake:
+        fill(lake)
+        lake.create_view("v", JOINED)
+        lake.create_view("labels", "SELECT sum(label) AS total FROM kinds")
+        lake.create_view("forced", JOINED, refresh="incremental")
+        lake.sql("UPDATE kinds SET label = 5 WHERE kind = 0")
+        views = lake.refresh().views
+        assert [views[name].mode for name in ("v", "labels", "forced")] == ["full", "incremental", "incremental"]
+        assert views["v"].reason.startswith(GIVEN_UP)
+        assert lake.verify().ok and lake.check() == []
 
 
 @pytest.mark.parametrize(("shown", "mode"), [("label", "full"), ("label >= 0", "incremental")])

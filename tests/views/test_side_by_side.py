@@ -86,6 +86,23 @@ def test_a_view_that_fails_says_why_and_nothing_is_committed(tmp_path):
             assert lake.verify()
 
 
+def test_only_the_view_whose_state_is_damaged_is_built_again(tmp_path):
+    with open_tuned(tmp_path, "record_bytes=0", threads=4) as lake:
+        lake.sql("CREATE TABLE t AS SELECT i FROM range(5000) r(i)")
+        lake.create_view("sound", "SELECT i % 7 AS rest, count(*) AS n FROM t GROUP BY 1", refresh="incremental")
+        before = set(tmp_path.rglob("*.run"))
+        query = "SELECT count(*) AS n FROM (SELECT DISTINCT i FROM t)"
+        lake.create_view("damaged", query, refresh="incremental")
+    state = max(set(tmp_path.rglob("*.run")) - before, key=lambda file: file.stat().st_size)
+    state.write_bytes(bytes(state.stat().st_size))
+    with ll.open(tmp_path, threads=4) as lake:
+        lake.sql("INSERT INTO t FROM range(4000, 6000)")
+        views = lake.refresh().views
+        assert views["sound"].mode == "incremental"
+        assert "its state was built again" in views["damaged"].reason
+        assert lake.verify()
+
+
 def test_a_dimension_that_is_held_in_memory_follows_its_changes(tmp_path):
     views = {
         "padded": "SELECT age, count(*) AS n FROM sales LEFT JOIN customers c ON c.id = customer GROUP BY age",

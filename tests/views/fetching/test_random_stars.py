@@ -34,10 +34,10 @@ def columns_of(table, kind=""):
 
 
 class History:
-    def __init__(self, seed, folder):
+    def __init__(self, seed, folder, tuning):
         self.rng = random.Random(seed)
         self.folder = folder
-        self.tuning = TUNINGS[seed % len(TUNINGS)]
+        self.tuning = tuning
         self.lake = open_tuned(folder, self.tuning)
         self.numbers = itertools.count(1)
         self.versions = []
@@ -211,7 +211,14 @@ class History:
 
 @pytest.mark.parametrize("seed", first_few(range(120), 4))
 def test_every_view_is_right(seed, tmp_path):
-    history = History(seed, tmp_path / "lake")
+    history = History(seed, tmp_path / "lake", TUNINGS[seed % len(TUNINGS)])
     history.run(rounds=20)
     assert history.seen["by an index"] > 0
+    assert history.seen["incremental"] > history.seen["full"]
+
+
+@pytest.mark.parametrize("seed", first_few(range(30), 1))
+def test_every_view_is_right_when_sizes_decide_what_is_fetched(seed, tmp_path):
+    history = History(seed, tmp_path / "lake", "fetch_rows=1,parallel_entries=1")
+    history.run(rounds=20)
     assert history.seen["incremental"] > history.seen["full"]
