@@ -64,8 +64,24 @@ class TaskErrorSaver final : public duckdb::Event {
   duckdb::ErrorData& saved_;
 };
 
-// DuckDB's own wait returns at once while other threads hold all the tasks, which would spin a core that they need.
-void wait_for_workers() { std::this_thread::sleep_for(std::chrono::microseconds(20)); }
+/// DuckDB's own wait returns at once while other threads hold all the tasks, which would spin a core that they need.
+/// Each pause is a small part of the wait so far, so a short task is not held up and a long one is left alone.
+class WorkerWait {
+ public:
+  void pause_if(bool is_idle) {
+    using std::chrono::microseconds;
+    if (!is_idle) {
+      waited_ = {};
+      return;
+    }
+    const microseconds pause = std::clamp(waited_ / 32, microseconds(20), microseconds(1000));
+    std::this_thread::sleep_for(pause);
+    waited_ += pause;
+  }
+
+ private:
+  std::chrono::microseconds waited_{};
+};
 
 /// Has a join with few keys list them to the scan that it probes with, which may then find them in the key index. The
 /// list has a cost of its own, which an edit by key is likelier than a query to get back.
@@ -224,11 +240,12 @@ duckdb::unique_ptr<duckdb::QueryResult> Connection::run(duckdb::unique_ptr<duckd
   with_lakelet_errors([&] { respell_upsert_columns(context(), planned); }, sql);
   list_join_keys(context(), statement_type_);
   const auto pending = with_lakelet_errors([&] { return plan(std::move(statement), parameters, manner); }, sql);
+  WorkerWait wait;
   while (!pending->HasError()) {
     interrupt_if_cancelled();
     const Step step = pending->ExecuteTask();
     if (duckdb::PendingQueryResult::IsResultReady(step)) break;
-    if (step == Step::BLOCKED || step == Step::NO_TASKS_AVAILABLE) wait_for_workers();
+    wait.pause_if(step == Step::BLOCKED || step == Step::NO_TASKS_AVAILABLE);
   }
   if (pending->HasError()) fail(pending->GetErrorObject(), sql);
   auto result = pending->Execute();
@@ -273,11 +290,12 @@ DataChunk* Connection::fetch() {
   if (stream_->type == duckdb::QueryResultType::STREAM_RESULT) {
     auto& stream = stream_->Cast<duckdb::StreamQueryResult>();
     try {
+      WorkerWait wait;
       while (true) {
         interrupt_if_cancelled();
         const Step step = stream.ExecuteTask();
         if (duckdb::StreamQueryResult::IsChunkReady(step)) break;
-        if (step == Step::BLOCKED || step == Step::NO_TASKS_AVAILABLE) wait_for_workers();
+        wait.pause_if(step == Step::BLOCKED || step == Step::NO_TASKS_AVAILABLE);
       }
     } catch (const std::exception& thrown) {
       // The fetch below meets an interruption again, and ends the query.
