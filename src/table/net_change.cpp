@@ -49,14 +49,32 @@ bool has_images(const Change& change, const FieldIds& fields) {
   return change.images && std::ranges::all_of(fields, [&](FieldId id) { return contains(change.images->fields, id); });
 }
 
+/// For each change, a set that includes the rows which it edits and which another of the changes touches too.
+std::vector<RowIdSet> rows_edited_again(Workspace& workspace, const Changes& changes, const FieldIds& fields) {
+  std::vector<RowIdSet> edited(changes.size());
+  if (changes.size() == 1) return edited;
+  const bool has_patches = std::ranges::any_of(
+      changes, [&](const ChangePtr& change) { return change->patched != 0 && edits_any(*change, fields); });
+  // No row is deleted twice, so without patches only the rows that an earlier change added can be among them.
+  RowId first_added = UINT64_MAX;
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    const Change& change = *changes[i];
+    if (has_patches && edits_any(change, fields)) {
+      edited[i] = edited_row_ids(workspace, change.edits);
+    } else if (change.deleted != 0) {
+      FieldEdits deletes(workspace, {change.edits});
+      for (deletes.select(deleted_field, first_added, UINT64_MAX); deletes.valid(); deletes.next())
+        edited[i].add(row_id_of(deletes.entry().key));
+    }
+    for (const FragmentPtr& fragment : change.added) first_added = std::min(first_added, fragment->first_row_id);
+  }
+  return edited;
+}
+
 void read_from_images(Workspace& workspace, const Changes& changes, const Fields& fields,
                       const WeightedReader& read_rows) {
   const FieldIds ids = ids_of(fields);
-  // With a single change, no row is touched twice.
-  std::vector<RowIdSet> edited(changes.size());
-  for (std::size_t i = 0; changes.size() > 1 && i < changes.size(); ++i) {
-    if (edits_any(*changes[i], ids)) edited[i] = edited_row_ids(workspace, changes[i]->edits);
-  }
+  const std::vector<RowIdSet> edited = rows_edited_again(workspace, changes, ids);
   // A row's old value is the one before its first edit, unless it is new.
   RowIdSet touched_earlier;
   for (std::size_t i = 0; i < changes.size(); ++i) {
