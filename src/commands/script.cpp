@@ -180,10 +180,7 @@ class Script {
   void run(const Unit& unit) {
     const auto work = [&] {
       const ScopeExit wait([&] { session_.wait_for_compaction(); });
-      for (const Statement& statement : unit.statements) {
-        if (unit.commits && !is_boundary(statement)) session_.start_compaction();
-        run(statement);
-      }
+      for (const Statement& statement : unit.statements) run(statement, unit.commits);
     };
     if (unit.commits) {
       const Statement& first = unit.statements.front();
@@ -203,11 +200,14 @@ class Script {
     return last;
   }
 
-  void run(const Statement& statement) {
+  /// `commits_soon` says that the same call will commit.
+  void run(const Statement& statement, bool commits_soon = false) {
     rows_.reset();
     is_query_ = false;
     is_report_ = false;
     session_.start_statement();
+    // Compaction shares DuckDB's context with views and definitions, which may change its settings or roll it back.
+    if (!std::holds_alternative<DuckDbStatement>(statement.kind)) session_.wait_for_compaction();
     if (const auto* view = std::get_if<CreateViewStatement>(&statement.kind)) {
       create_view(*view);
     } else if (const auto* views = std::get_if<RefreshStatement>(&statement.kind)) {
@@ -215,7 +215,10 @@ class Script {
     } else if (const auto* replacing = std::get_if<OverwriteStatement>(&statement.kind)) {
       overwrite(*replacing, parameters_of(statement));
     } else if (std::holds_alternative<DuckDbStatement>(statement.kind)) {
-      for (auto& part : session_.user_connection().parse(statement.sql)) run_in_duckdb(std::move(part), statement);
+      for (auto& part : session_.user_connection().parse(statement.sql)) {
+        commits_soon&& is_query_or_write(*part) ? session_.start_compaction() : session_.wait_for_compaction();
+        run_in_duckdb(std::move(part), statement);
+      }
     }
   }
 

@@ -32,8 +32,11 @@ void take_merge_step(Workspace& workspace, Index& index, std::size_t output, Mer
       input_bytes <= step_bytes ? UINT64_MAX : 1 + step_bytes / (input_bytes / entries_in(inputs));
 
   const Segment& model = inputs.back()->segments.front();
+  // Other keys, such as those from before a table had its primary key, need not start with an encoded value.
+  const bool filters_prefixes = std::ranges::all_of(
+      inputs, [](const RunPtr& input) { return std::ranges::all_of(input->segments, &Segment::filters_prefixes); });
   RunWriter writer(*workspace.runs, tuning, model.row_id_base ? KeyEnding::row_id : KeyEnding::plain,
-                   model.probed_values, model.filters_prefixes);
+                   model.probed_values, filters_prefixes);
   IndexCursor cursor(workspace, inputs, rule);
   cursor.show_tombstones();
   cursor.scan_all();
