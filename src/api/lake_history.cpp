@@ -2,9 +2,9 @@
 #include <charconv>
 
 #include "api/open_lake.h"
-#include "catalog/expiry.h"
 #include "catalog/history.h"
 #include "catalog/refs.h"
+#include "catalog/retention/expiry.h"
 #include "catalog/sql_object.h"
 #include "commands/branch_merge.h"
 #include "commands/commit.h"

@@ -1,5 +1,5 @@
 // The lake's one log. Commit N is the object log/N, created with put-if-absent; whoever creates it has committed,
-// unless garbage collection had deleted that slot. catalog/floor.h describes how that is told.
+// unless garbage collection had deleted that slot. catalog/retention/floor.h describes how that is told.
 #pragma once
 
 #include <mutex>

@@ -1,6 +1,6 @@
-// How a Log reads slots that may have been deleted meanwhile. catalog/floor.h says why that needs care.
-#include "catalog/floor.h"
+// How a Log reads slots that may have been deleted meanwhile. catalog/retention/floor.h says why that needs care.
 #include "catalog/log.h"
+#include "catalog/retention/floor.h"
 
 namespace lakelet {
 

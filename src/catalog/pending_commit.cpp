@@ -2,9 +2,9 @@
 
 #include "base/errors.h"
 #include "catalog/conflicts.h"
-#include "catalog/expiry.h"
 #include "catalog/history.h"
 #include "catalog/objects/comments.h"
+#include "catalog/retention/expiry.h"
 #include "table/change_merging.h"
 #include "table/constraints/declared_indexes.h"
 

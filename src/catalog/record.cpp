@@ -3,7 +3,7 @@
 #include "base/checksum.h"
 #include "base/errors.h"
 #include "base/json_numbers.h"
-#include "catalog/stub_packs.h"
+#include "catalog/retention/stub_packs.h"
 
 namespace lakelet {
 namespace {

@@ -1,7 +1,7 @@
 #include "upkeep/check.h"
 
-#include "catalog/floor.h"
-#include "catalog/stub_packs.h"
+#include "catalog/retention/floor.h"
+#include "catalog/retention/stub_packs.h"
 #include "columnar/packed_file.h"
 #include "index/run_cursor.h"
 #include "table/blobs.h"

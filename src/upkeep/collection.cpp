@@ -1,8 +1,8 @@
 #include "upkeep/collection.h"
 
 #include "base/scope_exit.h"
-#include "catalog/floor.h"
 #include "catalog/history.h"
+#include "catalog/retention/floor.h"
 #include "store/reserve.h"
 #include "table/blobs.h"
 #include "upkeep/dead_state.h"

@@ -1,8 +1,8 @@
 #include "upkeep/retention.h"
 
-#include "catalog/expiry.h"
 #include "catalog/history.h"
 #include "catalog/refs.h"
+#include "catalog/retention/expiry.h"
 #include "upkeep/collection.h"
 #include "upkeep/named_versions.h"
 

@@ -1,8 +1,8 @@
 #include "upkeep/storage_use.h"
 
 #include "base/uri.h"
-#include "catalog/floor.h"
-#include "catalog/stub_packs.h"
+#include "catalog/retention/floor.h"
+#include "catalog/retention/stub_packs.h"
 #include "table/blobs.h"
 #include "upkeep/garbage.h"
 #include "upkeep/reachable.h"

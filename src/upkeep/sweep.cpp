@@ -1,7 +1,7 @@
 #include "upkeep/sweep.h"
 
-#include "catalog/floor.h"
-#include "catalog/stub_packs.h"
+#include "catalog/retention/floor.h"
+#include "catalog/retention/stub_packs.h"
 #include "upkeep/dead_state.h"
 
 namespace lakelet {

@@ -1,7 +1,7 @@
 // A lake's log. Each line is the metadata of a record, a checkpoint or a pack of stubs, and gets a sound envelope so
 // that its checksum hides nothing. A line that is not a JSON object is the next record as it is.
 #include "catalog/history.h"
-#include "catalog/stub_packs.h"
+#include "catalog/retention/stub_packs.h"
 #include "fuzz/json_mutator.h"
 
 namespace lakelet::fuzzing {

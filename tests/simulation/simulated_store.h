@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/errors.h"
-#include "catalog/floor.h"
 #include "catalog/log.h"
+#include "catalog/retention/floor.h"
 #include "simulation/world.h"
 #include "store/local_store.h"
 

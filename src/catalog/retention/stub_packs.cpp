@@ -1,4 +1,4 @@
-#include "catalog/stub_packs.h"
+#include "catalog/retention/stub_packs.h"
 
 #include "base/errors.h"
 #include "catalog/log.h"

@@ -1,4 +1,4 @@
-#include "catalog/floor.h"
+#include "catalog/retention/floor.h"
 
 #include "catalog/log.h"
 

@@ -1,4 +1,4 @@
-#include "catalog/expiry.h"
+#include "catalog/retention/expiry.h"
 
 #include "catalog/history.h"
 #include "catalog/publication.h"
