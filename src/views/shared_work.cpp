@@ -18,8 +18,9 @@ SharedWork::SharedWork(const PendingCommit& transaction, const Tuning& tuning, c
     };
     for (std::size_t i = 0; i < view->positions.size(); ++i) add_reader(i, view->definition->inputs[i].fields);
     for (const FetchedSide& side : view->fetched) {
-      if (side.keeps_index() && index_of(*view, side).first_view == view->definition.get())
-        add_reader(side.input, index_fields(side.key, side.pk));
+      // A side whose declared index has been dropped is about to keep one, so it takes its place in the order too.
+      const bool is_first = side.has_index() && index_of(*view, side).first_view == view->definition.get();
+      if (is_first && side.keeps_index()) add_reader(side.input, index_fields(side.key, side.pk));
     }
   }
   for (const auto& [start, fields] : readers) {
