@@ -58,6 +58,7 @@ Segment forge_segment(MemoryExtents& extents, const Pieces& pieces, unsigned cho
   if ((choices & 8) != 0) segment.row_id_base = 1000;
   if ((choices & 16) != 0) segment.floor = pieces.back();
   if ((choices & 32) != 0) segment.filter = extents.add_block(pieces.back());
+  segment.filters_prefixes = (choices & 4) != 0;
   segment.extent = extents.whole();
   return segment;
 }
@@ -70,7 +71,7 @@ void read_forged(const Pieces& pieces, unsigned choices, Cancellation& cancellat
   const Run run{std::vector((choices & 64) != 0 ? 2 : 1, segment)};
   RunCursor cursor(std::make_shared<const Run>(run), extents, cache, cancellation);
   for (const ByteView key : pieces) {
-    cursor.may_hold(key, checksum(key));
+    for (const ProbeKind kind : {ProbeKind::key, ProbeKind::prefix}) cursor.may_hold(key, kind, checksum(key));
     cursor.advance_to(key);
   }
   Bytes copy;
