@@ -73,8 +73,10 @@ IndexUpdates::IndexUpdates(Session& session, View& view, Borrowing borrowing, Da
     sides_.add({*planned, table, side.has_index(), old_indexes_.back(), new_index,
                 static_cast<std::uint64_t>(least_share * static_cast<double>(table->row_count))});
   }
-  // Otherwise the work is put off, since a view beside this one may do it meanwhile.
-  is_started_ = changed_rows >= tuning.parallel_entries && job_.try_start([this] { update_all(); });
+  // Otherwise the work is put off, since a view beside this one may do it meanwhile. A build divides each of its scans
+  // among the threads that are spare when it starts, so it wants them all.
+  is_started_ =
+      !flow.first_build && changed_rows >= tuning.parallel_entries && job_.try_start([this] { update_all(); });
 }
 
 void IndexUpdates::wait() { std::exchange(is_started_, true) ? job_.wait() : update_all(); }
