@@ -7,7 +7,7 @@ namespace lakelet {
 namespace {
 
 /// The bytes between two ranges that cost less to download than another request does.
-constexpr std::uint64_t most_gap_bytes = 64 << 10;
+constexpr std::uint64_t most_gap_bytes = 96 << 10;
 constexpr std::uint64_t most_bytes_in_flight = 16 << 20;
 
 struct RangeRequest {
