@@ -69,6 +69,20 @@ TEST(Concurrency, ViewsSideBySideShareChangesIndexesAndDimensions) {
   expect_a_right_view(lake);
 }
 
+TEST(Concurrency, CompactionAndIndexesAreUpdatedBesideOtherWork) {
+  const ScratchFolder folder;
+  const ScratchLake lake = open_with_a_view(
+      folder, "parallel_entries=8,fetch_rows=1000,packed_rows=64,row_group_rows=4096,merge_fan_in=2", 20'000);
+  for (int round = 0; round < 12; ++round) {
+    lake.sql(
+        fmt::format("BEGIN; INSERT INTO t SELECT 20000 + 200 * {0} + range, range, 1 FROM range(200);"
+                    "UPDATE t SET k = (k + 1) % 2000 WHERE id % 97 = {0}; DELETE FROM t WHERE id IN ({0}, 100 + {0});"
+                    "DELETE FROM u WHERE k % 50 = {0}; {1} COMMIT",
+                    round, round % 3 == 0 ? "REFRESH MATERIALIZED VIEW v;" : ""));
+    expect_a_right_view(lake);
+  }
+}
+
 TEST(Concurrency, WritersRefreshesReadersAndUpkeepShareALake) {
   constexpr int rounds = 15;
   const ScratchFolder folder;
