@@ -15,7 +15,13 @@ class PlanReuseTest : public testing::Test {
  protected:
   using Values = std::vector<Parameter>;
 
-  PlanReuseTest() {
+  /// TSan cannot see how DuckDB hands tasks to its workers, so a test for races has none from the start.
+  explicit PlanReuseTest(bool has_workers = true) {
+    if (!has_workers) {
+      duckdb::TaskScheduler& scheduler = lake_.database->duckdb().instance->GetScheduler();
+      scheduler.SetThreads(1, 1);
+      scheduler.RelaunchThreads();
+    }
     duckdb::OptimizerExtension counter;
     counter.optimizer_info = plannings_;
     counter.optimize_function = [](duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<LogicalOperator>&) {
@@ -199,12 +205,12 @@ TEST_F(PlanReuseTest, PlansThatAreNotUsedMakeRoom) {
   EXPECT_EQ(plannings_of_query(once), twice);
 }
 
-using PlanReuseConcurrency = PlanReuseTest;
+class PlanReuseConcurrency : public PlanReuseTest {
+ protected:
+  PlanReuseConcurrency() : PlanReuseTest(false) {}
+};
 
 TEST_F(PlanReuseConcurrency, EachThreadGetsTheRowsOfItsOwnValues) {
-  duckdb::TaskScheduler& scheduler = lake_.database->duckdb().instance->GetScheduler();
-  scheduler.SetThreads(1, 1);
-  scheduler.RelaunchThreads();
   std::vector<std::jthread> threads;
   for (int thread = 0; thread < 6; ++thread) {
     threads.emplace_back([&] {
