@@ -26,7 +26,7 @@ VALUES = {
 }
 TUNINGS = ["fetch_rows=0", TINY, PARQUET, f"{PARQUET},parallel_entries=1,merge_fan_in=2,merge_step_bytes=64"]
 # All that a history does which can force a rebuild that nobody asked for.
-REASONS_TO_REBUILD = "has expired|state is not kept"
+REASONS_TO_REBUILD = "has expired|state is not kept|inputs have grown"
 
 
 def columns_of(table, kind=""):
