@@ -216,7 +216,11 @@ class Script {
       overwrite(*replacing, parameters_of(statement));
     } else if (std::holds_alternative<DuckDbStatement>(statement.kind)) {
       for (auto& part : session_.user_connection().parse(statement.sql)) {
-        commits_soon&& is_query_or_write(*part) ? session_.start_compaction() : session_.wait_for_compaction();
+        if (commits_soon && is_query_or_write(*part)) {
+          session_.start_compaction();
+        } else {
+          session_.wait_for_compaction();
+        }
         run_in_duckdb(std::move(part), statement);
       }
     }

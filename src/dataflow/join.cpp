@@ -159,7 +159,7 @@ class JoinOutput {
 
   /// Where that side's rows go that can match nothing. It is empty unless the join keeps them.
   RowSink unmatched(std::size_t side) {
-    if (!(side == 0 ? join_.keeps_left : join_.keeps_right)) return nullptr;
+    if (!join_.keeps(side)) return nullptr;
     return [this, side](ByteView row, Weight weight) {
       side == 0 ? output_.add(row, no_right_, weight) : output_.add(no_left_, row, weight);
     };

@@ -29,7 +29,8 @@ Block::Block(ByteView bytes) : data_(bytes.data()), wide_(bytes.size() > UINT16_
 
 void Block::throw_malformed() { throw_damaged("a block of an index", "it points outside itself"); }
 
-BlockPointer Block::read_pointer(ByteView value) {
+BlockPointer Block::child(std::size_t index) const {
+  const ByteView value = entry(index).value;
   require(!value.empty());
   const char* at = value.data();
   const BlockPointer pointer{read_varint(at), read_varint(at), read_fixed<Checksum>(at)};

@@ -84,8 +84,7 @@ class Block {
     return entry;
   }
   /// The block that an entry of an inner block points to.
-  BlockPointer child(std::size_t index) const { return read_pointer(entry(index).value); }
-  static BlockPointer read_pointer(ByteView value);
+  BlockPointer child(std::size_t index) const;
 
   /// The first entry from `first` on whose key is not below `key`, or `count()`.
   std::size_t lower_bound(ByteView key, std::size_t first) const;

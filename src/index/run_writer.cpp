@@ -28,15 +28,18 @@ void RunWriter::start_leaf(ByteView next_key) {
   }
 }
 
-void RunWriter::finish_leaf(ByteView bound) {
+void RunWriter::finish_leaf(Bytes bound) {
   segment_.entries += leaf_.count();
-  ++leaf_count_;
-  if (ending_ != KeyEnding::plain || probed_values_ == 0) return link(bound, write_block(leaf_), leaves_);
+  leaves_.push_back({std::move(bound), write_leaf()});
+}
+
+BlockPointer RunWriter::write_leaf() {
+  if (ending_ != KeyEnding::plain || probed_values_ == 0) return write_block(leaf_);
   ByteBuffer plain;
   leaf_.finish(plain);
   const std::size_t start = unwritten_.size();
   if (!pack_leaf(plain.view(), probed_values_, unwritten_)) unwritten_.append(plain.view());
-  link(bound, point_to_bytes_from(start), leaves_);
+  return point_to_bytes_from(start);
 }
 
 BlockPointer RunWriter::write_block(BlockBuilder& block) {
@@ -54,35 +57,25 @@ BlockPointer RunWriter::point_to_bytes_from(std::size_t start) {
   return pointer;
 }
 
-void RunWriter::link(ByteView bound, const BlockPointer& child, ByteBuffer& level) {
-  ByteBuffer value;
-  write_pointer(child, value);
-  level.append_sized(bound);
-  level.append_sized(value.view());
-}
-
-ByteBuffer RunWriter::write_level(ByteView children, std::size_t& count) {
-  ByteBuffer parents;
+std::vector<RunWriter::Link> RunWriter::write_level(const std::vector<Link>& children) {
+  std::vector<Link> parents;
   BlockBuilder block;
-  count = 0;
-  for (const char* at = children.begin(); at != children.end();) {
-    const ByteView bound = read_sized(at);
-    block.add({bound, read_sized(at), 0});
+  ByteBuffer pointer;
+  for (const Link& link : children) {
+    pointer.clear();
+    write_pointer(link.child, pointer);
+    block.add({link.bound, pointer.view(), 0});
     // With at least two children to a block, the tree narrows however long the keys are.
-    if (at != children.end() && (block.count() < 2 || block.size_bytes() < tuning_.block_bytes)) continue;
-    link(bound, write_block(block), parents);
-    ++count;
+    const bool is_full = block.count() >= 2 && block.size_bytes() >= tuning_.block_bytes;
+    if (is_full || &link == &children.back()) parents.push_back({link.bound, write_block(block)});
   }
   return parents;
 }
 
 void RunWriter::finish_segment() {
-  ByteBuffer links = std::exchange(leaves_, {});
-  for (std::size_t count = std::exchange(leaf_count_, 0); count > 1; ++segment_.height)
-    links = write_level(links.view(), count);
-  const char* top = links.data();
-  read_sized(top);
-  segment_.root = Block::read_pointer(read_sized(top));
+  std::vector<Link> links = std::exchange(leaves_, {});
+  for (; links.size() > 1; ++segment_.height) links = write_level(links);
+  segment_.root = links.front().child;
   if (ending_ == KeyEnding::row_id) segment_.row_id_base = first_provisional_row_id;
   segment_.probed_values = probed_values_;
   segment_.filters_prefixes = filters_prefixes_;

@@ -31,14 +31,20 @@ class RunWriter {
   RunPtr finish();
 
  private:
+  /// An entry of an inner block.
+  struct Link {
+    Bytes bound;
+    BlockPointer child;
+  };
+
   void note_key(ByteView key);
   void start_leaf(ByteView next_key);
-  void finish_leaf(ByteView bound);
+  void finish_leaf(Bytes bound);
+  BlockPointer write_leaf();
   BlockPointer write_block(BlockBuilder& block);
   BlockPointer point_to_bytes_from(std::size_t start);
-  static void link(ByteView bound, const BlockPointer& child, ByteBuffer& level);
   /// Writes the blocks that point to `children`, and gives their own links.
-  ByteBuffer write_level(ByteView children, std::size_t& count);
+  std::vector<Link> write_level(const std::vector<Link>& children);
   void finish_segment();
   void flush();
 
@@ -56,8 +62,7 @@ class RunWriter {
   BlockBuilder leaf_;
   /// The entries that point to the segment's leaves. The inner blocks are written last and so lie together, where a
   /// remote store gives many in one request.
-  ByteBuffer leaves_;
-  std::size_t leaf_count_ = 0;
+  std::vector<Link> leaves_;
   /// The checksums of the probe keys, for the segment's Bloom filter.
   std::vector<Checksum> probed_keys_;
   ByteBuffer probed_key_;

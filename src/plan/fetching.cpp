@@ -56,8 +56,7 @@ void add_fetchable_sides(const Node& node, std::vector<FetchableSide>& sides) {
   std::iota(key.begin(), key.end(), 0);
   for (std::size_t side = 0; side < 2; ++side) {
     FetchableSide found{&node, side, join->state + side};
-    const bool keeps_other = side == 0 ? join->keeps_right : join->keeps_left;
-    if (!keeps_other && trace_key(node.inputs[side], key, found)) sides.push_back(std::move(found));
+    if (!join->keeps(1 - side) && trace_key(node.inputs[side], key, found)) sides.push_back(std::move(found));
   }
 }
 

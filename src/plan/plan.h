@@ -90,6 +90,8 @@ struct JoinNode {
   bool single = false;
   std::size_t state = 0;
 
+  /// The left side is 0, and the right side 1.
+  bool keeps(std::size_t side) const { return side == 0 ? keeps_left : keeps_right; }
   auto members() { return std::tie(key, keeps_left, keeps_right, single, state); }
 };
 

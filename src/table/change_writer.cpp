@@ -3,6 +3,7 @@
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <numeric>
 
+#include "base/add_once.h"
 #include "base/errors.h"
 #include "columnar/row_encoder.h"
 #include "table/blobs.h"
@@ -185,9 +186,7 @@ void ChangeWriter::read_edited_rows(Change& change) {
   if (count == 0 || (!moves_keys && !target_.watched)) return;
 
   FieldIds ids = target_.watched.value_or(FieldIds());
-  for (const Field& field : moves_keys ? schema_.key_fields() : Fields()) {
-    if (!contains(ids, field.id)) ids.push_back(field.id);
-  }
+  for (const Field& field : moves_keys ? schema_.key_fields() : Fields()) add_once(field.id, ids);
   std::optional<RowBuffer> known_keys;
   if (found_keys_ && overlap(ids, schema_.pk) && found_keys_->cover(table, unread_)) {
     known_keys.emplace(types_of(schema_.key_fields()));
@@ -232,13 +231,10 @@ Change ChangeWriter::finish() {
   if (unnumbered_) unnumbered_->drain([&](DataChunk& rows) { assign_row_ids(rows); });
   // The disk takes the new rows while their keys are sorted, unless edits will add keys of their own.
   const bool has_all_keys = edited() == 0 && inserted_ > workspace_.tuning.packed_rows;
-  workspace_.threads.for_each(has_all_keys ? 2 : 1, workspace_.cancellation, [&](std::size_t part) {
-    if (has_all_keys && part == 0) {
-      change.keys = keys_.finish();
-    } else {
-      change.added = added_.finish();
-    }
-  });
+  Job sorting(workspace_.threads, workspace_.cancellation);
+  if (has_all_keys) sorting.start([&] { change.keys = keys_.finish(); });
+  change.added = added_.finish();
+  sorting.wait();
   change.added.insert(change.added.end(), adopted_.begin(), adopted_.end());
   change.blobs = std::move(blobs_);
   change.patched_fields.assign(patched_fields_.begin(), patched_fields_.end());

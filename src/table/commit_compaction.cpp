@@ -92,18 +92,27 @@ void start_dropping_tombstones(const Tuning& tuning, TableVersion& table) {
   table.edits = start_sweep(table.edits);
 }
 
-void merge_declared_indexes(Workspace& workspace, TableVersion& table, const Changes& coming) {
-  for (auto& [key, index] : table.indexes) {
-    std::uint64_t added_bytes = 0;
+/// All that compaction goes by of the changes that a commit is about to add.
+struct Additions {
+  explicit Additions(const Changes& coming) {
+    const auto bytes_of = [](const RunPtr& run) { return run ? run->size_bytes() : 0; };
     for (const ChangePtr& change : coming) {
-      for (const RunPtr& run : runs_for_index(*change, key)) added_bytes += run->size_bytes();
+      forbids_compaction = forbids_compaction || change->may_alter() || !change->dropped.empty();
+      edit_bytes += bytes_of(change->edits);
+      key_bytes += bytes_of(change->keys);
+      for (const auto& [key, run] : change->indexes) index_bytes[key] += bytes_of(run);
+      for (const FragmentPtr& fragment : change->added) partitions.insert(fragment->partition);
     }
-    index = merge_some(workspace, std::move(index), MergeRule::sum, added_bytes);
   }
-}
 
-/// A change of columns or of whole files reads no data, and may refer to the fragments as they are.
-bool forbids_compaction(const Change& change) { return change.may_alter() || !change.dropped.empty(); }
+  /// A change of columns or of whole files reads no data, and may refer to the fragments as they are.
+  bool forbids_compaction = false;
+  std::uint64_t edit_bytes = 0;
+  std::uint64_t key_bytes = 0;
+  std::map<FieldIds, std::uint64_t> index_bytes;
+  /// Always has that of a table without partitions.
+  std::set<Partition> partitions{{}};
+};
 
 }  // namespace
 
@@ -115,18 +124,11 @@ bool has_long_compaction(const Tuning& tuning, const TableVersion& table) {
 }
 
 bool bears_on_compaction(const Tuning& tuning, const Changes& coming) {
-  std::uint64_t added_bytes = 0;
-  for (const ChangePtr& change : coming) {
-    const auto has_partition = [](const FragmentPtr& fragment) { return !fragment->partition.empty(); };
-    if (forbids_compaction(*change) || std::ranges::any_of(change->added, has_partition)) return true;
-    std::uint64_t largest_bytes = 0;
-    const auto note = [&](const RunPtr& run) { largest_bytes = std::max(largest_bytes, run ? run->size_bytes() : 0); };
-    note(change->edits);
-    note(change->keys);
-    for (const auto& [key, run] : change->indexes) note(run);
-    added_bytes += largest_bytes;
-  }
-  return step_bytes_for(tuning, added_bytes) != step_bytes_for(tuning, 0);
+  const Additions added(coming);
+  std::uint64_t most_bytes = std::max(added.edit_bytes, added.key_bytes);
+  for (const auto& [key, bytes] : added.index_bytes) most_bytes = std::max(most_bytes, bytes);
+  return added.forbids_compaction || added.partitions.size() > 1 ||
+         step_bytes_for(tuning, most_bytes) != step_bytes_for(tuning, 0);
 }
 
 bool is_large(const Fragment& fragment, const Tuning& tuning) {
@@ -135,25 +137,21 @@ bool is_large(const Fragment& fragment, const Tuning& tuning) {
 }
 
 TableVersion compact_on_commit(Workspace& workspace, TableVersion table, const Changes& coming) {
-  std::uint64_t edit_bytes = 0;
-  std::uint64_t key_bytes = 0;
-  std::set<Partition> partitions{{}};
-  for (const ChangePtr& change : coming) {
-    if (forbids_compaction(*change)) return table;
-    if (change->edits) edit_bytes += change->edits->size_bytes();
-    if (change->keys) key_bytes += change->keys->size_bytes();
-    for (const FragmentPtr& fragment : change->added) partitions.insert(fragment->partition);
-  }
+  Additions added(coming);
+  if (added.forbids_compaction) return table;
   Job keys(workspace.threads, workspace.cancellation);
-  const auto merge_keys = [&] { table.keys = merge_some(workspace, std::move(table.keys), MergeRule::sum, key_bytes); };
+  const auto merge_keys = [&] {
+    table.keys = merge_some(workspace, std::move(table.keys), MergeRule::sum, added.key_bytes);
+  };
   const bool is_long = entries_to_merge(workspace.tuning, table.keys) >= workspace.tuning.parallel_entries;
   is_long ? keys.start(merge_keys) : merge_keys();
-  const std::vector<Fragments> merges = merges_due(workspace.tuning, table, partitions);
+  const std::vector<Fragments> merges = merges_due(workspace.tuning, table, added.partitions);
   for (const Fragments& inputs : merges) rewrite(workspace, table, inputs);
   if (merges.empty()) rewrite_an_edited_fragment(workspace, table);
-  merge_declared_indexes(workspace, table, coming);
+  for (auto& [key, index] : table.indexes)
+    index = merge_some(workspace, std::move(index), MergeRule::sum, added.index_bytes[key]);
   start_dropping_tombstones(workspace.tuning, table);
-  table.edits = merge_some(workspace, std::move(table.edits), MergeRule::latest, edit_bytes);
+  table.edits = merge_some(workspace, std::move(table.edits), MergeRule::latest, added.edit_bytes);
   keys.wait();
   return table;
 }

@@ -160,11 +160,12 @@ std::optional<Keys> look_up_keys(Workspace& workspace, const TableVersion& table
   return std::nullopt;
 }
 
+FoundKeys::FoundKeys(TablePtr table, Keys entries) : table_(std::move(table)), entries_(std::move(entries)) {
+  for (const Bytes& entry : entries_) row_ids_.add(row_id_of(entry));
+}
+
 bool FoundKeys::cover(const TableVersion& table, const RowIdSet& ids) const {
-  if (&table != table_.get() || !RowsOfKeys::can_give(*table.schema, {})) return false;
-  RowIdSet found;
-  for (const Bytes& entry : entries_) found.add(row_id_of(entry));
-  return (found & ids).size() == ids.size();
+  return &table == table_.get() && RowsOfKeys::can_give(*table.schema, {}) && (row_ids_ & ids).size() == ids.size();
 }
 
 void FoundKeys::add_keys(std::span<const RowId> ids, RowBuffer& keys) const {

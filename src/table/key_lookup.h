@@ -15,9 +15,10 @@ std::optional<std::vector<Bytes>> look_up_keys(Workspace& workspace, const Table
 /// Such entries, kept so that the edit which looked them up need not read its rows' keys again.
 class FoundKeys {
  public:
-  FoundKeys(TablePtr table, std::vector<Bytes> entries) : table_(std::move(table)), entries_(std::move(entries)) {}
+  FoundKeys(TablePtr table, std::vector<Bytes> entries);
 
   const std::vector<Bytes>& entries() const { return entries_; }
+  const RowIdSet& row_ids() const { return row_ids_; }
   /// Whether they have the exact key of each of those rows of that table.
   bool cover(const TableVersion& table, const RowIdSet& ids) const;
   /// Adds the keys of rows that they cover to `keys`, which has the types of the key's fields.
@@ -26,6 +27,7 @@ class FoundKeys {
  private:
   TablePtr table_;
   std::vector<Bytes> entries_;
+  RowIdSet row_ids_;
 };
 
 /// Gives a scan's rows from such entries alone, so that an edit by key reads no file to find its rows.

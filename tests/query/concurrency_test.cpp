@@ -1,7 +1,6 @@
 // Lakelet's own threads, with DuckDB on one so that TSan sees every access that could race.
 #include <gtest/gtest.h>
 
-#include <duckdb/parallel/task_scheduler.hpp>
 #include <thread>
 
 #include "scratch_lake.h"
@@ -16,9 +15,7 @@ constexpr const char* totals =
 
 ScratchLake open_with_a_view(const ScratchFolder& folder, std::string_view tuning, unsigned rows) {
   ScratchLake lake(folder, tuning, {.threads = 4});
-  duckdb::TaskScheduler& scheduler = lake.database->duckdb().instance->GetScheduler();
-  scheduler.SetThreads(1, 1);
-  scheduler.RelaunchThreads();
+  lake.stop_duckdb_workers();
   lake.sql(fmt::format(
       "CREATE TABLE t (id BIGINT PRIMARY KEY, k INT, x DOUBLE); CREATE TABLE u AS SELECT range AS k FROM range(2000);"
       "INSERT INTO t SELECT range, range % 2000, 1 FROM range({});"

@@ -91,8 +91,11 @@ RunPtr taken_back(Workspace& workspace, const RunPtr& change, const RunPtr& keys
 }  // namespace
 
 const FetchedSides::Side* FetchedSides::find(const Node& join, std::size_t side) const {
-  const auto found =
-      std::ranges::find_if(sides_, [&](const Side& one) { return one.join == &join && one.side == side; });
+  return find(std::get<JoinNode>(join.operation).state + side);
+}
+
+const FetchedSides::Side* FetchedSides::find(std::size_t state) const {
+  const auto found = std::ranges::find(sides_, state, &Side::state);
   return found != sides_.end() ? &*found : nullptr;
 }
 

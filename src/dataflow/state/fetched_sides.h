@@ -41,7 +41,7 @@ class FetchedSides {
   void add(Side side) { sides_.push_back(std::move(side)); }
   /// Returns null if that side is kept.
   const Side* find(const Node& join, std::size_t side) const;
-  bool has(std::size_t state) const { return std::ranges::count(sides_, state, &Side::state) != 0; }
+  const Side* find(std::size_t state) const;
   /// The side whose rows stream past the other's. Returns null if the node is no join with a fetched side.
   const Side* streamed_side(const Node& node) const;
 

@@ -35,11 +35,6 @@ std::uint64_t most_bytes_for(const Index& runs, const Types& types) {
   return bytes;
 }
 
-bool keeps_other(const Node& join, std::size_t side) {
-  const auto& kind = std::get<JoinNode>(join.operation);
-  return side == 0 ? kind.keeps_right : kind.keeps_left;
-}
-
 /// How often some runs have been probed since they were last loaded.
 struct ProbeCount {
   mutable std::atomic<std::uint64_t> probes = 0;
@@ -81,7 +76,7 @@ HashedRows::HashedRows(Workspace& workspace, const Node& join, std::size_t side)
     : types_(join.inputs[side].types),
       key_size_(std::get<JoinNode>(join.operation).key.size()),
       is_left_(side == 0),
-      pads_(keeps_other(join, side)),
+      pads_(std::get<JoinNode>(join.operation).keeps(1 - side)),
       reservation_(workspace.memory, workspace.tuning.buffer_bytes) {}
 
 std::unique_ptr<HashedRows> HashedRows::load(Workspace& workspace, const Node& join, std::size_t side,
@@ -114,8 +109,8 @@ std::shared_ptr<const HashedRows> HashedRows::find_cached(Dataflow& flow, const 
   ByteBuffer contents;
   for (const RunPtr& run : runs) contents.append_fixed(run->identity());
   const Checksum identity = checksum(contents.view());
-  const std::uint64_t manner =
-      std::get<JoinNode>(join.operation).key.size() * 4 + side * 2 + (keeps_other(join, side) ? 1 : 0);
+  const auto& kind = std::get<JoinNode>(join.operation);
+  const std::uint64_t manner = kind.key.size() * 4 + side * 2 + (kind.keeps(1 - side) ? 1 : 0);
   if (const auto cached = workspace.cache.find<HashedRows>(identity, manner))
     return cached->types_ == types ? cached : nullptr;
 

@@ -94,7 +94,7 @@ struct SharedScan final : duckdb::GlobalTableFunctionState {
   /// For each column of the output, its place in what the scan gives; none for the stand-in.
   std::vector<std::optional<idx_t>> sources;
   std::vector<duckdb::unique_ptr<duckdb::TableFilter>> filters;
-  std::optional<RowIdSet> keyed_rows;
+  std::shared_ptr<const FoundKeys> found;
   /// One of these two is set.
   std::optional<TableScan> scan;
   std::optional<RowsOfKeys> rows_of_keys;
@@ -141,15 +141,14 @@ SharedScan::SharedScan(ClientContext& context, const duckdb::TableFunctionInitIn
   const bool is_edit = connection.statement_type() == duckdb::StatementType::UPDATE_STATEMENT ||
                        connection.statement_type() == duckdb::StatementType::DELETE_STATEMENT;
   if (keys) {
-    const auto found = std::make_shared<const FoundKeys>(source.table, std::move(*keys));
+    found = std::make_shared<const FoundKeys>(source.table, std::move(*keys));
     if (is_edit) connection.exchange_found_keys(found);
     if (is_edit && RowsOfKeys::can_give(*table.schema, request.fields)) {
       rows_of_keys.emplace(workspace, *table.schema, found, request);
       return;
     }
-    request.only = &keyed_rows.emplace();
+    request.only = &found->row_ids();
     request.are_live = true;
-    for (const Bytes& key : found->entries()) keyed_rows->add(row_id_of(key));
   }
   // As in DuckDB's own tables, so that a small one gives its rows in order even to an aggregate such as list().
   threads = std::min<idx_t>(1 + table.row_count / DEFAULT_ROW_GROUP_SIZE, connection.scan_threads());

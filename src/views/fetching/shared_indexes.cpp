@@ -60,7 +60,7 @@ IndexUpdates::IndexUpdates(Session& session, View& view, Borrowing borrowing, Da
     invariant(planned != fetchable.end() && planned->key == side.key, "a view fetches only what its plan allows");
     const TablePtr table = session.snapshot().at(view.definition->inputs[side.input].name).table;
     const bool is_built = !flow.first_build && !side.is_declared;
-    old_indexes_.push_back(is_built ? std::optional(flow.state[side.state]) : std::nullopt);
+    const std::optional<Index> old_index = is_built ? std::optional(flow.state[side.state]) : std::nullopt;
     const auto declared = table->indexes.find(side.key);
     side.is_declared = side.has_index() && declared != table->indexes.end();
     if (side.keeps_index()) changed_rows += flow.input_rows[side.input];
@@ -70,7 +70,7 @@ IndexUpdates::IndexUpdates(Session& session, View& view, Borrowing borrowing, Da
     };
     new_indexes_.push_back(side.is_declared ? declared->second : Index());
     const double least_share = side.has_index() || tuning.fetch_rows == 0 ? 0 : least_fetched_share;
-    sides_.add({*planned, table, side.has_index(), old_indexes_.back(), new_index,
+    sides_.add({*planned, table, side.has_index(), old_index, new_index,
                 static_cast<std::uint64_t>(least_share * static_cast<double>(table->row_count))});
   }
   // Otherwise the work is put off, since a view beside this one may do it meanwhile. A build divides each of its scans
@@ -86,7 +86,7 @@ SharedWork::UpdatedIndex IndexUpdates::update(std::size_t number) const {
   const FetchedSide& side = view_.fetched[number];
   const ViewInput& input = view_.definition->inputs[side.input];
   const ReadPosition& position = view_.positions[side.input];
-  const std::optional<Index>& old = old_indexes_[number];
+  const std::optional<Index>& old = sides_.find(side.state)->old_index;
   if (old && position == session_.transaction().position(input.name)) return {*old};
   if (const Index* borrowed = find_index_to_borrow(session_, *view_.definition, side, borrowing_)) return {*borrowed};
   IndexEntries added;
@@ -133,7 +133,7 @@ void IndexUpdates::finish() {
     Index& stored = flow_.state[side.state];
     if (side.has_index()) stored = side.keeps_index() ? with_own_runs(new_indexes_[number], stored) : Index();
   }
-  std::erase_if(view_.fetched, [&](const FetchedSide& side) { return !sides_.has(side.state); });
+  std::erase_if(view_.fetched, [&](const FetchedSide& side) { return sides_.find(side.state) == nullptr; });
 }
 
 std::optional<std::string> find_rekeyed_input(const Snapshot& snapshot, const View& view) {

@@ -53,8 +53,7 @@ class IndexUpdates {
   Dataflow& flow_;
   SharedWork* shared_;
   FetchedSides sides_;
-  /// For each of the view's fetched sides: its index before, if it had its own, and afterwards.
-  std::vector<std::optional<Index>> old_indexes_;
+  /// One for each of the view's fetched sides.
   std::vector<Index> new_indexes_;
   std::uint64_t rows_read_ = 0;
   bool is_started_ = false;

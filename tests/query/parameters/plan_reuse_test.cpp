@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include <duckdb/optimizer/optimizer_extension.hpp>
-#include <duckdb/parallel/task_scheduler.hpp>
 #include <thread>
 
 #include "api/loading.h"
@@ -15,13 +14,8 @@ class PlanReuseTest : public testing::Test {
  protected:
   using Values = std::vector<Parameter>;
 
-  /// TSan cannot see how DuckDB hands tasks to its workers, so a test for races has none from the start.
   explicit PlanReuseTest(bool has_workers = true) {
-    if (!has_workers) {
-      duckdb::TaskScheduler& scheduler = lake_.database->duckdb().instance->GetScheduler();
-      scheduler.SetThreads(1, 1);
-      scheduler.RelaunchThreads();
-    }
+    if (!has_workers) lake_.stop_duckdb_workers();
     duckdb::OptimizerExtension counter;
     counter.optimizer_info = plannings_;
     counter.optimize_function = [](duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<LogicalOperator>&) {
@@ -34,14 +28,6 @@ class PlanReuseTest : public testing::Test {
         "INSERT INTO t (id, x, word) SELECT range, range * 10, 'w' || range FROM range(100);"
         "CREATE TABLE lines AS SELECT (range // 3)::INT AS id, range AS line FROM range(300);"
         "CREATE VIEW tens AS SELECT id, x FROM t");
-  }
-
-  static std::string cells_of(const Result& result) {
-    std::vector<std::string> cells;
-    result.for_each_row([&](Result::TextRow row) {
-      for (const auto& cell : row) cells.push_back(cell.value_or("NULL"));
-    });
-    return fmt::to_string(fmt::join(cells, " "));
   }
 
   Result result_of(const std::string& text, const Values& values, bool stream = false) const {
