@@ -170,6 +170,18 @@ def write_declared_indexes(uri):
         lake.refresh("sold")
 
 
+def write_join_on_keys(uri):
+    with open_tuned(uri, f"{SMALL},fetch_rows=100") as lake:
+        lake.sql("""
+            CREATE TABLE invoices (invoice INTEGER PRIMARY KEY, k INTEGER);
+            INSERT INTO invoices SELECT i, i % 7 FROM range(200) r(i);
+            CREATE TABLE items (invoice INTEGER, item INTEGER, price INTEGER, PRIMARY KEY (invoice, item));
+            INSERT INTO items SELECT i // 3, i % 3, i FROM range(600) r(i)""")
+        lake.create_view("billed", "SELECT k, sum(price) AS total FROM invoices JOIN items USING (invoice) GROUP BY k")
+        lake.sql("DELETE FROM items WHERE invoice = 5; UPDATE invoices SET k = 1 WHERE invoice = 6")
+        lake.refresh("billed")
+
+
 def write_branches(lake):
     lake.create_branch("trial")
     with ll.open(lake.uri, branch="trial") as trial:
@@ -227,6 +239,7 @@ def keep(archive_path, scratch):
         write_objects_and_checks(lake)
         write_shared_index(lake.uri)
         write_declared_indexes(lake.uri)
+        write_join_on_keys(lake.uri)
         write_branches(lake)
     with ZipFile(archive_path, "x", ZIP_DEFLATED) as archive:
         archive.writestr("described.json", json.dumps(describe(lake.uri)))

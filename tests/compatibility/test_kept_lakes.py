@@ -12,7 +12,7 @@ import lakelet as ll
 from compatibility.kept_lake import OUTSIDE, VIEWS, describe, load, run_step, write_batch
 from harness.scripts.configurations import open_tuned
 
-GAINS = ["shards", "inference", "floor", "costs", "objects", "indexes", "unique"]
+GAINS = ["shards", "inference", "floor", "costs", "objects", "indexes", "unique", "prefixes"]
 
 
 @pytest.fixture(params=["format_1", *(f"format_1_{gain}" for gain in GAINS)])
@@ -138,6 +138,17 @@ def test_declared_indexes_carry_on(kept):
         reason = lake.refresh("sold").views["sold"].reason
         assert "release" in (reason or "") or "by the index by_k" in str(lake.explain("sold"))
         assert lake.sql("SELECT n FROM sold WHERE label = 'z'").records() == [{"n": 45}]
+
+
+@pytest.mark.parametrize("kept", ["format_1_prefixes"], indirect=True)
+def test_filters_of_prefixes_and_a_join_that_keeps_no_rows_carry_on(kept):
+    with open_tuned(kept, "lookup_rows=0,fetch_rows=100") as lake:
+        assert lake.sql("SELECT count(*) AS n FROM items WHERE invoice IN (4, 5, 199, 200)").records() == [{"n": 6}]
+        lake.sql("UPDATE invoices SET k = 9 WHERE invoice IN (5, 7); INSERT INTO items VALUES (7, 3, 1000)")
+        view = lake.refresh("billed").views["billed"]
+        assert view.mode == "incremental" or "release" in view.reason
+        assert lake.sql("SELECT total FROM billed WHERE k = 9").records() == [{"total": 21 + 22 + 23 + 1000}]
+        assert lake.verify("billed").ok
 
 
 def test_a_floor_takes_the_place_of_old_stubs(kept):
