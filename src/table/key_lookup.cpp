@@ -77,7 +77,8 @@ struct Lookup {
   std::pair<bool, std::size_t> precision() const { return {is_unique && columns == key_size, columns}; }
 };
 
-/// The combinations of the values of as many of the key's first columns as leave at most `most`, in order.
+/// The combinations of the values of as many of the key's first columns as leave at most `most`, once each and in
+/// order.
 Lookup lookup_in(const Index& index, const FieldIds& key, const ScanRequest& request, std::uint64_t most) {
   Lookup lookup{&index, key.size()};
   for (const FieldId id : key) {
@@ -90,6 +91,7 @@ Lookup lookup_in(const Index& index, const FieldIds& key, const ScanRequest& req
     // Beyond a few, trying every combination costs more than passing over the rows that do not match.
     if (!values || values->size() * starts > (lookup.columns != 0 ? std::max<std::size_t>(starts, 256) : most)) break;
     std::ranges::sort(*values);
+    values->erase(std::unique(values->begin(), values->end()), values->end());
     for (const Bytes& start : std::exchange(lookup.prefixes, {})) {
       for (const Bytes& value : *values) lookup.prefixes.push_back(start + value);
     }
