@@ -9,18 +9,18 @@
 
 namespace lakelet {
 
-bool has_returning(const duckdb::SQLStatement& statement) {
+std::span<const duckdb::unique_ptr<duckdb::ParsedExpression>> returning_list(const duckdb::SQLStatement& statement) {
   switch (statement.type) {
     case duckdb::StatementType::INSERT_STATEMENT:
-      return !statement.Cast<duckdb::InsertStatement>().returning_list.empty();
+      return statement.Cast<duckdb::InsertStatement>().returning_list;
     case duckdb::StatementType::UPDATE_STATEMENT:
-      return !statement.Cast<duckdb::UpdateStatement>().returning_list.empty();
+      return statement.Cast<duckdb::UpdateStatement>().returning_list;
     case duckdb::StatementType::DELETE_STATEMENT:
-      return !statement.Cast<duckdb::DeleteStatement>().returning_list.empty();
+      return statement.Cast<duckdb::DeleteStatement>().returning_list;
     case duckdb::StatementType::MERGE_INTO_STATEMENT:
-      return !statement.Cast<duckdb::MergeIntoStatement>().returning_list.empty();
+      return statement.Cast<duckdb::MergeIntoStatement>().returning_list;
     default:
-      return false;
+      return {};
   }
 }
 

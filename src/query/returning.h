@@ -1,6 +1,7 @@
 // The rows that RETURNING gives. They are read back by id from the change, so no plan has to carry whole rows.
 #pragma once
 
+#include <duckdb/parser/parsed_expression.hpp>
 #include <duckdb/parser/sql_statement.hpp>
 
 #include "base/row_id_set.h"
@@ -10,7 +11,9 @@
 
 namespace lakelet {
 
-bool has_returning(const duckdb::SQLStatement& statement);
+/// Empty for a statement without RETURNING.
+std::span<const duckdb::unique_ptr<duckdb::ParsedExpression>> returning_list(const duckdb::SQLStatement& statement);
+inline bool has_returning(const duckdb::SQLStatement& statement) { return !returning_list(statement).empty(); }
 
 class ReturnedRows {
  public:

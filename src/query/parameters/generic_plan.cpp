@@ -3,10 +3,13 @@
 #include <duckdb/execution/physical_plan_generator.hpp>
 #include <duckdb/optimizer/filter_combiner.hpp>
 #include <duckdb/optimizer/optimizer.hpp>
+#include <duckdb/parser/expression/function_expression.hpp>
+#include <duckdb/parser/parsed_expression_iterator.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/planner.hpp>
 
 #include "query/parameters/portable_plans.h"
+#include "query/returning.h"
 #include "query/session.h"
 #include "query/withheld_time.h"
 
@@ -22,6 +25,16 @@ void for_each_scan(LogicalOperator& node, const std::function<void(duckdb::Logic
 bool may_build_in_values(const duckdb::CatalogEntry& entry) {
   return entry.name == "getvariable" ||
          (entry.type == duckdb::CatalogType::MACRO_ENTRY && is_open_operator(entry.name));
+}
+
+/// DuckDB binds RETURNING apart from its statement and tells nobody what it looks up, so any call may read a variable.
+bool has_call_in_returning(const duckdb::SQLStatement& statement) {
+  bool has_one = false;
+  for (const auto& item : returning_list(statement)) {
+    duckdb::ParsedExpressionIterator::VisitExpression<duckdb::FunctionExpression>(
+        *item, [&](const duckdb::FunctionExpression&) { has_one = true; });
+  }
+  return has_one;
 }
 
 /// The optimizer may put the conditions of a filter in another order if it does not know their values. One that can
@@ -81,6 +94,7 @@ std::unique_ptr<GenericPlan> GenericPlan::make(Connection& connection, const duc
 
 bool GenericPlan::plan(ClientContext& context, const duckdb::SQLStatement& statement, const OpenParameters& open,
                        const Parameters& values) {
+  if (has_call_in_returning(statement)) return false;
   auto marked = statement.Copy();
   const Marks marks = mark_open_parameters(*marked, open, values);
   duckdb::Planner planner(context);

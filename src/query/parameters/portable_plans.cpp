@@ -13,23 +13,25 @@
 
 #include "columnar/expressions/lambdas.h"
 #include "query/catalog/lake_table.h"
+#include "query/function_stability.h"
 
 namespace lakelet {
 namespace {
 
-/// Sorted aggregates, `list_sort` and `setseed` refer to the connection that bound them. A lambda may hide one.
-bool may_hold_connection(const Expression& expression) {
+/// Sorted aggregates, `list_sort` and `setseed` refer to the connection that bound them, and `localtimestamp` keeps the
+/// time of that. A lambda may hide any of them.
+bool may_recall_its_binding(const Expression& expression) {
   if (expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_AGGREGATE)
     return expression.Cast<duckdb::BoundAggregateExpression>().order_bys != nullptr;
   if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_FUNCTION) return false;
   const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
   return call.bind_info && (call.return_type.id() == LogicalTypeId::LIST || lambda_of(call) != nullptr ||
-                            call.function.stability == duckdb::FunctionStability::VOLATILE);
+                            stability_of(call) != Stability::inputs_only);
 }
 
 bool is_portable_expression(const Expression& expression) {
   // A time gets the offset that its zone has at the moment of binding.
-  bool is = !may_hold_connection(expression) &&
+  bool is = !may_recall_its_binding(expression) &&
             !duckdb::TypeVisitor::Contains(expression.return_type, LogicalTypeId::TIME_TZ);
   duckdb::ExpressionIterator::EnumerateChildren(
       expression, [&](const Expression& child) { is = is && is_portable_expression(child); });

@@ -248,6 +248,25 @@ def test_the_time_and_chance_are_new_in_each_execution(lake, insert):
     assert lake.sql("SELECT count(DISTINCT token) AS n FROM log").records() == [{"n": 5}]
 
 
+@pytest.mark.parametrize("returned", ["getvariable('name')", "hidden()", "COLUMNS(getvariable('name'))::VARCHAR"])
+def test_a_variable_in_returning_is_that_of_now(lake, returned):
+    lake.sql("CREATE TABLE t (id INT, a TEXT DEFAULT 'a', b TEXT DEFAULT 'b')")
+    lake.sql("CREATE MACRO hidden() AS getvariable('name')")
+    for name in "aaaba":
+        lake.sql("SET VARIABLE name = ?", [name])
+        assert lake.sql(f"INSERT INTO t (id) VALUES (?) RETURNING {returned} AS x", [1]).records() == [{"x": name}]
+
+
+def test_no_function_of_the_time_keeps_the_time_of_its_plan(lake):
+    for clock in ("localtime", "localtimestamp", "current_time", "now()", "transaction_timestamp()"):
+        lake.sql(f"CREATE OR REPLACE TABLE log (id INT, given TEXT, assumed TEXT DEFAULT {clock})")
+        for key in range(4):
+            lake.sql(f"INSERT INTO log (id, given) VALUES (?, {clock})", [key])
+            lake.sql("INSERT INTO log (id) VALUES (?)", [key])
+        counts = lake.sql("SELECT count(DISTINCT given) AS given, count(DISTINCT assumed) AS assumed FROM log")
+        assert counts.records() == [{"given": 4, "assumed": 8}], clock
+
+
 def test_a_new_default_and_a_new_constraint_apply(tens):
     insert = "INSERT INTO t (id) VALUES (?) RETURNING x"
     assert [tens.sql(insert, [key]).records() for key in (5, 6, 7)] == [[{"x": None}]] * 3
