@@ -324,7 +324,7 @@ class ViewRefresh {
     if (std::optional<std::string> obstacle = follow_columns(view)) return obstacle;
     if (!view.has_state && view_.settings.check) return "its state was not kept up to date";
     if (!view.has_state) return "it comes from an older version, whose state is not kept";
-    if (const auto input = find_rekeyed_input(session_.snapshot(), view))
+    if (const auto input = find_rekeyed_input(session_.transaction(), view))
       return fmt::format("the key of {} changed", *input);
     for (const ViewInput& input : view.definition->inputs) {
       const ReadPosition& position = view.positions[histories.size()];

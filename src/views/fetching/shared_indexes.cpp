@@ -1,6 +1,7 @@
 #include "views/fetching/shared_indexes.h"
 
 #include "base/errors.h"
+#include "columnar/casts/widening.h"
 #include "index/merging.h"
 #include "plan/stored_plan.h"
 #include "table/constraints/declared_indexes.h"
@@ -23,6 +24,18 @@ Index with_own_runs(Index borrowed, const Index& own) {
     if (same != own.end()) run = *same;
   }
   return borrowed;
+}
+
+/// A restore can bring back the same key with another type, and a view that does not read those columns would not
+/// notice.
+bool encodes_key_anew(const TableHistory& history) {
+  if (history.is_complete && std::ranges::none_of(history.changes, &Change::may_alter)) return false;
+  const SchemaPtr earlier = history.earlier()->schema;
+  return std::ranges::any_of(history.later->schema->key_fields(), [&](const Field& now) {
+    const Field* then = earlier->find(now.id);
+    return then == nullptr ||
+           !(widening_keeps_bytes(then->type, now.type) || widening_keeps_bytes(now.type, then->type));
+  });
 }
 
 }  // namespace
@@ -136,10 +149,13 @@ void IndexUpdates::finish() {
   std::erase_if(view_.fetched, [&](const FetchedSide& side) { return sides_.find(side.state) == nullptr; });
 }
 
-std::optional<std::string> find_rekeyed_input(const Snapshot& snapshot, const View& view) {
+std::optional<std::string> find_rekeyed_input(const PendingCommit& transaction, const View& view) {
   for (const FetchedSide& side : view.fetched) {
-    const Relation& input = snapshot.at(view.definition->inputs[side.input].name);
+    const Relation& input = transaction.snapshot().at(view.definition->inputs[side.input].name);
     if (input.table->schema->unique_key() != side.pk) return input.name;
+    if (!side.keeps_index()) continue;
+    const std::optional<TableHistory> history = transaction.history_since(input.name, view.positions[side.input]);
+    if (history && encodes_key_anew(*history)) return input.name;
   }
   return std::nullopt;
 }

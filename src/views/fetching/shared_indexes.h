@@ -61,6 +61,6 @@ class IndexUpdates {
 };
 
 /// Names an input whose primary key is no longer the one by which the view fetches its rows.
-std::optional<std::string> find_rekeyed_input(const Snapshot& snapshot, const View& view);
+std::optional<std::string> find_rekeyed_input(const PendingCommit& transaction, const View& view);
 
 }  // namespace lakelet

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+import lakelet as ll
 from harness.scripts.configurations import open_tuned
 from scratch_project import run_command
 
@@ -176,6 +177,29 @@ def test_a_table_without_a_key_is_kept(lake):
     lake.sql("CREATE TABLE keyless AS FROM sales")
     lake.create_view("v", BY_CITY.replace("sales", "keyless"))
     assert "fetches" not in str(lake.explain("v"))
+
+
+@pytest.mark.parametrize(("wider", "reason"), [("DOUBLE", "the key of rekeyed changed"), ("BIGINT", None)])
+def test_an_index_is_built_again_if_the_key_comes_back_in_another_encoding(lake, wider, reason):
+    lake.sql("CREATE TABLE rekeyed AS SELECT id::INT AS id, customer, amount FROM sales")
+    keyless = lake.version
+    lake.sql("ALTER TABLE rekeyed ADD PRIMARY KEY (id)")
+    narrow = lake.version
+    lake.create_view("v", BY_CITY.replace("sales", "rekeyed"), refresh="incremental")
+
+    def expect_to_follow():
+        assert lake.refresh().views["v"].reason == reason
+        assert "by an index on customer" in str(lake.explain("v"))
+        lake.sql("UPDATE customers SET city = city + 1 WHERE id = 10")
+        refresh(lake)
+        assert lake.verify()
+
+    lake.restore("rekeyed", version=keyless)
+    lake.commit(lake.table("rekeyed").alter_schema(ll.WidenColumn("id", wider)))
+    lake.sql("ALTER TABLE rekeyed ADD PRIMARY KEY (id)")
+    expect_to_follow()
+    lake.restore("rekeyed", version=narrow)
+    expect_to_follow()
 
 
 def test_a_view_that_began_small_stops_keeping_the_side_that_grew(tmp_path):
