@@ -96,7 +96,8 @@ bool brings_claimed_key(Workspace& workspace, const KeyClaim& claim, const Table
 
 void check_rows(Workspace& workspace, Log& log, const Changes& ours, const TableVersion& seen, const Relation& latest) {
   const std::string& name = latest.name;
-  if (!same_constraints(*seen.schema, *latest.table->schema)) throw_conflict("changed the columns of " + name);
+  if (!same_constraints(*seen.schema, *latest.table->schema))
+    throw_conflict("changed the columns or indexes of " + name);
   for (const ChangePtr& change : ours) {
     if (replaces(*change) || (change->schema && demands_more(*change->schema, *seen.schema))) {
       throw_conflict("changed " + name);
@@ -108,7 +109,7 @@ void check_rows(Workspace& workspace, Log& log, const Changes& ours, const Table
       throw_conflict("changed " + name);
     // The id of a column that came and went is taken all the same.
     if (change->schema && seen.schema->next_field_id != latest.table->schema->next_field_id) {
-      throw_conflict("changed the columns of " + name);
+      throw_conflict("changed the columns or indexes of " + name);
     }
   }
   if (!any(ours, edits) && !any(ours, fills_columns) && !any(ours, claims_keys)) return;

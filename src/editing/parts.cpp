@@ -104,7 +104,7 @@ void PartsCommit::finish() {
   std::set<std::string> lease_ids;
   for (const WrittenPart& part : parts_) lease_ids.insert(part.lease_id);
   for (const std::string& id : lease_ids) session_.database().leases().join(id)->end();
-  if (!have_fitted_) throw_conflict("changed the columns of " + name_);
+  if (!have_fitted_) throw_conflict("changed the columns or indexes of " + name_);
 }
 
 }  // namespace lakelet

@@ -50,11 +50,12 @@ def test_an_overwrite_replaces_even_rows_that_came_after_its_parts(lake):
     assert ids(lake) == [1, 2, 3]
 
 
-def test_parts_do_not_go_into_a_table_whose_columns_have_changed(lake):
+@pytest.mark.parametrize("change", ["ALTER TABLE t DROP COLUMN odd", "CREATE INDEX by_odd ON t (odd)"])
+def test_parts_do_not_go_into_a_table_whose_columns_or_indexes_have_changed(lake, change):
     commit(lake, part(lake, [1]))
     late = part(lake, [2])
-    lake.sql("ALTER TABLE t DROP COLUMN odd")
-    with pytest.raises(ll.ConflictError, match="changed the columns of t"):
+    lake.sql(change)
+    with pytest.raises(ll.ConflictError, match="changed the columns or indexes of t"):
         commit(lake, late)
     assert ids(lake) == [1]
 
