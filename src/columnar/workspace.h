@@ -30,6 +30,11 @@ struct SortResources {
 struct Workspace : SortResources {
   duckdb::ClientContext& context;
   Staging& staging;
+  /// How many workspaces like this one are in use side by side. They divide the memory that `memory` does not count.
+  std::size_t lanes = 1;
+
+  /// The lake's `memory_limit`.
+  std::size_t memory_limit_bytes() const;
 };
 
 }  // namespace lakelet

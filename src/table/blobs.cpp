@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "store/leases.h"
+#include "store/rereading.h"
 
 namespace lakelet {
 namespace {
@@ -153,16 +154,18 @@ void BlobReader::fill() {
   Bytes blocks(
       std::min({blocks_start_ + buffer_bytes, blocks_in(unread_.end) * block_bytes, blob_.size}) - blocks_start_, '\0');
   blocks_.clear();
-  object_->read(blocks_start_, blocks.size(), blocks.data());
-  std::vector<Checksum> expected(blocks_in(blocks.size()));
-  object_->read(blob_.size + blocks_start_ / block_bytes * sizeof(Checksum), expected.size() * sizeof(Checksum),
-                reinterpret_cast<char*>(expected.data()));
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (checksum(ByteView(blocks).substr(i * block_bytes, block_bytes)) != expected[i]) {
-      object_->drop_cached();
-      throw_damaged(address_, "a checksum does not match");
+  with_one_reread([&] {
+    object_->read(blocks_start_, blocks.size(), blocks.data());
+    std::vector<Checksum> expected(blocks_in(blocks.size()));
+    object_->read(blob_.size + blocks_start_ / block_bytes * sizeof(Checksum), expected.size() * sizeof(Checksum),
+                  reinterpret_cast<char*>(expected.data()));
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      if (checksum(ByteView(blocks).substr(i * block_bytes, block_bytes)) != expected[i]) {
+        object_->drop_cached();
+        throw_damaged(address_, "a checksum does not match");
+      }
     }
-  }
+  });
   if (digest_) digest_->append(blocks);
   if (digest_ && blocks_start_ + blocks.size() == blob_.size && digest_prefix + digest_->hex() != blob_.digest) {
     throw_damaged(address_, "its digest is not the one that its reference states");

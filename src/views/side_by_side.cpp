@@ -1,5 +1,6 @@
 #include "views/side_by_side.h"
 
+#include "base/concurrency/call_scope.h"
 #include "catalog/sql_object.h"
 #include "plan/stored_plan.h"
 #include "store/side_by_side.h"
@@ -35,9 +36,14 @@ bool SideBySide::can_start(const ViewSpecification& view) const {
 bool SideBySide::try_in_lane(Session& lane, const ViewSpecification& view, SharedWork& shared) {
   Ahead& ahead = ahead_.at(view.name);
   try {
+    const CallScope scope([&] { return has_outage_.load(); }, CallScope::Role::helper);
     ahead.report = with_lakelet_errors([&] { return try_refresh_beside(lane, view, now_, shared, ahead.lost); });
   } catch (const CancelledError&) {
-    throw;
+    if (!has_outage_) throw;
+    return false;
+  } catch (const StorageError&) {
+    has_outage_ = true;
+    return false;
   } catch (const LakeletError&) {
     // The cause may be the memory that the others took. If not, the view fails again in its turn, and says why.
     return false;
@@ -59,25 +65,33 @@ void SideBySide::run_ahead(const std::vector<const ViewSpecification*>& views) {
   }
   Workspace& workspace = session_.workspace();
   SharedWork shared(session_.transaction(), workspace.tuning, stored);
+  // On a remote store a view mostly waits, so more of them run than there are cores.
+  constexpr std::size_t remote_lanes = 16;
+  // A lane's buffers and uploads take some memory that no budget counts.
+  constexpr std::size_t least_lane_bytes = 64 << 20;
+  const std::size_t threads = workspace.threads.count();
+  const bool mostly_waits = workspace.staging.store().is_remote() && threads > 1;
+  const std::size_t lanes = std::min({views.size(), std::max(mostly_waits ? remote_lanes : 1, threads),
+                                      std::max<std::size_t>(workspace.memory_limit_bytes() / least_lane_bytes, 1)});
+  has_outage_ = false;
   std::atomic<std::size_t> next = 0;
   // Only the caller's own thread may call the user back.
   const std::thread::id caller = std::this_thread::get_id();
   const auto run_lane = [&](std::size_t /*number*/) {
     std::optional<Session> lane;
-    for (std::size_t i = next++; i < views.size(); i = next++) {
+    for (std::size_t i = next++; i < views.size() && !has_outage_; i = next++) {
       workspace.cancellation.check();
       if (std::this_thread::get_id() == caller) session_.database().report_progress("refreshing " + views[i]->name);
-      if (!lane) lane.emplace(session_, session_.transaction().writes());
+      if (!lane) lane.emplace(session_, session_.transaction().writes()).workspace().lanes = lanes;
       if (!try_in_lane(*lane, *views[i], shared)) lane.reset();
     }
   };
-  // On a remote store a view mostly waits, so more of them run than there are cores.
-  constexpr std::size_t remote_lanes = 16;
-  if (workspace.staging.store().is_remote() && workspace.threads.count() > 1) {
-    send_side_by_side(std::min(views.size(), std::max(remote_lanes, workspace.threads.count())), run_lane);
+  if (mostly_waits) {
+    send_side_by_side(lanes, run_lane);
   } else {
-    workspace.threads.for_each(std::min(views.size(), workspace.threads.count()), workspace.cancellation, run_lane);
+    workspace.threads.for_each(lanes, workspace.cancellation, run_lane);
   }
+  workspace.cancellation.check();
 }
 
 bool SideBySide::is_current(const ViewSpecification& view, const Ahead& ahead) const {

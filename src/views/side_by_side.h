@@ -40,6 +40,8 @@ class SideBySide {
 
   Session& session_;
   Timestamp now_;
+  /// Whether a view has found the store out of order. The others then give up, rather than each wait as long again.
+  std::atomic<bool> has_outage_ = false;
   std::map<std::string, Ahead, NameOrder> ahead_;
 };
 

@@ -164,6 +164,35 @@ def test_a_bad_download_does_not_stay_in_the_cache(lake, proxy, tmp_path):
         assert tuples(other.sql("SELECT max(a) FROM large")) == expected
 
 
+def spoil_one_download(proxy, part, least_bytes):
+    """Gives a list that has the request once it has been spoilt."""
+    spoilt = []
+
+    def answer(request):
+        reply = proxy.forward(request)
+        if request.method == "GET" and part in request.path and len(reply.body) >= least_bytes and not spoilt:
+            spoilt.append(request)
+            reply.body = reply.body[:90_000] + bytes([reply.body[90_000] ^ 1]) + reply.body[90_001:]
+        return reply
+
+    proxy.answer = answer
+    return spoilt
+
+
+@pytest.mark.parametrize("cache_size", ["1GB", "0"])
+def test_one_bad_download_is_not_taken_for_damage(lake, proxy, tmp_path, cache_size):
+    lake.sql(LARGE)
+    expected = tuples(lake.sql("SELECT sum(a) FROM large"))
+    body = os.urandom(300_000)
+    blob = lake.create_table("docs", schema={"body": ll.blob_type()}).write_blob("text/plain", len(body), body)
+    options = {"cache_folder": str(tmp_path / "other"), "cache_size": cache_size}
+    with ll.open(lake.uri, storage_options=options, threads=1) as other:
+        spoilt = spoil_one_download(proxy, ".parquet", 1 << 20)
+        assert (tuples(other.sql("SELECT sum(a) FROM large")), len(spoilt)) == (expected, 1)
+        spoilt = spoil_one_download(proxy, "/blobs/", 100_000)
+        assert (other.table("docs").read_blob(blob).read() == body, len(spoilt)) == (True, 1)
+
+
 def test_a_profile_without_credentials_is_named(s3):
     with pytest.raises(ll.StorageError, match="the profile mispelt gave no credentials"):
         ll.open(s3.new_folder(), storage_options={"profile": "mispelt"})

@@ -1,6 +1,5 @@
 #include "columnar/parquet/parquet_writer.h"
 
-#include <duckdb/storage/buffer_manager.hpp>
 #include <parquet_writer.hpp>
 
 #include "columnar/parquet/pages/nested_column.h"
@@ -189,8 +188,7 @@ ParquetWriter::~ParquetWriter() = default;
 
 bool ParquetWriter::append(DataChunk& rows) {
   // Two row groups and one's encoded pages are in memory at once.
-  const idx_t most_bytes =
-      std::min<idx_t>(duckdb::BufferManager::GetBufferManager(workspace_.context).GetMaxMemory() / 16, 128 << 20);
+  const idx_t most_bytes = std::min<idx_t>(workspace_.memory_limit_bytes() / 16 / workspace_.lanes, 128 << 20);
   const std::size_t size_bytes = gathered_->append(rows);
   const bool ends_early = small_row_groups_ != 0 && gathered_->text_bytes() >= small_row_group_text_bytes;
   if (gathered_->rows() < workspace_.tuning.row_group_rows && size_bytes < most_bytes && !ends_early) return false;

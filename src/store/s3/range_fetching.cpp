@@ -9,6 +9,7 @@ namespace {
 /// The bytes between two ranges that cost less to download than another request does.
 constexpr std::uint64_t most_gap_bytes = 96 << 10;
 constexpr std::uint64_t most_bytes_in_flight = 16 << 20;
+constexpr std::uint64_t bytes_of_a_permit = most_bytes_in_flight / most_requests_at_once;
 
 struct RangeRequest {
   const S3Reader* reader;
@@ -59,7 +60,7 @@ std::size_t count_within(const std::vector<RangeRequest>& requests, std::uint64_
 
 }  // namespace
 
-void fetch_ranges(const S3ReadContext& context, const std::vector<AnnouncedObject>& objects) {
+void fetch_ranges(S3ReadContext& context, const std::vector<AnnouncedObject>& objects) {
   std::vector<RangeRequest> requests;
   for (const AnnouncedObject& object : objects) add_requests(object, requests);
   // Any more could push the first out of the cache before they are read.
@@ -72,8 +73,12 @@ void fetch_ranges(const S3ReadContext& context, const std::vector<AnnouncedObjec
     if (CallScope::is_cancelled()) throw_cancelled();
     requests[number].reader->prefetch_pages(requests[number].range);
   };
-  send_side_by_side(requests.size(), send,
-                    std::min(count_within(requests, most_bytes_in_flight), most_requests_at_once));
+  const std::size_t at_once = std::min(count_within(requests, most_bytes_in_flight), most_requests_at_once);
+  std::uint64_t bytes_at_once = 0;
+  for (const RangeRequest& request : std::span(requests).first(at_once)) bytes_at_once += request.size_bytes();
+  const WeightedSemaphore::Permits permits(context.fetching,
+                                           std::max<std::size_t>(at_once, bytes_at_once / bytes_of_a_permit));
+  send_side_by_side(requests.size(), send, at_once);
 }
 
 }  // namespace lakelet

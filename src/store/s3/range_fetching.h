@@ -12,6 +12,6 @@ struct AnnouncedObject {
 };
 
 /// Fetches what the cache lacks of those ranges, up to as much as it can hold until they are read.
-void fetch_ranges(const S3ReadContext& context, const std::vector<AnnouncedObject>& objects);
+void fetch_ranges(S3ReadContext& context, const std::vector<AnnouncedObject>& objects);
 
 }  // namespace lakelet

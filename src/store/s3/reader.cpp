@@ -58,12 +58,13 @@ std::unique_ptr<S3Reader> S3Reader::open(const std::shared_ptr<S3ReadContext>& c
 }
 
 bool S3Reader::holds(std::uint64_t chunk) const {
-  return context_->memory.find<Bytes>(id_, chunk) || (disk_ != nullptr && disk_->holds({cache_name_, version_, chunk}));
+  return context_->memory.find<Bytes>(chunks_id(), chunk) ||
+         (disk_ != nullptr && disk_->holds({cache_name_, version_, chunk}));
 }
 
 bool S3Reader::copy_held(std::uint64_t chunk, std::size_t offset, std::size_t size_bytes, char* out) const {
   if (disk_ != nullptr && disk_->read({cache_name_, version_, chunk}, offset, size_bytes, out)) return true;
-  const std::shared_ptr<const Bytes> bytes = context_->memory.find<Bytes>(id_, chunk);
+  const std::shared_ptr<const Bytes> bytes = context_->memory.find<Bytes>(chunks_id(), chunk);
   if (bytes) bytes->copy(out, size_bytes, offset);
   return bytes != nullptr || copy_from_pages(chunk * chunk_bytes + offset, size_bytes, out);
 }
@@ -163,13 +164,14 @@ Bytes S3Reader::fetch(std::uint64_t first, std::uint64_t last) const {
   for (std::uint64_t i = 0; i < count; ++i) {
     const ByteView bytes = ByteView(*chunks).substr(i * chunk_bytes, chunk_bytes);
     if (disk_ != nullptr && disk_->keep({cache_name_, version_, first + i}, bytes)) continue;
-    context_->memory.insert(id_, first + i, std::make_shared<const Bytes>(bytes), bytes.size());
+    context_->memory.insert(chunks_id(), first + i, std::make_shared<const Bytes>(bytes), bytes.size());
   }
   return std::move(*chunks);
 }
 
 void S3Reader::drop_cached() const {
   ++context_->drops;
+  has_dropped_start_ = true;
   if (context_->disk) context_->disk->drop(cache_name_, version_);
 }
 
@@ -182,7 +184,7 @@ void S3Reader::read(std::uint64_t offset, std::size_t size_bytes, char* out) con
     const std::uint64_t chunk = offset / chunk_bytes;
     const std::size_t within = offset % chunk_bytes;
     std::size_t count = std::min(end - offset, chunk_bytes - within);
-    if (offset < start_.size()) {
+    if (offset < start_.size() && !has_dropped_start_) {
       count = start_.copy(out, count, offset);
     } else if (!copy_held(chunk, within, count, out)) {
       count = overruns_pages(offset, end - offset)

@@ -4,8 +4,10 @@
 #pragma once
 
 #include "base/cache.h"
+#include "base/concurrency/weighted_semaphore.h"
 #include "store/s3/bucket.h"
 #include "store/s3/chunk_cache.h"
+#include "store/side_by_side.h"
 #include "store/storage.h"
 
 namespace lakelet {
@@ -36,8 +38,11 @@ struct S3ReadContext {
   /// Holds what did not go to the disk cache. A chunk is under the id of the reader that fetched it. A page is under
   /// its object's name and version, since one reader fetches it for another.
   Cache memory{memory_bytes};
-  /// How often cached bytes have proved wrong. It is part of each page's key, so raising it drops the pages in memory.
+  /// How often cached bytes have proved wrong. It is part of each key in `memory`, so raising it drops all that is
+  /// there.
   std::atomic<std::uint64_t> drops = 0;
+  /// Bounds the threads, connections and bytes of all the announced ranges that are being fetched.
+  WeightedSemaphore fetching{2 * most_requests_at_once};
 };
 
 /// Reading after the object was deleted or replaced throws CorruptDataError, unless a cached copy answers.
@@ -67,6 +72,8 @@ class S3Reader final : public ObjectReader {
   bool copy_held(std::uint64_t chunk, std::size_t offset, std::size_t size_bytes, char* out) const;
   bool copy_from_pages(std::uint64_t offset, std::size_t size_bytes, char* out) const;
   bool holds(std::uint64_t chunk) const;
+  /// What this reader's chunks are under in memory.
+  std::uint64_t chunks_id() const { return id_ + context_->drops; }
   /// Whether a read that missed has only run a little past announced pages, and so is not worth a whole chunk.
   bool overruns_pages(std::uint64_t offset, std::size_t size_bytes) const;
   std::size_t read_overrun(std::uint64_t offset, std::size_t size_bytes, char* out) const;
@@ -81,6 +88,7 @@ class S3Reader final : public ObjectReader {
   ObjectVersion version_;
   const ChunkCache* disk_;
   Bytes start_;
+  mutable std::atomic<bool> has_dropped_start_ = false;
   std::uint64_t id_;
   /// What the object's pages are under in memory. Unset if the reader must not use the cache.
   std::optional<std::uint64_t> pages_id_;
