@@ -4,6 +4,7 @@
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
 #include "base/concurrency/call_scope.h"
+#include "base/errors.h"
 #include "columnar/arrow/arrow_reader.h"
 #include "columnar/nested_vectors.h"
 #include "columnar/value_texts.h"
